@@ -36,6 +36,7 @@ export function toWireRequest(
       ...entries.map((entry) => toWireMessage(entry, dialect)),
     ],
     ...(tools.length > 0 && { tools: tools.map((tool) => toWireTool(tool, quirks)) }),
+    ...(tools.length > 0 && quirks.toolsWithoutReasoning && { reasoning_effort: "none" }),
     ...(format && quirks.takesSchema && { response_format: toWireFormat(format, quirks) }),
     [quirks.limitField]: outputLimit,
     stream: true,

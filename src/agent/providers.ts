@@ -28,6 +28,8 @@ export interface Quirks {
   takesSchema: boolean;
   /** It refuses an object schema with no properties. */
   omitEmptyParameters?: boolean;
+  /** It calls tools only with reasoning switched off. False once it has refused the switch. */
+  toolsWithoutReasoning?: boolean;
 }
 
 /** llama.cpp, and the servers built on it, compile these into a grammar and refuse the request if that fails. */
@@ -51,6 +53,7 @@ const PROVIDERS = {
     opaque: [],
     callId: /^.{1,40}$/,
     refusedKeywords: [],
+    toolsWithoutReasoning: true,
   },
   anthropic: {
     ...GENERIC,
@@ -129,6 +132,16 @@ const CORRECTIONS: readonly { complaint: RegExp; sent(quirks: Quirks): boolean; 
       complaint: /stream_options|include_usage/,
       sent: ({ askForUsage }) => askForUsage,
       change: { askForUsage: false },
+    },
+    {
+      complaint: /set reasoning_effort to 'none'/,
+      sent: ({ toolsWithoutReasoning }) => toolsWithoutReasoning === undefined,
+      change: { toolsWithoutReasoning: true },
+    },
+    {
+      complaint: /reasoning_effort/,
+      sent: ({ toolsWithoutReasoning }) => toolsWithoutReasoning === true,
+      change: { toolsWithoutReasoning: false },
     },
     {
       complaint: /^(?=.*(reasoning|extra_content))(?=.*(unsupported|unknown|not (permitted|allowed)))/is,

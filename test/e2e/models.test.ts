@@ -389,6 +389,37 @@ describe("a provider's opaque fields", () => {
   });
 });
 
+describe("an OpenAI model that calls tools only without reasoning", () => {
+  const NO_TOOLS =
+    "Function tools with reasoning_effort are not supported for own in /v1/chat/completions. To use function tools, use /v1/responses or set reasoning_effort to 'none'.";
+  const NO_SWITCH = "Unsupported value: 'reasoning_effort' does not support 'none' with this model.";
+  const luna = (effort) => (effort === "none" ? ["Done."] : refuse(400, NO_TOOLS));
+
+  test.each([
+    ["is asked that way at once", "openai", luna, ["none"], "Done."],
+    ["is asked again that way behind a gateway", "generic", luna, [undefined, "none"], "Done."],
+    [
+      "is told from one that has no such switch",
+      "openai",
+      (effort) => (effort ? refuse(400, NO_SWITCH) : ["Done."]),
+      ["none", undefined],
+      "Done.",
+    ],
+    [
+      "gives the provider's reason if it cannot stop reasoning",
+      "generic",
+      (effort) => refuse(400, effort ? NO_SWITCH : NO_TOOLS),
+      [undefined, "none", undefined],
+      "Function tools with reasoning_effort are not supported",
+    ],
+  ])("%s", async (name, provider, answer, efforts, text) => {
+    const user = await userWith({ a: mine({ provider }) });
+    own.on(name, ({ reasoning_effort }) => answer(reasoning_effort));
+    expect((await user.ask(name)).text).toContain(text);
+    expect(own.requests(name).map(({ reasoning_effort }) => reasoning_effort)).toEqual(efforts);
+  });
+});
+
 describe("an attached image", () => {
   const image = { type: "image_url", image_url: { url: `data:image/png;base64,${btoa("pixels")}` } };
   const carried = (marker) => model.requests(marker).map(({ prompt }) => prompt.includes("image_url"));
