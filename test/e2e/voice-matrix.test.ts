@@ -137,7 +137,9 @@ describe.concurrent("on Matrix", () => {
     await audioIn(guest);
     expect(heard("among ourselves")).toEqual([]);
     const { usage } = await owner.api.ok("GET", "/api/usage");
-    const causes = usage.filter(({ model }) => model.startsWith("gpt-")).map(({ cause }) => cause);
+    const causes = usage
+      .filter(({ model }) => ["gpt-transcribe", "kokoro"].includes(model))
+      .map(({ cause }) => cause);
     expect(causes).toEqual(["guest", "guest"]);
   });
 });

@@ -197,7 +197,7 @@ test("a reply is spoken sentence by sentence while it is written, without its co
   const second = await sentence(user, run, first.next);
   expect(await sentence(user, run, second.next)).toMatchObject({ status: 204, next: null });
   expect(voice.spoken).toEqual(["The first is here.", "The second follows."]);
-  expect(await usageOf(user)).toMatchObject([{ model: "gpt-4o-mini-tts", input: 370, calls: 2 }]);
+  expect(await usageOf(user)).toMatchObject([{ model: "kokoro", input: 370, calls: 2 }]);
 });
 
 test("/voice sets when replies are spoken", async () => {
@@ -209,7 +209,7 @@ test("/voice sets when replies are spoken", async () => {
 });
 
 test.for([
-  ["openai", "gpt-transcribe", "gpt-4o-mini-tts"],
+  ["openai", "gpt-transcribe", "kokoro"],
   ["deepgram", "nova-3", "aura-2"],
   ["elevenlabs", "scribe_v2", "eleven_flash_v2_5"],
   ["cartesia", "ink-whisper", "sonic-3.5"],
@@ -226,6 +226,17 @@ test.for([
     [listener]: 2 * 50,
     [speaker]: `Echo: Grüße an ${provider}`.length * 10,
   });
+});
+
+test.for([
+  ["openai", "TTS_MODEL"],
+  ["elevenlabs", "TTS_VOICE"],
+])("%s is not asked for a retired default in place of %s", async ([provider, name]) => {
+  await dormouse.restart({ ...voice.varsFor(provider), [name]: "" });
+  const user = await dormouse.newUser();
+  const calls = voice.calls.length;
+  expect((await sentence(user, await user.say("aloud"))).body).toContain(`has not set ${name}`);
+  expect(voice.calls).toHaveLength(calls);
 });
 
 test("past the daily cap, no provider is called", async () => {

@@ -56,14 +56,18 @@ export async function startVoice(provider = "openai") {
     return new Response(await (call.format === "opus" ? opus : mp3)(voice.speechSeconds));
   });
 
-  const varsFor = (name) =>
-    Object.fromEntries(
+  const varsFor = (name) => ({
+    TTS_MODEL: "",
+    TTS_VOICE: "",
+    ...PROVIDERS[name].required,
+    ...Object.fromEntries(
       ["STT", "TTS"].flatMap((kind) => [
         [`${kind}_PROVIDER`, name],
         [`${kind}_BASE_URL`, `${server.url}/${name}`],
         [`${kind}_API_KEY`, VOICE_KEY],
       ]),
-    );
+    ),
+  });
   return Object.assign(voice, { vars: varsFor(provider), varsFor, stop: server.stop });
 }
 
@@ -74,6 +78,7 @@ async function form(request) {
 
 const PROVIDERS = {
   openai: {
+    required: { TTS_MODEL: "kokoro", TTS_VOICE: "af_bella" },
     isAllowed: (headers) => headers.get("Authorization") === `Bearer ${VOICE_KEY}`,
     routes: {
       async "/audio/transcriptions"(request) {
@@ -111,6 +116,7 @@ const PROVIDERS = {
     },
   },
   elevenlabs: {
+    required: { TTS_VOICE: "a-voice-of-the-account" },
     isAllowed: (headers) => headers.get("xi-api-key") === VOICE_KEY,
     routes: {
       async "/v1/speech-to-text"(request) {

@@ -90,17 +90,23 @@ export async function transcribe(asker: Asker, bytes: Uint8Array): Promise<strin
 export function synthesise(asker: Asker, text: string, format: Format): Promise<Audio> {
   const set = requireSpeaking(asker.actor.env);
   const provider = PROVIDERS[set.TTS_PROVIDER].speaking;
+  const missing = (name: string): never => {
+    throw new Refusal(
+      "bad_setting",
+      `The operator has not set ${name}, which has no default with ${set.TTS_PROVIDER}.`,
+    );
+  };
   const service: Service = {
     name: "The speech service",
     prefix: "TTS",
-    baseUrl: set.TTS_BASE_URL ?? provider.baseUrl,
-    model: set.TTS_MODEL ?? provider.model,
+    baseUrl: set.TTS_BASE_URL ?? provider.baseUrl ?? missing("TTS_BASE_URL"),
+    model: set.TTS_MODEL ?? provider.model ?? missing("TTS_MODEL"),
     ms: PATIENCE_MS,
   };
   const call = provider.request(text, {
     key: set.TTS_API_KEY,
     model: service.model,
-    voice: set.TTS_VOICE ?? provider.voice,
+    voice: set.TTS_VOICE ?? provider.voice ?? missing("TTS_VOICE"),
     language: languageOf(asker),
     format,
   });

@@ -25,9 +25,11 @@ export const listeningSettings = optionalSettings({
 
 export const speakingSettings = optionalSettings({
   TTS_PROVIDER: ProviderName.describe("Who speaks replies"),
-  TTS_BASE_URL: HttpUrl.optional().describe("Its address, by default the provider's own"),
+  TTS_BASE_URL: HttpUrl.optional().describe(
+    "Its address. Most providers have [a default](voice.md#setting-it-up)",
+  ),
   TTS_API_KEY: z.string().optional().describe("Its key"),
-  TTS_MODEL: z.string().optional().describe("Its model, by default the provider's usual one"),
+  TTS_MODEL: z.string().optional().describe("Its model, likewise"),
   TTS_VOICE: z.string().optional().describe("Its voice, likewise"),
   TTS_TOKENS_PER_CHARACTER: Amount.default(10).describe("What speaking costs a user"),
 });

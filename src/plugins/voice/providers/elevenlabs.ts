@@ -21,10 +21,10 @@ export const elevenlabs: Provider = {
       }),
     answer: Answer.transform(({ text, audio_duration_secs: seconds }) => ({ text, seconds })),
   },
+  // The voices that came with every account expired at the end of 2026.
   speaking: {
     baseUrl: BASE_URL,
     model: "eleven_flash_v2_5",
-    voice: "JBFqnCBsd6RMkjVDRZzb",
     request: (text, terms) =>
       jsonCall(
         `/v1/text-to-speech/${encodeURIComponent(terms.voice)}?output_format=${FORMATS[terms.format]}`,

@@ -30,10 +30,8 @@ export const openai: Provider = {
       return { text: silent ? "" : text, seconds: usage?.seconds ?? duration };
     }),
   },
+  // Only other servers are left: OpenAI shuts down every model of this route on 6 January 2027.
   speaking: {
-    baseUrl: BASE_URL,
-    model: "gpt-4o-mini-tts",
-    voice: "alloy",
     request: (input, terms) =>
       jsonCall("/audio/speech", headers(terms), {
         model: terms.model,

@@ -40,10 +40,11 @@ export interface SpeechToText {
 /** Every browser plays MP3, and chat apps want a voice message in Ogg Opus. */
 export type Format = "mp3" | "opus";
 
+/** What has no default, the operator must set. */
 export interface TextToSpeech {
-  baseUrl: string;
-  model: string;
-  voice: string;
+  baseUrl?: string;
+  model?: string;
+  voice?: string;
   /** The answer's body is the audio. `format` is a wish. */
   request(text: string, terms: Terms & { voice: string; format: Format }): Call;
 }
