@@ -23,7 +23,7 @@ import { unpost } from "./outbox.ts";
 import { countMessage } from "./plan.ts";
 import { interpret, type Typed } from "./receive.ts";
 import { findRun, openRuns, type Run, requireRun, updateRun } from "./runs.ts";
-import { isUnheard } from "./speech.ts";
+import { dropWords, isUnheard } from "./speech.ts";
 import { dropSteps, readSteps } from "./steps.ts";
 import { DELEGATE } from "./teams.ts";
 import { turnJob } from "./turn.ts";
@@ -109,6 +109,7 @@ export function askAgain(actor: Actor, id: string): string {
 
 /** Erases messages, their replies and the memories drawn from them. One that was still waiting is never answered. */
 export function retractQuestions(actor: Actor, channel: string, ids: readonly string[]): void {
+  for (const id of ids) dropWords(actor, runIdOf(actor, channel, id));
   for (const { run, message } of ids.flatMap((id) => findAsked(actor, channel, id) ?? [])) {
     if (message) retractMessage(actor, message);
     if (!run.waiting) continue;

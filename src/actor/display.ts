@@ -85,12 +85,25 @@ async function showPieces(display: Display, content: Content, from: number): Pro
     else if ("audio" in piece) await showBytes(transport, outlet, display, place, piece.audio);
     else await showText(transport, outlet, display, place, { ...piece, mayDiffer: found !== undefined });
   }
-  for (const surplus of there.filter(({ part, handle }) => handle && part >= from + pieces.length)) {
-    outlet ??= { actor, conversation, audience: await audienceOf(actor, conversation) };
-    await retract(transport, outlet, [surplus.handle, ...(surplus.buttons ?? [])]);
-    markRetracted(actor.db, surplus);
-  }
+  const surplus = there.filter(({ part }) => part >= from + pieces.length);
+  await takeBack(actor, conversation, surplus, outlet);
   return "shown";
+}
+
+/** Removes parts from their channel, with their buttons. */
+export async function takeBack(
+  actor: Actor,
+  conversation: Conversation,
+  parts: ShownPart[],
+  outlet?: Outlet,
+): Promise<void> {
+  const { transport } = channelOf(actor, conversation);
+  if (!transport) return;
+  for (const part of parts.filter(({ handle }) => handle)) {
+    outlet ??= { actor, conversation, audience: await audienceOf(actor, conversation) };
+    await retract(transport, outlet, [part.handle, ...(part.buttons ?? [])]);
+    markRetracted(actor.db, part);
+  }
 }
 
 function piecesOf(transport: Transport, { text, choices, files, audio }: Content): Piece[] {

@@ -4,15 +4,16 @@ import type { Actor } from "./actor.ts";
 import { channelOf } from "./channel.ts";
 import { readConversation, retitle } from "./conversations.ts";
 import { announce, nextProgress } from "./live-turn.ts";
-import { post } from "./outbox.ts";
+import { post, unpost } from "./outbox.ts";
 import { joinParagraphs } from "./progress.ts";
 import { findRun, type Run, updateRun } from "./runs.ts";
+import { shownParts } from "./shown.ts";
 import type { Question, Recording } from "./tables.ts";
 
 /** What a voice message without a caption says until it has been transcribed. */
 export const UNHEARD = "[Voice message]";
 
-/** `listen` and `onReply` are called in a transaction, and must only put work on the agenda. */
+/** All but `isOn` are called in a transaction, and must only put work on the agenda. */
 export interface Speech {
   /** Whether the operator has set any of it up. */
   isOn(env: object): boolean;
@@ -20,6 +21,8 @@ export interface Speech {
   listen(actor: Actor, run: Pick<Run, "id" | "conversation">): void;
   /** A turn has posted its reply, which may be spoken too. */
   onReply(actor: Actor, run: Run): void;
+  /** Takes the note with a voice message's words out of its chat. */
+  withdraw(actor: Actor, run: Run): void;
 }
 
 export type Unheard = Run & { waiting: Question & { recording: Recording } };
@@ -43,13 +46,25 @@ export function setWords(actor: Actor, run: Unheard, words: string): void {
     updateRun(db, id, { waiting: { ...question, text } });
     retitle(db, conversation, question.text, text);
     if (!channelOf(actor, readConversation(db, conversation)).transport) return;
-    const note = `heard-${id}`;
+    const note = noteOf(id);
     const shown = { id: note, conversation, scope, run: null, text: `🎤 ${escapeMarkdown(words)}` };
     const { id: about, untrusted } = question;
     // The outbox has its own copy, and in the transcript the words are the question's.
     eraseMessage(db, post(actor, { ...shown, role: "notice", untrusted }, { note, about }));
   });
   announce(actor, id);
+}
+
+/** A chat would go on showing the words of a voice message that has been deleted. */
+export function dropWords(actor: Actor, id: string): void {
+  const { db } = actor;
+  const run = findRun(db, id);
+  unpost(db, noteOf(id));
+  if (run && shownParts(db, noteOf(id)).length > 0) actor.speech?.withdraw(actor, run);
+}
+
+export function noteOf(run: string): string {
+  return `heard-${run}`;
 }
 
 function escapeMarkdown(text: string): string {

@@ -120,6 +120,29 @@ describe.concurrent("on Matrix", () => {
     expect((await seat.person.replies(seat.room)).join()).not.toMatch(/regretted|Voice message/);
   });
 
+  test("deleting a voice message takes its transcript out of the room, and no other", async ({ expect }) => {
+    const seat = await newSeat();
+    await seat.ask("!voice never", "text only");
+    const answer = Promise.withResolvers();
+    model.on("a slow question", () => answer.promise);
+    const answered = await speak(seat, recording("said in haste"));
+    await seat.hears("Echo: said in haste");
+    await speak(seat, recording("a slow question"));
+    await until(() => expect(model.requests("a slow question")).toHaveLength(1));
+    const waiting = await speak(seat, recording("said while waiting"));
+    await seat.hears("🎤 said while waiting");
+    for (const [n, id] of [answered, waiting].entries())
+      await seat.person.call("PUT", `rooms/${seat.room}/redact/${encodeURIComponent(id)}/${n}`, {});
+    await until(async () =>
+      expect((await seat.person.replies(seat.room)).filter((text) => text.startsWith("🎤"))).toEqual([
+        "🎤 a slow question",
+      ]),
+    );
+    answer.resolve(["At last."]);
+    await seat.hears("At last.");
+    expect(model.requests().filter(({ prompt }) => prompt.includes("said while waiting"))).toEqual([]);
+  });
+
   test("a reply that cannot be spoken still arrives, with the reason", async () => {
     const seat = await newSeat();
     voice.onSpeaking("unspeakable", () => new Response(null, { status: 401 }));

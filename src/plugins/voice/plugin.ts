@@ -4,6 +4,7 @@ import { endpoints } from "./endpoints.ts";
 import { listenJob } from "./listen.ts";
 import { isSet, listeningSettings, speakingSettings, voiceSection } from "./settings.ts";
 import { cueJob, planSpeech, speakJob } from "./speak.ts";
+import { planWithdrawal, withdrawJob } from "./withdraw.ts";
 
 export const voice: Plugin = {
   speech: {
@@ -11,8 +12,9 @@ export const voice: Plugin = {
     listen: ({ agenda }, { id, conversation }) =>
       agenda.enqueue({ lane: `${listenJob.name}:${conversation}`, job: listenJob.name, ref: id }),
     onReply: planSpeech,
+    withdraw: planWithdrawal,
   },
-  jobs: [listenJob, cueJob, speakJob],
+  jobs: [listenJob, cueJob, speakJob, withdrawJob],
   commands: [voiceCommand],
   endpoints,
   sections: [voiceSection],
