@@ -14,7 +14,15 @@ import { tell } from "./tell.ts";
 /** `npx` and `uvx` may have to download it first. */
 const START_MS = 5 * 60_000;
 const LONGEST_PAUSE_MS = 5 * 60_000;
-const RELAYED = ["tools/list", "tools/call", "tasks/result", "resources/list", "resources/read"];
+const RELAYED = [
+  "tools/list",
+  "tools/call",
+  "tasks/result",
+  "tasks/cancel",
+  "resources/list",
+  "resources/templates/list",
+  "resources/read",
+];
 
 export function notRun(reason: string): Reply {
   return { error: { code: ErrorCode.InvalidRequest, message: `Nothing was run. ${reason}` } };

@@ -64,7 +64,7 @@ describe("dormouse connect", () => {
       broken: { command: "no-such-program" },
     });
     expect(await user.use("Every-Thing__get-sum", { a: 2, b: 40 })).toContain("42");
-    expect(await user.use("Every-Thing__read_resource", {})).toContain("demo://resource");
+    expect(await user.use("Every-Thing__read_resource", {})).toMatch(/Template demo:.*Resource demo:/s);
     expect(running.stdout).toContain('broken: There is no program "no-such-program"');
     expect(await promptOf(user)).toContain(
       'broken: Unavailable when last tried. It is not running on the computer "laptop"',

@@ -101,6 +101,7 @@ describe("the reference server", () => {
     expect(text).toContain("Resource 1: This is a plaintext resource");
     expect(blob).toContain("Resource 2: This is a base64 blob");
     expect(listed).toContain("architecture.md");
+    expect(listed).toContain("[Template demo://resource/dynamic/text/{resourceId}]");
     const [, uri] = /Link to the resource (\S+text\S+)\]/.exec(links);
     expect(await user.use("shop__read_resource", { uri })).toContain("This is a plaintext resource");
     expect(await user.use("shop__read_resource", { uri: "demo://none" })).toMatch(/Error: .*not found/);
@@ -119,6 +120,39 @@ describe("the reference server", () => {
   test("runs a tool that only works as a task", async () => {
     const reply = await user.use("shop__simulate-research-query", { topic: "dormice" });
     expect(reply.includes("approval") ? await user.approve() : reply).toMatch(/Research Report: dormice/);
+  });
+
+  test("has a task cancelled when its turn is stopped, and no request that it has answered", async () => {
+    const sent = (method) => hosted.received.filter((message) => message.method === method);
+    hosted.received.length = 0;
+    hosted.intercept = ({ method }) => method === "tasks/result";
+    const run = await user.say('use shop__simulate-research-query {"topic":"voles"}');
+    await expect.poll(() => hosted.count("tasks/result")).toBe(1);
+    await user.ok("POST", `/api/runs/${run}/stop`);
+    const [waiting] = sent("tasks/result");
+    await expect.poll(() => sent("tasks/cancel")).toMatchObject([{ params: waiting.params }]);
+    await expect.poll(() => hosted.open).toBe(0);
+    expect(sent("notifications/cancelled")).toMatchObject([{ params: { requestId: waiting.id } }]);
+  });
+
+  test("has its resources listed from page to page, with or without templates, up to a limit", async () => {
+    const listed = (pages) => {
+      hosted.intercept = ({ method, id, params }, outgoing) => {
+        if (!method.startsWith("resources/")) return false;
+        const page = Number(params.cursor ?? 1);
+        const resources = [{ uri: `note://${page}`, name: "Note" }];
+        const answer =
+          method === "resources/list"
+            ? { result: { resources, nextCursor: page < pages ? String(page + 1) : undefined } }
+            : { error: { code: -32601, message: "Method not found" } };
+        return outgoing
+          .writeHead(200, { "Content-Type": "application/json" })
+          .end(JSON.stringify({ jsonrpc: "2.0", id, ...answer }));
+      };
+      return user.use("shop__read_resource", {});
+    };
+    expect(await listed(2)).toBe("Tool said: [Resource note://1] Note\n[Resource note://2] Note");
+    expect(await listed(Infinity)).toMatch(/note:\/\/100\] Note\nIt has more than these.$/);
   });
 });
 
@@ -407,6 +441,36 @@ describe("a call", () => {
     const options = { sessionIdGenerator: undefined, enableJsonResponse: true };
     const { user } = await connect(toolServer([{ name: "look", annotations: READS, run }], options));
     expect(await user.use("shop__look", {})).toBe('Tool said: In stock\n\n{"jars":3}');
+  });
+
+  test("has a result shown once that it repeats as structured content", async () => {
+    const text = [{ type: "text", text: 'Say "jam"\n' }];
+    const image = [{ type: "image", data: "AAAA", mimeType: "image/png" }];
+    const run = (result) => result;
+    const { user } = await connect(toolServer([{ name: "look", annotations: READS, run }]));
+    const shown = (content, structuredContent) => user.use("shop__look", { content, structuredContent });
+    expect(await shown(text, { result: text[0].text })).not.toContain("{");
+    expect(await shown(text, { content: text[0].text })).not.toContain("{");
+    expect(await shown(image, { content: image })).toMatch(/saved as the file \S+\]$/);
+    expect(await shown(text, { result: "More" })).toContain('{"result":"More"}');
+  });
+
+  test("is sent arguments that only a pattern or a format tells apart", async () => {
+    const when = { oneOf: ["date", "date-time"].map((format) => ({ type: "string", format })) };
+    const name = { type: "string", not: { pattern: "^_" } };
+    const tools = Object.entries({ when, name }).map(([name, value]) => ({
+      name,
+      annotations: READS,
+      inputSchema: { type: "object", properties: { value } },
+    }));
+    const { user } = await connect(toolServer(tools));
+    for (const { name } of tools)
+      expect(await user.use(`shop__${name}`, { value: "2030-01-31" })).toBe(`Tool said: ran ${name}`);
+  });
+
+  test("that is named by the url of the older transport says which one to give", async () => {
+    const { shown } = await connect({ handle: (_incoming, outgoing) => outgoing.writeHead(405).end() });
+    expect(shown.error).toMatch(/HTTP 405.*streamable HTTP.*\/mcp/);
   });
 
   test("keeps audio and content of an unknown kind, and names an answer that is too large", async () => {

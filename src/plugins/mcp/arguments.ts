@@ -26,6 +26,7 @@ export function parametersOf(schema: Schema, unseen: boolean): z.ZodType<Record<
 function faultIn(input: object, schema: Schema): string | undefined {
   const draft = /draft-0([467])/.exec(String(schema.$schema))?.[1];
   try {
+    if (choosesByPattern(schema)) return undefined;
     const validator = new CfWorkerJsonSchemaValidator({
       draft: draft === "4" ? "4" : draft ? "7" : "2020-12",
     });
@@ -34,6 +35,17 @@ function faultIn(input: object, schema: Schema): string | undefined {
     // A schema that cannot be evaluated, as with a reference to another document, is left to its server.
     return undefined;
   }
+}
+
+/** Under these keywords a match can count against a value, so without its patterns the schema would refuse good ones. */
+function choosesByPattern(schema: Schema): boolean {
+  let chooses = false;
+  JSON.stringify(schema, (key, value: unknown) => {
+    if (!["oneOf", "not", "if"].includes(key)) return value;
+    chooses ||= /"(pattern|patternProperties|format)":/.test(JSON.stringify(value));
+    return undefined;
+  });
+  return chooses;
 }
 
 /** A stranger's regular expression can run for hours in an isolate that many users share. The server checks these. */

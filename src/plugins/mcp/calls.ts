@@ -1,4 +1,4 @@
-import { CreateTaskResultSchema } from "@modelcontextprotocol/sdk/types.js";
+import { CreateTaskResultSchema, ResultSchema } from "@modelcontextprotocol/sdk/types.js";
 import type { ToolContext } from "../../actor/plugin.ts";
 import { OutcomeUnknown, type ToolOutput } from "../../agent/tool.ts";
 import { findTool, type KnownTool } from "./catalogue.ts";
@@ -7,10 +7,11 @@ import { effectOf } from "./definition.ts";
 import { isDue, noteOutage, wordsOf } from "./health.ts";
 import { listTools } from "./listing.ts";
 import { keeperFor } from "./media.ts";
+import { resourcesOf } from "./resources.ts";
 import { reread, type Server } from "./servers.ts";
 import { Declined, outageOf, type Session, statusOf, withSession } from "./session.ts";
 import { signInLink } from "./sign-in.ts";
-import { Challenged } from "./transport.ts";
+import { Challenged, FAREWELL_MS } from "./transport.ts";
 
 const CHANGED =
   "Error: not run, because the server has just changed or withdrawn this tool. Tell the user. " +
@@ -43,13 +44,9 @@ export function readResource(
 ): Promise<ToolOutput> {
   return use(context, server, ({ client, within }) =>
     within(Infinity, async (options) => {
-      if (uri) {
-        const { contents } = await client.readResource({ uri }, options);
-        return { content: contents.map((resource) => ({ type: "resource", resource })) };
-      }
-      const { resources, nextCursor } = await client.listResources({}, options);
-      const links = resources.map((resource) => ({ ...resource, type: "resource_link" }));
-      return { content: nextCursor ? [...links, { type: "text", text: "It has more than these." }] : links };
+      if (!uri) return { content: [{ type: "text", text: await resourcesOf(client, options) }] };
+      const { contents } = await client.readResource({ uri }, options);
+      return { content: contents.map((resource) => ({ type: "resource", resource })) };
     }),
   );
 }
@@ -103,17 +100,22 @@ async function send(
   input: Record<string, unknown>,
 ): Promise<CallResult> {
   const request = { method: "tools/call", params: { name: definition.name, arguments: input } } as const;
-  let begun = false;
+  let task: { taskId: string } | undefined;
   try {
     return await within(Infinity, async (options) => {
       if (definition.execution?.taskSupport !== "required")
         return client.request(request, CallResult, options);
-      const { task } = await client.request(request, CreateTaskResultSchema, { ...options, task: {} });
-      begun = true;
-      return client.request({ method: "tasks/result", params: { taskId: task.taskId } }, CallResult, options);
+      const begun = await client.request(request, CreateTaskResultSchema, { ...options, task: {} });
+      task = { taskId: begun.task.taskId };
+      return client.request({ method: "tasks/result", params: task }, CallResult, options);
     });
   } catch (error) {
-    if (effectOf(definition) === "read" || (!begun && wasTurnedAway(error))) throw error;
+    // A task outlives the request that waits for it. One that has ended refuses this.
+    if (task)
+      await client
+        .request({ method: "tasks/cancel", params: task }, ResultSchema, { timeout: FAREWELL_MS })
+        .catch(() => {});
+    if (effectOf(definition) === "read" || (!task && wasTurnedAway(error))) throw error;
     throw new Unanswered("", { cause: error });
   }
 }

@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
-import { type ContentBlock, ContentBlockSchema } from "@modelcontextprotocol/sdk/types.js";
+import { isDeepStrictEqual } from "node:util";
+import { type ContentBlock, ContentBlockSchema, type ResourceLink } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
 
 /** Each block is checked by itself, so that a kind from a later revision does not cost the rest. */
@@ -24,11 +25,29 @@ export async function textOfResult({ content, structuredContent }: CallResult, k
       block ? await textOfBlock(block, keep) : `[Content of an unknown kind] ${JSON.stringify(given)}`,
     );
   }
-  const structured: string | undefined = JSON.stringify(structuredContent ?? undefined);
   // Servers are asked to repeat it as text, and many send only a summary there.
-  const squeezed = structured?.replace(/\s/g, "");
-  const repeated = parts.some((part) => part.replace(/\s/g, "") === squeezed);
-  return [...parts, repeated ? "" : structured].filter(Boolean).join("\n\n") || "It returned nothing.";
+  const repeated = [structuredContent, unwrapped(structuredContent)].some(
+    (value) => isDeepStrictEqual(value, content) || parts.map(squeezed).includes(squeezed(value)),
+  );
+  if (!repeated) parts.push(JSON.stringify(structuredContent ?? undefined));
+  return parts.filter(Boolean).join("\n\n") || "It returned nothing.";
+}
+
+export function linkLine(
+  label: string,
+  { name, description }: Pick<ResourceLink, "name" | "description">,
+): string {
+  return `[${label}] ${[name, description].filter(Boolean).join(": ")}`;
+}
+
+/** Structured content has to be an object, so servers put a text or a list under a key that says nothing. */
+function unwrapped(structured: unknown): unknown {
+  const [only, other] = typeof structured === "object" ? Object.entries(structured ?? {}) : [];
+  return only && !other && ["result", "content"].includes(only[0]) ? only[1] : structured;
+}
+
+function squeezed(value: unknown): string {
+  return (typeof value === "string" ? value : JSON.stringify(value ?? null)).replace(/\s/g, "");
 }
 
 async function textOfBlock(block: ContentBlock, keep: Keep): Promise<string> {
@@ -45,7 +64,7 @@ async function textOfBlock(block: ContentBlock, keep: Keep): Promise<string> {
       return `[Resource ${uri}]\n${body}`;
     }
     case "resource_link":
-      return `[Link to the resource ${block.uri}] ${[block.name, block.description].filter(Boolean).join(": ")}`;
+      return linkLine(`Link to the resource ${block.uri}`, block);
   }
 }
 

@@ -7,11 +7,11 @@ import { hideSecrets } from "../../actor/secrets.ts";
 import { type Listed, saveTools } from "./catalogue.ts";
 import { type Definition, definitionOf, nameFor, versionOf } from "./definition.ts";
 import { noteOutage, Outage } from "./health.ts";
+import { MOST_PAGES, pagesOf } from "./paging.ts";
 import { listServers, type Server, updateServer } from "./servers.ts";
 import { outageOf, type Session, withSession } from "./session.ts";
 
 const LISTING_SECONDS = 20;
-const MOST_PAGES = 100;
 const MOST_TOOLS = 1000;
 const TOOL_KB = 64;
 const SERVER_KB = 2048;
@@ -58,12 +58,11 @@ export async function listTools(actor: Actor, server: Server, session: Session):
 
 async function* entriesOf({ client, offers }: Session, options: RequestOptions): AsyncGenerator<Entry> {
   if (!offers.tools) return;
-  let cursor: string | undefined;
-  for (let pages = 0; pages < MOST_PAGES; pages++) {
-    const page = await client.request({ method: "tools/list", params: { cursor } }, Page, options);
+  for await (const page of pagesOf((params) =>
+    client.request({ method: "tools/list", params }, Page, options),
+  )) {
     yield* page.tools;
     if (!page.nextCursor) return;
-    cursor = page.nextCursor;
   }
   throw new Outage("failing", `Its list of tools did not end after ${MOST_PAGES} pages.`);
 }

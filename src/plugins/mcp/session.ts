@@ -18,6 +18,7 @@ import { accessToken, renewToken } from "./tokens.ts";
 import { type Challenge, Challenged, Transport } from "./transport.ts";
 
 const GREETING_SECONDS = 10;
+const WRONG_URL = "Its url must be the one for streamable HTTP, which often ends in /mcp and not in /sse.";
 
 /** A session outlives its connections, so that a server keeps its state from call to call at no cost here. */
 interface Stored {
@@ -85,9 +86,10 @@ export function outageOf(error: unknown): Outage {
   if (error instanceof TimedOut) return new Outage("silent", error.message);
   if (error instanceof Refusal) return new Outage("failing", error.message);
   const status = statusOf(error);
+  const advice = status === 404 || status === 405 ? ` ${WRONG_URL}` : "";
   return new Outage(
     "failing",
-    status > 0 ? `It answered with HTTP ${status}.` : "It gave no usable answer.",
+    status > 0 ? `It answered with HTTP ${status}.${advice}` : "It gave no usable answer.",
     error,
   );
 }

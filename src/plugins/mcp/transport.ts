@@ -1,7 +1,7 @@
 import { extractWWWAuthenticateParams } from "@modelcontextprotocol/sdk/client/auth.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
-import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
+import type { JSONRPCMessage, RequestId } from "@modelcontextprotocol/sdk/types.js";
 import { MAX_BULK_VALUES } from "../../actor/json-shape.ts";
 import { guardedFetch } from "../../actor/outbound.ts";
 import { unlessAborted, withDeadline } from "../../agent/deadline.ts";
@@ -9,7 +9,8 @@ import type { Connection } from "./connection.ts";
 import { Outage } from "./health.ts";
 
 const MOST_BYTES = 8 * 2 ** 20;
-const FAREWELL_MS = 1000;
+/** How long a server is given to hear that it should stop some work. */
+export const FAREWELL_MS = 1000;
 
 /** What a server asked for when it turned a request away. */
 export interface Challenge {
@@ -35,6 +36,8 @@ export class Transport extends StreamableHTTPClientTransport {
   /** Why it closed by itself. */
   broken: Outage | undefined;
   #cancelling: Promise<void> | undefined;
+  /** Requests go one at a time, so only the last can be unanswered. */
+  #cancellable: RequestId | undefined;
   #resumable = false;
 
   constructor(env: object, connection: Connection, headers: Record<string, string>, sessionId?: string) {
@@ -50,13 +53,19 @@ export class Transport extends StreamableHTTPClientTransport {
   }
 
   override send(message: JSONRPCMessage): Promise<void> {
-    if ("method" in message && "id" in message) this.#resumable = false;
+    if ("method" in message && "id" in message) {
+      this.#resumable = false;
+      this.#cancellable = message.method === "initialize" ? undefined : message.id;
+    }
+    const cancels = "method" in message && message.method === "notifications/cancelled";
+    // The SDK would also cancel the greeting and requests that have their answers, which the protocol forbids.
+    if (cancels && message.params?.requestId !== this.#cancellable) return Promise.resolve();
     const sending = super.send(message, {
       onresumptiontoken: () => {
         this.#resumable = true;
       },
     });
-    if ("method" in message && message.method === "notifications/cancelled") this.#cancelling = sending;
+    if (cancels) this.#cancelling = sending;
     return sending;
   }
 
