@@ -233,6 +233,8 @@ describe.concurrent("a schedule", () => {
 
     expect((await user.ask("/cron preview at 7:05")).text).toMatch(/^- \w+ [\d-]+ 07:05 \(UTC\)$/);
     expect((await user.ask("/cron task in a while | x")).text).toMatch(/^in: .*with its unit/);
+    expect((await user.ask("/cron preview 0 9 * * Monday")).text).toMatch(/^cron: /);
+    expect((await user.ask(`/cron remind in 1h | ${"x".repeat(4001)}`)).text).toMatch(/^text: /);
     expect((await user.ask("/cron task every 2h")).text).toContain("| <text>");
     expect((await user.ask("/cron pause s_none")).text).toContain('no schedule "s_none"');
     expect(model.requests("push-ups")).toEqual([]);

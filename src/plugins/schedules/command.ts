@@ -1,5 +1,7 @@
+import { z } from "zod";
 import { type Answer, type Command, type CommandContext, misuse } from "../../actor/command.ts";
 import { firstWord } from "../../actor/command-line.ts";
+import { parseInput } from "../../actor/endpoint.ts";
 import type { Choice } from "../../cortex/messages.ts";
 import { readPhrase } from "./phrases.ts";
 import {
@@ -13,7 +15,7 @@ import {
   timingFor,
 } from "./schedules.ts";
 import { isDeclared, type Reach, requireSchedule, type Schedule, stateOf } from "./store.ts";
-import { checked, type When } from "./when.ts";
+import type { When } from "./when.ts";
 import { describe, details, overview, preview } from "./wording.ts";
 
 const MOST_BUTTONS = 8;
@@ -122,7 +124,7 @@ function reachOf(context: CommandContext): Reach {
 }
 
 function typed(text: string): Pick<Schedule, "text" | "untrusted"> {
-  return { text: checked(Text, text, "text"), untrusted: false };
+  return { ...parseInput(z.object({ text: Text }), { text }), untrusted: false };
 }
 
 function halves(words: string): [before: string, after: string] {

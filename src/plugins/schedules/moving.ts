@@ -3,6 +3,7 @@
 import { eq, gt } from "drizzle-orm";
 import type { Actor } from "../../actor/actor.ts";
 import { roomScope } from "../../actor/channel.ts";
+import { parseInput } from "../../actor/endpoint.ts";
 import { carried, type Holding } from "../../actor/holding.ts";
 import type { Mover } from "../../actor/linking/mover.ts";
 import type { RoomMove } from "../../actor/moved-room.ts";
@@ -11,7 +12,7 @@ import { shortId } from "../../cortex/hash.ts";
 import { checkPlan } from "./schedules.ts";
 import { arm, isDeclared, listSchedules, type Schedule, saveSchedule } from "./store.ts";
 import { schedules } from "./tables.ts";
-import { parseWhen } from "./when.ts";
+import { When } from "./when.ts";
 
 const AT_ONCE = 50;
 
@@ -20,7 +21,7 @@ export const holding: Holding = {
     carried(schedules, {
       adapt(schedule, actor) {
         const { cron, every, timezone, next } = schedule;
-        parseWhen({ cron: cron ?? undefined, every: every ?? undefined, timezone });
+        parseInput(When, { cron: cron ?? undefined, every: every ?? undefined, timezone });
         if (next !== null) checkPlan(actor, 1);
         return schedule;
       },

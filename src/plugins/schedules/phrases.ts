@@ -1,9 +1,11 @@
 // A time as someone types it after /cron.
+import { z } from "zod";
 import { Duration, durationMs } from "../../actor/duration.ts";
-import { timestamp } from "../../actor/endpoint.ts";
+import { parseInput, timestamp } from "../../actor/endpoint.ts";
 import { Refusal } from "../../cortex/refusal.ts";
-import { checked, clockIn, parseWhen, type When } from "./when.ts";
+import { clockIn, When } from "./when.ts";
 
+const Delay = z.object({ in: Duration });
 const ZONE = /(?:^|\s+)(UTC|[a-z]{2,}\/[a-z][\w/+-]+)$/i;
 const WEEKDAY = /^(sun|mon|tue|wed|thu|fri|sat)(?:s|nes|rs|ur)?(?:days?)?$/;
 const DAYS = new Map([
@@ -17,18 +19,19 @@ export function readPhrase(words: string, now: number): When {
   const plain = words.replace(/["'`“”‘’]/g, "").trim();
   const [ending = "", timezone] = ZONE.exec(plain) ?? [];
   const time = plain.slice(0, plain.length - ending.length).replace(/^me\s+/i, "");
-  return parseWhen({ ...timeIn(time.replace(/^daily\b/i, "every day"), now), timezone });
+  return parseInput(When, { ...timeIn(time.replace(/^daily\b/i, "every day"), now), timezone });
 }
 
 function timeIn(phrase: string, now: number): When {
   const [, word = "", rest = ""] = /^(in|at|on|every)\s+(.*)$/is.exec(phrase) ?? [];
   switch (word.toLowerCase()) {
     case "in":
-      return { at: timestamp(now + durationMs(checked(Duration, withCounts(rest), "in"))) };
+      return { at: timestamp(now + durationMs(parseInput(Delay, { in: withCounts(rest) }).in)) };
     case "every":
       return repeating(rest);
     case "":
-      // A cron starts with no letter.
+      // A cron starts with no letter, and a time has no star.
+      if (phrase.includes("*")) return { cron: phrase };
       if (/^[a-z]|today|day$|tomorrow|^\d{4}-\d\d-/i.test(phrase) || clockIn(phrase)) return { at: phrase };
       return phrase ? { cron: phrase } : {};
     default:

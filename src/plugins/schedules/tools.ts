@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { readConversation } from "../../actor/conversations.ts";
-import { timestamp } from "../../actor/endpoint.ts";
+import { parseInput, timestamp } from "../../actor/endpoint.ts";
 import { askerOf, homeOf, inheritance } from "../../actor/handing-on.ts";
 import { type ToolContext, tool } from "../../actor/plugin.ts";
 import { timeZoneOf } from "../../actor/profile.ts";
@@ -15,7 +15,7 @@ import {
   timingFor,
 } from "./schedules.ts";
 import { requireSchedule, type Schedule } from "./store.ts";
-import { parseWhen, type When } from "./when.ts";
+import { When } from "./when.ts";
 import { describe, details, overview, preview } from "./wording.ts";
 
 const MINUTES_IN_TEN_YEARS = 10 * 366 * 24 * 60;
@@ -119,5 +119,5 @@ function requireAttended(context: ToolContext): void {
 function whenOf({ in_minutes: minutes, ...times }: z.infer<typeof Times>): When {
   if (minutes && times.at) throw new Error("give only one of in_minutes and at.");
   const at = minutes ? timestamp(Date.now() + Math.round(minutes * 60_000)) : times.at;
-  return parseWhen(Object.fromEntries(Object.entries({ ...times, at }).filter(([, value]) => value)));
+  return parseInput(When, Object.fromEntries(Object.entries({ ...times, at }).filter(([, value]) => value)));
 }

@@ -32,20 +32,6 @@ export interface Timing extends Rhythm {
   next: number;
 }
 
-export function parseWhen(given: object): When {
-  return checked(When, given);
-}
-
-/** For input that no router or toolbox has checked. */
-export function checked<Value>(schema: z.ZodType<Value>, given: unknown, field = ""): Value {
-  const { data, error } = schema.safeParse(given);
-  if (!error) return data;
-  throw new Refusal(
-    "invalid",
-    error.issues.map(({ path, message }) => `${path[0]?.toString() ?? field}: ${message}`).join("; "),
-  );
-}
-
 export function timingOf({ at, every, cron, timezone }: When, usersZone: string, now: number): Timing {
   if (cron ? at || every : !at && !every)
     throw new Refusal("invalid", "Give one of at, every and cron. Only every and at go together.");
