@@ -270,6 +270,16 @@ describe("web_search", () => {
     expect(await (await dormouse.newUser()).use("web_search", { query: "tides" })).toContain(said);
   });
 
+  test("gives the article that SearXNG sends as an infobox, once", async () => {
+    const id = `${site.url}/wiki/Tide`;
+    const infoboxes = [{ infobox: "Tide", id, content: "The rise and fall of the sea" }];
+    const user = await dormouse.newUser();
+    searxng(() => Response.json({ results: [], infoboxes, unresponsive_engines: [["google", "CAPTCHA"]] }));
+    expect(await user.use("web_search", { query: "tides" })).toContain(`Tide\n${id}\nThe rise and fall`);
+    searxng(() => Response.json({ results: [{ url: id, title: "Tide" }], infoboxes }));
+    expect((await user.use("web_search", { query: "tides" })).split(id)).toHaveLength(2);
+  });
+
   test("works through Brave, with the operator's key", async () => {
     const hit = { url: `${site.url}/tides`, title: "Tide times", description: "High at six" };
     const SEARCH_BRAVE_URL = engine.page(({ url }) =>

@@ -34,10 +34,18 @@ const Text = z.string().catch("");
 const SearxngAnswer = z
   .object({
     results: z.array(z.object({ url: Text, title: Text, content: Text })),
+    // By default Wikipedia's article comes as one of these, and not among the results.
+    infoboxes: z.array(z.object({ id: Text, infobox: Text, content: Text })).catch([]),
     unresponsive_engines: z.array(z.array(z.string())).catch([]),
   })
-  .transform(({ results, unresponsive_engines }) => ({
-    hits: results.map(({ content, ...hit }) => ({ ...hit, snippet: content })),
+  .transform(({ results, infoboxes, unresponsive_engines }) => ({
+    hits: [
+      ...infoboxes
+        .slice(0, 1)
+        .filter(({ id }) => !results.some(({ url }) => url === id))
+        .map(({ id, infobox, content }) => ({ url: id, title: infobox, snippet: content })),
+      ...results.map(({ content, ...hit }) => ({ ...hit, snippet: content })),
+    ],
     outages: unresponsive_engines.map((outage) => outage.join(": ")),
   }));
 

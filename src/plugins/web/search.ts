@@ -63,11 +63,10 @@ async function search(engine: Engine, query: string, signal: AbortSignal): Promi
   }
   const { data } = engine.answer.safeParse(await response.json().catch(() => undefined));
   if (!data) throw new Error("the search engine's answer was not a list of results.");
-  if (data.hits.length === 0 && data.outages.length > 0)
+  const hits = data.hits.filter(({ url }) => /^https?:\S{1,2000}$/.test(url) && URL.canParse(url));
+  if (hits.length === 0 && data.outages.length > 0)
     throw new Error(`nothing was found, but some sources were down (${data.outages.join("; ")}).`);
-  return data.hits
-    .filter(({ url }) => /^https?:\S{1,2000}$/.test(url) && URL.canParse(url))
-    .slice(0, MOST_HITS);
+  return hits.slice(0, MOST_HITS);
 }
 
 /**
