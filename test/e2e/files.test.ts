@@ -186,6 +186,14 @@ describe("the tools", () => {
     ]);
   });
 
+  test("a pattern may be spelt as in JavaScript, and one that cannot be says why", async () => {
+    const user = await newUser();
+    await user.upload("rent.txt", "Rent: 900\u00a0€");
+    const found = (pattern) => user.use("file_grep", { pattern, path: "rent.txt" });
+    expect(await found("(?<sum>\\d+)\\s\\u20ac")).toContain("line 1");
+    expect(await found("(?<=Rent: )\\d+")).toContain("no back-references or look-arounds");
+  });
+
   test("no pattern hangs the search", async () => {
     const user = await newUser();
     await user.upload("a.txt", `${"a".repeat(5000)}!`);

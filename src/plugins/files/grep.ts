@@ -60,7 +60,12 @@ async function finderOf(pattern: string): Promise<Finder> {
     return { find: (line) => line.search(words), cost: 1 + pattern.length / 20 };
   }
   const { RE2JS } = await import("re2js");
-  const compiled = RE2JS.compile(pattern, RE2JS.CASE_INSENSITIVE);
+  // Models write JavaScript's spelling, where \s also takes the no-break spaces of pages and PDFs.
+  const compiled = await Promise.try(() =>
+    RE2JS.compile(RE2JS.translateRegExp(pattern), RE2JS.CASE_INSENSITIVE),
+  ).catch(({ message }: Error) => {
+    throw new Error(`pattern: ${message}. It is read by RE2, which has no back-references or look-arounds.`);
+  });
   const cost = compiled.programSize();
   if (cost > LARGEST_PROGRAM) throw new Error("pattern: it repeats too much. Use smaller counts.");
   const find = (line: string): number => {
