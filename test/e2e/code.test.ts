@@ -15,6 +15,7 @@ const run = async (code, input?) => runAs(await dormouse.newUser(), code, input)
 describe("a program", () => {
   test.each([
     ["6 * 7", "Value: 42"],
+    ["new Date(0).toLocaleDateString('en', { timeZone: 'UTC' })", "Value: 01/01/1970"],
     ["const n = await Promise.resolve(6);\nreturn n * 7; // done", "Value: 42"],
     ["const n = await 6; ({ n })", 'Value: {"n":6}'],
     ["(async () => 'later')()", "Value: later"],
@@ -43,6 +44,7 @@ describe("a program", () => {
       "console.log('so far');\nif (0) return;\nthrow new Error('no')",
       /^Error: Error: no \(line 3.*\)\nConsole:\nso far$/,
     ],
+    ["new Date(0).toLocaleTimeString('en', { timeZone: 'Asia/Tokyo' })", /no time zones here.*\(line 1\)$/],
     ["throw 'plain'", /^Error: plain$/],
     ["await new Promise(() => {})", /a promise that nothing will resolve/],
   ])("%j fails with the cause and the line", async (code, error) => {

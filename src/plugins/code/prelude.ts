@@ -3,6 +3,7 @@ import { MOST_CHARACTERS } from "./limits.ts";
 /**
  * Runs inside the sandbox before the program. It sets up `console` and `input`, and returns the function that
  * turns a value into text, so that only strings ever come out. `write` answers whether there is room for more.
+ * QuickJS ignores a `timeZone`, and would pass off the time in UTC as that zone's.
  */
 export const PRELUDE = String.raw`(write, json) => {
   const plain = (_key, value) =>
@@ -25,6 +26,13 @@ export const PRELUDE = String.raw`(write, json) => {
     room &&= write(clip(values.map(textOf).join(" ")));
   };
   globalThis.console = { log, info: log, warn: log, error: log, debug: log, dir: log, table: log };
+  for (const name of ["toLocaleString", "toLocaleDateString", "toLocaleTimeString"]) {
+    const format = Date.prototype[name];
+    Date.prototype[name] = function (_locale, options) {
+      if ((options?.timeZone ?? "UTC") === "UTC") return format.call(this);
+      throw new RangeError("there are no time zones here. Dates are in UTC, so add the offset yourself");
+    };
+  }
   globalThis.input = json && JSON.parse(json);
   return (value) => clip(textOf(value));
 }`;
