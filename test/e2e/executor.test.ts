@@ -164,7 +164,8 @@ describe("a correction while it runs", () => {
       'The argument "to" of send changes: was `"ada@example.org"`, now `"eve@example.org"`',
     );
     expect(await refusalOf(user, id, "answer", { text: "yes" })).toMatch(/^409 .*is halted/);
-    await user.press("Accept");
+    expect((await user.posted()).text).toMatch(/is halted\..*asks you first \(on hold\)/s);
+    expect(await user.press("Accept")).toContain("is accepted, and still needs you.");
     await user.ask("/plan answer yes");
     const { envelopes } = await user.until(id, "completed");
     expect(office.sent).toEqual([{ to: "eve@example.org" }]);
@@ -178,8 +179,8 @@ describe("a correction while it runs", () => {
 
   test("can be dropped for the plan as it was", async () => {
     const { office, user, id } = await corrected(TO_EVE);
-    await user.press("Go on as before");
-    await user.act(id, "answer", { text: "yes" });
+    expect(await user.press("Go on as before")).toContain("still needs you.");
+    await user.ask((await user.messages()).at(-1).choices.find(({ label }) => label === "Go on").command);
     await user.until(id, "completed");
     expect(office.sent).toEqual([{ to: "ada@example.org" }]);
   });
@@ -426,7 +427,7 @@ describe("the record", () => {
     expect(await verify(forged)).toMatch(/^[1-9].*in entry 1 does not match its signature/s);
 
     const copy = await planUser(await imported(zip));
-    expect(await copy.read(id)).toMatchObject({ imported: true, state: "executing" });
+    expect(await copy.read(id)).toMatchObject({ imported: true, state: "executing", status: "halted" });
     expect(await refusalOf(copy, id, "answer", { text: "yes" })).toMatch(/^409 .*does not run here/);
     await copy.act(id, "cancel");
     const again = await exportOf(copy);

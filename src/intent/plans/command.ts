@@ -19,8 +19,8 @@ import {
   ownersWords,
   requestPlan,
 } from "./acts.ts";
-import { latestPlans, nodesOf, openPlans, type Plan, requirePlan } from "./store.ts";
-import { describe, doubtsOf, nameOf, statusOf } from "./wording.ts";
+import { documentOf, latestPlans, nodesOf, openPlans, type Plan, requirePlan } from "./store.ts";
+import { awaited, describe, doubtsOf, nameOf, statusOf } from "./wording.ts";
 
 const LISTED = 10;
 const TARGET = /^(p_\w+)(?:\/(\S+))?$/;
@@ -32,7 +32,7 @@ const ACTS: Record<string, Act> = {
   // Without a hash the owner may not have seen what they would accept, so they are shown it.
   accept({ actor }, plan, hash) {
     if (!hash) return describe(actor.db, plan, nodesOf(actor.db, plan.id));
-    return `${nameOf(actor.db, acceptPlan(actor, plan, hash.toLowerCase()))} is accepted, and running.`;
+    return goingOn(actor, acceptPlan(actor, plan, hash.toLowerCase()), "is accepted", ", and running");
   },
   correct({ actor }, plan, words) {
     if (!words) return `What should change? Tell me here, or send \`/plan correct ${plan.id} …\``;
@@ -43,7 +43,7 @@ const ACTS: Record<string, Act> = {
     if (!words) throw misuse(planCommand);
     return answerPlan(actor, plan, node, words).state === "cancelled" ? cancelled(actor, plan) : "Going on.";
   },
-  keep: ({ actor }, plan) => `${nameOf(actor.db, keepPlan(actor, plan))} goes on as before.`,
+  keep: ({ actor }, plan) => goingOn(actor, keepPlan(actor, plan), "goes on as before"),
   cancel({ actor }, plan, words) {
     if (words) throw misuse(planCommand);
     return cancelled(actor, cancelPlan(actor, plan));
@@ -69,6 +69,14 @@ export const planCommand: Command = {
       : act(context, solePlan(context), rest, undefined);
   },
 };
+
+/** A question from before the plan was halted is asked again, since nothing runs past it. */
+function goingOn({ db }: Actor, plan: Plan, news: string, otherwise = ""): Answer {
+  const opening = `${nameOf(db, plan)} ${news}`;
+  const asked = awaited(plan, documentOf(db, plan), nodesOf(db, plan.id));
+  if (!asked) return `${opening}${otherwise}.`;
+  return { ...asked, text: joinParagraphs(`${opening}, and still needs you.`, asked.text) };
+}
 
 function cancelled({ db }: Actor, plan: Plan): Answer {
   return joinParagraphs(`${nameOf(db, plan)} is cancelled.`, doubtsOf(db, plan));

@@ -35,7 +35,7 @@ import {
   signerOf,
 } from "./store.ts";
 import { NODE_STATES } from "./tables.ts";
-import { maySkip, statusOf } from "./wording.ts";
+import { maySkip, STATUSES, statusOf } from "./wording.ts";
 
 const ById = z.object({ id: z.string() });
 const Words = z.string().trim().min(1).max(MAX_WORDS);
@@ -43,8 +43,8 @@ const TITLE_LENGTH = 80;
 
 const Listed = ById.extend({
   title: z.string(),
-  state: z.enum(STATES),
-  status: z.string().describe("The state, or for an executing plan `waiting` or `halted` if it is"),
+  status: z.enum(STATUSES).describe("How it stands. One that is `waiting` or `halted` needs you"),
+  state: z.enum(STATES).describe("As last signed. It stays `executing` while the plan waits or is halted"),
   conversation: z.string().describe("Where it reports"),
   at: Timestamp,
 });

@@ -9,6 +9,7 @@ import { clipToTokens } from "../../cortex/tokens.ts";
 import type { Question } from "../compiler/intent.ts";
 import type { PlanDocument } from "./document.ts";
 import { hashOfPlan } from "./envelope.ts";
+import { STATES } from "./lifecycle.ts";
 import { type Change, materialChanges } from "./materiality.ts";
 import { isLeaf, type Leaf, type NodeOf, nodesById, type PlanNode, resultOf } from "./outline.ts";
 import { sourcesOf } from "./references.ts";
@@ -24,6 +25,8 @@ export const SHORT_HASH = 16;
 /** In tokens. */
 const LONGEST_VALUE = 400;
 
+export const STATUSES = [...STATES, "waiting", "halted"] as const;
+
 export const INTERRUPTED = "A call was interrupted, and I cannot tell whether it took effect.";
 
 const NODE_WORDS: Partial<Record<NodeRow["state"], string>> = {
@@ -36,6 +39,9 @@ const NODE_WORDS: Partial<Record<NodeRow["state"], string>> = {
   failed: "failed",
   stopped: "stopped",
 };
+
+/** A halted plan takes no answers. */
+const HALTED_WORDS: typeof NODE_WORDS = { ...NODE_WORDS, asking: "on hold", held: "on hold" };
 
 /** Whether the list shows just what the call will send, so that accepting the plan approves the call. */
 export function isShownExactly(call: NodeOf<"tool_call">): boolean {
@@ -53,9 +59,10 @@ export function nameOf(db: Database, plan: Plan): string {
   return title ? `The plan “${plain(title)}” (${plan.id})` : `The plan ${plan.id}`;
 }
 
-export function statusOf(plan: Plan, rows: ReadonlyMap<string, NodeRow>): string {
+/** The signed state stays `executing` while nothing can run, so the user is told this instead. */
+export function statusOf(plan: Plan, rows: ReadonlyMap<string, NodeRow>): (typeof STATUSES)[number] {
   if (plan.state !== "executing") return plan.state;
-  if (plan.halted) return "halted";
+  if (plan.halted || plan.imported) return "halted";
   return rows.values().some(({ state }) => ["asking", "held", "approving"].includes(state))
     ? "waiting"
     : "executing";
@@ -64,9 +71,12 @@ export function statusOf(plan: Plan, rows: ReadonlyMap<string, NodeRow>): string
 /** All of how a plan stands. */
 export function describe(db: Database, plan: Plan, rows: ReadonlyMap<string, NodeRow>): Said {
   const document = documentAt(db, plan.amendment ?? plan.document);
-  const list = document ? joinParagraphs(listOf(document, rows), termsOf(db, document)) : "";
+  const status = statusOf(plan, rows);
+  const words = status === "halted" ? HALTED_WORDS : NODE_WORDS;
+  const stateOf = (id: string): string | undefined => words[rows.get(id)?.state ?? "pending"];
+  const list = document ? joinParagraphs(listOf(document, stateOf), termsOf(db, document)) : "";
   const { text, choices } = nextFor(db, plan, rows);
-  return { text: joinParagraphs(`${nameOf(db, plan)} is ${statusOf(plan, rows)}.`, list, text), choices };
+  return { text: joinParagraphs(`${nameOf(db, plan)} is ${status}.`, list, text), choices };
 }
 
 export function asking(plan: Plan, questions: readonly Question[]): Said {
@@ -99,6 +109,16 @@ export function gateOf(plan: Plan, document: PlanDocument, { id, state, output }
     text: joinParagraphs(text, `Answer with \`${answer} …\``),
     choices: [...leaf.options.map((option) => choice(option)), cancel(plan)],
   };
+}
+
+/** What the first node that waits for an answer asks. */
+export function awaited(
+  plan: Plan,
+  document: PlanDocument,
+  rows: ReadonlyMap<string, NodeRow>,
+): Said | undefined {
+  const waiting = rows.values().find((row) => row.state === "asking" || row.state === "held");
+  return waiting && gateOf(plan, document, waiting);
 }
 
 export function titleOf(document: PlanDocument, id: string): string {
@@ -154,8 +174,7 @@ function nextFor(db: Database, plan: Plan, rows: ReadonlyMap<string, NodeRow>): 
       choices: [...(amendment ? [accept(amendment)] : []), keep, correct(plan), cancel(plan)],
     };
   }
-  const waiting = rows.values().find((row) => row.state === "asking" || row.state === "held");
-  return waiting ? gateOf(plan, document, waiting) : { text: "", choices: [correct(plan), cancel(plan)] };
+  return awaited(plan, document, rows) ?? { text: "", choices: [correct(plan), cancel(plan)] };
 }
 
 function correct({ id }: Plan): Choice {
@@ -175,11 +194,11 @@ function quoted(json: string): string {
   return literal(visibly(clipToTokens(json, LONGEST_VALUE)).replace(/(?<= ) /g, "\\u0020"));
 }
 
-function listOf(document: PlanDocument, rows: ReadonlyMap<string, NodeRow>): string {
+function listOf(document: PlanDocument, stateOf: (id: string) => string | undefined): string {
   const nodes = nodesById(document);
   const itemsOf = (id: string, within: PlanNode["kind"]): string[] => {
     const node = nodes.get(id) as PlanNode;
-    if (isLeaf(node)) return [leafLine(node, rows.get(id))];
+    if (isLeaf(node)) return [leafLine(node, stateOf(id))];
     const items = node.children.flatMap((child) => itemsOf(child, node.kind));
     if (node.kind === within) return items;
     const heading = node.kind === "parallel" ? "At the same time:" : "In order:";
@@ -196,8 +215,7 @@ function marked(items: readonly string[], kind: PlanNode["kind"]): string {
   return lines.join("\n");
 }
 
-function leafLine(leaf: Leaf, row: NodeRow | undefined): string {
-  const state = row && NODE_WORDS[row.state];
+function leafLine(leaf: Leaf, state: string | undefined): string {
   return [plain(leaf.title) + detailOf(leaf), state && `(${state})`].filter(Boolean).join(" ");
 }
 
