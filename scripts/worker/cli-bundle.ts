@@ -1,6 +1,6 @@
 import { copyFileSync } from "node:fs";
 import { join } from "node:path";
-import { build } from "esbuild";
+import { build } from "rolldown";
 import { root } from "../system/paths.ts";
 
 /**
@@ -9,21 +9,15 @@ import { root } from "../system/paths.ts";
  */
 export async function bundleCli(outdir: string): Promise<void> {
   await build({
-    absWorkingDir: root,
-    entryPoints: ["cli/main.ts"],
-    outdir,
-    bundle: true,
-    splitting: true,
-    format: "esm",
+    cwd: root,
+    input: "cli/main.ts",
     platform: "node",
-    target: "node22",
     // The other entry of jsonc-parser is UMD, whose imports a bundler cannot follow.
-    mainFields: ["module", "main"],
+    resolve: { mainFields: ["module", "main"] },
     // An installed Dormouse builds nothing.
-    external: ["*/builds.ts"],
-    // The CommonJS among the dependencies requires Node's own modules.
-    banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
-    logLevel: "error",
+    external: [/\/builds\.ts$/],
+    transform: { target: "node22" },
+    output: { dir: outdir },
   });
   copyFileSync(join(root, "scripts/hosting/gateway.js"), join(root, outdir, "gateway.js"));
 }

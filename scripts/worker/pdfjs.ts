@@ -1,6 +1,5 @@
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Plugin } from "esbuild";
+import type { Plugin } from "rolldown";
 import { root } from "../system/paths.ts";
 
 /** Each place where a document decides how much PDF.js allocates or does, and what is put after it. */
@@ -22,15 +21,16 @@ const METERS: [place: RegExp, code: string][] = [
 /** Has PDF.js report its work to src/actor/pdf-effort.ts, which stops it at a limit, and leaves out its image decoders. */
 export const meteredPdfjs: Plugin = {
   name: "metered-pdfjs",
-  setup(build) {
-    build.onResolve({ filter: /^#pdfjs-decoders$/ }, () => ({
-      path: join(root, "src/actor/no-pdf-images.ts"),
-    }));
-    build.onLoad({ filter: /unpdf[\\/]dist[\\/]pdfjs\.mjs$/ }, ({ path }) => {
-      const metered = METERS.reduce(insert, readFileSync(path, "utf8"));
+  resolveId: {
+    filter: { id: /^#pdfjs-decoders$/ },
+    handler: () => join(root, "src/actor/no-pdf-images.ts"),
+  },
+  transform: {
+    filter: { id: /unpdf[\\/]dist[\\/]pdfjs\.mjs$/ },
+    handler(source) {
       const effort = JSON.stringify(join(root, "src/actor/pdf-effort.ts"));
-      return { contents: `import { spendOnPdf } from ${effort};\n${metered}` };
-    });
+      return `import { spendOnPdf } from ${effort};\n${METERS.reduce(insert, source)}`;
+    },
   },
 };
 

@@ -51,7 +51,7 @@ const WHICH = "(?<which>last|previous|this|next)";
 /** The more exact come first, and take their words out of the text. */
 export const DATE_PHRASES: Phrase[] = [
   absolute(String.raw`\b${YEAR}[-/.](?<month>\d\d?)[-/.](?<day>\d\d?)(?!\d)`),
-  absolute(String.raw`(?:${YEAR} ?[年년] ?)?(?<month>\d\d?) ?[月월](?: ?(?<day>\d\d?) ?[日号일])?`),
+  absolute(`(?:${YEAR} ?[年년] ?)?(?<month>[0-9]{1,2}) ?[月월](?: ?(?<day>[0-9]{1,2}) ?[日号일])?`),
   absolute(String.raw`\b(?<day>\d\d?)[-/.](?<month>\d\d?)[-/.]${YEAR}\b`, (parts, today) => [
     ...calendar(parts, today),
     ...calendar({ ...parts, day: parts.month, month: parts.day }, today),

@@ -1,8 +1,11 @@
 import { stem } from "./stems.ts";
 import { STOP_WORDS } from "./stop-words.ts";
 
+export const WIDE_STOPS = "。！？";
+const LONG_VOWEL = "ー";
+
 /** Scripts that do not put spaces between words, or, like Korean, between a word and its particles. */
-const UNSPACED = String.raw`[[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}ー\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]&&[\p{L}\p{M}]]`;
+const UNSPACED = String.raw`[[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}${LONG_VOWEL}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]&&[\p{L}\p{M}]]`;
 const RUNS = new RegExp(
   String.raw`(${UNSPACED}+)|[[\p{L}\p{N}\p{M}]--${UNSPACED}]+|\p{Emoji_Presentation}`,
   "gv",
@@ -24,7 +27,7 @@ const LONGEST_WORD = 64;
 /** An excerpt starts with a stretch of text that ends, if it can, where a sentence or a word does. */
 const STRETCH = 150;
 const STRETCHES = new RegExp(
-  String.raw`.{50,${STRETCH}}[.!?。！？\n]\s*|.{50,${STRETCH}}\s|.{1,${STRETCH}}`,
+  String.raw`.{50,${STRETCH}}[.!?${WIDE_STOPS}\n]\s*|.{50,${STRETCH}}\s|.{1,${STRETCH}}`,
   "gsu",
 );
 const SCANNED = 100_000;

@@ -1,6 +1,7 @@
 // Cuts a file's text into the passages that are searched and cited.
 import { CSV, HTML, MARKDOWN } from "../../actor/workspace/content.ts";
 import { linesOf, type TextLine } from "../../actor/workspace/lines.ts";
+import { WIDE_STOPS } from "../../cortex/search/words.ts";
 import { headerOf, recordsOf } from "./csv.ts";
 import type { passages } from "./tables.ts";
 
@@ -17,7 +18,7 @@ interface Unit extends Pick<TextLine, "text" | "start" | "number" | "page"> {
 const LONGEST = 900;
 const LONGEST_HEADING = 400;
 const PIECES = new RegExp(
-  String.raw`.{1,${LONGEST}}$|.{${LONGEST / 2},${LONGEST}}(?:[.!?]\s|[。！？])|.{${LONGEST / 2},${LONGEST}}\s|.{1,${LONGEST}}`,
+  String.raw`.{1,${LONGEST}}$|.{${LONGEST / 2},${LONGEST}}(?:[.!?]\s|[${WIDE_STOPS}])|.{${LONGEST / 2},${LONGEST}}\s|.{1,${LONGEST}}`,
   "gsu",
 );
 
