@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { bundleSize, deployedSettings, faultsOf, SIZE_LIMITS } from "./hosting/cloudflare.ts";
+import { bundleBytes, deployedSettings, faultsOf, MOST_BUNDLE_BYTES } from "./hosting/cloudflare.ts";
 import { typedPath } from "./hosting/data.ts";
 import { newSecrets, openSettings, withSecrets } from "./hosting/settings-file.ts";
 import { run } from "./system/children.ts";
@@ -53,10 +53,9 @@ command(async (args) => {
 });
 
 function checkSize(): void {
-  const { raw, gzipped } = bundleSize();
-  const size = `The Worker is ${(raw / 1e6).toFixed(1)} MB, and ${(gzipped / 1e6).toFixed(1)} MB gzipped`;
-  if (raw > SIZE_LIMITS.raw || gzipped > SIZE_LIMITS.gzipped)
-    throw new Error(`${size}, which is over Cloudflare's limit.`);
+  const bytes = bundleBytes();
+  const size = `The Worker is ${(bytes / 1e6).toFixed(1)} MB`;
+  if (bytes > MOST_BUNDLE_BYTES) throw new Error(`${size}, which is over Cloudflare's limit.`);
   console.log(`${size}, which is within Cloudflare's limit.`);
 }
 

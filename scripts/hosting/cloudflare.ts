@@ -1,9 +1,9 @@
 // What can be known about a deployment to Cloudflare before anything is uploaded.
 import { spawnSync } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
+import { globSync, statSync } from "node:fs";
+import { isIP } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { gzipSync } from "node:zlib";
 import { reasonToRefuse } from "../../src/actor/address.ts";
 import { packageCommand, root } from "../system/paths.ts";
 import { scratchFolder } from "../system/scratch.ts";
@@ -13,15 +13,12 @@ import { WRANGLER_ENV } from "../worker/wrangler.ts";
 import { dataIn } from "./data.ts";
 import { ownOrigins, startWorkerd } from "./workerd.ts";
 
-/** Cloudflare's pages give both limits for the paid plan, the second being the older. */
-export const SIZE_LIMITS = { raw: 64 * 2 ** 20, gzipped: 10_000_000 };
+export const MOST_BUNDLE_BYTES = 63.9 * 2 ** 20;
 const MOST_SETTING_BYTES = 5000;
 
-export function bundleSize(): typeof SIZE_LIMITS {
-  const folder = join(root, "dist/worker");
-  const files = readdirSync(folder).filter((file) => /\.(js|wasm)$/.test(file));
-  const bundle = Buffer.concat(files.map((file) => readFileSync(join(folder, file))));
-  return { raw: bundle.length, gzipped: gzipSync(bundle).length };
+export function bundleBytes(): number {
+  const cwd = join(root, "dist/worker");
+  return globSync("*.{js,wasm}", { cwd }).reduce((sum, file) => sum + statSync(join(cwd, file)).size, 0);
 }
 
 /** The Worker itself is the judge of its settings, so it is started here with them. It calls none of their URLs. */
@@ -29,17 +26,23 @@ export async function faultsOf(settings: Settings): Promise<string[]> {
   const data = dataIn(scratchFolder(join(tmpdir(), "dormouse-")));
   const workerd = await startWorkerd({ data, address: "127.0.0.1:0", settings, proxies: 0 });
   const warnings = await warningsAt(`http://127.0.0.1:${workerd.port}`).finally(workerd.stop);
-  const unreachable = ownOrigins(settings).filter((origin) =>
-    reasonToRefuse(new URL(`https://${new URL(origin).hostname}`), []),
-  );
   const long = Object.keys(settings).filter(
     (name) => Buffer.byteLength(settings[name] ?? "") > MOST_SETTING_BYTES,
   );
   return [
     ...warnings,
-    ...unreachable.map((origin) => `Cloudflare cannot reach ${origin}, which is a private address.`),
+    ...ownOrigins(settings).flatMap(reachFaults),
     ...long.map((name) => `The setting ${name} is over Cloudflare's limit of 5 KB.`),
   ];
+}
+
+function reachFaults(origin: string): string[] {
+  const { hostname } = new URL(origin);
+  if (reasonToRefuse(new URL(`https://${hostname}`), []))
+    return [`Cloudflare cannot reach ${origin}, which is a private address.`];
+  return isIP(hostname.replace(/^\[|\]$/g, ""))
+    ? [`Cloudflare cannot reach ${origin}: a Worker connects to names only. Give the address one in DNS.`]
+    : [];
 }
 
 /** The names of the deployed Worker's secrets. None if it has not been deployed. */

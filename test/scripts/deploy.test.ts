@@ -63,6 +63,14 @@ test("a weak secret, half a group of settings and a private address are each nam
   );
 });
 
+test("a public address without a name is refused too", async () => {
+  const { status, output } = await deploy(`${MODEL}\nFETCH_ALLOWED_ORIGINS=http://1.2.3.4:8000`, [
+    "--dry-run",
+  ]);
+  expect(output).toContain("cannot reach http://1.2.3.4:8000: a Worker connects to names only");
+  expect(status).toBe(1);
+});
+
 test("secrets are generated for a new Worker, and never in place of a deployed one's", async () => {
   const fresh = await deploy(MODEL, []);
   expect(fresh.written).toMatch(/^AUTH_SECRET=\w{64}\nENCRYPTION_KEY=\w{64}$/m);
