@@ -1,6 +1,7 @@
 import { DurableObject } from "cloudflare:workers";
 import migrations from "../../migrations/actor/migrations.js";
 import { type Database, openDatabase, wipeDatabase } from "../cortex/database.ts";
+import { Refusal } from "../cortex/refusal.ts";
 import { Agenda, performer } from "./agenda.ts";
 import { agentsSection, teamsSection } from "./agents.ts";
 import type { Bookkeeper } from "./ceiling.ts";
@@ -163,10 +164,16 @@ export class ActorObject extends DurableObject<object> {
 
   perform(name: string, input: unknown, caller?: Caller): Promise<Performed> {
     const operation = this.#operations.find((candidate) => candidate.name === name);
-    if (!operation) throw new Error(`No operation is named "${name}".`);
     const { calls } = this.#actor;
     calls.open += 1;
     return attempt(() => {
+      // After a deployment, Cloudflare lets a busy object run its old code for some minutes.
+      if (!operation)
+        throw new Refusal(
+          "unavailable",
+          `This account has no "${name}" until it is updated. Try again soon.`,
+          60,
+        );
       if (!operation.forPointer) refuseIfPointer(this.#actor.db);
       if (caller) checkCaller(this.#actor.db, caller);
       if (!operation.forPointer) refuseIfClosed(this.#actor, caller);

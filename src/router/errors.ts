@@ -5,6 +5,8 @@ import { logError } from "../actor/log.ts";
 import { REFUSAL_STATUS, Refusal } from "../cortex/refusal.ts";
 
 const MOST_DRAINED = 32 * 2 ** 20;
+/** How the runtime marks a failed call to an object that was being moved, updated or restarted, or is overloaded. */
+const PASSING = ["retryable", "durableObjectReset", "overloaded"];
 
 const ErrorBody = z
   .object({ error: z.object({ code: z.string(), message: z.string() }) })
@@ -36,6 +38,10 @@ export async function answerError(error: Error, c: Context): Promise<Response> {
     });
   }
   logError("request.failed", error, { method: c.req.method });
+  if (PASSING.some((mark) => Reflect.get(error, mark) === true))
+    return errorResponse(503, "unavailable", "Dormouse is restarting or busy. Try again in a moment.", {
+      "Retry-After": "2",
+    });
   return errorResponse(
     500,
     "internal",
