@@ -62,6 +62,41 @@ group("an account", () => {
     await person.page.getByText("Your conversations will appear here.").waitFor();
   });
 
+  test("is left only once a message that is on its way has arrived", async () => {
+    const person = await signedUp();
+    const { page } = person;
+    const held = Promise.withResolvers();
+    await page.route("**/api/chat", held.resolve);
+    await page.clock.install();
+    await page.clock.pauseAt(Date.now() + 60_000);
+    const asked = [];
+    page.on("request", (request) => asked.push(new URL(request.url()).pathname));
+    await person.say("last words");
+    const route = await held.promise;
+    await person.signOut();
+    await page.evaluate(() => fetch("/healthz"));
+    expect(asked).not.toContain("/api/auth/sign-out");
+
+    await route.continue();
+    await page.getByText("Welcome back").waitFor();
+    await page.clock.resume();
+    await person.signIn();
+    await person.link("last words").waitFor();
+  });
+
+  test("is left though a call hangs, which is cancelled and not refused", async () => {
+    const person = await signedUp();
+    const { page } = person;
+    const held = Promise.withResolvers();
+    await page.route("**/api/memories*", held.resolve);
+    await person.link("Memory").click();
+    const route = await held.promise;
+    await person.signOut();
+    await page.getByText("Welcome back").waitFor();
+    await route.continue();
+    expect((await route.request().response())?.status()).toBeUndefined();
+  });
+
   test("keeps its token out of storage, and renews one that is refused", async () => {
     const person = await signedUp({ provokes: /status of 401/ });
     expect(await person.page.evaluate(() => JSON.stringify([localStorage, sessionStorage]))).not.toContain(

@@ -1,6 +1,5 @@
 import axe from "axe-core";
 import { chromium } from "playwright-core";
-import { expect } from "vitest";
 import { ensureChromium } from "../../scripts/chromium.ts";
 
 export const PASSWORD = "a long enough password";
@@ -27,11 +26,6 @@ export async function visit(browser, url, options = {}) {
   context.on("console", (line) => line.type() === "error" && faults.push(line.text()));
   context.on("weberror", (thrown) => faults.push(String(thrown.error())));
   const page = await context.newPage();
-  const open = new Set();
-  page.on("request", (request) => open.add(request));
-  for (const ending of ["requestfinished", "requestfailed"])
-    page.on(ending, (request) => open.delete(request));
-  page.on("load", () => open.clear());
   await page.goto(url);
 
   const button = (name) => page.getByRole("button", { name, exact: true });
@@ -53,6 +47,7 @@ export async function visit(browser, url, options = {}) {
     link: (name) => page.getByRole("link", { name }),
     signUp: () => submit("Sign up", PASSWORD),
     signIn: (password = PASSWORD) => submit("Sign in", password),
+    signOut: () => button("Sign out").click(),
     async say(text) {
       await input.fill(text);
       await input.press("Enter");
@@ -67,12 +62,6 @@ export async function visit(browser, url, options = {}) {
         ),
       ),
     /** What axe finds wrong with the page as it is now. */
-    /** Once the page has its answers, since a request that is still on its way would lose its token. */
-    async signOut() {
-      await button("Sign out").waitFor();
-      await expect.poll(() => [...open].map((request) => request.url())).toEqual([]);
-      await button("Sign out").click();
-    },
     async barriers() {
       await page.evaluate(axe.source);
       const { violations } = await page.evaluate("axe.run({ preload: false })");

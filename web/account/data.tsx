@@ -1,8 +1,9 @@
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { Button, FileTrigger } from "react-aria-components";
-import { change, NO_TIME_LIMIT } from "../api/reads.ts";
-import { authorized, leaveBy, useSession } from "../api/session.ts";
+import { change } from "../api/reads.ts";
+import { NO_TIME_LIMIT } from "../api/request.ts";
+import { authorized, deleteAccount, useSession } from "../api/session.ts";
 import { saveAs } from "../attachments/files.ts";
 import { Confirm } from "../ui/dialog.tsx";
 import { Field } from "../ui/field.tsx";
@@ -85,7 +86,7 @@ function Deletion({ onClose }: Closable): ReactNode {
   async function erase({ typed = "" }: Record<string, string>): Promise<void> {
     if (typed.trim().toLowerCase() !== email.toLowerCase())
       throw new Error("That is not this account’s address.");
-    await leaveBy(() => authorized("/api/account", { ...NO_TIME_LIMIT, method: "DELETE" }));
+    await deleteAccount();
   }
   return (
     <Confirm title="Delete your account?" submit="Delete for good" onSubmit={erase} onClose={onClose}>

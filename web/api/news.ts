@@ -1,5 +1,5 @@
 import { backOff, isTransient } from "./request.ts";
-import { nextToken, token } from "./session.ts";
+import { freshToken, inSession, token } from "./session.ts";
 
 /** Proxies close a silent connection. The runtime answers a ping without waking the Actor. */
 const PING_MS = 45_000;
@@ -13,19 +13,23 @@ const CROWDED_OUT = 4429;
 export async function hearNews(signal: AbortSignal, onNews: (topics?: string[]) => void): Promise<void> {
   let failures = 0;
 
-  function connect(bearer: string): Promise<number | undefined> {
+  function connect(bearer: string): Promise<WebSocket> {
     signal.throwIfAborted();
     const socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/api/news`, ["bearer", bearer]);
-    let pings: number | undefined;
+    return new Promise((resolve, reject) => {
+      socket.onopen = () => resolve(socket);
+      socket.onclose = reject;
+    });
+  }
+
+  async function listen(socket: WebSocket): Promise<number | undefined> {
     const close = (): void => socket.close();
-    socket.onopen = () => {
-      // Closing it any sooner would be logged as a failure.
-      if (signal.aborted) return close();
-      signal.addEventListener("abort", close);
-      failures = 0;
-      pings = window.setInterval(() => socket.send("ping"), PING_MS);
-      onNews();
-    };
+    // Closing it any sooner would be logged as a failure.
+    if (signal.aborted) return void close();
+    signal.addEventListener("abort", close);
+    failures = 0;
+    const pings = window.setInterval(() => socket.send("ping"), PING_MS);
+    onNews();
     return new Promise((resolve) => {
       socket.onmessage = ({ data }) => {
         if (data === "refused") resolve(undefined);
@@ -40,9 +44,9 @@ export async function hearNews(signal: AbortSignal, onNews: (topics?: string[]) 
   }
 
   // A browser does not say why a socket was refused. Asking for a new token does.
-  for (let get = token; !signal.aborted; get = nextToken) {
-    const again = await get()
-      .then(connect)
+  for (let get = token; !signal.aborted; get = freshToken) {
+    const again = await inSession(() => get().then(connect))
+      .then(listen)
       .then((code) => code !== CROWDED_OUT, isTransient);
     if (!again) return;
     await new Promise((resolve) => setTimeout(resolve, backOff(++failures, LONGEST_WAIT_MS)));

@@ -3,7 +3,7 @@ import { type UseQueryOptions, type UseQueryResult, useQuery } from "@tanstack/r
 import { onForgetting } from "../chat/forgetting.ts";
 import { cache } from "./cache.ts";
 import { type Call, request } from "./request.ts";
-import { api } from "./session.ts";
+import { api, inSession } from "./session.ts";
 
 /** Read anew whenever a page opens, and dropped when it closes, so that no copy outlives what is forgotten. */
 export const WHILE_OPEN = { staleTime: 0, gcTime: 0, refetchOnWindowFocus: false, meta: { page: true } };
@@ -38,14 +38,12 @@ export function remove(path: string): Promise<unknown> {
 
 /** Calls a route with the credential that it takes: the cookie, an operator's token or the user's. */
 export async function ask<Answer>(path: string, call: Call = {}): Promise<Answer> {
-  if (path.startsWith("/api/auth/")) return (await request(path, call)).json();
+  if (path.startsWith("/api/auth/")) return (await inSession(() => request(path, call))).json();
   if (!path.startsWith("/api/operator/")) return api(path, call);
   const { token } = await ask<{ token: string }>("/api/auth/operator-token");
-  return (await request(path, { ...call, headers: { Authorization: `Bearer ${token}` } })).json();
+  const headers = { Authorization: `Bearer ${token}` };
+  return (await inSession(() => request(path, { ...call, headers }))).json();
 }
-
-/** For a call that may rightly outlast the usual time limit. */
-export const NO_TIME_LIMIT: Call = { signal: new AbortController().signal };
 
 /** A template for a path, whose values are escaped. */
 export function url(parts: TemplateStringsArray, ...values: (string | number)[]): string {

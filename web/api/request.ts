@@ -11,6 +11,11 @@ export interface Call {
   signal?: AbortSignal;
 }
 
+/** For a call that may rightly outlast the usual time limit. */
+export const NO_TIME_LIMIT: Call = { signal: new AbortController().signal };
+
+let cancellation = new AbortController();
+
 /** Its message is fit to show. `status` is 0 when no answer came. */
 export class ApiError extends Error {
   readonly status: number;
@@ -30,7 +35,7 @@ export async function request(path: string, { method, body, headers, signal }: C
       ...(body && { "Content-Type": raw ? "application/octet-stream" : "application/json" }),
     },
     body: raw ? body : JSON.stringify(body),
-    signal: signal ?? AbortSignal.timeout(TIMEOUT_MS),
+    signal: AbortSignal.any([cancellation.signal, signal ?? AbortSignal.timeout(TIMEOUT_MS)]),
   }).catch(() => {
     throw new ApiError(0, UNREACHABLE);
   });
@@ -38,6 +43,11 @@ export async function request(path: string, { method, body, headers, signal }: C
   // A proxy's error page is not JSON.
   const fault: { error?: { message?: string } } | null = await response.json().catch(() => null);
   throw new ApiError(response.status, fault?.error?.message ?? `${UNREACHABLE} (HTTP ${response.status})`);
+}
+
+export function cancelRequests(): void {
+  cancellation.abort();
+  cancellation = new AbortController();
 }
 
 export function hasStatus(error: unknown, status: number): boolean {

@@ -1,4 +1,4 @@
-import { ApiError, type Call, hasStatus, request } from "./request.ts";
+import { ApiError, type Call, cancelRequests, hasStatus, NO_TIME_LIMIT, request } from "./request.ts";
 import { stored } from "./stored.ts";
 
 export interface Person {
@@ -19,13 +19,17 @@ interface Grant {
   renewAt: number;
 }
 
+/** How long leaving waits for the calls that are under way, before it cancels them. */
+const GRACE_MS = 3000;
+
 /** Only what to draw first. The cookie is the proof, and the first call to the API checks it. */
 export const useSession = stored<Session>("session", { state: "new", user: null });
 
 /** The JWT is never written anywhere. */
 let grant: Grant | undefined;
 let renewal: Promise<Grant> | undefined;
-let leaving: Promise<unknown> = Promise.resolve();
+let leaving: Promise<unknown> | undefined;
+const underWay = new Set<Promise<unknown>>();
 
 onSessionEnd(() => {
   grant = undefined;
@@ -55,18 +59,45 @@ export function signOut(): Promise<void> {
   return leaveBy(() => request("/api/auth/sign-out", { body: {} }));
 }
 
-/** Ends the session on purpose. Its tokens die before the answer comes, which must not look like its running out. */
-export function leaveBy(call: () => Promise<unknown>): Promise<void> {
-  const left = call().then(() => void useSession.setState({ state: "signed-out", user: null }));
-  leaving = left.catch(() => {});
+export function deleteAccount(): Promise<void> {
+  return leaveBy(() => withToken("/api/account", { ...NO_TIME_LIMIT, method: "DELETE" }));
+}
+
+/** Ends the session on purpose. Its tokens die before the answer comes, so no other call may be on its way. */
+function leaveBy(call: () => Promise<unknown>): Promise<void> {
+  const left = settleCalls()
+    .then(call)
+    .then(() => void useSession.setState({ state: "signed-out", user: null }));
+  leaving = Promise.allSettled([left]).then(() => {
+    leaving = undefined;
+  });
   return left;
+}
+
+async function settleCalls(): Promise<void> {
+  const grace = new Promise((resolve) => setTimeout(resolve, GRACE_MS));
+  await Promise.race([Promise.allSettled(underWay), grace]);
+  if (underWay.size > 0) cancelRequests();
+}
+
+/** For every call that needs the session: it waits while the user is leaving, and leaving waits for it. */
+export async function inSession<Answer>(call: () => Promise<Answer>): Promise<Answer> {
+  while (leaving) await leaving;
+  if (!useSession.getState().user) throw new ApiError(401, "You have signed out.");
+  const answer = call().finally(() => underWay.delete(answer));
+  underWay.add(answer);
+  return answer;
 }
 
 export async function api<Answer>(path: string, call?: Call): Promise<Answer> {
   return (await authorized(path, call)).json();
 }
 
-export async function authorized(path: string, call: Call = {}): Promise<Response> {
+export function authorized(path: string, call: Call = {}): Promise<Response> {
+  return inSession(() => withToken(path, call));
+}
+
+async function withToken(path: string, call: Call): Promise<Response> {
   const send = (bearer: string): Promise<Response> =>
     request(path, { ...call, headers: { ...call.headers, Authorization: `Bearer ${bearer}` } });
   const held = heldToken();
@@ -84,14 +115,7 @@ export async function token(): Promise<string> {
   return heldToken() ?? freshToken();
 }
 
-/** For a connection that the Worker has closed, perhaps because the user is signing out. */
-export async function nextToken(): Promise<string> {
-  await leaving;
-  if (!useSession.getState().user) throw new ApiError(401, "You have signed out.");
-  return freshToken();
-}
-
-async function freshToken(): Promise<string> {
+export async function freshToken(): Promise<string> {
   renewal ??= renew().finally(() => {
     renewal = undefined;
   });

@@ -1,4 +1,5 @@
-import { change, NO_TIME_LIMIT, url } from "../api/reads.ts";
+import { change, url } from "../api/reads.ts";
+import { NO_TIME_LIMIT } from "../api/request.ts";
 import { fetchFile } from "../attachments/files.ts";
 import { FormDialog } from "../ui/dialog.tsx";
 import { Field } from "../ui/field.tsx";

@@ -1,7 +1,8 @@
 import { type ReactNode, useState } from "react";
 import { flushSync } from "react-dom";
 import { cache } from "../api/cache.ts";
-import { ask, change, NO_TIME_LIMIT, url } from "../api/reads.ts";
+import { ask, change, url } from "../api/reads.ts";
+import { NO_TIME_LIMIT } from "../api/request.ts";
 import { replaceRoute } from "../route.ts";
 import { Confirm, FormDialog } from "../ui/dialog.tsx";
 import { Field, Select } from "../ui/field.tsx";

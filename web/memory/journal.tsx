@@ -1,7 +1,8 @@
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { Button } from "react-aria-components";
-import { change, NO_TIME_LIMIT, useRead } from "../api/reads.ts";
+import { change, useRead } from "../api/reads.ts";
+import { NO_TIME_LIMIT } from "../api/request.ts";
 import { counted, dotted, momentOf } from "../ui/format.ts";
 import { Icon } from "../ui/icon.tsx";
 import { Row, Section } from "../ui/page.tsx";

@@ -1,6 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { ask, NO_TIME_LIMIT, remove, useRead } from "../api/reads.ts";
+import { ask, remove, useRead } from "../api/reads.ts";
+import { NO_TIME_LIMIT } from "../api/request.ts";
 import { dotted, labelOf, momentOf } from "../ui/format.ts";
 import { Badge, Row, Section } from "../ui/page.tsx";
 import { Act, List } from "../ui/parts.tsx";

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
-import { ask, change, NO_TIME_LIMIT, remove, url, useRead } from "../api/reads.ts";
+import { ask, change, remove, url, useRead } from "../api/reads.ts";
+import { NO_TIME_LIMIT } from "../api/request.ts";
 import { AddEntry, type EntryKind, EntryMenu } from "../config/entries.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { counted } from "../ui/format.ts";
