@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { afterAll, describe, expect, test } from "vitest";
+import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { AUTH_SECRET, startDormouse } from "../support/dormouse.ts";
 import { refuse } from "../support/scripted-model.ts";
 import { member, operatorOf, refused, visitor } from "../support/visitor.ts";
@@ -190,4 +190,46 @@ test("the log is JSON lines with the run's id, and holds no text even when a pro
       reason: expect.stringContaining("answered with an error"),
     });
   expect(dormouse.log).not.toMatch(/narwhal|manatee|walrus|example\.org/);
+});
+
+test("a day's first report clears out old usage but for each account's last, and expired sessions and challenges", async () => {
+  const own = await startDormouse();
+  onTestFinished(() => own.stop());
+  const [active, idle] = [await member(own), await member(own)];
+  await visitor(own).call("POST", "sign-in/passkey/options", {});
+  const daysAgo = (days) => new Date(Date.now() - days * 86_400_000).toISOString().slice(0, 10);
+  const inAccounts = async (work) => {
+    await own.kill();
+    using db = own.openActor(active.id, "Accounts");
+    return work(db);
+  };
+  const kept = [
+    [idle.id, daysAgo(400)],
+    [active.id, daysAgo(364)],
+    [active.id, daysAgo(2)],
+  ];
+  const old = [idle.id, active.id, "deleted"].map((account) => [account, daysAgo(401)]);
+  await inAccounts((db) => {
+    const insert = db.prepare(
+      "INSERT INTO usage (account, day, tokens, calls, stored_bytes) VALUES (?, ?, 1, 1, 1)",
+    );
+    for (const row of [...kept, ...old]) insert.run(...row);
+    db.exec("UPDATE verification SET expiresAt = 1");
+    db.exec("UPDATE session SET expiresAt = 1 WHERE createdAt = (SELECT max(createdAt) FROM session)");
+  });
+
+  await own.start();
+  await active.user.ask("hello");
+  const ownOperator = await operatorOf(own);
+  await expect
+    .poll(async () => (await ownOperator.ok("GET", "/api/operator/usage")).today)
+    .toBeGreaterThan(0);
+  await inAccounts((db) => {
+    const rows = (query) => db.prepare(query).all().map(Object.values);
+    expect(rows("SELECT account, day FROM usage ORDER BY day").slice(0, -1)).toEqual(kept);
+    expect([rows("SELECT expiresAt > 1 FROM session"), rows("SELECT id FROM verification")]).toEqual([
+      [[1n]],
+      [],
+    ]);
+  });
 });

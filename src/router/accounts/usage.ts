@@ -5,6 +5,7 @@ import { today } from "../../actor/meter.ts";
 import type { Database } from "../../cortex/database.ts";
 import { OUTSIDE } from "../tokens.ts";
 import { enrol } from "./members.ts";
+import { prune } from "./prune.ts";
 import type { Registry } from "./registry.ts";
 import { usage } from "./tables.ts";
 
@@ -21,6 +22,8 @@ export function recordUsage(db: Database, account: AccountId, report: Report): n
     .get();
   // An outside issuer's account is made by its first token, so this is the first that is heard of it.
   if (!earlier) enrol(db, { account, issuer: OUTSIDE });
+  // Once on each day of use, so that an idle deployment needs no alarm.
+  if (!earlier && !db.select().from(usage).where(eq(usage.day, day)).limit(1).get()) prune(db);
   const total = totalOn(db, day) + report.tokens - (earlier?.tokens ?? 0);
   db.insert(usage)
     .values({ account, ...report })

@@ -4,6 +4,7 @@ import { ceilingOf } from "../../../actor/ceiling.ts";
 import { Timestamp, timestamp } from "../../../actor/endpoint.ts";
 import type { AccountId } from "../../../actor/identity.ts";
 import { capLiftsAt, firstOfLast, today } from "../../../actor/meter.ts";
+import { USAGE_DAYS } from "../prune.ts";
 import { type RegistryRoute, route } from "../registry.ts";
 import { members, usage, user } from "../tables.ts";
 import { totalOn } from "../usage.ts";
@@ -19,7 +20,7 @@ export const usageRoute: RegistryRoute = route({
   summary: "Read the tokens that the operator pays for, against the ceiling, by day and by account",
   access: "operator",
   query: z.object({
-    days: z.coerce.number().int().min(1).max(366).default(30),
+    days: z.coerce.number().int().min(1).max(USAGE_DAYS).default(30),
     account: z.string().optional().describe("Keeps `days` and `heaviest` to one account"),
   }),
   response: z.object({
