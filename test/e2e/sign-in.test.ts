@@ -161,7 +161,7 @@ describe("with a sender and providers", () => {
 
     expect((await browser.call("POST", "verify", { code })).headers.has("Set-Cookie")).toBe(false);
     expect((await browser.signIn()).status).toBe(200);
-    expect(dormouse.log).toContain("mail service answered 503");
+    expect(dormouse.log).toContain("mail service answered 429 daily_quota_exceeded");
     expect(dormouse.log).not.toMatch(new RegExp(`${code}|${browser.form.email}`));
   });
 
@@ -198,8 +198,16 @@ describe("with a sender and providers", () => {
     await expect.poll(subjects).toEqual(["Confirm", ...Array(5).fill("Choose"), "Confirm"]);
   });
 
-  test("GitHub and Google are offered, with the callback that the guide names", async () => {
+  test("a provider that hangs holds up no other, nor itself once it is back", async () => {
+    const start = (id) => visitor(dormouse).call("POST", `sign-in/provider/${id}`, {});
+    start("oidc").catch(() => {});
+    await expect.poll(() => provider.hung).toBe(1);
+    expect((await start("github")).status).toBe(200);
     provider.hangs = false;
+    expect((await start("oidc")).status).toBe(200);
+  });
+
+  test("GitHub and Google are offered, with the callback that the guide names", async () => {
     const { call } = visitor(dormouse);
     expect((await call("GET", "options")).body.providers.map(({ name }) => name)).toEqual([
       "GitHub",
@@ -226,6 +234,15 @@ describe("with a sender and providers", () => {
     const { headers } = await fetch(callback, { redirect: "manual" });
     expect(headers.get("Location")).toBe("/#provider=back&fault=state_mismatch");
     expect(headers.getSetCookie().join()).not.toContain("session_token");
+  });
+
+  test("the log says why a provider refused Dormouse", async () => {
+    await dormouse.restart({ ...provider.settings, OAUTH_CLIENT_SECRET: "mistyped" });
+    const browser = visitor(dormouse);
+    const { url } = (await browser.call("POST", "sign-in/provider/oidc", {})).body;
+    const callback = (await fetch(url, { redirect: "manual" })).headers.get("Location");
+    await fetch(callback, { redirect: "manual", headers: browser.headers });
+    await expect.poll(() => dormouse.log).toContain('"reason":"invalid_client"');
   });
 
   test("a sender with no PUBLIC_URL is named as wrong", async () => {

@@ -7,10 +7,13 @@ import { serve } from "./serve.ts";
 export async function startMail() {
   const mail = { sent: [], failures: 0 };
   const { url, stop } = await serve(async (request) => {
+    const letter = await request.json();
+    const refuse = (statusCode, name) =>
+      Response.json({ statusCode, name, message: `Not sent to ${letter.to}` }, { status: statusCode });
     if (request.headers.get("Authorization") !== "Bearer the-mail-key")
-      return new Response(null, { status: 401 });
-    if (mail.failures > 0 && mail.failures--) return new Response(null, { status: 503 });
-    mail.sent.push(await request.json());
+      return refuse(401, "validation_error");
+    if (mail.failures > 0 && mail.failures--) return refuse(429, "daily_quota_exceeded");
+    mail.sent.push(letter);
     return Response.json({ id: crypto.randomUUID() });
   });
   const to = (address) => mail.sent.filter(({ to }) => to[0] === address);
@@ -36,7 +39,7 @@ export async function startMail() {
 export async function startProvider() {
   const { publicKey, privateKey } = await generateKeyPair("RS256");
   const codes = new Map();
-  const provider = { person: undefined, hangs: false };
+  const provider = { person: undefined, hangs: false, hung: 0 };
   const routes = {
     "/.well-known/openid-configuration": () =>
       Response.json({
@@ -62,8 +65,9 @@ export async function startProvider() {
       const form = new URLSearchParams(await request.text());
       const { code_challenge, nonce, person } = codes.get(form.get("code"));
       const proof = createHash("sha256").update(form.get("code_verifier")).digest("base64url");
-      if (proof !== code_challenge || form.get("client_secret") !== "the-client-secret")
-        return Response.json({ error: "invalid_grant" }, { status: 400 });
+      if (form.get("client_secret") !== "the-client-secret")
+        return Response.json({ error: "invalid_client" }, { status: 401 });
+      if (proof !== code_challenge) return Response.json({ error: "invalid_grant" }, { status: 400 });
       const id_token = await new SignJWT({
         iss: url,
         aud: "dormouse",
@@ -79,7 +83,7 @@ export async function startProvider() {
     },
   };
   const { url, stop } = await serve((request) =>
-    provider.hangs ? new Promise(() => {}) : routes[new URL(request.url).pathname](request),
+    provider.hangs ? new Promise(() => provider.hung++) : routes[new URL(request.url).pathname](request),
   );
   const settings = {
     OAUTH_ISSUER: url,

@@ -28,9 +28,7 @@ const ADVICE: Record<string, string> = {
   PROVIDER_NOT_FOUND: "That sign-in provider is not set up, or cannot be reached.",
 };
 
-/** Those with providers are apart, since they wait for discovery, and a provider that hangs must not stop passwords. */
-const PROVIDER_ACTION = /^(sign-in\/social|link-social|callback\/)/;
-const instances = new WeakMap<Registry, Map<boolean, { origin: string; auth: Auth }>>();
+const instances = new WeakMap<Registry, { origin: string; auth: Auth }>();
 
 const RECENT_MS = 12 * 60 * 60_000;
 
@@ -42,15 +40,26 @@ export async function askAuth(
 ): Promise<Response> {
   const { origin } = call;
   const { createAuth } = await import("./auth.ts");
-  const withProviders = PROVIDER_ACTION.test(action);
-  const made = instances.getOrInsert(registry, new Map());
-  const kept = made.get(withProviders);
-  const auth =
-    kept?.origin === origin
-      ? kept.auth
-      : createAuth(registry, origin, withProviders ? providersOf(registry.env) : []);
-  made.set(withProviders, { origin, auth });
+  const kept = instances.get(registry);
+  const auth = kept?.origin === origin ? kept.auth : createAuth(registry, origin, []);
+  instances.set(registry, { origin, auth });
+  return send(auth, call, action, form);
+}
 
+/** Each call has an instance of its own, since one waits for its provider's discovery with no time limit. */
+export async function askProvider(
+  registry: Registry,
+  call: Caller & { params: { id: string } },
+  action: string,
+  form?: object,
+): Promise<Response> {
+  const { createAuth } = await import("./auth.ts");
+  const named = providersOf(registry.env).filter(({ id }) => id === call.params.id);
+  return send(createAuth(registry, call.origin, named), call, action, form);
+}
+
+function send(auth: Auth, call: Caller, action: string, form?: object): Promise<Response> {
+  const { origin } = call;
   const headers = new Headers(call.headers);
   headers.delete("Content-Length");
   // The router has turned other origins away, and a client that is no browser names none.

@@ -80,10 +80,17 @@ export function createAuth(registry: Registry, origin: string, providers: readon
     telemetry: { enabled: false },
     logger: {
       level: "error",
-      log: (_level, message) => VISITORS_FAULT.test(message) || logError("auth.failed", message),
+      log: (_level, message, cause) =>
+        VISITORS_FAULT.test(message) || logError("auth.failed", message, reasonIn(cause)),
     },
     advanced: { cookiePrefix: "dormouse", ipAddress: { ipAddressHeaders: ["cf-connecting-ip"] } },
   });
+}
+
+/** OAuth's code for why a provider refused, such as `invalid_client`. */
+function reasonIn(cause: unknown): Record<string, string> {
+  const { error } = Object(cause);
+  return typeof error === "string" && /^\w{1,40}$/.test(error) ? { reason: error } : {};
 }
 
 function hooksOf(registry: Registry, verifies: boolean): BetterAuthOptions["databaseHooks"] {

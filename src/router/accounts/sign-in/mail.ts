@@ -1,4 +1,5 @@
 import { eq } from "drizzle-orm";
+import { z } from "zod";
 import type { Job } from "../../../actor/agenda.ts";
 import { logError } from "../../../actor/log.ts";
 import { withDeadline } from "../../../agent/deadline.ts";
@@ -43,6 +44,10 @@ const FOR_ONE_PERSON: Allowance = { name: "mail", most: 5, minutes: 60 };
 const TRIES = 11;
 const TIMEOUT_MS = 20_000;
 
+/** Only its name, since its message can hold an address. */
+const Fault = z.object({ name: z.string().regex(/^\w{1,40}$/) }).catch({ name: "error" });
+const CHECK_SETTINGS = "Check MAIL_API_KEY, and that the domain of MAIL_FROM is verified there.";
+
 export const mailJob: Job<Registry> = {
   name: "mail",
   async run({ db, env }, ref, failures) {
@@ -86,8 +91,9 @@ function send(
       body: JSON.stringify({ from, to: [to], ...content }),
       signal,
     });
-    await response.body?.cancel();
-    if (!response.ok)
-      throw new Error(`The mail service answered ${response.status}. Check MAIL_API_KEY and MAIL_FROM.`);
+    if (response.ok) return response.body?.cancel();
+    const { name } = Fault.parse(await response.json().catch(() => {}));
+    const advice = response.status === 429 || response.status >= 500 ? "" : ` ${CHECK_SETTINGS}`;
+    throw new Error(`The mail service answered ${response.status} ${name}.${advice}`);
   });
 }

@@ -4,7 +4,7 @@ import { Refusal } from "../../../cortex/refusal.ts";
 import { type RegistryRoute, route } from "../registry.ts";
 import { account } from "../tables.ts";
 import { InvitationCode } from "./admission.ts";
-import { askAuth, cookiesOf, relay, requireRecentSession, requireSession } from "./ask-auth.ts";
+import { askProvider, cookiesOf, relay, requireRecentSession, requireSession } from "./ask-auth.ts";
 
 const ById = z.object({ id: z.enum(["github", "google", "oidc"]) });
 const Departure = z.object({ url: z.url().describe("Where to send the browser") });
@@ -25,7 +25,7 @@ export const providerRoutes: RegistryRoute[] = [
     response: Departure,
     async run(registry, call) {
       const form = { provider: call.params.id, additionalData: call.body, ...backTo("provider=back") };
-      return depart(await askAuth(registry, call, "sign-in/social", form));
+      return depart(await askProvider(registry, call, "sign-in/social", form));
     },
   }),
   route({
@@ -41,7 +41,7 @@ export const providerRoutes: RegistryRoute[] = [
     response: z.null(),
     async run(registry, call) {
       const query = new URLSearchParams(call.query as Record<string, string>);
-      const answer = await askAuth(registry, call, `callback/${call.params.id}?${query}`);
+      const answer = await askProvider(registry, call, `callback/${call.params.id}?${query}`);
       const next = new URL(answer.headers.get("Location") ?? "/?error=failed", call.origin);
       const fragment = new URLSearchParams(next.hash.slice(1) || "provider=back");
       const fault = next.searchParams.get("error");
@@ -76,7 +76,7 @@ export const providerRoutes: RegistryRoute[] = [
     async run(registry, call) {
       await requireRecentSession(registry, call);
       return depart(
-        await askAuth(registry, call, "link-social", {
+        await askProvider(registry, call, "link-social", {
           provider: call.params.id,
           ...backTo("page=account"),
         }),
