@@ -204,6 +204,7 @@ test("of a Claude chat, the last version is kept, with pastes and artifacts but 
         { type: "text", text: "Here it is." },
         { type: "tool_use", name: "artifacts", input: { content: "A short letter" } },
         { type: "tool_result", content: [{ type: "text", text: "OK" }] },
+        { type: "tool_use", name: "create_file", input: { path: "note.md", file_text: "A note" } },
       ],
     }),
   ];
@@ -221,7 +222,7 @@ test("of a Claude chat, the last version is kept, with pastes and artifacts but 
   ]);
   expect(await user.transcript("claude-tree")).toEqual([
     "user: Shorten this\n\n[Attached: paste.txt]\nA long letter\n\n[Attached: scan.png]",
-    "assistant: Here it is.\n\nA short letter",
+    "assistant: Here it is.\n\nA short letter\n\nA note",
   ]);
   expect(await user.transcript("claude-flat")).toEqual(["user: Hello", "assistant: Hi"]);
   expect(await listed(user)).toMatchObject([
@@ -266,6 +267,7 @@ test.each([
   ["no bytes", () => "", 400, /is empty/],
   ["a web page", () => "<html></html>", 400, /not an export/],
   ["other JSON", () => '{"email":"you@example.org"}', 400, /not an export/],
+  ["Claude's list of links", () => '{"data_files":[{"export_url":""}]}', 400, /download the zips/],
   ["a list of other things", () => [good, { name: "Notes" }], 400, /conversation 2 \("Notes"\).*neither/],
   ["cut-off JSON", () => JSON.stringify([good, good]).slice(0, -9), 400, /cut off/],
   ["broken JSON", () => `[${JSON.stringify(good)},,]`, 400, /not valid JSON/],
@@ -296,9 +298,9 @@ test.each([
   ["a zip with a password", () => goodZip({ password: "secret" }), 400, /encrypted/],
   [
     "a zip of a zip",
-    async () => zipOf({ "chats.zip": await goodZip() }),
+    async () => zipOf({ "Files_1.zip": "", "Conversations_1.zip": await goodZip(), "Other_1.zip": "" }),
     400,
-    /no conversations.json.*chats.zip/,
+    /no conversations.json.*Conversations_1.zip/,
   ],
   ["a zip that unpacks to too much", () => withStatedSize(goodZip(), 2 ** 31), 413, /MB of JSON.*web app/],
   ["a zip that understates its size", () => withStatedSize(goodZip(), 1000), 400, /unpacked/],

@@ -38,6 +38,11 @@ const Chat = z.object({
 });
 
 const KNOWN_BLOCKS = ["text", "voice_note", "thinking", "tool_use", "tool_result"];
+/** By tool. Newer chats write their artifacts as files. */
+const ARTIFACT_FIELDS = new Map([
+  ["artifacts", "content"],
+  ["create_file", "file_text"],
+]);
 const ROOT = "00000000-0000-4000-8000-000000000000";
 
 export function readClaude(given: Record<string, unknown>): Conversation {
@@ -85,6 +90,7 @@ function textOf({ text, content, attachments, files }: Said): string {
 function blockText({ type, text, name, input }: z.infer<typeof Block>): string | null | undefined {
   if (type === "text" || type === "voice_note") return text;
   // An artifact is written through a tool, but it is the answer that the user asked for.
-  const artifact: unknown = type === "tool_use" && name === "artifacts" && Object(input).content;
+  const field = type === "tool_use" && ARTIFACT_FIELDS.get(name ?? "");
+  const artifact: unknown = field && Object(input)[field];
   return typeof artifact === "string" ? artifact : undefined;
 }

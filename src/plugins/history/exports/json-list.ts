@@ -49,4 +49,5 @@ export async function* itemsOf(
 }
 
 const NOT_A_LIST =
-  "is not an export of ChatGPT or Claude. Use the zip as downloaded, or its conversations.json";
+  "is not an export of ChatGPT or Claude. Use the zip as downloaded, or its conversations.json. " +
+  "If Claude sent a manifest of links, download the zips of conversations that it lists";

@@ -14,12 +14,15 @@ export async function documentsIn(file: ExportFile): Promise<Document[]> {
   const documents: Document[] = [];
   let inner: string | undefined;
   for await (const entry of entriesOf(file, tooMany)) {
-    if (entry.filename.endsWith(".zip")) inner ??= entry.filename;
+    // OpenAI's privacy portal packs a zip of conversations beside zips of other things.
+    if (entry.filename.endsWith(".zip") && !/conversations/i.test(inner ?? "")) inner = entry.filename;
     if (entry.directory || !CONVERSATIONS.test(entry.filename)) continue;
     documents.push({ name: entry.filename, size: entry.uncompressedSize, chunks: () => unpack(entry) });
     if (documents.length > MAX_DOCUMENTS) throw tooMany;
   }
   if (documents.length > 0) return documents;
-  const hint = inner ? `Unpack it and try ${inner}.` : "Use the export of ChatGPT or Claude as downloaded.";
-  throw new Refusal("invalid", `The zip holds no conversations.json. ${hint}`);
+  const hint = inner
+    ? `Unpack it and try ${inner}.`
+    : "Use only the zips of conversations from ChatGPT or Claude.";
+  throw new Refusal("invalid", `${file.name} holds no conversations.json. ${hint}`);
 }
