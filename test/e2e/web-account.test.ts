@@ -89,7 +89,7 @@ group(
     });
 
     test("export an account, delete it, and import it into another", async () => {
-      const me = await atPages({ provokes: /status of 401/ });
+      const me = await atPages();
       await me.user.store("My sister keeps bees");
       const { root } = await me.user.ok("GET", "/api/journal/root");
       await me.open("account", "your-data");
@@ -100,7 +100,7 @@ group(
       await me.sees("That is not this account’s address.");
       expect(await statusOf(me.user)).toBe(200);
       await me.submit("Delete for good", { "Type your email address": me.email });
-      await me.page.getByLabel("Password").waitFor();
+      await me.page.getByText("Your account has been deleted.").waitFor();
       expect(await statusOf(me.user)).toBe(401);
 
       const next = await atPages({ provokes: /status of 400/ });

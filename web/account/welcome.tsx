@@ -30,6 +30,7 @@ export function WayIn(): ReactNode {
   const { state, user } = useSession();
   const [step, setStep] = useState<Step>(() => {
     if (state === "new" || route.invitation !== undefined) return { to: "sign-up" };
+    if (state === "deleted") return { to: "sign-up", notice: "Your account has been deleted." };
     const notice = "Your session has ended. Sign in again, and what you were writing will be there.";
     return { to: "sign-in", email: user?.email, notice: state === "ended" ? notice : undefined };
   });

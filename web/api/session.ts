@@ -8,7 +8,7 @@ export interface Person {
 }
 
 interface Session {
-  state: "new" | "signed-in" | "signed-out" | "ended";
+  state: "new" | "signed-in" | "signed-out" | "deleted" | "ended";
   /** Kept when a session ends by itself, so that the same person finds their drafts again. */
   user: Person | null;
 }
@@ -56,18 +56,18 @@ export async function enter(): Promise<void> {
 }
 
 export function signOut(): Promise<void> {
-  return leaveBy(() => request("/api/auth/sign-out", { body: {} }));
+  return leaveBy("signed-out", () => request("/api/auth/sign-out", { body: {} }));
 }
 
 export function deleteAccount(): Promise<void> {
-  return leaveBy(() => withToken("/api/account", { ...NO_TIME_LIMIT, method: "DELETE" }));
+  return leaveBy("deleted", () => withToken("/api/account", { ...NO_TIME_LIMIT, method: "DELETE" }));
 }
 
 /** Ends the session on purpose. Its tokens die before the answer comes, so no other call may be on its way. */
-function leaveBy(call: () => Promise<unknown>): Promise<void> {
+function leaveBy(state: Session["state"], call: () => Promise<unknown>): Promise<void> {
   const left = settleCalls()
     .then(call)
-    .then(() => void useSession.setState({ state: "signed-out", user: null }));
+    .then(() => void useSession.setState({ state, user: null }));
   leaving = Promise.allSettled([left]).then(() => {
     leaving = undefined;
   });
