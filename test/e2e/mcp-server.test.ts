@@ -24,6 +24,7 @@ async function connect(options) {
   const client = new Client({ name: "test", version: "1" });
   await client.connect(new StreamableHTTPClientTransport(MCP, options));
   return {
+    capabilities: client.getServerCapabilities(),
     tools: async () => (await client.listTools()).tools.map(({ name }) => name),
     async call(name, input) {
       const { content, isError } = await client.callTool({ name, arguments: input });
@@ -36,6 +37,11 @@ const withToken = (token) => connect({ requestInit: { headers: { Authorization: 
 const keyOf = (user, scope) => user.ok("POST", "/api/keys", { name: "Editor", scopes: [scope] });
 
 describe("/mcp", () => {
+  test("promises tools, and no notices that it could not send", async () => {
+    const { capabilities } = await withToken((await dormouse.newUser()).token);
+    expect(capabilities).toEqual({ tools: { listChanged: false } });
+  });
+
   test("shares one memory with the agent and the API, and with no other user", async () => {
     const user = await dormouse.newUser();
     const mcp = await withToken(user.token);

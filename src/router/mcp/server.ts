@@ -35,6 +35,8 @@ export async function answer(actor: Actor, { body, version, credential }: Exchan
         call(actor, tool, input),
       );
   }
+  // The SDK would promise notices of changes, which need a stream.
+  server.server.registerCapabilities({ tools: { listChanged: false } });
   const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
   await server.connect(transport);
   // The SDK insists that a client accept a stream too, though none is ever sent.
