@@ -14,7 +14,8 @@ export function markdownOf(html: string, baseUrl?: string): string {
 }
 
 /** It counts as it goes, because indents and whole addresses can make a small page swell past the isolate's memory. */
-function forReading(baseUrl: string | undefined): Plugin {
+function forReading(pageUrl: string | undefined): Plugin {
+  let base: string | undefined;
   let size = 0;
   let indents = 0;
   const count = (text = "", more = 0): void => {
@@ -22,9 +23,12 @@ function forReading(baseUrl: string | undefined): Plugin {
     if (size > MOST_CHARACTERS) throw new Error(`The page comes to over ${MOST_CHARACTERS} characters.`);
   };
   return {
-    processAttributes({ attributes }) {
+    processAttributes({ name, attributes }) {
       if (attributes.href === undefined) return;
-      const url = attributes.href.startsWith("#") ? "" : (URL.parse(attributes.href, baseUrl)?.href ?? "");
+      if (name === "base") base ??= URL.parse(attributes.href, pageUrl)?.href;
+      const url = attributes.href.startsWith("#")
+        ? ""
+        : (URL.parse(attributes.href, base ?? pageUrl)?.href ?? "");
       if (/^(https?|mailto):/.test(url)) attributes.href = url;
       else delete attributes.href;
       delete attributes.title;

@@ -58,6 +58,7 @@ describe("web_fetch", () => {
     ["application/octet-stream", pdf("A download"), "A download"],
     ["application/problem+json", '{"a": "<b>"}', '{"a": "<b>"}'],
     ["text/plain; charset=iso-8859-1", Buffer.from("café", "latin1"), "café"],
+    ["text/html", '<base href="https://a.example/docs/"><a href="b">B</a>', "[B](https://a.example/docs/b)"],
   ])("reads %s", async (type, body, text) => {
     expect(await read(site.page(() => typed(type, body)))).toBe(text);
   });
