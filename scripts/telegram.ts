@@ -28,6 +28,6 @@ command(async (args) => {
   console.log(`@${bot} now sends its updates to ${webhook}, and its menu has ${commands} commands.`);
   if (!hearsMentions)
     console.log(
-      "In groups it hears only commands and replies. For mentions too, send /setprivacy to @BotFather and choose Disable.",
+      "In groups it hears only commands and replies. For mentions too, send /setprivacy to @BotFather and choose Disable, then add the bot to its groups again.",
     );
 });

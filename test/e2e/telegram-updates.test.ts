@@ -120,6 +120,71 @@ describe.concurrent("other people's words", () => {
   });
 });
 
+describe.concurrent("a message without a text", () => {
+  const paragraph = (text) => ({ type: "paragraph", text });
+  const rich = (...blocks) => ({ rich_message: { blocks } });
+
+  test("is read from its blocks, if it has a list, a table or a heading", async () => {
+    const me = await newOwner();
+    const nested = { type: "list", items: [{ label: "•", blocks: [paragraph("two pairs")] }] };
+    await me.send(
+      rich(
+        { type: "heading", size: 1, text: ["Packing ", { type: "bold", text: "list" }] },
+        paragraph({ type: "url", text: "The forecast", url: "https://example.org/" }),
+        {
+          type: "list",
+          items: [
+            { label: "1.", blocks: [paragraph("Socks"), nested] },
+            { label: "2.", has_checkbox: true, is_checked: true, blocks: [paragraph("Tent")] },
+          ],
+        },
+        { type: "divider" },
+        { type: "table", cells: [[{ text: "Day" }, {}, { text: "Km" }]] },
+        { type: "details", summary: "More", blocks: [{ type: "pre", text: "pack()" }] },
+        { type: "photo", photo: [], caption: { text: "The route" } },
+      ),
+    );
+    await me.hears("The route");
+    expect(model.requests("Packing list")[0].question.split("\n")).toEqual([
+      "Packing list",
+      "The forecast (https://example.org/)",
+      "1. Socks",
+      "  • two pairs",
+      "2. [x] Tent",
+      "Day |  | Km",
+      "More",
+      "```",
+      "pack()",
+      "```",
+      "[Embedded photo that you cannot see]",
+      "The route",
+    ]);
+  });
+
+  test("can mention the bot in its blocks, and be edited", async () => {
+    const group = await (await newOwner()).newGroup();
+    const saying = (words) => rich(paragraph([{ type: "mention", text: AT_BOT }, ` ${words}`]));
+    const { message } = await group.send(saying("in blocks"));
+    await group.hears("Echo: in blocks");
+    await group.edit({ message: { ...message, ...saying("in other blocks") } });
+    await group.hears("Echo: in other blocks");
+  });
+
+  test.for([
+    [
+      "a venue",
+      { location: { latitude: 51.5, longitude: 7 }, venue: { title: "The Anchor", address: "1 Quay Road" } },
+      "The Anchor, 1 Quay Road, at 51.5, 7",
+    ],
+    ["paid media", { paid_media: { star_count: 1, paid_media: [] } }, "that you cannot see"],
+    ["blocks that cannot be read", rich({ text: 5 }), "that you cannot see"],
+  ])("is described if it is %s", async ([, content, expected]) => {
+    const me = await newOwner();
+    await me.send(content);
+    await me.hears(expected);
+  });
+});
+
 test("a reply to a file gives the agent what is quoted, and keeps no second copy", async () => {
   const me = await newOwner();
   const document = telegram.file("Slack water at nine", { file_name: "slack.txt" });

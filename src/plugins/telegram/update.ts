@@ -3,6 +3,7 @@ import { z } from "zod";
 import type { Bot } from "./bot.ts";
 import type { ChatEvent, Happening, Said } from "./events.ts";
 import { handleOf, isGroup, type Series } from "./place.ts";
+import { RichMessage } from "./rich.ts";
 
 export const UPDATE_KINDS = ["message", "edited_message", "callback_query", "my_chat_member"] as const;
 
@@ -25,6 +26,7 @@ const Content = z.object({
   from: User.optional(),
   text: z.string().optional(),
   entities: Entities.optional(),
+  rich_message: RichMessage.optional(),
   caption: z.string().optional(),
   caption_entities: Entities.optional(),
   photo: z.array(Media).optional(),
@@ -35,6 +37,7 @@ const Content = z.object({
   audio: Media.optional(),
   sticker: z.object({ emoji: z.string().default("") }).optional(),
   location: z.object({ latitude: z.number(), longitude: z.number() }).optional(),
+  venue: z.object({ title: z.string(), address: z.string() }).optional(),
   contact: z
     .object({ first_name: z.string(), last_name: z.string().default(""), phone_number: z.string() })
     .optional(),
@@ -42,7 +45,8 @@ const Content = z.object({
   dice: z.unknown().optional(),
   story: z.unknown().optional(),
   checklist: z.unknown().optional(),
-  rich_message: z.unknown().optional(),
+  game: z.unknown().optional(),
+  paid_media: z.unknown().optional(),
   forum_topic_created: z.unknown().optional(),
 });
 
@@ -183,7 +187,8 @@ function withoutName(
 }
 
 /** With the addresses of links, which Telegram keeps apart from their words. */
-function wordsOf({ text, caption, entities, caption_entities }: Content): string {
+function wordsOf({ text, caption, entities, caption_entities, rich_message }: Content): string {
+  if (rich_message) return rich_message;
   return (entities ?? caption_entities ?? []).reduceRight(
     (words, { url, offset, length }) =>
       url ? `${words.slice(0, offset + length)} (${url})${words.slice(offset + length)}` : words,
@@ -192,13 +197,15 @@ function wordsOf({ text, caption, entities, caption_entities }: Content): string
 }
 
 /** Empty for a service message. */
-function describe({ sticker, location, contact, poll, ...other }: Content): string {
+function describe({ sticker, location, venue, contact, poll, ...other }: Content): string {
   if (sticker) return `[Sent a sticker: ${sticker.emoji}]`;
-  if (location) return `[Sent a location: ${location.latitude}, ${location.longitude}]`;
+  const place = venue ? `${venue.title}, ${venue.address}, at ` : "";
+  if (location) return `[Sent a location: ${place}${location.latitude}, ${location.longitude}]`;
   if (contact) return `[Sent a contact: ${contact.first_name} ${contact.last_name} ${contact.phone_number}]`;
   if (poll) return `[Sent a poll: ${[poll.question, ...poll.options.map(({ text }) => text)].join(" / ")}]`;
-  const unseen = other.dice ?? other.story ?? other.checklist ?? other.rich_message;
-  return unseen ? "[Sent a kind of message that you cannot see]" : "";
+  const unseen =
+    other.dice ?? other.story ?? other.checklist ?? other.game ?? other.paid_media ?? other.rich_message;
+  return unseen === undefined ? "" : "[Sent a kind of message that you cannot see]";
 }
 
 function fileOf(series: Series, { message_id, photo, document, video, video_note }: Content): Said["file"] {

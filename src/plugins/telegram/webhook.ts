@@ -15,7 +15,7 @@ import { eventOf } from "./update.ts";
 
 const SECRET_HEADER = "X-Telegram-Bot-Api-Secret-Token";
 const HOW_TO_LINK =
-  "Open Channels in the Dormouse web app and choose Link a chat app, or send /link in its chat.";
+  "In the Dormouse web app, open Settings, then Channels, and choose Link a chat app, or send /link in its chat.";
 
 /** The answer can be one call of the Bot API. That serves whoever has no account, and so no outbox. */
 export async function takeUpdate({ env, request }: WorkerCall): Promise<object> {
