@@ -1,4 +1,5 @@
 import { globSync, readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, describe, expect, test } from "vitest";
 import { BOT, failure, TOKEN } from "../support/bot-api.ts";
 import { dump, startDormouse } from "../support/dormouse.ts";
@@ -531,6 +532,18 @@ describe.concurrent("files", () => {
     const group = await me.newGroup();
     await group.ask(`${AT_BOT} ${use("telegram_send", { files: ["a.png"] })}`, "not available here");
     expect(filesIn(group)).toEqual([]);
+  });
+
+  test("a slow upload counts towards the chat's rate from when it arrives", async () => {
+    const me = await newOwner();
+    const files = ["a.png", "b.png", "c.png"];
+    for (const path of files) await store(me.web, path, PNG);
+    me.chat.intercept = ({ method }) => (method === "sendMediaGroup" ? sleep(2000) : undefined);
+    await me.web.use("telegram_send", { files });
+    await me.web.use("telegram_send", { text: "after the album" });
+    await me.hears("after the album");
+    const [album, text] = me.chat.times.slice(-2);
+    expect(text - album).toBeGreaterThanOrEqual(2990);
   });
 });
 

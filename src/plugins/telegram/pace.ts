@@ -23,7 +23,7 @@ const GROUP_DRAFTS: Limit[] = [
 ];
 const KEPT = 20;
 
-const paces = new WeakMap<Actor, Map<number, { sent: number[]; until: number }>>();
+const paces = new WeakMap<Actor, Map<number, { sent: { at: number }[]; until: number }>>();
 
 /** Makes a call that counts as so many messages, or throws RetryLater with the time to wait. */
 export async function paced<Result>(
@@ -34,19 +34,23 @@ export async function paced<Result>(
 ): Promise<Result> {
   const pace = paces.getOrInsertComputed(actor, () => new Map()).getOrInsert(chat, { sent: [], until: 0 });
   const [finished, drafts] = isGroup(chat) ? [GROUP, GROUP_DRAFTS] : [CHAT, CHAT_DRAFTS];
+  const times = pace.sent.map(({ at }) => at).sort((a, b) => a - b);
   const frees = (draft ? drafts : finished).map(
-    ({ count, ms }) => (pace.sent.at(-Math.max(1, count - messages + 1)) ?? 0) + ms,
+    ({ count, ms }) => (times.at(-Math.max(1, count - messages + 1)) ?? 0) + ms,
   );
   const wait = Math.max(pace.until, ...frees) - Date.now();
   if (wait > 0) throw new RetryLater(wait);
-  const now = Date.now();
-  pace.sent = [...pace.sent.slice(-KEPT), ...Array<number>(messages).fill(now)];
+  const stamp = { at: Date.now() };
+  pace.sent = [...pace.sent.slice(-KEPT), ...Array.from({ length: messages }, () => stamp)];
   try {
     return await call();
   } catch (error) {
     if (error instanceof RetryLater) pace.until = Date.now() + error.afterMs;
     // Or a call that is always refused would use up the turn of the one that is tried in its place.
-    if (error instanceof Undeliverable) pace.sent.splice(pace.sent.indexOf(now), messages);
+    if (error instanceof Undeliverable) pace.sent = pace.sent.filter((other) => other !== stamp);
     throw error;
+  } finally {
+    // Telegram counts a message when it has all of it, which for an upload is long after the call began.
+    stamp.at = Date.now();
   }
 }
