@@ -6,10 +6,8 @@ const CONTEXT_TOKENS = "8192";
 
 const SERVER_ARGS = [
   ["--jinja"],
-  ["--chat-template-kwargs", '{"enable_thinking":false}'],
+  ["--reasoning", "off"],
   ["--ctx-size", CONTEXT_TOKENS],
-  // A small model can repeat itself until the window is full.
-  ["--n-predict", "1024"],
   ["--cache-ram", "1024"],
 ].flat();
 
@@ -36,6 +34,8 @@ async function serve(source: Source): Promise<Record<string, string>> {
     MODEL_API_KEY: server.apiKey,
     MODEL_MAIN: source.name,
     MODEL_CONTEXT_TOKENS: CONTEXT_TOKENS,
+    // A small model can repeat itself until the window is full, and a request's limit wins over the server's.
+    MODEL_OUTPUT_TOKENS: "1024",
     MODEL_PROVIDER: "llama.cpp",
     // A CPU can take minutes to read a long prompt.
     MODEL_TIMEOUT_SECONDS: "300",

@@ -3,7 +3,8 @@ import { SMALLEST_MODEL } from "../../scripts/model/catalogue.ts";
 import { startLocalModel } from "../../scripts/model/local-model.ts";
 import { stopChildren } from "../../scripts/system/children.ts";
 
-const { MODEL_BASE_URL = "", MODEL_API_KEY = "" } = await startLocalModel(SMALLEST_MODEL);
+const settings = await startLocalModel(SMALLEST_MODEL);
+const { MODEL_BASE_URL = "", MODEL_API_KEY = "" } = settings;
 afterAll(stopChildren);
 
 const request = {
@@ -47,6 +48,10 @@ test("the model is shown its tools and all of a history in which turns do not al
     /<tools>.*"remember".*One of: fact, goal.*Be brief.*stretch.*Thanks.*live in Oslo.*"city": ?"Oslo".*Stored/s,
   );
   expect((await post("/v1/chat/completions")).status).toBe(200);
+});
+
+test("the Worker is told to keep an answer far short of the window", () => {
+  expect(settings).toMatchObject({ MODEL_OUTPUT_TOKENS: "1024", MODEL_CONTEXT_TOKENS: "8192" });
 });
 
 test("the model answers only those who know its key", async () => {
