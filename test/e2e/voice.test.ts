@@ -157,6 +157,7 @@ describe("audio that cannot be used", () => {
     ["invented words", () => Response.json(invented), /heard no words/, 1, 100],
     ["a refusal", status(400), /refused the request \(400\). It cannot read that recording/, 1, 0],
     ["a wrong key", status(401), /refused the operator's STT_API_KEY/, 1, 0],
+    ["no credit", status(402), /needs credit or a paid plan/, 1, 0],
     ["an outage", status(503), /busy or down \(503\)/, 3, 0],
     ["a page", () => new Response("<html>"), /answer that cannot be read/, 3, 300],
   ])(

@@ -170,7 +170,9 @@ function refusalOf({ name, prefix }: Service, status: number | undefined): Refus
   if (status === undefined) return new Refusal("unavailable", `${name} cannot be reached.`);
   if (status === 408 || status === 429 || status >= 500)
     return new Refusal("unavailable", `${name} is busy or down (${status}). Try again later.`);
-  if (status >= 401 && status <= 403)
+  if (status === 402)
+    return new Refusal("bad_setting", `${name} needs credit or a paid plan on the operator's account (402).`);
+  if (status === 401 || status === 403)
     return new Refusal("bad_setting", `${name} refused the operator's ${prefix}_API_KEY (${status}).`);
   const cause =
     prefix === "STT" && status >= 400 && status !== 404 ? "It cannot read that recording, or the" : "The";
