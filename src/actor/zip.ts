@@ -45,8 +45,12 @@ class FileReader extends Reader<SeekableFile> {
 /** Found through the zip's directory, so that nothing is unpacked. */
 export async function* entriesOf(file: SeekableFile, tooMany: Refusal): AsyncGenerator<Entry> {
   try {
-    // macOS and Info-ZIP write names in UTF-8 without saying so.
-    yield* new ZipReader(new FileReader(file, tooMany), { filenameEncoding: "utf-8" }).getEntriesGenerator();
+    yield* new ZipReader(new FileReader(file, tooMany), {
+      // macOS and Info-ZIP write names in UTF-8 without saying so.
+      filenameEncoding: "utf-8",
+      // Some zips have an entry named "/", and nothing is ever written to a path from one.
+      filenameValidation: "tolerant",
+    }).getEntriesGenerator();
   } catch (error) {
     throw unreadable("The zip is cut off or damaged", error);
   }

@@ -8,8 +8,12 @@ import { clipToTokens } from "./tokens.ts";
 
 /** Small models take a bare "my cat" for their own, so each line says whose words these are. */
 export function memoryLine({ id, version }: Memory, form: Form): string {
-  const whose = version.author === "consolidation" ? "In summary" : "The user told you";
-  return `- (${id}) ${whose}: ${quoted(render(version, form))}${isValidAt({ version }, Date.now()) ? "" : " Not valid now."}`;
+  return `- (${id}) ${whose(version)}: ${quoted(render(version, form))}${isValidAt({ version }, Date.now()) ? "" : " Not valid now."}`;
+}
+
+function whose({ author, untrusted }: Memory["version"]): string {
+  if (untrusted) return "Noted, perhaps from outside text";
+  return author === "consolidation" ? "In summary" : "The user told you";
 }
 
 export function hitLine(hit: Hit, query: string): string {

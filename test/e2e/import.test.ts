@@ -235,6 +235,7 @@ test("a zip's split files are all read, past images and zips in it, and then add
   const user = await dormouse.newUser();
   const [first, second] = [chatGptChat("One", "Tandem?", "Yes"), chatGptChat("Two", "語".repeat(1_200_000))];
   const zip = await zipOf({
+    "/": "",
     "export/photo.png": randomBytes(3_000_000),
     "export/conversations-000.json": [first],
     "export/upload.zip": await zipOf({ "conversations.json": [chatGptChat("Inner", "Not mine")] }),

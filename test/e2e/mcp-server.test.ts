@@ -47,7 +47,9 @@ describe("/mcp", () => {
     const mcp = await withToken(user.token);
     const [id] = /m_\w+/.exec(await mcp.call("remember", { statement: "My bike is red" }));
     expect(await mcp.call("remember", { statement: "my bike is red." })).toBe(`Already remembered as ${id}.`);
-    expect(await user.use("memory_recall", { query: "bike" })).toContain("My bike is red");
+    expect(await user.use("memory_recall", { query: "bike" })).toContain(
+      'from outside text: "My bike is red"',
+    );
     expect(
       (await user.request("PATCH", `/api/memories/${id}`, { pinned: true })).body.error.message,
     ).toContain("outside text");

@@ -52,6 +52,7 @@ group(
         .poll(() => page.locator("del, ins").allInnerTexts())
         .toEqual(['Was "ada@example.org"', 'Now "eveU+202E@example.org"']);
       await sees("The user then corrected it: To Eve");
+      await leaf("Gate ok").getByText("On hold").waitFor();
       await press("Accept");
       await press("Go on");
       await page.getByRole("list", { name: "Envelopes" }).getByText("Completed").waitFor();

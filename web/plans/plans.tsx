@@ -72,6 +72,7 @@ const STATUSES: Record<string, [words: string, tone?: "good" | "caution" | "bad"
   held: ["Waiting for you", "caution"],
   approving: ["Needs approval in chat", "caution"],
   halted: ["Halted", "caution"],
+  "on-hold": ["On hold"],
   executing: ["Running"],
   stumbled: ["Did not work", "bad"],
   completed: ["Done", "good"],

@@ -51,7 +51,7 @@ function LeafItem({ plan, leaf }: { plan: Plan; leaf: Leaf }): ReactNode {
       <div className="plan-title">
         <Icon name={ICONS[leaf.kind]} />
         <span dir="auto">{leaf.title}</span>
-        {progress && <Status status={progress.state} />}
+        {progress && <Status status={waits && plan.status === "halted" ? "on-hold" : progress.state} />}
       </div>
       {waits && leaf.kind === "gate" ? null : <Work leaf={leaf} />}
       {waits ? (
