@@ -10,7 +10,7 @@ import { frontDoor, localpartOf } from "./users.ts";
 /** Synapse remembers transaction ids across its restarts only for a sender that has a device. */
 const DEVICE = "DORMOUSE";
 const TIMEOUT_MS = 30_000;
-const FINAL_STATUSES = [400, 403, 404, 413];
+const FINAL_STATUSES = [400, 403, 404];
 
 /** The homeserver said no, and will again. */
 export class Rejected extends Undeliverable {
@@ -223,31 +223,29 @@ export class Homeserver {
     path: string[],
     body?: object,
     query: Record<string, string> = { user_id: this.#user },
-    { fetchFn, ...options }: Omit<IRequestOpts, "priority"> & { fetchFn?: typeof fetch } = {},
+    { fetchFn = fetch, ...options }: Omit<IRequestOpts, "priority"> & { fetchFn?: typeof fetch } = {},
   ): Promise<unknown> {
     const [sdk, { TypedEventEmitter }] = await Promise.all([
       import("matrix-js-sdk/lib/http-api/index.js"),
       import("matrix-js-sdk/lib/models/typed-event-emitter.js"),
     ]);
-    const http = new sdk.MatrixHttpApi(new TypedEventEmitter(), {
-      baseUrl: this.#matrix.MATRIX_HOMESERVER_URL,
-      prefix: sdk.ClientPrefix.V3,
-      accessToken: this.#matrix.MATRIX_AS_TOKEN,
-      onlyData: true,
-      fetchFn,
-    });
     const url = path.map((segment) => `/${encodeURIComponent(segment)}`).join("");
     try {
-      return await withDeadline(TIMEOUT_MS, (abortSignal) =>
-        http.authedRequest(method as Method, url, query, body, {
-          ...options,
-          abortSignal,
-          priority: undefined,
-        }),
+      return await withDeadline(TIMEOUT_MS, (signal) =>
+        new sdk.MatrixHttpApi(new TypedEventEmitter(), {
+          baseUrl: this.#matrix.MATRIX_HOMESERVER_URL,
+          prefix: sdk.ClientPrefix.V3,
+          accessToken: this.#matrix.MATRIX_AS_TOKEN,
+          onlyData: true,
+          // The SDK lets go of its own abortSignal once the headers are in, so a body could stall for ever.
+          fetchFn: (resource, init) => fetchFn(resource, { ...init, signal }),
+        }).authedRequest(method as Method, url, query, body, { ...options, priority: undefined }),
       );
     } catch (error) {
       if (!(error instanceof sdk.HTTPError)) throw error;
       if (error.httpStatus === 429) throw new RetryLater(sdk.safeGetRetryAfterMs(error, 5000));
+      // A proxy's limit on uploads is as lasting as the homeserver's.
+      if (error.httpStatus === 413) throw new Rejected("M_TOO_LARGE", error.message);
       // With no errcode, or that one, it is not the homeserver that spoke, but a proxy or a worker in front of it.
       const errcode = error instanceof sdk.MatrixError && error.errcode !== "M_UNRECOGNIZED" && error.errcode;
       throw errcode && FINAL_STATUSES.includes(error.httpStatus ?? 0)

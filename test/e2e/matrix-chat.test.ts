@@ -666,6 +666,30 @@ describe("with the relay or the Worker to itself", () => {
     expect((await me.events()).filter(({ content }) => content.url)).toEqual([]);
   });
 
+  test("a file that a proxy finds too large is reported, and holds up nothing", async () => {
+    const me = await chat();
+    const page = { status: 413, headers: { "Content-Type": "text/html" } };
+    relay.toSynapse = ({ path }) =>
+      path.endsWith("/upload") ? new Response("<h1>Request Entity Too Large</h1>", page) : undefined;
+    await me.say('use matrix_send {"file":"SOUL.md"}');
+    await me.shows(
+      expect.stringContaining("could not send the file SOUL.md"),
+      expect.stringContaining("Tool said"),
+    );
+    relay.toSynapse = undefined;
+  });
+
+  test("a download that stalls half-way is tried again", async () => {
+    const me = await chat();
+    relay.toSynapse = ({ path }) => {
+      if (!path.includes("/media/download/")) return undefined;
+      relay.toSynapse = undefined;
+      return new Response(new ReadableStream({ start: (stream) => stream.enqueue(Buffer.from("Spelt")) }));
+    };
+    await me.sendFile("flour.txt", "Spelt and barley");
+    await me.shows(expect.stringContaining("Spelt and barley"));
+  });
+
   test("a file waits for a caption that comes right behind it", async () => {
     const me = await chat();
     const event = (name, content) => ({
