@@ -270,6 +270,21 @@ describe("the configuration", () => {
     relay.toSynapse = undefined;
   });
 
+  test("lets the owner upgrade a room that it made, and goes on arranging the new one", async () => {
+    const agents = { coder: { rooms: ["dev"] }, Cook: {} };
+    const owner = await newOwner(matrix, { agents });
+    const room = await owner.enter("dev");
+    const upgraded = await owner.call("POST", `rooms/${room}/upgrade`, { new_version: "12" });
+    const successor = upgraded.replacement_room;
+    await owner.bring(successor, "coder");
+    await eventually(async () => expect(await owner.members(room)).toEqual([owner.id]));
+
+    await owner.api.ok("PUT", "/api/config", { agents: { coder: {}, Cook: { rooms: ["dev"] } } });
+    await eventually(async () =>
+      expect((await owner.members(successor)).sort()).toEqual([owner.ids.Cook, owner.id]),
+    );
+  });
+
   test("names a room that none of the agents is in, and makes up for it once one is", async () => {
     const owner = await newOwner(matrix, { agents: AGENTS });
     const room = await owner.createRoom({ invite: [] });

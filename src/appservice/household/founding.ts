@@ -17,6 +17,8 @@ const Levels = z.looseObject({
   events: z.record(z.string(), z.number()).default({}),
 });
 
+const Creators = z.array(z.string()).catch([]);
+
 /** The labels of the rooms whose making was begun, by what they are for. */
 const begun = mark<Record<string, string>>("matrix-founding");
 
@@ -78,15 +80,23 @@ export async function empower(
   const levels = Levels.parse((await homeserver.stateEvent(room, "m.room.power_levels"))?.content);
   const creation = await homeserver.stateEvent(room, "m.room.create");
   const users = { ...levels.users };
+  const creators = [creation?.sender, ...Creators.parse(creation?.content.additional_creators)];
   // From room version 12 on a creator is above all levels, and must not be given one.
-  const isAbove = (user: string): boolean => user === creation?.sender && !(user in users);
+  const isAbove = (user: string): boolean => creators.includes(user) && !(user in users);
   const self = userOf(actor, host);
   const reach = isAbove(self) ? OWNER_LEVEL : (users[self] ?? 0);
-  for (const owner of owners) users[owner] ??= Math.min(OWNER_LEVEL, reach);
+  // An upgrade leaves the old room's creator with no level in the new one.
+  if (reach < AGENT_LEVEL) return;
+  for (const owner of owners) if (!isAbove(owner)) users[owner] ??= Math.min(OWNER_LEVEL, reach);
   for (const user of agents.map((name) => userOf(actor, name))) {
     if (!isAbove(user) && (user === self || !(user in users))) users[user] = Math.min(AGENT_LEVEL, reach);
   }
-  const events = { ...levels.events, ...(reach >= OWNER_LEVEL && { "m.room.power_levels": AGENT_LEVEL }) };
+  const events = {
+    ...levels.events,
+    ...(reach >= OWNER_LEVEL && { "m.room.power_levels": AGENT_LEVEL }),
+    // Such a room starts out with upgrades kept for its creator.
+    ...(isAbove(self) && { "m.room.tombstone": OWNER_LEVEL }),
+  };
   await homeserver.setState(room, "m.room.power_levels", { ...levels, users, events });
 }
 
