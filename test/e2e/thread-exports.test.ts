@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import {
   existsSync,
   mkdirSync,
@@ -11,6 +12,7 @@ import {
 import { join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
+import { ensureSynapse } from "../../scripts/synapse/install.ts";
 import { commandLine } from "../support/cli.ts";
 import { startMatrix } from "../support/matrix.ts";
 import { until, withAgent } from "../support/rooms.ts";
@@ -23,6 +25,8 @@ const MARKER = ".mindroom-thread-exports";
 const EXPORT = ["threads", "export", "-o", "out"];
 const encoded = (id) => encodeURIComponent(id).replace("!", "%21");
 const bodies = (text) => parse(text).messages.map(({ body }) => body);
+/** Said in a thread, and not answered. */
+const aside = (event_id) => ({ msgtype: "m.notice", "m.relates_to": { rel_type: "m.thread", event_id } });
 
 async function link(person, user) {
   const { room, ask } = await withAgent(person);
@@ -155,6 +159,64 @@ describe.concurrent("the workspace's copy", () => {
     await until(async () => expect(bodies(await read(busy.file))).not.toContain("daffodils"));
     await until(async () => expect(bodies(await read(quiet.file))).toContain("roses"));
     expect(await files(".versions")).toEqual([]);
+  });
+
+  test("is read by Python's YAML as it was written", async () => {
+    const { person, newRoom, configure, read } = await newOwner();
+    const room = await newRoom({ name: "a\tb" });
+    const { root, file } = await room.thread("signs");
+    const texts = ["=", "a\tb", "a\n\tb", "a\u2028b", "a\n\u2029b", "a\x85b", "it\\\x92s", "a\x7f\uffffb"];
+    for (const text of texts) await person.say(room.id, text, aside(root));
+    await configure({ thread_exports: true });
+    await until(async () => expect(bodies(await read(file)).slice(-texts.length)).toEqual(texts));
+
+    const script = "import json, sys, yaml; json.dump(yaml.safe_load(sys.stdin.buffer), sys.stdout)";
+    const input = await read(file);
+    const output = execFileSync(await ensureSynapse(), ["-c", script], { input, encoding: "utf8" });
+    expect(JSON.parse(output)).toEqual(parse(input));
+  });
+
+  test("tells the owner of a thread that has outgrown it, as the index and the command do", async (context) => {
+    const { person, user, newRoom, configure, read, paths } = await newOwner();
+    const room = await newRoom();
+    const { root, file } = await room.thread("saga");
+    const index = `${encoded(room.id)}/index.json`;
+    const cli = await commandLineOf(context, user);
+    await cli.report();
+    const earlier = cli.read(file);
+    const long = () => ({
+      event_id: `$${crypto.randomUUID()}`,
+      room_id: room.id,
+      type: "m.room.message",
+      sender: person.id,
+      origin_server_ts: Date.now(),
+      content: { body: "x".repeat(60_000), ...aside(root) },
+    });
+    for (let n = 0; n < 7; n++)
+      await matrix.push("PUT", `transactions/saga${n}`, { events: Array.from({ length: 20 }, long) });
+    await until(async () => {
+      const { threads } = await user.ok("GET", `/api/threads/${encoded(room.id)}`);
+      expect(threads[0].bytes).toBeGreaterThan(8 * 2 ** 20);
+    });
+    await configure({ thread_exports: true });
+
+    const notices = async () => (await person.replies(room.id)).filter((text) => text.includes("8 MB"));
+    await until(async () => expect(await notices()).toEqual([expect.stringContaining(file)]));
+    expect(await paths()).toEqual([index]);
+    const failed = { threads: [], failed_threads: [root] };
+    expect(JSON.parse(await read(index))).toMatchObject(failed);
+
+    expect((await cli.report()).failures).toEqual([expect.stringMatching(/8 MB.*earlier file/)]);
+    expect(cli.read(file)).toBe(earlier);
+    expect(JSON.parse(cli.read(index))).toMatchObject({
+      ...failed,
+      unindexed_files: [`${encoded(root)}.yaml`],
+    });
+
+    const next = await room.thread("sequel");
+    await until(async () => expect(await paths()).toContain(next.file));
+    await room.thread("epilogue");
+    expect(await notices()).toHaveLength(1);
   });
 
   test("feeds a knowledge base, and loses what is forgotten at once", async () => {

@@ -4,24 +4,18 @@ import type { Job } from "../../actor/agenda.ts";
 import { agentsSection } from "../../actor/agents.ts";
 import { configOf } from "../../actor/config.ts";
 import type { Forgetter } from "../../actor/forget.ts";
-import { logError } from "../../actor/log.ts";
 import type { Database } from "../../cortex/database.ts";
-import { mark } from "../../cortex/marks.ts";
 import { Refusal } from "../../cortex/refusal.ts";
+import { ALL_ROOMS, copyFaults, recordFaults } from "./faults.ts";
 import { fileName, folderName, INDEX, isIndexOf, type RoomList } from "./format.ts";
-import { emptyReport, exportRoom, type Report, removeRoom, sweep } from "./pass.ts";
+import { emptyReport, exportRoom, removeRoom, sweep } from "./pass.ts";
 import { describeRoom, exportedRooms } from "./rooms.ts";
 import { exportedThreads } from "./tables.ts";
 import { listThreads, threadFile } from "./threads.ts";
 import { fitting, workspaceTarget } from "./workspace.ts";
 
-const ALL_ROOMS = "";
 /** Lets a burst of changes share one pass, and a turn start before it. */
 const DELAY_MS = 400;
-const FAULTS_KEPT = 3;
-
-/** Present while the workspace has a copy: what the latest pass over each room has to report. It names only ids. */
-export const copyFaults = mark<Record<string, string[]>>("thread-exports");
 
 /** By room, when the pass that is planned will begin at the earliest, and when the latest that finished began. */
 const times = new WeakMap<Database, Map<string, { planned: number; done: number }>>();
@@ -91,7 +85,7 @@ function copyAll(actor: Actor): void {
   const list = chosenRooms(actor);
   const report = emptyReport();
   sweep(workspaceTarget(actor), list, list.rooms.length, report);
-  record(actor, list, ALL_ROOMS, report);
+  recordFaults(actor, list, ALL_ROOMS, report);
   for (const { id } of list.rooms) planCopy(actor, id);
 }
 
@@ -119,7 +113,7 @@ async function copyRoom(actor: Actor, id: string): Promise<void> {
     if (!(error instanceof Refusal) || error.code === "unavailable") throw error;
     report.failures.push(`${folderName(chosen.key)} was not exported. ${error.message}`);
   }
-  record(actor, list, id, report);
+  recordFaults(actor, list, id, report);
 }
 
 function clear(actor: Actor): void {
@@ -130,19 +124,6 @@ function clear(actor: Actor): void {
       removeRoom(target, name, emptyReport());
   }
   copyFaults.clear(actor.db);
-}
-
-function record({ db }: Actor, { rooms }: RoomList, room: string, { failures, warnings }: Report): void {
-  const before = copyFaults.read(db);
-  const faults = [...failures, ...warnings].slice(0, FAULTS_KEPT);
-  const after = Object.fromEntries(
-    Object.entries({ ...before, [room]: faults }).filter(
-      ([id, lines]) => lines.length > 0 && (id === ALL_ROOMS || rooms.some((each) => each.id === id)),
-    ),
-  );
-  if (JSON.stringify(before) === JSON.stringify(after)) return;
-  copyFaults.write(db, after);
-  for (const fault of faults) logError("thread-exports.incomplete", fault, { room });
 }
 
 function timesOf(db: Database, room: string): { planned: number; done: number } {

@@ -83,11 +83,12 @@ export function isoTime(epochMs: number): string | undefined {
     .replace(/Z$/, "000+00:00");
 }
 
-/** `others` are thread files in the folder that are not among `threads`. */
+/** `others` are thread files in the folder that are not among `threads`, and `failed` the ids of threads left out. */
 export function indexOf(
   room: ExportedRoom,
   threads: readonly ThreadEntry[],
   others: readonly string[],
+  failed: readonly string[] = [],
 ): { text: string; leftOut: number } {
   const entries: object[] = [];
   let [roomBytes, indexBytes] = [0, 0];
@@ -105,6 +106,7 @@ export function indexOf(
     thread_count: entries.length,
     threads: entries,
     unindexed_files: unindexed.length > 0 ? unindexed : undefined,
+    failed_threads: failed.length > 0 ? failed : undefined,
   };
   return { text: `${JSON.stringify(index, null, 2)}\n`, leftOut: threads.length - entries.length };
 }

@@ -61,19 +61,24 @@ export async function exportRoom(
   for (const file of strays.filter((stray) => !kept.includes(stray))) remove(folder, file, report);
   if (kept.length > 0) report.warnings.push(`${name} has no threads, so its earlier files were kept.`);
 
+  const failed: string[] = [];
   for (const thread of threads) {
     await exportThread(folder, thread, render, report).catch((error: unknown) => {
       if (!(error instanceof Refusal)) throw error;
-      report.failures.push(`${name}/${fileName(thread.id)} was not exported. ${error.message}`);
-      if (!target.keepsStale) folder.remove(fileName(thread.id));
+      const file = fileName(thread.id);
+      if (!target.keepsStale) folder.remove(file);
+      const fate = folder.files().includes(file) ? " Its earlier file was kept, and is out of date." : "";
+      report.failures.push(`${name}/${file} was not exported. ${error.message}${fate}`);
+      failed.push(thread.id);
     });
   }
 
   const present = new Set(folder.files());
-  const exported = threads.filter(({ id }) => present.has(fileName(id)));
-  const { text, leftOut } = indexOf(room, exported, kept);
+  const exported = threads.filter(({ id }) => present.has(fileName(id)) && !failed.includes(id));
+  const stale = failed.map(fileName).filter((file) => present.has(file));
+  const { text, leftOut } = indexOf(room, exported, [...kept, ...stale], failed);
   if (leftOut > 0) report.warnings.push(`${name} is so large that its index only names its oldest threads.`);
-  if (exported.length + kept.length === 0) return removeRoom(target, name, report);
+  if (exported.length + kept.length + failed.length === 0) return removeRoom(target, name, report);
   // The index of the files that were kept is better than one that only names them.
   const keepIndex = kept.length > 0 && kept.length === strays.length && present.has(INDEX);
   if (!keepIndex && folder.read(INDEX) !== text) folder.write(INDEX, text);

@@ -2,8 +2,9 @@ import { literal } from "../../actor/command.ts";
 import { withheld } from "../../actor/holding.ts";
 import type { Plugin } from "../../actor/plugin.ts";
 import { isThread } from "../chat/thread-log.ts";
-import { copyFaults, copyForgetter, copyJob, isCopying, planCopy } from "./copy.ts";
+import { copyForgetter, copyJob, isCopying, planCopy } from "./copy.ts";
 import { endpoints } from "./endpoints.ts";
+import { copyFaults } from "./faults.ts";
 import { exportedThreads } from "./tables.ts";
 
 /** Matrix threads as files: in the workspace, and over HTTP for the CLI. */

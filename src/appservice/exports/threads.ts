@@ -8,11 +8,10 @@ import { threadLog, threadSummaries } from "../chat/tables.ts";
 import { findLine, type Line } from "../chat/thread-log.ts";
 import { type ExportedRoom, isoTime, type ThreadEntry, type ThreadList } from "./format.ts";
 import { checkThreadSize } from "./pass.ts";
+import { loadYamlWriter } from "./yaml.ts";
 
 /** What a message's other fields take in a file. */
 const BYTES_BESIDE_BODY = 400;
-/** Unfolded, for grep. Quoted so that Python's older YAML does not read "no" or a time as anything but text. */
-const STYLE = { lineWidth: 0, compat: "yaml-1.1" } as const;
 
 interface Tally {
   id: string;
@@ -54,11 +53,11 @@ export function listThreads(db: Database, room: ExportedRoom): ThreadList {
 
 /** Once the library is loaded, nothing is awaited. */
 export async function threadFile(db: Database, room: ExportedRoom, id: string): Promise<string> {
-  const { stringify } = await import("yaml");
+  const toYaml = await loadYamlWriter();
   const messages: string[] = [];
   let bytes = 0;
   for (const line of linesOf(db, room.id, id)) {
-    const message = stringify([messageOf(line)], STYLE);
+    const message = toYaml([messageOf(line)]);
     bytes += Buffer.byteLength(message);
     checkThreadSize(bytes);
     messages.push(message);
@@ -76,7 +75,7 @@ export async function threadFile(db: Database, room: ExportedRoom, id: string): 
     exported_at: isoTime(Date.now()),
     message_count: messages.length,
   };
-  return `${stringify({ version: 1, room, thread }, STYLE)}messages:\n${messages.join("")}`;
+  return `${toYaml({ version: 1, room, thread })}messages:\n${messages.join("")}`;
 }
 
 function entryOf(room: ExportedRoom, tally: Tally): ThreadEntry {
