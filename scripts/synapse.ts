@@ -2,9 +2,8 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { parsePort } from "./ports.ts";
 import { DEFAULT_PREFIX, parseUrl } from "./synapse/appservice.ts";
-import { startSynapse } from "./synapse/server.ts";
+import { localDirectory, startSynapse } from "./synapse/server.ts";
 import { command } from "./system/command.ts";
-import { root } from "./system/paths.ts";
 import { addDevVars, ensureDevVars, formatSettings, readDevVars } from "./worker/dev-vars.ts";
 import { DEFAULT_PORT } from "./worker/start-options.ts";
 
@@ -17,16 +16,19 @@ command(async (args) => {
     },
   });
   const appserviceUrl = parseUrl("--url", values.url);
-  const directory = join(root, ".cache/synapse");
-  const synapse = await startSynapse({ directory, port: parsePort(values.port), appserviceUrl });
+  const synapse = await startSynapse({
+    directory: localDirectory,
+    port: parsePort(values.port),
+    appserviceUrl,
+  });
   offerSettings(synapse.settings);
   console.log(`
-Synapse is running at ${synapse.url}, and logs to ${join(directory, "homeserver.log")}.
+Synapse is running at ${synapse.url}, and logs to ${join(localDirectory, "homeserver.log")}.
 
 1. In another terminal, start or restart Dormouse with \`npm start\`. Synapse expects it at
    ${appserviceUrl}; if it is elsewhere, run \`npm run synapse -- --url <address>\`.
 2. In a Matrix client, create an account on the homeserver ${synapse.url}.
-3. Create a room with encryption off, invite @${DEFAULT_PREFIX}:${synapse.serverName} and say hello.
+3. Create a room, invite @${DEFAULT_PREFIX}:${synapse.serverName}, and say hello once your agent has joined.
 `);
   const status = await synapse.exited;
   if (status !== 0) throw new Error(`Synapse stopped with status ${status}.\n${synapse.lastOutput()}`);

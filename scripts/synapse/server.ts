@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { waitForPort } from "../ports.ts";
+import { root } from "../system/paths.ts";
 import { type Service, startService } from "../system/service.ts";
 import { DEFAULT_PREFIX, matrixSettings, newTokens, registrationYaml, type Tokens } from "./appservice.ts";
 import { homeserverYaml, loggingYaml } from "./homeserver.ts";
@@ -29,6 +30,9 @@ interface Secrets extends Tokens {
 }
 
 const serverName = "localhost";
+
+/** Where `npm run synapse` keeps its homeserver. */
+export const localDirectory: string = join(root, ".cache/synapse");
 
 /** Starts a Synapse on 127.0.0.1 with Dormouse registered, installing it first if need be. */
 export async function startSynapse({ port, appserviceUrl, ...options }: SynapseOptions): Promise<Synapse> {

@@ -28,6 +28,13 @@ test("puts settings that Synapse accepts in .dev.vars, and Ctrl-C leaves nothing
   await expect.poll(() => stillRunning(processes)).toEqual([]);
 });
 
+test("has its registration found by matrix-check", async () => {
+  const checkout = newCheckout();
+  await npmRun(checkout, "matrix-check", []).prints(/There is no .*npm run registration/);
+  await startSynapse(checkout);
+  await npmRun(checkout, "matrix-check", []).prints(/Wrong reachability: Dormouse does not answer/);
+});
+
 test("leaves another homeserver's settings alone, and prints its own", async () => {
   const checkout = newCheckout();
   const own = `AUTH_SECRET=${"s".repeat(32)}\nMATRIX_AS_TOKEN=another\n`;
