@@ -40,7 +40,7 @@ export const leaveJob: Job<Actor> = {
       if (state?.members.filter(isPresent).some(({ user }) => isOwner(actor, user))) return;
       const door = frontDoor(requireMatrix(actor.env));
       await homeserver
-        .leave(room, `My owner is no longer here. Invite ${door} to get your own assistant.`)
+        .leave(room, `My owner has left, or is no longer linked. Invite ${door} to get your own assistant.`)
         .catch(ignoreRejection);
     }
   },
