@@ -17,15 +17,15 @@ SIGNUP=open
 # OpenAI
 # MODEL_BASE_URL=https://api.openai.com/v1
 # MODEL_API_KEY=sk-...
-# MODEL_MAIN=gpt-5-mini
+# MODEL_MAIN=gpt-6-luna
 # MODEL_EMBEDDING=text-embedding-3-small
 
 # OpenRouter
 # MODEL_BASE_URL=https://openrouter.ai/api/v1
 # MODEL_API_KEY=sk-or-...
-# MODEL_MAIN=openai/gpt-5-mini
+# MODEL_MAIN=openai/gpt-6-luna
 
-# Ollama
+# Ollama, started with OLLAMA_CONTEXT_LENGTH=32000
 # MODEL_BASE_URL=http://127.0.0.1:11434/v1
 # MODEL_API_KEY=ollama
 # MODEL_MAIN=qwen3:8b

@@ -15,9 +15,10 @@ interface Detail {
   text?: string | null;
   summary?: string | null;
   signature?: string | null;
+  data?: string;
 }
 
-interface Delta {
+export interface Delta {
   content?: string | { text?: string }[] | null;
   refusal?: string | null;
   tool_calls?: Fragment[] | null;

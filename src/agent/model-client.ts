@@ -19,7 +19,7 @@ export interface ModelEndpoint extends Connection, Blame {
 }
 
 /**
- * A model behind an OpenAI-compatible chat-completions endpoint, with retries. It remembers what the endpoint has
+ * A model behind an OpenAI-compatible endpoint, with retries. It remembers what the endpoint has
  * refused, so one connection should serve all the steps of a turn.
  */
 export function connectModel(endpoint: ModelEndpoint, meter: Meter): Model {
@@ -80,7 +80,7 @@ function unconstrained(
 
 /** A way to ask again without what may have been refused. */
 function plainer(dialect: Dialect, fault: Fault, media: readonly Media[]): Dialect | undefined {
-  const quirks = [400, 422].includes(fault.status) && corrected(dialect.quirks, fault.detail);
+  const quirks = corrected(dialect.quirks, fault.status, fault.detail);
   if (quirks) return { ...dialect, quirks };
   const blamesImages = dialect.seesImages && media.length > 0 && mayBeTheMedia(fault);
   return blamesImages ? { ...dialect, seesImages: false } : undefined;

@@ -1,11 +1,12 @@
 import type { OpenAI } from "openai";
 import { Refusal } from "../cortex/refusal.ts";
 import { type Dialect, toWireRequest } from "./chat-protocol.ts";
-import { Completion } from "./completion.ts";
+import { type Chunk, Completion } from "./completion.ts";
 import { type Meter, type ModelAnswer, ModelError, type ModelRequest, type Reservation } from "./model.ts";
 import { Fault, retryAfterOf } from "./model-fault.ts";
 import { chunksOf, watchStream } from "./model-stream.ts";
 import { CLIENT_OPTIONS } from "./providers.ts";
+import { fromResponsesEvents, toResponsesRequest } from "./responses-protocol.ts";
 import { sizeOfRequest } from "./size.ts";
 
 export interface Connection {
@@ -46,7 +47,7 @@ export async function requestOnce(
   const completion = new Completion(request.onText, roomIn(reservation));
   let served = true;
   try {
-    await stream(connection, toWireRequest(request, dialect, reservation.output), completion, request.signal);
+    await stream(connection, senderOf(request, dialect, reservation.output), completion, request.signal);
     const { reply, cutOff } = completion.answer(request, dialect);
     if (reply.calls.length === 0) await request.onLastText?.();
     return {
@@ -74,20 +75,28 @@ function roomIn({ output, extend }: Reservation): (tokens: number) => number {
   };
 }
 
+type Sender = (client: OpenAI, signal: AbortSignal) => Promise<AsyncIterable<Chunk>>;
+
+function senderOf(request: ModelRequest, dialect: Dialect, outputLimit: number): Sender {
+  const body = toWireRequest(request, dialect, outputLimit);
+  return async ({ chat, responses }, signal) => {
+    if (!dialect.quirks.responses)
+      return chunksOf(await chat.completions.create(body, { signal }).asResponse());
+    const asked = responses.create(toResponsesRequest(body, outputLimit), { signal });
+    return fromResponsesEvents(chunksOf(await asked.asResponse()));
+  };
+}
+
 async function stream(
   connection: Connection,
-  body: OpenAI.ChatCompletionCreateParamsStreaming,
+  send: Sender,
   completion: Completion,
   stop: AbortSignal,
 ): Promise<void> {
   library ??= (await import("openai")).OpenAI;
   const watch = watchStream(stop, connection.timeoutSeconds * 1000);
   try {
-    const { signal } = watch;
-    const response = await clientOf(library, connection)
-      .chat.completions.create(body, { signal })
-      .asResponse();
-    for await (const chunk of chunksOf(response)) {
+    for await (const chunk of await send(clientOf(library, connection), watch.signal)) {
       watch.heard();
       completion.add(chunk);
       if (completion.overran) return;

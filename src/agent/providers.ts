@@ -28,6 +28,8 @@ export interface Quirks {
   takesSchema: boolean;
   /** It refuses an object schema with no properties. */
   omitEmptyParameters?: boolean;
+  /** It is asked through the Responses API. False once that has turned out to be missing. */
+  responses?: boolean;
   /** It calls tools only with reasoning switched off. False once it has refused the switch. */
   toolsWithoutReasoning?: boolean;
 }
@@ -50,10 +52,10 @@ const PROVIDERS = {
     ...GENERIC,
     host: /(^|\.)(api\.openai\.com|openai\.azure\.com)$/,
     limitField: "max_completion_tokens",
-    opaque: [],
+    opaque: ["reasoning_details"],
     callId: /^.{1,40}$/,
     refusedKeywords: [],
-    toolsWithoutReasoning: true,
+    responses: true,
   },
   anthropic: {
     ...GENERIC,
@@ -144,7 +146,14 @@ const CORRECTIONS: readonly { complaint: RegExp; sent(quirks: Quirks): boolean; 
       change: { toolsWithoutReasoning: false },
     },
     {
-      complaint: /^(?=.*(reasoning|extra_content))(?=.*(unsupported|unknown|not (permitted|allowed)))/is,
+      complaint: /v1\/responses/,
+      sent: ({ responses }) => responses === undefined,
+      change: { responses: true },
+    },
+    {
+      // The second is what another organization's key gets for reasoning from an earlier turn.
+      complaint:
+        /^(?=.*(reasoning|extra_content))(?=.*(unsupported|unknown|not (permitted|allowed)))|encrypted.content/is,
       sent: ({ opaque }) => opaque.length > 0,
       change: { opaque: [] },
     },
@@ -156,7 +165,10 @@ export function quirksOf(baseUrl: string, provider: Provider | undefined): Quirk
   return Object.values<Quirks>(PROVIDERS).find((quirks) => quirks.host?.test(host)) ?? GENERIC;
 }
 
-export function corrected(quirks: Quirks, refusal: string): Quirks | undefined {
+export function corrected(quirks: Quirks, status: number, refusal: string): Quirks | undefined {
+  // A gateway may pass on only chat completions.
+  if (quirks.responses && [404, 405].includes(status)) return { ...quirks, responses: false, opaque: [] };
+  if (![400, 422].includes(status)) return undefined;
   const found = CORRECTIONS.find(({ complaint, sent }) => sent(quirks) && complaint.test(refusal));
   return found && { ...quirks, ...found.change };
 }

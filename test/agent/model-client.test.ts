@@ -3,6 +3,7 @@ import "openai";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { connectModel } from "../../src/agent/model-client.ts";
+import { responsesApi } from "../support/responses-api.ts";
 import { call, chunk, refuse, scriptedModel } from "../support/scripted-model.ts";
 
 const URLS = {
@@ -19,7 +20,7 @@ const URLS = {
 /** Asks a provider whose URL only the injected fetch ever sees. */
 async function ask(
   provider,
-  { script = () => ["Hi."], media, earlier = [], tools = [], windowTokens = 32_000 },
+  { script = () => ["Hi."], media, earlier = [], tools = [], windowTokens = 32_000, format, fetch },
 ) {
   const scripted = scriptedModel();
   scripted.on("", script);
@@ -27,7 +28,7 @@ async function ask(
     {
       baseUrl: URLS[provider],
       model: "any",
-      fetch: (...args) => scripted.fetch(new Request(...args)),
+      fetch: (...args) => (fetch ?? scripted.fetch)(new Request(...args)),
       windowTokens,
       outputTokens: 8192,
       timeoutSeconds: 60,
@@ -38,6 +39,7 @@ async function ask(
   const { reply } = await model({
     system: "Be brief.",
     entries,
+    format,
     tools,
     signal: new AbortController().signal,
     onText() {},
@@ -54,6 +56,16 @@ const kindsIn = ({ messages }) =>
     .map(({ type = "text" }) => type)
     .join(" ");
 
+test("OpenAI is asked through the Responses API, with an answer's schema in its place there", async () => {
+  const api = responsesApi();
+  const format = { name: "facts", schema: { type: "object" }, strict: true };
+  expect((await ask("openai", { fetch: api.fetch, format })).reply.text).toBe("Hi.");
+  expect(api.requests).toMatchObject([
+    { path: "/v1/responses", text: { format: { type: "json_schema", ...format } } },
+  ]);
+});
+
+// The scripted model has no Responses API, so from here on OpenAI is asked again through chat completions.
 test.each([
   ["openai", "max_completion_tokens"],
   ["anthropic", "max_tokens"],

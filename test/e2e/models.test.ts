@@ -389,27 +389,20 @@ describe("a provider's opaque fields", () => {
   });
 });
 
-describe("an OpenAI model that calls tools only without reasoning", () => {
+describe("behind a gateway with no Responses API, a model that calls tools only without reasoning", () => {
   const NO_TOOLS =
     "Function tools with reasoning_effort are not supported for own in /v1/chat/completions. To use function tools, use /v1/responses or set reasoning_effort to 'none'.";
   const NO_SWITCH = "Unsupported value: 'reasoning_effort' does not support 'none' with this model.";
   const luna = (effort) => (effort === "none" ? ["Done."] : refuse(400, NO_TOOLS));
 
   test.each([
-    ["is asked that way at once", "openai", luna, ["none"], "Done."],
-    ["is asked again that way behind a gateway", "generic", luna, [undefined, "none"], "Done."],
-    [
-      "is told from one that has no such switch",
-      "openai",
-      (effort) => (effort ? refuse(400, NO_SWITCH) : ["Done."]),
-      ["none", undefined],
-      "Done.",
-    ],
+    ["is asked that way, with OpenAI's quirks", "openai", luna, [undefined, "none"], "Done."],
+    ["is asked that way, with no provider named", "generic", luna, [undefined, "none"], "Done."],
     [
       "gives the provider's reason if it cannot stop reasoning",
       "generic",
       (effort) => refuse(400, effort ? NO_SWITCH : NO_TOOLS),
-      [undefined, "none", undefined],
+      [undefined, "none", undefined, undefined],
       "Function tools with reasoning_effort are not supported",
     ],
   ])("%s", async (name, provider, answer, efforts, text) => {

@@ -1,0 +1,99 @@
+// OpenAI's Responses API, which its newer models need to call tools, as a translation of chat completions.
+import type { OpenAI } from "openai";
+import type { Chunk, Delta } from "./completion.ts";
+import type { OpaqueFields } from "./providers.ts";
+
+/** No item has an id, which the provider would look for among what it has not stored. */
+type Item = OpenAI.Responses.ResponseInputItem | Omit<OpenAI.Responses.ResponseReasoningItem, "id">;
+
+/** OpenRouter's name for the same thing, so it is kept and sent back as OpenRouter's is. */
+const SEALED = "reasoning.encrypted";
+const LEAST_OUTPUT_TOKENS = 16;
+
+export function toResponsesRequest(
+  { model, messages, tools, response_format: format }: OpenAI.ChatCompletionCreateParams,
+  outputLimit: number,
+): OpenAI.Responses.ResponseCreateParamsStreaming {
+  return {
+    model,
+    input: messages.flatMap(itemsOf) as OpenAI.Responses.ResponseInput,
+    ...(tools && { tools: tools.flatMap((tool) => (tool.type === "function" ? toolOf(tool.function) : [])) }),
+    ...(format?.type === "json_schema" && {
+      text: { format: { type: "json_schema", schema: {}, ...format.json_schema } },
+    }),
+    max_output_tokens: Math.max(outputLimit, LEAST_OUTPUT_TOKENS),
+    // Otherwise the provider keeps every conversation, where forgetting cannot reach it.
+    store: false,
+    stream: true,
+  };
+}
+
+/** Left to itself, this API makes a schema strict, and the model then fills in every optional argument. */
+function toolOf({ parameters, ...named }: OpenAI.FunctionDefinition): OpenAI.Responses.FunctionTool {
+  return { type: "function", ...named, parameters: parameters ?? null, strict: false };
+}
+
+function itemsOf(message: OpenAI.ChatCompletionMessageParam): Item[] {
+  if (message.role === "assistant") return itemsOfReply(message);
+  if (message.role === "tool")
+    return [{ type: "function_call_output", call_id: message.tool_call_id, output: `${message.content}` }];
+  const role = message.role === "user" ? "user" : "system";
+  const { content } = message;
+  return [{ role, content: Array.isArray(content) ? content.flatMap(partOf) : `${content}` }];
+}
+
+function partOf(part: OpenAI.ChatCompletionContentPart): OpenAI.Responses.ResponseInputContent[] {
+  if (part.type === "image_url")
+    return [{ type: "input_image", image_url: part.image_url.url, detail: "auto" }];
+  return part.type === "text" ? [{ type: "input_text", text: part.text }] : [];
+}
+
+function itemsOfReply(reply: OpenAI.ChatCompletionAssistantMessageParam & OpaqueFields): Item[] {
+  const { content, tool_calls: calls = [], reasoning_details: details = [] } = reply;
+  const reasoning = (details as NonNullable<Delta["reasoning_details"]>)
+    .filter(({ type }) => type === SEALED)
+    .map(({ data = "" }): Item => ({ type: "reasoning", summary: [], encrypted_content: data }));
+  // A reasoning model takes its words before a call for a final answer unless they are marked.
+  const phase = reasoning.length > 0 && calls.length > 0 && { phase: "commentary" as const };
+  return [
+    ...reasoning,
+    ...(content ? [{ role: "assistant" as const, content: `${content}`, ...phase }] : []),
+    ...calls.flatMap((call): Item[] =>
+      call.type === "function" ? [{ type: "function_call", call_id: call.id, ...call.function }] : [],
+    ),
+  ];
+}
+
+/** Every event gives a chunk, if only an empty one, since it shows that the stream is alive. */
+export async function* fromResponsesEvents(events: AsyncIterable<Chunk>): AsyncGenerator<Chunk> {
+  let hasSpoken = false;
+  let gap = "";
+  for await (const chunk of events) {
+    const event = chunk as OpenAI.Responses.ResponseStreamEvent;
+    if (event.type === "response.output_text.delta" || event.type === "response.refusal.delta") {
+      yield { choices: [{ delta: { content: gap + event.delta } }] };
+      [hasSpoken, gap] = [true, ""];
+    } else if (event.type === "response.output_item.done") {
+      gap = hasSpoken ? "\n\n" : "";
+      yield { choices: [{ delta: deltaOf(event.item) }] };
+    } else if (/^response\.(completed|incomplete|failed)$/.test(event.type) && "response" in event) {
+      yield endingOf(event.response);
+    } else yield { error: event.type === "error" ? event : chunk.error };
+  }
+}
+
+function deltaOf(item: OpenAI.Responses.ResponseOutputItem): Delta {
+  if (item.type === "function_call")
+    return { tool_calls: [{ id: item.call_id, function: { name: item.name, arguments: item.arguments } }] };
+  const data = item.type === "reasoning" && item.encrypted_content;
+  return data ? { reasoning_details: [{ type: SEALED, data }] } : {};
+}
+
+function endingOf({ status, error, incomplete_details: why, usage }: OpenAI.Responses.Response): Chunk {
+  const cutOff = why?.reason === "content_filter" ? why.reason : "length";
+  return {
+    error,
+    choices: [{ finish_reason: status === "incomplete" ? cutOff : status === "failed" ? "error" : "stop" }],
+    usage: usage && { prompt_tokens: usage.input_tokens, completion_tokens: usage.output_tokens },
+  };
+}

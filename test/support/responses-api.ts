@@ -1,0 +1,78 @@
+import { refuse } from "./scripted-model.ts";
+
+export const thinks = (secret) => ({ type: "reasoning", summary: [], encrypted_content: secret });
+export const says = (text) => ({
+  type: "message",
+  role: "assistant",
+  content: [{ type: "output_text", text }],
+});
+export const calls = (call_id, name, input) => ({
+  type: "function_call",
+  call_id,
+  name,
+  arguments: JSON.stringify(input),
+});
+
+/**
+ * A model that calls tools only through the Responses API, and refuses what OpenAI is known to refuse. A script gets
+ * the request, and returns a Response or the output's items, after which may come the fields that end the response.
+ */
+export function responsesApi() {
+  const api = {
+    requests: [],
+    script: () => [says("Hi.")],
+    async fetch(incoming) {
+      const body = await incoming.json();
+      const path = new URL(incoming.url).pathname;
+      api.requests.push({ path, ...body });
+      if (path !== "/v1/responses")
+        return refuse(400, "Function tools are not supported here. Use /v1/responses.");
+      const fault = faultIn(body);
+      const answer = fault ? refuse(400, fault) : api.script(body);
+      if (answer instanceof Response) return answer;
+      const frames = [...eventsOf(answer)].map(
+        (event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`,
+      );
+      return new Response(frames.join(""), { headers: { "Content-Type": "text/event-stream" } });
+    },
+  };
+  return api;
+}
+
+function faultIn({ input, tools = [], max_output_tokens, ...rest }) {
+  const unknown = Object.keys(rest).find((key) => !["model", "store", "stream", "text"].includes(key));
+  const idsOf = (kind) => input.filter(({ type }) => type === kind).map(({ call_id }) => call_id);
+  if (unknown) return `Unknown parameter: '${unknown}'.`;
+  if (max_output_tokens < 16) return "Invalid 'max_output_tokens': below the minimum of 16.";
+  if (tools.some(({ name }) => !name)) return "Missing required parameter: 'tools[0].name'.";
+  if (input.some(({ id }) => id)) return "Items are not persisted when `store` is set to false.";
+  if (`${idsOf("function_call")}` !== `${idsOf("function_call_output")}`) return "No tool output found.";
+  return undefined;
+}
+
+function* eventsOf(answer) {
+  const items = answer.filter(({ type }) => type && type !== "error");
+  yield { type: "response.created", response: { status: "in_progress", error: null } };
+  for (const [output_index, given] of items.entries()) {
+    const item = { id: `item_${output_index}`, ...given };
+    const begun = { ...item, content: [], arguments: "", encrypted_content: "unfinished" };
+    yield { type: "response.output_item.added", output_index, item: begun };
+    for (const delta of item.content?.[0].text.split(/(?<= )/) ?? [])
+      yield { type: "response.output_text.delta", output_index, delta };
+    if (item.arguments)
+      yield { type: "response.function_call_arguments.delta", output_index, delta: item.arguments };
+    yield { type: "response.output_item.done", output_index, item };
+  }
+  const ending = answer[items.length];
+  if (ending?.type) return yield ending;
+  const usage = { input_tokens: 100, output_tokens: 40, total_tokens: 140 };
+  const response = {
+    status: "completed",
+    error: null,
+    incomplete_details: null,
+    output: items,
+    usage,
+    ...ending,
+  };
+  if (response.status) yield { type: `response.${response.status}`, response };
+}
