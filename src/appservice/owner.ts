@@ -1,5 +1,6 @@
 import type { Actor } from "../actor/actor.ts";
 import { isOwn } from "../actor/linking/links.ts";
+import { isPresent, type RoomState } from "./homeserver.ts";
 import { requireMatrix } from "./settings.ts";
 import { accountOfPerson, agentBehind, frontDoor, ownerOfAgent } from "./users.ts";
 
@@ -20,4 +21,10 @@ export function isHousehold(actor: Actor, users: readonly string[]): boolean {
   return users.every(
     (user) => user === frontDoor(matrix) || isOwn(actor, ownerOfAgent(matrix, user) ?? accountOfPerson(user)),
   );
+}
+
+/** Whether nobody but the household can read what is said in a room now. */
+export function isPrivate(actor: Actor, { members, historyVisibility }: RoomState): boolean {
+  const present = members.filter(isPresent).map(({ user }) => user);
+  return isHousehold(actor, present) && historyVisibility !== "world_readable";
 }

@@ -199,6 +199,18 @@ describe("an agent's device", () => {
     );
   });
 
+  test("keeps what it said in private from a newcomer whom the owner's client hands the room's history", async () => {
+    const { person, room, agent, ask } = await encryptedDm();
+    await ask("between us");
+    const newcomer = await matrix.newEncryptedPerson();
+    await person.client.invite(room, newcomer.id);
+    await until(() => expect(newcomer.client.getRoom(room)?.getMyMembership()).toBe("invite"));
+    await newcomer.client.joinRoom(room);
+    await until(async () => expect(JSON.stringify(await newcomer.timeline(room))).toContain('"between us"'));
+    await person.say(room, "in company", mention(agent));
+    await until(async () => expect(await newcomer.replies(room)).toEqual([undefined, "Echo: in company"]));
+  });
+
   test("is replaced if the homeserver deletes it", async () => {
     const { person, room, agent, ask } = await encryptedDm();
     await ask("first");

@@ -4,8 +4,8 @@ import type { Audience, Outlet, Part, Transport } from "../../actor/channel.ts";
 import type { Conversation } from "../../actor/conversations.ts";
 import { joinParagraphs } from "../../actor/progress.ts";
 import { editContent, fileContent, inThread, messageContent, splitMessage } from "../content.ts";
-import { homeserverAs, isPresent, type RoomState } from "../homeserver.ts";
-import { isHousehold } from "../owner.ts";
+import { homeserverAs, type RoomState } from "../homeserver.ts";
+import { isPrivate } from "../owner.ts";
 import { type Outgoing, sendEvent, sendFile } from "../wire.ts";
 import { buttonsOf, legendOf } from "./buttons.ts";
 import { placeOf } from "./place.ts";
@@ -18,8 +18,7 @@ export interface RoomAudience extends Audience {
 export async function askAudience(actor: Actor, conversation: Conversation): Promise<RoomAudience> {
   const { agent, room } = placeOf(conversation);
   const state = await homeserverAs(actor, agent).state(room);
-  const present = state.members.filter(isPresent).map(({ user }) => user);
-  return { private: isHousehold(actor, present) && state.historyVisibility !== "world_readable", state };
+  return { private: isPrivate(actor, state), state };
 }
 
 /** A handle is an event's id. */

@@ -4,6 +4,7 @@ import type { Actor } from "../../actor/actor.ts";
 import { logError } from "../../actor/log.ts";
 import { hash } from "../../cortex/hash.ts";
 import type { RoomState } from "../homeserver.ts";
+import { isPrivate } from "../owner.ts";
 import type { Opened, Received, Seat } from "../wire.ts";
 import { withDevice } from "./device.ts";
 
@@ -71,7 +72,8 @@ async function shareKey(machine: Machine, room: string, state: RoomState): Promi
   for (const request of requests) await perform(machine, request);
 }
 
-function settingsOf({ library }: Machine, { encryption, historyVisibility }: RoomState): EncryptionSettings {
+function settingsOf({ actor, library }: Machine, state: RoomState): EncryptionSettings {
+  const { encryption, historyVisibility } = state;
   const { rotation_period_ms: ms, rotation_period_msgs: messages } = Rotation.parse(encryption);
   const { Invited, Joined, Shared, WorldReadable } = library.HistoryVisibility;
   const visibilities = new Map<unknown, number>([
@@ -81,7 +83,10 @@ function settingsOf({ library }: Machine, { encryption, historyVisibility }: Roo
   ]);
   const settings = new library.EncryptionSettings();
   settings.sharingStrategy = library.CollectStrategy.allDevices();
-  settings.historyVisibility = visibilities.get(historyVisibility) ?? Joined;
+  // The owner's client hands a key to whomever they invite later, unless the key says that history is not shared.
+  settings.historyVisibility = isPrivate(actor, state)
+    ? Joined
+    : (visibilities.get(historyVisibility) ?? Joined);
   if (ms) settings.rotationPeriod = BigInt(ms) * 1000n;
   if (messages) settings.rotationPeriodMessages = BigInt(messages);
   return settings;
