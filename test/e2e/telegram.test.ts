@@ -1,4 +1,3 @@
-import { globSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, describe, expect, test } from "vitest";
 import { BOT, failure, TOKEN } from "../support/bot-api.ts";
@@ -64,19 +63,6 @@ async function remindIn(seat, web, text) {
 }
 
 describe.concurrent("the bot", () => {
-  test("and its library are no part of what the Worker loads at start", () => {
-    const source = (name) => readFileSync(`dist/worker/${name}`, "utf8");
-    const atStart = new Set(["index.js"]);
-    for (const name of atStart)
-      for (const [, imported] of source(name).matchAll(/(?:from|import) ?"\.\/(.+?\.js)"/g))
-        atStart.add(imported);
-    const holders = globSync("*.js", { cwd: "dist/worker" }).filter((name) =>
-      /sendMediaGroup|callback_query/.test(source(name)),
-    );
-    expect([atStart.size > 1, holders.length > 0]).toEqual([true, true]);
-    expect(holders.filter((name) => atStart.has(name))).toEqual([]);
-  });
-
   test("is set up by one command, with a menu for each kind of chat", async () => {
     expect(registered.stdout).toContain(`${AT_BOT} now sends its updates to ${dormouse.url}/api/telegram`);
     const { commands } = await (await dormouse.newUser()).ok("GET", "/api/commands");

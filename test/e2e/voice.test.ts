@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { afterAll, describe, expect, test } from "vitest";
 import { dump, startDormouse } from "../support/dormouse.ts";
 import { never } from "../support/scripted-model.ts";
@@ -238,6 +237,7 @@ test.for([
   const calls = voice.calls.length;
   expect((await sentence(user, await user.say("aloud"))).body).toContain(`has not set ${name}`);
   expect(voice.calls).toHaveLength(calls);
+  expect((await dormouse.as().ok("GET", "/healthz")).warnings).toEqual([expect.stringContaining(name)]);
 });
 
 test("past the daily cap, no provider is called", async () => {
@@ -250,22 +250,13 @@ test("past the daily cap, no provider is called", async () => {
   expect(voice.heard.length + voice.calls.length).toBe(calls);
 });
 
-test("with no provider, voice says so, and none of its libraries is part of start-up", async () => {
+test("with no provider, voice says so", async () => {
   const unset = Object.fromEntries(Object.keys(voice.vars).map((name) => [name, ""]));
   await dormouse.restart({ ...unset, STT_MAX_SECONDS: "" });
   const user = await dormouse.newUser();
   expect(await user.ok("GET", "/api/voice")).toEqual({});
   expect((await send(user, recording("hello"))).error.message).toMatch(/has not set STT_PROVIDER/);
   expect((await user.ask("/voice always")).text).toMatch(/has not set TTS_PROVIDER/);
-
-  const loaded = new Set(["index.js"]);
-  const source = (name) => readFileSync(`dist/worker/${name}`, "utf8");
-  for (const name of loaded)
-    for (const [, next] of source(name).matchAll(/(?:from|import) ?"\.\/(.+?\.js)"/g)) loaded.add(next);
-  const code = [...loaded].map(source).join("");
-  expect(["voice.listen", "OpusHead", "api.deepgram.com"].filter((mark) => code.includes(mark))).toEqual([
-    "voice.listen",
-  ]);
 
   await dormouse.restart({ ...unset, STT_API_KEY: "a key for nobody" });
   expect(JSON.stringify((await dormouse.as().request("GET", "/healthz")).body)).toContain(

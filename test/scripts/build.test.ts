@@ -11,7 +11,7 @@ test.each([
   ["grammy", "sendMediaGroup"],
   ["Telegram's updates", "callback_query"],
   ["mediabunny", "OggDemuxer"],
-  ["the voice providers", "api.deepgram.com"],
+  ["the voice providers", "mip_opt_out"],
   ["PDF.js", "charsToGlyphs"],
   ["better-auth", "BETTER_AUTH_SECRET"],
   ["the OpenAI SDK", "X-Stainless-Retry-Count"],

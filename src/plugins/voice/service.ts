@@ -11,10 +11,11 @@ import { readAudio } from "./audio.ts";
 import { checkLimits } from "./limits.ts";
 import { cartesia } from "./providers/cartesia.ts";
 import { deepgram } from "./providers/deepgram.ts";
+import { BASE_URLS, type ProviderName } from "./providers/defaults.ts";
 import { elevenlabs } from "./providers/elevenlabs.ts";
 import { openai } from "./providers/openai.ts";
 import type { Audio, Call, Format, Provider } from "./providers/provider.ts";
-import { type ProviderName, requireListening, requireSpeaking, voiceSection } from "./settings.ts";
+import { requireListening, requireSpeaking, voiceSection } from "./settings.ts";
 
 const PROVIDERS: Record<ProviderName, Provider> = { openai, deepgram, elevenlabs, cartesia };
 
@@ -63,7 +64,7 @@ export async function transcribe(asker: Asker, bytes: Uint8Array): Promise<strin
   const service: Service = {
     name: "The transcription service",
     prefix: "STT",
-    baseUrl: set.STT_BASE_URL ?? provider.baseUrl,
+    baseUrl: set.STT_BASE_URL ?? BASE_URLS[set.STT_PROVIDER],
     model: set.STT_MODEL ?? provider.model,
     ms: PATIENCE_MS + Math.min(MOST_EXTRA_MS, Math.round(audio.seconds) * 1000),
   };
@@ -90,23 +91,17 @@ export async function transcribe(asker: Asker, bytes: Uint8Array): Promise<strin
 export function synthesise(asker: Asker, text: string, format: Format): Promise<Audio> {
   const set = requireSpeaking(asker.actor.env);
   const provider = PROVIDERS[set.TTS_PROVIDER].speaking;
-  const missing = (name: string): never => {
-    throw new Refusal(
-      "bad_setting",
-      `The operator has not set ${name}, which has no default with ${set.TTS_PROVIDER}.`,
-    );
-  };
   const service: Service = {
     name: "The speech service",
     prefix: "TTS",
-    baseUrl: set.TTS_BASE_URL ?? provider.baseUrl ?? missing("TTS_BASE_URL"),
-    model: set.TTS_MODEL ?? provider.model ?? missing("TTS_MODEL"),
+    baseUrl: set.TTS_BASE_URL,
+    model: set.TTS_MODEL,
     ms: PATIENCE_MS,
   };
   const call = provider.request(text, {
     key: set.TTS_API_KEY,
     model: service.model,
-    voice: set.TTS_VOICE ?? provider.voice ?? missing("TTS_VOICE"),
+    voice: set.TTS_VOICE,
     language: languageOf(asker),
     format,
   });

@@ -2,17 +2,17 @@ import { z } from "zod";
 import { orEmpty, type Section } from "../../actor/config.ts";
 import { Amount, HttpUrl, optionalSettings } from "../../actor/settings.ts";
 import { Refusal } from "../../cortex/refusal.ts";
+import { BASE_URLS, type ProviderName, SPEAKERS, type Speaker } from "./providers/defaults.ts";
 
-const PROVIDERS = ["openai", "deepgram", "elevenlabs", "cartesia"] as const;
-export type ProviderName = (typeof PROVIDERS)[number];
+const PROVIDERS = Object.keys(BASE_URLS) as ProviderName[];
 
 /** It has no default, so that a key never goes to a provider that it is not for. */
-const ProviderName = z.enum(PROVIDERS, `must be one of ${PROVIDERS.join(", ")}`);
+const Named = z.enum(PROVIDERS, `must be one of ${PROVIDERS.join(", ")}`);
 
 export const MAX_AUDIO_BYTES = 10 * 2 ** 20;
 
 export const listeningSettings = optionalSettings({
-  STT_PROVIDER: ProviderName.describe("Who transcribes [voice messages](voice.md)"),
+  STT_PROVIDER: Named.describe("Who transcribes [voice messages](voice.md)"),
   STT_BASE_URL: HttpUrl.optional().describe("Its address, by default the provider's own"),
   STT_API_KEY: z.string().optional().describe("Its key"),
   STT_MODEL: z.string().optional().describe("Its model, by default the provider's usual one"),
@@ -23,8 +23,8 @@ export const listeningSettings = optionalSettings({
   STT_TOKENS_PER_SECOND: Amount.default(50).describe("[What listening costs](voice.md#what-it-costs) a user"),
 });
 
-export const speakingSettings = optionalSettings({
-  TTS_PROVIDER: ProviderName.describe("Who speaks replies"),
+const givenForSpeaking = optionalSettings({
+  TTS_PROVIDER: Named.describe("Who speaks replies"),
   TTS_BASE_URL: HttpUrl.optional().describe(
     "Its address. Most providers have [a default](voice.md#setting-it-up)",
   ),
@@ -33,6 +33,20 @@ export const speakingSettings = optionalSettings({
   TTS_VOICE: z.string().optional().describe("Its voice, likewise"),
   TTS_TOKENS_PER_CHARACTER: Amount.default(10).describe("What speaking costs a user"),
 });
+
+type Speaking = NonNullable<ReturnType<typeof givenForSpeaking>> & Speaker;
+
+export function speakingSettings(env: object): Speaking | undefined {
+  const given = givenForSpeaking(env);
+  if (!given) return undefined;
+  const set = { ...SPEAKERS[given.TTS_PROVIDER], ...given };
+  const missing = (["TTS_BASE_URL", "TTS_MODEL", "TTS_VOICE"] as const).filter((name) => !set[name]);
+  if (missing.length === 0) return set as Speaking;
+  throw new Refusal(
+    "bad_setting",
+    `The operator has not set ${missing.join(" or ")}, for which ${set.TTS_PROVIDER} has no default.`,
+  );
+}
 
 /** Throws nothing and parses nothing, so every turn can ask. */
 export function isSet(env: object, name: "STT_PROVIDER" | "TTS_PROVIDER"): boolean {
@@ -45,7 +59,7 @@ export function requireListening(env: object): NonNullable<ReturnType<typeof lis
   );
 }
 
-export function requireSpeaking(env: object): NonNullable<ReturnType<typeof speakingSettings>> {
+export function requireSpeaking(env: object): Speaking {
   return speakingSettings(env) ?? refuse("I cannot speak", "TTS_PROVIDER");
 }
 

@@ -2,7 +2,6 @@
 import { z } from "zod";
 import { formCall, jsonCall, type Provider, type Terms } from "./provider.ts";
 
-const BASE_URL = "https://api.cartesia.ai";
 /** It has no Opus. */
 const MP3 = { container: "mp3", sample_rate: 44_100, bit_rate: 64_000 };
 
@@ -15,16 +14,12 @@ const headers = ({ key }: Terms): Record<string, string> => ({
 
 export const cartesia: Provider = {
   listening: {
-    baseUrl: BASE_URL,
     model: "ink-whisper",
     request: (audio, terms) =>
       formCall("/stt", headers(terms), audio, { model: terms.model, language: terms.language }),
     answer: Answer.transform(({ text, duration: seconds }) => ({ text, seconds })),
   },
   speaking: {
-    baseUrl: BASE_URL,
-    model: "sonic-3.5",
-    voice: "694f9389-aac1-45b6-b726-9d9369183238",
     request: (transcript, terms) =>
       jsonCall("/tts/bytes", headers(terms), {
         model_id: terms.model,

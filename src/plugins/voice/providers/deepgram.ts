@@ -2,7 +2,6 @@
 import { z } from "zod";
 import { jsonCall, type Provider, type Terms } from "./provider.ts";
 
-const BASE_URL = "https://api.deepgram.com";
 /** Otherwise Deepgram may keep what users say, to train on. */
 const PRIVATE = { mip_opt_out: "true" };
 const FORMATS = { mp3: { encoding: "mp3" }, opus: { encoding: "opus", container: "ogg" } };
@@ -18,7 +17,6 @@ const headers = ({ key }: Terms): Record<string, string> => (key ? { Authorizati
 
 export const deepgram: Provider = {
   listening: {
-    baseUrl: BASE_URL,
     model: "nova-3",
     request({ bytes, type }, terms) {
       const { model, language } = terms;
@@ -35,9 +33,6 @@ export const deepgram: Provider = {
     })),
   },
   speaking: {
-    baseUrl: BASE_URL,
-    model: "aura-2",
-    voice: "thalia-en",
     request(text, terms) {
       // Each voice is a model of its own, which an operator may also name whole.
       const { voice } = terms;

@@ -2,7 +2,6 @@
 import { z } from "zod";
 import { formCall, jsonCall, type Provider, type Terms } from "./provider.ts";
 
-const BASE_URL = "https://api.elevenlabs.io";
 const FORMATS = { mp3: "mp3_44100_64", opus: "opus_48000_32" };
 
 const Answer = z.object({ text: z.string(), audio_duration_secs: z.number().nullish() });
@@ -11,7 +10,6 @@ const headers = ({ key }: Terms): Record<string, string> => (key ? { "xi-api-key
 
 export const elevenlabs: Provider = {
   listening: {
-    baseUrl: BASE_URL,
     model: "scribe_v2",
     request: (audio, terms) =>
       formCall("/v1/speech-to-text", headers(terms), audio, {
@@ -21,10 +19,7 @@ export const elevenlabs: Provider = {
       }),
     answer: Answer.transform(({ text, audio_duration_secs: seconds }) => ({ text, seconds })),
   },
-  // The voices that came with every account expired at the end of 2026.
   speaking: {
-    baseUrl: BASE_URL,
-    model: "eleven_flash_v2_5",
     request: (text, terms) =>
       jsonCall(
         `/v1/text-to-speech/${encodeURIComponent(terms.voice)}?output_format=${FORMATS[terms.format]}`,

@@ -2,7 +2,6 @@
 import { z } from "zod";
 import { formCall, jsonCall, type Provider, type Terms } from "./provider.ts";
 
-const BASE_URL = "https://api.openai.com/v1";
 /** Whisper makes words up for silence, and then gives them at least this chance of being no speech. */
 const NO_SPEECH = 0.8;
 
@@ -17,7 +16,6 @@ const headers = ({ key }: Terms): Record<string, string> => (key ? { Authorizati
 
 export const openai: Provider = {
   listening: {
-    baseUrl: BASE_URL,
     model: "gpt-transcribe",
     request: (audio, terms) =>
       formCall("/audio/transcriptions", headers(terms), audio, {
@@ -30,7 +28,6 @@ export const openai: Provider = {
       return { text: silent ? "" : text, seconds: usage?.seconds ?? duration };
     }),
   },
-  // Only other servers are left: OpenAI shuts down every model of this route on 6 January 2027.
   speaking: {
     request: (input, terms) =>
       jsonCall("/audio/speech", headers(terms), {

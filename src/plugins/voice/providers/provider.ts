@@ -8,7 +8,6 @@ export interface Audio {
   seconds: number;
 }
 
-/** What the operator has set. A provider has its own defaults for the rest. */
 export interface Terms {
   key: string | undefined;
   model: string;
@@ -31,7 +30,6 @@ export interface Transcript {
 }
 
 export interface SpeechToText {
-  baseUrl: string;
   model: string;
   request(audio: Audio, terms: Terms): Call;
   answer: z.ZodType<Transcript>;
@@ -40,11 +38,7 @@ export interface SpeechToText {
 /** Every browser plays MP3, and chat apps want a voice message in Ogg Opus. */
 export type Format = "mp3" | "opus";
 
-/** What has no default, the operator must set. */
 export interface TextToSpeech {
-  baseUrl?: string;
-  model?: string;
-  voice?: string;
   /** The answer's body is the audio. `format` is a wish. */
   request(text: string, terms: Terms & { voice: string; format: Format }): Call;
 }
