@@ -34,8 +34,8 @@ export interface CommandContext {
   private: boolean;
 }
 
-/** Markdown. */
-export type Answer = string | { text: string; choices: Choice[] };
+/** Markdown. One that is `open` holds nothing private, and is sent even if its conversation has stopped being so. */
+export type Answer = string | { text: string; choices?: Choice[]; open?: boolean };
 
 /** So that a command can end before the sender's next message starts, nothing is awaited ahead of it. */
 export const commandJob: Job<Actor> = {
@@ -49,8 +49,8 @@ export const commandJob: Job<Actor> = {
       if (!requireRun(db, id).ending) endTurn(actor, run, outcome);
     };
     const reply = (answer: Answer): void => {
-      const { text, choices } = typeof answer === "string" ? { text: answer, choices: [] } : answer;
-      end({ status: "completed", reason: text, choices });
+      const { text, ...more } = typeof answer === "string" ? { text: answer } : answer;
+      end({ status: "completed", reason: text, ...more });
     };
     try {
       const { pending } = db.transaction(() => {

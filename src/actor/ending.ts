@@ -7,7 +7,7 @@ import { type Choice, noteDrewOn, readMessage } from "../cortex/messages.ts";
 import { Refusal } from "../cortex/refusal.ts";
 import type { Actor } from "./actor.ts";
 import { choicesFor, pendingApprovals, withdrawApprovals } from "./approvals.ts";
-import { channelOf } from "./channel.ts";
+import { channelOf, roomScope } from "./channel.ts";
 import { readConversation } from "./conversations.ts";
 import { asOne, questionsOf } from "./gathering.ts";
 import { announce } from "./live-turn.ts";
@@ -27,7 +27,7 @@ const UNCERTAIN = "One of my actions was interrupted, and I cannot tell whether 
 export function endTurn(
   actor: Actor,
   found: Run,
-  { status, reason = "", notes = [], choices = [] }: Outcome & { choices?: Choice[] },
+  { status, reason = "", notes = [], choices = [], open }: Outcome & { choices?: Choice[]; open?: boolean },
 ): void {
   const { db, turns } = actor;
   const { id } = found;
@@ -57,7 +57,7 @@ export function endTurn(
         id,
         run: id,
         conversation,
-        scope,
+        scope: open ? roomScope(place) : scope,
         role,
         speaker: turn?.speaker,
         text: whole,

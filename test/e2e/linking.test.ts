@@ -249,6 +249,7 @@ test("someone who may not sign up links by giving the code with their invitation
 
   const [agent] = await dm.agents();
   await dm.person.say(dm.room, `!unlink ${person.id}`);
+  await dm.hears("is no longer linked");
   await dm.sees(agent, "leave");
   expect((await withAgent(person)).agent).toBeUndefined();
 });

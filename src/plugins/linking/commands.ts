@@ -57,13 +57,17 @@ export const unlinkCommand: Command = {
   usage: "[user]",
   summary: "Take a chat app's user off this account",
   access: "private",
-  run({ actor }, words) {
+  run({ actor, conversation }, words) {
     const links = listLinks(actor.db);
     if (links.length === 0) return "Nothing is linked to this account.";
     const link = links.find(({ subject }) => subject === words.replaceAll("`", "").trim());
     if (link) {
       removeLink(actor, link.account);
-      return `${literal(link.subject)} is no longer linked. All that I know stays with the web account.`;
+      return {
+        text: "That user is no longer linked. All that I know stays with the web account.",
+        // Whoever unlinks themselves has just become a stranger here.
+        open: link.channel === conversation.channel,
+      };
     }
     return {
       text: `Name the one to unlink. All that I know stays with the web account.\n\n${listed(links)}`,
