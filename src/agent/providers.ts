@@ -151,7 +151,7 @@ const CORRECTIONS: readonly { complaint: RegExp; sent(quirks: Quirks): boolean; 
       change: { responses: true },
     },
     {
-      // The second is what another organization's key gets for reasoning from an earlier turn.
+      // The second is what another organization's key gets for reasoning from an earlier step.
       complaint:
         /^(?=.*(reasoning|extra_content))(?=.*(unsupported|unknown|not (permitted|allowed)))|encrypted.content/is,
       sent: ({ opaque }) => opaque.length > 0,

@@ -3,11 +3,16 @@ import type { OpenAI } from "openai";
 import type { Chunk, Delta } from "./completion.ts";
 import type { OpaqueFields } from "./providers.ts";
 
-/** No item has an id, which the provider would look for among what it has not stored. */
+/**
+ * No item has an id, which the provider would look for among what it has not stored. Each has its type, without which
+ * llama.cpp and some of Azure's endpoints refuse a message.
+ */
 type Item = OpenAI.Responses.ResponseInputItem | Omit<OpenAI.Responses.ResponseReasoningItem, "id">;
 
 /** OpenRouter's name for the same thing, so it is kept and sent back as OpenRouter's is. */
 const SEALED = "reasoning.encrypted";
+/** Kept beside it. Without its phase, a model can take its words before a call for a final answer. */
+const PHASE = "message.phase";
 const LEAST_OUTPUT_TOKENS = 16;
 
 export function toResponsesRequest(
@@ -39,7 +44,9 @@ function itemsOf(message: OpenAI.ChatCompletionMessageParam): Item[] {
     return [{ type: "function_call_output", call_id: message.tool_call_id, output: `${message.content}` }];
   const role = message.role === "user" ? "user" : "system";
   const { content } = message;
-  return [{ role, content: Array.isArray(content) ? content.flatMap(partOf) : `${content}` }];
+  return [
+    { type: "message", role, content: Array.isArray(content) ? content.flatMap(partOf) : `${content}` },
+  ];
 }
 
 function partOf(part: OpenAI.ChatCompletionContentPart): OpenAI.Responses.ResponseInputContent[] {
@@ -50,14 +57,15 @@ function partOf(part: OpenAI.ChatCompletionContentPart): OpenAI.Responses.Respon
 
 function itemsOfReply(reply: OpenAI.ChatCompletionAssistantMessageParam & OpaqueFields): Item[] {
   const { content, tool_calls: calls = [], reasoning_details: details = [] } = reply;
-  const reasoning = (details as NonNullable<Delta["reasoning_details"]>)
-    .filter(({ type }) => type === SEALED)
-    .map(({ data = "" }): Item => ({ type: "reasoning", summary: [], encrypted_content: data }));
-  // A reasoning model takes its words before a call for a final answer unless they are marked.
-  const phase = reasoning.length > 0 && calls.length > 0 && { phase: "commentary" as const };
+  const kept = (kind: string): string[] =>
+    (details as NonNullable<Delta["reasoning_details"]>).flatMap(({ type, data = "" }) =>
+      type === kind ? data : [],
+    );
+  const phase = kept(PHASE).at(-1) as OpenAI.Responses.EasyInputMessage["phase"];
+  const said: Item = { type: "message", role: "assistant", content: `${content}`, phase };
   return [
-    ...reasoning,
-    ...(content ? [{ role: "assistant" as const, content: `${content}`, ...phase }] : []),
+    ...kept(SEALED).map((data): Item => ({ type: "reasoning", summary: [], encrypted_content: data })),
+    ...(content ? [said] : []),
     ...calls.flatMap((call): Item[] =>
       call.type === "function" ? [{ type: "function_call", call_id: call.id, ...call.function }] : [],
     ),
@@ -85,6 +93,8 @@ export async function* fromResponsesEvents(events: AsyncIterable<Chunk>): AsyncG
 function deltaOf(item: OpenAI.Responses.ResponseOutputItem): Delta {
   if (item.type === "function_call")
     return { tool_calls: [{ id: item.call_id, function: { name: item.name, arguments: item.arguments } }] };
+  if (item.type === "message" && item.phase)
+    return { reasoning_details: [{ type: PHASE, data: item.phase }] };
   const data = item.type === "reasoning" && item.encrypted_content;
   return data ? { reasoning_details: [{ type: SEALED, data }] } : {};
 }

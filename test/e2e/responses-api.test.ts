@@ -28,7 +28,7 @@ const inTurn = (...answers) => {
 };
 const lookUp = [
   thinks("sealed"),
-  says("Let me look."),
+  says("Let me look.", "commentary"),
   calls("call_1", "memory_recall", { query: "bike" }),
   calls("call_2", "memory_recall", { query: "car" }),
 ];
@@ -54,7 +54,7 @@ test("OpenAI's model calls tools, gets its reasoning back, is metered, and is to
   );
   expect(second.input.slice(2)).toEqual([
     thinks("sealed"),
-    { role: "assistant", content: "Let me look.", phase: "commentary" },
+    { type: "message", role: "assistant", content: "Let me look.", phase: "commentary" },
     ...lookUp.slice(2),
     { type: "function_call_output", call_id: "call_1", output: expect.stringContaining("My bike is red") },
     { type: "function_call_output", call_id: "call_2", output: "Nothing found." },
@@ -63,6 +63,14 @@ test("OpenAI's model calls tools, gets its reasoning back, is metered, and is to
   expect(usage.filter(({ model }) => model === "own")).toMatchObject([
     { input: 200, output: 80, estimated: 0 },
   ]);
+});
+
+test("a message goes back with the phase that the model gave it, whether or not it reasoned", async () => {
+  const again = [thinks("more"), says("Once more."), calls("call_3", "memory_recall", { query: "van" })];
+  inTurn(lookUp.slice(1), again, [says("Red.")]);
+  await (await newUser()).ask("Which colour?");
+  const replies = api.requests.at(-1).input.filter(({ role }) => role === "assistant");
+  expect(replies.map(({ phase }) => phase)).toEqual(["commentary", undefined]);
 });
 
 test("an image goes as an input part, and two messages in one answer are two paragraphs", async () => {

@@ -1,9 +1,10 @@
 import { refuse } from "./scripted-model.ts";
 
 export const thinks = (secret) => ({ type: "reasoning", summary: [], encrypted_content: secret });
-export const says = (text) => ({
+export const says = (text, phase) => ({
   type: "message",
   role: "assistant",
+  phase,
   content: [{ type: "output_text", text }],
 });
 export const calls = (call_id, name, input) => ({
@@ -14,7 +15,7 @@ export const calls = (call_id, name, input) => ({
 });
 
 /**
- * A model that calls tools only through the Responses API, and refuses what OpenAI is known to refuse. A script gets
+ * A model that calls tools only through the Responses API, and refuses what real servers are known to. A script gets
  * the request, and returns a Response or the output's items, after which may come the fields that end the response.
  */
 export function responsesApi() {
@@ -45,6 +46,7 @@ function faultIn({ input, tools = [], max_output_tokens, ...rest }) {
   if (unknown) return `Unknown parameter: '${unknown}'.`;
   if (max_output_tokens < 16) return "Invalid 'max_output_tokens': below the minimum of 16.";
   if (tools.some(({ name }) => !name)) return "Missing required parameter: 'tools[0].name'.";
+  if (input.some(({ type }) => !type)) return "Cannot determine type of 'item'";
   if (input.some(({ id }) => id)) return "Items are not persisted when `store` is set to false.";
   if (`${idsOf("function_call")}` !== `${idsOf("function_call_output")}`) return "No tool output found.";
   return undefined;
