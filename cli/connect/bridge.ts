@@ -15,6 +15,7 @@ import { tell } from "./tell.ts";
 
 const LONGEST_PAUSE_MS = 30_000;
 const CHECK_MS = 15_000;
+const REFUSED = 4401;
 
 type Request = Extract<FromActor, { type: "request" }>;
 
@@ -83,6 +84,8 @@ export class Bridge {
     const { code, reason } = await socket.closed;
     if (drain.aborted) return;
     if (Object.values<number>(FINAL_CLOSE).includes(code)) throw new Failure("failed", reason);
+    // A key that is refused ends it now, and not after a pause that earlier outages have made long.
+    if (code === REFUSED) await this.#check(drain);
     this.#tellOnce(
       "",
       { event: "disconnected", reason },

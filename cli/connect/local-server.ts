@@ -6,6 +6,7 @@ import {
   ToolListChangedNotificationSchema,
 } from "@modelcontextprotocol/sdk/types.js";
 import type { Offered, Reply } from "../../src/plugins/mcp/computers/wire.ts";
+import { isTooNew, TOO_NEW } from "../../src/plugins/mcp/revision.ts";
 import { keepTrying } from "./back-off.ts";
 import { Child } from "./child.ts";
 import type { Launch } from "./servers-file.ts";
@@ -110,6 +111,7 @@ export class LocalServer {
     } catch (error) {
       const gone = !client.transport;
       await stop();
+      if (isTooNew(error)) return TOO_NEW;
       return gone ? await child.ended : `It did not answer as an MCP server (${(error as Error).message}).`;
     } finally {
       signal.removeEventListener("abort", stop);

@@ -113,6 +113,18 @@ describe("dormouse connect", () => {
     expect(laptop.ledger()).toEqual(["about", "crash", "about", "flood"]);
   });
 
+  test("names the cause when a server speaks only a newer revision", async (context) => {
+    const error = { code: -32601, message: "Method not found" };
+    const script = `process.stdin.on("data", (line) =>
+      console.log(JSON.stringify({ jsonrpc: "2.0", id: JSON.parse(line).id, error: ${JSON.stringify(error)} })))`;
+    const laptop = await computer(context);
+    const running = await laptop.connect({
+      desk: LEDGER,
+      modern: { command: process.execPath, args: ["-e", script] },
+    });
+    await running.prints("only MCP's revision 2026-07-28");
+  });
+
   test("cancels a call whose turn is stopped", async (context) => {
     const laptop = await computer(context);
     await laptop.connect();
@@ -196,6 +208,7 @@ describe("dormouse connect", () => {
     expect(await grants()).toEqual([]);
     await user.ok("DELETE", `/api/keys/${laptop.key.id}`);
     expect(await last.ended).toMatchObject({ code: 3, stderr: expect.stringContaining("revoked") });
+    expect(last.stdout).not.toContain("Connecting again");
     await user.ok("DELETE", "/api/computers/laptop");
     expect(await user.servers()).toEqual([]);
   });

@@ -213,6 +213,30 @@ test("a client that was registered by hand is used, with its secret by name", as
   expect([oauth.clients.size, [...oauth.access.values()][0].scopes]).toEqual([1, ["all"]]);
 });
 
+test("a server that needs no sign-in says so, and one that only offers it gives a link", async () => {
+  const { user, hosted, oauth, link } = await setUp();
+  other.handle = toolServer([]).handle;
+  await user.connect({ mail: { url: `${other.origin}/mcp` } });
+  expect(await user.request("POST", SIGN_IN)).toMatchObject({
+    status: 409,
+    body: { error: { message: '"mail" has not asked for a sign-in, and offers none. It works as it is.' } },
+  });
+
+  oauth.intercept = (request, response) => request.path === "/mcp" && hosted.handle(request, response);
+  expect(await user.connect({ mail: { url: `${port.origin}/mcp` } })).toMatchObject([{ state: "ready" }]);
+  expect(await visit(await link())).toMatch(/^200/);
+});
+
+test("a service with no dynamic registration is answered with what to register", async () => {
+  const { user, oauth } = await setUp();
+  const metadata = await (await fetch(`${port.origin}/.well-known/oauth-authorization-server`)).json();
+  oauth.intercept = ({ path }, response) =>
+    path.includes("authorization-server") && response.json({ ...metadata, registration_endpoint: undefined });
+  expect((await user.request("POST", SIGN_IN)).body.error.message).toContain(
+    `${dormouse.url}/api/mcp/callback/mail, and give it as oauth.client_id`,
+  );
+});
+
 test("discovery cannot lead past the guard, or to a token for another server", async () => {
   const { user, oauth } = await setUp();
   let reached = 0;

@@ -473,6 +473,21 @@ describe("a call", () => {
     expect(shown.error).toMatch(/HTTP 405.*streamable HTTP.*\/mcp/);
   });
 
+  test.each([
+    [400, { code: -32022, message: "Unsupported protocol version", data: { supported: ["2027-03-01"] } }],
+    [400, { code: -32020, message: "Header mismatch" }],
+    [404, { code: -32601, message: "Method not found" }],
+    [200, { code: -32602, message: "Only 2026-07-28 is served" }],
+  ])("to a server with no older revision than 2026-07-28 names that: %i %j", async (status, error) => {
+    const hosted = toolServer([]);
+    hosted.intercept = ({ id }, outgoing) =>
+      outgoing
+        .writeHead(status, { "Content-Type": "application/json" })
+        .end(JSON.stringify({ jsonrpc: "2.0", id, error }));
+    const { shown } = await connect(hosted);
+    expect(shown.error).toMatch(/only MCP's revision 2026-07-28.*up to 2025-11-25/);
+  });
+
   test("keeps audio and content of an unknown kind, and names an answer that is too large", async () => {
     const { user, hosted } = await connect(toolServer([{ name: "look", annotations: READS }]));
     const answer = (content) => {
@@ -528,6 +543,15 @@ describe("a call", () => {
           .writeHead(200, { "Content-Type": "text/event-stream" })
           .write(":\n\n", () => outgoing.destroy()),
     ],
+    [
+      "a stream that ends with no answer",
+      (outgoing) => outgoing.writeHead(200, { "Content-Type": "text/event-stream" }).end(":\n\n"),
+    ],
+    ["a 202", (outgoing) => outgoing.writeHead(202).end()],
+    [
+      "JSON with no answer",
+      (outgoing) => outgoing.writeHead(200, { "Content-Type": "application/json" }).end("[]"),
+    ],
   ])("is not repeated after %s, and its outcome is unknown", async (_name, fail) => {
     const { user, hosted } = await connect(toolServer([{ name: "note", annotations: WRITES }]), {
       timeout_seconds: 600,
@@ -552,6 +576,17 @@ describe("a call", () => {
     expect(await user.use("shop__note", {})).toBe("Tool said: resumed");
     expect([hosted.ran, hosted.count("GET")]).toEqual([["note"], 1]);
     await expect.poll(() => hosted.open).toBe(0);
+  });
+
+  test.each([405, 200])("does not wait for a stream whose resumption gets an empty %i", async (status) => {
+    const { user, hosted } = await connect(toolServer([{ name: "note", annotations: WRITES }]), {
+      timeout_seconds: 600,
+    });
+    const stream = { "Content-Type": "text/event-stream" };
+    hosted.intercept = ({ method }, outgoing) =>
+      (method === "GET" && outgoing.writeHead(status, stream).end()) ||
+      (method === "tools/call" && outgoing.writeHead(200, stream).end("id: 1\nretry: 10\ndata:\n\n"));
+    expect(await user.use("shop__note", {})).toMatch(/without an answer.*unknown/);
   });
 
   test("is known not to have run if the server was already down", async () => {

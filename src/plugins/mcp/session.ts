@@ -13,6 +13,7 @@ import { absenceOf } from "./computers/presence.ts";
 import { Relay } from "./computers/relay.ts";
 import { type Local, usesOAuth } from "./connection.ts";
 import { Outage } from "./health.ts";
+import { isTooNew, TOO_NEW } from "./revision.ts";
 import { type Server, sealedField, updateServer } from "./servers.ts";
 import { accessToken, renewToken } from "./tokens.ts";
 import { type Challenge, Challenged, Transport } from "./transport.ts";
@@ -124,7 +125,11 @@ async function attempt<Result>(
   let offers = stored?.offers;
   let greeted = false;
   try {
-    await within(GREETING_SECONDS, (options) => client.connect(transport, options));
+    await within(GREETING_SECONDS, (options) => client.connect(transport, options)).catch(
+      (error: unknown) => {
+        throw isTooNew(error) ? new Outage("failing", TOO_NEW, error) : error;
+      },
+    );
     if (stored) {
       transport.setProtocolVersion(stored.protocol);
       // A server that is down or has forgotten the session shows it here, where no call's outcome is at stake.

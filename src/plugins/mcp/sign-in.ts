@@ -68,6 +68,11 @@ export async function signInLink(actor: Actor, known: Server): Promise<{ url: st
           `The sign-in to "${name}" could not begin: ${wordsOf(actor, error)}`,
         );
       });
+      if (!pending)
+        throw new Refusal(
+          "conflict",
+          `"${name}" has not asked for a sign-in, and offers none. ${server.fault ?? "It works as it is."}`,
+        );
       pendingSignIn.write(actor, server, { ...pending, occasion });
       updateServer(db, server, { signInExpiresAt: Date.now() + VALID_MS });
     });
@@ -110,18 +115,21 @@ export async function finishSignIn(actor: Actor, server: Server, callback: Callb
 }
 
 /** Each sign-in registers anew: a service that had dropped an old registration would tell only the user's browser. */
-async function begin(actor: Actor, server: Server): Promise<Omit<Pending, "occasion">> {
+async function begin(actor: Actor, server: Server): Promise<Omit<Pending, "occasion"> | undefined> {
   const { url: serverUrl, oauth } = server.connection;
   const challenge = challenges.read(actor, server);
   const fetchFn = oauthFetch(actor, server);
+  const discovery = discoverOAuthServerInfo(serverUrl, {
+    resourceMetadataUrl: challenge?.metadataUrl ? new URL(challenge.metadataUrl) : undefined,
+    fetchFn,
+  });
+  // A server that has not asked may still offer a sign-in, but its addresses are not guessed at.
+  if (!challenge && !(await discovery.catch(() => undefined))?.authorizationServerMetadata) return undefined;
   const {
     authorizationServerUrl: url,
     authorizationServerMetadata: metadata,
     resourceMetadata,
-  } = await discoverOAuthServerInfo(serverUrl, {
-    resourceMetadataUrl: challenge?.metadataUrl ? new URL(challenge.metadataUrl) : undefined,
-    fetchFn,
-  });
+  } = await discovery;
   // Otherwise a server could have the user fetch it a token that is good at another.
   const resource = resourceMetadata?.resource ?? resourceUrlFromServerUrl(serverUrl).href;
   if (!checkResourceAllowed({ requestedResource: serverUrl, configuredResource: resource }))
@@ -132,6 +140,10 @@ async function begin(actor: Actor, server: Server): Promise<Omit<Pending, "occas
   const scope = [...new Set([...held, ...wanted])].join(" ") || undefined;
   // An address for each server keeps one service's code from being taken for another's.
   const redirectUri = `${server.origin}/api/mcp/callback/${server.name}`;
+  if (!oauth?.client_id && metadata && !metadata.registration_endpoint)
+    throw new Error(
+      `its service does not register clients by itself. Register one there with the callback ${redirectUri}, and give it as oauth.client_id.`,
+    );
   const client = oauth?.client_id
     ? { client_id: oauth.client_id }
     : await registerClient(url, {

@@ -9,6 +9,9 @@ import type { Connection } from "./connection.ts";
 import { Outage } from "./health.ts";
 
 const MOST_BYTES = 8 * 2 ** 20;
+const BROKE_OFF = `Its answer broke off, or was over ${MOST_BYTES / 2 ** 20} MB.`;
+const NO_ANSWER = "It ended the request without an answer.";
+const ENDED = "notifications/dormouse/stream_ended";
 /** How long a server is given to hear that it should stop some work. */
 export const FAREWELL_MS = 1000;
 
@@ -31,42 +34,62 @@ export class Challenged extends Error {
   }
 }
 
-/** Streamable HTTP through the guard, with nothing open between requests. */
+/** The request that awaits its answer. They go one at a time. */
+interface Awaited {
+  id: RequestId;
+  method: string;
+  /** Its answer is to come in a stream, which may have named a point to resume from. */
+  stream?: "open" | "resumable";
+}
+
+/**
+ * Streamable HTTP through the guard, with nothing open between requests. The SDK leaves a request waiting for its
+ * time-out when nothing can answer it any more, so this closes then.
+ */
 export class Transport extends StreamableHTTPClientTransport {
   /** Why it closed by itself. */
   broken: Outage | undefined;
   #cancelling: Promise<void> | undefined;
-  /** Requests go one at a time, so only the last can be unanswered. */
-  #cancellable: RequestId | undefined;
-  #resumable = false;
+  #awaited: Awaited | undefined;
 
   constructor(env: object, connection: Connection, headers: Record<string, string>, sessionId?: string) {
-    super(new URL(connection.url), { fetch: fetchFor(env, connection), requestInit: { headers }, sessionId });
-    // The SDK leaves a request waiting for its time-out when the stream that would answer it is gone for good.
+    const send = fetchFor(env, connection);
+    super(new URL(connection.url), {
+      fetch: (url, init) => this.#watch(send(url, init), init?.method),
+      requestInit: { headers },
+      sessionId,
+    });
     this.onerror = ({ message }) => {
-      const cut = message.startsWith("SSE stream disconnected") && !this.#resumable;
-      if (!cut && !message.startsWith("Maximum reconnection attempts")) return;
-      const fault = `Its answer broke off, or was over ${MOST_BYTES / 2 ** 20} MB.`;
-      this.broken ??= new Outage("failing", fault, message);
-      void this.close();
+      const cut = message.startsWith("SSE stream disconnected") && this.#awaited?.stream !== "resumable";
+      if (cut || message.startsWith("Maximum reconnection attempts")) this.#giveUp(BROKE_OFF, message);
+    };
+    this.onmessage = (message) => {
+      const awaited = this.#awaited;
+      if (!awaited) return;
+      if (!("method" in message)) {
+        if (message.id === awaited.id) this.#awaited = undefined;
+      } else if (message.method === ENDED && message.params?.id === awaited.id && awaited.stream === "open")
+        this.#giveUp(NO_ANSWER);
     };
   }
 
-  override send(message: JSONRPCMessage): Promise<void> {
+  override async send(message: JSONRPCMessage): Promise<void> {
     if ("method" in message && "id" in message) {
-      this.#resumable = false;
-      this.#cancellable = message.method === "initialize" ? undefined : message.id;
-    }
-    const cancels = "method" in message && message.method === "notifications/cancelled";
-    // The SDK would also cancel the greeting and requests that have their answers, which the protocol forbids.
-    if (cancels && message.params?.requestId !== this.#cancellable) return Promise.resolve();
-    const sending = super.send(message, {
-      onresumptiontoken: () => {
-        this.#resumable = true;
-      },
-    });
-    if (cancels) this.#cancelling = sending;
-    return sending;
+      const request: Awaited = { id: message.id, method: message.method };
+      this.#awaited = request;
+      await super.send(message, {
+        onresumptiontoken() {
+          request.stream = "resumable";
+        },
+      });
+      if (this.#awaited === request && !request.stream) this.#giveUp(NO_ANSWER);
+    } else if ("method" in message && message.method === "notifications/cancelled") {
+      // The SDK would also cancel the greeting and requests that have their answers, which the protocol forbids.
+      if (message.params?.requestId !== this.#awaited?.id || this.#awaited?.method === "initialize") return;
+      this.#awaited = undefined;
+      this.#cancelling = super.send(message);
+      await this.#cancelling;
+    } else await super.send(message);
   }
 
   /** Closing aborts every request, so one that tells the server to stop work is given a moment first. */
@@ -76,6 +99,29 @@ export class Transport extends StreamableHTTPClientTransport {
       await withDeadline(FAREWELL_MS, (signal) => unlessAborted(signal, cancelling)).catch(() => {});
     await this.close();
   }
+
+  async #watch(fetching: Promise<Response>, method: string | undefined): Promise<Response> {
+    const request = this.#awaited;
+    const resumes = method === "GET" && request?.stream === "resumable";
+    const response = await fetching;
+    if (resumes && response.status === 405 && request === this.#awaited) this.#giveUp(NO_ANSWER);
+    const streams = /^text\/event-stream/i.test(response.headers.get("Content-Type") ?? "");
+    if (!request || request.stream || response.status !== 200 || !streams) return response;
+    request.stream = "open";
+    return withEndMarked(response, request.id);
+  }
+
+  #giveUp(fault: string, cause?: string): void {
+    this.broken ??= new Outage("failing", fault, cause);
+    void this.close();
+  }
+}
+
+/** The SDK does not say when a stream ends. A last event does, and reaches us only after all that came before it. */
+function withEndMarked(response: Response, id: RequestId): Response {
+  const mark = `\n\ndata: ${JSON.stringify({ jsonrpc: "2.0", method: ENDED, params: { id } })}\n\n`;
+  const marking = new TransformStream({ flush: (stream) => stream.enqueue(new TextEncoder().encode(mark)) });
+  return new Response(response.body?.pipeThrough(marking), response);
 }
 
 function fetchFor(env: object, { timeout_seconds }: Connection): FetchLike {
