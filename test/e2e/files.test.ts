@@ -318,6 +318,8 @@ test("forgetting cuts a phrase out of files, versions, results and the knowledge
   );
   await user.upload("docs/plain.html", "<p>Kept <b>tags</b> zanziquor vexillum</p>");
   await user.upload("docs/split.html", "<p>Split <span>zanzi</span>quor vexillum here</p>");
+  await user.upload("bold.html", "<p>On <b>zanziquor</b>&nbsp;<i>vexillum</i> street</p>");
+  await user.upload("link.html", '<p>See <a href="https://example.org/a">zanziquor</a> vexillum now</p>');
   await user.upload("docs/scan.pdf", pdf(["First page", "Second zanziquor vexillum page"]));
   await user.upload("docs/zanziquor vexillum.md", "Only its name");
   await user.upload("docs/deleted.md", "Deleted zanziquor vexillum");
@@ -357,6 +359,8 @@ test("forgetting cuts a phrase out of files, versions, results and the knowledge
   expect((await bytes("latin.csv")).toString("latin1")).toBe("café;[---]");
   expect(await user.content("docs/plain.html")).toBe("<p>Kept <b>tags</b> [---]</p>");
   expect(await user.content("docs/split.html.txt")).toBe("Split [---] here");
+  expect(await user.content("bold.html.txt")).toMatch(/^On \W*\[---\]\W* street$/);
+  expect(await user.content("link.html.txt")).toBe("See [[---] now");
   expect(await user.content("docs/scan.pdf.txt")).toMatch(/First page\s+Second \[---\] page/);
   expect(await user.content("docs/[---].md")).toBe("Only its name");
   expect(await user.content((await paths(user, ".versions"))[0])).toBe("An older [---]");

@@ -16,6 +16,9 @@ import { fileChunks, files } from "../../actor/workspace/tables.ts";
 import type { Database } from "../../cortex/database.ts";
 import { redact, type Touches } from "./redact.ts";
 
+/** What a page's emphasis, code and links become in its text, where they can stand in the middle of the words. */
+const MARKS = /\]\((?:[^()\s]|\([^()\s]*\))*\)|<\/?\w+>|[*_`~[\\]/g;
+
 /** A preview shows no words from a file, since the model is given it as trusted text. */
 export const fileForgetter: Forgetter = {
   tables: [files, fileChunks],
@@ -53,8 +56,12 @@ export const fileForgetter: Forgetter = {
 
 /** Any short phrase is somewhere in the bytes of a large image, so only text is looked into. */
 function holds(db: Database, file: StoredFile, touches: Touches): boolean {
-  if (isDocument(file.type) && !file.fault && touches(textOf(db, file))) return true;
+  if (isDocument(file.type) && !file.fault && asRead(file, touches)(textOf(db, file))) return true;
   return isText(file) && touches(sourceOf(db, file));
+}
+
+function asRead({ type }: StoredFile, touches: Touches): Touches {
+  return type === HTML ? (text) => touches(text) || touches(text.replace(MARKS, "")) : touches;
 }
 
 /** Tags or entities can stand in the middle of the words, and a PDF hides them altogether. */
@@ -62,7 +69,8 @@ function canCut(db: Database, file: StoredFile, touches: Touches): boolean {
   if (file.type !== HTML) return false;
   const source = redact(sourceOf(db, file), touches);
   return (
-    source.cuts >= redact(textOf(db, file), touches).cuts && !touches(source.text.replace(/<[^<>]*>/g, ""))
+    source.cuts >= redact(textOf(db, file), asRead(file, touches)).cuts &&
+    !touches(source.text.replace(/<[^<>]*>/g, ""))
   );
 }
 
@@ -82,7 +90,7 @@ function without(db: Database, file: StoredFile, touches: Touches): Content {
   const { type, fault } = file;
   const drawn = isDocument(type) && !fault ? textOf(db, file) : undefined;
   if (!holds(db, file, touches)) return { type, fault, text: drawn, bytes: bytesOf(db, file) };
-  const text = drawn && redact(drawn, touches).text;
+  const text = drawn && redact(drawn, asRead(file, touches)).text;
   if (text && !canCut(db, file, touches)) return { type: PLAIN, bytes: Buffer.from(text) };
   return {
     type,
