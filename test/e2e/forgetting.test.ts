@@ -18,6 +18,23 @@ async function tracesOf(pattern, account) {
   return lines.filter((line) => pattern.test(line));
 }
 
+test("a conversation that is emptied leaves the list until something is said in it", async () => {
+  const user = await dormouse.newUser();
+  const listed = async () =>
+    (await user.ok("GET", "/api/conversations")).conversations.map(({ name }) => name);
+  await user.ask("the marzipan code", "emptied");
+  await user.ask("the marzipan code", "deleted");
+  await user.ok("DELETE", "/api/conversations/deleted");
+  await user.ask("the marzipan code", "mixed");
+  await user.ask("hello", "mixed");
+  await user.ask("/forget marzipan", "asking");
+  expect(await listed()).toEqual(["asking", "mixed"]);
+  expect(await user.transcript("emptied")).toEqual([]);
+  expect((await user.request("GET", "/api/conversations/deleted/messages")).status).toBe(404);
+  await user.ask("hello again", "emptied");
+  expect(await listed()).toEqual(["emptied", "asking", "mixed"]);
+});
+
 test("after forgetting a phrase no table holds it, the search indexes' own included, and the journal verifies", async () => {
   const user = await dormouse.newUser();
   await user.store("Bystander one");

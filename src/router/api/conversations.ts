@@ -11,6 +11,7 @@ import { openRuns } from "../../actor/runs.ts";
 import type { Database } from "../../cortex/database.ts";
 import { type Line, messagesBefore, ROLES } from "../../cortex/messages.ts";
 import { OWNER } from "../../cortex/scope.ts";
+import { isEmptied } from "./emptied.ts";
 
 const PAGE_SIZE = 1000;
 /** A page of long messages ends early, so that it fits in memory and in one call between objects. */
@@ -46,7 +47,9 @@ export const conversations = endpoint({
     );
     const last = page[limit - 1];
     return {
-      conversations: page.map(({ name, title, activeAt }) => ({ name, title, at: timestamp(activeAt) })),
+      conversations: page
+        .filter((one) => !isEmptied(one))
+        .map(({ name, title, activeAt }) => ({ name, title, at: timestamp(activeAt) })),
       next: last && `${last.activeAt}-${last.key}`,
     };
   },

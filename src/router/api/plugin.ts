@@ -5,6 +5,7 @@ import type { Plugin } from "../../actor/plugin.ts";
 import { chat, chatAndFollow, events, retry, stop } from "./chat.ts";
 import { conversations, messages, revision } from "./conversations.ts";
 import { deletion } from "./deletion.ts";
+import { emptiedForgetter } from "./emptied.ts";
 import { keyEndpoints } from "./keys.ts";
 import { models } from "./models.ts";
 import { copyForgetter, news, onWrite } from "./news.ts";
@@ -29,6 +30,6 @@ export const api: Plugin = {
   ],
   operations: credentialOperations,
   sockets: [news],
-  forgetters: [keyForgetter, copyForgetter],
+  forgetters: [keyForgetter, copyForgetter, emptiedForgetter],
   onWrite,
 };

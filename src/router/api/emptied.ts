@@ -1,0 +1,35 @@
+// A conversation that forgetting has emptied leaves the list until something is next said in it. Unlike a deleted
+// one, it can still be read, and keeps its agent and model.
+import {
+  API_CHANNEL,
+  type Conversation,
+  readConversation,
+  reviseConversation,
+  UNTITLED,
+} from "../../actor/conversations.ts";
+import type { Forgetter } from "../../actor/forget.ts";
+import { openRuns } from "../../actor/runs.ts";
+import type { Database } from "../../cortex/database.ts";
+import { positionsIn, readMessage } from "../../cortex/messages.ts";
+
+/** It sorts last, so no page of the list comes up short before the end. */
+const EMPTIED = { title: UNTITLED, activeAt: 0 };
+
+export function isEmptied({ title, activeAt }: Conversation): boolean {
+  return title === EMPTIED.title && activeAt === EMPTIED.activeAt;
+}
+
+export const emptiedForgetter: Forgetter = {
+  tables: [],
+  find({ db }, { messages }) {
+    const keys = new Set(messages.values().map((seq) => readMessage(db, seq).conversation));
+    return keys.values().map((key) => ({ erase: () => unlistIfEmpty(db, key) }));
+  },
+};
+
+function unlistIfEmpty(db: Database, key: number): void {
+  const { channel, activeAt } = readConversation(db, key);
+  if (channel !== API_CHANNEL || activeAt < EMPTIED.activeAt || openRuns(db, key).length > 0) return;
+  if (positionsIn(db, key).every((seq) => readMessage(db, seq).text === ""))
+    reviseConversation(db, key, EMPTIED);
+}
