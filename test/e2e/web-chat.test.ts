@@ -1,7 +1,17 @@
 import { afterAll, expect, test } from "vitest";
 import { withFiles } from "../support/files.ts";
 import { serve } from "../support/serve.ts";
-import { apiOf, arrive, dormouse, group, hasFocus, paused, shows, signedUp } from "../support/web-app.ts";
+import {
+  apiOf,
+  arrive,
+  dormouse,
+  group,
+  hasFocus,
+  paused,
+  shows,
+  signedUp,
+  withoutNews,
+} from "../support/web-app.ts";
 
 /** A link code is made without asking it anything. */
 const homeserver = await serve(() => Response.json({}, { status: 404 }));
@@ -172,6 +182,29 @@ group("a chat", () => {
     await shows(person, "You: A secret", "Dormouse: Echo: A secret");
     await user.ok("DELETE", `/api/conversations/${page.url().split("chat=")[1]}`);
     await expect.poll(() => page.locator("html").textContent()).not.toContain("secret");
+  });
+
+  test("is not read again once deleted here, and takes its draft's uploads along", async () => {
+    const person = await signedUp();
+    const { page } = person;
+    const user = await apiOf(person);
+    const uploads = async () => (await user.ok("GET", "/api/files?folder=uploads")).files;
+    await user.ask("Soon gone", "brief");
+    await withoutNews(person);
+    await person.link("Soon gone").click();
+    await shows(person, "You: Soon gone", "Dormouse: Echo: Soon gone");
+    await page
+      .locator("input[type=file]")
+      .setInputFiles({ name: "note.txt", mimeType: "", buffer: Buffer.from("Unsent") });
+    await expect
+      .poll(() => page.evaluate(() => JSON.stringify([localStorage, sessionStorage])))
+      .toContain("note.txt");
+    expect(await uploads()).toHaveLength(1);
+    await person.button("Delete chat").click();
+    await page.getByText("with its 2 messages").waitFor();
+    await person.button("Delete").click();
+    await page.getByText("Your conversations will appear here.").waitFor();
+    await expect.poll(uploads).toEqual([]);
   });
 
   test("leaves an idle tab when its session is ended elsewhere", async () => {

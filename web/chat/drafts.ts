@@ -62,10 +62,14 @@ export function dropUnsent(id: string): void {
   useDrafts.setState(({ unsent }) => ({ unsent: unsent.filter((one) => one.id !== id) }));
 }
 
-export function dropDrafts(conversation: string): void {
+/** Returns the paths of the uploads that were to go with them. */
+export function dropDrafts(conversation: string): string[] {
+  const drafts = useDrafts.getState();
+  const unsent = drafts.unsent.filter((one) => one.conversation === conversation);
   setTyped(conversation, "");
   setAttached(conversation, []);
-  useDrafts.setState(({ unsent }) => ({ unsent: unsent.filter((one) => one.conversation !== conversation) }));
+  for (const { id } of unsent) dropUnsent(id);
+  return [...attachedIn(drafts, conversation), ...unsent.flatMap(({ attachments }) => attachments)];
 }
 
 /** Moves a message back into the box, ahead of whatever is there. */

@@ -1,8 +1,10 @@
 import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
+import { flushSync } from "react-dom";
 import { reread } from "../api/cache.ts";
 import { hasStatus } from "../api/request.ts";
 import { api } from "../api/session.ts";
+import { discard } from "../attachments/files.ts";
 import { dropDrafts } from "../chat/drafts.ts";
 import { dropReads } from "../chat/forgetting.ts";
 import { pathOf } from "../chat/history.ts";
@@ -51,8 +53,9 @@ export function Delete({ name, title, onClose }: Props): ReactNode {
   async function confirm(): Promise<void> {
     if (!preview.data) throw new Error("Wait a moment, to see what would be erased.");
     await erase(name, `keepMemories=${!alsoMemories}`);
-    replaceRoute({});
-    dropDrafts(name);
+    // The chat must be off the screen before anything is read again.
+    flushSync(() => replaceRoute({}));
+    dropDrafts(name).forEach(discard);
     dropReads();
   }
 
