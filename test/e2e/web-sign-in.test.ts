@@ -148,6 +148,11 @@ group(
   () => {
     const invitation = async () => (await operatorOf(dormouse)).ok("POST", "/api/operator/invitations", {});
 
+    test("sends a person to the operator when the provider refuses the callback", async () => {
+      const person = await arrive({ hash: "#provider=back&fault=redirect_uri_mismatch" });
+      expect(await alertOf(person)).toContain("Tell the operator");
+    });
+
     test("signs up someone who is invited, and signs them in again", async () => {
       const person = await arrive();
       const { page, button } = person;

@@ -12,6 +12,8 @@ const FAULTS = new Map([
   ["email_not_verified", "Confirm your email address with the provider first."],
   ["invitation_needed", "Signing up here needs an invitation from the operator."],
   ["invitation_unknown", "That invitation is unknown, used or expired. Ask the operator for a new one."],
+  ["redirect_uri_mismatch", "The provider does not know this address of Dormouse. Tell the operator."],
+  ["application_suspended", "The provider has suspended this Dormouse’s registration. Tell the operator."],
   ["signup_paused", "This Dormouse is full for today. Sign up after midnight UTC."],
 ]);
 
