@@ -89,7 +89,7 @@ describe("a plan", () => {
         at: "2100-01-01T00:00:00Z",
       });
     expect((await remind()).status).toBe(201);
-    expect(await remind()).toMatchObject(refused(429, /plan allows 1 schedule/));
+    expect(await remind()).toMatchObject(refused(429, /plan allows 1 schedule\./));
   });
 
   test("limits storage, and deleting makes room again", async () => {

@@ -7,6 +7,7 @@ import { planOf, requireStorage } from "../../actor/plan.ts";
 import { timeZoneOf } from "../../actor/profile.ts";
 import { isPaused, setPaused } from "../../actor/unattended/jobs.ts";
 import { shortId } from "../../cortex/hash.ts";
+import { counted } from "../../cortex/lines.ts";
 import { Refusal } from "../../cortex/refusal.ts";
 import { fire } from "./firing.ts";
 import {
@@ -119,7 +120,7 @@ export const scheduleForgetter: Forgetter = {
 export function checkPlan(actor: Actor, more: number): void {
   const most = planOf(actor).limits.schedules;
   if (more > 0 && countUnfinished(actor.db, "all") + more > most)
-    throw new Refusal("rate_limited", `The plan allows ${most} schedules. Delete one first.`);
+    throw new Refusal("rate_limited", `The plan allows ${counted(most, "schedule")}. Delete one first.`);
 }
 
 function checkRoomRules({ kind, scope }: Draft, timing: Timing): void {
