@@ -76,6 +76,14 @@ export class Homeserver {
     await this.#request("PUT", ["profile", this.#user, field], { [field]: value });
   }
 
+  accountData(type: string): Promise<unknown> {
+    return this.#request("GET", ["user", this.#user, "account_data", type]).catch(ignoreAbsence);
+  }
+
+  async setAccountData(type: string, content: object): Promise<void> {
+    await this.#request("PUT", ["user", this.#user, "account_data", type], content);
+  }
+
   /** Returns its id. */
   async createRoom(options: object): Promise<string> {
     return z.object({ room_id: z.string() }).parse(await this.#request("POST", ["createRoom"], options))
@@ -91,10 +99,7 @@ export class Homeserver {
     const query = { user_id: this.#user, format: "event" };
     return this.#request("GET", ["rooms", room, "state", type, ""], undefined, query).then(
       SentState.parse,
-      (error: unknown) => {
-        if (!(error instanceof Rejected && error.errcode === "M_NOT_FOUND")) throw error;
-        return undefined;
-      },
+      ignoreAbsence,
     );
   }
 
@@ -282,6 +287,10 @@ export function isUnknownDevice(error: unknown): boolean {
 
 export function ignoreRejection(error: unknown): void {
   if (!(error instanceof Rejected)) throw error;
+}
+
+function ignoreAbsence(error: unknown): undefined {
+  if (!(error instanceof Rejected && error.errcode === "M_NOT_FOUND")) throw error;
 }
 
 export function isPresent({ membership }: { membership: string }): boolean {

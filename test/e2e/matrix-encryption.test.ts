@@ -240,24 +240,46 @@ describe("an agent's device", () => {
     await restartWorker();
   });
 
+  async function whileDown(device, statements) {
+    await dormouse.kill();
+    const db = dormouse.openActor(device.toLowerCase());
+    db.exec(statements);
+    db.close();
+    await restartWorker();
+  }
+
   test("is replaced if its keys are restored from a backup", async () => {
     const { person, room, agent, ask } = await encryptedDm();
     await ask("before the backup");
     const [old] = await devicesOf(person, agent);
-    const whileDown = async (statements) => {
-      await dormouse.kill();
-      const db = dormouse.openActor(old.toLowerCase());
-      db.exec(statements);
-      db.close();
-      await restartWorker();
-    };
     const useUpKey = () =>
       person.call("POST", "keys/claim", { one_time_keys: { [agent]: { [old]: "signed_curve25519" } } });
-    await whileDown("CREATE TABLE backup AS SELECT * FROM matrix_keys");
+    await whileDown(old, "CREATE TABLE backup AS SELECT * FROM matrix_keys");
     await useUpKey();
     await ask("after the backup");
-    await whileDown("REPLACE INTO matrix_keys SELECT * FROM backup; DROP TABLE backup");
+    await whileDown(old, "REPLACE INTO matrix_keys SELECT * FROM backup; DROP TABLE backup");
     await useUpKey();
+    await person.say(room, "after the restore");
+    await expectNewDevice(person, agent, old);
+    await ask("with the new device");
+  });
+
+  test.each([
+    ["received", ({ person, room }) => person.client.getCrypto().forceDiscardSession(room)],
+    // The agent gives its key to the person's second device.
+    ["sent", ({ person }) => matrix.anotherDevice(person)],
+  ])("is replaced if a backup takes it back to before it %s a key", async (_, causeExchange) => {
+    const dm = await encryptedDm();
+    const { person, room, agent, ask } = dm;
+    await ask("before the backup");
+    const [old] = await devicesOf(person, agent);
+    await whileDown(old, "CREATE TABLE backup AS SELECT * FROM matrix_keys");
+    await causeExchange(dm);
+    await ask("after the backup");
+    await whileDown(
+      old,
+      "DELETE FROM matrix_keys; INSERT INTO matrix_keys SELECT * FROM backup; DROP TABLE backup",
+    );
     await person.say(room, "after the restore");
     await expectNewDevice(person, agent, old);
     await ask("with the new device");
@@ -378,13 +400,15 @@ describe.concurrent("a message that cannot be read", () => {
     await until(async () => expect(await person.replies(room)).toEqual(replies));
   });
 
-  test("gets a notice that names the setting if the client withholds its key", async () => {
-    const { person, room, shows } = await encryptedDm();
+  test("gets a notice that names the setting if the client withholds its key, until it stops", async () => {
+    const { person, room, ask, shows } = await encryptedDm();
     const crypto = person.client.getCrypto();
     crypto.setDeviceIsolationMode(new AllDevicesIsolationMode(false));
     crypto.globalBlacklistUnverifiedDevices = true;
     await person.say(room, "for verified eyes");
     await shows([expect.stringContaining("devices that you have not verified")]);
+    crypto.globalBlacklistUnverifiedDevices = false;
+    await ask("for all eyes");
   });
 
   test("gets a notice if it is damaged, and neither it nor junk in the inbox stops the next", async () => {

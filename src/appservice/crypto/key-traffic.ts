@@ -4,6 +4,7 @@ import { z } from "zod";
 import { Rejected } from "../homeserver.ts";
 import type { Machine } from "./machine.ts";
 import { devices } from "./tables.ts";
+import { countExchange, isRolledBack } from "./tally.ts";
 
 /** The homeserver has other keys for the device than we have, as after restoring a backup. */
 export class KeysDiverged extends Error {}
@@ -35,11 +36,14 @@ const Sync = z.object({
 export async function pull(machine: Machine): Promise<void> {
   const { actor, agent, device, homeserver, library, olm } = machine;
   const row = eq(devices.agent, agent);
+  if (machine.pulledAt === 0 && (await isRolledBack(machine)))
+    throw new KeysDiverged("Its keys are from a backup, and it has exchanged others since.");
   machine.pulledAt = Date.now();
   for (let more = true; more; ) {
     const since = actor.db.select({ since: devices.since }).from(devices).where(row).get()?.since;
     const query = { timeout: "0", set_presence: "offline", filter: INBOX_ONLY, ...(since && { since }) };
     const sync = Sync.parse(await homeserver.asDevice(device, "GET", ["sync"], undefined, query));
+    if (sync.to_device.events.length > 0) await countExchange(machine);
     if (hasNews(sync)) {
       await olm.receiveSyncChanges(
         JSON.stringify(sync.to_device.events),
@@ -78,6 +82,7 @@ export async function flush(machine: Machine): Promise<void> {
 export async function perform(machine: Machine, request: OutgoingRequest): Promise<void> {
   const { device, homeserver, library, olm } = machine;
   const [method, ...path] = routeOf(machine, request);
+  if (request instanceof library.ToDeviceRequest) await countExchange(machine);
   const answer = await homeserver
     .asDevice(device, method, path, JSON.parse(request.body))
     .catch((error: unknown) => {

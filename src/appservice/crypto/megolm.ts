@@ -101,7 +101,7 @@ export async function decrypt(
   try {
     return await withDevice(actor, agent, async (machine) => {
       const opened = await attempt(machine, room, event);
-      if (opened.status !== "waiting" || machine.pulledAt > asOf) return opened;
+      if (!lacksKey(opened) || machine.pulledAt > asOf) return opened;
       await pull(machine);
       await flush(machine);
       return attempt(machine, room, event);
@@ -111,6 +111,11 @@ export async function decrypt(
     logError("matrix.crypto-panic", error, { room, id: event.id });
     return { status: "unreadable", reason: DAMAGED };
   }
+}
+
+/** A client that has withheld a key sends that same key once it is allowed to. */
+function lacksKey(opened: Opened): boolean {
+  return opened.status === "waiting" || (opened.status === "unreadable" && opened.reason === WITHHELD);
 }
 
 async function attempt(
