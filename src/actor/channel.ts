@@ -74,6 +74,8 @@ export interface Outlet<Seen extends Audience = Audience> {
 /** A handle is the channel's own id for something that it shows. */
 export interface Transport<Seen extends Audience = Audience> {
   split(text: string): string[];
+  /** Fits what Dormouse itself says, as in a command's answer, to the channel. A model's replies do not pass here. */
+  reword?(actor: Actor, notice: string): string;
   send(outlet: Outlet<Seen>, part: Part): Promise<string>;
   sendFile(outlet: Outlet<Seen>, file: FilePart): Promise<string>;
   /** Shows several files as one, and returns the handle of each. If it is refused, they are sent one by one. */

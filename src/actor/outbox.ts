@@ -82,12 +82,15 @@ export function post(
   const { db, agenda } = actor;
   const { id, conversation, scope, text, choices, attachments } = message;
   const seq = appendMessage(db, { ...message, at: Date.now() });
-  if (channelOf(actor, readConversation(db, conversation)).transport) {
+  const { transport } = channelOf(actor, readConversation(db, conversation));
+  if (transport) {
+    // An aside is a transcript or a summary, and so not in Dormouse's words.
+    const worded = (message.role === "notice" && !note && transport.reword?.(actor, text)) || text;
     const question = questions.at(-1)?.id ?? about ?? null;
     insert(db).run({
       ...{ id, conversation, scope, message: seq, question, note: note ?? null },
       // Clients that read the transcript show the calls themselves, from the list of approvals.
-      text: joinParagraphs(text, ...quoteCalls(db, choices ?? [])),
+      text: joinParagraphs(worded, ...quoteCalls(db, choices ?? [])),
       choices: choices?.length ? JSON.stringify(choices) : null,
       attachments: attachments?.length ? JSON.stringify(attachments) : null,
     });

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { pauseAfter } from "../../src/actor/drafts.ts";
 import { firstBurst } from "../../src/appservice/chat/bursts.ts";
 import { buttonsOf, legendOf } from "../../src/appservice/chat/buttons.ts";
+import { withBangs } from "../../src/appservice/chat/command-prefix.ts";
 import { editContent, splitMessage } from "../../src/appservice/content.ts";
 import { MAX_CONTENT_BYTES } from "../../src/appservice/wire.ts";
 
@@ -58,4 +59,18 @@ test("choices are numbered when one sign would stand for two of them", () => {
     buttonsOf(commands.map((command) => ({ label: "", command }))).map(({ key }) => key);
   expect(keys("/approve a_1", "/deny a_1")).toEqual(["✅", "❌"]);
   expect(keys("/approve a_1", "/approve a_2")).toEqual(["1️⃣", "2️⃣"]);
+});
+
+test("a notice names commands with !, and leaves paths and quoted words as they are", () => {
+  const actor = { commands: [{ name: "help" }, { name: "files" }] };
+  expect(withBangs(actor, "/help lists them (/files too). Try `/files [path]` or /help.")).toBe(
+    "!help lists them (!files too). Try `!files [path]` or !help.",
+  );
+  for (const text of [
+    "See /files/a.md, /help.txt, /tmp and https://example.org/help",
+    "- `GET /help fails`, `/files/a.md` and `` a ` /help ``",
+    "It starts:\n\n    type /help here",
+    "```sh\nls /files\n```",
+  ])
+    expect(withBangs(actor, text)).toBe(text);
 });

@@ -102,7 +102,7 @@ async function chat({ guests = 0, config, owner } = {}) {
       await until(async () => {
         const help = (await answers())
           .slice(before.length)
-          .find(({ content }) => content.body.includes("/stop"));
+          .find(({ content }) => content.body.includes("!stop"));
         await me.redact(help.event_id);
       });
     },
@@ -228,7 +228,7 @@ describe("conversations", { concurrent: true }, () => {
     expect((await me.ask("Dormouse: !stop", me.mention)).content.body).toBe("There is nothing to stop.");
     await me.say("!weather");
     await me.guests[0].say("Dormouse: !stop", me.mention);
-    await me.shows(...Array(2).fill("There is nothing to stop."), "Only my owner can use /stop.");
+    await me.shows(...Array(2).fill("There is nothing to stop."), "Only my owner can use !stop.");
   });
 
   test("an answer is safe HTML that pings nobody", async () => {

@@ -45,7 +45,9 @@ describe.concurrent("commands on Matrix", () => {
       ["!timezone lisbon", "Europe/Lisbon"],
       ["!heartbeat", "is off"],
       ["!secretcommand", "Echo: secret prompt"],
-      ["!statsu", "Did you mean /status?"],
+      ["!statsu", "Did you mean !status? !help lists"],
+      ["!help cron", "`!cron [remind"],
+      ["say /help", "Echo: say /help"],
       ["!status", "🛑 Stop schedule:secretjob"],
     ])
       expect(await answer(owner, owner.dm, typed)).toContain(expected);
@@ -76,7 +78,7 @@ describe.concurrent("commands on Matrix", () => {
       return last;
     });
     const [{ id }] = (await user.ok("GET", "/api/plans")).plans;
-    expect(await answer(owner, room, `!plan show ${id}`)).toContain("send /plan to me in private");
+    expect(await answer(owner, room, `!plan show ${id}`)).toContain("send !plan to me in private");
     const use = `use core_execute {"plan":"${id}","request":"Otherwise"}`;
     expect(await answer(owner, room, use, mention(owner.ids.assistant))).toContain("no tool named");
 
@@ -107,9 +109,9 @@ describe.concurrent("commands on Matrix", () => {
     const agent = mention(owner.ids.assistant);
     // An answer to this one would tell the guest that the owner has such a command.
     await guest.say(room, "!secretcommand");
-    expect((await answer(guest, room, "!help", agent)).match(/`\/\w+/g)).toEqual(["`/help", "`/link"]);
+    expect((await answer(guest, room, "!help", agent)).match(/`[!/]\w+/g)).toEqual(["`!help", "`!link"]);
     for (const name of names.filter((name) => !["help", "link"].includes(name)))
-      expect(await answer(guest, room, `!${name}`, agent)).toBe(`Only my owner can use /${name}.`);
+      expect(await answer(guest, room, `!${name}`, agent)).toBe(`Only my owner can use !${name}.`);
     expect((await guest.replies(room)).join()).not.toMatch(/secret/i);
     expect((await owner.api.ok("GET", "/api/schedules")).running).toHaveLength(1);
   }, 240_000);

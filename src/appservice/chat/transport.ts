@@ -8,6 +8,7 @@ import { homeserverAs, type RoomState } from "../homeserver.ts";
 import { isPrivate } from "../owner.ts";
 import { type Outgoing, sendEvent, sendFile } from "../wire.ts";
 import { buttonsOf, legendOf } from "./buttons.ts";
+import { withBangs } from "./command-prefix.ts";
 import { placeOf } from "./place.ts";
 import { findLine } from "./thread-log.ts";
 
@@ -24,6 +25,7 @@ export async function askAudience(actor: Actor, conversation: Conversation): Pro
 /** A handle is an event's id. */
 export const transport: Transport<RoomAudience> = {
   split: splitMessage,
+  reword: withBangs,
   send: async (outlet, part) =>
     emit(outlet, { id: part.id, content: await messageContent(withLegend(part), relationOf(outlet, part)) }),
   sendFile(outlet, file) {
