@@ -15,7 +15,10 @@ const linksOf = async (web) => (await web.ok("GET", "/api/links")).links;
 const texts = async (web, query) => (await web.recall(query)).map(({ text }) => text);
 
 async function confirm(dm, web) {
-  await dm.ask(`!link ${await codeOf(web)}`, "only if you made the code yourself");
+  await dm.ask(
+    `!link ${await codeOf(web)}`,
+    "grants here are erased. **Go on only if you made the code yourself",
+  );
   await dm.ask("!link confirm", "Linking.");
 }
 
