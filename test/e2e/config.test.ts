@@ -122,6 +122,8 @@ test.each([
   ["agents:\n  assistant:\n    tools: all", /^agents\.assistant\.tools:/],
   ["agents: [\n", /cannot be read.*line 2/],
   ["agents: {}\nagents: {}", /cannot be read.*unique/],
+  ["agents:\n  a:\n    guests: [*:example.org]", /line 3.*Put the value in quotes/],
+  ["agents: {}\n---\nteams: {}", /second document begins in line 2/],
   ["a: &a [*a]", /cannot be read.*circular/],
   ["", /empty/],
   ["just words", /^The document:/],

@@ -1,4 +1,4 @@
-import type { Document, Scalar, YAMLError } from "yaml";
+import type { Alias, Document, Scalar, YAMLError } from "yaml";
 import { type Change, showPath } from "../../actor/config-changes.ts";
 import { readYaml } from "../../actor/yaml.ts";
 import { Refusal } from "../../cortex/refusal.ts";
@@ -31,7 +31,12 @@ export async function parseYaml(source: string): Promise<unknown> {
     // YAML drops a word that starts with !, as a Matrix room's id does, with only a warning.
     const fault = document.errors[0] ?? document.warnings.find(({ code }) => code === "TAG_RESOLVE_FAILED");
     if (fault) throw new Error(explain(fault, text));
-    yaml.visit(document, { Scalar: (_key, scalar) => refuseIfCut(scalar, text) });
+    const anchors = new Set<string | undefined>();
+    yaml.visit(document, (_key, node) => {
+      if (yaml.isScalar(node)) refuseIfCut(node, text);
+      if (yaml.isAlias(node)) refuseIfUnknown(node, anchors, text);
+      else if (yaml.isNode(node)) anchors.add(node.anchor);
+    });
   };
   try {
     const value = await readYaml(text, { merge: true, check });
@@ -42,7 +47,10 @@ export async function parseYaml(source: string): Promise<unknown> {
   }
 }
 
-function explain({ message, linePos }: YAMLError, text: string): string {
+function explain({ code, message, linePos }: YAMLError, text: string): string {
+  if (code === "MULTIPLE_DOCS")
+    return `a second document begins in line ${linePos?.[0].line}. Take out the ---`;
+  if (code === "RESOURCE_EXHAUSTION") return "it is nested too deeply";
   const line = text.split("\n")[(linePos?.[0].line ?? 0) - 1] ?? "";
   const advice = NEEDS_QUOTES.test(line.slice(0, 300)) ? ". Put the value in quotes" : "";
   return `${message.split("\n")[0]?.replace(/:$/, "")}${advice}`;
@@ -53,10 +61,21 @@ function refuseIfCut({ type, source = "", range }: Scalar, text: string): void {
   const end = range?.[1] ?? 0;
   const isCut = type === "PLAIN" && /^ #\w/.test(text.slice(end, end + 3));
   if (!isCut || !/\s\p{L}+$/u.test(source.slice(-100))) return;
-  const line = text.slice(0, end).split("\n").length;
   throw new Error(
-    `the # in line ${line} would cut a sentence short. Put the text in quotes, or a space after the # of a comment`,
+    `the # in line ${lineAt(text, end)} would cut a sentence short. Put the text in quotes, or a space after the # of a comment`,
   );
+}
+
+/** A pattern of guests such as `*:example.org` is an alias to YAML, and the library's fault for it names no line. */
+function refuseIfUnknown({ source, range }: Alias, anchors: Set<string | undefined>, text: string): void {
+  if (anchors.has(source)) return;
+  throw new Error(
+    `the * in line ${lineAt(text, range?.[0] ?? 0)} refers to no anchor before it. Put the value in quotes`,
+  );
+}
+
+function lineAt(text: string, offset: number): number {
+  return text.slice(0, offset).split("\n").length;
 }
 
 export async function toYaml(value: unknown): Promise<string> {
