@@ -1,18 +1,21 @@
-import { type AddressInfo, createServer } from "node:net";
+import { randomInt } from "node:crypto";
+import { createServer } from "node:net";
 import { waitUntil } from "./system/wait.ts";
 
-export function freePort(): Promise<number> {
-  return tryPort(0);
+/** Below those that the system hands out, one of which any connection could take before the server has bound it. */
+const UNASSIGNED = [20_000, 32_000] as const;
+
+export async function freePort(): Promise<number> {
+  for (let tries = 0; tries < 100; tries++) {
+    const port = randomInt(...UNASSIGNED);
+    if (await isFree(port)) return port;
+  }
+  throw new Error(`No port from ${UNASSIGNED.join(" to ")} can be listened on.`);
 }
 
 /** Gives a server that was just killed a moment to let go of its port. */
 export async function waitForPort(port: number): Promise<void> {
-  const isFree = (): Promise<boolean> =>
-    tryPort(port).then(
-      () => true,
-      () => false,
-    );
-  if (!(await waitUntil(isFree, 8000))) {
+  if (!(await waitUntil(() => isFree(port), 8000))) {
     throw new Error(`Port ${port} is in use. Stop what listens there, or choose another with \`-- --port\`.`);
   }
 }
@@ -22,12 +25,9 @@ export function parsePort(text: string): number {
   throw new Error(`--port must be a number up to 65535, not "${text}".`);
 }
 
-function tryPort(port: number): Promise<number> {
-  return new Promise((resolve, reject) => {
-    const server = createServer((socket) => socket.destroy()).on("error", reject);
-    server.listen(port, "127.0.0.1", () => {
-      const bound = (server.address() as AddressInfo).port;
-      server.close(() => resolve(bound));
-    });
+function isFree(port: number): Promise<boolean> {
+  return new Promise((resolve) => {
+    const server = createServer((socket) => socket.destroy()).on("error", () => resolve(false));
+    server.listen(port, "127.0.0.1", () => server.close(() => resolve(true)));
   });
 }

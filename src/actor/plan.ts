@@ -1,6 +1,7 @@
 // What an account may use. Its plan is stored here, so that no limit needs a look-up elsewhere.
 import { z } from "zod";
 import type { Database } from "../cortex/database.ts";
+import { counted } from "../cortex/lines.ts";
 import { mark } from "../cortex/marks.ts";
 import { Refusal } from "../cortex/refusal.ts";
 import type { Actor } from "./actor.ts";
@@ -84,7 +85,7 @@ export function countMessage(actor: Actor, from: keyof typeof minutes): void {
     const wait = Math.ceil((since + MINUTE_MS - now) / 1000);
     throw new Refusal(
       "rate_limited",
-      `The plan allows ${most} messages a minute. Send this one again in ${wait} seconds.`,
+      `The plan allows ${counted(most, "message")} a minute. Send this one again in ${counted(wait, "second")}.`,
       wait,
     );
   }
