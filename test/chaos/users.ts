@@ -102,7 +102,7 @@ async function linkRoom(matrix, api, encrypted, again) {
   await ask(`!link ${(await api.ok("POST", "/api/links/code")).code}`, "made the code yourself");
   await ask("!link confirm", "is now linked");
   await until("the change of agents", async () => (await person.members(room)).length === 2);
-  await ask("!help", "/status");
+  await ask("!help", "!status");
   const start = (await person.wire(room)).length;
 
   return {
