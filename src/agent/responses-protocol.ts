@@ -76,23 +76,39 @@ function itemsOfReply(reply: OpenAI.ChatCompletionAssistantMessageParam & Opaque
 export async function* fromResponsesEvents(events: AsyncIterable<Chunk>): AsyncGenerator<Chunk> {
   let hasSpoken = false;
   let gap = "";
+  let hasArguments = false;
   for await (const chunk of events) {
     const event = chunk as OpenAI.Responses.ResponseStreamEvent;
     if (event.type === "response.output_text.delta" || event.type === "response.refusal.delta") {
       yield { choices: [{ delta: { content: gap + event.delta } }] };
       [hasSpoken, gap] = [true, ""];
+    } else if (event.type === "response.output_item.added") {
+      hasArguments = false;
+      yield { choices: [{ delta: callOf(event, { whole: false }) }] };
+    } else if (event.type === "response.function_call_arguments.delta") {
+      hasArguments = true;
+      const piece = { index: event.output_index, function: { arguments: event.delta } };
+      yield { choices: [{ delta: { tool_calls: [piece] } }] };
     } else if (event.type === "response.output_item.done") {
       gap = hasSpoken ? "\n\n" : "";
-      yield { choices: [{ delta: deltaOf(event.item) }] };
+      yield { choices: [{ delta: callOf(event, { whole: !hasArguments }) ?? keptOf(event.item) }] };
     } else if (/^response\.(completed|incomplete|failed)$/.test(event.type) && "response" in event) {
       yield endingOf(event.response);
     } else yield { error: event.type === "error" ? event : chunk.error };
   }
 }
 
-function deltaOf(item: OpenAI.Responses.ResponseOutputItem): Delta {
-  if (item.type === "function_call")
-    return { tool_calls: [{ id: item.call_id, function: { name: item.name, arguments: item.arguments } }] };
+/** Arguments count against the allowance as they stream in, so the finished call has them only if they did not. */
+function callOf(
+  { item, output_index: index }: Omit<OpenAI.Responses.ResponseOutputItemDoneEvent, "type">,
+  { whole }: { whole: boolean },
+): Delta | undefined {
+  if (item.type !== "function_call") return undefined;
+  const { call_id: id, name } = item;
+  return { tool_calls: [{ index, id, function: { name, arguments: whole ? item.arguments : "" } }] };
+}
+
+function keptOf(item: OpenAI.Responses.ResponseOutputItem): Delta {
   if (item.type === "message" && item.phase)
     return { reasoning_details: [{ type: PHASE, data: item.phase }] };
   const data = item.type === "reasoning" && item.encrypted_content;

@@ -99,6 +99,29 @@ test.each([
   expect(await (await newUser()).ask("Go")).toEqual({ status, text: expect.stringMatching(text) });
 });
 
+test("a call that comes whole runs beside one that streams, each with its own arguments", async () => {
+  inTurn(
+    [{ ...lookUp[2], atOnce: true }, lookUp[3], { ...lookUp[2], call_id: "call_3", atOnce: true }],
+    [says("Done.")],
+  );
+  await (await newUser()).ask("Go");
+  expect(api.requests[1].input.filter(({ type }) => type === "function_call")).toEqual([
+    ...lookUp.slice(2),
+    { ...lookUp[2], call_id: "call_3" },
+  ]);
+});
+
+test("arguments are paid for even if the stream stops in them", async () => {
+  const user = await newUser();
+  const call = calls("call_1", "memory_recall", { query: "bike ".repeat(600) });
+  inTurn([{ ...call, unfinished: true }], [says("Done.")]);
+  expect((await user.ask("Go")).text).toBe("Done.");
+  const { usage } = await user.ok("GET", "/api/usage");
+  expect(usage.filter(({ model }) => model === "own")).toMatchObject([
+    { output: call.arguments.length / 3 + 40 },
+  ]);
+});
+
 test("reasoning that another key cannot open is left out, and the turn goes on", async () => {
   const refusal = () => refuse(400, "The encrypted content gAAA could not be verified.");
   api.script = ({ input }) =>

@@ -17,6 +17,7 @@ export const calls = (call_id, name, input) => ({
 /**
  * A model that calls tools only through the Responses API, and refuses what real servers are known to. A script gets
  * the request, and returns a Response or the output's items, after which may come the fields that end the response.
+ * A call that is `atOnce` has no deltas, and the stream stops in one that is `unfinished`.
  */
 export function responsesApi() {
   const api = {
@@ -55,14 +56,15 @@ function faultIn({ input, tools = [], max_output_tokens, ...rest }) {
 function* eventsOf(answer) {
   const items = answer.filter(({ type }) => type && type !== "error");
   yield { type: "response.created", response: { status: "in_progress", error: null } };
-  for (const [output_index, given] of items.entries()) {
+  for (const [output_index, { atOnce, unfinished, ...given }] of items.entries()) {
     const item = { id: `item_${output_index}`, ...given };
     const begun = { ...item, content: [], arguments: "", encrypted_content: "unfinished" };
     yield { type: "response.output_item.added", output_index, item: begun };
     for (const delta of item.content?.[0].text.split(/(?<= )/) ?? [])
       yield { type: "response.output_text.delta", output_index, delta };
-    if (item.arguments)
-      yield { type: "response.function_call_arguments.delta", output_index, delta: item.arguments };
+    for (const delta of (!atOnce && item.arguments?.match(/.{1,8}/gs)) || [])
+      yield { type: "response.function_call_arguments.delta", output_index, delta };
+    if (unfinished) return;
     yield { type: "response.output_item.done", output_index, item };
   }
   const ending = answer[items.length];
