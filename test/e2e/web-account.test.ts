@@ -102,6 +102,9 @@ group(
       await me.submit("Delete for good", { "Type your email address": me.email });
       await me.page.getByText("Your account has been deleted.").waitFor();
       expect(await statusOf(me.user)).toBe(401);
+      await me.page.reload();
+      await me.page.getByRole("heading", { name: "Create your account" }).waitFor();
+      expect(await me.page.getByText("Your account has been deleted.").count()).toBe(0);
 
       const next = await atPages({ provokes: /status of 400/ });
       await next.open("account", "your-data");

@@ -1,5 +1,5 @@
 import "./account.css";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useEffect, useState } from "react";
 import { useSession } from "../api/session.ts";
 import { type Route, replaceRoute, useRoute } from "../route.ts";
 import { Logo } from "../ui/icon.tsx";
@@ -34,6 +34,10 @@ export function WayIn(): ReactNode {
     const notice = "Your session has ended. Sign in again, and what you were writing will be there.";
     return { to: "sign-in", email: user?.email, notice: state === "ended" ? notice : undefined };
   });
+  // The deletion is told once, and not to whoever opens this browser next.
+  useEffect(() => {
+    if (state === "deleted") useSession.setState({ state: "new" });
+  }, [state]);
   const go = (next: Step): void => {
     setStep(next);
     if (isArrival(route)) replaceRoute({});
