@@ -44,7 +44,10 @@ export async function startMatrix(settings = {}, workerOptions = {}) {
     { ...synapse.settings, MATRIX_HOMESERVER_URL: outbound.url, ...settings },
     undefined,
     workerOptions,
-  );
+  ).catch(async (error) => {
+    await synapse.stop();
+    throw error;
+  });
 
   const call = async (token, method, path, body) => {
     const response = await fetch(`${synapse.url}/_matrix/client/${path}`, {
