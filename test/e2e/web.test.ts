@@ -170,6 +170,8 @@ group("an answer", () => {
     await shows(person, "You: plan", "Dormouse: Searched memory Plan Tea Cups 2 if (a < b) brew(); More");
 
     const answer = person.page.getByRole("article", { name: "Dormouse" });
+    // The answer is drawn again once the highlighter has loaded.
+    await answer.locator(".hljs-keyword").waitFor();
     expect(await answer.locator("h2, li > strong, pre > code").allTextContents()).toEqual([
       "Plan",
       "Tea",
