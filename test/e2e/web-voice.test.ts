@@ -127,7 +127,7 @@ group(
       await person.speak("");
       await page.getByText("The recording was not sent.").waitFor();
       await button("Retry").click();
-      await page.getByText("I heard no words in that recording.").waitFor();
+      await page.getByRole("article").getByText("I heard no words in that recording.").waitFor();
       expect(voice.heard).toHaveLength(before + 1);
     });
 

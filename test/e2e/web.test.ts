@@ -51,7 +51,7 @@ group("an account", () => {
     await person.link("mine alone").waitFor();
     const otherTab = await person.context.newPage();
     await otherTab.goto(person.page.url());
-    await otherTab.getByText("Echo: mine alone").waitFor();
+    await otherTab.getByRole("article").getByText("Echo: mine alone").waitFor();
 
     await person.button("Sign out").click();
     await otherTab.getByText("Welcome back").waitFor();
@@ -537,7 +537,7 @@ group("forgetting", () => {
     const first = page.url();
     const other = await context.newPage();
     await other.goto(first);
-    await other.getByText("Echo: The code is marzipan").waitFor();
+    await other.getByRole("article").getByText("Echo: The code is marzipan").waitFor();
 
     const gate = Promise.withResolvers();
     dormouse.model.on("Forget marzipan", async function* () {
