@@ -7,12 +7,22 @@ export interface ModelRequest {
   tools: readonly ToolDescription[];
   /** Holds the answer to a JSON Schema, if the provider can. The caller must still check it. */
   format?: AnswerFormat;
+  /** Left out for a call that nothing will follow, since some providers charge for writing to their cache. */
+  cache?: CacheHint | undefined;
   signal: AbortSignal;
   onText(delta: string): void;
   /** The text streamed so far is void, because the call is being tried again. */
   onReset(): void;
   /** Awaited between the end of an answer and the first write after it. */
   onLastText?(): Promise<void>;
+}
+
+/** What a provider needs to know to serve the start of a request from its cache. */
+export interface CacheHint {
+  /** The same for all requests that start alike. It says nothing about the user. */
+  key: string;
+  /** How many entries come before the turn's question. The next turn's request will start with these too. */
+  history: number;
 }
 
 export interface AnswerFormat {
@@ -37,13 +47,23 @@ export interface Tokens {
   output: number;
 }
 
+/** What one call turned out to cost. */
+export interface Usage extends Tokens {
+  /** The part of `input` that was read from the provider's cache. */
+  cached?: number;
+  /** The part of `input` that was written to it, where the provider charges more for that. */
+  cacheWritten?: number;
+  /** The provider reported nothing. */
+  estimated: boolean;
+}
+
 export interface Reservation {
   /** The most that the call may write. It can be less than was asked for. */
   output: number;
   /** Sets up to this many more aside, for an answer that is running over. Returns how many there were. */
   extend(tokens: number): number;
-  /** Call it once, however the call ended. `estimated` says that the provider reported nothing. */
-  settle(used: Tokens & { estimated: boolean }): void;
+  /** Call it once, however the call ended. */
+  settle(used: Usage): void;
 }
 
 /** Sets tokens aside for one request to a provider, or throws a Refusal that says when the cap lifts. */
@@ -54,6 +74,17 @@ export class ModelError extends Error {}
 
 /** The provider is up, and would not take this request. A smaller one might do. */
 export class RequestRefused extends ModelError {}
+
+/** The request did not fit the model's window. */
+export class ContextOverflow extends RequestRefused {
+  /** The window's real size, if the refusal named it. */
+  readonly windowTokens: number | undefined;
+
+  constructor(message: string, windowTokens?: number) {
+    super(message);
+    this.windowTokens = windowTokens;
+  }
+}
 
 /** In characters. A turn's reply, of at most twice this, must fit the 2 MB of one row. */
 export const MAX_ANSWER_LENGTH = 250_000;

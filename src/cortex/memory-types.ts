@@ -98,6 +98,8 @@ export interface Draft extends z.infer<typeof Claim> {
   source?: number;
   /** It was written after reading text from outside, so it is never pinned, and taints a turn that is shown it. */
   untrusted?: boolean | undefined;
+  /** More words to find it by, such as its subject in other languages. They are indexed, and not shown to a model. */
+  terms?: string[] | undefined;
 }
 
 export interface Version extends Draft {
