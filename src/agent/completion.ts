@@ -2,8 +2,9 @@ import { Buffer } from "node:buffer";
 import { z } from "zod";
 import { BYTES_PER_TOKEN, clipToTokens } from "../cortex/tokens.ts";
 import type { Dialect, Opaque } from "./chat-protocol.ts";
-import { MAX_ANSWER_LENGTH, type ModelAnswer, type ModelRequest, type Tokens } from "./model.ts";
+import { MAX_ANSWER_LENGTH, type ModelAnswer, type ModelRequest, type Usage } from "./model.ts";
 import { Fault } from "./model-fault.ts";
+import { readUsage } from "./providers/usage.ts";
 import type { OpaqueFields } from "./providers.ts";
 import { addFragment, argumentsOf, type Fragment, finishCalls, type StreamedCall } from "./streamed-calls.ts";
 import { parseArguments } from "./transcript.ts";
@@ -32,12 +33,11 @@ export interface Delta {
 export interface Chunk {
   choices?: { delta?: Delta; message?: Delta; finish_reason?: string | null; error?: unknown }[] | null;
   usage?: unknown;
+  /** llama.cpp's own figures. */
+  timings?: unknown;
   error?: unknown;
   x_groq?: { usage?: unknown; error?: unknown };
 }
-
-const Count = z.int().min(0).catch(0);
-const Usage = z.object({ prompt_tokens: Count, completion_tokens: Count, total_tokens: Count });
 
 const OUT_OF_ROOM = /^(length|max_tokens|model_length|model_context_window_exceeded)$/i;
 const FILTERED = /^(content_filter|safety|recitation|prohibited_content|refusal)/i;
@@ -53,6 +53,7 @@ export class Completion {
   #text = "";
   #finish = "";
   #usage: unknown;
+  #timings: unknown;
   /** Of what the model wrote, and so is paid for. */
   #bytes = 0;
   /** Of all that is to be stored, signatures included. */
@@ -80,6 +81,7 @@ export class Completion {
     const error = chunk.error ?? choice?.error ?? chunk.x_groq?.error;
     if (error) throw new Fault("reported", { detail: messageOf(error) });
     this.#usage = chunk.usage ?? chunk.x_groq?.usage ?? this.#usage;
+    this.#timings = chunk.timings ?? this.#timings;
     this.#finish = choice?.finish_reason || this.#finish;
 
     const delta = choice?.delta ?? choice?.message ?? {};
@@ -148,17 +150,14 @@ export class Completion {
     };
   }
 
-  /** What it cost, given an estimate of its input. Gemini counts reasoning only in the total. */
-  used(input: number): Tokens & { estimated: boolean } {
-    const usage = Usage.safeParse(this.#usage).data;
-    const output = usage?.prompt_tokens
-      ? Math.max(usage.completion_tokens, usage.total_tokens - usage.prompt_tokens)
-      : (usage?.completion_tokens ?? 0);
-    if (usage?.prompt_tokens && this.finished)
-      return { input: usage.prompt_tokens, output, estimated: false };
+  /** What it cost, given an estimate of its input. */
+  used(input: number): Usage {
+    const usage = readUsage(this.#usage, this.#timings);
+    if (usage.input && this.finished) return { ...usage, estimated: false };
     return {
-      input: usage?.prompt_tokens || input,
-      output: Math.max(output, this.#tokens),
+      ...usage,
+      input: usage.input || input,
+      output: Math.max(usage.output, this.#tokens),
       estimated: true,
     };
   }

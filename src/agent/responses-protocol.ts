@@ -120,6 +120,10 @@ function endingOf({ status, error, incomplete_details: why, usage }: OpenAI.Resp
   return {
     error,
     choices: [{ finish_reason: status === "incomplete" ? cutOff : status === "failed" ? "error" : "stop" }],
-    usage: usage && { prompt_tokens: usage.input_tokens, completion_tokens: usage.output_tokens },
+    usage: usage && {
+      prompt_tokens: usage.input_tokens,
+      completion_tokens: usage.output_tokens,
+      prompt_tokens_details: usage.input_tokens_details,
+    },
   };
 }
