@@ -1,12 +1,13 @@
 import type { z } from "zod";
 import { type Candidate, withFallbacks } from "../agent/fallbacks.ts";
 import { objectIn } from "../agent/json-answer.ts";
-import { askOnce, type Model, ModelError } from "../agent/model.ts";
+import { askOnce, ContextOverflow, type Meter, type Model, ModelError } from "../agent/model.ts";
 import { connectModel, type ModelEndpoint } from "../agent/model-client.ts";
 import { Refusal } from "../cortex/refusal.ts";
 import type { Actor } from "./actor.ts";
 import { configOf } from "./config.ts";
 import { MAX_VALUES } from "./json-shape.ts";
+import { readWindow, saveWindow } from "./learnt-windows.ts";
 import { type Cause, meterFor, type Purse } from "./meter.ts";
 import { fallbacksOf, modelsSection, type NamedModel } from "./named-models.ts";
 import { guardedFetch } from "./outbound.ts";
@@ -36,11 +37,15 @@ export function findModel(actor: Actor, typed: string): string | undefined {
 /** The operator's main and cheap endpoints, by their settings. Each keeps its client. */
 const defaults = new WeakMap<object, Map<boolean | undefined, ModelEndpoint>>();
 
+export interface ChosenModel {
+  model: Model;
+  windowTokens: number;
+  /** Stores the window's real size, after the provider refused a request as too long. Later choices get that size. */
+  learnWindow(tokens: number): void;
+}
+
 /** The one way to a chat model, and so through the meter. */
-export function modelOf(
-  actor: Actor,
-  { name, version, cheap, cause, purse }: Choice,
-): { model: Model; windowTokens: number } {
+export function modelOf(actor: Actor, { name, version, cheap, cause, purse }: Choice): ChosenModel {
   const models = name ? configOf(actor, modelsSection, version) : {};
   const named =
     name &&
@@ -49,32 +54,48 @@ export function modelOf(
     const endpoint = defaults
       .getOrInsert(modelSettings(actor.env), new Map())
       .getOrInsertComputed(cheap, () => operatorsEndpoint(actor, {}, cheap));
-    return {
-      model: connectModel(endpoint, meterFor(actor, cause, "operator", purse)),
-      windowTokens: endpoint.windowTokens,
-    };
+    return connect(actor, endpoint, meterFor(actor, cause, "operator", purse));
   }
   const chosen = candidateOf(actor, name, named, { cause, purse });
   const fallbacks = fallbacksOf(models, name).map((other) => candidateOf(actor, ...other, { cause, purse }));
-  return { model: withFallbacks(chosen, fallbacks), windowTokens: chosen.windowTokens };
+  const { windowTokens, learnWindow } = chosen;
+  return { model: withFallbacks(chosen, fallbacks), windowTokens, learnWindow };
+}
+
+/** A refusal that names the window's size is learnt from here, so that fallbacks and background calls learn too. */
+function connect({ db }: Actor, endpoint: ModelEndpoint, meter: Meter): ChosenModel {
+  const windowTokens = readWindow(db, endpoint);
+  const learnWindow = (tokens: number): void => saveWindow(db, endpoint, tokens);
+  const ask = connectModel(
+    windowTokens < endpoint.windowTokens ? { ...endpoint, windowTokens } : endpoint,
+    meter,
+  );
+  const model: Model = (request) =>
+    ask(request).catch((error: unknown) => {
+      if (error instanceof ContextOverflow && error.windowTokens) learnWindow(error.windowTokens);
+      throw error;
+    });
+  return { model, windowTokens, learnWindow };
 }
 
 /** A secret may have been deleted, or an offer withdrawn, since the configuration was checked. */
-function candidateOf(actor: Actor, name: string, named: NamedModel, { cause, purse }: Choice): Candidate {
+function candidateOf(
+  actor: Actor,
+  name: string,
+  named: NamedModel,
+  { cause, purse }: Choice,
+): Candidate & ChosenModel {
   try {
     const endpoint = named.base_url
       ? usersEndpoint(actor, name, named, named.base_url)
       : operatorsEndpoint(actor, named);
-    return {
-      name,
-      windowTokens: endpoint.windowTokens,
-      model: connectModel(endpoint, meterFor(actor, cause, named.base_url ? "user" : "operator", purse)),
-    };
+    const meter = meterFor(actor, cause, named.base_url ? "user" : "operator", purse);
+    return { name, ...connect(actor, endpoint, meter) };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     const failure = new ModelError(`The model "${name}" cannot be used. ${error.message}`);
     const windowTokens = named.context_tokens ?? MODEL_DEFAULTS.windowTokens;
-    return { name, windowTokens, model: () => Promise.reject(failure) };
+    return { name, windowTokens, model: () => Promise.reject(failure), learnWindow() {} };
   }
 }
 

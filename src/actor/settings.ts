@@ -64,6 +64,7 @@ function valuesOf(env: object, shape: z.ZodRawShape): Record<string, string> {
 }
 
 export const MODEL_DEFAULTS = { windowTokens: 32_000, outputTokens: 8192, timeoutSeconds: 120 };
+export const MIN_WINDOW_TOKENS = 1000;
 /** A longer answer would not fit its row. */
 export const MODEL_LIMITS = { outputTokens: 64_000, timeoutSeconds: REQUEST_MINUTES * 60 };
 
@@ -82,7 +83,7 @@ export const modelSettings = settings(
       ),
     MODEL_CONTEXT_TOKENS: z.coerce
       .number("must be a number")
-      .min(1000, "must be at least 1000")
+      .min(MIN_WINDOW_TOKENS, `must be at least ${MIN_WINDOW_TOKENS}`)
       .default(MODEL_DEFAULTS.windowTokens)
       .describe("The main model's window. See [compaction](agent.md#compaction)"),
     MODEL_OUTPUT_TOKENS: z.coerce

@@ -1,0 +1,35 @@
+// A provider that refuses a request as too long shows that the model's window is smaller than configured.
+import type { Database } from "../cortex/database.ts";
+import { hash } from "../cortex/hash.ts";
+import { mark } from "../cortex/marks.ts";
+import { MIN_WINDOW_TOKENS } from "./settings.ts";
+
+interface Configured {
+  baseUrl: string;
+  model: string;
+  windowTokens: number;
+}
+
+const MAX_ENTRIES = 50;
+
+const learnt = mark<[key: string, tokens: number][]>("learnt-windows");
+
+/** The configured size is part of the key, so what was learnt no longer applies once that is changed. */
+function keyFor({ baseUrl, model, windowTokens }: Configured): string {
+  return hash("window", baseUrl, model, windowTokens).slice(0, 16);
+}
+
+/** The configured window, or the smaller one that was learnt. */
+export function readWindow(db: Database, endpoint: Configured): number {
+  const entries = learnt.read(db);
+  return (entries && new Map(entries).get(keyFor(endpoint))) ?? endpoint.windowTokens;
+}
+
+/** Ignores a size that is no smaller than the one in use. */
+export function saveWindow(db: Database, endpoint: Configured, tokens: number): void {
+  const size = Math.max(MIN_WINDOW_TOKENS, Math.floor(tokens));
+  if (!(size < readWindow(db, endpoint))) return;
+  const key = keyFor(endpoint);
+  const others = (learnt.read(db) ?? []).filter(([other]) => other !== key);
+  learnt.write(db, [...others.slice(1 - MAX_ENTRIES), [key, size]]);
+}
