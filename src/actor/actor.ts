@@ -12,6 +12,7 @@ import type { Section } from "./config.ts";
 import { checkCaller } from "./credentials/check.ts";
 import type { Caller } from "./credentials/credential.ts";
 import { discardJob } from "./discard.ts";
+import { collectFeatures, type Feature } from "./feature.ts";
 import type { Forgetter } from "./forget.ts";
 import { allowanceSection } from "./guests.ts";
 import type { Holding } from "./holding.ts";
@@ -61,6 +62,8 @@ export interface Actor {
   configChanged(): void;
   /** What the plugins find wrong. */
   diagnose(): string[];
+  /** What the plugins have switched on and off here. */
+  features(): Promise<Feature[]>;
   /** Tells the plugins that a thread, or who is in a room, has changed. */
   roomChanged(change: RoomChange): void;
   /** Tells the plugins that a room has a new id. */
@@ -147,6 +150,7 @@ export class ActorObject extends DurableObject<object> {
         for (const plugin of plugins) plugin.onConfigChanged?.(this.#actor);
       },
       diagnose: () => plugins.flatMap((plugin) => [...(plugin.diagnose?.(this.#actor) ?? [])]),
+      features: () => collectFeatures(this.#actor, plugins),
       roomMoved: (move) => {
         for (const plugin of plugins) plugin.onRoomMoved?.(this.#actor, move);
       },

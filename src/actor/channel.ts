@@ -22,6 +22,8 @@ export interface Channel<Seen extends Audience = Audience> {
   gathers?: boolean;
   /** Where others can join in: the rooms that the owner's agents are in, with what people call each. */
   rooms?(actor: Actor): Promise<{ id: string; names: string[] }[]>;
+  /** Where the owner can have schedules and other jobs report. */
+  privateChats?: PrivateChats;
   /** The conversations that the owner's other agents have in the same place, which to a person are one with it. */
   alongside?(actor: Actor, address: Address): Address[];
   /** Whether one conversation can be seen from another of the same room, as a thread can from the room itself. */
@@ -34,6 +36,17 @@ export interface Channel<Seen extends Audience = Audience> {
   terms?(actor: Actor, conversation: Conversation): Terms | undefined;
   /** Called in the transaction that ends a turn in one of its conversations. */
   onEnd?(actor: Actor, ended: Ended): void;
+}
+
+export interface PrivateChats {
+  /** What people call the channel. */
+  label: string;
+  /** One for each room that only the owner could read when last seen. `agent` speaks in those that it is in. */
+  list(actor: Actor, agent: string | undefined): Address[];
+  /** What the owner calls one. Never a name that someone else gave it. */
+  fetchName?(actor: Actor, address: Address): Promise<string | undefined>;
+  /** How to get such a chat, or undefined if the channel is off. */
+  howToLink(env: object): string | undefined;
 }
 
 export interface Terms {

@@ -14,6 +14,7 @@ import type { Command } from "./command.ts";
 import type { Section } from "./config.ts";
 import type { Conversation } from "./conversations.ts";
 import type { Endpoint } from "./endpoint.ts";
+import type { Feature } from "./feature.ts";
 import type { Forgetter } from "./forget.ts";
 import type { Holding } from "./holding.ts";
 import type { Linker, Mover } from "./linking/mover.ts";
@@ -58,6 +59,8 @@ export interface Plugin {
   onFilesChanged?(actor: Actor): void;
   /** What is wrong in this account, as lines of Markdown for /diagnose. It asks no outside service. */
   diagnose?(actor: Actor): Iterable<string>;
+  /** What of the plugin's the operator has to switch on. Every turn asks, and must get the same answer as the last. */
+  features?(actor: Actor): Feature[] | Promise<Feature[]>;
   /** Called in the transaction that changes the configuration, for what depends on several of its keys. */
   onConfigChanged?(actor: Actor): void;
   /** Called in the transaction that records a change to what a room or one of its threads shows. It must be quick. */
