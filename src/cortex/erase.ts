@@ -3,6 +3,7 @@ import { edgesOf } from "./graph.ts";
 import { dropPayloadsBefore } from "./journal/entries.ts";
 import { commit, storedMemory } from "./journal/projection.ts";
 import { edgeSubject } from "./journal/proofs.ts";
+import { versionsOf } from "./memories.ts";
 import { dropVectors } from "./search/vectors.ts";
 import { dropUsage } from "./usage.ts";
 
@@ -25,8 +26,12 @@ export function eraseMemory(db: Database, id: string): void {
 export function eraseHistory(db: Database, id: string): void {
   const memory = storedMemory(db, id);
   if (!memory) return;
+  // A search term that came from an earlier version may be the erased words in another language.
+  const earlier = versionsOf(db, memory).slice(0, -1);
+  const inherited = new Set(earlier.flatMap(({ terms = [] }) => terms));
+  const version = { ...memory.version, terms: memory.version.terms?.filter((term) => !inherited.has(term)) };
   erasePayloads(db, id);
-  commit(db, id, { kind: "write", content: { version: memory.version, head: memory.head } });
+  commit(db, id, { kind: "write", content: { version, head: memory.head } });
 }
 
 function erasePayloads(db: Database, id: string): void {

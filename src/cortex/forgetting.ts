@@ -211,6 +211,7 @@ function writtenIn({ version, head }: Partial<Contents["write"]>): string[] {
   const data = Object.entries(version?.data ?? {}).filter(([field]) => !fixed.includes(field));
   return [
     ...data.flatMap(([, value]) => value),
+    ...(version?.terms ?? []),
     ...(head?.tags ?? []),
     ...(head?.frames ?? []).map(({ ref }) => ref),
   ].filter((value) => typeof value === "string");

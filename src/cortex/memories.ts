@@ -2,12 +2,14 @@ import { count, eq } from "drizzle-orm";
 import { requireMemory } from "./access.ts";
 import { endOf, summariesOf } from "./currency.ts";
 import type { Database } from "./database.ts";
+import { render } from "./forms.ts";
 import { link } from "./graph.ts";
 import { shortId } from "./hash.ts";
 import { contentsAbout } from "./journal/entries.ts";
 import { type Contents, commit, type Edge, type Memory } from "./journal/projection.ts";
 import type { Draft, Head, Version } from "./memory-types.ts";
 import { Refusal } from "./refusal.ts";
+import { gistOf, tellingWords } from "./restatement.ts";
 import { canChange, type Scope, type View } from "./scope.ts";
 import { dropVectors, moveVector } from "./search/vectors.ts";
 import { heads } from "./tables.ts";
@@ -22,10 +24,11 @@ export function createMemory(db: Database, view: View, draft: Draft, wanted: Par
   return id;
 }
 
-/** Adds a version, and returns its number. */
+/** Adds a version, and returns its number. A draft without search terms inherits those that still apply. */
 export function reviseMemory(db: Database, view: View, id: string, draft: Draft): number {
   const memory = requireMemory(db, view, id, "change");
-  const version = versionOf(draft, memory.version.number + 1);
+  const terms = draft.terms ?? inheritedTerms(memory.version, draft);
+  const version = versionOf({ ...draft, terms }, memory.version.number + 1);
   db.transaction(() => {
     retireSummaries(db, memory);
     dropVectors(db, "memory", memory.key);
@@ -76,7 +79,17 @@ function versionOf(draft: Draft, number: number): Version {
   if (validFrom && validUntil && endOf(validUntil) <= Date.parse(validFrom)) {
     throw new Refusal("invalid", `validUntil: ${validUntil} is not after validFrom.`);
   }
-  return { ...draft, number, at: Date.now() };
+  const terms = draft.terms?.length ? [...new Set(draft.terms)] : undefined;
+  return { ...draft, terms, number, at: Date.now() };
+}
+
+/** None if most of the words changed. Otherwise all but those that repeat a word which the revision removed. */
+function inheritedTerms(before: Version, after: Draft): string[] | undefined {
+  if (!before.terms) return undefined;
+  const words = tellingWords(gistOf(before));
+  const removed = words.difference(tellingWords(render(after, "full")));
+  if (removed.size > words.size / 2) return undefined;
+  return before.terms.filter((term) => tellingWords(term).isDisjointFrom(removed));
 }
 
 function requireRoom(db: Database, view: View, scope: Scope): void {

@@ -89,6 +89,11 @@ export type Head = z.infer<typeof Head>;
 /** What a version says about its data. */
 export const Claim = z.strictObject({ confidence: Share, validFrom: Moment, validUntil: Moment }).partial();
 
+export const Terms = z
+  .array(z.string().trim().min(1).max(100))
+  .max(40)
+  .describe("More words to find it by, such as its subject in other languages. No model is shown them");
+
 export const AUTHORS = ["user", "agent", "write-back", "consolidation"] as const;
 
 export interface Draft extends z.infer<typeof Claim> {

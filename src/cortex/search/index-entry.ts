@@ -9,7 +9,8 @@ import { termOf, wordsOf } from "./words.ts";
 export interface Indexed {
   key: number;
   text: string;
-  speaker?: string | null;
+  /** More words to find it by: a message's speaker, a memory's search terms, a passage's headings. */
+  labels: readonly string[];
   voice: Voice;
   at: number;
   /** A memory's or a message's scope, or whatever else an index is divided by. */
@@ -39,8 +40,8 @@ export function traitsOf(rowid: number): { voice: Voice; size: number } {
   return { voice: VOICES[Math.floor((rowid % ROWIDS_PER_KEY) / SIZES)] ?? "reply", size: rowid % SIZES };
 }
 
-/** A text's terms, a second token for each that it repeats, its speaker's name and its week. */
-export function tokensOf({ text, speaker, at }: Indexed): Set<string> {
+/** A text's terms, a second token for each that it repeats, its labels' terms and its week. */
+export function tokensOf({ text, labels, at }: Indexed): Set<string> {
   const tokens = new Set([ANY_ENTRY, weekToken(Math.floor(at / WEEK))]);
   const countsRepeats = sizeOf(text) >= REPEATS_FROM_SIZE;
   const terms = new Map<string, string>();
@@ -49,7 +50,7 @@ export function tokensOf({ text, speaker, at }: Indexed): Set<string> {
     terms.set(word, term);
     tokens.add(countsRepeats && tokens.has(term) ? repeated(term) : term);
   }
-  for (const word of wordsOf(speaker ?? "")) tokens.add(termOf(word));
+  for (const word of labels.flatMap(wordsOf)) tokens.add(termOf(word));
   return tokens;
 }
 

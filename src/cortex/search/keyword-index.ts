@@ -1,5 +1,6 @@
 import type { Database } from "../database.ts";
 import type { Message } from "../messages.ts";
+import type { heads } from "../tables.ts";
 import { ANY_ENTRY, type Indexed, ROWIDS_PER_KEY, rowidOf, suffixOf, tokensOf } from "./index-entry.ts";
 import { voiceOf } from "./voice.ts";
 
@@ -20,8 +21,12 @@ export function holdsAny(db: Database, index: string, scope: string): boolean {
     );
 }
 
-export function indexMemory(db: Database, memory: Omit<Indexed, "voice">): void {
-  addEntry(db, INDEXES.memory, { ...memory, voice: "statement" });
+export function memoryEntry({ key, text, at, scope, version }: typeof heads.$inferSelect): Indexed {
+  return { key, text, at, scope, labels: version.terms ?? [], voice: "statement" };
+}
+
+export function indexMemory(db: Database, memory: typeof heads.$inferSelect): void {
+  addEntry(db, INDEXES.memory, memoryEntry(memory));
 }
 
 export function unindexMemory(db: Database, key: number): void {
@@ -39,8 +44,10 @@ export function mergeMemoryIndex(db: Database): void {
 
 /** A search looks into every segment, and each turn adds one, so this index merges as soon as it has four of a size. */
 export function indexMessages(db: Database, messages: readonly Message[]): void {
-  for (const message of messages)
-    addEntry(db, INDEXES.message, { ...message, key: message.seq, voice: voiceOf(message) });
+  for (const message of messages) {
+    const { seq: key, speaker } = message;
+    addEntry(db, INDEXES.message, { ...message, key, labels: speaker ? [speaker] : [], voice: voiceOf(message) });
+  }
 }
 
 /** Those that recall cannot find, such as a client's copy of a conversation. */

@@ -4,7 +4,7 @@ import type { View } from "../scope.ts";
 import { heads } from "../tables.ts";
 import { DAY, isWithin, type Period } from "./dates.ts";
 import { ROWIDS_PER_KEY, rowidOf, suffixOf, tokensOf } from "./index-entry.ts";
-import { holdsAny, INDEXES } from "./keyword-index.ts";
+import { holdsAny, INDEXES, memoryEntry } from "./keyword-index.ts";
 import type { Kind } from "./match.ts";
 
 /** Asks for the entries that have a token from each of the groups and, if there are periods, lie in one. */
@@ -37,7 +37,7 @@ const SOURCES: Record<Kind, Source> = {
 
 const grantedMemories = prepared((db) =>
   db
-    .select({ key: heads.key, text: heads.text, at: heads.at, scope: heads.scope })
+    .select()
     .from(heads)
     .where(sql`${heads.id} IN ${givenList("ids")}`)
     .prepare(),
@@ -98,7 +98,7 @@ function probing({ index, table, key, dated }: Source): string {
 function withGranted(db: Database, ids: readonly string[], indexed: Postings["newest"]): Postings["newest"] {
   const granted = grantedMemories(db)
     .all({ ids: JSON.stringify(ids) })
-    .map((memory) => ({ ...memory, voice: "statement" as const }))
+    .map(memoryEntry)
     .map((memory) => ({ rowid: rowidOf(memory), tokens: tokensOf(memory), at: memory.at }));
   const matching = ({ groups, periods }: Probe): number[] =>
     granted

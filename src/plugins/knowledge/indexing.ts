@@ -93,12 +93,10 @@ function index(db: Database, { base, file, document }: Member, room: number): nu
       .values({ ...passage, document: key })
       .returning({ key: passages.key })
       .get();
-    // A passage is found by its file's name and its headings too, as a message is by its speaker.
-    const speaker = `${file.path.replace(/\.\w+$/, "")} ${passage.heading}`;
     addEntry(db, INDEX, {
       key: stored.key,
       text: passage.text,
-      speaker,
+      labels: [file.path.replace(/\.\w+$/, ""), passage.heading],
       voice: "statement",
       at: 0,
       scope: base,

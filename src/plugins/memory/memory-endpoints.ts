@@ -6,7 +6,7 @@ import { Filter, findMemories, withinBudget } from "../../cortex/find.ts";
 import { FORMS } from "../../cortex/forms.ts";
 import { edgesOf } from "../../cortex/graph.ts";
 import { amendMemory, createMemory, reviseMemory, versionsOf } from "../../cortex/memories.ts";
-import { Claim, DATA_SCHEMAS, type Draft, Head, type MemoryData } from "../../cortex/memory-types.ts";
+import { Claim, DATA_SCHEMAS, type Draft, Head, type MemoryData, Terms } from "../../cortex/memory-types.ts";
 import { Refusal } from "../../cortex/refusal.ts";
 import { OWNER } from "../../cortex/scope.ts";
 import { EdgeBody } from "./graph-endpoints.ts";
@@ -14,6 +14,7 @@ import { ShownMemory, ShownVersion, showMemory, showVersion } from "./shown.ts";
 
 const ById = z.object({ id: z.string() });
 const NewHead = Head.omit({ tombstoned: true }).partial();
+const Revision = Claim.extend({ terms: Terms.optional() });
 
 /** A type's own fields with others beside them, in one flat object. */
 function withData<Extra extends z.ZodRawShape>(
@@ -23,8 +24,8 @@ function withData<Extra extends z.ZodRawShape>(
   return z.discriminatedUnion("type", [first as z.ZodObject, ...rest]) as never;
 }
 
-function draftOf({ confidence, validFrom, validUntil, ...data }: MemoryData & z.infer<typeof Claim>): Draft {
-  return { data, author: "user", confidence, validFrom, validUntil };
+function draftOf({ confidence, validFrom, validUntil, terms, ...data }: MemoryData & z.infer<typeof Revision>): Draft {
+  return { data, author: "user", confidence, validFrom, validUntil, terms };
 }
 
 export const memoryEndpoints = [
@@ -32,7 +33,7 @@ export const memoryEndpoints = [
     method: "post",
     path: "/api/memories",
     summary: "Store a memory",
-    body: withData({ ...Claim.shape, ...NewHead.shape }),
+    body: withData({ ...Revision.shape, ...NewHead.shape }),
     status: 201,
     response: ById,
     run(actor, { body: { scope, importance, tags, frames, pinned, ...version } }) {
@@ -103,7 +104,7 @@ export const memoryEndpoints = [
     path: "/api/memories/{id}",
     summary: "Correct a memory with a new version",
     params: ById,
-    body: withData(Claim.shape),
+    body: withData(Revision.shape),
     response: ShownMemory,
     run(actor, { params: { id }, body }) {
       requireStorage(actor);

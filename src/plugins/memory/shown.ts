@@ -8,7 +8,7 @@ import type { Database } from "../../cortex/database.ts";
 import { type Form, render } from "../../cortex/forms.ts";
 import type { Memory } from "../../cortex/journal/projection.ts";
 import { quoted } from "../../cortex/lines.ts";
-import { AUTHORS, Claim, Head, MemoryData, type Version } from "../../cortex/memory-types.ts";
+import { AUTHORS, Claim, Head, MemoryData, Terms, type Version } from "../../cortex/memory-types.ts";
 import { findMessage } from "../../cortex/messages.ts";
 import { salience } from "../../cortex/salience.ts";
 import { canRead, type View } from "../../cortex/scope.ts";
@@ -29,6 +29,7 @@ const VersionFields = z.object({
   version: z.int(),
   uri: z.string().describe("Names this version for good"),
   text: z.string(),
+  terms: z.array(z.string()).describe(Terms.description ?? ""),
   source: Source,
   untrusted: z.boolean().describe("Written after reading text from outside, so never pinned"),
 });
@@ -55,7 +56,7 @@ export function showVersion(
   version: Version,
   form: Form = "full",
 ): z.infer<typeof ShownVersion> {
-  const { data, number, confidence, validFrom, validUntil } = version;
+  const { data, number, confidence, validFrom, validUntil, terms = [] } = version;
   return {
     ...data,
     version: number,
@@ -64,6 +65,7 @@ export function showVersion(
     confidence,
     validFrom,
     validUntil,
+    terms,
     source: sourceOf(db, view, version),
     untrusted: version.untrusted === true,
   };
