@@ -15,6 +15,7 @@ import { automatrix } from "./plugins/automatrix/plugin.ts";
 import { code } from "./plugins/code/plugin.ts";
 import { config } from "./plugins/config/plugin.ts";
 import { consolidation } from "./plugins/consolidation/plugin.ts";
+import { conversations } from "./plugins/conversations/plugin.ts";
 import { embedding } from "./plugins/embedding/plugin.ts";
 import { files } from "./plugins/files/plugin.ts";
 import { forgetting } from "./plugins/forgetting/plugin.ts";
@@ -66,6 +67,7 @@ const plugins = [
 
   // In a small window, the tools that come first are the ones described.
   memory,
+  conversations,
   schedules,
   forgetting,
   profile,

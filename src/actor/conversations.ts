@@ -181,7 +181,7 @@ export const titleForgetter: Forgetter = {
   },
 };
 
-function titleOf(text: string): string {
+export function titleOf(text: string): string {
   const characters = [...text.trim().replace(/\s+/g, " ")];
   return characters.length > TITLE_LENGTH
     ? `${characters.slice(0, TITLE_LENGTH).join("").trimEnd()}…`

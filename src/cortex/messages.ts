@@ -92,6 +92,23 @@ const nextWritten = prepared((db) =>
     .prepare(),
 );
 
+const adjacent = (side: "after" | "before") =>
+  prepared((db) =>
+    db
+      .select()
+      .from(messages)
+      .where(
+        and(
+          eq(messages.conversation, given("conversation")),
+          (side === "after" ? gt : lt)(messages.seq, given("seq")),
+        ),
+      )
+      .orderBy((side === "after" ? asc : desc)(messages.seq))
+      .limit(1)
+      .prepare(),
+  );
+const ADJACENT = { after: adjacent("after"), before: adjacent("before") };
+
 export type Line = Omit<Message, "conversation" | "scope" | "imported">;
 
 /** Recall finds it only after `makeRecallable`, so that a turn's messages can share one write to the index. */
@@ -148,6 +165,17 @@ export function messagesBefore(
 ): { lines: Line[]; next: number | undefined } {
   const rows = latest(db).all({ ...page, from: 0, ...viewValues(view) });
   return { next: rows[page.limit - 1]?.seq, lines: rows.filter(({ text }) => text !== "").reverse() };
+}
+
+/** A conversation's messages after or before a position, nearest first. Each is read only when it is asked for. */
+export function* messagesFrom(
+  db: Database,
+  conversation: number,
+  side: "after" | "before",
+  position: number,
+): Generator<Message> {
+  const next = (seq: number): Message | undefined => ADJACENT[side](db).get({ conversation, seq });
+  for (let message = next(position); message; message = next(message.seq)) yield message;
 }
 
 const KEPT_CHARACTERS = 100_000;

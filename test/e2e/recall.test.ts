@@ -1,4 +1,5 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { allText, exportOf, importInto } from "../support/archive.ts";
 import { startDormouse } from "../support/dormouse.ts";
 
 /** A statement, and a question that shares as little with it as people's questions do. */
@@ -125,4 +126,46 @@ test("a turn is given what was said in another conversation, by the rare word of
   const padding = Array.from({ length: 500 }, (_, n) => `padding${n}`).join(" ");
   dormouse.model.on("padding0", (request) => [request.prompt.includes("7391") ? "known" : "unknown"]);
   expect((await user.ask(`${padding} 体育馆?`, "second")).text).toBe("known");
+});
+
+describe("a memory's search terms", () => {
+  const DENTIST = "Mein Zahnarzt heißt Weber";
+  const texts = async (user, query) => (await recall(user, query)).map(({ text }) => text);
+  const revise = (user, id, statement, more) =>
+    user.ok("PUT", `/api/memories/${id}`, { type: "fact", statement, ...more });
+
+  test("find it from another language, after a rebuild and an import too, and no model sees them", async () => {
+    const [user, heir] = [await dormouse.newUser(), await dormouse.newUser()];
+    const id = await user.store(DENTIST, { terms: ["dentist", "molars", "歯医者"] });
+    await user.ok("POST", "/api/journal/rebuild");
+    await importInto(dormouse, heir, await exportOf(user));
+    for (const each of [user, heir]) {
+      expect(await texts(each, "Who is my dentist?")).toEqual([DENTIST]);
+      expect(await texts(each, "歯医者は誰？")).toEqual([DENTIST]);
+      expect((await each.ok("GET", `/api/memories/${id}`)).terms).toEqual(["dentist", "molars", "歯医者"]);
+    }
+    expect(await user.use("memory_read", { id })).toContain(DENTIST);
+    expect(await user.use("remember", { statement: DENTIST })).toContain("Already remembered");
+    expect(JSON.stringify(dormouse.model.requests())).not.toContain("molars");
+  });
+
+  test("outlast a correction, unless it removes their word or changes the subject", async () => {
+    const user = await dormouse.newUser();
+    const id = await user.store(DENTIST, { terms: ["dentist", "Dr Weber"] });
+    expect((await revise(user, id, "Mein Zahnarzt heißt Lang")).terms).toEqual(["dentist"]);
+    expect(await texts(user, "dentist")).toEqual(["Mein Zahnarzt heißt Lang"]);
+    expect((await revise(user, id, "Ich fahre gern Rad")).terms).toEqual([]);
+    expect((await revise(user, id, "Ich fahre gern Rad", { terms: ["bike"] })).terms).toEqual(["bike"]);
+    expect(await texts(user, "dentist")).toEqual([]);
+  });
+
+  test("are forgotten as its words, and go with the earlier version that they came from", async () => {
+    const user = await dormouse.newUser();
+    await user.store(DENTIST, { terms: ["dentist"] });
+    const id = await user.store("The new flat is in Munich", { terms: ["Monaco di Baviera"] });
+    await revise(user, id, "The new flat is in Ghent");
+    for (const text of ["dentist", "Munich"]) await user.ok("POST", "/api/forget", { text });
+    expect(await allText(await exportOf(user))).not.toMatch(/Zahnarzt|dentist|Baviera/);
+    expect(await texts(user, "flat")).toEqual(["The new flat is in Ghent"]);
+  });
 });

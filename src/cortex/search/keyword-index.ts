@@ -46,7 +46,12 @@ export function mergeMemoryIndex(db: Database): void {
 export function indexMessages(db: Database, messages: readonly Message[]): void {
   for (const message of messages) {
     const { seq: key, speaker } = message;
-    addEntry(db, INDEXES.message, { ...message, key, labels: speaker ? [speaker] : [], voice: voiceOf(message) });
+    addEntry(db, INDEXES.message, {
+      ...message,
+      key,
+      labels: speaker ? [speaker] : [],
+      voice: voiceOf(message),
+    });
   }
 }
 

@@ -1,9 +1,9 @@
 import { sql } from "drizzle-orm";
-import { type Database, givenList, prepared } from "../database.ts";
+import { type Database, givenList, paged, prepared } from "../database.ts";
 import type { View } from "../scope.ts";
 import { heads } from "../tables.ts";
 import { DAY, isWithin, type Period } from "./dates.ts";
-import { ROWIDS_PER_KEY, rowidOf, suffixOf, tokensOf } from "./index-entry.ts";
+import { ROWIDS_PER_KEY, rowidOf, suffixOf, tokensOf, weekTokens } from "./index-entry.ts";
 import { holdsAny, INDEXES, memoryEntry } from "./keyword-index.ts";
 import type { Kind } from "./match.ts";
 
@@ -35,6 +35,10 @@ const SOURCES: Record<Kind, Source> = {
   message: { index: INDEXES.message, table: "messages", key: "seq", dated: true },
 };
 
+/** `isWithin`, for a row's `at` and one `period` of a JSON list. */
+const IN_PERIOD = `at >= period.value ->> iif(at % ${DAY}, 'start', 'firstDay')
+  AND at < period.value ->> iif(at % ${DAY}, 'end', 'dayAfter')`;
+
 const grantedMemories = prepared((db) =>
   db
     .select()
@@ -55,17 +59,11 @@ export function postingsIn(
   scopes: readonly string[] | "all",
 ): Omit<Postings, "kind"> {
   const { index, table, key } = source;
-  // A word costs a look-up for each scope, so scopes with no entry are dropped first.
-  const endings =
-    scopes === "all"
-      ? ['_"*']
-      : scopes.filter((scope) => holdsAny(db, index, scope)).map((scope) => `${suffixOf(scope)}"`);
+  const endings = endingsFor(db, index, scopes);
   const highest = `SELECT max(${key}) AS last FROM ${table}`;
   const last = endings.length > 0 ? db.$client.sql.exec<{ last: number | null }>(highest).one().last : 0;
   const expression = ({ groups }: Probe): string =>
-    groups
-      .map((tokens) => `(${tokens.flatMap((token) => endings.map((end) => `"${token}${end}`)).join(" OR ")})`)
-      .join(" AND ");
+    groups.map((tokens) => anyOf(tokens, endings)).join(" AND ");
   const indexed: Postings["newest"] = (probes, depth) => {
     if (!last || probes.length === 0) return probes.map(() => []);
     const asked = probes.map((probe) => [expression(probe), probe.periods]);
@@ -77,6 +75,38 @@ export function postingsIn(
   return { last: last ?? 0, newest: indexed };
 }
 
+/** The positions, in order and after a given one, of the messages in view that were said in some periods. */
+export function messagesWithin(
+  db: Database,
+  view: View,
+  periods: Period[],
+  after: number,
+): Generator<number> {
+  const index = INDEXES.message;
+  const endings = endingsFor(db, index, view.reads);
+  const weeks = anyOf([...new Set(periods.flatMap(weekTokens))], endings);
+  const query = `SELECT seq FROM ${index} CROSS JOIN messages ON seq = ${index}.rowid / ${ROWIDS_PER_KEY}
+    WHERE ${index} MATCH ?1 AND ${index}.rowid >= CAST(?2 AS INTEGER)
+      AND EXISTS (SELECT 1 FROM json_each(?3) period WHERE ${IN_PERIOD})
+    ORDER BY ${index}.rowid LIMIT ?4`;
+  return paged<number>((last = after, limit) => {
+    if (endings.length === 0) return [];
+    const from = (last + 1) * ROWIDS_PER_KEY;
+    const rows = db.$client.sql.exec<{ seq: number }>(query, weeks, from, JSON.stringify(periods), limit);
+    return rows.toArray().map(({ seq }) => seq);
+  });
+}
+
+/** A word costs a look-up for each scope, so scopes with no entry are dropped first. */
+function endingsFor(db: Database, index: string, scopes: readonly string[] | "all"): string[] {
+  if (scopes === "all") return ['_"*'];
+  return scopes.filter((scope) => holdsAny(db, index, scope)).map((scope) => `${suffixOf(scope)}"`);
+}
+
+function anyOf(tokens: readonly string[], endings: readonly string[]): string {
+  return `(${tokens.flatMap((token) => endings.map((end) => `"${token}${end}`)).join(" OR ")})`;
+}
+
 /**
  * All the probes in one statement and one row, since each crossing from SQLite costs more than a posting does.
  * Without the plus after LIMIT, it would be compiled again at each call.
@@ -84,9 +114,7 @@ export function postingsIn(
 function probing({ index, table, key, dated }: Source): string {
   const inPeriod = `AND (probe.value ->> 1 IS NULL OR EXISTS (
         SELECT 1 FROM ${table} source, json_each(probe.value, '$[1]') period
-        WHERE source.${key} = ${index}.rowid / ${ROWIDS_PER_KEY}
-          AND at >= period.value ->> iif(at % ${DAY}, 'start', 'firstDay')
-          AND at < period.value ->> iif(at % ${DAY}, 'end', 'dayAfter')))`;
+        WHERE source.${key} = ${index}.rowid / ${ROWIDS_PER_KEY} AND ${IN_PERIOD}))`;
   return `SELECT '[' || group_concat((SELECT json_group_array(id) FROM (
       SELECT ${index}.rowid AS id FROM ${index}
       WHERE ${index} MATCH probe.value ->> 0 ${dated ? inPeriod : ""}

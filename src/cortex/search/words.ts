@@ -86,7 +86,7 @@ export function excerpt(text: string, query: string): string {
   return best.start === 0 ? text : `…${text.slice(best.start)}`;
 }
 
-function isStopWord(word: string): boolean {
+export function isStopWord(word: string): boolean {
   return STOPS.has(word) || (/^\p{sc=Han}{2}$/u.test(word) && [...word].every((each) => STOPS.has(each)));
 }
 

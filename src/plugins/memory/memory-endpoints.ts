@@ -24,7 +24,13 @@ function withData<Extra extends z.ZodRawShape>(
   return z.discriminatedUnion("type", [first as z.ZodObject, ...rest]) as never;
 }
 
-function draftOf({ confidence, validFrom, validUntil, terms, ...data }: MemoryData & z.infer<typeof Revision>): Draft {
+function draftOf({
+  confidence,
+  validFrom,
+  validUntil,
+  terms,
+  ...data
+}: MemoryData & z.infer<typeof Revision>): Draft {
   return { data, author: "user", confidence, validFrom, validUntil, terms };
 }
 

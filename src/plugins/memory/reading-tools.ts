@@ -56,7 +56,15 @@ export const memoryRead = tool({
   effect: "read",
   surface: "search",
   shared: true,
-  run({ actor: { db }, view }, { id, hops }) {
+  run(context, { id, hops }) {
+    const { db } = context.actor;
+    const { view, tools } = context;
+    // Recall lists memories and messages together, so a model may pass the id of either.
+    if (/^\W*said_\d/i.test(id)) {
+      const reader = tools.find(({ name }) => name === "conversation_read");
+      if (!reader) throw new Error(`${id} is a message, and you have no tool that reads messages.`);
+      return reader.run(context, { id });
+    }
     const { memories, edges } = walk(db, view, id, { direction: "both", hops });
     const [memory, ...linked] = memories as [Memory, ...Memory[]];
     const { importance, tags, pinned, tombstoned } = memory.head;
