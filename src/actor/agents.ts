@@ -141,7 +141,17 @@ function* checkName(path: string, name: string, all: string[]): Iterable<string>
     yield `${path}: another agent or team has this name`;
 }
 
-export function* checkModel(path: string, model: string | undefined, read: Reader): Iterable<string> {
+export function* checkAgentAndModel(
+  path: string,
+  { agent, model }: { agent?: string | undefined; model?: string | undefined },
+  read: Reader,
+): Iterable<string> {
+  if (agent && !Object.hasOwn({ ...read(agentsSection), ...read(teamsSection) }, agent))
+    yield `${path}.agent: there is no agent "${agent}" under agents or teams`;
+  yield* checkModel(path, model, read);
+}
+
+function* checkModel(path: string, model: string | undefined, read: Reader): Iterable<string> {
   if (model && !Object.hasOwn(read(modelsSection), model))
     yield `${path}.model: there is no model "${model}" under models`;
 }

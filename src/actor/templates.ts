@@ -3,9 +3,9 @@
 import { z } from "zod";
 import { Refusal } from "../cortex/refusal.ts";
 import type { Actor } from "./actor.ts";
+import { checkAgentAndModel } from "./agents.ts";
 import type { Command } from "./command.ts";
 import { configOf, Name, namedEntries, type Section } from "./config.ts";
-import { checkTerms } from "./unattended/terms.ts";
 
 const SLOT = "{args}";
 const MOST_COMMANDS = 100;
@@ -36,7 +36,7 @@ export const templatesSection: Section<Record<string, Template>> = {
     for (const [name, template] of Object.entries(templates)) {
       if (taken.has(name.toLowerCase())) yield `commands.${name}: there is a command of that name already`;
       taken.add(name.toLowerCase());
-      yield* checkTerms(`commands.${name}`, template, read);
+      yield* checkAgentAndModel(`commands.${name}`, template, read);
     }
   },
 };

@@ -1,4 +1,5 @@
 import type { Channel } from "../actor/channel.ts";
+import { validSettings } from "../actor/feature.ts";
 import type { Operation } from "../actor/operation.ts";
 import type { Plugin } from "../actor/plugin.ts";
 import { findJoinedRoom, ownAgentsIn } from "./chat/joined-rooms.ts";
@@ -6,7 +7,9 @@ import { addressOf, CHANNEL, notify, placeOf } from "./chat/place.ts";
 import { askAudience, type RoomAudience, transport } from "./chat/transport.ts";
 import { homeserverProbe } from "./check.ts";
 import { roomDirectory } from "./household/directory.ts";
+import { privateChats } from "./household/private-chats.ts";
 import { matrixSettings } from "./settings.ts";
+import { frontDoor } from "./users.ts";
 import { downloadFile } from "./wire.ts";
 
 const channel: Channel<RoomAudience> = {
@@ -14,6 +17,7 @@ const channel: Channel<RoomAudience> = {
   audience: askAudience,
   transport,
   rooms: roomDirectory,
+  privateChats,
   alongside(actor, address) {
     const place = placeOf(address);
     return ownAgentsIn(actor, findJoinedRoom(actor.db, place.room))
@@ -42,4 +46,16 @@ export const matrix: Plugin = {
   operations: [askToRepeat],
   settings: [matrixSettings],
   probes: [homeserverProbe],
+  features({ env }) {
+    const settings = validSettings(matrixSettings, env);
+    return [
+      {
+        name: "Matrix",
+        on: settings !== undefined,
+        address: settings && `invite ${frontDoor(settings)}`,
+        guides: ["matrix-chat", "linking", "encryption", "thread-exports"],
+        note: privateChats.howToLink(env) ?? "There is nobody to invite.",
+      },
+    ];
+  },
 };

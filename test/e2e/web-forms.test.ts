@@ -133,6 +133,21 @@ group("the rarer controls", () => {
     await expect.poll(hook).toMatchObject({ paused: false });
   });
 
+  test("choose where a schedule reports, and move it", async () => {
+    const me = await atPages();
+    await me.user.ask("Garden plans", "garden");
+    await me.open("schedules");
+    await me.press("New schedule");
+    await me.submit("Schedule", { Text: "Water", Repeat: "daily", "Send to": "The web chat “Garden plans”" });
+    await me.lists("Schedules", "to the web chat “Garden plans”");
+    await me.choose("Water", "Edit");
+    await me.isUsable();
+    await me.submit("Save", { "Send to": "web:main" });
+    await me.lists("Schedules", "to the web chat “main”");
+    await me.choose("Water", "Run now");
+    await expect.poll(() => me.user.transcript()).toEqual(["assistant: Water"]);
+  });
+
   test("schedule a task by cron and open its chat, and stop a background task", async () => {
     const me = await atPages();
     await me.open("schedules");

@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
-import { ask, change, url, WHILE_OPEN } from "../api/reads.ts";
+import { ask, change, url, useRead, WHILE_OPEN } from "../api/reads.ts";
 import { FormDialog } from "../ui/dialog.tsx";
 import { Field, Select } from "../ui/field.tsx";
 import { momentOf } from "../ui/format.ts";
@@ -14,7 +14,11 @@ export interface Schedule extends Timing {
   text: string;
   state: "active" | "paused" | "finished";
   conversation: string | null;
+  to: string | null;
+  place: string;
 }
+
+export const WEB_CHAT = "web:";
 
 export function NewSchedule({ timezone, onClose }: Closable & { timezone: string }): ReactNode {
   const [choice, setChoice] = useState(() =>
@@ -24,7 +28,9 @@ export function NewSchedule({ timezone, onClose }: Closable & { timezone: string
     <FormDialog
       title="New schedule"
       submit="Schedule"
-      onSubmit={({ kind, text }) => change("/api/schedules", { body: { kind, text, ...whenOf(choice) } })}
+      onSubmit={({ kind, text, to }) =>
+        change("/api/schedules", { body: { kind, text, to, ...whenOf(choice) } })
+      }
       onClose={onClose}
     >
       <Select label="Kind" name="kind">
@@ -32,6 +38,7 @@ export function NewSchedule({ timezone, onClose }: Closable & { timezone: string
         <option value="task">Task: do this, and report</option>
       </Select>
       <Field label="Text" name="text" rows={2} isRequired autoFocus />
+      <DestinationField initial={{ id: `${WEB_CHAT}main`, place: "the main web chat" }} />
       <TimingFields choice={choice} onChange={setChoice} />
     </FormDialog>
   );
@@ -42,15 +49,39 @@ export function EditSchedule({ schedule, onClose }: Closable & { schedule: Sched
   const [choice, setChoice] = useState(initial);
   // Sending the same time again would restart an interval, and move a paused one whose time is not shown.
   const keepsTime = choice === initial && schedule.state !== "finished";
-  function save({ text }: Record<string, string>): Promise<unknown> {
-    const body = { ...(text !== schedule.text && { text }), ...(!keepsTime && whenOf(choice)) };
+  function save({ text, to }: Record<string, string>): Promise<unknown> {
+    const body = {
+      ...(text !== schedule.text && { text }),
+      ...(to !== (schedule.to ?? "") && { to }),
+      ...(!keepsTime && whenOf(choice)),
+    };
     return change(url`/api/schedules/${schedule.id}`, { method: "PATCH", body });
   }
   return (
     <FormDialog title={`Edit this ${schedule.kind}`} submit="Save" onSubmit={save} onClose={onClose}>
       <Field label="Text" name="text" rows={2} defaultValue={schedule.text} isRequired />
+      <DestinationField initial={{ id: schedule.to ?? "", place: schedule.place }} />
       <TimingFields choice={choice} onChange={setChoice} unchanged={keepsTime} />
     </FormDialog>
+  );
+}
+
+interface Destination {
+  id: string;
+  place: string;
+}
+
+/** `initial` is offered at once, and also if it is no longer among the private chats. */
+function DestinationField({ initial }: { initial: Destination }): ReactNode {
+  const { destinations = [] } = useRead<{ destinations: Destination[] }>("/api/destinations").data ?? {};
+  return (
+    <Select label="Send to" name="to" defaultValue={initial.id}>
+      {[initial, ...destinations.filter(({ id }) => id !== initial.id)].map(({ id, place }) => (
+        <option key={id} value={id}>
+          {place.charAt(0).toUpperCase() + place.slice(1)}
+        </option>
+      ))}
+    </Select>
   );
 }
 

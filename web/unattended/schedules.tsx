@@ -10,7 +10,7 @@ import { Row, Section } from "../ui/page.tsx";
 import { Act, List } from "../ui/parts.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { type Run, Runs, Status } from "./runs.tsx";
-import { EditSchedule, NewSchedule, type Schedule } from "./schedule-form.tsx";
+import { EditSchedule, NewSchedule, type Schedule, WEB_CHAT } from "./schedule-form.tsx";
 import { rhythmOf } from "./timing.ts";
 
 const AT_A_TIME = 100;
@@ -53,7 +53,7 @@ export function Schedules(): ReactNode {
 }
 
 function ScheduleRow({ schedule }: { schedule: Schedule }): ReactNode {
-  const { id, kind, text, state, next } = schedule;
+  const { id, kind, text, state, next, place } = schedule;
   const path = url`/api/schedules/${id}`;
   const declared = id.startsWith(DECLARED);
   const steer = (action: string, done: string) => (): void => report(change(`${path}/${action}`), done);
@@ -68,6 +68,7 @@ function ScheduleRow({ schedule }: { schedule: Schedule }): ReactNode {
         labelOf(kind),
         rhythmOf(schedule),
         next && `next ${momentOf(next)}`,
+        `to ${place}`,
         declared && "set in the YAML",
       )}
     >
@@ -99,11 +100,13 @@ function History({ path, onClose }: Closable & { path: string }): ReactNode {
   return (
     <Dialog title="Latest runs" onClose={onClose}>
       <Loaded read={useRead<Schedule & { runs: Run[] }>(path)}>
-        {({ text, conversation, runs }) => (
+        {({ text, conversation, to, runs }) => (
           <>
             <p dir="auto">{text}</p>
             <Runs runs={runs} />
-            {conversation && runs.length > 0 && <a href={hrefOf({ chat: conversation })}>Open its chat</a>}
+            {conversation && to?.startsWith(WEB_CHAT) && runs.length > 0 && (
+              <a href={hrefOf({ chat: conversation })}>Open its chat</a>
+            )}
           </>
         )}
       </Loaded>

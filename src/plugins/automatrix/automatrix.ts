@@ -40,7 +40,7 @@ const started = mark<{ until: number; runs: number }>("automatrix-started");
 export const automatrixSection: Section<z.infer<typeof Settings>> = {
   key: ID,
   schema: switchable(Settings),
-  check: (settings, read) => checkTerms(ID, settings, read),
+  check: (settings, read, actor) => checkTerms(ID, settings, read, actor),
   apply(actor, { enabled }) {
     if (!enabled) for (const running of thoseThatAre(actor.db, "running")) halt(actor, running, "queued");
     restart(actor);

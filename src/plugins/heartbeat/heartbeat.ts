@@ -35,7 +35,7 @@ export const STATES = ["off", "paused", "empty", "on"] as const;
 export const heartbeatSection: Section<Settings> = {
   key: ID,
   schema: switchable(Settings),
-  check: (settings, read) => checkTerms(ID, settings, read),
+  check: (settings, read, actor) => checkTerms(ID, settings, read, actor),
   apply(actor, { enabled }) {
     if (!enabled) dropJob(actor, ID);
     restart(actor);

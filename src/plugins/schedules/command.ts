@@ -2,8 +2,11 @@ import { z } from "zod";
 import { type Answer, type Command, type CommandContext, misuse } from "../../actor/command.ts";
 import { firstWord } from "../../actor/command-line.ts";
 import { parseInput } from "../../actor/endpoint.ts";
+import type { Destination } from "../../actor/unattended/destinations.ts";
+import { hash } from "../../cortex/hash.ts";
 import type { Choice } from "../../cortex/messages.ts";
 import { readPhrase } from "./phrases.ts";
+import { chooseDestination, confirmDestination, reportingTo } from "./reporting.ts";
 import {
   changeSchedule,
   createSchedule,
@@ -21,7 +24,7 @@ import { describe, details, overview, preview } from "./wording.ts";
 const MOST_BUTTONS = 8;
 const WHEN = "<in 10m, tomorrow at 9am, every 2h, every day at 18:30, or 0 9 * * 1-5> [zone]";
 
-type Verb = (context: CommandContext, words: string) => Answer;
+type Verb = (context: CommandContext, words: string) => Answer | Promise<Answer>;
 
 const VERBS = new Map<string, Verb>([
   ["", list],
@@ -29,7 +32,7 @@ const VERBS = new Map<string, Verb>([
   ["remind", creating("reminder", "remind")],
   ["task", creating("task", "task")],
   ["preview", ({ actor }, words) => preview(actor, timingFor(actor, readWhen(words, `preview ${WHEN}`)))],
-  ["show", (context, id) => offering(context, find(context, id), details)],
+  ["show", show],
   ["change", change],
   ["pause", (context, id) => offering(context, pauseSchedule(context.actor, find(context, id)))],
   ["resume", (context, id) => offering(context, resumeSchedule(context.actor, find(context, id)))],
@@ -41,7 +44,8 @@ const VERBS = new Map<string, Verb>([
 
 export const cronCommand: Command = {
   name: "cron",
-  usage: "[remind|task <when> | <text>] [preview <when>] [show|change|pause|resume|run|delete <id>]",
+  usage:
+    "[remind|task <when> [to <chat>] | <text>] [preview <when>] [show|change|pause|resume|run|delete <id>]",
   summary: "Reminders and scheduled tasks",
   access: "owner",
   run(context, words) {
@@ -52,44 +56,65 @@ export const cronCommand: Command = {
   },
 };
 
-function list(context: CommandContext): Answer {
-  const { text, listed } = overview(context.actor, reachOf(context));
+async function list(context: CommandContext): Promise<Answer> {
+  const { text, listed } = await overview(context.actor, reachOf(context));
   const choices = listed.slice(0, MOST_BUTTONS).map(({ id }) => ({ label: id, command: `/cron show ${id}` }));
   return { text, choices };
+}
+
+async function show(context: CommandContext, id: string): Promise<Answer> {
+  const schedule = find(context, id);
+  return offering(context, schedule, await details(context.actor, schedule, reachOf(context)));
 }
 
 function creating(kind: Schedule["kind"], verb: string): Verb {
   return (context, words) => {
     const { actor, conversation, run } = context;
-    const usage = `${verb} ${WHEN} | <text>`;
-    const [when, text] = halves(words);
+    const usage = `${verb} ${WHEN} [to <chat>] | <text>`;
+    const { head, to, text } = splitWords(words);
     if (!text) throw misuse({ name: "cron", usage });
+    const when = readWhen(head, usage);
     const { agent, model } = { ...conversation.setup, ...run.setup };
-    const draft = {
-      kind,
-      ...typed(text),
-      conversation: conversation.key,
-      scope: run.scope,
-      setup: { agent, model },
-    };
-    return offering(context, createSchedule(actor, draft, readWhen(when, usage)));
+    const here = { conversation: conversation.key, scope: run.scope };
+    const draft = { kind, ...typed(text), ...here, setup: { agent, model } };
+    // What follows the search for a chat can run twice, and must make one schedule.
+    const id = `s_${hash("schedule", actor.account, run.id).slice(0, 12)}`;
+    return saving(context, to, agent, (destination) =>
+      createSchedule(actor, { ...draft, ...reportingTo(actor, destination, draft) }, when, id),
+    );
   };
 }
 
-function change(context: CommandContext, words: string): Answer {
-  const usage = `change <id> [${WHEN}] [| <text>]`;
-  const [head, text] = halves(words);
+function change(context: CommandContext, words: string): Answer | Promise<Answer> {
+  const { actor } = context;
+  const usage = `change <id> [${WHEN}] [to <chat>] [| <text>]`;
+  const { head, to, text } = splitWords(words);
   const [id = ""] = head.split(/\s/, 1);
-  const when = head.slice(id.length).trim();
-  if (!when && !text) throw misuse({ name: "cron", usage });
-  const schedule = find(context, id);
-  const changed = changeSchedule(
-    context.actor,
-    schedule,
-    text ? typed(text) : {},
-    when ? readWhen(when, usage) : {},
-  );
-  return offering(context, changed);
+  const time = head.slice(id.length).trim();
+  if (!time && !to && !text) throw misuse({ name: "cron", usage });
+  const { agent } = find(context, id).setup;
+  const when = time ? readWhen(time, usage) : {};
+  return saving(context, to, agent, (destination) => {
+    const schedule = find(context, id);
+    const changes = { ...(text && typed(text)), ...reportingTo(actor, destination, schedule) };
+    return changeSchedule(actor, schedule, changes, when);
+  });
+}
+
+/** With no chat to look for, nothing is awaited, and the change shares a transaction with its reply. */
+function saving(
+  context: CommandContext,
+  to: string | undefined,
+  agent: string | undefined,
+  save: (destination?: Destination) => Schedule,
+): Answer | Promise<Answer> {
+  const { actor, conversation, run } = context;
+  if (!to) return offering(context, save());
+  const home = { conversation: conversation.key, scope: run.scope };
+  return chooseDestination(actor, { home, private: context.private, agent }, to).then((destination) => {
+    const schedule = actor.db.transaction(() => save(destination));
+    return offering(context, schedule, describe(actor, schedule) + confirmDestination(actor, destination));
+  });
 }
 
 function remove(context: CommandContext, id: string): Answer {
@@ -98,14 +123,14 @@ function remove(context: CommandContext, id: string): Answer {
   return `Deleted ${schedule.id}.`;
 }
 
-function offering({ actor }: CommandContext, schedule: Schedule, say = describe): Answer {
+function offering({ actor }: CommandContext, schedule: Schedule, text = describe(actor, schedule)): Answer {
   const choice = (label: string, verb: string): Choice => ({
     label,
     command: `/cron ${verb} ${schedule.id}`,
   });
   const byState = { active: [choice("Pause", "pause")], paused: [choice("Resume", "resume")], finished: [] };
   return {
-    text: say(actor, schedule),
+    text,
     choices: [
       choice("Run now", "run"),
       ...byState[stateOf(actor, schedule)],
@@ -127,9 +152,11 @@ function typed(text: string): Pick<Schedule, "text" | "untrusted"> {
   return { ...parseInput(z.object({ text: Text }), { text }), untrusted: false };
 }
 
-function halves(words: string): [before: string, after: string] {
+/** Reads `<head> to <chat> | <text>`. No way of giving a time has the word "to". */
+function splitWords(words: string): { head: string; to: string | undefined; text: string } {
   const [before = "", ...after] = words.split("|");
-  return [before.trim(), after.join("|").trim()];
+  const [, head = before, to] = /^(.*?)\sto\s+(\S.*)$/is.exec(before) ?? [];
+  return { head: head.trim(), to: to?.trim(), text: after.join("|").trim() };
 }
 
 function readWhen(words: string, usage: string): When {

@@ -8,7 +8,16 @@ import {
 } from "../../actor/conversations.ts";
 import { type Endpoint, endpoint, Timestamp, timestamp } from "../../actor/endpoint.ts";
 import { timeZoneOf } from "../../actor/profile.ts";
+import {
+  DestinationName,
+  describeDestination,
+  destinationAt,
+  fetchDestinations,
+  findDestination,
+} from "../../actor/unattended/destinations.ts";
 import { historyOf, runningTurns, ShownRun } from "../../actor/unattended/history.ts";
+import { Refusal } from "../../cortex/refusal.ts";
+import { fetchPlaces, reportingTo } from "./reporting.ts";
 import {
   changeSchedule,
   createSchedule,
@@ -34,26 +43,56 @@ const Shown = ById.extend({
   every: z.string().nullable(),
   timezone: z.string(),
   conversation: z.string().nullable().describe("Null for wherever the user last wrote in private"),
+  to: z.string().nullable().describe("The id of the chat that it reports to. Null likewise"),
+  place: z.string().describe("Where it reports, in words"),
 });
+
+const To = DestinationName.optional().describe("telegram, matrix, web, or a private chat's name or id");
+const quoted = (name: string): string => `“${name}”`;
 
 export const endpoints = [
   endpoint({
     method: "post",
     path: "/api/schedules",
     summary: "Schedule a reminder or a task: once, at an interval or by cron",
-    body: When.extend({ kind: z.enum(KINDS), text: Text, conversation: ConversationName.optional() }),
+    body: When.extend({
+      kind: z.enum(KINDS),
+      text: Text,
+      to: To,
+      conversation: ConversationName.optional().describe("In place of `to`: a web chat, made if it is new"),
+    }),
     status: 201,
     response: Shown,
-    run: (actor, { body: { kind, text, conversation, ...when } }) =>
-      actor.db.transaction(() => {
-        const { key, setup } = openConversation(actor.db, apiAddress(conversation), text);
+    async run(actor, { body: { kind, text, to, conversation, ...when } }) {
+      if (to && conversation) throw new Refusal("invalid", "Give only one of to and conversation.");
+      const address = to ? (await findDestination(actor, to)).address : apiAddress(conversation);
+      const schedule = actor.db.transaction(() => {
+        const { key, setup } = openConversation(actor.db, address, text);
         const place = {
           conversation: key,
           scope: "owner",
           setup: { agent: setup?.agent, model: setup?.model },
         } as const;
-        return show(actor, createSchedule(actor, { kind, text, untrusted: false, ...place }, when));
-      }),
+        return createSchedule(actor, { kind, text, untrusted: false, ...place }, when);
+      });
+      return show(actor, schedule);
+    },
+  }),
+  endpoint({
+    method: "get",
+    path: "/api/destinations",
+    summary: "List the private chats that a schedule can report to",
+    response: z.object({
+      destinations: z.array(
+        z.object({ id: z.string().describe("For a schedule's `to`"), place: z.string() }),
+      ),
+    }),
+    run: async (actor) => ({
+      destinations: (await fetchDestinations(actor)).map((destination) => ({
+        id: destination.id,
+        place: describeDestination(actor, destination, quoted),
+      })),
+    }),
   }),
   endpoint({
     method: "post",
@@ -81,13 +120,19 @@ export const endpoints = [
       schedules: z.array(Shown),
       running: z.array(z.string()).describe("The runs of unattended work, to follow their events"),
     }),
-    run: (actor, { query }) => ({
-      schedules: listSchedules(actor.db)
-        .filter(({ next }) => query.finished || next !== null)
-        .map((schedule) => show(actor, schedule))
-        .sort((a, b) => Number(a.next === null) - Number(b.next === null)),
-      running: runningTurns(actor.db).map(({ id }) => id),
-    }),
+    async run(actor, { query }) {
+      const listed = listSchedules(actor.db).filter(({ next }) => query.finished || next !== null);
+      const running = runningTurns(actor.db).map(({ id }) => id);
+      const place = await fetchPlaces(actor, listed, quoted);
+      const schedules = listed.map((schedule) => ({
+        ...shownFields(actor, schedule),
+        place: place(schedule),
+      }));
+      return {
+        schedules: schedules.sort((a, b) => Number(a.next === null) - Number(b.next === null)),
+        running,
+      };
+    },
   }),
   endpoint({
     method: "get",
@@ -95,21 +140,30 @@ export const endpoints = [
     summary: "Read a schedule, with its latest runs",
     params: ById,
     response: Shown.extend({ runs: z.array(ShownRun).describe("Newest first") }),
-    run(actor, { params }) {
+    async run(actor, { params }) {
       const schedule = requireSchedule(actor.db, params.id);
-      return { ...show(actor, schedule), runs: historyOf(actor.db, schedule.id) };
+      return { runs: historyOf(actor.db, schedule.id), ...(await show(actor, schedule)) };
     },
   }),
   endpoint({
     method: "patch",
     path: "/api/schedules/{id}",
-    summary: "Change a schedule's text, time or zone",
+    summary: "Change a schedule's text, time or zone, or where it reports",
     params: ById,
-    body: When.extend({ text: Text.optional() }),
+    body: When.extend({ text: Text.optional(), to: To }),
     response: Shown,
-    run(actor, { params, body: { text, ...when } }) {
-      const changes = text ? { text, untrusted: false } : {};
-      return show(actor, changeSchedule(actor, requireSchedule(actor.db, params.id), changes, when));
+    async run(actor, { params, body: { text, to, ...when } }) {
+      const { agent } = requireSchedule(actor.db, params.id).setup;
+      const destination = to ? await findDestination(actor, to, agent) : undefined;
+      const changed = actor.db.transaction(() => {
+        const schedule = requireSchedule(actor.db, params.id);
+        const changes = {
+          ...(text && { text, untrusted: false }),
+          ...reportingTo(actor, destination, schedule),
+        };
+        return changeSchedule(actor, schedule, changes, when);
+      });
+      return show(actor, changed);
     },
   }),
   action("pause", "Pause a schedule", pauseSchedule),
@@ -139,9 +193,14 @@ function action(name: string, summary: string, act: typeof pauseSchedule): Endpo
   });
 }
 
-function show(actor: Actor, schedule: Schedule): z.infer<typeof Shown> {
+async function show(actor: Actor, schedule: Schedule): Promise<z.infer<typeof Shown>> {
+  return { ...shownFields(actor, schedule), place: (await fetchPlaces(actor, [schedule], quoted))(schedule) };
+}
+
+function shownFields(actor: Actor, schedule: Schedule): Omit<z.infer<typeof Shown>, "place"> {
   const { id, kind, text, next, cron, every, timezone, conversation } = schedule;
   const state = stateOf(actor, schedule);
+  const home = conversation === null ? null : readConversation(actor.db, conversation);
   return {
     id,
     kind,
@@ -151,6 +210,7 @@ function show(actor: Actor, schedule: Schedule): z.infer<typeof Shown> {
     cron,
     every,
     timezone,
-    conversation: conversation ? readConversation(actor.db, conversation).name : null,
+    conversation: home?.name ?? null,
+    to: home && destinationAt(actor, home).id,
   };
 }

@@ -34,12 +34,12 @@ export function timingFor({ db }: Actor, when: When, now = Date.now()): Timing {
   return timingOf(when, timeZoneOf(db) ?? "UTC", now);
 }
 
-export function createSchedule(actor: Actor, draft: Draft, when: When): Schedule {
+export function createSchedule(actor: Actor, draft: Draft, when: When, id = shortId("s")): Schedule {
   const timing = timingFor(actor, when);
   checkRoomRules(draft, timing);
   checkCount(actor, draft);
   requireStorage(actor);
-  return actor.db.transaction(() => saveSchedule(actor, { ...draft, ...timing, id: shortId("s") }));
+  return actor.db.transaction(() => saveSchedule(actor, { ...draft, ...timing, id }));
 }
 
 /** A new time replaces the old one whole, and `at` is on the user's clock. A new zone alone moves a cron to that clock. */

@@ -25,7 +25,7 @@ export const schedulesSection: Section<Record<string, Entry>> = {
     const before = configOf(actor, schedulesSection);
     checkPlan(actor, Object.keys(entries).length - Object.keys(before).length);
     for (const [name, entry] of Object.entries(entries)) {
-      yield* checkTerms(`schedules.${name}`, entry, read);
+      yield* checkTerms(`schedules.${name}`, entry, read, actor);
       // A time that has passed since it was applied is no fault.
       if (!sameTime(entry, before[name])) yield* checkTime(actor, `schedules.${name}`, entry);
     }
@@ -40,7 +40,9 @@ export const schedulesSection: Section<Record<string, Entry>> = {
       const timing = old && sameTime(entry, before[name]) ? old : timingFor(actor, entry);
       const { home, ...setup } = termsOf(actor, entry, entry.text);
       const { kind, text } = entry;
-      const conversation = home?.conversation ?? null;
+      const stays = entry.to && entry.to === before[name]?.to && !home;
+      // Its chat is unlinked now, and may be linked again.
+      const conversation = (stays ? old?.conversation : home?.conversation) ?? null;
       replaceSchedule(actor, old, {
         ...timing,
         id,

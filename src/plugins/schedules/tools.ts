@@ -4,6 +4,8 @@ import { parseInput, timestamp } from "../../actor/endpoint.ts";
 import { askerOf, homeOf, inheritance } from "../../actor/handing-on.ts";
 import { type ToolContext, tool } from "../../actor/plugin.ts";
 import { timeZoneOf } from "../../actor/profile.ts";
+import { type Destination, DestinationName } from "../../actor/unattended/destinations.ts";
+import { chooseDestination, confirmDestination, reportingTo } from "./reporting.ts";
 import {
   changeSchedule,
   createSchedule,
@@ -20,62 +22,71 @@ import { describe, details, overview, preview } from "./wording.ts";
 
 const MINUTES_IN_TEN_YEARS = 10 * 366 * 24 * 60;
 
-/** Small models fill every field, so null and "" count as left out. */
-const Times = z.object({
-  in_minutes: z.number().positive().max(MINUTES_IN_TEN_YEARS).nullish(),
-  at: z.string().nullish().describe("The user's local time, as YYYY-MM-DDTHH:MM"),
-  every: z.string().nullish().describe("To repeat, such as 2h"),
-  cron: z.string().nullish().describe("To repeat by the clock, such as 0 9 * * 1-5"),
-});
-const Zone = z.string().nullish().describe("If not the user's");
+/** Every request carries these, so their bounds are checked without being shown. */
+const Words = z.string().pipe(Text);
+const Fields = z
+  .object({
+    in_minutes: z.number().pipe(z.number().positive().max(MINUTES_IN_TEN_YEARS)),
+    at: z.string(),
+    every: z.string(),
+    cron: z.string(),
+    timezone: z.string(),
+    to: z.string().pipe(DestinationName),
+  })
+  .partial();
+type Fields = z.infer<typeof Fields>;
 
 export const setReminder = tool({
   name: "set_reminder",
-  description: "Send the user a text later, in this conversation. Give one of the times.",
-  parameters: z.object({ text: Text.describe("Sent word for word"), ...Times.shape }),
+  description:
+    "Send the user this text later. Give in_minutes, at (local YYYY-MM-DDTHH:MM), every (2h) or cron. to, if not here: telegram, matrix, web or a chat's name.",
+  parameters: lenient(z.object({ text: Words, ...Fields.omit({ timezone: true }).shape })),
   effect: "write",
   surface: "action",
   shared: true,
-  run: (context, { text, ...times }) => create(context, "reminder", text, whenOf(times)),
+  run: (context, { text, ...fields }) => create(context, "reminder", text, fields),
 });
 
 export const scheduleTask = tool({
   name: "schedule_task",
-  description: "Do some work later or regularly, and report in this conversation. Give one of the times.",
-  parameters: z.object({ text: Text.describe("What to do each time"), ...Times.shape, timezone: Zone }),
+  description:
+    "Do what text says later or regularly, and report. Give in_minutes, at (local), every (2h) or cron. to, if not here: telegram, matrix, web or a chat's name.",
+  parameters: lenient(z.object({ text: Words, ...Fields.shape })),
   effect: "write",
   surface: "action",
-  run: (context, { text, ...times }) => create(context, "task", text, whenOf(times)),
+  run: (context, { text, ...fields }) => create(context, "task", text, fields),
 });
 
 export const scheduleManage = tool({
   name: "schedule_manage",
-  description:
-    "List reminders and scheduled tasks, preview times, or act on one by its id. To cancel, delete.",
-  parameters: z.object({
-    action: z.enum(["list", "preview", "history", "change", "pause", "resume", "run", "delete"]),
-    id: z.string().nullish(),
-    text: Text.nullish(),
-    ...Times.shape,
-    timezone: Zone,
-  }),
+  description: "List reminders and tasks, or act on one by id. change can move it to another chat.",
+  parameters: lenient(
+    z.object({
+      action: z.enum(["list", "preview", "history", "change", "pause", "resume", "run", "delete"]),
+      id: z.string().optional(),
+      text: Words.optional(),
+      ...Fields.shape,
+    }),
+  ),
   effect: "write",
   surface: "action",
   shared: true,
-  run(context, { action, id, text, ...times }) {
+  async run(context, { action, id = "", text, ...fields }) {
     const { actor } = context;
     const reach = context.private ? "all" : homeOf(context).scope;
-    if (action === "preview") return preview(actor, timingFor(actor, whenOf(times)));
+    if (action === "preview") return preview(actor, timingFor(actor, whenOf(fields)));
     if (action === "list") {
-      const { text, listed } = overview(actor, reach);
+      const { text, listed } = await overview(actor, reach);
       return { text, untrusted: listed.some(({ untrusted }) => untrusted) };
     }
-    const schedule = requireSchedule(actor.db, id ?? "", reach);
-    // Why a task failed can quote whatever it read.
-    if (action === "history")
-      return { text: details(actor, schedule), untrusted: schedule.untrusted || schedule.kind === "task" };
+    const schedule = requireSchedule(actor.db, id, reach);
+    if (action === "history") {
+      // Why a task failed can quote whatever it read.
+      const untrusted = schedule.untrusted || schedule.kind === "task";
+      return { text: await details(actor, schedule, reach), untrusted };
+    }
     requireAttended(context);
-    if (action === "change") return describe(actor, change(context, schedule, text, whenOf(times)));
+    if (action === "change") return change(context, schedule, text, fields);
     if (action === "pause") return describe(actor, pauseSchedule(actor, schedule));
     if (action === "resume") return describe(actor, resumeSchedule(actor, schedule));
     if (action === "run") return `Started. ${describe(actor, runSchedule(actor, schedule))}`;
@@ -84,23 +95,57 @@ export const scheduleManage = tool({
   },
 });
 
-function create(context: ToolContext, kind: Schedule["kind"], text: string, when: When): string {
-  const { actor } = context;
+async function create(
+  context: ToolContext,
+  kind: Schedule["kind"],
+  text: string,
+  fields: Fields,
+): Promise<string> {
+  const { actor, agent } = context;
+  const when = whenOf(fields);
   if (kind === "task" || when.every || when.cron) requireAttended(context);
-  const schedule = createSchedule(actor, { kind, ...written(context, text), ...homeOf(context) }, when);
+  const destination = await destinationFor(context, fields, agent.name);
+  const draft = { kind, ...written(context, text), ...homeOf(context) };
+  const schedule = actor.db.transaction(() =>
+    createSchedule(actor, { ...draft, ...reportingTo(actor, destination, draft) }, when),
+  );
   const guessed = (when.cron || when.at?.endsWith("Z") === false) && !when.timezone && !timeZoneOf(actor.db);
-  return describe(actor, schedule) + (guessed ? " The user's time zone is not known, so that is UTC." : "");
+  return (
+    describe(actor, schedule) +
+    (guessed ? " The user's time zone is not known, so that is UTC." : "") +
+    confirmDestination(actor, destination)
+  );
 }
 
-function change(
+async function change(
   context: ToolContext,
-  schedule: Schedule,
-  text: string | null | undefined,
-  when: When,
-): Schedule {
-  if (text && context.private && schedule.scope !== "owner")
+  { id, scope, setup }: Schedule,
+  text: string | undefined,
+  fields: Fields,
+): Promise<string> {
+  const { actor } = context;
+  if (text && context.private && scope !== "owner")
     throw new Error("that reminder is a shared room's, so its text can be changed only from there.");
-  return changeSchedule(context.actor, schedule, text ? written(context, text) : {}, when);
+  const destination = await destinationFor(context, fields, setup.agent);
+  const changed = actor.db.transaction(() => {
+    // It may have fired while the chat was looked for.
+    const schedule = requireSchedule(actor.db, id);
+    const changes = { ...(text && written(context, text)), ...reportingTo(actor, destination, schedule) };
+    return changeSchedule(actor, schedule, changes, whenOf(fields));
+  });
+  return describe(actor, changed) + confirmDestination(actor, destination);
+}
+
+async function destinationFor(
+  context: ToolContext,
+  { to }: Fields,
+  agent: string | undefined,
+): Promise<Destination | undefined> {
+  if (!to) return undefined;
+  const asker = { home: homeOf(context), private: context.private, agent };
+  const destination = await chooseDestination(context.actor, asker, to);
+  context.signal.throwIfAborted();
+  return destination;
 }
 
 /** A task runs as the agent that wrote it, so that no agent borrows another's tools. */
@@ -116,8 +161,14 @@ function requireAttended(context: ToolContext): void {
     throw new Error("unattended work and helpers can only list schedules, and set a reminder for one time.");
 }
 
-function whenOf({ in_minutes: minutes, ...times }: z.infer<typeof Times>): When {
-  if (minutes && times.at) throw new Error("give only one of in_minutes and at.");
-  const at = minutes ? timestamp(Date.now() + Math.round(minutes * 60_000)) : times.at;
-  return parseInput(When, Object.fromEntries(Object.entries({ ...times, at }).filter(([, value]) => value)));
+function whenOf({ in_minutes: minutes, at, every, cron, timezone }: Fields): When {
+  if (minutes && at) throw new Error("give only one of in_minutes and at.");
+  const time = minutes ? timestamp(Date.now() + Math.round(minutes * 60_000)) : at;
+  return parseInput(When, { at: time, every, cron, timezone });
+}
+
+/** Small models fill every field, so null and "" count as left out. */
+function lenient<Input>(schema: z.ZodType<Input>): z.ZodType<Input> {
+  const isGiven = ([, value]: [string, unknown]): boolean => value !== null && value !== "";
+  return z.preprocess((given) => Object.fromEntries(Object.entries(Object(given)).filter(isGiven)), schema);
 }

@@ -4,6 +4,7 @@ import { bullets, literal } from "../../actor/command.ts";
 import { localTime, timeZoneOf } from "../../actor/profile.ts";
 import { historyLines } from "../../actor/unattended/history.ts";
 import { clipToTokens } from "../../cortex/tokens.ts";
+import { fetchPlaces } from "./reporting.ts";
 import { listSchedules, type Reach, type Schedule, stateOf } from "./store.ts";
 import { describeRhythm, type Timing, upcoming } from "./when.ts";
 
@@ -22,19 +23,19 @@ export function describe(actor: Actor, schedule: Schedule): string {
   return cron || every ? `${name} (${rhythm}) is next due on ${time}.` : `${name} is set for ${time}.`;
 }
 
-export function overview(actor: Actor, reach: Reach): { text: string; listed: Schedule[] } {
+export async function overview(actor: Actor, reach: Reach): Promise<{ text: string; listed: Schedule[] }> {
   const all = listSchedules(actor.db, reach).filter(({ next }) => next !== null);
   const listed = all.slice(0, LISTED);
-  const lines = listed.map(
-    (each) => `${describe(actor, each)} ${literal(clipToTokens(each.text, LISTED_TOKENS))}`,
-  );
+  const headline = await headlines(actor, listed, reach);
+  const lines = listed.map((each) => `${headline(each)} ${literal(clipToTokens(each.text, LISTED_TOKENS))}`);
   if (all.length > LISTED) lines.push(`And ${all.length - LISTED} that are due later.`);
   return { text: bullets(lines) || "Nothing is scheduled.", listed };
 }
 
-export function details(actor: Actor, schedule: Schedule): string {
+export async function details(actor: Actor, schedule: Schedule, reach: Reach): Promise<string> {
   const runs = bullets(historyLines(actor.db, schedule.id)) || "It has not run yet.";
-  return [describe(actor, schedule), literal(schedule.text), runs].join("\n\n");
+  const headline = await headlines(actor, [schedule], reach);
+  return [headline(schedule), literal(schedule.text), runs].join("\n\n");
 }
 
 export function preview(actor: Actor, timing: Timing): string {
@@ -44,4 +45,15 @@ export function preview(actor: Actor, timing: Timing): string {
 function onBothClocks({ db }: Actor, time: number, zone: string): string {
   const [users, own] = [localTime(time, timeZoneOf(db) ?? zone), localTime(time, zone)];
   return users === own ? users : `${users}, which is ${own}`;
+}
+
+/** A shared room sees only its own reminders, which all go there. */
+async function headlines(
+  actor: Actor,
+  schedules: readonly Schedule[],
+  reach: Reach,
+): Promise<(schedule: Schedule) => string> {
+  if (reach !== "all") return (schedule) => describe(actor, schedule);
+  const place = await fetchPlaces(actor, schedules);
+  return (schedule) => `${describe(actor, schedule)} It goes to ${place(schedule)}.`;
 }

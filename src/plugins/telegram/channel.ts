@@ -1,7 +1,11 @@
 import { type Channel, Undeliverable } from "../../actor/channel.ts";
+import { validSettings } from "../../actor/feature.ts";
+import { listLinks } from "../../actor/linking/links.ts";
 import { splitMarkdown } from "../../actor/split-text.ts";
 import { chatOf, hostedGroups } from "./chats.ts";
-import { CHANNEL, isGroup } from "./place.ts";
+import { HOW_TO_LINK } from "./feature.ts";
+import { addressOf, CHANNEL, isGroup } from "./place.ts";
+import { telegramSettings } from "./settings.ts";
 
 /** Of 4096. The rest is for a code block that is closed and opened again, and a word on a repeated send. */
 const PART_LENGTH = 3900;
@@ -30,6 +34,14 @@ export const channel: Channel = {
     (await import("./bot.ts")).botOf(env).download(String(file), maxBytes),
   rooms: async (actor) =>
     hostedGroups(actor).map(({ room, title }) => ({ id: room, names: title ? [title] : [] })),
+  privateChats: {
+    label: "Telegram",
+    list: ({ db, env }) =>
+      listLinks(db)
+        .filter((link) => link.channel === CHANNEL && validSettings(telegramSettings, env))
+        .map(({ subject }) => addressOf(subject)),
+    howToLink: (env) => validSettings(telegramSettings, env) && HOW_TO_LINK,
+  },
   gathers: true,
   approves: true,
 };

@@ -1,8 +1,10 @@
 // All that talks to Telegram is loaded on first use, so a deployment without a bot never compiles it.
+
 import { z } from "zod";
 import { shown, withheld } from "../../actor/holding.ts";
 import type { Plugin } from "../../actor/plugin.ts";
 import { channel } from "./channel.ts";
+import { features } from "./feature.ts";
 import { forgetter } from "./forgetter.ts";
 import { farewell, linkedPeople, linker } from "./linker.ts";
 import { adopt, hear, withdraw } from "./operations.ts";
@@ -15,6 +17,7 @@ export const telegram: Plugin = {
   settings: [telegramSettings],
   channels: [channel],
   linker,
+  features,
   forgetters: [forgetter],
   holding: { tables: [shown(groups), withheld(pending)], farewell },
   operations: [hear, adopt, withdraw, isHintDue, linkPerson, pointGroup],

@@ -14,7 +14,7 @@ export const webhooksSection: Section<Record<string, Settings>> = {
   *check(hooks, read, actor) {
     for (const [name, hook] of Object.entries(hooks)) {
       const path = `webhooks.${name}`;
-      yield* checkTerms(path, hook, read);
+      yield* checkTerms(path, hook, read, actor);
       yield* checkSecret(actor, `${path}.secret`, hook.secret);
       if (hook.secret && hook.signature === "none")
         yield `${path}.signature: must name a scheme, or the secret checks nothing`;

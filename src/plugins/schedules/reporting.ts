@@ -1,0 +1,91 @@
+// Where a schedule reports, as the user names it and as they are shown it.
+import type { Actor } from "../../actor/actor.ts";
+import { literal } from "../../actor/command.ts";
+import { openConversation, readConversation } from "../../actor/conversations.ts";
+import {
+  type Destination,
+  describeDestination,
+  destinationAt,
+  findDestination,
+  isLost,
+  withChatName,
+} from "../../actor/unattended/destinations.ts";
+import { Refusal } from "../../cortex/refusal.ts";
+import type { Scope } from "../../cortex/scope.ts";
+import type { Schedule } from "./store.ts";
+
+export interface Asker {
+  /** The conversation in which it was asked for. */
+  home: { conversation: number; scope: Scope };
+  /** The owner is asking, and nobody else will see the answer. */
+  private: boolean;
+  agent?: string | undefined;
+}
+
+const HERE = /^(here|this (chat|conversation|room|thread))$/i;
+
+/** Undefined if the words mean the shared room that they were said in, where its reminders go anyway. */
+export async function chooseDestination(
+  actor: Actor,
+  asker: Asker,
+  given: string,
+): Promise<Destination | undefined> {
+  const home = readConversation(actor.db, asker.home.conversation);
+  if (!asker.private || asker.home.scope !== "owner") {
+    if (HERE.test(given)) return undefined;
+    throw new Refusal(
+      "forbidden",
+      "Others can read this conversation, so its reminders stay here. To have one elsewhere, ask in private.",
+    );
+  }
+  // Said on Matrix, "Matrix" is this room, however many others there are.
+  if (HERE.test(given) || given.toLowerCase() === home.channel)
+    return withChatName(actor, destinationAt(actor, home));
+  return findDestination(actor, given, asker.agent);
+}
+
+/** The change that sends a schedule there. `text` gives its title to a conversation that is new. */
+export function reportingTo(
+  { db }: Actor,
+  destination: Destination | undefined,
+  { text, scope }: Pick<Schedule, "text" | "scope">,
+): Partial<Pick<Schedule, "conversation">> {
+  if (!destination) return {};
+  if (scope !== "owner") throw new Refusal("forbidden", "That reminder is a shared room's, and stays there.");
+  const { address, names } = destination;
+  return { conversation: openConversation(db, address, names[0] ?? text).key };
+}
+
+export function confirmDestination(actor: Actor, destination: Destination | undefined): string {
+  return destination ? ` It goes to ${describeDestination(actor, destination)}.` : "";
+}
+
+/** Where each of some schedules reports, for the owner's eyes. Each chat's name is asked for once. */
+export async function fetchPlaces(
+  actor: Actor,
+  schedules: readonly Schedule[],
+  quote = literal,
+): Promise<(schedule: Schedule) => string> {
+  const keyOf = ({ conversation, scope }: Schedule): string => `${conversation} ${scope}`;
+  const distinct = new Map(schedules.map((schedule) => [keyOf(schedule), schedule]));
+  const places = new Map(
+    await Promise.all(
+      Array.from(distinct, async ([key, each]) => [key, await fetchPlace(actor, each, quote)] as const),
+    ),
+  );
+  return (schedule) => places.get(keyOf(schedule)) ?? "";
+}
+
+async function fetchPlace(
+  actor: Actor,
+  { conversation, scope }: Schedule,
+  quote: typeof literal,
+): Promise<string> {
+  const usual = "where you last wrote in private";
+  if (conversation === null) return usual;
+  const destination = destinationAt(actor, readConversation(actor.db, conversation));
+  const channel = describeDestination(actor, { ...destination, names: [] });
+  if (scope !== "owner") return `a shared room on ${channel}`;
+  if (isLost(actor, destination.address)) return `${usual}, since its chat on ${channel} is gone or shared`;
+  return describeDestination(actor, await withChatName(actor, destination), quote);
+}
