@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { PROVIDER_NAMES } from "../agent/providers.ts";
+import { PROVIDER_NAMES } from "../agent/providers/quirks.ts";
 import { Name, namedEntries, type Section } from "./config.ts";
 import { listSecrets, SecretName } from "./secrets.ts";
 import { HttpUrl, MODEL_LIMITS, offeredModels } from "./settings.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { EmbeddingEndpoint } from "../agent/embedding-client.ts";
 import { REQUEST_MINUTES } from "../agent/model-fault.ts";
-import { PROVIDER_NAMES } from "../agent/providers.ts";
+import { PROVIDER_NAMES } from "../agent/providers/quirks.ts";
 import { Refusal } from "../cortex/refusal.ts";
 
 /** Reads a group of settings, or refuses with the names of those that are missing or wrong. */

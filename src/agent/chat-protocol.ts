@@ -1,9 +1,9 @@
 import type { OpenAI } from "openai";
 import { hash } from "../cortex/hash.ts";
 import type { ModelRequest } from "./model.ts";
-import type { OpaqueFields, Quirks } from "./providers.ts";
-import { type Entry, parseArguments, type Reply, type Said } from "./transcript.ts";
-import { toWireFormat, toWireTool } from "./wire-tools.ts";
+import type { OpaqueFields, Quirks } from "./providers/quirks.ts";
+import { toWireFormat, toWireTool } from "./schema/wire-tools.ts";
+import { type Entry, type Media, parseArguments, type Reply, type Said } from "./transcript.ts";
 
 /** Whom a request is written for. */
 export interface Dialect {
@@ -12,6 +12,15 @@ export interface Dialect {
   provider: string;
   quirks: Quirks;
   seesImages: boolean;
+  /** The endpoint's own, until a refusal shows that they are smaller. */
+  windowTokens: number;
+  outputTokens: number;
+  /** A refusal has named the model's own output limit. */
+  outputLowered?: boolean;
+}
+
+export function canSee({ seesImages, quirks }: Dialect, { type }: Media): boolean {
+  return seesImages && !quirks.refusedImages?.includes(type);
 }
 
 /** The `data` of `Reply.opaque`. */
@@ -35,9 +44,15 @@ export function toWireRequest(
       { role: "system", content: contentOf(system) },
       ...entries.map((entry) => toWireMessage(entry, dialect)),
     ],
-    ...(tools.length > 0 && { tools: tools.map((tool) => toWireTool(tool, quirks)) }),
+    ...(tools.length > 0 && {
+      tools: tools.map((tool) => ({ type: "function", function: toWireTool(tool, quirks.schemas) })),
+    }),
     ...(tools.length > 0 && quirks.toolsWithoutReasoning && { reasoning_effort: "none" }),
-    ...(format && quirks.takesSchema && { response_format: toWireFormat(format, quirks) }),
+    ...(format &&
+      quirks.takesSchema && {
+        response_format: { type: "json_schema", json_schema: toWireFormat(format, quirks.schemas) },
+      }),
+    ...quirks.sampling,
     [quirks.limitField]: outputLimit,
     stream: true,
     ...(quirks.askForUsage && { stream_options: { include_usage: true } }),
@@ -80,17 +95,17 @@ function toWireReply(
 }
 
 function partsOf({ text, media = [] }: Said, dialect: Dialect): string | OpenAI.ChatCompletionContentPart[] {
-  if (media.length === 0 || !dialect.seesImages) {
-    const missing = media.map(
-      ({ name }) => `\n[You cannot see the attachment ${name}. Do not guess what is in it.]`,
-    );
-    return contentOf(text + missing.join(""));
-  }
-  const images = media.map(({ type, base64 }) => ({
-    type: "image_url" as const,
-    image_url: { url: `data:${type};base64,${base64}` },
-  }));
-  return [{ type: "text", text: contentOf(text) }, ...images];
+  const missing = media
+    .filter((image) => !canSee(dialect, image))
+    .map(({ name }) => `\n[You cannot see the attachment ${name}. Do not guess what is in it.]`);
+  const words = contentOf(text + missing.join(""));
+  const images = media
+    .filter((image) => canSee(dialect, image))
+    .map(({ type, base64 }) => ({
+      type: "image_url" as const,
+      image_url: { url: `data:${type};base64,${base64}` },
+    }));
+  return images.length > 0 ? [{ type: "text", text: words }, ...images] : words;
 }
 
 /** Half of a surrogate pair, which cutting a text can leave, makes strict servers refuse the whole body. */

@@ -4,8 +4,8 @@ import { BYTES_PER_TOKEN, clipToTokens } from "../cortex/tokens.ts";
 import type { Dialect, Opaque } from "./chat-protocol.ts";
 import { MAX_ANSWER_LENGTH, type ModelAnswer, type ModelRequest, type Usage } from "./model.ts";
 import { Fault } from "./model-fault.ts";
+import type { OpaqueFields } from "./providers/quirks.ts";
 import { readUsage } from "./providers/usage.ts";
-import type { OpaqueFields } from "./providers.ts";
 import { addFragment, argumentsOf, type Fragment, finishCalls, type StreamedCall } from "./streamed-calls.ts";
 import { parseArguments } from "./transcript.ts";
 
@@ -20,7 +20,8 @@ interface Detail {
 }
 
 export interface Delta {
-  content?: string | { text?: string }[] | null;
+  /** Workers AI sends a piece that is all digits as a number. */
+  content?: string | number | { text?: string }[] | null;
   refusal?: string | null;
   tool_calls?: Fragment[] | null;
   reasoning_content?: string | null;
@@ -36,10 +37,13 @@ export interface Chunk {
   /** llama.cpp's own figures. */
   timings?: unknown;
   error?: unknown;
+  /** Workers AI's name for it. */
+  errors?: unknown[] | null;
   x_groq?: { usage?: unknown; error?: unknown };
 }
 
 const OUT_OF_ROOM = /^(length|max_tokens|model_length|model_context_window_exceeded)$/i;
+const OVERFLOWED = /^model_context_window_exceeded$/;
 const FILTERED = /^(content_filter|safety|recitation|prohibited_content|refusal)/i;
 const BROKEN = /error|abort|insufficient_system_resource|malformed/i;
 
@@ -78,8 +82,8 @@ export class Completion {
 
   add(chunk: Chunk): void {
     const choice = chunk.choices?.[0];
-    const error = chunk.error ?? choice?.error ?? chunk.x_groq?.error;
-    if (error) throw new Fault("reported", { detail: messageOf(error) });
+    const error = chunk.error ?? chunk.errors?.[0] ?? choice?.error ?? chunk.x_groq?.error;
+    if (error) throw new Fault("reported", { detail: messageOf(error), body: error });
     this.#usage = chunk.usage ?? chunk.x_groq?.usage ?? this.#usage;
     this.#timings = chunk.timings ?? this.#timings;
     this.#finish = choice?.finish_reason || this.#finish;
@@ -88,7 +92,7 @@ export class Completion {
     const { content, refusal, reasoning, reasoning_content, reasoning_details, extra_content } = delta;
     const words = Array.isArray(content)
       ? content.map(({ text }) => text ?? "").join("")
-      : String(content || refusal || "");
+      : String(content ?? "") || refusal || "";
     const fragments = delta.tool_calls ?? [];
     const details = reasoning_details ?? [];
     const thought = reasoning_content || reasoning || details.map(wordsOf).join("");
@@ -130,6 +134,9 @@ export class Completion {
     const whole = this.#calls.length > 0 && this.#calls.every(parseArguments);
     if (BROKEN.test(this.#finish) || !(this.finished || whole)) throw new Fault("broken");
     if (FILTERED.test(this.#finish)) throw new Fault("filtered");
+
+    if (OVERFLOWED.test(this.#finish) && this.#bytes === 0)
+      throw new Fault("reported", { detail: this.#finish });
 
     const cutOff = OUT_OF_ROOM.test(this.#finish);
     const calls = finishCalls(this.#calls, request, quirks, cutOff);

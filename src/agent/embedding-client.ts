@@ -3,7 +3,7 @@ import { z } from "zod";
 import { clipToTokens, estimateTokens } from "../cortex/tokens.ts";
 import type { Meter } from "./model.ts";
 import { retryAfterOf } from "./model-fault.ts";
-import { CLIENT_OPTIONS } from "./providers.ts";
+import { CLIENT_OPTIONS } from "./providers/quirks.ts";
 
 export interface EmbeddingEndpoint {
   baseUrl: string;

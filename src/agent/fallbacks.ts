@@ -1,4 +1,4 @@
-import { type Model, ModelError } from "./model.ts";
+import { ContextOverflow, type Model, ModelError } from "./model.ts";
 import { withNotes } from "./model-client.ts";
 import { sizeOfRequest } from "./size.ts";
 
@@ -10,7 +10,8 @@ export interface Candidate {
 
 /**
  * Asks each model in turn until one answers. That one is asked first at the turn's later steps, so that they do not
- * each wait for the same failure. A refusal by the meter is no ModelError, and ends it at once.
+ * each wait for the same failure. A refusal by the meter is no ModelError, and ends it at once. So does an
+ * overflow of the chosen model, which the caller can mend by compacting. A fallback's overflow is one more failure.
  */
 export function withFallbacks(chosen: Candidate, fallbacks: readonly Candidate[]): Model {
   if (fallbacks.length === 0) return chosen.model;
@@ -33,6 +34,7 @@ export function withFallbacks(chosen: Candidate, fallbacks: readonly Candidate[]
         ]);
       } catch (error) {
         if (!(error instanceof ModelError)) throw error;
+        if (error instanceof ContextOverflow && candidate === chosen) throw error;
         failures.set(candidate, error.message);
       }
     }

@@ -1,6 +1,7 @@
 import { hash } from "../cortex/hash.ts";
-import type { Dialect } from "./chat-protocol.ts";
+import { canSee, type Dialect } from "./chat-protocol.ts";
 import {
+  ContextOverflow,
   type Meter,
   type Model,
   type ModelAnswer,
@@ -10,7 +11,8 @@ import {
 } from "./model.ts";
 import { type Blame, explain, Fault, mayBeTheMedia, waitBeforeRetry } from "./model-fault.ts";
 import { type Connection, requestOnce } from "./model-request.ts";
-import { corrected, type Provider, quirksOf } from "./providers.ts";
+import { readOutputLimit, readOverflow } from "./providers/overflow.ts";
+import { corrected, type Provider, quirksOf } from "./providers/quirks.ts";
 import type { Media } from "./transcript.ts";
 
 export interface ModelEndpoint extends Connection, Blame {
@@ -18,17 +20,23 @@ export interface ModelEndpoint extends Connection, Blame {
   provider: Provider | undefined;
 }
 
+const OVERFLOW = "This conversation is too long for the model.";
+/** An overflow that names no size may be the output limit's fault, so that is halved, down to this. */
+const MIN_OUTPUT_TOKENS = 1024;
+
 /**
- * A model behind an OpenAI-compatible endpoint, with retries. It remembers what the endpoint has
+ * A model behind an endpoint, with retries. It remembers what the endpoint has
  * refused, so one connection should serve all the steps of a turn.
  */
 export function connectModel(endpoint: ModelEndpoint, meter: Meter): Model {
-  const { baseUrl, model, provider } = endpoint;
+  const { baseUrl, model, provider, windowTokens, outputTokens } = endpoint;
   let working: Dialect = {
     model,
     provider: hash("provider", baseUrl, model).slice(0, 16),
-    quirks: quirksOf(baseUrl, provider),
+    quirks: quirksOf(baseUrl, provider, model),
     seesImages: true,
+    windowTokens,
+    outputTokens,
   };
   return async (request) => {
     const media = request.entries.flatMap((entry) => (entry.role === "user" && entry.media) || []);
@@ -37,7 +45,7 @@ export function connectModel(endpoint: ModelEndpoint, meter: Meter): Model {
       try {
         const answer = await requestOnce(endpoint, dialect, meter, request);
         working = dialect;
-        const unseen = dialect.seesImages ? [] : media;
+        const unseen = media.filter((image) => !canSee(dialect, image));
         return withNotes(
           { ...answer, model },
           unseen.map(
@@ -47,6 +55,11 @@ export function connectModel(endpoint: ModelEndpoint, meter: Meter): Model {
         );
       } catch (error) {
         if (!(error instanceof Fault)) throw error;
+        const overflow = readOverflow(error);
+        if (overflow) {
+          working = narrowed(dialect, overflow.windowTokens);
+          throw new ContextOverflow(OVERFLOW, overflow.windowTokens);
+        }
         const next = plainer(dialect, error, media) ?? unconstrained(dialect, error, request);
         const wait = next ? 0 : waitBeforeRetry(error, failures++);
         if (wait === undefined) {
@@ -67,6 +80,14 @@ export function withNotes(answer: ModelAnswer, notes: readonly string[]): ModelA
     : answer;
 }
 
+/** The caller shortens the input. This makes the next request's output limit fit beside it. */
+function narrowed(dialect: Dialect, realWindow: number | undefined): Dialect {
+  const { windowTokens, outputTokens } = dialect;
+  return realWindow && realWindow < windowTokens
+    ? { ...dialect, windowTokens: realWindow }
+    : { ...dialect, outputTokens: Math.min(outputTokens, Math.max(MIN_OUTPUT_TOKENS, outputTokens >> 1)) };
+}
+
 /** Support for schemas goes by the model and by the schema, and no two providers word the refusal alike. */
 function unconstrained(
   dialect: Dialect,
@@ -80,8 +101,12 @@ function unconstrained(
 
 /** A way to ask again without what may have been refused. */
 function plainer(dialect: Dialect, fault: Fault, media: readonly Media[]): Dialect | undefined {
+  const outputTokens = readOutputLimit(fault);
+  // Only once, or an endpoint that named a lower limit each time would be asked without end.
+  if (outputTokens && outputTokens < dialect.outputTokens && !dialect.outputLowered)
+    return { ...dialect, outputTokens, outputLowered: true };
   const quirks = corrected(dialect.quirks, fault.status, fault.detail);
   if (quirks) return { ...dialect, quirks };
-  const blamesImages = dialect.seesImages && media.length > 0 && mayBeTheMedia(fault);
+  const blamesImages = media.some((image) => canSee(dialect, image)) && mayBeTheMedia(fault);
   return blamesImages ? { ...dialect, seesImages: false } : undefined;
 }

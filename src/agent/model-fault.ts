@@ -13,21 +13,29 @@ interface Particulars {
   status?: number;
   /** The provider's words, which may quote the key. */
   detail?: string;
+  /** The whole error that it sent, with any codes and figures. */
+  body?: unknown;
   retryAfterMs?: number | undefined;
 }
+
+/** Of an error's text. Patterns are run over it, and a user's own endpoint can send anything. */
+const MAX_DETAIL_LENGTH = 4000;
 
 /** Why one request to a provider gave no answer. */
 export class Fault extends Error {
   readonly kind: Kind;
   readonly status: number;
   readonly detail: string;
+  /** As JSON. */
+  readonly body: string;
   readonly retryAfterMs: number | undefined;
 
-  constructor(kind: Kind, { status = 0, detail = "", retryAfterMs }: Particulars = {}) {
+  constructor(kind: Kind, { status = 0, detail = "", body = "", retryAfterMs }: Particulars = {}) {
     super(kind);
     this.kind = kind;
     this.status = status;
-    this.detail = detail;
+    this.detail = detail.slice(0, MAX_DETAIL_LENGTH);
+    this.body = JSON.stringify(body).slice(0, MAX_DETAIL_LENGTH);
     this.retryAfterMs = retryAfterMs;
   }
 }

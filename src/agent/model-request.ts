@@ -5,7 +5,7 @@ import { type Chunk, Completion } from "./completion.ts";
 import { type Meter, type ModelAnswer, ModelError, type ModelRequest, type Reservation } from "./model.ts";
 import { Fault, retryAfterOf } from "./model-fault.ts";
 import { chunksOf, watchStream } from "./model-stream.ts";
-import { CLIENT_OPTIONS } from "./providers.ts";
+import { CLIENT_OPTIONS } from "./providers/quirks.ts";
 import { fromResponsesEvents, toResponsesRequest } from "./responses-protocol.ts";
 import { sizeOfRequest } from "./size.ts";
 
@@ -36,7 +36,7 @@ export async function requestOnce(
   meter: Meter,
   request: ModelRequest,
 ): Promise<ModelAnswer> {
-  const { windowTokens, outputTokens } = connection;
+  const { windowTokens, outputTokens } = dialect;
   const input = sizeOfRequest(request);
   // Some servers refuse a limit that does not fit the window together with the input.
   const output = Math.min(
@@ -129,6 +129,6 @@ function faultOf(sdk: typeof OpenAI, error: unknown): Fault | ModelError {
       : new Fault("unreachable");
   }
   if (!(error instanceof sdk.APIError)) return new Fault("broken");
-  const { status, message: detail, headers } = error;
-  return new Fault("refused", { status, detail, retryAfterMs: retryAfterOf(headers) });
+  const { status, message: detail, error: body, headers } = error;
+  return new Fault("refused", { status, detail, body, retryAfterMs: retryAfterOf(headers) });
 }

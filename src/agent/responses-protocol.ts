@@ -1,7 +1,7 @@
 // OpenAI's Responses API, which its newer models need to call tools, as a translation of chat completions.
 import type { OpenAI } from "openai";
 import type { Chunk, Delta } from "./completion.ts";
-import type { OpaqueFields } from "./providers.ts";
+import type { OpaqueFields } from "./providers/quirks.ts";
 
 /**
  * No item has an id, which the provider would look for among what it has not stored. Each has its type, without which

@@ -1,6 +1,7 @@
 import { estimateTokens } from "../cortex/tokens.ts";
 import type { ModelRequest } from "./model.ts";
-import { schemaOf, type ToolDescription } from "./tool.ts";
+import { toWireTool } from "./schema/wire-tools.ts";
+import type { ToolDescription } from "./tool.ts";
 import type { Entry } from "./transcript.ts";
 
 const TOKENS_PER_ENTRY = 4;
@@ -14,9 +15,10 @@ export function sizeOfEntries(entries: readonly Entry[]): number {
 }
 
 export function sizeOfTool(tool: ToolDescription): number {
-  return known.getOrInsertComputed(tool, () =>
-    estimateTokens(tool.name + tool.description + JSON.stringify(schemaOf(tool))),
-  );
+  return known.getOrInsertComputed(tool, () => {
+    const { name, description, parameters } = toWireTool(tool, "full");
+    return estimateTokens(name + description + JSON.stringify(parameters));
+  });
 }
 
 export function sizeOfRequest({

@@ -1,8 +1,8 @@
 import { shortId } from "../cortex/hash.ts";
 import type { ModelRequest } from "./model.ts";
-import type { OpaqueFields, Quirks } from "./providers.ts";
+import type { OpaqueFields, Quirks } from "./providers/quirks.ts";
+import { hasParameters } from "./schema/wire-tools.ts";
 import { parseArguments, type ToolCall } from "./transcript.ts";
-import { hasParameters } from "./wire-tools.ts";
 
 /** A piece of a tool call. Providers leave out, repeat and reuse each of these fields. */
 export interface Fragment {

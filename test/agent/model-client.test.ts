@@ -1,52 +1,8 @@
-// Loaded ahead, because under vitest it takes longer than a test waits.
-import "openai";
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { connectModel } from "../../src/agent/model-client.ts";
+import { ask } from "../support/ask-provider.ts";
 import { responsesApi } from "../support/responses-api.ts";
-import { call, chunk, refuse, scriptedModel } from "../support/scripted-model.ts";
-
-const URLS = {
-  openai: "https://api.openai.com/v1",
-  anthropic: "https://api.anthropic.com/v1/",
-  gemini: "https://generativelanguage.googleapis.com/v1beta/openai/",
-  openrouter: "https://openrouter.ai/api/v1",
-  groq: "https://api.groq.com/openai/v1",
-  deepseek: "https://api.deepseek.com",
-  ollama: "http://models.example:11434/v1",
-  generic: "https://api.openai.com.example/v1",
-};
-
-/** Asks a provider whose URL only the injected fetch ever sees. */
-async function ask(
-  provider,
-  { script = () => ["Hi."], media, earlier = [], tools = [], windowTokens = 32_000, format, fetch },
-) {
-  const scripted = scriptedModel();
-  scripted.on("", script);
-  const model = connectModel(
-    {
-      baseUrl: URLS[provider],
-      model: "any",
-      fetch: (...args) => (fetch ?? scripted.fetch)(new Request(...args)),
-      windowTokens,
-      outputTokens: 8192,
-      timeoutSeconds: 60,
-    },
-    async (_model, { output }) => ({ output, extend: () => 0, settle() {} }),
-  );
-  const entries = [...earlier, { role: "user", text: "Hello", media }];
-  const { reply } = await model({
-    system: "Be brief.",
-    entries,
-    format,
-    tools,
-    signal: new AbortController().signal,
-    onText() {},
-    onReset() {},
-  });
-  return { reply, sent: scripted.requests().at(-1), requests: scripted.requests() };
-}
+import { call, chunk, refuse } from "../support/scripted-model.ts";
 
 const tool = (name, parameters, jsonSchema) => ({ name, description: "", parameters, jsonSchema });
 const photo = { name: "cat.png", type: "image/png", base64: "AAAA" };

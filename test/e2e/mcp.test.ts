@@ -3,6 +3,7 @@ import { createServer as everything } from "@modelcontextprotocol/server-everyth
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { dump, startDormouse } from "../support/dormouse.ts";
 import { host, listen, mcpUser, READS, toolServer, WRITES } from "../support/mcp.ts";
+import { ALTERNATIVES } from "../support/mcp-schemas.ts";
 import { call, never } from "../support/scripted-model.ts";
 
 let dormouse, first, second, unlisted;
@@ -272,6 +273,40 @@ describe("a list of tools", () => {
     expect(offered[0].length).toBeLessThan(45);
     expect(offered.map((names) => names.includes("shop__report_347"))).toEqual([false, true, true]);
     expect(hosted.ran).toEqual(["report_347"]);
+  });
+
+  test("keeps every choice of a schema that has alternatives at its top", async () => {
+    const tools = ALTERNATIVES.map((tool) => ({ ...tool, annotations: READS }));
+    const { user, shown, hosted } = await connect(toolServer(tools));
+    expect(shown.skipped).toEqual([]);
+    const marker = crypto.randomUUID();
+    const search = call("tool_search", { query: "ledger shelf pets" });
+    const offered = ({ tools }) =>
+      tools.map((tool) => tool.function).filter(({ name }) => /^shop__/.test(name));
+    dormouse.model.on(marker, (request) => (offered(request).length < 3 ? [search] : ["Done"]));
+    await user.ask(marker, marker);
+    const [ledger, pets, shelf] = offered(dormouse.model.requests(marker).at(-1)).toSorted((a, b) =>
+      a.name.localeCompare(b.name),
+    );
+    for (const tool of [ledger, shelf]) {
+      expect(tool.description).toContain('{op: "list"}; {op: "show", id}');
+      expect(tool.parameters).toMatchObject({
+        type: "object",
+        properties: { op: { enum: ["list", "show"] }, id: { type: "integer" } },
+        required: ["op"],
+      });
+    }
+    expect(pets.parameters).toEqual({
+      type: "object",
+      properties: { cat: { type: "string" }, dog: { type: "string" } },
+    });
+    const results = await callAll(user, [
+      call("shop__ledger", { op: "list" }),
+      call("shop__shelf", { op: "show" }),
+      call("shop__pets", { dog: "Rex" }),
+    ]);
+    expect(results[1]).toContain("wrong arguments");
+    expect(hosted.ran.toSorted()).toEqual(["ledger", "pets"]);
   });
 
   test("gets names that providers accept and that differ, and loses only its unusable tools", async () => {

@@ -81,7 +81,7 @@ async function sift(
   };
   let usedKb = 0;
   for await (const entry of entries) {
-    const { data, error } = ToolSchema.safeParse(entry);
+    const { data, error } = ToolSchema.safeParse(withObjectType(entry));
     if (!data) {
       skip(entry, `its ${error.issues[0]?.path[0]?.toString()} is malformed`);
       continue;
@@ -101,6 +101,12 @@ async function sift(
     }
   }
   return { tools: [...tools.values()], skipped };
+}
+
+/** The protocol demands `type: "object"`, which schema generators leave out beside alternatives or a reference. */
+function withObjectType(entry: Entry): Entry {
+  const schema = z.looseObject({}).safeParse(entry.inputSchema).data;
+  return schema ? { ...entry, inputSchema: { type: "object", ...schema } } : entry;
 }
 
 /** Only prose is altered, and after hashing: what is hidden depends on which secrets have been used of late. */

@@ -1,3 +1,5 @@
+import type { SchemaStyle } from "../schema/wire-tools.ts";
+
 /** The fields in which providers send a model's reasoning, or a signature of it. */
 const OPAQUE_FIELDS = ["reasoning_content", "reasoning", "reasoning_details", "extra_content"] as const;
 
@@ -23,26 +25,26 @@ export interface Quirks {
   noText: null | "";
   /** It streams no arguments at all for `{}`, even to a tool that has optional parameters. */
   blankIsEmptyObject?: boolean;
-  refusedKeywords: readonly string[];
+  /** Which part of JSON Schema it takes. */
+  schemas: SchemaStyle;
   /** It can hold an answer to a JSON Schema. */
   takesSchema: boolean;
-  /** It refuses an object schema with no properties. */
-  omitEmptyParameters?: boolean;
+  /** Sent because it would otherwise use values that suit no model. */
+  sampling?: { temperature: number; top_p: number };
+  /** The MIME types of images that it refuses. */
+  refusedImages?: readonly string[];
   /** It is asked through the Responses API. False once that has turned out to be missing. */
   responses?: boolean;
   /** It calls tools only with reasoning switched off. False once it has refused the switch. */
   toolsWithoutReasoning?: boolean;
 }
 
-/** llama.cpp, and the servers built on it, compile these into a grammar and refuse the request if that fails. */
-const GRAMMAR_KEYWORDS = ["maxLength", "maxItems", "pattern"];
-
 const GENERIC: Quirks = {
   limitField: "max_tokens",
   askForUsage: true,
   opaque: OPAQUE_FIELDS,
   noText: null,
-  refusedKeywords: GRAMMAR_KEYWORDS,
+  schemas: "grammar",
   takesSchema: true,
 };
 
@@ -54,7 +56,7 @@ const PROVIDERS = {
     limitField: "max_completion_tokens",
     opaque: ["reasoning_details"],
     callId: /^.{1,40}$/,
-    refusedKeywords: [],
+    schemas: "full",
     responses: true,
   },
   anthropic: {
@@ -63,7 +65,7 @@ const PROVIDERS = {
     opaque: [],
     callId: /^[\w-]+$/,
     blankIsEmptyObject: true,
-    refusedKeywords: [],
+    schemas: "full",
   },
   gemini: {
     ...GENERIC,
@@ -72,19 +74,7 @@ const PROVIDERS = {
     filler: {
       call: { extra_content: { google: { thought_signature: "skip_thought_signature_validator" } } },
     },
-    refusedKeywords: [
-      "additionalProperties",
-      "const",
-      "examples",
-      "exclusiveMaximum",
-      "exclusiveMinimum",
-      "format",
-      "multipleOf",
-      "patternProperties",
-      "propertyNames",
-      "uniqueItems",
-    ],
-    omitEmptyParameters: true,
+    schemas: "gemini",
   },
   openrouter: {
     ...GENERIC,
@@ -98,7 +88,7 @@ const PROVIDERS = {
     host: /^api\.groq\.com$/,
     limitField: "max_completion_tokens",
     opaque: [],
-    refusedKeywords: [],
+    schemas: "full",
   },
   deepseek: {
     ...GENERIC,
@@ -106,7 +96,7 @@ const PROVIDERS = {
     opaque: ["reasoning_content"],
     filler: { message: { reasoning_content: "" } },
     noText: "",
-    refusedKeywords: [],
+    schemas: "full",
     takesSchema: false,
   },
   ollama: {
@@ -114,13 +104,30 @@ const PROVIDERS = {
     host: /^ollama\.com$|:11434$/,
     opaque: ["reasoning"],
     noText: "",
+    schemas: "ollama",
+    // Ollama's own defaults. Its OpenAI-compatible endpoint sets both to 1 when they are left out.
+    sampling: { temperature: 0.8, top_p: 0.9 },
+    refusedImages: ["image/gif"],
   },
   "llama.cpp": { ...GENERIC, opaque: ["reasoning_content"], noText: "" },
+  "workers-ai": {
+    ...GENERIC,
+    host: /^api\.cloudflare\.com$/,
+    opaque: ["reasoning_content", "reasoning"],
+    noText: "",
+    schemas: "workers-ai",
+  },
 } satisfies Record<string, Quirks>;
 
 export type Provider = keyof typeof PROVIDERS;
 
 export const PROVIDER_NAMES = Object.keys(PROVIDERS) as Provider[];
+
+/** What goes by the model's name, at a provider that serves the models of many makers. */
+const MODEL_QUIRKS: readonly { at: readonly Provider[]; model: RegExp; change: Partial<Quirks> }[] = [
+  { at: ["generic", "openrouter"], model: /\bgemini\b/i, change: { schemas: "gemini" } },
+  { at: ["generic"], model: /(^|\/)@(cf|hf)\//, change: PROVIDERS["workers-ai"] },
+];
 
 /** What to change when a refusal names a field that was sent, as a gateway to an unknown provider may. */
 const CORRECTIONS: readonly { complaint: RegExp; sent(quirks: Quirks): boolean; change: Partial<Quirks> }[] =
@@ -146,6 +153,11 @@ const CORRECTIONS: readonly { complaint: RegExp; sent(quirks: Quirks): boolean; 
       change: { toolsWithoutReasoning: false },
     },
     {
+      complaint: /function_declarations|functionDeclaration/,
+      sent: ({ schemas }) => schemas !== "gemini",
+      change: { schemas: "gemini" },
+    },
+    {
       complaint: /v1\/responses/,
       sent: ({ responses }) => responses === undefined,
       change: { responses: true },
@@ -159,10 +171,11 @@ const CORRECTIONS: readonly { complaint: RegExp; sent(quirks: Quirks): boolean; 
     },
   ];
 
-export function quirksOf(baseUrl: string, provider: Provider | undefined): Quirks {
-  if (provider) return PROVIDERS[provider];
+export function quirksOf(baseUrl: string, given: Provider | undefined, model: string): Quirks {
   const { host } = new URL(baseUrl);
-  return Object.values<Quirks>(PROVIDERS).find((quirks) => quirks.host?.test(host)) ?? GENERIC;
+  const provider = given ?? PROVIDER_NAMES.find((name) => PROVIDERS[name].host?.test(host)) ?? "generic";
+  const byModel = MODEL_QUIRKS.find((rule) => rule.at.includes(provider) && rule.model.test(model));
+  return { ...PROVIDERS[provider], ...byModel?.change };
 }
 
 export function corrected(quirks: Quirks, status: number, refusal: string): Quirks | undefined {
