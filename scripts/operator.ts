@@ -1,4 +1,5 @@
 import { parseArgs } from "node:util";
+import { describeUsage, type Used } from "../src/actor/usage-wording.ts";
 import { type Operator, operatorOf, TARGET_OPTIONS, TARGET_USAGE } from "./operator/api.ts";
 import { command } from "./system/command.ts";
 import { typed } from "./system/paths.ts";
@@ -6,6 +7,7 @@ import { typed } from "./system/paths.ts";
 const USAGE = `Usage: ${typed("operator")} ACTION [WHO] [options]
 
   token                 Print a token for /api/operator, good for 15 minutes
+  usage [WHO]           Show the tokens that you pay for and their cost, for everyone or one account
   reset WHO             Make a link that sets a new password
   suspend, restore WHO  Stop an account from being used, or let it go on
   grant, dismiss WHO    Make an account an operator, or an ordinary user again
@@ -27,11 +29,19 @@ interface Account {
   createdAt: string;
 }
 
+interface Usage {
+  days: (Used & { day: string })[];
+  heaviest: (Used & { account: string; label: string })[];
+}
+
+const DAYS_SHOWN = 30;
+
 command(async (args) => {
   const { values, positionals } = parseArgs({ args, allowPositionals: true, options: TARGET_OPTIONS });
   if (values.help) return console.log(USAGE);
   const [action = "", who] = positionals;
   if (action === "token") return console.log((await operatorOf(values)).token);
+  if (action === "usage") return printUsage(await operatorOf(values), who);
   const wanted = CHANGES.get(action);
   if (!who || !(wanted || action === "reset")) throw new Error(USAGE);
 
@@ -51,6 +61,19 @@ command(async (args) => {
       : `A link is on its way to ${who}.`,
   );
 });
+
+async function printUsage(operator: Operator, who: string | undefined): Promise<void> {
+  const query = new URLSearchParams({ days: `${DAYS_SHOWN}` });
+  if (who) query.set("account", (await findAccount(operator, who)).id);
+  const { days, heaviest } = await operator.ask<Usage>("GET", `usage?${query}`);
+  console.log(`In ${DAYS_SHOWN} days: ${describeUsage(days)}.`);
+  if (days.length === 0) return;
+  console.log("\nBy UTC day");
+  for (const row of days) console.log(`  ${row.day}: ${describeUsage([row])}`);
+  if (who) return;
+  console.log("\nHeaviest accounts");
+  for (const row of heaviest) console.log(`  ${row.label || row.account}: ${describeUsage([row])}`);
+}
 
 async function findAccount({ ask }: Operator, who: string): Promise<Account> {
   const query = new URLSearchParams({ q: who, limit: "200" });

@@ -6,6 +6,7 @@ import { withLock } from "../system/lock.ts";
 import { packageCommand, root } from "../system/paths.ts";
 import { bundleCli } from "./cli-bundle.ts";
 import { withFuel } from "./fuel.ts";
+import { writeModelTable } from "./model-table.ts";
 import { compileModules } from "./modules.ts";
 import { writeOlm } from "./olm.ts";
 import { WRANGLER_ENV } from "./wrangler.ts";
@@ -13,6 +14,7 @@ import { WRANGLER_ENV } from "./wrangler.ts";
 const SHARED_INPUTS = ["package-lock.json", "tsconfig.base.json"];
 const FUEL = "scripts/worker/fuel.ts";
 const OLM = "scripts/worker/olm.ts";
+const MODEL_TABLE = "scripts/worker/model-table.ts";
 
 const WORKER_INPUTS = [
   "src",
@@ -22,12 +24,19 @@ const WORKER_INPUTS = [
   "scripts/worker/pdfjs.ts",
   FUEL,
   OLM,
+  MODEL_TABLE,
 ];
 
 export function buildWeb(): Promise<void> {
   return buildIfStale(
     "web",
-    ["web", "src/plugins/history/exports", "src/actor/json-shape.ts", "src/cortex/refusal.ts"],
+    [
+      "web",
+      "src/plugins/history/exports",
+      "src/actor/json-shape.ts",
+      "src/actor/usage-wording.ts",
+      "src/cortex/refusal.ts",
+    ],
     () =>
       run(packageCommand("vite"), ["build", "--config", "web/vite.config.ts", "--logLevel", "warn"], {
         // Under vitest NODE_ENV is "test", which would give React's development build.
@@ -49,6 +58,7 @@ function buildSandbox(): Promise<void> {
 export async function buildModules(): Promise<void> {
   await buildSandbox();
   await buildIfStale("olm", [OLM], async () => writeOlm(join(root, "dist/olm")));
+  await buildIfStale("model-table", [MODEL_TABLE], () => writeModelTable(join(root, "dist/model-table")));
   await buildIfStale("modules", WORKER_INPUTS, () => compileModules("dist/modules"));
 }
 

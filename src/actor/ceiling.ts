@@ -1,6 +1,6 @@
 // The most that all accounts together may spend in a day. No model call waits to ask: each Actor reports afterwards,
 // hears the deployment's total in return, and shares it with the other Actors of its isolate.
-import { eq, sql } from "drizzle-orm";
+import { and, eq } from "drizzle-orm";
 import { type Database, given, prepared } from "../cortex/database.ts";
 import { mark } from "../cortex/marks.ts";
 import type { Actor } from "./actor.ts";
@@ -8,13 +8,11 @@ import { logError } from "./log.ts";
 import { planSettings, storedBytes } from "./plan.ts";
 import { Amount, type Settings, settings } from "./settings.ts";
 import { spending } from "./tables.ts";
+import { type Sums, sumsOver } from "./usage-figures.ts";
 
-/** Totals and not differences, so that a lost report is made good by the next. */
-export interface Report {
+/** Of the calls that the operator pays for. Totals and not differences, so that a lost report is made good by the next. */
+export interface Report extends Sums {
   day: string;
-  /** Those that the operator pays for. */
-  tokens: number;
-  calls: number;
   storedBytes: number;
 }
 
@@ -51,12 +49,9 @@ const lastHeard = mark<{ day: string; tokens: number }>("deployment-tokens");
 
 const totals = prepared((db) =>
   db
-    .select({
-      tokens: sql<number>`total(${spending.input} + ${spending.output} - ${spending.ownKey})`,
-      calls: sql<number>`total(${spending.calls})`,
-    })
+    .select(sumsOver(spending))
     .from(spending)
-    .where(eq(spending.day, given("day")))
+    .where(and(eq(spending.day, given("day")), eq(spending.payer, "operator")))
     .prepare(),
 );
 
@@ -105,8 +100,8 @@ async function sendReport(actor: Actor, ledger: Ledger, share: Share): Promise<v
   await scheduler.wait(REPORT_DELAY_MS);
   const sent = share.unreported;
   try {
-    const { tokens = 0, calls = 0 } = totals(db).get({ day }) ?? {};
-    ledger.heard = await bookkeeper(actor, { day, tokens, calls, storedBytes: storedBytes(db) });
+    const sums = totals(db).get({ day }) as Sums;
+    ledger.heard = await bookkeeper(actor, { day, ...sums, storedBytes: storedBytes(db) });
   } finally {
     share.reporting = undefined;
   }

@@ -8,10 +8,11 @@ import { Refusal } from "../cortex/refusal.ts";
 import { type Item, nextToEmbed } from "../cortex/search/backlog.ts";
 import { currentSpace } from "../cortex/search/space.ts";
 import type { Actor } from "./actor.ts";
+import { lookUpModel } from "./known-models.ts";
 import { logError } from "./log.ts";
 import { meterFor, tokensLeft } from "./meter.ts";
 import { openRuns } from "./runs.ts";
-import { embeddingSettings } from "./settings.ts";
+import { embeddingSettings, priceSettings } from "./settings.ts";
 
 export const EMBEDDING_WORK = { lane: "embedding", job: "embedding", ref: "" };
 
@@ -24,15 +25,17 @@ export const stalled = mark<true>("embedding-stalled");
 
 /** Undefined if there is none. Wrong settings are for /healthz to report, and must not fail a turn. */
 export function embedderOf(actor: Actor): Embedder | undefined {
-  // The meter would wait for other calls to settle, and a search must not.
-  const meter: Meter = async (model, wanted) => {
-    if (tokensLeft(actor) < wanted.input)
-      throw new Refusal("spent", "No tokens are left for embedding today.");
-    return meterFor(actor, "embedding")(model, wanted);
-  };
   try {
     const endpoint = embeddingSettings(actor.env);
-    return endpoint && connectEmbedder(endpoint, meter);
+    if (!endpoint) return undefined;
+    const stated = priceSettings(actor.env).MODEL_PRICES?.get(endpoint.model);
+    // The meter would wait for other calls to settle, and a search must not.
+    const meter: Meter = async (model, wanted) => {
+      if (tokensLeft(actor) < wanted.input)
+        throw new Refusal("spent", "No tokens are left for embedding today.");
+      return meterFor(actor, "embedding", { prices: stated ?? lookUpModel(endpoint).prices })(model, wanted);
+    };
+    return connectEmbedder(endpoint, meter);
   } catch (error) {
     if (error instanceof Refusal) return undefined;
     throw error;

@@ -1,6 +1,6 @@
 import { and, desc, eq, gte, sql } from "drizzle-orm";
 import { unlessAborted } from "../agent/deadline.ts";
-import type { Meter, Tokens } from "../agent/model.ts";
+import type { Meter, Usage } from "../agent/model.ts";
 import { type Database, given, prepared, steady } from "../cortex/database.ts";
 import { Refusal } from "../cortex/refusal.ts";
 import type { Actor } from "./actor.ts";
@@ -9,8 +9,10 @@ import { configOf } from "./config.ts";
 import { refuseIfSuspended, standingOf } from "./credentials/standing.ts";
 import { allowanceSection } from "./guests.ts";
 import { planOf } from "./plan.ts";
+import { type Bill, billFor, type Prices } from "./prices.ts";
 import { localTime, timeZoneOf } from "./profile.ts";
 import { spending } from "./tables.ts";
+import { type Figures, figuresOver } from "./usage-figures.ts";
 
 export type Cause =
   | "chat"
@@ -27,10 +29,26 @@ export type Cause =
   | "write-back"
   | "consolidation"
   | "voice"
-  | "embedding";
+  | "embedding"
+  | "client-task";
 /** The deployment's ceiling counts only what the operator pays for. */
 export type Payer = "operator" | "user";
-export type Spending = typeof spending.$inferSelect;
+
+export interface Spending extends Figures {
+  day: string;
+  model: string;
+  cause: Cause;
+  estimated: number;
+  ownKey: number;
+}
+
+export interface MeterOptions {
+  payer?: Payer;
+  purse?: Purse | undefined;
+  prices?: Prices | undefined;
+  /** Told what each call used, once it has ended. */
+  onUsage?: ((used: Usage) => void) | undefined;
+}
 
 /** A cap on one piece of work, within the account's own. */
 export interface Purse {
@@ -45,13 +63,15 @@ export interface Purse {
 const LEAST_OUTPUT = 200;
 const DAY_MS = 24 * 60 * 60_000;
 
+const NOTHING: Bill = billFor({ input: 0, output: 0 }, undefined, 0);
+
 const GUESTS_SPENT = "Today's allowance for guests is used up. It starts again at midnight UTC.";
 
 const inFlight = new WeakMap<Database, Set<Promise<void>>>();
 
 const total = steady((db) =>
   db
-    .select({ tokens: sql<number>`total(${spending.input} + ${spending.output})` })
+    .select({ tokens: sql<number>`total(${spending.tokens})` })
     .from(spending)
     .where(
       and(
@@ -68,20 +88,29 @@ const add = prepared((db) =>
       day: given("day"),
       model: given("model"),
       cause: given("cause"),
+      payer: given("payer"),
       input: given("input"),
+      cached: given("cached"),
+      cacheWritten: given("cacheWritten"),
       output: given("output"),
+      tokens: given("tokens"),
       calls: given("calls"),
       estimated: given("estimated"),
-      ownKey: given("ownKey"),
+      cost: given("cost"),
+      unpriced: given("unpriced"),
     })
     .onConflictDoUpdate({
-      target: [spending.day, spending.model, spending.cause],
+      target: [spending.day, spending.model, spending.cause, spending.payer],
       set: {
         input: sql`input + excluded.input`,
+        cached: sql`cached + excluded.cached`,
+        cacheWritten: sql`cache_written + excluded.cache_written`,
         output: sql`output + excluded.output`,
+        tokens: sql`tokens + excluded.tokens`,
         calls: sql`calls + excluded.calls`,
         estimated: sql`estimated + excluded.estimated`,
-        ownKey: sql`own_key + excluded.own_key`,
+        cost: sql`cost + excluded.cost`,
+        unpriced: sql`unpriced + excluded.unpriced`,
       },
     })
     .prepare(),
@@ -91,8 +120,9 @@ const add = prepared((db) =>
  * The most that a call can cost is stored as spent before it is made, and corrected after, so neither parallel calls
  * nor a crash can pass the cap. A call that fits only once others have settled waits for them.
  */
-export function meterFor(actor: Actor, cause: Cause, payer: Payer = "operator", purse?: Purse): Meter {
+export function meterFor(actor: Actor, cause: Cause, options: MeterOptions = {}): Meter {
   const { db } = actor;
+  const { payer = "operator", purse, prices, onUsage } = options;
   const others = inFlight.getOrInsert(db, new Set());
   const left = (): number =>
     Math.min(
@@ -117,36 +147,46 @@ export function meterFor(actor: Actor, cause: Cause, payer: Payer = "operator", 
       throw usedUp(db, "Today's allowance of tokens for everyone on this Dormouse");
     }
 
-    const spend = (change: Tokens & { calls: number; estimated: number }): void => {
-      const tokens = change.input + change.output;
-      add(db).run({ day, model, cause, ...change, ownKey: payer === "user" ? tokens : 0 });
-      if (payer === "operator") charge(actor, day, tokens);
-      purse?.spend(tokens);
+    const started = Date.now();
+    let billed = NOTHING;
+    /** Replaces what is stored for this call. */
+    const bill = (used: Omit<Usage, "estimated">, { calls = 0, estimated = 0 } = {}): void => {
+      const next = billFor(used, prices, started);
+      const change = difference(next, billed);
+      billed = next;
+      add(db).run({ day, model, cause, payer, ...change, calls, estimated, unpriced: prices ? 0 : calls });
+      if (payer === "operator") charge(actor, day, change.tokens);
+      purse?.spend(change.tokens);
     };
-    spend({ input: wanted.input, output, calls: 1, estimated: 1 });
+    bill({ input: wanted.input, output }, { calls: 1, estimated: 1 });
     const { promise: settled, resolve } = Promise.withResolvers<void>();
     others.add(settled);
-    let held = output;
     return {
       output,
       extend(tokens: number) {
         const more = Math.max(0, Math.min(tokens, left(), shared()));
-        if (more > 0) spend({ input: 0, output: more, calls: 0, estimated: 0 });
-        held += more;
+        if (more > 0) bill({ input: billed.input, output: billed.output + more });
         return more;
       },
-      settle(used: Tokens & { estimated: boolean }) {
+      settle(used: Usage) {
         if (!others.delete(settled)) return;
         resolve();
-        spend({
-          input: used.input - wanted.input,
-          output: used.output - held,
-          calls: 0,
-          estimated: used.estimated ? 0 : -1,
-        });
+        bill(used, { estimated: used.estimated ? 0 : -1 });
         reportSoon(actor, day);
+        onUsage?.(used);
       },
     };
+  };
+}
+
+function difference(next: Bill, last: Bill): Bill {
+  return {
+    input: next.input - last.input,
+    cached: next.cached - last.cached,
+    cacheWritten: next.cacheWritten - last.cacheWritten,
+    output: next.output - last.output,
+    tokens: next.tokens - last.tokens,
+    cost: next.cost - last.cost,
   };
 }
 
@@ -177,12 +217,22 @@ export function capLiftsAt(): number {
   return (Math.floor(Date.now() / DAY_MS) + 1) * DAY_MS;
 }
 
+/** By day, model and cause. */
 export function spendingSince(db: Database, days: number): Spending[] {
+  const { day, model, cause, payer, input, output, estimated } = spending;
   return db
-    .select()
+    .select({
+      day,
+      model,
+      cause,
+      ...figuresOver(spending),
+      estimated: sql<number>`total(${estimated})`,
+      ownKey: sql<number>`total(iif(${payer} = 'user', ${input} + ${output}, 0))`,
+    })
     .from(spending)
-    .where(gte(spending.day, firstOfLast(days)))
-    .orderBy(desc(spending.day))
+    .where(gte(day, firstOfLast(days)))
+    .groupBy(day, model, cause)
+    .orderBy(desc(day))
     .all();
 }
 

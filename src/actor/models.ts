@@ -1,27 +1,34 @@
 import type { z } from "zod";
 import { type Candidate, withFallbacks } from "../agent/fallbacks.ts";
 import { objectIn } from "../agent/json-answer.ts";
-import { askOnce, ContextOverflow, type Meter, type Model, ModelError } from "../agent/model.ts";
+import { askOnce, ContextOverflow, type Model, ModelError, RequestRefused } from "../agent/model.ts";
 import { connectModel, type ModelEndpoint } from "../agent/model-client.ts";
+import { sizeOfRequest } from "../agent/size.ts";
 import { Refusal } from "../cortex/refusal.ts";
 import type { Actor } from "./actor.ts";
 import { configOf } from "./config.ts";
 import { MAX_VALUES } from "./json-shape.ts";
+import { lookUpModel } from "./known-models.ts";
 import { readWindow, saveWindow } from "./learnt-windows.ts";
-import { type Cause, meterFor, type Purse } from "./meter.ts";
+import { type Cause, type MeterOptions, meterFor, type Payer } from "./meter.ts";
 import { fallbacksOf, modelsSection, type NamedModel } from "./named-models.ts";
 import { guardedFetch } from "./outbound.ts";
+import type { Prices } from "./prices.ts";
 import { hideSecrets, revealSecret } from "./secrets.ts";
 import { MODEL_DEFAULTS, modelSettings, offeredModels } from "./settings.ts";
 
-export interface Choice {
+export interface Choice extends Pick<MeterOptions, "purse" | "onUsage"> {
   /** A model of the user's configuration, or one that the operator offers. The operator's main or cheap one if left out, or no longer there. */
   name?: string | undefined;
   /** Of the configuration. By default the current one. */
   version?: number | null;
   cheap?: boolean;
   cause: Cause;
-  purse?: Purse | undefined;
+}
+
+interface PricedEndpoint extends ModelEndpoint {
+  payer: Payer;
+  prices: Prices | undefined;
 }
 
 /** The user's own names for models, then the ids of the operator's. */
@@ -35,7 +42,7 @@ export function findModel(actor: Actor, typed: string): string | undefined {
 }
 
 /** The operator's main and cheap endpoints, by their settings. Each keeps its client. */
-const defaults = new WeakMap<object, Map<boolean | undefined, ModelEndpoint>>();
+const defaults = new WeakMap<object, Map<boolean | undefined, PricedEndpoint>>();
 
 export interface ChosenModel {
   model: Model;
@@ -45,7 +52,8 @@ export interface ChosenModel {
 }
 
 /** The one way to a chat model, and so through the meter. */
-export function modelOf(actor: Actor, { name, version, cheap, cause, purse }: Choice): ChosenModel {
+export function modelOf(actor: Actor, choice: Choice): ChosenModel {
+  const { name, version, cheap } = choice;
   const models = name ? configOf(actor, modelsSection, version) : {};
   const named =
     name &&
@@ -54,21 +62,24 @@ export function modelOf(actor: Actor, { name, version, cheap, cause, purse }: Ch
     const endpoint = defaults
       .getOrInsert(modelSettings(actor.env), new Map())
       .getOrInsertComputed(cheap, () => operatorsEndpoint(actor, {}, cheap));
-    return connect(actor, endpoint, meterFor(actor, cause, "operator", purse));
+    const chosen = connect(actor, endpoint, choice);
+    return cheap && choice.cause === "compaction" ? withinWindow(chosen) : chosen;
   }
-  const chosen = candidateOf(actor, name, named, { cause, purse });
-  const fallbacks = fallbacksOf(models, name).map((other) => candidateOf(actor, ...other, { cause, purse }));
+  const chosen = candidateOf(actor, name, named, choice);
+  const fallbacks = fallbacksOf(models, name).map((other) => candidateOf(actor, ...other, choice));
   const { windowTokens, learnWindow } = chosen;
   return { model: withFallbacks(chosen, fallbacks), windowTokens, learnWindow };
 }
 
 /** A refusal that names the window's size is learnt from here, so that fallbacks and background calls learn too. */
-function connect({ db }: Actor, endpoint: ModelEndpoint, meter: Meter): ChosenModel {
+function connect(actor: Actor, endpoint: PricedEndpoint, { cause, purse, onUsage }: Choice): ChosenModel {
+  const { db } = actor;
+  const { payer, prices } = endpoint;
   const windowTokens = readWindow(db, endpoint);
   const learnWindow = (tokens: number): void => saveWindow(db, endpoint, tokens);
   const ask = connectModel(
     windowTokens < endpoint.windowTokens ? { ...endpoint, windowTokens } : endpoint,
-    meter,
+    meterFor(actor, cause, { payer, prices, purse, onUsage }),
   );
   const model: Model = (request) =>
     ask(request).catch((error: unknown) => {
@@ -78,19 +89,25 @@ function connect({ db }: Actor, endpoint: ModelEndpoint, meter: Meter): ChosenMo
   return { model, windowTokens, learnWindow };
 }
 
+/**
+ * A transcript is cut into pieces by the main model's window, and a piece that is refused is halved. The cheap model's
+ * window may be far smaller, and some servers cut a request short without saying so.
+ */
+function withinWindow(chosen: ChosenModel): ChosenModel {
+  const model: Model = (request) =>
+    sizeOfRequest(request) > chosen.windowTokens
+      ? Promise.reject(new RequestRefused("The text is too long for the cheap model's window."))
+      : chosen.model(request);
+  return { ...chosen, model };
+}
+
 /** A secret may have been deleted, or an offer withdrawn, since the configuration was checked. */
-function candidateOf(
-  actor: Actor,
-  name: string,
-  named: NamedModel,
-  { cause, purse }: Choice,
-): Candidate & ChosenModel {
+function candidateOf(actor: Actor, name: string, named: NamedModel, choice: Choice): Candidate & ChosenModel {
   try {
     const endpoint = named.base_url
       ? usersEndpoint(actor, name, named, named.base_url)
       : operatorsEndpoint(actor, named);
-    const meter = meterFor(actor, cause, named.base_url ? "user" : "operator", purse);
-    return { name, ...connect(actor, endpoint, meter) };
+    return { name, ...connect(actor, endpoint, choice) };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     const failure = new ModelError(`The model "${name}" cannot be used. ${error.message}`);
@@ -103,17 +120,23 @@ export function operatorsEndpoint(
   { env }: Pick<Actor, "env">,
   named: Partial<NamedModel>,
   cheap = false,
-): ModelEndpoint {
+): PricedEndpoint {
   const given = modelSettings(env);
   if (named.id && !offeredModels(env).includes(named.id))
     throw new Refusal("forbidden", `The operator no longer offers "${named.id}".`);
   const apiKey = given.MODEL_API_KEY;
+  const model = named.id ?? ((cheap && given.MODEL_CHEAP) || given.MODEL_MAIN);
+  const address = { baseUrl: given.MODEL_BASE_URL, model, provider: given.MODEL_PROVIDER };
+  const known = lookUpModel(address);
   return {
-    baseUrl: given.MODEL_BASE_URL,
+    ...address,
     apiKey,
-    model: named.id ?? ((cheap && given.MODEL_CHEAP) || given.MODEL_MAIN),
-    provider: given.MODEL_PROVIDER,
-    windowTokens: named.context_tokens ?? given.MODEL_CONTEXT_TOKENS,
+    payer: "operator",
+    prices: given.MODEL_PRICES?.get(model) ?? known.prices,
+    windowTokens:
+      named.context_tokens ??
+      operatorsWindow(given, model, known.windowTokens) ??
+      MODEL_DEFAULTS.windowTokens,
     outputTokens: named.output_tokens ?? given.MODEL_OUTPUT_TOKENS,
     timeoutSeconds: named.timeout_seconds ?? given.MODEL_TIMEOUT_SECONDS,
     advice: {
@@ -125,16 +148,31 @@ export function operatorsEndpoint(
   };
 }
 
+/** The main model's setting also stands in for another model's unknown window, and caps a known one. */
+function operatorsWindow(
+  given: ReturnType<typeof modelSettings>,
+  model: string,
+  known: number | undefined,
+): number | undefined {
+  const main = given.MODEL_CONTEXT_TOKENS;
+  if (model === given.MODEL_MAIN) return main ?? known;
+  if (model === given.MODEL_CHEAP && given.MODEL_CHEAP_CONTEXT_TOKENS)
+    return given.MODEL_CHEAP_CONTEXT_TOKENS;
+  return known ? Math.min(known, main ?? known) : main;
+}
+
 /** It reads none of the operator's model settings, so the operator's key cannot reach a user's URL. */
-function usersEndpoint(actor: Actor, name: string, named: NamedModel, baseUrl: string): ModelEndpoint {
+function usersEndpoint(actor: Actor, name: string, named: NamedModel, baseUrl: string): PricedEndpoint {
   const { secret } = named;
+  const address = { baseUrl, model: named.id, provider: named.provider };
+  const known = lookUpModel(address);
   return {
-    baseUrl,
+    ...address,
     apiKey: secret && revealSecret(actor, secret, baseUrl),
     fetch: guardedFetch(actor.env, { maxValues: MAX_VALUES }),
-    model: named.id,
-    provider: named.provider,
-    windowTokens: named.context_tokens ?? MODEL_DEFAULTS.windowTokens,
+    payer: "user",
+    prices: known.prices,
+    windowTokens: named.context_tokens ?? known.windowTokens ?? MODEL_DEFAULTS.windowTokens,
     outputTokens: named.output_tokens ?? MODEL_DEFAULTS.outputTokens,
     timeoutSeconds: named.timeout_seconds ?? MODEL_DEFAULTS.timeoutSeconds,
     advice: {

@@ -3,6 +3,7 @@ import type { EmbeddingEndpoint } from "../agent/embedding-client.ts";
 import { REQUEST_MINUTES } from "../agent/model-fault.ts";
 import { PROVIDER_NAMES } from "../agent/providers/quirks.ts";
 import { Refusal } from "../cortex/refusal.ts";
+import { StatedPrices } from "./prices.ts";
 
 /** Reads a group of settings, or refuses with the names of those that are missing or wrong. */
 export type Settings<Values> = (env: object) => Values;
@@ -68,6 +69,10 @@ export const MIN_WINDOW_TOKENS = 1000;
 /** A longer answer would not fit its row. */
 export const MODEL_LIMITS = { outputTokens: 64_000, timeoutSeconds: REQUEST_MINUTES * 60 };
 
+const WindowTokens = z.coerce
+  .number("must be a number")
+  .min(MIN_WINDOW_TOKENS, `must be at least ${MIN_WINDOW_TOKENS}`);
+
 export const modelSettings = settings(
   {
     MODEL_BASE_URL: HttpUrl.describe(
@@ -81,11 +86,13 @@ export const modelSettings = settings(
       .describe(
         "The model that writes memories and summaries, with one call or more for each message. By default the main one",
       ),
-    MODEL_CONTEXT_TOKENS: z.coerce
-      .number("must be a number")
-      .min(MIN_WINDOW_TOKENS, `must be at least ${MIN_WINDOW_TOKENS}`)
-      .default(MODEL_DEFAULTS.windowTokens)
-      .describe("The main model's window. See [compaction](agent.md#compaction)"),
+    MODEL_CONTEXT_TOKENS: WindowTokens.optional().describe(
+      "The main model's window. By default its [known size](usage.md#windows), or else 32000",
+    ),
+    MODEL_CHEAP_CONTEXT_TOKENS: WindowTokens.optional().describe("The cheap model's window, likewise"),
+    MODEL_PRICES: StatedPrices.optional().describe(
+      "Your own [prices](usage.md#prices), in US dollars for a million tokens: `NAME=INPUT/OUTPUT/CACHED`, separated by commas",
+    ),
     MODEL_OUTPUT_TOKENS: z.coerce
       .number("must be a number")
       .int("must be a whole number")
@@ -107,6 +114,8 @@ export const modelSettings = settings(
   "To use a model, set MODEL_BASE_URL, MODEL_API_KEY and MODEL_MAIN to an OpenAI-compatible endpoint " +
     "(under `npm start`, in .dev.vars) and restart Dormouse.",
 );
+
+export const priceSettings = settings({ MODEL_PRICES: StatedPrices.optional() });
 
 const offer = settings({
   MODEL_MAIN: z.string().optional(),

@@ -1,10 +1,10 @@
 import { sql } from "drizzle-orm";
-import { index, integer, primaryKey, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
+import { index, integer, primaryKey, real, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
 import type { Effect } from "../agent/tool.ts";
 import type { Step, ToolCall } from "../agent/transcript.ts";
 import type { Choice } from "../cortex/messages.ts";
 import type { Scope, View } from "../cortex/scope.ts";
-import type { Cause } from "./meter.ts";
+import type { Cause, Payer } from "./meter.ts";
 
 export const profile = sqliteTable("profile", {
   id: integer().primaryKey(),
@@ -254,20 +254,27 @@ export const shares = sqliteTable(
   (table) => [primaryKey({ columns: [table.scope, table.kind, table.ref] })],
 );
 
-/** Tokens by UTC day. Calls in flight are in it at the most that they can cost. */
+/** Tokens and their cost by UTC day. Calls in flight are in it at the most that they can cost. */
 export const spending = sqliteTable(
   "spending",
   {
     day: text().notNull(),
     model: text().notNull(),
     cause: text().$type<Cause>().notNull(),
+    payer: text().$type<Payer>().notNull(),
     input: integer().notNull(),
+    cached: integer().notNull(),
+    cacheWritten: integer("cache_written").notNull(),
     output: integer().notNull(),
+    /** What counts against allowances. */
+    tokens: integer().notNull(),
     calls: integer().notNull(),
     /** How many of the calls have no figures from their provider. */
     estimated: integer().notNull(),
-    /** How many of the tokens went to the user's own provider, and cost the operator nothing. */
-    ownKey: integer("own_key").notNull().default(0),
+    /** In US dollars. */
+    cost: real().notNull(),
+    /** How many of the calls have no known price. */
+    unpriced: integer().notNull(),
   },
-  (table) => [primaryKey({ columns: [table.day, table.model, table.cause] })],
+  (table) => [primaryKey({ columns: [table.day, table.model, table.cause, table.payer] })],
 );

@@ -10,7 +10,7 @@ import { logError } from "./log.ts";
 import type { ActorTool, Equipment, ToolContext, TurnContext } from "./plugin.ts";
 import { hideSecrets } from "./secrets.ts";
 import { DELEGATE } from "./teams.ts";
-import { keepResult, READ_TOOL, resultLimit } from "./workspace/results.ts";
+import { documentLimit, keepResult, READ_TOOL, resultLimit } from "./workspace/results.ts";
 
 /** In tokens. A result that no model is about to read need only fit its row. */
 const LONGEST_UNREAD = 100_000;
@@ -51,7 +51,12 @@ export function toolboxOf(context: ToolContext, terms?: Terms): Toolbox<ToolCont
       if (reason) return { failed: true, text: `Error: ${reason}` };
       return holdForApproval(context, tool, input, call, terms?.covers(call));
     },
-    finish: (result) => shorten(context, { ...result, text: hideSecrets(context.actor, result.text) }, limit),
+    finish: (result, { name }) =>
+      shorten(
+        context,
+        { ...result, text: hideSecrets(context.actor, result.text) },
+        name === READ_TOOL ? documentLimit(context, limit) : limit,
+      ),
   };
 }
 

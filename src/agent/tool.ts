@@ -35,7 +35,7 @@ export interface Toolbox<Context, Kind extends Tool<Context> = Tool<Context>> {
   /** What to answer in place of running a call, if it may not run now. */
   hold(tool: Kind, input: unknown, call: ToolCall): ToolOutput | undefined;
   /** Makes a result fit to store and to show to the model. */
-  finish(result: ToolResult): ToolResult;
+  finish(result: ToolResult, call: ToolCall): ToolResult;
 }
 
 const OUTCOME_UNKNOWN =
@@ -75,13 +75,14 @@ export async function callTool<Context>(
     if (held) return { ...resultOf(call, held), ...mark };
     if (tool.effect !== "read" && !tool.repeatable)
       writeAhead({ ...resultOf(call, OUTCOME_UNKNOWN), outcome: "unknown" });
-    return toolbox.finish(resultOf(call, await tool.run(toolbox.context, input.data)));
+    return toolbox.finish(resultOf(call, await tool.run(toolbox.context, input.data)), call);
   } catch (error) {
     const result = failure(call, error instanceof Error ? error.message : String(error));
     return toolbox.finish(
       error instanceof OutcomeUnknown
         ? { ...result, text: `${result.text} ${OUTCOME_UNKNOWN}`, outcome: "unknown" }
         : result,
+      call,
     );
   }
 }

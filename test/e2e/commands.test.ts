@@ -264,7 +264,7 @@ describe.concurrent("looking into the account", () => {
     await user.ask("/timezone UTC");
     expect(await text(user, "/diagnose")).toContain("I found nothing wrong.");
     await user.ask("hello");
-    expect(await text(user, "/usage")).toMatch(/- chat: [\d,]+ tokens/);
+    expect(await text(user, "/usage")).toMatch(/^Today: [\d,]+ fresh, 0 cached and \d+ output tokens/);
     model.on("a wrong key", () => refuse(401, "No"));
     await user.ask("a wrong key");
     expect(await text(user, "/diagnose")).toMatch(/failed on .*refused the key \(401\)/);

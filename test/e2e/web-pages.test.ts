@@ -360,6 +360,7 @@ group(
         await me.page.getByRole("progressbar", { name: "Tokens today" }).getAttribute("value"),
       );
       expect(spent).toBeGreaterThan(0);
+      await me.sees("The model has no known price");
       await me.page.getByText("As a table").click();
       expect(await me.page.getByRole("table").first().innerText()).toContain(spent.toLocaleString("en"));
       await me.isUsable();

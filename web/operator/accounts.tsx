@@ -1,5 +1,6 @@
 import { keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
+import { dollars } from "../../src/actor/usage-wording.ts";
 import { ask, change, url, WHILE_OPEN } from "../api/reads.ts";
 import { useSession } from "../api/session.ts";
 import { counted, dayOf, dotted, momentOf, sizeOf } from "../ui/format.ts";
@@ -21,6 +22,7 @@ interface Account {
   operator: boolean;
   lastActive: string | null;
   tokensToday: number;
+  costToday: number | null;
   storedBytes: number;
 }
 
@@ -53,8 +55,19 @@ export function Accounts(): ReactNode {
 }
 
 function AccountRow({ account, plans }: { account: Account; plans: string[] }): ReactNode {
-  const { id, issuer, label, name, plan, suspended, operator, lastActive, tokensToday, storedBytes } =
-    account;
+  const {
+    id,
+    issuer,
+    label,
+    name,
+    plan,
+    suspended,
+    operator,
+    lastActive,
+    tokensToday,
+    costToday,
+    storedBytes,
+  } = account;
   const who = label || id;
   const builtIn = issuer === "dormouse";
   const isOther = useSession(({ user }) => !builtIn || user?.email !== label);
@@ -80,6 +93,7 @@ function AccountRow({ account, plans }: { account: Account; plans: string[] }): 
     ? dotted(
         `active ${dayOf(lastActive, "UTC")}`,
         `${counted(tokensToday, "token")} today`,
+        costToday !== null && dollars(costToday),
         sizeOf(storedBytes),
       )
     : "not yet active";

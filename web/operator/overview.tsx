@@ -1,19 +1,21 @@
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
+import type { Used } from "../../src/actor/usage-wording.ts";
 import { ask, remove, useRead } from "../api/reads.ts";
 import { NO_TIME_LIMIT } from "../api/request.ts";
 import { dotted, labelOf, momentOf } from "../ui/format.ts";
 import { Badge, Row, Section } from "../ui/page.tsx";
 import { Act, List } from "../ui/parts.tsx";
 import { Loaded } from "../ui/states.tsx";
-import { DAYS_SHOWN, Gauge, Totals, UsageChart } from "../usage/chart.tsx";
+import { DAYS_SHOWN, Gauge, UsageChart } from "../usage/chart.tsx";
+import { CostSummary, Totals } from "../usage/totals.tsx";
 
 interface Usage {
   ceiling: number;
   today: number;
   liftsAt: string;
-  days: { day: string; tokens: number }[];
-  heaviest: { account: string; label: string; tokens: number }[];
+  days: (Used & { day: string })[];
+  heaviest: (Used & { account: string; label: string })[];
 }
 
 interface Service {
@@ -38,7 +40,7 @@ export function Overview(): ReactNode {
         <>
           <Section
             title="Tokens that you pay for"
-            about="Against the daily ceiling for the whole deployment."
+            about={`Today against the whole deployment’s ceiling, then the last ${DAYS_SHOWN} days. A cached token counts as only part of a token.`}
           >
             <Gauge
               label="Today"
@@ -46,11 +48,12 @@ export function Overview(): ReactNode {
               most={ceiling}
               words={`${today.toLocaleString()} of ${ceiling.toLocaleString()}`}
             />
+            <CostSummary rows={days} />
             <UsageChart spent={days} cap={ceiling} liftsAt={liftsAt} />
             {heaviest.length > 0 && (
               <Totals
                 heading="Heaviest accounts"
-                totals={heaviest.map(({ account, label, tokens }) => [label || account, tokens])}
+                totals={heaviest.map((used) => [used.label || used.account, used])}
               />
             )}
           </Section>

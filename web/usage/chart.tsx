@@ -1,6 +1,8 @@
 import "./chart.css";
 import type { ReactNode } from "react";
+import { sumUsage, type Used } from "../../src/actor/usage-wording.ts";
 import { counted, dayOf } from "../ui/format.ts";
+import { Totals, totalsBy } from "./totals.tsx";
 
 export const DAYS_SHOWN = 30;
 const DAY_MS = 86_400_000;
@@ -11,7 +13,7 @@ const brief = new Intl.NumberFormat(undefined, { notation: "compact", maximumFra
 
 interface Props {
   /** A day may come several times, or not at all. */
-  spent: { day: string; tokens: number }[];
+  spent: (Used & { day: string })[];
   cap: number;
   /** When today ends, by the Worker's clock. */
   liftsAt: string;
@@ -21,7 +23,7 @@ export function UsageChart({ spent, cap, liftsAt }: Props): ReactNode {
   const totals = new Map(totalsBy(spent, ({ day }) => day));
   const days = Array.from({ length: DAYS_SHOWN }, (_, index) => {
     const day = new Date(Date.parse(liftsAt) - (DAYS_SHOWN - index) * DAY_MS).toISOString().slice(0, 10);
-    return { name: dayOf(day, "UTC"), tokens: totals.get(day) ?? 0 };
+    return { name: dayOf(day, "UTC"), ...(totals.get(day) ?? sumUsage([])) };
   });
   const peak = Math.max(...days.map(({ tokens }) => tokens));
   const offScale = peak > 0 && cap > peak * MOST_HEADROOM;
@@ -62,43 +64,11 @@ export function UsageChart({ spent, cap, liftsAt }: Props): ReactNode {
           <summary>As a table</summary>
           <Totals
             heading="Day"
-            totals={days.filter(({ tokens }) => tokens > 0).map(({ name, tokens }) => [name, tokens])}
+            totals={days.filter(({ tokens }) => tokens > 0).map((day) => [day.name, day])}
           />
         </details>
       )}
     </div>
-  );
-}
-
-/** The largest first. */
-export function totalsBy<Row extends { tokens: number }>(
-  rows: Row[],
-  keyOf: (row: Row) => string,
-): [string, number][] {
-  return Array.from(Map.groupBy(rows, keyOf), ([key, group]): [string, number] => [
-    key,
-    group.reduce((sum, { tokens }) => sum + tokens, 0),
-  ]).sort(([, a], [, b]) => b - a);
-}
-
-export function Totals({ heading, totals }: { heading: string; totals: [string, number][] }): ReactNode {
-  return (
-    <table className="totals">
-      <thead>
-        <tr>
-          <th>{heading}</th>
-          <th>Tokens</th>
-        </tr>
-      </thead>
-      <tbody>
-        {totals.map(([name, tokens]) => (
-          <tr key={name}>
-            <td>{name}</td>
-            <td>{tokens.toLocaleString()}</td>
-          </tr>
-        ))}
-      </tbody>
-    </table>
   );
 }
 

@@ -1,11 +1,13 @@
 import type { ReactNode } from "react";
+import type { Used } from "../../src/actor/usage-wording.ts";
 import { useRead } from "../api/reads.ts";
 import { labelOf, momentOf, sizeOf } from "../ui/format.ts";
 import { Page, Section } from "../ui/page.tsx";
 import { Facts } from "../ui/parts.tsx";
 import { Loaded } from "../ui/states.tsx";
-import { DAYS_SHOWN, Gauge, Totals, totalsBy, UsageChart } from "./chart.tsx";
+import { DAYS_SHOWN, Gauge, UsageChart } from "./chart.tsx";
 import { type Limits, limitsInWords } from "./limits.ts";
+import { CostSummary, Totals, totalsBy } from "./totals.tsx";
 
 interface Usage {
   plan: { name: string; limits: Limits };
@@ -13,7 +15,7 @@ interface Usage {
   cap: number;
   left: number;
   liftsAt: string;
-  usage: { day: string; model: string; cause: string; input: number; output: number }[];
+  usage: (Used & { day: string; model: string; cause: string })[];
 }
 
 export function UsagePage(): ReactNode {
@@ -26,8 +28,7 @@ export function UsagePage(): ReactNode {
   );
 }
 
-function Report({ plan, storedBytes, cap, left, liftsAt, usage }: Usage): ReactNode {
-  const spent = usage.map((row) => ({ ...row, tokens: row.input + row.output }));
+function Report({ plan, storedBytes, cap, left, liftsAt, usage: spent }: Usage): ReactNode {
   const room = plan.limits.storageMb * 2 ** 20;
   return (
     <>
@@ -47,8 +48,9 @@ function Report({ plan, storedBytes, cap, left, liftsAt, usage }: Usage): ReactN
       </div>
       <Section
         title={`The last ${DAYS_SHOWN} days`}
-        about={`Days go by UTC, so today’s count starts again on ${momentOf(liftsAt)}.`}
+        about={`Days go by UTC, so today’s count starts again on ${momentOf(liftsAt)}. A cached token counts as only part of a token, since it costs less.`}
       >
+        <CostSummary rows={spent} />
         <UsageChart spent={spent} cap={cap} liftsAt={liftsAt} />
         {spent.length > 0 && (
           <div className="pair">

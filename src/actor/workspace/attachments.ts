@@ -3,7 +3,7 @@ import type { Database } from "../../cortex/database.ts";
 import { Refusal } from "../../cortex/refusal.ts";
 import type { TurnContext } from "../plugin.ts";
 import { isImage } from "./content.ts";
-import { pieceOf, readCall } from "./results.ts";
+import { documentLimit, pieceOf, readCall } from "./results.ts";
 import { bytesOf, findFile, type StoredFile, textOf } from "./store.ts";
 import { requireFile } from "./workspace.ts";
 
@@ -22,7 +22,7 @@ export function checkAttachments(db: Database, paths: readonly string[]): string
   return [...files.keys()];
 }
 
-/** A message with its attachments, as the model gets it. `tokens` is the room that their text may take. */
+/** A message with its attachments, as the model gets it. `tokens` is the room for their text in a small window. */
 export function withAttachments(
   context: TurnContext,
   said: Said,
@@ -38,7 +38,9 @@ export function withAttachments(
       .filter(({ scope }) => context.private || scope === context.view.writes),
   );
   const media: Media[] = [];
-  const share = tokens / Math.max(1, [...faults.keys()].filter(({ type }) => !isImage(type)).length);
+  const share =
+    documentLimit(context, tokens) /
+    Math.max(1, [...faults.keys()].filter(({ type }) => !isImage(type)).length);
   const parts = paths.map((path) => {
     const [file, fault] = faults.entries().find(([each]) => each.path === path) ?? [];
     if (!file || fault)

@@ -12,12 +12,21 @@ export const READ_TOOL = "file_read";
 const RESULT_SHARE = 0.1;
 const LONGEST_RESULT = 8000;
 const KEPT_RESULTS = { bytes: 20 * 2 ** 20, files: 100 };
+/** A document may fill the window up to where compaction starts, less the room for the prompt and recent messages. */
+const DOCUMENT = { share: 0.8, spare: 24_000 };
+/** Some 150,000 real tokens: a book, and less than where providers start to charge double. */
+const MAX_DOCUMENT_TOKENS = 200_000;
 /** However small the window, reading on gets further. */
 const SHORTEST_PIECE = 10;
 
 /** In tokens. A longer result is kept as a file. */
 export function resultLimit({ windowTokens }: Pick<TurnContext, "windowTokens">): number {
   return Math.min(LONGEST_RESULT, windowTokens * RESULT_SHARE);
+}
+
+/** In tokens, of the user's own files at once. It is `atLeast` in a small window. Paging would resend all that came before. */
+export function documentLimit({ windowTokens }: Pick<TurnContext, "windowTokens">, atLeast: number): number {
+  return Math.min(MAX_DOCUMENT_TOKENS, Math.max(atLeast, windowTokens * DOCUMENT.share - DOCUMENT.spare));
 }
 
 /** Stores an oversize result where `file_read` finds it from this turn, with its taint, and returns its path. */

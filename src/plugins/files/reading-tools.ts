@@ -2,8 +2,8 @@ import { z } from "zod";
 import { tool } from "../../actor/plugin.ts";
 import { readableFile } from "../../actor/workspace/access.ts";
 import { HTML } from "../../actor/workspace/content.ts";
-import { pathOf, shelfOf } from "../../actor/workspace/paths.ts";
-import { pieceOf, READ_TOOL, readCall, resultLimit } from "../../actor/workspace/results.ts";
+import { pathOf, RESULTS, shelfOf } from "../../actor/workspace/paths.ts";
+import { documentLimit, pieceOf, READ_TOOL, readCall, resultLimit } from "../../actor/workspace/results.ts";
 import { bytesOf, textOf } from "../../actor/workspace/store.ts";
 import { listFiles } from "../../actor/workspace/workspace.ts";
 import { grep } from "./grep.ts";
@@ -25,8 +25,12 @@ export const fileRead = tool({
     const text = source && file.type === HTML ? bytesOf(db, file).toString() : textOf(db, file);
     if (text === "") return "[The file has no text.]";
     if (offset >= text.length) throw new Error(`offset: the file has only ${text.length} characters.`);
+    // The rest of a long page or tool result is seldom all wanted.
+    const tokens = file.path.startsWith(`${RESULTS}/`)
+      ? resultLimit(context)
+      : documentLimit(context, resultLimit(context));
     return {
-      text: pieceOf(text, readCall(file.path), offset, resultLimit(context)),
+      text: pieceOf(text, readCall(file.path), offset, tokens),
       untrusted: file.untrusted,
     };
   },

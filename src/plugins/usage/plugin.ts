@@ -1,53 +1,46 @@
 import { z } from "zod";
 import { bullets, type Command } from "../../actor/command.ts";
 import { endpoint, Timestamp, timestamp } from "../../actor/endpoint.ts";
-import { capLiftsAt, type Spending, spendingSince, tokensLeft } from "../../actor/meter.ts";
+import { capLiftsAt, spendingSince, tokensLeft } from "../../actor/meter.ts";
 import { Limits, planOf, storedBytes } from "../../actor/plan.ts";
 import type { Plugin } from "../../actor/plugin.ts";
 import { localTime, timeZoneOf } from "../../actor/profile.ts";
+import { Figures } from "../../actor/usage-figures.ts";
+import { describeUsage } from "../../actor/usage-wording.ts";
 import { counted } from "../../cortex/lines.ts";
 
-const Row = z.object({
+const Row = Figures.extend({
   day: z.iso.date().describe("In UTC"),
   model: z.string(),
   cause: z.string(),
-  input: z.int(),
-  output: z.int(),
-  calls: z.int(),
   estimated: z.int().describe("How many of the calls have no figures from their provider"),
-  ownKey: z.int().describe("How many of the tokens went to the user's own provider"),
+  ownKey: z.int().describe("How many of the input and output tokens went to the user's own provider"),
 });
 
 const DAYS_SHOWN = 30;
 
 const command: Command = {
   name: "usage",
-  summary: "Show the tokens used today and lately",
+  summary: "Show the tokens used today and lately, and their cost",
   access: "private",
   run({ actor }) {
     const { db } = actor;
     const today = spendingSince(db, 1);
     const causes = Array.from(
       Map.groupBy(today, ({ cause }) => cause),
-      ([cause, rows]) => `${cause}: ${sumOf(rows)}`,
+      ([cause, rows]) => `${cause}: ${describeUsage(rows)}`,
     );
-    const left = `${counted(Math.max(0, tokensLeft(actor)), "token")} left until ${localTime(capLiftsAt(), timeZoneOf(db))}`;
+    const left = counted(Math.max(0, tokensLeft(actor)), "token");
     return [
-      `Today: ${sumOf(today)}, and ${left}.`,
-      bullets(causes),
-      `In ${DAYS_SHOWN} days: ${sumOf(spendingSince(db, DAYS_SHOWN))}.`,
+      `Today: ${describeUsage(today)}.`,
+      causes.length > 1 && bullets(causes),
+      `In ${DAYS_SHOWN} days: ${describeUsage(spendingSince(db, DAYS_SHOWN))}.`,
+      `You have ${left} left until ${localTime(capLiftsAt(), timeZoneOf(db))}.`,
     ]
       .filter(Boolean)
       .join("\n\n");
   },
 };
-
-function sumOf(rows: Spending[]): string {
-  return counted(
-    rows.reduce((sum, { input, output }) => sum + input + output, 0),
-    "token",
-  );
-}
 
 export const usage: Plugin = {
   commands: [command],
@@ -56,7 +49,7 @@ export const usage: Plugin = {
       method: "get",
       path: "/api/usage",
       summary:
-        "Read the plan, the storage used, the tokens used by day, model and cause, and what is left of today's",
+        "Read the plan, the storage used, the tokens and their cost by day, model and cause, and what is left of today's",
       query: z.object({ days: z.coerce.number().int().min(1).max(366).default(30) }),
       response: z.object({
         plan: z.object({ name: z.string(), limits: Limits }),

@@ -1,4 +1,4 @@
-import { index, integer, primaryKey, sqliteTable, text } from "drizzle-orm/sqlite-core";
+import { index, integer, primaryKey, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { AccountId } from "../../actor/identity.ts";
 import type { Limits } from "../../actor/plan.ts";
 
@@ -129,6 +129,12 @@ export const usage = sqliteTable(
     tokens: integer().notNull(),
     calls: integer().notNull(),
     storedBytes: integer("stored_bytes").notNull(),
+    input: integer().notNull().default(0),
+    cached: integer().notNull().default(0),
+    cacheWritten: integer("cache_written").notNull().default(0),
+    output: integer().notNull().default(0),
+    cost: real().notNull().default(0),
+    unpriced: integer().notNull().default(0),
   },
   (table) => [primaryKey({ columns: [table.account, table.day] }), index("usage_by_day").on(table.day)],
 );

@@ -30,6 +30,7 @@ const Shown = z.object({
   createdAt: Timestamp,
   lastActive: z.iso.date().nullable().describe("The last UTC day on which it called a model"),
   tokensToday: z.int(),
+  costToday: z.number().nullable().describe("In US dollars. Null if no call today has a known price"),
   storedBytes: z.int().describe("As of that last call"),
 });
 type Shown = z.infer<typeof Shown>;
@@ -130,6 +131,7 @@ function show(db: Database, member: Member): Shown {
     .orderBy(desc(usage.day))
     .limit(1)
     .get();
+  const todays = last?.day === today() ? last : undefined;
   return {
     id: account,
     issuer,
@@ -141,7 +143,8 @@ function show(db: Database, member: Member): Shown {
     operator,
     createdAt: timestamp(member.createdAt),
     lastActive: last?.day ?? null,
-    tokensToday: last?.day === today() ? last.tokens : 0,
+    tokensToday: todays?.tokens ?? 0,
+    costToday: todays && todays.unpriced < todays.calls ? Math.max(0, todays.cost) : null,
     storedBytes: last?.storedBytes ?? 0,
   };
 }

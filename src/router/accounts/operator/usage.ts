@@ -4,6 +4,7 @@ import { ceilingOf } from "../../../actor/ceiling.ts";
 import { Timestamp, timestamp } from "../../../actor/endpoint.ts";
 import type { AccountId } from "../../../actor/identity.ts";
 import { capLiftsAt, firstOfLast, today } from "../../../actor/meter.ts";
+import { Figures, figuresOver } from "../../../actor/usage-figures.ts";
 import { USAGE_DAYS } from "../prune.ts";
 import { type RegistryRoute, route } from "../registry.ts";
 import { members, usage, user } from "../tables.ts";
@@ -11,13 +12,13 @@ import { totalOn } from "../usage.ts";
 
 const HEAVIEST = 10;
 
-const Figures = z.object({ tokens: z.int(), calls: z.int() });
-const sums = { tokens: sql<number>`total(${usage.tokens})`, calls: sql<number>`total(${usage.calls})` };
+const sums = figuresOver(usage);
 
 export const usageRoute: RegistryRoute = route({
   method: "get",
   path: "/api/operator/usage",
-  summary: "Read the tokens that the operator pays for, against the ceiling, by day and by account",
+  summary:
+    "Read the tokens that the operator pays for and their cost, against the ceiling, by day and by account",
   access: "operator",
   query: z.object({
     days: z.coerce.number().int().min(1).max(USAGE_DAYS).default(30),
