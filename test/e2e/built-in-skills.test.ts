@@ -137,7 +137,7 @@ describe.concurrent("a built-in skill runs on the built-in tools", () => {
     );
     await user.ok("PUT", "/api/config", { agents: { assistant: { skills: ["weekly-*"] } } });
     expect(await user.use("core_execute", { request: "Look it up", skill: "research-brief" })).toContain(
-      "Those here are: weekly-review.",
+      "Those here are: weekly-review, general.",
     );
   });
 });

@@ -80,6 +80,7 @@ test("a user's files join the built-in skills or replace them, and broken ones a
     "page-monitor": "built-in",
     "prepare-reminder": "built-in",
     "compare-options": "built-in",
+    general: "built-in",
   });
   expect(failed).toEqual([
     { path: "skills/b/SKILL.mtx", cause: expect.stringContaining("same id") },
@@ -89,5 +90,5 @@ test("a user's files join the built-in skills or replace them, and broken ones a
 
   await user.upload("skills/c/SKILL.mtx", SEND_NOTE.replace("send-note", "mended"));
   expect((await user.ok("GET", "/api/plan-skills")).skills.map(({ id }) => id)).toContain("mended");
-  expect((await (await newUser()).ok("GET", "/api/plan-skills")).skills).toHaveLength(5);
+  expect((await (await newUser()).ok("GET", "/api/plan-skills")).skills).toHaveLength(6);
 });

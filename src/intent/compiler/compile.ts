@@ -28,6 +28,8 @@ export interface CompileRequest {
   prose: string;
   skill: Held;
   verb?: string | undefined;
+  /** The names of tools that the plan can use, beyond those that the skill pins. */
+  tools?: readonly string[];
   /** One with no questions is a correction, and does not count against the three. */
   rounds: readonly Round[];
 }
@@ -83,7 +85,10 @@ export async function compileIntent(context: CompileContext, request: CompileReq
       context,
       skill,
       { prose, verb, confidence, bundle },
-      memories.length,
+      {
+        memories: memories.length,
+        tools: [...tools.pinned.map(({ name }) => name), ...(request.tools ?? [])],
+      },
     );
 
     const slots = new Slots(skill.inputs, new Map(Object.entries(reading.slots)));
@@ -124,7 +129,7 @@ export async function compileIntent(context: CompileContext, request: CompileReq
   }
 }
 
-function proseOf({ prose, rounds }: CompileRequest): string {
+export function proseOf({ prose, rounds }: Pick<CompileRequest, "prose" | "rounds">): string {
   const later = rounds.map(({ questions, answer }) =>
     questions.length > 0
       ? `Asked: ${questions.map(({ prompt }) => prompt).join(" ")}\nThe user answered: ${answer}`
@@ -154,7 +159,7 @@ async function readFrame(
   asker: Asker,
   skill: Skill,
   known: Known,
-  memories: number,
+  { memories, tools }: { memories: number; tools: readonly string[] },
 ): Promise<{ value: Reading; model: string }> {
   const zone = timeZoneOf(asker.actor.db);
   const { procedure } = await interpret(skill, {
@@ -168,6 +173,7 @@ async function readFrame(
     guidance: procedure.prompts.map((prompt) => `${prompt.system}\n${prompt.user}`.trim()).join("\n"),
     now: localTime(Date.now(), zone),
     memories,
+    tools: tools.join(", "),
   });
   const check = ({ deadline }: Reading): string[] =>
     deadline && deadlineAt(deadline, zone) <= Date.now() ? [`deadline: ${deadline} has passed`] : [];

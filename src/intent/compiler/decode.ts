@@ -24,6 +24,7 @@ export interface Wanted<Value> {
 const TRIES = 3;
 const MOST_FAULTS = 8;
 const QUOTED_SHARE = 0.15;
+const MAX_PATTERN_LENGTH = 150;
 
 /** The model gave nothing usable, though it was told each time what was wrong. */
 export class Undecodable extends Error {
@@ -87,6 +88,9 @@ function formatOf(name: string, shape: z.ZodType): AnswerFormat {
     io: "input",
     override({ jsonSchema: part }) {
       if (part.oneOf || Object.keys(part).length === 0) strict = false;
+      // Zod's pattern for a date has hundreds of characters, and tells a model less than an example does.
+      if ((part.pattern?.length ?? 0) > MAX_PATTERN_LENGTH) delete part.pattern;
+      if (part.maximum === Number.MAX_SAFE_INTEGER) delete part.maximum;
       if (part.type !== "object") return;
       const properties = Object.entries(part.properties ?? {});
       const defaulted = properties.filter(([, each]) => typeof each === "object" && "default" in each);

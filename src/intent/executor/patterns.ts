@@ -1,4 +1,5 @@
 // A plan that worked is remembered by its shape alone, which holds nobody's words and nothing from outside.
+
 import type { Database } from "../../cortex/database.ts";
 import { findMemories } from "../../cortex/find.ts";
 import { hash } from "../../cortex/hash.ts";
@@ -6,6 +7,7 @@ import { createMemory, reviseMemory } from "../../cortex/memories.ts";
 import type { View } from "../../cortex/scope.ts";
 import type { PlanDocument } from "../plans/document.ts";
 import { type Leaf, leavesOf } from "../plans/outline.ts";
+import { GENERAL_SKILL } from "../script/skill.ts";
 
 const TAG = "plan";
 const MOST_STEPS = 30;
@@ -15,6 +17,8 @@ const OFFERED = 3;
 export function learnPattern(db: Database, view: View, document: PlanDocument): void {
   const { frame, compiledWith } = document.intent;
   const skill = compiledWith.skill.id;
+  // Its plans have nothing in common, so one's shape would only mislead the next.
+  if (skill === GENERAL_SKILL) return;
   const steps = leavesOf(document)
     .slice(0, MOST_STEPS)
     .map(({ leaf }) => stepOf(leaf));

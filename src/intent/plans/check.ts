@@ -28,7 +28,7 @@ export interface Bounds {
 }
 
 /** The work that these start would be outside the plan's tools and budget. */
-const ESCAPES = ["spawn_subagents", "task_start", DELEGATE, EXECUTE];
+export const ESCAPES = ["spawn_subagents", "task_start", DELEGATE, EXECUTE];
 const MAX_NESTING = 16;
 /** In characters of JSON. */
 const MAX_SIZE = 200_000;

@@ -1,40 +1,53 @@
 // From a request to a document: the skill, the intent, the outline. It runs as the one call of a turn, and stores only taint.
-import { z } from "zod";
-import type { ToolContext } from "../../actor/plugin.ts";
+import type { ActorTool, ToolContext } from "../../actor/plugin.ts";
 import { shortId } from "../../cortex/hash.ts";
+import { estimateTokens, firstKept } from "../../cortex/tokens.ts";
 import { type Compiled, type CompileRequest, compileIntent } from "../compiler/compile.ts";
-import { type Asker, decode } from "../compiler/decode.ts";
+import type { Asker } from "../compiler/decode.ts";
 import type { Question } from "../compiler/intent.ts";
 import { patternsOf } from "../executor/patterns.ts";
-import { findSkill, type Held, listSkills } from "../skills/library.ts";
+import { GENERAL_SKILL } from "../script/skill.ts";
+import { findSkill } from "../skills/library.ts";
+import { pinTool } from "../skills/pins.ts";
 import { isAlike } from "./check.ts";
+import { chooseSkill, plannableTools } from "./choosing.ts";
 import { costOf, type PlanDocument } from "./document.ts";
-import { isLeaf, type Leaf, nodesById, type Outline } from "./outline.ts";
-import { outlineFor } from "./planner.ts";
+import { isLeaf, type Leaf, nodesById, type Outline, toolsOf } from "./outline.ts";
+import { describeTool, outlineFor } from "./planner.ts";
 import { documentAt, isFinished, nodesOf, type Plan, updatePlan } from "./store.ts";
 
 export type Draft = { skill: string } & ({ questions: Question[] } | { document: PlanDocument });
 
 type Drafter = ToolContext & Asker;
 
+const TOOL_SHARE = 0.3;
+const MAX_TOOL_TOKENS = 8000;
+
 /** Throws why there can be no plan. */
 export async function draft(turn: ToolContext, plan: Plan): Promise<Draft> {
   const { db } = turn.actor;
   const { prose, verb, rounds, model } = plan.request;
   const context: Drafter = { ...turn, cause: "plan", model };
-  const held = await skillFor(context, plan);
+  const { held, needed } = await chooseSkill(context, plan);
   const { skill } = held;
-  const compiled = await compile(context, plan, { prose, skill: held, verb, rounds });
+  const isGeneral = skill.id === GENERAL_SKILL;
+  const hinted = verb ?? (isGeneral ? skill.verbs[0] : undefined);
+  const compiled = await compile(context, plan, { prose, skill: held, verb: hinted, rounds, tools: needed });
   if (compiled.status === "questions") return { skill: skill.id, questions: compiled.questions };
   if (compiled.status === "failed") throw new Error(compiled.message);
 
   const { intent } = compiled;
-  const tools = context.tools.filter((tool) => intent.tools.some(({ name }) => name === tool.name));
+  const tools = isGeneral
+    ? plannableTools(context)
+    : context.tools.filter((tool) => intent.tools.some(({ name }) => name === tool.name));
   const earlier = documentAt(db, plan.amendment ?? plan.document);
   const outline = await outlineFor(context, {
     intent,
     skill,
     tools,
+    described: isGeneral
+      ? toolsToDescribe(context, tools, [...needed, ...(earlier?.nodes.flatMap(toolsOf) ?? [])])
+      : tools,
     patterns: patternsOf(db, context.view, skill.id),
     earlier: earlier && {
       outline: { title: earlier.title, root: earlier.root, nodes: earlier.nodes, result: earlier.result },
@@ -43,16 +56,18 @@ export async function draft(turn: ToolContext, plan: Plan): Promise<Draft> {
     },
   });
   const briefs = await briefsFor(context, plan, outline, earlier);
+  const used = outline.nodes.flatMap(toolsOf);
+  const pinned = isGeneral ? tools.filter(({ name }) => used.includes(name)) : tools;
   const document: PlanDocument = {
     ...outline,
     salt: shortId("s") + shortId(""),
     at: Date.now(),
-    intent,
+    intent: isGeneral ? { ...intent, tools: pinned.map(pinTool) } : intent,
     rounds: rounds.length,
     budget: intent.budget?.tokens ?? costOf(outline),
     briefs,
     skill: { tags: skill.tags, failureModes: skill.failureModes },
-    reading: tools.filter(({ effect }) => effect === "read").map(({ name }) => name),
+    reading: pinned.filter(({ effect }) => effect === "read").map(({ name }) => name),
   };
   return { skill: skill.id, document };
 }
@@ -64,25 +79,17 @@ async function compile(context: Drafter, plan: Plan, request: CompileRequest): P
   return compiled;
 }
 
-/** The one that was named, or that the request opens with, or else the model's choice. */
-async function skillFor(context: Drafter, { request: { skill: named, prose } }: Plan): Promise<Held> {
-  if (named) return findSkill(context.actor, context, named);
-  const { skills } = listSkills(context.actor, context);
-  const [first = ""] = prose.toLowerCase().split(/[\s:]/, 1);
-  const opening = skills.find(({ skill }) => skill.id === first);
-  if (opening) return opening;
-  const ids = skills.map(({ skill }) => skill.id);
-  const { value } = await decode(context, {
-    name: "skill",
-    system: [
-      "Choose the skill that fits the user's request, or null if none does.",
-      ...skills.map(({ skill }) => `- ${skill.id}: ${skill.description}`),
-    ].join("\n"),
-    user: prose,
-    shape: z.object({ id: z.enum(ids).nullable() }),
-  });
-  if (!value.id) throw new Error(`No skill fits the request. The skills are ${ids.join(", ")}.`);
-  return findSkill(context.actor, context, value.id);
+/** Those that were chosen, and those that the plan has used so far. With none, as many as fit. */
+function toolsToDescribe(
+  { windowTokens }: Drafter,
+  tools: readonly ActorTool[],
+  names: readonly string[],
+): ActorTool[] {
+  const wanted = tools.filter(({ name }) => names.includes(name));
+  if (wanted.length > 0) return wanted;
+  const room = Math.min(MAX_TOOL_TOKENS, windowTokens * TOOL_SHARE);
+  // The user's own servers come last, and are the likeliest to matter.
+  return tools.slice(firstKept(tools, room, (tool) => estimateTokens(JSON.stringify(describeTool(tool)))));
 }
 
 function startedIn({ actor: { db } }: Drafter, plan: Plan): Leaf[] {

@@ -1,5 +1,7 @@
 // Asks the model for the outline that meets an intent.
+
 import type { ActorTool } from "../../actor/plugin.ts";
+import { localTime, profileOf, timeZoneOf } from "../../actor/profile.ts";
 import { schemaOf } from "../../agent/tool.ts";
 import { type Asker, decode } from "../compiler/decode.ts";
 import type { Intent } from "../compiler/intent.ts";
@@ -12,9 +14,11 @@ const SYSTEM = `You turn a user's intent into a plan, which they read and accept
 - step: a model with no tools follows the prompt. It is also shown the request and its constraints.
 - tool_call: one call of one of the listed tools.
 - sub_dispatch: a sub-agent works on the task with some of the listed tools. Use it where the calls cannot be known in advance.
-- gate: the user is asked. A no to a confirmation cancels the plan. Put one before sending words that the user has not seen, and show the words in its question.
+- gate: the user is asked. A no to a confirmation cancels the plan. Put one before sending words that the user has not seen, and show the words in its question. They do see arguments that you write out, and a tool marked "asks" shows them any other call before it is made, so neither needs a gate.
 A prompt, task, question or argument takes the output of a node that finishes before it as {{output:id}}, or a field of that node's JSON as {{output:id.field}}.
-Write whatever is already known, such as a recipient, directly into the arguments.`;
+You cannot know the form of a tool's output. To use a part of it, have a step answer with JSON whose fields you name.
+Write whatever is already known, such as a recipient or a short message, directly into the arguments.
+The user is given the result as it is, so what a tool finds for them needs a step that puts it into words.`;
 
 const CORRECTING = `The user has corrected the earlier plan. Change what they ask for, and keep the rest, with its ids, word for word.
 The nodes listed as started must stay exactly as they are. To redo one, add a new node.`;
@@ -22,7 +26,10 @@ The nodes listed as started must stay exactly as they are. To redo one, add a ne
 export interface Brief {
   intent: Intent;
   skill: Skill;
+  /** Those that the plan may use. */
   tools: readonly ActorTool[];
+  /** Those of them that the model is told of. */
+  described: readonly ActorTool[];
   /** How earlier plans of this skill went that worked. */
   patterns: readonly string[];
   earlier?: { outline: Outline; corrections: string[]; started: Leaf[] } | undefined;
@@ -30,12 +37,15 @@ export interface Brief {
 
 export async function outlineFor(
   asker: Asker,
-  { intent, skill, tools, patterns, earlier }: Brief,
+  { intent, skill, tools, described, patterns, earlier }: Brief,
 ): Promise<Outline> {
+  const { db } = asker.actor;
   const { prose, frame, slots, unknowns, references, deadline, procedure } = intent;
   const subSkills = intent.subSkills.map(({ id }) => id);
   const facts = {
     request: prose,
+    now: localTime(Date.now(), timeZoneOf(db)),
+    user: profileOf(db)?.name || undefined,
     ...{ frame, slots, unknowns, deadline },
     memories: references.map(({ text }) => text),
     skill: {
@@ -45,11 +55,7 @@ export async function outlineFor(
       memoryTypes: skill.reads,
       subSkills,
     },
-    tools: tools.map((tool) => ({
-      name: tool.name,
-      description: tool.description,
-      arguments: schemaOf(tool),
-    })),
+    tools: described.map(describeTool),
     patterns,
     ...(earlier && {
       earlier: earlier.outline,
@@ -68,4 +74,10 @@ export async function outlineFor(
     check: (outline) => faultsOf(outline, bounds),
   });
   return value;
+}
+
+export function describeTool(tool: ActorTool): object {
+  const { name, description, effect = "external", confirms } = tool;
+  const asks = effect === "external" || (effect === "destructive" && !confirms);
+  return { name, description, arguments: schemaOf(tool), ...(asks && { asks }) };
 }

@@ -1,5 +1,8 @@
 import type { MEMORY_TYPES } from "../../cortex/vocabulary.ts";
 
+/** The id of the skill that takes whatever no other does. It may use any tool of the conversation. */
+export const GENERAL_SKILL = "general";
+
 export const FAILURE_REASONS = [
   "unknown_information",
   "policy_violation",

@@ -5,8 +5,9 @@ import { filesIn, type StoredFile, textOf } from "../../actor/workspace/store.ts
 import type { Database } from "../../cortex/database.ts";
 import { Refusal } from "../../cortex/refusal.ts";
 import { checkSkill, describeFaults, LARGEST_BYTES, shippedSkill, TOO_LARGE } from "../script/check.ts";
-import type { Skill } from "../script/skill.ts";
+import { GENERAL_SKILL, type Skill } from "../script/skill.ts";
 import compareOptions from "./built-in/compare-options.mtx";
+import general from "./built-in/general.mtx";
 import pageMonitor from "./built-in/page-monitor.mtx";
 import prepareReminder from "./built-in/prepare-reminder.mtx";
 import researchBrief from "./built-in/research-brief.mtx";
@@ -28,14 +29,19 @@ export interface Malformed {
 
 type Reading = Pick<Held, "skill" | "source"> | { cause: string };
 
-const BUILT_IN: Held[] = [researchBrief, weeklyReview, pageMonitor, prepareReminder, compareOptions].map(
-  (source) => ({
-    skill: shippedSkill(source),
-    source,
-    origin: "built-in",
-    untrusted: false,
-  }),
-);
+const BUILT_IN: Held[] = [
+  researchBrief,
+  weeklyReview,
+  pageMonitor,
+  prepareReminder,
+  compareOptions,
+  general,
+].map((source) => ({
+  skill: shippedSkill(source),
+  source,
+  origin: "built-in",
+  untrusted: false,
+}));
 
 /** By a file's key, which changes with its content. */
 const readings = new WeakMap<Database, Map<number, Reading>>();
@@ -53,7 +59,10 @@ interface Library {
 /** The owner's files are absent from a shared conversation. In a private one, they replace built-in skills of the same id. */
 export function listSkills({ db }: Actor, audience: Audience): Library {
   const { skills, failed } = audience.private ? withOwn(db) : { skills: BUILT_IN, failed: [] };
-  return { skills: skills.filter(({ skill }) => matchesAny(audience.agent?.skills, skill.id)), failed };
+  // The general skill gives an agent nothing that its tools do not.
+  const isAllowed = ({ skill: { id } }: Held): boolean =>
+    id === GENERAL_SKILL || matchesAny(audience.agent?.skills, id);
+  return { skills: skills.filter(isAllowed), failed };
 }
 
 function withOwn(db: Database): Library {

@@ -19,7 +19,7 @@ export function schemaHashOf(tool: ActorTool): string {
 /** A label says nothing of what a tool does now, so each pin becomes the hash of the tool that is there. */
 export function pinTools({ tools: pins }: Skill, tools: readonly ActorTool[]): Pinning<PinnedTool> {
   return pinEach(pins, (pin) => {
-    const tool = tools.find((each) => isAt(pin.path, each));
+    const tool = tools.find((each) => toolPath(each) === pin.path);
     if (!tool) return `It needs ${pin.uri}, which this conversation does not have.`;
     const schemaHash = schemaHashOf(tool);
     const wanted = hashIn(pin);
@@ -27,6 +27,12 @@ export function pinTools({ tools: pins }: Skill, tools: readonly ActorTool[]): P
       return `${pin.uri} has changed, and is now @sha256:${schemaHash}.`;
     return { uri: pin.uri, name: tool.name, schemaHash };
   });
+}
+
+/** For a tool that no skill names. */
+export function pinTool(tool: ActorTool): PinnedTool {
+  const schemaHash = schemaHashOf(tool);
+  return { uri: `matrix://${toolPath(tool)}@sha256:${schemaHash}`, name: tool.name, schemaHash };
 }
 
 export function pinSubSkills(
@@ -57,10 +63,10 @@ function pinEach<Pinned extends object>(
   return pinning;
 }
 
-function isAt(path: string, { name, ownName }: ActorTool): boolean {
+function toolPath({ name, ownName }: ActorTool): string {
   const split = name.indexOf("__");
-  if (split < 0) return path === `tool/builtin/${name}`;
-  return path === `tool/mcp/${name.slice(0, split)}/${ownName ?? name.slice(split + 2)}`;
+  if (split < 0) return `tool/builtin/${name}`;
+  return `tool/mcp/${name.slice(0, split)}/${ownName ?? name.slice(split + 2)}`;
 }
 
 function hashIn({ version }: Pin): string | undefined {

@@ -1,0 +1,78 @@
+// Which skill drafts a plan and, for the general skill, with which tools. One call to the model settles both.
+import { z } from "zod";
+import type { ActorTool, ToolContext } from "../../actor/plugin.ts";
+import { TOOL_SEARCH } from "../../agent/window.ts";
+import { clipToTokens, estimateTokens } from "../../cortex/tokens.ts";
+import { proseOf } from "../compiler/compile.ts";
+import { type Asker, decode } from "../compiler/decode.ts";
+import { GENERAL_SKILL } from "../script/skill.ts";
+import { findSkill, type Held, listSkills } from "../skills/library.ts";
+import { ESCAPES } from "./check.ts";
+import type { Plan } from "./store.ts";
+import { plain } from "./wording.ts";
+
+export interface Chosen {
+  held: Held;
+  /** For the general skill: the names of the tools that the request seems to need. */
+  needed: string[];
+}
+
+const SYSTEM = `Choose the skill for the user's request. Take ${GENERAL_SKILL} unless another covers all of it.
+For ${GENERAL_SKILL}, list in "tools" each tool that the work may need, look-ups included. Writing and reasoning need none.
+If a part of it cannot be done with these tools, say in "missing" what cannot, in a few words of the user's language, such as "sending email". Otherwise that is null.`;
+
+const CATALOGUE_SHARE = 0.4;
+const DESCRIPTION_TOKENS = 50;
+
+/** Throws what is missing, if the conversation's tools cannot do it. */
+export async function chooseSkill(context: ToolContext & Asker, { request }: Plan): Promise<Chosen> {
+  const { actor } = context;
+  const { skills } = listSkills(actor, context);
+  const [first] = request.prose.toLowerCase().split(/[\s:]/, 1);
+  const named = request.skill ?? skills.find(({ skill }) => skill.id === first)?.skill.id;
+  if (named && named !== GENERAL_SKILL) return { held: findSkill(actor, context, named), needed: [] };
+
+  const tools = plannableTools(context);
+  const offered = skills.map(({ skill }) => skill).filter(({ id }) => !named || id === named);
+  const { value } = await decode(context, {
+    name: "skill",
+    system: [
+      SYSTEM,
+      `Skills:\n${offered.map(({ id, description }) => `- ${id}: ${description}`).join("\n")}`,
+      `Tools:\n${catalogue(tools, context.windowTokens * CATALOGUE_SHARE)}`,
+    ].join("\n\n"),
+    user: proseOf(request),
+    shape: z.object({
+      id: z.enum(offered.map(({ id }) => id)).nullable(),
+      tools: z.array(z.string()).default([]),
+      missing: z.string().nullable().default(null),
+    }),
+  });
+  const id = value.id ?? GENERAL_SKILL;
+  const missing = plain(clipToTokens(value.missing ?? "", 100)).replace(/\.$/, "");
+  if (id === GENERAL_SKILL && missing)
+    throw new Error(
+      `I have no tool for this: ${missing}. Add that service's MCP server under Settings → Tools in the web app, or ask for a plan without that part.`,
+    );
+  return {
+    held: findSkill(actor, context, id),
+    needed:
+      id === GENERAL_SKILL ? tools.map(({ name }) => name).filter((name) => value.tools.includes(name)) : [],
+  };
+}
+
+/** What the general skill can draw on. */
+export function plannableTools({ tools }: Pick<ToolContext, "tools">): ActorTool[] {
+  return tools.filter(({ name, essential }) => !essential && ![...ESCAPES, TOOL_SEARCH].includes(name));
+}
+
+/** With very many tools the descriptions shrink, and then go. */
+function catalogue(tools: readonly ActorTool[], tokens: number): string {
+  const names = tools.map(({ name }) => name).join(", ");
+  const each = Math.min(DESCRIPTION_TOKENS, (tokens - estimateTokens(names)) / tools.length - 1);
+  if (each < DESCRIPTION_TOKENS / 5) return clipToTokens(names, tokens);
+  const lines = tools.map(
+    ({ name, description }) => `- ${name}: ${clipToTokens(description.replace(/\s+/g, " "), each)}`,
+  );
+  return lines.join("\n") || "None.";
+}
