@@ -19,6 +19,7 @@ import { conversations } from "./plugins/conversations/plugin.ts";
 import { embedding } from "./plugins/embedding/plugin.ts";
 import { files } from "./plugins/files/plugin.ts";
 import { forgetting } from "./plugins/forgetting/plugin.ts";
+import { guide } from "./plugins/guide/plugin.ts";
 import { heartbeat } from "./plugins/heartbeat/plugin.ts";
 import { history } from "./plugins/history/plugin.ts";
 import { journal } from "./plugins/journal/plugin.ts";
@@ -71,6 +72,7 @@ const plugins = [
   schedules,
   forgetting,
   profile,
+  guide,
   web,
   files,
   // It forgets after the files have, and before the knowledge index does.

@@ -19,6 +19,8 @@ const MODEL_TABLE = "scripts/worker/model-table.ts";
 const WORKER_INPUTS = [
   "src",
   "migrations",
+  // The model reads the user guides.
+  "docs",
   "tsconfig.json",
   "scripts/worker/modules.ts",
   "scripts/worker/pdfjs.ts",

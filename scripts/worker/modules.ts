@@ -41,7 +41,7 @@ export async function compileModules(
     platform: "browser",
     resolve: { conditionNames: ["workerd", "worker", "browser"] },
     external: [/^(cloudflare|node):/, ...builtinModules],
-    moduleTypes: { ".sql": "text", ".mtx": "text", ".wasm": "copy" },
+    moduleTypes: { ".sql": "text", ".mtx": "text", ".md": "text", ".wasm": "copy" },
     transform: { define: { "process.env.NODE_ENV": '"production"' } },
     plugins: [meteredPdfjs, withoutZodLocales, minifiedLibraries, ...plugins],
     output: {

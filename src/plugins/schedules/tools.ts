@@ -49,8 +49,7 @@ export const setReminder = tool({
 
 export const scheduleTask = tool({
   name: "schedule_task",
-  description:
-    "Do what text says later or regularly, and report. Give in_minutes, at (local), every (2h) or cron. to, if not here: telegram, matrix, web or a chat's name.",
+  description: "Do what text says later or regularly, and report. Time and to as in set_reminder.",
   parameters: lenient(z.object({ text: Words, ...Fields.shape })),
   effect: "write",
   surface: "action",
@@ -59,7 +58,7 @@ export const scheduleTask = tool({
 
 export const scheduleManage = tool({
   name: "schedule_manage",
-  description: "List reminders and tasks, or act on one by id. change can move it to another chat.",
+  description: "List, change or move reminders and scheduled tasks.",
   parameters: lenient(
     z.object({
       action: z.enum(["list", "preview", "history", "change", "pause", "resume", "run", "delete"]),

@@ -1,3 +1,4 @@
+import { validSettings } from "../../actor/feature.ts";
 import type { Plugin } from "../../actor/plugin.ts";
 import { voiceCommand } from "./command.ts";
 import { endpoints } from "./endpoints.ts";
@@ -19,4 +20,22 @@ export const voice: Plugin = {
   endpoints,
   sections: [voiceSection],
   settings: [listeningSettings, speakingSettings],
+  features({ env }) {
+    const listens = validSettings(listeningSettings, env) !== undefined;
+    const speaks = validSettings(speakingSettings, env) !== undefined;
+    return [
+      {
+        name: "voice input",
+        on: listens,
+        guides: ["voice"],
+        note: listens ? "Voice messages are transcribed." : "Messages have to be typed.",
+      },
+      {
+        name: "speech",
+        on: speaks,
+        guides: ["voice"],
+        note: speaks ? "Replies can be spoken." : "Replies are text only.",
+      },
+    ];
+  },
 };

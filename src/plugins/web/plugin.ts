@@ -1,3 +1,4 @@
+import { validSettings } from "../../actor/feature.ts";
 import type { Plugin } from "../../actor/plugin.ts";
 import { engineOf } from "./engines.ts";
 import { webFetch } from "./fetch.ts";
@@ -11,4 +12,9 @@ export const web: Plugin = {
     return engine && { tools: [webSearch(engine)] };
   },
   settings: [engineOf],
+  features({ env }) {
+    const on = validSettings(engineOf, env) !== undefined;
+    const note = on ? "The user need only ask." : "A page can still be read if its address is known.";
+    return [{ name: "web search", on, guides: ["web"], note }];
+  },
 };

@@ -25,7 +25,7 @@ const sender = optionalSettings({
   MAIL_API_KEY: z.string().describe("The mail service's key"),
   MAIL_API_URL: HttpUrl.default("https://api.resend.com/emails").describe("A mail service with Resend's API"),
 });
-const home = settings(
+export const publicUrlSettings = settings(
   {
     PUBLIC_URL: HttpUrl.describe(
       "Where people reach Dormouse. Links in emails need it, and so does `npm run serve` behind a proxy",
@@ -56,7 +56,7 @@ export const mailSettings: Settings<Mail | undefined> = (env) => {
       url: given.MAIL_API_URL,
       key: given.MAIL_API_KEY,
       from: given.MAIL_FROM,
-      home: home(env).PUBLIC_URL,
+      home: publicUrlSettings(env).PUBLIC_URL,
     }
   );
 };

@@ -1,0 +1,55 @@
+import { z } from "zod";
+import { matchesAny } from "../../actor/agents.ts";
+import type { Feature } from "../../actor/feature.ts";
+import { listLinks } from "../../actor/linking/links.ts";
+import { type Equipment, type Plugin, type TurnContext, tool } from "../../actor/plugin.ts";
+import { resultLimit } from "../../actor/workspace/results.ts";
+
+/** Those that most questions lead to. The overview lists them all. */
+const NAMED = "overview (lists all), telegram, matrix-chat, web-app, schedules, memory, files, mcp, commands";
+
+/** Room for the note on this deployment, and on the sections that follow. */
+const FRAME_TOKENS = 250;
+const MAX_PAGE_TOKENS = 2200;
+const MIN_PAGE_TOKENS = 150;
+
+export const guideRead = tool({
+  name: "guide_read",
+  description: "Read your user guides.",
+  parameters: z.object({ guide: z.string().nullish(), section: z.string().nullish() }),
+  jsonSchema: { type: "object", properties: { guide: { type: "string" }, section: { type: "string" } } },
+  effect: "read",
+  surface: "search",
+  shared: true,
+  async run(context, { guide, section }) {
+    const [{ readGuide }, features] = await Promise.all([import("./reading.ts"), context.actor.features()]);
+    const room = Math.max(MIN_PAGE_TOKENS, resultLimit(context) - FRAME_TOKENS);
+    const linked = context.private ? listLinks(context.actor.db).map(({ channel }) => channel) : undefined;
+    return readGuide({ guide, section }, { features, linked }, Math.min(MAX_PAGE_TOKENS, room));
+  },
+});
+
+/** Lets the assistant explain Dormouse from its user guides, and tells it what this deployment has switched on. */
+export const guide: Plugin = { tools: [guideRead], equip };
+
+/** Work that nobody is talking to is asked no such questions. */
+async function equip({
+  actor,
+  agent,
+  conversation: { setup },
+  job,
+}: TurnContext): Promise<Equipment | undefined> {
+  if (job || setup?.parent || setup?.cause === "plan") return undefined;
+  const { on = [], off = [] } = Object.groupBy(await actor.features(), (each) => (each.on ? "on" : "off"));
+  const canRead = matchesAny(agent.tools, guideRead.name) && matchesAny(setup?.tools, guideRead.name);
+  const lines = [
+    canRead && `For what you can do and how, read a guide: ${NAMED}.`,
+    on.length > 0 && `On here: ${on.map(labelled).join(", ")}.`,
+    off.length > 0 && `Off: ${off.map(labelled).join(", ")}.`,
+  ];
+  return { instructions: lines.filter(Boolean).join(" ") };
+}
+
+function labelled({ name, address }: Feature): string {
+  return address ? `${name} (${address})` : name;
+}

@@ -1,0 +1,42 @@
+// Cuts a guide's Markdown into sections, without what only a browser needs.
+import { splitMarkdown } from "../../actor/split-text.ts";
+import { BYTES_PER_TOKEN } from "../../cortex/tokens.ts";
+
+export interface Section {
+  title: string;
+  text: string;
+}
+
+const CODE_BLOCK = /^```[\s\S]*?^```/;
+const HEADING = new RegExp(`${CODE_BLOCK.source}|^#{1,2} (.+)`, "gm");
+const LINK = /(!?)\[([^\]\n]*)\]\((?!https?:)([^)#\s]*)(?:#([^)\s]*))?\)/g;
+
+/** A section of over `tokens` becomes several, which are numbered. */
+export function sectionsIn(markdown: string, isGuide: (name: string) => boolean, tokens: number): Section[] {
+  const text = compact(markdown, isGuide);
+  const headings = [...text.matchAll(HEADING)].filter(([, title]) => title);
+  return headings.flatMap(({ 1: title = "", index }, n) => {
+    const parts = splitMarkdown(text.slice(index, headings[n + 1]?.index).trim(), tokens * BYTES_PER_TOKEN);
+    return parts.map((part, number) => ({
+      title: number > 0 ? `${title} ${number + 1}` : title,
+      text: part,
+    }));
+  });
+}
+
+/** As in a link's anchor. */
+export function slug(title: string): string {
+  return (title.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join("-");
+}
+
+/** A relative link would be dead in a chat, so it becomes the name of a guide to read, or plain words. */
+function compact(markdown: string, isGuide: (name: string) => boolean): string {
+  return markdown
+    .replace(/^\|.*/gm, (row) => row.replace(/ {2,}/g, " ").replace(/-{4,}/g, "---"))
+    .replace(/^<!--.*-->\n+/gm, "")
+    .replace(LINK, (_link, image: string, words: string, path: string, anchor?: string) => {
+      const name = path.replace(/\.md$/, "");
+      if (image) return "";
+      return isGuide(name) ? `${words} (guide ${name}${anchor ? `#${anchor}` : ""})` : words;
+    });
+}
