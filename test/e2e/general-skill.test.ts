@@ -96,8 +96,9 @@ describe("the general skill", () => {
   test("takes a verb, and serves an agent that is limited to other skills", async () => {
     const user = await newUser({ connected: false });
     await user.configure({}, { agents: { assistant: { skills: [] } } });
-    const script = scriptPlan(model, { skill: { id: "general" }, plan: WRITING });
+    const script = scriptPlan(model, { skill: { id: "general", tools: [] }, plan: WRITING });
     await user.until(await request(user, script, { verb: "build" }), "proposed");
+    expect(described(script.asked("plan")[0])).toEqual([]);
   });
 
   test("says what is missing when no tool can do a part, before it asks anything", async () => {

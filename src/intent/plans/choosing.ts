@@ -2,12 +2,13 @@
 import { z } from "zod";
 import type { ActorTool, ToolContext } from "../../actor/plugin.ts";
 import { TOOL_SEARCH } from "../../agent/window.ts";
-import { clipToTokens, estimateTokens } from "../../cortex/tokens.ts";
+import { clipToTokens, estimateTokens, firstKept } from "../../cortex/tokens.ts";
 import { proseOf } from "../compiler/compile.ts";
 import { type Asker, decode } from "../compiler/decode.ts";
 import { GENERAL_SKILL } from "../script/skill.ts";
 import { findSkill, type Held, listSkills } from "../skills/library.ts";
 import { ESCAPES } from "./check.ts";
+import { describeTool } from "./planner.ts";
 import type { Plan } from "./store.ts";
 import { plain } from "./wording.ts";
 
@@ -21,8 +22,9 @@ const SYSTEM = `Choose the skill for the user's request. Take ${GENERAL_SKILL} u
 For ${GENERAL_SKILL}, list in "tools" each tool that the work may need, look-ups included. Writing and reasoning need none.
 If a part of it cannot be done with these tools, say in "missing" what cannot, in a few words of the user's language, such as "sending email". Otherwise that is null.`;
 
-const CATALOGUE_SHARE = 0.4;
+const CATALOGUE_SHARE = 0.3;
 const DESCRIPTION_TOKENS = 50;
+const MAX_SCHEMA_TOKENS = 8000;
 
 /** Throws what is missing, if the conversation's tools cannot do it. */
 export async function chooseSkill(context: ToolContext & Asker, { request }: Plan): Promise<Chosen> {
@@ -44,7 +46,7 @@ export async function chooseSkill(context: ToolContext & Asker, { request }: Pla
     user: proseOf(request),
     shape: z.object({
       id: z.enum(offered.map(({ id }) => id)).nullable(),
-      tools: z.array(z.string()).default([]),
+      tools: z.array(z.string()).nullable().default(null),
       missing: z.string().nullable().default(null),
     }),
   });
@@ -54,11 +56,17 @@ export async function chooseSkill(context: ToolContext & Asker, { request }: Pla
     throw new Error(
       `I have no tool for this: ${missing}. Add that service's MCP server under Settings → Tools in the web app, or ask for a plan without that part.`,
     );
-  return {
-    held: findSkill(actor, context, id),
-    needed:
-      id === GENERAL_SKILL ? tools.map(({ name }) => name).filter((name) => value.tools.includes(name)) : [],
-  };
+  const held = findSkill(actor, context, id);
+  if (id !== GENERAL_SKILL) return { held, needed: [] };
+  const chosen = tools.filter(({ name }) => value.tools?.includes(name));
+  const hasChosen = chosen.length > 0 || (value.id !== null && value.tools?.length === 0);
+  return { held, needed: (hasChosen ? chosen : fitting(tools, context)).map(({ name }) => name) };
+}
+
+/** For a model that chose nothing usable. The user's own servers come last, and are the likeliest to matter. */
+function fitting(tools: readonly ActorTool[], { windowTokens }: ToolContext): ActorTool[] {
+  const room = Math.min(MAX_SCHEMA_TOKENS, windowTokens * CATALOGUE_SHARE);
+  return tools.slice(firstKept(tools, room, (tool) => estimateTokens(JSON.stringify(describeTool(tool)))));
 }
 
 /** What the general skill can draw on. */

@@ -1,7 +1,6 @@
 // From a request to a document: the skill, the intent, the outline. It runs as the one call of a turn, and stores only taint.
-import type { ActorTool, ToolContext } from "../../actor/plugin.ts";
+import type { ToolContext } from "../../actor/plugin.ts";
 import { shortId } from "../../cortex/hash.ts";
-import { estimateTokens, firstKept } from "../../cortex/tokens.ts";
 import { type Compiled, type CompileRequest, compileIntent } from "../compiler/compile.ts";
 import type { Asker } from "../compiler/decode.ts";
 import type { Question } from "../compiler/intent.ts";
@@ -13,15 +12,12 @@ import { isAlike } from "./check.ts";
 import { chooseSkill, plannableTools } from "./choosing.ts";
 import { costOf, type PlanDocument } from "./document.ts";
 import { isLeaf, type Leaf, nodesById, type Outline, toolsOf } from "./outline.ts";
-import { describeTool, outlineFor } from "./planner.ts";
+import { outlineFor } from "./planner.ts";
 import { documentAt, isFinished, nodesOf, type Plan, updatePlan } from "./store.ts";
 
 export type Draft = { skill: string } & ({ questions: Question[] } | { document: PlanDocument });
 
 type Drafter = ToolContext & Asker;
-
-const TOOL_SHARE = 0.3;
-const MAX_TOOL_TOKENS = 8000;
 
 /** Throws why there can be no plan. */
 export async function draft(turn: ToolContext, plan: Plan): Promise<Draft> {
@@ -41,13 +37,12 @@ export async function draft(turn: ToolContext, plan: Plan): Promise<Draft> {
     ? plannableTools(context)
     : context.tools.filter((tool) => intent.tools.some(({ name }) => name === tool.name));
   const earlier = documentAt(db, plan.amendment ?? plan.document);
+  const wanted = [...needed, ...(earlier?.nodes.flatMap(toolsOf) ?? [])];
   const outline = await outlineFor(context, {
     intent,
     skill,
     tools,
-    described: isGeneral
-      ? toolsToDescribe(context, tools, [...needed, ...(earlier?.nodes.flatMap(toolsOf) ?? [])])
-      : tools,
+    described: isGeneral ? tools.filter(({ name }) => wanted.includes(name)) : tools,
     patterns: patternsOf(db, context.view, skill.id),
     earlier: earlier && {
       outline: { title: earlier.title, root: earlier.root, nodes: earlier.nodes, result: earlier.result },
@@ -77,19 +72,6 @@ async function compile(context: Drafter, plan: Plan, request: CompileRequest): P
   const compiled = await compileIntent(context, request);
   if (compiled.untrusted) updatePlan(context.actor.db, plan, { untrusted: true });
   return compiled;
-}
-
-/** Those that were chosen, and those that the plan has used so far. With none, as many as fit. */
-function toolsToDescribe(
-  { windowTokens }: Drafter,
-  tools: readonly ActorTool[],
-  names: readonly string[],
-): ActorTool[] {
-  const wanted = tools.filter(({ name }) => names.includes(name));
-  if (wanted.length > 0) return wanted;
-  const room = Math.min(MAX_TOOL_TOKENS, windowTokens * TOOL_SHARE);
-  // The user's own servers come last, and are the likeliest to matter.
-  return tools.slice(firstKept(tools, room, (tool) => estimateTokens(JSON.stringify(describeTool(tool)))));
 }
 
 function startedIn({ actor: { db } }: Drafter, plan: Plan): Leaf[] {

@@ -69,7 +69,7 @@ export async function outlineFor(
     system: [SYSTEM, ...procedure.prompts.map(({ system }) => system), ...(earlier ? [CORRECTING] : [])].join(
       "\n\n",
     ),
-    user: [...procedure.prompts.map(({ user }) => user), JSON.stringify(facts)].join("\n\n"),
+    user: [...procedure.prompts.map(({ user }) => user), JSON.stringify(facts)].join("\n\n").trim(),
     shape: Outline,
     check: (outline) => faultsOf(outline, bounds),
   });
