@@ -64,6 +64,7 @@ async function useInstalled(prefix) {
   await fetch(`${url}/api/auth/sign-up/email`, { method: "POST", headers, body: JSON.stringify(form) });
   await dormouse(["login", "--url", url, "--email", form.email], PASSWORD);
   expect(await dormouse(["chat", "Hello"])).toContain("Echo: Hello");
+  expect(await dormouse(["chat", "use guide_read {}"])).toContain("What Dormouse can do");
 
   const everything = { command: resolve("node_modules/.bin/mcp-server-everything") };
   writeFileSync(join(home, "mcp.json"), JSON.stringify({ mcpServers: { everything } }));
