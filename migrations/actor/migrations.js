@@ -2,13 +2,15 @@ import journal from './meta/_journal.json';
 import m0000 from './0000_tables.sql';
 import m0001 from './0001_keyword-index.sql';
 import m0002 from './0002_cost.sql';
+import m0003 from './0003_client-rules.sql';
 
   export default {
     journal,
     migrations: {
       m0000,
 m0001,
-m0002
+m0002,
+m0003
     }
   }
   

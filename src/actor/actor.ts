@@ -24,6 +24,7 @@ import type { RoomMove } from "./moved-room.ts";
 import { modelsSection } from "./named-models.ts";
 import { attempt, type Operation, type Performed } from "./operation.ts";
 import { sendJob } from "./outbox.ts";
+import { pauseExpiryJob } from "./pause.ts";
 import type { ActorTool, Outfitter, Plugin, RoomChange } from "./plugin.ts";
 import { roomsSection } from "./rooms.ts";
 import { CALLER_HEADER, Sockets } from "./sockets.ts";
@@ -103,6 +104,7 @@ export class ActorObject extends DurableObject<object> {
     const db = openDatabase(state, migrations);
     const jobs = [
       turnJob,
+      pauseExpiryJob,
       commandJob,
       sendJob,
       discardJob,

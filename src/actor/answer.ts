@@ -72,7 +72,7 @@ export async function answer(
   const offer = (memory: Offer): void => void turn.offers.set(memory.id, memory);
   offers.forEach(offer);
   turn.window = window;
-  const { tools, opening } = await equipping;
+  const { tools, opening, wrapModel } = await equipping;
   if (opening && steps.length === 0 && !signal.aborted) {
     const call = {
       id: `o_${run.id.slice(0, 12)}`,
@@ -96,7 +96,7 @@ export async function answer(
   };
 
   return supervise({
-    model,
+    model: wrapModel?.(model) ?? model,
     toolbox: toolboxOf(context, terms),
     callsOnly: setup.callsOnly,
     checkpoints: turn,

@@ -25,7 +25,7 @@ export function apiAddress(name = "main"): Address {
 export const UNTITLED = "Untitled";
 const TITLE_LENGTH = 60;
 /** The `activeAt` of a deleted conversation. Its row stays, for the ids of its messages and for what reports to it. */
-const DELETED = -1;
+export const DELETED = -1;
 
 const byName = prepared((db) =>
   db

@@ -30,7 +30,7 @@ export type Cause =
   | "consolidation"
   | "voice"
   | "embedding"
-  | "client-task";
+  | "client_task";
 /** The deployment's ceiling counts only what the operator pays for. */
 export type Payer = "operator" | "user";
 

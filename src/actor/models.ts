@@ -1,7 +1,14 @@
 import type { z } from "zod";
 import { type Candidate, withFallbacks } from "../agent/fallbacks.ts";
 import { objectIn } from "../agent/json-answer.ts";
-import { askOnce, ContextOverflow, type Model, ModelError, RequestRefused } from "../agent/model.ts";
+import {
+  askOnce,
+  ContextOverflow,
+  type Model,
+  ModelError,
+  RequestRefused,
+  type Usage,
+} from "../agent/model.ts";
 import { connectModel, type ModelEndpoint } from "../agent/model-client.ts";
 import { sizeOfRequest } from "../agent/size.ts";
 import { Refusal } from "../cortex/refusal.ts";
@@ -17,7 +24,7 @@ import type { Prices } from "./prices.ts";
 import { hideSecrets, revealSecret } from "./secrets.ts";
 import { MODEL_DEFAULTS, modelSettings, offeredModels } from "./settings.ts";
 
-export interface Choice extends Pick<MeterOptions, "purse" | "onUsage"> {
+export interface Choice extends Pick<MeterOptions, "purse"> {
   /** A model of the user's configuration, or one that the operator offers. The operator's main or cheap one if left out, or no longer there. */
   name?: string | undefined;
   /** Of the configuration. By default the current one. */
@@ -72,20 +79,27 @@ export function modelOf(actor: Actor, choice: Choice): ChosenModel {
 }
 
 /** A refusal that names the window's size is learnt from here, so that fallbacks and background calls learn too. */
-function connect(actor: Actor, endpoint: PricedEndpoint, { cause, purse, onUsage }: Choice): ChosenModel {
+function connect(actor: Actor, endpoint: PricedEndpoint, { cause, purse }: Choice): ChosenModel {
   const { db } = actor;
   const { payer, prices } = endpoint;
   const windowTokens = readWindow(db, endpoint);
   const learnWindow = (tokens: number): void => saveWindow(db, endpoint, tokens);
+  let usage: Usage | undefined;
+  const onUsage = (used: Usage): void => {
+    usage = used;
+  };
   const ask = connectModel(
     windowTokens < endpoint.windowTokens ? { ...endpoint, windowTokens } : endpoint,
     meterFor(actor, cause, { payer, prices, purse, onUsage }),
   );
   const model: Model = (request) =>
-    ask(request).catch((error: unknown) => {
-      if (error instanceof ContextOverflow && error.windowTokens) learnWindow(error.windowTokens);
-      throw error;
-    });
+    ask(request).then(
+      (answer) => ({ ...answer, usage }),
+      (error: unknown) => {
+        if (error instanceof ContextOverflow && error.windowTokens) learnWindow(error.windowTokens);
+        throw error;
+      },
+    );
   return { model, windowTokens, learnWindow };
 }
 

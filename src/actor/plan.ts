@@ -45,10 +45,11 @@ interface Minute {
 
 const assigned = mark<Plan>("plan");
 
-/** Stored, because an object can be evicted several times a minute. Guests cannot use up the owner's count. */
+/** Stored, because an object can be evicted several times a minute. Guests and a client's own requests cannot use up the owner's count. */
 const minutes = {
   owner: mark<Minute>("minute"),
   guests: mark<Minute>("guests-minute"),
+  clientTasks: mark<Minute>("client-tasks-minute"),
 };
 /** A count so low that losing it at every eviction would still keep to the limit is not worth a row. */
 const unstored = new WeakMap<Database, Map<string, Minute>>();

@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import type { Outcome } from "../agent/loop.ts";
+import type { Model } from "../agent/model.ts";
 import type { Tool } from "../agent/tool.ts";
 import type { Step } from "../agent/transcript.ts";
 import type { Offer } from "../cortex/attest.ts";
@@ -100,6 +101,8 @@ export interface Equipment {
   untrusted?: boolean;
   /** A call that the turn makes before its model is first asked. */
   opening?: { name: string; input: object } | undefined;
+  /** Stands between the loop and its model, to hold the answers to what a client has asked for. */
+  wrapModel?: ((model: Model) => Model) | undefined;
 }
 
 export interface TurnContext {
@@ -132,7 +135,7 @@ export interface ToolContext extends TurnContext {
 export interface ActorTool<Input = unknown> extends Tool<ToolContext, Input> {
   /** Offers the tool in shared conversations too. It must then keep to `context.view`. */
   shared?: boolean;
-  /** The turn that is equipped with it exists to call it, so no limit on an agent's tools removes it. */
+  /** The turn that is equipped with it exists to call it, so no limit on an agent's tools removes it, and it replaces any other of its name. */
   essential?: boolean;
   /** Where a call sends its arguments. `name` is what a standing grant covers, such as an origin. */
   destination?(context: ToolContext, input: Input): { name: string; chosen: boolean };

@@ -33,8 +33,11 @@ export async function equip(context: TurnContext): Promise<Equipment & { tools: 
       matchesAny(agent.tools, name) &&
       (conversation.setup?.effects?.includes(effect) ?? true) &&
       matchesAny(conversation.setup?.tools, name));
+  const tools = [...actor.tools, ...parts.flatMap((part) => part?.tools ?? [])].filter(allowed);
+  const taken = new Set(tools.filter(({ essential }) => essential).map(({ name }) => name));
   return {
-    tools: [...actor.tools, ...parts.flatMap((part) => part?.tools ?? [])].filter(allowed),
+    tools: tools.filter(({ name, essential }) => essential || !taken.has(name)),
+    wrapModel: parts.find((part) => part?.wrapModel)?.wrapModel,
     instructions: parts.flatMap((part) => part?.instructions || []).join("\n\n"),
     untrusted: parts.some((part) => part?.untrusted),
     opening: parts.find((part) => part?.opening)?.opening,

@@ -10,7 +10,7 @@ import { showDrafts } from "./drafts.ts";
 import { endTurn, failure, interruptTurn } from "./ending.ts";
 import { startGathered } from "./gathering.ts";
 import { LiveTurn } from "./live-turn.ts";
-
+import { awaitsResults, pauseTurn } from "./pause.ts";
 import { type Run, requireRun, startRun } from "./runs.ts";
 import { isUnheard, untilHeard } from "./speech.ts";
 
@@ -64,8 +64,10 @@ async function runTurn(actor: Actor, id: string): Promise<void> {
       if (isRebuilding(db)) throw new RetryLater(0);
       return failure(id, error);
     });
-    if (!turn.abort.signal.aborted) endTurn(actor, run, outcome);
-    else if (!requireRun(db, id).ending) throw new RetryLater(0);
+    if (turn.abort.signal.aborted) {
+      if (!requireRun(db, id).ending) throw new RetryLater(0);
+    } else if (outcome.status === "waiting" && awaitsResults(turn.steps)) pauseTurn(actor, id);
+    else endTurn(actor, run, outcome);
   } finally {
     interruptTurn(actor, id);
   }

@@ -33,7 +33,13 @@ export interface Opaque {
 const NOTHING = "(empty)";
 
 export function toWireRequest(
-  { system, entries, tools, format }: Pick<ModelRequest, "system" | "entries" | "tools" | "format">,
+  {
+    system,
+    entries,
+    tools,
+    format,
+    mustCall,
+  }: Pick<ModelRequest, "system" | "entries" | "tools" | "format" | "mustCall">,
   dialect: Dialect,
   outputLimit: number,
 ): OpenAI.ChatCompletionCreateParamsStreaming {
@@ -47,6 +53,7 @@ export function toWireRequest(
     ...(tools.length > 0 && {
       tools: tools.map((tool) => ({ type: "function", function: toWireTool(tool, quirks.schemas) })),
     }),
+    ...(mustCall && { tool_choice: "required" }),
     ...(tools.length > 0 && quirks.toolsWithoutReasoning && { reasoning_effort: "none" }),
     ...(format &&
       quirks.takesSchema && {

@@ -7,6 +7,8 @@ export interface ModelRequest {
   tools: readonly ToolDescription[];
   /** Holds the answer to a JSON Schema, if the provider can. The caller must still check it. */
   format?: AnswerFormat;
+  /** Has the model call one of the tools, if the provider can. The caller must still check that it did. */
+  mustCall?: boolean;
   /** Left out for a call that nothing will follow, since some providers charge for writing to their cache. */
   cache?: CacheHint | undefined;
   signal: AbortSignal;
@@ -38,6 +40,8 @@ export interface ModelAnswer {
   model?: string;
   /** The model ran out of room before it was done. */
   cutOff: boolean;
+  /** Of the request that gave this answer, if it was metered. */
+  usage?: Usage | undefined;
 }
 
 export type Model = (request: ModelRequest) => Promise<ModelAnswer>;

@@ -16,13 +16,14 @@ const PHASE = "message.phase";
 const LEAST_OUTPUT_TOKENS = 16;
 
 export function toResponsesRequest(
-  { model, messages, tools, response_format: format }: OpenAI.ChatCompletionCreateParams,
+  { model, messages, tools, tool_choice, response_format: format }: OpenAI.ChatCompletionCreateParams,
   outputLimit: number,
 ): OpenAI.Responses.ResponseCreateParamsStreaming {
   return {
     model,
     input: messages.flatMap(itemsOf) as OpenAI.Responses.ResponseInput,
     ...(tools && { tools: tools.flatMap((tool) => (tool.type === "function" ? toolOf(tool.function) : [])) }),
+    ...(tool_choice === "required" && { tool_choice }),
     ...(format?.type === "json_schema" && {
       text: { format: { type: "json_schema", schema: {}, ...format.json_schema } },
     }),

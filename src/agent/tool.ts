@@ -11,7 +11,10 @@ export interface ToolDescription {
 
 /** A text is what the model is told. A result with `ask` ends the turn as `waiting`. */
 export type ToolOutput =
-  string | (Pick<ToolResult, "text" | "untrusted" | "links" | "reveals" | "ask"> & { failed?: boolean });
+  | string
+  | (Pick<ToolResult, "text" | "untrusted" | "links" | "reveals" | "ask" | "deferred"> & {
+      failed?: boolean;
+    });
 
 export type Effect = "read" | "write" | "external" | "destructive";
 

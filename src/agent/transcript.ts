@@ -43,6 +43,8 @@ export interface ToolResult extends Words {
   outcome: "ok" | "error" | "unknown" | "waiting";
   /** With `waiting`, what the user is asked. The turn ends on it. */
   ask?: string | undefined;
+  /** With `ask`: a client will send the real result, and the turn pauses for it instead of ending. */
+  deferred?: boolean | undefined;
   /** Addresses that the user's search turned up, which may then be fetched without approval. */
   links?: string[] | undefined;
   /** Tools that are described to the model from here on. */

@@ -1,6 +1,6 @@
-import OpenAI from "openai";
 import { afterAll, describe, expect, test, vi } from "vitest";
 import { dump, startDormouse } from "../support/dormouse.ts";
+import { assistant, openaiClient, user } from "../support/openai.ts";
 import { call, chunk, never, refuse } from "../support/scripted-model.ts";
 
 const dormouse = await startDormouse();
@@ -8,25 +8,9 @@ const { model } = dormouse;
 afterAll(() => dormouse.stop());
 
 const PATIENCE = { timeout: 45_000, interval: 100 };
-const user = (content) => ({ role: "user", content });
-const assistant = (content) => ({ role: "assistant", content });
 const spoken = ({ messages }) => messages.slice(1).map(({ role, content }) => `${role}: ${content}`);
 
-async function newClient(scopes = ["chat"], options = {}) {
-  const owner = await dormouse.newUser();
-  const { key } = await owner.ok("POST", "/api/keys", { name: "client", scopes });
-  const openai = new OpenAI({ baseURL: `${dormouse.url}/v1`, apiKey: key, ...options });
-  const create = (messages, more) =>
-    openai.chat.completions.create({ model: "assistant", messages, ...more });
-  return {
-    owner,
-    openai,
-    create,
-    ask: async (...args) => (await create(...args)).choices[0].message.content,
-    stream: (messages, more) => openai.chat.completions.stream({ model: "assistant", messages, ...more }),
-    conversations: async () => (await owner.ok("GET", "/api/conversations")).conversations,
-  };
-}
+const newClient = (...args) => openaiClient(dormouse, ...args);
 
 describe.concurrent("the openai client", () => {
   test("lists agents as models, and talks to the one it names, with its memory", async () => {

@@ -48,7 +48,7 @@ export function Overview(): ReactNode {
               most={ceiling}
               words={`${today.toLocaleString()} of ${ceiling.toLocaleString()}`}
             />
-            <CostSummary rows={days} />
+            <CostSummary rows={days} days={DAYS_SHOWN} />
             <UsageChart spent={days} cap={ceiling} liftsAt={liftsAt} />
             {heaviest.length > 0 && (
               <Totals

@@ -50,7 +50,7 @@ function Report({ plan, storedBytes, cap, left, liftsAt, usage: spent }: Usage):
         title={`The last ${DAYS_SHOWN} days`}
         about={`Days go by UTC, so today’s count starts again on ${momentOf(liftsAt)}. A cached token counts as only part of a token, since it costs less.`}
       >
-        <CostSummary rows={spent} />
+        <CostSummary rows={spent} days={DAYS_SHOWN} />
         <UsageChart spent={spent} cap={cap} liftsAt={liftsAt} />
         {spent.length > 0 && (
           <div className="pair">

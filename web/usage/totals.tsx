@@ -37,13 +37,13 @@ export function Totals({ heading, totals }: { heading: string; totals: [string, 
 }
 
 /** What some calls cost, and the kinds of token that went into it. */
-export function CostSummary({ rows }: { rows: Used[] }): ReactNode {
+export function CostSummary({ rows, days }: { rows: Used[]; days: number }): ReactNode {
   const used = sumUsage(rows);
   if (used.calls === 0) return null;
   const { input, cached, output, cost } = used;
   const figures = [
     [
-      "Cost",
+      `Cost in ${days} days`,
       cost === null ? UNKNOWN : dollars(cost),
       cost === null ? "The model has no known price" : unpricedNote(used) || "US dollars",
     ],

@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import type { Actor } from "../../actor/actor.ts";
-import { checkLength } from "../../actor/inbox.ts";
+import { accept, checkLength } from "../../actor/inbox.ts";
 import { requireStorage } from "../../actor/plan.ts";
 import { receive } from "../../actor/receive.ts";
 import { openRuns, requireRun } from "../../actor/runs.ts";
@@ -10,42 +10,59 @@ import { writablePathOf } from "../../actor/workspace/paths.ts";
 import { saveFile } from "../../actor/workspace/workspace.ts";
 import { hash, shortId } from "../../cortex/hash.ts";
 import { Refusal } from "../../cortex/refusal.ts";
+import { replayRounds } from "./client-tools.ts";
 import { conversationFor, LINES_KEPT, latestLines, latestOfClients } from "./conversation.ts";
 import { saveInstructions } from "./instructions.ts";
 import type { Asked, Attached } from "./request.ts";
+import { type Answering, interrupt, resume } from "./resume.ts";
+import { hasRules } from "./rules.ts";
 
 const CONVERSATIONS_SEARCHED = 50;
 const RETRY_MS = 30 * 60_000;
 const DATA_URL = /^data:[\w.+-]+\/([\w.+-]+)(?:;[^,;]+)*;base64,/;
 
 /** Stores a request and returns the run that answers it. A retry gets the run of the first try, if that arrived. */
-export async function ask(actor: Actor, agent: string, asked: Asked, isRetry: boolean): Promise<string> {
+export async function ask(actor: Actor, agent: string, asked: Asked, isRetry: boolean): Promise<Answering> {
   const { db } = actor;
-  const { history, question, attached, instructions } = asked;
+  const { history, question, attached, instructions, rounds, rules } = asked;
   for (const text of [instructions, ...history.slice(-LINES_KEPT).map(({ text }) => text)]) checkLength(text);
+  if (rounds.length > 0) {
+    requireStorage(actor);
+    const resumed = db.transaction(() => resume(actor, agent, asked, isRetry));
+    if (resumed) return resumed;
+  }
   if (attached.length > MAX_ATTACHMENTS)
     throw new Refusal("invalid", `messages: the last one can have ${MAX_ATTACHMENTS} images and files.`);
   const files = await Promise.all(attached.map(fileOf));
   const parts = [agent, instructions, question, ...history.slice(-2).map(({ text }) => text)];
-  const request = hash("completion", ...parts, ...attached.map(({ dataUrl }) => dataUrl.length)).slice(0, 8);
+  const sizes = [...attached.map(({ dataUrl }) => dataUrl.length), rounds.length];
+  const request = hash("completion", ...parts, ...sizes).slice(0, 8);
   const earlier = isRetry && firstTry(actor, request);
-  if (earlier) return earlier;
+  if (earlier) return { run: earlier, offset: 0 };
 
   // What comes with a command is stored too, and a command alone passes a full storage.
-  if (history.length > 0 || instructions) requireStorage(actor);
+  if (history.length > 0 || instructions || hasRules(rules)) requireStorage(actor);
   return db.transaction(() => {
     for (const { path, content } of files)
       saveFile(actor, path, content, { uploaded: true, untrusted: true });
     const paths = files.map(({ path }) => path);
+    interrupt(actor, asked.interrupted);
     const conversation = conversationFor(db, asked);
-    saveInstructions(db, conversation.key, instructions);
-    return receive(actor, conversation, {
+    const message = {
       id: shortId(request),
       text: question,
       attachments: paths.length > 0 ? checkAttachments(db, paths) : undefined,
       scope: "owner",
       agent,
-    }).run;
+    } as const;
+    // A question that tools have been called for is not run as a command again.
+    const { run } =
+      rounds.length > 0
+        ? accept(actor, conversation, { ...message, role: "user" })
+        : receive(actor, conversation, message);
+    saveInstructions(db, conversation.key, asked, run);
+    replayRounds(actor, run, rounds);
+    return { run, offset: 0 };
   });
 }
 

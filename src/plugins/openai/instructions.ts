@@ -1,38 +1,66 @@
+// A client's system messages, tools and format are stored, since a turn must be able to resume without its request.
 import { eq, gt } from "drizzle-orm";
 import type { Forgetter } from "../../actor/forget.ts";
+import { stringsIn } from "../../agent/transcript.ts";
 import { type Database, paged } from "../../cortex/database.ts";
+import type { Asked } from "./request.ts";
+import { hasRules } from "./rules.ts";
 import { clientInstructions } from "./tables.ts";
 
-export function readInstructions(db: Database, conversation: number): string {
+type Row = typeof clientInstructions.$inferSelect;
+
+/** A row can be large. */
+const PAGE_ROWS = 20;
+
+export function readInstructions(db: Database, conversation: number): Row {
   const row = db
     .select()
     .from(clientInstructions)
     .where(eq(clientInstructions.conversation, conversation))
     .get();
-  return row?.text ?? "";
+  return row ?? { conversation, text: "", rules: null };
 }
 
-export function saveInstructions(db: Database, conversation: number, text: string): void {
-  if (readInstructions(db, conversation) === text) return;
+export function saveInstructions(db: Database, conversation: number, asked: Asked, run: string): void {
+  save(db, {
+    conversation,
+    text: asked.instructions,
+    rules: hasRules(asked.rules) ? { ...asked.rules, run } : null,
+  });
+}
+
+function save(db: Database, row: Row): void {
+  if (JSON.stringify(readInstructions(db, row.conversation)) === JSON.stringify(row)) return;
   db.insert(clientInstructions)
-    .values({ conversation, text })
-    .onConflictDoUpdate({ target: clientInstructions.conversation, set: { text } })
+    .values(row)
+    .onConflictDoUpdate({
+      target: clientInstructions.conversation,
+      set: { text: row.text, rules: row.rules },
+    })
     .run();
 }
 
-/** All of a text goes, since its client sends it again with each request. */
+/** All of it goes, since its client sends it again with each request. */
 export const instructionForgetter: Forgetter = {
   tables: [clientInstructions],
   find: ({ db }, { touches, conversations }) =>
-    paged<typeof clientInstructions.$inferSelect>((last, limit) =>
+    paged<Row>((last, limit) =>
       db
         .select()
         .from(clientInstructions)
         .where(gt(clientInstructions.conversation, last?.conversation ?? 0))
         .orderBy(clientInstructions.conversation)
-        .limit(limit)
+        .limit(Math.min(limit, PAGE_ROWS))
         .all(),
     )
-      .filter(({ conversation, text }) => conversations.has(conversation) || touches(text))
-      .map(({ conversation }) => ({ erase: () => saveInstructions(db, conversation, "") })),
+      .filter(
+        ({ conversation, text, rules }) =>
+          conversations.has(conversation) || wordsIn(text, rules).some(touches),
+      )
+      .map(({ conversation }) => ({ erase: () => save(db, { conversation, text: "", rules: null }) })),
 };
+
+/** A schema's keys are words too. */
+function wordsIn(text: string, rules: Row["rules"]): string[] {
+  return rules ? [text, JSON.stringify(rules), ...stringsIn(rules)] : [text];
+}

@@ -1,25 +1,32 @@
 import { text } from "node:stream/consumers";
 import { z } from "zod";
 import type { Actor } from "../../actor/actor.ts";
-import { AUTO, allAgents, displayNameOf } from "../../actor/agents.ts";
+import { type AgentConfig, AUTO, allAgents, displayNameOf } from "../../actor/agents.ts";
 import { checkCommand } from "../../actor/credentials/check.ts";
+import type { Credential } from "../../actor/credentials/credential.ts";
 import { onRefusalOf } from "../../actor/credentials/revocations.ts";
 import { stopTurn } from "../../actor/ending.ts";
 import { endpoint, invalidInput, Raw, Upload } from "../../actor/endpoint.ts";
 import { carried } from "../../actor/holding.ts";
 import { MAX_VALUES } from "../../actor/json-shape.ts";
-import type { Plugin } from "../../actor/plugin.ts";
+import type { Equipment, Plugin, TurnContext } from "../../actor/plugin.ts";
 import { isCommand } from "../../actor/receive.ts";
 import { type UploadTerms, uploaded } from "../../actor/upload.ts";
+import { shortId } from "../../cortex/hash.ts";
 import { Refusal } from "../../cortex/refusal.ts";
 import { estimateTokens } from "../../cortex/tokens.ts";
 import { ask } from "./ask.ts";
+import { toActorTools } from "./client-tools.ts";
 import { isClients } from "./conversation.ts";
 import { instructionForgetter, readInstructions } from "./instructions.ts";
 import { resumption, watchReply } from "./reply.ts";
-import { askedIn, CompletionRequest } from "./request.ts";
+import { type Asked, askedIn, CompletionRequest } from "./request.ts";
 import { type Completion, streamedResponse, wholeResponse } from "./response.ts";
+import { withRules } from "./rules.ts";
 import { clientInstructions } from "./tables.ts";
+import { answerTask } from "./task.ts";
+import { isClientTask, withTaskAsQuestion } from "./task-detection.ts";
+import { announceUsage, tallied } from "./usage.ts";
 
 const REQUEST: UploadTerms = {
   type: "application/json",
@@ -50,29 +57,66 @@ const completions = endpoint({
   async run(actor, { body, headers, credential }) {
     const request = parse(await text(uploaded(body, REQUEST)));
     const { id: model } = requireModel(actor, request.model);
-    const asked = askedIn(request);
-    checkCommand(actor, credential, asked.question);
-    const next = isCommand(actor, { text: asked.question }) ? resumption(actor.db) : undefined;
-    const run = await ask(actor, model, asked, Number(headers["x-stainless-retry-count"]) > 0);
+    const asked = askedIn(withTaskAsQuestion(request));
     const prompt = [asked.instructions, ...asked.history.map((line) => line.text), asked.question];
+    const isRetry = Number(headers["x-stainless-retry-count"]) > 0;
     const completion: Completion = {
-      id: run,
+      ...(isClientTask(asked)
+        ? await startTask(actor, asked)
+        : await startTurn(actor, model, asked, { credential, isRetry })),
       model,
       promptTokens: prompt.reduce((tokens, each) => tokens + estimateTokens(each), 0),
-      watch: (signal, listen) => watchReply(actor, { run, next }, signal, listen),
       onRefusal: onRefusalOf(actor, credential),
-      abandon: (current) => void stopTurn(actor, current),
+      abandon: (run) => void (run && stopTurn(actor, run)),
     };
     if (!request.stream) return wholeResponse(completion);
     return streamedResponse(completion, request.stream_options?.include_usage === true);
   },
 });
 
+type Source = Pick<Completion, "id" | "watch">;
+
+async function startTask(actor: Actor, asked: Asked): Promise<Source> {
+  const reply = await answerTask(actor, asked);
+  return { id: shortId("task"), watch: (_signal, listen) => listen(reply) };
+}
+
+async function startTurn(
+  actor: Actor,
+  agent: string,
+  asked: Asked,
+  { credential, isRetry }: { credential: Credential | undefined; isRetry: boolean },
+): Promise<Source> {
+  const isNew = asked.rounds.length === 0;
+  if (isNew) checkCommand(actor, credential, asked.question);
+  const next = isNew && isCommand(actor, { text: asked.question }) ? resumption(actor.db) : undefined;
+  const answering = await ask(actor, agent, asked, isRetry);
+  return {
+    id: answering.run,
+    watch: (signal, listen) => watchReply(actor, { ...answering, next }, signal, listen),
+  };
+}
+
+function equip({ actor, conversation, run, job }: TurnContext): Equipment | undefined {
+  if (!isClients(conversation)) return undefined;
+  const { text: instructions, rules: latest } = readInstructions(actor.db, conversation.key);
+  // A turn that follows an approval goes on with the request's work. One typed in the web app has no client to call.
+  const rules = latest && (latest.run === run.id || job !== "") ? latest : undefined;
+  const tools = rules ? toActorTools(rules) : [];
+  return {
+    instructions,
+    tools,
+    wrapModel(model) {
+      const counting = tallied(model, (usage) => announceUsage(actor, run.id, usage));
+      return rules ? withRules(counting, rules, tools) : counting;
+    },
+  };
+}
+
 /** Lets any OpenAI client talk to an agent, with its memory and tools. */
 export const openai: Plugin = {
-  holding: { tables: [carried(clientInstructions)] },
-  equip: ({ actor, conversation }) =>
-    isClients(conversation) ? { instructions: readInstructions(actor.db, conversation.key) } : undefined,
+  holding: { tables: [carried(clientInstructions, { without: ["rules"] })] },
+  equip,
   forgetters: [instructionForgetter],
   endpoints: [
     completions,
@@ -94,18 +138,18 @@ export const openai: Plugin = {
   ],
 };
 
+/** With one agent there is nothing to pick, so `auto` works but is not listed. */
 function modelsOf(actor: Actor): z.infer<typeof Model>[] {
   const agents = allAgents(actor);
-  return [...agents, ...(agents.length > 1 ? [{ name: AUTO }] : [])].map((agent) => ({
-    id: agent.name,
-    object: "model",
-    name: displayNameOf(agent),
-    created: 0,
-    owned_by: "dormouse",
-  }));
+  return [...agents, ...(agents.length > 1 ? [{ name: AUTO }] : [])].map(toModel);
+}
+
+function toModel(agent: AgentConfig): z.infer<typeof Model> {
+  return { id: agent.name, object: "model", name: displayNameOf(agent), created: 0, owned_by: "dormouse" };
 }
 
 function requireModel(actor: Actor, id: string): z.infer<typeof Model> {
+  if (id === AUTO) return toModel({ name: AUTO });
   const models = modelsOf(actor);
   const model = models.find((each) => each.id === id);
   if (model) return model;

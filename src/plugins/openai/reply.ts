@@ -2,17 +2,33 @@ import type { Actor } from "../../actor/actor.ts";
 import { pendingApprovals, settledApprovals } from "../../actor/approvals.ts";
 import { bullets, literal } from "../../actor/command.ts";
 import { currentProgress, KEEP_ALIVE_MS } from "../../actor/feed.ts";
+import { isPaused } from "../../actor/pause.ts";
 import { joinParagraphs, type Progress } from "../../actor/progress.ts";
+import { requireRun } from "../../actor/runs.ts";
+import { readSteps } from "../../actor/steps.ts";
 import type { Ending } from "../../actor/tables.ts";
+import type { ToolCall } from "../../agent/transcript.ts";
 import type { Database } from "../../cortex/database.ts";
+import { pendingCalls } from "./client-tools.ts";
+import type { Answering } from "./resume.ts";
+import { addUsage, onUsage, type Tally } from "./usage.ts";
 
 /** An answer so far. `text` only grows, unless a step was lost and is being written again. */
 export interface Reply {
-  run: string;
+  /** A client's own request has none. */
+  run?: string;
   text: string;
   status?: Ending;
   /** None of the text is the model's, as when it has been told to forget something. */
   fromDormouse?: boolean;
+  /** For the client to make. */
+  calls?: ToolCall[];
+  usage?: Tally | undefined;
+}
+
+interface Watched extends Answering {
+  next?: (() => string | undefined) | undefined;
+  before?: string;
 }
 
 /**
@@ -21,24 +37,34 @@ export interface Reply {
  */
 export function watchReply(
   actor: Actor,
-  { run, next, before = "" }: { run: string; next?: () => string | undefined; before?: string },
+  { run, offset, next, before = "" }: Watched,
   signal: AbortSignal,
   listen: (reply: Reply) => void,
 ): void {
+  const { db } = actor;
+  let usage: Tally | undefined;
   const stop = (): void => {
     clearInterval(timer);
     actor.progress.removeEventListener(run, look);
   };
   const look = (): void => {
     const { text, done } = currentProgress(actor, run);
-    const whole = joinParagraphs(before, done ? withChoices(actor.db, run, done) : text);
-    if (done) stop();
+    const paused = !done && !actor.turns.has(run) && isPaused(actor, requireRun(db, run));
+    const all = done ? withChoices(db, run, done) : text;
+    const unseen = offset > 0 && text.length >= offset ? all.slice(offset).replace(/^\n\n/, "") : all;
+    const whole = joinParagraphs(before, unseen);
+    if (done || paused) stop();
     const following = done && next?.();
-    if (following) watchReply(actor, { run: following, before: whole }, signal, listen);
-    else listen({ run, text: whole, status: done?.status, fromDormouse: done && text === "" });
+    if (following) watchReply(actor, { run: following, offset: 0, before: whole }, signal, listen);
+    else if (paused)
+      listen({ run, text: whole, status: "waiting", calls: pendingCalls(run, readSteps(db, run)), usage });
+    else listen({ run, text: whole, status: done?.status, fromDormouse: done && text === "", usage });
   };
   const timer = setInterval(look, KEEP_ALIVE_MS);
   actor.progress.addEventListener(run, look);
+  onUsage(actor, run, signal, (used) => {
+    usage = addUsage(usage, used);
+  });
   signal.addEventListener("abort", stop);
   look();
 }

@@ -6,11 +6,12 @@ import type { Reply } from "./reply.ts";
 export interface Completion {
   id: string;
   model: string;
+  /** An estimate, for a reply that no model was asked for. */
   promptTokens: number;
   watch(signal: AbortSignal, listen: (reply: Reply) => void): void;
   onRefusal: OnRefusal;
   /** Called when nobody will read the rest of a run. */
-  abandon(run: string): void;
+  abandon(run: string | undefined): void;
 }
 
 const NO_STORE = { "Cache-Control": "no-store, no-transform" };
@@ -22,7 +23,13 @@ export async function wholeResponse(completion: Completion): Promise<Response> {
     // The model has been tried again already, and a client's own retry would repeat what the turn has done.
     return Response.json(failure(reply.text), { status: 502, headers: { "X-Should-Retry": "false" } });
   }
-  const message = { role: "assistant", content: reply.text, refusal: null };
+  const tool_calls = toWireCalls(reply);
+  const message = {
+    role: "assistant",
+    content: reply.text || (tool_calls ? null : ""),
+    refusal: null,
+    tool_calls,
+  };
   return Response.json(
     {
       ...headOf(completion, "chat.completion"),
@@ -36,7 +43,7 @@ export async function wholeResponse(completion: Completion): Promise<Response> {
 
 function lastReply(completion: Completion): Promise<Reply> {
   const waiting = new AbortController();
-  let run = completion.id;
+  let run: string | undefined;
   return new Promise<Reply>((resolve, reject) => {
     completion.onRefusal(waiting.signal, (refusal) => {
       reject(refusal);
@@ -57,7 +64,7 @@ export function streamedResponse(completion: Completion, withUsage: boolean): Re
   });
   const encoder = new TextEncoder();
   const reading = new AbortController();
-  let sent: Reply = { run: completion.id, text: "" };
+  let sent: Reply = { text: "" };
 
   const body = new ReadableStream<Uint8Array>({
     start(stream) {
@@ -86,11 +93,15 @@ export function streamedResponse(completion: Completion, withUsage: boolean): Re
         if (content) send(chunk({ content }));
         else write(":");
         if (!status) return;
+        const calls = toWireCalls(reply)?.map((call, index) => ({ index, ...call }));
+        if (calls) send(chunk({ tool_calls: calls }));
         const usage = withUsage ? [{ ...head, choices: [], usage: usageOf(completion, reply) }] : [];
         end({ ...chunk({}, finishReason(reply)), dormouse: { run, status } }, ...usage);
       });
     },
     cancel() {
+      // A client may stop reading at the calls that it is to make, and the turn must still wait for it.
+      if (reading.signal.aborted) return;
       reading.abort();
       completion.abandon(sent.run);
     },
@@ -109,13 +120,28 @@ function headOf({ id, model }: Completion, object: string): object {
   return { id: `chatcmpl-${id}`, object, created: Math.floor(Date.now() / 1000), model };
 }
 
-function finishReason({ status }: Reply): string {
+function toWireCalls({ calls = [] }: Reply): object[] | undefined {
+  if (calls.length === 0) return undefined;
+  return calls.map(({ id, name, arguments: json }) => ({
+    id,
+    type: "function",
+    function: { name, arguments: json },
+  }));
+}
+
+function finishReason({ status, calls }: Reply): string {
+  if (calls?.length) return "tool_calls";
   return status === "completed" || status === "waiting" ? "stop" : "length";
 }
 
-function usageOf({ promptTokens }: Completion, { text }: Reply): object {
-  const completion_tokens = estimateTokens(text);
-  return { prompt_tokens: promptTokens, completion_tokens, total_tokens: promptTokens + completion_tokens };
+function usageOf({ promptTokens }: Completion, { text, usage }: Reply): object {
+  const { input, cached, output } = usage ?? { input: promptTokens, cached: 0, output: estimateTokens(text) };
+  return {
+    prompt_tokens: input,
+    completion_tokens: output,
+    total_tokens: input + output,
+    prompt_tokens_details: { cached_tokens: cached },
+  };
 }
 
 function failure(message: string): object {

@@ -1,7 +1,11 @@
 import { integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
+import type { AnswerRules } from "./rules.ts";
 
-/** The system messages that a client sent with its latest request. */
+/** What a client sent with its latest request. */
 export const clientInstructions = sqliteTable("client_instructions", {
   conversation: integer().primaryKey(),
+  /** Its system messages. */
   text: text().notNull(),
+  /** Its tools and its format, with the run that they are for. */
+  rules: text({ mode: "json" }).$type<AnswerRules & { run: string }>(),
 });

@@ -1,0 +1,1 @@
+ALTER TABLE `client_instructions` ADD `rules` text;

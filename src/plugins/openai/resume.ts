@@ -1,0 +1,76 @@
+// A request that brings the results of a client's tools goes on with the turn that called them.
+import type { Actor } from "../../actor/actor.ts";
+import { type Conversation, DELETED, readConversation } from "../../actor/conversations.ts";
+import { turnLane } from "../../actor/gathering.ts";
+import { accept, runIdOf } from "../../actor/inbox.ts";
+import { cancelPause, endPausedTurn, endUnresumed, isPaused } from "../../actor/pause.ts";
+import { progressOf } from "../../actor/progress.ts";
+import { findRun, type Run } from "../../actor/runs.ts";
+import { readSteps } from "../../actor/steps.ts";
+import { turnJob } from "../../actor/turn.ts";
+import { isUnanswered, locateCall, replayRounds, saveResults } from "./client-tools.ts";
+import { isClients } from "./conversation.ts";
+import { saveInstructions } from "./instructions.ts";
+import type { Asked, ReturnedCall } from "./request.ts";
+
+export interface Answering {
+  run: string;
+  /** How much of the run's text the client already has. */
+  offset: number;
+}
+
+interface Caller {
+  run: Run;
+  conversation: Conversation;
+  /** Of the step that holds the first result. */
+  position: number;
+}
+
+/** Undefined if no turn here is waiting for these results, as when a client edits or writes its own history. */
+export function resume(actor: Actor, agent: string, asked: Asked, isRetry: boolean): Answering | undefined {
+  const { db, agenda } = actor;
+  const calls = asked.rounds.at(-1) ?? [];
+  const caller = findCaller(actor, calls);
+  if (!caller) return undefined;
+  const { run, conversation, position } = caller;
+  const same = { run: run.id, offset: progressOf(0, readSteps(db, run.id).slice(0, position)).text.length };
+
+  if (isPaused(actor, run) && saveResults(actor, run.id, calls)) {
+    saveInstructions(db, conversation.key, asked, run.id);
+    cancelPause(actor, run.id);
+    agenda.enqueue({ lane: turnLane(conversation.key), job: turnJob.name, ref: run.id });
+    return same;
+  }
+  if (!calls.every((call) => isUnanswered(db, call)))
+    return isRetry && run.ending !== "stopped" ? same : undefined;
+  // The user stopped it while the client was at work.
+  if (run.ending === "stopped") return same;
+
+  // The turn has stopped waiting. A new one sees what it did, and so does not do that again.
+  endPausedTurn(actor, run.id);
+  const id = `late_${run.id}_${position}`;
+  const late = runIdOf(actor, conversation.channel, id, false);
+  if (!findRun(db, late)) {
+    accept(actor, conversation, { id, role: "trigger", text: asked.question, scope: "owner", agent });
+    saveInstructions(db, conversation.key, asked, late);
+    replayRounds(actor, late, [calls]);
+  }
+  return { run: late, offset: 0 };
+}
+
+/** Ends the turn that waits for some calls, since the user has written again. The next one sees any results. */
+export function interrupt(actor: Actor, calls: readonly ReturnedCall[]): void {
+  const run = findCaller(actor, calls)?.run;
+  if (!run || !isPaused(actor, run)) return;
+  saveResults(actor, run.id, calls);
+  endUnresumed(actor, run);
+}
+
+function findCaller({ db }: Actor, [first]: readonly ReturnedCall[]): Caller | undefined {
+  const place = first && locateCall(first.id);
+  const run = place && findRun(db, place.run);
+  if (!place || !run) return undefined;
+  const conversation = readConversation(db, run.conversation);
+  if (!isClients(conversation) || conversation.activeAt === DELETED) return undefined;
+  return { run, conversation, position: place.position };
+}
