@@ -2,6 +2,7 @@ import { parseArgs } from "node:util";
 import { command } from "../scripts/system/command.ts";
 import { measureAlarmRows, measureLateness } from "./alarms.ts";
 import { measureBesideThink } from "./beside-think.ts";
+import { measureBill } from "./bill/month.ts";
 import { measureCompileTime } from "./compile-time.ts";
 import { measureCost } from "./cost.ts";
 import { measureEncryptedCrowd } from "./encrypted-crowd.ts";
@@ -26,6 +27,7 @@ import { measureVectors } from "./vectors.ts";
 import { measureRecallWithVectors } from "./vectors-recall.ts";
 
 const PARTS: Record<string, (folder: string | undefined) => Promise<unknown>> = {
+  bill: measureBill,
   "beside-think": measureBesideThink,
   "long-history": measureLongHistory,
   "turn-rows": measureTurnRows,

@@ -1,14 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { readdirSync, readFileSync } from "node:fs";
-import { basename, join } from "node:path";
-import { importHistory, newUser, type Said, search, type User } from "./api.ts";
+import { importHistory, newUser, search, type User } from "./api.ts";
+import { type Account, readDataSets } from "./data-sets.ts";
 import { round } from "./statistics.ts";
 import { startWorkerd, type Workerd } from "./workerd.ts";
-
-interface Account {
-  turns: Said[];
-  questions: { question: string; evidence: string[] }[];
-}
 
 export interface Setup {
   /** Worker settings, such as those of an embedding model. */
@@ -19,22 +13,21 @@ export interface Setup {
 
 /** Recall@10 on each data set in a folder, through the public API, beside plain FTS5. */
 export async function measureRecall(folder: string, { settings: extra, settle }: Setup = {}): Promise<void> {
-  const files = readdirSync(folder).filter((file) => file.endsWith(".json"));
-  if (files.length === 0) throw new Error(`${folder} holds no .json data set. See docs/benchmarks.md.`);
+  const sets = readDataSets(folder);
   const settings = { AUTH_SECRET: randomUUID(), PLAN_DAILY_TOKENS: "1000000000", ...extra };
   const workerd = await startWorkerd(settings);
   const table: Record<string, object> = {};
   try {
-    for (const file of files) {
+    for (const { name, accounts } of sets) {
       const [ours, plain]: [number[][], number[][]] = [[], []];
-      for (const account of JSON.parse(readFileSync(join(folder, file), "utf8")) as Account[]) {
+      for (const account of accounts) {
         const user = await newUser(settings);
         await importHistory(workerd, user, account.turns);
         await settle?.(workerd, user);
         ours.push(await sharesFound(`${workerd.dormouse}/api/recall`, user, account));
         plain.push(await sharesFound(`${workerd.bare}/${user.name}/recall`, user, account));
       }
-      table[basename(file, ".json")] = {
+      table[name] = {
         questions: ours.flat().length,
         Dormouse: percent(ours.flat()),
         "plain FTS5": percent(plain.flat()),
