@@ -53,6 +53,8 @@ export async function withStage<Result>(
     MODEL_BASE_URL: model.url,
     MODEL_MAIN: "instant",
     PLAN_DAILY_TOKENS: NO_CAP,
+    // Its work is the same after the default of five minutes.
+    WRITE_BACK_SECONDS: "5",
   };
   const workerd = await startWorkerd(settings, extras, runtime);
   let turns = 0;

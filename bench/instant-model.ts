@@ -45,10 +45,10 @@ export interface Delta {
 
 export interface PlainModel {
   url: string;
-  /** When each call came that draws memories from a message. */
+  /** For each message, when the call came that draws memories from it. */
   mined: number[];
   calls(): number;
-  /** Resolves once there have been so many of those calls. */
+  /** Resolves once so many messages have been read by such calls. */
   untilMined(count: number): Promise<void>;
   lastPrompt(): { messages: number; tools: number; kB: number };
 }
@@ -63,7 +63,11 @@ export async function startPlainModel({ reply, tool, pace }: Script = {}): Promi
   const url = await startInstantModel((request) => {
     calls++;
     if (request.includes(MINING)) {
-      mined.push(performance.now());
+      const messages =
+        JSON.parse(request)
+          .messages.at(-1)
+          .content.match(/^\d+\. /gm) ?? [];
+      mined.push(...messages.map(() => performance.now()));
       return paced({ content: '{"memories":[]}' }, "write-back");
     }
     prompt = request;

@@ -26,6 +26,7 @@ import { attempt, type Operation, type Performed } from "./operation.ts";
 import { sendJob } from "./outbox.ts";
 import { pauseExpiryJob } from "./pause.ts";
 import type { ActorTool, Outfitter, Plugin, RoomChange } from "./plugin.ts";
+import { adoptName } from "./profile.ts";
 import { roomsSection } from "./rooms.ts";
 import { CALLER_HEADER, Sockets } from "./sockets.ts";
 import type { Speech } from "./speech.ts";
@@ -183,6 +184,8 @@ export class ActorObject extends DurableObject<object> {
       if (!operation.forPointer) refuseIfPointer(this.#actor.db);
       if (caller) checkCaller(this.#actor.db, caller);
       if (!operation.forPointer) refuseIfClosed(this.#actor, caller);
+      const known = !operation.forPointer && caller?.credential?.kind === "token" && caller.credential.name;
+      if (known) adoptName(this.#actor.db, known);
       return operation.run(this.#actor, input);
     }).finally(() => calls.open--);
   }

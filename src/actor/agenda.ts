@@ -69,6 +69,11 @@ export class Agenda {
     if (isLaneEmpty(this.#db, work.lane)) this.schedule(work, at);
   }
 
+  /** Runs work now in place of what its lane holds for later. What is running there already is left to finish. */
+  hasten(work: Work): void {
+    if (!this.#busyLanes.has(work.lane)) this.schedule(work, Date.now());
+  }
+
   cancel(lane: string): void {
     clearLane(this.#db, lane);
     this.#advanceSoon();

@@ -1,12 +1,17 @@
+import type { Compactor } from "../agent/compaction.ts";
 import type { Outcome } from "../agent/loop.ts";
-import { supervise } from "../agent/supervisor.ts";
-import { isTainted } from "../agent/window.ts";
+import type { Model } from "../agent/model.ts";
+import { compactOlderSittings } from "../agent/sitting-notes.ts";
+import { STOPPED, supervise } from "../agent/supervisor.ts";
+import { isTainted, type Window } from "../agent/window.ts";
 import type { Offer } from "../cortex/attest.ts";
-import { messagesBefore } from "../cortex/messages.ts";
+import { hash } from "../cortex/hash.ts";
+import { localDay } from "../cortex/lines.ts";
+import { type Message, messagesBefore } from "../cortex/messages.ts";
 import { OWNER } from "../cortex/scope.ts";
 import type { Actor } from "./actor.ts";
 import { AUTO, allAgents } from "./agents.ts";
-import { channelOf } from "./channel.ts";
+import { channelOf, type Terms } from "./channel.ts";
 import { isChosen } from "./chosen.ts";
 import type { Conversation } from "./conversations.ts";
 import { speakerOf } from "./earlier.ts";
@@ -14,8 +19,11 @@ import { asOne, questionsOf } from "./gathering.ts";
 import type { LiveTurn } from "./live-turn.ts";
 import type { Cause } from "./meter.ts";
 import { modelOf } from "./models.ts";
+import { withinRealWindow } from "./overflow.ts";
 import type { ToolContext, TurnContext } from "./plugin.ts";
-import { bareWindow, composeWindow } from "./prompt.ts";
+import { timeZoneOf } from "./profile.ts";
+import { fillWindow, openWindow, readTyped } from "./prompt.ts";
+import { queryFor } from "./query.ts";
 import { route, TALK_LINES } from "./routing.ts";
 import { type StartedRun, updateRun } from "./runs.ts";
 import { saveSummary } from "./summaries.ts";
@@ -25,6 +33,15 @@ import { viewOf } from "./view.ts";
 
 const FLUSH_MS = 10;
 
+/** What a turn is run with, besides its context. */
+interface Means {
+  turn: LiveTurn;
+  asked: Message;
+  model: Model;
+  summariser: Model;
+  terms: Terms | undefined;
+}
+
 /** Puts together the agent for a turn, from its conversation's setup and the configuration, and runs it. */
 export async function answer(
   actor: Actor,
@@ -32,7 +49,6 @@ export async function answer(
   run: StartedRun,
   turn: LiveTurn,
 ): Promise<Outcome> {
-  const { db } = actor;
   const setup = conversation.setup ?? {};
   const agent = answererOf(
     actor,
@@ -41,19 +57,18 @@ export async function answer(
   );
   turn.speaker = speakerOf(agent);
   const chargedTo = (cause: Cause): Cause => (setup.guest === undefined ? cause : "guest");
-  const asked = asOne(questionsOf(db, run));
-  const channel = channelOf(actor, conversation);
-  const terms = channel.terms?.(actor, conversation);
+  const asked = asOne(questionsOf(actor.db, run));
+  const terms = channelOf(actor, conversation).terms?.(actor, conversation);
   const purse = terms?.purse;
-  const { model, windowTokens } = modelOf(actor, {
+  const choice = {
     name: setup.model ?? agent.model,
     version: run.config,
     cause: chargedTo(setup.cause ?? "chat"),
     purse,
-  });
-  const { signal } = turn.abort;
-  const { steps } = turn;
-  const base: TurnContext = {
+  };
+  const summariser: Model = (request) =>
+    modelOf(actor, { cheap: true, cause: chargedTo("compaction"), purse }).model(request);
+  const context = {
     actor,
     conversation,
     run,
@@ -61,19 +76,40 @@ export async function answer(
     view: setup.view ?? viewOf(actor, conversation, run.scope, agent),
     private: setup.private ?? run.scope === "owner",
     job: asked.role === "user" ? "" : (setup.job ?? (setup.cause ? conversation.name : asked.id)),
-    windowTokens,
-    signal,
+    signal: turn.abort.signal,
   };
 
-  const equipping = equip(base);
-  const { window, offers, typed } = setup.callsOnly
-    ? bareWindow(base, asked)
-    : await composeWindow(base, asked, equipping);
+  return withinRealWindow(
+    () => modelOf(actor, choice),
+    (model, windowTokens) =>
+      runInWindow({ ...context, windowTokens }, { turn, asked, model, summariser, terms }),
+  );
+}
+
+async function runInWindow(base: TurnContext, means: Means): Promise<Outcome> {
+  const { actor, conversation, run, agent, signal } = base;
+  const { turn, asked, model, terms } = means;
+  const { callsOnly, chosen = [], cause } = conversation.setup ?? {};
+  const { steps } = turn;
+  const opened = openWindow(base, asked);
+  // From here on, forgetting anything in the window starts the turn again.
+  turn.window = opened;
+  if (opened.due)
+    await compactOlderSittings(compactorOf(base, means, opened), (at) => localDay(at, timeZoneOf(actor.db)));
+  const [equipment, query] = await Promise.all([
+    equip(base),
+    callsOnly ? undefined : queryFor(actor, asked.text),
+  ]);
+  if (signal.aborted) return STOPPED;
+  const { window, offers } = query
+    ? fillWindow(base, opened, asked, { query, equipment })
+    : { window: opened, offers: [] };
+  turn.window = window;
   const offer = (memory: Offer): void => void turn.offers.set(memory.id, memory);
   offers.forEach(offer);
-  turn.window = window;
-  const { tools, opening, wrapModel } = await equipping;
-  if (opening && steps.length === 0 && !signal.aborted) {
+
+  const { tools, opening, wrapModel } = equipment;
+  if (opening && steps.length === 0) {
     const call = {
       id: `o_${run.id.slice(0, 12)}`,
       name: opening.name,
@@ -81,42 +117,54 @@ export async function answer(
     };
     turn.append({ role: "assistant", text: "", calls: [call] });
   }
+  let typed: string[] | undefined;
   const context: ToolContext = {
     ...base,
     tools,
     steps,
     tainted: () => isTainted(window, steps),
-    isChosen: (url) =>
-      isChosen(
+    isChosen(url) {
+      typed ??= callsOnly ? [] : readTyped(base, asked);
+      return isChosen(
         url,
-        [...typed, ...(setup.chosen ?? [])],
+        [...typed, ...chosen],
         [...window.earlier.flatMap(({ entries }) => entries), ...steps],
-      ),
+      );
+    },
     offer,
   };
 
   return supervise({
     model: wrapModel?.(model) ?? model,
     toolbox: toolboxOf(context, terms),
-    callsOnly: setup.callsOnly,
+    callsOnly,
     checkpoints: turn,
-    compactor: {
-      model: (request) =>
-        modelOf(actor, { cheap: true, cause: chargedTo("compaction"), purse }).model(request),
-      window,
-      steps,
-      signal,
-      append: (summary) => turn.append(summary),
-      save: ({ text, untrusted = false }, through) =>
-        saveSummary(db, { conversation: conversation.key, scope: run.scope, through, text, untrusted }),
-    },
+    compactor: compactorOf(base, means, window),
+    // An agent's requests share their start in all of the user's conversations of one kind.
+    cacheKey: hash("cache", actor.id, agent.name, conversation.channel, cause ?? "").slice(0, 32),
     signal,
     onText: (delta) => turn.addText(delta),
     onReset: () => turn.resetText(),
     // A write holds back all output until it is on disk, so those who follow the run get the last of the text first.
     // A channel that sends its messages has nothing to show until that write is done.
-    onLastText: channel.transport ? undefined : () => scheduler.wait(FLUSH_MS),
+    onLastText: channelOf(actor, conversation).transport ? undefined : () => scheduler.wait(FLUSH_MS),
   });
+}
+
+function compactorOf(
+  { actor, conversation, run, signal }: TurnContext,
+  { turn, summariser }: Means,
+  window: Window,
+): Compactor {
+  return {
+    model: summariser,
+    window,
+    steps: turn.steps,
+    signal,
+    append: (summary) => turn.append(summary),
+    save: ({ text, untrusted = false }, through) =>
+      saveSummary(actor.db, { conversation: conversation.key, scope: run.scope, through, text, untrusted }),
+  };
 }
 
 /** The choice is stored, since a turn that resumes after a crash must do so with the same tools. */

@@ -14,6 +14,8 @@ export interface Audience {
 /** `Seen` is the audience with whatever else the channel learnt in asking, which its transport gets back. */
 export interface Channel<Seen extends Audience = Audience> {
   name: string;
+  /** Tells the model where its answers appear, and what is shown there as it was written. */
+  description?: string;
   /** Who can read the conversation at this moment, asked of its source. */
   audience(actor: Actor, conversation: Conversation): Promise<Seen>;
   /** Absent where clients read the transcript themselves. */

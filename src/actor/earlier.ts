@@ -3,34 +3,65 @@
 import { type Entry, type Said, toolTraffic } from "../agent/transcript.ts";
 import { type Exchange, liveSteps, type Window } from "../agent/window.ts";
 import type { Database } from "../cortex/database.ts";
-import { type Line, recentLines } from "../cortex/messages.ts";
-import { DEFAULT_AGENT, type Scope, type View } from "../cortex/scope.ts";
+import { type Line, type Message, recentLines } from "../cortex/messages.ts";
+import { DEFAULT_AGENT, type View } from "../cortex/scope.ts";
+import { BYTES_PER_TOKEN, clipToTokens, estimateTokens } from "../cortex/tokens.ts";
 import { type AgentConfig, displayNameOf } from "./agents.ts";
 import type { Conversation } from "./conversations.ts";
+import { localTime, timeZoneOf } from "./profile.ts";
 import { findRun } from "./runs.ts";
+import { findSittings, firstKeptWhole, SITTING_GAP_MS } from "./sittings.ts";
 import { readSteps } from "./steps.ts";
 import { summaryOf } from "./summaries.ts";
 
 /** Of a finished turn's steps, only this many of the last are shown. Its reply speaks for the rest. */
 const RECENT_STEPS = 16;
+/** In tokens, for a tool's result from an earlier sitting. */
+const STALE_RESULT = 200;
 
-const RECENT_MESSAGES = 100;
+/** How far back a turn reads. Whatever is older and in no summary is left to recall. */
+const READ = { lines: 1000, linesAtStart: 100, windows: 4, characters: 4_000_000 };
 
-/** A conversation before a message and since its last fresh start: a summary, and the lines that it does not cover. */
-export function historyOf(
+type History = Pick<Window, "summary" | "earlier" | "keptFrom" | "due">;
+
+/**
+ * A conversation before a message and since its last fresh start: a summary, and the messages that it does not cover.
+ * `reader` is the `speakerOf` the agent that is shown them, which must not take another's replies for its own.
+ */
+export function readHistory(
   db: Database,
   view: View,
   { key, setup }: Conversation,
-  { scope, seq }: { scope: Scope; seq: number },
-): { summary: Window["summary"]; lines: Line[]; recent: Line[] } {
+  asked: Pick<Message, "scope" | "seq" | "at">,
+  { tokens, reader }: { tokens: number; reader?: string | undefined },
+): History {
   const since = setup?.since ?? 0;
-  const stored = summaryOf(db, key, scope);
+  const stored = summaryOf(db, key, asked.scope);
   const summary = stored && stored.through > since ? stored : undefined;
-  const recent = recentLines(db, view, { conversation: key, before: seq, limit: RECENT_MESSAGES });
+  const question = { ...asked, role: "user", job: null } as const;
+  const opensSitting = (lines: readonly Line[]): boolean =>
+    findSittings([...lines, question]).includes(asked.seq);
+  const maxCharacters = Math.min(READ.characters, READ.windows * tokens * BYTES_PER_TOKEN);
+  const { lines, complete } = recentLines(
+    db,
+    view,
+    { conversation: key, after: summary?.through ?? since, before: asked.seq },
+    (read) =>
+      read.length >= READ.lines ||
+      (read.length >= READ.linesAtStart && opensSitting(read)) ||
+      read.reduce((sum, { text }) => sum + text.length, 0) > maxCharacters,
+  );
+
+  const sittings = findSittings([...lines, question]);
+  const present = sittings.at(-1) ?? 0;
+  // One sitting of more lines than a turn reads loses its older half.
+  const middle = lines.length > READ.lines / 2 && !complete ? lines.at(-READ.lines / 2)?.seq : undefined;
+  const keptFrom = Math.max(firstKeptWhole(lines, present), middle ?? 0);
   return {
     summary: summary && { text: summary.text, untrusted: summary.untrusted },
-    lines: recent.filter((line) => line.seq > (summary?.through ?? since)),
-    recent,
+    earlier: exchangesOf(db, lines, reader, { sitting: present, keptFrom }),
+    keptFrom,
+    due: complete ? (present === asked.seq ? "if-it-saves" : undefined) : "always",
   };
 }
 
@@ -39,18 +70,35 @@ export function speakerOf(agent: AgentConfig): string | undefined {
   return agent.name === DEFAULT_AGENT ? undefined : displayNameOf(agent);
 }
 
-/** `reader` is the `speakerOf` the agent that is shown them, which must not take another's replies for its own. */
-export function exchangesOf(db: Database, lines: readonly Line[], reader?: string): Exchange[] {
+/** `sitting` is the position at which the present one begins. */
+function exchangesOf(
+  db: Database,
+  lines: readonly Line[],
+  reader: string | undefined,
+  { sitting, keptFrom }: { sitting: number; keptFrom: number },
+): Exchange[] {
   const lastWork = lines.findLast(({ steps }) => steps > 0);
-  return lines.map((line) => {
+  // Without the time, "tomorrow" in an older message would be read as of today.
+  const isDated = (position: number, { seq, at }: Line): boolean => {
+    const previous = lines[position - 1];
+    return previous && seq !== keptFrom ? at - previous.at > SITTING_GAP_MS : seq < sitting;
+  };
+  return lines.map((line, position) => {
     const { seq, role, text, run, steps, untrusted } = line;
-    if (role === "user" || role === "trigger") return { seq, entries: [saidOf(line)] };
-    if (role === "command") return { seq, entries: [] };
+    const time = isDated(position, line) ? localTime(line.at, timeZoneOf(db)) : "";
+    const place = { seq, at: line.at };
+    if (role === "user" || role === "trigger") {
+      const said = saidOf(line);
+      return { ...place, entries: [time ? { ...said, text: `[${time}]\n${said.text}` } : said] };
+    }
+    if (role === "command") return { ...place, entries: [] };
     const unfinished = run && line === lastWork && findRun(db, run)?.ending !== "completed";
     const work = unfinished
       ? workLeft(db, run, line)
       : run && steps > 0
-        ? toolTraffic(readSteps(db, run, steps - RECENT_STEPS))
+        ? toolTraffic(readSteps(db, run, steps - RECENT_STEPS)).map((entry) =>
+            seq < sitting ? stale(entry) : entry,
+          )
         : [];
     const byline =
       run && (line.speaker ?? undefined) !== reader
@@ -58,21 +106,34 @@ export function exchangesOf(db: Database, lines: readonly Line[], reader?: strin
         : "";
     const reply: Entry[] = role === "notice" ? [] : [{ role, text: byline + text, calls: [] }];
     const origin: Entry[] = line.job
-      ? [{ role: "user", text: `[The job ${line.job} ran, and posted this]` }]
+      ? [{ role: "user", text: `[The job ${line.job} ran${time && ` on ${time}`}, and posted this]` }]
       : [];
     // What tainted the turn may not be among these, so each carries the mark.
     return {
-      seq,
+      ...place,
       entries: [...work, ...origin, ...reply].map((entry) => (untrusted ? { ...entry, untrusted } : entry)),
     };
   });
 }
 
-export function saidOf({ speaker, text, attachments, untrusted }: Line): Said {
+/** A page or a file that was read hours ago would be paid for in every later sitting. */
+function stale(entry: Entry): Entry {
+  if (entry.role !== "tool" || estimateTokens(entry.text) <= STALE_RESULT) return entry;
+  const text = `${clipToTokens(entry.text, STALE_RESULT)}\n[The rest is left out. Make the call again if you need it.]`;
+  return { ...entry, text };
+}
+
+/** A message's text, after the name of whoever said it if that was not the owner. */
+export function signed({ speaker, text }: Pick<Line, "speaker" | "text">): string {
+  return speaker ? `${speaker}: ${text}` : text;
+}
+
+export function saidOf(line: Line): Said {
+  const { attachments, untrusted } = line;
   const files = attachments ? `\n[Attached: ${attachments.join(", ")}]` : "";
   return {
     role: "user",
-    text: `${speaker ? `${speaker}: ` : ""}${text}${files}`,
+    text: signed(line) + files,
     untrusted: untrusted || files !== "",
   };
 }

@@ -2,6 +2,9 @@ import { z } from "zod";
 import { hash } from "../cortex/hash.ts";
 import { settings } from "./settings.ts";
 
+/** Of a person's name, in characters. */
+export const MAX_NAME_LENGTH = 100;
+
 /** The name of one user's Actor. */
 export type AccountId = string & { readonly brand: "account" };
 

@@ -95,9 +95,11 @@ export type Outfitter = (context: TurnContext) => Equipment | undefined | Promis
 
 export interface Equipment {
   tools?: readonly ActorTool[];
-  /** For the system prompt. */
+  /** For the system prompt. They must be the same from turn to turn, or providers cannot cache the history. */
   instructions?: string;
-  /** The instructions hold text from outside, which taints the turn. */
+  /** What is particular to this turn. It stands right before the question. */
+  context?: string;
+  /** The instructions or the context hold text from outside, which taints the turn. */
   untrusted?: boolean;
   /** A call that the turn makes before its model is first asked. */
   opening?: { name: string; input: object } | undefined;

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { type Database, steady } from "../cortex/database.ts";
+import { mark } from "../cortex/marks.ts";
 import { profile } from "./tables.ts";
 
 export const TimeZone = z
@@ -18,6 +19,15 @@ export function profileOf(db: Database): Profile | undefined {
 export function reviseProfile(db: Database, changes: Partial<Profile>): void {
   const row = { ...changes, id: 1 };
   db.insert(profile).values(row).onConflictDoUpdate({ target: profile.id, set: row }).run();
+}
+
+export const nameAdopted = mark<true>("name-adopted");
+
+/** The name from sign-up is taken once, so one that the user has changed, cleared or forgotten stays so. */
+export function adoptName(db: Database, name: string): void {
+  if (nameAdopted.read(db)) return;
+  nameAdopted.write(db, true);
+  if (!profileOf(db)?.name) reviseProfile(db, { name });
 }
 
 /** Undefined until the user, or their browser, has said. */

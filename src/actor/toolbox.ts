@@ -1,6 +1,6 @@
+import { TOOL_SEARCH } from "../agent/described-tools.ts";
 import type { Toolbox } from "../agent/tool.ts";
 import type { ToolResult } from "../agent/transcript.ts";
-import { TOOL_SEARCH } from "../agent/window.ts";
 import { shortId } from "../cortex/hash.ts";
 import { clipToTokens, estimateTokens } from "../cortex/tokens.ts";
 import { matchesAny } from "./agents.ts";
@@ -22,7 +22,7 @@ export async function equip(context: TurnContext): Promise<Equipment & { tools: 
     actor.outfitters.map((outfit) =>
       Promise.try(outfit, context).catch((error: unknown): Equipment => {
         logError("turn.unequipped", error, { run: run.id });
-        return { instructions: "Some of your tools could not be loaded for this turn." };
+        return { context: "Some of your tools could not be loaded for this turn." };
       }),
     ),
   );
@@ -39,6 +39,7 @@ export async function equip(context: TurnContext): Promise<Equipment & { tools: 
     tools: tools.filter(({ name, essential }) => essential || !taken.has(name)),
     wrapModel: parts.find((part) => part?.wrapModel)?.wrapModel,
     instructions: parts.flatMap((part) => part?.instructions || []).join("\n\n"),
+    context: parts.flatMap((part) => part?.context || []).join("\n"),
     untrusted: parts.some((part) => part?.untrusted),
     opening: parts.find((part) => part?.opening)?.opening,
   };

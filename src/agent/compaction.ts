@@ -32,6 +32,7 @@ export async function compactIfFull(compactor: Compactor, size: () => number): P
   const { tokens } = compactor.window;
   const tail = tokens * TAIL_SHARE;
   for (const [fold, keep] of [
+    [foldOlderSittings, tail],
     [foldConversation, tail],
     [foldSteps, tail],
     [foldConversation, 0],
@@ -41,6 +42,13 @@ export async function compactIfFull(compactor: Compactor, size: () => number): P
     if (share < (keep > 0 ? SOFT : HARD)) return;
     await fold(compactor, keep, share >= HARD);
   }
+}
+
+/** Only what need not stay word for word. */
+function foldOlderSittings(compactor: Compactor, _keep: number, forced: boolean): Promise<void> {
+  const { earlier, keptFrom = 0 } = compactor.window;
+  const kept = earlier.filter(({ seq }) => seq >= keptFrom).flatMap(({ entries }) => entries);
+  return foldConversation(compactor, sizeOfEntries(kept), forced);
 }
 
 /** Leaves a fresh agent nothing of the turn but notes. */

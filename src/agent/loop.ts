@@ -20,6 +20,8 @@ export interface Agent<Context> extends Pick<ModelRequest, "signal" | "onText" |
   toolbox: Toolbox<Context>;
   checkpoints: Checkpoints;
   compactor: Compactor;
+  /** Names the requests that start alike, for the provider's cache. */
+  cacheKey?: string | undefined;
   /** It makes the calls that its steps already hold, and ends without asking the model. */
   callsOnly?: boolean | undefined;
 }
@@ -39,7 +41,8 @@ const TOO_LONG: Outcome = { status: "incomplete", reason: "The answer reached th
 export async function runAgent<Context>(agent: Agent<Context>): Promise<Outcome> {
   const { model, toolbox, checkpoints, compactor, signal, onText, onReset, onLastText } = agent;
   const { steps } = checkpoints;
-  const request = (): ReturnType<typeof requestOf> => requestOf(compactor.window, toolbox.tools, steps);
+  const request = (): ReturnType<typeof requestOf> =>
+    requestOf(compactor.window, toolbox.tools, steps, agent.cacheKey);
   for (;;) {
     await answerCalls(agent);
     const { results } = lastExchange(steps);

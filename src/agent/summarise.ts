@@ -10,7 +10,9 @@ export interface Summariser {
 }
 
 const PIECE_SHARE = 0.4;
+const MAX_PIECE = 50_000;
 const SUMMARY_SHARE = 0.1;
+const TOKENS_PER_WORD = 2.5;
 const LONGEST_SUMMARY = 2000;
 /** A piece that the model refuses is halved, down to this many tokens. */
 const SMALLEST_PIECE = 400;
@@ -24,11 +26,11 @@ export async function summarise(
   { model, tokens, signal }: Summariser,
   earlier: string,
   entries: readonly Entry[],
+  limit = summaryTokens(tokens),
 ): Promise<string> {
-  const limit = summaryTokens(tokens);
-  const system = `${INSTRUCTIONS} Use at most ${Math.round(limit / 2)} words.`;
+  const system = `${INSTRUCTIONS} Use at most ${Math.round(limit / TOKENS_PER_WORD)} words.`;
   let notes = earlier;
-  let pieceTokens = tokens * PIECE_SHARE;
+  let pieceTokens = Math.min(MAX_PIECE, tokens * PIECE_SHARE);
   for (let rest = entries.map(lineOf).join("\n"); rest !== ""; ) {
     const piece =
       estimateTokens(rest) <= pieceTokens
@@ -57,7 +59,7 @@ export function digest(tokens: number, earlier: string, entries: readonly Entry[
     .join("\n");
 }
 
-function summaryTokens(windowTokens: number): number {
+export function summaryTokens(windowTokens: number): number {
   return Math.floor(Math.min(LONGEST_SUMMARY, windowTokens * SUMMARY_SHARE));
 }
 

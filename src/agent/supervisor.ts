@@ -1,6 +1,6 @@
 import { restart } from "./compaction.ts";
 import { type Agent, type Outcome, runAgent } from "./loop.ts";
-import { askOnce, ModelError } from "./model.ts";
+import { askOnce, ContextOverflow, ModelError } from "./model.ts";
 import { madeProgress } from "./stall.ts";
 import { digest } from "./summarise.ts";
 import type { Step } from "./transcript.ts";
@@ -13,7 +13,10 @@ export const STOPPED = { status: "stopped", reason: "Stopped before the answer w
 const REPORT = `An assistant had to stop before it finished a request. From its notes, tell the user in a few lines, in their language, what is done and what is left.
 Claim nothing that the notes do not show.`;
 
-/** Runs an agent, and when it halts a fresh one over the same stored steps, for as long as that gets somewhere. */
+/**
+ * Runs an agent, and when it halts a fresh one over the same stored steps, for as long as that gets somewhere. It
+ * throws a ContextOverflow, since only the caller can make a smaller window.
+ */
 export async function supervise<Context>(agent: Agent<Context>): Promise<Outcome> {
   const { steps } = agent.checkpoints;
   try {
@@ -31,6 +34,7 @@ export async function supervise<Context>(agent: Agent<Context>): Promise<Outcome
     }
   } catch (error) {
     if (agent.signal.aborted) return STOPPED;
+    if (error instanceof ContextOverflow) throw error;
     if (error instanceof ModelError) return { status: "failed", reason: error.message };
     throw error;
   }

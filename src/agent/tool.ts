@@ -7,6 +7,8 @@ export interface ToolDescription {
   parameters: z.ZodType;
   /** Shown to the model in place of `parameters`, for a tool that another program describes. */
   jsonSchema?: object;
+  /** It is seldom needed, so a request only names it until the model loads it. A few words can explain the name. */
+  onDemand?: boolean | string;
 }
 
 /** A text is what the model is told. A result with `ask` ends the turn as `waiting`. */

@@ -14,6 +14,8 @@ import { downloadFile } from "./wire.ts";
 
 const channel: Channel<RoomAudience> = {
   name: CHANNEL,
+  description:
+    "This chat is on Matrix, where commands begin with ! instead of /. Markdown renders, but no images or HTML, and tables poorly on phones.",
   audience: askAudience,
   transport,
   rooms: roomDirectory,

@@ -1,6 +1,6 @@
 import type { Database } from "./database.ts";
 import { contentsAbout } from "./journal/entries.ts";
-import { commit, isRebuilding, storedMemory } from "./journal/projection.ts";
+import { commit, isRebuilding, type Memory, storedMemory } from "./journal/projection.ts";
 import { rateLimit } from "./rate-limit.ts";
 import { tellingWords } from "./restatement.ts";
 import { type Attestation, type Factors, learn, meanOf } from "./salience.ts";
@@ -11,7 +11,8 @@ import { addUsage, currentWeights, standingOf } from "./usage.ts";
 export interface Offer {
   id: string;
   text: string;
-  standing: Factors;
+  /** As the search found it. */
+  standing?: Factors;
   /** It was searched for and found, as opposed to being in every prompt. */
   found: boolean;
 }
@@ -22,12 +23,14 @@ const mayAttest = rateLimit(1, 5);
  * Whether an answer drew on a memory: it names the memory's id, or repeats words of it that the question did not
  * supply. Asking the model to cite would put ids in front of the user.
  */
-function drewOn(turn: { question: string; answer: string }): (offer: Pick<Offer, "id" | "text">) => boolean {
+function drewOn(turn: { question: string; answer: string }): (offer: Offer) => boolean {
   const [asked, answered] = [new Set(keywords(turn.question)), new Set(keywords(turn.answer))];
-  return ({ id, text }) => {
+  return ({ id, text, found }) => {
     const news = [...tellingWords(text).difference(asked)];
     const repeated = news.filter((word) => answered.has(word)).length;
-    return turn.answer.includes(id) || (repeated > 0 && repeated >= Math.min(news.length / 3, 4));
+    // Of the many that every prompt holds, some share a word with any answer.
+    const needed = found ? Math.min(news.length / 3, 4) : Math.min(news.length * 0.6, 8);
+    return turn.answer.includes(id) || (repeated > 0 && repeated >= needed);
   };
 }
 
@@ -42,7 +45,8 @@ export function attestTurn(
   if (!isRebuilding(db)) {
     const stored = ({ id }: Offer): boolean => storedMemory(db, id) !== undefined;
     const cited = used.filter(stored);
-    record(db, turn, offers.filter(stored), cited.length > 0 && mayAttest(db) ? cited : []);
+    const counted = offers.filter((offer) => (offer.found ? stored(offer) : cited.includes(offer)));
+    record(db, turn, counted, cited.length > 0 && mayAttest(db) ? cited : []);
   }
   return used.map(({ id }) => id);
 }
@@ -76,7 +80,9 @@ function record(
     if (offer.found || citations) addUsage(db, offer.id, { accesses: 1, citations });
   }
   if (cited.length === 0) return;
-  const profile = meanOf(cited.map(({ standing }) => standing));
+  const profile = meanOf(
+    cited.map(({ id, standing }) => standing ?? standingOf(db, storedMemory(db, id) as Memory)),
+  );
   const weights = completed ? learn(currentWeights(db), profile, 1) : undefined;
   const content = { outcome: turn.outcome, cited: cited.map(({ id }) => id), profile, weights };
   commit(db, turn.run, { kind: "attest", content });

@@ -1,7 +1,9 @@
-import { and, desc, eq, sql } from "drizzle-orm";
+// What a turn is told of its memory: the standing profile, and what was recalled for its message.
+import { and, eq, sql } from "drizzle-orm";
 import type { Offer } from "./attest.ts";
 import { isCurrent } from "./currency.ts";
-import { type Database, given, givenList, prepared, steady } from "./database.ts";
+import { type Database, givenList, prepared, steady } from "./database.ts";
+import { MEDIUM_TOKENS } from "./forms.ts";
 import type { Memory } from "./journal/projection.ts";
 import { hitLine, memoryLine } from "./lines.ts";
 import { type Hit, isUntrusted, recall } from "./recall.ts";
@@ -9,39 +11,33 @@ import { salience } from "./salience.ts";
 import { MEMORY_IN_VIEW, type View, viewValues } from "./scope.ts";
 import type { Query } from "./search/match.ts";
 import { keywords } from "./search/words.ts";
-import { edges, frameWords, heads } from "./tables.ts";
+import { type StandingProfile, selectProfile } from "./standing-profile.ts";
+import { frameWords, heads } from "./tables.ts";
 import { estimateTokens } from "./tokens.ts";
 import { currentWeights, standingOf } from "./usage.ts";
 
-/** What a turn is told of its memory. `pinned` changes only when the memories do, so providers can cache it. */
 export interface Composition {
-  pinned: string[];
-  framed: string[];
-  outcomes: string[];
-  hits: string[];
+  profile: StandingProfile;
+  recalled: string[];
   offers: Offer[];
   untrusted: boolean;
 }
 
-const TIER_TOKENS = 3000;
-const TOTAL_TOKENS = 6000;
-/** In a small window the budgets shrink, to leave room for the conversation. */
-const WINDOW_SHARE = 0.25;
-const CANDIDATES = 100;
-const OUTCOMES = 3;
-const HITS = 8;
+/**
+ * Recalled lines are paid for in full on every turn. A short message mostly asks about something that it does not
+ * state, and a long one brings its own context, so the room for them falls with the message's size. All in tokens.
+ */
+const ROOM = { short: { upTo: 50, tokens: 1500 }, long: { from: 75, tokens: 450 } };
+const FRAMED_TOKENS = 1500;
+const WINDOW_SHARE = 0.125;
+const MAX_FRAMED = 100;
+const MAX_HITS = 20;
+/** A hit with less than this share of the best score is noise, unless it is among the first few. */
+const MIN_SCORE_SHARE = 0.3;
+const FIRST_FEW = 3;
+/** In tokens. A reply is seldom the source of a fact, and any message can be opened by its id. */
+const EXCERPT = { first: MEDIUM_TOKENS, statement: 90, reply: 60 };
 
-const NOT_REPLACED = sql`NOT EXISTS (SELECT 1 FROM ${edges} WHERE ${edges.to} = ${heads.id} AND ${edges.type} IN ('supersedes', 'tombstones'))`;
-
-const ofTier = steady((db) =>
-  db
-    .select()
-    .from(heads)
-    .where(and(eq(heads.tier, given("tier")), MEMORY_IN_VIEW, NOT_REPLACED))
-    .orderBy(desc(heads.at))
-    .limit(sql.placeholder("limit"))
-    .prepare(),
-);
 const anyFrame = steady((db) => db.select().from(frameWords).limit(1).prepare());
 const withFrameWord = prepared((db) =>
   db
@@ -49,74 +45,67 @@ const withFrameWord = prepared((db) =>
     .from(frameWords)
     .innerJoin(heads, eq(heads.id, frameWords.memory))
     .where(and(sql`${frameWords.word} IN ${givenList("words")}`, MEMORY_IN_VIEW))
-    .limit(CANDIDATES)
+    .limit(MAX_FRAMED)
     .prepare(),
 );
 
-function memoryBudget(contextTokens: number): number {
-  return Math.min(TOTAL_TOKENS, contextTokens * WINDOW_SHARE);
-}
-
+/** `quoted` are the positions of messages that the prompt has from elsewhere. */
 export function compose(
   db: Database,
   view: View,
   query: Omit<Query, "limit">,
-  contextTokens: number,
+  windowTokens: number,
+  quoted: readonly number[] = [],
 ): Composition {
-  const total = memoryBudget(contextTokens);
-  const tierBudget = (total * TIER_TOKENS) / TOTAL_TOKENS;
-  const current = (memory: Memory): boolean => isCurrent(db, memory, query.now);
-  const tier = (name: Memory["tier"], limit: number): Memory[] =>
-    ofTier(db)
-      .all({ tier: name, limit, ...viewValues(view) })
-      .filter(current);
-  const offers = new Map<string, Offer>();
-  let spent = 0;
+  const profile = selectProfile(db, view, query.now, windowTokens);
+  const offers = new Map(
+    profile.entries.map(({ id, text }): [string, Offer] => [id, { id, text, found: false }]),
+  );
+  const recalled: string[] = [];
   let untrusted = false;
-
-  const fits = (line: string, budget: number): boolean => {
-    if (spent + estimateTokens(line) > budget) return false;
-    spent += estimateTokens(line);
+  let room = Math.min(FRAMED_TOKENS, windowTokens * WINDOW_SHARE);
+  const add = (line: string, isFromOutside: boolean): boolean => {
+    if (estimateTokens(line) > room) return false;
+    room -= estimateTokens(line);
+    untrusted ||= isFromOutside;
+    recalled.push(line);
     return true;
   };
-  /** Takes each memory in the longest form that still fits. */
-  const take = (memories: Memory[], budget: number, found: boolean): string[] =>
-    memories.flatMap((memory) => {
-      if (offers.has(memory.id)) return [];
-      const forms = budget === Infinity ? (["full"] as const) : (["medium", "short"] as const);
-      const line = forms.map((form) => memoryLine(memory, form)).find((each) => fits(each, budget));
-      if (!line) return [];
-      untrusted ||= memory.version.untrusted === true;
-      offers.set(memory.id, { id: memory.id, text: memory.text, standing: standingOf(db, memory), found });
-      return [line];
-    });
-  const takeHit = (hit: Hit): string[] => {
-    if (hit.kind === "message" && hit.outdated) return [];
-    // A memory that is there already is repeated only to show what contradicts it.
-    if (hit.kind === "memory" && offers.has(hit.memory.id) && hit.contradictions.length === 0) return [];
-    const line = hitLine(hit, query.text);
-    if (!fits(line, total)) return [];
-    untrusted ||= isUntrusted(hit);
-    if (hit.kind === "memory") offers.set(hit.memory.id, offerOf(hit));
-    return [line];
-  };
 
-  const rules = take(tier("rule", -1), Infinity, false);
-  // Rules come on top of the budget, so that many of them cannot crowd out all else.
-  spent = Math.min(spent, tierBudget / 2);
-  const standing = [
-    ...tier("identity", CANDIDATES),
-    ...tier("pinned", CANDIDATES).sort((a, b) => b.head.importance - a.head.importance),
-  ];
-  const pinned = [...rules, ...take(standing, tierBudget, false)];
-  const framed = take(framedBy(db, view, query.text).filter(current), tierBudget, true);
-  const outcomes = take(tier("outcome", OUTCOMES * 3).slice(0, OUTCOMES), tierBudget, false);
-  const hits = recall(db, view, { ...query, limit: HITS }).flatMap(takeHit);
-  return { pinned, framed, outcomes, hits, untrusted, offers: [...offers.values()] };
+  for (const memory of framedBy(db, view, query.text)) {
+    const { id, text, version } = memory;
+    if (!isCurrent(db, memory, query.now)) continue;
+    if (offers.has(id) || add(memoryLine(memory, "medium"), version.untrusted === true))
+      offers.set(id, { id, text, found: true });
+  }
+
+  room = Math.min(roomForHits(query.text), windowTokens * WINDOW_SHARE);
+  const hits = recall(db, view, { ...query, limit: MAX_HITS });
+  const floor = (hits[0]?.score ?? 0) * MIN_SCORE_SHARE;
+  for (const [rank, hit] of hits.entries()) {
+    if (rank >= FIRST_FEW && hit.score < floor) break;
+    if (hit.kind === "message" && (hit.outdated || quoted.includes(hit.message.seq))) continue;
+    // A memory that is there already is repeated only to show what contradicts it.
+    const isThere = hit.kind === "memory" && offers.has(hit.memory.id) && hit.contradictions.length === 0;
+    const isShown = isThere || add(hitLine(hit, query, excerptTokens(hit, rank)), isUntrusted(hit));
+    if (isShown && hit.kind === "memory") offers.set(hit.memory.id, offerOf(hit));
+  }
+  return { profile, recalled, untrusted, offers: [...offers.values()] };
 }
 
 export function offerOf({ memory: { id, text }, standing }: Hit & { kind: "memory" }): Offer {
   return { id, text, standing, found: true };
+}
+
+function roomForHits(message: string): number {
+  const { short, long } = ROOM;
+  const length = Math.min(1, Math.max(0, (estimateTokens(message) - short.upTo) / (long.from - short.upTo)));
+  return short.tokens + length * (long.tokens - short.tokens);
+}
+
+function excerptTokens(hit: Hit, rank: number): number {
+  if (rank === 0) return EXCERPT.first;
+  return hit.kind === "message" && hit.message.role !== "user" ? EXCERPT.reply : EXCERPT.statement;
 }
 
 /** The memories with a frame whose reference the text names. Those whose verb it uses too come first. */

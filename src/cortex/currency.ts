@@ -9,7 +9,7 @@ import type { View } from "./scope.ts";
 const LONGEST_CHAIN = 16;
 
 export function isValidAt(
-  { version: { validFrom, validUntil } }: Pick<Memory, "version">,
+  { version: { validFrom, validUntil } }: { version: Pick<Memory["version"], "validFrom" | "validUntil"> },
   time: number,
 ): boolean {
   return !(validFrom && time < Date.parse(validFrom)) && !(validUntil && time >= endOf(validUntil));

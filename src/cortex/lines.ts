@@ -2,9 +2,10 @@
 import { isValidAt } from "./currency.ts";
 import { type Form, MEDIUM_TOKENS, render } from "./forms.ts";
 import type { Memory } from "./journal/projection.ts";
-import type { Hit } from "./recall.ts";
+import type { Hit, MessageHit } from "./recall.ts";
+import type { Query } from "./search/match.ts";
 import { excerpt } from "./search/words.ts";
-import { clipToTokens } from "./tokens.ts";
+import { clipToTokens, estimateTokens } from "./tokens.ts";
 
 /** Small models take a bare "my cat" for their own, so each line says whose words these are. */
 export function memoryLine({ id, version }: Memory, form: Form): string {
@@ -16,18 +17,29 @@ function whose({ author, untrusted }: Memory["version"]): string {
   return author === "consolidation" ? "In summary" : "The user told you";
 }
 
-export function hitLine(hit: Hit, query: string): string {
+/** `tokens` is the room for a message's words. */
+export function hitLine(hit: Hit, query: Pick<Query, "text" | "timeZone">, tokens = MEDIUM_TOKENS): string {
   if (hit.kind === "memory") {
     const doubts = hit.contradictions
       .slice(0, 3)
       .map((other) => `\n  Contradicted by:${memoryLine(other, "short").slice(1)}`);
     return `${memoryLine(hit.memory, "medium")}${doubts.join("")}`;
   }
-  const { seq, role, speaker, at, text } = hit.message;
+  const text = hit.stillTrue ?? hit.message.text;
+  const words = estimateTokens(text) > tokens ? clipToTokens(excerpt(text, query.text), tokens) : text;
+  return `${messageLine({ ...hit.message, text: words }, query.timeZone)}${hit.outdated ? " This has changed since." : ""}`;
+}
+
+export function messageLine(
+  { seq, role, speaker, at, text }: MessageHit["message"],
+  timeZone?: string,
+): string {
   const who = speaker?.replace(/\s+/g, " ") ?? (role === "user" ? "the user" : "you");
-  const words = clipToTokens(excerpt(text, query), MEDIUM_TOKENS);
-  const day = new Date(at).toISOString().slice(0, 10);
-  return `- (said_${seq}) On ${day} ${who} said: ${quoted(words)}${hit.outdated ? " This has changed since." : ""}`;
+  return `- (said_${seq}) On ${localDay(at, timeZone)} ${who} said: ${quoted(text)}`;
+}
+
+export function localDay(at: number, timeZone = "UTC"): string {
+  return Temporal.Instant.fromEpochMilliseconds(at).toZonedDateTimeISO(timeZone).toPlainDate().toString();
 }
 
 /** The positions of the messages that a text shows lines of. */

@@ -62,6 +62,12 @@ export function linkMemories(db: Database, view: View, edge: Edge): void {
     retireSummaries(db, requireMemory(db, view, edge.to));
 }
 
+/** The new memory takes over a pin. */
+export function supersede(db: Database, view: View, newer: string, older: string): void {
+  linkMemories(db, view, { from: newer, type: "supersedes", to: older });
+  if (requireMemory(db, view, older).head.pinned) amendMemory(db, view, newer, { pinned: true });
+}
+
 /** Oldest first: all of them, or the last few. */
 export function versionsOf(db: Database, { id }: Memory, last?: number): Version[] {
   return contentsAbout<Contents["write"]>(db, id, "write", last).map(({ version }) => version);

@@ -88,7 +88,21 @@ const nextWritten = prepared((db) =>
     .from(messages)
     .where(and(gt(messages.seq, given("after")), WRITTEN_HERE, NOT_FORGOTTEN))
     .orderBy(asc(messages.seq))
-    .limit(1)
+    .limit(sql.placeholder("limit"))
+    .prepare(),
+);
+
+const lastWritten = prepared((db) =>
+  db
+    .select()
+    .from(messages)
+    .where(
+      and(
+        sql`seq IN (SELECT seq FROM ${messages} WHERE seq > ${given("after")} AND ${WRITTEN_HERE} ORDER BY seq DESC LIMIT +${given("limit")})`,
+        sql`NOT (${messages.conversation} = ${given("conversation")} AND seq >= ${given("from")})`,
+      ),
+    )
+    .orderBy(asc(messages.seq))
     .prepare(),
 );
 
@@ -178,25 +192,41 @@ export function* messagesFrom(
   for (let message = next(position); message; message = next(message.seq)) yield message;
 }
 
-const KEPT_CHARACTERS = 100_000;
+const LINES_AT_ONCE = 100;
+const KEPT_CHARACTERS = 200_000;
 const lastRead = new WeakMap<Database, { of: string; before: number; rows: Line[] }>();
 
-/** The lines of `messagesBefore`, for turns. One that follows another in its conversation reads only what is new. */
-export function recentLines(db: Database, view: View, page: Page): Line[] {
+/**
+ * The messages in view between two positions, oldest first. They are read from the end, until all are there or
+ * `isEnough` says so. A turn that follows another in its conversation reads only what is new.
+ */
+export function recentLines(
+  db: Database,
+  view: View,
+  { conversation, after, before }: { conversation: number; after: number; before: number },
+  isEnough: (lines: readonly Line[]) => boolean,
+): { lines: Line[]; complete: boolean } {
   const values = viewValues(view);
-  const of = `${page.conversation} ${page.limit} ${values.scopes} ${db.writes.rewritesOf("messages")}`;
+  const of = `${conversation} ${after} ${values.scopes} ${db.writes.rewritesOf("messages")}`;
   const last = lastRead.get(db);
-  const known = last?.of === of && last.before <= page.before ? last : { before: 0, rows: [] };
-  const added = latest(db).all({ ...page, ...values, from: known.before });
-  const rows = [...known.rows, ...added.reverse()].slice(-page.limit);
-  if (rows.reduce((sum, { text }) => sum + text.length, 0) <= KEPT_CHARACTERS)
-    lastRead.set(db, { of, before: page.before, rows });
-  return rows.filter(({ text }) => text !== "");
+  const known = last?.of === of && last.before <= before ? last : { before: after + 1, rows: [] };
+  let rows: Line[] = [];
+  let complete = false;
+  do {
+    const page = { conversation, from: known.before, before: rows[0]?.seq ?? before, limit: LINES_AT_ONCE };
+    const read = latest(db).all({ ...page, ...values });
+    complete = read.length < LINES_AT_ONCE;
+    rows = [...(complete ? known.rows : []), ...read.reverse(), ...rows];
+  } while (!complete && !isEnough(rows));
+  if (complete && !isEnough(rows) && rows.reduce((sum, { text }) => sum + text.length, 0) <= KEPT_CHARACTERS)
+    lastRead.set(db, { of, before, rows });
+  else lastRead.delete(db);
+  return { lines: rows.filter(({ text }) => text !== ""), complete };
 }
 
-/** The first message after a position that the user wrote here, as opposed to imported. */
-export function nextUserMessage(db: Database, after: number): Message | undefined {
-  return nextWritten(db).get({ after });
+/** The first messages after a position that people wrote here, as opposed to imported. */
+export function userMessagesAfter(db: Database, after: number, limit: number): Message[] {
+  return nextWritten(db).all({ after, limit });
 }
 
 /** Of all conversations, newest first. */
@@ -204,16 +234,14 @@ export function latestMessages(db: Database, limit: number): Message[] {
   return db.select().from(messages).orderBy(desc(messages.seq)).limit(limit).all();
 }
 
-/** The last few that people wrote here after a position, oldest first. */
-export function latestUserMessages(db: Database, after: number, limit: number): Message[] {
-  return db
-    .select()
-    .from(messages)
-    .where(and(gt(messages.seq, after), WRITTEN_HERE))
-    .orderBy(desc(messages.seq))
-    .limit(limit)
-    .all()
-    .reverse();
+/** The last few that people wrote here after a position, oldest first, less those of one conversation from some position on. */
+export function latestUserMessages(
+  db: Database,
+  after: number,
+  limit: number,
+  except = { conversation: -1, from: 0 },
+): Message[] {
+  return lastWritten(db).all({ after, limit, ...except });
 }
 
 /** When a person last wrote here, or 0. */

@@ -5,9 +5,9 @@ import { type Database, given, givenList, prepared } from "./database.ts";
 
 import { type Memory, memoryAt, requireWhole } from "./journal/projection.ts";
 import { versionsOf } from "./memories.ts";
-import type { Version } from "./memory-types.ts";
 import type { Message } from "./messages.ts";
-import { restates } from "./restatement.ts";
+import { type Bearing, type Correction, findChanges } from "./outdated.ts";
+import { tellingWords } from "./restatement.ts";
 import { type Factors, salience } from "./salience.ts";
 import type { View } from "./scope.ts";
 import type { Match, Query } from "./search/match.ts";
@@ -34,6 +34,8 @@ type Said = Pick<Message, "seq" | "conversation" | "id" | "role" | "speaker" | "
 export interface MessageHit extends Ranked {
   kind: "message";
   message: Said;
+  /** If a part of it has changed that the query is not about: its text without that part. */
+  stillTrue?: string | undefined;
 }
 
 export type Hit = MemoryHit | MessageHit;
@@ -42,11 +44,6 @@ export type Hit = MemoryHit | MessageHit;
 const SPARE_MATCHES = 5;
 const DEMOTION = 0.5;
 const VERSIONS_COMPARED = 3;
-
-interface Correction {
-  was: Version;
-  is: Version | undefined;
-}
 
 const byOrigin = prepared((db) =>
   db
@@ -100,11 +97,22 @@ export function recall(db: Database, view: View, query: Query): Hit[] {
     const message = said.get(key);
     if (!message) return [];
     const drawn = message.mined ? drawnFrom(db, key) : [];
-    const outdated = isOutdated(db, message, drawn, corrections, query.now);
+    const changes = findChanges(message.text, {
+      ...bearingOn(db, view, key, drawn, query.now),
+      others: corrections,
+    });
+    const outdated = changes !== undefined && isAboutChange(query.text, changes);
+    const stillTrue = outdated ? undefined : changes?.rest;
     // However well it matches, it must not outrank the memory that corrects it.
     const ceiling = memories[0]?.score ?? score;
     return [
-      { kind: "message", message, score: outdated ? Math.min(score, ceiling) * DEMOTION : score, outdated },
+      {
+        kind: "message",
+        message,
+        score: outdated ? Math.min(score, ceiling) * DEMOTION : score,
+        outdated,
+        stillTrue,
+      },
     ];
   };
 
@@ -123,17 +131,39 @@ export function drawnFrom(db: Database, seq: number): Memory[] {
   return byOrigin(db).all({ seq });
 }
 
-function isOutdated(
+/** What has become of the memories that were drawn from a message. */
+function bearingOn(
   db: Database,
-  { seq, text }: Said,
+  view: View,
+  seq: number,
   drawn: readonly Memory[],
-  corrections: readonly Correction[],
   now: number,
-): boolean {
-  return (
-    drawn.some((memory) => memory.version.source !== seq || !isCurrent(db, memory, now)) ||
-    corrections.some(({ was, is }) => restates(text, was) && !(is && restates(text, is)))
-  );
+): Pick<Bearing, "changed" | "unchanged"> {
+  const holds = (memory: Memory): boolean => {
+    const successor = successorOf(db, view, memory);
+    return successor?.version.source === seq && isCurrent(db, successor, now);
+  };
+  return {
+    unchanged: drawn.filter(holds).map(({ version }) => version),
+    changed: drawn
+      .filter((memory) => !holds(memory))
+      .map((memory) => {
+        const successor = successorOf(db, view, memory);
+        return {
+          was: versionsOf(db, memory, VERSIONS_COMPARED + 1)[0] ?? memory.version,
+          is: successor && isCurrent(db, successor, now) ? successor.version : undefined,
+        };
+      }),
+  };
+}
+
+function isAboutChange(query: string, { changed, rest }: { changed: string; rest: string }): boolean {
+  const asked = tellingWords(query);
+  const [gone, left] = [
+    asked.intersection(tellingWords(changed)).size,
+    asked.intersection(tellingWords(rest)).size,
+  ];
+  return tellingWords(rest).size === 0 || (gone > 0 && gone >= left);
 }
 
 function newness(hit: Hit): number {

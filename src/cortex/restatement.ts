@@ -10,11 +10,15 @@ export function tellingWords(text: string): Set<string> {
   return new Set(keywords(text)).difference(new Set(keywords("user")));
 }
 
+export function sentencesIn(text: string): string[] {
+  return text.split(/(?<=[.!?؟])\s+|(?<=[。！？])|\n+/);
+}
+
 /** Whether some clause of a text has just the telling words of a version, as "Yes, your bike is red" does. */
 export function restates(text: string, version: Pick<Version, "data">): boolean {
   const words = tellingWords(gistOf(version));
   if (words.size < 2) return false;
-  const sentences = text.split(/[.!?]\s|[\n。！？]/);
+  const sentences = sentencesIn(text);
   return [...sentences, ...sentences.flatMap((sentence) => sentence.split(/[,;:]\s|[，；：]/))].some(
     (clause) => words.symmetricDifference(tellingWords(clause)).size === 0,
   );

@@ -39,6 +39,10 @@ export const payloads = sqliteTable("payloads", {
 
 // The next four tables are derived from the journal, and a rebuild makes them again.
 
+/** Spelled out, since SQLite uses an index on an expression or a condition only for a query that repeats it. */
+export const IMPORTANCE = sql<number>`head ->> 'importance'`;
+export const IN_USE_AND_TRUSTED = sql`NOT head ->> 'tombstoned' AND version ->> 'untrusted' IS NOT 1`;
+
 /** Each memory as it stands now. */
 export const heads = sqliteTable(
   "heads",
@@ -63,6 +67,7 @@ export const heads = sqliteTable(
   },
   (table) => [
     index("heads_by_tier").on(table.tier, table.at).where(sql`tier IS NOT NULL`),
+    index("heads_by_importance").on(table.scope, IMPORTANCE).where(IN_USE_AND_TRUSTED),
     index("heads_by_origin").on(table.origin).where(sql`origin IS NOT NULL`),
   ],
 );

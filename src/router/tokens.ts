@@ -9,7 +9,7 @@ import {
   SignJWT,
 } from "jose";
 import type { Proven } from "../actor/credentials/credential.ts";
-import { type AccountId, accountId } from "../actor/identity.ts";
+import { type AccountId, accountId, MAX_NAME_LENGTH } from "../actor/identity.ts";
 import { Refusal } from "../cortex/refusal.ts";
 import { issuerSettings, secretSettings } from "./settings.ts";
 
@@ -39,8 +39,9 @@ export async function issueToken(
   role: Role,
   subject: string,
   session?: string,
+  name?: string,
 ): Promise<string> {
-  return new SignJWT({ sid: session })
+  return new SignJWT({ sid: session, name: oneLine(name) })
     .setProtectedHeader({ alg: "HS256" })
     .setIssuer(BUILT_IN)
     .setAudience(role)
@@ -59,6 +60,7 @@ export async function readToken(env: object, role: Role, token: string): Promise
       iat,
       exp = 0,
       sid,
+      name,
     } = own ? await verifyOwn(env, role, token) : await verifyOutside(env, token);
     if (typeof sub !== "string" || sub === "") throw new errors.JWTInvalid('its "sub" claim names nobody');
     return {
@@ -68,6 +70,7 @@ export async function readToken(env: object, role: Role, token: string): Promise
         issuedAt: iat === undefined ? undefined : iat * 1000,
         expiresAt: exp * 1000,
         session: typeof sid === "string" ? sid : undefined,
+        name: oneLine(name),
       },
     };
   } catch (error) {
@@ -76,6 +79,17 @@ export async function readToken(env: object, role: Role, token: string): Promise
       throw new Refusal("unauthorized", `The token was refused: ${error.message}.`);
     throw error;
   }
+}
+
+function oneLine(name: unknown): string | undefined {
+  if (typeof name !== "string") return undefined;
+  return (
+    name
+      .replace(/[\s\p{Cc}]+/gu, " ")
+      .trim()
+      .slice(0, MAX_NAME_LENGTH)
+      .toWellFormed() || undefined
+  );
 }
 
 /** Something that a client keeps for Dormouse. It can be read but not altered, and never passes for a token. */

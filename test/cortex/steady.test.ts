@@ -61,9 +61,13 @@ test("the lines kept between turns are those that a fresh read gives", async () 
       if (n % 17 === 16) eraseMessage(db, seq - 2);
       const [view, page] = [
         views[Math.floor(n / 30) % 2],
-        { conversation, before: n % 11 ? seq : seq - 4, limit: 8 },
+        { conversation, before: n % 11 ? seq : seq - 4, limit: 1000 },
       ];
-      expect(recentLines(db, view, page)).toEqual(messagesBefore(db, view, page).lines);
+      const after = Math.floor(n / 70) * 20;
+      expect(recentLines(db, view, { ...page, after }, () => false)).toEqual({
+        lines: messagesBefore(db, view, page).lines.filter((line) => line.seq > after),
+        complete: true,
+      });
     }
   });
 });

@@ -15,7 +15,6 @@ const UNLISTED = [
   "MOST_KEPT",
   "MOST_MATCHES",
   "MOST_NEW",
-  "MOST_PER_MESSAGE",
   "MOST_RESOLVES",
 ];
 

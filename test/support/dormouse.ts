@@ -15,12 +15,13 @@ export const AUTH_SECRET = "a-secret-that-only-the-tests-ever-use";
 
 /**
  * The built Worker under miniflare, with a scripted model and an outside JWT issuer beside it. One that is `sealed`
- * reaches only the loopback origins in its settings, and a stub answers its other requests.
+ * reaches only the loopback origins in its settings, and a stub answers its other requests. One with a `clock`
+ * can be moved ahead in time.
  */
 export async function startDormouse(
   settings = {},
   port = undefined,
-  { sealed = false, bundle = "dist/worker" } = {},
+  { sealed = false, clock = false, bundle = "dist/worker" } = {},
 ) {
   port ??= await freePort();
   const url = `http://127.0.0.1:${port}`;
@@ -37,6 +38,7 @@ export async function startDormouse(
     MODEL_API_KEY: "the-model-key",
     MODEL_MAIN: "scripted",
     MODEL_CHEAP: "cheap",
+    WRITE_BACK_SECONDS: "5",
     ...issuer.settings,
     ...settings,
   };
@@ -55,10 +57,13 @@ export async function startDormouse(
     log: "",
     as: (token) => client(send, token),
     newUser: async () => client(send, await issuer.sign({ sub: crypto.randomUUID() })),
+    /** Moves its clock ahead, and waits for the work that falls due. */
+    pass: (minutes) =>
+      send(`/clock?ms=${minutes * 60_000}`, { method: "POST" }).then((answer) => answer.json()),
     /** Starts it again over the same storage, with some settings changed if given. */
     async start(changes = {}) {
       const worker = workerOptions({ ...defaults, ...changes });
-      const options = JSON.stringify({ worker, port, directory, sealed, bundle });
+      const options = JSON.stringify({ worker, port, directory, sealed, clock, bundle });
       child = fork(new URL("miniflare-process.ts", import.meta.url), [options], {
         detached: true,
         silent: true,

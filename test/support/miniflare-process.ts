@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { convertV4MiniflareOptions, fetch, Miniflare, Response } from "miniflare";
 
-const { worker, port, directory, sealed, bundle } = JSON.parse(process.argv[2]);
+const { worker, port, directory, sealed, clock, bundle } = JSON.parse(process.argv[2]);
 const module = (type, path, encoding?) => ({
   type,
   path,
@@ -23,6 +23,9 @@ const miniflare = new Miniflare({
     ...worker,
     ...(sealed && { outboundService }),
     modules: [
+      ...(clock
+        ? [{ type: "ESModule", path: "clock.js", contents: readFileSync("bench/clock-worker.js", "utf8") }]
+        : []),
       module("ESModule", "index.js", "utf8"),
       ...built(".js")
         .filter((name) => name !== "index.js")

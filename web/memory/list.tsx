@@ -46,17 +46,15 @@ export function MemoryList({ filter, setFilter }: Props): ReactNode {
   const actions = (
     <>
       <Act onPress={forgetPhrase}>Forget a phrase</Act>
-      <Act
-        look="primary"
-        icon="plus"
-        onPress={() => openDialog((onClose) => <NewMemory onClose={onClose} />)}
-      >
-        Add a memory
-      </Act>
+      <AddMemory />
     </>
   );
   return (
-    <Section title="What Dormouse knows" about="A pinned memory is in mind in every chat." actions={actions}>
+    <Section
+      title="What Dormouse knows"
+      about="The most important, and all that you pin, make up your profile."
+      actions={actions}
+    >
       <Filters filter={filter} setFilter={setFilter} />
       <p className="unseen" aria-live="polite">
         {given.length > 0 && read.data && `${counted(read.data.length, "memory", "memories")} shown`}
@@ -70,6 +68,14 @@ export function MemoryList({ filter, setFilter }: Props): ReactNode {
       </Loaded>
       <ShowMore read={read} />
     </Section>
+  );
+}
+
+export function AddMemory(): ReactNode {
+  return (
+    <Act look="primary" icon="plus" onPress={() => openDialog((onClose) => <NewMemory onClose={onClose} />)}>
+      Add a memory
+    </Act>
   );
 }
 
@@ -101,7 +107,7 @@ function Filters({ filter, setFilter }: Props): ReactNode {
   );
 }
 
-function MemoryRow({ memory }: { memory: Memory }): ReactNode {
+export function MemoryRow({ memory }: { memory: Memory }): ReactNode {
   const { id, text, type, tags, scope, source, pinned } = memory;
   return (
     <Row

@@ -2,10 +2,12 @@ import "./memory.css";
 import { type ReactNode, useState } from "react";
 import { useRoute } from "../route.ts";
 import { Tabs } from "../ui/tabs.tsx";
+import { CatchUp } from "./catch-up.tsx";
 import { MemoryDetail } from "./detail.tsx";
 import { MemoryGraph } from "./graph.tsx";
 import { Journal } from "./journal.tsx";
 import { type Filter, MemoryList } from "./list.tsx";
+import { StandingProfile } from "./profile.tsx";
 
 export function MemoryPage(): ReactNode {
   const { id } = useRoute();
@@ -16,5 +18,16 @@ export function MemoryPage(): ReactNode {
   ) : (
     <MemoryList filter={filter} setFilter={setFilter} />
   );
-  return <Tabs tabs={{ Memories: memories, Graph: <MemoryGraph />, Journal: <Journal /> }} />;
+  return (
+    <Tabs
+      tabs={{
+        Memories: memories,
+        Profile: <StandingProfile />,
+        Graph: <MemoryGraph />,
+        Journal: <Journal />,
+      }}
+    >
+      <CatchUp />
+    </Tabs>
+  );
 }

@@ -3,8 +3,14 @@ import { hrefOf, useRoute } from "../route.ts";
 import { Overlays } from "./overlays.tsx";
 import { Page } from "./page.tsx";
 
-/** A page in parts, by their titles. Each has an address, such as `#page=account&tab=api-keys`. */
-export function Tabs({ tabs }: { tabs: Record<string, ReactNode> }): ReactNode {
+/** A page in parts, by their titles. Each has an address, such as `#page=account&tab=api-keys`. `children` stand above every part. */
+export function Tabs({
+  tabs,
+  children,
+}: {
+  tabs: Record<string, ReactNode>;
+  children?: ReactNode;
+}): ReactNode {
   const { page, tab } = useRoute();
   const titles = Object.keys(tabs);
   const current = titles.find((title) => nameOf(title) === tab) ?? titles[0] ?? "";
@@ -17,6 +23,7 @@ export function Tabs({ tabs }: { tabs: Record<string, ReactNode> }): ReactNode {
           </a>
         ))}
       </nav>
+      {children}
       {tabs[current]}
       <Overlays />
     </Page>

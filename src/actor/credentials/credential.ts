@@ -7,6 +7,8 @@ export interface TokenCredential {
   issuedAt: number | undefined;
   expiresAt: number;
   session: string | undefined;
+  /** What its issuer calls the person. */
+  name?: string | undefined;
 }
 
 /** What the router has verified of a caller. Whether it still holds is for the Actor to say. */

@@ -5,7 +5,6 @@ import type { View } from "../../cortex/scope.ts";
 import { clipToTokens } from "../../cortex/tokens.ts";
 import { readConversation } from "../conversations.ts";
 import type { Equipment, TurnContext } from "../plugin.ts";
-import { joinParagraphs } from "../progress.ts";
 import { triggerOf } from "./trigger.ts";
 
 const BRIEF = `Nobody is watching this run or can answer questions. Your final answer is sent to the user as it is.
@@ -28,7 +27,7 @@ export function briefing({
   const { brief, seesHome } = triggerOf(actor, setup.cause);
   const tokens = Math.min(MOST_HOME_TOKENS, windowTokens * HOME_SHARE);
   const home = seesHome && setup.home ? endOf(actor.db, view, setup.home.conversation, tokens) : {};
-  return { ...home, instructions: joinParagraphs(`${brief}\n${BRIEF}`, home.instructions ?? "") };
+  return { ...home, instructions: `${brief}\n${BRIEF}` };
 }
 
 /** The word must be the last line: in the middle of a report it is only being talked about. */
@@ -45,7 +44,7 @@ function endOf(db: Database, view: View, conversation: number, tokens: number): 
   if (said.length === 0) return {};
   const lines = said.map(({ role, text }) => `${role}: ${clipToTokens(text, tokens / said.length)}`);
   return {
-    instructions: ["The end of the conversation that you report to:", ...lines].join("\n"),
+    context: ["The end of the conversation that you report to:", ...lines].join("\n"),
     untrusted: said.some(({ untrusted }) => untrusted),
   };
 }

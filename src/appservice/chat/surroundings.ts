@@ -49,7 +49,7 @@ export function surroundings(context: TurnContext): Equipment | undefined {
     ...quoted.map((line) => `That message is a reply to this one by ${write(line)}`),
   ];
   return {
-    instructions: sections.join("\n"),
+    context: sections.join("\n"),
     untrusted: [...lines, ...quoted].some((line) => !isTrusted(actor, line)),
   };
 }

@@ -21,6 +21,7 @@ const READERS_NAMED = 5;
 export const matrixRooms = tool({
   name: "matrix_rooms",
   description: "List the Matrix rooms that you can send to.",
+  onDemand: true,
   parameters: z.object({}),
   effect: "read",
   surface: "search",

@@ -37,7 +37,10 @@ export async function bundleFor(
   const { actor, view, windowTokens } = reader;
   const query = await queryFor(actor, prose);
   const composed = compose(actor.db, view, { ...query, only: "memory" }, windowTokens).offers.flatMap(
-    ({ id }) => storedMemory(actor.db, id) ?? [],
+    ({ id, found }) => {
+      const memory = storedMemory(actor.db, id);
+      return memory && (found || memory.tier !== null) ? memory : [];
+    },
   );
   const candidates = [
     ...skill.tags.slice(0, MOST_FOUND).flatMap((tag) => listed(reader, { tag }).take(MOST_FOUND).toArray()),

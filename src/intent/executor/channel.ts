@@ -6,7 +6,7 @@ import type { Conversation } from "../../actor/conversations.ts";
 import type { Ended } from "../../actor/plugin.ts";
 import { finalAnswer, readSteps } from "../../actor/steps.ts";
 import { READ_TOOL } from "../../actor/workspace/results.ts";
-import { TOOL_SEARCH } from "../../agent/window.ts";
+import { TOOL_SEARCH } from "../../agent/described-tools.ts";
 import { type Leaf, nodesById, toolsOf } from "../plans/outline.ts";
 import { tell } from "../plans/report.ts";
 import {

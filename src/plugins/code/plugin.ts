@@ -13,11 +13,10 @@ const Json = z.preprocess(
 export const runCode = tool({
   name: "run_code",
   description:
-    "Run JavaScript to calculate or to process data. Gives the console output and the last value. " +
-    "No network, files, timers or imports.",
+    "Run JavaScript to calculate. Gives the console and the last value. No network, files, timers or imports.",
   parameters: z.object({
     code: z.string().min(1).max(100_000),
-    input: Json.optional().describe("JSON, which the code gets parsed as `input`"),
+    input: Json.optional().describe("JSON, for the variable `input`"),
   }),
   effect: "read",
   surface: "terminal",

@@ -16,6 +16,7 @@ export const configRead = tool({
   name: "config_read",
   description:
     "Read the user's configuration: agents, models, servers, triggers. A section comes with its schema.",
+  onDemand: "agents, models, servers, triggers",
   parameters: z.object({ section: z.string().optional() }),
   effect: "read",
   surface: "editor",
@@ -35,6 +36,7 @@ export function configPropose(actor: Actor): ActorTool {
   return {
     name: "config_propose",
     description: "Propose a change to the configuration, for the user to approve. Read its section first.",
+    onDemand: true,
     parameters: Proposal,
     effect: "write",
     surface: "editor",

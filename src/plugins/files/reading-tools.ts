@@ -10,7 +10,7 @@ import { grep } from "./grep.ts";
 
 export const fileRead = tool({
   name: READ_TOOL,
-  description: "Read a file of the user's workspace. PDFs and HTML come as text.",
+  description: "Read one of the user's files as text.",
   parameters: z.object({
     path: z.string(),
     offset: z.int().min(0).optional().describe("In characters"),
@@ -38,7 +38,7 @@ export const fileRead = tool({
 
 export const fileList = tool({
   name: "file_list",
-  description: "List the files in the user's workspace.",
+  description: "List the user's files.",
   parameters: z.object({ folder: z.string().optional() }),
   effect: "read",
   surface: "editor",
@@ -56,6 +56,7 @@ export const fileList = tool({
 export const fileGrep = tool({
   name: "file_grep",
   description: "Search the workspace's files for lines that match a regular expression, in any letter case.",
+  onDemand: true,
   parameters: z.object({
     pattern: z.string().min(1).max(200),
     path: z.string().optional().describe("A file or folder"),

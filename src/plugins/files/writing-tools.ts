@@ -24,11 +24,11 @@ function changing<Input extends { path: string }>(definition: ActorTool<Input>):
 
 export const fileWrite = changing({
   name: "file_write",
-  description: "Save a text file in the user's workspace.",
+  description: "Save a text file for the user.",
   parameters: z.object({
     path: z.string(),
     content: z.string(),
-    overwrite: z.boolean().optional().describe("Replace a file that exists"),
+    overwrite: z.boolean().optional(),
   }),
   effect: "write",
   run(context, { path: given, content, overwrite }) {
@@ -44,12 +44,12 @@ export const fileWrite = changing({
 
 export const fileEdit = changing({
   name: "file_edit",
-  description: "Change a text file by replacing an exact passage, or add to its end.",
+  description: "Replace an exact passage of a text file.",
   parameters: z.object({
     path: z.string(),
     old: z.string().describe("Empty to add to the end"),
     new: z.string(),
-    all: z.boolean().optional().describe("Replace every occurrence"),
+    all: z.boolean().optional(),
   }),
   effect: "write",
   run(context, change) {
@@ -64,6 +64,7 @@ export const fileEdit = changing({
 export const fileDelete = changing({
   name: "file_delete",
   description: "Delete a file from the workspace for good.",
+  onDemand: true,
   parameters: z.object({ path: z.string() }),
   effect: "destructive",
   run({ actor }, { path }) {

@@ -19,7 +19,7 @@ const ITEMS_SHOWN = 100;
 const Request = z.strictObject({
   id: z.string().min(1).max(300).optional().describe("Of a memory or a message"),
   text: z.string().trim().min(2).max(4000).optional().describe("A phrase: whatever contains it is erased"),
-  preview: z.boolean().optional().describe("Only shows what would be erased"),
+  preview: z.boolean().optional().describe("Only shows what would go"),
 });
 
 const Result = z.object({
@@ -32,10 +32,10 @@ const Result = z.object({
 
 export const memoryForget = tool({
   name: NAME,
-  description: "Erase for good, by id or by phrase. This ends your turn, so call it last.",
+  description: "Erase for good. This ends your turn, so call it last.",
   parameters: z.object({
     ...Request.shape,
-    confirm: z.string().optional().describe("A code from a preview"),
+    confirm: z.string().optional(),
   }),
   effect: "destructive",
   confirms: true,

@@ -3,7 +3,7 @@ import { matchesAny } from "../../actor/agents.ts";
 import { configOf } from "../../actor/config.ts";
 import type { Equipment, TurnContext } from "../../actor/plugin.ts";
 import { unlessAborted, withDeadline } from "../../agent/deadline.ts";
-import { TOOL_SEARCH } from "../../agent/window.ts";
+import { TOOL_SEARCH } from "../../agent/described-tools.ts";
 import { currentServers } from "./computers/presence.ts";
 import { prefixOf, SIGN_IN } from "./definition.ts";
 import { isDue } from "./health.ts";

@@ -3,6 +3,7 @@ import { memoryCommand } from "./command.ts";
 import { graphEndpoints } from "./graph-endpoints.ts";
 import { memoryEndpoints } from "./memory-endpoints.ts";
 import { mergeJob, planMerging } from "./merging.ts";
+import { profileEndpoint } from "./profile-endpoint.ts";
 import { memoryList, memoryRead, memoryRecall } from "./reading-tools.ts";
 import { recallEndpoints } from "./recall-endpoints.ts";
 import { memoryEdit, memoryLink, remember } from "./writing-tools.ts";
@@ -14,5 +15,5 @@ export const memory: Plugin = {
   commands: [memoryCommand],
   jobs: [mergeJob],
   upkeep: planMerging,
-  endpoints: [...memoryEndpoints, ...graphEndpoints, ...recallEndpoints],
+  endpoints: [profileEndpoint, ...memoryEndpoints, ...graphEndpoints, ...recallEndpoints],
 };

@@ -18,16 +18,19 @@ const Day = z.string().pipe(Filter.shape.since.unwrap()).optional();
 
 export const memoryRecall = tool({
   name: "memory_recall",
-  description: "Search your memories and past conversations.",
+  description: "Search memories and past chats. It matches words, so add synonyms and translations.",
   parameters: z.object({ query: z.string().min(1).max(2000) }),
   effect: "read",
   surface: "search",
   shared: true,
   async run({ actor, view, offer }, { query }) {
-    const hits = recall(actor.db, view, { ...(await queryFor(actor, query)), limit: HITS });
+    const asked = await queryFor(actor, query);
+    const hits = recall(actor.db, view, { ...asked, limit: HITS });
     for (const hit of hits) if (hit.kind === "memory") offer(offerOf(hit));
     return {
-      text: hits.map((hit) => hitLine(hit, query)).join("\n") || "Nothing found.",
+      text:
+        hits.map((hit) => hitLine(hit, asked)).join("\n") ||
+        "Nothing has those words. Try others, or another language.",
       untrusted: hits.some(isUntrusted),
     };
   },
@@ -36,6 +39,7 @@ export const memoryRecall = tool({
 export const memoryList = tool({
   name: "memory_list",
   description: "List memories, newest first. Dates are YYYY-MM-DD.",
+  onDemand: true,
   parameters: z.object({ type: Filter.shape.type, tag: Filter.shape.tag, since: Day, until: Day }),
   effect: "read",
   surface: "search",
@@ -52,6 +56,7 @@ export const memoryList = tool({
 export const memoryRead = tool({
   name: "memory_read",
   description: "Read a memory in full, with its source, history and links.",
+  onDemand: true,
   parameters: z.object({ id: z.string(), hops: z.number().min(1).max(MAX_HOPS).multipleOf(1).default(1) }),
   effect: "read",
   surface: "search",

@@ -5,11 +5,14 @@ import { requireMemory } from "../../cortex/access.ts";
 import { attestationOf, attestError } from "../../cortex/attest.ts";
 import { findDuplicate } from "../../cortex/duplicates.ts";
 import { unlink } from "../../cortex/graph.ts";
-import { amendMemory, createMemory, linkMemories, reviseMemory } from "../../cortex/memories.ts";
+import { amendMemory, createMemory, linkMemories, reviseMemory, supersede } from "../../cortex/memories.ts";
 import { Claim, type Draft, Head, MAIN_FIELD, MemoryData, MemoryType } from "../../cortex/memory-types.ts";
 import { messagesBefore } from "../../cortex/messages.ts";
+import { canChange } from "../../cortex/scope.ts";
 import { EDGE_TYPES } from "../../cortex/tables.ts";
+import { inUsersWords } from "./vouching.ts";
 
+const RULE_IMPORTANCE = 9;
 const Statement = z.string().trim().min(1).max(4000);
 /** Some providers refuse an object with no properties. Otherwise it is left open so that the tools stay short to describe. What is wrong with them goes back to the model. */
 const Details = z.looseObject({ importance: z.number().optional() }).optional();
@@ -20,18 +23,21 @@ const Extras = z.object({
 
 export const remember = tool({
   name: "remember",
-  description: "Store something lasting, for later conversations.",
+  description: "Store one fact for later chats. A rule is a constraint.",
   parameters: z.object({
-    statement: Statement.describe("One sentence that stands on its own; for an identity, the name"),
-    type: MemoryType.default("fact"),
+    statement: Statement.describe("For an identity, the name"),
+    type: MemoryType.optional(),
     details: Details.describe(
-      "Such as importance (0-10), tags, validUntil, a preference's topic, a goal's status, an event's outcome and when, or a constraint's strength (soft, firm, hard)",
+      "Also tags, validUntil, topic, status, when, or a rule's strength: soft, firm, hard",
     ),
   }),
   effect: "write",
   shared: true,
-  run(context, { statement, type, details }) {
-    const { actor, view } = context;
+  run(context, { statement, type = "fact", details }) {
+    const {
+      actor: { db },
+      view,
+    } = context;
     const required = { preference: { topic: "general" }, capability: { subject: "The user" } }[
       type as string
     ];
@@ -40,20 +46,26 @@ export const remember = tool({
       { type, ...required },
       { ...details, [MAIN_FIELD[type]]: statement },
     );
-    const known = findDuplicate(actor.db, view, draft);
-    return known
-      ? `Already remembered as ${known.id}.`
-      : `Remembered as ${createMemory(actor.db, view, draft, head)}.`;
+    const quotation = draft.untrusted && inUsersWords(context, statement);
+    const stored = quotation || draft;
+    const known = findDuplicate(db, view, stored);
+    if (known && (stored.untrusted || !known.version.untrusted)) return `Already remembered as ${known.id}.`;
+    const importance = head.importance ?? (type === "constraint" ? RULE_IMPORTANCE : undefined);
+    const id = createMemory(db, view, stored, quotation ? { importance } : { ...head, importance });
+    if (known && canChange(view, known.scope)) supersede(db, view, id, known.id);
+    return stored.untrusted
+      ? `Remembered as ${id}. As you have read outside text, it is found by searching and is not in every chat.`
+      : `Remembered as ${id}.`;
   },
 });
 
 export const memoryEdit = tool({
   name: "memory_edit",
-  description: "Correct a memory, pin it into every conversation, or retire it.",
+  description: "Correct, pin or retire a memory. Keep whatever in it still holds.",
   parameters: z.object({
     id: z.string(),
     statement: Statement.optional(),
-    details: Details.describe("As for remember"),
+    details: Details,
     pinned: z.boolean().optional(),
     retired: z.boolean().optional(),
   }),
@@ -84,6 +96,7 @@ export const memoryEdit = tool({
 export const memoryLink = tool({
   name: "memory_link",
   description: "Link one memory to another, or remove the link.",
+  onDemand: true,
   parameters: z.object({
     from: z.string(),
     type: z.enum(EDGE_TYPES),

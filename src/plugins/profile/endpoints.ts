@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { endpoint } from "../../actor/endpoint.ts";
+import { MAX_NAME_LENGTH } from "../../actor/identity.ts";
 import { canonicalZone, profileOf, reviseProfile, TimeZone } from "../../actor/profile.ts";
 import type { Database } from "../../cortex/database.ts";
 
@@ -7,7 +8,7 @@ const Profile = z.object({
   name: z
     .string()
     .trim()
-    .max(100)
+    .max(MAX_NAME_LENGTH)
     .refine((name) => !/[\p{Cc}\p{Zl}\p{Zp}]/u.test(name), "must be one line")
     .describe("What agents call the user in private. Empty if unknown"),
   timezone: TimeZone.optional(),

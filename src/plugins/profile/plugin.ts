@@ -5,6 +5,7 @@ import { nearest } from "../../actor/nearest.ts";
 import { type Plugin, tool } from "../../actor/plugin.ts";
 import {
   localTime,
+  nameAdopted,
   profileOf,
   reviseProfile,
   setTimeZone,
@@ -19,7 +20,7 @@ import { profileEndpoints } from "./endpoints.ts";
 export const setZone = tool({
   name: "set_timezone",
   description: "Set the user's time zone, when they say where they are.",
-  parameters: z.object({ timezone: TimeZone.describe("An IANA name, such as Europe/Berlin") }),
+  parameters: z.object({ timezone: TimeZone.describe("Such as Europe/Berlin") }),
   effect: "write",
   run({ actor: { db } }, { timezone }) {
     setTimeZone(db, timezone);
@@ -72,8 +73,5 @@ export const profile: Plugin = {
   commands: [timezone],
   endpoints: profileEndpoints,
   forgetters: [nameForgetter],
-  equip(context) {
-    const name = context.private && profileOf(context.actor.db)?.name;
-    return name ? { instructions: `The user's name is ${JSON.stringify(name)}.` } : undefined;
-  },
+  holding: { tables: [], marks: [nameAdopted] },
 };

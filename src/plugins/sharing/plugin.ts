@@ -18,6 +18,7 @@ export const roomShare = tool({
   name: "room_share",
   description:
     "Let a room with other people read one of the user's memories or files, take that back, or list the rooms and what they have.",
+  onDemand: true,
   parameters: z.object({
     action: z.enum(["list", "share", "take_back"]),
     room: z.string().max(255).optional().describe("Its name"),

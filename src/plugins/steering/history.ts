@@ -1,7 +1,7 @@
 import { channelOf } from "../../actor/channel.ts";
 import type { Command } from "../../actor/command.ts";
 import { openConversation, reviseSetup, UNTITLED } from "../../actor/conversations.ts";
-import { exchangesOf, historyOf } from "../../actor/earlier.ts";
+import { readHistory } from "../../actor/earlier.ts";
 import { modelOf } from "../../actor/models.ts";
 import { requireRun } from "../../actor/runs.ts";
 import { saveSummary } from "../../actor/summaries.ts";
@@ -39,14 +39,14 @@ export const compact: Command = {
     const { actor, conversation, run, asked } = context;
     const { db } = actor;
     const view = viewOf(actor, conversation, run.scope, agentHere(context));
-    const { summary, lines } = historyOf(db, view, conversation, asked);
-    const earlier = exchangesOf(db, lines).filter(({ entries }) => entries.length > 0);
+    const { model, windowTokens: tokens } = modelOf(actor, { cheap: true, cause: "compaction" });
+    const { summary, ...history } = readHistory(db, view, conversation, asked, { tokens });
+    const earlier = history.earlier.filter(({ entries }) => entries.length > 0);
     if (earlier.length === 0) return "There is nothing new to summarise.";
 
-    const { model, windowTokens: tokens } = modelOf(actor, { cheap: true, cause: "compaction" });
     const window = { tokens, summary, earlier };
     const save: Parameters<typeof foldConversation>[0]["save"] = ({ text, untrusted = false }, through) => {
-      if (lines.some(({ seq }) => readMessage(db, seq).text === ""))
+      if (earlier.some(({ seq }) => readMessage(db, seq).text === ""))
         throw new Refusal("conflict", "Something was forgotten while I summarised. Please try again.");
       saveSummary(db, { conversation: conversation.key, scope: run.scope, through, text, untrusted });
     };

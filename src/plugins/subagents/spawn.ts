@@ -23,6 +23,7 @@ export const spawn = tool({
   name: "spawn_subagents",
   description:
     "Hand separate parts of a job to helpers that work at once, each in a fresh window, and get their results.",
+  onDemand: true,
   parameters: z.object({ agents: z.array(Assignment).min(1).max(MOST_AT_ONCE) }),
   effect: "write",
   repeatable: true,

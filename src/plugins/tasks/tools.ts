@@ -18,6 +18,7 @@ export const taskStart = tool({
   name: "task_start",
   description:
     "Start long work in the background. It reports into this conversation when it is done or has a question.",
+  onDemand: "long work in the background",
   parameters: z.object({
     task: Words.describe("All that it needs to know: it cannot see this conversation"),
   }),
@@ -32,6 +33,7 @@ export const taskStart = tool({
 export const taskManage = tool({
   name: "task_manage",
   description: "List background tasks, pass the user's answer on to one, or cancel or delete one.",
+  onDemand: true,
   parameters: z.object({
     action: z.enum(["list", "reply", "cancel", "delete"]),
     id: z.string().optional(),

@@ -1,4 +1,5 @@
 // Puts messages to the inbox in the order that they came, though files take a while and an album comes in parts.
+
 import { eq } from "drizzle-orm";
 import type { Actor } from "../../actor/actor.ts";
 import { isLaneEmpty } from "../../actor/agenda-entries.ts";
@@ -7,6 +8,7 @@ import { openConversation } from "../../actor/conversations.ts";
 import { findAsked, reviseQuestion } from "../../actor/corrections.ts";
 import { logError } from "../../actor/log.ts";
 import { post } from "../../actor/outbox.ts";
+import { withQuotation } from "../../actor/own-words.ts";
 import { isCommand, receive, type Typed } from "../../actor/receive.ts";
 import { shownAs } from "../../actor/shown.ts";
 import { keepSentFile } from "../../actor/workspace/uploads.ts";
@@ -98,7 +100,6 @@ function put(actor: Actor, asking: Asking, files: (string | Refusal)[]): void {
   });
 }
 
-/** A quotation comes last, since a message's first word can give it a meaning. */
 function questionOf(actor: Actor, asking: Asking): Pick<Typed, "id" | "text" | "scope" | "untrusted"> {
   const { id, text, quoted, untrusted, address } = asking;
   const question = { id, text, scope: scopeOf(address.room), untrusted };
@@ -106,7 +107,7 @@ function questionOf(actor: Actor, asking: Asking): Pick<Typed, "id" | "text" | "
   const seq = quoted.bots && shownAs(actor.db, quoted.bots)?.message;
   return {
     ...question,
-    text: `${text}\n\n[In reply to ${quoted.bots ? "you" : quoted.from}: ${JSON.stringify(quoted.text)}]`.trim(),
+    text: withQuotation(text, quoted.bots ? "you" : quoted.from, quoted.text),
     // An agent's own words are as trustworthy as the turn that wrote them.
     untrusted: untrusted || !seq || readMessage(actor.db, seq).untrusted,
   };

@@ -14,6 +14,8 @@ const sending = (): Promise<typeof import("./transport.ts")> => import("./transp
 
 export const channel: Channel = {
   name: CHANNEL,
+  description:
+    "This chat is on Telegram, mostly read on a phone. Bold, italics, links, lists and code render, but no tables, images or HTML.",
   // Nobody can join a private chat, and a bot cannot list who is in a group. So Telegram need not be asked.
   async audience(actor, { room }) {
     const chat = chatOf(actor, room);

@@ -1,5 +1,7 @@
 // Reads an update. Only the fields that Dormouse uses are checked, since Telegram keeps adding others.
+
 import { z } from "zod";
+import { FORWARDED } from "../../actor/own-words.ts";
 import type { Bot } from "./bot.ts";
 import type { ChatEvent, Happening, Said } from "./events.ts";
 import { handleOf, isGroup, type Series } from "./place.ts";
@@ -152,7 +154,7 @@ async function talkOf(message: Message, bot: Bot, isEdit: boolean): Promise<Happ
   const quotation = message.quote?.text ?? (replied && (wordsOf(replied) || describe(replied)));
   const said: Said = {
     id: handleOf(series, message.message_id),
-    text: forwarded ? `[Forwarded]\n${text}` : text,
+    text: forwarded ? `${FORWARDED}\n${text}` : text,
     // Unlike a voice message, an audio file can be of anyone.
     untrusted: forwarded || audio !== undefined,
     quoted: quotation

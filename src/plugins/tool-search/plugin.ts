@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type Plugin, tool } from "../../actor/plugin.ts";
-import { TOOL_SEARCH } from "../../agent/window.ts";
+import { TOOL_SEARCH } from "../../agent/described-tools.ts";
 import { keywords } from "../../cortex/search/words.ts";
 import { clipToTokens } from "../../cortex/tokens.ts";
 
@@ -9,8 +9,7 @@ const NAMES_SHOWN = 60;
 
 export const search = tool({
   name: TOOL_SEARCH,
-  description:
-    "You have more tools than are listed, such as for files, the web, code and the user's services. Find them by what they do.",
+  description: "Load more tools, by name or by what they do. There are:",
   parameters: z.object({ query: z.string().min(1).max(200) }),
   effect: "read",
   surface: "search",
@@ -28,7 +27,8 @@ export const search = tool({
       word,
       weight: 1 / described.filter((each) => each.all.has(word)).length,
     }));
-    const found = described
+    const named = tools.filter(({ name }) => query.split(/[\s,]+/).includes(name));
+    const matching = described
       .map((each) => ({
         tool: each.tool,
         score: rarity.reduce(
@@ -40,6 +40,7 @@ export const search = tool({
       .sort((a, b) => b.score - a.score)
       .slice(0, FOUND)
       .map((each) => each.tool);
+    const found = named.length > 0 ? named : matching;
     if (found.length === 0)
       return `No tool matches. Some names: ${tools
         .slice(-NAMES_SHOWN)
@@ -52,5 +53,5 @@ export const search = tool({
   },
 });
 
-/** For when the tools do not all fit their share of the window. */
+/** For the tools that a request only names. */
 export const toolSearch: Plugin = { tools: [search] };

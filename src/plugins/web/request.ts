@@ -27,6 +27,7 @@ export const httpRequest = tool({
   name: "http_request",
   description:
     "Call a web API, once the user approves. {{secret:NAME}} in the URL, a header or the body is filled in.",
+  onDemand: true,
   parameters: Call,
   effect: "external",
   surface: "action",

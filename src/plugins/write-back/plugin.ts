@@ -1,29 +1,12 @@
-import type { Actor } from "../../actor/actor.ts";
-import { type Job, RetryLater } from "../../actor/agenda.ts";
+import { z } from "zod";
+import { endpoint } from "../../actor/endpoint.ts";
 import type { Forgetter } from "../../actor/forget.ts";
-import { logError } from "../../actor/log.ts";
-import { capLiftsAt } from "../../actor/meter.ts";
 import type { Plugin } from "../../actor/plugin.ts";
-import { findRun } from "../../actor/runs.ts";
 import { storedMemory } from "../../cortex/journal/projection.ts";
-import { mark } from "../../cortex/marks.ts";
-import { type Message, nextUserMessage } from "../../cortex/messages.ts";
-import { drawnFrom } from "../../cortex/recall.ts";
-import { Refusal } from "../../cortex/refusal.ts";
-import { PRIVATE, type View } from "../../cortex/scope.ts";
-import { extract } from "./extract.ts";
-import { relateStored, storeCandidate } from "./reconcile.ts";
-
-const WORK = { lane: "write-back", job: "write-back", ref: "" };
-/** Leaves the model free for a quick follow-up, and lets a burst of messages share one wake. */
-const DELAY_MS = 5000;
-/** About a minute. A message that is given up on can still be recalled, and a sleeping account must not keep calling. */
-const TRIES = 6;
-
-const minedThrough = mark<number>("write-back");
-
-/** How often something was forgotten, and the unmined messages that a forgotten memory came from. */
-const forgotten = mark<{ times: number; sources: number[] }>("write-back-forgotten");
+import { forgotten, minedThrough, nextBatch } from "./backlog.ts";
+import { languages } from "./extract.ts";
+import { planWriteBack, writeBackJob, writeBackNow, writeBackSettings } from "./job.ts";
+import { saidLately } from "./lately.ts";
 
 const forgetter: Forgetter = {
   tables: [],
@@ -36,65 +19,26 @@ const forgetter: Forgetter = {
   },
 };
 
-const job: Job<Actor> = {
-  name: WORK.job,
-  async run(actor, _ref, failures) {
-    const message = nextToMine(actor);
-    if (!message) return;
-    try {
-      await mine(actor, message);
-    } catch (error) {
-      if (error instanceof Refusal && error.code === "spent")
-        return actor.agenda.schedule(WORK, capLiftsAt());
-      if (failures + 1 < TRIES) throw error;
-      logError("write-back.skipped", error, { message: message.seq });
-    }
-    minedThrough.write(actor.db, message.seq);
-    if (nextToMine(actor)) actor.agenda.schedule(WORK, Date.now() + 1);
-    actor.planUpkeep();
-  },
-};
-
-/** After a turn, draws lasting memories from what the user said. */
+/** Draws lasting memories from what the user said, several messages at a time. */
 export const writeBack: Plugin = {
-  holding: { tables: [], marks: [minedThrough, forgotten] },
-  jobs: [job],
+  holding: { tables: [], marks: [minedThrough, forgotten, languages] },
+  jobs: [writeBackJob],
   forgetters: [forgetter],
-  upkeep(actor) {
-    if (nextToMine(actor)) actor.agenda.ensure(WORK, Date.now() + DELAY_MS);
-  },
+  settings: [writeBackSettings],
+  upkeep: planWriteBack,
+  equip: saidLately,
+  endpoints: [
+    endpoint({
+      method: "post",
+      path: "/api/memories/write-back",
+      summary: "Draw memories from the latest messages now, without waiting for a silence",
+      status: 202,
+      response: z.object({ waiting: z.int().describe("How many messages it has yet to read, up to 20") }),
+      run(actor) {
+        const waiting = nextBatch(actor.db).batch.length;
+        if (waiting > 0) writeBackNow(actor);
+        return { waiting };
+      },
+    }),
+  ],
 };
-
-/** A message waits for its turn to end, since the agent may yet store something for it. */
-function nextToMine({ db }: Actor): Message | undefined {
-  const message = nextUserMessage(db, minedThrough.read(db) ?? 0);
-  return message && findRun(db, message.run ?? "")?.ending !== null ? message : undefined;
-}
-
-async function mine(actor: Actor, message: Message): Promise<void> {
-  const { db } = actor;
-  const { ending, setup } = findRun(db, message.run ?? "") ?? {};
-  const before = forgotten.read(db);
-  if (ending === "failed" || ending === "stopped" || before?.sources.includes(message.seq)) return;
-  if (setup?.guest !== undefined) return;
-  const stored = drawnFrom(db, message.seq).filter(
-    ({ version }) => version.author === "agent" && !version.untrusted,
-  );
-  // What a team has stored for itself must not be drawn again for all.
-  const view: View =
-    message.scope === "owner"
-      ? {
-          ...PRIVATE,
-          reads: [
-            ...PRIVATE.reads,
-            ...stored.map(({ scope }) => scope).filter((scope) => scope.startsWith("team:")),
-          ],
-        }
-      : { reads: [message.scope], writes: message.scope };
-  const ensureFresh = (): void => {
-    if (forgotten.read(db)?.times !== before?.times) throw new RetryLater(0);
-  };
-  const mining = { actor, view, message, ensureFresh };
-  for (const memory of stored) await relateStored(mining, memory);
-  for (const candidate of await extract(actor, view, message)) await storeCandidate(mining, candidate);
-}

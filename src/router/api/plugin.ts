@@ -13,7 +13,15 @@ import { search } from "./search.ts";
 
 /** Chat over HTTP. Only the owner's token reads these conversations, so they are always private. */
 export const api: Plugin = {
-  channels: [{ name: API_CHANNEL, approves: true, audience: async () => ({ private: true }) }],
+  channels: [
+    {
+      name: API_CHANNEL,
+      description:
+        "This chat is in the web app, or a client of its API. Markdown renders, with tables and code, but no images or HTML.",
+      approves: true,
+      audience: async () => ({ private: true }),
+    },
+  ],
   endpoints: [
     chat,
     chatAndFollow,

@@ -42,7 +42,7 @@ export const TOOLS: readonly ServedTool[] = [
     annotations: READS,
     async run(actor, { query, limit }) {
       const hits = recall(actor.db, PRIVATE, { ...(await queryFor(actor, query)), limit });
-      return hits.map((hit) => hitLine(hit, query)).join("\n") || "Nothing found.";
+      return hits.map((hit) => hitLine(hit, { text: query })).join("\n") || "Nothing found.";
     },
   }),
   served({

@@ -44,7 +44,7 @@ export const sessionRoutes: RegistryRoute[] = [
       } = await requireSession(registry, call);
       const { suspended, operator } = memberOfUser(registry.db, id);
       if (suspended) throw new Refusal("suspended", SUSPENDED);
-      const token = await issueToken(registry.env, "user", id, session.id);
+      const token = await issueToken(registry.env, "user", id, session.id, person.name);
       return relay(answer, { token, expiresIn: TOKEN_SECONDS, user: { ...person, operator } });
     },
   }),

@@ -1,0 +1,1 @@
+CREATE INDEX `heads_by_importance` ON `heads` (`scope`,head ->> 'importance') WHERE NOT head ->> 'tombstoned' AND version ->> 'untrusted' IS NOT 1;

@@ -1,0 +1,23 @@
+// What the owner wrote themselves is trusted in any turn. What they forward or quote is not.
+import type { Message } from "../cortex/messages.ts";
+import type { Run } from "./runs.ts";
+
+export const FORWARDED = "[Forwarded]";
+const QUOTATION = "\n\n[In reply to ";
+
+/** The quotation comes last, since a message's first word can give it a meaning. */
+export function withQuotation(text: string, from: string, quoted: string): string {
+  return `${text}${QUOTATION}${from}: ${JSON.stringify(quoted)}]`.trim();
+}
+
+/** The part of a message that is the owner's own. Empty if there is none. */
+export function ownWords(
+  { role, text, untrusted }: Pick<Message, "role" | "text" | "untrusted">,
+  run: Run | undefined,
+): string {
+  const { guest, spoken } = run?.setup ?? {};
+  if (role !== "user" || guest !== undefined) return "";
+  if (!untrusted) return text;
+  const end = text.indexOf(QUOTATION);
+  return end < 0 || spoken || text.includes(FORWARDED) ? "" : text.slice(0, end);
+}

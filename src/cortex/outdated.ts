@@ -1,0 +1,43 @@
+// Which part of a message no longer holds. One message often says several things, and a change touches only one.
+import type { Version } from "./memory-types.ts";
+import { gistOf, restates, tellingWords } from "./restatement.ts";
+
+/** A version of a memory that has been corrected, and what stands in its place, if anything does. */
+export interface Correction {
+  was: Version;
+  is: Version | undefined;
+}
+
+/** What is known of one message: the memories drawn from it, and the corrections that a search came across. */
+export interface Bearing {
+  changed: readonly Correction[];
+  unchanged: readonly Version[];
+  others: readonly Correction[];
+}
+
+const JOINS = "and|but|also|und|aber|et|mais|y|pero|e|ed|en|maar|och|og|men|ve|ama|i|ale|и|но|а";
+/** It matches between clauses and takes no characters, so that the pieces make up the text again. */
+const CLAUSE_BREAK = new RegExp(String.raw`(?<=[.!?,;:]\s|[\n。！？，；：])|(?<=\s)(?=(?:${JOINS})\s)`, "u");
+
+/** Undefined if all of it holds. Otherwise its clauses that have changed, and the text without them. */
+export function findChanges(text: string, bearing: Bearing): { changed: string; rest: string } | undefined {
+  const restated = bearing.others.filter(({ was, is }) => restates(text, was) && !(is && restates(text, is)));
+  const corrections = [...bearing.changed, ...restated];
+  if (corrections.length === 0) return undefined;
+
+  const wordsIn = (version: Version): Set<string> => tellingWords(gistOf(version));
+  const clauses = text.split(CLAUSE_BREAK);
+  const changed = clauses.filter((clause) => {
+    const words = tellingWords(clause);
+    const overlap = (other: Set<string>): number => words.intersection(other).size;
+    const held = Math.max(0, ...bearing.unchanged.map((version) => overlap(wordsIn(version))));
+    return corrections.some(({ was, is }) => {
+      const dropped = wordsIn(was).difference(is ? wordsIn(is) : new Set());
+      return overlap(dropped.size > 0 ? dropped : wordsIn(was)) > 0 && overlap(wordsIn(was)) > held;
+    });
+  });
+  // A memory in other words than its message does not show which clause it came from.
+  if (changed.length === 0) return { changed: text, rest: "" };
+  const rest = clauses.map((clause) => (changed.includes(clause) ? "… " : clause)).join("");
+  return { changed: changed.join(" "), rest: rest.replace(/(… )+/g, "… ").trim() };
+}

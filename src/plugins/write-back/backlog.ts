@@ -1,0 +1,41 @@
+// The user's messages that write-back has not read yet.
+import { ownWords } from "../../actor/own-words.ts";
+import { findRun } from "../../actor/runs.ts";
+import type { Database } from "../../cortex/database.ts";
+import { mark } from "../../cortex/marks.ts";
+import { type Message, userMessagesAfter } from "../../cortex/messages.ts";
+import { clipToTokens, estimateTokens } from "../../cortex/tokens.ts";
+
+/** What one call reads. */
+export const BATCH = { messages: 20, tokens: 2000 };
+const MESSAGE_TOKENS = 1500;
+
+export const minedThrough = mark<number>("write-back");
+
+/** How often something was forgotten, and the unread messages that a forgotten memory came from. */
+export const forgotten = mark<{ times: number; sources: number[] }>("write-back-forgotten");
+
+export interface Unread {
+  message: Message;
+  /** The owner's own words in it. Empty if nothing is to be drawn from it. */
+  words: string;
+}
+
+/** The next messages to read. One waits for its turn to end, since the agent may yet store something for it. */
+export function nextBatch(db: Database): { batch: Unread[]; full: boolean } {
+  const batch: Unread[] = [];
+  let tokens = 0;
+  for (const message of userMessagesAfter(db, minedThrough.read(db) ?? 0, BATCH.messages)) {
+    if (findRun(db, message.run ?? "")?.ending === null) break;
+    batch.push(toUnread(db, message));
+    tokens += estimateTokens(batch.at(-1)?.words ?? "");
+    if (tokens >= BATCH.tokens) break;
+  }
+  return { batch, full: batch.length === BATCH.messages || tokens >= BATCH.tokens };
+}
+
+export function toUnread(db: Database, message: Message): Unread {
+  const run = findRun(db, message.run ?? "");
+  const isWithdrawn = run?.ending === "stopped" || forgotten.read(db)?.sources.includes(message.seq);
+  return { message, words: isWithdrawn ? "" : clipToTokens(ownWords(message, run), MESSAGE_TOKENS) };
+}

@@ -1,0 +1,31 @@
+// What the user has just said in other chats is shown word for word, until write-back has made memories of it.
+import type { Equipment, TurnContext } from "../../actor/plugin.ts";
+import { timeZoneOf } from "../../actor/profile.ts";
+import { messageLine } from "../../cortex/lines.ts";
+import { latestUserMessages } from "../../cortex/messages.ts";
+import { canRead } from "../../cortex/scope.ts";
+import { clipToTokens, estimateTokens, firstKept } from "../../cortex/tokens.ts";
+import { BATCH, minedThrough, toUnread } from "./backlog.ts";
+import { mayTellSomething } from "./extract.ts";
+import { writeBackNow } from "./job.ts";
+
+const WINDOW_SHARE = 0.125;
+/** Past this much, they are not worth showing in one turn after another. */
+const MESSAGE_TOKENS = 500;
+
+export function saidLately({ actor, conversation, view, windowTokens }: TurnContext): Equipment | undefined {
+  const { db } = actor;
+  const inHistory = { conversation: conversation.key, from: conversation.setup?.since ?? 0 };
+  const lines = latestUserMessages(db, minedThrough.read(db) ?? 0, BATCH.messages, inHistory)
+    .filter(({ scope }) => canRead(view, scope))
+    .map((message) => toUnread(db, message))
+    .filter(({ words }) => mayTellSomething(words))
+    .map(({ message, words }) =>
+      messageLine({ ...message, text: clipToTokens(words, MESSAGE_TOKENS) }, timeZoneOf(db)),
+    );
+  if (estimateTokens(lines.join("\n")) > MESSAGE_TOKENS) writeBackNow(actor);
+  const shown = lines.slice(
+    firstKept(lines, Math.min(BATCH.tokens * 1.25, windowTokens * WINDOW_SHARE), estimateTokens),
+  );
+  return shown.length > 0 ? { context: ["Lately, in other chats:", ...shown].join("\n") } : undefined;
+}

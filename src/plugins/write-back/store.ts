@@ -1,0 +1,116 @@
+// Writes what write-back found, and what it changes of older memories.
+import { isCurrent } from "../../cortex/currency.ts";
+import type { Database } from "../../cortex/database.ts";
+import { findDuplicate } from "../../cortex/duplicates.ts";
+import { type Edge, type Memory, storedMemory } from "../../cortex/journal/projection.ts";
+import { createMemory, linkMemories, reviseMemory, supersede } from "../../cortex/memories.ts";
+import { findMessage } from "../../cortex/messages.ts";
+import { gistOf, tellingWords } from "../../cortex/restatement.ts";
+import { canChange, type View } from "../../cortex/scope.ts";
+import type { Arrival, Change } from "./reconcile.ts";
+
+/** If the model does not say what else an old memory holds, it is replaced only where few of its words would go. */
+const MAX_WORDS_LOST = 4;
+/** The share of one text's words that another must have to stand for it. */
+const COVERS = 0.6;
+
+/** `doubtful` are the memories that the agent wrote in these turns after reading outside text. */
+export function storeArrivals(
+  db: Database,
+  view: View,
+  {
+    arrivals,
+    changes,
+    doubtful,
+  }: { arrivals: readonly Arrival[]; changes: readonly Change[]; doubtful: readonly Memory[] },
+): void {
+  const ids = new Map<string, string>();
+  const current = (name: string): Memory | undefined => {
+    const memory = storedMemory(db, ids.get(name) ?? name);
+    return memory && isCurrent(db, memory, Date.now()) && canChange(view, memory.scope) ? memory : undefined;
+  };
+  for (const arrival of arrivals) {
+    const { id, draft, importance, stored } = arrival;
+    const own = changes.flatMap((change) => {
+      const old = change.new === id && current(change.old);
+      return old ? [{ ...change, old }] : [];
+    });
+    // What an older message said cannot replace what has been said since.
+    if (!stored && own.some(({ verdict, old }) => verdict === "supersedes" && isLater(db, old, draft.source)))
+      continue;
+    const twin = stored
+      ? undefined
+      : (findDuplicate(db, view, draft) ?? own.find(({ verdict }) => verdict === "duplicate")?.old);
+    const improves =
+      twin &&
+      !draft.untrusted &&
+      (twin.version.untrusted || (draft.data.type === "constraint" && twin.type !== "constraint"));
+    if (twin && !improves) addTerms(db, view, twin, arrival);
+    ids.set(id, stored ? id : twin && !improves ? twin.id : createMemory(db, view, draft, { importance }));
+
+    const memory = current(id);
+    if (!memory || draft.untrusted) continue;
+    for (const { old, ...change } of own) {
+      const now = current(old.id);
+      if (now && now.id !== memory.id && now.id !== twin?.id && !isLater(db, now, draft.source))
+        apply(db, view, memory, now, change);
+    }
+    const vouched = doubtful.filter((other) => covers(gistOf(draft), gistOf(other.version)));
+    for (const other of [...(twin && improves ? [twin] : []), ...vouched])
+      if (current(other.id)) supersede(db, view, memory.id, other.id);
+  }
+}
+
+function isLater(db: Database, { version: { source, at } }: Memory, message: number): boolean {
+  return source ? source > message : at > (findMessage(db, message)?.at ?? 0);
+}
+
+/** What the agent stores has no search terms of its own. */
+function addTerms(db: Database, view: View, { id, scope, version }: Memory, { draft }: Arrival): void {
+  if (version.terms || !draft.terms?.length || draft.untrusted || !canChange(view, scope)) return;
+  reviseMemory(db, view, id, { ...version, terms: draft.terms });
+}
+
+/** The cheap model cannot lift a hard rule, or put an identity or a goal out of use with a memory of another type. */
+function apply(
+  db: Database,
+  view: View,
+  memory: Memory,
+  old: Memory,
+  { verdict, rest }: Pick<Change, "verdict" | "rest">,
+): void {
+  const link = (type: Edge["type"]): void => linkMemories(db, view, { from: memory.id, type, to: old.id });
+  const guarded = old.tier === "rule" || (old.tier !== null && !old.head.pinned && old.type !== memory.type);
+  const kept = rest?.filter((statement) => covers(`${old.text} ${memory.text}`, statement));
+  const lost = tellingWords(gistOf(old.version)).difference(
+    tellingWords([memory.text, ...(kept ?? [])].join(" ")),
+  );
+  const mayLose = lost.size > MAX_WORDS_LOST && (!rest || kept?.length !== rest.length);
+  if (verdict === "relates") link("references");
+  else if (verdict === "duplicate" && (guarded || lost.size > MAX_WORDS_LOST)) link("corroborates");
+  else if (verdict === "contradicts" || guarded || mayLose) link("contradicts");
+  else if (verdict === "supersedes" && kept?.length) rewrite(db, view, memory, old, kept);
+  else supersede(db, view, memory.id, old.id);
+}
+
+/** The old memory goes on with the first fact that still holds, and each further one becomes a memory of its own. */
+function rewrite(
+  db: Database,
+  view: View,
+  memory: Memory,
+  old: Memory,
+  [first = "", ...others]: string[],
+): void {
+  const fact = (statement: string, source: number | undefined) =>
+    ({ data: { type: "fact", statement }, author: "write-back", source }) as const;
+  const { scope, importance, tags, pinned } = old.head;
+  reviseMemory(db, view, old.id, fact(first, memory.version.source));
+  for (const statement of others)
+    createMemory(db, view, fact(statement, old.version.source), { scope, importance, tags, pinned });
+  linkMemories(db, view, { from: memory.id, type: "references", to: old.id });
+}
+
+function covers(text: string, other: string): boolean {
+  const words = tellingWords(other);
+  return words.intersection(tellingWords(text)).size >= Math.max(1, words.size * COVERS);
+}
