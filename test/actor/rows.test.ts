@@ -7,13 +7,14 @@ import { OWNER } from "../../src/cortex/scope.ts";
 import { model, newUser } from "../support/actor.ts";
 
 const MOST_WRITTEN = 40;
+const DAY_MS = 24 * 60 * 60_000;
 
 /** The rows of a turn with its background work, in an account with so many messages and as many memories. */
 async function rowsOfTurn(message, history) {
   const user = await newUser();
   await user.inside(({ db }) => {
     const conversation = openConversation(db, apiAddress("main"), "Filler").key;
-    const said = { conversation, role: "assistant", at: Date.now(), scope: "owner", run: null };
+    const said = { conversation, role: "assistant", at: Date.now() - DAY_MS, scope: "owner", run: null };
     const texts = Array.from({ length: history }, (_, n) => `filler ${n % 2 ? "north" : "south"} number${n}`);
     makeRecallable(
       db,

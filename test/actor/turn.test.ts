@@ -47,7 +47,7 @@ test("a turn stopped inside a tool that hangs frees its conversation, and leaves
   expect((await user.outcome(run)).text).toMatch(/cannot tell whether.*Stopped/s);
 
   await user.ask("next question");
-  const [, , reply, result] = model.requests("next question")[0].messages;
+  const [, reply, result] = model.requests("next question")[0].talk;
   expect(reply.tool_calls.map(({ id }) => id)).toEqual([result.tool_call_id]);
   expect((await user.ok("GET", "/api/journal/root")).entries).toBe(0);
 });

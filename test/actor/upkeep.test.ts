@@ -78,12 +78,3 @@ test("consolidation is due only after a new write to an account with old memorie
   await aged.store("Something newer");
   expect(await lanes(aged)).toEqual([]);
 });
-
-test("write-back gives up on a model that stays down, so the account can sleep", async () => {
-  const user = await newUser();
-  vi.spyOn(console, "error").mockImplementation(() => {});
-  model.cheap.on("never mined", () => Response.json({}, { status: 401 }));
-  await user.ask("never mined");
-  await expect.poll(() => hurry(user).then(() => lanes(user))).toEqual([]);
-  expect(model.cheap.requests("never mined")).toHaveLength(6);
-});

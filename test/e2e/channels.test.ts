@@ -121,7 +121,7 @@ describe.concurrent.for(Object.entries(CHANNELS))("on %s", ([name, sit]) => {
     await again();
     await me.say(`and the boom, on ${name}?`);
     await shows(me, "Echo: the mast is spruce", "Echo: and the boom");
-    expect(model.requests(`the boom, on ${name}`)[0].messages.slice(1)).toHaveLength(3);
+    expect(model.requests(`the boom, on ${name}`)[0].talk).toHaveLength(3);
   });
 
   test("an answer shows as it is written, a command overtakes it, and a message waits for it", async () => {

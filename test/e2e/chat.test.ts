@@ -83,7 +83,7 @@ describe("a message", () => {
 
     release();
     await user.outcome(second);
-    expect(model.requests("queued second")[0].messages.slice(1)).toEqual([
+    expect(model.requests("queued second")[0].talk).toEqual([
       { role: "user", content: "slow first" },
       { role: "assistant", content: "One, two, three." },
       { role: "user", content: "queued second" },
@@ -281,11 +281,7 @@ describe("a model that misbehaves", () => {
     await user.ask("notice please");
     await user.ask("after the notice");
     expect((await user.transcript())[1]).toMatch(/^notice: /);
-    expect(model.requests("after the notice")[0].messages.map(({ role }) => role)).toEqual([
-      "system",
-      "user",
-      "user",
-    ]);
+    expect(model.requests("after the notice")[0].talk.map(({ role }) => role)).toEqual(["user", "user"]);
   });
 
   test.each([

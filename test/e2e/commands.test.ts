@@ -150,11 +150,7 @@ describe.concurrent("stopping", () => {
 });
 
 describe.concurrent("a conversation's history", () => {
-  const said = (marker) =>
-    model
-      .requests(marker)[0]
-      .messages.slice(1)
-      .map(({ content }) => content);
+  const said = (marker) => model.requests(marker)[0].talk.map(({ content }) => content);
 
   test("/compact puts a summary in its place, and /new drops both but keeps the transcript", async () => {
     const user = await dormouse.newUser();

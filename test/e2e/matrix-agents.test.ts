@@ -149,9 +149,7 @@ describe("who answers", async () => {
     await ask(owner, room, "!new");
     for (const name of ["coder", "Cook"]) {
       await ask(owner, room, `afresh, ${name}`, mention(ids[name]));
-      expect(JSON.stringify(model.requests(`afresh, ${name}`)[0].messages.slice(1))).not.toContain(
-        "business",
-      );
+      expect(JSON.stringify(model.requests(`afresh, ${name}`)[0].talk)).not.toContain("business");
     }
   });
 

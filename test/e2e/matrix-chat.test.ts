@@ -133,7 +133,7 @@ describe("conversations", { concurrent: true }, () => {
     const { prompt } = await asked("plums in the thread");
     expect(prompt).toContain("Echo: pears");
     expect(prompt).not.toContain("apples");
-    expect((await asked("figs in the room")).messages.slice(1).map(({ content }) => content)).toEqual([
+    expect((await asked("figs in the room")).talk.map(({ content }) => content)).toEqual([
       "apples in the room",
       "Echo: apples in the room",
       "pears in the room",

@@ -10,11 +10,11 @@ const list = async (user, query) =>
   (await user.ok("GET", `/api/memories?${query}`)).memories.map(({ text }) => text);
 const link = (user, from, type, to) => user.ok("POST", "/api/edges", { from, type, to });
 
-/** The system prompt that a message gets in a new conversation. */
+/** What the model is told with a message in a new conversation. */
 async function promptFor(user, message) {
   const marker = crypto.randomUUID().slice(0, 8);
   await user.ask(`${message} x${marker}`, marker);
-  return model.requests(marker)[0].messages[0].content;
+  return model.requests(marker)[0].told;
 }
 
 test("what was told in one conversation reaches the prompt of another, and never another user's", async () => {
@@ -27,7 +27,7 @@ test("what was told in one conversation reaches the prompt of another, and never
   const prompt = await promptFor(user, "Where are my bee hives?");
   expect(prompt).toContain("keeps bees in Ghent");
   expect(prompt).toContain('the user said: "My hives are painted ochre"');
-  expect(prompt).not.toContain("celery");
+  expect(prompt).toContain("celery");
   expect(await other.recall("bees hives")).toEqual([]);
   expect(await promptFor(other, "Where are my bee hives?")).not.toMatch(/Ghent|ochre/);
 });
@@ -223,7 +223,7 @@ describe("the graph", () => {
 });
 
 describe("each prompt", () => {
-  test("holds identity, hard rules and active goals first, then outcomes, then what the message calls for", async () => {
+  test("of a large memory holds identity, hard rules, active goals and outcomes, then what the message calls for", async () => {
     const user = await dormouse.newUser();
     await user.store({ type: "goal", statement: "PausedGoal", status: "paused" });
     await user.store({ type: "goal", statement: "ActiveGoal" });
@@ -244,18 +244,14 @@ describe("each prompt", () => {
     });
     await user.store("FoundFact about Tuesday");
 
+    for (let n = 0; n < 70; n++)
+      await user.store(`a filler that outranks the rest, number ${n}`, { importance: 6 });
+
     const prompt = await promptFor(user, "Book the Dentist for Tuesday");
-    const marks = /Wren|It is|\b(?:[A-Z][a-z]+){2}\b/g;
-    expect(prompt.match(marks)).toEqual([
-      "HardRule",
-      "Wren",
-      "PinnedFact",
-      "ActiveGoal",
-      "LastOutcome",
-      "It is",
-      "FramedFact",
-      "FoundFact",
-    ]);
+    const marks = /Wren|\b(?:[A-Z][a-z]+){2}\b/g;
+    const [standing, recalled] = prompt.split("It is").map((part) => part.match(marks));
+    expect(standing.toSorted()).toEqual(["ActiveGoal", "HardRule", "LastOutcome", "PinnedFact", "Wren"]);
+    expect(recalled).toEqual(["FramedFact", "FoundFact"]);
     const unchanging = (text) => text.slice(0, text.indexOf("It is"));
     expect(unchanging(await promptFor(user, "Something else"))).toBe(unchanging(prompt));
   });

@@ -168,6 +168,29 @@ describe("a sitting", () => {
     expect(later.messages[1].content.match(/talked about barges/g)).toHaveLength(2);
   });
 
+  test("of more messages than a turn reads is summarised once, and then keeps its start", async () => {
+    const user = await dormouse.newUser();
+    const { ahead } = await dormouse.pass(0);
+    const at = new Date(Date.now() + ahead).toISOString();
+    const messages = Array.from({ length: 2400 }, (_, n) => ({
+      id: `${n}`,
+      role: n % 2 ? "assistant" : "user",
+      at,
+      text: `w${n}`,
+    }));
+    await user.ok("POST", "/api/conversations/import", { conversations: [{ name: "main", messages }] });
+    const [first, second] = [
+      await requestFor(user, "Hello", "main"),
+      await requestFor(user, "Again", "main"),
+    ];
+    expect(first.talk.map(({ content }) => content)).toEqual([
+      expect.stringContaining("summary"),
+      ...messages.slice(-500).map(({ text }) => text),
+      "Hello",
+    ]);
+    expect(second.talk.slice(0, first.talk.length)).toEqual(first.talk);
+  });
+
   test("is not summarised if that would save nothing", async () => {
     const user = await dormouse.newUser();
     await chat(user, "punt", 5);

@@ -363,7 +363,7 @@ describe.concurrent("a group", () => {
     await hulls.ask(`${AT_BOT} about keels`, "Echo: about keels");
     const [[first], [second]] = [model.requests("about spinnakers"), model.requests("about keels")];
     expect([first.model, second.model]).toEqual(["large", "scripted"]);
-    expect(JSON.stringify(second.messages.slice(1))).not.toContain("spinnakers");
+    expect(JSON.stringify(second.talk)).not.toContain("spinnakers");
     expect(model.requests("not for the bot")).toEqual([]);
     expect(forum.replies()).toEqual([]);
 

@@ -27,6 +27,7 @@ function scripted(unscripted, cheap) {
       if (cheap && body.model === "cheap") return cheap.fetch(incoming);
       const start = body.messages.findLastIndex(({ role }) => role === "user");
       const { content } = body.messages[start];
+      const context = body.messages.findLast((message) => `${message.content}`.startsWith("<context>"));
       const request = {
         ...body,
         headers: Object.fromEntries(incoming.headers),
@@ -35,6 +36,10 @@ function scripted(unscripted, cheap) {
           .slice(start)
           .filter(({ role }) => role === "tool")
           .map(({ content }) => content),
+        /** What Dormouse itself tells the model: the system prompt, and the turn's context. */
+        told: [body.messages[0].content, context?.content].filter(Boolean).join("\n\n"),
+        /** The other messages. */
+        talk: body.messages.slice(1).filter((message) => message !== context),
         prompt: JSON.stringify(body.messages),
       };
       requests.push(request);
