@@ -6,6 +6,8 @@ const MOST_CHARACTERS = 3_000_000;
 /** Of effort. After this much, PDF.js lets go of the fonts that it keeps, and other accounts get the thread. */
 const BETWEEN_RESTS = 8 * 2 ** 20;
 
+export const SCAN_FAULT = "The PDF has no text. It may be a scan.";
+
 /**
  * HTML as Markdown, a PDF's text, and any other text as it is. `type` is a Content-Type, and `baseUrl` is what
  * a page's links are relative to. What it throws gives the cause in words for the user.
@@ -67,7 +69,7 @@ export async function pdfPages(bytes: Uint8Array): Promise<string[]> {
         throw new Error(`The PDF has over ${MOST_CHARACTERS} characters of text.`);
       pages.push(text);
     }
-    worthReading(pages.join(""), "The PDF has no text. It may be a scan.");
+    worthReading(pages.join(""), SCAN_FAULT);
     return pages;
   } finally {
     await pdf.loadingTask.destroy();

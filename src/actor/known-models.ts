@@ -16,6 +16,7 @@ interface Endpoint {
 const TABLE_IDS = new Map([
   ["gemini", "google"],
   ["workers-ai", "cloudflare"],
+  ["xai", "x-ai"],
 ]);
 
 /** These run a model with the window that they were started with, whatever it is called. */

@@ -145,6 +145,7 @@ export function operatorsEndpoint(
   return {
     ...address,
     apiKey,
+    workspaceId: given.MODEL_WORKSPACE_ID,
     payer: "operator",
     prices: given.MODEL_PRICES?.get(model) ?? known.prices,
     windowTokens:
@@ -157,6 +158,7 @@ export function operatorsEndpoint(
       url: "If it lasts, the operator should check MODEL_BASE_URL.",
       key: "The operator should check MODEL_API_KEY.",
       model: "The operator should check MODEL_MAIN and MODEL_BASE_URL.",
+      workspace: "The operator should check MODEL_WORKSPACE_ID.",
     },
     hideKey: (text) => (apiKey ? text.replaceAll(apiKey, "[key]") : text),
   };
@@ -183,6 +185,7 @@ function usersEndpoint(actor: Actor, name: string, named: NamedModel, baseUrl: s
   return {
     ...address,
     apiKey: secret && revealSecret(actor, secret, baseUrl),
+    workspaceId: named.workspace_id,
     fetch: guardedFetch(actor.env, { maxValues: MAX_VALUES }),
     payer: "user",
     prices: known.prices,
@@ -193,6 +196,7 @@ function usersEndpoint(actor: Actor, name: string, named: NamedModel, baseUrl: s
       url: `If it lasts, check models.${name}.base_url.`,
       key: secret ? `Check the key in the secret "${secret}".` : `Name your key in models.${name}.secret.`,
       model: `Check the id and base_url of models.${name}.`,
+      workspace: `Check models.${name}.workspace_id.`,
     },
     hideKey: (text) => hideSecrets(actor, text),
   };

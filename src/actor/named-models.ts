@@ -2,7 +2,7 @@ import { z } from "zod";
 import { PROVIDER_NAMES } from "../agent/providers/quirks.ts";
 import { Name, namedEntries, type Section } from "./config.ts";
 import { listSecrets, SecretName } from "./secrets.ts";
-import { HttpUrl, MODEL_LIMITS, offeredModels } from "./settings.ts";
+import { HttpUrl, MODEL_LIMITS, offeredModels, WorkspaceId } from "./settings.ts";
 
 const MOST_MODELS = 50;
 /** Each may take minutes to fail. */
@@ -15,9 +15,12 @@ const BaseUrl = HttpUrl.max(500).refine((text) => {
 
 const NamedModel = z.strictObject({
   id: z.string().min(1).max(200).describe("The provider's name for the model"),
-  base_url: BaseUrl.optional().describe("An OpenAI-compatible endpoint. The operator's if left out"),
+  base_url: BaseUrl.optional().describe(
+    "An OpenAI-compatible endpoint, or Anthropic's. The operator's if left out",
+  ),
   secret: SecretName.optional().describe("The name of the secret that holds the key for base_url"),
   provider: z.enum(PROVIDER_NAMES).optional().describe("Told from base_url if left out"),
+  workspace_id: WorkspaceId.optional().describe("For an Anthropic key that is not bound to a workspace"),
   context_tokens: z.int().min(1000).optional(),
   output_tokens: z.int().min(1).max(MODEL_LIMITS.outputTokens).optional(),
   timeout_seconds: z.number().positive().max(MODEL_LIMITS.timeoutSeconds).optional(),
@@ -56,7 +59,8 @@ function* offerFaults(model: NamedModel, env: object): Generator<string> {
   if (!offered.includes(model.id)) {
     yield `id: the operator does not offer "${model.id}". Choose from ${offered.join(", ") || "(none)"}, or give a base_url`;
   }
-  for (const key of ["secret", "provider"] as const) if (model[key]) yield `${key}: needs a base_url`;
+  for (const key of ["secret", "provider", "workspace_id"] as const)
+    if (model[key]) yield `${key}: needs a base_url`;
 }
 
 /** A name that is no secret's is not repeated, since it may be the key itself. */

@@ -73,10 +73,14 @@ const WindowTokens = z.coerce
   .number("must be a number")
   .min(MIN_WINDOW_TOKENS, `must be at least ${MIN_WINDOW_TOKENS}`);
 
+export const WorkspaceId = z
+  .string()
+  .regex(/^[\w-]{1,100}$/, "must be a workspace's id, such as wrkspc_01AbC");
+
 export const modelSettings = settings(
   {
     MODEL_BASE_URL: HttpUrl.describe(
-      "An OpenAI-compatible chat-completions endpoint. Without it, `npm start` runs [a local model](local-model.md)",
+      "An OpenAI-compatible chat-completions endpoint, or Anthropic's API. Without it, `npm start` runs [a local model](local-model.md)",
     ),
     MODEL_API_KEY: z.string().optional().describe("Its key"),
     MODEL_MAIN: z.string().describe("The model's name"),
@@ -106,6 +110,9 @@ export const modelSettings = settings(
       .max(MODEL_LIMITS.timeoutSeconds, `must be at most ${MODEL_LIMITS.timeoutSeconds}`)
       .default(MODEL_DEFAULTS.timeoutSeconds)
       .describe("The longest wait for an answer to start, or to go on. At most 300"),
+    MODEL_WORKSPACE_ID: WorkspaceId.optional().describe(
+      "The workspace, for an [Anthropic](models.md#anthropic) key that is not bound to one",
+    ),
     MODEL_PROVIDER: z
       .enum(PROVIDER_NAMES, `must be one of ${PROVIDER_NAMES.join(", ")}`)
       .optional()

@@ -1,13 +1,16 @@
 import { Buffer } from "node:buffer";
 import { z } from "zod";
 import { BYTES_PER_TOKEN, clipToTokens } from "../cortex/tokens.ts";
-import type { Dialect, Opaque } from "./chat-protocol.ts";
+import type { Opaque } from "./chat-protocol.ts";
+import { MarkupFilter } from "./markup/filter.ts";
+import { parseTextCalls, toolNameTest } from "./markup/text-calls.ts";
 import { MAX_ANSWER_LENGTH, type ModelAnswer, type ModelRequest, type Usage } from "./model.ts";
 import { Fault } from "./model-fault.ts";
+import type { Dialect } from "./providers/dialect.ts";
 import type { OpaqueFields } from "./providers/quirks.ts";
 import { readUsage } from "./providers/usage.ts";
 import { addFragment, argumentsOf, type Fragment, finishCalls, type StreamedCall } from "./streamed-calls.ts";
-import { parseArguments } from "./transcript.ts";
+import { type OpaqueData, parseArguments } from "./transcript.ts";
 
 /** A block of OpenRouter's `reasoning_details`, or a piece of one. */
 interface Detail {
@@ -28,6 +31,8 @@ export interface Delta {
   reasoning?: string | null;
   reasoning_details?: Detail[] | null;
   extra_content?: unknown;
+  /** Anthropic's signed thinking, and the digest of the request that it is bound to. */
+  bound?: Omit<OpaqueData, "provider">;
 }
 
 /** With `message` in place of `delta`, it is the whole answer of a server that does not stream. */
@@ -42,19 +47,23 @@ export interface Chunk {
   x_groq?: { usage?: unknown; error?: unknown };
 }
 
-const OUT_OF_ROOM = /^(length|max_tokens|model_length|model_context_window_exceeded)$/i;
+const OUT_OF_ROOM = /^(length|max_tokens|model_length|model_context_window_exceeded|pause_turn)$/i;
 const OVERFLOWED = /^model_context_window_exceeded$/;
 const FILTERED = /^(content_filter|safety|recitation|prohibited_content|refusal)/i;
 const BROKEN = /error|abort|insufficient_system_resource|malformed/i;
 
 /** An answer as it streams in. */
 export class Completion {
-  readonly #onText: ModelRequest["onText"];
+  readonly #request: ModelRequest;
+  readonly #dialect: Dialect;
+  readonly #filter: MarkupFilter;
   readonly #room: (tokens: number) => number;
   readonly #calls: StreamedCall[] = [];
   readonly #details: Detail[] = [];
   readonly #fields: OpaqueFields = {};
-  #text = "";
+  #bound: Delta["bound"];
+  /** Of the text as it came, markup included. */
+  #textLength = 0;
   #finish = "";
   #usage: unknown;
   #timings: unknown;
@@ -65,8 +74,15 @@ export class Completion {
   #overran = false;
 
   /** `room` is told how many tokens have been written, and answers how many may be. */
-  constructor(onText: ModelRequest["onText"], room: (tokens: number) => number) {
-    this.#onText = onText;
+  constructor(request: ModelRequest, dialect: Dialect, room: (tokens: number) => number) {
+    this.#request = request;
+    this.#dialect = dialect;
+    this.#filter = new MarkupFilter({
+      onText: request.onText,
+      onReset: request.onReset,
+      isTool: toolNameTest(request),
+      mayStartInThought: dialect.quirks.startsInThought === true,
+    });
     this.#room = room;
   }
 
@@ -78,6 +94,11 @@ export class Completion {
   /** The provider has said how it ends, so only its usage can still be missing. */
   get finished(): boolean {
     return this.#finish !== "";
+  }
+
+  /** Its text began with reasoning that had only a closing tag. */
+  get startedInThought(): boolean {
+    return this.#filter.startedInThought;
   }
 
   add(chunk: Chunk): void {
@@ -99,6 +120,7 @@ export class Completion {
     const written = words + thought + fragments.map(argumentsOf).join("");
     const signatures = [
       extra_content,
+      delta.bound,
       ...fragments.map((part) => part.extra_content),
       ...details.map(sealOf),
     ];
@@ -112,13 +134,15 @@ export class Completion {
       this.#bytes = Math.min(this.#bytes, room * BYTES_PER_TOKEN);
       this.#say(
         room > before
-          ? clipToTokens(words, room - before).slice(0, MAX_ANSWER_LENGTH - this.#text.length)
+          ? clipToTokens(words, room - before).slice(0, MAX_ANSWER_LENGTH - this.#textLength)
           : "",
       );
       return;
     }
 
+    if (thought) this.#filter.release();
     this.#say(words);
+    this.#bound = delta.bound ?? this.#bound;
     for (const fragment of fragments) addFragment(this.#calls, fragment);
     for (const detail of details) addDetail(this.#details, detail);
     for (const name of ["reasoning_content", "reasoning"] as const) {
@@ -128,9 +152,9 @@ export class Completion {
   }
 
   /** Calls count whatever the finish reason says. Without one, only calls can show that they are whole. */
-  answer(request: ModelRequest, { provider, quirks }: Dialect): ModelAnswer {
-    const text = this.#text;
-    if (this.#overran) return { reply: { role: "assistant", text, calls: [] }, cutOff: true };
+  answer(): ModelAnswer {
+    if (this.#overran)
+      return { reply: { role: "assistant", text: this.#endText(), calls: [] }, cutOff: true };
     const whole = this.#calls.length > 0 && this.#calls.every(parseArguments);
     if (BROKEN.test(this.#finish) || !(this.finished || whole)) throw new Fault("broken");
     if (FILTERED.test(this.#finish)) throw new Fault("filtered");
@@ -139,19 +163,16 @@ export class Completion {
       throw new Fault("reported", { detail: this.#finish });
 
     const cutOff = OUT_OF_ROOM.test(this.#finish);
-    const calls = finishCalls(this.#calls, request, quirks, cutOff);
-    const { reasoning: _copy, ...others } = this.#fields;
-    const data: Opaque = {
-      message: this.#details.length > 0 ? { ...others, reasoning_details: this.#details } : this.#fields,
-      calls: calls.filter(({ fields }) => fields.extra_content).map(({ id, fields }) => ({ id, fields })),
-    };
-    const isKept = quirks.opaque.length > 0 && Object.keys(data.message).length + data.calls.length > 0;
+    const text = this.#endText();
+    const made = this.#calls.length > 0 ? this.#calls : this.#callsInText(cutOff);
+    const calls = finishCalls(made, this.#request, this.#dialect.quirks, cutOff);
+    const opaque = this.#opaque(calls);
     return {
       reply: {
         role: "assistant",
         text,
         calls: calls.map(({ index: _index, fields: _fields, ...call }) => call),
-        ...(isKept && { opaque: { provider, data } }),
+        ...(opaque && { opaque }),
       },
       cutOff,
     };
@@ -174,8 +195,42 @@ export class Completion {
   }
 
   #say(words: string): void {
-    this.#text += words;
-    if (words) this.#onText(words);
+    this.#textLength += words.length;
+    if (words) this.#filter.add(words);
+  }
+
+  #endText(): string {
+    this.#filter.end();
+    return this.#filter.text;
+  }
+
+  /** A call that outside text spells out may only be quoted, so the model must make it properly if it means to. */
+  #callsInText(cutOff: boolean): StreamedCall[] {
+    const written = this.#filter.calls;
+    if (!written) return [];
+    const { tools, entries } = this.#request;
+    const calls = parseTextCalls(written.markup, tools);
+    const mayBeQuoted = entries.some(
+      ({ role, untrusted, text }) =>
+        untrusted &&
+        role !== "assistant" &&
+        text.includes(written.opener) &&
+        calls.some(({ name }) => text.includes(name)),
+    );
+    if (mayBeQuoted || (calls.length === 0 && !cutOff)) throw new Fault("garbled");
+    return calls.map((call) => ({ ...call, id: "", index: undefined, fields: {} }));
+  }
+
+  #opaque(calls: readonly StreamedCall[]): OpaqueData | undefined {
+    const { provider, quirks } = this.#dialect;
+    if (quirks.messages) return this.#bound && { ...this.#bound, provider };
+    const { reasoning: _copy, ...others } = this.#fields;
+    const data: Opaque = {
+      message: this.#details.length > 0 ? { ...others, reasoning_details: this.#details } : this.#fields,
+      calls: calls.filter(({ fields }) => fields.extra_content).map(({ id, fields }) => ({ id, fields })),
+    };
+    const isKept = quirks.opaque.length > 0 && Object.keys(data.message).length + data.calls.length > 0;
+    return isKept ? { provider, data } : undefined;
   }
 }
 

@@ -2,13 +2,15 @@
 
 /** Also one that was put into a list. Undefined if there is none. */
 export function objectIn(text: string): unknown {
-  return parsed(between(text, "{", "}"));
+  return parseJson(between(text, "{", "}"));
 }
 
 /** An object or a list. Undefined if there is neither. */
 export function jsonIn(text: string): unknown {
   const [object, list] = [between(text, "{", "}"), between(text, "[", "]")];
-  return object.length >= list.length ? (parsed(object) ?? parsed(list)) : (parsed(list) ?? parsed(object));
+  return object.length >= list.length
+    ? (parseJson(object) ?? parseJson(list))
+    : (parseJson(list) ?? parseJson(object));
 }
 
 function between(text: string, open: string, close: string): string {
@@ -16,7 +18,8 @@ function between(text: string, open: string, close: string): string {
   return answer.slice(answer.indexOf(open), answer.lastIndexOf(close) + 1);
 }
 
-function parsed(json: string): unknown {
+/** Undefined if it is not JSON. */
+export function parseJson(json: string): unknown {
   try {
     return JSON.parse(json);
   } catch {

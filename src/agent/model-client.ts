@@ -1,5 +1,4 @@
 import { hash } from "../cortex/hash.ts";
-import { canSee, type Dialect } from "./chat-protocol.ts";
 import {
   ContextOverflow,
   type Meter,
@@ -9,10 +8,11 @@ import {
   type ModelRequest,
   RequestRefused,
 } from "./model.ts";
-import { type Blame, explain, Fault, mayBeTheMedia, waitBeforeRetry } from "./model-fault.ts";
+import { type Blame, explain, Fault, isOutOfCredit, mayBeTheMedia, waitBeforeRetry } from "./model-fault.ts";
 import { type Connection, requestOnce } from "./model-request.ts";
+import { canSee, type Dialect, documentsToSend } from "./providers/dialect.ts";
 import { readOutputLimit, readOverflow } from "./providers/overflow.ts";
-import { corrected, type Provider, quirksOf } from "./providers/quirks.ts";
+import { corrected, type Provider, type Quirks, quirksOf } from "./providers/quirks.ts";
 import type { Media } from "./transcript.ts";
 
 export interface ModelEndpoint extends Connection, Blame {
@@ -23,6 +23,8 @@ export interface ModelEndpoint extends Connection, Blame {
 const OVERFLOW = "This conversation is too long for the model.";
 /** An overflow that names no size may be the output limit's fault, so that is halved, down to this. */
 const MIN_OUTPUT_TOKENS = 1024;
+const CALL_PROPERLY =
+  "Your last answer held a tool call as text, which did not run. Call tools only through function calling. To quote such markup, put it in a code block.";
 
 /**
  * A model behind an endpoint, with retries. It remembers what the endpoint has
@@ -41,10 +43,11 @@ export function connectModel(endpoint: ModelEndpoint, meter: Meter): Model {
   return async (request) => {
     const media = request.entries.flatMap((entry) => (entry.role === "user" && entry.media) || []);
     let dialect = working;
+    let asked = request;
     for (let failures = 0; ; request.onReset()) {
       try {
-        const answer = await requestOnce(endpoint, dialect, meter, request);
-        working = dialect;
+        const { startedInThought, ...answer } = await requestOnce(endpoint, dialect, meter, asked);
+        working = startedInThought ? withQuirks(dialect, { startsInThought: true }) : dialect;
         const unseen = media.filter((image) => !canSee(dialect, image));
         return withNotes(
           { ...answer, model },
@@ -56,14 +59,19 @@ export function connectModel(endpoint: ModelEndpoint, meter: Meter): Model {
       } catch (error) {
         if (!(error instanceof Fault)) throw error;
         const overflow = readOverflow(error);
-        if (overflow) {
+        let next = withoutDocuments(dialect, error, request, overflow !== undefined);
+        if (overflow && !next) {
           working = narrowed(dialect, overflow.windowTokens);
+          if (error.kind === "reported") request.onReset();
           throw new ContextOverflow(OVERFLOW, overflow.windowTokens);
         }
-        const next = plainer(dialect, error, media) ?? unconstrained(dialect, error, request);
+        if (!isOutOfCredit(error))
+          next ??= plainer(dialect, error, media) ?? unconstrained(dialect, error, request);
+        if (error.kind === "garbled") asked = { ...request, system: `${request.system}\n\n${CALL_PROPERLY}` };
         const wait = next ? 0 : waitBeforeRetry(error, failures++);
         if (wait === undefined) {
-          const Failure = [400, 413, 422].includes(error.status) ? RequestRefused : ModelError;
+          const Failure =
+            [400, 413, 422].includes(error.status) && !isOutOfCredit(error) ? RequestRefused : ModelError;
           throw new Failure(explain(error, endpoint));
         }
         await scheduler.wait(wait, { signal: request.signal });
@@ -78,6 +86,23 @@ export function withNotes(answer: ModelAnswer, notes: readonly string[]): ModelA
   return notes.length > 0
     ? { ...answer, reply: { ...reply, notes: [...notes, ...(reply.notes ?? [])] } }
     : answer;
+}
+
+function withQuirks(dialect: Dialect, change: Partial<Quirks>): Dialect {
+  return { ...dialect, quirks: { ...dialect.quirks, ...change } };
+}
+
+/** A PDF that is refused, or that is larger than was estimated, goes as its text. */
+function withoutDocuments(
+  dialect: Dialect,
+  { status, detail }: Fault,
+  request: ModelRequest,
+  overflowed: boolean,
+): Dialect | undefined {
+  const isBlamed = overflowed || status === 413 || (status === 400 && /pdf|document/i.test(detail));
+  return isBlamed && documentsToSend(request, dialect).length > 0
+    ? withQuirks(dialect, { takesPdfs: false })
+    : undefined;
 }
 
 /** The caller shortens the input. This makes the next request's output limit fit beside it. */
@@ -96,7 +121,7 @@ function unconstrained(
 ): Dialect | undefined {
   const refused = [400, 404, 422].includes(status) || /schema|grammar|response_format/i.test(detail);
   if (!format || !dialect.quirks.takesSchema || !refused) return undefined;
-  return { ...dialect, quirks: { ...dialect.quirks, takesSchema: false } };
+  return withQuirks(dialect, { takesSchema: false });
 }
 
 /** A way to ask again without what may have been refused. */
@@ -105,7 +130,7 @@ function plainer(dialect: Dialect, fault: Fault, media: readonly Media[]): Diale
   // Only once, or an endpoint that named a lower limit each time would be asked without end.
   if (outputTokens && outputTokens < dialect.outputTokens && !dialect.outputLowered)
     return { ...dialect, outputTokens, outputLowered: true };
-  const quirks = corrected(dialect.quirks, fault.status, fault.detail);
+  const quirks = corrected(dialect.quirks, fault);
   if (quirks) return { ...dialect, quirks };
   const blamesImages = media.some((image) => canSee(dialect, image)) && mayBeTheMedia(fault);
   return blamesImages ? { ...dialect, seesImages: false } : undefined;

@@ -5,6 +5,8 @@ type Kind =
   /** It sent an error in place of the answer, or of its rest. */
   | "reported"
   | "broken"
+  /** The model wrote a tool call into its text, in a way that cannot be run. */
+  | "garbled"
   | "silent"
   | "slow"
   | "filtered";
@@ -45,7 +47,7 @@ export interface Blame {
   model: string;
   timeoutSeconds: number;
   /** Sentences that say who should check what. */
-  advice: Record<"url" | "key" | "model", string>;
+  advice: Record<"url" | "key" | "model" | "workspace", string>;
   hideKey(text: string): string;
 }
 
@@ -60,13 +62,20 @@ const PASSING_STATUSES = [408, 409, 425, 429];
 const BAD_INPUT_STATUSES = [400, 404, 413, 415, 422];
 
 /** How long to wait before asking again after so many earlier failures. Undefined if that is no use. */
-export function waitBeforeRetry({ kind, status, retryAfterMs }: Fault, failures: number): number | undefined {
+export function waitBeforeRetry(fault: Fault, failures: number): number | undefined {
+  const { kind, status, retryAfterMs } = fault;
   const backoff = BACKOFF_MS[failures];
   if (backoff === undefined || kind === "slow" || kind === "filtered") return undefined;
+  if (isOutOfCredit(fault)) return undefined;
   if (kind === "silent" && failures > 0) return undefined;
   if (kind === "refused" && status < 500 && !PASSING_STATUSES.includes(status)) return undefined;
   if (retryAfterMs === undefined) return backoff * (0.75 + Math.random() / 2);
   return retryAfterMs <= LONGEST_WAIT_MS ? retryAfterMs : undefined;
+}
+
+/** Anthropic also says so with 400, and with 429 at a spending limit. */
+export function isOutOfCredit({ status, body }: Fault): boolean {
+  return status === 402 || /spend_limit_reached|credit balance is too low/.test(body);
 }
 
 /** Few refusals say that an attachment is the cause. llama.cpp's does, but with the status 500. */
@@ -87,6 +96,8 @@ export function explain(fault: Fault, { model, timeoutSeconds, advice, hideKey }
   const { kind, status, retryAfterMs = 0 } = fault;
   if (kind === "unreachable") return `The model could not be reached. Try again later. ${advice.url}`;
   if (kind === "broken") return "The model's answer broke off. Please try again.";
+  if (kind === "garbled")
+    return "The model wrote a tool call as text that could not be run. Try again, or choose another model.";
   if (kind === "silent") return `The model sent nothing for ${timeoutSeconds} seconds. Please try again.`;
   if (kind === "slow") return `The model did not finish within ${REQUEST_MINUTES} minutes.`;
   if (kind === "filtered") return "The model's provider refused to answer this message.";
@@ -95,9 +106,12 @@ export function explain(fault: Fault, { model, timeoutSeconds, advice, hideKey }
   if (status === 403)
     return `The model's provider refused the key, or does not allow this model, country or message (403). ${advice.key}`;
 
+  if (status === 400 && fault.detail.includes("anthropic-workspace-id"))
+    return `The model's provider needs to be told which workspace the key acts in. ${advice.workspace}`;
+
   const detail = hideKey(fault.detail).replace(/\s+/g, " ").slice(0, 300);
   const later = retryAfterMs > LONGEST_WAIT_MS ? `in ${Math.ceil(retryAfterMs / 60_000)} minutes` : "later";
-  if (status === 402)
+  if (isOutOfCredit(fault))
     return `The account with the model's provider is out of credit (${detail}). ${advice.key}`;
   if (status === 404) return `The model "${model}" was not found (${detail}). ${advice.model}`;
   if (status === 429) return `The model is over its rate limit or quota (${detail}). Try again ${later}.`;

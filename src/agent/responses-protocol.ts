@@ -16,11 +16,14 @@ const PHASE = "message.phase";
 const LEAST_OUTPUT_TOKENS = 16;
 
 export function toResponsesRequest(
-  { model, messages, tools, tool_choice, response_format: format }: OpenAI.ChatCompletionCreateParams,
+  body: OpenAI.ChatCompletionCreateParams,
   outputLimit: number,
 ): OpenAI.Responses.ResponseCreateParamsStreaming {
+  const { model, messages, tools, tool_choice, response_format: format } = body;
   return {
     model,
+    prompt_cache_key: body.prompt_cache_key,
+    prompt_cache_options: body.prompt_cache_options,
     input: messages.flatMap(itemsOf) as OpenAI.Responses.ResponseInput,
     ...(tools && { tools: tools.flatMap((tool) => (tool.type === "function" ? toolOf(tool.function) : [])) }),
     ...(tool_choice === "required" && { tool_choice }),
@@ -41,19 +44,18 @@ function toolOf({ parameters, ...named }: OpenAI.FunctionDefinition): OpenAI.Res
 
 function itemsOf(message: OpenAI.ChatCompletionMessageParam): Item[] {
   if (message.role === "assistant") return itemsOfReply(message);
+  const content = Array.isArray(message.content) ? message.content.flatMap(partOf) : `${message.content}`;
   if (message.role === "tool")
-    return [{ type: "function_call_output", call_id: message.tool_call_id, output: `${message.content}` }];
-  const role = message.role === "user" ? "user" : "system";
-  const { content } = message;
-  return [
-    { type: "message", role, content: Array.isArray(content) ? content.flatMap(partOf) : `${content}` },
-  ];
+    return [{ type: "function_call_output", call_id: message.tool_call_id, output: content }];
+  return [{ type: "message", role: message.role === "user" ? "user" : "system", content }];
 }
 
-function partOf(part: OpenAI.ChatCompletionContentPart): OpenAI.Responses.ResponseInputContent[] {
-  if (part.type === "image_url")
-    return [{ type: "input_image", image_url: part.image_url.url, detail: "auto" }];
-  return part.type === "text" ? [{ type: "input_text", text: part.text }] : [];
+function partOf(
+  part: OpenAI.ChatCompletionContentPart,
+): (OpenAI.Responses.ResponseInputText | OpenAI.Responses.ResponseInputImage)[] {
+  if (part.type === "text") return [{ ...part, type: "input_text" }];
+  if (part.type !== "image_url") return [];
+  return [{ ...part, type: "input_image", image_url: part.image_url.url, detail: "auto" }];
 }
 
 function itemsOfReply(reply: OpenAI.ChatCompletionAssistantMessageParam & OpaqueFields): Item[] {
@@ -63,7 +65,10 @@ function itemsOfReply(reply: OpenAI.ChatCompletionAssistantMessageParam & Opaque
       type === kind ? data : [],
     );
   const phase = kept(PHASE).at(-1) as OpenAI.Responses.EasyInputMessage["phase"];
-  const said: Item = { type: "message", role: "assistant", content: `${content}`, phase };
+  const text = Array.isArray(content)
+    ? content.map((part) => ("text" in part ? part.text : "")).join("")
+    : content;
+  const said: Item = { type: "message", role: "assistant", content: `${text}`, phase };
   return [
     ...kept(SEALED).map((data): Item => ({ type: "reasoning", summary: [], encrypted_content: data })),
     ...(content ? [said] : []),

@@ -15,7 +15,7 @@ interface Words {
   untrusted?: boolean | undefined;
 }
 
-/** An image. Documents reach the model as text. */
+/** An image. */
 export interface Media {
   name: string;
   /** A MIME type. */
@@ -23,16 +23,35 @@ export interface Media {
   base64: string;
 }
 
+/** A PDF, for a model that can read one as it looks. */
+export interface Document {
+  name: string;
+  pages: number;
+  /** The part of the message's text that stands for it, and that the file replaces. */
+  excerpt: string;
+  /** How many tokens the file takes beyond that excerpt. */
+  extraTokens: number;
+  readBase64(): string;
+}
+
 export interface Said extends Words {
   role: "user";
   media?: Media[];
+  documents?: Document[];
+}
+
+export interface OpaqueData {
+  provider: string;
+  data: unknown;
+  /** The data holds only after the very request with this digest, and so never in a later turn. */
+  prefix?: string;
 }
 
 export interface Reply extends Words {
   role: "assistant";
   calls: ToolCall[];
   /** What one provider needs back on the next step, such as its reasoning. No other may be sent it. */
-  opaque?: { provider: string; data: unknown } | undefined;
+  opaque?: OpaqueData | undefined;
   /** For the user, at the end of the turn: that a fallback answered, or an image was left out. */
   notes?: string[] | undefined;
 }
@@ -84,7 +103,8 @@ export function toolTraffic(steps: readonly Step[]): Entry[] {
   return steps.slice(first < 0 ? steps.length : first).flatMap((step): Entry[] => {
     if (step.role !== "assistant") return step.role === "tool" ? [step] : [];
     const calls = step.calls.filter((call) => !unanswered.includes(call));
-    return calls.length > 0 ? [{ ...step, text: "", calls }] : [];
+    const opaque = step.opaque?.prefix ? undefined : step.opaque;
+    return calls.length > 0 ? [{ ...step, text: "", calls, opaque }] : [];
   });
 }
 

@@ -121,3 +121,40 @@ test("Groq's reasoning is not kept, since Groq refuses to take it back", async (
   expect((await ask("groq", { script })).reply.opaque).toBeUndefined();
   expect((await ask("ollama", { script })).reply.opaque.data.message).toEqual({ reasoning: "Hm." });
 });
+
+test("Ollama gets its own defaults for sampling, and a GIF costs it no other image", async () => {
+  const gif = { name: "dance.gif", type: "image/gif", base64: "AAAA" };
+  const { requests, sent, reply } = await ask("ollama", { media: [gif, photo] });
+  expect(requests).toMatchObject([{ temperature: 0.8, top_p: 0.9 }]);
+  expect([kindsIn(sent), sent.prompt.includes("image/gif")]).toEqual(["text image_url", false]);
+  expect(sent.question).toContain("cannot see the attachment dance.gif");
+  expect(reply.notes).toEqual([expect.stringContaining("dance.gif")]);
+});
+
+test.each([
+  ["workers-ai", "any"],
+  ["generic", "workers-ai/@cf/meta/llama-4"],
+])("Workers AI, as %s with %s, gets no null content, and its digits are text", async (provider, model) => {
+  const earlier = [
+    { role: "assistant", text: "", calls: [{ id: "a", name: "now", arguments: "{}" }] },
+    { role: "tool", call: "a", text: "Noon" },
+  ];
+  const script = () => [chunk({ content: 1 }), chunk({ content: 0 }), chunk({}, "stop")];
+  const { sent, reply } = await ask(provider, { model, earlier, script });
+  expect([sent.messages[1].content, reply.text]).toEqual(["", "10"]);
+});
+
+test("a chat template that wants roles to alternate gets neighbours joined", async () => {
+  const script = ({ messages }) =>
+    /^system(,user,assistant)*,user$/.test(messages.map(({ role }) => role))
+      ? ["Hi."]
+      : refuse(500, "Conversation roles must alternate user/assistant/user/assistant/...");
+  const said = (text) => ({ role: "assistant", text, calls: [] });
+  const earlier = [said("Tea."), said("Jam."), { role: "user", text: "It is noon." }];
+  const { sent, requests } = await ask("llama.cpp", { script, earlier });
+  expect([requests.length, ...sent.messages.slice(2).map(({ content }) => content)]).toEqual([
+    2,
+    "Tea.\n\nJam.",
+    "It is noon.\n\nHello",
+  ]);
+});

@@ -41,10 +41,14 @@ export function responsesApi() {
   return api;
 }
 
+const FIELDS = ["model", "store", "stream", "text", "prompt_cache_key", "prompt_cache_options"];
+
 function faultIn({ input, tools = [], max_output_tokens, ...rest }) {
-  const unknown = Object.keys(rest).find((key) => !["model", "store", "stream", "text"].includes(key));
+  const unknown = Object.keys(rest).find((key) => !FIELDS.includes(key));
   const idsOf = (kind) => input.filter(({ type }) => type === kind).map(({ call_id }) => call_id);
   if (unknown) return `Unknown parameter: '${unknown}'.`;
+  if (input.some(({ role, content }) => role === "assistant" && typeof content !== "string"))
+    return "Invalid value: 'input_text'. Supported values are: 'output_text' and 'refusal'.";
   if (max_output_tokens < 16) return "Invalid 'max_output_tokens': below the minimum of 16.";
   if (tools.some(({ name }) => !name)) return "Missing required parameter: 'tools[0].name'.";
   if (input.some(({ type }) => !type)) return "Cannot determine type of 'item'";

@@ -22,7 +22,7 @@ function scripted(unscripted, cheap) {
     /** The requests made for messages that hold `marker`. */
     requests: (marker = "") => requests.filter(({ question }) => question.includes(marker)),
     async fetch(incoming) {
-      if (incoming.url.endsWith("/responses")) return new Response("Not found", { status: 404 });
+      if (/\/(responses|messages)$/.test(incoming.url)) return new Response("Not found", { status: 404 });
       const body = await incoming.clone().json();
       if (cheap && body.model === "cheap") return cheap.fetch(incoming);
       const start = body.messages.findLastIndex(({ role }) => role === "user");

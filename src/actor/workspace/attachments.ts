@@ -1,8 +1,16 @@
-import type { Media, Said } from "../../agent/transcript.ts";
+import type { Buffer } from "node:buffer";
+import { quirksOf } from "../../agent/providers/quirks.ts";
+import type { Document, Media, Said } from "../../agent/transcript.ts";
 import type { Database } from "../../cortex/database.ts";
 import { Refusal } from "../../cortex/refusal.ts";
+import { estimateTokens } from "../../cortex/tokens.ts";
+import type { Actor } from "../actor.ts";
+import { configOf } from "../config.ts";
+import { SCAN_FAULT } from "../document-text.ts";
+import { modelsSection } from "../named-models.ts";
 import type { TurnContext } from "../plugin.ts";
-import { isImage } from "./content.ts";
+import { modelSettings } from "../settings.ts";
+import { isImage, PDF } from "./content.ts";
 import { documentLimit, pieceOf, readCall } from "./results.ts";
 import { bytesOf, findFile, type StoredFile, textOf } from "./store.ts";
 import { requireFile } from "./workspace.ts";
@@ -12,12 +20,18 @@ export const MAX_ATTACHMENTS = 10;
 const MAX_IMAGE_BYTES = 3.75 * 2 ** 20;
 /** Each step of the turn holds several copies of them in memory. */
 const MAX_MEDIA_BYTES = 8 * 2 ** 20;
+/** A model that is sent a PDF gets an image of each page beside its text. */
+const TOKENS_PER_PAGE = 1600;
+/** For a scan whose list of pages is compressed. A page is rarely smaller. */
+const SCANNED_PAGE_BYTES = 50_000;
 
 /** The paths of a message's attachments as they are stored, or a refusal that names the one at fault. */
-export function checkAttachments(db: Database, paths: readonly string[]): string[] {
+export function checkAttachments(actor: Actor, paths: readonly string[]): string[] {
+  const { db } = actor;
   const files = new Map(paths.map((given) => requireFile(db, given)).map((file) => [file.path, file]));
   for (const [{ path }, fault] of faultsOf([...files.values()])) {
-    if (fault) throw new Refusal("invalid", `attachments: "${path}" cannot be attached. ${fault}`);
+    if (fault && !(fault === SCAN_FAULT && hasPdfReader(actor)))
+      throw new Refusal("invalid", `attachments: "${path}" cannot be attached. ${fault}`);
   }
   return [...files.keys()];
 }
@@ -38,20 +52,65 @@ export function withAttachments(
       .filter(({ scope }) => context.private || scope === context.view.writes),
   );
   const media: Media[] = [];
+  const documents: Document[] = [];
+  const files = [...faults.keys()];
   const share =
-    documentLimit(context, tokens) /
-    Math.max(1, [...faults.keys()].filter(({ type }) => !isImage(type)).length);
+    documentLimit(context, tokens) / Math.max(1, files.filter(({ type }) => !isImage(type)).length);
+  let room = files.reduce((left, { type, size }) => left - (isImage(type) ? size : 0), MAX_MEDIA_BYTES);
   const parts = paths.map((path) => {
     const [file, fault] = faults.entries().find(([each]) => each.path === path) ?? [];
-    if (!file || fault)
-      return `[Attached: ${path}, which cannot be read. ${fault ?? "It has been deleted."}]`;
-    if (!isImage(file.type))
-      return `[Attached: ${path}]\n${pieceOf(textOf(db, file), readCall(path), 0, share)}`;
-    media.push({ name: path, type: file.type, base64: bytesOf(db, file).toString("base64") });
-    return `[Attached: ${path}]`;
+    const unreadable = `[Attached: ${path}, which cannot be read. ${fault ?? "It has been deleted."}]`;
+    if (!file || (fault && fault !== SCAN_FAULT)) return unreadable;
+    if (isImage(file.type)) {
+      media.push({ name: path, type: file.type, base64: bytesOf(db, file).toString("base64") });
+      return `[Attached: ${path}]`;
+    }
+    const text = fault ? "" : textOf(db, file);
+    const excerpt = fault ? unreadable : `[Attached: ${path}]\n${pieceOf(text, readCall(path), 0, share)}`;
+    if (file.type === PDF && file.size <= room) {
+      room -= file.size;
+      documents.push(describePdf(db, file, text, excerpt));
+    }
+    return excerpt;
   });
   const text = [said.text, ...parts].join("\n\n");
-  return { ...said, text, untrusted: true, ...(media.length > 0 && { media }) };
+  return {
+    ...said,
+    text,
+    untrusted: true,
+    ...(media.length > 0 && { media }),
+    ...(documents.length > 0 && { documents }),
+  };
+}
+
+/** Its bytes are read only for a model that takes them. */
+function describePdf(db: Database, file: StoredFile, text: string, excerpt: string): Document {
+  const pages = text ? text.split("\f").length : countScannedPages(bytesOf(db, file));
+  let base64: string | undefined;
+  return {
+    name: file.path,
+    pages,
+    excerpt,
+    extraTokens: pages * TOKENS_PER_PAGE + estimateTokens(text) - estimateTokens(excerpt),
+    readBase64() {
+      base64 ??= bytesOf(db, file).toString("base64");
+      return base64;
+    },
+  };
+}
+
+function countScannedPages(bytes: Buffer): number {
+  const listed = bytes.toString("latin1").match(/\/Type\s?\/Page\b/g)?.length;
+  return listed ?? Math.ceil(bytes.length / SCANNED_PAGE_BYTES);
+}
+
+/** Whether any model that the user can choose reads a PDF as it looks, and so needs no text in it. */
+function hasPdfReader(actor: Actor): boolean {
+  const own = Object.values(configOf(actor, modelsSection));
+  if (own.some(({ base_url, provider, id }) => base_url && quirksOf(base_url, provider, id).takesPdfs))
+    return true;
+  const { MODEL_BASE_URL, MODEL_PROVIDER, MODEL_MAIN } = modelSettings(actor.env);
+  return quirksOf(MODEL_BASE_URL, MODEL_PROVIDER, MODEL_MAIN).takesPdfs === true;
 }
 
 function faultsOf(files: readonly StoredFile[]): Map<StoredFile, string | null> {

@@ -1,3 +1,4 @@
+import type { Fault } from "../model-fault.ts";
 import type { SchemaStyle } from "../schema/wire-tools.ts";
 
 /** The fields in which providers send a model's reasoning, or a signature of it. */
@@ -8,7 +9,7 @@ export type OpaqueFields = Partial<Record<(typeof OPAQUE_FIELDS)[number], unknow
 /** For the SDK. Left out, the organization, project and log level are read from the operator's environment. */
 export const CLIENT_OPTIONS = { organization: null, project: null, maxRetries: 0, logLevel: "off" } as const;
 
-/** How one provider's chat completions differ from another's. What is safe to do for all of them is not here. */
+/** How one provider's API differs from another's. What is safe to do for all of them is not here. */
 export interface Quirks {
   /** Matches the host and port of its endpoints. */
   host?: RegExp;
@@ -30,9 +31,30 @@ export interface Quirks {
   /** It can hold an answer to a JSON Schema. */
   takesSchema: boolean;
   /** Sent because it would otherwise use values that suit no model. */
-  sampling?: { temperature: number; top_p: number };
+  sampling?: { temperature: number; top_p: number } | undefined;
   /** The MIME types of images that it refuses. */
   refusedImages?: readonly string[];
+  /** Its chat template refuses two messages of one role in a row. */
+  alternatesRoles?: boolean;
+  /** It cannot be made to call a tool. */
+  refusesForcedCalls?: boolean;
+  /** It can be sent a PDF as a file. */
+  takesPdfs?: boolean;
+  /** It caches only up to a mark: Anthropic's `cache_control`, or OpenAI's `prompt_cache_breakpoint`. */
+  cacheMarks?: "cache_control" | "breakpoints" | undefined;
+  /** Where it takes a key that sends similar requests to the same cache. */
+  cacheKeyField?: "prompt_cache_key" | "session_id" | undefined;
+  cacheKeyHeader?: string;
+  /** It takes `cache_prompt`, without which some of its versions read the whole prompt again. */
+  asksToCache?: boolean;
+  /** Its chat template opens the reasoning, so the answer may hold only the closing tag. */
+  startsInThought?: boolean;
+  /** It is asked through Anthropic's Messages API. False once that has turned out to be missing. */
+  messages?: boolean;
+  /** There, it is told to think when it sees fit. */
+  adaptiveThinking?: boolean;
+  /** There, it gets its signed thinking back. */
+  replaysThinking?: boolean;
   /** It is asked through the Responses API. False once that has turned out to be missing. */
   responses?: boolean;
   /** It calls tools only with reasoning switched off. False once it has refused the switch. */
@@ -58,6 +80,7 @@ const PROVIDERS = {
     callId: /^.{1,40}$/,
     schemas: "full",
     responses: true,
+    cacheKeyField: "prompt_cache_key",
   },
   anthropic: {
     ...GENERIC,
@@ -65,7 +88,12 @@ const PROVIDERS = {
     opaque: [],
     callId: /^[\w-]+$/,
     blankIsEmptyObject: true,
-    schemas: "full",
+    schemas: "anthropic",
+    takesPdfs: true,
+    cacheMarks: "cache_control",
+    messages: true,
+    adaptiveThinking: true,
+    replaysThinking: true,
   },
   gemini: {
     ...GENERIC,
@@ -82,7 +110,9 @@ const PROVIDERS = {
     askForUsage: false,
     opaque: ["reasoning_details", "reasoning"],
     blankIsEmptyObject: true,
+    cacheKeyField: "session_id",
   },
+  xai: { ...GENERIC, host: /^api\.x\.ai$/, cacheKeyHeader: "x-grok-conv-id" },
   groq: {
     ...GENERIC,
     host: /^api\.groq\.com$/,
@@ -109,13 +139,14 @@ const PROVIDERS = {
     sampling: { temperature: 0.8, top_p: 0.9 },
     refusedImages: ["image/gif"],
   },
-  "llama.cpp": { ...GENERIC, opaque: ["reasoning_content"], noText: "" },
+  "llama.cpp": { ...GENERIC, opaque: ["reasoning_content"], noText: "", asksToCache: true },
   "workers-ai": {
     ...GENERIC,
     host: /^api\.cloudflare\.com$/,
     opaque: ["reasoning_content", "reasoning"],
     noText: "",
     schemas: "workers-ai",
+    cacheKeyHeader: "x-session-affinity",
   },
 } satisfies Record<string, Quirks>;
 
@@ -123,10 +154,24 @@ export type Provider = keyof typeof PROVIDERS;
 
 export const PROVIDER_NAMES = Object.keys(PROVIDERS) as Provider[];
 
-/** What goes by the model's name, at a provider that serves the models of many makers. */
-const MODEL_QUIRKS: readonly { at: readonly Provider[]; model: RegExp; change: Partial<Quirks> }[] = [
+/** What goes by the model's name, at some providers or at all of them. */
+const MODEL_QUIRKS: readonly { at?: readonly Provider[]; model: RegExp; change: Partial<Quirks> }[] = [
   { at: ["generic", "openrouter"], model: /\bgemini\b/i, change: { schemas: "gemini" } },
   { at: ["generic"], model: /(^|\/)@(cf|hf)\//, change: PROVIDERS["workers-ai"] },
+  { at: ["openrouter"], model: /^~?(anthropic|qwen)\/|\bclaude\b/, change: { cacheMarks: "cache_control" } },
+  // GPT-5.6 and later. Azure spells GPT-3.5 as gpt-35.
+  {
+    at: ["openai", "openrouter"],
+    model: /\bgpt-(5\.([6-9]|\d\d)|[6-9]|[12]\d)\b/,
+    change: { cacheMarks: "breakpoints" },
+  },
+  // Before Claude 4.6, thinking needs a fixed budget, which every message would pay for.
+  {
+    at: ["anthropic"],
+    model: /claude-(3|\w+-4(-[0-5])?(-\d{8})?$)/,
+    change: { adaptiveThinking: false },
+  },
+  { model: /\br1\b|\bqwq|-thinking\b/i, change: { startsInThought: true } },
 ];
 
 /** What to change when a refusal names a field that was sent, as a gateway to an unknown provider may. */
@@ -153,6 +198,42 @@ const CORRECTIONS: readonly { complaint: RegExp; sent(quirks: Quirks): boolean; 
       change: { toolsWithoutReasoning: false },
     },
     {
+      complaint: /prompt_cache_key|session_id/,
+      sent: ({ cacheKeyField }) => cacheKeyField !== undefined,
+      change: { cacheKeyField: undefined },
+    },
+    {
+      // The last is from a server that takes only strings as content, and a mark needs a list of parts.
+      complaint: /cache_control|prompt_cache_(breakpoint|options)|content.{0,80}\bstring\b/is,
+      sent: ({ cacheMarks }) => cacheMarks !== undefined,
+      change: { cacheMarks: undefined },
+    },
+    {
+      complaint: /tool_choice/,
+      sent: ({ refusesForcedCalls }) => !refusesForcedCalls,
+      change: { refusesForcedCalls: true },
+    },
+    {
+      complaint: /cache_prompt/,
+      sent: ({ asksToCache }) => asksToCache === true,
+      change: { asksToCache: false },
+    },
+    {
+      complaint: /temperature|top_p/,
+      sent: ({ sampling }) => sampling !== undefined,
+      change: { sampling: undefined },
+    },
+    {
+      complaint: /signature|thinking\W? blocks?/i,
+      sent: ({ replaysThinking }) => replaysThinking === true,
+      change: { replaysThinking: false },
+    },
+    {
+      complaint: /adaptive|thinking/i,
+      sent: ({ adaptiveThinking }) => adaptiveThinking === true,
+      change: { adaptiveThinking: false },
+    },
+    {
       complaint: /function_declarations|functionDeclaration/,
       sent: ({ schemas }) => schemas !== "gemini",
       change: { schemas: "gemini" },
@@ -171,17 +252,37 @@ const CORRECTIONS: readonly { complaint: RegExp; sent(quirks: Quirks): boolean; 
     },
   ];
 
-export function quirksOf(baseUrl: string, given: Provider | undefined, model: string): Quirks {
+/** The provider that was named, or else the one that the URL shows. */
+export function findProvider(baseUrl: string, named: Provider | undefined): Provider {
   const { host } = new URL(baseUrl);
-  const provider = given ?? PROVIDER_NAMES.find((name) => PROVIDERS[name].host?.test(host)) ?? "generic";
-  const byModel = MODEL_QUIRKS.find((rule) => rule.at.includes(provider) && rule.model.test(model));
-  return { ...PROVIDERS[provider], ...byModel?.change };
+  return named ?? PROVIDER_NAMES.find((name) => PROVIDERS[name].host?.test(host)) ?? "generic";
 }
 
-export function corrected(quirks: Quirks, status: number, refusal: string): Quirks | undefined {
+export function quirksOf(baseUrl: string, named: Provider | undefined, model: string): Quirks {
+  const provider = findProvider(baseUrl, named);
+  const rules = MODEL_QUIRKS.filter(
+    (rule) => (rule.at?.includes(provider) ?? true) && rule.model.test(model),
+  );
+  return Object.assign({}, PROVIDERS[provider], ...rules.map(({ change }) => change));
+}
+
+export function corrected(quirks: Quirks, { status, detail, body }: Fault): Quirks | undefined {
   // A gateway may pass on only chat completions.
   if (quirks.responses && [404, 405].includes(status)) return { ...quirks, responses: false, opaque: [] };
+  // Anthropic's own 404 is for a model that it does not have.
+  if (quirks.messages && [404, 405].includes(status) && !/not_found_error/.test(body))
+    return {
+      ...quirks,
+      messages: false,
+      takesPdfs: false,
+      cacheMarks: undefined,
+      adaptiveThinking: false,
+      replaysThinking: false,
+    };
+  // llama.cpp passes on a chat template's complaint with the status 500.
+  if (!quirks.alternatesRoles && /must alternate|successive user/i.test(detail))
+    return { ...quirks, alternatesRoles: true };
   if (![400, 422].includes(status)) return undefined;
-  const found = CORRECTIONS.find(({ complaint, sent }) => sent(quirks) && complaint.test(refusal));
+  const found = CORRECTIONS.find(({ complaint, sent }) => sent(quirks) && complaint.test(detail));
   return found && { ...quirks, ...found.change };
 }

@@ -14,6 +14,8 @@ interface Style {
   subset?: Subset;
   /** The subset holds for an answer's schema too. */
   subsetInFormats?: boolean;
+  /** Keywords that are left out of an answer's schema only. */
+  refusedInFormats?: readonly string[];
   /** It refuses an object schema with no properties. */
   omitEmptyParameters?: boolean;
   /** Each argument needs exactly one type, and a description. */
@@ -25,6 +27,12 @@ const GRAMMAR_KEYWORDS = ["maxLength", "maxItems", "pattern"];
 
 const STYLES = {
   full: {},
+  anthropic: {
+    refusedInFormats: [
+      ...["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"],
+      ...["minLength", "maxLength", "pattern", "minItems", "maxItems", "uniqueItems"],
+    ],
+  },
   grammar: { refused: GRAMMAR_KEYWORDS },
   gemini: {
     subset: {
@@ -71,8 +79,8 @@ export function toWireFormat(
   { schema, ...format }: AnswerFormat,
   styleName: SchemaStyle,
 ): AnswerFormat & { schema: Schema } {
-  const { refused = [], subset, subsetInFormats }: Style = STYLES[styleName];
-  const accepted = without(["$schema", "default", ...refused], schema as Schema);
+  const { refused = [], refusedInFormats = [], subset, subsetInFormats }: Style = STYLES[styleName];
+  const accepted = without(["$schema", "default", ...refused, ...refusedInFormats], schema as Schema);
   return {
     ...format,
     schema: subset && subsetInFormats ? toSubset(inlineReferences(accepted), subset) : accepted,

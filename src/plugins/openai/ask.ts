@@ -51,7 +51,7 @@ export async function ask(actor: Actor, agent: string, asked: Asked, isRetry: bo
     const message = {
       id: shortId(request),
       text: question,
-      attachments: paths.length > 0 ? checkAttachments(db, paths) : undefined,
+      attachments: paths.length > 0 ? checkAttachments(actor, paths) : undefined,
       scope: "owner",
       agent,
     } as const;

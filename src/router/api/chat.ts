@@ -87,7 +87,7 @@ function send(
   const accepted = receive(actor, apiAddress(conversation), {
     id,
     text: message,
-    attachments: attachments?.length ? checkAttachments(actor.db, attachments) : undefined,
+    attachments: attachments?.length ? checkAttachments(actor, attachments) : undefined,
     scope: "owner",
   });
   adopt(actor, accepted.conversation.key, body);
