@@ -8,6 +8,7 @@ const USAGE = `Usage: ${typed("operator")} ACTION [WHO] [options]
 
   token                 Print a token for /api/operator, good for 15 minutes
   usage [WHO]           Show the tokens that you pay for and their cost, for everyone or one account
+  health                Try each service, and the model for a tool call, an image and a cache hit
   reset WHO             Make a link that sets a new password
   suspend, restore WHO  Stop an account from being used, or let it go on
   grant, dismiss WHO    Make an account an operator, or an ordinary user again
@@ -42,6 +43,7 @@ command(async (args) => {
   const [action = "", who] = positionals;
   if (action === "token") return console.log((await operatorOf(values)).token);
   if (action === "usage") return printUsage(await operatorOf(values), who);
+  if (action === "health") return printHealth(await operatorOf(values));
   const wanted = CHANGES.get(action);
   if (!who || !(wanted || action === "reset")) throw new Error(USAGE);
 
@@ -73,6 +75,17 @@ async function printUsage(operator: Operator, who: string | undefined): Promise<
   if (who) return;
   console.log("\nHeaviest accounts");
   for (const row of heaviest) console.log(`  ${row.label || row.account}: ${describeUsage([row])}`);
+}
+
+async function printHealth({ ask }: Operator): Promise<void> {
+  const { services } = await ask<{ services: Record<"name" | "status" | "detail", string>[] }>(
+    "GET",
+    "health",
+  );
+  for (const { name, status, detail } of services)
+    console.log(`${status.padEnd(9)}${name.padEnd(14)}${detail}`.trimEnd());
+  const failing = services.filter(({ status }) => status === "failing").map(({ name }) => name);
+  if (failing.length > 0) throw new Error(`Failing: ${failing.join(", ")}.`);
 }
 
 async function findAccount({ ask }: Operator, who: string): Promise<Account> {

@@ -155,6 +155,9 @@ test("health is that of a real call to the model", async () => {
     { name: "embedding", status: "off" },
     { name: "homeserver", status: "off" },
     { name: "telegram", status: "off" },
+    { name: "tool calls" },
+    { name: "images" },
+    { name: "prompt cache" },
   ]);
   dormouse.model.on("Say OK", () => refuse(401, "Bad key the-model-key"));
   expect((await health())[0]).toMatchObject({

@@ -127,7 +127,7 @@ group(
       await me.press("Check now");
       await expect
         .poll(() => page.getByRole("list", { name: "Services" }).innerText())
-        .toMatch(/Model.*Working.*Homeserver.*Working/s);
+        .toMatch(/Model.*Working.*Homeserver.*Working.*Tool calls.*did not call the tool.*Failing/s);
       await me.lists("Parked events", "It names no room.");
       await me.isUsable();
       await page.getByRole("list", { name: "Parked events" }).getByRole("button").click();

@@ -73,7 +73,7 @@ function Health(): ReactNode {
   return (
     <Section
       title="Health"
-      about="Makes one real call to the model and to the homeserver."
+      about="Calls each service, and tries the model for a tool call, an image and a cache hit. That takes some 10,000 tokens."
       actions={
         <Act done="Checked." onPress={() => mutateAsync()}>
           Check now

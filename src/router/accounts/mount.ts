@@ -56,7 +56,7 @@ export function mountAccounts(router: Router, probes: readonly Probe[]): void {
     {
       method: "get",
       path: "/api/operator/health",
-      summary: "Try the model and the homeserver now",
+      summary: "Try each service now, and the model for a tool call, an image and a cache hit",
       ...allow("operator"),
       responses: responses(200, Health),
     },

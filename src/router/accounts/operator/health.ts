@@ -1,15 +1,13 @@
 import { z } from "zod";
-import { operatorsEndpoint } from "../../../actor/models.ts";
 import type { Probe } from "../../../actor/plugin.ts";
 import { embeddingSettings } from "../../../actor/settings.ts";
 import { withDeadline } from "../../../agent/deadline.ts";
 import { connectEmbedder } from "../../../agent/embedding-client.ts";
-import { askOnce, type Meter } from "../../../agent/model.ts";
-import { connectModel } from "../../../agent/model-client.ts";
+import { abilityProbes, modelProbe, unmetered } from "./model-checks.ts";
 
 const TIMEOUT_MS = 30_000;
-/** Enough for a model that reasons before it answers. */
-const OUTPUT_TOKENS = 500;
+/** Each of these makes up to three calls. */
+const ABILITY_TIMEOUT_MS = 60_000;
 
 export const Health = z.object({
   services: z.array(
@@ -22,21 +20,10 @@ export const Health = z.object({
   ),
 });
 type Health = z.infer<typeof Health>;
+type Service = Health["services"][number];
 
-/** A probe is nobody's call, so no plan pays for it. */
-const unmetered: Meter = async (_model, { output }) => ({ output, extend: () => 0, settle() {} });
-
-/** Real calls, since a provider may list its models while the key, the credit or the name is wrong. */
 export const modelProbes: Probe[] = [
-  {
-    name: "model",
-    async check(env, signal) {
-      const endpoint = { ...operatorsEndpoint({ env }, {}), outputTokens: OUTPUT_TOKENS };
-      const question = { system: "This is a health check.", text: "Say OK.", signal };
-      await askOnce(connectModel(endpoint, unmetered), question);
-      return endpoint.model;
-    },
-  },
+  modelProbe,
   {
     name: "embedding",
     async check(env, signal) {
@@ -47,13 +34,18 @@ export const modelProbes: Probe[] = [
   },
 ];
 
+/** The model's abilities come last, and only if it answers at all. */
 export async function checkHealth(env: object, probes: readonly Probe[]): Promise<Health> {
-  return { services: await Promise.all(probes.map((probe) => tryProbe(env, probe))) };
+  const services = await Promise.all(probes.map((probe) => tryProbe(env, probe, TIMEOUT_MS)));
+  if (services[probes.indexOf(modelProbe)]?.status !== "ok") return { services };
+  // One at a time, since a local server has one cache, which any other request would replace.
+  for (const probe of abilityProbes) services.push(await tryProbe(env, probe, ABILITY_TIMEOUT_MS));
+  return { services };
 }
 
-async function tryProbe(env: object, { name, check }: Probe): Promise<Health["services"][number]> {
+async function tryProbe(env: object, { name, check }: Probe, timeoutMs: number): Promise<Service> {
   const start = Date.now();
-  const found = await withDeadline(TIMEOUT_MS, (signal) => check(env, signal)).then(
+  const found = await withDeadline(timeoutMs, (signal) => check(env, signal)).then(
     (detail) => ({ status: detail === undefined ? "off" : "ok", detail: detail ?? "" }) as const,
     (error: Error) => ({ status: "failing", detail: error.message }) as const,
   );
