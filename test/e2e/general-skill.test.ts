@@ -96,7 +96,10 @@ describe("the general skill", () => {
   test("takes a verb, and serves an agent that is limited to other skills", async () => {
     const user = await newUser({ connected: false });
     await user.configure({}, { agents: { assistant: { skills: [] } } });
-    const script = scriptPlan(model, { skill: { id: "general", tools: [] }, plan: WRITING });
+    const script = scriptPlan(model, {
+      skill: { id: "general", tools: [], missing: "None." },
+      plan: WRITING,
+    });
     await user.until(await request(user, script, { verb: "build" }), "proposed");
     expect(described(script.asked("plan")[0])).toEqual([]);
   });

@@ -81,6 +81,7 @@ describe.concurrent("a schedule", { timeout: 300_000 }, () => {
       status: 409,
       body: { error: { message: expect.stringMatching(/several chats.*web:b.*web:a/) } },
     });
+    expect(await places(web)).toContain("the web chat “Trip” (web:a)");
     expect((await remind(web, { to: "WhatsApp" })).body.error.message).toContain("no private chat called");
     expect((await remind(web, { to: "web", conversation: "a" })).status).toBe(400);
     expect(await listed(web)).toEqual([]);

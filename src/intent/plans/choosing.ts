@@ -22,6 +22,9 @@ const SYSTEM = `Choose the skill for the user's request. Take ${GENERAL_SKILL} u
 For ${GENERAL_SKILL}, list in "tools" each tool that the work may need, look-ups included. Writing and reasoning need none.
 If a part of it cannot be done with these tools, say in "missing" what cannot, in a few words of the user's language, such as "sending email". Otherwise that is null.`;
 
+/** What models write in place of null. */
+const NOTHING = /^(|null|none|nothing|n\/a|-)$/i;
+
 const CATALOGUE_SHARE = 0.3;
 const DESCRIPTION_TOKENS = 50;
 const MAX_SCHEMA_TOKENS = 8000;
@@ -52,7 +55,7 @@ export async function chooseSkill(context: ToolContext & Asker, { request }: Pla
   });
   const id = value.id ?? GENERAL_SKILL;
   const missing = plain(clipToTokens(value.missing ?? "", 100)).replace(/\.$/, "");
-  if (id === GENERAL_SKILL && missing)
+  if (id === GENERAL_SKILL && !NOTHING.test(missing))
     throw new Error(
       `I have no tool for this: ${missing}. Add that service's MCP server under Settings → Tools in the web app, or ask for a plan without that part.`,
     );

@@ -87,12 +87,19 @@ export const endpoints = [
         z.object({ id: z.string().describe("For a schedule's `to`"), place: z.string() }),
       ),
     }),
-    run: async (actor) => ({
-      destinations: (await fetchDestinations(actor)).map((destination) => ({
+    async run(actor) {
+      const all = (await fetchDestinations(actor)).map((destination) => ({
         id: destination.id,
         place: describeDestination(actor, destination, quoted),
-      })),
-    }),
+      }));
+      const alike = Map.groupBy(all, ({ place }) => place);
+      return {
+        destinations: all.map(({ id, place }) => ({
+          id,
+          place: alike.get(place)?.length === 1 ? place : `${place} (${id})`,
+        })),
+      };
+    },
   }),
   endpoint({
     method: "post",
