@@ -23,6 +23,7 @@ import { guide } from "./plugins/guide/plugin.ts";
 import { heartbeat } from "./plugins/heartbeat/plugin.ts";
 import { history } from "./plugins/history/plugin.ts";
 import { journal } from "./plugins/journal/plugin.ts";
+import { knowledgeIndex } from "./plugins/knowledge/indexing.ts";
 import { knowledge } from "./plugins/knowledge/plugin.ts";
 import { linking } from "./plugins/linking/plugin.ts";
 import { mcp } from "./plugins/mcp/plugin.ts";
@@ -30,6 +31,7 @@ import { memory } from "./plugins/memory/plugin.ts";
 import { openai } from "./plugins/openai/plugin.ts";
 import { portability } from "./plugins/portability/plugin.ts";
 import { profile } from "./plugins/profile/plugin.ts";
+import { reindexing } from "./plugins/reindexing/plugin.ts";
 import { schedules } from "./plugins/schedules/plugin.ts";
 import { secrets } from "./plugins/secrets/plugin.ts";
 import { sharing } from "./plugins/sharing/plugin.ts";
@@ -104,6 +106,7 @@ const plugins = [
   writeBack,
   consolidation,
   embedding,
+  reindexing(knowledgeIndex),
 ];
 
 export class Actor extends ActorObject {

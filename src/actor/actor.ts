@@ -98,6 +98,8 @@ export function sectionsOf(plugins: readonly Plugin[]): Section[] {
 export class ActorObject extends DurableObject<object> {
   readonly #actor: Actor;
   readonly #operations: readonly Operation[];
+  /** Emptied by the first request. */
+  readonly #wakeHooks: ((actor: Actor) => void)[];
 
   constructor(state: DurableObjectState, env: object, added: readonly Plugin[]) {
     super(state, env);
@@ -117,6 +119,7 @@ export class ActorObject extends DurableObject<object> {
       ...operations,
       ...endpoints,
     ]);
+    this.#wakeHooks = plugins.flatMap(({ onWake }) => onWake ?? []);
     this.#actor = {
       id: state.id.toString(),
       account: state.id.name as AccountId,
@@ -186,6 +189,7 @@ export class ActorObject extends DurableObject<object> {
       if (!operation.forPointer) refuseIfClosed(this.#actor, caller);
       const known = !operation.forPointer && caller?.credential?.kind === "token" && caller.credential.name;
       if (known) adoptName(this.#actor.db, known);
+      if (!operation.forPointer) for (const onWake of this.#wakeHooks.splice(0)) onWake(this.#actor);
       return operation.run(this.#actor, input);
     }).finally(() => calls.open--);
   }

@@ -54,6 +54,8 @@ export interface Plugin {
   movers?: readonly Mover[];
   /** Called when something was said or stored, to put background work on the agenda. It must be quick. */
   upkeep?(actor: Actor): void;
+  /** Called before the first request that an open account serves after it wakes. It must be quick. */
+  onWake?(actor: Actor): void;
   /** Called before each statement that writes a table. It must be quick, and make no query. */
   onWrite?(actor: Actor, table: string): void;
   /** Called in the transaction that writes or deletes a file of the workspace. It must be quick. */

@@ -169,3 +169,84 @@ describe("a memory's search terms", () => {
     expect(await texts(user, "flat")).toEqual(["The new flat is in Ghent"]);
   });
 });
+
+describe("another form of a word", () => {
+  const FORMS = [
+    ["Mein Zahnarzttermin ist am Montag", "Zahnarzt"],
+    ["Kedimin adı Pamuk", "kedi"],
+    ["Ich wohne in München", "Muenchen"],
+    ["Jeg er født i Aalborg", "Ålborg"],
+    ["Mijn zorgverzekering loopt af", "Welke verzekeringen heb ik?"],
+    ["Koira on nimeltään Musti", "Mitä ostan koiralleni?"],
+    ["Mis perros son negros", "perra"],
+  ];
+  const texts = async (user, query) => (await recall(user, query)).map(({ text }) => text);
+
+  test("finds a memory and a message", async () => {
+    const user = await dormouse.newUser();
+    for (const [text] of FORMS) await user.store(text);
+    await importEach(
+      user,
+      FORMS.map(([text]) => text),
+    );
+    for (const [text, query] of FORMS)
+      expect(await recall(user, query)).toMatchObject([
+        { kind: "memory", text },
+        { kind: "message", text },
+      ]);
+  });
+
+  test("ranks below the word itself, and in English is not cut out of a longer word", async () => {
+    const user = await dormouse.newUser();
+    for (const text of ["Das Auto ist rot", "Die Autobahn ist voll", "My car is red", "My carpet is red"])
+      await user.store(text);
+    expect(await texts(user, "Auto")).toEqual(["Das Auto ist rot", "Die Autobahn ist voll"]);
+    expect(await texts(user, "car")).toEqual(["My car is red"]);
+  });
+
+  test("is found under hundreds of newer messages that have it too", async () => {
+    const user = await dormouse.newUser();
+    const newer = Array.from(
+      { length: 600 },
+      (_, n) => `${n % 2 ? "Der Gartenzaun" : "Die Tomatensuppe"} ${n}`,
+    );
+    await importEach(user, ["Die Tomatenpflanzen sind im Gartenhaus", ...newer]);
+    expect((await texts(user, "Tomaten im Garten"))[0]).toBe("Die Tomatenpflanzen sind im Gartenhaus");
+  });
+});
+
+describe("acknowledgements", () => {
+  async function userWho(...turns) {
+    const user = await dormouse.newUser();
+    const messages = turns.map((text, n) => ({
+      id: `${n}`,
+      role: n % 2 ? "assistant" : "user",
+      text,
+      at: "2024-03-05T10:00:00Z",
+    }));
+    await user.ok("POST", "/api/conversations/import", { conversations: [{ name: "chat", messages }] });
+    return async (query) => (await recall(user, query)).map(({ text }) => text).sort();
+  }
+
+  test("are not recalled as neighbours, by their words or by their day", async () => {
+    const told = ["The boat is blue", "The boat is in Kiel", "The boat leaks"];
+    const find = await userWho(told[0], "Got it.", told[1], "Noted.", told[2], "Alles klar!", "Thanks!");
+    for (const query of ["boat", "Thanks, where did I get the boat?", "5 March 2024"])
+      expect(await find(query)).toEqual(told);
+  });
+
+  test("in an unlisted language are known by being repeated", async () => {
+    const told = ["Mashua ni bluu", "Mashua iko Kiel", "Mashua inavuja"];
+    const find = await userWho(...told.flatMap((text) => [text, "Nimeelewa."]));
+    expect(await find("mashua")).toEqual(told.toSorted());
+  });
+
+  test.each(["Yes, Tuesday", "Blue", "Great!"])(
+    "leave the answer %s to be found by its question",
+    async (answer) => {
+      const find = await userWho("Hello", "And the regatta?", answer, "Noted.");
+      expect(await find("regatta")).toContain(answer);
+      expect(await find("regatta")).not.toContain("Noted.");
+    },
+  );
+});

@@ -20,6 +20,8 @@ export interface Candidate {
 /** A word of the query, or all its dates together. */
 interface Clue {
   tokens: string[];
+  /** The tokens of its inflections and compounds. */
+  related: string[];
   periods?: Period[];
 }
 
@@ -28,6 +30,11 @@ interface Found extends Clue {
   bit: number;
   weight: number;
   rowids: number[];
+  /** The same for the entries with a related word. */
+  relatedWeight: number;
+  relatedRowids: number[];
+  /** `tokens` includes the related ones, so an entry that they find need not have the word itself. */
+  widened?: boolean;
 }
 
 interface FurtherProbe extends Probe {
@@ -36,10 +43,11 @@ interface FurtherProbe extends Probe {
   twice?: boolean;
 }
 
-/** The clues that an entry has, and those that it repeats, as bits. */
+/** The clues that an entry has, those that it repeats, and those that it has a related word of, as bits. */
 interface Held {
   once: number;
   twice: number;
+  related: number;
 }
 
 /** Postings read for one probe. For a query of many words they are fewer, to keep to the total. */
@@ -50,34 +58,59 @@ const MOST_WORDS = 16;
 const PAIRED_WORDS = 4;
 /** Added to the number of entries, so that in a new account a word that all of them have still counts. */
 const PADDING = 10;
+/** What an inflection or a compound of a word is worth, beside the word itself. */
+const RELATED_SHARE = 0.7;
 const K1 = 1.2;
 const B = 0.5;
 
 export function candidatesFor(
-  { terms, periods }: Question,
+  { terms, forms, periods }: Question,
   indexes: Postings[],
   limit: number,
 ): Partial<Record<Kind, Candidate[]>> {
-  const clues: Clue[] = terms.map((term) => ({ tokens: [term] }));
-  if (periods.length > 0) clues.push({ tokens: [...new Set(periods.flatMap(weekTokens))], periods });
+  const clues: Clue[] = terms.map((term) => {
+    const { spellings = [], related = [] } = forms.get(term) ?? {};
+    return { tokens: [term, ...spellings], related };
+  });
+  if (periods.length > 0)
+    clues.push({ tokens: [...new Set(periods.flatMap(weekTokens))], related: [], periods });
   const depth = Math.max(limit, Math.min(DEPTH, Math.floor(TOTAL_DEPTH / clues.length)));
-  const probes = clues.map((clue) => probeFor([clue]));
+  const withRelated = clues.filter(({ related }) => related.length > 0);
+  const probes = [
+    ...clues.map((clue) => probeFor([clue])),
+    ...withRelated.map(({ related }) => ({ groups: [related] })),
+  ];
   const first = indexes.map((index) => index.newest(probes, depth));
 
   // One count over memories and messages gives a word the same weight in both.
   const entries = indexes.reduce((sum, { last }) => sum + last, PADDING);
+  const answerTo = (probe: number): { found: number[][]; count: number } => {
+    const found = first.map((lists) => lists[probe] ?? []);
+    return {
+      found,
+      count: indexes.reduce((sum, { last }, i) => sum + frequency(found[i] ?? [], depth, last), 0),
+    };
+  };
   const rarest = clues
     .flatMap((clue, n) => {
-      const found = first.map((lists) => lists[n] ?? []);
-      const count = indexes.reduce((sum, { last }, i) => sum + frequency(found[i] ?? [], depth, last), 0);
-      return count > 0 ? [{ ...clue, found, weight: Math.log(entries / count) }] : [];
+      const exact = answerTo(n);
+      const loose = answerTo(clue.related.length > 0 ? clues.length + withRelated.indexOf(clue) : -1);
+      const count = Math.max(exact.count, loose.count);
+      const relatedWeight = RELATED_SHARE * Math.log(entries / count);
+      const weight = exact.count > 0 ? Math.log(entries / exact.count) : relatedWeight;
+      return count > 0 ? [{ ...clue, exact, loose, weight, relatedWeight }] : [];
     })
     .sort((a, b) => b.weight - a.weight)
     .filter((clue, rank) => rank < MOST_WORDS || clue.periods);
   const foundIn = (i: number): Found[] =>
     rarest
-      .map(({ found, ...clue }, rank) => ({ ...clue, bit: 1 << rank, rowids: found[i] ?? [] }))
-      .filter(({ rowids }) => rowids.length > 0);
+      .map(({ exact, loose, ...clue }, rank) => ({
+        ...clue,
+        bit: 1 << rank,
+        rowids: exact.found[i] ?? [],
+        relatedRowids: loose.found[i] ?? [],
+      }))
+      .filter(({ rowids, relatedRowids }) => rowids.length + relatedRowids.length > 0);
   return Object.fromEntries(indexes.map((index, i) => [index.kind, gather(index, foundIn(i), depth)]));
 }
 
@@ -90,19 +123,29 @@ function frequency(rowids: number[], depth: number, last: number): number {
 function gather(index: Postings, clues: Found[], depth: number): Candidate[] {
   const entries = new Map<number, Held>();
   const note = (rowids: number[], shown: Found[], twice: boolean): void => {
-    const bits = bitsOf(shown);
+    const related = bitsOf(shown.filter(({ widened }) => widened));
+    const bits = bitsOf(shown) & ~related;
     for (const rowid of rowids) {
-      const held = entries.get(rowid) ?? { once: 0, twice: 0 };
+      const held = entries.get(rowid) ?? { once: 0, twice: 0, related: 0 };
       held.once |= bits;
+      held.related |= related;
       if (twice) held.twice |= bits;
       entries.set(rowid, held);
     }
   };
-  for (const clue of clues) note(clue.rowids, [clue], false);
-  const further = [...repeatProbes(clues), ...deeperProbes(clues, depth, [...entries.values()])];
+  for (const clue of clues) {
+    note(clue.rowids, [clue], false);
+    note(clue.relatedRowids, [widen(clue)], false);
+  }
+  const broadest = clues.map((clue) => (clue.relatedRowids.length >= depth ? widen(clue) : clue));
+  const further = [...repeatProbes(clues), ...deeperProbes(broadest, depth, [...entries.values()])];
   const found = index.newest(further, depth);
   for (const [n, { shows, twice = false }] of further.entries()) note(found[n] ?? [], shows, twice);
   return Array.from(entries, ([rowid, held]) => candidateOf(rowid, held, clues));
+}
+
+function widen(clue: Found): Found {
+  return { ...clue, tokens: [...clue.tokens, ...clue.related], rowids: clue.relatedRowids, widened: true };
 }
 
 function repeatProbes(clues: Found[]): FurtherProbe[] {
@@ -117,7 +160,9 @@ function repeatProbes(clues: Found[]): FurtherProbe[] {
 function deeperProbes(clues: Found[], depth: number, known: Held[]): FurtherProbe[] {
   const common = clues.filter(({ rowids }) => rowids.length >= depth);
   const rare = clues.filter(({ rowids }) => rowids.length < depth);
-  const rareWords = rare.filter(({ periods }) => !periods).flatMap(({ tokens }) => tokens);
+  const rareWords = rare
+    .filter(({ periods }) => !periods)
+    .flatMap((clue) => (clue.relatedRowids.length > 0 ? widen(clue) : clue).tokens);
   const partners = [
     ...(rareWords.length > 0 ? [{ tokens: rareWords }] : []),
     ...rare.filter(({ periods }) => periods),
@@ -129,7 +174,7 @@ function deeperProbes(clues: Found[], depth: number, known: Held[]): FurtherProb
   ];
   const isScarce = (some: Found[]): boolean => {
     const bits = bitsOf(some);
-    return known.filter(({ once }) => (once & bits) === bits).length < depth / 2;
+    return known.filter(({ once, related }) => ((once | related) & bits) === bits).length < depth / 2;
   };
   return [
     ...together.filter(isScarce).map((shows) => ({ ...probeFor(shows), shows })),
@@ -141,24 +186,24 @@ function bitsOf(clues: Found[]): number {
   return clues.reduce((bits, { bit }) => bits | bit, 0);
 }
 
-function probeFor(clues: Clue[]): Probe {
+function probeFor(clues: Pick<Clue, "tokens" | "periods">[]): Probe {
   return {
     groups: clues.map(({ tokens }) => tokens),
     periods: clues.find(({ periods }) => periods)?.periods,
   };
 }
 
-function candidateOf(rowid: number, { once, twice }: Held, clues: Found[]): Candidate {
+function candidateOf(rowid: number, { once, twice, related }: Held, clues: Found[]): Candidate {
   const { voice, size } = traitsOf(rowid);
   const saturation = K1 * (1 - B + B * Math.max(1, size));
   const candidate = { key: keyOf(rowid), voice, score: 0, words: 0, dated: false };
-  for (const { bit, weight, periods } of clues) {
-    if (!(once & bit)) continue;
+  for (const { bit, weight, relatedWeight, periods } of clues) {
+    if (!((once | related) & bit)) continue;
     if (periods) candidate.dated = true;
     else {
       const count = twice & bit ? 2 : 1;
       candidate.words |= bit;
-      candidate.score += (weight * count * (K1 + 1)) / (count + saturation);
+      candidate.score += ((once & bit ? weight : relatedWeight) * count * (K1 + 1)) / (count + saturation);
     }
   }
   return candidate;

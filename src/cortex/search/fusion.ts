@@ -20,9 +20,9 @@ export function fuse(question: Question, byWords: readonly Match[], nearby: read
   // Until it is embedded, an item is taken to be as near in meaning as it is in words.
   const fused = new Map(byWords.map((match) => [idOf(match), { ...match, score: match.score / bestWords }]));
   // Nothing is nearer a question than the same one asked before, which tells nothing. Only words can bring one in.
-  const related = new Set(
-    nearby.filter(({ cosine, turn }) => cosine >= RELATED && turn?.voice !== "question").map(idOf),
-  );
+  const tells = ({ turn }: Nearby): boolean =>
+    turn?.voice !== "question" && turn?.voice !== "acknowledgement";
+  const related = new Set(nearby.filter((item) => item.cosine >= RELATED && tells(item)).map(idOf));
   const meant = byMeaning(question, nearby).filter(
     (match) => related.has(idOf(match)) || fused.has(idOf(match)),
   );

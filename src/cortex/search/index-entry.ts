@@ -4,13 +4,15 @@ import { Buffer } from "node:buffer";
 import { hash } from "../hash.ts";
 import type { Period } from "./dates.ts";
 import { VOICES, type Voice } from "./voice.ts";
+import { formTokens } from "./word-forms.ts";
 import { termOf, wordsOf } from "./words.ts";
 
 export interface Indexed {
   key: number;
   text: string;
-  /** More words to find it by: a message's speaker, a memory's search terms, a passage's headings. */
-  labels: readonly string[];
+  speaker?: string | null;
+  /** More words to find it by, such as a memory's search terms or a passage's headings. */
+  labels?: readonly string[];
   voice: Voice;
   at: number;
   /** A memory's or a message's scope, or whatever else an index is divided by. */
@@ -40,8 +42,8 @@ export function traitsOf(rowid: number): { voice: Voice; size: number } {
   return { voice: VOICES[Math.floor((rowid % ROWIDS_PER_KEY) / SIZES)] ?? "reply", size: rowid % SIZES };
 }
 
-/** A text's terms, a second token for each that it repeats, its labels' terms and its week. */
-export function tokensOf({ text, labels, at }: Indexed): Set<string> {
+/** The terms of a text, its speaker and its labels, their other forms, a second token for each repeated term, and its week. */
+export function tokensOf({ text, speaker, labels = [], at }: Indexed): Set<string> {
   const tokens = new Set([ANY_ENTRY, weekToken(Math.floor(at / WEEK))]);
   const countsRepeats = sizeOf(text) >= REPEATS_FROM_SIZE;
   const terms = new Map<string, string>();
@@ -50,7 +52,8 @@ export function tokensOf({ text, labels, at }: Indexed): Set<string> {
     terms.set(word, term);
     tokens.add(countsRepeats && tokens.has(term) ? repeated(term) : term);
   }
-  for (const word of labels.flatMap(wordsOf)) tokens.add(termOf(word));
+  for (const word of [speaker ?? "", ...labels].flatMap(wordsOf)) tokens.add(termOf(word));
+  for (const token of [text, ...labels].flatMap(formTokens)) tokens.add(token);
   return tokens;
 }
 

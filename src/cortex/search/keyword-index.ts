@@ -1,6 +1,7 @@
-import type { Database } from "../database.ts";
+import { gt } from "drizzle-orm";
+import { type Database, paged } from "../database.ts";
 import type { Message } from "../messages.ts";
-import type { heads } from "../tables.ts";
+import { heads } from "../tables.ts";
 import { ANY_ENTRY, type Indexed, ROWIDS_PER_KEY, rowidOf, suffixOf, tokensOf } from "./index-entry.ts";
 import { voiceOf } from "./voice.ts";
 
@@ -25,6 +26,23 @@ export function memoryEntry({ key, text, at, scope, version }: typeof heads.$inf
   return { key, text, at, scope, labels: version.terms ?? [], voice: "statement" };
 }
 
+export function memoryEntries(db: Database, after: number): Generator<Indexed> {
+  return paged<Indexed>((last, limit) =>
+    db
+      .select()
+      .from(heads)
+      .where(gt(heads.key, last?.key ?? after))
+      .orderBy(heads.key)
+      .limit(limit)
+      .all()
+      .map(memoryEntry),
+  );
+}
+
+export function messageEntry(message: Message): Indexed {
+  return { ...message, key: message.seq, voice: voiceOf(message) };
+}
+
 export function indexMemory(db: Database, memory: typeof heads.$inferSelect): void {
   addEntry(db, INDEXES.memory, memoryEntry(memory));
 }
@@ -44,15 +62,7 @@ export function mergeMemoryIndex(db: Database): void {
 
 /** A search looks into every segment, and each turn adds one, so this index merges as soon as it has four of a size. */
 export function indexMessages(db: Database, messages: readonly Message[]): void {
-  for (const message of messages) {
-    const { seq: key, speaker } = message;
-    addEntry(db, INDEXES.message, {
-      ...message,
-      key,
-      labels: speaker ? [speaker] : [],
-      voice: voiceOf(message),
-    });
-  }
+  for (const message of messages) addEntry(db, INDEXES.message, messageEntry(message));
 }
 
 /** Those that recall cannot find, such as a client's copy of a conversation. */
@@ -83,6 +93,16 @@ export function addEntry(db: Database, index: string, entry: Indexed): void {
   if (occupied.get(db)?.has(index + entry.scope)) occupied.get(db)?.set(index + entry.scope, true);
   const tokens = [...tokensOf(entry)].join(`${suffix} `) + suffix;
   db.$client.sql.exec(`INSERT INTO ${index} (rowid, tokens) VALUES (?, ?)`, rowidOf(entry), tokens);
+}
+
+/** Of one key, or else of any. */
+export function hasEntry(db: Database, index: string, key?: number): boolean {
+  const range =
+    key === undefined ? [0, Number.MAX_SAFE_INTEGER] : [key * ROWIDS_PER_KEY, (key + 1) * ROWIDS_PER_KEY];
+  return (
+    db.$client.sql.exec(`SELECT 1 FROM ${index}_docsize WHERE id >= ? AND id < ? LIMIT 1`, ...range).toArray()
+      .length > 0
+  );
 }
 
 /** By key alone, so that a text is removed whole even if it would be cut into other words today. */

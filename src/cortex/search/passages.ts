@@ -2,6 +2,7 @@ import { and, inArray, type SQL, sql } from "drizzle-orm";
 import { type Database, given, givenList, prepared } from "../database.ts";
 import { MESSAGE_IN_VIEW, type View, viewValues } from "../scope.ts";
 import { messages } from "../tables.ts";
+import { acknowledgementIn } from "./acknowledgement.ts";
 import type { Query } from "./match.ts";
 import type { Passage, Turn } from "./ranking.ts";
 import { voiceOf } from "./voice.ts";
@@ -10,6 +11,7 @@ import { voiceOf } from "./voice.ts";
 const WITHOUT_NEIGHBOURS = 15;
 /** Only of a short turn does ranking need the words. */
 const SHORT_BYTES = 600;
+const STOCK_REPLY = { bytes: 40, times: 3 };
 
 type Place = [key: number, before: number[], after: number[]];
 type Row = [
@@ -73,11 +75,31 @@ export function readPassages(
   const places = [...first, ...more.map((key): Place => [key, [], []])];
   const rows = read<Row>(turnsAt, { keys: JSON.stringify(places.flat(2)) });
   const turns = new Map(rows.map((row) => [row[0], turnOf(row)]));
+  reviseVoices(turns, rows, first);
   const at = (key: number): Turn | undefined => turns.get(key);
   return places.flatMap(([key, before, after]) => {
     const turn = at(key);
     return turn ? [{ turn, before: before.map(at), after: after.map(at) }] : [];
   });
+}
+
+/**
+ * What a short turn says depends on the one before it. The user's "Great" answers a question. A reply that is given
+ * word for word to several statements is an acknowledgement, in whatever language.
+ */
+function reviseVoices(turns: Map<number, Turn>, rows: readonly Row[], places: readonly Place[]): void {
+  const said = new Map(rows.map(([key, , role, , , , text]) => [key, { role, text }]));
+  const toStatements: Turn[] = [];
+  for (const [key, , [next = -1]] of places) {
+    const [turn, answer, words] = [turns.get(key), turns.get(next), said.get(next)];
+    if (!turn || !answer || !words) continue;
+    const isAsked = turn.asks || turn.voice === "question";
+    if (isAsked && words.role === "user" && acknowledgementIn(words) === "approval")
+      answer.voice = "statement";
+    if (!isAsked && answer.voice === "reply" && answer.bytes <= STOCK_REPLY.bytes) toStatements.push(answer);
+  }
+  for (const same of Map.groupBy(toStatements, ({ key }) => said.get(key)?.text).values())
+    if (same.length >= STOCK_REPLY.times) for (const reply of same) reply.voice = "acknowledgement";
 }
 
 function turnOf([key, conversation, role, speaker, at, bytes, text]: Row): Turn {

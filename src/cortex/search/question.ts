@@ -1,10 +1,13 @@
 import { datesIn, type Period } from "./dates.ts";
 import type { Query } from "./match.ts";
+import { type Forms, queryForms } from "./word-forms.ts";
 import { fold, keywords, tellingTerms } from "./words.ts";
 
 /** What a query asks for. */
 export interface Question {
   terms: string[];
+  /** Of some of the terms. */
+  forms: Map<string, Forms>;
   periods: Period[];
   /** It names a time and nothing else, as in "what did we talk about yesterday?". */
   onlyDates: boolean;
@@ -21,17 +24,18 @@ const ABOUT_REPLIES =
   /\b(?:did you|you(?: had| have|'ve)? (?:said|told|gave|wrote|made|[a-z]{3,}ed)|your (?:answer|advice|reply|suggestion|recommendation)s?)\b/;
 
 export function questionOf({ text, now, timeZone }: Query): Question {
-  const whole = fold(
+  const written =
     text.length > MOST_CHARACTERS
       ? `${text.slice(0, MOST_CHARACTERS / 2)} ${text.slice(-MOST_CHARACTERS / 2)}`
-      : text,
-  );
+      : text;
+  const whole = fold(written);
   const { periods, rest, spelledOut } = datesIn(whole, now, timeZone);
   const topic = periods.length > 0 ? tellingTerms(rest.replace(TALKING, " ")) : keywords(whole);
   // "15 March" may be when it was said or what was said. "Yesterday" meant another day then.
   const terms = [...new Set([...topic, ...tellingTerms(spelledOut)])];
   return {
     terms: terms.length > MOST_TERMS ? terms.toSpliced(MOST_TERMS / 2, terms.length - MOST_TERMS) : terms,
+    forms: queryForms(written),
     periods,
     onlyDates: topic.length === 0,
     aboutReplies: ABOUT_REPLIES.test(whole),

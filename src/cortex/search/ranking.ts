@@ -24,7 +24,7 @@ export interface Passage {
   after: (Turn | undefined)[];
 }
 
-const VOICE_WEIGHTS: Record<Voice, number> = { statement: 1, reply: 0.6, question: 0.3 };
+const VOICE_WEIGHTS: Record<Voice, number> = { statement: 1, reply: 0.6, question: 0.3, acknowledgement: 0 };
 export const MEMORY_WEIGHT = 1.5;
 const NAMED_SPEAKER = 2;
 const NAMED_DATE = 3;
@@ -49,6 +49,7 @@ export function byPromise(question: Question, candidates: readonly Candidate[]):
     return (asked.get(words) ?? 0) <= SAME_QUESTIONS;
   };
   return candidates
+    .filter(({ voice }) => voice !== "acknowledgement")
     .map((candidate) => {
       const { score, dated, voice } = candidate;
       return { candidate, promise: withDate(question, score, dated) * weightOf(question, voice) };

@@ -1,5 +1,7 @@
-/** Whether the user stated something, merely asked, or the assistant spoke. */
-export const VOICES = ["statement", "question", "reply"] as const;
+import { acknowledgementIn } from "./acknowledgement.ts";
+
+/** Whether the user stated something or merely asked, the assistant spoke, or either only said "Got it". */
+export const VOICES = ["statement", "question", "reply", "acknowledgement"] as const;
 export type Voice = (typeof VOICES)[number];
 
 /** A longer question nearly always tells something too. */
@@ -11,6 +13,7 @@ const OPENS_AS_QUESTION =
 const TELLS = /\b(?:remember|note|know|mention|tell you) that\b/i;
 
 export function voiceOf({ role, text }: { role: string; text: string }): Voice {
+  if (acknowledgementIn({ role, text })) return "acknowledgement";
   if (role !== "user") return "reply";
   if (text.length > LONGEST_QUESTION || SECOND_SENTENCE.test(text) || TELLS.test(text)) return "statement";
   const opens = OPENS_AS_QUESTION.test(text);

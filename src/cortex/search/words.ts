@@ -48,6 +48,11 @@ export function fold(text: string): string {
     .replace(OTHER_DIGITS, (digit) => String((digit.charCodeAt(0) - (/[०-९]/.test(digit) ? 6 : 0)) % 16));
 }
 
+/** A folded text with "ae", "oe", "ue" and "aa" as the single letters that they may stand for. */
+export function withoutDigraphs(folded: string): string {
+  return folded.replace(/([aou])e|(a)a/g, "$1$2");
+}
+
 /** Every word of a text in order, folded but not stemmed. */
 export function wordsOf(text: string): string[] {
   const folded = fold(text).replace(NEGATED, "not");
@@ -75,10 +80,12 @@ export function tellingTerms(text: string): string[] {
 export function excerpt(text: string, query: string): string {
   if (text.length <= 2 * STRETCH) return text;
   // Stemming a long reply would delay the turn. A stem is the start of its word, but for a last e or i.
-  const wanted = keywords(query.slice(0, QUERY_SCANNED)).map((term) => term.replace(/(?<=...)[ei]$/, ""));
+  const wanted = keywords(query.slice(0, QUERY_SCANNED)).map((term) =>
+    withoutDigraphs(term.replace(/(?<=...)[ei]$/, "")),
+  );
   let best = { start: 0, count: 0 };
   for (const { 0: stretch, index } of text.slice(0, SCANNED).matchAll(STRETCHES)) {
-    const folded = fold(stretch);
+    const folded = withoutDigraphs(fold(stretch));
     const count = wanted.filter((start) => folded.includes(start)).length;
     if (count > best.count) best = { start: index, count };
     if (count === wanted.length) break;

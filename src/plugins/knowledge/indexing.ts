@@ -1,10 +1,11 @@
 // The index is brought into line with the files and the configuration by comparing them, so any slice can be the last.
-import { eq } from "drizzle-orm";
+import { eq, gt } from "drizzle-orm";
 import type { Actor } from "../../actor/actor.ts";
 import type { Job } from "../../actor/agenda.ts";
 import type { Forgetter } from "../../actor/forget.ts";
 import { type StoredFile, textOf } from "../../actor/workspace/store.ts";
-import type { Database } from "../../cortex/database.ts";
+import { type Database, paged } from "../../cortex/database.ts";
+import type { Indexed } from "../../cortex/search/index-entry.ts";
 import { addEntry, removeEntry, scrubIndex } from "../../cortex/search/keyword-index.ts";
 import { basesOf, filesOf, INDEXING, planIndexing } from "./bases.ts";
 import { passagesOf } from "./passages.ts";
@@ -13,6 +14,7 @@ import { documents, passages } from "./tables.ts";
 export const INDEX = "knowledge_index";
 
 type Document = typeof documents.$inferSelect;
+type StoredPassage = typeof passages.$inferSelect;
 
 /** A file that belongs in a base. */
 export interface Member {
@@ -82,6 +84,39 @@ export const indexForgetter: Forgetter = {
   },
 };
 
+export const knowledgeIndex = { index: INDEX, entriesAfter: passageEntries };
+
+/** Those of the passages after a key, but for the ones whose file has left its base. */
+function passageEntries(actor: Actor, after: number): Iterable<Indexed> {
+  const members = new Map(survey(actor).members.map((member) => [member.document?.key, member]));
+  return paged<StoredPassage>((last, limit) =>
+    actor.db
+      .select()
+      .from(passages)
+      .where(gt(passages.key, last?.key ?? after))
+      .orderBy(passages.key)
+      .limit(limit)
+      .all(),
+  ).flatMap((passage) => {
+    const member = members.get(passage.document);
+    return member ? [passageEntry(member, passage)] : [];
+  });
+}
+
+function passageEntry(
+  { base, file }: Omit<Member, "document">,
+  { key, text, heading }: Omit<StoredPassage, "document">,
+): Indexed {
+  return {
+    key,
+    text,
+    labels: [file.path.replace(/\.\w+$/, ""), heading],
+    voice: "statement",
+    at: 0,
+    scope: base,
+  };
+}
+
 function index(db: Database, { base, file, document }: Member, room: number): number {
   const { key, passages: before } =
     document ??
@@ -93,14 +128,7 @@ function index(db: Database, { base, file, document }: Member, room: number): nu
       .values({ ...passage, document: key })
       .returning({ key: passages.key })
       .get();
-    addEntry(db, INDEX, {
-      key: stored.key,
-      text: passage.text,
-      labels: [file.path.replace(/\.\w+$/, ""), passage.heading],
-      voice: "statement",
-      at: 0,
-      scope: base,
-    });
+    addEntry(db, INDEX, passageEntry({ base, file }, { ...passage, key: stored.key }));
   }
   db.update(documents)
     .set({ passages: before + next.length, done: next.length < room })

@@ -5,6 +5,7 @@ import type { StoredFile } from "../../actor/workspace/store.ts";
 import { candidatesFor } from "../../cortex/search/candidates.ts";
 import { postingsIn } from "../../cortex/search/postings.ts";
 import { byPromise } from "../../cortex/search/ranking.ts";
+import { queryForms } from "../../cortex/search/word-forms.ts";
 import { keywords } from "../../cortex/search/words.ts";
 import type { Base } from "./bases.ts";
 import { INDEX, indexSome, isPending, survey } from "./indexing.ts";
@@ -41,6 +42,7 @@ export function searchBases(actor: Actor, bases: readonly Base[], query: string,
   // A date in a query is words to find: when a file was stored says nothing about what it holds.
   const question = {
     terms: keywords(query).slice(0, MOST_TERMS),
+    forms: queryForms(query),
     periods: [],
     onlyDates: false,
     aboutReplies: false,
