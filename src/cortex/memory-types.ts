@@ -89,9 +89,11 @@ export type Head = z.infer<typeof Head>;
 /** What a version says about its data. */
 export const Claim = z.strictObject({ confidence: Share, validFrom: Moment, validUntil: Moment }).partial();
 
+const MAX_TERMS = 40;
+
 export const Terms = z
   .array(z.string().trim().min(1).max(100))
-  .max(40)
+  .max(MAX_TERMS)
   .describe("More words to find it by, such as its subject in other languages. No model is shown them");
 
 export const AUTHORS = ["user", "agent", "write-back", "consolidation"] as const;

@@ -48,3 +48,13 @@ test.each([
   expect(large.read).toBeLessThanOrEqual(small.read * 1.1);
   expect(large.read).toBeLessThan(5000);
 });
+
+test.each([{}, { name: "filler" }, { id: "said_300" }, { day: "past 2 days" }])(
+  "conversation_read of %j reads no more rows as history grows",
+  async (input) => {
+    const message = `use conversation_read ${JSON.stringify(input)}`;
+    const [small, large] = await Promise.all([600, 2400].map((history) => rowsOfTurn(message, history)));
+    expect(model.requests(message).at(-1).results[0]).toContain("(said_1)");
+    expect(large.read).toBeLessThanOrEqual(small.read * 1.1);
+  },
+);

@@ -140,6 +140,13 @@ inAccount("nothing out of view is found, as a match or as a neighbour", ({ db, s
   expect(memories(OWNER)).toEqual(["[granted picnic]", "[other picnic]", "[room picnic]"]);
 });
 
+inAccount("a memory granted to a room is found there by its search terms", ({ db, find }) => {
+  const data = { type: "fact", statement: "Das Picknick ist am See" };
+  const granted = [createMemory(db, OWNER, { data, author: "user", terms: ["lake"] })];
+  expect(find("lake", { view: ROOM })).toEqual([]);
+  expect(find("lake", { view: { ...ROOM, granted } })).toEqual(["[Das Picknick ist am See]"]);
+});
+
 inAccount("what the prompt holds already is left out, and crowds out nothing", ({ say, find }) => {
   say("an old note on tea", { conversation: 1 });
   const [from] = Array.from({ length: 100 }, () => say("green tea", { conversation: 1 }));

@@ -72,6 +72,16 @@ const CAFE = chat("cafe", "Harbour Café", [
   "Shorter",
 ]);
 
+test("the tool is described in few words, with each argument optional", async () => {
+  await (await dormouse.newUser()).ask("Which tools?");
+  const { function: tool } = model
+    .requests("Which tools?")[0]
+    .tools.find((each) => each.function.name === "conversation_read");
+  expect(Object.keys(tool.parameters.properties)).toEqual(["name", "id", "day", "cursor"]);
+  expect(tool.parameters.required ?? []).toEqual([]);
+  expect(JSON.stringify(tool).length).toBeLessThan(400);
+});
+
 describe("a message", () => {
   test("that the prompt cites opens in full, with those around it", async () => {
     const user = await userWith(CAFE);
@@ -91,6 +101,7 @@ describe("a message", () => {
     const user = await userWith(CAFE);
     for (const id of ["said_6", "(said_6)", "6", 6, "cafe-5"])
       expect(await read(user, { id, name: null, day: "" })).toContain(PROPOSAL);
+    expect(await read(user, { message_id: "said_6" })).toContain(PROPOSAL);
     expect(await read(user, { name: "said_6" })).toContain(PROPOSAL);
     expect(await read(user, { id: "said_6" }, "memory_read")).toContain(PROPOSAL);
     expect(await read(user, { id: "said_999" })).toContain('there is no message "said_999"');

@@ -33,11 +33,26 @@ const Argument = z.preprocess(
   z.string().optional(),
 );
 
+/** An argument under another name would be dropped, and the model would get a list that it did not ask for. */
+const ALIASES = new Map(
+  Object.entries({
+    title: "name",
+    conversation: "name",
+    message: "id",
+    message_id: "id",
+    date: "day",
+    offset: "cursor",
+  }),
+);
+
 export const conversationRead = tool({
   name: TOOL_NAME,
   description:
     "Read past conversations in full: by name or title, by message id (said_12), or by day (YYYY-MM-DD). With none of these, list them.",
-  parameters: z.object({ name: Argument, id: Argument, day: Argument, cursor: Argument }),
+  parameters: z.preprocess(
+    renameAliases,
+    z.object({ name: Argument, id: Argument, day: Argument, cursor: Argument }),
+  ),
   effect: "read",
   surface: "search",
   shared: true,
@@ -63,6 +78,12 @@ export const conversationRead = tool({
 });
 
 export const conversations: Plugin = { tools: [conversationRead] };
+
+function renameAliases(input: unknown): unknown {
+  return Object.fromEntries(
+    Object.entries(input ?? {}).map(([key, value]) => [ALIASES.get(key) ?? key, value]),
+  );
+}
 
 function openMessage(
   reader: Reader,
