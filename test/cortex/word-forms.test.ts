@@ -90,6 +90,7 @@ test.each([
   "Thanks, Tuesday",
   "Roger",
   "I need help",
+  "The update is done",
   "🍕",
   "好的，星期二",
 ])("the user's %s says something", (text) =>

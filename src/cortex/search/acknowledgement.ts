@@ -28,9 +28,10 @@ const APPROVALS = `great|good|fine|perfect|nice|cool|awesome|excellent|wonderful
 |хорошо|отлично|好`;
 
 /** These may stand beside a receipt. */
-const PADDING = `i|i'll|i've|i'm|will|have|it|it's|that|that's|this|you|for|a|the|of|to|and|so|very|much|lot|many|all|is|now
-|again|then|duly|made|make|keep|bear|letting|telling|me|know|sharing|update|info|information|help|if|need|anything|else
-|can|there|with|future|just|really|ich|mir|das|es|habe?|ist|werde|vielen|schön|sehr|dir|für|die|ik|heb|het|dat|zal|je|wel
+const PADDING = `i|i'll|i've|i'm|will|have|it|it's|that|that's|this|you|a lot|and|so|very|much|many|all|is|now|again|then
+|duly|made|make|keep|bear|just|really|for (?:that|sharing|letting me know|telling me)|for (?:the|your) (?:update|info|information|help)
+|for (?:the future|later|next time)|if (?:you need|there's|there is) (?:anything|help)(?: else)?|(?:is there )?anything else
+|(?:i can|can i) help(?: you)?(?: with)?|ich|mir|das|es|habe?|ist|werde|vielen|schön|sehr|dir|für die info|ik|heb|het|dat|zal|je|wel
 |c'est|le|j'ai|beaucoup|très|lo|he|tendré|muchas|muy|muito|mille|ho|så|mycket|mange|tusen|paljon|bardzo|çok|ederim
 |я|это|большое|جزيلا|बहुत|はい|네`;
 
@@ -64,7 +65,7 @@ function classify(text: string): Kind | undefined {
   return withoutReceipts === folded || /^\W*ok(?:ay)?\W*$/.test(folded) ? "approval" : "receipt";
 }
 
-/** The longest first, so that "is goed" is not taken for "is". */
+/** The longest first, so that "is goed" is not taken for "is". Groups in a list must not be nested. */
 function alternatives(list: string): string {
   const phrases = fold(list)
     .replaceAll("\n", "")

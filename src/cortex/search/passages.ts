@@ -96,7 +96,8 @@ function reviseVoices(turns: Map<number, Turn>, rows: readonly Row[], places: re
     const isAsked = turn.asks || turn.voice === "question";
     if (isAsked && words.role === "user" && acknowledgementIn(words) === "approval")
       answer.voice = "statement";
-    if (!isAsked && answer.voice === "reply" && answer.bytes <= STOCK_REPLY.bytes) toStatements.push(answer);
+    const isToStatement = !isAsked && turn.voice === "statement" && answer.voice === "reply";
+    if (isToStatement && answer.bytes <= STOCK_REPLY.bytes) toStatements.push(answer);
   }
   for (const same of Map.groupBy(toStatements, ({ key }) => said.get(key)?.text).values())
     if (same.length >= STOCK_REPLY.times) for (const reply of same) reply.voice = "acknowledgement";
