@@ -97,6 +97,10 @@ describe("a message", () => {
     expect(await read(user, linkIn(text, "Earlier"))).toMatch(/Hello\n.*Hi\n.*Morning$/);
   });
 
+  test("of the user's comes with its whole answer", async () => {
+    expect(await read(await userWith(CAFE), { id: "said_5" })).toContain(`you: ${PROPOSAL}\n`);
+  });
+
   test("opens by whatever a model calls it, and through memory_read", async () => {
     const user = await userWith(CAFE);
     for (const id of ["said_6", "(said_6)", "6", 6, "cafe-5"])

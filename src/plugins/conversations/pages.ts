@@ -25,6 +25,8 @@ const MIN_PIECE_TOKENS = 20;
 const MAX_LISTED = 30;
 const NEIGHBOURS = 2;
 const NEIGHBOUR_TOKENS = 150;
+/** Recall often cites a request when it is the answer that is wanted. */
+const ANSWER_TOKENS = 1000;
 
 export function listPage(
   reader: Reader,
@@ -100,7 +102,8 @@ export function messagePage(reader: Reader, message: Message, offset: number, to
     const found: [Message, string][] = [];
     if (!withContext) return found;
     for (const other of readableFrom(reader, message.conversation, side, message.seq).take(NEIGHBOURS)) {
-      const text = entryFor(reader, other, NEIGHBOUR_TOKENS);
+      const isAnswer = side === "after" && found.length === 0 && message.role === "user";
+      const text = entryFor(reader, other, isAnswer ? Math.min(ANSWER_TOKENS, room - 1) : NEIGHBOUR_TOKENS);
       if (estimateTokens(text) >= room) break;
       room -= estimateTokens(text) + 1;
       found.push([other, text]);
