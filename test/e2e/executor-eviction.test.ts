@@ -56,7 +56,7 @@ test("from chat to completion, killed at every node, no side effect runs twice",
 
   // The request, and a clarifying question that is answered in plain words.
   await user.ask(script.prose);
-  expect(script.asked("chat")[0].tools.map((tool) => tool.function.name)).toContain("core_execute");
+  expect(JSON.stringify(script.asked("chat")[0].tools)).toContain("core_execute");
   await expect.poll(async () => (await user.posted())?.text).toContain("Who should get it?");
   const { job: id } = await user.posted();
   dormouse.model.on("To Ada, please", ({ results, prompt }) =>

@@ -60,6 +60,7 @@ test("mailing someone and moving a meeting gets a plan in three calls, which run
   const [{ id }] = (await user.ok("GET", "/api/plans")).plans;
   await user.until(id, "proposed");
   expect(done).toEqual([]);
+  expect(JSON.stringify(script.asked("chat")[0].tools)).toMatch(/core_execute.{0,60}approve/);
 
   expect(["skill", "verb", "frame", "plan"].map((kind) => script.asked(kind).length)).toEqual([1, 0, 1, 1]);
   expect(script.asked("skill")[0].prompt).toContain("office__send_email: Send an email.");

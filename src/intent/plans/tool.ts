@@ -19,6 +19,7 @@ export const coreExecute = tool({
     plan: z.string().optional().describe("Id of one that they answer or correct"),
   }),
   effect: "write",
+  onDemand: "a plan of actions that the user approves first",
   async run(context, { request: text, skill, plan: id }) {
     const { actor, agent, conversation, run } = context;
     const { setup } = conversation;
