@@ -38,7 +38,7 @@ const importTurns = (user, texts) =>
           id: `${n}`,
           role: n % 2 ? "assistant" : "user",
           text,
-          at: "2026-01-01T00:00:00Z",
+          at: new Date().toISOString(),
         })),
       },
     ],
@@ -105,7 +105,7 @@ describe("compaction", () => {
     const pieces = accepted.length;
     await user.ask("What is the gate code?");
     expect(accepted).toHaveLength(pieces);
-    expect(model.requests("gate code?")[0].prompt).toMatch(/7291.*HISTORY NOTES/);
+    expect(model.requests("gate code?")[0].prompt).toMatch(/HISTORY NOTES.*7291/);
     expect(await user.transcript()).toHaveLength(28);
 
     await user.ok("POST", "/api/forget", { text: "7291" });

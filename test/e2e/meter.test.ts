@@ -74,7 +74,7 @@ test("cheap turns wait for each other's reservations instead of being refused", 
 
 test("background work is metered, and a provider that reports nothing is estimated", async () => {
   const user = await dormouse.newUser();
-  await user.ask("unreported");
+  await user.ask("My usage goes unreported");
   await expect
     .poll(async () =>
       (await user.ok("GET", "/api/usage")).usage
