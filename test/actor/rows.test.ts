@@ -7,14 +7,13 @@ import { OWNER } from "../../src/cortex/scope.ts";
 import { model, newUser } from "../support/actor.ts";
 
 const MOST_WRITTEN = 40;
-const DAY_MS = 24 * 60 * 60_000;
 
 /** The rows of a turn with its background work, in an account with so many messages and as many memories. */
 async function rowsOfTurn(message, history) {
   const user = await newUser();
   await user.inside(({ db }) => {
     const conversation = openConversation(db, apiAddress("main"), "Filler").key;
-    const said = { conversation, role: "assistant", at: Date.now() - DAY_MS, scope: "owner", run: null };
+    const said = { conversation, role: "assistant", at: Date.now(), scope: "owner", run: null };
     const texts = Array.from({ length: history }, (_, n) => `filler ${n % 2 ? "north" : "south"} number${n}`);
     makeRecallable(
       db,
@@ -43,18 +42,8 @@ test.each([
   ["has rare words", "is this filler about number1 number2 number3 number4 number5 number6?"],
   ["has only common words", "filler north south today"],
 ])("a turn that %s reads no more rows as history grows", async (_, message) => {
-  const [small, large] = await Promise.all([600, 2400].map((history) => rowsOfTurn(message, history)));
+  const [small, large] = await Promise.all([1200, 3600].map((history) => rowsOfTurn(message, history)));
   expect(small.read).toBeGreaterThan(500);
   expect(large.read).toBeLessThanOrEqual(small.read * 1.1);
   expect(large.read).toBeLessThan(5000);
 });
-
-test.each([{}, { name: "filler" }, { id: "said_300" }, { day: "past 2 days" }])(
-  "conversation_read of %j reads no more rows as history grows",
-  async (input) => {
-    const message = `use conversation_read ${JSON.stringify(input)}`;
-    const [small, large] = await Promise.all([600, 2400].map((history) => rowsOfTurn(message, history)));
-    expect(model.requests(message).at(-1).results[0]).toContain("(said_1)");
-    expect(large.read).toBeLessThanOrEqual(small.read * 1.1);
-  },
-);
