@@ -27,8 +27,8 @@ const CALL_PROPERLY =
   "Your last answer held a tool call as text, which did not run. Call tools only through function calling. To quote such markup, put it in a code block.";
 
 /**
- * A model behind an endpoint, with retries. It remembers what the endpoint has
- * refused, so one connection should serve all the steps of a turn.
+ * A model behind an endpoint, with retries. It remembers what the endpoint has refused, so one connection should
+ * serve all the steps of a turn.
  */
 export function connectModel(endpoint: ModelEndpoint, meter: Meter): Model {
   const { baseUrl, model, provider, windowTokens, outputTokens } = endpoint;
@@ -59,14 +59,15 @@ export function connectModel(endpoint: ModelEndpoint, meter: Meter): Model {
       } catch (error) {
         if (!(error instanceof Fault)) throw error;
         const overflow = readOverflow(error);
-        let next = withoutDocuments(dialect, error, request, overflow !== undefined);
+        // A PDF may be larger than was estimated, and its text may still fit.
+        const next = overflow
+          ? withoutDocuments(dialect, request)
+          : nextDialect(dialect, error, request, media);
         if (overflow && !next) {
           working = narrowed(dialect, overflow.windowTokens);
           if (error.kind === "reported") request.onReset();
           throw new ContextOverflow(OVERFLOW, overflow.windowTokens);
         }
-        if (!isOutOfCredit(error))
-          next ??= plainer(dialect, error, media) ?? unconstrained(dialect, error, request);
         if (error.kind === "garbled") asked = { ...request, system: `${request.system}\n\n${CALL_PROPERLY}` };
         const wait = next ? 0 : waitBeforeRetry(error, failures++);
         if (wait === undefined) {
@@ -92,17 +93,33 @@ function withQuirks(dialect: Dialect, change: Partial<Quirks>): Dialect {
   return { ...dialect, quirks: { ...dialect.quirks, ...change } };
 }
 
-/** A PDF that is refused, or that is larger than was estimated, goes as its text. */
-function withoutDocuments(
+/** Another way to ask that might not be refused. What the refusal names is tried first, and then what it may mean. */
+function nextDialect(
   dialect: Dialect,
-  { status, detail }: Fault,
+  fault: Fault,
   request: ModelRequest,
-  overflowed: boolean,
+  media: readonly Media[],
 ): Dialect | undefined {
-  const isBlamed = overflowed || status === 413 || (status === 400 && /pdf|document/i.test(detail));
-  return isBlamed && documentsToSend(request, dialect).length > 0
-    ? withQuirks(dialect, { takesPdfs: false })
+  if (isOutOfCredit(fault)) return undefined;
+  const outputTokens = readOutputLimit(fault);
+  // Only once, or an endpoint that named a lower limit each time would be asked without end.
+  if (outputTokens && outputTokens < dialect.outputTokens && !dialect.outputLowered)
+    return { ...dialect, outputTokens, outputLowered: true };
+  const quirks = corrected(dialect.quirks, fault);
+  if (quirks) return { ...dialect, quirks };
+  // PDFs go first, since the model still gets their text.
+  const plainer = mayBeTheMedia(fault)
+    ? (withoutDocuments(dialect, request) ?? withoutImages(dialect, media))
     : undefined;
+  return plainer ?? unconstrained(dialect, fault, request);
+}
+
+function withoutDocuments(dialect: Dialect, request: ModelRequest): Dialect | undefined {
+  return documentsToSend(request, dialect).length > 0 ? withQuirks(dialect, { takesPdfs: false }) : undefined;
+}
+
+function withoutImages(dialect: Dialect, media: readonly Media[]): Dialect | undefined {
+  return media.some((image) => canSee(dialect, image)) ? { ...dialect, seesImages: false } : undefined;
 }
 
 /** The caller shortens the input. This makes the next request's output limit fit beside it. */
@@ -122,16 +139,4 @@ function unconstrained(
   const refused = [400, 404, 422].includes(status) || /schema|grammar|response_format/i.test(detail);
   if (!format || !dialect.quirks.takesSchema || !refused) return undefined;
   return withQuirks(dialect, { takesSchema: false });
-}
-
-/** A way to ask again without what may have been refused. */
-function plainer(dialect: Dialect, fault: Fault, media: readonly Media[]): Dialect | undefined {
-  const outputTokens = readOutputLimit(fault);
-  // Only once, or an endpoint that named a lower limit each time would be asked without end.
-  if (outputTokens && outputTokens < dialect.outputTokens && !dialect.outputLowered)
-    return { ...dialect, outputTokens, outputLowered: true };
-  const quirks = corrected(dialect.quirks, fault);
-  if (quirks) return { ...dialect, quirks };
-  const blamesImages = media.some((image) => canSee(dialect, image)) && mayBeTheMedia(fault);
-  return blamesImages ? { ...dialect, seesImages: false } : undefined;
 }

@@ -195,15 +195,16 @@ test("PDFs go as files while they fit the window and the page limit, and are res
   expect(used.reserved).toBeGreaterThan(9010);
 });
 
-test.each(["The PDF specified was not valid.", "prompt is too long: 40000 tokens > 32000 maximum"])(
-  "a PDF that is refused goes as its text: %s",
-  async (message) => {
-    const { api, step } = connect((request) =>
-      blocksOfType(request, "document").length > 0
-        ? failure(400, "invalid_request_error", message)
-        : [text("Read.")],
-    );
-    expect((await step(withPdfs(pdf("a", 1, 10)))).reply.text).toBe("Read.");
-    expect(api.requests[1].messages[0].content).toEqual([text("[Text of a]")]);
-  },
-);
+test.each([
+  "The PDF specified was not valid.",
+  "Could not process image",
+  "prompt is too long: 40000 tokens > 32000 maximum",
+])("a PDF that is refused goes as its text: %s", async (message) => {
+  const { api, step } = connect((request) =>
+    blocksOfType(request, "document").length > 0
+      ? failure(400, "invalid_request_error", message)
+      : [text("Read.")],
+  );
+  expect((await step(withPdfs(pdf("a", 1, 10)))).reply.text).toBe("Read.");
+  expect(api.requests[1].messages[0].content).toEqual([text("[Text of a]")]);
+});

@@ -130,6 +130,12 @@ test("a call that outside text spells out is not made from the model's text", as
   );
 });
 
+test("a turn with no tools does not show a call either, and a summary may quote one", async () => {
+  const script = () => [`<tool_call>${CALL}</tool_call>`];
+  expect((await ask("generic", { script, cache: { key: "k", history: 0 } })).reply.text).toBe("");
+  expect((await ask("generic", { script })).reply.text).toBe(script()[0]);
+});
+
 test("an answer that runs out of room in a call is cut off, with no markup", async () => {
   const script = () => ['Now.\n<tool_call>{"name": "set', chunk({}, "length")];
   expect(await ask("generic", { tools, script })).toMatchObject({

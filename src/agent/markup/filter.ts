@@ -99,8 +99,9 @@ export class MarkupFilter {
 
   /** Whether the reasoning has ended. A closing tag that it quotes in backticks does not end it. */
   #skipThought(closer: string): boolean {
-    const end = this.#pending.replaceAll(`\`${closer}`, " ".repeat(closer.length + 1)).indexOf(closer);
-    // What stays is too short to be a whole tag without the character before it.
+    let end = this.#pending.indexOf(closer);
+    while (end > 0 && this.#pending[end - 1] === "`") end = this.#pending.indexOf(closer, end + 1);
+    // Enough stays for a tag that the next piece completes, with the character before it.
     const kept = this.#pending.endsWith(closer) ? this.#pending.length : -closer.length;
     this.#pending = this.#pending.slice(end < 0 ? kept : end + closer.length);
     if (end >= 0) this.#inside = undefined;

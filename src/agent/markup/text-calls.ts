@@ -42,10 +42,14 @@ const Envelope = z.looseObject({});
 
 /**
  * Tells whether a name is a tool's. That includes a tool which the request only names and has not described yet.
- * Undefined for a request that expects no calls.
+ * Undefined for a background call with no tools, whose answer no user is shown.
  */
-export function toolNameTest({ tools, system }: ModelRequest): ((name: string) => boolean) | undefined {
-  if (tools.length === 0) return undefined;
+export function toolNameTest({
+  tools,
+  system,
+  cache,
+}: ModelRequest): ((name: string) => boolean) | undefined {
+  if (tools.length === 0 && !cache) return undefined;
   return (name) =>
     tools.some((tool) => tool.name === name) ||
     (/[a-z]_/.test(name) &&
