@@ -28,9 +28,9 @@ const REQUESTS = [
 
 const MARK = /,"(cache_control|prompt_cache_breakpoint)":\{[^}]*\}/g;
 
-function markedIn({ results: _copies, ...request }) {
+function markedIn({ system, input, messages }) {
   const marked = [];
-  JSON.stringify(request, (_key, part) => {
+  JSON.stringify([system, input, messages], (_key, part) => {
     if (part?.cache_control || part?.prompt_cache_breakpoint) marked.push(part.text ?? part.content);
     return part;
   });

@@ -1,3 +1,6 @@
+/** Longer runs of backticks count as this long, which keeps the work for each character constant. */
+const MAX_RUN = 20;
+
 /** Follows Markdown as it streams, to tell whether the next character stands in code. */
 export class CodeTracker {
   /** The backticks or tildes that opened the present block. */
@@ -30,7 +33,7 @@ export class CodeTracker {
       } else {
         if (character === "`" || character === "~") {
           if (!this.#run) this.#runBeginsLine = this.atLineStart;
-          this.#run += character;
+          if (this.#run.length < MAX_RUN) this.#run += character;
         }
         this.#inIndentedBlock = this.#isIndented;
         this.#indent = undefined;
