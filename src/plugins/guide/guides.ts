@@ -22,6 +22,7 @@ import mcp from "../../../docs/mcp.md";
 import mcpServer from "../../../docs/mcp-server.md";
 import memory from "../../../docs/memory.md";
 import models from "../../../docs/models.md";
+import openai from "../../../docs/openai.md";
 import overview from "../../../docs/overview.md";
 import plans from "../../../docs/plans.md";
 import recall from "../../../docs/recall.md";
@@ -30,6 +31,7 @@ import schedules from "../../../docs/schedules.md";
 import sharedRooms from "../../../docs/shared-rooms.md";
 import telegram from "../../../docs/telegram.md";
 import threadExports from "../../../docs/thread-exports.md";
+import usage from "../../../docs/usage.md";
 import voice from "../../../docs/voice.md";
 import web from "../../../docs/web.md";
 import webApp from "../../../docs/web-app.md";
@@ -63,6 +65,7 @@ export const GUIDES: ReadonlyMap<string, string> = new Map(
     "mcp-server": mcpServer,
     memory,
     models,
+    openai,
     plans,
     recall,
     safety,
@@ -70,6 +73,7 @@ export const GUIDES: ReadonlyMap<string, string> = new Map(
     "shared-rooms": sharedRooms,
     telegram,
     "thread-exports": threadExports,
+    usage,
     voice,
     web,
     "web-app": webApp,
