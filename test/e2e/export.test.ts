@@ -107,7 +107,8 @@ describe("an export", () => {
     const schema = readdirSync("migrations/actor")
       .filter((name) => name.endsWith(".sql"))
       .map((name) => readFileSync(join("migrations/actor", name), "utf8"));
-    const tables = [...schema.join().matchAll(/CREATE TABLE `(\w+)`/g)].map(([, name]) => name);
+    // A migration rebuilds a table under a temporary name.
+    const tables = [...schema.join().matchAll(/CREATE TABLE `(?!__new_)(\w+)`/g)].map(([, name]) => name);
     const { sheets, leftOut } = JSON.parse(files["manifest.json"]);
     expect([...Object.keys(sheets), ...leftOut].sort()).toEqual(
       [...tables, "file_contents", "unindexed_messages"].sort(),

@@ -84,6 +84,10 @@ const MESSAGES = {
     system("Suggest follow-up questions to keep the conversation going."),
     user("My kayak leaks."),
   ],
+  "a long system prompt that mentions titles and JSON": [
+    system(`You can suggest a title for the chat. ${"Be kind. ".repeat(60)}Write tables as JSON.`),
+    user("My kayak leaks."),
+  ],
   "a system prompt that wants a title on each answer": [
     system("Start every answer with a title for the conversation, with no punctuation."),
     user("My kayak leaks."),

@@ -59,7 +59,7 @@ export function isClientTask({ history, question, instructions, attached, rounds
   }
 
   const system = STANDING.test(instructions.slice(0, EDGE_LENGTH)) ? "" : instructions.slice(0, EDGE_LENGTH);
-  if (asksAboutChat(system, TITLE) && (rules.json || BARE_OUTPUT.test(instructions))) return true;
+  if (asksAboutChat(system, TITLE) && (rules.json || BARE_OUTPUT.test(system))) return true;
   const quote = findQuote(question);
   if (!quote) return false;
   return [system, quote.before.slice(0, EDGE_LENGTH), quote.after.slice(-EDGE_LENGTH)].some(
