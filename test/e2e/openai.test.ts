@@ -8,7 +8,7 @@ const { model } = dormouse;
 afterAll(() => dormouse.stop());
 
 const PATIENCE = { timeout: 45_000, interval: 100 };
-const spoken = ({ messages }) => messages.slice(1).map(({ role, content }) => `${role}: ${content}`);
+const spoken = ({ talk }) => talk.map(({ role, content }) => `${role}: ${content}`);
 
 const newClient = (...args) => openaiClient(dormouse, ...args);
 
