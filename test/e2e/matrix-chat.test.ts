@@ -131,6 +131,7 @@ describe("conversations", { concurrent: true }, () => {
     await me.ask("figs in the room");
 
     const { prompt } = await asked("plums in the thread");
+    expect(prompt).toContain("This chat is on Matrix");
     expect(prompt).toContain("Echo: pears");
     expect(prompt).not.toContain("apples");
     expect((await asked("figs in the room")).talk.map(({ content }) => content)).toEqual([

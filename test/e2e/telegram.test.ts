@@ -251,6 +251,16 @@ describe.concurrent("an answer", () => {
     expect(await me.hears("Echo: where is")).toMatchObject({ message_id });
   });
 
+  test("remembers the owner's words beside a quotation from outside, and nothing that was forwarded", async () => {
+    const me = await newOwner();
+    const reply_to_message = await me.ask("The ferryman wants a toll", "Echo: [Forwarded]", {
+      forward_origin: { type: "hidden_user" },
+    });
+    await me.ask("I always take the bridge", "Echo: I always", { reply_to_message });
+    await until(() => expect(model.cheap.requests('"I always take the bridge"')).toHaveLength(1));
+    expect(model.cheap.requests("ferryman")).toEqual([]);
+  });
+
   test("knows what was quoted, and takes nothing that was forwarded for a command", async () => {
     const me = await newOwner();
     const reply_to_message = await me.ask("high tide is at six", "Echo: high tide");
@@ -391,7 +401,11 @@ describe.concurrent("a group", () => {
     await me.web.store("The start gun is kept in the attic");
     await me.ask(`/share ${await me.web.store("The start is at noon")} with Regatta`, "egatta");
     await guest.ask(`${AT_BOT} when is the start?`, "Echo:");
-    const [{ prompt }] = model.requests("when is the start");
+    const [{ prompt, told, question }] = model.requests("when is the start");
+    expect(question).toBe(`Guest (telegram:${guest.user.id}): when is the start?`);
+    expect(told).toMatch(/This chat is on Telegram.*no tables.*but from a guest/s);
+    await group.ask(`${AT_BOT} and the finish?`, "Echo: and the finish");
+    expect(model.requests("and the finish")[0].told).toContain("The next message is from your owner");
     expect(prompt).toContain("at noon");
     expect(prompt).not.toContain("attic");
     await guest.ask(`/model${AT_BOT} large`, "Only my owner");

@@ -21,7 +21,7 @@ export function StandingProfile(): ReactNode {
   const about =
     read.data?.whole === false
       ? "These matter most, and there is no room for more. The rest is looked up when it fits what you ask. Pin a memory to keep it here."
-      : "Nobody else's chats see this, and nothing from a web page or a file gets into it.";
+      : "Chats with other people in them never see this, and nothing from a web page or a file gets into it.";
   return (
     <>
       <Section title="In mind in every private chat" about={about} actions={<AddMemory />}>
