@@ -1,5 +1,5 @@
 import { startLocalEmbedder, wantsLocalEmbedder } from "./model/local-embedder.ts";
-import { startLocalModel } from "./model/local-model.ts";
+import { startLocalModel, warmUp } from "./model/local-model.ts";
 import { localWhisperFor } from "./model/local-whisper.ts";
 import { waitForPort } from "./ports.ts";
 import { launch } from "./system/children.ts";
@@ -27,7 +27,11 @@ command(async (args) => {
 
   const wrangler = startWrangler(wranglerArgs, { ...overrides, ...model, ...embedder, ...whisper });
   wrangler.address
-    .then(({ ip, port }) => announce(`${protocol}://${ip}:${port}`))
+    .then(async ({ ip, port }) => {
+      const url = `${protocol}://${ip}:${port}`;
+      await announce(url);
+      if (model.MODEL_MAIN) await warmUp(url, settings.AUTH_SECRET);
+    })
     .catch((error: unknown) => console.error(explain(error)));
   return wrangler.exited;
 });

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { issueToken } from "../../src/router/tokens.ts";
 import { DEFAULT_MODELS, type Source, sourceOf } from "./catalogue.ts";
 import { firstToStart, serveModel } from "./serve.ts";
 
@@ -22,6 +23,21 @@ export async function startLocalModel(choice: string | undefined): Promise<Recor
   const settings = await firstToStart(choice, DEFAULT_MODELS, (candidate) => serve(sourceOf(candidate)));
   if (!settings) console.warn(`\n${NO_MODEL}\n`);
   return settings ?? {};
+}
+
+/** While the user signs up, the model reads the start that all requests share. */
+export async function warmUp(url: string, AUTH_SECRET: string | undefined): Promise<void> {
+  const token = await issueToken({ AUTH_SECRET }, "operator", "command");
+  const response = await fetch(`${url}/api/operator/warm-up`, {
+    method: "POST",
+    headers: { Authorization: `Bearer ${token}` },
+  });
+  const { warm } = (await response.json()) as { warm?: boolean };
+  console.log(
+    warm
+      ? "The local model is ready."
+      : "The local model is not warmed up, so its first answer will be slow.",
+  );
 }
 
 async function serve(source: Source): Promise<Record<string, string>> {

@@ -7,6 +7,9 @@ import { Guests } from "./guests.ts";
 import { modelsSection } from "./named-models.ts";
 import { pathOf } from "./workspace/paths.ts";
 
+/** What the default agent is called, unless the user names it. */
+export const DEFAULT_NAME = "Dormouse";
+
 export const MAX_TEAM_SIZE = 6;
 /** Each is a user on the homeserver. */
 const MAX_AGENTS = 50;
@@ -114,7 +117,7 @@ export function agentOf(actor: Actor, name: string = DEFAULT_AGENT, version?: nu
 }
 
 export function displayNameOf({ name, display_name }: Pick<AgentConfig, "name" | "display_name">): string {
-  return display_name ?? (name === DEFAULT_AGENT ? "Dormouse" : name);
+  return display_name ?? (name === DEFAULT_AGENT ? DEFAULT_NAME : name);
 }
 
 export function matchesAny(patterns: readonly string[] | undefined, name: string): boolean {

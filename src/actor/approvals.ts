@@ -105,6 +105,12 @@ export function findApproval(db: Database, id: string): Approval | undefined {
   return db.select().from(approvals).where(eq(approvals.id, id)).get();
 }
 
+/** Whether the call that is running is one that the owner has read and approved, as opposed to one under a grant. */
+export function isApprovedCall({ actor, run, steps: [first, second] }: ToolContext): boolean {
+  const id = first?.role === "assistant" && !second && first.calls[0]?.id;
+  return Boolean(id) && findApproval(actor.db, id || "")?.resumedIn === run.id;
+}
+
 /** The first step of the turn that makes an approved call. */
 export function approvedStep({ id, call }: Pick<Approval, "id" | "call">): Step {
   return { role: "assistant", text: "", calls: [{ ...call, id }] };

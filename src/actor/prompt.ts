@@ -1,5 +1,6 @@
 // What the model is given for a turn: tools, system prompt, history, this turn's context, and the question, in that
 // order. Only the last two differ from one turn to the next, so a provider's cache serves the rest.
+import { isSmallModel } from "../agent/small-model.ts";
 import type { Said } from "../agent/transcript.ts";
 import type { Window } from "../agent/window.ts";
 import type { Offer } from "../cortex/attest.ts";
@@ -9,15 +10,17 @@ import { type Message, messagesBefore } from "../cortex/messages.ts";
 import type { Query } from "../cortex/search/match.ts";
 import { readHistory, saidOf, signed, speakerOf } from "./earlier.ts";
 import { stageOf } from "./handing-on.ts";
-import { systemPrompt } from "./instructions.ts";
+import { inUsersVoice, systemPrompt } from "./instructions.ts";
 import type { Equipment, TurnContext } from "./plugin.ts";
 import { localTime } from "./profile.ts";
 import { withAttachments } from "./workspace/attachments.ts";
 
 const ATTACHMENT_SHARE = 0.3;
+/** A small model reads the context afresh in every turn, and slowly. */
+const SMALL_MODEL_SHARE = 0.4;
 const TYPED_LINES = 100;
 
-const RECALLED = "From memory and earlier chats, perhaps of use:";
+const RECALLED = "From memory and earlier chats, perhaps of use. Newer words count over older ones:";
 
 /** A window with the question and what was said before it. A turn that asks no model has no use for the latter. */
 export function openWindow(context: TurnContext, asked: Message): Window {
@@ -46,16 +49,18 @@ export function fillWindow(
   const { sees, guest, spoken } = context.conversation.setup ?? {};
   const from = opened.earlier[0]?.seq ?? sees?.before ?? asked.seq;
   const except = { conversation: stageOf(context).conversation.key, from };
+  const isSmall = isSmallModel(opened.tokens);
   const memory = compose(
     actor.db,
     view,
     { ...query, except },
-    opened.tokens,
+    isSmall ? opened.tokens * SMALL_MODEL_SHARE : opened.tokens,
     citedMessages(equipment.context ?? ""),
   );
 
   const notes = [
-    `It is ${localTime(query.now, query.timeZone)}.${query.timeZone ? "" : " The user's time zone is not known."}`,
+    `It is ${localTime(query.now, query.timeZone)}.${query.timeZone || isSmall ? "" : " The user's time zone is not known."}`,
+    isSmall && inUsersVoice(context, memory.profile),
     memory.recalled.length > 0 && [RECALLED, ...memory.recalled].join("\n"),
     equipment.context,
     guest !== undefined &&

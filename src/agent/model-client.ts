@@ -71,8 +71,8 @@ export function connectModel(endpoint: ModelEndpoint, meter: Meter): Model {
         if (error.kind === "garbled") asked = { ...request, system: `${request.system}\n\n${CALL_PROPERLY}` };
         const wait = next ? 0 : waitBeforeRetry(error, failures++);
         if (wait === undefined) {
-          const Failure =
-            [400, 413, 422].includes(error.status) && !isOutOfCredit(error) ? RequestRefused : ModelError;
+          const isRefused = error.kind === "filtered" || [400, 413, 422].includes(error.status);
+          const Failure = isRefused && !isOutOfCredit(error) ? RequestRefused : ModelError;
           throw new Failure(explain(error, endpoint));
         }
         await scheduler.wait(wait, { signal: request.signal });

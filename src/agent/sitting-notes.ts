@@ -10,7 +10,7 @@ import type { Entry } from "./transcript.ts";
 /** All in tokens. Less than this is cheaper to carry through a few more sittings than to summarise. */
 const MIN_FOLDED = 1500;
 /** The notes on a sitting are added to the earlier ones, since writing those again costs five times reading them. */
-const NOTES = { added: 150, maxAdded: 400, perTokenRead: 1 / 25, max: 700, rewritten: 400 };
+const NOTES = { added: 200, maxAdded: 400, perTokenRead: 1 / 25, max: 800, rewritten: 400 };
 /** The summariser needs only the gist of each entry: recall and conversation_read have the words. */
 const READ = { user: 300, assistant: 80, tool: 50, total: 12_000 };
 /** The user is waiting, and the turn can do without. */

@@ -9,6 +9,10 @@ export interface ToolDescription {
   jsonSchema?: object;
   /** It is seldom needed, so a request only names it until the model loads it. A few words can explain the name. */
   onDemand?: boolean | string;
+  /** How a small model is told of it, with the type of each argument that it must give. It is told of no other tools. */
+  simple?: { description: string; parameters: Record<string, "string" | "number"> };
+  /** The turn exists to call it, so it is always described. */
+  essential?: boolean;
 }
 
 /** A text is what the model is told. A result with `ask` ends the turn as `waiting`. */

@@ -10,7 +10,7 @@ import { type Hit, isUntrusted, recall } from "./recall.ts";
 import { salience } from "./salience.ts";
 import { MEMORY_IN_VIEW, type View, viewValues } from "./scope.ts";
 import type { Query } from "./search/match.ts";
-import { keywords } from "./search/words.ts";
+import { keywords, tellingTerms } from "./search/words.ts";
 import { type StandingProfile, selectProfile } from "./standing-profile.ts";
 import { frameWords, heads } from "./tables.ts";
 import { estimateTokens } from "./tokens.ts";
@@ -80,7 +80,10 @@ export function compose(
   }
 
   room = Math.min(roomForHits(query.text), windowTokens * WINDOW_SHARE);
-  const hits = recall(db, view, { ...query, limit: MAX_HITS });
+  const hits = recall(db, view, {
+    ...query,
+    limit: tellingTerms(query.text).length > 0 ? MAX_HITS : FIRST_FEW,
+  });
   const floor = (hits[0]?.score ?? 0) * MIN_SCORE_SHARE;
   for (const [rank, hit] of hits.entries()) {
     if (rank >= FIRST_FEW && hit.score < floor) break;

@@ -60,10 +60,7 @@ export function createRouter(plugins: readonly Plugin[]): Router {
     outboundSettings,
     ...settings,
   ]);
-  mountAccounts(
-    router,
-    plugins.flatMap(({ probes = [] }) => probes),
-  );
+  mountAccounts(router, plugins);
   mountMcp(router);
   mountConfigSchema(router, sectionsOf(plugins));
   for (const endpoint of plugins.flatMap((plugin) => plugin.endpoints ?? [])) mountEndpoint(router, endpoint);

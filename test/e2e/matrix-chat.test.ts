@@ -133,7 +133,7 @@ describe("conversations", { concurrent: true }, () => {
     const { prompt } = await asked("plums in the thread");
     expect(prompt).toContain("This chat is on Matrix");
     expect(prompt).toContain("Echo: pears");
-    expect(prompt).not.toContain("apples");
+    expect(prompt).not.toContain("Echo: apples");
     expect((await asked("figs in the room")).talk.map(({ content }) => content)).toEqual([
       "apples in the room",
       "Echo: apples in the room",

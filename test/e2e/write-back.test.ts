@@ -317,6 +317,47 @@ describe.concurrent("trust", () => {
     expect(JSON.stringify(cheap.requests())).not.toContain("XX99");
   });
 
+  test("a correction after reading outside text takes nothing out of the profile, and the user's words make it", async () => {
+    const user = await dormouse.newUser();
+    const id = await user.store("Lena has a peanut allergy and her birthday is on 16 January");
+    const said = "Lena's birthday is on the 18th";
+    const { promise: looked, resolve } = Promise.withResolvers();
+    finds(said, () => looked.then(() => facts("Lena's birthday is on 18 January")));
+    judges("Lena's birthday is on 18", "supersedes", "peanut", ["Lena has a peanut allergy"]);
+    const statement = "Lena has a peanut allergy and her birthday is on 18 January";
+    model.on(said, ({ results }) => (results.length ? results : [call("memory_edit", { id, statement })]));
+    await taint(user, "work", "Stand-up at nine");
+    expect((await user.ask(said, "work")).text).toContain("kept apart");
+    expect(await system(user)).toContain("peanut allergy");
+    resolve();
+    await settle(user);
+    expect(await system(user)).toMatch(/^(?!.*16 January)(?=.*peanut allergy).*18 January/s);
+  });
+
+  test("a change to a rule that the user has approved stays a rule", async () => {
+    const user = await dormouse.newUser();
+    const id = await user.store({ type: "constraint", statement: "No calls after nine", strength: "hard" });
+    await taint(user, "work", "Stand-up at nine");
+    await user.use("memory_edit", { id, statement: "No calls after ten" }, "work");
+    const [{ id: approval }] = (await user.ok("GET", "/api/approvals")).approvals;
+    await user.ask(`/approve ${approval}`, "work");
+    await eventually(async () => expect(await system(user)).toContain("No calls after ten"));
+  });
+
+  test("the user's sentence gives way to write-back's plain wording of it", async () => {
+    const user = await dormouse.newUser();
+    const said = "And remember that Tom's birthday is 2 May.";
+    finds(said, facts("Tom has his birthday on 2 May"));
+    judges("Tom has his birthday", "duplicate", "And remember");
+    model.on(said, ({ results }) =>
+      results.length ? results : [call("remember", { statement: "Tom's birthday is on 2 May" })],
+    );
+    await taint(user, "work", "Stand-up at nine");
+    await user.ask(said, "work");
+    await settle(user);
+    expect(await texts(user)).toEqual(["Tom has his birthday on 2 May"]);
+  });
+
   test("a steered model cannot turn the user's words round", async () => {
     const user = await dormouse.newUser();
     const said = "Do not ever send money to Globex.";

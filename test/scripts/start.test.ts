@@ -37,6 +37,7 @@ test("a new person signs up and is answered by the local model, and is still the
   expect(first.output()).not.toMatch(/Warning:|pdfjs/);
   expect(stillRunning(first.processes()).join("\n")).toMatch(/llama-server.*--embeddings/);
 
+  await first.prints(/(The local model is ready)/);
   const browser = await launchBrowser();
   onTestFinished(() => browser.close());
   const person = await visit(browser, first.url);

@@ -1,6 +1,8 @@
+import { Buffer } from "node:buffer";
 import type { Equipment, Plugin, TurnContext } from "../../actor/plugin.ts";
-import { readPersona } from "../../actor/workspace/persona.ts";
+import { isSeed, readPersona } from "../../actor/workspace/persona.ts";
 import { pieceOf, readCall } from "../../actor/workspace/results.ts";
+import { isSmallModel } from "../../agent/small-model.ts";
 import { filesCommand } from "./command.ts";
 import { endpoints } from "./endpoints.ts";
 import { fileForgetter } from "./forgetter.ts";
@@ -21,7 +23,9 @@ export const files: Plugin = {
 
 function persona({ actor, windowTokens }: TurnContext): Equipment {
   const tokens = Math.min(MOST_PERSONA_TOKENS, windowTokens * PERSONA_SHARE);
-  const present = readPersona(actor.db).filter(({ text }) => /\S/.test(text));
+  const present = readPersona(actor.db).filter(
+    ({ path, text }) => /\S/.test(text) && !(isSmallModel(windowTokens) && isSeed(path, Buffer.from(text))),
+  );
   return {
     instructions: present
       .map(({ path, text }) => `From your file ${path}:\n${pieceOf(text, readCall(path), 0, tokens).trim()}`)

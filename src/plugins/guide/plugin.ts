@@ -4,6 +4,7 @@ import type { Feature } from "../../actor/feature.ts";
 import { listLinks } from "../../actor/linking/links.ts";
 import { type Equipment, type Plugin, type TurnContext, tool } from "../../actor/plugin.ts";
 import { resultLimit } from "../../actor/workspace/results.ts";
+import { isSmallModel } from "../../agent/small-model.ts";
 
 /** Those that most questions lead to. The overview lists them all. */
 const NAMED = "overview (lists all), telegram, matrix-chat, web-app, schedules, memory, files, mcp, commands";
@@ -32,14 +33,15 @@ export const guideRead = tool({
 /** Lets the assistant explain Dormouse from its user guides, and tells it what this deployment has switched on. */
 export const guide: Plugin = { tools: [guideRead], equip };
 
-/** Work that nobody is talking to is asked no such questions. */
+/** Work that nobody is talking to is asked no such questions, and a small model is not told of the tool. */
 async function equip({
   actor,
   agent,
   conversation: { setup },
   job,
+  windowTokens,
 }: TurnContext): Promise<Equipment | undefined> {
-  if (job || setup?.parent || setup?.cause === "plan") return undefined;
+  if (isSmallModel(windowTokens) || job || setup?.parent || setup?.cause === "plan") return undefined;
   const { on = [], off = [] } = Object.groupBy(await actor.features(), (each) => (each.on ? "on" : "off"));
   const canRead = matchesAny(agent.tools, guideRead.name) && matchesAny(setup?.tools, guideRead.name);
   const lines = [

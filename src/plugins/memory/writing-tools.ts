@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { isApprovedCall } from "../../actor/approvals.ts";
 import { askerOf } from "../../actor/handing-on.ts";
 import { type ToolContext, tool } from "../../actor/plugin.ts";
 import { requireMemory } from "../../cortex/access.ts";
@@ -24,6 +25,10 @@ const Extras = z.object({
 export const remember = tool({
   name: "remember",
   description: "Store one fact for later chats. A rule is a constraint.",
+  simple: {
+    description: "Store a fact, when the user asks you to remember it.",
+    parameters: { statement: "string" },
+  },
   parameters: z.object({
     statement: Statement.describe("For an identity, the name"),
     type: MemoryType.optional(),
@@ -54,7 +59,7 @@ export const remember = tool({
     const id = createMemory(db, view, stored, quotation ? { importance } : { ...head, importance });
     if (known && canChange(view, known.scope)) supersede(db, view, id, known.id);
     return stored.untrusted
-      ? `Remembered as ${id}. As you have read outside text, it is found by searching and is not in every chat.`
+      ? `Remembered as ${id}. As you have read outside text, it will be in every chat only if the user's own message says the same.`
       : `Remembered as ${id}.`;
   },
 });
@@ -77,7 +82,8 @@ export const memoryEdit = tool({
       : reasonToGuard(context, id),
   run(context, { id, statement, details, pinned, retired }) {
     const { db } = context.actor;
-    const { data, validFrom, validUntil } = requireMemory(db, context.view, id, "change").version;
+    const { version, head: before } = requireMemory(db, context.view, id, "change");
+    const { data, validFrom, validUntil } = version;
     // A fact's parts describe its old statement.
     const kept = statement && data.type === "fact" ? { type: data.type } : data;
     const given = { ...details, ...(statement && { [MAIN_FIELD[data.type]]: statement }) };
@@ -86,7 +92,13 @@ export const memoryEdit = tool({
     const changes = { ...head, pinned, tombstoned: retired };
     const amended = Object.values(changes).some((value) => value !== undefined);
     if (!revised && !amended) throw new Error("say what to change.");
-    if (revised) reviseMemory(db, context.view, id, draft);
+    // A version from outside text would take the memory out of the profile, with all that still holds of it.
+    if (revised && draft.untrusted && !version.untrusted && !isApprovedCall(context)) {
+      const aside = createMemory(db, context.view, draft, { scope: before.scope });
+      return `As you have read outside text, your wording is kept apart as ${aside}. ${id} is corrected in a moment, as far as the user's own message says so.`;
+    }
+    if (revised)
+      reviseMemory(db, context.view, id, version.untrusted ? draft : { ...draft, untrusted: undefined });
     if (amended) amendMemory(db, context.view, id, changes);
     if (statement) blameLastAnswer(context, id);
     return `Changed ${id}.`;

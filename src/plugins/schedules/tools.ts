@@ -40,6 +40,7 @@ export const setReminder = tool({
   name: "set_reminder",
   description:
     "Send the user this text later. Give in_minutes, at (local YYYY-MM-DDTHH:MM), every (2h) or cron. to, if not here: telegram, matrix, web or a chat's name.",
+  simple: { description: "Remind the user later.", parameters: { text: "string", in_minutes: "number" } },
   parameters: lenient(z.object({ text: Words, ...Fields.omit({ timezone: true }).shape })),
   effect: "write",
   surface: "action",

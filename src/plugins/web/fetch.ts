@@ -11,6 +11,7 @@ const ACCEPT = "text/markdown, text/html;q=0.9, */*;q=0.8";
 export const webFetch = tool({
   name: "web_fetch",
   description: "Read a web page, PDF, text or JSON at a URL.",
+  simple: { description: "Read a web page whose address the user gives.", parameters: { url: "string" } },
   parameters: z.object({ url: Address }),
   effect: "read",
   surface: "browser",

@@ -1,7 +1,7 @@
 // Writes what write-back found, and what it changes of older memories.
 import { isCurrent } from "../../cortex/currency.ts";
 import type { Database } from "../../cortex/database.ts";
-import { findDuplicate } from "../../cortex/duplicates.ts";
+import { findDuplicate, saysTheSame } from "../../cortex/duplicates.ts";
 import { type Edge, type Memory, storedMemory } from "../../cortex/journal/projection.ts";
 import { createMemory, linkMemories, reviseMemory, supersede } from "../../cortex/memories.ts";
 import { findMessage } from "../../cortex/messages.ts";
@@ -41,10 +41,7 @@ export function storeArrivals(
     const twin = stored
       ? undefined
       : (findDuplicate(db, view, draft) ?? own.find(({ verdict }) => verdict === "duplicate")?.old);
-    const improves =
-      twin &&
-      !draft.untrusted &&
-      (twin.version.untrusted || (draft.data.type === "constraint" && twin.type !== "constraint"));
+    const improves = twin !== undefined && improvesOn(db, draft, twin);
     if (twin && !improves) addTerms(db, view, twin, arrival);
     ids.set(id, stored ? id : twin && !improves ? twin.id : createMemory(db, view, draft, { importance }));
 
@@ -59,6 +56,14 @@ export function storeArrivals(
     for (const other of [...(twin && improves ? [twin] : []), ...vouched])
       if (current(other.id)) supersede(db, view, memory.id, other.id);
   }
+}
+
+/** A duplicate still replaces what is not trusted, a rule that is filed as a fact, or a bare quotation of the user. */
+function improvesOn(db: Database, draft: Arrival["draft"], { version, type }: Memory): boolean {
+  const said = version.author === "agent" ? findMessage(db, version.source ?? 0)?.text : undefined;
+  const isQuotation = said?.includes(gistOf(version)) && !saysTheSame(gistOf(version), gistOf(draft));
+  const isRule = draft.data.type === "constraint" && type !== "constraint";
+  return !draft.untrusted && Boolean(version.untrusted || isRule || (isQuotation && type === "fact"));
 }
 
 function isLater(db: Database, { version: { source, at } }: Memory, message: number): boolean {

@@ -3,11 +3,12 @@ import { z } from "zod";
 import { signupSettings } from "../../actor/identity.ts";
 import { logInfo } from "../../actor/log.ts";
 import { outputOf } from "../../actor/operation.ts";
-import type { Probe } from "../../actor/plugin.ts";
+import type { Plugin } from "../../actor/plugin.ts";
 import { Refusal } from "../../cortex/refusal.ts";
 import { allow, jsonBody, privateJson, type Router, type RouterEnv, responses } from "../route.ts";
 import { type Accounts, accountsOf } from "./accounts.ts";
 import { checkHealth, Health } from "./operator/health.ts";
+import { warmUp } from "./operator/warm-up.ts";
 import type { RegistryRoute } from "./registry.ts";
 import { nameOf, ROUTES } from "./routes.ts";
 import { mailSettings, providersOf } from "./settings.ts";
@@ -18,7 +19,9 @@ const Options = z.object({
   providers: z.array(z.object({ id: z.string(), name: z.string() })),
 });
 
-export function mountAccounts(router: Router, probes: readonly Probe[]): void {
+export function mountAccounts(router: Router, plugins: readonly Plugin[]): void {
+  const probes = plugins.flatMap((plugin) => plugin.probes ?? []);
+  const tools = plugins.flatMap((plugin) => plugin.tools ?? []);
   for (const route of ROUTES) mountRoute(router, route);
 
   router.openapi(
@@ -63,6 +66,24 @@ export function mountAccounts(router: Router, probes: readonly Probe[]): void {
     async (c) => {
       await requireOperator(c);
       return privateJson(await checkHealth(c.env, probes));
+    },
+  );
+
+  router.openapi(
+    {
+      method: "post",
+      path: "/api/operator/warm-up",
+      summary:
+        "Have the model read the fixed start of the prompt, so that a local one answers its first message sooner",
+      ...allow("operator"),
+      responses: responses(
+        200,
+        z.object({ warm: z.boolean().describe("False if the model did not answer") }),
+      ),
+    },
+    async (c) => {
+      await requireOperator(c);
+      return privateJson({ warm: await warmUp(c.env, tools, c.req.raw.signal) });
     },
   );
 
