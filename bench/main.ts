@@ -26,7 +26,7 @@ import { measureUnconfigured } from "./unconfigured.ts";
 import { measureVectors } from "./vectors.ts";
 import { measureRecallWithVectors } from "./vectors-recall.ts";
 
-const PARTS: Record<string, (folder: string | undefined) => Promise<unknown>> = {
+const PARTS: Record<string, (folder: string | undefined, before?: string) => Promise<unknown>> = {
   bill: measureBill,
   "beside-think": measureBesideThink,
   "long-history": measureLongHistory,
@@ -71,7 +71,7 @@ const PIECES: typeof PARTS = {
 command(async (args) => {
   const { values, positionals } = parseArgs({
     args,
-    options: { only: { type: "string", multiple: true } },
+    options: { only: { type: "string", multiple: true }, before: { type: "string" } },
     allowPositionals: true,
   });
   const names = values.only ?? Object.keys(PARTS);
@@ -79,5 +79,5 @@ command(async (args) => {
   const unknown = names.find((name) => !Object.hasOwn(choices, name));
   if (unknown)
     throw new Error(`There is no part "${unknown}". Choose from ${Object.keys(choices).join(", ")}.`);
-  for (const name of names) await choices[name]?.(positionals[0]);
+  for (const name of names) await choices[name]?.(positionals[0], values.before);
 });

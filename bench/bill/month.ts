@@ -18,6 +18,7 @@ const MAX_CHARACTERS = { user: 400, assistant: 800 };
 const MINUTE_MS = 60_000;
 const PAUSE_MS = 12 * 60 * MINUTE_MS;
 const HALF_OF_OPENCLAW = 5.9;
+const MAX_POINTS_LOST = 3;
 
 interface Session {
   provider: Provider;
@@ -33,57 +34,65 @@ interface Month {
   evidence: number[];
 }
 
-/** The chats are those of a folder's data sets that have an assistant's answers, or else made-up ones. */
-export async function measureBill(folder: string | undefined, runtime: Runtime = {}): Promise<void> {
+interface Result {
+  months: Month[];
+  /** By setting, the percentage of the questions' evidence that their prompts quote. */
+  evidence: Record<string, number>;
+}
+
+/**
+ * The chats are those of a folder's data sets that have an assistant's answers, or else made-up ones. `before` is the
+ * folder of another build of the Worker, to hold this one's evidence against.
+ */
+export async function measureBill(folder: string | undefined, before?: string): Promise<void> {
   const sets = folder ? readDataSets(folder) : [];
+  const earlier = before ? await measure(sets, { modules: before }) : undefined;
+  if (earlier) printBill(`The build in ${before}`, earlier.months);
+  const { months, evidence } = await measure(sets, {});
+  report("A month's model bill", printBill("This build", months), { atMost: HALF_OF_OPENCLAW }, "dollars");
+  if (!folder)
+    console.log(
+      "The chat is made up. Name the folder of the data sets for real ones, and for their evidence.",
+    );
+  for (const [setting, percent] of Object.entries(evidence)) {
+    const title = `Evidence in the prompt, ${setting}`;
+    const was = earlier?.evidence[setting];
+    if (was === undefined) console.log(`${title}: ${round(percent, 1)}%`);
+    else
+      report(title, percent, { atLeast: round(was - MAX_POINTS_LOST, 1) }, `percent, from ${round(was, 1)}`);
+  }
+}
+
+async function measure(sets: ReturnType<typeof readDataSets>, runtime: Runtime): Promise<Result> {
   const real = sets.flatMap(({ accounts }) => accounts).filter(hasEnoughAnswers);
   const months: Month[] = [];
   for (const account of real.length > 0 ? real : [madeUpAccount()])
     months.push(await inSession(runtime, (session) => chatForAMonth(session, account)));
 
-  const calls = months.flatMap((month) => month.calls);
-  const scale = MESSAGES_A_MONTH / MESSAGES;
-  const byKind = Object.entries(Object.groupBy(calls, ({ kind }) => kind));
-  console.log(
-    `A month of ${real.length > 0 ? `${real.length} real chats` : "made-up chat"}, for each message`,
-  );
-  console.table(
-    Object.fromEntries(
-      [...byKind, ["all", calls] as const].map(([kind, some]) => [
-        kind,
-        perMessage(some, months.length * MESSAGES),
-      ]),
-    ),
-  );
-  console.log(`The first request has ${calls[0]?.fresh} tokens.`);
-  console.log(`By chat, in dollars: ${months.map((month) => round(cost(month.calls) * scale)).join(" ")}`);
-  report(
-    "A month's model bill",
-    (cost(calls) * scale) / months.length,
-    { atMost: HALF_OF_OPENCLAW },
-    "dollars",
-  );
-  if (!folder)
-    return console.log("Skipped the evidence in prompts: name the folder of the data sets to measure it.");
-
-  const shares: Record<string, number[]> = {
-    "after the month, in its chat": months.flatMap((m) => m.evidence),
-  };
+  const shares = new Map([["after the month, in its chat", months.flatMap(({ evidence }) => evidence)]]);
   for (const { name, accounts } of sets) {
     const found: number[] = [];
+    shares.set(`${name} imported, in a new chat`, found);
     for (const account of accounts)
       found.push(...(await inSession(runtime, (s) => askInNewChats(s, account))));
-    shares[`${name}, imported, in a new chat`] = found;
   }
-  console.log("The share of a question's evidence that the prompt quotes");
+  const percents = [...shares]
+    .filter(([, found]) => found.length > 0)
+    .map(([name, found]) => [name, (100 * sum(found)) / found.length]);
+  return { months, evidence: Object.fromEntries(percents) };
+}
+
+/** Returns the mean bill for a month. */
+function printBill(title: string, months: readonly Month[]): number {
+  const calls = months.flatMap((month) => month.calls);
+  const rows = [...Object.entries(Object.groupBy(calls, ({ kind }) => kind)), ["all", calls] as const];
+  const bills = months.map((month) => (cost(month.calls) * MESSAGES_A_MONTH) / MESSAGES);
+  console.log(`${title}, for each message. Its first request has ${calls[0]?.fresh} tokens.`);
   console.table(
-    Object.fromEntries(
-      Object.entries(shares).map(([name, found]) => [
-        name,
-        { questions: found.length, percent: round((100 * sum(found)) / found.length, 1) },
-      ]),
-    ),
+    Object.fromEntries(rows.map(([kind, some]) => [kind, perMessage(some, months.length * MESSAGES)])),
   );
+  console.log(`A month of each chat, in dollars: ${bills.map((bill) => round(bill)).join(" ")}`);
+  return sum(bills) / bills.length;
 }
 
 async function chatForAMonth({ provider, say, wait }: Session, account: Account): Promise<Month> {

@@ -57,11 +57,13 @@ export function readHistory(
   // One sitting of more lines than a turn reads loses its older half.
   const middle = lines.length > READ.lines / 2 && !complete ? lines.at(-READ.lines / 2)?.seq : undefined;
   const keptFrom = Math.max(firstKeptWhole(lines, present), middle ?? 0);
+  // Forgetting erases summaries, and the rest of the sitting should not pay for all that one stood for.
+  const lostSummary = !summary && lines.filter(({ seq }) => seq < keptFrom).length > READ.linesAtStart;
   return {
     summary: summary && { text: summary.text, untrusted: summary.untrusted },
     earlier: exchangesOf(db, lines, reader, { sitting: present, keptFrom }),
     keptFrom,
-    due: complete ? (present === asked.seq ? "if-it-saves" : undefined) : "always",
+    due: complete && !lostSummary ? (present === asked.seq ? "if-it-saves" : undefined) : "always",
   };
 }
 

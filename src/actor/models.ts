@@ -54,7 +54,7 @@ const defaults = new WeakMap<object, Map<boolean | undefined, PricedEndpoint>>()
 export interface ChosenModel {
   model: Model;
   windowTokens: number;
-  /** Stores the window's real size, after the provider refused a request as too long. Later choices get that size. */
+  /** Stores a guess at the window's size, after a refusal that named none. Choices get that size for a day. */
   learnWindow(tokens: number): void;
 }
 
@@ -83,7 +83,7 @@ function connect(actor: Actor, endpoint: PricedEndpoint, { cause, purse }: Choic
   const { db } = actor;
   const { payer, prices } = endpoint;
   const windowTokens = readWindow(db, endpoint);
-  const learnWindow = (tokens: number): void => saveWindow(db, endpoint, tokens);
+  const learnWindow = (tokens: number): void => saveWindow(db, endpoint, tokens, true);
   let usage: Usage | undefined;
   const onUsage = (used: Usage): void => {
     usage = used;
@@ -96,7 +96,8 @@ function connect(actor: Actor, endpoint: PricedEndpoint, { cause, purse }: Choic
     ask(request).then(
       (answer) => ({ ...answer, usage }),
       (error: unknown) => {
-        if (error instanceof ContextOverflow && error.windowTokens) learnWindow(error.windowTokens);
+        if (error instanceof ContextOverflow && error.windowTokens)
+          saveWindow(db, endpoint, error.windowTokens, false);
         throw error;
       },
     );

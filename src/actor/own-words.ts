@@ -18,6 +18,6 @@ export function ownWords(
   const { guest, spoken } = run?.setup ?? {};
   if (role !== "user" || guest !== undefined) return "";
   if (!untrusted) return text;
-  const end = text.indexOf(QUOTATION);
-  return end < 0 || spoken || text.includes(FORWARDED) ? "" : text.slice(0, end);
+  const own = text.slice(0, Math.max(0, text.indexOf(QUOTATION)));
+  return spoken || own.includes(FORWARDED) ? "" : own;
 }

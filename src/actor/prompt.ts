@@ -77,12 +77,13 @@ export function fillWindow(
     asked.attachments ?? [],
     opened.tokens * ATTACHMENT_SHARE,
   );
+  const untrusted = memory.untrusted || equipment.untrusted === true;
   const window = {
     ...opened,
     system: systemPrompt(context, equipment.instructions ?? "", memory.profile),
-    context: asContext(notes.filter(Boolean).join("\n")),
+    context: { ...asContext(notes.filter(Boolean).join("\n")), untrusted },
     question,
-    untrusted: memory.untrusted || equipment.untrusted === true,
+    untrusted,
   };
   return { window, offers: memory.offers };
 }

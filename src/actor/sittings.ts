@@ -9,7 +9,10 @@ const KEPT = { exchanges: 3, lines: 16 };
 export function findSittings(lines: readonly Pick<Line, "seq" | "at" | "role" | "job">[]): number[] {
   const talk = lines.filter(({ role, job }) => !job && role !== "command" && role !== "notice");
   return talk
-    .filter(({ role, at }, n) => role !== "assistant" && at - (talk[n - 1]?.at ?? at) > SITTING_GAP_MS)
+    .filter(
+      ({ role, at }, n) =>
+        role !== "assistant" && at - ((talk[n - 1] ?? lines[0])?.at ?? at) > SITTING_GAP_MS,
+    )
     .map(({ seq }) => seq);
 }
 

@@ -1,4 +1,5 @@
 // Compaction at the start of a sitting. The provider's cache is cold then, so changing the history costs nothing.
+import { Refusal } from "../cortex/refusal.ts";
 import { clipToTokens, estimateTokens, firstKept } from "../cortex/tokens.ts";
 import type { Compactor } from "./compaction.ts";
 import { TimedOut, unlessAborted, withDeadline } from "./deadline.ts";
@@ -35,7 +36,9 @@ export async function compactOlderSittings(
     const either = AbortSignal.any([signal, deadline]);
     return unlessAborted(either, extendNotes({ model, tokens, signal: either }, earlier, read, days));
   }).catch((error: unknown) => {
-    if (signal.aborted || error instanceof ModelError || error instanceof TimedOut) return undefined;
+    // The meter may refuse the operator's model, while the turn runs on the user's own.
+    if (signal.aborted || [ModelError, TimedOut, Refusal].some((kind) => error instanceof kind))
+      return undefined;
     throw error;
   });
   const text = written ?? (due === "always" ? digest(tokens, earlier, read) : undefined);

@@ -1,6 +1,6 @@
 // Which part of a message no longer holds. One message often says several things, and a change touches only one.
 import type { Version } from "./memory-types.ts";
-import { gistOf, restates, tellingWords } from "./restatement.ts";
+import { clausesIn, gistOf, restates, tellingWords } from "./restatement.ts";
 
 /** A version of a memory that has been corrected, and what stands in its place, if anything does. */
 export interface Correction {
@@ -15,10 +15,6 @@ export interface Bearing {
   others: readonly Correction[];
 }
 
-const JOINS = "and|but|also|und|aber|et|mais|y|pero|e|ed|en|maar|och|og|men|ve|ama|i|ale|и|но|а";
-/** It matches between clauses and takes no characters, so that the pieces make up the text again. */
-const CLAUSE_BREAK = new RegExp(String.raw`(?<=[.!?,;:]\s|[\n。！？，；：])|(?<=\s)(?=(?:${JOINS})\s)`, "u");
-
 /** Undefined if all of it holds. Otherwise its clauses that have changed, and the text without them. */
 export function findChanges(text: string, bearing: Bearing): { changed: string; rest: string } | undefined {
   const restated = bearing.others.filter(({ was, is }) => restates(text, was) && !(is && restates(text, is)));
@@ -26,7 +22,7 @@ export function findChanges(text: string, bearing: Bearing): { changed: string; 
   if (corrections.length === 0) return undefined;
 
   const wordsIn = (version: Version): Set<string> => tellingWords(gistOf(version));
-  const clauses = text.split(CLAUSE_BREAK);
+  const clauses = clausesIn(text);
   const changed = clauses.filter((clause) => {
     const words = tellingWords(clause);
     const overlap = (other: Set<string>): number => words.intersection(other).size;

@@ -53,8 +53,14 @@ async function viewOf(user) {
   const view = Object.fromEntries(
     await Promise.all(paths.map(async (path) => [path, await get(user, path)])),
   );
-  // It falls by the millisecond.
-  return JSON.parse(JSON.stringify(view, (key, value) => (key === "salience" ? value.toFixed(3) : value)));
+  // Salience falls by the millisecond. A place quotes a chat's title, in which an export blanks any secret.
+  const steady = {
+    salience: (value) => value.toFixed(3),
+    place: (value) => value.replace(SECRET, "[secret]"),
+  };
+  return JSON.parse(
+    JSON.stringify(view, (key, value) => (Object.hasOwn(steady, key) ? steady[key](value) : value)),
+  );
 }
 
 let source, zip, files, credentials;

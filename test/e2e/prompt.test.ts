@@ -191,6 +191,15 @@ describe("a sitting", () => {
     expect(second.talk.slice(0, first.talk.length)).toEqual(first.talk);
   });
 
+  test("gets a summary again at once when forgetting has erased it", async () => {
+    const user = await dormouse.newUser();
+    await chat(user, "coracle", 60);
+    await dormouse.pass(DAY);
+    await user.ask("My password is swordfish");
+    await user.ok("POST", "/api/forget", { text: "swordfish" });
+    expect((await requestFor(user, "Go on", "main")).talk.length).toBeLessThan(12);
+  });
+
   test("is not summarised if that would save nothing", async () => {
     const user = await dormouse.newUser();
     await chat(user, "punt", 5);
@@ -254,6 +263,9 @@ describe("a window that is smaller than was set", () => {
     for (let n = 0; n < 60; n++)
       expect(await user.ask(`${marker}ketch`)).toMatchObject({ status: "completed" });
     expect(refusals).toBeLessThanOrEqual(marker === "named" ? 1 : 3);
+    // Only a size that the provider named is believed for good.
+    await dormouse.pass(DAY + 1);
+    expect((await requestFor(user, "Hello")).tools.length > 10).toBe(marker !== "named");
   });
 
   test("fails a message that cannot fit, says why, and answers the next", async () => {

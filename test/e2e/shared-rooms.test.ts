@@ -117,7 +117,8 @@ describe("guests", () => {
     expect((await owner.api.ok("GET", "/api/memories")).memories).toMatchObject([
       { scope: `room:matrix:${room}`, untrusted: true },
     ]);
-    await eventually(() => expect(model.cheap.requests("picnic, then")).not.toEqual([]));
+    await seen(owner, room, "I will bring the hamper", agent);
+    await eventually(() => expect(model.cheap.requests("the hamper")).not.toEqual([]));
     expect(model.cheap.requests("keeps bees")).toEqual([]);
   });
 });

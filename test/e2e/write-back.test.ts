@@ -234,6 +234,8 @@ describe.concurrent("a change", () => {
 
   test.for([
     ["says nothing of the rest", "Ilse", null],
+    ["finds no rest", "Benedikt", []],
+    ["keeps only a part", "Yusuf", ["The rate at Acme is 90 euros an hour"]],
     ["makes the rest up", "Oskar", ["Owns a yacht in Monaco"]],
   ])("loses no fact when the model %s", async ([, name, rest]) => {
     const user = await dormouse.newUser();
@@ -449,6 +451,28 @@ describe.concurrent("a batch", () => {
     await settle(user);
     expect(await user.recall("cat")).toMatchObject([{ kind: "memory", text: "Kedimin adı Pamuk" }]);
     expect(await memories(user)).toHaveLength(1);
+  });
+
+  test("whose answer is cut off is read again in halves", async () => {
+    const user = await dormouse.newUser();
+    finds("I keep bantams", (question) =>
+      question.includes("ferrets") ? '{"memories":[{"type":"fa' : facts("Keeps bantams"),
+    );
+    finds("I keep ferrets", facts("Keeps ferrets"));
+    for (const message of ["I keep bantams", "I keep ferrets"]) await user.ask(message);
+    await settle(user);
+    expect(await texts(user)).toEqual(["Keeps ferrets", "Keeps bantams"]);
+  });
+
+  test("that repeats a memory and then corrects it ends with the correction", async () => {
+    const user = await dormouse.newUser();
+    await user.store("I ride a Vespa");
+    finds("I ride a Vespa", [{ type: "fact", statement: "I ride a Vespa", terms: ["scooter"] }]);
+    finds("Sold it, I ride a Ducati", facts("I ride a Ducati"));
+    judges("I ride a Ducati", "supersedes", "Vespa");
+    for (const message of ["I ride a Vespa", "Sold it, I ride a Ducati"]) await user.ask(message);
+    await settle(user);
+    expect(await texts(user)).toEqual(["I ride a Ducati"]);
   });
 
   test("skips only the message that a working provider refuses", async () => {

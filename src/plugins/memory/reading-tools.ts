@@ -28,9 +28,7 @@ export const memoryRecall = tool({
     const hits = recall(actor.db, view, { ...asked, limit: HITS });
     for (const hit of hits) if (hit.kind === "memory") offer(offerOf(hit));
     return {
-      text:
-        hits.map((hit) => hitLine(hit, asked)).join("\n") ||
-        "Nothing has those words. Try others, or another language.",
+      text: hits.map((hit) => hitLine(hit, asked)).join("\n") || "Nothing found.",
       untrusted: hits.some(isUntrusted),
     };
   },

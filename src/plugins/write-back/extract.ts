@@ -1,9 +1,11 @@
 import { z } from "zod";
 import type { Actor } from "../../actor/actor.ts";
-import { askCheapModel } from "../../actor/models.ts";
+import { modelOf } from "../../actor/models.ts";
 import { ownWords } from "../../actor/own-words.ts";
 import { localTime, timeZoneOf } from "../../actor/profile.ts";
 import { findRun } from "../../actor/runs.ts";
+import { objectIn } from "../../agent/json-answer.ts";
+import { askOnce } from "../../agent/model.ts";
 import type { Database } from "../../cortex/database.ts";
 import { render } from "../../cortex/forms.ts";
 import { mark } from "../../cortex/marks.ts";
@@ -79,7 +81,12 @@ export async function extract(actor: Actor, view: View, batch: readonly Unread[]
   );
   const trusted = await ask(actor, clean);
   const doubtful = passages.filter(({ asked }) => asked?.untrusted);
-  const others = await ask(actor, doubtful);
+  // What needs nothing from the question has been found already, or is not worth keeping.
+  const others = (await ask(actor, doubtful)).filter(({ draft }) => {
+    const { words = "", asked } = doubtful.find(({ message }) => message.seq === draft.source) ?? {};
+    const fromQuestion = tellingWords(asked?.text ?? "").difference(tellingWords(words));
+    return !fromQuestion.isDisjointFrom(tellingWords(render(draft, "full")));
+  });
   return [...trusted, ...others.map((found) => ({ ...found, draft: { ...found.draft, untrusted: true } }))];
 }
 
@@ -113,12 +120,14 @@ async function ask(actor: Actor, passages: readonly Passage[]): Promise<Candidat
     ...(known.length > 0 ? [`The user has written in: ${known.join(", ")}`] : []),
     ...transcript(passages, timeZoneOf(db)),
   ].join("\n");
-  const answer = await askCheapModel(actor, {
-    cause: "write-back",
-    system: INSTRUCTIONS,
-    text,
-    shape: Answer,
-  });
+  const { model } = modelOf(actor, { cheap: true, cause: "write-back" });
+  const written = await askOnce(model, { system: INSTRUCTIONS, text, signal: new AbortController().signal });
+  const answer = Answer.safeParse(objectIn(written)).data;
+  // An answer that was cut off or garbled would otherwise cost the whole batch.
+  if (!answer && passages.length > 1 && written.includes('"memories"')) {
+    const half = Math.ceil(passages.length / 2);
+    return [...(await ask(actor, passages.slice(0, half))), ...(await ask(actor, passages.slice(half)))];
+  }
   const added = answer?.languages.filter((code) => !known.includes(code)) ?? [];
   if (added.length > 0) languages.write(db, [...new Set([...added, ...known])].slice(0, MAX_LANGUAGES));
 

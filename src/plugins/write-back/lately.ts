@@ -14,6 +14,8 @@ const WINDOW_SHARE = 0.125;
 const MESSAGE_TOKENS = 500;
 
 export function saidLately({ actor, conversation, view, windowTokens }: TurnContext): Equipment | undefined {
+  // An agent that works for another is given its task, and none of the talk that led to it.
+  if (conversation.setup?.parent) return undefined;
   const { db } = actor;
   const inHistory = { conversation: conversation.key, from: conversation.setup?.since ?? 0 };
   const lines = latestUserMessages(db, minedThrough.read(db) ?? 0, BATCH.messages, inHistory)

@@ -4,15 +4,14 @@ import type { Database } from "../../cortex/database.ts";
 import { findDuplicate, saysTheSame } from "../../cortex/duplicates.ts";
 import { type Edge, type Memory, storedMemory } from "../../cortex/journal/projection.ts";
 import { createMemory, linkMemories, reviseMemory, supersede } from "../../cortex/memories.ts";
+import type { Draft } from "../../cortex/memory-types.ts";
 import { findMessage } from "../../cortex/messages.ts";
-import { gistOf, tellingWords } from "../../cortex/restatement.ts";
+import { clausesIn, covers, gistOf, tellingWords } from "../../cortex/restatement.ts";
 import { canChange, type View } from "../../cortex/scope.ts";
 import type { Arrival, Change } from "./reconcile.ts";
 
 /** If the model does not say what else an old memory holds, it is replaced only where few of its words would go. */
 const MAX_WORDS_LOST = 4;
-/** The share of one text's words that another must have to stand for it. */
-const COVERS = 0.6;
 
 /** `doubtful` are the memories that the agent wrote in these turns after reading outside text. */
 export function storeArrivals(
@@ -25,6 +24,7 @@ export function storeArrivals(
   }: { arrivals: readonly Arrival[]; changes: readonly Change[]; doubtful: readonly Memory[] },
 ): void {
   const ids = new Map<string, string>();
+  const twins = new Map<string, Arrival>();
   const current = (name: string): Memory | undefined => {
     const memory = storedMemory(db, ids.get(name) ?? name);
     return memory && isCurrent(db, memory, Date.now()) && canChange(view, memory.scope) ? memory : undefined;
@@ -42,7 +42,7 @@ export function storeArrivals(
       ? undefined
       : (findDuplicate(db, view, draft) ?? own.find(({ verdict }) => verdict === "duplicate")?.old);
     const improves = twin !== undefined && improvesOn(db, draft, twin);
-    if (twin && !improves) addTerms(db, view, twin, arrival);
+    if (twin && !improves) twins.set(twin.id, arrival);
     ids.set(id, stored ? id : twin && !improves ? twin.id : createMemory(db, view, draft, { importance }));
 
     const memory = current(id);
@@ -56,6 +56,8 @@ export function storeArrivals(
     for (const other of [...(twin && improves ? [twin] : []), ...vouched])
       if (current(other.id)) supersede(db, view, memory.id, other.id);
   }
+  // Last, since a new version would make its memory look later than the messages that change it.
+  for (const [id, arrival] of twins) addTerms(db, view, current(id), arrival);
 }
 
 /** A duplicate still replaces what is not trusted, a rule that is filed as a fact, or a bare quotation of the user. */
@@ -71,9 +73,9 @@ function isLater(db: Database, { version: { source, at } }: Memory, message: num
 }
 
 /** What the agent stores has no search terms of its own. */
-function addTerms(db: Database, view: View, { id, scope, version }: Memory, { draft }: Arrival): void {
-  if (version.terms || !draft.terms?.length || draft.untrusted || !canChange(view, scope)) return;
-  reviseMemory(db, view, id, { ...version, terms: draft.terms });
+function addTerms(db: Database, view: View, memory: Memory | undefined, { draft }: Arrival): void {
+  if (!memory || memory.version.terms || !draft.terms?.length || draft.untrusted) return;
+  reviseMemory(db, view, memory.id, { ...memory.version, terms: draft.terms });
 }
 
 /** The cheap model cannot lift a hard rule, or put an identity or a goal out of use with a memory of another type. */
@@ -87,10 +89,12 @@ function apply(
   const link = (type: Edge["type"]): void => linkMemories(db, view, { from: memory.id, type, to: old.id });
   const guarded = old.tier === "rule" || (old.tier !== null && !old.head.pinned && old.type !== memory.type);
   const kept = rest?.filter((statement) => covers(`${old.text} ${memory.text}`, statement));
-  const lost = tellingWords(gistOf(old.version)).difference(
-    tellingWords([memory.text, ...(kept ?? [])].join(" ")),
-  );
-  const mayLose = lost.size > MAX_WORDS_LOST && (!rest || kept?.length !== rest.length);
+  const remaining = tellingWords([memory.text, ...(kept ?? [])].join(" "));
+  const lost = tellingWords(gistOf(old.version)).difference(remaining);
+  const clauses = clausesIn(gistOf(old.version)).map(tellingWords);
+  const dropsClause =
+    clauses.length > 1 && clauses.some((words) => words.size > 1 && words.isDisjointFrom(remaining));
+  const mayLose = dropsClause || (lost.size > MAX_WORDS_LOST && (!rest || kept?.length !== rest.length));
   if (verdict === "relates") link("references");
   else if (verdict === "duplicate" && (guarded || lost.size > MAX_WORDS_LOST)) link("corroborates");
   else if (verdict === "contradicts" || guarded || mayLose) link("contradicts");
@@ -106,16 +110,17 @@ function rewrite(
   old: Memory,
   [first = "", ...others]: string[],
 ): void {
-  const fact = (statement: string, source: number | undefined) =>
-    ({ data: { type: "fact", statement }, author: "write-back", source }) as const;
+  const { validFrom, validUntil } = old.version;
+  const fact = (statement: string, source: number | undefined): Draft => ({
+    data: { type: "fact", statement },
+    author: "write-back",
+    source,
+    validFrom,
+    validUntil,
+  });
   const { scope, importance, tags, pinned } = old.head;
   reviseMemory(db, view, old.id, fact(first, memory.version.source));
   for (const statement of others)
     createMemory(db, view, fact(statement, old.version.source), { scope, importance, tags, pinned });
   linkMemories(db, view, { from: memory.id, type: "references", to: old.id });
-}
-
-function covers(text: string, other: string): boolean {
-  const words = tellingWords(other);
-  return words.intersection(tellingWords(text)).size >= Math.max(1, words.size * COVERS);
 }
