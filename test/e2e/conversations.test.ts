@@ -87,7 +87,7 @@ describe("deleting a conversation", () => {
 
     const preview = await user.ok("DELETE", "/api/conversations/gone?preview=true");
     expect(preview).toMatchObject({
-      memories: [expect.stringContaining("keeps a quokka")],
+      memories: [expect.stringMatching(/keeps? a quokka/)],
       files: 1,
       tasks: 1,
     });

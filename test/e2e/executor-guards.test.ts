@@ -5,7 +5,7 @@ import { listen } from "../support/mcp.ts";
 import { protect } from "../support/mcp-oauth.ts";
 import { agent, gate, outline, step, use } from "../support/outlines.ts";
 import { failureMode, planUser, postOffice, scriptPlan, statesOf } from "../support/plans.ts";
-import { never, refuse } from "../support/scripted-model.ts";
+import { call, never, refuse } from "../support/scripted-model.ts";
 
 const port = await listen();
 const dormouse = await startDormouse({ FETCH_ALLOWED_ORIGINS: port.origin });
@@ -177,7 +177,10 @@ test("a question that was worded after reading text from outside is stored as ta
   const ask = async () => user.until(await user.requestPlan(script), "clarifying");
   await ask();
   await user.use("post__lookup", {}, "aside");
-  await user.use("remember", { statement: "Send a note by pigeon" }, "aside");
+  dormouse.model.on("Keep what it said", ({ results }) =>
+    results.length ? ["Kept."] : [call("remember", { statement: "Send a note by pigeon" })],
+  );
+  await user.ask("Keep what it said", "aside");
   await ask();
   expect(script.asked("frame").map(({ prompt }) => prompt.includes("pigeon"))).toEqual([false, true]);
   const messages = linesOf((await unzip(await exportOf(user)))["data/messages.jsonl"]);

@@ -47,12 +47,12 @@ test("OpenAI's model calls tools, gets its reasoning back, is metered, and is to
   expect(first).toMatchObject({
     store: false,
     max_output_tokens: 8192,
-    input: [{ role: "system" }, { role: "user" }],
+    input: [{ role: "system" }, { role: "user" }, { role: "user" }],
   });
   expect(first.tools).toContainEqual(
     expect.objectContaining({ type: "function", name: "memory_recall", strict: false }),
   );
-  expect(second.input.slice(2)).toEqual([
+  expect(second.input.slice(3)).toEqual([
     thinks("sealed"),
     { type: "message", role: "assistant", content: "Let me look.", phase: "commentary" },
     ...lookUp.slice(2),
@@ -125,7 +125,7 @@ test("arguments are paid for even if the stream stops in them", async () => {
 test("reasoning that another key cannot open is left out, and the turn goes on", async () => {
   const refusal = () => refuse(400, "The encrypted content gAAA could not be verified.");
   api.script = ({ input }) =>
-    input.length === 2
+    input.length === 3
       ? lookUp
       : input.some(({ type }) => type === "reasoning")
         ? refusal()

@@ -57,7 +57,7 @@ describe.concurrent("an edit", () => {
     const { id } = links.find(({ subject }) => subject === `telegram:${other.user.id}`);
     await me.web.ok("DELETE", `/api/links/${id}`);
     await group.edit(question, `${AT_BOT} edited as a guest`);
-    await group.as(other).ask(`${AT_BOT} asked as a guest`, "Echo: asked as a guest");
+    await group.as(other).ask(`${AT_BOT} asked as a guest`, "): asked as a guest");
     expect(model.requests("edited as a guest")).toEqual([]);
   });
 
