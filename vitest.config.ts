@@ -11,6 +11,8 @@ export default defineConfig({
         plugins: [cloudflareTest({ wrangler: { configPath: "test/wrangler.toml" }, remoteBindings: false })],
         test: {
           name: "workerd",
+          // With it, every cached module goes to workerd in one WebSocket message, which is over the limit.
+          fsModuleCache: false,
           include: ["test/**/*.test.ts"],
           exclude: [NODE_TESTS],
           testTimeout: 60_000,

@@ -1,5 +1,6 @@
 // The system prompt. It holds only what stays the same from turn to turn, so that providers can cache it.
 import { isSmallModel } from "../agent/small-model.ts";
+import { usersWordsIn } from "../cortex/lines.ts";
 import type { StandingProfile } from "../cortex/standing-profile.ts";
 import { displayNameOf } from "./agents.ts";
 import { channelOf } from "./channel.ts";
@@ -54,11 +55,12 @@ function aboutTheUser({ actor, private: alone }: TurnContext, { entries, whole }
   ].join("\n");
 }
 
-/** A small model heeds the profile only if it stands right before the question, in the user's own voice. */
-export function inUsersVoice({ actor, private: alone }: TurnContext, { entries }: StandingProfile): string {
+/** A small model heeds what it knows of the user only if that stands right before the question, as a plain list in their voice. */
+export function inUsersVoice({ actor, private: alone }: TurnContext, lines: readonly string[]): string {
   const name = alone && profileOf(actor.db)?.name;
+  const told = [...new Set(lines.flatMap((line) => usersWordsIn(line) ?? []))].map((words) => `- ${words}`);
   return [
     ...(name ? [`My name is ${name}.`] : []),
-    ...(entries.length > 0 ? ["I told you earlier:", ...entries.map(({ line }) => line)] : []),
+    ...(told.length > 0 ? ["I told you earlier:", ...told] : []),
   ].join("\n");
 }

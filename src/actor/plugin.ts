@@ -101,6 +101,8 @@ export interface Equipment {
   instructions?: string;
   /** What is particular to this turn. It stands right before the question. */
   context?: string;
+  /** Lines of the user's own words from other chats, which no memory holds yet. */
+  lately?: string[];
   /** The instructions or the context hold text from outside, which taints the turn. */
   untrusted?: boolean;
   /** A call that the turn makes before its model is first asked. */

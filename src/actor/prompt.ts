@@ -21,6 +21,7 @@ const SMALL_MODEL_SHARE = 0.4;
 const TYPED_LINES = 100;
 
 const RECALLED = "From memory and earlier chats, perhaps of use. Newer words count over older ones:";
+const LATELY = "Lately, in other chats:";
 
 /** A window with the question and what was said before it. A turn that asks no model has no use for the latter. */
 export function openWindow(context: TurnContext, asked: Message): Window {
@@ -55,13 +56,20 @@ export function fillWindow(
     view,
     { ...query, except },
     isSmall ? opened.tokens * SMALL_MODEL_SHARE : opened.tokens,
-    citedMessages(equipment.context ?? ""),
+    (equipment.lately ?? []).flatMap(citedMessages),
   );
 
   const notes = [
     `It is ${localTime(query.now, query.timeZone)}.${query.timeZone || isSmall ? "" : " The user's time zone is not known."}`,
-    isSmall && inUsersVoice(context, memory.profile),
-    memory.recalled.length > 0 && [RECALLED, ...memory.recalled].join("\n"),
+    ...(isSmall
+      ? [
+          inUsersVoice(context, [
+            ...memory.profile.entries.map(({ line }) => line),
+            ...memory.recalled,
+            ...(equipment.lately ?? []),
+          ]),
+        ]
+      : [listed(RECALLED, memory.recalled), listed(LATELY, equipment.lately ?? [])]),
     equipment.context,
     guest !== undefined &&
       "The next message is not from your owner, but from a guest whom they let talk to you.",
@@ -95,6 +103,10 @@ export function readTyped(context: TurnContext, asked: Message): string[] {
   return [...messagesBefore(context.actor.db, context.view, page).lines, asked]
     .filter((line) => ["user", "trigger"].includes(line.role) && !line.untrusted)
     .map(({ text }) => text);
+}
+
+function listed(heading: string, lines: readonly string[]): string {
+  return lines.length > 0 ? [heading, ...lines].join("\n") : "";
 }
 
 /** Nothing that it quotes can close the tag, and so pass for the user's own words. */

@@ -40,6 +40,7 @@ export async function equip(context: TurnContext): Promise<Equipment & { tools: 
     wrapModel: parts.find((part) => part?.wrapModel)?.wrapModel,
     instructions: parts.flatMap((part) => part?.instructions || []).join("\n\n"),
     context: parts.flatMap((part) => part?.context || []).join("\n"),
+    lately: parts.flatMap((part) => part?.lately ?? []),
     untrusted: parts.some((part) => part?.untrusted),
     opening: parts.find((part) => part?.opening)?.opening,
   };

@@ -42,6 +42,11 @@ export function localDay(at: number, timeZone = "UTC"): string {
   return Temporal.Instant.fromEpochMilliseconds(at).toZonedDateTimeISO(timeZone).toPlainDate().toString();
 }
 
+/** The user's words in a line of one of these forms, without its id and date. Undefined for anyone else's. */
+export function usersWordsIn(line: string): string | undefined {
+  return /^- \(\w+\) (?:The user told you: |On \S+ the user said: )?"(.*)"$/.exec(line)?.[1];
+}
+
 /** The positions of the messages that a text shows lines of. */
 export function citedMessages(text: string): number[] {
   return [...text.matchAll(/\(said_(\d+)\)/g)].map(([, seq]) => Number(seq));

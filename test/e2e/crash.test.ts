@@ -45,7 +45,8 @@ test("killed in mid-turn, it replies once and delivers what fell due, with no re
   expect((await user.transcript("other")).filter((line) => line.includes("Fell due"))).toEqual([
     "assistant: Fell due",
   ]);
-  expect((await user.ok("GET", "/api/journal/root")).entries).toBe(1);
+  const { entries } = await user.ok("GET", "/api/journal/entries");
+  expect(entries.filter(({ kind }) => kind === "write")).toHaveLength(1);
 
   const rest = await Array.fromAsync(user.events(run, seen.at(-1).id));
   expect(rest[0].event).toBe("reset");

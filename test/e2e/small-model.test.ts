@@ -9,11 +9,12 @@ afterAll(() => dormouse.stop());
 test("a small model gets a short prompt, three tools, and the profile right before the question", async () => {
   const user = await dormouse.newUser();
   await user.store("My bike is red");
+  await user.ask("My kayak is blue", "other");
   await user.ask("What colour is it?");
   const [{ tools, messages }] = model.requests("What colour is it");
   expect(tools.map((tool) => tool.function.name)).toEqual(["remember", "set_reminder", "web_fetch"]);
   expect(JSON.stringify([tools, messages]).length).toBeLessThan(1200);
-  expect(messages.at(-2).content).toContain("My bike is red");
+  expect(messages.at(-2).content).toContain("I told you earlier:\n- My bike is red\n- My kayak is blue\n");
   expect(await user.use("set_reminder", { text: "Stretch", in_minutes: 30 })).not.toContain("Error");
 });
 

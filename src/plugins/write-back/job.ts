@@ -46,6 +46,7 @@ export const writeBackJob: Job<Actor> = {
       await mineOrSkip(actor, batch);
     } catch (error) {
       if (error instanceof Refusal && error.code === "spent") return agenda.schedule(WORK, capLiftsAt());
+      if (error instanceof Refusal && error.code === "suspended") return;
       if (error instanceof RetryLater) throw error;
       if (failures === 0 || !(error instanceof ModelError)) logError("write-back.waiting", error);
       if (failures + 1 >= OUTAGE.tries) return;

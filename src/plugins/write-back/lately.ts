@@ -29,5 +29,5 @@ export function saidLately({ actor, conversation, view, windowTokens }: TurnCont
   const shown = lines.slice(
     firstKept(lines, Math.min(BATCH.tokens * 1.25, windowTokens * WINDOW_SHARE), estimateTokens),
   );
-  return shown.length > 0 ? { context: ["Lately, in other chats:", ...shown].join("\n") } : undefined;
+  return { lately: shown };
 }
