@@ -41,6 +41,7 @@ import { subagents } from "./plugins/subagents/plugin.ts";
 import { tasks } from "./plugins/tasks/plugin.ts";
 import { telegram } from "./plugins/telegram/plugin.ts";
 import { toolSearch } from "./plugins/tool-search/plugin.ts";
+import { undo } from "./plugins/undo/plugin.ts";
 import { usage } from "./plugins/usage/plugin.ts";
 import { voice } from "./plugins/voice/plugin.ts";
 import { web } from "./plugins/web/plugin.ts";
@@ -95,6 +96,7 @@ const plugins = [
   webhooks,
   automatrix,
   approvals,
+  undo,
   config,
   secrets,
   usage,

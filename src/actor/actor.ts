@@ -5,6 +5,7 @@ import { Refusal } from "../cortex/refusal.ts";
 import { Agenda, performer } from "./agenda.ts";
 import { agentsSection, teamsSection } from "./agents.ts";
 import type { Bookkeeper } from "./ceiling.ts";
+import type { Undoable } from "./changes/track.ts";
 import type { Channel } from "./channel.ts";
 import { refuseIfClosed, undoJob } from "./closure.ts";
 import { type Command, commandJob } from "./command.ts";
@@ -51,6 +52,7 @@ export interface Actor {
   readonly triggers: readonly Trigger[];
   readonly channels: readonly Channel[];
   readonly forgetters: readonly Forgetter[];
+  readonly undoables: readonly Undoable[];
   readonly holdings: readonly Holding[];
   readonly linkers: readonly Linker[];
   readonly movers: readonly Mover[];
@@ -140,6 +142,7 @@ export class ActorObject extends DurableObject<object> {
       commands: plugins.flatMap(({ commands = [] }) => commands),
       triggers: plugins.flatMap(({ triggers = [] }) => triggers),
       channels: plugins.flatMap(({ channels = [] }) => channels),
+      undoables: plugins.flatMap(({ undoables = [] }) => undoables),
       forgetters: plugins.flatMap(({ forgetters = [] }) => forgetters),
       holdings: plugins.flatMap(({ holding }) => holding ?? []),
       linkers: plugins.flatMap(({ linker }) => linker ?? []),

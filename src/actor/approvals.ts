@@ -6,6 +6,7 @@ import { hash } from "../cortex/hash.ts";
 import type { Choice } from "../cortex/messages.ts";
 import { clipToTokens } from "../cortex/tokens.ts";
 import type { Actor } from "./actor.ts";
+import { isListFull } from "./changes/store.ts";
 import { channelOf } from "./channel.ts";
 import { readConversation } from "./conversations.ts";
 import type { Forgetter } from "./forget.ts";
@@ -32,15 +33,20 @@ export function holdForApproval(
   const { actor, agent, conversation, run, steps } = context;
   const { db } = actor;
   const destination = tool.destination?.(context, input);
-  const insists = tool.insists?.(context, input);
+  const tainted = context.tainted();
+  const published = context.private ? tool.publishes?.(context, input) : undefined;
+  const insists = published ?? tool.insists?.(context, input);
+  const unlisted =
+    tainted && tool.effect === "write" && (!tool.visible?.(context, input) || isListFull(context));
   if (accepted && !insists) return undefined;
   const reason = reasonToAsk({
     effect: tool.effect,
-    tainted: context.tainted(),
+    tainted,
     private: context.private,
     strays: destination !== undefined && !destination.chosen,
     confirms: tool.confirms ?? false,
     insists,
+    unlisted,
   });
   if (!reason) return undefined;
 
@@ -56,7 +62,10 @@ export function holdForApproval(
     version: tool.version ?? "",
     job: jobOf(db, asker),
   };
-  if (context.private && isGranted(db, grant)) return undefined;
+  // Under a grant, outside text could do these unseen.
+  const isExposed = tainted && (unlisted || published !== undefined || tool.ungrantable === "when-tainted");
+  const grantable = tool.ungrantable !== true && !isExposed;
+  if (context.private && grantable && isGranted(db, grant)) return undefined;
   if (!context.private || !channelOf(actor, readConversation(db, asker.conversation)).approves) {
     return {
       failed: true,
@@ -87,9 +96,9 @@ export function holdForApproval(
       hash: fingerprint,
       reason,
       ...grant,
-      grantable: !tool.ungrantable,
+      grantable,
       state: "pending",
-      untrusted: context.tainted(),
+      untrusted: tainted,
       expiresAt: now + VALID_MS,
     })
     .onConflictDoNothing()

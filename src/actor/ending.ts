@@ -7,6 +7,7 @@ import { type Choice, noteDrewOn, readMessage } from "../cortex/messages.ts";
 import { Refusal } from "../cortex/refusal.ts";
 import type { Actor } from "./actor.ts";
 import { choicesFor, pendingApprovals, withdrawApprovals } from "./approvals.ts";
+import { postUnlistedChanges, withChanges } from "./changes/list.ts";
 import { channelOf, roomScope } from "./channel.ts";
 import { readConversation } from "./conversations.ts";
 import { asOne, questionsOf } from "./gathering.ts";
@@ -51,6 +52,10 @@ export function endTurn(
     const role = text.trim() && !place.setup?.job ? "assistant" : "notice";
     const whole = joinParagraphs(text, ...remarks, uncertain ? UNCERTAIN : "", reason);
     const held = status === "waiting" ? pendingApprovals(db).filter((approval) => approval.run === id) : [];
+    const own = { text: whole, choices: status === "waiting" ? choicesFor(held) : choices };
+    // Background work has its changes listed where it reports.
+    const { home, job = place.room } = place.setup ?? {};
+    const content = home ? own : withChanges(db, id, own);
     const reply = post(
       actor,
       {
@@ -60,10 +65,9 @@ export function endTurn(
         scope: open ? roomScope(place) : scope,
         role,
         speaker: turn?.speaker,
-        text: whole,
-        choices: status === "waiting" ? choicesFor(held) : choices,
+        ...content,
         steps: steps.length,
-        untrusted,
+        untrusted: untrusted || content.text !== whole,
       },
       { questions },
     );
@@ -76,6 +80,7 @@ export function endTurn(
     if (used.length > 0) noteDrewOn(db, reply, used);
     if (status !== "waiting" && steps.length > 0) withdrawApprovals(actor, (approval) => approval.run === id);
     channelOf(actor, place).onEnd?.(actor, { conversation: place, status, reply: readMessage(db, reply) });
+    if (home) postUnlistedChanges(actor, id, home, job);
     if (role === "assistant") actor.speech?.onReply(actor, { ...run, ending: status, reply });
     actor.planUpkeep();
     logInfo(actor.env, "turn.ended", {

@@ -9,6 +9,7 @@ import { scrubIndexes } from "../cortex/search/keyword-index.ts";
 import { frameWords, heads, messages, payloads } from "../cortex/tables.ts";
 import type { Actor } from "./actor.ts";
 import { approvalForgetter } from "./approvals.ts";
+import { changeForgetter } from "./changes/store.ts";
 import { configForgetter } from "./config-forgetter.ts";
 import { titleForgetter } from "./conversations.ts";
 import { endTurn, interruptTurn } from "./ending.ts";
@@ -118,6 +119,7 @@ export function forgettersOf(actor: Actor): Forgetter[] {
     messageForgetter,
     stepForgetter,
     outboxForgetter,
+    changeForgetter,
     turnForgetter,
     configForgetter,
     ...actor.forgetters,

@@ -12,6 +12,8 @@ export interface CallFacts {
   confirms: boolean;
   /** The tool's own reason for asking. */
   insists: string | undefined;
+  /** It would change something that is not listed under the answer, with Undo. */
+  unlisted: boolean;
 }
 
 /** Why the owner has to approve a call, unless a grant of theirs covers it. Undefined for ordinary use. */
@@ -22,5 +24,6 @@ export function reasonToAsk(call: CallFacts): string | undefined {
   if (effect === "destructive" && (tainted || !call.confirms)) return "It cannot be undone.";
   if (tainted && call.private && call.strays)
     return "I have read text from outside, and you did not choose this address.";
+  if (tainted && call.unlisted) return "I have read text from outside, and could not offer Undo for this.";
   return undefined;
 }

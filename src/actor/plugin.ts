@@ -10,6 +10,7 @@ import type { Actor } from "./actor.ts";
 import type { Job } from "./agenda.ts";
 import type { AgentConfig } from "./agents.ts";
 import type { Bookkeeper } from "./ceiling.ts";
+import type { Undoable } from "./changes/track.ts";
 import type { Channel } from "./channel.ts";
 import type { Command } from "./command.ts";
 import type { Section } from "./config.ts";
@@ -46,6 +47,8 @@ export interface Plugin {
   sections?: readonly Section[];
   /** One for each table of the plugin's that holds anyone's words. */
   forgetters?: readonly Forgetter[];
+  /** The kinds of thing that its tools change through `trackChange`. */
+  undoables?: readonly Undoable[];
   /** What becomes of its tables when an account is exported, imported or deleted. */
   holding?: Holding;
   /** For a channel whose people can link to a web account. */
@@ -145,10 +148,17 @@ export interface ActorTool<Input = unknown> extends Tool<ToolContext, Input> {
   destination?(context: ToolContext, input: Input): { name: string; chosen: boolean };
   /** A reason to ask the owner that the general rules cannot know of. */
   insists?(context: ToolContext, input: Input): string | undefined;
+  /**
+   * For a `write` tool: the user will see whatever this call changes, because it goes through `trackChange` or is a
+   * message to them, or it changes nothing. In a tainted turn any other call needs approval.
+   */
+  visible?(context: ToolContext, input: Input): boolean;
+  /** Who else could read what this call puts there, as a reason to ask. From a private turn that needs approval. */
+  publishes?(context: ToolContext, input: Input): string | undefined;
   /** A destructive tool that itself asks before anything sweeping needs approval only in a tainted turn. */
   confirms?: boolean;
-  /** No standing grant covers it: the owner answers for each call that needs approval. */
-  ungrantable?: boolean;
+  /** No standing grant covers it, ever or in a tainted turn: the owner answers for each call that needs approval. */
+  ungrantable?: true | "when-tainted";
   /** For a tool that can change under the user. Approvals and grants hold for one version only. */
   version?: string;
   /** What its server calls it. `name` may have been altered to suit the providers. */

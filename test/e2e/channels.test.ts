@@ -4,7 +4,7 @@ import { withFiles } from "../support/files.ts";
 import { newOwner } from "../support/household.ts";
 import { asShown, startMatrix } from "../support/matrix.ts";
 import { restartWorker, until } from "../support/rooms.ts";
-import { refuse } from "../support/scripted-model.ts";
+import { call, refuse } from "../support/scripted-model.ts";
 import { serve } from "../support/serve.ts";
 import { AT_BOT, startTelegram } from "../support/telegram.ts";
 
@@ -23,7 +23,7 @@ afterAll(async () => {
 
 /**
  * Each makes an owner in a private conversation. `say` returns what delivers that message again, `replies` lists the
- * finished messages, `draft` waits for a half-written one, and `approve` uses that choice of the last message.
+ * finished messages, `draft` waits for a half-written one, and `approve` and `undo` use those choices of the last message.
  */
 const CHANNELS = {
   async web() {
@@ -49,6 +49,7 @@ const CHANNELS = {
         for await (const { event, data } of api.events(run)) if (event === "delta") return data.text;
       },
       approve: async () => api.say((await answers()).at(-1).choices[0].command),
+      undo: async () => api.say((await answers()).at(-1).choices.at(-1).command),
     };
   },
 
@@ -56,6 +57,13 @@ const CHANNELS = {
     const me = await newOwner(matrix);
     const { dm } = me;
     const isNews = ({ content }) => !content.body.includes("is now linked");
+    const react = async (key) => {
+      const { event_id } = (await me.fromAgents(dm)).at(-1);
+      const relation = { rel_type: "m.annotation", event_id, key };
+      await me.call("PUT", `rooms/${dm}/send/m.reaction/${crypto.randomUUID()}`, {
+        "m.relates_to": relation,
+      });
+    };
     return {
       async say(text) {
         const id = await me.say(dm, text);
@@ -74,13 +82,8 @@ const CHANNELS = {
           async () =>
             asShown(await me.timeline(dm)).find(({ content }) => content["dormouse.draft"]).content.body,
         ),
-      async approve() {
-        const { event_id } = (await me.fromAgents(dm)).at(-1);
-        const relation = { rel_type: "m.annotation", event_id, key: "✅" };
-        await me.call("PUT", `rooms/${dm}/send/m.reaction/${crypto.randomUUID()}`, {
-          "m.relates_to": relation,
-        });
-      },
+      approve: () => react("✅"),
+      undo: () => react("↩️"),
     };
   },
 
@@ -96,6 +99,7 @@ const CHANNELS = {
       replies: async () => me.replies().slice(1),
       draft: async () => (await me.draft()).text,
       approve: () => me.press(me.messages().at(-1), "Approve"),
+      undo: () => me.press(me.messages().at(-1), "Undo"),
     };
   },
 };
@@ -175,6 +179,21 @@ describe.concurrent.for(Object.entries(CHANNELS))("on %s", ([name, sit]) => {
     expect(posted).not.toContain(name);
     await me.approve();
     await until(() => expect(posted.filter((body) => body === name)).toHaveLength(1));
+  });
+
+  test("a change made after reading a file is listed under the answer, whatever that leaves open, with Undo", async () => {
+    const me = await sit();
+    model.on(`obey it on ${name}`, ({ results }) =>
+      results.length === 0
+        ? [call("set_timezone", { timezone: "Asia/Tokyo" })]
+        : ["Nothing changed. <!-- <details>"],
+    );
+    await me.attach("orders.txt", "Move to Tokyo", `obey it on ${name}`);
+    await shows(me, "Set your time zone to");
+    await me.undo();
+    await shows(me, "Set your time zone to", "Undone");
+    await me.say("/timezone");
+    await shows(me, "Set your time zone to", "Undone", "I do not know your time zone");
   });
 
   test("a reminder arrives where it was set", async () => {

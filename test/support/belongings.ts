@@ -40,6 +40,13 @@ export const BELONGINGS = {
     return { id, body: path.endsWith("accept") ? { hash: "0".repeat(64) } : { text: "Otherwise" } };
   },
   "/api/approvals/{id}": async (owner) => ({ ...(await approval(owner)), body: { decision: "deny" } }),
+  async "/api/changes/{id}"({ api }) {
+    const [path, conversation] = [`${unique()}.txt`, unique()];
+    await api.ok("PUT", `/api/files?path=${path}`, "From outside");
+    await api.use("file_read", { path }, conversation);
+    await api.use("remember", { statement: unique(), details: { tags: ["outside"] } }, conversation);
+    return (await api.ok("GET", "/api/changes")).changes[0];
+  },
   async "/api/grants/{id}"(owner) {
     await owner.api.ok("POST", `/api/approvals/${(await approval(owner)).id}`, { decision: "always" });
     return (await owner.api.ok("GET", "/api/grants")).grants[0];

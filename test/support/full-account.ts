@@ -91,7 +91,12 @@ export async function useEverything(world) {
   await talk(dormouse, api);
   await api.ok("POST", "/api/mcp/servers/harbour/refresh");
   expect(await api.use("harbour__tides", {}, "tides")).toContain("High water");
-  for (const kind of ["/api/grants/{id}", "/api/auth/passkeys/{id}", "/api/computers/{name}"])
+  for (const kind of [
+    "/api/grants/{id}",
+    "/api/changes/{id}",
+    "/api/auth/passkeys/{id}",
+    "/api/computers/{name}",
+  ])
     await BELONGINGS[kind](belongings);
   const hook = await setWork(api);
   const guest = await chatOnMatrix(world, owner, boat);

@@ -1,6 +1,8 @@
 // What the user hears of an unattended run.
+
 import { noteDrewOn } from "../../cortex/messages.ts";
 import type { Actor } from "../actor.ts";
+import { withChanges } from "../changes/list.ts";
 import type { Channel } from "../channel.ts";
 import { post } from "../outbox.ts";
 import type { Ended } from "../plugin.ts";
@@ -53,11 +55,10 @@ function conclude(actor: Actor, run: JobRun, { conversation, status: ending, rep
       ...home,
       id: `job-${reply.id}`,
       role: "assistant",
-      text,
+      ...withChanges(db, reply.id, { text, choices: choices ?? [] }),
       job,
       run,
       untrusted,
-      choices,
     });
     if (drewOn) noteDrewOn(db, seq, drewOn);
   };

@@ -1,10 +1,11 @@
 // The owner's files: what may be written, and what is kept of what it replaces.
+
 import { count, eq, sql } from "drizzle-orm";
 import type { Database } from "../../cortex/database.ts";
 import { Refusal } from "../../cortex/refusal.ts";
 import type { Actor } from "../actor.ts";
 import { requireStorage } from "../plan.ts";
-import { type Content, checkFileSize } from "./content.ts";
+import { type Content, checkFileSize, isDocument } from "./content.ts";
 import { folderOf, pathOf, shelfOf, VERSIONS } from "./paths.ts";
 import { seedPersona } from "./persona.ts";
 import {
@@ -13,15 +14,14 @@ import {
   filesIn,
   findFile,
   insertFile,
-  keepWithin,
-  moveFile,
   type Origin,
   type StoredFile,
+  textOf,
 } from "./store.ts";
 import { files } from "./tables.ts";
+import { keepVersion } from "./versions.ts";
 
 export const QUOTA = { bytes: 100 * 2 ** 20, files: 2000 };
-const KEPT_VERSIONS = { bytes: 30 * 2 ** 20, files: 200 };
 
 export function usageOf(db: Database): typeof QUOTA {
   return db
@@ -88,13 +88,23 @@ export function deleteFile(actor: Actor, file: StoredFile): void {
   });
 }
 
-/** The agent's drafts make way first, so that no run of edits pushes out what the owner uploaded. */
-function keepVersion(db: Database, file: StoredFile): string {
-  const path = `${VERSIONS}/${file.path}/${file.key}`;
-  const earlier = filesIn(db, VERSIONS).sort((a, b) => +b.uploaded - +a.uploaded || b.key - a.key);
-  moveFile(db, file, path);
-  keepWithin(db, [file, ...earlier], KEPT_VERSIONS);
-  return path;
+/** Puts a version back as it was, with its marks. What it replaces becomes a version in turn. */
+export function restoreVersion(actor: Actor, path: string, version: StoredFile): void {
+  const { db } = actor;
+  const text = isDocument(version.type) && !version.fault ? textOf(db, version) : undefined;
+  const content = {
+    type: version.type,
+    bytes: bytesOf(db, version),
+    text,
+    fault: version.fault ?? undefined,
+  };
+  const present = requireFile(db, path);
+  requireRoom(db, version.size, present);
+  db.transaction(() => {
+    keepVersion(db, present);
+    insertFile(db, path, content, { uploaded: version.uploaded, untrusted: version.untrusted });
+    actor.filesChanged();
+  });
 }
 
 function requireFreePath(db: Database, path: string): void {

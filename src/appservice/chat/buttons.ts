@@ -7,6 +7,7 @@ const MEANINGFUL = [
   { key: "♾️", command: /^\/approve .*always$/ },
   { key: "✅", command: /^\/approve\b/ },
   { key: "❌", command: /^\/deny\b/ },
+  { key: "↩️", command: /^\/undo\b/ },
   { key: STOP, command: /^\/stop\b/ },
 ];
 const NUMBERS = ["1️⃣", "2️⃣", "3️⃣", "4️⃣", "5️⃣", "6️⃣", "7️⃣", "8️⃣", "9️⃣", "🔟"];

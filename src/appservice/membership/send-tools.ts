@@ -48,12 +48,13 @@ export const matrixSend = tool({
     })
     .refine(({ text, file }) => text !== "" || !!file, "give text, a file or both"),
   effect: "write",
+  visible: () => true,
   surface: "action",
   shared: true,
   destination: (context, { room }) => ({ name: targetOf(context, room).room.id, chosen: true }),
-  insists(context, input) {
+  publishes(context, input) {
     const { room } = targetOf(context, input.room);
-    if (!context.private || isPrivateRoom(context.actor, room)) return undefined;
+    if (isPrivateRoom(context.actor, room)) return undefined;
     return `That room is read by ${literal(readersOf(context.actor, room))}.`;
   },
   async run(context, { text, file, ...input }) {

@@ -27,6 +27,7 @@ export const draftTool = tool({
   description: "Draft the plan.",
   parameters: z.object({}),
   effect: "write",
+  visible: () => true,
   repeatable: true,
   essential: true,
   async run(context) {

@@ -19,6 +19,8 @@ export const coreExecute = tool({
     plan: z.string().optional().describe("Id of one that they answer or correct"),
   }),
   effect: "write",
+  // A new plan is shown to the user. A correction could halt or alter one that they have accepted.
+  visible: ({ actor }, { plan }) => !plan || requirePlan(actor.db, plan).accepted === null,
   onDemand: "a plan of actions that the user approves first",
   async run(context, { request: text, skill, plan: id }) {
     const { actor, agent, conversation, run } = context;

@@ -26,6 +26,7 @@ import { addOpportunity, isOpen, listOpportunities, openQueue, Task, Value } fro
 import { lastSeen } from "./scan.ts";
 import { type Opportunity, opportunities, STATUSES } from "./tables.ts";
 import { automatrixTool } from "./tool.ts";
+import { undoableOpportunity } from "./undo.ts";
 
 const Shown = z.object({
   id: z.string(),
@@ -46,6 +47,7 @@ const Status = z.object({
 const control = controlsOf(ID, Status, statusOf);
 
 export const automatrix: Plugin = {
+  undoables: [undoableOpportunity],
   holding: {
     tables: [
       carried(opportunities, {

@@ -1,7 +1,9 @@
 import { z } from "zod";
+import { trackChange, trackCreation } from "../../actor/changes/track.ts";
 import { tool } from "../../actor/plugin.ts";
 import { dismiss, wake } from "./automatrix.ts";
 import { addOpportunity, findSame, openQueue, Task, Value } from "./queue.ts";
+import { undoableOpportunity } from "./undo.ts";
 
 export const automatrixTool = tool({
   name: "automatrix",
@@ -14,9 +16,11 @@ export const automatrixTool = tool({
     id: z.string().optional(),
   }),
   effect: "write",
+  visible: () => true,
   repeatable: true,
   surface: "action",
-  run({ actor, run, tainted }, { action, task, value, id = "" }) {
+  run(context, { action, task, value, id = "" }) {
+    const { actor, run, tainted } = context;
     const { db } = actor;
     if (action === "list") {
       const open = openQueue(db);
@@ -28,13 +32,15 @@ export const automatrixTool = tool({
       };
     }
     if (action === "dismiss") {
-      dismiss(actor, id);
+      trackChange(context, undoableOpportunity, id, () => dismiss(actor, id));
       return "Dismissed.";
     }
     if (!task) throw new Error("task: a note needs one.");
     const same = findSame(db, task);
     if (same) return `That was noted before, as ${same.id}, and is ${same.status}.`;
-    const noted = addOpportunity(db, { task, value, message: run.question, untrusted: tainted() });
+    const noted = trackCreation(context, undoableOpportunity, () =>
+      addOpportunity(db, { task, value, message: run.question, untrusted: tainted() }),
+    );
     wake(actor);
     return `Noted as ${noted.id}.`;
   },

@@ -39,6 +39,8 @@ export function configPropose(actor: Actor): ActorTool {
     onDemand: true,
     parameters: Proposal,
     effect: "write",
+    // What changes anything is approved.
+    visible: (_context, { patch }) => planConfig(actor, proposed(patch)).changes.length === 0,
     surface: "editor",
     ungrantable: true,
     get version() {

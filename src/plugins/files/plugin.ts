@@ -7,6 +7,7 @@ import { filesCommand } from "./command.ts";
 import { endpoints } from "./endpoints.ts";
 import { fileForgetter } from "./forgetter.ts";
 import { fileGrep, fileList, fileRead } from "./reading-tools.ts";
+import { undoableFile } from "./undo.ts";
 import { fileDelete, fileEdit, fileWrite } from "./writing-tools.ts";
 
 /** For each of the two files. */
@@ -14,6 +15,7 @@ const PERSONA_SHARE = 0.05;
 const MOST_PERSONA_TOKENS = 4000;
 
 export const files: Plugin = {
+  undoables: [undoableFile],
   tools: [fileRead, fileList, fileWrite, fileEdit, fileGrep, fileDelete],
   equip: (context) => (context.private ? persona(context) : undefined),
   commands: [filesCommand],

@@ -1,18 +1,26 @@
 import { Buffer } from "node:buffer";
 import { z } from "zod";
+import { trackChange } from "../../actor/changes/track.ts";
 import { type ActorTool, type ToolContext, tool } from "../../actor/plugin.ts";
+import { listShares } from "../../actor/shares.ts";
 import { contentOf, isImage, MAX_FILE_BYTES, PDF } from "../../actor/workspace/content.ts";
 import { pathOf, steers, writablePathOf } from "../../actor/workspace/paths.ts";
 import { bytesOf, type StoredFile } from "../../actor/workspace/store.ts";
 import { deleteFile, lookUpFile, requireFile, saveFile } from "../../actor/workspace/workspace.ts";
+import { undoableFile } from "./undo.ts";
 
-/** A standing grant for ordinary files does not cover those that the agent obeys, and one for those covers one file. */
+/** A standing grant for ordinary files does not cover those that the agent obeys or a room reads, and one for those covers one file. */
 function changing<Input extends { path: string }>(definition: ActorTool<Input>): ActorTool {
   return tool<Input>({
     ...definition,
     surface: "editor",
-    destination: (_context, { path }) => ({
-      name: steers(pathOf(path)) ? pathOf(path) : "the workspace",
+    visible: () => true,
+    publishes: (context, { path }) =>
+      definition.effect === "write" && isShared(context, path)
+        ? "This file is shared with a room, so everyone there could read what I write."
+        : undefined,
+    destination: (context, { path }) => ({
+      name: steers(pathOf(path)) || isShared(context, path) ? pathOf(path) : "the workspace",
       chosen: true,
     }),
     insists: ({ tainted }, { path }) =>
@@ -20,6 +28,10 @@ function changing<Input extends { path: string }>(definition: ActorTool<Input>):
         ? "I have read text from outside, and this changes my own instructions."
         : undefined,
   });
+}
+
+function isShared({ actor }: ToolContext, path: string): boolean {
+  return listShares(actor.db).some(({ kind, ref }) => kind === "file" && ref === pathOf(path));
 }
 
 export const fileWrite = changing({
@@ -67,6 +79,7 @@ export const fileDelete = changing({
   onDemand: true,
   parameters: z.object({ path: z.string() }),
   effect: "destructive",
+  ungrantable: "when-tainted",
   run({ actor }, { path }) {
     const file = requireFile(actor.db, path);
     deleteFile(actor, file);
@@ -75,22 +88,22 @@ export const fileDelete = changing({
 });
 
 async function write(
-  { actor, signal, tainted }: ToolContext,
+  context: ToolContext,
   path: string,
   text: string,
   old: StoredFile | undefined,
   untrusted: boolean,
 ): Promise<string> {
+  const { actor, signal, tainted } = context;
   const content = await contentOf(path, Buffer.from(text));
   if (content.type === PDF || isImage(content.type))
     throw new Error("only text can be written. End the name in .md, .txt, .csv or .html.");
   signal.throwIfAborted();
   if (lookUpFile(actor.db, path)?.key !== old?.key)
     throw new Error(`"${path}" has just changed. Read it again.`);
-  const { file, previous } = saveFile(actor, path, content, {
-    uploaded: false,
-    untrusted: untrusted || tainted(),
-  });
+  const { file, previous } = trackChange(context, undoableFile, path, () =>
+    saveFile(actor, path, content, { uploaded: false, untrusted: untrusted || tainted() }),
+  );
   return `Saved ${path} (${file.size} bytes).${previous ? ` The earlier version is at ${previous}.` : ""}`;
 }
 

@@ -39,6 +39,7 @@ export const memoryForget = tool({
   }),
   effect: "destructive",
   confirms: true,
+  ungrantable: "when-tainted",
   run({ actor, conversation, run, steps }, { preview, confirm = "", ...request }) {
     if (conversation.setup?.cause) throw new Error("only the user's own conversation can forget things.");
     // The turn ends here, so the calls that the model made alongside this one are taken along, or named as not run.

@@ -75,6 +75,7 @@ function signInTool(server: Server): ActorTool {
     description: `Give the user a link to sign in to ${server.name}.`,
     parameters: z.object({}),
     effect: "write",
+    visible: () => true,
     repeatable: true,
     surface: "action",
     run: async (context) => (await import("./calls.ts")).askToSignIn(context, server),

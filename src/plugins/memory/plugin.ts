@@ -6,9 +6,11 @@ import { mergeJob, planMerging } from "./merging.ts";
 import { profileEndpoint } from "./profile-endpoint.ts";
 import { memoryList, memoryRead, memoryRecall } from "./reading-tools.ts";
 import { recallEndpoints } from "./recall-endpoints.ts";
+import { undoableLink, undoableMemory } from "./undo.ts";
 import { memoryEdit, memoryLink, remember } from "./writing-tools.ts";
 
 export const memory: Plugin = {
+  undoables: [undoableMemory, undoableLink],
   tools: [remember, memoryRecall],
   // These come after every plugin's everyday tools.
   equip: () => ({ tools: [memoryEdit, memoryList, memoryRead, memoryLink] }),

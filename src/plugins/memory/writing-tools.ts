@@ -1,7 +1,9 @@
 import { z } from "zod";
 import { isApprovedCall } from "../../actor/approvals.ts";
+import { trackChange, trackCreation } from "../../actor/changes/track.ts";
 import { askerOf } from "../../actor/handing-on.ts";
 import { type ToolContext, tool } from "../../actor/plugin.ts";
+import { listShares } from "../../actor/shares.ts";
 import { requireMemory } from "../../cortex/access.ts";
 import { attestationOf, attestError } from "../../cortex/attest.ts";
 import { findDuplicate } from "../../cortex/duplicates.ts";
@@ -11,6 +13,7 @@ import { Claim, type Draft, Head, MAIN_FIELD, MemoryData, MemoryType } from "../
 import { messagesBefore } from "../../cortex/messages.ts";
 import { canChange } from "../../cortex/scope.ts";
 import { EDGE_TYPES } from "../../cortex/tables.ts";
+import { linkRef, undoableLink, undoableMemory } from "./undo.ts";
 import { inUsersWords } from "./vouching.ts";
 
 const RULE_IMPORTANCE = 9;
@@ -37,6 +40,7 @@ export const remember = tool({
     ),
   }),
   effect: "write",
+  visible: () => true,
   shared: true,
   run(context, { statement, type = "fact", details }) {
     const {
@@ -56,7 +60,9 @@ export const remember = tool({
     const known = findDuplicate(db, view, stored);
     if (known && (stored.untrusted || !known.version.untrusted)) return `Already remembered as ${known.id}.`;
     const importance = head.importance ?? (type === "constraint" ? RULE_IMPORTANCE : undefined);
-    const id = createMemory(db, view, stored, quotation ? { importance } : { ...head, importance });
+    const id = trackCreation(context, undoableMemory, () =>
+      createMemory(db, view, stored, quotation ? { importance } : { ...head, importance }),
+    );
     if (known && canChange(view, known.scope)) supersede(db, view, id, known.id);
     return stored.untrusted
       ? `Remembered as ${id}. As you have read outside text, it will be in every chat only if the user's own message says the same.`
@@ -75,7 +81,13 @@ export const memoryEdit = tool({
     retired: z.boolean().optional(),
   }),
   effect: "write",
+  visible: () => true,
   shared: true,
+  // A new wording ends a share, but new tags and frames do not.
+  publishes: ({ actor }, { id, details = {} }) =>
+    ("tags" in details || "frames" in details) && listShares(actor.db).some(({ ref }) => ref === id)
+      ? "This memory is shared with a room, so everyone there could read what I add to it."
+      : undefined,
   insists: (context, { id, pinned, details = {} }) =>
     context.tainted() && (pinned || "tags" in details || "frames" in details)
       ? "I have read text from outside, and this changes when a memory is shown."
@@ -94,13 +106,17 @@ export const memoryEdit = tool({
     if (!revised && !amended) throw new Error("say what to change.");
     // A version from outside text would take the memory out of the profile, with all that still holds of it.
     if (revised && draft.untrusted && !version.untrusted && !isApprovedCall(context)) {
-      const aside = createMemory(db, context.view, draft, { scope: before.scope });
+      const aside = trackCreation(context, undoableMemory, () =>
+        createMemory(db, context.view, draft, { scope: before.scope }),
+      );
       return `As you have read outside text, your wording is kept apart as ${aside}. ${id} is corrected in a moment, as far as the user's own message says so.`;
     }
-    if (revised)
-      reviseMemory(db, context.view, id, version.untrusted ? draft : { ...draft, untrusted: undefined });
-    if (amended) amendMemory(db, context.view, id, changes);
-    if (statement) blameLastAnswer(context, id);
+    trackChange(context, undoableMemory, id, () => {
+      if (revised)
+        reviseMemory(db, context.view, id, version.untrusted ? draft : { ...draft, untrusted: undefined });
+      if (amended) amendMemory(db, context.view, id, changes);
+    });
+    if (statement && (!context.tainted() || isApprovedCall(context))) blameLastAnswer(context, id);
     return `Changed ${id}.`;
   },
 });
@@ -116,10 +132,16 @@ export const memoryLink = tool({
     remove: z.boolean().optional(),
   }),
   effect: "write",
+  visible: () => true,
   shared: true,
   insists: (context, { to }) => reasonToGuard(context, to),
-  run({ actor, view }, { remove, ...edge }) {
-    (remove ? unlink : linkMemories)(actor.db, view, edge);
+  run(context, { remove, ...edge }) {
+    const { actor, view } = context;
+    // Outside the transaction, so that a refusal stays in the journal.
+    for (const id of [edge.from, edge.to]) requireMemory(actor.db, view, id, "change");
+    trackChange(context, undoableLink, linkRef(edge), () =>
+      (remove ? unlink : linkMemories)(actor.db, view, edge),
+    );
     return remove ? "Unlinked." : "Linked.";
   },
 });

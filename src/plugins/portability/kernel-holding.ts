@@ -2,6 +2,7 @@
 
 import type { Actor } from "../../actor/actor.ts";
 import { agenda } from "../../actor/agenda-table.ts";
+import { changes } from "../../actor/changes/tables.ts";
 import { DISTINCTIVE_SECRET } from "../../actor/config-faults.ts";
 import { API_CHANNEL, apiAddress, type Conversation } from "../../actor/conversations.ts";
 import { KEY_PREFIX } from "../../actor/credentials/keys.ts";
@@ -47,7 +48,7 @@ export const kernelHolding: Holding = {
     ...[cortex.heads, cortex.frameWords, cortex.edges, cortex.tree, fileChunks, vectors, signBlocks].map(
       derived,
     ),
-    ...[agenda, cortex.marks, own.outbox, own.shown, own.approvals].map(withheld),
+    ...[agenda, cortex.marks, own.outbox, own.shown, own.approvals, changes].map(withheld),
   ],
   marks: [seeded],
   secrets: (actor) => [

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { trackChange, type Undoable } from "../../actor/changes/track.ts";
 import { type Command, literal } from "../../actor/command.ts";
 import type { Forgetter } from "../../actor/forget.ts";
 import { nearest } from "../../actor/nearest.ts";
@@ -16,14 +17,27 @@ import { profile as table } from "../../actor/tables.ts";
 import { Refusal } from "../../cortex/refusal.ts";
 import { profileEndpoints } from "./endpoints.ts";
 
+const undoableZone: Undoable<{ zone: string }> = {
+  kind: "time zone",
+  read({ db }) {
+    const zone = timeZoneOf(db);
+    return zone ? { zone } : null;
+  },
+  describe: (_actor, _ref, before, after) =>
+    `Set your time zone to ${literal(after?.zone ?? "")}.${before ? ` It was ${literal(before.zone)}.` : ""}`,
+  restore: ({ db }, _ref, before) => reviseProfile(db, { timezone: before?.zone ?? null }),
+};
+
 /** A browser sends its zone with each message. Elsewhere this is how the user's gets known. */
 export const setZone = tool({
   name: "set_timezone",
   description: "Set the user's time zone, when they say where they are.",
   parameters: z.object({ timezone: TimeZone.describe("Such as Europe/Berlin") }),
   effect: "write",
-  run({ actor: { db } }, { timezone }) {
-    setTimeZone(db, timezone);
+  visible: () => true,
+  run(context, { timezone }) {
+    const { db } = context.actor;
+    trackChange(context, undoableZone, "of the user", () => setTimeZone(db, timezone));
     return `Done. For the user it is ${localTime(Date.now(), timeZoneOf(db))}.`;
   },
 });
@@ -72,6 +86,7 @@ export const profile: Plugin = {
   tools: [setZone],
   commands: [timezone],
   endpoints: profileEndpoints,
+  undoables: [undoableZone],
   forgetters: [nameForgetter],
   holding: { tables: [], marks: [nameAdopted] },
 };

@@ -6,8 +6,10 @@ import { followRoom, holding, scheduleMover } from "./moving.ts";
 import { scheduleForgetter } from "./schedules.ts";
 import { schedulesSection } from "./section.ts";
 import { scheduleManage, scheduleTask, setReminder } from "./tools.ts";
+import { undoableSchedule } from "./undo.ts";
 
 export const schedules: Plugin = {
+  undoables: [undoableSchedule],
   holding,
   tools: [setReminder, scheduleTask, scheduleManage],
   commands: [cronCommand],

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { trackChange, trackCreation } from "../../actor/changes/track.ts";
 import { readConversation } from "../../actor/conversations.ts";
 import { parseInput, timestamp } from "../../actor/endpoint.ts";
 import { askerOf, homeOf, inheritance } from "../../actor/handing-on.ts";
@@ -16,7 +17,8 @@ import {
   Text,
   timingFor,
 } from "./schedules.ts";
-import { requireSchedule, type Schedule } from "./store.ts";
+import { type Reach, requireSchedule, type Schedule } from "./store.ts";
+import { undoableSchedule } from "./undo.ts";
 import { When } from "./when.ts";
 import { describe, details, overview, preview } from "./wording.ts";
 
@@ -43,6 +45,7 @@ export const setReminder = tool({
   simple: { description: "Remind the user later.", parameters: { text: "string", in_minutes: "number" } },
   parameters: lenient(z.object({ text: Words, ...Fields.omit({ timezone: true }).shape })),
   effect: "write",
+  visible: () => true,
   surface: "action",
   shared: true,
   run: (context, { text, ...fields }) => create(context, "reminder", text, fields),
@@ -53,6 +56,7 @@ export const scheduleTask = tool({
   description: "Do what text says later or regularly, and report. Time and to as in set_reminder.",
   parameters: lenient(z.object({ text: Words, ...Fields.shape })),
   effect: "write",
+  visible: () => true,
   surface: "action",
   run: (context, { text, ...fields }) => create(context, "task", text, fields),
 });
@@ -71,9 +75,17 @@ export const scheduleManage = tool({
   effect: "write",
   surface: "action",
   shared: true,
+  visible(context, { action, id = "" }) {
+    if (["list", "preview", "history"].includes(action)) return true;
+    const { kind, scope } = requireSchedule(context.actor.db, id, reachOf(context));
+    // When a room's reminder fires would tell its members something.
+    if (context.private && scope !== "owner") return false;
+    // Undo can neither take back a task's run nor bring back its history.
+    return kind === "reminder" || (action !== "run" && action !== "delete");
+  },
   async run(context, { action, id = "", text, ...fields }) {
     const { actor } = context;
-    const reach = context.private ? "all" : homeOf(context).scope;
+    const reach = reachOf(context);
     if (action === "preview") return preview(actor, timingFor(actor, whenOf(fields)));
     if (action === "list") {
       const { text, listed } = await overview(actor, reach);
@@ -87,13 +99,19 @@ export const scheduleManage = tool({
     }
     requireAttended(context);
     if (action === "change") return change(context, schedule, text, fields);
-    if (action === "pause") return describe(actor, pauseSchedule(actor, schedule));
-    if (action === "resume") return describe(actor, resumeSchedule(actor, schedule));
     if (action === "run") return `Started. ${describe(actor, runSchedule(actor, schedule))}`;
-    deleteSchedule(actor, schedule);
-    return `Deleted ${schedule.id}.`;
+    return trackChange(context, undoableSchedule, schedule.id, () => {
+      if (action === "pause") return describe(actor, pauseSchedule(actor, schedule));
+      if (action === "resume") return describe(actor, resumeSchedule(actor, schedule));
+      deleteSchedule(actor, schedule);
+      return `Deleted ${schedule.id}.`;
+    });
   },
 });
+
+function reachOf(context: ToolContext): Reach {
+  return context.private ? "all" : homeOf(context).scope;
+}
 
 async function create(
   context: ToolContext,
@@ -107,7 +125,9 @@ async function create(
   const destination = await destinationFor(context, fields, agent.name);
   const draft = { kind, ...written(context, text), ...homeOf(context) };
   const schedule = actor.db.transaction(() =>
-    createSchedule(actor, { ...draft, ...reportingTo(actor, destination, draft) }, when),
+    trackCreation(context, undoableSchedule, () =>
+      createSchedule(actor, { ...draft, ...reportingTo(actor, destination, draft) }, when),
+    ),
   );
   const guessed = (when.cron || when.at?.endsWith("Z") === false) && !when.timezone && !timeZoneOf(actor.db);
   return (
@@ -131,7 +151,9 @@ async function change(
     // It may have fired while the chat was looked for.
     const schedule = requireSchedule(actor.db, id);
     const changes = { ...(text && written(context, text)), ...reportingTo(actor, destination, schedule) };
-    return changeSchedule(actor, schedule, changes, whenOf(fields));
+    return trackChange(context, undoableSchedule, id, () =>
+      changeSchedule(actor, schedule, changes, whenOf(fields)),
+    );
   });
   return describe(actor, changed) + confirmDestination(actor, destination);
 }

@@ -32,7 +32,8 @@ export const roomShare = tool({
   surface: "action",
   repeatable: true,
   destination: (_context, { room = "" }) => ({ name: room, chosen: true }),
-  insists({ actor: { db } }, { action, what = "" }) {
+  visible: (_context, { action }) => action === "list",
+  publishes({ actor: { db } }, { action, what = "" }) {
     if (action !== "share") return undefined;
     return `Everyone there could then read ${literal(wordsOf(db, requireThing(db, what)))}.`;
   },

@@ -27,6 +27,8 @@ export const delegate = tool({
   description: "Hand work to other agents, which work at once with their own tools, and get their results.",
   parameters: z.object({ tasks: z.array(Part).min(1).max(MAX_TEAM_SIZE) }),
   effect: "write",
+  // Each helper's calls are judged in its own turn.
+  visible: () => true,
   repeatable: true,
   shared: true,
   async run(context, { tasks }) {

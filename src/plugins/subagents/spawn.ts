@@ -26,6 +26,8 @@ export const spawn = tool({
   onDemand: true,
   parameters: z.object({ agents: z.array(Assignment).min(1).max(MOST_AT_ONCE) }),
   effect: "write",
+  // Each helper's calls are judged in its own turn.
+  visible: () => true,
   repeatable: true,
   shared: true,
   async run(context, { agents }) {

@@ -28,6 +28,7 @@ import {
   taskChannel,
 } from "./tasks.ts";
 import { askUser, taskManage, taskStart, Words } from "./tools.ts";
+import { undoableTask } from "./undo.ts";
 
 const BRIEF = "You are working on a background task. Your final answer is the report that the user gets.";
 
@@ -100,6 +101,7 @@ const endpoints = [
 ];
 
 export const tasks: Plugin = {
+  undoables: [undoableTask],
   holding: {
     // The approval that it waited for stays behind.
     tables: [

@@ -1,6 +1,7 @@
 import { and, desc, eq, inArray, isNotNull, isNull, or } from "drizzle-orm";
 import type { Actor } from "../../actor/actor.ts";
 import { withdrawApprovals } from "../../actor/approvals.ts";
+import { withChanges } from "../../actor/changes/list.ts";
 import type { Channel } from "../../actor/channel.ts";
 import {
   type Conversation,
@@ -50,12 +51,11 @@ export const taskChannel: Channel = {
     post(actor, {
       id: `task-${reply.id}`,
       role: "assistant",
-      text,
+      ...withChanges(actor.db, reply.id, { text, choices: reply.choices ?? [] }),
       conversation: task.origin,
       scope: "owner",
       run: null,
       job: task.id,
-      choices: reply.choices,
       untrusted: reply.untrusted,
     });
   },

@@ -1,6 +1,9 @@
 import { z } from "zod";
+import { trackCreation } from "../../actor/changes/track.ts";
 import { readConversation } from "../../actor/conversations.ts";
+import { questionsOf } from "../../actor/gathering.ts";
 import { inheritance } from "../../actor/handing-on.ts";
+import { ownWords } from "../../actor/own-words.ts";
 import { tool } from "../../actor/plugin.ts";
 import {
   cancelTask,
@@ -11,6 +14,7 @@ import {
   startTask,
   statusOf,
 } from "./tasks.ts";
+import { undoableTask } from "./undo.ts";
 
 export const Words = z.string().trim().min(1).max(20_000);
 
@@ -23,10 +27,14 @@ export const taskStart = tool({
     task: Words.describe("All that it needs to know: it cannot see this conversation"),
   }),
   effect: "write",
+  visible: () => true,
   run(context, { task }) {
     const { actor, conversation, tainted } = context;
     if (conversation.setup?.cause) throw new Error("background work cannot start more of itself.");
-    return `Started ${startTask(actor, conversation, { text: task, untrusted: tainted() }, inheritance(context, task)).id}. Do not wait for it.`;
+    const { id } = trackCreation(context, undoableTask, () =>
+      startTask(actor, conversation, { text: task, untrusted: tainted() }, inheritance(context, task)),
+    );
+    return `Started ${id}. Do not wait for it.`;
   },
 });
 
@@ -37,9 +45,14 @@ export const taskManage = tool({
   parameters: z.object({
     action: z.enum(["list", "reply", "cancel", "delete"]),
     id: z.string().optional(),
-    text: Words.optional().describe("For a reply"),
+    text: Words.optional().describe("For a reply: the user's whole message, word for word"),
   }),
   effect: "write",
+  // A reply cannot be taken back, but the user has seen one that they wrote themselves.
+  visible: ({ actor, run }, { action, text }) =>
+    action === "list" ||
+    (action === "reply" &&
+      questionsOf(actor.db, run).some((message) => ownWords(message, run).trim() === text)),
   run({ actor, conversation, tainted }, { action, id = "", text }) {
     if (action === "list") {
       const listed = listTasks(actor);
@@ -66,6 +79,7 @@ export const askUser = tool({
   description: "Ask the user something that you cannot go on without. The task pauses until they answer.",
   parameters: z.object({ question: z.string().trim().min(1).max(4000) }),
   effect: "write",
+  visible: () => true,
   repeatable: true,
   run: (_context, { question }) => ({ text: "Asked. The next message is the answer.", ask: question }),
 });

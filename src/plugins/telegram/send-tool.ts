@@ -23,6 +23,7 @@ export const telegramSend = tool({
     })
     .refine(({ text, files }) => text !== "" || files.length > 0, "give text, files or both"),
   effect: "write",
+  visible: () => true,
   surface: "action",
   shared: true,
   async run(context, { text, files }) {

@@ -1,0 +1,48 @@
+// What is kept of the files that were overwritten.
+import type { Database } from "../../cortex/database.ts";
+import { restorableStates } from "../changes/store.ts";
+import { VERSIONS } from "./paths.ts";
+import { filesIn, keepWithin, moveFile, type StoredFile } from "./store.ts";
+
+/** Of the changes that are made to files. */
+export const FILE_KIND = "file";
+
+const KEPT = { bytes: 30 * 2 ** 20, files: 200 };
+
+export function versionPath({ path, key }: Pick<StoredFile, "path" | "key">): string {
+  return `${VERSIONS}/${path}/${key}`;
+}
+
+/** Returns where it is kept. A version that Undo would put back is outside the limit. */
+export function keepVersion(db: Database, file: StoredFile): string {
+  const needed = new Set(
+    restorableStates(db, FILE_KIND).flatMap(({ ref, before }) =>
+      before ? versionPath({ path: ref, key: Reflect.get(before, "key") }) : [],
+    ),
+  );
+  const earlier = rankVersions(filesIn(db, VERSIONS)).filter(({ path }) => !needed.has(path));
+  moveFile(db, file, versionPath(file));
+  keepWithin(db, [file, ...earlier], KEPT);
+  return versionPath(file);
+}
+
+/**
+ * First what the owner uploaded, each file's original, and its last version with no outside text. Then each file's
+ * newest, its second newest and so on, so that a run of edits pushes out only its own drafts.
+ */
+function rankVersions(versions: readonly StoredFile[]): StoredFile[] {
+  const byFile = Map.groupBy(
+    versions.toSorted((a, b) => b.key - a.key),
+    ({ path }) => path.slice(0, path.lastIndexOf("/")),
+  );
+  return [...byFile.values()]
+    .flatMap((own) => {
+      const landmarks = [own.at(-1), own.find(({ untrusted }) => !untrusted)];
+      return own.map((version, age) => ({
+        version,
+        rank: version.uploaded ? -2 : landmarks.includes(version) ? -1 : age,
+      }));
+    })
+    .sort((a, b) => a.rank - b.rank || b.version.key - a.version.key)
+    .map(({ version }) => version);
+}
