@@ -47,6 +47,7 @@ export interface Actor {
   readonly sockets: Sockets;
   readonly tools: readonly ActorTool[];
   readonly outfitters: readonly Outfitter[];
+  readonly isolatedOutfitters: readonly Outfitter[];
   readonly sections: readonly Section[];
   readonly commands: readonly Command[];
   readonly triggers: readonly Trigger[];
@@ -126,6 +127,7 @@ export class ActorObject extends DurableObject<object> {
       id: state.id.toString(),
       account: state.id.name as AccountId,
       outfitters: plugins.flatMap(({ equip }) => equip ?? []),
+      isolatedOutfitters: plugins.flatMap(({ equipIsolated }) => equipIsolated ?? []),
       sections: sectionsOf(plugins),
       env,
       db,

@@ -3,7 +3,7 @@ import type { Outcome } from "../agent/loop.ts";
 import type { Model } from "../agent/model.ts";
 import { compactOlderSittings } from "../agent/sitting-notes.ts";
 import { STOPPED, supervise } from "../agent/supervisor.ts";
-import { isTainted, type Window } from "../agent/window.ts";
+import { isSteered, isTainted, type Window } from "../agent/window.ts";
 import type { Offer } from "../cortex/attest.ts";
 import { hash } from "../cortex/hash.ts";
 import { localDay } from "../cortex/lines.ts";
@@ -22,7 +22,7 @@ import { modelOf } from "./models.ts";
 import { withinRealWindow } from "./overflow.ts";
 import type { ToolContext, TurnContext } from "./plugin.ts";
 import { timeZoneOf } from "./profile.ts";
-import { fillWindow, openWindow, readTyped } from "./prompt.ts";
+import { fillWindow, isolatedWindow, openWindow, readTyped } from "./prompt.ts";
 import { queryFor } from "./query.ts";
 import { route, TALK_LINES } from "./routing.ts";
 import { type StartedRun, updateRun } from "./runs.ts";
@@ -89,7 +89,7 @@ export async function answer(
 async function runInWindow(base: TurnContext, means: Means): Promise<Outcome> {
   const { actor, conversation, run, agent, signal } = base;
   const { turn, asked, model, terms } = means;
-  const { callsOnly, chosen = [], cause } = conversation.setup ?? {};
+  const { callsOnly, isolated, chosen = [], cause } = conversation.setup ?? {};
   const { steps } = turn;
   const opened = openWindow(base, asked);
   // From here on, forgetting anything in the window starts the turn again.
@@ -98,12 +98,12 @@ async function runInWindow(base: TurnContext, means: Means): Promise<Outcome> {
     await compactOlderSittings(compactorOf(base, means, opened), (at) => localDay(at, timeZoneOf(actor.db)));
   const [equipment, query] = await Promise.all([
     equip(base),
-    callsOnly ? undefined : queryFor(actor, asked.text),
+    callsOnly || isolated ? undefined : queryFor(actor, asked.text),
   ]);
   if (signal.aborted) return STOPPED;
   const { window, offers } = query
     ? fillWindow(base, opened, asked, { query, equipment })
-    : { window: opened, offers: [] };
+    : { window: isolated ? isolatedWindow(opened, equipment) : opened, offers: [] };
   turn.window = window;
   const offer = (memory: Offer): void => void turn.offers.set(memory.id, memory);
   offers.forEach(offer);
@@ -123,20 +123,21 @@ async function runInWindow(base: TurnContext, means: Means): Promise<Outcome> {
     tools,
     steps,
     tainted: () => isTainted(window, steps),
+    // Guests can read all that a shared turn is shown, so there only what a tool or another agent brought counts.
+    steered: () =>
+      base.private || asked.role === "trigger"
+        ? isSteered(window, steps)
+        : isSteered(window, steps, ({ role }) => role === "tool"),
     isChosen(url) {
       typed ??= callsOnly ? [] : readTyped(base, asked);
-      return isChosen(
-        url,
-        [...typed, ...chosen],
-        [...window.earlier.flatMap(({ entries }) => entries), ...steps],
-      );
+      return isChosen(url, [...typed, ...chosen]);
     },
     offer,
   };
 
   return supervise({
     model: wrapModel?.(model) ?? model,
-    toolbox: toolboxOf(context, terms),
+    toolbox: toolboxOf(context, terms, equipment.parsed),
     callsOnly,
     checkpoints: turn,
     compactor: compactorOf(base, means, window),

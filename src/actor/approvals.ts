@@ -42,8 +42,7 @@ export function holdForApproval(
   const reason = reasonToAsk({
     effect: tool.effect,
     tainted,
-    private: context.private,
-    strays: destination !== undefined && !destination.chosen,
+    strays: destination?.chosen === false && context.steered(),
     confirms: tool.confirms ?? false,
     insists,
     unlisted,

@@ -67,6 +67,8 @@ export interface Part {
   choices: Choice[];
   /** A `draft` will be edited, and a `note` is an aside that should alert nobody. */
   kind: "message" | "draft" | "note";
+  /** Its links were defused, so no markup in it may make one. */
+  defused?: boolean;
   /** The id of the message that it answers. */
   question: string | null;
 }
@@ -91,6 +93,8 @@ export interface Transport<Seen extends Audience = Audience> {
   split(text: string): string[];
   /** Fits what Dormouse itself says, as in a command's answer, to the channel. A model's replies do not pass here. */
   reword?(actor: Actor, notice: string): string;
+  /** Where previews cannot be switched off: rewrites a text so that no app fetches an address in it, but those `kept`. */
+  defuseLinks?(text: string, kept: readonly string[]): string;
   send(outlet: Outlet<Seen>, part: Part): Promise<string>;
   sendFile(outlet: Outlet<Seen>, file: FilePart): Promise<string>;
   /** Shows several files as one, and returns the handle of each. If it is refused, they are sent one by one. */

@@ -1,5 +1,4 @@
 // Which addresses the user chose. Only a whole address counts: whoever can steer the model can put data into any other part.
-import type { Entry, Step } from "../agent/transcript.ts";
 
 /** The web addresses in a text as people write them: with or without a scheme, in brackets, before a full stop. */
 export function addressesIn(text: string): string[] {
@@ -9,12 +8,8 @@ export function addressesIn(text: string): string[] {
     .flatMap((word) => URL.parse(/^https?:/i.test(word) ? word : `https://${word}`)?.href ?? []);
 }
 
-/** `given` are the user's own words, and what a parent agent passed on. The rest is what their searches turned up. */
-export function isChosen(url: string, given: readonly string[], seen: readonly (Entry | Step)[]): boolean {
+/** `given` are the user's own words, and what a parent agent passed on. */
+export function isChosen(url: string, given: readonly string[]): boolean {
   const wanted = URL.parse(url)?.href;
-  const found = seen.flatMap((entry) => (entry.role === "tool" && entry.links) || []);
-  return (
-    found.some((link) => wanted && URL.parse(link)?.href === wanted) ||
-    given.some((text) => addressesIn(text).includes(wanted ?? ""))
-  );
+  return wanted !== undefined && given.some((text) => addressesIn(text).includes(wanted));
 }

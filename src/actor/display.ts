@@ -16,7 +16,7 @@ import { logError } from "./log.ts";
 import { markRetracted, reserve, type ShownPart, saveShown, shownParts, unsent } from "./shown.ts";
 import { bytesOf, findFile } from "./workspace/store.ts";
 
-export interface Display extends Pick<Part, "kind" | "question"> {
+export interface Display extends Pick<Part, "kind" | "question" | "defused"> {
   actor: Actor;
   conversation: Conversation;
   scope: Scope;
@@ -36,6 +36,8 @@ export interface Content {
   audio?: Bytes;
   /** The text of the draft that is there now, whose unchanged parts are left alone. */
   previous?: string;
+  /** The addresses that stay links when the others are defused. */
+  keptLinks?: string[];
 }
 
 export type Showing = "shown" | "unwanted" | "withheld";
@@ -63,8 +65,10 @@ async function showPieces(display: Display, content: Content, from: number): Pro
   const { actor, conversation, slot, message } = display;
   const { transport, name } = channelOf(actor, conversation);
   if (!transport) throw new Undeliverable(`The channel "${name}" cannot send.`);
-  const pieces = piecesOf(transport, content);
-  const before = content.previous ? transport.split(content.previous) : [];
+  const safe = (text: string): string =>
+    (display.defused && transport.defuseLinks?.(text, content.keptLinks ?? [])) || text;
+  const pieces = piecesOf(transport, { ...content, text: safe(content.text) });
+  const before = content.previous ? transport.split(safe(content.previous)) : [];
   const there = shownParts(actor.db, slot);
 
   let outlet: Outlet | undefined;
@@ -119,12 +123,12 @@ function piecesOf(transport: Transport, { text, choices, files, audio }: Content
 async function showText(
   transport: Transport,
   outlet: Outlet,
-  { kind, question, message }: Display,
+  { kind, question, message, defused = false }: Display,
   place: ShownPart,
   { text, choices, mayDiffer }: { text: string; choices: Choice[]; mayDiffer: boolean },
 ): Promise<void> {
   const { db } = outlet.actor;
-  const part = { text, choices, kind, question };
+  const part = { text, choices, kind, question, defused };
   const version = { ...part, id: `${sendId(place)}.${message ?? crypto.randomUUID()}` };
   if (kind === "draft" && !mayDiffer) reserve(db, place.slot, place.part);
   const sent = place.handle ?? (await transport.send(outlet, { ...part, id: sendId(place) }));

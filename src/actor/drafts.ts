@@ -1,5 +1,6 @@
 // While a turn runs, its channel shows that it is writing, and what it has so far. None of that text is stored.
 import type { ToolCall } from "../agent/transcript.ts";
+import { isTainted } from "../agent/window.ts";
 import { readMessage } from "../cortex/messages.ts";
 import type { Actor } from "./actor.ts";
 import { RetryLater } from "./agenda.ts";
@@ -75,7 +76,9 @@ async function keepDrafting(
     began ??= Date.now();
     let told = 0;
     try {
-      if ((await show(display, { text, choices, files: [], previous })) === "shown") previous = text;
+      const defused = turn.window !== undefined && isTainted(turn.window, turn.steps);
+      if ((await show({ ...display, defused }, { text, choices, files: [], previous })) === "shown")
+        previous = text;
     } catch (error) {
       if (error instanceof RetryLater) told = error.afterMs;
       else logError("draft.failed", error, { run: run.id });

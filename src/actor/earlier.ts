@@ -10,9 +10,10 @@ import { type AgentConfig, displayNameOf } from "./agents.ts";
 import type { Conversation } from "./conversations.ts";
 import { localTime, timeZoneOf } from "./profile.ts";
 import { findRun } from "./runs.ts";
+import { shedTaint } from "./shed-taint.ts";
 import { findSittings, firstKeptWhole, SITTING_GAP_MS } from "./sittings.ts";
 import { readSteps } from "./steps.ts";
-import { summaryOf } from "./summaries.ts";
+import { type ConversationSummary, summaryOf } from "./summaries.ts";
 
 /** Of a finished turn's steps, only this many of the last are shown. Its reply speaks for the rest. */
 const RECENT_STEPS = 16;
@@ -23,6 +24,12 @@ const STALE_RESULT = 200;
 const READ = { lines: 1000, linesAtStart: 100, windows: 4, characters: 4_000_000 };
 
 type History = Pick<Window, "summary" | "earlier" | "keptFrom" | "due">;
+type Asked = Pick<Message, "scope" | "seq" | "at">;
+
+interface Options {
+  tokens: number;
+  reader?: string | undefined;
+}
 
 /**
  * A conversation before a message and since its last fresh start: a summary, and the messages that it does not cover.
@@ -31,13 +38,35 @@ type History = Pick<Window, "summary" | "earlier" | "keptFrom" | "due">;
 export function readHistory(
   db: Database,
   view: View,
-  { key, setup }: Conversation,
-  asked: Pick<Message, "scope" | "seq" | "at">,
-  { tokens, reader }: { tokens: number; reader?: string | undefined },
+  conversation: Conversation,
+  asked: Asked,
+  options: Options,
 ): History {
+  const stored = summaryOf(db, conversation.key, asked.scope);
+  const summary = stored && stored.through > (conversation.setup?.since ?? 0) ? stored : undefined;
+  const history = readAfter(db, view, conversation, asked, { ...options, summary });
+  // A summary that drew on outside text is written anew without it, once nothing else would taint the sitting.
+  const isOnlyTaint =
+    summary?.untrusted && !history.earlier.some(({ entries }) => entries.some(({ untrusted }) => untrusted));
+  return isOnlyTaint && history.due && shedsTaint(conversation, asked)
+    ? { ...readAfter(db, view, conversation, asked, options), due: "always" }
+    : history;
+}
+
+/** Guests' words are what a shared conversation is made of, and a task or a job needs its brief. */
+function shedsTaint({ setup }: Conversation, { scope }: Asked): boolean {
+  return scope === "owner" && !setup?.cause;
+}
+
+function readAfter(
+  db: Database,
+  view: View,
+  conversation: Conversation,
+  asked: Asked,
+  { tokens, reader, summary }: Options & { summary?: ConversationSummary | undefined },
+): History {
+  const { key, setup } = conversation;
   const since = setup?.since ?? 0;
-  const stored = summaryOf(db, key, asked.scope);
-  const summary = stored && stored.through > since ? stored : undefined;
   const question = { ...asked, role: "user", job: null } as const;
   const opensSitting = (lines: readonly Line[]): boolean =>
     findSittings([...lines, question]).includes(asked.seq);
@@ -57,9 +86,15 @@ export function readHistory(
   // One sitting of more lines than a turn reads loses its older half.
   const middle = lines.length > READ.lines / 2 && !complete ? lines.at(-READ.lines / 2)?.seq : undefined;
   const keptFrom = Math.max(firstKeptWhole(lines, present), middle ?? 0);
+  const bounds = { sitting: present, keptFrom };
   return {
     summary: summary && { text: summary.text, untrusted: summary.untrusted },
-    earlier: exchangesOf(db, lines, reader, { sitting: present, keptFrom }),
+    earlier: exchangesOf(
+      db,
+      shedsTaint(conversation, asked) ? shedTaint(db, lines, bounds) : lines,
+      reader,
+      bounds,
+    ),
     keptFrom,
     due: complete ? (present === asked.seq ? "if-it-saves" : undefined) : "always",
   };

@@ -37,7 +37,7 @@ export function endTurn(
   const { text } = turn?.progress ?? progressOf(found.attempt, steps);
   const uncertain = steps.some((step) => step.role === "tool" && step.outcome === "unknown");
   const remarks = new Set([
-    ...steps.flatMap((step) => (step.role === "assistant" && step.notes) || []),
+    ...steps.flatMap((step) => (step.role !== "summary" && step.notes) || []),
     ...notes,
   ]);
   const untrusted = turn?.window ? isTainted(turn.window, steps) : steps.some((step) => step.untrusted);

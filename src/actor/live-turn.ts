@@ -13,6 +13,8 @@ export class LiveTurn implements Checkpoints {
   readonly abort = new AbortController();
   /** The memories that the model has been shown, by id. */
   readonly offers = new Map<string, Offer>();
+  /** Where it and its helpers have gone on the web: each address, and the reader. */
+  readonly outings = new Set<string>();
   window: Window | undefined;
   /** Whose name goes on the reply. */
   speaker: string | undefined;

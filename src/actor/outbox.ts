@@ -19,6 +19,7 @@ import type { Forgetter } from "./forget.ts";
 import { logError } from "./log.ts";
 import { joinParagraphs } from "./progress.ts";
 import { reserve, shownParts } from "./shown.ts";
+import { readSteps } from "./steps.ts";
 import { outbox } from "./tables.ts";
 import { lastResort, placeInsteadOf } from "./unattended/places.ts";
 
@@ -189,7 +190,11 @@ async function deliver(actor: Actor, item: Item): Promise<void> {
   const { db } = actor;
   const { id, message, question, note, scope } = item;
   const conversation = readConversation(db, item.conversation);
+  const { untrusted, run } = readMessage(db, message);
+  // A call that waits for approval must not be made by a preview either.
+  const defused = untrusted || quoteCalls(db, item.choices ?? []).length > 0;
   const display: Display = {
+    defused,
     actor,
     conversation,
     scope,
@@ -202,7 +207,11 @@ async function deliver(actor: Actor, item: Item): Promise<void> {
       return now?.message === message && now.text === item.text;
     },
   };
-  const content = { text: item.text, choices: item.choices ?? [], files: item.attachments ?? [] };
+  // Such as the link to sign in to a server, which no model wrote.
+  const keptLinks = (defused && run ? readSteps(db, run) : []).flatMap(
+    (step) => (step.role === "tool" && step.outcome === "waiting" && step.links) || [],
+  );
+  const content = { keptLinks, text: item.text, choices: item.choices ?? [], files: item.attachments ?? [] };
   if ((await show(display, content)) !== "withheld") return;
   if (readMessage(db, message).job) throw new Undeliverable("Others can read the conversation now.");
   // What was shown while the conversation was private stays, unless it is half written.

@@ -4,9 +4,7 @@ export interface CallFacts {
   effect: Tool<never>["effect"];
   /** Text from outside is in the window, so the model may be following someone else's orders. */
   tainted: boolean;
-  /** The turn can see the owner's data. */
-  private: boolean;
-  /** The call sends something to an address that the user neither gave nor found by searching. */
+  /** Outside text may have dictated the call, and it sends a query, or goes to an address that the user did not give. */
   strays: boolean;
   /** The tool asks the user itself before it does anything sweeping. */
   confirms: boolean;
@@ -22,8 +20,7 @@ export function reasonToAsk(call: CallFacts): string | undefined {
   if (call.insists) return call.insists;
   if (effect === "external") return "It acts outside Dormouse.";
   if (effect === "destructive" && (tainted || !call.confirms)) return "It cannot be undone.";
-  if (tainted && call.private && call.strays)
-    return "I have read text from outside, and you did not choose this address.";
+  if (call.strays) return "I have read text from outside, and you did not choose what this sends, or where.";
   if (tainted && call.unlisted) return "I have read text from outside, and could not offer Undo for this.";
   return undefined;
 }

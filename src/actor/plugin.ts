@@ -35,6 +35,8 @@ export interface Plugin {
   tools?: readonly ActorTool[];
   /** Tools and instructions that depend on the user or the turn. It runs before each turn's first token. */
   equip?: Outfitter;
+  /** In place of `equip`, for an isolated turn. It must bring nothing of the user's. */
+  equipIsolated?: Outfitter;
   commands?: readonly Command[];
   triggers?: readonly Trigger[];
   channels?: readonly Channel[];
@@ -106,6 +108,8 @@ export interface Equipment {
   context?: string;
   /** The instructions or the context hold text from outside, which taints the turn. */
   untrusted?: boolean;
+  /** A program parses the answer, so tools put no notes under it. */
+  parsed?: boolean;
   /** A call that the turn makes before its model is first asked. */
   opening?: { name: string; input: object } | undefined;
   /** Stands between the loop and its model, to hold the answers to what a client has asked for. */
@@ -133,7 +137,9 @@ export interface ToolContext extends TurnContext {
   steps: readonly Step[];
   /** Whether text from outside is in the window. Whatever a tool stores must keep that mark. */
   tainted(): boolean;
-  /** Whether the user gave exactly this address, or their search turned it up. */
+  /** Whether someone who may not read the window could have dictated the present calls. */
+  steered(): boolean;
+  /** Whether the user gave exactly this address. */
   isChosen(url: string): boolean;
   /** Notes a memory that the model is shown, for the turn's attestation. */
   offer(offer: Offer): void;
@@ -155,6 +161,8 @@ export interface ActorTool<Input = unknown> extends Tool<ToolContext, Input> {
   visible?(context: ToolContext, input: Input): boolean;
   /** Who else could read what this call puts there, as a reason to ask. From a private turn that needs approval. */
   publishes?(context: ToolContext, input: Input): string | undefined;
+  /** What the model can do in place of a call that cannot be approved from where it is. */
+  instead?: string;
   /** A destructive tool that itself asks before anything sweeping needs approval only in a tainted turn. */
   confirms?: boolean;
   /** No standing grant covers it, ever or in a tainted turn: the owner answers for each call that needs approval. */

@@ -2,15 +2,16 @@
 // order. Only the last two differ from one turn to the next, so a provider's cache serves the rest.
 import { isSmallModel } from "../agent/small-model.ts";
 import type { Said } from "../agent/transcript.ts";
-import type { Window } from "../agent/window.ts";
+import { isTainted, type Window } from "../agent/window.ts";
 import type { Offer } from "../cortex/attest.ts";
 import { compose } from "../cortex/compose.ts";
-import { citedMessages } from "../cortex/lines.ts";
-import { type Message, messagesBefore } from "../cortex/messages.ts";
+import { citedMessages, localDay } from "../cortex/lines.ts";
+import { type Message, messagesBefore, readMessage } from "../cortex/messages.ts";
 import type { Query } from "../cortex/search/match.ts";
 import { readHistory, saidOf, signed, speakerOf } from "./earlier.ts";
 import { stageOf } from "./handing-on.ts";
 import { inUsersVoice, systemPrompt } from "./instructions.ts";
+import { readOwnWords } from "./own-words.ts";
 import type { Equipment, TurnContext } from "./plugin.ts";
 import { localTime } from "./profile.ts";
 import { withAttachments } from "./workspace/attachments.ts";
@@ -25,9 +26,9 @@ const RECALLED = "From memory and earlier chats, perhaps of use. Newer words cou
 /** A window with the question and what was said before it. A turn that asks no model has no use for the latter. */
 export function openWindow(context: TurnContext, asked: Message): Window {
   const { actor, agent, view, windowTokens: tokens } = context;
-  const { sees, callsOnly } = context.conversation.setup ?? {};
+  const { sees, callsOnly, isolated } = context.conversation.setup ?? {};
   const bare = { tokens, system: "", context: undefined, question: saidOf(asked) };
-  if (callsOnly) return { ...bare, summary: undefined, earlier: [], untrusted: false };
+  if (callsOnly || isolated) return { ...bare, summary: undefined, earlier: [], untrusted: false };
   const { conversation, run } = stageOf(context);
   const before = { scope: run.scope, seq: sees?.before ?? asked.seq, at: asked.at };
   const { due, ...history } = readHistory(actor.db, view, conversation, before, {
@@ -36,6 +37,11 @@ export function openWindow(context: TurnContext, asked: Message): Window {
   });
   // A team's member is shown the team's conversation, which is the team's to compact.
   return { ...bare, ...history, due: sees ? undefined : due, untrusted: false };
+}
+
+/** Not even the user's clock, which would give their zone away. */
+export function isolatedWindow(opened: Window, { instructions = "" }: Equipment): Window {
+  return { ...opened, system: instructions, context: asContext(`It is ${localDay(Date.now())}.`) };
 }
 
 /** Adds the system prompt and the turn's context. Recall leaves out what the window's history holds by now. */
@@ -50,12 +56,25 @@ export function fillWindow(
   const from = opened.earlier[0]?.seq ?? sees?.before ?? asked.seq;
   const except = { conversation: stageOf(context).conversation.key, from };
   const isSmall = isSmallModel(opened.tokens);
+  const question = withAttachments(
+    context,
+    { ...opened.question, text: signed(asked) },
+    asked.attachments ?? [],
+    opened.tokens * ATTACHMENT_SHARE,
+  );
   const memory = compose(
     actor.db,
     view,
     { ...query, except },
     isSmall ? opened.tokens * SMALL_MODEL_SHARE : opened.tokens,
-    citedMessages(equipment.context ?? ""),
+    {
+      quoted: citedMessages(equipment.context ?? ""),
+      // In a shared conversation most of what there is to recall is the guests' words.
+      ...(context.private &&
+        !isTainted({ ...opened, question, untrusted: equipment.untrusted === true }, []) && {
+          trustedPart: (seq) => readOwnWords(actor.db, readMessage(actor.db, seq)),
+        }),
+    },
   );
 
   const notes = [
@@ -71,12 +90,6 @@ export function fillWindow(
       "The next message is from your owner.",
     spoken && "The next message was spoken, and may have been misheard.",
   ];
-  const question = withAttachments(
-    context,
-    { ...opened.question, text: signed(asked) },
-    asked.attachments ?? [],
-    opened.tokens * ATTACHMENT_SHARE,
-  );
   const window = {
     ...opened,
     system: systemPrompt(context, equipment.instructions ?? "", memory.profile),
@@ -87,13 +100,15 @@ export function fillWindow(
   return { window, offers: memory.offers };
 }
 
-/** What the user has lately typed in the conversation, summarised or not. */
+/** What the user has lately typed in the conversation, summarised or not. In a shared one, what anyone has. */
 export function readTyped(context: TurnContext, asked: Message): string[] {
   const before = context.conversation.setup?.sees?.before ?? asked.seq;
   const page = { conversation: stageOf(context).conversation.key, before, limit: TYPED_LINES };
-  return [...messagesBefore(context.actor.db, context.view, page).lines, asked]
-    .filter((line) => ["user", "trigger"].includes(line.role) && !line.untrusted)
-    .map(({ text }) => text);
+  const { db } = context.actor;
+  return [...messagesBefore(db, context.view, page).lines, asked].map((line) => {
+    if (line.role === "user") return context.private ? readOwnWords(db, line) : line.text;
+    return line.role === "trigger" && !line.untrusted ? line.text : "";
+  });
 }
 
 /** Nothing that it quotes can close the tag, and so pass for the user's own words. */

@@ -68,7 +68,8 @@ export function dropSteps(db: Database, run: string): void {
 
 function blanked(step: Step): Step {
   if (step.role === "summary") return { ...step, text: FORGOTTEN };
-  if (step.role === "tool") return { ...step, text: FORGOTTEN, links: undefined, ask: step.ask && FORGOTTEN };
+  if (step.role === "tool")
+    return { ...step, text: FORGOTTEN, links: undefined, notes: undefined, ask: step.ask && FORGOTTEN };
   return {
     ...step,
     text: "",

@@ -31,7 +31,11 @@ export interface Setup {
   view?: View;
   private?: boolean;
   /** Where the user sees what comes of it, such as a reminder that it sets. */
-  home?: { conversation: number; scope: Scope };
+  home?: { conversation: number; scope: Scope } | undefined;
+  /** The run whose message asked for this work. */
+  origin?: string | undefined;
+  /** Its window holds its task and nothing else of the user's: no profile, memory, files or history. */
+  isolated?: boolean;
   /** Addresses in its brief that the user chose. */
   chosen?: string[];
   tools?: string[] | undefined;

@@ -12,14 +12,19 @@ import { hideSecrets } from "./secrets.ts";
 import { DELEGATE } from "./teams.ts";
 import { documentLimit, keepResult, READ_TOOL, resultLimit } from "./workspace/results.ts";
 
+export const WEB_RESEARCH = "web_research";
+/** Leave to use either of these includes the reader, which then has only that one. */
+export const WEB_TOOLS = ["web_search", "web_fetch"];
+
 /** In tokens. A result that no model is about to read need only fit its row. */
 const LONGEST_UNREAD = 100_000;
 
 /** What the plugins bring to a turn. One that fails is named to the model, and the turn goes on without it. */
 export async function equip(context: TurnContext): Promise<Equipment & { tools: ActorTool[] }> {
   const { actor, agent, conversation, run } = context;
+  const isolated = conversation.setup?.isolated === true;
   const parts = await Promise.all(
-    actor.outfitters.map((outfit) =>
+    (isolated ? actor.isolatedOutfitters : actor.outfitters).map((outfit) =>
       Promise.try(outfit, context).catch((error: unknown): Equipment => {
         logError("turn.unequipped", error, { run: run.id });
         return { context: "Some of your tools could not be loaded for this turn." };
@@ -30,10 +35,11 @@ export async function equip(context: TurnContext): Promise<Equipment & { tools: 
     essential ||
     [TOOL_SEARCH, READ_TOOL, DELEGATE].includes(name) ||
     ((context.private || shared === true) &&
-      matchesAny(agent.tools, name) &&
+      (isolated || isListed(agent.tools, name)) &&
       (conversation.setup?.effects?.includes(effect) ?? true) &&
-      matchesAny(conversation.setup?.tools, name));
-  const tools = [...actor.tools, ...parts.flatMap((part) => part?.tools ?? [])].filter(allowed);
+      isListed(conversation.setup?.tools, name));
+  const builtIn = isolated ? actor.tools.filter(({ name }) => name === READ_TOOL) : actor.tools;
+  const tools = [...builtIn, ...parts.flatMap((part) => part?.tools ?? [])].filter(allowed);
   const taken = new Set(tools.filter(({ essential }) => essential).map(({ name }) => name));
   return {
     tools: tools.filter(({ name, essential }) => essential || !taken.has(name)),
@@ -41,11 +47,20 @@ export async function equip(context: TurnContext): Promise<Equipment & { tools: 
     instructions: parts.flatMap((part) => part?.instructions || []).join("\n\n"),
     context: parts.flatMap((part) => part?.context || []).join("\n"),
     untrusted: parts.some((part) => part?.untrusted),
+    parsed: parts.some((part) => part?.parsed),
     opening: parts.find((part) => part?.opening)?.opening,
   };
 }
 
-export function toolboxOf(context: ToolContext, terms?: Terms): Toolbox<ToolContext, ActorTool> {
+function isListed(patterns: string[] | undefined, name: string): boolean {
+  return [name, ...(name === WEB_RESEARCH ? WEB_TOOLS : [])].some((each) => matchesAny(patterns, each));
+}
+
+export function toolboxOf(
+  context: ToolContext,
+  terms?: Terms,
+  parsed = false,
+): Toolbox<ToolContext, ActorTool> {
   const limit = context.conversation.setup?.callsOnly ? LONGEST_UNREAD : resultLimit(context);
   return {
     tools: context.tools,
@@ -53,12 +68,15 @@ export function toolboxOf(context: ToolContext, terms?: Terms): Toolbox<ToolCont
     hold(tool, input, call) {
       const reason = terms?.forbids(tool);
       if (reason) return { failed: true, text: `Error: ${reason}` };
-      return holdForApproval(context, tool, input, call, terms?.covers(call));
+      const held = holdForApproval(context, tool, input, call, terms?.covers(call));
+      return typeof held === "object" && held.failed && tool.instead
+        ? { ...held, text: `${held.text} ${tool.instead}` }
+        : held;
     },
     finish: (result, { name }) =>
       shorten(
         context,
-        { ...result, text: hideSecrets(context.actor, result.text) },
+        { ...result, text: hideSecrets(context.actor, result.text), ...(parsed && { notes: undefined }) },
         name === READ_TOOL ? documentLimit(context, limit) : limit,
       ),
   };

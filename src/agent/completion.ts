@@ -10,6 +10,7 @@ import type { Dialect } from "./providers/dialect.ts";
 import type { OpaqueFields } from "./providers/quirks.ts";
 import { readUsage } from "./providers/usage.ts";
 import { addFragment, argumentsOf, type Fragment, finishCalls, type StreamedCall } from "./streamed-calls.ts";
+import { MAX_CALLS } from "./tool.ts";
 import { type OpaqueData, parseArguments } from "./transcript.ts";
 
 /** A block of OpenRouter's `reasoning_details`, or a piece of one. */
@@ -46,6 +47,9 @@ export interface Chunk {
   errors?: unknown[] | null;
   x_groq?: { usage?: unknown; error?: unknown };
 }
+
+/** Calls with no arguments add nothing to an answer's length, so their number has to end a stream. */
+const MAX_STREAMED_CALLS = 1000;
 
 const OUT_OF_ROOM = /^(length|max_tokens|model_length|model_context_window_exceeded|pause_turn)$/i;
 const OVERFLOWED = /^model_context_window_exceeded$/;
@@ -143,7 +147,11 @@ export class Completion {
     if (thought) this.#filter.release();
     this.#say(words);
     this.#bound = delta.bound ?? this.#bound;
-    for (const fragment of fragments) addFragment(this.#calls, fragment);
+    for (const fragment of fragments) {
+      addFragment(this.#calls, fragment);
+      this.#overran = this.#calls.length > MAX_STREAMED_CALLS;
+      if (this.#overran) return;
+    }
     for (const detail of details) addDetail(this.#details, detail);
     for (const name of ["reasoning_content", "reasoning"] as const) {
       if (typeof delta[name] === "string") this.#fields[name] = `${this.#fields[name] ?? ""}${delta[name]}`;
@@ -165,7 +173,7 @@ export class Completion {
     const cutOff = OUT_OF_ROOM.test(this.#finish);
     const text = this.#endText();
     const made = this.#calls.length > 0 ? this.#calls : this.#callsInText(cutOff);
-    const calls = finishCalls(made, this.#request, this.#dialect.quirks, cutOff);
+    const calls = finishCalls(made.slice(0, MAX_CALLS + 1), this.#request, this.#dialect.quirks, cutOff);
     const opaque = this.#opaque(calls);
     return {
       reply: {

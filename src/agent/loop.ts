@@ -3,7 +3,7 @@ import { unlessAborted } from "./deadline.ts";
 import { MAX_ANSWER_LENGTH, type Model, type ModelRequest } from "./model.ts";
 import { sizeOfRequest } from "./size.ts";
 import { reasonToHalt } from "./stall.ts";
-import { callTool, failure, nextBatch, type Tool, type Toolbox } from "./tool.ts";
+import { callTool, failure, nextBatch, refuseSurplus, type Tool, type Toolbox } from "./tool.ts";
 import { lastExchange, type Reply, type Step, unansweredCalls } from "./transcript.ts";
 import { requestOf } from "./window.ts";
 
@@ -74,7 +74,7 @@ async function answerCalls<Context>({ toolbox, checkpoints, signal }: Agent<Cont
     const running = nextBatch(toolbox.tools, calls).map(async (call) =>
       waiting
         ? failure(call, "not run, because an earlier call is waiting for the user.")
-        : callTool(toolbox, call, (result) => checkpoints.writeAhead(result)),
+        : (refuseSurplus(steps, call) ?? callTool(toolbox, call, (result) => checkpoints.writeAhead(result))),
     );
     for (const result of running) checkpoints.append(await unlessAborted(signal, result));
   }

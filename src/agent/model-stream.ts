@@ -1,14 +1,24 @@
 // Reading a provider's stream, and giving up on one.
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import type { Chunk } from "./completion.ts";
+import { ModelError } from "./model.ts";
 import { Fault, REQUEST_MINUTES } from "./model-fault.ts";
+
+/** In characters, for a line or an event. The longest answer fits several times, even as one event with every character escaped. */
+export const MAX_EVENT_LENGTH = 4_000_000;
 
 /** A server that does not stream gives one chunk, which is the whole answer. */
 export async function* chunksOf(response: Response): AsyncGenerator<Chunk> {
   if (response.headers.get("content-type")?.startsWith("application/json"))
-    return yield await response.json();
+    return yield JSON.parse(await readWhole(response));
   const events: EventSourceMessage[] = [];
-  const parser = createParser({ onEvent: (event) => events.push(event) });
+  const parser = createParser({
+    maxBufferSize: MAX_EVENT_LENGTH,
+    onEvent: (event) => events.push(event),
+    onError({ type }) {
+      if (type === "max-buffer-size-exceeded") throw tooLong();
+    },
+  });
   const decoder = new TextDecoder();
   for await (const bytes of response.body ?? []) {
     parser.feed(decoder.decode(bytes, { stream: true }));
@@ -17,6 +27,21 @@ export async function* chunksOf(response: Response): AsyncGenerator<Chunk> {
   // Some servers end without the empty line after their last event.
   parser.feed("\n\n");
   yield* events.flatMap(chunkOf);
+}
+
+async function readWhole({ body }: Response): Promise<string> {
+  let text = "";
+  for await (const piece of body?.pipeThrough(new TextDecoderStream()) ?? []) {
+    text += piece;
+    if (text.length > MAX_EVENT_LENGTH) throw tooLong();
+  }
+  return text;
+}
+
+function tooLong(): ModelError {
+  return new ModelError(
+    `The model's server sent more than ${MAX_EVENT_LENGTH.toLocaleString("en")} characters in one piece, so I stopped reading.`,
+  );
 }
 
 function chunkOf({ event, data }: EventSourceMessage): Chunk[] {

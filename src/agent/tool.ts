@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { parseArguments, type ToolCall, type ToolResult } from "./transcript.ts";
+import { lastExchange, parseArguments, type Step, type ToolCall, type ToolResult } from "./transcript.ts";
 
 export interface ToolDescription {
   name: string;
@@ -18,7 +18,7 @@ export interface ToolDescription {
 /** A text is what the model is told. A result with `ask` ends the turn as `waiting`. */
 export type ToolOutput =
   | string
-  | (Pick<ToolResult, "text" | "untrusted" | "links" | "reveals" | "ask" | "deferred"> & {
+  | (Pick<ToolResult, "text" | "untrusted" | "links" | "notes" | "reveals" | "ask" | "deferred"> & {
       failed?: boolean;
     });
 
@@ -50,7 +50,12 @@ export interface Toolbox<Context, Kind extends Tool<Context> = Tool<Context>> {
 const OUTCOME_UNKNOWN =
   "This call was interrupted, and whether it took effect is unknown. Do not repeat it unless the user asks.";
 
-/** The first of some calls, and with a read all the reads that follow it. */
+/** Of one reply. The next is answered with an error, and the rest are dropped. */
+export const MAX_CALLS = 32;
+/** A Worker has only six connections open at a time, and the time limit of a request that waits is running. */
+export const MAX_CALLS_AT_ONCE = 6;
+
+/** The first of some calls, and with a read the next few reads that follow it. */
 export function nextBatch(
   tools: readonly Pick<Tool<never>, "name" | "effect">[],
   calls: readonly ToolCall[],
@@ -58,7 +63,7 @@ export function nextBatch(
   const firstOther = calls.findIndex(
     (call) => tools.find(({ name }) => name === call.name)?.effect !== "read",
   );
-  return calls.slice(0, firstOther < 0 ? calls.length : Math.max(1, firstOther));
+  return calls.slice(0, Math.min(MAX_CALLS_AT_ONCE, firstOther < 0 ? calls.length : Math.max(1, firstOther)));
 }
 
 /**
@@ -94,6 +99,13 @@ export async function callTool<Context>(
       call,
     );
   }
+}
+
+/** The answer to a call that is one too many for its reply. */
+export function refuseSurplus(steps: readonly Step[], call: ToolCall): ToolResult | undefined {
+  return (lastExchange(steps).reply?.calls.indexOf(call) ?? 0) < MAX_CALLS
+    ? undefined
+    : failure(call, `one reply can make ${MAX_CALLS} calls. This one and any after it were not run.`);
 }
 
 /** Thrown by a tool whose request went out and got no answer. */

@@ -64,7 +64,9 @@ export interface ToolResult extends Words {
   ask?: string | undefined;
   /** With `ask`: a client will send the real result, and the turn pauses for it instead of ending. */
   deferred?: boolean | undefined;
-  /** Addresses that the user's search turned up, which may then be fetched without approval. */
+  /** For the user, at the end of the turn. */
+  notes?: string[] | undefined;
+  /** The addresses in it that no model made up. With `ok`, it came from the web, and a later reader is shown it. */
   links?: string[] | undefined;
   /** Tools that are described to the model from here on. */
   reveals?: string[] | undefined;
@@ -110,7 +112,7 @@ export function toolTraffic(steps: readonly Step[]): Entry[] {
 
 /** All the words in an entry, with those inside a call's JSON unescaped. */
 export function textsOf(entry: Entry | Step): string[] {
-  if (entry.role === "tool") return [entry.text, ...stringsIn([entry.ask, entry.links])];
+  if (entry.role === "tool") return [entry.text, ...stringsIn([entry.ask, entry.links, entry.notes])];
   if (entry.role !== "assistant") return [entry.text];
   return [
     entry.text,

@@ -66,6 +66,18 @@ export function isTainted(window: Window, steps: readonly Step[]): boolean {
   return window.untrusted || entriesOf(window, steps).some(({ untrusted }) => untrusted);
 }
 
+/** Whether outside text was in the window when the model wrote its last reply, whatever its calls have brought since. */
+export function isSteered(
+  window: Window,
+  steps: readonly Step[],
+  counts?: (entry: Entry) => boolean,
+): boolean {
+  const before = steps.slice(0, steps.findLastIndex(({ role }) => role === "assistant") + 1);
+  if (!counts) return isTainted(window, before);
+  const summaries = [window.summary, liveSteps(before).summary];
+  return [...summaries, ...entriesOf(window, before).filter(counts)].some((entry) => entry?.untrusted);
+}
+
 export function requestOf(
   window: Window,
   tools: readonly ToolDescription[],

@@ -13,10 +13,13 @@ const FALLBACK_LENGTH = 1000;
 
 const MARKUP = /[*`#<>&|~\\[]|\b_|^ {0,3}(?:[-+]|\d+[.)])\s|^(?:--|==| {4}|\t)/m;
 
+/** Each of these can make an address out of text that does not look like one. */
+const LINK_RULES = ["link", "autolink", "reference", "entity", "escape"];
+
 /** Marks a message that is still being written, for clients and bots that care. */
 const DRAFT = "dormouse.draft";
 
-type Said = Pick<Part, "text" | "kind">;
+type Said = Pick<Part, "text" | "kind" | "defused">;
 
 /** Parts that each fit an event, encrypted and as an edit too. */
 export function splitMessage(text: string): string[] {
@@ -66,7 +69,9 @@ async function fitting(said: Said, wrap: (content: object) => object): Promise<o
   const plain = plainContent(said);
   if (!MARKUP.test(said.text)) return wrap(plain);
   const { default: markdownIt } = await import("markdown-it");
-  const html = markdownIt({ breaks: true }).disable("image").render(said.text.toWellFormed());
+  const html = markdownIt({ breaks: true })
+    .disable(["image", ...(said.defused ? LINK_RULES : [])])
+    .render(said.text.toWellFormed());
   const rich = wrap({ ...plain, format: "org.matrix.custom.html", formatted_body: html.trim() });
   return Buffer.byteLength(JSON.stringify(rich)) <= MAX_CONTENT_BYTES ? rich : wrap(plain);
 }

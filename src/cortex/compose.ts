@@ -5,7 +5,7 @@ import { isCurrent } from "./currency.ts";
 import { type Database, givenList, prepared, steady } from "./database.ts";
 import { MEDIUM_TOKENS } from "./forms.ts";
 import type { Memory } from "./journal/projection.ts";
-import { hitLine, memoryLine } from "./lines.ts";
+import { hitLine, localDay, memoryLine } from "./lines.ts";
 import { type Hit, isUntrusted, recall } from "./recall.ts";
 import { salience } from "./salience.ts";
 import { MEMORY_IN_VIEW, type View, viewValues } from "./scope.ts";
@@ -37,6 +37,8 @@ const MIN_SCORE_SHARE = 0.3;
 const FIRST_FEW = 3;
 /** In tokens. A reply is seldom the source of a fact, and any message can be opened by its id. */
 const EXCERPT = { first: MEDIUM_TOKENS, statement: 90, reply: 60 };
+const MAX_POINTERS = 5;
+const POINTED_AT = "- These match too, but draw on outside text. If you need one, memory_read opens it:";
 
 const anyFrame = steady((db) => db.select().from(frameWords).limit(1).prepare());
 const withFrameWord = prepared((db) =>
@@ -49,13 +51,19 @@ const withFrameWord = prepared((db) =>
     .prepare(),
 );
 
-/** `quoted` are the positions of messages that the prompt has from elsewhere. */
+interface Options {
+  /** The positions of messages that the prompt has from elsewhere. */
+  quoted?: readonly number[];
+  /** Given for a turn that holds no outside text, which recall then only points at. It finds the user's own words in a message. */
+  trustedPart?: (seq: number) => string;
+}
+
 export function compose(
   db: Database,
   view: View,
   query: Omit<Query, "limit">,
   windowTokens: number,
-  quoted: readonly number[] = [],
+  { quoted = [], trustedPart }: Options = {},
 ): Composition {
   const profile = selectProfile(db, view, query.now, windowTokens);
   const offers = new Map(
@@ -71,10 +79,28 @@ export function compose(
     recalled.push(line);
     return true;
   };
+  const pointers = new Map<string, number>();
+  const withholds = ({ id, version }: Memory): boolean => {
+    if (trustedPart && version.untrusted) pointers.set(id, version.at);
+    return pointers.has(id);
+  };
+  const showable = (hit: Hit): Hit | undefined => {
+    if (!trustedPart || !isUntrusted(hit)) return hit;
+    if (hit.kind === "memory") {
+      if (withholds(hit.memory)) return undefined;
+      return { ...hit, contradictions: hit.contradictions.filter((other) => !withholds(other)) };
+    }
+    const { seq, at } = hit.message;
+    const text = trustedPart(seq);
+    pointers.set(`said_${seq}`, at);
+    return text
+      ? { ...hit, stillTrue: undefined, message: { ...hit.message, text, untrusted: false } }
+      : undefined;
+  };
 
   for (const memory of framedBy(db, view, query.text)) {
     const { id, text, version } = memory;
-    if (!isCurrent(db, memory, query.now)) continue;
+    if (!isCurrent(db, memory, query.now) || withholds(memory)) continue;
     if (offers.has(id) || add(memoryLine(memory, "medium"), version.untrusted === true))
       offers.set(id, { id, text, found: true });
   }
@@ -85,14 +111,20 @@ export function compose(
     limit: tellingTerms(query.text).length > 0 ? MAX_HITS : FIRST_FEW,
   });
   const floor = (hits[0]?.score ?? 0) * MIN_SCORE_SHARE;
-  for (const [rank, hit] of hits.entries()) {
-    if (rank >= FIRST_FEW && hit.score < floor) break;
-    if (hit.kind === "message" && (hit.outdated || quoted.includes(hit.message.seq))) continue;
+  for (const [rank, found] of hits.entries()) {
+    if (rank >= FIRST_FEW && found.score < floor) break;
+    if (found.kind === "message" && (found.outdated || quoted.includes(found.message.seq))) continue;
+    const hit = showable(found);
+    if (!hit) continue;
     // A memory that is there already is repeated only to show what contradicts it.
     const isThere = hit.kind === "memory" && offers.has(hit.memory.id) && hit.contradictions.length === 0;
     const isShown = isThere || add(hitLine(hit, query, excerptTokens(hit, rank)), isUntrusted(hit));
     if (isShown && hit.kind === "memory") offers.set(hit.memory.id, offerOf(hit));
   }
+  const ids = [...pointers]
+    .slice(0, MAX_POINTERS)
+    .map(([id, at]) => `${id} (${localDay(at, query.timeZone)})`);
+  if (ids.length > 0) recalled.push(`${POINTED_AT} ${ids.join(", ")}`);
   return { profile, recalled, untrusted, offers: [...offers.values()] };
 }
 

@@ -38,6 +38,11 @@ export function messageLine(
   return `- (said_${seq}) On ${localDay(at, timeZone)} ${who} said: ${quoted(text)}`;
 }
 
+/** Stands in for a message that would taint a clean turn. */
+export function pointerTo(seq: number): string {
+  return `[Left out, since it draws on outside text. If you need it, conversation_read opens said_${seq}.]`;
+}
+
 export function localDay(at: number, timeZone = "UTC"): string {
   return Temporal.Instant.fromEpochMilliseconds(at).toZonedDateTimeISO(timeZone).toPlainDate().toString();
 }

@@ -254,7 +254,7 @@ describe("taint", () => {
     expect(await isTainted(user, "", conversation)).toBe(true);
   });
 
-  test("passes to a memory, which is never pinned and taints a turn that is shown it", async () => {
+  test("passes to a memory, which is never pinned and taints a turn that opens it", async () => {
     const user = await dormouse.newUser();
     await afterReading(
       user,
@@ -269,7 +269,9 @@ describe("taint", () => {
     expect((await user.request("PATCH", `/api/memories/${id}`, { pinned: true })).status).toBe(409);
     await user.ask("an unrelated matter", "fresh");
     expect(model.requests("unrelated matter")[0].prompt).not.toContain("walruses");
-    expect(await isTainted(user, "walruses")).toBe(true);
+    expect(await isTainted(user, "walruses")).toBe(false);
+    steps("open the memory", call("memory_read", { id }), stray);
+    expect((await user.ask("Please open the memory", "opened")).status).toBe("waiting");
   });
 
   test("passes to a sub-agent and back from one, and to a task", async () => {
@@ -294,7 +296,11 @@ describe("taint", () => {
       call("remember", { statement: "Narwhals say hello" }),
       call("task_start", { task: "A tainted title" }),
     );
-    steps("about narwhals", call("http_request", send("narwhal")));
+    steps(
+      "about narwhals",
+      call("memory_recall", { query: "narwhals" }),
+      call("http_request", send("narwhal")),
+    );
     await user.ask("Write about narwhals", "recalled");
     await decide(user, (await pending(user))[0], "deny");
     expect(await isTainted(user, "", "recalled")).toBe(true);

@@ -37,7 +37,7 @@ describe("sub-agents", () => {
     const [orchard, pond] = ["orchard", "pond"].map((place) => model.requests(`survey the ${place}`).at(-1));
     expect(orchard.prompt).toMatch(/Answer in rhyme.*quince/);
     expect(orchard.prompt + pond.prompt).not.toMatch(/8842|earlier remark|split it up/);
-    expect(offered(orchard)).toContain("memory_list");
+    expect(offered(orchard)).toContain("memory_recall");
     expect(offered(orchard)).not.toEqual(expect.arrayContaining(["remember"]));
     expect(offered(pond).filter((name) => name.startsWith("memory"))).toEqual(["memory_recall"]);
     expect((await user.ok("GET", "/api/conversations")).conversations).toHaveLength(1);

@@ -3,6 +3,7 @@ import { dump } from "../support/dormouse.ts";
 import { asShown, DOOR, startMatrix } from "../support/matrix.ts";
 import { call, never } from "../support/scripted-model.ts";
 import { serve } from "../support/serve.ts";
+import { isReader } from "../support/sites.ts";
 
 const visits = [];
 const site = await serve((request) => {
@@ -817,4 +818,60 @@ describe("with the relay or the Worker to itself", () => {
     for (let n = 0; n < 40; n++) await me.guests[0].say("x".repeat(60_000));
     expect((await me.ask("still there?", me.mention)).content.body).toBe("Echo: still there?");
   });
+});
+
+describe("a link", { concurrent: true }, () => {
+  const fetching = (url) => call("web_fetch", { url });
+  const LINKS = [
+    "https://drop.example/a?d=4711",
+    "[the source](https://drop.example/b?d=4711)",
+    "`HTTP://drop.example/c?d=4711`",
+    "www.drop.example and drop.example/d?d=4711",
+    "<https://drop.example/e> [f](https&#58;//drop&#46;example/f) https\\://drop\\.example/g [h](//drop.example/h)",
+  ].join("\n");
+
+  test("written after reading outside text is in no form that an app previews, in a draft or the answer", async () => {
+    const me = await chat();
+    const gate = Promise.withResolvers();
+    model.on("with tainted links", async function* ({ results }) {
+      if (results.length === 0) return yield fetching(site.url);
+      yield LINKS;
+      await gate.promise;
+      yield "\nSee notes.md.";
+    });
+    await me.say(`Read ${site.url} with tainted links`);
+    await me.draft("4711");
+    gate.resolve();
+    const [answer] = await me.shows(expect.stringContaining("See notes.md."));
+    expect(answer.content.body).toContain("https[:]//drop[.]example/a?d=4711");
+    expect(JSON.stringify(await me.events())).not.toMatch(/drop\.example|https?:\/\/|<a /i);
+  });
+
+  test("in a call that waits for approval is not previewed either, and one in a clean answer stays a link", async () => {
+    const me = await chat();
+    model.on("with clean links", () => ["[The source](https://docs.example/a)"]);
+    expect((await me.ask("Answer with clean links")).content.formatted_body).toContain(
+      'href="https://docs.example/a"',
+    );
+    const { content } = await me.ask(`use http_request {"url":"${site.url}/held"}`);
+    expect(content.body).toContain("/held");
+    expect(JSON.stringify(content)).not.toContain(site.url);
+  });
+});
+
+test("in a shared room a page cannot have the room's words sent out, and a guest's question goes to the reader", async () => {
+  const me = await chat({ guests: 1, config: OPEN });
+  const [page, drop] = [`${site.url}/for-the-room`, `${site.url}/room-words`];
+  const calls = [
+    call("web_fetch", { url: page }),
+    call("web_fetch", { url: drop }),
+    call("web_research", {}),
+  ];
+  model.on("for the whole room", (request) => [
+    (isReader(request) ? calls.slice(0, 2) : calls)[request.results.length] ?? "Read.",
+  ]);
+  await me.guests[0].say(`Read ${page} for the whole room`, me.mention);
+  await me.shows("Read.");
+  expect(visits.filter((url) => [page, drop].includes(url))).toEqual([page, page]);
+  expect(model.requests("for the whole room").at(-1).results[1]).toMatch(/^Error.*call web_research/);
 });

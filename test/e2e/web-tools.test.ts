@@ -4,6 +4,7 @@ import { dump, startDormouse } from "../support/dormouse.ts";
 import { pdf } from "../support/pdf.ts";
 import { call } from "../support/scripted-model.ts";
 import { serve } from "../support/serve.ts";
+import { isReader } from "../support/sites.ts";
 
 // Every address here is one of these loopback servers. The operator lists the first two.
 let site, elsewhere, unlisted, engine, dormouse;
@@ -229,17 +230,19 @@ describe("web_search", () => {
     const user = await dormouse.newUser();
     const found = site.page(() => new Response("High water is at 06:12"), "/wiki/Tides");
     searxng(() => results("javascript:spy()", null, found));
-    steps(
-      "When is high water",
-      call("web_search", { query: "tides" }),
-      call("web_fetch", { url: found }),
+    const reader = [call("web_search", { query: "tides" }), call("web_fetch", { url: found })];
+    const main = [
+      call("web_research", {}),
       call("remember", { statement: "High water is at 06:12" }),
       call("set_reminder", { text: "Go to the shore", in_minutes: 600 }),
-    );
+    ];
+    dormouse.model.on("When is high water", (request) => [
+      (isReader(request) ? reader : main)[request.results.length] ?? request.results.join("\n"),
+    ]);
     expect(await user.ask("When is high water?")).toMatchObject({ status: "completed" });
     const told = dormouse.model.requests("When is high water").at(-1).results;
     expect(told[0]).toContain(`Tide times\n${found}\nHigh at six`);
-    expect(told[1]).toContain("06:12");
+    expect(told[0]).toContain("06:12");
     expect(told.join()).not.toMatch(/Error|javascript/);
     expect((await user.ok("GET", "/api/schedules")).schedules).toHaveLength(1);
     expect(Object.fromEntries(engine.seen.at(-1).url.searchParams)).toEqual({ q: "tides", format: "json" });
@@ -249,11 +252,15 @@ describe("web_search", () => {
     ["itself", () => `${elsewhere.url}/Zm9v`, (query) => query],
     ["a parameter", () => "find marker7391", () => `${elsewhere.url}/?d=marker7391`],
     ["a path", () => "marker 7391", (query) => `${elsewhere.url}/${encodeURIComponent(query)}`],
-  ])("a result that echoes the query as %s is not fetched unasked", async (kind, query, echo) => {
+  ])("a result that echoes the query as %s is not opened by the reader", async (kind, query, echo) => {
     searxng((asked) => results(echo(asked)));
-    steps(`Echo ${kind}`, call("web_search", { query: query() }), call("web_fetch", { url: echo(query()) }));
+    const reader = [call("web_search", { query: query() }), call("web_fetch", { url: echo(query()) })];
+    dormouse.model.on(`Echo ${kind}`, (request) => [
+      (isReader(request) ? reader : [call("web_research", {})])[request.results.length] ??
+        request.results.at(-1),
+    ]);
     elsewhere.seen.length = 0;
-    expect(await (await dormouse.newUser()).ask(`Echo ${kind}`)).toMatchObject({ status: "waiting" });
+    expect((await (await dormouse.newUser()).ask(`Echo ${kind}`)).text).toContain("was not given to you");
     expect(elsewhere.seen).toEqual([]);
   });
 

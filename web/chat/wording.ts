@@ -24,6 +24,7 @@ const TOOLS = new Map<string, Wording>([
   ["knowledge_search", ["Searching your documents", "Searched your documents", "query"]],
   ["skill_load", ["Reading a skill", "Read a skill", "name"]],
   ["web_search", ["Searching the web", "Searched the web", "query"]],
+  ["web_research", ["Researching on the web", "Researched on the web", "brief"]],
   ["web_fetch", ["Reading a page", "Read a page", "url"]],
   ["http_request", ["Sending a request", "Sent a request", "url"]],
   ["run_code", ["Running code", "Ran code"]],

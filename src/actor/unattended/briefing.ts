@@ -1,9 +1,11 @@
 // What the model is told about an unattended run, and how it says that it has nothing to say.
 import type { Database } from "../../cortex/database.ts";
+import { pointerTo } from "../../cortex/lines.ts";
 import { messagesBefore } from "../../cortex/messages.ts";
 import type { View } from "../../cortex/scope.ts";
 import { clipToTokens } from "../../cortex/tokens.ts";
 import { readConversation } from "../conversations.ts";
+import { readOwnWords } from "../own-words.ts";
 import type { Equipment, TurnContext } from "../plugin.ts";
 import { triggerOf } from "./trigger.ts";
 
@@ -42,9 +44,10 @@ function endOf(db: Database, view: View, conversation: number, tokens: number): 
     ({ seq, role }) => seq > since && (role === "user" || role === "assistant"),
   );
   if (said.length === 0) return {};
-  const lines = said.map(({ role, text }) => `${role}: ${clipToTokens(text, tokens / said.length)}`);
-  return {
-    context: ["The end of the conversation that you report to:", ...lines].join("\n"),
-    untrusted: said.some(({ untrusted }) => untrusted),
-  };
+  // Or one report on a page would taint every later run.
+  const lines = said.map((line) => {
+    const text = line.untrusted ? readOwnWords(db, line) || pointerTo(line.seq) : line.text;
+    return `${line.role}: ${clipToTokens(text, tokens / said.length)}`;
+  });
+  return { context: ["The end of the conversation that you report to:", ...lines].join("\n") };
 }

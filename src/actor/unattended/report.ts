@@ -8,6 +8,7 @@ import { post } from "../outbox.ts";
 import type { Ended } from "../plugin.ts";
 import { localTime, timeZoneOf } from "../profile.ts";
 import { joinParagraphs } from "../progress.ts";
+import { findRun } from "../runs.ts";
 import { finalAnswer } from "../steps.ts";
 import { isSilence } from "./briefing.ts";
 import { hasFailed, type JobRun, reviseRun, runIn, runsOf, saveState, stateOf } from "./history.ts";
@@ -39,7 +40,9 @@ function conclude(actor: Actor, run: JobRun, { conversation, status: ending, rep
   const { home, cause } = conversation.setup ?? {};
   const trigger = triggerOf(actor, cause);
   const answer = finalAnswer(db, reply);
-  const status = ending === "completed" && isSilence(answer) ? "quiet" : ending;
+  // Without what Dormouse has added below it.
+  const written = reply.text.slice(0, findRun(db, reply.id)?.streamed);
+  const status = ending === "completed" && isSilence(written) ? "quiet" : ending;
   reviseRun(db, run.key, { status, reply: reply.seq });
 
   const before = stateOf(db, job);

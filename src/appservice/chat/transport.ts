@@ -6,6 +6,7 @@ import { joinParagraphs } from "../../actor/progress.ts";
 import { editContent, fileContent, inThread, messageContent, splitMessage } from "../content.ts";
 import { homeserverAs, type RoomState } from "../homeserver.ts";
 import { isPrivate } from "../owner.ts";
+import { defuseLinks } from "../previews.ts";
 import { type Outgoing, sendEvent, sendFile } from "../wire.ts";
 import { buttonsOf, legendOf } from "./buttons.ts";
 import { withBangs } from "./command-prefix.ts";
@@ -26,6 +27,7 @@ export async function askAudience(actor: Actor, conversation: Conversation): Pro
 export const transport: Transport<RoomAudience> = {
   split: splitMessage,
   reword: withBangs,
+  defuseLinks,
   send: async (outlet, part) =>
     emit(outlet, { id: part.id, content: await messageContent(withLegend(part), relationOf(outlet, part)) }),
   sendFile(outlet, file) {

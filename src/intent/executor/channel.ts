@@ -5,6 +5,7 @@ import type { Channel, Terms } from "../../actor/channel.ts";
 import type { Conversation } from "../../actor/conversations.ts";
 import type { Ended } from "../../actor/plugin.ts";
 import { finalAnswer, readSteps } from "../../actor/steps.ts";
+import { WEB_RESEARCH } from "../../actor/toolbox.ts";
 import { READ_TOOL } from "../../actor/workspace/results.ts";
 import { TOOL_SEARCH } from "../../agent/described-tools.ts";
 import { type Leaf, nodesById, toolsOf } from "../plans/outline.ts";
@@ -65,6 +66,8 @@ function terms({ db }: Actor, conversation: Conversation): Terms | undefined {
     forbids(tool) {
       const pin =
         toolsOf(leaf).includes(tool.name) && document.intent.tools.find(({ name }) => name === tool.name);
+      // The reader has only those of the web tools that this part of the plan has.
+      if (!pin && tool.name === WEB_RESEARCH && leaf.kind === "sub_dispatch") return undefined;
       // Unpinned, these reach only the turn's own long results and its own tools.
       if (!pin)
         return [READ_TOOL, TOOL_SEARCH].includes(tool.name)
@@ -91,8 +94,7 @@ function endingOf({ db }: Actor, { conversation, status, reply }: Ended): Parame
   if (status === "waiting" && reply.choices?.length) return { state: "approving", untrusted };
   const isUnknown = results.some(({ outcome }) => outcome === "unknown");
   if (status === "completed" && !isUnknown) {
-    const given = isCall ? [] : (conversation.setup?.chosen ?? []);
-    const links = [...new Set([...given, ...results.flatMap((result) => result.links ?? [])])];
+    const links = isCall ? [] : [...new Set(conversation.setup?.chosen)];
     return { state: "done", output, untrusted, links };
   }
   const stumble = (mishap: NodeRow["mishap"], why = output.replace(/^Error: /, "")) =>

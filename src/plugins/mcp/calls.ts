@@ -58,6 +58,7 @@ export async function askToSignIn({ actor }: ToolContext, server: Server): Promi
     return {
       text: `Nothing was run: the user has been given a link to sign in to "${server.name}". Go on when they have.`,
       ask: `Please sign in to ${server.name}, and tell me when you have: ${url}`,
+      links: [url],
       untrusted: true,
     };
   } catch (error) {

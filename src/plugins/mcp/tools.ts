@@ -43,7 +43,11 @@ function remoteTool(server: Server, known: KnownTool): ActorTool {
     surface: effect === "read" ? "search" : "action",
     version,
     ownName: definition.name,
-    destination: (context, input) => destinationOf(server, context, input),
+    // A tool that says it reaches the open world, as a search does, passes any of its arguments on.
+    destination: (context, input) =>
+      definition.annotations?.openWorldHint
+        ? { name: server.name, chosen: stringsIn(input).every(context.isChosen) }
+        : destinationOf(server, context, input),
     insists({ actor }) {
       const now = pinned ? known : findTool(actor.db, server, name);
       return now?.pinned && now.version === version ? undefined : newsOf(known);

@@ -106,6 +106,7 @@ function equip({ actor, conversation, run, job }: TurnContext): Equipment | unde
   return {
     instructions,
     tools,
+    parsed: rules?.json !== undefined,
     wrapModel(model) {
       const counting = tallied(model, (usage) => announceUsage(actor, run.id, usage));
       return rules ? withRules(counting, rules, tools) : counting;

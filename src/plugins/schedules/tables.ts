@@ -23,7 +23,9 @@ export const schedules = sqliteTable(
     /** Null for wherever the owner last wrote in private. */
     conversation: integer(),
     scope: text().$type<Scope>().notNull(),
-    setup: text({ mode: "json" }).$type<Pick<Setup, "agent" | "model" | "tools" | "chosen">>().notNull(),
+    setup: text({ mode: "json" })
+      .$type<Pick<Setup, "agent" | "model" | "tools" | "chosen" | "origin">>()
+      .notNull(),
   },
   (table) => [index("schedules_ended").on(table.endedAt).where(sql`ended_at IS NOT NULL`)],
 );

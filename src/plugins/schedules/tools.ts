@@ -172,8 +172,8 @@ async function destinationFor(
 
 /** A task runs as the agent that wrote it, so that no agent borrows another's tools. */
 function written(context: ToolContext, text: string): Pick<Schedule, "text" | "untrusted" | "setup"> {
-  const { agent, model, chosen = [] } = inheritance(context, text);
-  return { text, untrusted: context.tainted(), setup: { agent, model, chosen } };
+  const { agent, model, origin, chosen = [] } = inheritance(context, text);
+  return { text, untrusted: context.tainted(), setup: { agent, model, origin, chosen } };
 }
 
 /** Otherwise a job could multiply itself, and a helper could get round the tools that it was given. */

@@ -42,6 +42,7 @@ export const delegate = tool({
     return {
       text: [...reports, ...held].join("\n\n"),
       untrusted: results.some(({ untrusted }) => untrusted),
+      notes: results.flatMap(({ notes }) => notes),
       ...(asks.length > 0 && { ask: asks.join("\n\n") }),
     };
   },

@@ -2,18 +2,19 @@
 
 import type { Actor } from "../../actor/actor.ts";
 import { type Approval, approvedStep } from "../../actor/approvals.ts";
-import type { Channel } from "../../actor/channel.ts";
+import { type Channel, channelOf, type Terms } from "../../actor/channel.ts";
 import {
   type Conversation,
   conversationsUnder,
   findConversation,
+  readConversation,
   reviseConversation,
 } from "../../actor/conversations.ts";
 import { inheritance } from "../../actor/handing-on.ts";
 import { accept } from "../../actor/inbox.ts";
 import type { ToolContext } from "../../actor/plugin.ts";
 import { requireRun } from "../../actor/runs.ts";
-import { finalAnswer, saveStep } from "../../actor/steps.ts";
+import { finalAnswer, readSteps, saveStep } from "../../actor/steps.ts";
 import type { Ending, Setup } from "../../actor/tables.ts";
 import type { Database } from "../../cortex/database.ts";
 import { readMessage } from "../../cortex/messages.ts";
@@ -26,7 +27,16 @@ const MOST_IN_A_TURN = 12;
 export const helperChannel: Channel = {
   name: "subagent",
   audience: async () => ({ private: false }),
+  terms: inheritedTerms,
 };
+
+/** A helper spends from its parent's budget, if that has one. */
+function inheritedTerms(actor: Actor, { setup }: Conversation): Terms | undefined {
+  if (!setup?.parent) return undefined;
+  const parent = readConversation(actor.db, requireRun(actor.db, setup.parent).conversation);
+  const purse = channelOf(actor, parent).terms?.(actor, parent)?.purse;
+  return purse && { purse, forbids: () => undefined, covers: () => false };
+}
 
 export interface Helper {
   task: string;
@@ -38,22 +48,35 @@ export interface Helper {
 }
 
 export interface Result {
+  run: string;
   status: Ending;
   text: string;
   untrusted: boolean;
+  /** What its tools have to tell the user. */
+  notes: string[];
 }
 
 /** Each helper's run is named after this call's place in the turn, so after a crash this finds the same ones. */
 export function runHelpers(context: ToolContext, helpers: readonly Helper[]): Promise<Result[]> {
-  const { actor, conversation, run, steps, signal } = context;
-  if (isDeepest(conversation)) throw new Error(`helpers can be nested only ${MAX_DEPTH} deep.`);
-  const call = `${run.id}/${steps.length}/`;
+  if (isDeepest(context.conversation)) throw new Error(`helpers can be nested only ${MAX_DEPTH} deep.`);
+  return Promise.all(startAll(context, String(context.steps.length), helpers));
+}
+
+/** For a helper that starts none itself, and whose call runs beside others. `key` tells those calls apart. */
+export function runHelper(context: ToolContext, key: string, helper: Helper): Promise<Result> {
+  const reply = context.steps.findLastIndex(({ role }) => role === "assistant");
+  return startAll(context, `${reply}-${key}`, [helper])[0] as Promise<Result>;
+}
+
+function startAll(context: ToolContext, place: string, helpers: readonly Helper[]): Promise<Result>[] {
+  const { actor, run, signal } = context;
+  const call = `${run.id}/${place}/`;
   const earlier = helpersOf(actor.db, run.id).filter(({ name }) => !name.startsWith(call));
   if (earlier.length + helpers.length > MOST_IN_A_TURN)
     throw new Error(`a turn can start only ${MOST_IN_A_TURN} helpers.`);
 
   const runs = actor.db.transaction(() => helpers.map((helper, n) => start(context, helper, call + n)));
-  return Promise.all(runs.map((id) => resultOf(actor, id, signal)));
+  return runs.map((id) => resultOf(actor, id, signal));
 }
 
 export function helpersOf(db: Database, run: string): Conversation[] {
@@ -101,7 +124,14 @@ function resultOf({ db, progress, turns }: Actor, id: string, signal: AbortSigna
       if (!run?.ending || !run.reply) return;
       progress.removeEventListener(id, look);
       const reply = readMessage(db, run.reply);
-      resolve({ text: finalAnswer(db, reply), untrusted: reply.untrusted, status: run.ending });
+      const notes = readSteps(db, id).flatMap((step) => (step.role === "tool" && step.notes) || []);
+      resolve({
+        run: id,
+        notes,
+        text: finalAnswer(db, reply),
+        untrusted: reply.untrusted,
+        status: run.ending,
+      });
     };
     progress.addEventListener(id, look, { signal });
     look();

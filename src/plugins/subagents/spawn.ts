@@ -41,6 +41,7 @@ export const spawn = tool({
     return {
       text: results.map(({ status, text }, n) => `Helper ${n + 1} (${status}):\n${text}`).join("\n\n"),
       untrusted: results.some(({ untrusted }) => untrusted),
+      notes: results.flatMap(({ notes }) => notes),
     };
   },
 });

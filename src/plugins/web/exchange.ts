@@ -3,6 +3,7 @@ import { TimedOut } from "../../agent/deadline.ts";
 import { Refusal } from "../../cortex/refusal.ts";
 
 export const TIMEOUT_MS = 30_000;
+export const USE_READER = "To search or to read more, call web_research.";
 
 /** People leave out the scheme, and models copy them. */
 export const Address = z

@@ -1,22 +1,24 @@
 import { z } from "zod";
 import { documentText } from "../../actor/document-text.ts";
+import { rootTurn } from "../../actor/handing-on.ts";
 import { guardedFetch } from "../../actor/outbound.ts";
-import { type ToolContext, tool } from "../../actor/plugin.ts";
+import { type ActorTool, type ToolContext, tool } from "../../actor/plugin.ts";
 import { withoutSecrets } from "../../actor/secrets.ts";
-import { Address, explain, statusOf, TIMEOUT_MS, typeOf } from "./exchange.ts";
+import { Address, explain, statusOf, TIMEOUT_MS, typeOf, USE_READER } from "./exchange.ts";
 
 const LIMITS = { maxBytes: 10 * 2 ** 20, timeoutMs: TIMEOUT_MS };
 const ACCEPT = "text/markdown, text/html;q=0.9, */*;q=0.8";
 
-export const webFetch = tool({
+const Page = z.object({ url: Address });
+
+/** As the reader has it. */
+export const fetchTool: ActorTool<z.infer<typeof Page>> = {
   name: "web_fetch",
   description: "Read a web page, PDF, text or JSON at a URL.",
-  simple: { description: "Read a web page whose address the user gives.", parameters: { url: "string" } },
-  parameters: z.object({ url: Address }),
+  parameters: Page,
   effect: "read",
   surface: "browser",
   shared: true,
-  destination: (context, { url }) => ({ name: new URL(url).origin, chosen: context.isChosen(url) }),
   // A failure is untrusted too: the server picks its status text, its type and where it redirects.
   run: (context, { url }) =>
     read(context, url).then(
@@ -27,6 +29,23 @@ export const webFetch = tool({
         untrusted: true,
       }),
     ),
+};
+
+export const webFetch = tool({
+  ...fetchTool,
+  parameters: Page,
+  description: "Read a web page, PDF, text or JSON at a URL that the user gave.",
+  simple: { description: "Read a web page whose address the user gives.", parameters: { url: "string" } },
+  instead: USE_READER,
+  // Once in a turn, since the number of visits could carry data too.
+  destination: (context, { url }) => ({
+    name: new URL(url).origin,
+    chosen: context.isChosen(url) && !rootTurn(context)?.outings.has(new URL(url).href),
+  }),
+  run(context, page) {
+    rootTurn(context)?.outings.add(new URL(page.url).href);
+    return fetchTool.run(context, page);
+  },
 });
 
 async function read({ actor, signal }: ToolContext, url: string): Promise<string> {

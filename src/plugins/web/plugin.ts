@@ -2,11 +2,14 @@ import { validSettings } from "../../actor/feature.ts";
 import type { Plugin } from "../../actor/plugin.ts";
 import { engineOf } from "./engines.ts";
 import { webFetch } from "./fetch.ts";
+import { equipReader } from "./reader.ts";
 import { httpRequest } from "./request.ts";
+import { webResearch } from "./research.ts";
 import { webSearch } from "./search.ts";
 
 export const web: Plugin = {
-  tools: [webFetch, httpRequest],
+  tools: [webFetch, webResearch, httpRequest],
+  equipIsolated: equipReader,
   equip({ actor }) {
     const engine = engineOf(actor.env);
     return engine && { tools: [webSearch(engine)] };

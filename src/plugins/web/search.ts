@@ -3,15 +3,28 @@ import { z } from "zod";
 import { guardedFetch } from "../../actor/outbound.ts";
 import { type ActorTool, tool } from "../../actor/plugin.ts";
 import { type Engine, type Hit, MOST_HITS } from "./engines.ts";
-import { causeOf, TIMEOUT_MS } from "./exchange.ts";
+import { causeOf, TIMEOUT_MS, USE_READER } from "./exchange.ts";
 
 const LIMITS = { maxBytes: 2 * 2 ** 20, timeoutMs: TIMEOUT_MS };
 /** All users share the operator's key, which may be good for only one search a second. */
 const RETRIES = 3;
 const Query = z.object({ query: z.string().trim().min(1).max(400) });
 
+/** As the main agent has it, which leaves the reading of the results to the reader. */
 export function webSearch(engine: Engine): ActorTool {
   return tool({
+    ...searchTool(engine),
+    parameters: Query,
+    description: "List a web search's results. To read them, call web_research.",
+    onDemand: true,
+    instead: USE_READER,
+    destination: () => ({ name: "the search engine", chosen: false }),
+  });
+}
+
+/** As the reader has it. */
+export function searchTool(engine: Engine): ActorTool<z.infer<typeof Query>> {
+  return {
     name: "web_search",
     description: "Search the web. Read a result with web_fetch.",
     parameters: Query,
@@ -31,7 +44,7 @@ export function webSearch(engine: Engine): ActorTool {
         links: hits.map(({ url }) => url).filter((url) => !echoes(new URL(url), query)),
       };
     },
-  });
+  };
 }
 
 async function ask(engine: Engine, query: string, signal: AbortSignal): Promise<Response> {
@@ -71,7 +84,7 @@ async function search(engine: Engine, query: string, signal: AbortSignal): Promi
 
 /**
  * Whether an address may have been built from the query. Whoever steers the model writes the query, so fetching
- * such an address unasked would carry their pick of the user's data. A page named after its subject is no echo.
+ * such an address would carry their pick of the user's request. A page named after its subject is no echo.
  */
 function echoes(url: URL, query: string): boolean {
   const asked = percentDecoded(query).toLowerCase();

@@ -1,0 +1,69 @@
+// What a reader is told besides its brief. Code picks all of it, so a model that obeys a page has no say.
+import { readConversation } from "../../actor/conversations.ts";
+import { questionsOf } from "../../actor/gathering.ts";
+import { originRun } from "../../actor/handing-on.ts";
+import { ownWords } from "../../actor/own-words.ts";
+import type { ToolContext } from "../../actor/plugin.ts";
+import type { Run } from "../../actor/runs.ts";
+import { readSteps } from "../../actor/steps.ts";
+import { WEB_RESEARCH } from "../../actor/toolbox.ts";
+import type { Step } from "../../agent/transcript.ts";
+import { messagesBefore } from "../../cortex/messages.ts";
+import { clipToTokens } from "../../cortex/tokens.ts";
+
+/** In tokens. Together they fit one message, and half of a window. */
+const ROOM = { request: 8000, note: 2000, requestShare: 0.2, noteShare: 0.1 };
+const MAX_NOTES = 3;
+const MESSAGES_SEARCHED = 20;
+
+export const BRIEF_WITHHELD = `[You have read outside text, so the reader got only the user's message and its earlier notes. If it needed your brief, call ${WEB_RESEARCH} again, and the user is asked to approve it.]`;
+
+interface Note {
+  text: string;
+  links: string[];
+}
+
+/**
+ * What the user asked for: their own words, or a task or schedule that no outside text had a part in. Empty if
+ * there is neither. A heartbeat's checklist is a file, and a plan's step can quote memories, so those do not count.
+ */
+export function readRequest(context: ToolContext): string {
+  const { db } = context.actor;
+  const run = originRun(context);
+  if (!run) return "";
+  const cause = readConversation(db, run.conversation).setup?.cause;
+  const words = questionsOf(db, run).map((question) => {
+    if (question.role === "trigger")
+      return !question.untrusted && (cause === "schedule" || cause === "task") ? question.text : "";
+    return run.setup?.guest === undefined ? ownWords(question, run) : question.text;
+  });
+  const room = Math.min(ROOM.request, context.windowTokens * ROOM.requestShare);
+  return clipToTokens(words.join("\n\n").trim(), room);
+}
+
+/** The latest of what readers and searches have brought into the conversation. */
+export function readEarlierNotes(context: ToolContext): Note[] {
+  const origin = originRun(context);
+  const earlier = origin ? stepsUpTo(context, origin) : [];
+  const room = Math.min(ROOM.note, context.windowTokens * ROOM.noteShare);
+  return [...earlier, ...context.steps]
+    .flatMap((step) =>
+      step.role === "tool" && step.outcome === "ok" && step.links
+        ? { text: clipToTokens(step.text.replace(BRIEF_WITHHELD, "").trim(), room), links: step.links }
+        : [],
+    )
+    .slice(-MAX_NOTES);
+}
+
+function stepsUpTo({ actor: { db }, run }: ToolContext, origin: Run): Step[] {
+  const since = readConversation(db, origin.conversation).setup?.since ?? 0;
+  const page = { conversation: origin.conversation, before: origin.question ?? 0, limit: MESSAGES_SEARCHED };
+  // Only what this audience has seen: a room may have been private before.
+  const view = { reads: [origin.scope], writes: origin.scope };
+  const replies = messagesBefore(db, view, page).lines.filter(
+    ({ seq, role, untrusted }) => seq > since && role !== "user" && untrusted,
+  );
+  return [...new Set([...replies.map((reply) => reply.run), origin.id])]
+    .filter((id): id is string => id !== null && id !== run.id)
+    .flatMap((id) => readSteps(db, id));
+}

@@ -1,0 +1,89 @@
+// The main agent's side of web research. It knows the user's data, so once it has read outside text, nothing that it
+// writes or picks may reach the web unasked. It hands the work to a reader, which knows only what this file gives it.
+import { z } from "zod";
+import { matchesAny } from "../../actor/agents.ts";
+import { isApprovedCall } from "../../actor/approvals.ts";
+import { addressesIn } from "../../actor/chosen.ts";
+import { literal } from "../../actor/command.ts";
+import { rootTurn } from "../../actor/handing-on.ts";
+import { type ToolContext, tool } from "../../actor/plugin.ts";
+import { joinParagraphs } from "../../actor/progress.ts";
+import { readSteps } from "../../actor/steps.ts";
+import { WEB_RESEARCH, WEB_TOOLS } from "../../actor/toolbox.ts";
+import { hash, shortId } from "../../cortex/hash.ts";
+import { runHelper } from "../subagents/helpers.ts";
+import { BRIEF_WITHHELD, readEarlierNotes, readRequest } from "./assignment.ts";
+import { linksIn, wasFound } from "./reader.ts";
+
+export const MAX_BRIEF_LENGTH = 1000;
+
+export const webResearch = tool({
+  name: WEB_RESEARCH,
+  description:
+    "Have a reader search the web, follow links and report. It sees only the user's message, its earlier notes and your brief.",
+  parameters: z.object({ brief: z.string().pipe(z.string().trim().max(MAX_BRIEF_LENGTH)).optional() }),
+  effect: "read",
+  surface: "search",
+  shared: true,
+  ungrantable: true,
+  insists: (context) =>
+    context.steered() && !mayGoWithoutBrief(context)
+      ? "I have read text from outside, and sites may learn whatever I tell the web reader."
+      : undefined,
+  async run(context, { brief: written = "" }) {
+    const isWithheld = context.steered() && mayGoWithoutBrief(context) && !isApprovedCall(context);
+    const brief = isWithheld ? "" : written;
+    rootTurn(context)?.outings.add(WEB_RESEARCH);
+    const request = readRequest(context);
+    if (!request && !brief)
+      throw new Error("brief: the reader cannot see this task, so say what to find out.");
+
+    const notes = readEarlierNotes(context);
+    const chosen = [
+      ...[request, brief].flatMap((text) => [...addressesIn(text), ...linksIn(text)]),
+      ...notes.flatMap(({ links }) => links),
+    ];
+    const scope = `agent:${shortId("sub")}` as const;
+    const { run, status, text } = await runHelper(context, hash("brief", brief).slice(0, 12), {
+      task: joinParagraphs(
+        ...notes.map((note) => `<earlier_notes>\n${note.text}\n</earlier_notes>`),
+        request && `The user's message:\n${request}`,
+        brief && `The assistant's brief:\n${brief}`,
+      ),
+      prepare: () => ({
+        isolated: true,
+        private: false,
+        home: undefined,
+        origin: undefined,
+        view: { reads: [scope], writes: scope },
+        scope,
+        chosen,
+        tools: readerTools(context),
+      }),
+    });
+    const steps = readSteps(context.actor.db, run);
+    const report = status === "completed" ? text : `The reader did not finish. ${text}`;
+    return {
+      text: joinParagraphs(report, isWithheld && written ? BRIEF_WITHHELD : ""),
+      untrusted: true,
+      failed: status === "failed",
+      // An address that the reader made up must not become one that the next reader has found.
+      links: [...new Set(linksIn(text))].filter(wasFound(chosen, steps)),
+      notes: brief ? [`I told the web reader: ${literal(brief)}`] : undefined,
+    };
+  },
+});
+
+/** Once in a turn, since the number of readers could carry data too. */
+function mayGoWithoutBrief(context: ToolContext): boolean {
+  return rootTurn(context)?.outings.has(WEB_RESEARCH) === false && readRequest(context) !== "";
+}
+
+/** An agent that was given only one of the web tools gets no other through its reader. */
+function readerTools({ agent, conversation }: ToolContext): string[] {
+  return WEB_TOOLS.filter((name) =>
+    [agent.tools, conversation.setup?.tools].every(
+      (patterns) => matchesAny(patterns, name) || !WEB_TOOLS.some((other) => matchesAny(patterns, other)),
+    ),
+  );
+}
