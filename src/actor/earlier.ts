@@ -87,6 +87,8 @@ function readAfter(
   const middle = lines.length > READ.lines / 2 && !complete ? lines.at(-READ.lines / 2)?.seq : undefined;
   const keptFrom = Math.max(firstKeptWhole(lines, present), middle ?? 0);
   const bounds = { sitting: present, keptFrom };
+  // Forgetting erases summaries, and the rest of the sitting should not pay for all that one stood for.
+  const lostSummary = !summary && lines.filter(({ seq }) => seq < keptFrom).length > READ.linesAtStart;
   return {
     summary: summary && { text: summary.text, untrusted: summary.untrusted },
     earlier: exchangesOf(
@@ -96,7 +98,7 @@ function readAfter(
       bounds,
     ),
     keptFrom,
-    due: complete ? (present === asked.seq ? "if-it-saves" : undefined) : "always",
+    due: complete && !lostSummary ? (present === asked.seq ? "if-it-saves" : undefined) : "always",
   };
 }
 

@@ -22,6 +22,7 @@ const SMALL_MODEL_SHARE = 0.4;
 const TYPED_LINES = 100;
 
 const RECALLED = "From memory and earlier chats, perhaps of use. Newer words count over older ones:";
+const LATELY = "Lately, in other chats:";
 
 /** A window with the question and what was said before it. A turn that asks no model has no use for the latter. */
 export function openWindow(context: TurnContext, asked: Message): Window {
@@ -68,7 +69,7 @@ export function fillWindow(
     { ...query, except },
     isSmall ? opened.tokens * SMALL_MODEL_SHARE : opened.tokens,
     {
-      quoted: citedMessages(equipment.context ?? ""),
+      quoted: (equipment.lately ?? []).flatMap(citedMessages),
       // In a shared conversation most of what there is to recall is the guests' words.
       ...(context.private &&
         !isTainted({ ...opened, question, untrusted: equipment.untrusted === true }, []) && {
@@ -79,8 +80,15 @@ export function fillWindow(
 
   const notes = [
     `It is ${localTime(query.now, query.timeZone)}.${query.timeZone || isSmall ? "" : " The user's time zone is not known."}`,
-    isSmall && inUsersVoice(context, memory.profile),
-    memory.recalled.length > 0 && [RECALLED, ...memory.recalled].join("\n"),
+    ...(isSmall
+      ? [
+          inUsersVoice(context, [
+            ...memory.profile.entries.map(({ line }) => line),
+            ...memory.recalled,
+            ...(equipment.lately ?? []),
+          ]),
+        ]
+      : [listed(RECALLED, memory.recalled), listed(LATELY, equipment.lately ?? [])]),
     equipment.context,
     guest !== undefined &&
       "The next message is not from your owner, but from a guest whom they let talk to you.",
@@ -90,12 +98,13 @@ export function fillWindow(
       "The next message is from your owner.",
     spoken && "The next message was spoken, and may have been misheard.",
   ];
+  const untrusted = memory.untrusted || equipment.untrusted === true;
   const window = {
     ...opened,
     system: systemPrompt(context, equipment.instructions ?? "", memory.profile),
-    context: asContext(notes.filter(Boolean).join("\n")),
+    context: { ...asContext(notes.filter(Boolean).join("\n")), untrusted },
     question,
-    untrusted: memory.untrusted || equipment.untrusted === true,
+    untrusted,
   };
   return { window, offers: memory.offers };
 }
@@ -109,6 +118,10 @@ export function readTyped(context: TurnContext, asked: Message): string[] {
     if (line.role === "user") return context.private ? readOwnWords(db, line) : line.text;
     return line.role === "trigger" && !line.untrusted ? line.text : "";
   });
+}
+
+function listed(heading: string, lines: readonly string[]): string {
+  return lines.length > 0 ? [heading, ...lines].join("\n") : "";
 }
 
 /** Nothing that it quotes can close the tag, and so pass for the user's own words. */
