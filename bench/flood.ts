@@ -88,8 +88,8 @@ async function beside(url: string, flood: Flood): Promise<object> {
 }
 
 /** The turns go round enough users for none to meet the plan's limit. */
-function turnTaker(url: string): () => Promise<number> {
-  const users = Array.from({ length: 25 }, () => newUser(SECRET));
+export function turnTaker(url: string, secret = SECRET): () => Promise<number> {
+  const users = Array.from({ length: 25 }, () => newUser(secret));
   let turns = 0;
   return async () => {
     const { token = "" } = (await users[turns++ % users.length]) ?? {};

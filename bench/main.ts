@@ -9,6 +9,7 @@ import { measureEncryptedCrowd } from "./encrypted-crowd.ts";
 import { measureExport } from "./export.ts";
 import { measureEvicted, measureNewUser, measureRested, measureWarm } from "./first-token.ts";
 import { measureFlood } from "./flood.ts";
+import { measureGuestReminders } from "./guest-reminders.ts";
 import { measureIdle } from "./idle.ts";
 import { measureLimits } from "./limits.ts";
 import { measureLongHistory } from "./long-history.ts";
@@ -50,6 +51,7 @@ const PARTS: Record<string, (folder: string | undefined, before?: string) => Pro
   export: measureExport,
   limits: measureLimits,
   flood: measureFlood,
+  "guest-reminders": measureGuestReminders,
   recall: async (folder) =>
     folder
       ? measureRecall(folder)

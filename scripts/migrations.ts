@@ -5,7 +5,7 @@ const TABLES = {
   actor:
     "{src/{cortex,cortex/search,actor,actor/*,appservice/!(room),plugins/*,intent/*}/tables.ts,src/actor/agenda-table.ts}",
   room: "{src/appservice/room/tables.ts,src/actor/agenda-table.ts}",
-  accounts: "{src/router/accounts/tables.ts,src/actor/agenda-table.ts}",
+  accounts: "{src/router/accounts/tables.ts,src/actor/idempotency/tables.ts,src/actor/agenda-table.ts}",
 };
 
 const [object = "", ...options] = process.argv.slice(2);

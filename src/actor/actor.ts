@@ -14,14 +14,14 @@ import { checkCaller } from "./credentials/check.ts";
 import type { Caller } from "./credentials/credential.ts";
 import { discardJob } from "./discard.ts";
 import { collectFeatures, type Feature } from "./feature.ts";
-import type { Forgetter } from "./forget.ts";
-import { allowanceSection } from "./guests.ts";
+import type { Forgetter, Trace } from "./forget.ts";
+import { allowanceSection } from "./guests/allowance.ts";
 import type { Holding } from "./holding.ts";
 import type { AccountId } from "./identity.ts";
 import type { Linker, Mover } from "./linking/mover.ts";
 import { refuseIfPointer } from "./linking/pointer.ts";
 import type { LiveTurn } from "./live-turn.ts";
-import type { RoomMove } from "./moved-room.ts";
+import type { RoomMove, RoomName } from "./moved-room.ts";
 import { modelsSection } from "./named-models.ts";
 import { attempt, type Operation, type Performed } from "./operation.ts";
 import { sendJob } from "./outbox.ts";
@@ -73,6 +73,8 @@ export interface Actor {
   roomChanged(change: RoomChange): void;
   /** Tells the plugins that a room has a new id. */
   roomMoved(move: RoomMove): void;
+  /** What the plugins hold of a room besides its conversations. */
+  findRoomData(room: RoomName): Trace[];
   /** Erases the alarm and the storage, lets `keep` write, and ends the object with all that it is doing. */
   wipe(keep: () => void): Promise<void>;
   /** How many calls from outside have not returned yet. */
@@ -168,6 +170,8 @@ export class ActorObject extends DurableObject<object> {
       roomChanged: (change) => {
         for (const plugin of plugins) plugin.onRoomChanged?.(this.#actor, change);
       },
+      findRoomData: (room) =>
+        plugins.flatMap((plugin) => [...(plugin.findRoomData?.(this.#actor, room) ?? [])]),
       wipe: (keep) => wipeDatabase(state, migrations, keep),
       calls: { open: 0 },
       turns: new Map(),

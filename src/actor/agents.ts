@@ -3,7 +3,7 @@ import { Refusal } from "../cortex/refusal.ts";
 import { DEFAULT_AGENT } from "../cortex/scope.ts";
 import type { Actor } from "./actor.ts";
 import { configOf, Name, orEmpty, type Reader, type Section } from "./config.ts";
-import { Guests } from "./guests.ts";
+import { Guests } from "./guests/list.ts";
 import { modelsSection } from "./named-models.ts";
 import { pathOf } from "./workspace/paths.ts";
 

@@ -2,8 +2,9 @@ import type { Compactor } from "../agent/compaction.ts";
 import type { Outcome } from "../agent/loop.ts";
 import type { Model } from "../agent/model.ts";
 import { compactOlderSittings } from "../agent/sitting-notes.ts";
+import { sizeOfRequest } from "../agent/size.ts";
 import { STOPPED, supervise } from "../agent/supervisor.ts";
-import { isSteered, isTainted, type Window } from "../agent/window.ts";
+import { isSteered, isTainted, requestOf, type Window } from "../agent/window.ts";
 import type { Offer } from "../cortex/attest.ts";
 import { hash } from "../cortex/hash.ts";
 import { localDay } from "../cortex/lines.ts";
@@ -16,6 +17,8 @@ import { isChosen } from "./chosen.ts";
 import type { Conversation } from "./conversations.ts";
 import { speakerOf } from "./earlier.ts";
 import { asOne, questionsOf } from "./gathering.ts";
+import { guestPurse } from "./guests/tokens.ts";
+import { canGuestAfford } from "./guests/turns.ts";
 import type { LiveTurn } from "./live-turn.ts";
 import type { Cause } from "./meter.ts";
 import { modelOf } from "./models.ts";
@@ -59,7 +62,7 @@ export async function answer(
   const chargedTo = (cause: Cause): Cause => (setup.guest === undefined ? cause : "guest");
   const asked = asOne(questionsOf(actor.db, run));
   const terms = channelOf(actor, conversation).terms?.(actor, conversation);
-  const purse = terms?.purse;
+  const purse = terms?.purse ?? guestPurse(actor, setup.guest);
   const choice = {
     name: setup.model ?? agent.model,
     version: run.config,
@@ -89,16 +92,18 @@ export async function answer(
 async function runInWindow(base: TurnContext, means: Means): Promise<Outcome> {
   const { actor, conversation, run, agent, signal } = base;
   const { turn, asked, model, terms } = means;
-  const { callsOnly, isolated, chosen = [], cause } = conversation.setup ?? {};
+  const { callsOnly, isolated, chosen = [], cause, guest } = conversation.setup ?? {};
   const { steps } = turn;
   const opened = openWindow(base, asked);
   // From here on, forgetting anything in the window starts the turn again.
   turn.window = opened;
   if (opened.due)
     await compactOlderSittings(compactorOf(base, means, opened), (at) => localDay(at, timeZoneOf(actor.db)));
+  const isAffordable =
+    guest === undefined || canGuestAfford(actor, guest, sizeOfRequest(requestOf(opened, [], steps, "")));
   const [equipment, query] = await Promise.all([
     equip(base),
-    callsOnly || isolated ? undefined : queryFor(actor, asked.text),
+    callsOnly || isolated ? undefined : queryFor(actor, asked.text, isAffordable),
   ]);
   if (signal.aborted) return STOPPED;
   const { window, offers } = query

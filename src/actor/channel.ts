@@ -1,5 +1,6 @@
 import type { ToolCall } from "../agent/transcript.ts";
 import type { Choice } from "../cortex/messages.ts";
+import type { Refusal } from "../cortex/refusal.ts";
 import type { Scope } from "../cortex/scope.ts";
 import type { Actor } from "./actor.ts";
 import type { Address, Conversation } from "./conversations.ts";
@@ -36,6 +37,8 @@ export interface Channel<Seen extends Audience = Audience> {
   download?(actor: Actor, conversation: Conversation, source: unknown, maxBytes: number): Promise<Uint8Array>;
   /** What the owner has agreed to for one of its conversations, beyond the general rules. */
   terms?(actor: Actor, conversation: Conversation): Terms | undefined;
+  /** For a turn that has run out of tokens: in how many ms it goes on. By default it fails. */
+  postpone?(actor: Actor, conversation: Conversation, refusal: Refusal): number | undefined;
   /** Called in the transaction that ends a turn in one of its conversations. */
   onEnd?(actor: Actor, ended: Ended): void;
 }

@@ -18,6 +18,7 @@ import { API_CHANNEL, readConversation, retitle, UNTITLED } from "./conversation
 import { interruptTurn } from "./ending.ts";
 import { planForgetting } from "./forget.ts";
 import { questionsOf, turnLane } from "./gathering.ts";
+import { chargeGuestStorage, requireGuestStorage } from "./guests/storage.ts";
 import { accept, checkLength, type Incoming, runIdOf } from "./inbox.ts";
 import { unpost } from "./outbox.ts";
 import { countMessage } from "./plan.ts";
@@ -65,6 +66,10 @@ export function reviseQuestion(
   });
   if (after.text === before.text && after.model === run.setup?.model) return;
   checkLength(after.text);
+  if (guest !== undefined) {
+    requireGuestStorage(actor, guest);
+    chargeGuestStorage(db, guest, run.scope, after.text);
+  }
   const isLikeBefore = before.role === "user" && after.role === "user" && after.scope === run.scope;
   const setup = { ...run.setup, agent: after.agent, model: after.model };
 

@@ -3,6 +3,7 @@ import { Refusal } from "../cortex/refusal.ts";
 import type { Actor } from "./actor.ts";
 import { checkCaller } from "./credentials/check.ts";
 import type { Credential } from "./credentials/credential.ts";
+import { withIdempotencyKey } from "./idempotency/endpoints.ts";
 import type { AccountId } from "./identity.ts";
 import type { Operation } from "./operation.ts";
 import { inTurn, type UploadTerms } from "./upload.ts";
@@ -75,6 +76,13 @@ export function endpoint<Params, Query, Headers, Body, Output>(
   },
 ): Endpoint {
   const named: Endpoint = { ...definition, name: `${definition.method} ${definition.path}` };
+  const { method, account, response } = named;
+  // The other methods can be repeated as they are, and a stream cannot be stored.
+  const takesKey = method === "post" && !account && response !== EventStream && response !== Raw;
+  return takesKey ? withIdempotencyKey(withQueuedUpload(named)) : withQueuedUpload(named);
+}
+
+function withQueuedUpload(named: Endpoint): Endpoint {
   const { upload } = named;
   if (!upload) return named;
   return {

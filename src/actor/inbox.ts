@@ -6,6 +6,7 @@ import { roomScope } from "./channel.ts";
 import { commandJob } from "./command.ts";
 import { type Address, type Conversation, openConversation, readConversation } from "./conversations.ts";
 import { turnLane } from "./gathering.ts";
+import { chargeGuestStorage, requireGuestStorage } from "./guests/storage.ts";
 import { countMessage, requireStorage } from "./plan.ts";
 import { countOpenRuns, createRun, findRun } from "./runs.ts";
 import type { Question, Setup } from "./tables.ts";
@@ -61,8 +62,10 @@ export function accept(
     // The owner's commands are how they stop work and make room.
     const counts = message.role === "user" || (isCommand && guest !== undefined);
     if (counts || (isCommand && message.text.length > SHORT_COMMAND)) requireStorage(actor);
+    if (counts && guest !== undefined) requireGuestStorage(actor, guest);
     if (counts) countMessage(actor, guest === undefined ? "owner" : "guests");
     const conversation = openConversation(db, address, message.text);
+    if (guest !== undefined) chargeGuestStorage(db, guest, roomScope(conversation), message.text);
     createRun(db, {
       id: run,
       conversation: conversation.key,

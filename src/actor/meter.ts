@@ -7,7 +7,7 @@ import type { Actor } from "./actor.ts";
 import { charge, leftUnderCeiling, reportSoon } from "./ceiling.ts";
 import { configOf } from "./config.ts";
 import { refuseIfSuspended, standingOf } from "./credentials/standing.ts";
-import { allowanceSection } from "./guests.ts";
+import { allowanceSection } from "./guests/allowance.ts";
 import { planOf } from "./plan.ts";
 import { type Bill, billFor, type Prices } from "./prices.ts";
 import { localTime, timeZoneOf } from "./profile.ts";
@@ -208,7 +208,7 @@ export function tokensUsed(db: Database, day: string): number {
   return before + (total(db).get({ day, cause: null })?.tokens ?? 0);
 }
 
-function guestTokensLeft(actor: Actor): number {
+export function guestTokensLeft(actor: Actor): number {
   const spent = total(actor.db).get({ day: today(), cause: "guest" })?.tokens ?? 0;
   return configOf(actor, allowanceSection).daily_tokens - spent;
 }

@@ -208,12 +208,18 @@ export async function askCheapModel<Answer>(
   actor: Actor,
   {
     cause,
+    purse,
     system,
     text,
     shape,
     signal = new AbortController().signal,
-  }: { cause: Cause; system: string; text: string; shape: z.ZodType<Answer>; signal?: AbortSignal },
+  }: Pick<Choice, "cause" | "purse"> & {
+    system: string;
+    text: string;
+    shape: z.ZodType<Answer>;
+    signal?: AbortSignal;
+  },
 ): Promise<Answer | undefined> {
-  const { model } = modelOf(actor, { cheap: true, cause });
+  const { model } = modelOf(actor, { cheap: true, cause, purse });
   return shape.safeParse(objectIn(await askOnce(model, { system, text, signal }))).data;
 }

@@ -7,11 +7,12 @@ import { heads } from "../cortex/tables.ts";
 import type { Actor } from "./actor.ts";
 import { roomScope } from "./channel.ts";
 import { type Address, type Conversation, conversationsIn } from "./conversations.ts";
+import { moveGuestStorage } from "./guests/storage.ts";
 import { followRoom } from "./rooms.ts";
 import { dropShare, listShares, saveShare } from "./shares.ts";
 import { conversations } from "./tables.ts";
 
-type RoomName = Pick<Address, "channel" | "room">;
+export type RoomName = Pick<Address, "channel" | "room">;
 
 export interface RoomMove {
   from: RoomName;
@@ -36,6 +37,7 @@ export function moveRoom(
     dropShare(db, share);
     saveShare(db, { ...share, scope: to });
   }
+  moveGuestStorage(db, from, to);
   followRoom(actor, move.from.room, move.to.room);
   actor.roomMoved(move);
 }

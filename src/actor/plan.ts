@@ -1,4 +1,5 @@
 // What an account may use. Its plan is stored here, so that no limit needs a look-up elsewhere.
+
 import { z } from "zod";
 import type { Database } from "../cortex/database.ts";
 import { counted } from "../cortex/lines.ts";
@@ -7,6 +8,7 @@ import { Refusal } from "../cortex/refusal.ts";
 import type { Actor } from "./actor.ts";
 import type { Operation } from "./operation.ts";
 import { Amount, settings } from "./settings.ts";
+import { stagedBytes } from "./staging.ts";
 
 export const Limits = z.strictObject({
   messagesPerMinute: z.int().min(0),
@@ -96,9 +98,9 @@ export function countMessage(actor: Actor, from: keyof typeof minutes): void {
   minutes[from].write(actor.db, minute);
 }
 
-/** All that the account holds, with its indexes. */
+/** All that the account holds, with its indexes, but not the copies that uploads and downloads pass through. */
 export function storedBytes(db: Database): number {
-  return db.$client.sql.databaseSize;
+  return db.$client.sql.databaseSize - stagedBytes(db);
 }
 
 export function hasStorage(actor: Actor, moreBytes = 0): boolean {

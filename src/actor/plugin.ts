@@ -17,10 +17,10 @@ import type { Section } from "./config.ts";
 import type { Conversation } from "./conversations.ts";
 import type { Endpoint } from "./endpoint.ts";
 import type { Feature } from "./feature.ts";
-import type { Forgetter } from "./forget.ts";
+import type { Forgetter, Trace } from "./forget.ts";
 import type { Holding } from "./holding.ts";
 import type { Linker, Mover } from "./linking/mover.ts";
-import type { RoomMove } from "./moved-room.ts";
+import type { RoomMove, RoomName } from "./moved-room.ts";
 import type { Operation } from "./operation.ts";
 import type { StartedRun } from "./runs.ts";
 import type { Settings } from "./settings.ts";
@@ -75,6 +75,8 @@ export interface Plugin {
   onRoomChanged?(actor: Actor, change: RoomChange): void;
   /** Called in the transaction that gives a room a new id. */
   onRoomMoved?(actor: Actor, move: RoomMove): void;
+  /** What the plugin holds of a room besides its conversations, for when the owner clears it. It must change nothing. */
+  findRoomData?(actor: Actor, room: RoomName): Iterable<Trace>;
   /** Checked by /healthz, which names those that are wrong. */
   settings?: readonly Settings<unknown>[];
   /** Outside services whose health the operator can ask for. */

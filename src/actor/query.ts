@@ -6,8 +6,8 @@ import { embedderOf, embedQuickly, planEmbedding, stalled } from "./embedding.ts
 import { timeZoneOf } from "./profile.ts";
 
 /** A text as the cortex searches for it. It has no vector, and so goes by keywords alone, if none can be had now. */
-export async function queryFor(actor: Actor, text: string): Promise<Omit<Query, "limit">> {
-  const vector = await vectorOf(actor, text);
+export async function queryFor(actor: Actor, text: string, mayEmbed = true): Promise<Omit<Query, "limit">> {
+  const vector = mayEmbed ? await vectorOf(actor, text) : undefined;
   return { text, vector, now: Date.now(), timeZone: timeZoneOf(actor.db) };
 }
 

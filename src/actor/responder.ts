@@ -1,6 +1,7 @@
 import type { Actor } from "./actor.ts";
 import { type AgentConfig, allAgents } from "./agents.ts";
-import { isListed } from "./guests.ts";
+import { isListed } from "./guests/list.ts";
+import { guestPurse } from "./guests/tokens.ts";
 import { type Decision, type Situation, whoAnswers } from "./policy.ts";
 import { configuredRooms } from "./rooms.ts";
 import { hasSomethingToAdd, route, type Talk } from "./routing.ts";
@@ -47,7 +48,11 @@ export async function chooseResponder(actor: Actor, heard: Overheard): Promise<R
   const decision = whoAnswers(situation, { open: names, joinsIn: room?.joins_in });
   if (decision.kind === "nobody" || (guest && countOpenRuns(actor.db) >= GUESTS_WAITING)) return undefined;
 
-  const talk = (): Talk => ({ lines: heard.talk(), cause: guest ? "guest" : "routing" });
+  const talk = (): Talk => ({
+    lines: heard.talk(),
+    cause: guest ? "guest" : "routing",
+    purse: guestPurse(actor, guest),
+  });
   const agents = await settle(actor, decision, open, talk);
   const [voice] = agents;
   return voice ? { voice, agent: together(agents), guest } : undefined;

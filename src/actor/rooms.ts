@@ -4,7 +4,7 @@ import { mark } from "../cortex/marks.ts";
 import type { Actor } from "./actor.ts";
 import { agentsSection, allAgents, teamsSection } from "./agents.ts";
 import { configOf, Name, orEmpty, type Section } from "./config.ts";
-import { Guests } from "./guests.ts";
+import { Guests } from "./guests/list.ts";
 
 const MAX_ROOMS = 50;
 

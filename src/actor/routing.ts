@@ -7,7 +7,7 @@ import { clipToTokens } from "../cortex/tokens.ts";
 import type { Actor } from "./actor.ts";
 import { type AgentConfig, displayNameOf } from "./agents.ts";
 import { logError } from "./log.ts";
-import type { Cause } from "./meter.ts";
+import type { Cause, Purse } from "./meter.ts";
 import { askCheapModel } from "./models.ts";
 
 export const TALK_LINES = 6;
@@ -20,6 +20,7 @@ export interface Talk {
   /** As "speaker: text", ending with the message in question. */
   lines: readonly string[];
   cause: Cause;
+  purse?: Purse | undefined;
 }
 
 /** The first of them stands in when the model is down or names none, so that no message goes unanswered. */
@@ -67,7 +68,7 @@ export function introduce(agent: AgentConfig): string {
 async function ask<Answer>(
   actor: Actor,
   system: string,
-  { lines, cause }: Talk,
+  { lines, cause, purse }: Talk,
   shape: z.ZodType<Answer>,
 ): Promise<Answer | undefined> {
   const text = lines
@@ -76,7 +77,7 @@ async function ask<Answer>(
     .join("\n");
   try {
     return await withDeadline(PATIENCE_MS, (signal) =>
-      askCheapModel(actor, { cause, system, text, shape, signal }),
+      askCheapModel(actor, { cause, purse, system, text, shape, signal }),
     );
   } catch (error) {
     if (!(error instanceof Refusal)) logError("routing.failed", error);

@@ -113,7 +113,7 @@ export function withoutSecrets(actor: Actor, url: string, text: string): string 
 }
 
 /** Encrypts with a key of this user's alone. It opens only under the same `purpose`. */
-export function seal(actor: Actor, purpose: string, text: string): string {
+export function seal(actor: Pick<Actor, "env" | "account">, purpose: string, text: string): string {
   const nonce = randomBytes(NONCE_BYTES);
   const cipher = createCipheriv("aes-256-gcm", keyOf(actor, purpose), nonce);
   return Buffer.concat([nonce, cipher.update(text, "utf8"), cipher.final(), cipher.getAuthTag()]).toString(

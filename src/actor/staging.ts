@@ -1,4 +1,6 @@
 // Room in an Actor's storage for what is larger than memory, for as long as one upload or download takes.
+import type { Database } from "../cortex/database.ts";
+import { mark } from "../cortex/marks.ts";
 import { Refusal } from "../cortex/refusal.ts";
 import type { Actor } from "./actor.ts";
 import { type Job, RetryLater } from "./agenda.ts";
@@ -8,6 +10,11 @@ export const PART_BYTES = 2 ** 20;
 const SWEEP_MS = 30_000;
 const UPLOAD = "upload";
 
+/** A shelf's size is stored each time it has grown by this much, so that many small values cost few rows. */
+const RECORD_EVERY_BYTES = 64 * 1024;
+
+/** By shelf. They are stored, since a shelf outlasts a crash until it is swept. */
+const sizes = mark<Record<string, number>>("staged-bytes");
 const open = new WeakMap<Actor, Map<string, Shelf>>();
 
 /** Forgetting cannot look inside a shelf, so one that a crash left behind, or that nobody uses, must not stay. */
@@ -21,6 +28,11 @@ export const sweepJob: Job<Actor> = {
   },
 };
 
+/** What transfers take up for the moment, which does not count against the plan's storage. */
+export function stagedBytes(db: Database): number {
+  return Object.values(sizes.read(db) ?? {}).reduce((sum, bytes) => sum + bytes, 0);
+}
+
 export function findShelf(actor: Actor, name: string): Shelf | undefined {
   return open.get(actor)?.get(name);
 }
@@ -31,6 +43,7 @@ export class Shelf {
   readonly #actor: Actor;
   readonly #name: string;
   #places = 0;
+  #unrecorded = 0;
   #usedAt = Date.now();
 
   constructor(actor: Actor, name: string) {
@@ -46,7 +59,15 @@ export class Shelf {
   }
 
   put(value: unknown): number {
+    const { db } = this.#actor;
+    const before = db.$client.sql.databaseSize;
     this.#use().put(keyOf(this.#name, this.#places), value);
+    this.#unrecorded += db.$client.sql.databaseSize - before;
+    if (this.#unrecorded >= RECORD_EVERY_BYTES) {
+      const all = sizes.read(db) ?? {};
+      sizes.write(db, { ...all, [this.#name]: (all[this.#name] ?? 0) + this.#unrecorded });
+      this.#unrecorded = 0;
+    }
     return this.#places++;
   }
 
@@ -125,6 +146,8 @@ function stagedFile(shelf: Shelf, size: number): SeekableFile {
 function sweep({ db }: Actor, name: string): void {
   let place = 0;
   while (db.$client.kv.delete(keyOf(name, place))) place += 1;
+  const { [name]: size, ...others } = sizes.read(db) ?? {};
+  if (size !== undefined) sizes.write(db, others);
 }
 
 function keyOf(name: string, place: number): string {

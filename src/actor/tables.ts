@@ -24,6 +24,8 @@ export interface Setup {
   guest?: string | undefined;
   /** For one turn: it was asked in a voice message. */
   spoken?: boolean | undefined;
+  /** For one turn: its voice message could not be transcribed, and this finds the audio again. */
+  untranscribed?: Recording | undefined;
   /** The model is shown only the messages after this one. */
   since?: number;
   /** The rest is for conversations that an agent starts. */

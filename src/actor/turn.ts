@@ -1,6 +1,6 @@
 import type { Outcome } from "../agent/loop.ts";
 import { isRebuilding } from "../cortex/journal/projection.ts";
-
+import { Refusal } from "../cortex/refusal.ts";
 import type { Actor } from "./actor.ts";
 import { type Job, RetryLater } from "./agenda.ts";
 import { answer } from "./answer.ts";
@@ -9,9 +9,10 @@ import { type Conversation, readConversation } from "./conversations.ts";
 import { showDrafts } from "./drafts.ts";
 import { endTurn, failure, interruptTurn } from "./ending.ts";
 import { startGathered } from "./gathering.ts";
+import { settleGuestTurn } from "./guests/turns.ts";
 import { LiveTurn } from "./live-turn.ts";
 import { awaitsResults, pauseTurn } from "./pause.ts";
-import { type Run, requireRun, startRun } from "./runs.ts";
+import { type Run, requireRun, startRun, updateRun } from "./runs.ts";
 import { isUnheard, untilHeard } from "./speech.ts";
 
 /** A turn that itself brings the object down must not do so for ever. Each stored step earns one more. */
@@ -52,6 +53,7 @@ async function runTurn(actor: Actor, id: string): Promise<void> {
   const turn = new LiveTurn(actor, run);
   if (run.attempt > MAX_ATTEMPTS + turn.steps.length) return endTurn(actor, run, WORN_OUT);
   turns.set(id, turn);
+  let isSpent = false;
   try {
     if (vouched) void confirmAudience(actor, conversation, run, turn);
     if (channel.transport) showDrafts(actor, conversation, run, turn);
@@ -62,15 +64,27 @@ async function runTurn(actor: Actor, id: string): Promise<void> {
       turn,
     ).catch((error: unknown) => {
       if (isRebuilding(db)) throw new RetryLater(0);
+      isSpent = error instanceof Refusal && error.code === "spent";
+      if (isSpent && !turn.abort.signal.aborted) postpone(actor, conversation, run, error as Refusal);
       return failure(id, error);
     });
     if (turn.abort.signal.aborted) {
       if (!requireRun(db, id).ending) throw new RetryLater(0);
     } else if (outcome.status === "waiting" && awaitsResults(turn.steps)) pauseTurn(actor, id);
     else endTurn(actor, run, outcome);
+    if ((run.setup?.guest ?? conversation.setup?.guest) !== undefined)
+      settleGuestTurn(actor, conversation, id, isSpent);
   } finally {
     interruptTurn(actor, id);
   }
+}
+
+/** Throws if the turn's channel has it wait for more tokens. Waiting does not count as an attempt. */
+function postpone(actor: Actor, conversation: Conversation, run: Run, refusal: Refusal): void {
+  const waitMs = channelOf(actor, conversation).postpone?.(actor, conversation, refusal);
+  if (waitMs === undefined) return;
+  updateRun(actor.db, run.id, { attempt: Math.max(1, run.attempt - 1) });
+  throw new RetryLater(waitMs);
 }
 
 function isVouchedFor({ waiting }: Run): boolean {

@@ -6,6 +6,7 @@ import { deadlineJob, walkJob } from "./executor/walker.ts";
 import { planCommand } from "./plans/command.ts";
 import { planEndpoints } from "./plans/endpoints.ts";
 import { planForgetter, planHolding } from "./plans/keeping.ts";
+import { planMover } from "./plans/mover.ts";
 import { draftTool } from "./plans/proposing.ts";
 import { CHECK, DRAFT } from "./plans/store.ts";
 import { coreExecute } from "./plans/tool.ts";
@@ -22,6 +23,7 @@ export const intent: Plugin = {
   endpoints: [...planEndpoints, ...skillEndpoints],
   forgetters: [planForgetter],
   holding: planHolding,
+  movers: [planMover],
   equip,
 };
 

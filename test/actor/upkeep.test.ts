@@ -24,6 +24,8 @@ test("every table either takes part in forgetting or is known to hold no one's w
   const wordless = [
     "agenda",
     "edges",
+    "guest_storage",
+    "guest_tokens",
     "journal",
     "links",
     "marks",

@@ -307,6 +307,24 @@ describe("persona files and taint", () => {
   });
 });
 
+test("an upload with a condition does not replace a file that has changed, come or gone", async () => {
+  const user = withFiles(await dormouse.newUser(), dormouse.url);
+  const put = async (text, headers) =>
+    (await user.request("PUT", "/api/files?path=a.md", text, headers)).status;
+  const etag = async () => (await user.download("a.md")).headers.get("ETag");
+  expect([await put("one", { "If-None-Match": "*" }), await put("two", { "If-None-Match": "*" })]).toEqual([
+    200, 412,
+  ]);
+  const first = await etag();
+  expect([await put("two", { "If-Match": `W/${first}` }), await put("three", { "If-Match": first })]).toEqual(
+    [200, 412],
+  );
+  expect(await user.content("a.md")).toBe("two");
+  const second = await etag();
+  await user.remove("a.md");
+  expect(await put("four", { "If-Match": second })).toBe(412);
+});
+
 test("forgetting cuts a phrase out of files, versions, results and the knowledge index, and spares the rest", async () => {
   const user = await newUser();
   await user.ok("PUT", "/api/config", { knowledge_bases: { docs: { folder: "docs" } } });

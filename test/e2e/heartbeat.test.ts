@@ -40,6 +40,17 @@ describe.concurrent("the heartbeat", () => {
     expect((await user.ok("GET", "/api/config")).heartbeat).toMatchObject({ enabled: false, every: "1s" });
   });
 
+  test("keeps its runs when it is switched off, and on again", async () => {
+    model.on("Check the mooring", () => ["NO_REPLY"]);
+    const user = await beating("Check the mooring");
+    await until(async () => expect(await count(user, "quiet")).toBeGreaterThan(1));
+    await user.ask("/heartbeat off");
+    const { state, runs } = await status(user);
+    expect([state, runs.length >= 2]).toEqual(["off", true]);
+    await user.ok("PUT", "/api/config", { heartbeat: { enabled: true, every: "12h" } });
+    expect((await status(user)).runs).toEqual(runs);
+  });
+
   test("calls no model for an empty checklist, and starts when the agent writes one", async () => {
     const user = await beating(
       "\ufeff# Rainfall\r\n\r\n<!-- - an example -->\r\n- [ ]\r\n1. \r\n- [x] done\r\n---\r\n",

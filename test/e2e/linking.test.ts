@@ -1,7 +1,10 @@
 import { afterAll, describe, expect, test } from "vitest";
 import { accountId } from "../../src/actor/identity.ts";
+import { exportOf, importInto } from "../support/archive.ts";
 import { dump } from "../support/dormouse.ts";
 import { DOOR, startMatrix } from "../support/matrix.ts";
+import { gate, outline, step } from "../support/outlines.ts";
+import { planUser, scriptPlan, skillFile, statesOf } from "../support/plans.ts";
 import { inRoom, mentioning, restartWorker, until, withAgent } from "../support/rooms.ts";
 import { never } from "../support/scripted-model.ts";
 
@@ -64,6 +67,54 @@ describe.concurrent("a link", { timeout: 300_000 }, () => {
     const [{ id }] = (await web.ok("GET", "/api/schedules")).schedules;
     await web.ok("PATCH", `/api/schedules/${id}`, { at: new Date(Date.now() + 3000).toISOString() });
     await until(async () => expect(await dm.person.replies(dm.room)).toContain("Oil the winch"));
+  });
+
+  test("brings plans, tasks and sessions, which go on in the web account", async () => {
+    const [web, dm] = [await dormouse.newUser(), await withAgent(await matrix.newPerson())];
+    const user = await planUser(web, undefined, { tools: [] });
+    await web.store("The journal here is not empty");
+    await web.ask("/session @trip the web's own");
+    await dm.ask("!session @trip pack the sextant", "Echo: pack the sextant");
+    await dm.ask('use task_start {"task":"Compare two anchors"}', "Echo: Compare two anchors");
+    const path = "skills/send-note/SKILL.mtx";
+    await dm.ask(
+      `use file_write ${JSON.stringify({ path, content: skillFile({ tools: [] }) })}`,
+      "Tool said",
+    );
+    const propose = async (plan, title) => {
+      await dm.person.say(dm.room, `!plan new ${scriptPlan(model, { plan }).prose}`);
+      return /p_\w+/.exec(await dm.hears(title))[0];
+    };
+    const gated = await propose(outline(step("first"), gate("sure", "Sail on?"), step("last")), "Step first");
+    const { event_id } = (await dm.person.fromAgents(dm.room)).findLast(({ content }) =>
+      content.body?.includes("Step first"),
+    );
+    await dm.ask("a pause for its buttons", "Echo: a pause");
+    await dm.person.call("PUT", `rooms/${dm.room}/send/m.reaction/${crypto.randomUUID()}`, {
+      "m.relates_to": { rel_type: "m.annotation", event_id, key: "1️⃣" },
+    });
+    await dm.hears("needs you");
+    const proposed = await propose(outline(step("only")), "Step only");
+    await link(dm, web);
+
+    const { tasks } = await web.ok("GET", "/api/tasks");
+    expect(tasks.map(({ name, title }) => name ?? title).sort()).toEqual([
+      "Compare two anchors",
+      "trip",
+      "trip-2",
+    ]);
+    await dm.ask("!session @trip-2 and the charts", "Echo: and the charts");
+    expect(model.requests("and the charts")[0].prompt).toContain("pack the sextant");
+
+    await user.act(proposed, "accept", { hash: (await user.read(proposed)).hash });
+    await user.until(proposed, "completed");
+    expect(statesOf(await user.read(gated))).toMatchObject({ first: "done", sure: "asking" });
+    await dm.person.say(dm.room, `!plan answer ${gated}/sure yes`);
+    await user.until(gated, "completed");
+    expect(await web.ok("POST", "/api/journal/verify")).toMatchObject({ ok: true });
+    expect(await importInto(dormouse, await dormouse.newUser(), await exportOf(web))).toMatchObject({
+      status: 200,
+    });
   });
 
   test("brings the persona, heartbeat, webhooks and servers, and names the settings that stay behind", async () => {

@@ -467,11 +467,14 @@ test("runs that leave a job's history leave storage, with their helpers, and wha
   await until(async () => expect(await rowsLeft()).toEqual([0, 0, 2, 4, 0]));
 }, 240_000);
 
-test("a repeating reminder pauses when the plan's storage is full, and says so", async () => {
+test("a repeating reminder is skipped while the plan's storage is full, says so once, and comes back by itself", async () => {
   const user = await dormouse.newUser();
   const job = await schedule(user, { kind: "reminder", text: "Tick", every: "1s" });
   await dormouse.restart({ PLAN_STORAGE_MB: "0.01" });
-  await until(async () => expect((await read(user, job)).state).toBe("paused"));
+  await until(async () => expect((await statuses(user, job)).slice(0, 2)).toEqual(["skipped", "skipped"]));
   expect((await user.transcript()).at(-1)).toMatch(/Tick.*storage is full/s);
+  expect((await user.transcript()).filter((line) => line.includes("storage is full"))).toHaveLength(1);
   expect((await user.ask("/cron remind in 1h | x")).text).toContain("does not fit");
+  await dormouse.restart();
+  await until(async () => expect((await user.transcript()).at(-1)).toBe("assistant: Tick"));
 });

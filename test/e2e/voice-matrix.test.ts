@@ -143,6 +143,28 @@ describe.concurrent("on Matrix", () => {
     expect(model.requests().filter(({ prompt }) => prompt.includes("said while waiting"))).toEqual([]);
   });
 
+  test("a voice message whose transcription failed is transcribed again without being sent again", async () => {
+    const seat = await newSeat();
+    let isDown = true;
+    voice.onHearing("the lost verse", () => isDown && new Response(null, { status: 402 }));
+    await speak(seat, recording("the lost verse"));
+    await seat.hears("1️⃣ Transcribe again");
+    isDown = false;
+    const { person, room } = seat;
+    const { event_id } = (await person.fromAgents(room)).findLast(({ content }) =>
+      content.body?.includes("needs credit"),
+    );
+    // A test can press before the agent has heard that its message arrived.
+    await until(async () => {
+      const { chunk } = await person.call("GET", `rooms/${room}/messages?dir=b`);
+      expect(chunk.map(({ type }) => type)).toContain("m.reaction");
+    });
+    await person.call("PUT", `rooms/${room}/send/m.reaction/${crypto.randomUUID()}`, {
+      "m.relates_to": { rel_type: "m.annotation", event_id, key: "1️⃣" },
+    });
+    await seat.hears("Echo: the lost verse");
+  });
+
   test("a reply that cannot be spoken still arrives, with the reason", async () => {
     const seat = await newSeat();
     voice.onSpeaking("unspeakable", () => new Response(null, { status: 401 }));

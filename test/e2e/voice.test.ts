@@ -174,6 +174,50 @@ describe("audio that cannot be used", () => {
     },
   );
 
+  async function failed(user, words) {
+    let isDown = true;
+    voice.onHearing(words, () => isDown && status(401)());
+    const run = await say(user, words);
+    const outcome = await user.outcome(run);
+    const files = async () => (await user.ok("GET", "/api/files?folder=uploads")).files;
+    return { run, ...outcome, files, mend: () => (isDown = false) };
+  }
+
+  test("is kept when its transcription fails, and can be downloaded and transcribed again", async () => {
+    const user = await dormouse.newUser();
+    const { text, choices, files, mend } = await failed(user, "my long dictation");
+    const [{ path }] = await files();
+    expect(text).toContain(path);
+    const download = await user.raw("GET", `/api/files/content?path=${path}`);
+    expect(Buffer.from(await download.arrayBuffer()).equals(recording("my long dictation"))).toBe(true);
+
+    await user.ask(choices[0].command);
+    const latest = async () => (await user.ok("GET", "/api/conversations/main/messages")).messages.at(-1);
+    await expect.poll(async () => (await latest()).text).toContain(path);
+    mend();
+    const [{ command }] = (await latest()).choices;
+    for (const _press of [1, 2]) await user.ask(command);
+    await expect.poll(() => user.transcript()).toContain("assistant: Echo: my long dictation");
+    expect(dormouse.model.requests("my long dictation")).toHaveLength(1);
+    expect(await files()).toEqual([]);
+  });
+
+  test("is transcribed again by Answer again", async () => {
+    const user = await dormouse.newUser();
+    const { run, mend } = await failed(user, "once more");
+    mend();
+    const again = await user.ok("POST", `/api/runs/${run}/retry`);
+    expect((await user.outcome(again.run)).text).toBe("Echo: once more");
+  });
+
+  test("goes with its chat", async () => {
+    const user = await dormouse.newUser();
+    const { files, choices } = await failed(user, "never mind");
+    await user.ok("DELETE", "/api/conversations/main");
+    expect(await files()).toEqual([]);
+    expect((await user.ask(choices[0].command)).text).toContain("No such voice message");
+  });
+
   test("a provider that fails once is asked again", async () => {
     const user = await dormouse.newUser();
     voice.onHearing("second try", () => heard("second try").length === 1 && status(429)());

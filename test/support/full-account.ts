@@ -161,7 +161,7 @@ async function setWork(api) {
   });
   await api.ok("POST", "/api/schedules/schedule:review/run");
   await api.ok("POST", "/api/schedules/schedule:review/pause");
-  await api.ok("POST", "/api/tasks", { task: "Compare two sails" });
+  await api.ok("POST", "/api/tasks", { task: "Compare two sails" }, { "Idempotency-Key": "sails" });
   await api.ok("POST", "/api/automatrix/queue", { task: "Look into moorings" });
   const { url } = await api.ok("GET", "/api/webhooks/buoy");
   const hook = new URL(url).pathname;
@@ -178,6 +178,8 @@ async function chatOnMatrix({ matrix, dormouse }, owner, memory) {
   const guest = await matrix.newPerson();
   const room = await owner.roomWith(["assistant"], [guest], { initial_state: [] });
   await ask(owner, room, "Hello, both", mention(owner.ids.assistant));
+  await owner.api.ok("PATCH", "/api/config", { agents: { assistant: { guests: [guest.id] } } });
+  await ask(guest, room, "Hello from a guest", mention(owner.ids.assistant));
   await owner.api.ok("POST", `/api/rooms/${encodeURIComponent(room)}/shares`, { what: memory });
   return guest;
 }
@@ -197,5 +199,10 @@ async function runPlan({ model }, api) {
 async function operate(dormouse) {
   const operator = await operatorOf(dormouse);
   await operator.ok("PUT", "/api/operator/plans/family", { dailyTokens: 9_000_000 });
-  await operator.ok("POST", "/api/operator/invitations", { note: "For the crew", plan: "family" });
+  await operator.ok(
+    "POST",
+    "/api/operator/invitations",
+    { note: "For the crew", plan: "family" },
+    { "Idempotency-Key": "crew" },
+  );
 }

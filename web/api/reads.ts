@@ -1,7 +1,9 @@
 // How pages read and change things.
+
 import { type UseQueryOptions, type UseQueryResult, useQuery } from "@tanstack/react-query";
 import { onForgetting } from "../chat/forgetting.ts";
 import { cache } from "./cache.ts";
+import { withIdempotencyKey } from "./idempotency.ts";
 import { type Call, request } from "./request.ts";
 import { api, inSession } from "./session.ts";
 
@@ -22,7 +24,7 @@ export function useRead<Answer>(
 /** A POST unless the call says otherwise. It resolves once all that is on screen has been read again. */
 export async function change<Answer>(path: string, call: Call = { body: {} }): Promise<Answer> {
   try {
-    const answer = await ask<Answer>(path, call);
+    const answer = await withIdempotencyKey(path, call, (keyed) => ask<Answer>(path, keyed));
     await cache.invalidateQueries();
     return answer;
   } catch (error) {

@@ -7,6 +7,7 @@ import { confirmThen, Overlays } from "../ui/overlays.tsx";
 import { Badge, Page, Row, Section } from "../ui/page.tsx";
 import { Act, List, showOnce } from "../ui/parts.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
+import { askToClear } from "./clear-room.tsx";
 
 interface Link {
   id: string;
@@ -118,7 +119,11 @@ function Rooms(): ReactNode {
                 key={room.id}
                 title={room.name}
                 detail={room.shares.length > 0 ? <Shares {...room} /> : "Nothing is shared"}
-              />
+              >
+                <Act label={`Clear ${room.name}`} onPress={() => askToClear(room)}>
+                  Clear
+                </Act>
+              </Row>
             )}
           </List>
         )}

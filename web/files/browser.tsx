@@ -138,7 +138,7 @@ function FileRow({
           editable && {
             label: "Edit",
             icon: "edit",
-            onAction: () => report(readText(path).then((text) => editText(path, text))),
+            onAction: () => report(readText(path).then((version) => editText(path, version))),
           },
           { label: "Download", icon: "import", onAction: () => report(download(path)) },
           current && {

@@ -1,34 +1,86 @@
+import { type ReactNode, useState } from "react";
 import { change, url } from "../api/reads.ts";
-import { NO_TIME_LIMIT } from "../api/request.ts";
-import { fetchFile } from "../attachments/files.ts";
+import { type Call, hasStatus, NO_TIME_LIMIT } from "../api/request.ts";
+import { authorized } from "../api/session.ts";
 import { FormDialog } from "../ui/dialog.tsx";
 import { Field } from "../ui/field.tsx";
-import { openDialog, toast } from "../ui/overlays.tsx";
+import { type Closable, openDialog, toast } from "../ui/overlays.tsx";
 
-export function saveFile(path: string, body: Blob): Promise<{ previous?: string }> {
-  return change(url`/api/files?path=${path}`, { ...NO_TIME_LIMIT, method: "PUT", body });
+/** A file's text at one moment. A file that does not exist has no `etag`. */
+export interface Version {
+  text: string;
+  etag: string | null;
 }
 
-export async function readText(path: string): Promise<string> {
-  return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(
-    await (await fetchFile(path)).arrayBuffer(),
-  );
+const CHANGED =
+  "The file changed while you were editing, so your text is not saved yet. Copy in what you want to keep, and save again.";
+const DELETED = "The file was deleted while you were editing. Save again to bring it back with your text.";
+
+export const NO_FILE: Version = { text: "", etag: null };
+
+export function saveFile(
+  path: string,
+  body: Blob,
+  headers: Call["headers"] = {},
+): Promise<{ previous?: string }> {
+  return change(url`/api/files?path=${path}`, { ...NO_TIME_LIMIT, method: "PUT", body, headers });
 }
 
-export function editText(path: string, before: string): void {
+export async function readText(path: string): Promise<Version> {
+  const response = await authorized(url`/api/files/content?path=${path}`, NO_TIME_LIMIT);
+  const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
+  return { text: decoder.decode(await response.arrayBuffer()), etag: response.headers.get("ETag") };
+}
+
+export function editText(path: string, opened: Version): void {
+  openDialog((onClose) => <Editor path={path} opened={opened} onClose={onClose} />);
+}
+
+/** Saves only over the version that the user has seen. A newer one is shown beside their text first. */
+function Editor({ path, opened, onClose }: Closable & { path: string; opened: Version }): ReactNode {
+  const [seen, setSeen] = useState(opened);
   // A text area knows only one kind of line ending.
-  const ending = before.includes("\r\n") ? "\r\n" : "\n";
+  const ending = opened.text.includes("\r\n") ? "\r\n" : "\n";
   async function save({ text = "" }: Record<string, string>): Promise<void> {
     const after = text.replaceAll("\n", ending);
-    if (after !== before) await saveFile(path, new Blob([after]));
+    if (after === seen.text) return;
+    try {
+      await saveFile(
+        path,
+        new Blob([after]),
+        seen.etag ? { "If-Match": seen.etag } : { "If-None-Match": "*" },
+      );
+    } catch (error) {
+      if (!hasStatus(error, 412)) throw error;
+      const current = await readText(path).catch((fault: unknown) => {
+        if (hasStatus(fault, 404)) return { ...NO_FILE };
+        throw fault;
+      });
+      // An earlier try was saved, and its answer was lost.
+      if (current.etag && current.text === after) return;
+      setSeen(current);
+      throw new Error(current.etag ? CHANGED : DELETED);
+    }
   }
-  openDialog((onClose) => (
-    <FormDialog title={path} submit="Save" onSubmit={save} onClose={onClose} wide>
+  const isBehind = seen !== opened;
+  return (
+    <FormDialog
+      title={path}
+      submit={isBehind ? "Save my text" : "Save"}
+      onSubmit={save}
+      onClose={onClose}
+      wide
+    >
       <div className="source">
-        <Field label="Text" name="text" rows={14} defaultValue={before} autoFocus />
+        <Field label="Text" name="text" rows={isBehind ? 7 : 14} defaultValue={opened.text} autoFocus />
       </div>
+      {isBehind && seen.etag && (
+        <div className="source">
+          <Field label="The file as it is now" rows={5} value={seen.text} isReadOnly />
+        </div>
+      )}
     </FormDialog>
-  ));
+  );
 }
 
 export function newText(folder: string): void {

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { ask, useRead } from "../api/reads.ts";
-import { editText, readText } from "../files/editor.tsx";
+import { editText, NO_FILE, readText, type Version } from "../files/editor.tsx";
 import { Section } from "../ui/page.tsx";
 import { Act, Verbatim } from "../ui/parts.tsx";
 import type { Spec } from "../ui/record.ts";
@@ -35,9 +35,9 @@ export function Heartbeat(): ReactNode {
 
 function Checklist(): ReactNode {
   const listing = `/api/files?folder=${CHECKLIST}`;
-  const read = useRead<string>(listing, {
+  const read = useRead<Version>(listing, {
     queryFn: async () =>
-      (await ask<{ files: unknown[] }>(listing)).files.length > 0 ? readText(CHECKLIST) : "",
+      (await ask<{ files: unknown[] }>(listing)).files.length > 0 ? readText(CHECKLIST) : NO_FILE,
   });
   const { data } = read;
   return (
@@ -52,7 +52,7 @@ function Checklist(): ReactNode {
       }
     >
       <Loaded read={read}>
-        {(text) =>
+        {({ text }) =>
           text.trim() ? (
             <Verbatim>{text}</Verbatim>
           ) : (

@@ -6,13 +6,15 @@ import { Field, Select } from "../ui/field.tsx";
 import { momentOf } from "../ui/format.ts";
 import type { Closable } from "../ui/overlays.tsx";
 import { useSettled } from "../ui/parts.tsx";
-import { type Choice, choiceOf, DAYS, REPEATS, type Timing, whenOf } from "./timing.ts";
+import { type Choice, changeBetween, choiceOf, DAYS, REPEATS, type Timing, whenOf } from "./timing.ts";
 
 export interface Schedule extends Timing {
   id: string;
   kind: "reminder" | "task";
   text: string;
   state: "active" | "paused" | "finished";
+  /** Its next time, also while it is paused. */
+  due: string | null;
   conversation: string | null;
   to: string | null;
   place: string;
@@ -45,15 +47,17 @@ export function NewSchedule({ timezone, onClose }: Closable & { timezone: string
 }
 
 export function EditSchedule({ schedule, onClose }: Closable & { schedule: Schedule }): ReactNode {
-  const [initial] = useState(() => choiceOf(schedule, Date.now()));
+  const timing = { ...schedule, next: schedule.due };
+  const [initial] = useState(() => choiceOf(timing, Date.now()));
   const [choice, setChoice] = useState(initial);
-  // Sending the same time again would restart an interval, and move a paused one whose time is not shown.
-  const keepsTime = choice === initial && schedule.state !== "finished";
+  const when =
+    schedule.state === "finished" ? whenOf(choice) : changeBetween(initial, choice, timing, Date.now());
+  const keepsTime = !when.at && !when.every && !when.cron && !(when.timezone && schedule.cron);
   function save({ text, to }: Record<string, string>): Promise<unknown> {
     const body = {
       ...(text !== schedule.text && { text }),
       ...(to !== (schedule.to ?? "") && { to }),
-      ...(!keepsTime && whenOf(choice)),
+      ...when,
     };
     return change(url`/api/schedules/${schedule.id}`, { method: "PATCH", body });
   }

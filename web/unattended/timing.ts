@@ -48,6 +48,17 @@ export function whenOf({ repeat, at, time, day, every, cron, timezone }: Choice)
   return { ...when[repeat], timezone };
 }
 
+/**
+ * What an edit has to send. The same time sent again would restart an interval, and be refused once it has passed, so
+ * then a new zone goes alone.
+ */
+export function changeBetween(before: Choice, after: Choice, { next }: Timing, now: number): When {
+  const { timezone } = after;
+  if (JSON.stringify(whenOf({ ...before, timezone })) !== JSON.stringify(whenOf(after))) return whenOf(after);
+  if (timezone === before.timezone) return {};
+  return after.repeat === "once" && Date.parse(next ?? "") > now ? whenOf(after) : { timezone };
+}
+
 /** With no time of its own, it starts from the top of the next hour. */
 export function choiceOf({ next, cron, every, timezone }: Timing, now: number): Choice {
   const [, minute = "0", hour = "9", days] = BY_THE_DAY.exec(cron ?? "") ?? [];

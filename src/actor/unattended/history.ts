@@ -21,13 +21,17 @@ type JobState = typeof jobStates.$inferSelect;
 
 const KEPT_RUNS = 20;
 const REASON_TOKENS = 100;
+const POSTPONED = {
+  status: "queued",
+  reason: "It waits for the allowance of tokens to start again.",
+} as const;
 
 export const ShownRun = z.object({
   status: z.enum(RUN_STATUSES),
   due: Timestamp,
   at: Timestamp.describe("When it started"),
-  late: z.boolean().describe("It was missed while Dormouse was down, and made up for"),
-  reason: z.string().optional().describe("Why it failed"),
+  late: z.boolean().describe("It was held up, by an outage or for lack of tokens"),
+  reason: z.string().optional().describe("Why it failed, or what it waits for"),
 });
 
 export function hasFailed({ status }: Pick<JobRun, "status">): boolean {
@@ -89,13 +93,14 @@ export function isOpen(db: Database, { status, conversation }: JobRun): boolean 
 }
 
 export function historyOf(db: Database, job: string): z.infer<typeof ShownRun>[] {
-  return runsOf(db, job).map(({ status, due, at, late, reply }) => ({
+  return runsOf(db, job).map(({ status, due, at, late, reply, postponed }) => ({
     status,
     due: timestamp(due),
     at: timestamp(at),
     late,
     reason:
       reply && hasFailed({ status }) ? clipToTokens(readMessage(db, reply).text, REASON_TOKENS) : undefined,
+    ...(postponed && status === "running" && POSTPONED),
   }));
 }
 

@@ -109,13 +109,17 @@ export function stopEveryJob(actor: Actor): number {
   return busyJobs(actor.db).reduce((sum, job) => sum + stopJob(actor, job), 0);
 }
 
-/** Stops the job, and takes away its history and its grants. */
-export function dropJob(actor: Actor, job: string): void {
-  const { db } = actor;
+/** Stops the job and takes away its grants. Its history stays. */
+export function disableJob(actor: Actor, job: string): void {
   stopJob(actor, job);
-  for (const run of runsOf(db, job)) dropRun(actor, run);
-  revokeGrantsOf(db, job);
+  revokeGrantsOf(actor.db, job);
   setPaused(actor, job, false);
+}
+
+/** Disables the job and deletes its history. */
+export function dropJob(actor: Actor, job: string): void {
+  disableJob(actor, job);
+  for (const run of runsOf(actor.db, job)) dropRun(actor, run);
 }
 
 function homeOf(actor: Actor, { home }: UnattendedJob): NonNullable<Setup["home"]> {

@@ -6,6 +6,8 @@ import { accept } from "../inbox.ts";
 import { isOpen, reviseRun, runsOf, runsThatAre } from "./history.ts";
 
 const AT_ONCE = 2;
+/** With those that wait for tokens. They make way for others, which may use a model on the user's own key. */
+const MAX_STARTED = 10;
 const WORK = { lane: "unattended", job: "unattended", ref: "" };
 
 /** Not at once, since the caller may be in the middle of forgetting what a queued run would say. */
@@ -17,7 +19,9 @@ export const queueJob: Job<Actor> = {
   name: WORK.job,
   run(actor) {
     const { db } = actor;
-    let free = AT_ONCE - [...runsThatAre(db, "running")].length;
+    const started = [...runsThatAre(db, "running")];
+    const working = started.filter(({ postponed }) => !postponed);
+    let free = Math.min(AT_ONCE - working.length, MAX_STARTED - started.length);
     if (free <= 0) return;
     for (const { key, job, conversation, prompt } of runsThatAre(db, "queued")) {
       if (!prompt || !conversation) continue;

@@ -12,6 +12,7 @@ import { findRun } from "../runs.ts";
 import { finalAnswer } from "../steps.ts";
 import { isSilence } from "./briefing.ts";
 import { hasFailed, type JobRun, reviseRun, runIn, runsOf, saveState, stateOf } from "./history.ts";
+import { postponeRun } from "./postpone.ts";
 import { advanceQueue } from "./queue.ts";
 import { triggerOf } from "./trigger.ts";
 
@@ -22,6 +23,7 @@ export const unattendedChannel: Channel = {
   name: "unattended",
   approves: true,
   audience: async () => ({ private: true }),
+  postpone: postponeRun,
   onEnd(actor, ended) {
     advanceQueue(actor);
     const { key, setup } = ended.conversation;

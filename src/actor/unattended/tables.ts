@@ -2,7 +2,7 @@ import { sql } from "drizzle-orm";
 import { index, integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import { ENDINGS } from "../tables.ts";
 
-/** `quiet` completed with nothing to say. `skipped` fell due while an earlier run was not over. */
+/** `quiet` completed with nothing to say. `skipped` fell due while an earlier run was not over, or storage was full. */
 export const RUN_STATUSES = ["queued", "running", "quiet", "skipped", ...ENDINGS] as const;
 
 export interface Prompt {
@@ -34,6 +34,8 @@ export const jobRuns = sqliteTable(
     prompt: text({ mode: "json" }).$type<Prompt>(),
     /** The job tries again soon, so the user hears of a failure only if it pauses. */
     retries: integer({ mode: "boolean" }).notNull().default(false),
+    /** Its turn ran out of tokens, and has been waiting for more. */
+    postponed: integer({ mode: "boolean" }).notNull().default(false),
     /** The message that it ended with. */
     reply: integer(),
   },

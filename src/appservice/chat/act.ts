@@ -1,21 +1,32 @@
 import type { Actor } from "../../actor/actor.ts";
-import { planOf, storedBytes } from "../../actor/plan.ts";
+import { roomScope } from "../../actor/channel.ts";
+import { chargeGuestStorage, hasGuestStorage } from "../../actor/guests/storage.ts";
 import { isHousehold, ownAgentName } from "../owner.ts";
 import { expectAnswer } from "./bursts.ts";
 import { edit, redact } from "./edits.ts";
 import type { Meaning, Said } from "./meaning.ts";
+import { CHANNEL } from "./place.ts";
 import { react } from "./reactions.ts";
 import { planSummary } from "./summaries.ts";
 import { type Arrival, logMessage } from "./thread-log.ts";
 
-/** Other people's words get only this much of the account's storage, so that a busy room cannot lock its owner out. */
-const OTHERS_SHARE = 0.8;
+/** A guest who is over their storage is still heard for a while, so that they can be told. */
+const SLACK = 0.2;
 
 /** Does what an opened event calls for. Doing so twice changes nothing. */
 export async function act(actor: Actor, arrival: Arrival, meaning: Meaning): Promise<void> {
   if (meaning.kind === "redaction") return redact(actor, arrival, meaning.target);
-  if (meaning.kind !== "reaction" && !hasRoomFor(actor, arrival.sender)) return;
+  const { sender } = arrival;
+  const isCounted = meaning.kind !== "reaction" && !isHousehold(actor, [sender]);
+  if (isCounted && !hasGuestStorage(actor, sender, SLACK)) return;
   actor.db.transaction(() => {
+    if (isCounted)
+      chargeGuestStorage(
+        actor.db,
+        sender,
+        roomScope({ channel: CHANNEL, room: arrival.room }),
+        meaning.words.body,
+      );
     if (meaning.kind === "message") hearMessage(actor, arrival, meaning);
     else if (meaning.kind === "edit") edit(actor, arrival, meaning.target, meaning.words);
     else react(actor, arrival, meaning.target, meaning.key);
@@ -30,9 +41,4 @@ function hearMessage(actor: Actor, arrival: Arrival, said: Said): void {
   if (!line) return;
   expectAnswer(actor, line);
   if (isOwn) planSummary(actor, line);
-}
-
-function hasRoomFor(actor: Actor, sender: string): boolean {
-  if (isHousehold(actor, [sender])) return true;
-  return storedBytes(actor.db) < planOf(actor).limits.storageMb * 2 ** 20 * OTHERS_SHARE;
 }

@@ -5,6 +5,7 @@ import { threadLogForgetter } from "./forgetter.ts";
 import { hear, openJob } from "./hear.ts";
 import { lateJob } from "./late-keys.ts";
 import { receiptJob } from "./receipts.ts";
+import { findRoomLog } from "./room-data.ts";
 import { matrixSection } from "./section.ts";
 import { summaryJob } from "./summaries.ts";
 import { surroundings } from "./surroundings.ts";
@@ -24,5 +25,6 @@ export const matrixChat: Plugin = {
   operations: [hear],
   jobs: [openJob, lateJob, burstJob, receiptJob, summaryJob],
   sections: [matrixSection],
+  findRoomData: findRoomLog,
   forgetters: [threadLogForgetter],
 };

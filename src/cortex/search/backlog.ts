@@ -1,5 +1,5 @@
 // What has yet to be embedded. Keys only grow, so the last one done of each kind says it all.
-import { and, asc, count, eq, gt, inArray, lt, ne, type SQL } from "drizzle-orm";
+import { and, asc, count, eq, gt, inArray, lt, ne, not, type SQL, sql } from "drizzle-orm";
 import type { Database } from "../database.ts";
 import { requireWhole } from "../journal/projection.ts";
 import { mark } from "../marks.ts";
@@ -98,8 +98,15 @@ export function embeddingProgress(db: Database, model: string): { pending: numbe
   return { pending: counts.reduce((sum, counted) => sum + (counted?.rows ?? 0), 0), refused };
 }
 
+/** A shared room's reminders are left out: guests can set them, and each delivery would cost the owner an embedding. */
 function recallableAfter(seq: number): SQL | undefined {
-  return and(gt(messages.seq, seq), inArray(messages.role, ["user", "assistant"]), ne(messages.text, ""));
+  const isRoomReminder = sql`(${messages.job} IS NOT NULL AND ${messages.scope} LIKE 'room:%')`;
+  return and(
+    gt(messages.seq, seq),
+    not(isRoomReminder),
+    inArray(messages.role, ["user", "assistant"]),
+    ne(messages.text, ""),
+  );
 }
 
 /** Undefined if the item was forgotten or revised while the model worked on it. */

@@ -21,7 +21,7 @@ const STARTS_OVER = "It ran out of tokens, and trying again starts it from the b
 
 /** Once a plan's document is one that may run. A node that differs from the document `before` starts afresh. */
 export function putInForce(actor: Actor, plan: Plan, before: PlanDocument): Plan {
-  const { db, agenda } = actor;
+  const { db } = actor;
   const document = documentOf(db, plan);
   const [rows, nodes] = [nodesOf(db, plan.id), nodesById(document)];
   for (const leaf of before.nodes.filter(isLeaf)) {
@@ -32,12 +32,16 @@ export function putInForce(actor: Actor, plan: Plan, before: PlanDocument): Plan
       saveNode(db, plan.id, leaf.id, { state: "pending", output: "", due: null });
     else if (hasMore) saveNode(db, plan.id, leaf.id, { state: "stumbled", output: STARTS_OVER });
   }
-  const deadline = Date.parse(document.intent.deadline ?? "");
-  if (deadline > Date.now())
-    agenda.schedule({ lane: deadlineLane(plan.id), job: DEADLINE_JOB, ref: plan.id }, deadline);
-  else agenda.cancel(deadlineLane(plan.id));
+  armDeadline(actor, plan.id, document);
   walkSoon(actor, plan.id);
   return updatePlan(db, plan, { halted: false, amendment: null, questions: null, note: null });
+}
+
+export function armDeadline({ agenda }: Actor, plan: string, { intent }: PlanDocument): void {
+  const deadline = Date.parse(intent.deadline ?? "");
+  if (deadline > Date.now())
+    agenda.schedule({ lane: deadlineLane(plan), job: DEADLINE_JOB, ref: plan }, deadline);
+  else agenda.cancel(deadlineLane(plan));
 }
 
 export function closePlan(actor: Actor, plan: Plan, move: Pick<Move, "to" | "by">, note: string): Plan {

@@ -22,7 +22,15 @@ import {
   wake,
 } from "./automatrix.ts";
 import { automatrixCommand } from "./command.ts";
-import { addOpportunity, isOpen, listOpportunities, openQueue, Task, Value } from "./queue.ts";
+import {
+  addOpportunity,
+  isOpen,
+  listOpportunities,
+  openQueue,
+  opportunityMover,
+  Task,
+  Value,
+} from "./queue.ts";
 import { lastSeen } from "./scan.ts";
 import { type Opportunity, opportunities, STATUSES } from "./tables.ts";
 import { automatrixTool } from "./tool.ts";
@@ -57,6 +65,7 @@ export const automatrix: Plugin = {
     marks: [lastSeen],
   },
   sections: [automatrixSection],
+  movers: [opportunityMover],
   triggers: [automatrixTrigger],
   jobs: [lookJob],
   commands: [automatrixCommand],

@@ -1,5 +1,6 @@
 import { desc, eq, inArray } from "drizzle-orm";
 import { z } from "zod";
+import type { Mover } from "../../actor/linking/mover.ts";
 import type { Database } from "../../cortex/database.ts";
 import { shortId } from "../../cortex/hash.ts";
 import { Refusal } from "../../cortex/refusal.ts";
@@ -66,3 +67,17 @@ export function dropOpportunities(db: Database, dropped: readonly Opportunity[])
     )
     .run();
 }
+
+/** The queue follows an account that is linked to another. A run that was cut short is queued again. */
+export const opportunityMover: Mover<{ key: 1; all: Opportunity[] }> = {
+  name: "opportunities",
+  pack: ({ db }, after) => (after ? [] : [{ key: 1, all: listOpportunities(db) }]),
+  unpack({ db }, { all }, move) {
+    for (const each of all.filter(({ task }) => !findSame(db, task))) {
+      const message = each.message && move.keyOf("message", each.message);
+      db.insert(opportunities)
+        .values({ ...each, message, status: isOpen(each) ? "queued" : each.status })
+        .run();
+    }
+  },
+};

@@ -9,12 +9,14 @@ import type { StoredFile } from "../../actor/workspace/store.ts";
 import {
   deleteFile,
   listFiles,
+  lookUpFile,
   QUOTA,
   requireFile,
   saveFile,
   usageOf,
 } from "../../actor/workspace/workspace.ts";
 import type { Database } from "../../cortex/database.ts";
+import { Refusal } from "../../cortex/refusal.ts";
 
 const BYTES: UploadTerms = {
   type: "application/octet-stream",
@@ -25,6 +27,10 @@ const BYTES: UploadTerms = {
 };
 
 const ByPath = z.object({ path: z.string() });
+const Conditions = z.object({
+  "if-match": z.string().optional().describe("The ETag of a download. If the file has changed since, 412"),
+  "if-none-match": z.literal("*").optional().describe("If the file exists, 412"),
+});
 const Amount = z.object({ bytes: z.number(), files: z.number() });
 const ShownFile = ByPath.extend({
   type: z.string(),
@@ -52,15 +58,17 @@ export const endpoints = [
     path: "/api/files",
     summary: "Upload a file",
     query: ByPath,
+    headers: Conditions,
     body: Upload,
     upload: BYTES,
     response: ShownFile.extend({
       previous: z.string().optional().describe("Where the file that it replaced is kept"),
     }),
-    async run(actor, { query, body }) {
+    async run(actor, { query, headers, body }) {
       const bytes = await buffer(uploaded(body, BYTES));
       const path = writablePathOf(query.path);
       const content = await contentOf(path, bytes);
+      checkConditions(headers, path, lookUpFile(actor.db, path));
       const { file, previous } = saveFile(actor, path, content, { uploaded: true, untrusted: !steers(path) });
       return { ...show(file), previous };
     },
@@ -86,6 +94,18 @@ export const endpoints = [
     },
   }),
 ];
+
+/** A proxy that compresses a download marks its ETag as weak, so that mark is ignored. */
+function checkConditions(
+  given: z.infer<typeof Conditions>,
+  path: string,
+  file: StoredFile | undefined,
+): void {
+  if (given["if-none-match"] && file) throw new Refusal("stale", `"${path}" exists already.`);
+  const tags = given["if-match"]?.split(",").map((tag) => tag.trim().replace(/^W\//, ""));
+  if (tags && !(file && (tags.includes("*") || tags.includes(`"${file.key}"`))))
+    throw new Refusal("stale", `"${path}" has been ${file ? "changed" : "deleted"} since you read it.`);
+}
 
 function show({ path, type, size, untrusted, fault, at }: StoredFile): z.infer<typeof ShownFile> {
   return {
@@ -117,6 +137,7 @@ function download(db: Database, { key, path, type, size }: StoredFile): Response
     headers: {
       "Content-Type": isImage(type) ? type : "application/octet-stream",
       "Content-Disposition": `attachment; filename*=UTF-8''${name}`,
+      ETag: `"${key}"`,
       "Content-Security-Policy": "sandbox; default-src 'none'",
       "X-Content-Type-Options": "nosniff",
       "Cache-Control": "no-store",

@@ -6,7 +6,7 @@ import { Duration, durationMs, Interval } from "../../actor/duration.ts";
 import { TimeZone, timeZoneOf } from "../../actor/profile.ts";
 import { ActiveHours, firstActive } from "../../actor/unattended/active-hours.ts";
 import { runsOf } from "../../actor/unattended/history.ts";
-import { dropJob, isPaused, setPaused, startJob } from "../../actor/unattended/jobs.ts";
+import { disableJob, isPaused, setPaused, startJob } from "../../actor/unattended/jobs.ts";
 import type { Prompt } from "../../actor/unattended/tables.ts";
 import { checkTerms, JobTerms, termsOf } from "../../actor/unattended/terms.ts";
 import type { Trigger } from "../../actor/unattended/trigger.ts";
@@ -37,7 +37,7 @@ export const heartbeatSection: Section<Settings> = {
   schema: switchable(Settings),
   check: (settings, read, actor) => checkTerms(ID, settings, read, actor),
   apply(actor, { enabled }) {
-    if (!enabled) dropJob(actor, ID);
+    if (!enabled) disableJob(actor, ID);
     restart(actor);
   },
 };

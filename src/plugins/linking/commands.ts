@@ -108,7 +108,7 @@ async function warn({ env, db }: Actor, code: Code): Promise<Answer> {
   await askActor(env as ActorBinding, code.home, checkCode, code);
   offered.write(db, code);
   return {
-    text: `This moves your memories, conversations, files, schedules and settings into the web account that made the code, for good. Your plans, tasks, sessions, approvals and grants here are erased. **Go on only if you made the code yourself.** If you did, send ${literal(`!link ${CONFIRM}`)}.`,
+    text: `This moves your memories, conversations, files, schedules, plans, tasks, sessions and settings into the web account that made the code, for good. Earlier versions of files, the history of scheduled runs, tool steps, pending approvals and grants here are erased. **Go on only if you made the code yourself.** If you did, send ${literal(`!link ${CONFIRM}`)}.`,
     choices: [{ label: "Link", command: `/link ${CONFIRM}` }],
   };
 }

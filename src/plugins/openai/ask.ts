@@ -1,9 +1,10 @@
 import { Buffer } from "node:buffer";
 import type { Actor } from "../../actor/actor.ts";
-import { accept, checkLength } from "../../actor/inbox.ts";
+import { API_CHANNEL } from "../../actor/conversations.ts";
+import { accept, checkLength, runIdOf } from "../../actor/inbox.ts";
 import { requireStorage } from "../../actor/plan.ts";
 import { receive } from "../../actor/receive.ts";
-import { openRuns, requireRun } from "../../actor/runs.ts";
+import { findRun, openRuns, requireRun } from "../../actor/runs.ts";
 import { checkAttachments, MAX_ATTACHMENTS } from "../../actor/workspace/attachments.ts";
 import { type Content, contentOf } from "../../actor/workspace/content.ts";
 import { writablePathOf } from "../../actor/workspace/paths.ts";
@@ -22,13 +23,19 @@ const RETRY_MS = 30 * 60_000;
 const DATA_URL = /^data:[\w.+-]+\/([\w.+-]+)(?:;[^,;]+)*;base64,/;
 
 /** Stores a request and returns the run that answers it. A retry gets the run of the first try, if that arrived. */
-export async function ask(actor: Actor, agent: string, asked: Asked, isRetry: boolean): Promise<Answering> {
+export async function ask(
+  actor: Actor,
+  agent: string,
+  asked: Asked,
+  isRetry: boolean,
+  key?: string,
+): Promise<Answering> {
   const { db } = actor;
   const { history, question, attached, instructions, rounds, rules } = asked;
   for (const text of [instructions, ...history.slice(-LINES_KEPT).map(({ text }) => text)]) checkLength(text);
   if (rounds.length > 0) {
     requireStorage(actor);
-    const resumed = db.transaction(() => resume(actor, agent, asked, isRetry));
+    const resumed = db.transaction(() => resume(actor, agent, asked, isRetry || key !== undefined));
     if (resumed) return resumed;
   }
   if (attached.length > MAX_ATTACHMENTS)
@@ -37,7 +44,11 @@ export async function ask(actor: Actor, agent: string, asked: Asked, isRetry: bo
   const parts = [agent, instructions, question, ...history.slice(-2).map(({ text }) => text)];
   const sizes = [...attached.map(({ dataUrl }) => dataUrl.length), rounds.length];
   const request = hash("completion", ...parts, ...sizes).slice(0, 8);
-  const earlier = isRetry && firstTry(actor, request);
+  const id = key === undefined ? shortId(request) : `${request}_${hash("idempotency key", key).slice(0, 16)}`;
+  const earlier =
+    key === undefined
+      ? isRetry && firstTry(actor, request)
+      : findRun(db, runIdOf(actor, API_CHANNEL, id))?.id;
   if (earlier) return { run: earlier, offset: 0 };
 
   // What comes with a command is stored too, and a command alone passes a full storage.
@@ -49,7 +60,7 @@ export async function ask(actor: Actor, agent: string, asked: Asked, isRetry: bo
     interrupt(actor, asked.interrupted);
     const conversation = conversationFor(db, asked);
     const message = {
-      id: shortId(request),
+      id,
       text: question,
       attachments: paths.length > 0 ? checkAttachments(actor, paths) : undefined,
       scope: "owner",

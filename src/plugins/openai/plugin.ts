@@ -8,6 +8,7 @@ import { onRefusalOf } from "../../actor/credentials/revocations.ts";
 import { stopTurn } from "../../actor/ending.ts";
 import { endpoint, invalidInput, Raw, Upload } from "../../actor/endpoint.ts";
 import { carried } from "../../actor/holding.ts";
+import { IdempotencyHeaders } from "../../actor/idempotency/once.ts";
 import { MAX_VALUES } from "../../actor/json-shape.ts";
 import type { Equipment, Plugin, TurnContext } from "../../actor/plugin.ts";
 import { isCommand } from "../../actor/receive.ts";
@@ -48,7 +49,7 @@ const completions = endpoint({
   method: "post",
   path: "/v1/chat/completions",
   summary: "Talk to an agent in OpenAI's protocol, streaming or not",
-  headers: z.object({
+  headers: IdempotencyHeaders.extend({
     "x-stainless-retry-count": z.string().optional().describe("OpenAI's clients send it"),
   }),
   body: Upload,
@@ -63,7 +64,7 @@ const completions = endpoint({
     const completion: Completion = {
       ...(isClientTask(asked)
         ? await startTask(actor, asked)
-        : await startTurn(actor, model, asked, { credential, isRetry })),
+        : await startTurn(actor, model, asked, { credential, isRetry, key: headers["idempotency-key"] })),
       model,
       promptTokens: prompt.reduce((tokens, each) => tokens + estimateTokens(each), 0),
       onRefusal: onRefusalOf(actor, credential),
@@ -85,12 +86,16 @@ async function startTurn(
   actor: Actor,
   agent: string,
   asked: Asked,
-  { credential, isRetry }: { credential: Credential | undefined; isRetry: boolean },
+  {
+    credential,
+    isRetry,
+    key,
+  }: { credential: Credential | undefined; isRetry: boolean; key: string | undefined },
 ): Promise<Source> {
   const isNew = asked.rounds.length === 0;
   if (isNew) checkCommand(actor, credential, asked.question);
   const next = isNew && isCommand(actor, { text: asked.question }) ? resumption(actor.db) : undefined;
-  const answering = await ask(actor, agent, asked, isRetry);
+  const answering = await ask(actor, agent, asked, isRetry, key);
   return {
     id: answering.run,
     watch: (signal, listen) => watchReply(actor, { ...answering, next }, signal, listen),

@@ -51,7 +51,7 @@ export async function importAccount(actor: Actor, file: SeekableFile, origin: st
   await archive.checkFiles();
 
   const pause = async (): Promise<void> => {
-    requireStorage(actor, -file.size);
+    requireStorage(actor);
     await scheduler.wait(1);
   };
   let warnings: string[] = [];

@@ -7,7 +7,9 @@ import { DISTINCTIVE_SECRET } from "../../actor/config-faults.ts";
 import { API_CHANNEL, apiAddress, type Conversation } from "../../actor/conversations.ts";
 import { KEY_PREFIX } from "../../actor/credentials/keys.ts";
 import { apiKeys } from "../../actor/credentials/tables.ts";
+import { guestStorage, guestTokens } from "../../actor/guests/tables.ts";
 import { carried, derived, type Holding, shown, withheld } from "../../actor/holding.ts";
+import { idempotencyKeys } from "../../actor/idempotency/tables.ts";
 import { TimeZone } from "../../actor/profile.ts";
 import { secretValues } from "../../actor/secrets.ts";
 import * as own from "../../actor/tables.ts";
@@ -49,6 +51,7 @@ export const kernelHolding: Holding = {
       derived,
     ),
     ...[agenda, cortex.marks, own.outbox, own.shown, own.approvals, changes].map(withheld),
+    ...[idempotencyKeys, guestTokens, guestStorage].map(withheld),
   ],
   marks: [seeded],
   secrets: (actor) => [

@@ -61,8 +61,10 @@ export const portability: Plugin = {
 
 /** Leaves the upload open if it refuses, which a `for await` would not. */
 async function* withinPlan(actor: Actor, upload: AsyncIterator<Uint8Array>): AsyncGenerator<Uint8Array> {
+  let bytes = 0;
   for (let next = await upload.next(); !next.done; next = await upload.next()) {
-    requireStorage(actor);
+    bytes += next.value.length;
+    requireStorage(actor, bytes);
     yield next.value;
   }
 }

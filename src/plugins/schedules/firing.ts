@@ -1,8 +1,9 @@
 import type { Actor } from "../../actor/actor.ts";
 import type { Job } from "../../actor/agenda.ts";
+import { chargeGuestStorage, hasGuestStorage, hasSharedStorage } from "../../actor/guests/storage.ts";
 import { hasStorage } from "../../actor/plan.ts";
-import { isOpen, runsOf } from "../../actor/unattended/history.ts";
-import { type Firing, postForJob, setPaused, startJob } from "../../actor/unattended/jobs.ts";
+import { addRun, isOpen, runsOf } from "../../actor/unattended/history.ts";
+import { type Firing, postForJob, startJob } from "../../actor/unattended/jobs.ts";
 import type { Trigger } from "../../actor/unattended/trigger.ts";
 import {
   arm,
@@ -43,17 +44,19 @@ export const fireJob: Job<Actor> = {
     const timing = { ...schedule, next: due };
     const next = nextAfter(timing, now) ?? null;
     // A task is held back by its tokens, but nothing else would stop a reminder from adding messages.
-    const pauses = next !== null && schedule.kind === "reminder" && !hasStorage(actor);
+    const full = next !== null && schedule.kind === "reminder" ? fullNote(actor, schedule) : undefined;
+    const late = isLate(timing, now);
     db.transaction(() => {
-      fire(actor, pauses ? { ...schedule, text: `${schedule.text}\n\n${fullNote(id)}` } : schedule, {
-        due,
-        late: isLate(timing, now),
-        retries: next !== null && next - now <= SOON_MS,
-        // A last time has no later one to stand in for it, so it waits behind a run that is not over.
-        backlog: next === null ? 1 : 0,
-      });
-      if (pauses) setPaused(actor, id, true);
-      saveSchedule(actor, { ...schedule, next });
+      if (full && schedule.held) addRun(actor, { job: id, status: "skipped", due, late });
+      else
+        fire(actor, full ? { ...schedule, text: `${schedule.text}\n\n${full}` } : schedule, {
+          due,
+          late,
+          retries: next !== null && next - now <= SOON_MS,
+          // A last time has no later one to stand in for it, so it waits behind a run that is not over.
+          backlog: next === null ? 1 : 0,
+        });
+      saveSchedule(actor, { ...schedule, next, held: full !== undefined });
       if (next === null) dropOldFinished(actor);
     });
   },
@@ -75,11 +78,17 @@ export function fire(
   const firing = { ...timing, text, untrusted };
   if (kind === "task") return startJob(actor, job, firing);
   postForJob(actor, job, firing);
+  if (setup.guest !== undefined) chargeGuestStorage(actor.db, setup.guest, scope, text);
   return true;
 }
 
-function fullNote(id: string): string {
-  return `(The plan's storage is full, so I have paused this reminder. \`${scheduleTrigger.resume(id)}\` starts it again.)`;
+/** What a repeating reminder says the last time that it is delivered. Undefined while there is room for it. */
+function fullNote(actor: Actor, { scope, setup: { guest } }: Schedule): string | undefined {
+  if (scope === "owner" ? !hasStorage(actor) : !hasSharedStorage(actor))
+    return "(The plan's storage is full, so I will skip this reminder until there is room again.)";
+  if (guest !== undefined && !hasGuestStorage(actor, guest))
+    return "(The guest who set this reminder has used up their storage, so I will skip it until my owner makes room.)";
+  return undefined;
 }
 
 /** The last few stay for their history. So does one whose run is not over, which removing would stop. */

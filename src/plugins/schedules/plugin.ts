@@ -3,7 +3,7 @@ import { cronCommand } from "./command.ts";
 import { endpoints } from "./endpoints.ts";
 import { fireJob, scheduleTrigger } from "./firing.ts";
 import { followRoom, holding, scheduleMover } from "./moving.ts";
-import { scheduleForgetter } from "./schedules.ts";
+import { findRoomReminders, scheduleForgetter } from "./schedules.ts";
 import { schedulesSection } from "./section.ts";
 import { scheduleManage, scheduleTask, setReminder } from "./tools.ts";
 import { undoableSchedule } from "./undo.ts";
@@ -19,5 +19,6 @@ export const schedules: Plugin = {
   forgetters: [scheduleForgetter],
   movers: [scheduleMover],
   onRoomMoved: followRoom,
+  findRoomData: findRoomReminders,
   endpoints,
 };

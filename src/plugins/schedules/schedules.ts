@@ -1,8 +1,12 @@
 // What can be done with a schedule, whether by tool, command or API.
+
 import { z } from "zod";
 import type { Actor } from "../../actor/actor.ts";
-import type { Forgetter } from "../../actor/forget.ts";
+import { roomScope } from "../../actor/channel.ts";
+import type { Forgetter, Trace } from "../../actor/forget.ts";
 import { revokeGrantsOf } from "../../actor/grants.ts";
+import { guestLimits } from "../../actor/guests/allowance.ts";
+import type { RoomName } from "../../actor/moved-room.ts";
 import { planOf, requireStorage } from "../../actor/plan.ts";
 import { timeZoneOf } from "../../actor/profile.ts";
 import { isPaused, setPaused } from "../../actor/unattended/jobs.ts";
@@ -12,6 +16,7 @@ import { Refusal } from "../../cortex/refusal.ts";
 import { fire } from "./firing.ts";
 import {
   arm,
+  countSetBy,
   countUnfinished,
   DECLARED,
   isDeclared,
@@ -19,6 +24,7 @@ import {
   removeSchedule,
   type Schedule,
   saveSchedule,
+  type Unsaved,
 } from "./store.ts";
 import { schedules } from "./tables.ts";
 import { nextAfter, type Timing, timingOf, upcoming, type When } from "./when.ts";
@@ -57,15 +63,13 @@ export function changeSchedule(
   const changed = { ...schedule, ...changes, timezone, ...timing };
   if (timing) checkRoomRules(changed, timing);
   if (timing && schedule.next === null) checkCount(actor, changed);
+  else if (changed.next !== null && changed.setup.guest !== schedule.setup.guest)
+    checkGuestCount(actor, changed);
   return actor.db.transaction(() => replaceSchedule(actor, schedule, changed));
 }
 
 /** What was allowed for one text is not allowed for another. */
-export function replaceSchedule(
-  actor: Actor,
-  old: Schedule | undefined,
-  changed: Omit<Schedule, "endedAt">,
-): Schedule {
+export function replaceSchedule(actor: Actor, old: Schedule | undefined, changed: Unsaved): Schedule {
   if (old && old.text !== changed.text) revokeGrantsOf(actor.db, old.id);
   return saveSchedule(actor, changed);
 }
@@ -135,7 +139,18 @@ function checkRoomRules({ kind, scope }: Draft, timing: Timing): void {
     throw new Refusal("invalid", "In a shared room a reminder can repeat once a minute at most.");
 }
 
-function checkCount(actor: Actor, { scope }: Draft): void {
+function checkGuestCount(actor: Actor, { setup: { guest } }: Draft): void {
+  const max = guestLimits(actor).schedules;
+  if (guest !== undefined && countSetBy(actor.db, guest) >= max)
+    throw new Refusal(
+      "rate_limited",
+      `A guest can have ${counted(max, "reminder")}. Delete one of yours first.`,
+    );
+}
+
+function checkCount(actor: Actor, draft: Draft): void {
+  const { scope } = draft;
+  checkGuestCount(actor, draft);
   if (scope !== "owner" && countUnfinished(actor.db, scope) >= IN_A_ROOM.most)
     throw new Refusal("rate_limited", `This room has ${IN_A_ROOM.most} reminders already. Delete one first.`);
   checkPlan(actor, 1);
@@ -151,4 +166,11 @@ function requireUnfinished({ id, next }: Schedule): number {
   if (next === null)
     throw new Refusal("conflict", `${id} has fired already. Give it a new time to use it again.`);
   return next;
+}
+
+export function findRoomReminders(actor: Actor, room: RoomName): Trace[] {
+  return listSchedules(actor.db, roomScope(room)).map(({ id, text, untrusted, next }) => ({
+    ...(next !== null && { item: { kind: "schedule", id, text, untrusted } }),
+    erase: () => removeSchedule(actor, id),
+  }));
 }

@@ -9,6 +9,8 @@ import { schedules } from "./tables.ts";
 
 export type Schedule = typeof schedules.$inferSelect;
 
+export type Unsaved = Omit<Schedule, "endedAt" | "held"> & { held?: boolean };
+
 /** Whose schedules someone may see: all of them, or those of one room. */
 export type Reach = Scope | "all";
 
@@ -45,6 +47,11 @@ export function countUnfinished(db: Database, reach: Reach): number {
   return db.select({ all: count() }).from(schedules).where(unfinished).get()?.all ?? 0;
 }
 
+export function countSetBy(db: Database, guest: string): number {
+  const theirs = and(isNotNull(schedules.next), sql`${schedules.setup} ->> 'guest' = ${guest}`);
+  return db.select({ all: count() }).from(schedules).where(theirs).get()?.all ?? 0;
+}
+
 /** A page of them, the latest first. */
 export function finishedIds(db: Database, page: { skip: number; limit: number }): string[] {
   return db
@@ -58,8 +65,12 @@ export function finishedIds(db: Database, page: { skip: number; limit: number })
     .map(({ id }) => id);
 }
 
-export function saveSchedule(actor: Actor, changed: Omit<Schedule, "endedAt">): Schedule {
-  const schedule = { ...changed, endedAt: changed.next === null && !isDeclared(changed) ? Date.now() : null };
+export function saveSchedule(actor: Actor, changed: Unsaved): Schedule {
+  const schedule = {
+    held: false,
+    ...changed,
+    endedAt: changed.next === null && !isDeclared(changed) ? Date.now() : null,
+  };
   const { id: _, ...set } = schedule;
   actor.db.insert(schedules).values(schedule).onConflictDoUpdate({ target: schedules.id, set }).run();
   arm(actor, schedule);

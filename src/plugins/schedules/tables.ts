@@ -20,11 +20,13 @@ export const schedules = sqliteTable(
     /** Null once it has no more to do. */
     next: integer(),
     endedAt: integer("ended_at"),
+    /** Storage was full at its last time, and the user has been told. */
+    held: integer({ mode: "boolean" }).notNull().default(false),
     /** Null for wherever the owner last wrote in private. */
     conversation: integer(),
     scope: text().$type<Scope>().notNull(),
     setup: text({ mode: "json" })
-      .$type<Pick<Setup, "agent" | "model" | "tools" | "chosen" | "origin">>()
+      .$type<Pick<Setup, "agent" | "model" | "tools" | "chosen" | "origin" | "guest">>()
       .notNull(),
   },
   (table) => [index("schedules_ended").on(table.endedAt).where(sql`ended_at IS NOT NULL`)],

@@ -99,6 +99,8 @@ export const scheduleManage = tool({
     }
     requireAttended(context);
     if (action === "change") return change(context, schedule, text, fields);
+    if (action === "run" && context.conversation.setup?.guest !== undefined)
+      throw new Error("only the owner can run a reminder outside its times.");
     if (action === "run") return `Started. ${describe(actor, runSchedule(actor, schedule))}`;
     return trackChange(context, undoableSchedule, schedule.id, () => {
       if (action === "pause") return describe(actor, pauseSchedule(actor, schedule));
@@ -150,7 +152,13 @@ async function change(
   const changed = actor.db.transaction(() => {
     // It may have fired while the chat was looked for.
     const schedule = requireSchedule(actor.db, id);
-    const changes = { ...(text && written(context, text)), ...reportingTo(actor, destination, schedule) };
+    // Otherwise a guest could make someone else's reminder repeat every minute at that person's cost.
+    const guest = context.conversation.setup?.guest ?? schedule.setup.guest;
+    const changes = {
+      setup: { ...schedule.setup, guest },
+      ...(text && written(context, text)),
+      ...reportingTo(actor, destination, schedule),
+    };
     return trackChange(context, undoableSchedule, id, () =>
       changeSchedule(actor, schedule, changes, whenOf(fields)),
     );
@@ -172,8 +180,8 @@ async function destinationFor(
 
 /** A task runs as the agent that wrote it, so that no agent borrows another's tools. */
 function written(context: ToolContext, text: string): Pick<Schedule, "text" | "untrusted" | "setup"> {
-  const { agent, model, origin, chosen = [] } = inheritance(context, text);
-  return { text, untrusted: context.tainted(), setup: { agent, model, origin, chosen } };
+  const { agent, model, guest, origin, chosen = [] } = inheritance(context, text);
+  return { text, untrusted: context.tainted(), setup: { agent, model, guest, origin, chosen } };
 }
 
 /** Otherwise a job could multiply itself, and a helper could get round the tools that it was given. */

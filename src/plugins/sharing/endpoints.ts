@@ -5,7 +5,7 @@ import type { Database } from "../../cortex/database.ts";
 import { listRooms, nameOf, type Room, requireRoom } from "./rooms.ts";
 import { ALL, requireThing, share, takeBack } from "./sharing.ts";
 
-const InRoom = z.object({
+export const InRoom = z.object({
   room: z.string().min(1).max(255).describe("Its id, its key under rooms, or its name"),
 });
 const What = z.string().trim().min(1).max(300);

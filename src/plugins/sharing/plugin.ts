@@ -9,6 +9,7 @@ import { dropShare, listShares, sharedFiles } from "../../actor/shares.ts";
 import { shares } from "../../actor/tables.ts";
 import { READ_TOOL } from "../../actor/workspace/results.ts";
 import { findFile } from "../../actor/workspace/store.ts";
+import { clearCommand, clearEndpoint } from "./clear.ts";
 import { describe, shareCommand, unshareCommand } from "./commands.ts";
 import { endpoints } from "./endpoints.ts";
 import { listRooms, requireRoom } from "./rooms.ts";
@@ -65,8 +66,8 @@ const forgetter: Forgetter = {
 
 export const sharing: Plugin = {
   equip,
-  commands: [shareCommand, unshareCommand],
-  endpoints,
+  commands: [shareCommand, unshareCommand, clearCommand],
+  endpoints: [...endpoints, clearEndpoint],
   forgetters: [forgetter],
   // A later file at the same path is another, which nobody has shared.
   onFilesChanged({ db }) {

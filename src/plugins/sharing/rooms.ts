@@ -1,5 +1,6 @@
 import type { Actor } from "../../actor/actor.ts";
 import { roomScope } from "../../actor/channel.ts";
+import { roomsWithGuestStorage } from "../../actor/guests/storage.ts";
 import { configuredRooms } from "../../actor/rooms.ts";
 import { listShares } from "../../actor/shares.ts";
 import { Refusal } from "../../cortex/refusal.ts";
@@ -13,7 +14,7 @@ export interface Room {
   names: string[];
 }
 
-/** The rooms that the agents are in, and those they have left in which something is still shared. */
+/** The rooms that the agents are in, and those they have left in which something is still shared, or guests have used storage. */
 export async function listRooms(actor: Actor): Promise<Room[]> {
   const configured = configuredRooms(actor);
   const rooms = new Map<Scope, Room>();
@@ -25,7 +26,7 @@ export async function listRooms(actor: Actor): Promise<Room[]> {
   for (const channel of actor.channels) {
     for (const { id, names } of (await channel.rooms?.(actor)) ?? []) note(channel.name, id, names);
   }
-  for (const { scope } of listShares(actor.db)) {
+  for (const { scope } of [...listShares(actor.db), ...roomsWithGuestStorage(actor.db)]) {
     const [, channel = "", ...id] = scope.split(":");
     note(channel, id.join(":"), []);
   }

@@ -12,6 +12,7 @@ import { requireStorage } from "../../actor/plan.ts";
 import type { Plugin } from "../../actor/plugin.ts";
 import { openRuns } from "../../actor/runs.ts";
 import { sessionsCommand, tasksCommand } from "./commands.ts";
+import { taskMover } from "./mover.ts";
 import { sessionCommand } from "./sessions.ts";
 import { STATUSES, tasks as taskRows } from "./tables.ts";
 import {
@@ -113,6 +114,7 @@ export const tasks: Plugin = {
   tools: [taskStart, taskManage],
   commands: [tasksCommand, sessionCommand, sessionsCommand],
   forgetters: [sessionForgetter, originForgetter],
+  movers: [taskMover],
   channels: [taskChannel],
   equip: ({ conversation }) =>
     conversation.channel === taskChannel.name ? { tools: [askUser], instructions: BRIEF } : undefined,

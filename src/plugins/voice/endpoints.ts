@@ -120,7 +120,7 @@ const speech = endpoint({
     if (next === "ended") return new Response(null, { status: 204 });
     if (!next) return new Response(null, { status: 204, headers: { "X-Next": from } });
     const { synthesise } = await import("./service.ts");
-    const { bytes, type } = await synthesise({ actor, guest: false }, next.words, "mp3");
+    const { bytes, type } = await synthesise({ actor }, next.words, "mp3");
     return new Response(bytes, {
       headers: { "Content-Type": type, "X-Next": `${next.attempt}-${next.end}` },
     });

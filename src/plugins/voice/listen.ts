@@ -2,14 +2,17 @@ import type { Actor } from "../../actor/actor.ts";
 import type { Job } from "../../actor/agenda.ts";
 import { channelOf } from "../../actor/channel.ts";
 import { readConversation } from "../../actor/conversations.ts";
-import { endTurn, failure } from "../../actor/ending.ts";
 import { checkLength } from "../../actor/inbox.ts";
 import { findRun, updateRun } from "../../actor/runs.ts";
 import { isUnheard, setWords, type Unheard, untilHeard } from "../../actor/speech.ts";
+import { bytesOf } from "../../actor/workspace/store.ts";
 import { unlessAborted } from "../../agent/deadline.ts";
+import type { Database } from "../../cortex/database.ts";
 import { Refusal } from "../../cortex/refusal.ts";
 import { dropRecording, keptRecording } from "./kept.ts";
 import { checkLimits } from "./limits.ts";
+import type { Audio } from "./providers/provider.ts";
+import { deleteRecordingFile, failTranscription, findRecordingFile } from "./retry.ts";
 import { MAX_AUDIO_BYTES } from "./settings.ts";
 
 /** Later messages are waiting, so a provider or a channel that is down gets only a few seconds. */
@@ -30,16 +33,27 @@ export const listenJob: Job<Actor> = {
         void untilHeard(actor, id).then(() => stop.abort());
         const words = await unlessAborted(stop.signal, wordsOf(actor, found, stop.signal));
         const run = unheard();
-        if (run) setWords(actor, run, words);
+        if (run)
+          db.transaction(() => {
+            setWords(actor, run, words);
+            deleteRecordingFile(actor, run.waiting.recording);
+          });
       }
     } catch (error) {
+      if (unheard() && mayPass(error) && failures + 1 < TRIES) throw error;
+      const audio = await readKept(db, id);
       const run = unheard();
-      if (run && mayPass(error) && failures + 1 < TRIES) throw error;
-      if (run) endTurn(actor, run, failure(id, error));
+      if (run) failTranscription(actor, run, error, audio);
     }
     dropRecording(db, id);
   },
 };
+
+/** The recording of a message that came over HTTP. Its format was read when it came, so that does not fail. */
+async function readKept(db: Database, run: string): Promise<Audio | undefined> {
+  const bytes = keptRecording(db, run);
+  return bytes.length > 0 ? (await import("./audio.ts")).readAudio(bytes, "recording") : undefined;
+}
 
 export function mayPass(error: unknown): boolean {
   return !(error instanceof Refusal) || error.code === "unavailable";
@@ -47,27 +61,29 @@ export function mayPass(error: unknown): boolean {
 
 async function wordsOf(actor: Actor, run: Unheard, signal: AbortSignal): Promise<string> {
   if (run.attempt >= MOST_STARTS)
-    throw new Refusal(
-      "expired",
-      "I was interrupted too often while listening to this. Please send it again.",
-    );
+    throw new Refusal("expired", "I was interrupted too often while listening to this.");
   checkLimits(actor.env, run.waiting.recording);
   updateRun(actor.db, run.id, { attempt: run.attempt + 1 });
-  const [bytes, { transcribe }] = await Promise.all([bytesOf(actor, run), import("./service.ts")]);
+  const [bytes, { transcribe }] = await Promise.all([fetchAudio(actor, run), import("./service.ts")]);
   signal.throwIfAborted();
-  const words = await transcribe({ actor, guest: run.setup?.guest !== undefined, signal }, bytes);
+  const words = await transcribe({ actor, guest: run.setup?.guest, signal }, bytes);
   checkLength(words);
   return words;
 }
 
-async function bytesOf(actor: Actor, run: Unheard): Promise<Uint8Array> {
+async function fetchAudio(actor: Actor, run: Unheard): Promise<Uint8Array> {
   const conversation = readConversation(actor.db, run.conversation);
   const { download } = channelOf(actor, conversation);
-  if (!download) return keptRecording(actor.db, run.id);
+  if (!download) {
+    if (run.waiting.recording.source === null) return keptRecording(actor.db, run.id);
+    const file = findRecordingFile(actor.db, run.waiting.recording);
+    if (!file) throw new Refusal("not_found", "That recording has been deleted.");
+    return bytesOf(actor.db, file);
+  }
   return download(actor, conversation, run.waiting.recording.source, MAX_AUDIO_BYTES).catch(
     (error: unknown) => {
       const known = error instanceof Refusal;
-      const why = known ? error.message : "Its server did not hand it over. Please send it again.";
+      const why = known ? error.message : "Its server did not hand it over.";
       throw new Refusal(known ? error.code : "unavailable", `I could not fetch that recording. ${why}`);
     },
   );

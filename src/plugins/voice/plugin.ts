@@ -3,6 +3,7 @@ import type { Plugin } from "../../actor/plugin.ts";
 import { voiceCommand } from "./command.ts";
 import { endpoints } from "./endpoints.ts";
 import { listenJob } from "./listen.ts";
+import { recordingForgetter, transcribeCommand } from "./retry.ts";
 import { isSet, listeningSettings, speakingSettings, voiceSection } from "./settings.ts";
 import { cueJob, planSpeech, speakJob } from "./speak.ts";
 import { planWithdrawal, withdrawJob } from "./withdraw.ts";
@@ -16,7 +17,8 @@ export const voice: Plugin = {
     withdraw: planWithdrawal,
   },
   jobs: [listenJob, cueJob, speakJob, withdrawJob],
-  commands: [voiceCommand],
+  commands: [voiceCommand, transcribeCommand],
+  forgetters: [recordingForgetter],
   endpoints,
   sections: [voiceSection],
   settings: [listeningSettings, speakingSettings],

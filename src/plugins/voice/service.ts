@@ -2,6 +2,7 @@
 
 import type { Actor } from "../../actor/actor.ts";
 import { configOf } from "../../actor/config.ts";
+import { guestPurse } from "../../actor/guests/tokens.ts";
 import { logError } from "../../actor/log.ts";
 import { meterFor } from "../../actor/meter.ts";
 import { TimedOut, withDeadline } from "../../agent/deadline.ts";
@@ -34,7 +35,7 @@ const UNREADABLE =
 /** For whom a call is made. A guest's is paid from the guests' allowance, and may be in any language. */
 export interface Asker {
   actor: Actor;
-  guest: boolean;
+  guest?: string | undefined;
   signal?: AbortSignal;
 }
 
@@ -114,7 +115,7 @@ export function synthesise(asker: Asker, text: string, format: Format): Promise<
 }
 
 function languageOf({ actor, guest }: Asker): string | undefined {
-  return guest ? undefined : configOf(actor, voiceSection).language;
+  return guest !== undefined ? undefined : configOf(actor, voiceSection).language;
 }
 
 /** A call that was refused, or reached nobody, costs nothing. One that was broken off may have been billed. */
@@ -125,7 +126,9 @@ async function ask<Result>(
   expected: Tokens,
   read: (response: Response) => Promise<[Result, Tokens]>,
 ): Promise<Result> {
-  const reservation = await meterFor(actor, guest ? "guest" : "voice")(service.model, expected, signal);
+  const reservation = await meterFor(actor, guest === undefined ? "voice" : "guest", {
+    purse: guestPurse(actor, guest),
+  })(service.model, expected, signal);
   let cost: Tokens | undefined;
   try {
     return await withDeadline(service.ms, async (deadline) => {

@@ -57,7 +57,7 @@ export const speakJob: Job<Actor> = {
     };
     if (shownParts(db, display.slot).length > 0) return;
     try {
-      await speak(display, text, run.setup?.guest !== undefined);
+      await speak(display, text, run.setup?.guest);
     } catch (error) {
       if (error instanceof Undeliverable) return;
       if (mayPass(error) && failures + 1 < TRIES) throw error;
@@ -75,7 +75,7 @@ export const speakJob: Job<Actor> = {
   },
 };
 
-async function speak(display: Display, text: string, guest: boolean): Promise<void> {
+async function speak(display: Display, text: string, guest: string | undefined): Promise<void> {
   const [{ speechOf }, { synthesise }] = await Promise.all([
     import("./sentences.ts"),
     import("./service.ts"),

@@ -2,6 +2,7 @@ import { DurableObject } from "cloudflare:workers";
 import migrations from "../../../migrations/accounts/migrations.js";
 import { Agenda, performer } from "../../actor/agenda.ts";
 import type { Report } from "../../actor/ceiling.ts";
+import { runOnce } from "../../actor/idempotency/once.ts";
 import type { AccountId } from "../../actor/identity.ts";
 import { type ActorBinding, attempt, type Performed } from "../../actor/operation.ts";
 import { openDatabase } from "../../cortex/database.ts";
@@ -10,7 +11,7 @@ import { admitIdentity, findMember, standingJob } from "./members.ts";
 import { requireOperator } from "./operator/access.ts";
 import { type Parked, recordParked } from "./operator/parked.ts";
 import type { Call, Registry } from "./registry.ts";
-import { nameOf, ROUTES } from "./routes.ts";
+import { nameOf, ROUTES, takesIdempotencyKey } from "./routes.ts";
 import { mailJob } from "./sign-in/mail.ts";
 import { revocationJob } from "./sign-in/recovery.ts";
 import { throttleAddress } from "./throttle.ts";
@@ -46,7 +47,11 @@ export class Accounts extends DurableObject<ActorBinding> {
     return attempt(() => {
       if (operatorSession) requireOperator(db, operatorSession);
       if (route.throttled) throttleAddress(db, name, call.headers);
-      return route.run(this.#registry, call);
+      const run = (): unknown => route.run(this.#registry, call);
+      const key = takesIdempotencyKey(route) && call.headers.get("Idempotency-Key");
+      if (!key) return run();
+      const describe = (): string => JSON.stringify([name, call.params, call.query, call.body]);
+      return runOnce({ ...this.#registry, account: "accounts" as AccountId }, key, { run, describe });
     });
   }
 

@@ -1,5 +1,6 @@
 import type { Context, MiddlewareHandler } from "hono";
 import { z } from "zod";
+import { IdempotencyHeaders } from "../../actor/idempotency/once.ts";
 import { signupSettings } from "../../actor/identity.ts";
 import { logInfo } from "../../actor/log.ts";
 import { outputOf } from "../../actor/operation.ts";
@@ -10,7 +11,7 @@ import { type Accounts, accountsOf } from "./accounts.ts";
 import { checkHealth, Health } from "./operator/health.ts";
 import { warmUp } from "./operator/warm-up.ts";
 import type { RegistryRoute } from "./registry.ts";
-import { nameOf, ROUTES } from "./routes.ts";
+import { nameOf, ROUTES, takesIdempotencyKey } from "./routes.ts";
 import { mailSettings, providersOf } from "./settings.ts";
 
 const Options = z.object({
@@ -116,7 +117,12 @@ function mountRoute(router: Router, route: RegistryRoute): void {
         ...guards.middleware,
       ],
       security: access === "session" ? [{ session: [] }] : guards.security,
-      request: { params, query, body: body && jsonBody(body) },
+      request: {
+        params,
+        query,
+        headers: takesIdempotencyKey(route) ? IdempotencyHeaders : undefined,
+        body: body && jsonBody(body),
+      },
       responses: responses(status, response),
     },
     async (c) => {

@@ -27,3 +27,8 @@ export const ROUTES: readonly RegistryRoute[] = [
 export function nameOf({ method, path }: RegistryRoute): string {
   return `${method} ${path}`;
 }
+
+/** What signing up and in creates is unique by itself, and an answer that sets a cookie must not be replayed. */
+export function takesIdempotencyKey({ method, access }: RegistryRoute): boolean {
+  return method === "post" && access === "operator";
+}

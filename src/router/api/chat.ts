@@ -7,10 +7,12 @@ import { checkCommand } from "../../actor/credentials/check.ts";
 import { stopTurn } from "../../actor/ending.ts";
 import { type EndpointInput, EventStream, endpoint } from "../../actor/endpoint.ts";
 import { followRun } from "../../actor/feed.ts";
+import { IdempotencyHeaders } from "../../actor/idempotency/once.ts";
 import { MAX_MESSAGE_LENGTH } from "../../actor/inbox.ts";
 import { receive } from "../../actor/receive.ts";
 import { Accepted, adopt, Sending } from "../../actor/sending.ts";
 import { ENDINGS } from "../../actor/tables.ts";
+import { transcribeAgain } from "../../actor/transcribe-again.ts";
 import { checkAttachments, MAX_ATTACHMENTS } from "../../actor/workspace/attachments.ts";
 
 const Chat = z.strictObject({
@@ -33,10 +35,12 @@ export const chatAndFollow = endpoint({
   method: "post",
   path: "/api/chat/stream",
   summary: "Send a message and follow its run in one request. The first event, accepted, names the run",
+  headers: IdempotencyHeaders,
   body: Chat,
   response: EventStream,
   run(actor, input) {
-    const accepted = send(actor, input);
+    const { id = input.headers["idempotency-key"] } = input.body;
+    const accepted = send(actor, { ...input, body: { ...input.body, id } });
     return followRun(actor, accepted.run, { credential: input.credential, accepted });
   },
 });
@@ -74,7 +78,7 @@ export const retry = endpoint({
   params: z.object({ id: z.string() }),
   status: 202,
   response: z.object({ run: z.string() }),
-  run: (actor, { params }) => ({ run: askAgain(actor, params.id) }),
+  run: (actor, { params }) => ({ run: transcribeAgain(actor, params.id) ?? askAgain(actor, params.id) }),
 });
 
 function send(

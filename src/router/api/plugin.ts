@@ -1,6 +1,7 @@
 import { API_CHANNEL } from "../../actor/conversations.ts";
 import { keyForgetter } from "../../actor/credentials/keys.ts";
 import { credentialOperations } from "../../actor/credentials/operations.ts";
+import { answerForgetter } from "../../actor/idempotency/once.ts";
 import type { Plugin } from "../../actor/plugin.ts";
 import { chat, chatAndFollow, events, retry, stop } from "./chat.ts";
 import { conversations, messages, revision } from "./conversations.ts";
@@ -38,6 +39,6 @@ export const api: Plugin = {
   ],
   operations: credentialOperations,
   sockets: [news],
-  forgetters: [keyForgetter, copyForgetter, emptiedForgetter],
+  forgetters: [keyForgetter, copyForgetter, emptiedForgetter, answerForgetter],
   onWrite,
 };

@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { orEmpty, type Section } from "./config.ts";
 
 export const Guests = z
   .array(
@@ -11,19 +10,6 @@ export const Guests = z
       ),
   )
   .max(500);
-
-const Allowance = z.strictObject({
-  daily_tokens: z
-    .int()
-    .min(0)
-    .default(200_000)
-    .describe("What all guests together may spend of yours in a day"),
-});
-
-export const allowanceSection: Section<z.infer<typeof Allowance>> = {
-  key: "guest_allowance",
-  schema: orEmpty(Allowance),
-};
 
 export function isListed(guests: readonly string[] | undefined, user: string): boolean {
   const server = user.slice(user.indexOf(":"));

@@ -1,0 +1,120 @@
+// Erases what the account holds of one room, which frees the storage that its guests have used.
+import { z } from "zod";
+import type { Actor } from "../../actor/actor.ts";
+import { bullets, type Command, literal, misuse } from "../../actor/command.ts";
+import { conversationsIn, reviseConversation, UNTITLED } from "../../actor/conversations.ts";
+import { stopTurn } from "../../actor/ending.ts";
+import { endpoint } from "../../actor/endpoint.ts";
+import { planForgetting, type Trace } from "../../actor/forget.ts";
+import { resetGuestStorage } from "../../actor/guests/storage.ts";
+import { openRuns } from "../../actor/runs.ts";
+import { RESULTS } from "../../actor/workspace/paths.ts";
+import { dropFile, filesIn } from "../../actor/workspace/store.ts";
+import { eraseMemory } from "../../cortex/erase.ts";
+import { findMemories } from "../../cortex/find.ts";
+import { counted } from "../../cortex/lines.ts";
+import { Refusal } from "../../cortex/refusal.ts";
+import { OWNER } from "../../cortex/scope.ts";
+import { clipToTokens } from "../../cortex/tokens.ts";
+import { InRoom } from "./endpoints.ts";
+import { nameOf, type Room, requireRoom } from "./rooms.ts";
+
+const CONFIRM = / confirm$/i;
+const MAX_LISTED = 30;
+const SHOWN_TOKENS = 50;
+
+const Cleared = z.object({
+  messages: z.int(),
+  items: z
+    .array(
+      z.object({ kind: z.string(), id: z.string(), text: z.string().optional().describe("In a preview") }),
+    )
+    .describe("All else that goes: the room's memories, reminders and files, and work that reports there"),
+});
+type Cleared = z.infer<typeof Cleared>;
+
+export const clearEndpoint = endpoint({
+  method: "delete",
+  path: "/api/rooms/{room}/data",
+  summary: "Erase a room's messages, memories, reminders and files from this account",
+  params: InRoom,
+  query: z.object({ preview: z.stringbool().default(false).describe("Only shows what would be erased") }),
+  response: Cleared,
+  run: async (actor, { params, query }) =>
+    clearRoom(actor, await requireRoom(actor, params.room), query.preview),
+});
+
+export const clearCommand: Command = {
+  name: "clear_room",
+  usage: "<room>",
+  summary: "Erase a room's messages, memories, reminders and files, after showing them",
+  access: "private",
+  async run({ actor, conversation }, words) {
+    if (!words) throw misuse(clearCommand);
+    const isConfirmed = CONFIRM.test(words);
+    const room = await requireRoom(actor, words.replace(CONFIRM, "").trim());
+    if (room.channel === conversation.channel && room.id === conversation.room)
+      throw new Refusal("conflict", "Send this from another private chat, or use the Channels page.");
+    const { messages, items } = clearRoom(actor, room, !isConfirmed);
+    const summary = `${counted(messages, "message")} of ${literal(nameOf(room))}`;
+    if (isConfirmed) return `Erased ${summary}, and ${counted(items.length, "other item")}.`;
+    const lines = items.slice(0, MAX_LISTED).map(({ kind, text = "" }) => `${kind}: ${literal(text)}`);
+    if (items.length > MAX_LISTED)
+      lines.push(`And ${items.length - MAX_LISTED} more, which the Channels page lists.`);
+    const command = `/clear_room ${room.id} confirm`;
+    return {
+      text: [
+        `This erases my copy of ${summary}${lines.length > 0 ? ", and these:" : "."}`,
+        bullets(lines),
+        `The room itself goes on showing what was said. To go ahead, send ${literal(command)}.`,
+      ]
+        .filter(Boolean)
+        .join("\n\n"),
+      choices: [{ label: "Erase", command }],
+    };
+  },
+};
+
+/** The owner's own memories stay, even those drawn from the room while it was private, and so does what is shared with it. */
+function clearRoom(actor: Actor, { channel, id: room, scope }: Room, preview: boolean): Cleared {
+  const { db } = actor;
+  return db.transaction(() => {
+    const keys = conversationsIn(db, channel, room).map(({ key }) => key);
+    // First, so that what a stopped turn leaves in the transcript goes with the rest.
+    if (!preview) for (const { id } of keys.flatMap((key) => openRuns(db, key))) stopTurn(actor, id);
+    const traces: Trace[] = [
+      ...findMemories(db, OWNER, { scope, outdated: true }).map(({ id, text }) => ({
+        item: { kind: "memory", id, text },
+        erase: () => eraseMemory(db, id),
+      })),
+      ...filesIn(db, RESULTS)
+        .filter((file) => file.scope === scope)
+        .map((file) => ({
+          ...(file.uploaded && { item: { kind: "file", id: file.path, text: file.path } }),
+          erase: () => dropFile(db, file),
+        })),
+      ...actor.findRoomData({ channel, room }),
+    ];
+    const talk = planForgetting(
+      actor,
+      keys.map((conversation) => ({ conversation, keepMemories: true })),
+    );
+    if (!preview) {
+      for (const trace of traces) trace.erase();
+      talk.erase();
+      for (const key of keys) reviseConversation(db, key, { title: UNTITLED });
+      resetGuestStorage(db, scope);
+    }
+    const found = [...talk.items, ...traces.flatMap(({ item }) => item ?? [])];
+    const all = [...new Map(found.map((item) => [`${item.kind} ${item.id}`, item])).values()];
+    const others = all.filter(({ kind }) => kind !== "message");
+    return {
+      messages: all.length - others.length,
+      items: others.map(({ kind, id, text }) => ({
+        kind,
+        id,
+        ...(preview && { text: clipToTokens(text, SHOWN_TOKENS) }),
+      })),
+    };
+  });
+}

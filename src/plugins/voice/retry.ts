@@ -1,0 +1,112 @@
+// A recording that could not be transcribed is kept, so that nobody has to say it again. A chat app still has it, and
+// one that came over HTTP becomes a file of the workspace.
+import { Buffer } from "node:buffer";
+import type { Actor } from "../../actor/actor.ts";
+import { type Command, literal, misuse } from "../../actor/command.ts";
+import { readConversation } from "../../actor/conversations.ts";
+import { endTurn, failure } from "../../actor/ending.ts";
+import type { Forgetter } from "../../actor/forget.ts";
+import { joinParagraphs } from "../../actor/progress.ts";
+import { findRun, updateRun } from "../../actor/runs.ts";
+import type { Unheard } from "../../actor/speech.ts";
+import type { Recording } from "../../actor/tables.ts";
+import { transcribeAgain } from "../../actor/transcribe-again.ts";
+import { findFile, insertFile, type StoredFile } from "../../actor/workspace/store.ts";
+import { deleteFile } from "../../actor/workspace/workspace.ts";
+import type { Database } from "../../cortex/database.ts";
+import { Refusal } from "../../cortex/refusal.ts";
+import type { Audio } from "./providers/provider.ts";
+
+/** Trying again cannot help with these. */
+const FINAL = ["too_large", "unsupported_media_type"];
+
+/** Ends a voice message's run. `audio` is given if nothing else holds it. */
+export function failTranscription(
+  actor: Actor,
+  run: Unheard,
+  error: unknown,
+  audio: Audio | undefined,
+): void {
+  const { db } = actor;
+  const outcome = failure(run.id, error);
+  db.transaction(() => {
+    const path = audio && saveRecording(actor, run.id, audio);
+    const recording = { ...run.waiting.recording, ...(path && { source: { path } }) };
+    const setup = { ...run.setup, untranscribed: recording };
+    updateRun(db, run.id, { setup });
+    const file = findRecordingFile(db, recording);
+    const isFinal = error instanceof Refusal && FINAL.includes(error.code);
+    const isOffered = !isFinal && run.setup?.guest === undefined;
+    endTurn(
+      actor,
+      { ...run, setup },
+      {
+        ...outcome,
+        reason: joinParagraphs(
+          outcome.reason ?? "",
+          file ? `I have kept the recording as ${literal(file.path)}.` : "",
+        ),
+        choices: isOffered ? [{ label: "Transcribe again", command: `/transcribe ${run.id}` }] : [],
+      },
+    );
+  });
+}
+
+export function findRecordingFile(db: Database, recording: Recording | undefined): StoredFile | undefined {
+  const { path } = Object(recording?.source) as { path?: unknown };
+  return typeof path === "string" ? findFile(db, path) : undefined;
+}
+
+export function deleteRecordingFile(actor: Actor, recording: Recording | undefined): void {
+  const file = findRecordingFile(actor.db, recording);
+  if (file) deleteFile(actor, file);
+}
+
+/** It is in storage already, so no quota refuses it. */
+function saveRecording(actor: Actor, run: string, { name, type, bytes }: Audio): string {
+  const content = {
+    type,
+    bytes: Buffer.from(bytes),
+    fault: "It is a voice message that was not transcribed.",
+  };
+  const { path } = insertFile(actor.db, `uploads/${run.slice(0, 12)}/${name}`, content, {
+    uploaded: true,
+    untrusted: true,
+  });
+  actor.filesChanged();
+  return path;
+}
+
+export const transcribeCommand: Command = {
+  name: "transcribe",
+  usage: "<run>",
+  summary: "Try again with a voice message that could not be transcribed",
+  access: "owner",
+  run({ actor, conversation }, id) {
+    const { db } = actor;
+    if (!id) throw misuse(transcribeCommand);
+    const run = findRun(db, id);
+    const isHere = run && readConversation(db, run.conversation).room === conversation.room;
+    if (!isHere || !transcribeAgain(actor, id))
+      throw new Refusal("not_found", "No such voice message of yours is waiting here to be transcribed.");
+    return "Listening to it again.";
+  },
+};
+
+/** A recording goes with its message. */
+export const recordingForgetter: Forgetter = {
+  tables: [],
+  find: (actor, _reach, found) =>
+    [...new Set(found.flatMap(({ run }) => run ?? []))].flatMap((id) => {
+      const { untranscribed, ...setup } = findRun(actor.db, id)?.setup ?? {};
+      if (!untranscribed) return [];
+      const file = findRecordingFile(actor.db, untranscribed);
+      return {
+        ...(file && { item: { kind: "file", id: file.path, text: file.path } }),
+        erase() {
+          deleteRecordingFile(actor, untranscribed);
+          updateRun(actor.db, id, { setup });
+        },
+      };
+    }),
+};
