@@ -27,12 +27,15 @@ export async function newUser(settings: { AUTH_SECRET: string }): Promise<User> 
 }
 
 /** node:http, because fetch adds most of a millisecond of its own to each request. */
-export function send(url: string, token: string, body?: object, method = "POST"): Promise<IncomingMessage> {
+export function send(
+  url: string,
+  token: string,
+  body?: object,
+  method = body ? "POST" : "GET",
+): Promise<IncomingMessage> {
   const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
   return new Promise((resolve, reject) => {
-    request(url, { method: body ? method : "GET", headers, agent }, resolve)
-      .on("error", reject)
-      .end(JSON.stringify(body));
+    request(url, { method, headers, agent }, resolve).on("error", reject).end(JSON.stringify(body));
   });
 }
 

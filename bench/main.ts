@@ -5,6 +5,7 @@ import { measureBesideThink } from "./beside-think.ts";
 import { measureBill } from "./bill/month.ts";
 import { measureCompileTime } from "./compile-time.ts";
 import { measureCost } from "./cost.ts";
+import { measureDeletion, measureRedactions } from "./deletion.ts";
 import { measureEncryptedCrowd } from "./encrypted-crowd.ts";
 import { measureExport } from "./export.ts";
 import { measureEvicted, measureNewUser, measureRested, measureWarm } from "./first-token.ts";
@@ -31,6 +32,8 @@ const PARTS: Record<string, (folder: string | undefined, before?: string) => Pro
   bill: measureBill,
   "beside-think": measureBesideThink,
   "long-history": measureLongHistory,
+  deletion: measureDeletion,
+  redactions: measureRedactions,
   "turn-rows": measureTurnRows,
   idle: measureIdle,
   "resident-memory": measureResidentMemory,

@@ -22,6 +22,7 @@ export interface Person {
 interface Deployment {
   synapse: Synapse;
   workerd: Workerd;
+  settings: { AUTH_SECRET: string };
   /** Those that are put here are stopped at the end. */
   clients: MatrixClient[];
 }
@@ -50,7 +51,7 @@ export async function withMatrix<Result>(
   const workerd = await startWorkerd(settings, extras, { ...runtime, port });
   const clients: MatrixClient[] = [];
   try {
-    return await measure({ synapse, workerd, clients });
+    return await measure({ synapse, workerd, settings, clients });
   } finally {
     for (const client of clients) client.stopClient();
     await Promise.all([workerd.stop(), synapse.stop()]);

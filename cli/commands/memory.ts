@@ -18,10 +18,12 @@ interface Item {
 interface Forgotten {
   erased: number;
   items: Item[];
+  inside?: { count: number; items: Item[] };
+  kept?: string[];
+  unsearched?: string[];
 }
 
 const PAGE = 500;
-const PREVIEWED = 20;
 
 export const memory = new Command("memory").description("Search, add to and erase what Dormouse remembers");
 
@@ -86,26 +88,38 @@ memory
   .description("Erase for good whatever holds a phrase, or one memory or message")
   .argument("[phrase...]")
   .option("--id <id>", "in place of a phrase")
+  .option("--within", "match the phrase inside other words too")
   .option("--dry-run", "only show what would go")
   .option("-y, --yes", "do not ask first")
-  .action(async (phrase, { id, dryRun, yes }) => {
+  .action(async (phrase, { id, within, dryRun, yes }) => {
     if (phrase.length > 0 === (id !== undefined)) throw new Failure("usage", "Give either a phrase or --id.");
     const api = connect();
     const target = id === undefined ? { text: phrase.join(" ") } : { id };
     const forget = (preview: boolean): Promise<Forgotten> =>
-      api.json("POST", "/api/forget", { json: { ...target, preview } });
+      api.json("POST", "/api/forget", { json: { ...target, within, preview } });
     if (dryRun || !yes) {
       const preview = await forget(true);
+      const { items, erased, inside } = preview;
+      const apart =
+        inside &&
+        `\n\nInside other words, erased only with --within (${inside.count}):\n${listOf(inside.items)}`;
       const shown =
-        `${listOf(preview.items.slice(0, PREVIEWED))}\nThat would erase ${preview.erased} in all.`.trim();
+        `${listOf(items)}\nThat would erase ${erased} in all.${apart ?? ""}${remarksOn(preview)}`.trim();
       if (dryRun || preview.erased === 0) return print(preview, shown);
       note(shown);
       const answer = await askLine("Erase for good? [y/N] ", "Nothing was erased. Add --yes to erase it.");
       if (!/^y(es)?$/i.test(answer)) throw new Failure("failed", "Nothing was erased.");
     }
     const result = await forget(false);
-    print(result, `Erased ${result.erased}.`);
+    print(result, `Erased ${result.erased}.${remarksOn(result)}`);
   });
+
+function remarksOn({ kept, unsearched }: Forgotten): string {
+  return [
+    kept && `\nThese documents still hold it. Run this without --yes to replace them: ${kept.join(", ")}`,
+    unsearched && `\nThese files could not be looked into: ${unsearched.join(", ")}`,
+  ].join("");
+}
 
 function listOf(items: readonly Item[]): string {
   return table(

@@ -29,6 +29,7 @@ import { pauseExpiryJob } from "./pause.ts";
 import type { ActorTool, Outfitter, Plugin, RoomChange } from "./plugin.ts";
 import { adoptName } from "./profile.ts";
 import { roomsSection } from "./rooms.ts";
+import { scrubJob } from "./scrubbing.ts";
 import { CALLER_HEADER, Sockets } from "./sockets.ts";
 import type { Speech } from "./speech.ts";
 import { sweepJob } from "./staging.ts";
@@ -116,6 +117,7 @@ export class ActorObject extends DurableObject<object> {
       commandJob,
       sendJob,
       discardJob,
+      scrubJob,
       sweepJob,
       undoJob,
       ...plugins.flatMap(({ jobs = [] }) => jobs),

@@ -2,7 +2,9 @@ import { and, between, desc, eq, gt, sql } from "drizzle-orm";
 import { z } from "zod";
 import { type Database, given, givenList, prepared } from "../cortex/database.ts";
 import { Refusal } from "../cortex/refusal.ts";
+import type { TextSource } from "../cortex/shortlist.ts";
 import type { Forgetter, Trace } from "./forget.ts";
+import { openRuns } from "./runs.ts";
 import { conversations, type Setup } from "./tables.ts";
 
 export type Conversation = typeof conversations.$inferSelect;
@@ -161,19 +163,24 @@ export function listConversations(
     .all();
 }
 
+const source: TextSource<typeof conversations> = {
+  table: conversations,
+  texts: (_db, { title, setup }) => [title, ...(setup?.chosen ?? [])],
+};
+
 /** A title is cut from the first words, so it can hold part of a phrase without holding all of it. */
 export const titleForgetter: Forgetter = {
   tables: [conversations],
-  find({ db }, { touches, conversations: deleted }, found) {
+  sources: [source],
+  find({ db }, { touches, conversations: deleted, affected, rowsOf }, found) {
     // Deleting one conversation leaves alone another that opens with the same words.
     const openings = new Set(deleted.size > 0 ? [] : found.map(({ text }) => titleOf(text)));
     const revision = (key: number, changes: Partial<Conversation>): Trace => ({
       erase: () => reviseConversation(db, key, changes),
     });
-    return db
-      .select()
-      .from(conversations)
-      .all()
+    const waiting = openRuns(db).map(({ conversation }) => conversation);
+    return [...new Set([...affected, ...waiting, ...rowsOf(source).map(({ key }) => key)])]
+      .map((key) => readConversation(db, key))
       .flatMap(({ key, title, setup }) => [
         ...(openings.has(title) || touches(title) ? [revision(key, { title: UNTITLED })] : []),
         ...(setup?.chosen?.some(touches) ? [revision(key, { setup: { ...setup, chosen: [] } })] : []),

@@ -12,8 +12,11 @@ import {
 import { drawnFrom } from "../cortex/recall.ts";
 import { Refusal } from "../cortex/refusal.ts";
 import { OWNER } from "../cortex/scope.ts";
+import { unindexMessage } from "../cortex/search/keyword-index.ts";
 import type { Actor } from "./actor.ts";
+import { replaceTry, retriesOf, retryId, workDone } from "./answer-again.ts";
 import { withdrawApprovals } from "./approvals.ts";
+import { configVersion } from "./config.ts";
 import { API_CHANNEL, readConversation, retitle, UNTITLED } from "./conversations.ts";
 import { interruptTurn } from "./ending.ts";
 import { planForgetting } from "./forget.ts";
@@ -21,11 +24,11 @@ import { questionsOf, turnLane } from "./gathering.ts";
 import { chargeGuestStorage, requireGuestStorage } from "./guests/storage.ts";
 import { accept, checkLength, type Incoming, runIdOf } from "./inbox.ts";
 import { unpost } from "./outbox.ts";
-import { countMessage } from "./plan.ts";
+import { countMessage, requireStorage } from "./plan.ts";
 import { interpret, type Typed } from "./receive.ts";
-import { findRun, openRuns, type Run, requireRun, updateRun } from "./runs.ts";
+import { createRun, findRun, openRuns, type Run, requireRun, updateRun } from "./runs.ts";
 import { dropWords, isUnheard } from "./speech.ts";
-import { dropSteps, readSteps } from "./steps.ts";
+import { dropSteps, readSteps, saveStep } from "./steps.ts";
 import { DELEGATE } from "./teams.ts";
 import { turnJob } from "./turn.ts";
 
@@ -85,30 +88,40 @@ export function reviseQuestion(
 }
 
 /**
- * Has a conversation's last question answered again, and returns the new run. The exchange takes the place of the
- * old one, or follows it if that turn did something that cannot be undone.
+ * Has a conversation's last question answered again, and returns the new run. Asking twice gives the same run, unless
+ * that has ended without taking the old answer's place.
  */
 export function askAgain(actor: Actor, id: string): string {
   const { db } = actor;
-  const run = requireRun(db, id);
-  const conversation = readConversation(db, run.conversation);
-  const again = `again-${id}`;
-  const earlier = findRun(db, runIdOf(actor, API_CHANNEL, again));
-  if (earlier) return earlier.id;
-  if (conversation.channel !== API_CHANNEL)
+  const named = requireRun(db, id);
+  const last = retriesOf(actor, id).at(-1) ?? named;
+  const questions = questionsOf(db, named);
+  const [question] = questions;
+  if (last !== named && (!last.ending || question?.run !== id)) return last.id;
+  if (readConversation(db, named.conversation).channel !== API_CHANNEL)
     throw new Refusal("conflict", "That answer was given on another channel. Ask again there.");
-  if (!run.ending) throw new Refusal("conflict", "That answer is still being written. Stop it first.");
-  const [question] = questionsOf(db, run);
-  if (question?.role !== "user" || !isLastQuestion(actor, run))
+  if (!last.ending) throw new Refusal("conflict", "That answer is still being written. Stop it first.");
+  const standing = question?.role === "user" && question.run && findRun(db, question.run);
+  if (!standing || !isLastQuestion(actor, standing))
     throw new Refusal("conflict", "Only the answer to a conversation's last question can be tried again.");
 
-  const { text, attachments, untrusted } = question;
-  const { agent, model } = run.setup ?? {};
+  const { conversation, scope, gathered } = standing;
+  const { agent, model } = standing.setup ?? {};
+  const run = retryId(actor, last.id);
+  const { steps, done } = workDone(actor, last);
   return db.transaction(() => {
-    if (canBeRedone(actor, run)) undo(actor, run);
-    else withdrawApprovals(actor, (approval) => approval.run === id);
-    const message = { id: again, text, attachments: attachments ?? undefined, untrusted };
-    return accept(actor, conversation, { ...message, agent, model, role: "user", scope: run.scope }).run;
+    requireStorage(actor);
+    countMessage(actor, "owner");
+    withdrawApprovals(actor, (approval) => approval.run === standing.id);
+    if (last.id !== standing.id) replaceTry(db, last, run);
+    const setup = { agent, model, replaces: [standing.id], done };
+    createRun(db, { id: run, conversation, scope, waiting: null, setup });
+    updateRun(db, run, { question: question.seq, gathered, config: configVersion(db) });
+    for (const [position, step] of steps.entries()) saveStep(db, run, position, step);
+    // The turn's ending indexes its questions.
+    for (const each of questions) unindexMessage(db, each);
+    actor.agenda.enqueue({ lane: turnLane(conversation), job: turnJob.name, ref: run });
+    return run;
   });
 }
 

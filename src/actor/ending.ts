@@ -6,6 +6,7 @@ import { attestTurn } from "../cortex/attest.ts";
 import { type Choice, noteDrewOn, readMessage } from "../cortex/messages.ts";
 import { Refusal } from "../cortex/refusal.ts";
 import type { Actor } from "./actor.ts";
+import { replaceEarlierTries } from "./answer-again.ts";
 import { choicesFor, pendingApprovals, withdrawApprovals } from "./approvals.ts";
 import { postUnlistedChanges, withChanges } from "./changes/list.ts";
 import { channelOf, roomScope } from "./channel.ts";
@@ -45,6 +46,7 @@ export function endTurn(
   db.transaction(() => {
     const run = found.waiting ? startRun(db, found, found.scope) : found;
     const { conversation, scope } = run;
+    replaceEarlierTries(db, run, status);
     const questions = questionsOf(db, run);
     const asked = asOne(questions);
     const place = readConversation(db, conversation);

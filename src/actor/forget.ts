@@ -2,20 +2,32 @@ import type { Table } from "drizzle-orm";
 import { textsOf } from "../agent/transcript.ts";
 import { entriesOf } from "../agent/window.ts";
 import { eraseHistory, eraseMemory } from "../cortex/erase.ts";
-import { type Reach, reachOf, type Target } from "../cortex/forgetting.ts";
+import {
+  huntedPhrases,
+  memorySource,
+  messageSource,
+  type Reach,
+  type ReachOptions,
+  reachOf,
+  type Target,
+} from "../cortex/forgetting.ts";
 import { storedMemory } from "../cortex/journal/projection.ts";
 import { eraseMessage, readMessage } from "../cortex/messages.ts";
-import { scrubIndexes } from "../cortex/search/keyword-index.ts";
+import { matcher } from "../cortex/phrase.ts";
+import { makeShortlist, type Shortlist, type TextSource } from "../cortex/shortlist.ts";
 import { frameWords, heads, messages, payloads } from "../cortex/tables.ts";
 import type { Actor } from "./actor.ts";
+import { retriesOf } from "./answer-again.ts";
 import { approvalForgetter } from "./approvals.ts";
 import { changeForgetter } from "./changes/store.ts";
 import { configForgetter } from "./config-forgetter.ts";
 import { titleForgetter } from "./conversations.ts";
 import { endTurn, interruptTurn } from "./ending.ts";
+import { questionsOf } from "./gathering.ts";
 import type { LiveTurn } from "./live-turn.ts";
 import { outboxForgetter } from "./outbox.ts";
 import { openRuns, requireRun, type StartedRun } from "./runs.ts";
+import { planScrubbing } from "./scrubbing.ts";
 import { dropSteps, stepForgetter } from "./steps.ts";
 import { summaryForgetter } from "./summaries.ts";
 import { runs } from "./tables.ts";
@@ -29,6 +41,10 @@ export interface Item {
   run?: string | null;
   /** Its text counts as from outside unless this is false. */
   untrusted?: boolean;
+  /** For a file: in how many places it is cut. */
+  cuts?: number;
+  /** A document that cannot be cut, so that a text file would take its place. */
+  replaced?: boolean;
 }
 
 export interface Trace {
@@ -39,21 +55,31 @@ export interface Trace {
 /** How some tables take part in forgetting. Every table that holds anyone's words has one, and a test checks that. */
 export interface Forgetter {
   tables: readonly Table[];
+  /** Those of them that grow with the history. `find` reads these only through `reach.rowsOf` or an index. */
+  sources?: readonly TextSource[];
   /** Must change nothing, since a preview calls it too. `found` is what the forgetters before it found. */
   find(actor: Actor, reach: Reach, found: readonly Item[]): Iterable<Trace>;
 }
 
 export interface Forgetting {
   items: Item[];
-  /** Erases all of it in one transaction. Call it before anything is awaited. */
-  erase(): void;
+  /** Erases all of it but `spared` in one transaction. Call it before anything is awaited. */
+  erase(spared?: readonly Item[]): void;
+}
+
+interface Options extends Pick<ReachOptions, "shortlist" | "within"> {
+  /** The messages that asked for it. */
+  alsoMessages?: readonly number[];
 }
 
 const SHOWN_LENGTH = 200;
+/** How much of a long text is shown ahead of the phrase. */
+const LEAD_IN = 60;
 const CUT_SHORT = { status: "stopped", reason: "Stopped, because its message was forgotten." } as const;
 
 const memoryForgetter: Forgetter = {
   tables: [payloads, heads, frameWords],
+  sources: [memorySource],
   *find({ db }, { memories, histories }) {
     for (const id of memories) {
       yield {
@@ -75,13 +101,14 @@ const memoryForgetter: Forgetter = {
 
 const messageForgetter: Forgetter = {
   tables: [messages],
+  sources: [messageSource],
   find: ({ db }, reach) =>
     reach.messages
       .values()
       .map((seq) => readMessage(db, seq))
       .filter(({ text }) => text !== "")
       .map(({ seq, id, run, text, untrusted }) => ({
-        item: { kind: "message", id, run, untrusted, text: text.slice(0, SHOWN_LENGTH) },
+        item: { kind: "message", id, run, untrusted, text },
         erase: () => eraseMessage(db, seq),
       })),
 };
@@ -89,7 +116,7 @@ const messageForgetter: Forgetter = {
 /** A turn whose question is forgotten stops. One that has only seen the words starts again without them. */
 const turnForgetter: Forgetter = {
   tables: [runs],
-  *find(actor, { touches }, found) {
+  *find(actor, { touches, quotes, messages }, found) {
     const orphaned = new Set(found.map(({ run }) => run));
     for (const run of openRuns(actor.db)) {
       const { id, waiting } = run;
@@ -100,12 +127,12 @@ const turnForgetter: Forgetter = {
       };
       if (waiting && [waiting.text, ...(waiting.attachments ?? [])].some(touches)) {
         yield {
-          item: { kind: "message", id: waiting.id, text: waiting.text.slice(0, SHOWN_LENGTH) },
+          item: { kind: "message", id: waiting.id, text: waiting.text },
           erase: stop,
         };
-      } else if (orphaned.has(id)) {
+      } else if (orphaned.has(id) || messages.has(run.question ?? 0)) {
         yield { erase: stop };
-      } else if (turn && textsSeenBy(turn).some(touches)) {
+      } else if (turn && textsSeenBy(turn).some((text) => touches(text) || quotes(text))) {
         yield { erase: () => interruptTurn(actor, id) };
       }
     }
@@ -129,29 +156,49 @@ export function forgettersOf(actor: Actor): Forgetter[] {
   ];
 }
 
-/** Finds all that forgetting something would erase, in every table. */
-export function planForgetting(actor: Actor, targets: readonly Target[], alsoMessage?: number): Forgetting {
-  const reach = reachOf(actor.db, targets);
-  if (alsoMessage) reach.messages.add(alsoMessage);
-  const items: Item[] = [];
+/** Looks through the account for the targets' phrases, in slices. For a memory or a conversation it reads nothing. */
+export async function searchAccount(actor: Actor, targets: readonly Target[]): Promise<Shortlist> {
+  const phrases = huntedPhrases(actor.db, targets);
+  const sources = phrases.length > 0 ? forgettersOf(actor).flatMap(({ sources = [] }) => sources) : [];
+  return makeShortlist(actor.db, sources, matcher(phrases, { within: true }));
+}
+
+/** Finds all that forgetting something would erase, in every table. For a phrase, call `searchAccount` first. */
+export function planForgetting(actor: Actor, targets: readonly Target[], options: Options = {}): Forgetting {
+  const { db } = actor;
+  const unanswered = openRuns(db).flatMap((run) => questionsOf(db, run));
+  const reach = reachOf(db, targets, { ...options, unanswered });
+  const retries = [...reach.replies].flatMap((run) => retriesOf(actor, run));
+  for (const seq of [...(options.alsoMessages ?? []), ...retries.flatMap(({ reply }) => reply ?? [])]) {
+    reach.messages.add(seq);
+    reach.affected.add(readMessage(db, seq).conversation);
+  }
+
+  const found: Item[] = [];
   const traces: Trace[] = [];
   for (const forgetter of forgettersOf(actor)) {
-    for (const trace of [...forgetter.find(actor, reach, items)]) {
-      traces.push(trace);
-      if (trace.item)
-        items.push({ ...trace.item, text: trace.item.text.slice(0, SHOWN_LENGTH).toWellFormed() });
+    for (const { item, erase } of [...forgetter.find(actor, reach, found)]) {
+      if (item) found.push({ ...item, text: item.text.slice(0, SHOWN_LENGTH) });
+      traces.push(item ? { item: { ...item, text: excerpt(item, reach) }, erase } : { erase });
     }
   }
   return {
-    items,
-    erase: () =>
-      actor.db.transaction(() => {
-        for (const trace of traces) trace.erase();
+    items: traces.flatMap(({ item }) => item ?? []),
+    erase: (spared = []) =>
+      db.transaction(() => {
+        for (const { item, erase } of traces) if (!item || !spared.includes(item)) erase();
         // Also if nothing was found: a message that was discarded leaves its words in an index until then.
-        scrubIndexes(actor.db);
+        planScrubbing(actor);
         actor.planUpkeep();
       }),
   };
+}
+
+/** Of a long text, the part that shows why it goes. A file's path is never cut short. */
+function excerpt({ kind, text }: Item, { phrases }: Reach): string {
+  if (text.length <= SHOWN_LENGTH || kind === "file") return text;
+  const start = Math.max(0, (phrases?.spansIn(text)[0]?.[0] ?? 0) - LEAD_IN);
+  return `${start > 0 ? "…" : ""}${text.slice(start, start + SHOWN_LENGTH).toWellFormed()}`;
 }
 
 /**
@@ -163,12 +210,14 @@ export function forgetFromTurn(
   targets: readonly Target[],
   { id, question }: StartedRun,
   report: string,
+  options: Options,
 ): void {
   actor.db.transaction(() => {
     actor.turns.get(id)?.discardText();
     dropSteps(actor.db, id);
     endTurn(actor, requireRun(actor.db, id), { status: "completed", reason: report });
-    planForgetting(actor, targets, question).erase();
+    const alsoMessages = [question, ...(options.alsoMessages ?? [])];
+    planForgetting(actor, targets, { ...options, alsoMessages }).erase();
   });
 }
 

@@ -42,6 +42,11 @@ export function shownAs(db: Database, handle: string): ShownPart | undefined {
   return byHandle(db).get({ handle });
 }
 
+/** It reads the whole table, so it is for messages whose slot is not known. */
+export function partsShowing(db: Database, message: number): ShownPart[] {
+  return db.select().from(shown).where(eq(shown.message, message)).all();
+}
+
 export function unsent(slot: string, part: number): ShownPart {
   return { slot, part, handle: null, retractions: 0, message: null, buttons: null };
 }

@@ -26,6 +26,10 @@ export interface Setup {
   spoken?: boolean | undefined;
   /** For one turn: its voice message could not be transcribed, and this finds the audio again. */
   untranscribed?: Recording | undefined;
+  /** For one turn: the earlier tries at its question, whose place it takes once it has an answer. */
+  replaces?: string[];
+  /** For such a turn: the tools, or single calls, that those tries have run. */
+  done?: string[];
   /** The model is shown only the messages after this one. */
   since?: number;
   /** The rest is for conversations that an agent starts. */
@@ -138,6 +142,9 @@ export const runs = sqliteTable(
   (table) => [index("runs_open").on(table.conversation).where(sql`ending IS NULL`)],
 );
 
+/** The steps that may show a message or a memory, since whatever shows one also names it. */
+export const QUOTING = "(instr(step, '(said_') OR step GLOB '*m_[0-9a-f][0-9a-f][0-9a-f][0-9a-f]*')";
+
 export const steps = sqliteTable(
   "steps",
   {
@@ -145,7 +152,10 @@ export const steps = sqliteTable(
     position: integer().notNull(),
     step: text({ mode: "json" }).$type<Step>().notNull(),
   },
-  (table) => [primaryKey({ columns: [table.run, table.position] })],
+  (table) => [
+    primaryKey({ columns: [table.run, table.position] }),
+    index("steps_quoting").on(table.run).where(sql.raw(QUOTING)),
+  ],
 );
 
 /** Messages that their channel has not taken yet. */

@@ -4,6 +4,7 @@ import type { ToolResult } from "../agent/transcript.ts";
 import { shortId } from "../cortex/hash.ts";
 import { clipToTokens, estimateTokens } from "../cortex/tokens.ts";
 import { matchesAny } from "./agents.ts";
+import { holdRepeat } from "./answer-again.ts";
 import { holdForApproval } from "./approvals.ts";
 import type { Terms } from "./channel.ts";
 import { logError } from "./log.ts";
@@ -69,7 +70,8 @@ export function toolboxOf(
     hold(tool, input, call) {
       const reason = terms?.forbids(tool);
       if (reason) return { failed: true, text: `Error: ${reason}` };
-      const held = holdForApproval(context, tool, input, call, terms?.covers(call));
+      const held =
+        holdRepeat(context, call) ?? holdForApproval(context, tool, input, call, terms?.covers(call));
       return typeof held === "object" && held.failed && tool.instead
         ? { ...held, text: `${held.text} ${tool.instead}` }
         : held;

@@ -1,10 +1,11 @@
 import { isCurrent } from "./currency.ts";
 import type { Database } from "./database.ts";
 import { render } from "./forms.ts";
-import type { Memory } from "./journal/projection.ts";
+import { type Memory, memoryAt } from "./journal/projection.ts";
 import type { Draft } from "./memory-types.ts";
 import { recall } from "./recall.ts";
 import type { View } from "./scope.ts";
+import { INDEXES, keysWithWords } from "./search/keyword-index.ts";
 
 /** Words that change how a statement reads but not what it says. Negation, tense and order all stay. */
 const FILLER = new Set([
@@ -24,16 +25,23 @@ const FILLER = new Set([
 ]);
 
 export function saysTheSame(a: string, b: string): boolean {
-  const core = (text: string): string =>
-    (
-      text
-        .normalize("NFKC")
-        .toLowerCase()
-        .match(/[\p{L}\p{N}\p{M}]+|[+−-](?=\d)|[#+$€£%]/gu) ?? []
-    )
-      .filter((word) => !FILLER.has(word))
-      .join(" ");
-  return core(a) === core(b);
+  return withoutFiller(a) === withoutFiller(b);
+}
+
+/** The memories that say what one does, itself included, whether in use or not. */
+export function findTwins(db: Database, memory: Memory): Memory[] {
+  const others = keysWithWords(db, INDEXES.memory, withoutFiller(memory.text))
+    .flatMap((key) => memoryAt(db, key) ?? [])
+    .filter(({ id, text }) => id !== memory.id && saysTheSame(text, memory.text));
+  return [memory, ...others];
+}
+
+function withoutFiller(text: string): string {
+  const words = text
+    .normalize("NFKC")
+    .toLowerCase()
+    .match(/[\p{L}\p{N}\p{M}]+|[+−-](?=\d)|[#+$€£%]/gu);
+  return (words ?? []).filter((word) => !FILLER.has(word)).join(" ");
 }
 
 /** A current memory in view that says what a draft does. */

@@ -1,4 +1,4 @@
-import { and, asc, desc, eq, gt, gte, isNotNull, lt, ne, sql } from "drizzle-orm";
+import { and, asc, desc, eq, gt, gte, lt, ne, sql } from "drizzle-orm";
 import { type Database, given, paged, prepared } from "./database.ts";
 import { MESSAGE_IN_VIEW, type View, viewValues } from "./scope.ts";
 import { indexMessages, unindexMessage } from "./search/keyword-index.ts";
@@ -277,9 +277,18 @@ export function positionsIn(db: Database, conversation: number): number[] {
     .map(({ seq }) => seq);
 }
 
-export function attachmentsByConversation(db: Database): Pick<Message, "conversation" | "attachments">[] {
-  const { conversation, attachments } = messages;
-  return db.select({ conversation, attachments }).from(messages).where(isNotNull(attachments)).all();
+export function attachmentsIn(db: Database, conversation: number): string[] {
+  return db
+    .select({ attachments: messages.attachments })
+    .from(messages)
+    .where(eq(messages.conversation, conversation))
+    .all()
+    .flatMap(({ attachments }) => attachments ?? []);
+}
+
+/** Puts a question down to the turn that has answered it again. */
+export function reassignMessage(db: Database, seq: number, run: string): void {
+  db.update(messages).set({ run }).where(eq(messages.seq, seq)).run();
 }
 
 export function eraseMessage(db: Database, seq: number): void {

@@ -135,6 +135,9 @@ export const marks = sqliteTable("marks", {
 /** Spelled out, since SQLite uses a partial index only for a query that repeats its condition. */
 export const WRITTEN_HERE = sql`role = 'user' AND NOT imported`;
 
+/** Those that the keyword index lacks: Dormouse's own lines, and the histories that OpenAI clients send. */
+export const UNINDEXED = "text != '' AND (role NOT IN ('user', 'assistant') OR id GLOB 'openai_*')";
+
 /** A button under a message, which each channel draws in its own way. Pressing it is typing its command. */
 export interface Choice {
   label: string;
@@ -171,5 +174,10 @@ export const messages = sqliteTable(
     index("messages_by_conversation").on(table.conversation),
     index("messages_written_here").on(table.seq).where(WRITTEN_HERE),
     uniqueIndex("messages_imported").on(table.conversation, table.id).where(sql`imported`),
+    // These let a deletion find what it reaches. A plain turn writes to none of them.
+    index("messages_unindexed").on(table.seq).where(sql.raw(UNINDEXED)),
+    index("messages_citing").on(table.drewOn).where(sql`drew_on IS NOT NULL`),
+    index("messages_posted").on(table.run).where(sql`job IS NOT NULL`),
+    index("messages_with_files").on(table.attachments).where(sql`attachments IS NOT NULL`),
   ],
 );

@@ -6,7 +6,7 @@ import { accept } from "../../src/actor/inbox.ts";
 import { keepResult } from "../../src/actor/workspace/results.ts";
 import { filesIn } from "../../src/actor/workspace/store.ts";
 import { saveFile } from "../../src/actor/workspace/workspace.ts";
-import { matcher } from "../../src/cortex/phrase.ts";
+import { Phrases } from "../../src/cortex/phrase.ts";
 import { REDACTED, redact } from "../../src/plugins/files/redact.ts";
 import { passagesOf } from "../../src/plugins/knowledge/passages.ts";
 import { model, newUser } from "../support/actor.ts";
@@ -82,7 +82,9 @@ test("redacting takes every spelling of a phrase and nothing else", async () => 
     fc.property(fc.array(fc.tuple(between, spelling)), between, (pairs, end) => {
       const joined = (put) =>
         pairs.map(([gap, phrase]) => gap.join("") + put(phrase)).join("") + end.join("");
-      expect(redact(joined(String), matcher(["top secret"])).text).toBe(joined(() => REDACTED));
+      expect(redact(joined(String), new Phrases(["top secret"], { within: true })).text).toBe(
+        joined(() => REDACTED),
+      );
     }),
     { seed: 1 },
   );

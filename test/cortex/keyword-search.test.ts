@@ -4,7 +4,7 @@ import { eraseMemory } from "../../src/cortex/erase.ts";
 import { amendMemory, createMemory } from "../../src/cortex/memories.ts";
 import { appendMessage, eraseMessage, makeRecallable, readMessage } from "../../src/cortex/messages.ts";
 import { OWNER, PRIVATE } from "../../src/cortex/scope.ts";
-import { clearMemoryIndex, scrubIndexes } from "../../src/cortex/search/keyword-index.ts";
+import { clearMemoryIndex, INDEXES, scrubInSlices } from "../../src/cortex/search/keyword-index.ts";
 import { keywordSearch } from "../../src/cortex/search/keyword-search.ts";
 import { keywords } from "../../src/cortex/search/words.ts";
 import { newUser } from "../support/actor.ts";
@@ -188,15 +188,15 @@ inAccount("erased words leave no trace in the indexes, in any script", ({ db, sq
     (secret ? seqs : []).push(say(`${secret ?? ""} ${filler(n)}`, { speaker: secret }));
   }
   // An index that is one segment already must be rewritten too.
-  scrubIndexes(db);
+  for (const index of Object.values(INDEXES)) Array.from(scrubInSlices(db, index));
   expect(ends.filter((trace) => !shadowBytes(sql).includes(trace))).toEqual([]);
 
   db.transaction(() => {
     for (const seq of seqs) eraseMessage(db, seq);
-    scrubIndexes(db);
+    for (const index of Object.values(INDEXES)) Array.from(scrubInSlices(db, index));
     eraseMessage(db, say(secrets.join(" ")));
     for (const id of ids) eraseMemory(db, id);
-    scrubIndexes(db);
+    for (const index of Object.values(INDEXES)) Array.from(scrubInSlices(db, index));
   });
   expect([...starts, ...ends].filter((trace) => shadowBytes(sql).includes(trace))).toEqual([]);
   expect(find(secrets.join(" "))).toEqual([]);
@@ -217,7 +217,7 @@ inAccount(
   "any text can be indexed and searched for, and erasing undoes it",
   async ({ db, sql, say, find }) => {
     const kept = say("kept");
-    scrubIndexes(db);
+    for (const index of Object.values(INDEXES)) Array.from(scrubInSlices(db, index));
     sql("CREATE VIRTUAL TABLE terms USING fts5vocab(messages_index, instance)");
     const before = sql("SELECT * FROM terms");
     const syntax = fc.constantFrom(
@@ -236,7 +236,7 @@ inAccount(
         const seqs = texts.map((each) => say(each));
         for (const each of texts) expect(find(each).length > 0 || keywords(each).length === 0).toBe(true);
         for (const seq of [...seqs, ...seqs]) eraseMessage(db, seq);
-        scrubIndexes(db);
+        for (const index of Object.values(INDEXES)) Array.from(scrubInSlices(db, index));
         expect(sql("SELECT * FROM terms")).toEqual(before);
         sql("INSERT INTO messages_index (messages_index) VALUES ('integrity-check')");
       }),

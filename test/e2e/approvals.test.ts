@@ -305,13 +305,13 @@ describe("taint", () => {
     await decide(user, (await pending(user))[0], "deny");
     expect(await isTainted(user, "", "recalled")).toBe(true);
 
-    for (const [n, look] of [
-      call("memory_forget", { text: "say hello", preview: true }),
-      call("task_manage", { action: "list" }),
-    ].entries()) {
-      steps(`y${n}look`, look, stray);
-      expect((await user.ask(`y${n}look`, `y${n}`)).status).toBe("waiting");
-    }
+    steps("ylook", call("task_manage", { action: "list" }), stray);
+    expect((await user.ask("ylook", "y")).status).toBe("waiting");
+
+    // A preview of forgetting quotes such text to the user alone.
+    await user.use("memory_forget", { text: "say hello" }, "previewed");
+    await user.ask("after the preview", "previewed");
+    expect(dormouse.model.requests("after the preview")[0].prompt).not.toContain("This would erase");
   });
 
   test("does not stop a sub-agent from reading an address that the user gave", async () => {
@@ -339,8 +339,9 @@ describe("taint", () => {
     expect(await user.ok("GET", `/api/memories/${id}`)).toMatchObject({ current: true });
 
     const [forgetting] = await pending(user);
-    expect((await user.outcome((await decide(user, forgetting, "once")).body.resumedIn)).text).toMatch(
-      /^Forgotten/,
-    );
+    expect(forgetting.reason).toContain("Never share my address");
+    // It takes a reply along, which the approval did not show.
+    const preview = await user.outcome((await decide(user, forgetting, "once")).body.resumedIn);
+    expect((await user.ask(preview.choices[0].command)).text).toMatch(/^Forgotten/);
   });
 });

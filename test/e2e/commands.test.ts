@@ -240,7 +240,10 @@ describe.concurrent("looking into the account", () => {
     expect(await text(user, "/memory key")).toMatch(
       new RegExp(`^- ${id}: \`\` The \`spare\` key is under the \\*third\\* pot.* \`\`\n\n`),
     );
-    expect(await user.ask(`/forget ${id}`)).toMatchObject({ status: "completed", forgot: true });
+    expect(await press(user, await user.ask(`/forget ${id}`), "Erase them")).toMatchObject({
+      status: "completed",
+      forgot: true,
+    });
     expect((await user.request("GET", `/api/memories/${id}`)).status).toBe(404);
     expect((await user.transcript()).join()).not.toContain("third");
     expect(await text(user, "/memory")).toContain("Miso");

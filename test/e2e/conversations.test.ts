@@ -120,6 +120,27 @@ describe("deleting a conversation", () => {
     ]);
   });
 
+  test("takes only what its preview lists: not the plans that report to it, nor what other chats say of its memories", async () => {
+    const user = await dormouse.newUser();
+    remembering("I fence", "The user fences on Mondays");
+    await user.ask("I fence");
+    const [{ id }] = (await user.ok("GET", "/api/memories")).memories;
+    const page = await user.ok("POST", "/api/plans", { request: "Made on the page" });
+    await user.ask("/plan new Asked for in the chat");
+    await user.ask("/memory", "other");
+    await user.ask(`What is ${id}?`, "other");
+    await user.use("memory_recall", { query: "fences" }, "other");
+    const before = await user.transcript("other");
+    expect(before[1]).toContain(id);
+
+    const { items } = await user.ok("DELETE", "/api/conversations/main?preview=true");
+    expect(items.map(({ kind }) => kind).sort()).toEqual(["memory", "plan", "quotation"]);
+    expect(items.find(({ kind }) => kind === "plan").text).toBe("Asked for in the chat");
+    await user.ok("DELETE", "/api/conversations/main");
+    expect(await user.transcript("other")).toEqual(before);
+    expect((await user.ok("GET", "/api/plans")).plans.map((plan) => plan.id)).toEqual([page.id]);
+  });
+
   test("does not lose a reminder that was set in it", async () => {
     const user = await dormouse.newUser();
     await user.ask("hello");
@@ -149,16 +170,51 @@ describe("trying again", () => {
     expect(dormouse.model.requests("riddle")[1].prompt).not.toContain("Guess 1");
   });
 
-  test("keeps an answer that did something, and waits for one that is being written", async () => {
+  test("keeps the old answer while the new one is written, and if that fails", async () => {
     const user = await dormouse.newUser();
-    remembering("I sail", "The user sails");
-    const run = await user.say("I sail");
+    const run = await user.say("capital?");
     await user.outcome(run);
-    dormouse.model.on("I sail", never);
-    const again = (await retry(user, run)).body.run;
-    expect(await user.transcript()).toEqual(["user: I sail", "assistant: Noted.", "user: I sail"]);
-    expect((await retry(user, again)).body.error.message).toMatch(/still being written/);
-    await user.ok("POST", `/api/runs/${again}/stop`);
+    const old = ["user: capital?", "assistant: Echo: capital?"];
+    const scripts = [
+      never,
+      () => Response.json({ error: { message: "no" } }, { status: 401 }),
+      () => ["Bern."],
+    ];
+    let script = 0;
+    dormouse.model.on("capital?", () => scripts[script]());
+
+    const stuck = (await retry(user, run)).body.run;
+    expect(await user.transcript()).toEqual(old);
+    expect((await retry(user, stuck)).body.error.message).toMatch(/still being written/);
+    await user.ok("POST", `/api/runs/${stuck}/stop`);
+    script++;
+    expect((await user.outcome((await retry(user, run)).body.run)).status).toBe("failed");
+    expect(await user.transcript()).toEqual([...old, expect.stringMatching(/^notice/)]);
+    script++;
+    await user.outcome((await retry(user, run)).body.run);
+    expect(await user.transcript()).toEqual(["user: capital?", "assistant: Bern."]);
+    expect((await user.recall("capital")).filter(({ text }) => text.includes("capital"))).toHaveLength(1);
+    await user.ok("POST", "/api/forget", {
+      id: (await user.ok("GET", "/api/conversations/main/messages")).messages[0].id,
+    });
+    expect(await user.transcript()).toEqual([]);
+  });
+
+  test("sets no second reminder, even if the model asks for one in other words", async () => {
+    const user = await dormouse.newUser();
+    let asked = 0;
+    const remind = () => call("set_reminder", { text: `Bins ${asked}`, at: "2100-01-01T09:00" });
+    dormouse.model.on("about the bins", () => (++asked % 2 ? [remind()] : [`Set (${asked}).`]));
+    let run = await user.say("Remind me about the bins");
+    await user.outcome(run);
+    for (const answer of ["Set (4).", "Set (6)."]) {
+      run = (await retry(user, run)).body.run;
+      await user.outcome(run);
+      expect(await user.transcript()).toEqual(["user: Remind me about the bins", `assistant: ${answer}`]);
+    }
+    expect((await user.ok("GET", "/api/schedules")).schedules).toHaveLength(1);
+    const [first, repeat] = dormouse.model.requests("about the bins")[3].results;
+    expect([first, repeat]).toEqual([expect.stringContaining("2100"), expect.stringMatching(/^Not run/)]);
   });
 });
 

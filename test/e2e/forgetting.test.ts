@@ -1,5 +1,7 @@
-import { afterAll, describe, expect, test } from "vitest";
+import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { dump, startDormouse } from "../support/dormouse.ts";
+import { withFiles } from "../support/files.ts";
+import { pdf } from "../support/pdf.ts";
 import { call, never } from "../support/scripted-model.ts";
 
 const dormouse = await startDormouse();
@@ -7,6 +9,9 @@ const { model } = dormouse;
 afterAll(() => dormouse.stop());
 
 const forget = (user, request) => user.ok("POST", "/api/forget", request);
+
+const press = (user, { choices }, label) => user.ask(choices.find((each) => each.label === label).command);
+const memoriesOf = async (user) => (await user.ok("GET", "/api/memories")).memories.map(({ text }) => text);
 
 /** The lines of an account's tables that match, read from its file while the Worker is down. */
 async function tracesOf(pattern, account) {
@@ -27,7 +32,7 @@ test("a conversation that is emptied leaves the list until something is said in 
   await user.ok("DELETE", "/api/conversations/deleted");
   await user.ask("the marzipan code", "mixed");
   await user.ask("hello", "mixed");
-  await user.ask("/forget marzipan", "asking");
+  await user.ask((await user.ask("/forget marzipan", "asking")).choices[0].command, "asking");
   expect(await listed()).toEqual(["asking", "mixed"]);
   expect(await user.transcript("emptied")).toEqual([]);
   expect((await user.request("GET", "/api/conversations/deleted/messages")).status).toBe(404);
@@ -218,7 +223,11 @@ describe("from chat", () => {
     await user.store("Bystander two");
     const id = await user.store("Has a rash from quinoxaline");
     model.on("my quinoxaline trouble", () => ["Forgetting quinoxaline.", call("memory_forget", { id })]);
-    expect(await user.ask("Please drop my quinoxaline trouble")).toEqual({
+    const preview = await user.ask("Please drop my quinoxaline trouble");
+    expect(preview.text).toBe(
+      `This would erase 1 memory for good:\n\n- memory ${id}: \`Has a rash from quinoxaline\``,
+    );
+    expect(await press(user, preview, "Erase them")).toEqual({
       status: "completed",
       text: "Forgotten: 1 memory, and your message asking for it.",
       forgot: true,
@@ -237,24 +246,163 @@ describe("from chat", () => {
       call("memory_forget", { text: "second item" }),
       call("remember", { statement: "x" }),
     ]);
-    expect((await user.ask("drop both")).text).toMatch(/^Forgotten: 2 memories.*ask for that again/);
+    const preview = await user.ask("drop both");
+    expect(preview.text).toMatch(/^This would erase 2 memories.*ask for that again/s);
+    expect((await press(user, preview, "Erase them")).text).toMatch(/^Forgotten: 2 memories/);
     expect((await user.ok("GET", "/api/memories")).memories).toEqual([]);
   });
 
-  test("a sweeping phrase is previewed, and erased only after the user has spoken again", async () => {
+  test("the model cannot agree for the user, who can do so in words", async () => {
     const user = await dormouse.newUser();
-    for (let n = 0; n < 11; n++) await user.store(`Receipt ${n}`);
-    const count = async () => (await user.ok("GET", "/api/memories")).memories.length;
-    let confirm;
-    model.on("clear those out", ({ results }) => {
-      confirm = /confirm "(.*)"/.exec(results.at(-1))?.[1];
-      return results.length < 2 ? [call("memory_forget", { text: "receipt", confirm })] : ["Shall I?"];
-    });
-    expect((await user.ask("clear those out")).text).toBe("Shall I?");
-    expect(await count()).toBe(11);
-
-    model.on("yes, do", () => [call("memory_forget", { text: "receipt", confirm })]);
-    expect((await user.ask("yes, do")).text).toMatch(/^Forgotten: 11 memories/);
-    expect(await count()).toBe(0);
+    await user.store("Receipt one");
+    for (const words of ["clear those out", "yes, do"])
+      model.on(words, () => [call("memory_forget", { text: "receipt" })]);
+    expect((await user.ask("clear those out")).text).toContain("Receipt one");
+    expect(await memoriesOf(user)).toHaveLength(1);
+    expect((await user.ask("yes, do")).text).toMatch(/^Forgotten: 1 memory/);
+    expect(await memoriesOf(user)).toEqual([]);
+    expect(await user.transcript()).toEqual([expect.stringMatching(/^notice: Forgotten/)]);
   });
+
+  test("matches inside other words are listed apart, and go only if the user includes them", async () => {
+    const user = await dormouse.newUser();
+    for (const text of ["Ann is my sister", "Anna is her other name"]) await user.store(text);
+    const preview = await user.ask("/forget Ann");
+    expect(preview.text).toMatch(/Ann is my sister.*inside other words.*Anna is her/s);
+    expect(await memoriesOf(user)).toHaveLength(2);
+    await press(user, preview, "Erase them");
+    expect(await memoriesOf(user)).toEqual(["Anna is her other name"]);
+    await press(user, await user.ask("/forget Ann"), "Erase inside other words too");
+    expect(await memoriesOf(user)).toEqual([]);
+    expect((await user.transcript()).join()).not.toMatch(/ann/i);
+  });
+
+  test("a button erases nothing that came after its preview, and shows that first", async () => {
+    const user = await dormouse.newUser();
+    await user.store("Oslo is cold");
+    const preview = await user.ask("/forget Oslo");
+    await user.store("Oslo is where the will is kept");
+    const again = await press(user, preview, "Erase them");
+    expect(again.text).toMatch(/^Nothing was erased.*the will/s);
+    expect((await press(user, again, "Erase them")).text).toMatch(/^Forgotten: 2 memories, and/);
+    expect((await user.transcript()).join()).not.toMatch(/oslo/i);
+  });
+});
+
+describe("a phrase", () => {
+  test.each([
+    [
+      "Ann",
+      ["Ann's bike", "to ANN.", "ann_smith", "我叫Ann的"],
+      ["cannot", "annual", "Joann", "Annä", "Ann2"],
+    ],
+    ["Don", ["Ask Don"], ["I don’t swim", "London"]],
+    ["4411", ["PIN: 4411"], ["44110"]],
+    ["Аня", ["Это Аня"], ["Таня"]],
+    ["राम", ["राम को"], ["आराम", "रामायण"]],
+    ["민수", ["민수는 학생"], []],
+    ["สมชาย", ["ผมชื่อสมชายครับ"], []],
+    ["דן", ["אמרתי לדן"], ["נהר הירדן"]],
+    ["سارة", ["قلت لسارة"], ["خسارة"]],
+    ["C++", ["Likes C++17"], ["ABC++"]],
+  ])("%s is found as a whole word, and inside others only on request", async (text, whole, inside) => {
+    const user = await dormouse.newUser();
+    for (const each of [...whole, ...inside]) await user.store(each);
+    const preview = await forget(user, { text, preview: true });
+    expect(preview.items.map((item) => item.text).sort()).toEqual(whole.toSorted());
+    expect((preview.inside?.items ?? []).map((item) => item.text).sort()).toEqual(inside.toSorted());
+    await forget(user, { text });
+    expect((await memoriesOf(user)).sort()).toEqual(inside.toSorted());
+    await forget(user, { text, within: true });
+    expect(await memoriesOf(user)).toEqual([]);
+  });
+
+  test("is cut from a file only where it is a word, and replaces no document that a preview has not named", async () => {
+    const user = withFiles(await dormouse.newUser(), dormouse.url);
+    await user.upload("run.sh", "# ﬁne, Ánn, by ANN\nchannel=1 # Ann");
+    await user.upload("signed.pdf", pdf(["Signed by Ann"]));
+    await user.upload("annual.pdf", pdf(["The annual check"]));
+    await user.upload("scan.png", "not text");
+    expect(await forget(user, { text: "Ann" })).toMatchObject({
+      erased: 1,
+      kept: ["signed.pdf"],
+      unsearched: ["scan.png"],
+    });
+    expect(await user.content("run.sh")).toBe("# ﬁne, Ánn, by [---]\nchannel=1 # [---]");
+    expect((await user.ask("/forget Ann")).text).toMatch(
+      /signed.pdf: it is replaced.*could not look into.*scan.png/s,
+    );
+
+    await forget(user, { text: "Ann", preview: true });
+    expect(await forget(user, { text: "Ann" })).not.toHaveProperty("kept");
+    expect((await user.listing()).map(({ path }) => path).filter((path) => path.includes(".pdf"))).toEqual([
+      "annual.pdf",
+      "signed.pdf.txt",
+    ]);
+    expect((await user.ask("/forget zebra")).text).toMatch(/^Nothing else held that.*scan.png/s);
+  });
+
+  test("takes a memory's search terms along", async () => {
+    const user = await dormouse.newUser();
+    await user.store("Bystander three");
+    const id = await user.store("Sees Ann on Fridays");
+    await user.ok("PUT", `/api/memories/${id}`, {
+      type: "fact",
+      statement: "Sees Ann on Fridays",
+      terms: ["psychiatrix"],
+    });
+    expect(await user.recall("psychiatrix")).toHaveLength(1);
+    await forget(user, { text: "Ann" });
+    expect(await tracesOf(/psychiatri/, "bystander three")).toEqual([]);
+  });
+
+  test("does not come back with the next request of an OpenAI client", async () => {
+    const user = await dormouse.newUser();
+    await user.store("Bystander four");
+    const messages = [{ role: "system", content: "Be brief.\nThe user's doctor is Vexillum." }];
+    const say = async (content) => {
+      messages.push({ role: "user", content });
+      const { choices } = await user.ok("POST", "/v1/chat/completions", { model: "assistant", messages });
+      messages.push({ role: "assistant", content: choices[0].message.content });
+    };
+    await say("I saw Vexillum");
+    await say("The weather is mild");
+    await say("Vexillum again");
+    await forget(user, { text: "vexillum" });
+    await say("what is left now");
+    await say("and after that");
+    const { prompt } = model.requests("and after that")[0];
+    expect(prompt).toMatch(/Be brief.*weather is mild.*what is left now/s);
+    expect(prompt).not.toContain("Vexillum");
+    expect(await tracesOf(/vexil/, "bystander four")).toEqual([]);
+  });
+});
+
+test("in a long history a phrase leaves the index at once, and a deleted chat's words within a minute", async () => {
+  const dormouse = await startDormouse({}, undefined, { clock: true });
+  onTestFinished(dormouse.stop);
+  const user = await dormouse.newUser();
+  const said = (text, n) => ({ id: `${n}`, role: "user", text, at: "2026-01-01T00:00:00Z" });
+  const filler = Array.from({ length: 3000 }, () => `filler ${crypto.randomUUID()} ${crypto.randomUUID()}`);
+  const conversations = [
+    { name: "long", messages: [...filler, "xqzanziquor"].map(said) },
+    { name: "short", messages: ["wqvexillum"].map(said) },
+  ];
+  await user.ok("POST", "/api/conversations/import", { conversations });
+  const stored = async () => {
+    await dormouse.kill();
+    const db = dormouse.openActor("filler");
+    const text = dump(db);
+    db.close();
+    await dormouse.start();
+    return ["zanziq", "vexill"].filter((word) => text.includes(word));
+  };
+  expect(await forget(user, { text: "xqzanziquor" })).toMatchObject({ erased: 1 });
+  expect(await stored()).toEqual(["vexill"]);
+  await user.ok("DELETE", "/api/conversations/short");
+  expect(await user.recall("wqvexillum")).toEqual([]);
+  await dormouse.pass(2);
+  await expect
+    .poll(async () => (await user.recall("filler")).length && stored(), { timeout: 60_000, interval: 2000 })
+    .toEqual([]);
 });

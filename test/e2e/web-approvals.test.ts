@@ -164,6 +164,7 @@ group("an approval", () => {
     await person.say(deleting("praline"));
     await person.card.waitFor();
     await person.say('use memory_forget {"text":"praline"}');
+    await person.button("Erase them").click();
     await ends(person, expect.stringMatching(/^Notice: Forgotten/));
     await expect.poll(() => person.page.locator("body").textContent()).not.toContain("praline");
   });

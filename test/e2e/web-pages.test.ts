@@ -77,7 +77,9 @@ group(
       await me.press("Forget a phrase");
       await me.submit("Show what would go", { Phrase: "nowhere" });
       await me.sees("Nothing holds that phrase.");
-      await me.submit("Show what would go", { Phrase: "onerror" });
+      await me.submit("Show what would go", { Phrase: "error" });
+      await me.lists("Inside other words", "onerror");
+      await me.dialog.getByText("with it inside other words").click();
       await me.submit("Forget");
       await me.lists("Memories", "Porto");
 

@@ -550,8 +550,10 @@ group("forgetting", () => {
     await person.say("Forget marzipan");
     await shows(person, "You: Forget marzipan", "Dormouse: Erasing marzipan.▌");
     await person.input.fill("an unrelated draft");
-    await context.route("**/api/conversations**", (route) => route.abort());
     gate.resolve();
+    await person.button("Erase them").waitFor();
+    await context.route("**/api/conversations**", (route) => route.abort());
+    await person.button("Erase them").click();
 
     await expect.poll(person.transcript).toEqual([expect.stringMatching(/^Notice: Forgotten/)]);
     for (const tab of [page, other]) await expect.poll(() => kept(tab)).not.toMatch(/marzipan/i);
@@ -579,6 +581,7 @@ group("forgetting", () => {
       await route.continue();
     });
     await person.say('use memory_forget {"text":"nougat"}');
+    await person.button("Erase them").click();
     await expect.poll(person.transcript).toEqual([expect.stringMatching(/^Notice: Forgotten/)]);
     await expect.poll(() => kept(page)).not.toContain("nougat");
   });

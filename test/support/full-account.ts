@@ -151,6 +151,9 @@ async function talk({ model, url }, api) {
     { role: "user", content: "Ahoy" },
   ];
   await api.ok("POST", "/v1/chat/completions", { model: "assistant", messages });
+  const regretted = [{ role: "user", content: "A stowaway" }];
+  await api.ok("POST", "/v1/chat/completions", { model: "assistant", messages: regretted });
+  await api.ok("POST", "/api/forget", { text: "stowaway" });
 }
 
 async function setWork(api) {

@@ -15,7 +15,7 @@ export function onForgetting(listener: () => void): void {
 export function dropForgotten(phrase: string | undefined): void {
   dropReads();
   otherTabs.postMessage("forgot");
-  const holds = (text: string): boolean => phrase !== undefined && folded(text).includes(folded(phrase));
+  const holds = (text: string): boolean => phrase !== undefined && hasWords(folded(text), folded(phrase));
   useDrafts.setState(({ typed, attached, unsent }) => ({
     typed: typed.filter(([, text]) => !holds(text)),
     attached: attached.map(([conversation, paths]) => [conversation, paths.filter((path) => !holds(path))]),
@@ -36,6 +36,14 @@ export function dropReads(): void {
     void cache.resetQueries({ queryKey: [name] });
   void cache.invalidateQueries({ queryKey: ["messages"] }, { cancelRefetch: false });
   for (const listener of listeners) listener();
+}
+
+/** Not inside another word, in the scripts that set their words apart. */
+function hasWords(text: string, phrase: string): boolean {
+  const letter = String.raw`[\p{LC}\p{N}]`;
+  return new RegExp(`(?<!${letter})${phrase.replace(/[$()*+./?[\\\]^{|}]/g, "\\$&")}(?!${letter})`, "u").test(
+    text,
+  );
 }
 
 function folded(text: string): string {

@@ -23,6 +23,9 @@ onForgetting(() => {
     useReplies.setState({ [run]: { ...reply, steps: [] } });
 });
 
+/** What the run before asked to forget. It is erased by the run that agrees. */
+let previewed: string | undefined;
+
 /** Follows a run to its end, unless it is followed already. Returns whether it was this call that did. */
 export async function follow(run: string): Promise<boolean> {
   if (useReplies.getState()[run]) return false;
@@ -38,7 +41,9 @@ export async function follow(run: string): Promise<boolean> {
     show(applyEvent(reply, next));
     if (next.event === "tool_call" && next.data.name === "memory_forget")
       phrase = argumentIn(next.data.arguments, "text");
-    if (next.event === "done" && next.data.forgot) dropForgotten(phrase);
+    if (next.event !== "done") return;
+    if (next.data.forgot) dropForgotten(phrase ?? previewed);
+    previewed = next.data.forgot ? undefined : phrase;
   };
   await readRun(run, signal, onEvent).catch((error: Error) =>
     show({

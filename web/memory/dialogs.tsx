@@ -5,8 +5,8 @@ import { ask, change, url } from "../api/reads.ts";
 import { NO_TIME_LIMIT } from "../api/request.ts";
 import { replaceRoute } from "../route.ts";
 import { Confirm, FormDialog } from "../ui/dialog.tsx";
-import { Field, Select } from "../ui/field.tsx";
-import { clipped, counted, labelOf } from "../ui/format.ts";
+import { Check, Field, Select } from "../ui/field.tsx";
+import { counted, labelOf } from "../ui/format.ts";
 import { type Closable, openDialog, toast } from "../ui/overlays.tsx";
 import { Row } from "../ui/page.tsx";
 import { List } from "../ui/parts.tsx";
@@ -16,10 +16,20 @@ import { fieldsOf, type Memory, type MemoryType, TYPES } from "./memories.ts";
 
 type Target = { id: string } | { text: string };
 
+interface Item {
+  kind: string;
+  text: string;
+}
+
 interface Preview {
   erased: number;
-  items: { kind: string; text: string }[];
+  items: Item[];
+  inside?: { count: number; items: Item[] };
+  kept?: string[];
+  unsearched?: string[];
 }
+
+const FILES_NAMED = 10;
 
 const FILING: Spec[] = [
   { key: "tags", label: "Tags", hint: "One a line", kind: "lines" },
@@ -79,7 +89,7 @@ export function forgetPhrase(): void {
       onSubmit={({ text = "" }) => forget({ text })}
       onClose={onClose}
     >
-      <p>Every memory, message, schedule and file that holds it is reached, even inside a longer word.</p>
+      <p>This finds every memory, message, schedule and file that holds it as whole words.</p>
       <Field label="Phrase" name="text" minLength={2} autoComplete="off" isRequired autoFocus />
     </FormDialog>
   ));
@@ -87,26 +97,70 @@ export function forgetPhrase(): void {
 
 /** Shows all that would go with it, and then asks. */
 export async function forget(target: Target): Promise<void> {
-  const { erased, items } = await askToForget({ ...target, preview: true });
-  if (erased === 0) throw new Error("Nothing holds that phrase.");
+  const preview = await askToForget({ ...target, preview: true });
+  if (preview.erased === 0 && !preview.inside)
+    throw new Error(`Nothing holds that phrase. ${aboutUnsearched(preview)}`.trim());
+  openDialog((onClose) => <Forget target={target} preview={preview} onClose={onClose} />);
+}
+
+function Forget({ target, preview, onClose }: Closable & { target: Target; preview: Preview }): ReactNode {
+  const { erased, items, inside } = preview;
+  const [within, setWithin] = useState(false);
   async function erase(): Promise<void> {
-    const done = await askToForget(target);
+    if (erased === 0 && !within)
+      throw new Error("Nothing is chosen. Include the matches inside other words, or cancel.");
+    const done = await askToForget({ ...target, ...(within && { within }) });
     // Its own page must be gone before anything is read again.
     flushSync(() => replaceRoute({ page: "memory" }));
     await cache.invalidateQueries();
-    toast(`Forgotten: ${counted(done.erased, "thing")}.`);
+    const kept = done.kept
+      ? ` Left as they were, because they were not listed: ${done.kept.join(", ")}.`
+      : "";
+    toast(`Forgotten: ${counted(done.erased, "thing")}.${kept}`);
   }
-  openDialog((onClose) => (
+  return (
     <Confirm title="Forget for good?" submit="Forget" onSubmit={erase} onClose={onClose}>
-      <p>This erases {counted(erased, "thing")}, and cannot be undone.</p>
-      <List label="What would be erased" items={items}>
-        {({ kind, text }, index) => <Row key={index} title={clipped(text, 200)} detail={labelOf(kind)} />}
-      </List>
-      {erased > items.length && <p className="detail">And {erased - items.length} more.</p>}
+      <p>
+        {erased > 0
+          ? `This erases ${counted(erased, "thing")}, and cannot be undone.`
+          : "Nothing holds that phrase as whole words."}
+      </p>
+      {erased > 0 && <Items label="What would be erased" items={items} count={erased} />}
+      {inside && (
+        <>
+          <Check
+            label={`Also erase ${counted(inside.count, "thing")} with it inside other words`}
+            checked={within}
+            onChange={(event) => setWithin(event.target.checked)}
+          />
+          <Items label="Inside other words" {...inside} />
+        </>
+      )}
+      {preview.unsearched && <p className="detail">{aboutUnsearched(preview)}</p>}
+      <p className="detail">
+        Dormouse can then no longer read it. Traces can stay on the server's disk, and in older backups.
+      </p>
     </Confirm>
-  ));
+  );
 }
 
-function askToForget(body: Target & { preview?: true }): Promise<Preview> {
+function Items({ label, items, count }: { label: string; items: Item[]; count: number }): ReactNode {
+  return (
+    <>
+      <List label={label} items={items}>
+        {({ kind, text }, index) => <Row key={index} title={text} detail={labelOf(kind)} />}
+      </List>
+      {count > items.length && <p className="detail">And {count - items.length} more.</p>}
+    </>
+  );
+}
+
+function aboutUnsearched({ unsearched }: Preview): string {
+  if (!unsearched) return "";
+  const more = unsearched.length > FILES_NAMED ? ` and ${unsearched.length - FILES_NAMED} more` : "";
+  return `These files could not be looked into: ${unsearched.slice(0, FILES_NAMED).join(", ")}${more}.`;
+}
+
+function askToForget(body: Target & { preview?: true; within?: boolean }): Promise<Preview> {
   return ask("/api/forget", { ...NO_TIME_LIMIT, body });
 }

@@ -1,4 +1,4 @@
-import { useQuery } from "@tanstack/react-query";
+import { type UseQueryResult, useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { flushSync } from "react-dom";
 import { reread } from "../api/cache.ts";
@@ -11,7 +11,7 @@ import { pathOf } from "../chat/history.ts";
 import { replaceRoute } from "../route.ts";
 import { Confirm, FormDialog } from "../ui/dialog.tsx";
 import { Check, Field } from "../ui/field.tsx";
-import { counted } from "../ui/format.ts";
+import { counted, labelOf } from "../ui/format.ts";
 import { ReadFault } from "../ui/read-fault.tsx";
 
 interface Props {
@@ -23,11 +23,10 @@ interface Props {
 interface Loss {
   messages: number;
   memories: string[];
-  files: number;
-  tasks: number;
+  items: { kind: string; text: string }[];
 }
 
-const NOTHING: Loss = { messages: 0, memories: [], files: 0, tasks: 0 };
+const NOTHING: Loss = { messages: 0, memories: [], items: [] };
 
 export function Rename({ name, title, onClose }: Props): ReactNode {
   async function rename(body: object): Promise<void> {
@@ -43,12 +42,11 @@ export function Rename({ name, title, onClose }: Props): ReactNode {
 
 export function Delete({ name, title, onClose }: Props): ReactNode {
   const [alsoMemories, setAlsoMemories] = useState(true);
-  const preview = useQuery({
-    queryKey: ["loss", name],
-    queryFn: () => erase(name, "preview=true"),
-    gcTime: 0,
-  });
-  const { memories } = preview.data ?? NOTHING;
+  const whole = useLoss(name, false);
+  const { memories } = whole.data ?? NOTHING;
+  const preview = useLoss(name, !alsoMemories);
+  const { messages, items } = preview.data ?? NOTHING;
+  const others = items.filter(({ kind }) => kind !== "memory");
 
   async function confirm(): Promise<void> {
     if (!preview.data) throw new Error("Wait a moment, to see what would be erased.");
@@ -62,8 +60,21 @@ export function Delete({ name, title, onClose }: Props): ReactNode {
   return (
     <Confirm title="Delete this chat?" submit="Delete" onSubmit={confirm} onClose={onClose}>
       <p>
-        <b dir="auto">{title}</b> will be erased for good{preview.data && contentsOf(preview.data)}.
+        <b dir="auto">{title}</b> will be erased for good
+        {messages > 0 && `, with its ${counted(messages, "message")}`}.
       </p>
+      {others.length > 0 && (
+        <div>
+          <p>These go with it:</p>
+          <ul className="detail" aria-label="What else would be erased">
+            {others.map(({ kind, text }, index) => (
+              <li key={index}>
+                {labelOf(kind)}: <bdi>{text}</bdi>
+              </li>
+            ))}
+          </ul>
+        </div>
+      )}
       {memories.length > 0 && (
         <div>
           <Check
@@ -93,9 +104,10 @@ function erase(name: string, query: string): Promise<Loss> {
   });
 }
 
-function contentsOf({ messages, files, tasks }: Loss): string {
-  const parts = Object.entries({ message: messages, "attached file": files, "background task": tasks })
-    .filter(([, count]) => count > 0)
-    .map(([noun, count]) => counted(count, noun));
-  return parts.length > 0 ? `, with its ${new Intl.ListFormat("en").format(parts)}` : "";
+function useLoss(name: string, keepMemories: boolean): UseQueryResult<Loss> {
+  return useQuery({
+    queryKey: ["loss", name, keepMemories],
+    queryFn: () => erase(name, `preview=true&keepMemories=${keepMemories}`),
+    gcTime: 0,
+  });
 }

@@ -1,35 +1,37 @@
-import { eq, gt } from "drizzle-orm";
+import { eq } from "drizzle-orm";
+import { readConversation } from "../../actor/conversations.ts";
 import type { Forgetter } from "../../actor/forget.ts";
-import { shownAs } from "../../actor/shown.ts";
-import { paged } from "../../cortex/database.ts";
+import { partsShowing, shownAs, shownParts } from "../../actor/shown.ts";
+import type { Database } from "../../cortex/database.ts";
+import { readMessage } from "../../cortex/messages.ts";
+import type { TextSource } from "../../cortex/shortlist.ts";
 import { requireMatrix } from "../settings.ts";
 import { isOurs } from "../users.ts";
+import { CHANNEL } from "./place.ts";
 import { reviseSummary } from "./summaries.ts";
 import { threadLog, threadSummaries, unopened } from "./tables.ts";
-import { ERASED, type Line, reviseLine } from "./thread-log.ts";
+import { ERASED, findLine, type Line, reviseLine } from "./thread-log.ts";
+
+const source: TextSource<typeof threadLog> = {
+  table: threadLog,
+  texts: (_db, line) => wordsIn(line),
+};
 
 export const threadLogForgetter: Forgetter = {
   tables: [threadLog, threadSummaries, unopened],
-  *find(actor, { touches, messages, repeats }, found) {
+  sources: [source],
+  *find(actor, { touches, messages, repeats, rowsOf, conversations }, found) {
     const { db } = actor;
     const asked = new Set(found.map(({ id }) => id));
-    const lines = paged<Line>((last, limit) =>
-      db
-        .select()
-        .from(threadLog)
-        .where(gt(threadLog.seq, last?.seq ?? 0))
-        .orderBy(threadLog.seq)
-        .limit(limit)
-        .all(),
-    );
-    for (const line of lines) {
-      const { id, body, upload, edits, conversation } = line;
+    const lines = new Map([...linesShowing(db, messages), ...rowsOf(source)].map((line) => [line.seq, line]));
+    for (const line of lines.values()) {
+      const { id, body, conversation } = line;
       if (body === "") continue;
       const reply = isOurs(requireMatrix(actor.env), line.sender) && shownAs(db, id)?.message;
       const goes =
         asked.has(id) ||
         (reply && messages.has(reply) && (repeats?.(body) ?? true)) ||
-        [body, upload?.name ?? "", ...edits.map(({ before }) => before)].some(touches);
+        wordsIn(line).some(touches);
       if (!goes) continue;
       const erase = (): void => {
         reviseLine(actor, line, ERASED);
@@ -40,6 +42,7 @@ export const threadLogForgetter: Forgetter = {
         ? { item: { kind: "message", id, text: body }, erase }
         : { erase };
     }
+    if (conversations.size > 0) return;
     for (const { room, thread, text } of db.select().from(threadSummaries).all()) {
       if (touches(text)) yield { erase: () => reviseSummary(actor, { room, thread, id: thread }) };
     }
@@ -49,3 +52,22 @@ export const threadLogForgetter: Forgetter = {
     }
   },
 };
+
+/** The lines that are some messages of the transcript, or parts of them. */
+function linesShowing(db: Database, positions: Iterable<number>): Line[] {
+  return [...positions].flatMap((seq) => {
+    const { id, run, conversation } = readMessage(db, seq);
+    const { channel, room } = readConversation(db, conversation);
+    if (channel !== CHANNEL) return [];
+    const parts = shownParts(db, id);
+    // An aside is shown under a name of its own.
+    const handles = (parts.length > 0 || run ? parts : partsShowing(db, seq)).flatMap(
+      ({ handle }) => handle ?? [],
+    );
+    return [id, ...handles].flatMap((each) => findLine(db, room, each) ?? []);
+  });
+}
+
+function wordsIn({ body, upload, edits }: Line): string[] {
+  return [body, upload?.name ?? "", ...edits.map(({ before }) => before)];
+}

@@ -1,8 +1,10 @@
 // Keeps the workspace's copy of the threads in line with the log. Each pass compares the two, so any can be the last.
+
 import type { Actor } from "../../actor/actor.ts";
 import type { Job } from "../../actor/agenda.ts";
 import { agentsSection } from "../../actor/agents.ts";
 import { configOf } from "../../actor/config.ts";
+import { readConversation } from "../../actor/conversations.ts";
 import type { Forgetter } from "../../actor/forget.ts";
 import type { Database } from "../../cortex/database.ts";
 import { Refusal } from "../../cortex/refusal.ts";
@@ -49,13 +51,15 @@ export const copyJob: Job<Actor> = {
 /** Forgetting cannot wait for the next pass, so each file that shows a changed thread goes at once, and then returns. */
 export const copyForgetter: Forgetter = {
   tables: [exportedThreads],
-  *find(actor) {
+  *find(actor, { phrases, affected }) {
     if (!copyFaults.read(actor.db)) return;
     const versionsIn = (room: RoomList["rooms"][number]): Map<string, string> => {
       const { threads } = listThreads(actor.db, { ...room, name: null, alias: null });
       return new Map(threads.map(({ id, version }) => [id, version]));
     };
+    const reached = new Set(affected.values().map((key) => readConversation(actor.db, key).room));
     for (const room of chosenRooms(actor).rooms) {
+      if (!phrases && !reached.has(room.id)) continue;
       const before = versionsIn(room);
       yield {
         erase() {

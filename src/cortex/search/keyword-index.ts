@@ -2,12 +2,24 @@ import { gt } from "drizzle-orm";
 import { type Database, paged } from "../database.ts";
 import type { Message } from "../messages.ts";
 import { heads } from "../tables.ts";
-import { ANY_ENTRY, type Indexed, ROWIDS_PER_KEY, rowidOf, suffixOf, tokensOf } from "./index-entry.ts";
+import {
+  ANY_ENTRY,
+  type Indexed,
+  keyOf,
+  ROWIDS_PER_KEY,
+  rowidOf,
+  suffixOf,
+  tokensOf,
+} from "./index-entry.ts";
 import { voiceOf } from "./voice.ts";
+import { keywords } from "./words.ts";
 
 export const INDEXES = { memory: "heads_index", message: "messages_index" } as const;
 
 const MERGED_PAGES = 500;
+const SLICE_PAGES = 8;
+const SMALL_INDEX_BYTES = 128 * 1024;
+const PROBED_WORDS = 6;
 
 /** Whether an index has entries of a scope, as far as that has been asked. An outdated yes does no harm. */
 const occupied = new WeakMap<Database, Map<string, boolean>>();
@@ -79,13 +91,48 @@ export function unindexMessage(db: Database, { seq }: Pick<Message, "seq">): voi
   removeEntry(db, INDEXES.message, seq);
 }
 
-/** After erasing: leaves no trace of the removed words in the indexes' own tables. */
-export function scrubIndexes(db: Database): void {
-  for (const index of Object.values(INDEXES)) scrubIndex(db, index);
-}
-
+/** After erasing: leaves no trace of the removed words in the index's own tables. */
 export function scrubIndex(db: Database, index: string): void {
   db.$client.sql.exec(`INSERT INTO ${index} (${index}) VALUES ('optimize')`);
+}
+
+/** The same, a few pages at each step. A negative count starts a merge of all segments, and a positive one goes on with it. */
+export function* scrubInSlices(db: Database, index: string): Generator<void> {
+  const { sql } = db.$client;
+  const changes = (): number => sql.exec<{ count: number }>("SELECT total_changes() AS count").one().count;
+  for (let pages = -SLICE_PAGES; ; pages = SLICE_PAGES) {
+    const before = changes();
+    sql.exec(`INSERT INTO ${index} (${index}, rank) VALUES ('merge', ${pages})`);
+    // FTS5's sign that there was nothing to do.
+    if (changes() - before < 2) return;
+    yield;
+  }
+}
+
+/** Whether rewriting it takes only a few milliseconds. */
+export function isSmallIndex(db: Database, index: string): boolean {
+  let bytes = 0;
+  for (const { size } of db.$client.sql.exec<{ size: number }>(
+    `SELECT length(block) AS size FROM ${index}_data`,
+  )) {
+    bytes += size;
+    if (bytes > SMALL_INDEX_BYTES) return false;
+  }
+  return true;
+}
+
+/** The keys of the entries, in any scope, that have the longest of a text's telling words. */
+export function keysWithWords(db: Database, index: string, text: string): number[] {
+  const terms = keywords(text).sort((a, b) => b.length - a.length);
+  if (terms.length === 0) return [];
+  const query = terms
+    .slice(0, PROBED_WORDS)
+    .map((term) => `"${term}_"*`)
+    .join(" AND ");
+  return db.$client.sql
+    .exec<{ rowid: number }>(`SELECT rowid FROM ${index} WHERE ${index} MATCH ?`, query)
+    .toArray()
+    .map(({ rowid }) => keyOf(rowid));
 }
 
 export function addEntry(db: Database, index: string, entry: Indexed): void {

@@ -37,9 +37,10 @@ export const planForgetter: Forgetter = {
       .filter(
         (plan) =>
           reached.has(plan.id) ||
-          conversations.has(plan.origin) ||
+          // One that no message asked for only reports there, as a schedule does.
+          (plan.source !== null && conversations.has(plan.origin)) ||
           messages.has(plan.source ?? 0) ||
-          wordsOf(db, plan).some(touches),
+          (conversations.size === 0 && wordsOf(db, plan).some(touches)),
       );
     // One trace erases them all, since each erasure looks through every table.
     const traces = doomed.map(({ id, request }, n) => ({

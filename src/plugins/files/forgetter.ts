@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
 import type { Actor } from "../../actor/actor.ts";
 import type { Forgetter } from "../../actor/forget.ts";
+import { quotingSteps } from "../../actor/steps.ts";
 import { type Content, HTML, isDocument, PLAIN } from "../../actor/workspace/content.ts";
 import { RESULTS, VERSIONS } from "../../actor/workspace/paths.ts";
 import {
@@ -14,21 +15,38 @@ import {
 } from "../../actor/workspace/store.ts";
 import { fileChunks, files } from "../../actor/workspace/tables.ts";
 import type { Database } from "../../cortex/database.ts";
-import { redact, type Touches } from "./redact.ts";
+import type { Phrases } from "../../cortex/phrase.ts";
+import type { TextSource } from "../../cortex/shortlist.ts";
+import { type Redacted, redact } from "./redact.ts";
 
 /** What a page's emphasis, code and links become in its text, where they can stand in the middle of the words. */
 const MARKS = /\]\((?:[^()\s]|\([^()\s]*\))*\)|<\/?\w+>|[*_`~[\\]/g;
 
-/** A preview shows no words from a file, since the model is given it as trusted text. */
+/** Any short phrase is somewhere in the bytes of a large image, so only text is looked into. */
+const source: TextSource<typeof files> = {
+  table: files,
+  texts: (db, file) => [file.path, ...textsIn(db, file)],
+};
+
+/** The user's files are changed only for a phrase. A preview shows no words from inside one. */
 export const fileForgetter: Forgetter = {
   tables: [files, fileChunks],
-  *find(actor, { touches, replies }, found) {
+  sources: [source],
+  *find(actor, reach, found) {
     const { db } = actor;
+    const { phrases, touches, quotes, replies, rowsOf } = reach;
+    const candidates = rowsOf(source).toArray();
+    const keys = new Set(candidates.map(({ key }) => key));
     const runs = new Set([...replies, ...found.flatMap(({ run }) => run ?? [])]);
-    for (const file of filesIn(db, RESULTS)) {
+    const results = filesIn(db, RESULTS);
+    const quoting = new Set(results.length > 0 ? quotingSteps(db, reach).map(({ run }) => run) : []);
+    for (const file of results) {
       const erase = (): void => dropFile(db, file);
       if (file.run && runs.has(file.run)) yield { erase };
-      else if (touches(file.path) || holds(db, file, touches))
+      else if (
+        (keys.has(file.key) || quoting.has(file.run ?? "")) &&
+        source.texts(db, file).some((text) => touches(text) || quotes(text))
+      )
         yield {
           item: {
             kind: "result",
@@ -38,47 +56,64 @@ export const fileForgetter: Forgetter = {
           erase,
         };
     }
-    for (const file of [...filesIn(db, ""), ...filesIn(db, VERSIONS)]) {
-      const inside = holds(db, file, touches);
-      if (!inside && !touches(nameOf(file))) continue;
+    if (!phrases) return;
+    for (const file of candidates.filter(({ shelf }) => shelf !== "results")) {
+      const inside = holds(db, file, phrases);
+      if (!inside && !phrases.areIn(nameOf(file))) continue;
+      const replaced = inside && hasDrawnText(file) && !canCut(db, file, phrases);
       const change = !inside
         ? "the words are cut from its name"
-        : isDocument(file.type) && !file.fault && !canCut(db, file, touches)
+        : replaced
           ? "it is replaced by a text file without the words"
           : "the words are cut out";
+      const cuts = [nameOf(file), ...textsIn(db, file)].reduce(
+        (sum, text) => sum + phrases.spansIn(text).length,
+        0,
+      );
       yield {
-        item: { kind: "file", id: file.path, text: `${file.path}: ${change}` },
-        erase: () => rewrite(actor, file, touches),
+        item: { kind: "file", id: file.path, text: `${file.path}: ${change}`, cuts, replaced },
+        erase: () => rewrite(actor, file, phrases),
       };
     }
   },
 };
 
-/** Any short phrase is somewhere in the bytes of a large image, so only text is looked into. */
-function holds(db: Database, file: StoredFile, touches: Touches): boolean {
-  if (isDocument(file.type) && !file.fault && asRead(file, touches)(textOf(db, file))) return true;
-  return isText(file) && touches(sourceOf(db, file));
+function holds(db: Database, file: StoredFile, phrases: Phrases): boolean {
+  return textsIn(db, file).some((text) => phrases.areIn(text));
 }
 
-function asRead({ type }: StoredFile, touches: Touches): Touches {
-  return type === HTML ? (text) => touches(text) || touches(text.replace(MARKS, "")) : touches;
+function textsIn(db: Database, file: StoredFile): string[] {
+  const drawn = hasDrawnText(file) ? [textOf(db, file)] : [];
+  return [
+    ...drawn,
+    ...(file.type === HTML ? drawn.map((text) => text.replace(MARKS, "")) : []),
+    ...(isText(file) ? [sourceOf(db, file)] : []),
+  ];
+}
+
+function hasDrawnText({ type, fault }: StoredFile): boolean {
+  return isDocument(type) && !fault;
+}
+
+function redactDrawn(db: Database, file: StoredFile, phrases: Phrases): Redacted {
+  const first = redact(textOf(db, file), phrases);
+  if (file.type !== HTML) return first;
+  const { text, cuts } = redact(first.text, phrases, MARKS);
+  return { text, cuts: cuts + first.cuts };
 }
 
 /** Tags or entities can stand in the middle of the words, and a PDF hides them altogether. */
-function canCut(db: Database, file: StoredFile, touches: Touches): boolean {
+function canCut(db: Database, file: StoredFile, phrases: Phrases): boolean {
   if (file.type !== HTML) return false;
-  const source = redact(sourceOf(db, file), touches);
-  return (
-    source.cuts >= redact(textOf(db, file), asRead(file, touches)).cuts &&
-    !touches(source.text.replace(/<[^<>]*>/g, ""))
-  );
+  const { text, cuts } = redact(sourceOf(db, file), phrases);
+  return cuts >= redactDrawn(db, file, phrases).cuts && !phrases.areIn(text.replace(/<[^<>]*>/g, ""));
 }
 
 /** Even a new name is a new file, so that the knowledge index drops the old one's words. */
-function rewrite(actor: Actor, file: StoredFile, touches: Touches): void {
+function rewrite(actor: Actor, file: StoredFile, phrases: Phrases): void {
   const { db } = actor;
-  const content = without(db, file, touches);
-  const name = redact(nameOf(file), touches).text + (content.type === file.type ? "" : ".txt");
+  const content = without(db, file, phrases);
+  const name = redact(nameOf(file), phrases).text + (content.type === file.type ? "" : ".txt");
   let path = file.shelf === "versions" ? `${VERSIONS}/${name}/${file.key}` : name;
   dropFile(db, file);
   while (findFile(db, path)) path = path.replace(/(\.\w+)?$/, `-${file.key}$&`);
@@ -86,17 +121,17 @@ function rewrite(actor: Actor, file: StoredFile, touches: Touches): void {
   actor.filesChanged();
 }
 
-function without(db: Database, file: StoredFile, touches: Touches): Content {
+function without(db: Database, file: StoredFile, phrases: Phrases): Content {
   const { type, fault } = file;
-  const drawn = isDocument(type) && !fault ? textOf(db, file) : undefined;
-  if (!holds(db, file, touches)) return { type, fault, text: drawn, bytes: bytesOf(db, file) };
-  const text = drawn && redact(drawn, asRead(file, touches)).text;
-  if (text && !canCut(db, file, touches)) return { type: PLAIN, bytes: Buffer.from(text) };
+  const drawn = hasDrawnText(file) ? textOf(db, file) : undefined;
+  if (!holds(db, file, phrases)) return { type, fault, text: drawn, bytes: bytesOf(db, file) };
+  const text = drawn && redactDrawn(db, file, phrases).text;
+  if (text && !canCut(db, file, phrases)) return { type: PLAIN, bytes: Buffer.from(text) };
   return {
     type,
     fault,
     text,
-    bytes: Buffer.from(redact(sourceOf(db, file), touches).text, encodingOf(file)),
+    bytes: Buffer.from(redact(sourceOf(db, file), phrases).text, encodingOf(file)),
   };
 }
 

@@ -1,10 +1,10 @@
-import { bullets, type Command, type CommandContext, literal, misuse } from "../../actor/command.ts";
+import { type Command, type CommandContext, misuse } from "../../actor/command.ts";
 import { splitCommand } from "../../actor/command-line.ts";
-import { forgetFromTurn, planForgetting } from "../../actor/forget.ts";
 import type { Target } from "../../cortex/forgetting.ts";
 import { findMessage } from "../../cortex/messages.ts";
 import { Refusal } from "../../cortex/refusal.ts";
-import { MOST_UNCONFIRMED, tally } from "./tally.ts";
+import { forgetInChat, parseConfirmation } from "./chat.ts";
+import { targetsAskedIn } from "./tool.ts";
 
 export const forgetCommand: Command = {
   name: "forget",
@@ -12,32 +12,25 @@ export const forgetCommand: Command = {
   summary: "Erase a memory, or everything that holds a phrase, for good",
   access: "private",
   run(context, words) {
-    const { actor, run } = context;
-    // The button names the earlier command by its position, so that it holds no copy of the phrase.
-    const confirmed = /^--confirm (\d{1,15})$/.exec(words)?.[1];
-    const targets = [targetOf(confirmed ? askedBefore(context, Number(confirmed)) : words)];
-    const items = planForgetting(actor, targets).items.filter((item) => item.run !== run.id);
-    if (items.length > MOST_UNCONFIRMED && !confirmed) {
-      const samples = items.slice(0, MOST_UNCONFIRMED).map(({ text }) => literal(text));
-      return {
-        text: `This would erase ${tally(items)} for good, such as:\n\n${bullets(samples)}`,
-        choices: [{ label: "Erase them", command: `/forget --confirm ${run.question}` }],
-      };
-    }
-    const report = items.length > 0 ? `Forgotten: ${tally(items)}.` : "Nothing else held that.";
-    forgetFromTurn(actor, targets, run, report);
-    return report;
+    const confirmation = parseConfirmation(`/forget ${words}`);
+    const targets = confirmation ? askedBefore(context, confirmation.question) : [parseTarget(words)];
+    return forgetInChat(context.actor, context.run, { targets, confirmation, isSeen: !confirmation });
   },
 };
 
-function askedBefore({ actor, run }: CommandContext, seq: number): string {
+/** By a command, or by the model in answer to a message. */
+function askedBefore({ actor, run }: CommandContext, seq: number): Target[] {
   const message = seq < run.question ? findMessage(actor.db, seq) : undefined;
-  const line = message?.role === "command" && message.scope === "owner" && splitCommand(message.text);
-  if (line && line.name === forgetCommand.name) return line.words;
+  if (message?.text && message.scope === "owner") {
+    const line = message.role === "command" && splitCommand(message.text);
+    if (line && line.name === forgetCommand.name) return [parseTarget(line.words)];
+    const targets = targetsAskedIn(actor.db, message.run ?? "");
+    if (targets.length > 0) return targets;
+  }
   throw new Refusal("not_found", "That has been forgotten already.");
 }
 
-function targetOf(words: string): Target {
+function parseTarget(words: string): Target {
   const phrase = words.replace(/^["“„](.*)["”“]$/s, "$1").trim();
   if (phrase.length < 2 || phrase.length > 4000) throw misuse(forgetCommand);
   return /^(m_[0-9a-f]{12}|said_\d+)$/i.test(phrase) ? { id: phrase.toLowerCase() } : { phrase };

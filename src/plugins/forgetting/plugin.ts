@@ -1,84 +1,46 @@
 import { z } from "zod";
 import type { Actor } from "../../actor/actor.ts";
 import { endpoint } from "../../actor/endpoint.ts";
-import { forgetFromTurn, planForgetting } from "../../actor/forget.ts";
-import { type Plugin, tool } from "../../actor/plugin.ts";
-import { parseArguments, unansweredCalls } from "../../agent/transcript.ts";
+import { type Item, planForgetting, searchAccount } from "../../actor/forget.ts";
+import type { Plugin } from "../../actor/plugin.ts";
+import { scrubNow } from "../../actor/scrubbing.ts";
 import { requireMemory } from "../../cortex/access.ts";
 import type { Target } from "../../cortex/forgetting.ts";
 import { hash } from "../../cortex/hash.ts";
-import { quoted } from "../../cortex/lines.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { mark } from "../../cortex/marks.ts";
 import { OWNER } from "../../cortex/scope.ts";
 import { forgetCommand } from "./command.ts";
-import { MOST_UNCONFIRMED, tally } from "./tally.ts";
+import { previewForgetting, unsearchedFiles, withInside } from "./preview.ts";
+import { memoryForget, Subject, toTarget } from "./tool.ts";
 
-const NAME = "memory_forget";
 const ITEMS_SHOWN = 100;
 
 const Request = z.strictObject({
-  id: z.string().min(1).max(300).optional().describe("Of a memory or a message"),
-  text: z.string().trim().min(2).max(4000).optional().describe("A phrase: whatever contains it is erased"),
+  ...Subject.shape,
+  within: z.boolean().optional().describe("Matches the phrase inside other words too"),
   preview: z.boolean().optional().describe("Only shows what would go"),
 });
+
+const Items = z.array(z.object({ kind: z.string(), id: z.string(), text: z.string() }));
 
 const Result = z.object({
   erased: z.int().describe("How many things were erased, or in a preview would be"),
   preview: z.boolean(),
-  items: z
-    .array(z.object({ kind: z.string(), id: z.string(), text: z.string() }))
-    .describe(`In a preview, the first ${ITEMS_SHOWN}`),
+  items: Items.describe(`In a preview, the first ${ITEMS_SHOWN}, and every document that would be replaced`),
+  inside: z
+    .object({ count: z.int(), items: Items })
+    .optional()
+    .describe("In a preview: what has the phrase inside other words, and goes only with `within`"),
+  kept: z
+    .array(z.string())
+    .optional()
+    .describe("Documents that still hold the phrase. One is replaced only after a preview has named it"),
+  unsearched: z.array(z.string()).optional().describe("Files that have no text to look into"),
 });
+type Result = z.infer<typeof Result>;
 
-export const memoryForget = tool({
-  name: NAME,
-  description: "Erase for good. This ends your turn, so call it last.",
-  parameters: z.object({
-    ...Request.shape,
-    confirm: z.string().optional(),
-  }),
-  effect: "destructive",
-  confirms: true,
-  ungrantable: "when-tainted",
-  run({ actor, conversation, run, steps }, { preview, confirm = "", ...request }) {
-    if (conversation.setup?.cause) throw new Error("only the user's own conversation can forget things.");
-    // The turn ends here, so the calls that the model made alongside this one are taken along, or named as not run.
-    const others = unansweredCalls(steps).slice(1);
-    const requests = others.flatMap(
-      (call) => (call.name === NAME && Request.strip().safeParse(parseArguments(call)).data) || [],
-    );
-    const targets = [request, ...requests.filter((other) => !other.preview)].map(targetOf);
-    const items = planForgetting(actor, targets).items.filter((item) => item.run !== run.id);
-    if (items.length === 0) return "Nothing holds that, so nothing was erased.";
-
-    const codeAt = (question: number): string =>
-      `${question}-${hash("forget", actor.id, question, JSON.stringify(targets)).slice(0, 6)}`;
-    const shownAt = Number.parseInt(confirm, 10);
-    const confirmed = shownAt < run.question && confirm === codeAt(shownAt);
-    if (preview || (items.length > MOST_UNCONFIRMED && !confirmed)) {
-      const lines = [
-        `Nothing was erased yet. It would erase ${tally(items)}, such as:`,
-        ...items.slice(0, MOST_UNCONFIRMED).map(({ text }) => `- ${quoted(text)}`),
-        `Show the user. If their next message agrees, call this again with confirm "${codeAt(run.question)}".`,
-      ];
-      return {
-        text: lines.join("\n"),
-        untrusted: items.slice(0, MOST_UNCONFIRMED).some((item) => item.untrusted !== false),
-      };
-    }
-    const unrun =
-      others.length >= targets.length
-        ? " I did nothing else that it asked for, so please ask for that again."
-        : "";
-    forgetFromTurn(
-      actor,
-      targets,
-      run,
-      `Forgotten: ${tally(items)}, and your message asking for it.${unrun}`,
-    );
-    return "Forgotten.";
-  },
-});
+/** The documents that the last preview named. Each is a hash with the request, too short to tell its phrase from. */
+const namedDocuments = mark<string[]>("named-documents");
 
 export const forgetting: Plugin = {
   tools: [memoryForget],
@@ -90,7 +52,7 @@ export const forgetting: Plugin = {
       summary: "Erase by phrase or by id, from every table and index",
       body: Request,
       response: Result,
-      run: (actor, { body }) => forget(actor, targetOf(body), body.preview ?? false),
+      run: (actor, { body }) => (body.preview ? preview : forget)(actor, toTarget(body), body.within),
     }),
     endpoint({
       method: "delete",
@@ -98,20 +60,53 @@ export const forgetting: Plugin = {
       summary: "Erase a memory, with what it superseded and the messages it came from",
       params: z.object({ id: z.string() }),
       response: Result,
-      run: (actor, { params }) => forget(actor, { id: requireMemory(actor.db, OWNER, params.id).id }, false),
+      run: (actor, { params }) => forget(actor, { id: requireMemory(actor.db, OWNER, params.id).id }),
     }),
   ],
 };
 
-function forget(actor: Actor, target: Target, preview: boolean): z.infer<typeof Result> {
-  const { items, erase } = planForgetting(actor, [target]);
-  if (!preview) erase();
-  const shown = preview ? items.slice(0, ITEMS_SHOWN).map(({ kind, id, text }) => ({ kind, id, text })) : [];
-  return { erased: items.length, preview, items: shown };
+async function preview(actor: Actor, target: Target, within = false): Promise<Result> {
+  const found = previewForgetting(actor, [target], await searchAccount(actor, [target]));
+  const [items, inside] = within ? [withInside(found), []] : [found.items, found.inside];
+  const named = [...items, ...inside].filter(({ replaced }) => replaced).map((item) => nameOf(target, item));
+  if (named.length > 0) namedDocuments.write(actor.db, named);
+  return {
+    erased: items.length,
+    preview: true,
+    items: listed(items),
+    ...(inside.length > 0 && { inside: { count: inside.length, items: listed(inside) } }),
+    ...unsearched(actor, target),
+  };
 }
 
-function targetOf({ id, text }: z.infer<typeof Request>): Target {
-  if (id !== undefined && text === undefined) return { id };
-  if (text !== undefined && id === undefined) return { phrase: text };
-  throw new Refusal("invalid", "Give exactly one of id and text.");
+async function forget(actor: Actor, target: Target, within = false): Promise<Result> {
+  const shortlist = await searchAccount(actor, [target]);
+  const { items, erase } = planForgetting(actor, [target], { shortlist, within });
+  const named = namedDocuments.read(actor.db);
+  const kept = items.filter((item) => item.replaced && !named?.includes(nameOf(target, item)));
+  erase(kept);
+  if (named && items.some(({ replaced }) => replaced) && kept.length === 0) namedDocuments.clear(actor.db);
+  if ("phrase" in target) await scrubNow(actor);
+  return {
+    erased: items.length - kept.length,
+    preview: false,
+    items: [],
+    ...(kept.length > 0 && { kept: kept.map(({ id }) => id) }),
+    ...unsearched(actor, target),
+  };
+}
+
+function listed(items: readonly Item[]): Result["items"] {
+  return items
+    .filter(({ replaced }, position) => replaced || position < ITEMS_SHOWN)
+    .map(({ kind, id, text }) => ({ kind, id, text }));
+}
+
+function unsearched(actor: Actor, target: Target): Pick<Result, "unsearched"> {
+  const paths = unsearchedFiles(actor, [target]);
+  return paths.length > 0 ? { unsearched: paths } : {};
+}
+
+function nameOf(target: Target, { id }: Item): string {
+  return hash("named", JSON.stringify(target), id).slice(0, 4);
 }

@@ -73,11 +73,11 @@ export const indexingJob: Job<Actor> = {
 /** A file that forgetting rewrites is indexed afresh. The index is scrubbed anyway, for the words of deleted files. */
 export const indexForgetter: Forgetter = {
   tables: [documents, passages],
-  *find(actor) {
+  *find(actor, { phrases }) {
     const erase = (): void => {
       const { members, stale } = survey(actor);
       for (const document of stale) unindex(actor.db, document, Number.MAX_SAFE_INTEGER);
-      scrubIndex(actor.db, INDEX);
+      if (phrases || stale.length > 0) scrubIndex(actor.db, INDEX);
       if (members.some(isPending)) planIndexing(actor);
     };
     yield { erase };

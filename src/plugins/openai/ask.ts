@@ -13,6 +13,7 @@ import { hash, shortId } from "../../cortex/hash.ts";
 import { Refusal } from "../../cortex/refusal.ts";
 import { replayRounds } from "./client-tools.ts";
 import { conversationFor, LINES_KEPT, latestLines, latestOfClients } from "./conversation.ts";
+import { withoutForgotten } from "./forgotten.ts";
 import { saveInstructions } from "./instructions.ts";
 import type { Asked, Attached } from "./request.ts";
 import { type Answering, interrupt, resume } from "./resume.ts";
@@ -58,7 +59,8 @@ export async function ask(
       saveFile(actor, path, content, { uploaded: true, untrusted: true });
     const paths = files.map(({ path }) => path);
     interrupt(actor, asked.interrupted);
-    const conversation = conversationFor(db, asked);
+    const kept = withoutForgotten(actor, asked, LINES_KEPT);
+    const conversation = conversationFor(db, asked, kept.history);
     const message = {
       id,
       text: question,
@@ -71,7 +73,7 @@ export async function ask(
       rounds.length > 0
         ? accept(actor, conversation, { ...message, role: "user" })
         : receive(actor, conversation, message);
-    saveInstructions(db, conversation.key, asked, run);
+    saveInstructions(db, conversation.key, kept, run);
     replayRounds(actor, run, rounds);
     return { run, offset: 0 };
   });

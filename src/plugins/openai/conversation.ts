@@ -27,10 +27,19 @@ export function isClients({ channel, name }: Conversation): boolean {
   return channel === API_CHANNEL && name.startsWith(`${PREFIX}_`);
 }
 
-/** A history that no conversation ends in, as after an edit, starts a new one. */
-export function conversationFor(db: Database, { history, question }: Asked): Conversation {
-  const lines = history.slice(-LINES_KEPT);
-  return (lines.length > 0 && findEnding(db, lines)) || begin(db, lines, question);
+/** A history that no conversation ends in, as after an edit, starts a new one from `kept`: what of it is not forgotten. */
+export function conversationFor(
+  db: Database,
+  { history, question }: Asked,
+  kept: readonly Line[],
+): Conversation {
+  const find = (lines: readonly Line[]): Conversation | undefined =>
+    lines.length > 0 ? findEnding(db, lines.slice(-LINES_KEPT)) : undefined;
+  return (
+    find(history) ??
+    (kept === history ? undefined : find(kept)) ??
+    begin(db, kept.slice(-LINES_KEPT), question)
+  );
 }
 
 export function latestOfClients(db: Database, limit: number): Conversation[] {

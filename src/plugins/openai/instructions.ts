@@ -1,16 +1,21 @@
 // A client's system messages, tools and format are stored, since a turn must be able to resume without its request.
-import { eq, gt } from "drizzle-orm";
+
+import { eq } from "drizzle-orm";
 import type { Forgetter } from "../../actor/forget.ts";
 import { stringsIn } from "../../agent/transcript.ts";
-import { type Database, paged } from "../../cortex/database.ts";
+import type { Database } from "../../cortex/database.ts";
+import type { TextSource } from "../../cortex/shortlist.ts";
+import { noteForgotten } from "./forgotten.ts";
 import type { Asked } from "./request.ts";
 import { hasRules } from "./rules.ts";
 import { clientInstructions } from "./tables.ts";
 
 type Row = typeof clientInstructions.$inferSelect;
 
-/** A row can be large. */
-const PAGE_ROWS = 20;
+const source: TextSource<typeof clientInstructions> = {
+  table: clientInstructions,
+  texts: (_db, { text, rules }) => wordsIn(text, rules),
+};
 
 export function readInstructions(db: Database, conversation: number): Row {
   const row = db
@@ -40,24 +45,28 @@ function save(db: Database, row: Row): void {
     .run();
 }
 
-/** All of it goes, since its client sends it again with each request. */
+/** All of it goes, since its client sends it again with each request. The lines that held the words are then left out. */
 export const instructionForgetter: Forgetter = {
   tables: [clientInstructions],
-  find: ({ db }, { touches, conversations }) =>
-    paged<Row>((last, limit) =>
-      db
-        .select()
-        .from(clientInstructions)
-        .where(gt(clientInstructions.conversation, last?.conversation ?? 0))
-        .orderBy(clientInstructions.conversation)
-        .limit(Math.min(limit, PAGE_ROWS))
-        .all(),
-    )
-      .filter(
-        ({ conversation, text, rules }) =>
-          conversations.has(conversation) || wordsIn(text, rules).some(touches),
-      )
-      .map(({ conversation }) => ({ erase: () => save(db, { conversation, text: "", rules: null }) })),
+  sources: [source],
+  *find({ db }, { touches, conversations, affected, rowsOf }) {
+    const keys = new Set([...affected, ...rowsOf(source).map(({ conversation }) => conversation)]);
+    for (const conversation of keys) {
+      const { text, rules } = readInstructions(db, conversation);
+      if (!conversations.has(conversation) && !wordsIn(text, rules).some(touches)) continue;
+      const lines = text.split("\n");
+      // A phrase can run over a line's end.
+      const forgotten = touches(lines.filter((line) => !touches(line)).join("\n"))
+        ? [text]
+        : lines.filter(touches);
+      yield {
+        erase() {
+          noteForgotten(db, forgotten);
+          save(db, { conversation, text: "", rules: null });
+        },
+      };
+    }
+  },
 };
 
 /** A schema's keys are words too. */

@@ -19,12 +19,13 @@ import { estimateTokens } from "../../cortex/tokens.ts";
 import { ask } from "./ask.ts";
 import { toActorTools } from "./client-tools.ts";
 import { isClients } from "./conversation.ts";
+import { clientCopyForgetter } from "./forgotten.ts";
 import { instructionForgetter, readInstructions } from "./instructions.ts";
 import { resumption, watchReply } from "./reply.ts";
 import { type Asked, askedIn, CompletionRequest } from "./request.ts";
 import { type Completion, streamedResponse, wholeResponse } from "./response.ts";
 import { withRules } from "./rules.ts";
-import { clientInstructions } from "./tables.ts";
+import { clientInstructions, forgottenTexts } from "./tables.ts";
 import { answerTask } from "./task.ts";
 import { isClientTask, withTaskAsQuestion } from "./task-detection.ts";
 import { announceUsage, tallied } from "./usage.ts";
@@ -121,9 +122,9 @@ function equip({ actor, conversation, run, job }: TurnContext): Equipment | unde
 
 /** Lets any OpenAI client talk to an agent, with its memory and tools. */
 export const openai: Plugin = {
-  holding: { tables: [carried(clientInstructions, { without: ["rules"] })] },
+  holding: { tables: [carried(clientInstructions, { without: ["rules"] }), carried(forgottenTexts)] },
   equip,
-  forgetters: [instructionForgetter],
+  forgetters: [instructionForgetter, clientCopyForgetter],
   endpoints: [
     completions,
     endpoint({

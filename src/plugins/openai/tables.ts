@@ -9,3 +9,6 @@ export const clientInstructions = sqliteTable("client_instructions", {
   /** Its tools and its format, with the run that they are for. */
   rules: text({ mode: "json" }).$type<AnswerRules & { run: string }>(),
 });
+
+/** Short hashes of the messages and lines that were erased from clients' conversations. */
+export const forgottenTexts = sqliteTable("client_forgotten", { hash: integer().primaryKey() });

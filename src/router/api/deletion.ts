@@ -7,7 +7,8 @@ import { planForgetting } from "../../actor/forget.ts";
 import { openRuns } from "../../actor/runs.ts";
 import type { StoredFile } from "../../actor/workspace/store.ts";
 import { deleteFile, lookUpFile } from "../../actor/workspace/workspace.ts";
-import { attachmentsByConversation } from "../../cortex/messages.ts";
+import { isAttachedElsewhere } from "../../cortex/mentions.ts";
+import { attachmentsIn } from "../../cortex/messages.ts";
 
 /** Where the web app puts what is attached. A file from any other folder was there before its message. */
 const UPLOADS = "uploads/";
@@ -26,6 +27,9 @@ export const deletion = endpoint({
     memories: z.array(z.string()).describe("In a preview, their texts; otherwise their ids"),
     files: z.int(),
     tasks: z.int(),
+    items: z
+      .array(z.object({ kind: z.string(), id: z.string(), text: z.string() }))
+      .describe("In a preview, everything that goes besides its own messages"),
   }),
   run(actor, { params, query: { preview, keepMemories } }) {
     const { db } = actor;
@@ -42,20 +46,25 @@ export const deletion = endpoint({
       }
       const { message = [], memory = [], task = [] } = Object.groupBy(items, ({ kind }) => kind);
       return {
-        messages: message.length,
+        messages: message.length + openRuns(db, key).filter(({ waiting }) => waiting).length,
         memories: memory.map(({ id, text }) => (preview ? text : id)),
         files: uploads.length,
         tasks: task.length,
+        items: preview
+          ? [
+              ...items
+                .filter(({ kind }) => kind !== "message")
+                .map(({ kind, id, text }) => ({ kind, id, text })),
+              ...uploads.map(({ path }) => ({ kind: "file", id: path, text: path })),
+            ]
+          : [],
       };
     });
   },
 });
 
 function uploadsOnlyIn({ db }: Actor, key: number): StoredFile[] {
-  const [here, elsewhere] = [new Set<string>(), new Set<string>()];
-  for (const { conversation, attachments } of attachmentsByConversation(db))
-    for (const path of attachments ?? []) (conversation === key ? here : elsewhere).add(path);
-  return [...here.difference(elsewhere)]
-    .filter((path) => path.startsWith(UPLOADS))
+  return [...new Set(attachmentsIn(db, key))]
+    .filter((path) => path.startsWith(UPLOADS) && !isAttachedElsewhere(db, path, key))
     .flatMap((path) => lookUpFile(db, path) ?? []);
 }

@@ -10,7 +10,7 @@ import {
 import type { Forgetter } from "../../actor/forget.ts";
 import { openRuns } from "../../actor/runs.ts";
 import type { Database } from "../../cortex/database.ts";
-import { positionsIn, readMessage } from "../../cortex/messages.ts";
+import { messagesFrom } from "../../cortex/messages.ts";
 
 /** It sorts last, so no page of the list comes up short before the end. */
 const EMPTIED = { title: UNTITLED, activeAt: 0 };
@@ -21,15 +21,12 @@ export function isEmptied({ title, activeAt }: Conversation): boolean {
 
 export const emptiedForgetter: Forgetter = {
   tables: [],
-  find({ db }, { messages }) {
-    const keys = new Set(messages.values().map((seq) => readMessage(db, seq).conversation));
-    return keys.values().map((key) => ({ erase: () => unlistIfEmpty(db, key) }));
-  },
+  find: ({ db }, { affected }) => affected.values().map((key) => ({ erase: () => unlistIfEmpty(db, key) })),
 };
 
 function unlistIfEmpty(db: Database, key: number): void {
   const { channel, activeAt } = readConversation(db, key);
   if (channel !== API_CHANNEL || activeAt < EMPTIED.activeAt || openRuns(db, key).length > 0) return;
-  if (positionsIn(db, key).every((seq) => readMessage(db, seq).text === ""))
+  if (messagesFrom(db, key, "before", Number.MAX_SAFE_INTEGER).every(({ text }) => text === ""))
     reviseConversation(db, key, EMPTIED);
 }

@@ -1,0 +1,94 @@
+// A turn that answers a question again. The earlier answer stays until this one exists, and what it did is not done twice.
+
+import type { ToolOutput } from "../agent/tool.ts";
+import { type Step, type ToolCall, unansweredCalls } from "../agent/transcript.ts";
+import type { Database } from "../cortex/database.ts";
+import { hash } from "../cortex/hash.ts";
+import { eraseMessage, readMessage, reassignMessage } from "../cortex/messages.ts";
+import type { Actor } from "./actor.ts";
+import { changesIn, saveChange } from "./changes/store.ts";
+import { questionsOf } from "./gathering.ts";
+import type { ToolContext } from "./plugin.ts";
+import { findRun, type Run } from "./runs.ts";
+import { dropSteps, readSteps } from "./steps.ts";
+import type { Ending } from "./tables.ts";
+import { DELEGATE } from "./teams.ts";
+
+const DONE_ALREADY =
+  "Not run: you did this for the same message already, and it stands. Answer from the earlier result.";
+const CUT_OFF = "This was cut off while it waited for approval. Part of it may have been done.";
+
+/** The id of the run that tries another's question again. */
+export function retryId({ id }: Pick<Actor, "id">, run: string): string {
+  return hash("retry", id, run).slice(0, 32);
+}
+
+/** The tries that followed a run, oldest first. */
+export function retriesOf(actor: Actor, run: string): Run[] {
+  const next = findRun(actor.db, retryId(actor, run));
+  return next ? [next, ...retriesOf(actor, next.id)] : [];
+}
+
+/**
+ * What a new try begins with, if the last one changed something: its calls and their results, and which calls must not
+ * run again. A finished turn did all that it meant to with a tool. An unfinished one may have more calls to make.
+ */
+export function workDone({ db, tools }: Actor, run: Run): { steps: Step[]; done: string[] } {
+  const all = readSteps(db, run.id);
+  const results = new Map(all.flatMap((step) => (step.role === "tool" ? [[step.call, step]] : [])));
+  const unanswered = unansweredCalls(all);
+  // A call that waits for approval has not run, though a delegate may have acted before it was held.
+  const hasRun = (call: ToolCall): boolean =>
+    !unanswered.includes(call) && (results.get(call.id)?.outcome !== "waiting" || call.name === DELEGATE);
+  const calls = all.flatMap((step) => (step.role === "assistant" ? step.calls.filter(hasRun) : []));
+  const changes = calls.filter(
+    ({ id, name }) =>
+      tools.find((tool) => tool.name === name)?.effect !== "read" && results.get(id)?.outcome !== "error",
+  );
+  if (changes.length === 0) return { steps: [], done: [] };
+
+  const steps = all.flatMap((step): Step[] => {
+    if (step.role === "summary") return [step];
+    if (step.role === "assistant") {
+      const made = step.calls.filter(hasRun);
+      return made.length > 0 ? [{ ...step, text: "", opaque: undefined, calls: made }] : [];
+    }
+    if (!calls.some(({ id }) => id === step.call)) return [];
+    return [
+      step.outcome === "waiting" ? { ...step, outcome: "unknown", ask: undefined, text: CUT_OFF } : step,
+    ];
+  });
+  const done = changes.map((call) => (run.ending === "completed" ? call.name : fingerprint(call)));
+  return { steps, done: [...new Set([...(run.setup?.done ?? []), ...done])] };
+}
+
+/** What the model is told in place of running a call that an earlier try has made. */
+export function holdRepeat({ run }: ToolContext, call: ToolCall): ToolOutput | undefined {
+  const { done } = run.setup ?? {};
+  return done?.some((each) => each === call.name || each === fingerprint(call)) ? DONE_ALREADY : undefined;
+}
+
+/** Called as a run ends. If it has an answer, or the earlier tries have none either, it takes their place. */
+export function replaceEarlierTries(db: Database, run: Run, ending: Ending): void {
+  const earlier = (run.setup?.replaces ?? []).flatMap((id) => findRun(db, id) ?? []);
+  const hasAnswer = ({ reply }: Run): boolean => {
+    const message = reply ? readMessage(db, reply) : undefined;
+    return message?.role === "assistant" && message.text !== "";
+  };
+  const hasFailed = ending !== "completed" && ending !== "waiting";
+  if (earlier.length === 0 || (hasFailed && earlier.some(hasAnswer))) return;
+  for (const each of earlier) replaceTry(db, each, run.id);
+  for (const { seq } of questionsOf(db, run)) reassignMessage(db, seq, run.id);
+}
+
+/** What it changed stands, so the next answer lists that with Undo in its place. */
+export function replaceTry(db: Database, { id, reply }: Run, next: string): void {
+  for (const change of changesIn(db, id))
+    if (change.state === "listed") saveChange(db, { ...change, run: next, state: "unlisted" });
+  if (reply) eraseMessage(db, reply);
+  dropSteps(db, id);
+}
+
+function fingerprint({ name, arguments: json }: ToolCall): string {
+  return hash("call", name, json).slice(0, 16);
+}

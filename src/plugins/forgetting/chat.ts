@@ -1,0 +1,141 @@
+// Forgetting from a chat: Dormouse shows what would go in its own words, and erases once the user has answered.
+import type { Actor } from "../../actor/actor.ts";
+import { bullets, literal } from "../../actor/command.ts";
+import { forgetFromTurn, type Item, searchAccount } from "../../actor/forget.ts";
+import { requireRun, type StartedRun } from "../../actor/runs.ts";
+import type { Target } from "../../cortex/forgetting.ts";
+import { hash } from "../../cortex/hash.ts";
+import { type Choice, messagesFrom, readMessage } from "../../cortex/messages.ts";
+import { Refusal } from "../../cortex/refusal.ts";
+import { identify, type Preview, previewForgetting, tally, unsearchedFiles, withInside } from "./preview.ts";
+
+/** The user's answer to a preview. */
+export interface Confirmation {
+  /** The position of the message that asked. A button holds that, and so no copy of the phrase. */
+  question: number;
+  /** Of what was shown. If anything has changed since, the user is asked again. */
+  digest: string;
+  within: boolean;
+}
+
+interface Request {
+  targets: readonly Target[];
+  confirmation?: Confirmation | undefined;
+  /** The user has seen the id themselves, so a memory that takes nothing along goes at once. */
+  isSeen?: boolean;
+  /** The turn whose approval showed it to them. Its words go without saying. */
+  approvedIn?: string | undefined;
+  /** Added to the report of an erasure. */
+  remark?: string;
+}
+
+type Response =
+  { outcome: "erased" | "nothing"; text: string } | { outcome: "asks"; text: string; choices: Choice[] };
+
+const MAX_LISTED = { messages: 10, others: 30, files: 10 };
+
+/** If it erases, the turn has ended. */
+export async function forgetInChat(actor: Actor, run: StartedRun, request: Request): Promise<Response> {
+  const { db } = actor;
+  const { targets, confirmation, isSeen, approvedIn, remark = "" } = request;
+  const shortlist = await searchAccount(actor, targets);
+  if (requireRun(db, run.id).ending) throw new Refusal("conflict", "Stopped before anything was erased.");
+
+  const question = confirmation?.question ?? run.question;
+  const asking = readMessage(db, question);
+  const exchange = [...messagesFrom(db, asking.conversation, "after", question - 1)];
+  const own = new Set([asking.run, run.id]);
+  // A second preview of the same request quotes what the first did.
+  for (const { run: id, choices } of exchange)
+    if (choices?.some(({ command }) => parseConfirmation(command)?.question === question)) own.add(id);
+  const preview = previewForgetting(actor, targets, shortlist, (item) => !item.run || !own.has(item.run));
+  const { items, inside } = preview;
+  const unsearched = unsearchedFiles(actor, targets);
+  const erase = (report: string, within = false): Response => {
+    const alsoMessages = exchange.filter((each) => own.has(each.run)).map(({ seq }) => seq);
+    const text = [report + remark, ...aboutUnsearched(unsearched)].join("\n\n");
+    forgetFromTurn(actor, targets, run, text, { shortlist, within, alsoMessages });
+    return { outcome: "erased", text };
+  };
+
+  if (items.length + inside.length === 0) {
+    // The command holds the words itself.
+    if (isSeen || confirmation) return erase("Nothing else held that.");
+    return { outcome: "nothing", text: ["Nothing holds that.", ...aboutUnsearched(unsearched)].join("\n\n") };
+  }
+  const chosen = confirmation?.within ? withInside(preview) : items;
+  const ids = targets.flatMap((target) => ("id" in target ? target.id : []));
+  const isJustNamed =
+    ids.length > 0 && items.every((item) => ids.includes(item.id) || (approvedIn && item.run === approvedIn));
+  if (chosen.length > 0 && (confirmation?.digest === digestOf(chosen) || (isSeen && isJustNamed)))
+    return erase(`Forgotten: ${tally(chosen)}, and your message asking for it.`, confirmation?.within);
+
+  const button = (label: string, goes: Item[], flag = ""): Choice => ({
+    label,
+    command: `/forget --confirm ${question} ${digestOf(goes)}${flag}`,
+  });
+  return {
+    outcome: "asks",
+    text: [
+      ...(confirmation ? ["Nothing was erased, because this is no longer what I showed you."] : []),
+      ...describe(preview),
+      ...aboutUnsearched(unsearched),
+    ].join("\n\n"),
+    choices: [
+      ...(items.length > 0 ? [button("Erase them", items)] : []),
+      ...(inside.length > 0
+        ? [button("Erase inside other words too", withInside(preview), " --within")]
+        : []),
+    ],
+  };
+}
+
+export function parseConfirmation(command: string): Confirmation | undefined {
+  const [, question, digest = "", within] =
+    /^\/forget --confirm (\d{1,15})(?: ([0-9a-f]{8}))?( --within)?$/.exec(command) ?? [];
+  return question ? { question: Number(question), digest, within: Boolean(within) } : undefined;
+}
+
+function digestOf(items: readonly Item[]): string {
+  return hash("preview", items.map(identify).sort().join()).slice(0, 8);
+}
+
+function describe({ items, inside }: Preview): string[] {
+  return [
+    ...(items.length > 0
+      ? [`This would erase ${tally(items)} for good:`, list(items)]
+      : ["Nothing holds that as whole words."]),
+    ...(inside.length > 0
+      ? [`It is inside other words in ${tally(inside)}. These stay unless you include them:`, list(inside)]
+      : []),
+  ];
+}
+
+/** Every document that would be replaced is named. A memory has its id, so that forgetting it later finds this copy. */
+function list(items: readonly Item[]): string {
+  const {
+    documents = [],
+    others = [],
+    messages = [],
+  } = Object.groupBy(items, ({ kind, replaced }) =>
+    replaced ? "documents" : kind === "message" ? "messages" : "others",
+  );
+  const shown = [
+    ...documents,
+    ...others.slice(0, MAX_LISTED.others),
+    ...messages.slice(0, MAX_LISTED.messages),
+  ];
+  const rest = [...others.slice(MAX_LISTED.others), ...messages.slice(MAX_LISTED.messages)];
+  return bullets([
+    ...shown.map(({ kind, id, text }) => `${kind}${kind === "memory" ? ` ${id}` : ""}: ${literal(text)}`),
+    ...(rest.length > 0 ? [`and ${tally(rest)} more`] : []),
+  ]);
+}
+
+function aboutUnsearched(paths: readonly string[]): string[] {
+  if (paths.length === 0) return [];
+  const more = paths.length > MAX_LISTED.files ? ` and ${paths.length - MAX_LISTED.files} more` : "";
+  return [
+    `I could not look into these files: ${paths.slice(0, MAX_LISTED.files).map(literal).join(", ")}${more}.`,
+  ];
+}
