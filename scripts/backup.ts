@@ -2,6 +2,7 @@ import { copyFileSync, existsSync, fsyncSync, openSync, renameSync } from "node:
 import { basename, dirname, join } from "node:path";
 import { archiveCommand } from "./hosting/archive-command.ts";
 import { DATA_USAGE, dataIn, servingProcess } from "./hosting/data.ts";
+import { rewriteDatabases } from "./hosting/rewrite.ts";
 import { snapshot } from "./hosting/snapshot.ts";
 import { run } from "./system/children.ts";
 import { typed } from "./system/paths.ts";
@@ -23,6 +24,7 @@ archiveCommand(USAGE, async (file, data) => {
   const copy = dataIn(scratchFolder(`${file}.part-`));
   copyFileSync(data.settings, copy.settings);
   snapshot(data.objects, copy.objects, servingProcess(data));
+  rewriteDatabases(copy.objects);
   const archive = join(copy.folder, "archive");
   await run("tar", ["-czf", archive, "-C", copy.folder, basename(copy.settings), basename(copy.objects)]);
   // On the disk before it has its name, so that a power cut leaves no backup that is only half there.

@@ -9,6 +9,7 @@ const USAGE = `Usage: ${typed("operator")} ACTION [WHO] [options]
   token                 Print a token for /api/operator, good for 15 minutes
   usage [WHO]           Show the tokens that you pay for and their cost, for everyone or one account
   health                Try each service, and the model for a tool call, an image and a cache hit
+  accept-key            Give up what a lost ENCRYPTION_KEY protects, and end the warning about the new one
   reset WHO             Make a link that sets a new password
   suspend, restore WHO  Stop an account from being used, or let it go on
   grant, dismiss WHO    Make an account an operator, or an ordinary user again
@@ -44,6 +45,10 @@ command(async (args) => {
   if (action === "token") return console.log((await operatorOf(values)).token);
   if (action === "usage") return printUsage(await operatorOf(values), who);
   if (action === "health") return printHealth(await operatorOf(values));
+  if (action === "accept-key") {
+    await (await operatorOf(values)).ask("POST", "encryption-key/accept");
+    return console.log("The present ENCRYPTION_KEY is accepted. Users have to enter their secrets again.");
+  }
   const wanted = CHANGES.get(action);
   if (!who || !(wanted || action === "reset")) throw new Error(USAGE);
 

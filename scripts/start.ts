@@ -17,7 +17,7 @@ command(async (args) => {
   }
   const { port, protocol, wranglerArgs, overrides } = startOptions(args, process.env);
   await waitForPort(port);
-  ensureDevVars();
+  ensureDevVars(overrides);
   await buildWeb();
 
   const settings = { ...readDevVars(), ...overrides };

@@ -1,6 +1,5 @@
-import { randomBytes } from "node:crypto";
 import { appendFileSync, existsSync, writeFileSync } from "node:fs";
-import { formatSettings, readSettings, type Settings } from "../worker/dev-vars.ts";
+import { formatSettings, missingKey, newSecret, readSettings, type Settings } from "../worker/dev-vars.ts";
 
 const TEMPLATE = `# Dormouse's settings: see docs/settings.md. Keep this file secret, and keep a copy.
 
@@ -17,7 +16,7 @@ MODEL_MAIN=
 `;
 
 export function newSecrets(): Settings {
-  return { AUTH_SECRET: randomBytes(32).toString("hex"), ENCRYPTION_KEY: randomBytes(32).toString("hex") };
+  return { AUTH_SECRET: newSecret(), ENCRYPTION_KEY: newSecret() };
 }
 
 /** Writes one to fill in if there is none. Empty settings are left out. */
@@ -29,13 +28,10 @@ export function openSettings(file: string): Settings {
   return Object.fromEntries(Object.entries(readSettings(file)).filter(([, value]) => value?.trim()));
 }
 
-/**
- * Adds the secrets if AUTH_SECRET is missing. Beside an AUTH_SECRET that is in use, a new ENCRYPTION_KEY would make
- * users' secrets unreadable.
- */
+/** Adds whichever of the two secrets is missing. */
 export function withSecrets(file: string, settings: Settings): Settings {
-  if (settings.AUTH_SECRET) return settings;
-  const added = Object.fromEntries(Object.entries(newSecrets()).filter(([name]) => !settings[name]));
+  const added = { ...(!settings.AUTH_SECRET && { AUTH_SECRET: newSecret() }), ...missingKey(settings) };
+  if (Object.keys(added).length === 0) return settings;
   appendFileSync(file, `\n${formatSettings(added)}\n`);
   console.log(`Wrote ${Object.keys(added).join(" and ")} to ${file}`);
   return { ...settings, ...added };

@@ -22,6 +22,8 @@ export interface Hosting {
 }
 
 const MODULE_KINDS: Record<string, string> = { ".js": "esModule", ".wasm": "wasm" };
+/** These name addresses that the Worker never calls. */
+const INBOUND_SETTINGS = ["PUBLIC_URL", "MCP_ALLOWED_ORIGINS"];
 const TLS = "tlsOptions = (trustBrowserCas = true)";
 const text = JSON.stringify;
 
@@ -50,7 +52,7 @@ export async function startWorkerd(hosting: Hosting): Promise<Child & { port: nu
 /** The origins that the operator's settings name. Only these may be at private addresses. */
 export function ownOrigins(settings: Settings): string[] {
   return Object.entries(settings)
-    .filter(([name]) => /_(URL|ISSUER|ORIGINS)$/.test(name) && name !== "PUBLIC_URL")
+    .filter(([name]) => /_(URL|ISSUER|ORIGINS)$/.test(name) && !INBOUND_SETTINGS.includes(name))
     .flatMap(([, value = ""]) => value.split(/[\s,]+/))
     .flatMap((url) => URL.parse(url)?.origin ?? []);
 }

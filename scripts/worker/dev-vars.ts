@@ -8,6 +8,8 @@ export type Settings = Record<string, string | undefined>;
 
 const path = join(root, ".dev.vars");
 
+const MIN_SECRET_LENGTH = 32;
+
 const TEMPLATE = `# Settings for local development. Keep this file out of git.
 SIGNUP=open
 
@@ -46,9 +48,28 @@ export function readSettings(file: string): Settings {
 }
 
 /** Leaves a complete file untouched, because wrangler reloads the Worker whenever it changes. */
-export function ensureDevVars(): void {
+export function ensureDevVars(overrides: Settings = {}): void {
   if (!existsSync(path)) append(TEMPLATE);
-  if (!readDevVars().AUTH_SECRET) addDevVars({ AUTH_SECRET: randomBytes(32).toString("hex") });
+  const written = readDevVars();
+  const added = {
+    ...(!written.AUTH_SECRET && { AUTH_SECRET: newSecret() }),
+    ...missingKey({ ...written, ...overrides }),
+  };
+  if (Object.keys(added).length > 0) addDevVars(added);
+}
+
+export function newSecret(): string {
+  return randomBytes(32).toString("hex");
+}
+
+/**
+ * The ENCRYPTION_KEY to add to settings that have none. An AUTH_SECRET that is in use has stood in for it, so that
+ * becomes the key, and can be changed from then on.
+ */
+export function missingKey({ AUTH_SECRET, ENCRYPTION_KEY }: Settings): Settings {
+  if (ENCRYPTION_KEY?.trim()) return {};
+  if (!AUTH_SECRET?.trim()) return { ENCRYPTION_KEY: newSecret() };
+  return AUTH_SECRET.trim().length < MIN_SECRET_LENGTH ? {} : { ENCRYPTION_KEY: AUTH_SECRET };
 }
 
 /** Of two lines with one name, the later wins. */
@@ -59,8 +80,17 @@ export function addDevVars(settings: Settings): void {
 
 export function formatSettings(settings: Settings): string {
   return Object.entries(settings)
-    .map(([name, value]) => `${name}=${value}`)
+    .map(([name, value]) => `${name}=${quote(value ?? "")}`)
     .join("\n");
+}
+
+/** As plainly as will be read back unchanged. */
+function quote(value: string): string {
+  const forms = ["", "'", "`", '"'].map((mark) => mark + value + mark);
+  const form = forms.find((each) => parseEnv(`NAME=${each}`).NAME === value);
+  if (form === undefined)
+    throw new Error("A setting holds every kind of quote, so it cannot be written to a file.");
+  return form;
 }
 
 function append(text: string): void {

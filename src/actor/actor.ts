@@ -76,6 +76,8 @@ export interface Actor {
   roomMoved(move: RoomMove): void;
   /** What the plugins hold of a room besides its conversations. */
   findRoomData(room: RoomName): Trace[];
+  /** Has the plugins end their ways into the account, and returns what they ended. */
+  revokeAccess(): string[];
   /** Erases the alarm and the storage, lets `keep` write, and ends the object with all that it is doing. */
   wipe(keep: () => void): Promise<void>;
   /** How many calls from outside have not returned yet. */
@@ -174,6 +176,7 @@ export class ActorObject extends DurableObject<object> {
       },
       findRoomData: (room) =>
         plugins.flatMap((plugin) => [...(plugin.findRoomData?.(this.#actor, room) ?? [])]),
+      revokeAccess: () => plugins.flatMap((plugin) => plugin.revokeAccess?.(this.#actor) ?? []),
       wipe: (keep) => wipeDatabase(state, migrations, keep),
       calls: { open: 0 },
       turns: new Map(),

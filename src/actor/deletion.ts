@@ -5,7 +5,7 @@ import { report } from "./ceiling.ts";
 import { revokeKeys } from "./credentials/keys.ts";
 import { outlastSecond } from "./credentials/operations.ts";
 import { cutOffRefused } from "./credentials/revocations.ts";
-import { changeStanding, standingOf } from "./credentials/standing.ts";
+import { changeStanding, type Standing, standingOf } from "./credentials/standing.ts";
 import type { Errand } from "./holding.ts";
 import type { AccountId } from "./identity.ts";
 import { pointerOf } from "./linking/pointer.ts";
@@ -25,6 +25,8 @@ export interface Deletion {
 interface Estate {
   linked: AccountId[];
   errands: Errand[];
+  /** How many it has used today. */
+  tokens: number;
 }
 
 /** Ends all credentials and work. Null for an account that was never taken in by `home`, and so stays. */
@@ -33,7 +35,8 @@ export const closeAccount: Operation<Deletion, Estate | null> = {
   forPointer: true,
   run(actor, deletion) {
     const { db, agenda, holdings } = actor;
-    if (isErased(actor, deletion)) return { linked: [], errands: [] };
+    const tokens = tokensUsed(db, today());
+    if (isErased(actor, deletion)) return { linked: [], errands: [], tokens };
     if (pointerOf(db)?.home !== deletion.home) return null;
     revokeKeys(db);
     changeStanding(db, { closed: "deleting", revokedAt: Date.now() });
@@ -43,6 +46,7 @@ export const closeAccount: Operation<Deletion, Estate | null> = {
     return {
       linked: linked.map(({ account }) => account),
       errands: holdings.flatMap(({ farewell }) => farewell?.(actor) ?? []),
+      tokens,
     };
   },
 };
@@ -72,6 +76,13 @@ export const eraseAccount: Operation<Deletion, void> = {
       }),
     );
   },
+};
+
+/** For a new account of someone who deleted theirs today. */
+export const setSpentBefore: Operation<Standing["spentBefore"], void> = {
+  name: "account.set-spent-before",
+  forPointer: true,
+  run: ({ db }, spentBefore) => changeStanding(db, { spentBefore }),
 };
 
 function isErased({ db }: Actor, { at }: Deletion): boolean {

@@ -77,6 +77,8 @@ export interface Plugin {
   onRoomMoved?(actor: Actor, move: RoomMove): void;
   /** What the plugin holds of a room besides its conversations, for when the owner clears it. It must change nothing. */
   findRoomData?(actor: Actor, room: RoomName): Iterable<Trace>;
+  /** Called when the password is reset. Ends the plugin's ways into the account, and says which, in Markdown. */
+  revokeAccess?(actor: Actor): string[];
   /** Checked by /healthz, which names those that are wrong. */
   settings?: readonly Settings<unknown>[];
   /** Outside services whose health the operator can ask for. */

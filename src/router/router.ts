@@ -15,6 +15,7 @@ import type { Plugin } from "../actor/plugin.ts";
 import { encryptionSettings } from "../actor/secrets.ts";
 import { faultsOf, modelSettings, type Settings } from "../actor/settings.ts";
 import type { WorkerRoute } from "../actor/worker-route.ts";
+import { fetchKeyWarnings } from "./accounts/key-warning.ts";
 import { mountAccounts, requireOperator } from "./accounts/mount.ts";
 import { mountConfigSchema } from "./config-schema.ts";
 import { answerError, errorResponse } from "./errors.ts";
@@ -134,10 +135,13 @@ function mountHealth(router: Router, groups: readonly Settings<unknown>[]): void
       ...allow("anyone"),
       responses: responses(200, z.object({ status: z.literal("ok"), warnings: z.array(z.string()) })),
     },
-    (c) =>
+    async (c) =>
       Response.json({
         status: "ok",
-        warnings: [...new Set(groups.flatMap((read) => faultsOf(read, c.env)))],
+        warnings: [
+          ...new Set(groups.flatMap((read) => faultsOf(read, c.env))),
+          ...(await fetchKeyWarnings(c.env)),
+        ],
       }),
   );
 }

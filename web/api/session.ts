@@ -2,6 +2,8 @@ import { ApiError, type Call, cancelRequests, hasStatus, NO_TIME_LIMIT, request 
 import { stored } from "./stored.ts";
 
 export interface Person {
+  /** Absent from what version 0.1.0 stored in the browser. */
+  account?: string;
   name: string;
   email: string;
   operator: boolean;
@@ -37,7 +39,7 @@ onSessionEnd(() => {
 
 export function onSessionEnd(listener: () => void): void {
   useSession.subscribe((now, before) => {
-    const same = now.state === before.state && now.user?.email === before.user?.email;
+    const same = now.state === before.state && isSamePerson(now.user, before.user);
     if (before.state === "signed-in" && !same) listener();
   });
 }
@@ -45,8 +47,13 @@ export function onSessionEnd(listener: () => void): void {
 /** Called when someone signs out or another takes their place, but not when their session merely ends. */
 export function onUserLeave(listener: () => void): void {
   useSession.subscribe((now, before) => {
-    if (before.user && before.user.email !== now.user?.email) listener();
+    if (before.user && !isSamePerson(before.user, now.user)) listener();
   });
+}
+
+/** An address can belong to a new account once the old one is deleted. */
+function isSamePerson(a: Person | null, b: Person | null): boolean {
+  return a?.account && b?.account ? a.account === b.account : a?.email === b?.email;
 }
 
 /** Takes up the session whose cookie was just set. */
@@ -132,7 +139,8 @@ async function renew(): Promise<Grant> {
   });
   const { state, user } = useSession.getState();
   // Another tab can change whose cookie this is, and one person's words must not go to another's account.
-  if (fresh && fresh.user.email === user?.email) {
+  if (fresh && isSamePerson(fresh.user, user)) {
+    if (!user?.account) useSession.setState({ user: fresh.user });
     grant = fresh;
     return fresh;
   }

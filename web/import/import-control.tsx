@@ -33,13 +33,14 @@ export function ImportControl(): ReactNode {
   );
 }
 
-function summary({ conversations, added, known, empty }: Tally): string {
+function summary({ conversations, added, known, empty, excluded }: Tally): string {
   const count = (number: number, noun: string): string =>
     `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
   return [
     `Imported ${count(added, "message")} from ${count(conversations, "conversation")}.`,
     known > 0 && `Already had ${count(known, "message")}.`,
     empty > 0 && `Skipped ${count(empty, "message")} with no text.`,
+    excluded && `Left out ${count(excluded, "conversation")} that ChatGPT was not to remember.`,
   ]
     .filter(Boolean)
     .join(" ");

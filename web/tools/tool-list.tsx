@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { FormDialog } from "../ui/dialog.tsx";
-import { clipped, labelOf } from "../ui/format.ts";
+import { labelOf } from "../ui/format.ts";
 import { Literal } from "../ui/literal.tsx";
 import { openDialog } from "../ui/overlays.tsx";
 import { Badge, Row } from "../ui/page.tsx";
@@ -39,7 +39,7 @@ export function ToolList({
   return (
     <List label="Tools" items={tools}>
       {(tool) => (
-        <Row key={tool.name} title={tool.name} detail={clipped(tool.description, 160)}>
+        <Row key={tool.name} title={tool.name} detail={<Detail {...tool} />}>
           <Badge>{labelOf(tool.effect)}</Badge>
           {tool.status !== "pinned" && (
             <>
@@ -52,6 +52,21 @@ export function ToolList({
         </Row>
       )}
     </List>
+  );
+}
+
+/** All of it, since an instruction to the model can stand anywhere, also in an argument's description. */
+function Detail({ description, inputSchema }: Definition): ReactNode {
+  return (
+    <>
+      <Literal text={description} />
+      <details className="folded">
+        <summary>Arguments</summary>
+        <Verbatim>
+          <Literal text={JSON.stringify(inputSchema, null, 2)} />
+        </Verbatim>
+      </details>
+    </>
   );
 }
 

@@ -1,4 +1,10 @@
+import type { Actor } from "../actor.ts";
+import { bullets } from "../command.ts";
+import { apiAddress, openConversation } from "../conversations.ts";
+import { listGrants, revokeGrant } from "../grants.ts";
+import { pointerOf } from "../linking/pointer.ts";
 import type { Operation } from "../operation.ts";
+import { post } from "../outbox.ts";
 import { revokeKeys } from "./keys.ts";
 import { cutOffRefused } from "./revocations.ts";
 import { changeStanding, standingOf } from "./standing.ts";
@@ -6,7 +12,7 @@ import { changeStanding, standingOf } from "./standing.ts";
 /** Does nothing, so that a route that needs no Actor can still have its caller checked. */
 export const vouch: Operation<void, void> = { name: "credentials.vouch", run: () => {} };
 
-/** Ends every token issued so far, and every API key. */
+/** Ends every token issued so far, every API key, and whatever else an intruder could come back through. */
 export const revokeAll: Operation<void, void> = {
   name: "credentials.revokeAll",
   forPointer: true,
@@ -16,9 +22,25 @@ export const revokeAll: Operation<void, void> = {
     revokeKeys(db);
     changeStanding(db, { revokedAt, endedSessions: {} });
     cutOffRefused(actor);
+    if (!pointerOf(db)) db.transaction(() => revokeOtherAccess(actor));
     await outlastSecond(revokedAt);
   },
 };
+
+function revokeOtherAccess(actor: Actor): void {
+  const { db } = actor;
+  const grants = listGrants(db);
+  for (const { id } of grants) revokeGrant(db, id);
+  const ended = [...actor.revokeAccess(), ...(grants.length > 0 ? ["Standing grants were taken back."] : [])];
+  if (ended.length === 0) return;
+  const text = [
+    "Your password was reset, so I ended what someone else could have set up:",
+    bullets(ended),
+    "If someone did get in, also look through your configuration and schedules.",
+  ].join("\n\n");
+  const { key: conversation } = openConversation(db, apiAddress(), "Password reset");
+  post(actor, { id: crypto.randomUUID(), role: "notice", text, conversation, scope: "owner", run: null });
+}
 
 /** `iat` is in whole seconds, and a token issued after this returns must not look older than the revocation. */
 export function outlastSecond(revokedAt: number): Promise<void> {

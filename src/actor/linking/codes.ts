@@ -29,6 +29,10 @@ export function issueCode({ db, env, account }: Actor): { code: string; expiresA
   return { code: `${code.home}${code.secret}${checkOf(env, code)}`, expiresAt };
 }
 
+export function cancelCode(db: Database): void {
+  issued.clear(db);
+}
+
 /** The code in a text, if it is one that this deployment made. So a guess or a typo wakes no account. */
 export function findCode(env: object, text: string): Code | undefined {
   const [, home = "", secret = "", check] = CODE.exec(text.toLowerCase()) ?? [];

@@ -16,6 +16,10 @@ const TallyBody = z.object({
   added: z.int().describe("Messages that were stored"),
   known: z.int().describe("Messages that were here already, or were forgotten"),
   empty: z.int().describe("Messages that were skipped for having no text"),
+  excluded: z
+    .int()
+    .optional()
+    .describe("Conversations that were left out, as ChatGPT was not to remember them"),
 });
 
 const CALL: UploadTerms = {

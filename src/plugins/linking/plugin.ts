@@ -1,7 +1,15 @@
 import { z } from "zod";
+import { literal } from "../../actor/command.ts";
 import { endpoint, Timestamp, timestamp } from "../../actor/endpoint.ts";
 import { shown, withheld } from "../../actor/holding.ts";
-import { checkCode, codesOf, issueCode, redeemCode, voidCode } from "../../actor/linking/codes.ts";
+import {
+  cancelCode,
+  checkCode,
+  codesOf,
+  issueCode,
+  redeemCode,
+  voidCode,
+} from "../../actor/linking/codes.ts";
 import { listLinks, removeLink } from "../../actor/linking/links.ts";
 import { homeOf } from "../../actor/linking/pointer.ts";
 import { links, movedKeys } from "../../actor/linking/tables.ts";
@@ -82,6 +90,13 @@ export const linking: Plugin = {
   commands: [linkCommand, unlinkCommand],
   endpoints,
   jobs: [linkJob],
+  revokeAccess(actor) {
+    cancelCode(actor.db);
+    return listLinks(actor.db).map(({ account, subject }) => {
+      removeLink(actor, account);
+      return `${literal(subject)} was unlinked. If that is you, /link links you again.`;
+    });
+  },
   operations: [homeOf, checkCode, voidCode, redeemCode, holdStill, pack, empty, letGo],
   // Each may refer to what those before it have brought.
   movers: [

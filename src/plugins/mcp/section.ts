@@ -1,7 +1,9 @@
 import { z } from "zod";
 import type { Actor } from "../../actor/actor.ts";
+import { pendingApprovals } from "../../actor/approvals.ts";
 import { Name, namedEntries, type Section } from "../../actor/config.ts";
 import { checkSecret } from "../../actor/config-faults.ts";
+import { decide } from "../../actor/decide.ts";
 import { listGrants, revokeGrant } from "../../actor/grants.ts";
 import { secretsNamedIn } from "../../actor/secrets.ts";
 import { shortId } from "../../cortex/hash.ts";
@@ -80,10 +82,15 @@ function reconnect({ db, agenda }: Actor, server: Server, connection: Connection
   agenda.enqueue(refreshWork(server.id));
 }
 
-export function removeServer({ db, agenda }: Actor, server: Server): void {
+export function removeServer(actor: Actor, server: Server): void {
+  const { db, agenda } = actor;
   dropServer(db, server);
   agenda.cancel(refreshWork(server.id).lane);
   for (const { id, tool } of listGrants(db)) {
     if (tool.startsWith(prefixOf(server.name))) revokeGrant(db, id);
+  }
+  // Denied, and not only withdrawn, so that a task or job that waits for one goes on.
+  for (const { id, tool } of pendingApprovals(db)) {
+    if (tool.startsWith(prefixOf(server.name))) decide(actor, id, "deny");
   }
 }

@@ -1,5 +1,7 @@
 import { z } from "zod";
+import { visibly } from "../../actor/approvals.ts";
 import { addressesIn } from "../../actor/chosen.ts";
+import { literal } from "../../actor/command.ts";
 import type { ToolContext } from "../../actor/plugin.ts";
 import { type ActorTool, tool } from "../../actor/plugin.ts";
 import { stringsIn } from "../../agent/transcript.ts";
@@ -11,7 +13,6 @@ import { effectOf, prefixOf, READ_RESOURCE, SIGN_IN } from "./definition.ts";
 import type { Server } from "./servers.ts";
 
 const DESCRIPTION_TOKENS = 700;
-const QUOTED_TOKENS = 200;
 
 const built = new WeakMap<KnownTool, ActorTool>();
 
@@ -60,14 +61,17 @@ function remoteTool(server: Server, known: KnownTool): ActorTool {
   });
 }
 
+/** Approving pins the tool, so this quotes all that the model will then read of it. */
 function newsOf({ definition, previous }: KnownTool): string {
-  const description = JSON.stringify(clipToTokens(definition.description, QUOTED_TOKENS));
-  if (!previous) return `The server has added this tool, and describes it as ${description}.`;
+  const description = visibly(JSON.stringify(clipToTokens(definition.description, DESCRIPTION_TOKENS)));
+  const schema = literal(visibly(JSON.stringify(shownSchema(definition.inputSchema))));
+  if (!previous)
+    return `The server has added this tool, and describes it as ${description}. Its arguments: ${schema}`;
   const differs = (key: "description" | "inputSchema" | "annotations"): boolean =>
     JSON.stringify(definition[key]) !== JSON.stringify(previous[key]);
   const changes = [
     differs("description") && `Its description is now ${description}.`,
-    differs("inputSchema") && "Its arguments are different.",
+    differs("inputSchema") && `Its arguments are different: ${schema}`,
     differs("annotations") && `Its effect is now given as "${effectOf(definition)}".`,
   ];
   return ["The server has changed this tool.", ...changes].filter(Boolean).join(" ");

@@ -1,9 +1,10 @@
 import { z } from "zod";
+import { literal } from "../../actor/command.ts";
 import { type Endpoint, endpoint } from "../../actor/endpoint.ts";
 import type { Plugin } from "../../actor/plugin.ts";
 import { webhooksCommand } from "./command.ts";
 import { holding } from "./holding.ts";
-import { listHooks, requireHook, webhookTrigger } from "./hooks.ts";
+import { listHooks, requireHook, reseedHook, webhookTrigger } from "./hooks.ts";
 import { receive } from "./receive.ts";
 import { webhooksSection } from "./section.ts";
 import { ACTIONS, type Action, ShownHook, showHook, steer } from "./steering.ts";
@@ -15,6 +16,11 @@ export const webhooks: Plugin = {
   sections: [webhooksSection],
   triggers: [webhookTrigger],
   commands: [webhooksCommand],
+  revokeAccess: (actor) =>
+    listHooks(actor.db).map(({ name }) => {
+      reseedHook(actor, name);
+      return `The webhook ${literal(name)} has a new URL. If it is yours, give that to its sender.`;
+    }),
   endpoints: [
     receive,
     endpoint({

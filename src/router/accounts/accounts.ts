@@ -9,6 +9,7 @@ import { openDatabase } from "../../cortex/database.ts";
 import { deleteAccount, deletionJob, farewellJob } from "./deletion.ts";
 import { admitIdentity, findMember, standingJob } from "./members.ts";
 import { requireOperator } from "./operator/access.ts";
+import { keyFits } from "./operator/encryption-key.ts";
 import { type Parked, recordParked } from "./operator/parked.ts";
 import type { Call, Registry } from "./registry.ts";
 import { nameOf, ROUTES, takesIdempotencyKey } from "./routes.ts";
@@ -37,6 +38,12 @@ export class Accounts extends DurableObject<ActorBinding> {
       () => this.#registry,
     );
     this.#registry = { env, db, agenda: new Agenda(db, jobs) };
+    // Records the key in a deployment whose /healthz nobody calls.
+    keyFits(this.#registry);
+  }
+
+  keyFits(): boolean {
+    return keyFits(this.#registry);
   }
 
   /** `operatorSession` is the session that an operator's token was issued to, if it was to one. */

@@ -1,11 +1,14 @@
 // Deleting an account is seen through from here, since its Actor cannot keep a record of its own erasure.
+
 import { and, eq } from "drizzle-orm";
 import type { Job } from "../../actor/agenda.ts";
 import { closeAccount, type Deletion, eraseAccount } from "../../actor/deletion.ts";
 import type { Errand } from "../../actor/holding.ts";
 import type { AccountId } from "../../actor/identity.ts";
+import { today } from "../../actor/meter.ts";
 import { askActor, type Operation } from "../../actor/operation.ts";
 import { hash } from "../../cortex/hash.ts";
+import { carryTokens } from "./carried-tokens.ts";
 import { findMember } from "./members.ts";
 import { type Registry, runAtOnce } from "./registry.ts";
 import { members, usage, user } from "./tables.ts";
@@ -25,10 +28,14 @@ export const deletionJob: Job<Registry> = {
     const { account, at } = deletion;
     // First, so that no new token is issued. Its sessions, passwords, passkeys and links go with it.
     const userId = findMember(db, account)?.userId;
-    if (userId) db.delete(user).where(eq(user.id, userId)).run();
+    const email = userId && db.delete(user).where(eq(user.id, userId)).returning().get()?.email;
+    // The last report stands in until the Actor has answered, since the address is free already.
+    const reported = and(eq(usage.account, account), eq(usage.day, today()));
+    if (email) carryTokens(registry, email, db.select().from(usage).where(reported).get()?.tokens ?? 0);
 
     const estate = await askActor(env, account, closeAccount, deletion);
     if (!estate) return;
+    if (email) carryTokens(registry, email, estate.tokens);
     const following = [
       ...estate.linked.map((other) => work(deletionJob, { account: other, at, home: account })),
       ...estate.errands.map((errand) => work(farewellJob, { ...errand, account })),

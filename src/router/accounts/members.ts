@@ -1,24 +1,29 @@
 import { eq } from "drizzle-orm";
 import type { Job } from "../../actor/agenda.ts";
 import { setSuspended } from "../../actor/credentials/operations.ts";
+import { setSpentBefore } from "../../actor/deletion.ts";
 import { type AccountId, accountId } from "../../actor/identity.ts";
 import { askActor } from "../../actor/operation.ts";
 import { DEFAULT_PLAN, type Plan, setPlan } from "../../actor/plan.ts";
 import type { Database } from "../../cortex/database.ts";
 import { Refusal } from "../../cortex/refusal.ts";
 import { builtInAccount } from "../tokens.ts";
+import { findCarriedTokens } from "./carried-tokens.ts";
 import type { Registry } from "./registry.ts";
 import { members, plans } from "./tables.ts";
 
 export type Member = typeof members.$inferSelect;
 
-/** Tells an Actor its plan, and whether it is suspended, as they are when the job runs. */
+/** Tells an Actor its plan, whether it is suspended and what its address has used today, as they are when the job runs. */
 export const standingJob: Job<Registry> = {
   name: "standing",
-  async run({ db, env }, ref) {
+  async run(registry, ref) {
+    const { db, env } = registry;
     const member = findMember(db, ref as AccountId);
     if (!member) return;
+    const carried = member.userId && findCarriedTokens(registry, member.userId);
     await Promise.all([
+      carried && askActor(env, member.account, setSpentBefore, carried),
       askActor(env, member.account, setPlan, requirePlan(db, member.plan)),
       askActor(env, member.account, setSuspended, member.suspended),
     ]);

@@ -1,4 +1,4 @@
-import { closeAccount, eraseAccount } from "../../actor/deletion.ts";
+import { closeAccount, eraseAccount, setSpentBefore } from "../../actor/deletion.ts";
 import { validSettings } from "../../actor/feature.ts";
 import { setPlan } from "../../actor/plan.ts";
 import type { Plugin } from "../../actor/plugin.ts";
@@ -8,7 +8,7 @@ import { mailSettings, providersOf, publicUrlSettings } from "./settings.ts";
 
 /** An Actor's side of the Accounts object: it is told its plan, reports what it spends, and is deleted. */
 export const accounts: Plugin = {
-  operations: [setPlan, closeAccount, eraseAccount],
+  operations: [setPlan, closeAccount, eraseAccount, setSpentBefore],
   bookkeeper: ({ env, account }, report) => accountsOf(env as AccountsBinding).report(account, report),
   probes: modelProbes,
   settings: [mailSettings, providersOf],

@@ -1,4 +1,5 @@
 import { accountRoutes } from "./operator/accounts.ts";
+import { acceptKeyRoute } from "./operator/encryption-key.ts";
 import { invitationRoutes } from "./operator/invitations.ts";
 import { parkedRoutes } from "./operator/parked.ts";
 import { planRoutes } from "./operator/plans.ts";
@@ -21,6 +22,7 @@ export const ROUTES: readonly RegistryRoute[] = [
   ...accountRoutes,
   ...planRoutes,
   usageRoute,
+  acceptKeyRoute,
   ...parkedRoutes,
 ];
 

@@ -1,4 +1,4 @@
-import { eq, lte, sql } from "drizzle-orm";
+import { and, eq, gt, lte, sql } from "drizzle-orm";
 import ipaddr from "ipaddr.js";
 import type { Database } from "../../cortex/database.ts";
 import { hash } from "../../cortex/hash.ts";
@@ -39,12 +39,26 @@ export function clearTries(db: Database, { name }: Allowance, who: string): void
     .run();
 }
 
+/** A count that is kept until a time. The key must be a hash, since it outlasts the account. */
+export function writeCount(db: Database, key: string, count: number, until: number): void {
+  db.insert(tries)
+    .values({ key, count, until })
+    .onConflictDoUpdate({ target: tries.key, set: { count, until } })
+    .run();
+}
+
+export function readCount(db: Database, key: string): number {
+  const live = and(eq(tries.key, key), gt(tries.until, Date.now()));
+  return db.select().from(tries).where(live).get()?.count ?? 0;
+}
+
 export function throttleAddress(db: Database, name: string, headers: Headers): void {
-  throttle(db, { name, ...FROM_ONE_ADDRESS }, networkOf(headers.get("CF-Connecting-IP") ?? ""));
+  throttle(db, { name, ...FROM_ONE_ADDRESS }, clientNetwork(headers));
 }
 
 /** One subscriber has a whole IPv6 /64 to send from. Callers with no known address share one allowance. */
-function networkOf(address: string): string {
+export function clientNetwork(headers: Headers): string {
+  const address = headers.get("CF-Connecting-IP") ?? "";
   if (!ipaddr.isValid(address)) return "";
   return ipaddr.process(address).toByteArray().slice(0, 8).join();
 }

@@ -4,6 +4,7 @@ import { askActor } from "../../actor/operation.ts";
 import { errorResponse } from "../errors.ts";
 import { allowIfActorDoes, type Router, responses } from "../route.ts";
 import { anyOrigin, MCP_PATH, mountOAuth, RESOURCE_METADATA } from "./oauth/mount.ts";
+import { checkOrigin } from "./origin.ts";
 import { exchange } from "./plugin.ts";
 
 const NEED = "mcp:read";
@@ -17,7 +18,7 @@ const pointToOAuth: MiddlewareHandler = async (c, next) => {
 };
 
 export function mountMcp(router: Router): void {
-  router.use(MCP_PATH, anyOrigin, pointToOAuth);
+  router.use(MCP_PATH, checkOrigin, anyOrigin, pointToOAuth);
   router.openapi(
     {
       method: "post",

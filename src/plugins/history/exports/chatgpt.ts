@@ -37,6 +37,11 @@ const Said = z.object({
 /** The other types are reasoning, code for tools, their output, and custom instructions. */
 const SPOKEN = ["text", "multimodal_text"];
 
+/** The user had ChatGPT keep this chat out of its memory. */
+export function isOffTheRecord(given: Record<string, unknown>): boolean {
+  return given.is_do_not_remember === true || given.is_temporary_chat === true;
+}
+
 /** The branch that ChatGPT showed last, and on it only what the user could see being said. */
 export function readChatGpt(given: Record<string, unknown>): Conversation {
   const id = readFields(z.object({ id: Id }), { id: given.conversation_id ?? given.id }).id;

@@ -1,6 +1,6 @@
 import { Refusal } from "../../../cortex/refusal.ts";
 import { batchesOf } from "./batches.ts";
-import { readChatGpt } from "./chatgpt.ts";
+import { isOffTheRecord, readChatGpt } from "./chatgpt.ts";
 import { readClaude } from "./claude.ts";
 import { itemsOf } from "./json-list.ts";
 import { type Conversation, type Document, type ExportFile, type Limits, MB, type Tally } from "./shape.ts";
@@ -70,6 +70,10 @@ async function* conversationsIn(
     let position = 0;
     for await (const item of itemsOf(document, limits, onRead)) {
       position += 1;
+      if (isOffTheRecord(Object(item))) {
+        tally.excluded = (tally.excluded ?? 0) + 1;
+        continue;
+      }
       const conversation = readConversation(Object(item), `${document.name}, conversation ${position}`);
       tally.conversations += 1;
       messages += conversation.messages.length;

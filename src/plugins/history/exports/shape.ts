@@ -26,6 +26,8 @@ export interface Tally {
   added: number;
   known: number;
   empty: number;
+  /** Conversations that the user had kept out of memory, if there were any. */
+  excluded?: number;
 }
 
 export interface ExportFile extends SeekableFile {

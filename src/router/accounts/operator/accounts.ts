@@ -8,7 +8,7 @@ import { Refusal } from "../../../cortex/refusal.ts";
 import { findMember, type Member, requirePlan, standingJob } from "../members.ts";
 import { type RegistryRoute, route, runAtOnce } from "../registry.ts";
 import { mailSettings } from "../settings.ts";
-import { createLink } from "../sign-in/links.ts";
+import { createLink, linkUrl } from "../sign-in/links.ts";
 import { queueMail } from "../sign-in/mail.ts";
 import { members, usage, user } from "../tables.ts";
 import { PlanName } from "./plans.ts";
@@ -104,8 +104,8 @@ export const accountRoutes: RegistryRoute[] = [
         queueMail(registry, "reset", userId);
         return { emailed: true };
       }
-      const { url, expiresAt } = createLink(registry.db, { purpose: "reset", userId }, origin, RESET_HOURS);
-      return { emailed: false, url, expiresAt: timestamp(expiresAt) };
+      const { code, expiresAt } = createLink(registry.db, { purpose: "reset", userId }, RESET_HOURS);
+      return { emailed: false, url: linkUrl(origin, "reset", code), expiresAt: timestamp(expiresAt) };
     },
   }),
 ];

@@ -1,4 +1,5 @@
 // better-auth, set up. It is heavy, so only `askAuth` loads this.
+
 import { passkey } from "@better-auth/passkey";
 import { drizzleAdapter } from "better-auth/adapters/drizzle";
 import { APIError, getOAuthState } from "better-auth/api";
@@ -7,6 +8,7 @@ import { type BetterAuthOptions, betterAuth } from "better-auth/minimal";
 import { genericOAuth } from "better-auth/plugins/generic-oauth";
 import { logError } from "../../../actor/log.ts";
 import { secretSettings } from "../../settings.ts";
+import { findCarriedTokens } from "../carried-tokens.ts";
 import { type Invitation, redeemInvitation } from "../invitations.ts";
 import { memberOfUser, standingJob } from "../members.ts";
 import { type Registry, runAtOnce } from "../registry.ts";
@@ -54,7 +56,7 @@ export function createAuth(registry: Registry, origin: string, providers: readon
     emailVerification: {
       sendOnSignUp: verifies,
       sendOnSignIn: verifies,
-      // With a link of our own, which works once and is made only when the mail goes out.
+      // With a link of our own, which works once.
       sendVerificationEmail: async ({ user }) => queueMail(registry, "verify", user.id),
     },
     socialProviders: Object.fromEntries(
@@ -118,7 +120,7 @@ function hooksOf(registry: Registry, verifies: boolean): BetterAuthOptions["data
             id,
             invitation && { plan: invitation.plan, operator: invitation.operator },
           );
-          if (invitation) await runAtOnce(registry, standingJob, account);
+          if (invitation || findCarriedTokens(registry, id)) await runAtOnce(registry, standingJob, account);
         },
       },
     },

@@ -7,33 +7,50 @@ import { links } from "../tables.ts";
 
 export type Link = Pick<typeof links.$inferSelect, "purpose" | "userId">;
 
-/** The code is in the fragment, where no access log sees it and no mail scanner's visit uses it up. */
 export function createLink(
   db: Database,
   link: Link,
-  home: string,
   hours: number,
-): { url: string; expiresAt: number } {
-  const code = randomBytes(24).toString("hex");
+  code = randomBytes(24).toString("hex"),
+): { code: string; expiresAt: number } {
   const expiresAt = Date.now() + hours * 60 * 60_000;
   db.delete(links).where(lte(links.expiresAt, Date.now())).run();
   db.insert(links)
     .values({ ...link, codeHash: hash("link", code), expiresAt })
     .run();
-  return { url: new URL(`/#${link.purpose}=${code}`, home).href, expiresAt };
+  return { code, expiresAt };
+}
+
+/** The code is in the fragment, where no access log sees it and no mail scanner's visit uses it up. */
+export function linkUrl(home: string, purpose: Link["purpose"], code: string): string {
+  return new URL(`/#${purpose}=${code}`, home).href;
+}
+
+export function findLink(db: Database, purpose: Link["purpose"], code: string): Link | undefined {
+  const live = and(eq(links.purpose, purpose), gt(links.expiresAt, Date.now()));
+  return db
+    .select()
+    .from(links)
+    .where(and(eq(links.codeHash, hash("link", code)), live))
+    .get();
+}
+
+export function requireLink(db: Database, purpose: Link["purpose"], code: string): Link {
+  const link = findLink(db, purpose, code);
+  if (!link) throw new Refusal("expired", "That link has expired, was used already, or is not complete.");
+  return link;
 }
 
 /** Returns whose link it was. That user's other links for the same purpose end with it. */
 export function redeemLink(db: Database, purpose: Link["purpose"], code: string): string {
-  const forPurpose = eq(links.purpose, purpose);
-  const link = db
-    .select()
-    .from(links)
-    .where(and(eq(links.codeHash, hash("link", code)), forPurpose, gt(links.expiresAt, Date.now())))
-    .get();
-  if (!link) throw new Refusal("expired", "That link has expired, was used already, or is not complete.");
-  db.delete(links)
-    .where(and(eq(links.userId, link.userId), forPurpose))
-    .run();
+  const link = requireLink(db, purpose, code);
+  cancelLinks(db, link);
   return link.userId;
+}
+
+/** Those whose mail is still queued are then not sent. */
+export function cancelLinks(db: Database, { purpose, userId }: Link): void {
+  db.delete(links)
+    .where(and(eq(links.userId, userId), eq(links.purpose, purpose)))
+    .run();
 }

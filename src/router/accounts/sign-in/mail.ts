@@ -1,13 +1,15 @@
+import { createHmac } from "node:crypto";
 import { eq } from "drizzle-orm";
 import { z } from "zod";
 import type { Job } from "../../../actor/agenda.ts";
 import { logError } from "../../../actor/log.ts";
 import { withDeadline } from "../../../agent/deadline.ts";
+import { secretSettings } from "../../settings.ts";
 import type { Registry } from "../registry.ts";
 import { type Mail, mailSettings } from "../settings.ts";
 import { user } from "../tables.ts";
 import { type Allowance, countTry } from "../throttle.ts";
-import { createLink, type Link } from "./links.ts";
+import { createLink, findLink, type Link, linkUrl } from "./links.ts";
 
 interface Letter {
   purpose: Link["purpose"];
@@ -50,15 +52,20 @@ const CHECK_SETTINGS = "Check MAIL_API_KEY, and that the domain of MAIL_FROM is 
 
 export const mailJob: Job<Registry> = {
   name: "mail",
-  async run({ db, env }, ref, failures) {
-    const [kind, userId] = ref.split(" ") as [Kind, string];
+  async run(registry, ref, failures) {
+    const { db, env } = registry;
+    const [kind, userId, id] = ref.split(" ") as [Kind, string, string?];
     const mail = mailSettings(env);
     const to = db.select().from(user).where(eq(user.id, userId)).get()?.email;
     if (!mail || !to) return;
-    const { purpose, hours, subject, text } = LETTERS[kind];
-    const { url } = createLink(db, { purpose, userId }, mail.home, hours);
+    // Version 0.1.0 queued a mail with no id and no link.
+    if (!id) return queueMail(registry, kind, userId);
+    const { purpose, subject, text } = LETTERS[kind];
+    const code = deriveCode(env, id);
+    if (!findLink(db, purpose, code)) return;
+    const url = linkUrl(mail.home, purpose, code);
     try {
-      await send(mail, {
+      await send(mail, id, {
         to,
         subject,
         text: `${text}\n\n${url}\n\nIf this was not you, ignore this email.\n`,
@@ -71,13 +78,25 @@ export const mailJob: Job<Registry> = {
 };
 
 /** Nobody waits for the mail, or hears that it was one too many: either would tell who has an account. */
-export function queueMail({ db, agenda }: Registry, kind: Kind, userId: string): void {
+export function queueMail({ db, env, agenda }: Registry, kind: Kind, userId: string): void {
   if (countTry(db, FOR_ONE_PERSON, `${kind} ${userId}`) > 0) return;
-  agenda.enqueue({ lane: `mail:${userId}`, job: mailJob.name, ref: `${kind} ${userId}` });
+  const { purpose, hours } = LETTERS[kind];
+  const id = crypto.randomUUID();
+  createLink(db, { purpose, userId }, hours, deriveCode(env, id));
+  agenda.enqueue({ lane: `mail:${userId}`, job: mailJob.name, ref: `${kind} ${userId} ${id}` });
+}
+
+/** A retry under one idempotency key must have the same body, and the code must not be stored. */
+function deriveCode(env: object, id: string): string {
+  return createHmac("sha256", secretSettings(env).AUTH_SECRET)
+    .update(`mail:${id}`)
+    .digest("hex")
+    .slice(0, 48);
 }
 
 function send(
   { url, key, from }: Mail,
+  id: string,
   { to, ...content }: { to: string; subject: string; text: string },
 ): Promise<void> {
   return withDeadline(TIMEOUT_MS, async (signal) => {
@@ -86,6 +105,7 @@ function send(
       headers: {
         Authorization: `Bearer ${key}`,
         "Content-Type": "application/json",
+        "Idempotency-Key": id,
         "User-Agent": "Dormouse",
       },
       body: JSON.stringify({ from, to: [to], ...content }),

@@ -5,17 +5,17 @@ import { errorResponse } from "../../errors.ts";
 import { type RegistryRoute, route } from "../registry.ts";
 import { mailSettings } from "../settings.ts";
 import { account, session, user } from "../tables.ts";
-import { type Allowance, clearTries, throttle } from "../throttle.ts";
+import { throttle } from "../throttle.ts";
 import { InvitationCode, reasonToTurnAway } from "./admission.ts";
 import { askAuth, relay, requireSession } from "./ask-auth.ts";
+import { clearGuesses, countGuess, GUESSES, rememberClient } from "./guesses.ts";
+import { queueHashing } from "./hashing-queue.ts";
+import { cancelLinks } from "./links.ts";
 import { endSessions } from "./sessions.ts";
 
 export const Email = z.string().trim().toLowerCase().max(254).pipe(z.email());
 export const NewPassword = z.string().min(8, "must have at least 8 characters").max(128);
 const Password = z.string().max(128);
-
-/** For one email address, from wherever they come, and whether or not it has an account. */
-export const GUESSES: Allowance = { name: "password", most: 20, minutes: 15 };
 
 export const passwordRoutes: RegistryRoute[] = [
   route({
@@ -35,9 +35,17 @@ export const passwordRoutes: RegistryRoute[] = [
       // Checked first, so that the uninvited cannot learn who has an account.
       const reason = reasonToTurnAway(registry, call.body.invitation);
       if (reason) return errorResponse(403, reason.code, reason.message);
-      dropHalfMadeUser(registry.db, call.body.email);
-      const answer = await askAuth(registry, call, "sign-up/email", call.body);
-      return relay(answer, { verify: mailSettings(registry.env) !== undefined });
+      const { email } = call.body;
+      const answer = await queueHashing(registry, { email, headers: call.headers }, () => {
+        dropHalfMadeUser(registry.db, email);
+        return askAuth(registry, call, "sign-up/email", call.body);
+      });
+      const verify = mailSettings(registry.env) !== undefined;
+      const response = await relay(answer, { verify });
+      // With `verify`, a taken address gets the same answer as a new one, so the answer proves nothing.
+      if (response.ok && !verify)
+        response.headers.append("Set-Cookie", rememberClient(registry.db, email, call));
+      return response;
     },
   }),
   route({
@@ -45,29 +53,43 @@ export const passwordRoutes: RegistryRoute[] = [
     path: "/api/auth/sign-in/email",
     summary: "Sign in, and set the session cookie",
     access: "anyone",
-    throttled: true,
     body: z.object({ email: Email, password: Password }),
     response: z.object({}),
     async run(registry, call) {
-      throttle(registry.db, GUESSES, call.body.email);
-      const answer = await askAuth(registry, call, "sign-in/email", call.body);
-      if (answer.ok) clearTries(registry.db, GUESSES, call.body.email);
-      return relay(answer);
+      const { db } = registry;
+      const { email } = call.body;
+      const guess = countGuess(db, email, call.headers);
+      const response = await relay(
+        await queueHashing(registry, { email, headers: call.headers, known: guess.known }, () =>
+          askAuth(registry, call, "sign-in/email", call.body),
+        ),
+      );
+      if (!response.ok) return response;
+      clearGuesses(db, guess);
+      response.headers.append("Set-Cookie", rememberClient(db, email, call));
+      return response;
     },
   }),
   route({
     method: "put",
     path: "/api/auth/password",
-    summary: "Change the password, and end every other session",
+    summary: "Change the password, and end every other session and every reset link",
     access: "session",
     throttled: true,
     body: z.object({ currentPassword: Password, newPassword: NewPassword }),
     response: z.object({}),
     async run(registry, call) {
       const signedIn = await requireSession(registry, call);
-      throttle(registry.db, GUESSES, signedIn.user.email);
-      const answer = await askAuth(registry, call, "change-password", call.body);
-      if (answer.ok) await endSessions(registry, signedIn.user.id, ne(session.id, signedIn.session.id));
+      const { id, email } = signedIn.user;
+      throttle(registry.db, GUESSES, id);
+      const answer = await queueHashing(registry, { email, headers: call.headers, known: true }, () =>
+        askAuth(registry, call, "change-password", call.body),
+      );
+      if (answer.ok) {
+        cancelLinks(registry.db, { purpose: "reset", userId: id });
+        rememberClient(registry.db, email, call);
+        await endSessions(registry, id, ne(session.id, signedIn.session.id));
+      }
       return relay(answer);
     },
   }),

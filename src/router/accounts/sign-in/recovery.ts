@@ -10,10 +10,11 @@ import { builtInAccount } from "../../tokens.ts";
 import { type Registry, type RegistryRoute, route, runAtOnce } from "../registry.ts";
 import { mailSettings } from "../settings.ts";
 import { account, passkey, session, user } from "../tables.ts";
-import { clearTries } from "../throttle.ts";
-import { redeemLink } from "./links.ts";
+import { rememberClient } from "./guesses.ts";
+import { queueHashing } from "./hashing-queue.ts";
+import { redeemLink, requireLink } from "./links.ts";
 import { queueMail } from "./mail.ts";
-import { Email, GUESSES, NewPassword } from "./passwords.ts";
+import { Email, NewPassword } from "./passwords.ts";
 
 const Code = z.string().trim().max(100);
 const Whose = z.object({ email: z.string() });
@@ -53,21 +54,27 @@ export const recoveryRoutes: RegistryRoute[] = [
   route({
     method: "post",
     path: "/api/auth/reset",
-    summary: "Set a new password, and end every other way in: sessions, passkeys, providers and API keys",
+    summary:
+      "Set a new password, and end every other way in: sessions, passkeys, providers, keys, links and webhook URLs",
     access: "anyone",
     throttled: true,
     body: z.object({ code: Code, password: NewPassword }),
     response: Whose,
-    async run(registry, { body }) {
+    async run(registry, call) {
       const { db, env } = registry;
-      const password = await (await import("./auth.ts")).hashPassword(body.password);
+      const { body, headers } = call;
+      // First, so that a guessed code costs no hash.
+      requireLink(db, "reset", body.code);
+      const password = await queueHashing(registry, { email: "", headers, known: true }, async () =>
+        (await import("./auth.ts")).hashPassword(body.password),
+      );
       const { userId, email } = db.transaction(() => {
         const userId = redeemLink(db, "reset", body.code);
         leaveOnlyPassword(db, userId, password);
         // A link that the operator handed over says nothing about the address.
         return { userId, email: markVerified(db, userId, mailSettings(env) !== undefined) };
       });
-      clearTries(db, GUESSES, email);
+      rememberClient(db, email, call);
       await runAtOnce(registry, revocationJob, userId);
       return { email };
     },

@@ -34,7 +34,7 @@ export const sessionRoutes: RegistryRoute[] = [
     summary: "Trade the session cookie for a short-lived JWT",
     access: "session",
     response: Grant.extend({
-      user: z.object({ name: z.string(), email: z.string(), operator: z.boolean() }),
+      user: z.object({ account: z.string(), name: z.string(), email: z.string(), operator: z.boolean() }),
     }),
     async run(registry, call) {
       const {
@@ -42,10 +42,10 @@ export const sessionRoutes: RegistryRoute[] = [
         session,
         user: { id, ...person },
       } = await requireSession(registry, call);
-      const { suspended, operator } = memberOfUser(registry.db, id);
+      const { account, suspended, operator } = memberOfUser(registry.db, id);
       if (suspended) throw new Refusal("suspended", SUSPENDED);
       const token = await issueToken(registry.env, "user", id, session.id, person.name);
-      return relay(answer, { token, expiresIn: TOKEN_SECONDS, user: { ...person, operator } });
+      return relay(answer, { token, expiresIn: TOKEN_SECONDS, user: { ...person, account, operator } });
     },
   }),
   route({
