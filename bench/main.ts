@@ -10,6 +10,7 @@ import { measureEncryptedCrowd } from "./encrypted-crowd.ts";
 import { measureExport } from "./export.ts";
 import { measureEvicted, measureNewUser, measureRested, measureWarm } from "./first-token.ts";
 import { measureFlood } from "./flood.ts";
+import { measureGuessing } from "./guessing.ts";
 import { measureGuestReminders } from "./guest-reminders.ts";
 import { measureIdle } from "./idle.ts";
 import { measureLimits } from "./limits.ts";
@@ -55,6 +56,7 @@ const PARTS: Record<string, (folder: string | undefined, before?: string) => Pro
   limits: measureLimits,
   flood: measureFlood,
   "guest-reminders": measureGuestReminders,
+  guessing: measureGuessing,
   recall: async (folder) =>
     folder
       ? measureRecall(folder)

@@ -1,4 +1,4 @@
-import { existsSync, globSync, mkdirSync, readdirSync, renameSync } from "node:fs";
+import { existsSync, globSync, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { archiveCommand } from "./hosting/archive-command.ts";
@@ -28,6 +28,7 @@ archiveCommand(USAGE, async (file, data) => {
     throw new Error(`${file} is cut off, damaged, or not a backup. Nothing was restored.`);
   });
   const count = checkDatabases(unpacked);
+  writeFileSync(data.restored, "");
   renameSync(unpacked.settings, data.settings);
   renameSync(unpacked.objects, data.objects);
   console.log(

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import { isIPv6 } from "node:net";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { DATA_USAGE, dataIn, servingProcess } from "./hosting/data.ts";
+import { DATA_USAGE, dataIn, servingProcess, stampRestore } from "./hosting/data.ts";
 import { openSettings, withSecrets } from "./hosting/settings-file.ts";
 import { startWorkerd } from "./hosting/workerd.ts";
 import { parsePort } from "./ports.ts";
@@ -55,7 +55,7 @@ command(async (args) => {
     return startWorkerd({
       data,
       address,
-      settings: withSecrets(data.settings, given),
+      settings: { ...withSecrets(data.settings, given), ...stampRestore(data) },
       proxies: Number(values.proxies),
     });
   });

@@ -36,7 +36,7 @@ Synapse is running at ${synapse.url}, and logs to ${join(localDirectory, "homese
 
 /** Puts the settings in .dev.vars, unless it has another homeserver's. */
 function offerSettings(settings: Record<string, string>): void {
-  ensureDevVars();
+  if (!readDevVars().AUTH_SECRET) ensureDevVars();
   const current = readDevVars();
   const hasMatrix = Object.entries(current).some(([name, value]) => name.startsWith("MATRIX_") && value);
   if (hasMatrix && current.MATRIX_AS_TOKEN !== settings.MATRIX_AS_TOKEN) {

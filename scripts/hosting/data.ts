@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { defaultData } from "../system/paths.ts";
 
@@ -9,6 +9,8 @@ export interface Data {
   settings: string;
   /** One SQLite file for each object. */
   objects: string;
+  /** Left empty by a restore, and given the time by the next start. */
+  restored: string;
   /** Made again at each start, with what is in it. */
   run: string;
   config: string;
@@ -30,10 +32,18 @@ export function dataIn(given: string | undefined): Data {
     folder,
     settings: join(folder, "settings.env"),
     objects: join(folder, "objects"),
+    restored: join(folder, "restored-at"),
     run,
     config: join(run, "config.capnp"),
     pid: join(run, "workerd.pid"),
   };
+}
+
+/** The first start counts, and not the restore, since the old server may have run on in between. */
+export function stampRestore({ restored }: Data): { RESTORED_AT?: string } {
+  if (!existsSync(restored)) return {};
+  if (!readFileSync(restored, "utf8")) writeFileSync(restored, new Date().toISOString(), { flush: true });
+  return { RESTORED_AT: readFileSync(restored, "utf8").trim() };
 }
 
 /** The workerd that serves this folder. After a crash, the id on file may belong to any other process. */

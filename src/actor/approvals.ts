@@ -14,6 +14,7 @@ import { isGranted, listGrants, revokeGrant } from "./grants.ts";
 import { askerOf } from "./handing-on.ts";
 import { reasonToAsk } from "./permission.ts";
 import type { ActorTool, ToolContext } from "./plugin.ts";
+import { reasonAfterRestore } from "./restore-time.ts";
 import { type Asker, approvals, grants } from "./tables.ts";
 
 export type Approval = typeof approvals.$inferSelect;
@@ -35,7 +36,9 @@ export function holdForApproval(
   const destination = tool.destination?.(context, input);
   const tainted = context.tainted();
   const published = context.private ? tool.publishes?.(context, input) : undefined;
-  const insists = published ?? tool.insists?.(context, input);
+  const mayRepeat = reasonAfterRestore(context, tool);
+  const insists =
+    [published ?? tool.insists?.(context, input), mayRepeat].filter(Boolean).join(" ") || undefined;
   const unlisted =
     tainted && tool.effect === "write" && (!tool.visible?.(context, input) || isListFull(context));
   if (accepted && !insists) return undefined;
@@ -63,7 +66,7 @@ export function holdForApproval(
   };
   // Under a grant, outside text could do these unseen.
   const isExposed = tainted && (unlisted || published !== undefined || tool.ungrantable === "when-tainted");
-  const grantable = tool.ungrantable !== true && !isExposed;
+  const grantable = tool.ungrantable !== true && !isExposed && !mayRepeat;
   if (context.private && grantable && isGranted(db, grant)) return undefined;
   if (!context.private || !channelOf(actor, readConversation(db, asker.conversation)).approves) {
     return {

@@ -27,6 +27,8 @@ export interface Channel<Seen extends Audience = Audience> {
   rooms?(actor: Actor): Promise<{ id: string; names: string[] }[]>;
   /** Where the owner can have schedules and other jobs report. */
   privateChats?: PrivateChats;
+  /** Whether a room is encrypted end to end. Undefined for one that the channel no longer knows. */
+  isEncrypted?(actor: Actor, room: string): boolean | undefined;
   /** The conversations that the owner's other agents have in the same place, which to a person are one with it. */
   alongside?(actor: Actor, address: Address): Address[];
   /** Whether one conversation can be seen from another of the same room, as a thread can from the room itself. */
@@ -56,6 +58,8 @@ export interface PrivateChats {
 
 export interface Terms {
   purse: Purse;
+  /** When the owner asked for the work. */
+  askedAt: number;
   /** Why a tool may not be called here. */
   forbids(tool: ActorTool): string | undefined;
   /** Whether the owner was shown exactly this call and accepted it, so that it needs no second approval. */
@@ -142,6 +146,24 @@ export async function isPrivate(actor: Actor, conversation: Conversation): Promi
     if (error instanceof Undeliverable) return false;
     throw error;
   }
+}
+
+/** Where that cannot be known any more, what was meant for the room is treated as if it were. */
+export function mayBeEncrypted(actor: Actor, { channel, room }: Omit<Address, "name">): boolean {
+  const { isEncrypted } = actor.channels.find(({ name }) => name === channel) ?? {};
+  return isEncrypted !== undefined && isEncrypted(actor, room) !== false;
+}
+
+/** Whether a message that goes from one place to another would lose its end-to-end encryption. */
+export function losesEncryption(
+  actor: Actor,
+  from: Omit<Address, "name">,
+  to: Omit<Address, "name">,
+): boolean {
+  const target = actor.channels.find(({ name }) => name === to.channel);
+  // With no transport it stays in the account, which has all its conversations anyway.
+  if (!target?.transport || !mayBeEncrypted(actor, from)) return false;
+  return target.isEncrypted?.(actor, to.room) !== true;
 }
 
 export function roomScope({ channel, room }: Omit<Address, "name">): Scope {

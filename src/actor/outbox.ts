@@ -12,8 +12,8 @@ import {
 import type { Actor } from "./actor.ts";
 import type { Job } from "./agenda.ts";
 import { quoteCalls } from "./approvals.ts";
-import { channelOf, roomScope, Undeliverable } from "./channel.ts";
-import { markActive, readConversation } from "./conversations.ts";
+import { channelOf, losesEncryption, roomScope, Undeliverable } from "./channel.ts";
+import { API_CHANNEL, type Conversation, markActive, readConversation } from "./conversations.ts";
 import { type Display, show } from "./display.ts";
 import type { Forgetter } from "./forget.ts";
 import { logError } from "./log.ts";
@@ -26,6 +26,8 @@ import { lastResort, placeInsteadOf } from "./unattended/places.ts";
 const WITHHELD =
   "I had a private message for this conversation, but others can read it now, so I have not sent it. Ask me in private.";
 const ELSEWHERE = "(This was meant for another conversation, which is gone or no longer private.)";
+const KEPT_BACK =
+  "I had a reminder or a report for an encrypted room, which is gone or no longer private. This chat is not encrypted, so I have not put it here. It is in the web chat, or you can ask me for it.";
 const FORGOTTEN = "This answer was forgotten before I had finished sending it.";
 const MOVED = "-moved";
 const PATIENCE_MS = 15_000;
@@ -164,9 +166,10 @@ async function send(actor: Actor, id: string): Promise<void> {
 async function postElsewhere(actor: Actor, seq: number): Promise<void> {
   const { db } = actor;
   const { id, conversation } = readMessage(db, seq);
-  const place = id.endsWith(MOVED)
-    ? lastResort(actor)
-    : await placeInsteadOf(actor, readConversation(db, conversation));
+  const lost = readConversation(db, conversation);
+  const isSafe = (place: Conversation): boolean => !losesEncryption(actor, lost, place);
+  const usual = id.endsWith(MOVED) ? lastResort(actor) : await placeInsteadOf(actor, lost);
+  const place = isSafe(usual) ? usual : await placeInsteadOf(actor, lost, isSafe);
   const { text, job, run, untrusted, choices, attachments, drewOn } = readMessage(db, seq);
   db.transaction(() => {
     if (!db.delete(outbox).where(eq(outbox.id, id)).returning().get()) return;
@@ -183,6 +186,9 @@ async function postElsewhere(actor: Actor, seq: number): Promise<void> {
       attachments: attachments ?? undefined,
     });
     if (drewOn) noteDrewOn(db, moved, drewOn);
+    if (place === usual || place.channel !== API_CHANNEL) return;
+    const notice = { id: `${id}-kept-back`, role: "notice", text: KEPT_BACK, run: null } as const;
+    post(actor, { ...notice, conversation: usual.key, scope: "owner" });
   });
 }
 

@@ -2,7 +2,7 @@ import type { Channel } from "../actor/channel.ts";
 import { validSettings } from "../actor/feature.ts";
 import type { Operation } from "../actor/operation.ts";
 import type { Plugin } from "../actor/plugin.ts";
-import { findJoinedRoom, ownAgentsIn } from "./chat/joined-rooms.ts";
+import { findJoinedRoom, isEncrypted, ownAgentsIn } from "./chat/joined-rooms.ts";
 import { addressOf, CHANNEL, notify, placeOf } from "./chat/place.ts";
 import { askAudience, type RoomAudience, transport } from "./chat/transport.ts";
 import { homeserverProbe } from "./check.ts";
@@ -20,6 +20,7 @@ const channel: Channel<RoomAudience> = {
   transport,
   rooms: roomDirectory,
   privateChats,
+  isEncrypted,
   alongside(actor, address) {
     const place = placeOf(address);
     return ownAgentsIn(actor, findJoinedRoom(actor.db, place.room))

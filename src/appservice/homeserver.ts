@@ -170,6 +170,12 @@ export class Homeserver {
     return ((await this.#request("GET", path, undefined, undefined, options)) as Blob).bytes();
   }
 
+  /** Synapse tells an appservice this of any room that one of its users is in. */
+  async joinedMembers(room: string): Promise<string[]> {
+    const answer = await this.#request("GET", ["rooms", room, "joined_members"]);
+    return Object.keys(z.object({ joined: z.record(z.string(), z.unknown()) }).parse(answer).joined);
+  }
+
   async state(room: string): Promise<RoomState> {
     const events = z.array(StateEvent).parse(await this.#request("GET", ["rooms", room, "state"]));
     const contentOf = (type: string): Record<string, unknown> | undefined =>

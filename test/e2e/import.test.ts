@@ -341,3 +341,18 @@ test("a body that states no length is held to the limit too", async () => {
   });
   expect(response.status).toBe(413);
 });
+
+test("a chat that ChatGPT was not to remember is left out, and counted", async () => {
+  const user = await dormouse.newUser();
+  const chats = [
+    { ...chatGptChat("Rash", "A rash on my elbow", "See a doctor"), is_do_not_remember: true },
+    { ...chatGptChat("Gift", "A gift of opals", "Lovely"), is_temporary_chat: true },
+    { ...chatGptChat("Bread", "Sourdough starter", "Feed it"), is_do_not_remember: null },
+  ];
+  expect(await user.ok("POST", `${PATH}/file`, JSON.stringify(chats))).toMatchObject({
+    added: 2,
+    excluded: 2,
+  });
+  expect([await recall(user, "elbow"), await recall(user, "opals")]).toEqual([[], []]);
+  expect(await listed(user)).toMatchObject([{ title: "Bread" }]);
+});

@@ -360,6 +360,7 @@ describe("a reply", () => {
 });
 
 describe("where others can read", () => {
+  const NOTHING = "Tool said: Nothing has those words. Try others, or another language.";
   const SECRET = 'use remember {"statement":"The safe opens with Quillon"}';
 
   test("the agent answers only its owner's mention, with nothing private in the prompt or the tools", async () => {
@@ -373,7 +374,7 @@ describe("where others can read", () => {
     await guest.say(room, "a guest asks about the safe", mention);
     await person.say(room, "not addressed");
     await ask('in company, use memory_recall {"query":"safe"}', mention);
-    await expectReplies([stored, "Tool said: Nothing found."]);
+    await expectReplies([stored, NOTHING]);
     for (const request of model.requests("in company")) {
       expect(request.prompt).not.toContain("Quillon");
       expect(request.tools.map((tool) => tool.function.name)).not.toContain("set_timezone");
@@ -398,7 +399,7 @@ describe("where others can read", () => {
     const found = (await first.ask(search)).body;
     expect(found).toContain("The safe here is green");
     expect(found).not.toContain("Quillon");
-    expect((await second.ask(search)).body).toBe("Tool said: Nothing found.");
+    expect((await second.ask(search)).body).toBe(NOTHING);
   });
 
   test("what was said in private and is still queued is not answered, or shown to the model, once someone joins", async () => {

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { UnauthorizedError } from "@modelcontextprotocol/sdk/client/auth.js";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { afterAll, describe, expect, test } from "vitest";
+import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { launchBrowser, PHONE, visit } from "../support/browser.ts";
 import { startDormouse } from "../support/dormouse.ts";
 import { serve } from "../support/serve.ts";
@@ -82,6 +82,33 @@ describe("/mcp", () => {
     await expect(withToken((await keyOf(user, "chat")).key)).rejects.toThrow(/mcp:read/);
     await user.ok("DELETE", `/api/keys/${id}`);
     await expect(reader.tools()).rejects.toThrow(/revoked/);
+  });
+
+  test("refuses the pages of other sites, unless the operator lists them", async () => {
+    const listing = await startDormouse({
+      MCP_ALLOWED_ORIGINS: "https://friend.example/, moz-extension://abc",
+    });
+    onTestFinished(() => listing.stop());
+    const user = await listing.newUser();
+    const ping = { jsonrpc: "2.0", id: 1, method: "ping" };
+    const from = async (Origin) => (await user.request("POST", "/mcp", ping, { Origin })).status;
+    for (const origin of [
+      "https://other.example",
+      "null",
+      "http://localhost.example",
+      "https://friend.example:8",
+    ])
+      expect([origin, await from(origin)]).toEqual([origin, 403]);
+    for (const origin of [
+      listing.url,
+      "http://localhost:6274",
+      "https://friend.example",
+      "moz-extension://abc",
+    ])
+      expect([origin, await from(origin)]).toEqual([origin, 200]);
+    expect((await user.raw("OPTIONS", "/mcp", undefined, { Origin: "https://other.example" })).status).toBe(
+      403,
+    );
   });
 
   test("names what is wrong with a request", async () => {

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { startDormouse } from "../support/dormouse.ts";
+import { AUTH_SECRET, startDormouse } from "../support/dormouse.ts";
 import { startMail, startProvider } from "../support/sign-in-services.ts";
 import { member, operatorOf, refused, visitor } from "../support/visitor.ts";
 
@@ -75,18 +75,56 @@ describe("sessions", () => {
 });
 
 describe("guessing", () => {
-  test("at one account stops after twenty tries from any number of addresses, and a reset lets its owner in", async () => {
-    const { form, path } = await member(dormouse);
-    const guesses = await Promise.all(
-      Array.from({ length: 23 }, (_, n) => visitor(dormouse, form.email).signIn({ password: `guess ${n}` })),
+  const guessAt = (email, count) =>
+    Promise.all(
+      Array.from({ length: count }, (_, n) => visitor(dormouse, email).signIn({ password: `guess ${n}` })),
     );
-    expect(guesses.filter(({ status }) => status === 401)).toHaveLength(20);
-    const owner = visitor(dormouse, form.email);
-    expect(await owner.signIn()).toMatchObject(refused(429, /Wait 1\d minutes/));
+
+  test("does not lock out the owner, even in a new place, and others sign in ahead of it", async () => {
+    const [{ form }, other] = [await member(dormouse), await member(dormouse)];
+    let answered = 0;
+    const guesses = Array.from({ length: 25 }, () => guessAt(form.email, 1).then(() => answered++));
+    await guesses[0];
+    expect((await visitor(dormouse, other.form.email).signIn()).status).toBe(200);
+    expect(answered).toBeLessThan(20);
+    await Promise.all(guesses);
+    expect((await visitor(dormouse, form.email).signIn()).status).toBe(200);
+  });
+
+  test("at one account stops after a hundred tries, but not for the owner's browser or network, or after a reset", {
+    timeout: 180_000,
+  }, async () => {
+    const { form, path, signIn } = await member(dormouse);
+    const marker = (await signIn()).headers.getSetCookie().find((cookie) => cookie.includes("browser"));
+    const guesses = [...(await guessAt(form.email, 60)), ...(await guessAt(form.email, 43))];
+    expect(guesses.filter(({ status }) => status === 401)).toHaveLength(100);
+    const stranger = visitor(dormouse, form.email);
+    expect(await stranger.signIn()).toMatchObject(refused(429, /Wait 1\d minutes/));
+
+    expect((await signIn()).status).toBe(200);
+    const travelling = visitor(dormouse, form.email);
+    travelling.headers.Cookie = "dormouse.browser=made-up";
+    expect((await travelling.signIn()).status).toBe(429);
+    travelling.headers.Cookie = marker.split(";")[0];
+    expect((await travelling.signIn()).status).toBe(200);
 
     const code = (await operator.ok("POST", `${path}/reset`)).url.split("=")[1];
-    await owner.call("POST", "reset", { code, password: "battery staple" });
-    expect((await owner.signIn({ password: "battery staple" })).status).toBe(200);
+    await stranger.call("POST", "reset", { code, password: "battery staple" });
+    expect((await stranger.signIn({ password: "battery staple" })).status).toBe(200);
+  });
+
+  test("from the owner's own network leaves their browser its tries, of which it has twenty", async () => {
+    const { headers, signIn } = await member(dormouse);
+    const marker = (await signIn()).headers.getSetCookie().find((cookie) => cookie.includes("browser"));
+    const wrong = async (count) =>
+      (await Promise.all(Array.from({ length: count }, () => signIn({ password: "guess" })))).map(
+        ({ status }) => status,
+      );
+    expect(await wrong(11)).toContain(429);
+    headers.Cookie = marker.split(";")[0];
+    expect((await signIn()).status).toBe(200);
+    headers.Cookie = marker.split(";")[0];
+    expect((await wrong(21)).sort()).toEqual([...Array(20).fill(401), 429]);
   });
 
   test.each([
@@ -135,6 +173,50 @@ test("with no sender, the operator's link sets a password once, and ends session
   expect(await operator.ok("GET", person.path)).toMatchObject({ verified: false });
 });
 
+test("a reset link dies when the password is changed", async () => {
+  const { path, call } = await member(dormouse);
+  const code = (await operator.ok("POST", `${path}/reset`)).url.split("=")[1];
+  await call("PUT", "password", { currentPassword: "correct horse", newPassword: "battery staple" });
+  expect(await call("POST", "reset", { code, password: "taken over" })).toMatchObject(
+    refused(410, /expired/),
+  );
+});
+
+test("deleting an account and signing up again does not reset the day's cap", async () => {
+  const used = async (user) => {
+    const { cap, left } = await user.ok("GET", "/api/usage");
+    return cap - left;
+  };
+  let { user, form } = await member(dormouse);
+  for (const _ of ["first", "second"]) {
+    await user.ask("Hello");
+    const before = await used(user);
+    expect(before).toBeGreaterThan(0);
+    await user.ok("DELETE", "/api/account");
+    const again = visitor(dormouse, form.email.toUpperCase());
+    await again.signUp();
+    user = await again.api();
+    expect(await used(user)).toBeGreaterThanOrEqual(before);
+  }
+  expect(await used((await member(dormouse)).user)).toBe(0);
+});
+
+test("/healthz warns of an ENCRYPTION_KEY that does not fit the data, until the operator accepts it", async () => {
+  const warnings = async () => (await dormouse.as(undefined).ok("GET", "/healthz")).warnings;
+  const changed = "a-new-secret-of-thirty-two-characters";
+  expect(await warnings()).toEqual([]);
+  await dormouse.restart({ AUTH_SECRET: changed });
+  expect(await warnings()).toEqual([
+    expect.stringMatching(/ENCRYPTION_KEY is not the key.*earlier AUTH_SECRET/),
+  ]);
+  await dormouse.restart({ AUTH_SECRET: changed, ENCRYPTION_KEY: AUTH_SECRET });
+  expect(await warnings()).toEqual([]);
+  await dormouse.restart({ ENCRYPTION_KEY: changed });
+  expect(await warnings()).toHaveLength(1);
+  await operator.ok("POST", "/api/operator/encryption-key/accept");
+  expect(await warnings()).toEqual([]);
+});
+
 describe("with a sender and providers", () => {
   beforeAll(() =>
     dormouse.restart({
@@ -163,6 +245,18 @@ describe("with a sender and providers", () => {
     expect((await browser.signIn()).status).toBe(200);
     expect(dormouse.log).toContain("mail service answered 429 daily_quota_exceeded");
     expect(dormouse.log).not.toMatch(new RegExp(`${code}|${browser.form.email}`));
+  });
+
+  test("a mail whose answer was lost is sent once, with a link that works", async () => {
+    const browser = visitor(dormouse);
+    const before = mail.requests;
+    mail.lost = 2;
+    await browser.signUp();
+    await expect.poll(() => mail.requests).toBeGreaterThanOrEqual(before + 3);
+    expect(mail.to(browser.form.email)).toHaveLength(1);
+    const { code } = await mail.link(browser.form.email, "verify");
+    expect((await browser.call("POST", "verify", { code })).status).toBe(200);
+    expect(dormouse.log).not.toContain("invalid_idempotent_request");
   });
 
   test("nobody learns who has an account, and an address that a stranger took goes back to its owner", async () => {

@@ -120,6 +120,20 @@ group("an account", () => {
     await person.signIn();
     expect(await person.input.inputValue()).toBe("half a thought");
   });
+
+  test("that was deleted elsewhere leaves no draft to a new one with its address", async () => {
+    const person = await signedUp({ provokes: /status of 401|WebSocket/ });
+    await person.input.fill("the old account's draft");
+    await (await apiOf(person)).ok("DELETE", "/api/account");
+    await person.page.reload();
+    await person.page.getByText("Your session has ended").waitFor();
+    await person.button("Sign up").click();
+    await person.page.getByLabel("Email").fill(person.email);
+    await person.page.getByLabel("Password").fill(PASSWORD);
+    await person.page.keyboard.press("Enter");
+    await person.page.getByText("What’s on your mind?").waitFor();
+    expect(await person.input.inputValue()).toBe("");
+  });
 });
 
 group(

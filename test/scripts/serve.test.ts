@@ -1,9 +1,21 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
-import { gzipSync } from "node:zlib";
+import { gunzipSync, gzipSync } from "node:zlib";
 import { afterAll, expect, onTestFinished, test } from "vitest";
+import { dataIn, servingProcess } from "../../scripts/hosting/data.ts";
+import { snapshot } from "../../scripts/hosting/snapshot.ts";
 import { root } from "../../scripts/system/paths.ts";
+import { readSettings } from "../../scripts/worker/dev-vars.ts";
 import { client } from "../support/client.ts";
 import { never, scriptedModel } from "../support/scripted-model.ts";
 import { serve } from "../support/serve.ts";
@@ -130,6 +142,59 @@ test("behind a proxy, takes its own address from PUBLIC_URL and the client's fro
   await dormouse.stop();
 });
 
+test("an older install keeps its secrets and keys when AUTH_SECRET is changed", async () => {
+  const old = "an old secret # of 32 characters or more";
+  const data = newData(`AUTH_SECRET="${old}"\n`);
+  const file = join(data, "settings.env");
+  const first = await host(data);
+  const { key } = await (await first.enter("sign-up")).ok("POST", "/api/keys", { name: "script" });
+  await first.stop();
+  expect(readSettings(file).ENCRYPTION_KEY).toBe(old);
+
+  appendFileSync(file, `AUTH_SECRET=${"n".repeat(32)}\n`);
+  const second = await host(data);
+  expect(second.output()).not.toContain("Warning");
+  await client((path, init) => fetch(second.url + path, init), key).ok("GET", "/api/conversations");
+  await second.stop();
+});
+
+test("a backup holds no byte of what was forgotten before it", async () => {
+  const [data, elsewhere] = [newData(), temporaryDirectory()];
+  const dormouse = await host(data);
+  const user = await dormouse.enter("sign-up");
+  await user.store("The spare key is under the gnome");
+  for (let n = 0; n < 10; n++) await user.ask(`Note ${n} on quokkaberry. ${"More words. ".repeat(n * 100)}`);
+  await user.store("The safe word is quokkaberry");
+  await user.ok("POST", "/api/forget", { text: "quokkaberry" });
+  const file = join(elsewhere, "backup.tar.gz");
+  expect(await finished("backup", file, "--data", data)).toMatchObject({ status: 0 });
+  const live = execFileSync("tar", ["-cf", "-", "-C", data, "objects"], { maxBuffer: 2 ** 28 });
+  await dormouse.stop();
+
+  const bytes = gunzipSync(readFileSync(file));
+  expect([live.includes("quokkaberr"), bytes.includes("gnome"), bytes.includes("quokkaberr")]).toEqual([
+    true,
+    true,
+    false,
+  ]);
+}, 300_000);
+
+test("a backup as version 0.1.0 wrote it, with its logs, still restores", async () => {
+  const [data, elsewhere] = [newData(), temporaryDirectory()];
+  const first = await host(data);
+  await (await first.enter("sign-up")).store("The spare key is under the gnome");
+  const copy = dataIn(temporaryDirectory());
+  copyFileSync(join(data, "settings.env"), copy.settings);
+  snapshot(join(data, "objects"), copy.objects, servingProcess(dataIn(data)));
+  await first.stop();
+  const [file, restored] = [join(elsewhere, "old.tar.gz"), join(elsewhere, "restored")];
+  execFileSync("tar", ["-czf", file, "-C", copy.folder, "settings.env", "objects"]);
+  expect(await finished("restore", file, "--data", restored)).toMatchObject({ status: 0 });
+  const second = await host(restored);
+  expect(await (await second.enter("sign-in")).recall("gnome")).toHaveLength(1);
+  await second.stop();
+}, 300_000);
+
 test("a backup taken in use restores elsewhere with its sign-ins, memories, secrets and unfinished work", async () => {
   const [data, elsewhere] = [newData(), temporaryDirectory()];
   const file = join(elsewhere, "my backup.tar.gz");
@@ -157,6 +222,7 @@ test("a backup taken in use restores elsewhere with its sign-ins, memories, secr
   await expect.poll(() => model.requests("unfinished")).toHaveLength(2);
   const again = await second.enter("sign-in");
   await expect.poll(() => again.transcript()).toEqual(["user: unfinished", "assistant: Finished."]);
+  expect(await again.transcript("restored")).toEqual([expect.stringContaining("restored from a backup")]);
   const script = client((path, init) => fetch(second.url + path, init), key);
   expect(await script.recall("gnome")).toMatchObject([{ text: expect.stringContaining("spare key") }]);
   expect(await again.recall("zebra")).toEqual([]);

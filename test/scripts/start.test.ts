@@ -93,6 +93,7 @@ test("with no model to be had, it tries each, starts anyway and says how to set 
   expect(parseEnv(readFileSync(devVars, "utf8"))).toEqual({
     SIGNUP: "open",
     AUTH_SECRET: expect.stringMatching(/^.{32,}$/),
+    ENCRYPTION_KEY: expect.stringMatching(/^.{32,}$/),
   });
 });
 
@@ -107,7 +108,7 @@ test("--var wins over the shell, and the shell over .dev.vars, in instances that
   expect(shell.output()).not.toMatch(/Warning:|local model/);
   expect(stillRunning(shell.processes()).join("\n")).not.toContain("sk-private");
   expect(readFileSync(join(checkout, ".dev.vars"), "utf8")).toMatch(
-    new RegExp(`^${own}\nAUTH_SECRET=.{32,}\n$`),
+    new RegExp(`^${own}\nAUTH_SECRET=.{32,}\nENCRYPTION_KEY=.{32,}\n$`),
   );
 
   const flags = await start(

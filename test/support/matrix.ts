@@ -131,12 +131,16 @@ export async function startMatrix(settings = {}, workerOptions = {}) {
   };
 }
 
+/** It comes at no fixed place among the replies, so it is listed apart. */
+const isNewcomerWarning = ({ body }) => /is no longer private\. Once they have joined/.test(body);
+
 function person(id, call, open = (event) => event) {
   const wire = async (room) => (await call("GET", `rooms/${room}/messages?dir=f&limit=1000`)).chunk;
   const timeline = async (room) => Promise.all((await wire(room)).map(open));
   const fromAgents = async (room) =>
     asShown(await timeline(room)).filter(
-      ({ sender, content }) => sender.startsWith("@dormouse") && !content["dormouse.draft"],
+      ({ sender, content }) =>
+        sender.startsWith("@dormouse") && !content["dormouse.draft"] && !isNewcomerWarning(content),
     );
   return {
     id,
@@ -145,6 +149,8 @@ function person(id, call, open = (event) => event) {
     wire,
     timeline,
     fromAgents,
+    newcomerWarnings: async (room) =>
+      (await timeline(room)).flatMap(({ content }) => (isNewcomerWarning(content) ? content.body : [])),
     createRoom: async (options) =>
       (await call("POST", "createRoom", { preset: "private_chat", invite: [DOOR], ...options })).room_id,
     say: async (room, body, more) =>

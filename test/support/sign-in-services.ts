@@ -3,17 +3,23 @@ import { exportJWK, generateKeyPair, SignJWT } from "jose";
 import { vi } from "vitest";
 import { serve } from "./serve.ts";
 
-/** A mail service with Resend's protocol. `failures` is how many sends it refuses next. */
+/** A mail service with Resend's protocol. Of the next sends it refuses `failures`, and loses the answer to `lost`. */
 export async function startMail() {
-  const mail = { sent: [], failures: 0 };
+  const mail = { sent: [], failures: 0, lost: 0, requests: 0 };
+  const bodies = new Map();
   const { url, stop } = await serve(async (request) => {
     const letter = await request.json();
+    mail.requests++;
     const refuse = (statusCode, name) =>
       Response.json({ statusCode, name, message: `Not sent to ${letter.to}` }, { status: statusCode });
     if (request.headers.get("Authorization") !== "Bearer the-mail-key")
       return refuse(401, "validation_error");
     if (mail.failures > 0 && mail.failures--) return refuse(429, "daily_quota_exceeded");
-    mail.sent.push(letter);
+    const key = request.headers.get("Idempotency-Key") ?? crypto.randomUUID();
+    if (!bodies.has(key)) mail.sent.push(letter);
+    else if (bodies.get(key) !== JSON.stringify(letter)) return refuse(409, "invalid_idempotent_request");
+    bodies.set(key, JSON.stringify(letter));
+    if (mail.lost > 0 && mail.lost--) return new Response("Gateway Timeout", { status: 504 });
     return Response.json({ id: crypto.randomUUID() });
   });
   const to = (address) => mail.sent.filter(({ to }) => to[0] === address);

@@ -24,8 +24,9 @@ export function usualPlace(actor: Actor): Conversation {
 export async function placeInsteadOf(
   actor: Actor,
   lost: Pick<Conversation, "channel" | "room">,
+  isFit: (place: Conversation) => boolean = () => true,
 ): Promise<Conversation> {
-  for (const place of privatePlaces(actor)) {
+  for (const place of privatePlaces(actor).filter(isFit)) {
     if (place.channel === lost.channel && place.room === lost.room) continue;
     if (await isPrivate(actor, place).catch(() => false)) return place;
   }

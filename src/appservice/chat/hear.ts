@@ -1,10 +1,15 @@
 // An event's way into the Actor: stored, then opened in its room's lane, which never waits for a model or a file.
+
 import type { Actor } from "../../actor/actor.ts";
 import { type Job, RetryLater } from "../../actor/agenda.ts";
 import type { Operation } from "../../actor/operation.ts";
+import { tellOfRestore } from "../../actor/restore.ts";
+import { isBeforeRestore } from "../../actor/restore-time.ts";
+import { ownAgentName } from "../owner.ts";
 import { ENCRYPTED, type Received } from "../wire.ts";
-import { isPrivateRoom, type JoinedRoom, recordRoom } from "./joined-rooms.ts";
+import { isPrivateRoom, type JoinedRoom, ownAgentsIn, recordRoom } from "./joined-rooms.ts";
 import { setAside, takeLate } from "./late-keys.ts";
+import { addressOf } from "./place.ts";
 import { findUnopened, openForAny, storeUnopened, take } from "./unopened.ts";
 
 export interface Heard {
@@ -24,11 +29,21 @@ export const hear: Operation<Heard, void> = {
     actor.db.transaction(() => {
       recordRoom(actor, room);
       if (!event) return;
+      // A redaction is still carried out: it can only erase again what the restore brought back.
+      if (isBeforeRestore(actor.env, event.at) && event.type !== "m.room.redaction")
+        return passOver(actor, room, event);
       const key = storeUnopened(actor, { room: room.id, event, private: isPrivateRoom(actor, room) });
       actor.agenda.enqueue({ lane: `matrix.open:${room.id}`, job: openJob.name, ref: String(key) });
     });
   },
 };
+
+/** It is not even logged, or a later turn would be shown a request that looks unanswered. */
+function passOver(actor: Actor, room: JoinedRoom, { sender }: Received): void {
+  const [agent] = ownAgentsIn(actor, room);
+  if (agent && !ownAgentName(actor, sender))
+    tellOfRestore(actor, addressOf({ agent, room: room.id, thread: null }));
+}
 
 export const openJob: Job<Actor> = {
   name: "matrix.open",

@@ -1,12 +1,19 @@
 import { eq } from "drizzle-orm";
 import type { Actor } from "../../actor/actor.ts";
 import { type Database, given, prepared } from "../../cortex/database.ts";
+import { mark } from "../../cortex/marks.ts";
 import { planDevice } from "../crypto/plugin.ts";
 import { isHousehold, ownAgentName } from "../owner.ts";
+import { warnOfNewcomers } from "./newcomers.ts";
 import { CHANNEL } from "./place.ts";
 import { joinedRooms } from "./tables.ts";
 
 export type JoinedRoom = typeof joinedRooms.$inferSelect;
+
+const MAX_LEFT_ROOMS = 200;
+
+/** The latest rooms that the agents have left and that were not encrypted. */
+const leftUnencrypted = mark<string[]>("matrix-left-unencrypted");
 
 const byId = prepared((db) =>
   db
@@ -31,9 +38,21 @@ export function recordRoom(actor: Actor, room: JoinedRoom): void {
   const joined = ownAgentsIn(actor, room).length > 0;
   if (JSON.stringify(known) === JSON.stringify(joined ? room : undefined)) return;
   db.delete(joinedRooms).where(eq(joinedRooms.id, room.id)).run();
+  if (room.encrypted && leftUnencrypted.read(db)?.includes(room.id))
+    leftUnencrypted.write(db, leftUnencrypted.read(db)?.filter((id) => id !== room.id) ?? []);
   if (joined) db.insert(joinedRooms).values(room).run();
+  else if (!room.encrypted)
+    leftUnencrypted.write(db, [...(leftUnencrypted.read(db) ?? []), room.id].slice(-MAX_LEFT_ROOMS));
+  const [speaker] = ownAgentsIn(actor, room);
+  if (speaker && known && isPrivateRoom(actor, known)) warnOfNewcomers(actor, room, speaker);
   if (room.encrypted) for (const agent of ownAgentsIn(actor, room)) planDevice(actor, agent);
   actor.roomChanged({ channel: CHANNEL, room: room.id });
+}
+
+export function isEncrypted({ db }: Actor, room: string): boolean | undefined {
+  return (
+    findJoinedRoom(db, room)?.encrypted ?? (leftUnencrypted.read(db)?.includes(room) ? false : undefined)
+  );
 }
 
 /** Their Matrix user ids. */

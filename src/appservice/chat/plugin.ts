@@ -4,6 +4,7 @@ import { burstJob } from "./bursts.ts";
 import { threadLogForgetter } from "./forgetter.ts";
 import { hear, openJob } from "./hear.ts";
 import { lateJob } from "./late-keys.ts";
+import { newcomerJob } from "./newcomers.ts";
 import { receiptJob } from "./receipts.ts";
 import { findRoomLog } from "./room-data.ts";
 import { matrixSection } from "./section.ts";
@@ -23,7 +24,7 @@ export const matrixChat: Plugin = {
   },
   equip: surroundings,
   operations: [hear],
-  jobs: [openJob, lateJob, burstJob, receiptJob, summaryJob],
+  jobs: [openJob, lateJob, burstJob, receiptJob, summaryJob, newcomerJob],
   sections: [matrixSection],
   findRoomData: findRoomLog,
   forgetters: [threadLogForgetter],

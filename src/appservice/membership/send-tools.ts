@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Actor } from "../../actor/actor.ts";
-import { audienceOf, roomScope } from "../../actor/channel.ts";
+import { audienceOf, losesEncryption, roomScope } from "../../actor/channel.ts";
 import { literal } from "../../actor/command.ts";
 import { openConversation, readConversation } from "../../actor/conversations.ts";
 import { listLinks } from "../../actor/linking/links.ts";
@@ -53,9 +53,12 @@ export const matrixSend = tool({
   shared: true,
   destination: (context, { room }) => ({ name: targetOf(context, room).room.id, chosen: true }),
   publishes(context, input) {
-    const { room } = targetOf(context, input.room);
-    if (isPrivateRoom(context.actor, room)) return undefined;
-    return `That room is read by ${literal(readersOf(context.actor, room))}.`;
+    const { actor } = context;
+    const { place, room } = targetOf(context, input.room);
+    if (!isPrivateRoom(actor, room)) return `That room is read by ${literal(readersOf(actor, room))}.`;
+    const here = hereOf(context);
+    const isExposed = here && losesEncryption(actor, addressOf(here), addressOf(place));
+    return isExposed ? "This room is encrypted, and that one is not." : undefined;
   },
   async run(context, { text, file, ...input }) {
     const { actor } = context;

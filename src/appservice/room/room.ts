@@ -8,6 +8,7 @@ import { requireMatrix } from "../settings.ts";
 import { catchUpJob, planCatchUp } from "./catch-up.ts";
 import { errandJob, handOverJob } from "./hand-on.ts";
 import { heldJob, holdEvents } from "./holding.ts";
+import { planRecovery, recoveryJob } from "./recovery.ts";
 import { type Admissions, createRoom, type Room, readRoom } from "./room-state.ts";
 import { park, storeEvents, timelineJobs } from "./timeline.ts";
 
@@ -30,7 +31,9 @@ export class RoomObject extends DurableObject<ActorBinding & RoomBinding> {
     this.#admissions = admissions;
     this.#agenda = new Agenda(
       this.#db,
-      performer([...timelineJobs, handOverJob, errandJob, catchUpJob, heldJob], () => this.#room()),
+      performer([...timelineJobs, handOverJob, errandJob, catchUpJob, heldJob, recoveryJob], () =>
+        this.#room(),
+      ),
     );
   }
 
@@ -38,6 +41,8 @@ export class RoomObject extends DurableObject<ActorBinding & RoomBinding> {
     this.#db.transaction(() => {
       createRoom(this.#db, id);
       const room = this.#room();
+      const first = events.find((event) => event.kind !== "unreadable");
+      if (first) planRecovery(room, first.sender);
       storeEvents(room, events);
       planCatchUp(room);
     });

@@ -15,7 +15,7 @@ import { occupants, type Room, recordMember, updateRoom } from "./room-state.ts"
 import { events } from "./tables.ts";
 import { welcome } from "./welcome.ts";
 
-const LANE = "timeline";
+export const LANE = "timeline";
 
 /** The agenda's waits add up to about an hour after the first, and to two days after the second. */
 const TRIES_WHILE_OTHERS_WAIT = 20;

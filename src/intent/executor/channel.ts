@@ -50,9 +50,11 @@ export const planChannel: Channel = {
 function terms({ db }: Actor, conversation: Conversation): Terms | undefined {
   const { plan: id, node } = placeOf(conversation);
   if (node === DRAFT || node === CHECK) return undefined;
-  const document = documentOf(db, requirePlan(db, id));
+  const plan = requirePlan(db, id);
+  const document = documentOf(db, plan);
   const leaf = nodesById(document).get(node) as Leaf;
   return {
+    askedAt: plan.at,
     purse: {
       left: () => document.budget - (findPlan(db, id)?.spent ?? document.budget),
       spend: (tokens) =>

@@ -1,7 +1,9 @@
 import { z } from "zod";
 import type { Actor } from "../../actor/actor.ts";
 import type { Job } from "../../actor/agenda.ts";
+import { mayBeEncrypted } from "../../actor/channel.ts";
 import { configOf, type Section, switchable } from "../../actor/config.ts";
+import { readConversation } from "../../actor/conversations.ts";
 import { durationMs, Interval } from "../../actor/duration.ts";
 import type { Forgetter } from "../../actor/forget.ts";
 import { logError } from "../../actor/log.ts";
@@ -13,6 +15,7 @@ import { isBusy, isPaused, setPaused, startJob, stopJob } from "../../actor/unat
 import { checkTerms, JobTerms, termsOf } from "../../actor/unattended/terms.ts";
 import type { Trigger } from "../../actor/unattended/trigger.ts";
 import { mark } from "../../cortex/marks.ts";
+import { findMessage } from "../../cortex/messages.ts";
 import { Refusal } from "../../cortex/refusal.ts";
 import { type Budget, isStale, ranked, reasonToRest } from "./governor.ts";
 import { dropOpportunities, isOpen, listOpportunities, setStatus, thoseThatAre } from "./queue.ts";
@@ -164,6 +167,10 @@ function startBest(actor: Actor): void {
   const [best] = ranked(thoseThatAre(db, "queued"));
   if (!best) return;
   const terms = termsOf(actor, configOf(actor, automatrixSection), "Automatrix");
+  const source = best.message ? findMessage(db, best.message)?.conversation : undefined;
+  // What came of an encrypted room goes back there, unless the owner has named a place.
+  if (source && mayBeEncrypted(actor, readConversation(db, source)))
+    terms.home ??= { conversation: source, scope: "owner" };
   startJob(
     actor,
     { ...terms, id: ID, trigger: automatrixTrigger, effects: ["read"] },

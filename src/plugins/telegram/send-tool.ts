@@ -1,6 +1,8 @@
 import { z } from "zod";
+import { mayBeEncrypted } from "../../actor/channel.ts";
 import type { Address } from "../../actor/conversations.ts";
 import { openConversation, readConversation } from "../../actor/conversations.ts";
+import { homeOf } from "../../actor/handing-on.ts";
 import { listLinks } from "../../actor/linking/links.ts";
 import { fateOf, post } from "../../actor/outbox.ts";
 import { type Equipment, type TurnContext, tool } from "../../actor/plugin.ts";
@@ -26,6 +28,10 @@ export const telegramSend = tool({
   visible: () => true,
   surface: "action",
   shared: true,
+  publishes: (context) =>
+    mayBeEncrypted(context.actor, readConversation(context.actor.db, homeOf(context).conversation))
+      ? "This room is encrypted, and Telegram is not."
+      : undefined,
   async run(context, { text, files }) {
     const { actor } = context;
     const { db } = actor;

@@ -2,6 +2,8 @@ import { closeAccount, eraseAccount, setSpentBefore } from "../../actor/deletion
 import { validSettings } from "../../actor/feature.ts";
 import { setPlan } from "../../actor/plan.ts";
 import type { Plugin } from "../../actor/plugin.ts";
+import { announceRestore } from "../../actor/restore.ts";
+import { restoreSettings } from "../../actor/restore-time.ts";
 import { type AccountsBinding, accountsOf } from "./accounts.ts";
 import { modelProbes } from "./operator/health.ts";
 import { mailSettings, providersOf, publicUrlSettings } from "./settings.ts";
@@ -11,7 +13,8 @@ export const accounts: Plugin = {
   operations: [setPlan, closeAccount, eraseAccount, setSpentBefore],
   bookkeeper: ({ env, account }, report) => accountsOf(env as AccountsBinding).report(account, report),
   probes: modelProbes,
-  settings: [mailSettings, providersOf],
+  settings: [mailSettings, providersOf, restoreSettings],
+  onWake: announceRestore,
   features({ env }) {
     const address = validSettings(publicUrlSettings, env)?.PUBLIC_URL;
     const note = address

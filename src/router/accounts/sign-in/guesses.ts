@@ -18,7 +18,7 @@ import {
 /** From one client at one email address, whether or not it has an account. */
 export const GUESSES: Allowance = { name: "password", most: 20, minutes: 15 };
 /** At one email address, from all the clients together that have never signed in to it. */
-export const STRANGERS_GUESSES: Allowance = { name: "strangers-password", most: 100, minutes: 15 };
+export const STRANGERS: Allowance = { name: "strangers-password", most: 100, minutes: 15 };
 
 const COOKIE = "dormouse.browser";
 const KNOWN_SECONDS = 180 * 24 * 60 * 60;
@@ -43,7 +43,7 @@ export function countGuess(db: Database, email: string, headers: Headers): Guess
   const client = `${email} ${network}`;
   throttle(db, GUESSES, client);
   const known = readCount(db, network) > 0;
-  if (!known) throttle(db, STRANGERS_GUESSES, email);
+  if (!known) throttle(db, STRANGERS, email);
   return { client, known };
 }
 

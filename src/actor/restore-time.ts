@@ -1,0 +1,53 @@
+import { and, eq } from "drizzle-orm";
+import { z } from "zod";
+import { readMessage } from "../cortex/messages.ts";
+import type { Actor } from "./actor.ts";
+import { channelOf } from "./channel.ts";
+import { readConversation } from "./conversations.ts";
+import { validSettings } from "./feature.ts";
+import type { ActorTool, ToolContext } from "./plugin.ts";
+import { type Run, requireRun } from "./runs.ts";
+import { settings } from "./settings.ts";
+import { jobRuns } from "./unattended/tables.ts";
+
+export const restoreSettings = settings({
+  RESTORED_AT: z.iso
+    .datetime({ offset: true, error: "must be a time such as 2027-01-31T09:00:00Z" })
+    .optional()
+    .describe(
+      "When Dormouse started again from [a backup](deploy.md#backup-and-restore). Nothing from before then starts an action unasked. `npm run serve` sets it",
+    ),
+});
+
+export function restoredAt(env: object): number | undefined {
+  const time = validSettings(restoreSettings, env)?.RESTORED_AT;
+  return time === undefined ? undefined : Date.parse(time);
+}
+
+export function isBeforeRestore(env: object, time: number): boolean {
+  return time < (restoredAt(env) ?? Number.NEGATIVE_INFINITY);
+}
+
+/** Why a call needs approval whatever was granted: work from before a restore may have made it already. */
+export function reasonAfterRestore({ actor, run }: ToolContext, tool: ActorTool): string | undefined {
+  const { effect = "external" } = tool;
+  const actsOutside = effect === "external" || (effect !== "read" && tool.destination !== undefined);
+  if (!actsOutside || restoredAt(actor.env) === undefined) return undefined;
+  return isBeforeRestore(actor.env, findStart(actor, run))
+    ? "I was restored from a backup since this work began, so I may have made this call already."
+    : undefined;
+}
+
+/** When the work that a turn is part of was asked for, or fell due. */
+function findStart(actor: Actor, run: Run): number {
+  const { db } = actor;
+  const conversation = readConversation(db, run.conversation);
+  const { parent, job } = conversation.setup ?? {};
+  if (parent) return findStart(actor, requireRun(db, parent));
+  const inJob = and(eq(jobRuns.job, job ?? ""), eq(jobRuns.conversation, conversation.key));
+  return (
+    db.select().from(jobRuns).where(inJob).get()?.due ??
+    channelOf(actor, conversation).terms?.(actor, conversation)?.askedAt ??
+    (run.question === null ? Date.now() : readMessage(db, run.question).at)
+  );
+}

@@ -1,0 +1,56 @@
+import { and, eq, ne } from "drizzle-orm";
+import type { Actor } from "../../actor/actor.ts";
+import type { Job } from "../../actor/agenda.ts";
+import { literal } from "../../actor/command.ts";
+import { API_CHANNEL } from "../../actor/conversations.ts";
+import { post } from "../../actor/outbox.ts";
+import { destinationAt, withChatName } from "../../actor/unattended/destinations.ts";
+import { placeInsteadOf } from "../../actor/unattended/places.ts";
+import { shortId } from "../../cortex/hash.ts";
+import { isHousehold } from "../owner.ts";
+import { addressOf, notify } from "./place.ts";
+import { type joinedRooms, threadLog } from "./tables.ts";
+
+const MAX_NAMED = 3;
+
+interface Warning {
+  id: string;
+  agent: string;
+  room: string;
+  newcomers: string[];
+}
+
+/** For a room that was private until now. */
+export function warnOfNewcomers(
+  actor: Actor,
+  { id: room, users }: typeof joinedRooms.$inferSelect,
+  agent: string,
+): void {
+  const newcomers = users.filter((user) => !isHousehold(actor, [user])).slice(0, MAX_NAMED + 1);
+  if (newcomers.length === 0 || !hasPrivateHistory(actor, room)) return;
+  const warning: Warning = { id: shortId("newcomer"), agent, room, newcomers };
+  actor.agenda.enqueue({ lane: newcomerJob.name, job: newcomerJob.name, ref: JSON.stringify(warning) });
+}
+
+/** In another private chat, so as not to point the newcomer to the history. An owner who has none is told in the room. */
+export const newcomerJob: Job<Actor> = {
+  name: "matrix.newcomer",
+  async run(actor, ref) {
+    const { id, agent, room, newcomers } = JSON.parse(ref) as Warning;
+    const named = newcomers.slice(0, MAX_NAMED).map(literal).join(", ");
+    const who = newcomers.length > MAX_NAMED ? `${named} and others` : named;
+    const describe = (place: string): string =>
+      `${place} is no longer private. Once they have joined, ${who} can read its history, unless the room's settings or encryption hide it. Delete any message that they should not see.`;
+    const here = { agent, room, thread: null };
+    const other = await placeInsteadOf(actor, addressOf(here), ({ channel }) => channel !== API_CHANNEL);
+    if (other.channel === API_CHANNEL) return notify(actor, here, id, describe("This room"));
+    const { names } = await withChatName(actor, destinationAt(actor, addressOf(here)));
+    const text = describe(`The Matrix room ${literal(names[0] ?? room)}`);
+    post(actor, { id, role: "notice", text, conversation: other.key, scope: "owner", run: null });
+  },
+};
+
+function hasPrivateHistory({ db }: Actor, room: string): boolean {
+  const said = and(eq(threadLog.room, room), eq(threadLog.private, true), ne(threadLog.body, ""));
+  return db.select({ seq: threadLog.seq }).from(threadLog).where(said).limit(1).get() !== undefined;
+}
