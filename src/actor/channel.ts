@@ -59,7 +59,7 @@ export interface PrivateChats {
 export interface Terms {
   purse: Purse;
   /** When the owner asked for the work. */
-  askedAt: number;
+  askedAt?: number;
   /** Why a tool may not be called here. */
   forbids(tool: ActorTool): string | undefined;
   /** Whether the owner was shown exactly this call and accepted it, so that it needs no second approval. */
