@@ -1,5 +1,5 @@
 // The built Worker with a clock that can be moved. POST /clock?ms=N moves it ahead, and answers when every Actor has
-// done the work that fell due.
+// done the work that fell due. With `account`, only that Actor is woken.
 import dormouse, { Actor as OnRealTime } from "./index.js";
 
 export * from "./index.js";
@@ -42,7 +42,8 @@ export default {
     const { pathname, searchParams } = new URL(request.url);
     if (pathname !== "/clock") return dormouse.fetch(request, env, context);
     ahead += Number(searchParams.get("ms"));
-    await Promise.all([...names].map((name) => env.ACTOR.getByName(name).catchUp()));
+    const woken = searchParams.has("account") ? [searchParams.get("account")] : [...names];
+    await Promise.all(woken.map((name) => env.ACTOR.getByName(name).catchUp()));
     return Response.json({ ahead });
   },
 };

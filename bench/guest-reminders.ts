@@ -36,6 +36,7 @@ export async function measureGuestReminders(): Promise<void> {
   const { dormouse, stop } = await startWorkerd(settings, ["clock-worker.js"]);
   try {
     const { token } = await newUser(settings);
+    const { account } = await call<{ account: string }>(`${dormouse}/api/me`, token);
     const say = sender(dormouse);
     await openGroup(dormouse, token, say);
     const stored = async (): Promise<number> =>
@@ -50,7 +51,7 @@ export async function measureGuestReminders(): Promise<void> {
         for (let minute = 0; minute < minutes; minute++)
           await Promise.all([
             eachMinute?.(),
-            call(`${dormouse}/clock?ms=60000`, token, {}),
+            call(`${dormouse}/clock?ms=60000&account=${account}`, token, {}),
             sleep(MINUTE_MS),
           ]);
       })().finally(() => (isOver = true));
