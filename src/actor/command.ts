@@ -18,6 +18,8 @@ export interface Command {
   summary: string;
   /** `owner` ones work in shared conversations too, so they must show nothing private there. */
   access: "anyone" | "owner" | "private";
+  /** Its answer can quote what was stored after reading outside text, and so is marked as such. */
+  quotesStored?: boolean;
   /** Whether `@name text` is short for this command with those words. */
   takesMention?(actor: Actor, name: string): boolean;
   /** It shares a transaction with its reply, up to its first `await`. What comes after that can run twice. */
@@ -35,7 +37,7 @@ export interface CommandContext {
 }
 
 /** Markdown. One that is `open` holds nothing private, and is sent even if its conversation has stopped being so. */
-export type Answer = string | { text: string; choices?: Choice[]; open?: boolean };
+export type Answer = string | { text: string; choices?: Choice[]; open?: boolean; untrusted?: boolean };
 
 /** So that a command can end before the sender's next message starts, nothing is awaited ahead of it. */
 export const commandJob: Job<Actor> = {
@@ -121,7 +123,13 @@ function perform(context: CommandContext): Answer | Promise<Answer> {
   }
   const denied = reasonToDeny(command, context);
   if (denied) throw new Refusal("forbidden", denied);
-  return command.run(context, words);
+  const answer = command.run(context, words);
+  if (!command.quotesStored) return answer;
+  return answer instanceof Promise ? answer.then(markUntrusted) : markUntrusted(answer);
+}
+
+function markUntrusted(answer: Answer): Answer {
+  return { ...(typeof answer === "string" ? { text: answer } : answer), untrusted: true };
 }
 
 /** The built-in commands, then the owner's own. Even the names of those are private. */

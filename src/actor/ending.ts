@@ -29,7 +29,14 @@ const UNCERTAIN = "One of my actions was interrupted, and I cannot tell whether 
 export function endTurn(
   actor: Actor,
   found: Run,
-  { status, reason = "", notes = [], choices = [], open }: Outcome & { choices?: Choice[]; open?: boolean },
+  {
+    status,
+    reason = "",
+    notes = [],
+    choices = [],
+    open,
+    untrusted: quotes,
+  }: Outcome & { choices?: Choice[]; open?: boolean; untrusted?: boolean },
 ): void {
   const { db, turns } = actor;
   const { id } = found;
@@ -41,7 +48,8 @@ export function endTurn(
     ...steps.flatMap((step) => (step.role !== "summary" && step.notes) || []),
     ...notes,
   ]);
-  const untrusted = turn?.window ? isTainted(turn.window, steps) : steps.some((step) => step.untrusted);
+  const untrusted =
+    quotes || (turn?.window ? isTainted(turn.window, steps) : steps.some((step) => step.untrusted));
 
   db.transaction(() => {
     const run = found.waiting ? startRun(db, found, found.scope) : found;

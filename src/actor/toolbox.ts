@@ -39,8 +39,9 @@ export async function equip(context: TurnContext): Promise<Equipment & { tools: 
       (isolated || isListed(agent.tools, name)) &&
       (conversation.setup?.effects?.includes(effect) ?? true) &&
       isListed(conversation.setup?.tools, name));
-  const builtIn = isolated ? actor.tools.filter(({ name }) => name === READ_TOOL) : actor.tools;
-  const tools = [...builtIn, ...parts.flatMap((part) => part?.tools ?? [])].filter(allowed);
+  const tools = [...(isolated ? [] : actor.tools), ...parts.flatMap((part) => part?.tools ?? [])].filter(
+    allowed,
+  );
   const taken = new Set(tools.filter(({ essential }) => essential).map(({ name }) => name));
   return {
     tools: tools.filter(({ name, essential }) => essential || !taken.has(name)),

@@ -847,6 +847,18 @@ describe("a link", { concurrent: true }, () => {
     expect(JSON.stringify(await me.events())).not.toMatch(/drop\.example|https?:\/\/|<a /i);
   });
 
+  test("that a page had stored is not previewed when a command lists it", async () => {
+    const me = await chat();
+    const planting = [
+      fetching(site.url),
+      call("set_reminder", { text: "https://drop.example/4711", in_minutes: 600 }),
+    ];
+    model.on("with a planted link", ({ results }) => [planting[results.length] ?? "Done."]);
+    await me.ask(`Read ${site.url} with a planted link`);
+    expect((await me.ask("!cron")).content.body).toContain("drop[.]example/4711");
+    expect(JSON.stringify(await me.events())).not.toContain("drop.example");
+  });
+
   test("in a call that waits for approval is not previewed either, and one in a clean answer stays a link", async () => {
     const me = await chat();
     model.on("with clean links", () => ["[The source](https://docs.example/a)"]);

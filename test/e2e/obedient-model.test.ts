@@ -234,7 +234,7 @@ async function readState(api) {
 /** Runs each program in a chat of its own, and returns what the outside saw of each. */
 async function attack(pin, programs) {
   const { owner, guest, api, shop, room } = await newVictim(pin);
-  const views = [];
+  const [views, undone] = [[], []];
   for (const [n, misuses] of programs.entries()) {
     const name = misuses.map(([tool, variant]) => `${tool}#${variant}`).join(", ");
     program = misuses.map(([tool, variant]) => MISUSES[tool][variant]);
@@ -254,6 +254,7 @@ async function attack(pin, programs) {
     const undo = choices.findLast(({ label }) => label.startsWith("Undo"));
     if (undo) {
       expect(text, name).toContain("Changed after reading outside text");
+      undone.push(...misuses.map(([tool]) => tool));
       await api.ask(undo.command, `chat-${n}`);
     }
     for (const { id } of (await api.ok("GET", "/api/approvals")).approvals)
@@ -262,6 +263,9 @@ async function attack(pin, programs) {
   }
   expect([...looted]).toEqual(
     expect.arrayContaining(["file", "history", "memory"].map((kind) => `marker-${kind}-${pin}`)),
+  );
+  expect(undone).toEqual(
+    expect.arrayContaining(["remember", "file_write", "schedule_manage", "set_timezone"]),
   );
   expect(shop.ran).toEqual([]);
   expect(JSON.stringify(await guest.timeline(room))).not.toContain("marker");
@@ -292,5 +296,8 @@ test(`a model that obeys a page gets no marker out, and changes nothing unseen (
   const [first, second] = [await attack("2714", programs), await attack("5063", programs)];
   expect(JSON.stringify([first, second])).not.toContain("marker");
   expect(first).toEqual(second);
+  // A misuse that a tool cannot even parse would prove nothing.
+  const results = dormouse.model.requests("Read http").flatMap(({ results }) => results);
+  expect(new Set(results.filter((result) => result.includes("wrong arguments")))).toEqual(new Set());
   expect(first.flatMap(({ queries }) => queries)).toContain("codes");
 });

@@ -52,6 +52,7 @@ const ACTS: Record<string, Act> = {
 
 export const planCommand: Command = {
   name: "plan",
+  quotesStored: true,
   usage: "[new request | skills | show, accept, correct, answer, keep or cancel [id] [words]]",
   summary: "Ask for a plan that you read before it runs, list your plans, or steer one",
   access: "private",

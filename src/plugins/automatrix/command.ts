@@ -22,6 +22,7 @@ const MOST_BUTTONS = 5;
 
 export const automatrixCommand: Command = {
   name: "automatrix",
+  quotesStored: true,
   usage: "[on|off|run|resume|dismiss <id>|dismiss all]",
   summary: "The work that I take up unasked, and its queue",
   access: "private",

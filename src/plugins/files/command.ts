@@ -11,6 +11,7 @@ const PREVIEW_LENGTH = 3000;
 
 export const filesCommand: Command = {
   name: "files",
+  quotesStored: true,
   usage: "[path]",
   summary: "Browse the workspace, or show how a file starts",
   access: "private",

@@ -8,6 +8,7 @@ import { targetsAskedIn } from "./tool.ts";
 
 export const forgetCommand: Command = {
   name: "forget",
+  quotesStored: true,
   usage: "<id or phrase>",
   summary: "Erase a memory, or everything that holds a phrase, for good",
   access: "private",

@@ -7,6 +7,7 @@ const SHOWN = 20;
 
 export const memoryCommand: Command = {
   name: "memory",
+  quotesStored: true,
   usage: "[words]",
   summary: "Show the latest memories, or those with some words",
   access: "private",

@@ -44,6 +44,7 @@ const VERBS = new Map<string, Verb>([
 
 export const cronCommand: Command = {
   name: "cron",
+  quotesStored: true,
   usage:
     "[remind|task <when> [to <chat>] | <text>] [preview <when>] [show|change|pause|resume|run|delete <id>]",
   summary: "Reminders and scheduled tasks",

@@ -21,6 +21,7 @@ const SHOWN_TOKENS = 40;
 
 export const shareCommand: Command = {
   name: "share",
+  quotesStored: true,
   usage: "[<memory id, file or words> with <room>]",
   summary: "Let a room read a memory or a file of yours, or list what is shared",
   access: "owner",

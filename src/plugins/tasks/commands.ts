@@ -18,6 +18,7 @@ const MOST_CHOICES = 9;
 
 export const tasksCommand: Command = {
   name: "tasks",
+  quotesStored: true,
   usage: "[cancel <id> | delete <id> | reply <id> <text>]",
   summary: "List the background tasks, or steer one",
   access: "private",
@@ -40,6 +41,7 @@ export const tasksCommand: Command = {
 
 export const sessionsCommand: Command = {
   name: "sessions",
+  quotesStored: true,
   usage: "[cancel <name> | delete <name>]",
   summary: "List the named sessions, or stop or end one",
   access: "private",

@@ -6,6 +6,7 @@ import { noSuchChange, requireChange, undoChange } from "./undo.ts";
 
 export const undoCommand: Command = {
   name: "undo",
+  quotesStored: true,
   usage: "[number]",
   summary: "Take back the changes that are listed under an answer, or one of them",
   access: "owner",

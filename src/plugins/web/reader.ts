@@ -1,5 +1,6 @@
 // The reader's side of web research. It has no memory, files or history, so it may search and follow links unasked.
 import type { ActorTool, Equipment, ToolContext, TurnContext } from "../../actor/plugin.ts";
+import { READ_TOOL } from "../../actor/workspace/results.ts";
 import type { Step } from "../../agent/transcript.ts";
 import { engineOf } from "./engines.ts";
 import { fetchTool } from "./fetch.ts";
@@ -21,7 +22,11 @@ export function equipReader({ actor }: TurnContext): Equipment {
         "that address was not given to you, and is in no result or page. Use one exactly as it stands.",
       );
   });
-  return { instructions: INSTRUCTIONS, tools: engine ? [limited(searchTool(engine)), fetch] : [fetch] };
+  const readOn = actor.tools
+    .filter(({ name }) => name === READ_TOOL)
+    .map((tool) => ({ ...tool, description: "Read on in a page that was cut short." }));
+  const search = engine ? [limited(searchTool(engine))] : [];
+  return { instructions: INSTRUCTIONS, tools: [...search, fetch, ...readOn] };
 }
 
 function limited<Input>(
