@@ -92,7 +92,7 @@ describe("guessing", () => {
   });
 
   test("at one account stops after a hundred tries, but not for the owner's browser or network, or after a reset", {
-    timeout: 180_000,
+    timeout: 600_000,
   }, async () => {
     const { form, path, signIn } = await member(dormouse);
     const marker = (await signIn()).headers.getSetCookie().find((cookie) => cookie.includes("browser"));

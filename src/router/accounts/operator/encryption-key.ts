@@ -3,6 +3,7 @@ import { z } from "zod";
 import { validSettings } from "../../../actor/feature.ts";
 import { encryptionSettings } from "../../../actor/secrets.ts";
 import { hash } from "../../../cortex/hash.ts";
+import { secretSettings } from "../../settings.ts";
 import { type Registry, type RegistryRoute, route } from "../registry.ts";
 
 const STORED_AS = "encryption-key";
@@ -31,6 +32,7 @@ export const acceptKeyRoute: RegistryRoute = route({
 
 function fingerprintKey(env: object): string | undefined {
   const settings = validSettings(encryptionSettings, env);
-  const key = settings?.ENCRYPTION_KEY ?? settings?.AUTH_SECRET;
+  // A setting that is not valid has a warning of its own, and is about to be replaced.
+  const key = settings && (settings.ENCRYPTION_KEY ?? validSettings(secretSettings, env)?.AUTH_SECRET);
   return key && hash("key-fingerprint", key);
 }

@@ -4,8 +4,11 @@ import type { Registry } from "../registry.ts";
 import { clientNetwork } from "../throttle.ts";
 
 const MAX_WAITING = 100;
-/** About four times as long as a hash takes. */
+/** About four times as long as a hash usually takes. */
 const REST_MS = 300;
+/** With this many waiting, the rest grows with the time that a hash takes on a slow or busy machine. */
+const CROWD = 5;
+const RESTS_PER_HASH = 4;
 /** Work that takes longer than this is waiting for something other than its hash. */
 const MAX_WORK_MS = 1000;
 
@@ -55,8 +58,10 @@ export function queueHashing<Result>(
 async function drain(queue: Queue): Promise<void> {
   queue.draining = true;
   for (let entry = queue.waiting.shift(); entry; entry = queue.waiting.shift()) {
+    const start = Date.now();
     await Promise.race([entry.run(), scheduler.wait(MAX_WORK_MS)]);
-    await scheduler.wait(REST_MS);
+    const took = queue.waiting.length < CROWD ? 0 : Math.min(Date.now() - start, MAX_WORK_MS);
+    await scheduler.wait(Math.max(REST_MS, RESTS_PER_HASH * took));
   }
   queue.draining = false;
 }
