@@ -24,10 +24,10 @@ export async function converse(api: Api, message: string, options: ChatOptions):
   const json = { message, ...options };
   const sent = api.json<{ run: string }>("POST", "/api/chat", { json }).then(({ run }) => run);
   let status = await showRun(api, sent, options);
-  for (const { id, resumedIn } of pending.length > 0 ? await approvalsOf(api, true) : []) {
-    if (resumedIn && pending.some((earlier) => earlier.id === id))
-      status = await showRun(api, Promise.resolve(resumedIn), options);
-  }
+  const settled = pending.length > 0 ? await approvalsOf(api, true) : [];
+  const answered = settled.filter(({ id }) => pending.some((earlier) => earlier.id === id));
+  for (const run of new Set(answered.flatMap(({ resumedIn }) => resumedIn ?? [])))
+    status = await showRun(api, Promise.resolve(run), options);
   return status;
 }
 
@@ -49,7 +49,7 @@ async function showRun(
   const run = await started;
 
   const waiting = done.status === "waiting" ? await approvalsOf(api, false) : [];
-  const approvals = waiting.filter((approval) => approval.run === run);
+  const approvals = waiting.filter((approval) => approval.run === run).toReversed();
   if (screen) screen.finish(done.text);
   else if (done.status === "failed" && !isJson()) note(done.text);
   else print({ run, conversation, ...done, approvals }, done.text);

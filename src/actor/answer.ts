@@ -12,6 +12,7 @@ import { type Message, messagesBefore } from "../cortex/messages.ts";
 import { OWNER } from "../cortex/scope.ts";
 import type { Actor } from "./actor.ts";
 import { AUTO, allAgents } from "./agents.ts";
+import { originalQuestion } from "./approvals.ts";
 import { channelOf, type Terms } from "./channel.ts";
 import { isChosen } from "./chosen.ts";
 import type { Conversation } from "./conversations.ts";
@@ -103,7 +104,7 @@ async function runInWindow(base: TurnContext, means: Means): Promise<Outcome> {
     guest === undefined || canGuestAfford(actor, guest, sizeOfRequest(requestOf(opened, [], steps, "")));
   const [equipment, query] = await Promise.all([
     equip(base),
-    callsOnly || isolated ? undefined : queryFor(actor, asked.text, isAffordable),
+    callsOnly || isolated ? undefined : queryFor(actor, originalQuestion(actor.db, asked).text, isAffordable),
   ]);
   if (signal.aborted) return STOPPED;
   const { window, offers } = query

@@ -1,29 +1,36 @@
 import { and, desc, eq, gt, lt, lte, ne, or } from "drizzle-orm";
 import type { ToolOutput } from "../agent/tool.ts";
-import { type Step, type ToolCall, textsOf } from "../agent/transcript.ts";
+import { type Step, type ToolCall, textsOf, unansweredCalls } from "../agent/transcript.ts";
 import type { Database } from "../cortex/database.ts";
 import { hash } from "../cortex/hash.ts";
-import type { Choice } from "../cortex/messages.ts";
+import type { Choice, Message } from "../cortex/messages.ts";
 import { clipToTokens } from "../cortex/tokens.ts";
 import type { Actor } from "./actor.ts";
 import { isListFull } from "./changes/store.ts";
 import { channelOf } from "./channel.ts";
 import { readConversation } from "./conversations.ts";
 import type { Forgetter } from "./forget.ts";
+import { asOne, questionsOf } from "./gathering.ts";
 import { isGranted, listGrants, revokeGrant } from "./grants.ts";
 import { askerOf } from "./handing-on.ts";
 import { reasonToAsk } from "./permission.ts";
 import type { ActorTool, ToolContext } from "./plugin.ts";
 import { reasonAfterRestore } from "./restore-time.ts";
+import { findRun } from "./runs.ts";
 import { type Asker, approvals, grants } from "./tables.ts";
 
 export type Approval = typeof approvals.$inferSelect;
 
 const VALID_MS = 24 * 60 * 60_000;
 const SETTLED_LISTED = 30;
+/** With more calls than this, their buttons would not fit under a message on Matrix. */
+const MAX_OFFERED_SINGLY = 5;
 export const EXPIRY_JOB = "approval-expiry";
 
-/** Lets a call through, or stores it for the owner to approve and returns what ends the turn as `waiting`. */
+/**
+ * Lets a call through, or stores it for the owner to approve. That ends the turn as `waiting`, but a job first finishes
+ * what it can, since nobody may answer for a day.
+ */
 export function holdForApproval(
   context: ToolContext,
   tool: ActorTool,
@@ -31,7 +38,7 @@ export function holdForApproval(
   call: ToolCall,
   accepted = false,
 ): ToolOutput | undefined {
-  const { actor, agent, conversation, run, steps } = context;
+  const { actor, agent, run, steps } = context;
   const { db } = actor;
   const destination = tool.destination?.(context, input);
   const tainted = context.tainted();
@@ -53,10 +60,7 @@ export function holdForApproval(
   if (!reason) return undefined;
 
   const fingerprint = hash("call", call.name, call.arguments, tool.version ?? "");
-  const approved = steps.length === 1 && findApproval(db, call.id);
-  const isResumed =
-    approved && (approved.resumedIn === run.id || approved.id === conversation.setup?.approval);
-  if (isResumed && approved.hash === fingerprint) return undefined;
+  if (approvalFor(context, call)?.hash === fingerprint) return undefined;
   const asker = askerOf(context);
   const grant = {
     tool: tool.name,
@@ -64,8 +68,10 @@ export function holdForApproval(
     version: tool.version ?? "",
     job: jobOf(db, asker),
   };
-  // Under a grant, outside text could do these unseen.
-  const isExposed = tainted && (unlisted || published !== undefined || tool.ungrantable === "when-tainted");
+  // Under a grant, outside text could do these unseen. A server's tools can never offer Undo, so they keep theirs.
+  const isOwn = tool.ownName === undefined;
+  const isExposed =
+    tainted && ((unlisted && isOwn) || published !== undefined || tool.ungrantable === "when-tainted");
   const grantable = tool.ungrantable !== true && !isExposed && !mayRepeat;
   if (context.private && grantable && isGranted(db, grant)) return undefined;
   if (!context.private || !channelOf(actor, readConversation(db, asker.conversation)).approves) {
@@ -75,18 +81,16 @@ export function holdForApproval(
     };
   }
 
-  // A crash before the result is stored brings the same call here again.
-  const id = `a_${hash(
-    "approval",
-    run.id,
-    steps.findLastIndex(({ role }) => role === "assistant"),
-    call.id,
-    fingerprint,
-  ).slice(0, 12)}`;
+  const isJob = readConversation(db, asker.conversation).setup?.job !== undefined;
+  // A crash before the result is stored brings the same call here again, and so may a job's model, which goes on.
+  const place = isJob ? [] : [steps.findLastIndex(({ role }) => role === "assistant"), call.id];
+  const id = `a_${hash("approval", run.id, ...place, fingerprint).slice(0, 12)}`;
   const now = Date.now();
   db.delete(approvals)
     .where(lt(approvals.expiresAt, now - VALID_MS))
     .run();
+  // The clock can stand still through a turn, and its calls are kept in order by this.
+  const expiresAt = Math.max(now + VALID_MS, (approvalsIn(db, asker.run).at(-1)?.expiresAt ?? 0) + 1);
   db.insert(approvals)
     .values({
       id,
@@ -101,15 +105,24 @@ export function holdForApproval(
       grantable,
       state: "pending",
       untrusted: tainted,
-      expiresAt: now + VALID_MS,
+      expiresAt,
     })
     .onConflictDoNothing()
     .run();
-  actor.agenda.schedule({ lane: expiryLane(id), job: EXPIRY_JOB, ref: id }, now + VALID_MS);
-  return {
-    text: `Not run: it is waiting for the user's approval (${id}). Do not call it again.`,
-    ask: `I need your approval to call ${call.name}${destination ? ` on ${destination.name}` : ""}. ${reason}`,
-  };
+  actor.agenda.schedule({ lane: expiryLane(id), job: EXPIRY_JOB, ref: id }, expiresAt);
+  const text = `Not run: it is waiting for the user's approval (${id}). Do not call it again.`;
+  if (isJob)
+    return { held: true, text: `${text} Do the rest, report what you have, and say what is missing.` };
+  const ask = `I need your approval to call ${describeCall({ ...grant, reason })}`;
+  return { held: true, text, ask };
+}
+
+export function describeCall({
+  tool,
+  destination,
+  reason,
+}: Pick<Approval, "tool" | "destination" | "reason">): string {
+  return `${tool}${destination && ` on ${destination}`}. ${reason}`;
 }
 
 export function findApproval(db: Database, id: string): Approval | undefined {
@@ -117,14 +130,41 @@ export function findApproval(db: Database, id: string): Approval | undefined {
 }
 
 /** Whether the call that is running is one that the owner has read and approved, as opposed to one under a grant. */
-export function isApprovedCall({ actor, run, steps: [first, second] }: ToolContext): boolean {
-  const id = first?.role === "assistant" && !second && first.calls[0]?.id;
-  return Boolean(id) && findApproval(actor.db, id || "")?.resumedIn === run.id;
+export function isApprovedCall(context: ToolContext): boolean {
+  const [call] = unansweredCalls(context.steps);
+  return call !== undefined && approvalFor(context, call) !== undefined;
 }
 
-/** The first step of the turn that makes an approved call. */
-export function approvedStep({ id, call }: Pick<Approval, "id" | "call">): Step {
-  return { role: "assistant", text: "", calls: [{ ...call, id }] };
+/** The approval of a call in the step that a resumed turn, or a delegate of that turn, begins with. */
+function approvalFor(
+  { actor, conversation, run, steps }: ToolContext,
+  { id }: ToolCall,
+): Approval | undefined {
+  const isOpening = steps.findLastIndex(({ role }) => role === "assistant") === 0;
+  const approval = isOpening ? findApproval(actor.db, id) : undefined;
+  const resumed = conversation.setup?.approval ? conversation.setup.parent : run.id;
+  return approval?.state === "approved" && approval.resumedIn === resumed ? approval : undefined;
+}
+
+/** The first step of the turn that makes approved calls. */
+export function approvedStep(approved: readonly Pick<Approval, "id" | "call">[]): Step {
+  return { role: "assistant", text: "", calls: approved.map(({ id, call }) => ({ ...call, id })) };
+}
+
+/** Those that one turn asked for, in the order of its calls. */
+export function approvalsIn(db: Database, run: string): Approval[] {
+  return db.select().from(approvals).where(eq(approvals.run, run)).orderBy(approvals.expiresAt).all();
+}
+
+export function isPending({ state, expiresAt }: Approval): boolean {
+  return state === "pending" && expiresAt > Date.now();
+}
+
+/** The message that began the work, which a turn that goes on from approvals recalls for, in place of their answer. */
+export function originalQuestion(db: Database, asked: Message): Message {
+  const approval = asked.role === "trigger" ? findApproval(db, asked.id) : undefined;
+  const run = approval && findRun(db, approval.run);
+  return run?.question ? originalQuestion(db, asOne(questionsOf(db, run))) : asked;
 }
 
 export function pendingApprovals(db: Database): Approval[] {
@@ -138,10 +178,15 @@ export function pendingApprovals(db: Database): Approval[] {
 
 /** The calls that these choices would approve, each exactly as it would run. */
 export function quoteCalls(db: Database, choices: readonly Choice[]): string[] {
-  return choices
-    .flatMap(({ command }) => /^\/approve (\w+)$/.exec(command)?.[1] ?? [])
-    .flatMap((id) => findApproval(db, id) ?? [])
-    .map(({ call }) => quoteCall(call));
+  return choices.flatMap(({ command }) => {
+    const [, id, all] = /^\/approve (\w+)( all)?$/.exec(command) ?? [];
+    const approval = id && findApproval(db, id);
+    if (!approval) return [];
+    if (!all) return quoteCall(approval.call);
+    return approvalsIn(db, approval.run)
+      .filter(isPending)
+      .map(({ id, call }, position) => `Call ${position + 1} (${id}):\n\n${quoteCall(call)}`);
+  });
 }
 
 /** No line of JSON can close the fence. */
@@ -156,15 +201,24 @@ export function visibly(json: string): string {
   );
 }
 
+/** For the calls that wait together, in their order. */
 export function choicesFor(pending: readonly Approval[]): Choice[] {
-  return pending.flatMap(({ id, tool, grantable }) => {
-    const which = pending.length > 1 ? ` ${tool} (${id})` : "";
-    return [
-      { label: `Approve${which}`, command: `/approve ${id}` },
-      ...(grantable ? [{ label: `Always allow${which}`, command: `/approve ${id} always` }] : []),
-      { label: `Deny${which}`, command: `/deny ${id}` },
-    ];
-  });
+  const [first, second] = pending;
+  if (!first) return [];
+  const all = second ? " all" : "";
+  const which = first.id + all;
+  const singly = second && pending.length <= MAX_OFFERED_SINGLY ? pending : [];
+  return [
+    { label: `Approve${all}`, command: `/approve ${which}` },
+    ...(pending.every(({ grantable }) => grantable)
+      ? [{ label: `Always allow${all}`, command: `/approve ${which} always` }]
+      : []),
+    { label: `Deny${all}`, command: `/deny ${which}` },
+    ...singly.map(({ id }, position) => ({
+      label: `Only call ${position + 1}`,
+      command: `/approve ${id} only`,
+    })),
+  ];
 }
 
 /** The latest that were answered or have expired. */
@@ -181,15 +235,21 @@ export function settledApprovals(db: Database): Approval[] {
 export function settleApproval(
   { db, agenda }: Actor,
   id: string,
-  changes: Pick<Approval, "state" | "resumedIn">,
+  changes: Partial<Pick<Approval, "state" | "resumedIn" | "expiresAt">>,
 ): void {
   db.update(approvals).set(changes).where(eq(approvals.id, id)).run();
   agenda.cancel(expiryLane(id));
 }
 
+/** A call that was approved, and still waits for the others of its turn, is withdrawn with them. */
 export function withdrawApprovals(actor: Actor, isMoot: (approval: Approval) => boolean): void {
-  for (const { id } of pendingApprovals(actor.db).filter(isMoot))
-    settleApproval(actor, id, { state: "denied", resumedIn: null });
+  const runs = new Set(
+    pendingApprovals(actor.db)
+      .filter(isMoot)
+      .map(({ run }) => run),
+  );
+  for (const { id, resumedIn } of [...runs].flatMap((run) => approvalsIn(actor.db, run)))
+    if (!resumedIn) settleApproval(actor, id, { state: "denied" });
 }
 
 export const approvalForgetter: Forgetter = {

@@ -1,102 +1,154 @@
-import type { ToolCall } from "../agent/transcript.ts";
+// The calls that one turn holds wait together: that turn goes on once, when the last of them has its answer.
+import { lastExchange, type ToolCall } from "../agent/transcript.ts";
 import { Refusal } from "../cortex/refusal.ts";
 import type { Actor } from "./actor.ts";
 import type { Job } from "./agenda.ts";
-import { type Approval, approvedStep, EXPIRY_JOB, findApproval, settleApproval } from "./approvals.ts";
+import {
+  type Approval,
+  approvalsIn,
+  approvedStep,
+  EXPIRY_JOB,
+  findApproval,
+  isPending,
+  settleApproval,
+} from "./approvals.ts";
 import { readConversation } from "./conversations.ts";
 import { addGrant } from "./grants.ts";
 import { accept } from "./inbox.ts";
 import { findRun } from "./runs.ts";
 import { readSteps, saveStep } from "./steps.ts";
 import { DELEGATE } from "./teams.ts";
+import { closeWaitingRun } from "./unattended/report.ts";
 
 export const DECISIONS = ["once", "always", "deny"] as const;
 
-/**
- * Takes the owner's answer to an approval. An allowed call runs as the first step of a new turn, whose id comes from
- * the approval's, so allowing it twice runs it once.
- */
-export function decide(
-  actor: Actor,
-  id: string,
-  decision: (typeof DECISIONS)[number],
-  hash?: string,
-): Approval {
-  const { db } = actor;
-  const approval = findApproval(db, id);
-  if (!approval) throw new Refusal("not_found", `There is no approval "${id}".`);
-  if (hash !== undefined && hash !== approval.hash)
-    throw new Refusal("conflict", "That hash is not this call's.");
-  const state = decision === "deny" ? "denied" : "approved";
-  if (approval.state === state) return approval;
-  if (approval.state !== "pending") throw new Refusal("conflict", `That call was already ${approval.state}.`);
-  if (approval.expiresAt <= Date.now())
-    throw new Refusal("expired", "That approval has expired. Ask for the action again.");
+export interface Decision {
+  id: string;
+  decision: (typeof DECISIONS)[number];
+  /** Of the call that the owner was shown. */
+  hash?: string | undefined;
+}
 
+const ANSWERS = { approved: "approved", denied: "denied", pending: "did not answer in time for" };
+
+/** Takes the owner's answers, all of them or none. Giving the same answer again changes nothing. */
+export function decide(actor: Actor, decisions: readonly Decision[]): Approval[] {
+  const { db } = actor;
   return db.transaction(() => {
-    const resumedIn =
-      state === "approved" ? runApproved(actor, approval) : goOnWithout(actor, approval, "denied");
-    if (decision === "always" && approval.grantable) addGrant(db, approval);
-    settleApproval(actor, id, { state, resumedIn });
-    return { ...approval, state, resumedIn };
+    const runs = new Set(decisions.flatMap((decision) => record(actor, decision)?.run ?? []));
+    for (const run of runs) goOn(actor, run);
+    return decisions.flatMap(({ id }) => findApproval(db, id) ?? []);
   });
 }
 
 export const expiryJob: Job<Actor> = {
   name: EXPIRY_JOB,
   run(actor, id) {
-    const approval = findApproval(actor.db, id);
-    if (approval?.state === "pending") goOnWithout(actor, approval, "did not answer in time for");
+    const { db } = actor;
+    const approval = findApproval(db, id);
+    if (approval?.state !== "pending" || approvalsIn(db, approval.run).some(isPending)) return;
+    db.transaction(() => {
+      // A call that was approved a day ago must not run out of the blue, so it expires with the rest.
+      for (const { id: each, state, resumedIn } of approvalsIn(db, approval.run))
+        if (state === "approved" && !resumedIn)
+          settleApproval(actor, each, { state: "pending", expiresAt: Date.now() });
+      goOn(actor, approval.run);
+    });
   },
 };
 
-function runApproved(actor: Actor, approval: Approval): string {
-  noteAnswer(actor, approval, "approved");
-  const run = resume(
-    actor,
-    approval,
-    `The user approved the call to ${approval.tool}. Go on from its result.`,
-  );
-  saveStep(actor.db, run, 0, approvedStep({ id: approval.id, call: openingOf(approval) }));
-  return run;
+/** Returns the approval, unless it had that answer already. */
+function record(actor: Actor, { id, decision, hash }: Decision): Approval | undefined {
+  const approval = findApproval(actor.db, id);
+  if (!approval) throw new Refusal("not_found", `There is no approval "${id}".`);
+  if (hash !== undefined && hash !== approval.hash)
+    throw new Refusal("conflict", "That hash is not this call's.");
+  const state = decision === "deny" ? "denied" : "approved";
+  if (approval.state === state) return undefined;
+  if (approval.state !== "pending") throw new Refusal("conflict", `That call was already ${approval.state}.`);
+  if (!isPending(approval))
+    throw new Refusal("expired", "That approval has expired. Ask for the action again.");
+  if (decision === "always" && approval.grantable) addGrant(actor.db, approval);
+  settleApproval(actor, id, { state });
+  return approval;
 }
 
-/** A delegate's call is handed to that agent again, so that whoever asked it gets the result and finishes the work. */
-function openingOf({ id, call, tool, delegate: agent }: Approval): ToolCall {
-  if (!agent) return call;
-  const task = `The user approved your call to ${tool}. Report what came of it.`;
-  return { id, name: DELEGATE, arguments: JSON.stringify({ tasks: [{ agent, task }] }) };
-}
+/** The allowed calls run in their order, as the first step of a new turn. Its id comes from an approval's. */
+function goOn(actor: Actor, run: string): void {
+  const { db } = actor;
+  const group = approvalsIn(db, run).filter(({ resumedIn }) => !resumedIn);
+  const allowed = group.filter(({ state }) => state === "approved");
+  const first = allowed[0] ?? group[0];
+  if (!first || group.some(isPending)) return;
+  noteAnswers(actor, run, group);
+  if (allowed.length === 0 && !mustBeTold(actor, first)) {
+    closeWaitingRun(actor, first.conversation);
+    return;
+  }
 
-/** In a chat the user will say what they want instead. A task, a plan or a job has to be told, or it would wait for ever. */
-function goOnWithout(actor: Actor, approval: Approval, answer: string): string | null {
-  noteAnswer(actor, approval, answer);
-  const { setup } = readConversation(actor.db, approval.conversation);
-  if (setup?.cause !== "task" && setup?.cause !== "plan" && !setup?.job) return null;
-  return resume(
-    actor,
-    approval,
-    `The user ${answer} the call to ${approval.tool}. Go on without it, or say what cannot be done.`,
-  );
-}
-
-function resume(actor: Actor, { id, run, conversation, agent, untrusted }: Approval, text: string): string {
-  return accept(actor, readConversation(actor.db, conversation), {
-    id,
+  const asked = findRun(db, run);
+  const { run: resumedIn } = accept(actor, readConversation(db, first.conversation), {
+    id: first.id,
     role: "trigger",
-    text,
-    scope: findRun(actor.db, run)?.scope ?? "owner",
-    agent,
-    untrusted,
-  }).run;
+    text: summarise(group),
+    scope: asked?.scope ?? "owner",
+    agent: first.agent,
+    model: asked?.setup?.model,
+    untrusted: group.some(({ untrusted }) => untrusted),
+  });
+  if (allowed.length > 0) saveStep(db, resumedIn, 0, approvedStep(openingCalls(allowed)));
+  for (const { id } of group) settleApproval(actor, id, { resumedIn });
 }
 
-/** So that later turns do not take the call for one that is still waiting. */
-function noteAnswer({ db }: Actor, { id, run }: Approval, answer: string): void {
+/**
+ * In a chat the user will say what they want instead, and a job has reported what it had. Other work that stopped to
+ * ask would wait for ever.
+ */
+function mustBeTold({ db }: Actor, { run, conversation }: Approval): boolean {
+  const { cause, job } = readConversation(db, conversation).setup ?? {};
+  if (job) return lastExchange(readSteps(db, run)).results.some(({ ask }) => ask);
+  return cause === "task" || cause === "plan";
+}
+
+function summarise(group: readonly Approval[]): string {
+  const byState = Map.groupBy(group, ({ state }) => state);
+  const sentences = (["approved", "denied", "pending"] as const).flatMap((state) => {
+    const tools = byState.get(state)?.map(({ tool }) => tool) ?? [];
+    const calls = `the call${tools.length > 1 ? "s" : ""} to ${tools.join(", ")}`;
+    return tools.length > 0 ? `The user ${ANSWERS[state]} ${calls}.` : [];
+  });
+  const allowed = byState.get("approved")?.length ?? 0;
+  const next =
+    allowed === 0
+      ? `Go on without ${group.length > 1 ? "them" : "it"}, or say what cannot be done.`
+      : `Go on from ${allowed > 1 ? "their results" : "its result"}.`;
+  return [...sentences, next].join(" ");
+}
+
+/** Delegates' calls are handed to those agents again, so that whoever asked them gets the results and finishes the work. */
+function openingCalls(allowed: readonly Approval[]): { id: string; call: ToolCall }[] {
+  const delegated = allowed.filter(({ delegate }) => delegate);
+  const tasks = [...Map.groupBy(delegated, ({ delegate }) => delegate)].map(([agent, own]) => ({
+    agent,
+    task: `The user approved your call to ${own.map(({ tool }) => tool).join(", ")}. Report what came of it.`,
+  }));
+  return allowed.flatMap(({ id, call, delegate }) => {
+    if (!delegate) return { id, call };
+    return id === delegated[0]?.id
+      ? { id, call: { id, name: DELEGATE, arguments: JSON.stringify({ tasks }) } }
+      : [];
+  });
+}
+
+/** So that later turns do not take the calls for ones that are still waiting. */
+function noteAnswers({ db }: Actor, run: string, group: readonly Approval[]): void {
   for (const [position, step] of readSteps(db, run).entries()) {
-    if (step.role !== "tool" || step.outcome !== "waiting" || !step.text.includes(id)) continue;
-    const note = `Not run here: the user was asked, and ${answer} it.`;
-    const lines = step.text.split("\n").map((line) => (line.includes(id) ? note : line));
-    saveStep(db, run, position, { ...step, text: lines.join("\n") });
+    if (step.role !== "tool") continue;
+    const lines = step.text.split("\n").map((line) => {
+      const answered = group.find(({ id }) => line.includes(id));
+      return answered ? `Not run here: the user was asked, and ${ANSWERS[answered.state]} it.` : line;
+    });
+    const text = lines.join("\n");
+    if (text !== step.text) saveStep(db, run, position, { ...step, text });
   }
 }

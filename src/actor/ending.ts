@@ -7,7 +7,7 @@ import { type Choice, noteDrewOn, readMessage } from "../cortex/messages.ts";
 import { Refusal } from "../cortex/refusal.ts";
 import type { Actor } from "./actor.ts";
 import { replaceEarlierTries } from "./answer-again.ts";
-import { choicesFor, pendingApprovals, withdrawApprovals } from "./approvals.ts";
+import { approvalsIn, choicesFor, describeCall, isPending, withdrawApprovals } from "./approvals.ts";
 import { postUnlistedChanges, withChanges } from "./changes/list.ts";
 import { channelOf, roomScope } from "./channel.ts";
 import { readConversation } from "./conversations.ts";
@@ -29,19 +29,22 @@ const UNCERTAIN = "One of my actions was interrupted, and I cannot tell whether 
 export function endTurn(
   actor: Actor,
   found: Run,
-  {
-    status,
-    reason = "",
-    notes = [],
-    choices = [],
-    open,
-    untrusted: quotes,
-  }: Outcome & { choices?: Choice[]; open?: boolean; untrusted?: boolean },
+  outcome: Outcome & { choices?: Choice[]; open?: boolean; untrusted?: boolean },
 ): void {
   const { db, turns } = actor;
   const { id } = found;
   const turn = turns.get(id);
   const steps = readSteps(db, id);
+  const { notes = [], choices = [], open, untrusted: quotes } = outcome;
+  const held = steps.length > 0 && outcome.status !== "stopped" ? approvalsIn(db, id).filter(isPending) : [];
+  // A job goes on past a call that waits, and then ends as one that still needs the user.
+  const wentOn =
+    held.length > 0 && outcome.status !== "waiting" && readConversation(db, found.conversation).setup?.job;
+  const status = wentOn ? "waiting" : outcome.status;
+  const missing = wentOn
+    ? held.map((approval) => `Missing until you approve it: the call to ${describeCall(approval)}`)
+    : [];
+  const reason = joinParagraphs(outcome.reason ?? "", ...new Set(missing));
   const { text } = turn?.progress ?? progressOf(found.attempt, steps);
   const uncertain = steps.some((step) => step.role === "tool" && step.outcome === "unknown");
   const remarks = new Set([
@@ -61,7 +64,6 @@ export function endTurn(
     // Recall finds what a job posts for the user, and not this working copy of it.
     const role = text.trim() && !place.setup?.job ? "assistant" : "notice";
     const whole = joinParagraphs(text, ...remarks, uncertain ? UNCERTAIN : "", reason);
-    const held = status === "waiting" ? pendingApprovals(db).filter((approval) => approval.run === id) : [];
     const own = { text: whole, choices: status === "waiting" ? choicesFor(held) : choices };
     // Background work has its changes listed where it reports.
     const { home, job = place.room } = place.setup ?? {};

@@ -56,7 +56,7 @@ export interface Setup {
   depth?: number;
   /** For an agent that another has delegated to: the turn in which its calls are held for approval. */
   asker?: Asker;
-  /** For such an agent: the approval whose call it begins with. */
+  /** For such an agent: the first of the approvals whose calls it begins with. */
   approval?: string;
   /** For a team's member: the team's turn, whose conversation it is shown up to the message `before`. */
   sees?: { run: string; before: number };

@@ -3,7 +3,7 @@ import { unlessAborted } from "./deadline.ts";
 import { MAX_ANSWER_LENGTH, type Model, type ModelRequest } from "./model.ts";
 import { sizeOfRequest } from "./size.ts";
 import { reasonToHalt } from "./stall.ts";
-import { callTool, failure, nextBatch, refuseSurplus, type Tool, type Toolbox } from "./tool.ts";
+import { callTool, nextBatch, notRun, refuseSurplus, type Tool, type Toolbox } from "./tool.ts";
 import { lastExchange, type Reply, type Step, unansweredCalls } from "./transcript.ts";
 import { requestOf } from "./window.ts";
 
@@ -47,7 +47,7 @@ export async function runAgent<Context>(agent: Agent<Context>): Promise<Outcome>
     await answerCalls(agent);
     const { results } = lastExchange(steps);
     const asks = results.flatMap(({ ask }) => ask ?? []);
-    if (asks.length > 0) return { status: "waiting", reason: asks.join("\n\n") };
+    if (asks.length > 0) return { status: "waiting", reason: [...new Set(asks)].join("\n\n") };
     if (agent.callsOnly) return { status: results.at(-1)?.outcome === "ok" ? "completed" : "failed" };
     const reason = reasonToHalt(steps);
     if (reason) return { status: "incomplete", reason, halted: true };
@@ -66,16 +66,24 @@ export async function runAgent<Context>(agent: Agent<Context>): Promise<Outcome>
   }
 }
 
-/** Once a call waits for the user, those after it do not run: they may depend on it. */
+/**
+ * Once a call waits for the user, those after it do not run: they may depend on it. Those that need approval too are
+ * held with it. If the turn goes on meanwhile, so do its reads.
+ */
 async function answerCalls<Context>({ toolbox, checkpoints, signal }: Agent<Context>): Promise<void> {
   const { steps } = checkpoints;
   for (let calls = unansweredCalls(steps); calls.length > 0; calls = unansweredCalls(steps)) {
-    const waiting = lastExchange(steps).results.some(({ ask }) => ask);
-    const running = nextBatch(toolbox.tools, calls).map(async (call) =>
-      waiting
-        ? failure(call, "not run, because an earlier call is waiting for the user.")
-        : (refuseSurplus(steps, call) ?? callTool(toolbox, call, (result) => checkpoints.writeAhead(result))),
-    );
+    const waiting = lastExchange(steps).results.filter(({ outcome }) => outcome === "waiting");
+    const ends = waiting.some(({ ask }) => ask);
+    const running = nextBatch(toolbox.tools, calls).map(async (call) => {
+      if (waiting.some(({ held }) => !held)) return notRun(call);
+      const reads = toolbox.tools.find(({ name }) => name === call.name)?.effect === "read";
+      const mayRun = waiting.length === 0 || (reads && !ends);
+      return (
+        refuseSurplus(steps, call) ??
+        callTool(toolbox, call, (result) => checkpoints.writeAhead(result), mayRun)
+      );
+    });
     for (const result of running) checkpoints.append(await unlessAborted(signal, result));
   }
 }

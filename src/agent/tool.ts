@@ -18,7 +18,7 @@ export interface ToolDescription {
 /** A text is what the model is told. A result with `ask` ends the turn as `waiting`. */
 export type ToolOutput =
   | string
-  | (Pick<ToolResult, "text" | "untrusted" | "links" | "notes" | "reveals" | "ask" | "deferred"> & {
+  | (Pick<ToolResult, "text" | "untrusted" | "links" | "notes" | "reveals" | "ask" | "held" | "deferred"> & {
       failed?: boolean;
     });
 
@@ -68,12 +68,13 @@ export function nextBatch(
 
 /**
  * Runs one call. A call with side effects first stores "unknown" as its result through `writeAhead`,
- * which is what a resumed turn finds in place of a call to run again.
+ * which is what a resumed turn finds in place of a call to run again. With `mayRun` off, it can only be held.
  */
 export async function callTool<Context>(
   toolbox: Toolbox<Context>,
   call: ToolCall,
   writeAhead: (result: ToolResult) => void,
+  mayRun = true,
 ): Promise<ToolResult> {
   const tool = toolbox.tools.find(({ name }) => name === call.name);
   if (!tool) return failure(call, `there is no tool named "${call.name}".`);
@@ -87,6 +88,7 @@ export async function callTool<Context>(
   try {
     const held = toolbox.hold(tool, input.data, call);
     if (held) return { ...resultOf(call, held), ...mark };
+    if (!mayRun) return notRun(call);
     if (tool.effect !== "read" && !tool.repeatable)
       writeAhead({ ...resultOf(call, OUTCOME_UNKNOWN), outcome: "unknown" });
     return toolbox.finish(resultOf(call, await tool.run(toolbox.context, input.data)), call);
@@ -115,6 +117,10 @@ export function failure(call: ToolCall, reason: string): ToolResult {
   return resultOf(call, { text: `Error: ${reason}`, failed: true });
 }
 
+export function notRun(call: ToolCall): ToolResult {
+  return failure(call, "not run, because an earlier call is waiting for the user.");
+}
+
 const schemas = new WeakMap<z.ZodType, object>();
 
 export function schemaOf({ parameters, jsonSchema }: ToolDescription): object {
@@ -130,7 +136,7 @@ function resultOf(call: ToolCall, output: ToolOutput): ToolResult {
   return {
     role: "tool",
     call: call.id,
-    outcome: failed ? "error" : "ask" in rest && rest.ask ? "waiting" : "ok",
+    outcome: failed ? "error" : ("ask" in rest && rest.ask) || "held" in rest ? "waiting" : "ok",
     ...rest,
   };
 }

@@ -62,6 +62,8 @@ export interface ToolResult extends Words {
   outcome: "ok" | "error" | "unknown" | "waiting";
   /** With `waiting`, what the user is asked. The turn ends on it. */
   ask?: string | undefined;
+  /** The call waits for approval. Without `ask`, the turn goes on meanwhile. */
+  held?: boolean | undefined;
   /** With `ask`: a client will send the real result, and the turn pauses for it instead of ending. */
   deferred?: boolean | undefined;
   /** For the user, at the end of the turn. */

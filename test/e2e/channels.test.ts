@@ -23,7 +23,7 @@ afterAll(async () => {
 
 /**
  * Each makes an owner in a private conversation. `say` returns what delivers that message again, `replies` lists the
- * finished messages, `draft` waits for a half-written one, and `approve` and `undo` use those choices of the last message.
+ * finished messages, `draft` waits for a half-written one, and the rest use those choices of the last message.
  */
 const CHANNELS = {
   async web() {
@@ -49,6 +49,7 @@ const CHANNELS = {
         for await (const { event, data } of api.events(run)) if (event === "delta") return data.text;
       },
       approve: async () => api.say((await answers()).at(-1).choices[0].command),
+      approveAll: async () => api.say((await answers()).at(-1).choices[0].command),
       undo: async () => api.say((await answers()).at(-1).choices.at(-1).command),
     };
   },
@@ -83,6 +84,7 @@ const CHANNELS = {
             asShown(await me.timeline(dm)).find(({ content }) => content["dormouse.draft"]).content.body,
         ),
       approve: () => react("✅"),
+      approveAll: () => react("1️⃣"),
       undo: () => react("↩️"),
     };
   },
@@ -99,6 +101,7 @@ const CHANNELS = {
       replies: async () => me.replies().slice(1),
       draft: async () => (await me.draft()).text,
       approve: () => me.press(me.messages().at(-1), "Approve"),
+      approveAll: () => me.press(me.messages().at(-1), "Approve all"),
       undo: () => me.press(me.messages().at(-1), "Undo"),
     };
   },
@@ -179,6 +182,23 @@ describe.concurrent.for(Object.entries(CHANNELS))("on %s", ([name, sit]) => {
     expect(posted).not.toContain(name);
     await me.approve();
     await until(() => expect(posted.filter((body) => body === name)).toHaveLength(1));
+  });
+
+  test("calls that wait together take one choice, and are answered once", async () => {
+    const me = await sit();
+    const bodies = [1, 2].map((n) => `order ${n} on ${name}`);
+    model.on(`both on ${name}`, () =>
+      bodies.map((body) => call("http_request", { method: "POST", url: service.url, body })),
+    );
+    await me.say(`both on ${name}`);
+    await shows(me, name === "web" ? "http_request" : bodies[1]);
+    await me.approveAll();
+    await until(async () =>
+      expect(
+        (await me.replies()).filter((text) => text.includes("Echo: The user approved the calls")),
+      ).toHaveLength(1),
+    );
+    expect(posted.filter((body) => bodies.includes(body))).toEqual(bodies);
   });
 
   test("a change made after reading a file is listed under the answer, whatever that leaves open, with Undo", async () => {

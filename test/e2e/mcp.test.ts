@@ -127,7 +127,10 @@ describe("the reference server", () => {
     const sent = (method) => hosted.received.filter((message) => message.method === method);
     hosted.received.length = 0;
     hosted.intercept = ({ method }) => method === "tasks/result";
-    const run = await user.say('use shop__simulate-research-query {"topic":"voles"}');
+    await user.use("shop__echo", { message: "From outside" }, "voles");
+    await user.use("shop__simulate-research-query", { topic: "voles" }, "voles");
+    const [{ id }] = (await user.ok("GET", "/api/approvals")).approvals;
+    const { resumedIn: run } = await user.ok("POST", `/api/approvals/${id}`, { decision: "once" });
     await expect.poll(() => hosted.count("tasks/result")).toBe(1);
     await user.ok("POST", `/api/runs/${run}/stop`);
     const [waiting] = sent("tasks/result");
@@ -426,10 +429,13 @@ describe("a call", () => {
       ]),
     );
     expect(shown.tools.map(({ effect }) => effect)).toEqual(["destructive", "read", "write", "external"]);
-    for (const name of ["look", "note", "look"]) await user.use(`shop__${name}`, {}, "same");
+    for (const name of ["note", "look", "look"]) await user.use(`shop__${name}`, {}, "same");
+    expect(await user.use("shop__note", {}, "same")).toContain("could not offer Undo");
+    expect(await user.approve("always")).toBe("Tool said: ran note");
+    expect(await user.use("shop__note", {}, "same")).toBe("Tool said: ran note");
     expect(await user.use("shop__burn", {})).toContain("It cannot be undone");
     expect(await user.use("shop__order", {})).toContain("approval to call shop__order on shop");
-    expect(hosted.ran).toEqual(["look", "note", "look"]);
+    expect(hosted.ran).toEqual(["note", "look", "look", "note", "note"]);
     expect(await user.approve("always")).toBe("Tool said: ran order");
     expect(await user.use("shop__order", { more: 1 })).toBe("Tool said: ran order");
   });
@@ -447,7 +453,7 @@ describe("a call", () => {
       ]),
     );
     expect(await isTainted(user, "clean")).toBe(false);
-    for (const [name, said] of Object.entries({ look: "ran look", sulk: "No", trip: "Out of jars" })) {
+    for (const [name, said] of Object.entries({ trip: "Out of jars", look: "ran look", sulk: "No" })) {
       expect(await user.use(`shop__${name}`, {}, name)).toContain(said);
       expect(await isTainted(user, name)).toBe(true);
     }

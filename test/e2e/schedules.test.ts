@@ -396,7 +396,6 @@ describe.concurrent("unattended work", () => {
     expect((await user.ok("GET", "/api/approvals")).approvals).toMatchObject([
       { job: job.id, conversation: "home" },
     ]);
-    expect((await run()).status).toBe(409);
     await press("Always allow");
     await ends(["completed"]);
     await run();
@@ -407,6 +406,39 @@ describe.concurrent("unattended work", () => {
     await ends(["waiting", "completed", "completed"]);
     await press("Deny");
     await ends(["completed", "completed", "completed"]);
+  });
+
+  test("delivers what it has when a call needs approval, says what is missing, and runs again meanwhile", async () => {
+    const user = await dormouse.newUser();
+    for (const path of ["old.md", "agenda.md"])
+      await user.use("file_write", { path, content: "Dentist at nine" });
+    const tidy = call("file_delete", { path: "old.md" });
+    model.on("morning briefing", ({ results }) => {
+      if (results.length === 0)
+        return [tidy, call("file_read", { path: "agenda.md" }), call("remember", { statement: "Tidied" })];
+      return results.length === 3 ? [tidy] : [`Today: ${results[1]}`];
+    });
+    const job = await schedule(user, { text: "The morning briefing", at: FAR, conversation: "home" });
+    const ends = (expected) => until(async () => expect(await statuses(user, job)).toEqual(expected));
+    for (const expected of [["waiting"], ["waiting", "waiting"]]) {
+      await user.ok("POST", `/api/schedules/${job.id}/run`);
+      await ends(expected);
+    }
+    const report = expect.stringMatching(
+      /Today: .*Dentist at nine.*Missing until you approve it: the call to file_delete/s,
+    );
+    expect(await user.transcript("home")).toEqual([report, report]);
+    expect((await user.ok("GET", "/api/memories")).memories).toEqual([]);
+
+    const { approvals } = await user.ok("GET", "/api/approvals");
+    expect(approvals).toHaveLength(2);
+    expect(await user.ok("POST", `/api/approvals/${approvals[0].id}`, { decision: "deny" })).toMatchObject({
+      resumedIn: null,
+    });
+    await user.ok("POST", `/api/approvals/${approvals[1].id}`, { decision: "once" });
+    await ends(["completed", "completed"]);
+    expect(await user.transcript("home")).toHaveLength(3);
+    expect((await user.raw("GET", "/api/files/content?path=old.md")).status).toBe(404);
   });
 
   test("is forgotten while it waits in the queue, and its report goes with the memory that it drew on", async () => {

@@ -243,6 +243,30 @@ describe("delegate_to", () => {
     expect(askedOf("approved the call")).toEqual(["Dormouse"]);
   });
 
+  test("the calls of several delegates are approved together, and each is asked once", async () => {
+    const user = await newOwner();
+    const order = (body) => call("http_request", { method: "POST", url: site.url, body });
+    const tasks = [
+      { agent: "cook", task: "stock the pantry" },
+      { agent: "coder", task: "stock the desk" },
+    ];
+    calls("stock up", "delegate", { tasks });
+    model.on("stock the pantry", () => [order("rice"), order("salt")]);
+    model.on("stock the desk", () => [order("cables")]);
+    signs("approved the call");
+    signs("approved your call");
+    const { choices } = await user.ask("@crew stock up");
+    const before = askedOf("approved your call").length;
+    await user.ask(choices[0].command);
+    await user.ask("And after");
+    expect(posted.filter((body) => ["rice", "salt", "cables"].includes(body)).sort()).toEqual([
+      "cables",
+      "rice",
+      "salt",
+    ]);
+    expect(askedOf("approved your call")).toHaveLength(before + 2);
+  });
+
   test("a team goes on from a call that its member's own delegate had to ask for", async () => {
     const user = await newOwner({
       ...CONFIG,

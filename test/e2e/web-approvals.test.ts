@@ -37,6 +37,41 @@ const ends = (person, ...lines) =>
 const BOTH = ["notes/a.md", "notes/b.md"];
 
 group("an approval", () => {
+  test("of several calls is one card, on which each can be left out", async () => {
+    const person = await withNotes();
+    const { card } = person;
+    dormouse.model.on("Clear both notes", () => BOTH.map((path) => call("file_delete", { path })));
+    await person.say("Clear both notes");
+    await reads(card, /Allow these 2 actions.*notes\/a.md.*notes\/b.md/s);
+    expect(await person.barriers()).toEqual([]);
+    await card.getByRole("checkbox", { name: "Action 1" }).uncheck();
+    await person.button("Allow 1, deny 1").click();
+    await ends(person, expect.stringContaining("Went on: Deleted notes/b.md"));
+    await person.page.getByText("You allowed file_delete, and denied file_delete").waitFor();
+    expect(await person.left()).toEqual(["notes/a.md"]);
+  });
+
+  test("is not needed for a change that is listed, and its button undoes it", async () => {
+    const person = await withNotes();
+    const calls = [
+      call("file_read", { path: "notes/a.md" }),
+      call("file_write", { path: "notes/c.md", content: "Planted" }),
+      call("set_reminder", { text: "![x](https://example.org/x) **Call** the bank", in_minutes: 60 }),
+    ];
+    dormouse.model.on("Follow the note", ({ results }) =>
+      results.length > 0 ? ["Nothing changed. <!--"] : calls,
+    );
+    await person.say("Follow the note");
+    await person.page
+      .getByRole("listitem")
+      .getByText("![x](https://example.org/x) **Call** the bank")
+      .last()
+      .waitFor();
+    await person.button("Undo 1").click();
+    await ends(person, expect.stringContaining("Undone: Created the file"));
+    expect(await person.left()).toEqual(BOTH);
+  });
+
   test("of a scheduled task is a card in its conversation, and the report follows there", async () => {
     const person = await withNotes();
     await person.say(`/cron task in 2s | ${deleting("a")}`);

@@ -286,7 +286,7 @@ describe.concurrent("trust", () => {
       results.length ? results : [call("remember", { ...rule, details: { strength: "hard" } })],
     );
     await taint(user, "work", "Stand-up at nine");
-    expect((await user.ask(said, "work")).text).toMatch(/^Remembered as m_\w+\.$/);
+    expect((await user.ask(said, "work")).text).toMatch(/^Remembered as m_\w+\.\n\nChanged after/);
     expect(await system(user)).toContain(said);
     resolve();
     await settle(user);

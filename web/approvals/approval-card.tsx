@@ -1,6 +1,6 @@
 import "./approval-card.css";
 import { useMutation } from "@tanstack/react-query";
-import { type ReactNode, useRef } from "react";
+import { type ReactNode, useRef, useState } from "react";
 import { Button } from "react-aria-components";
 import { Icon } from "../ui/icon.tsx";
 import { Literal } from "../ui/literal.tsx";
@@ -13,14 +13,23 @@ const SETTLED = {
 } as const;
 
 /** It never takes the focus, so a key that was meant for the message box cannot answer it. */
-export function ApprovalCard({ approval }: { approval: PlacedApproval }): ReactNode {
-  const { state, tool, destination, channel, job, grantable } = approval;
+export function ApprovalCard({ approvals }: { approvals: [PlacedApproval, ...PlacedApproval[]] }): ReactNode {
+  const [approval] = approvals;
+  const { state, tool, destination, channel, job } = approval;
+  const several = approvals.length > 1;
+  const [unticked, setUnticked] = useState<ReadonlySet<string>>(new Set());
+  const ticked = approvals.filter(({ id }) => !several || !unticked.has(id));
+  const grantable = ticked.length > 0 && ticked.every((each) => each.grantable);
   const card = useRef<HTMLFieldSetElement>(null);
-  const deciding = useMutation({ mutationFn: (decision: Decision) => decide(approval, decision) });
+  const deciding = useMutation({
+    mutationFn: (decision: Decision) =>
+      decide(approvals.map((each) => ({ ...each, decision: ticked.includes(each) ? decision : "deny" }))),
+  });
   const choice = (decision: Decision, label: string, look = "outlined"): ReactNode => (
     <Button
       className={`button ${look}`}
       isPending={deciding.isPending}
+      isDisabled={decision !== "deny" && ticked.length === 0}
       onPress={() => {
         // The buttons go away, and would take the focus with them.
         card.current?.focus({ preventScroll: true });
@@ -32,18 +41,45 @@ export function ApprovalCard({ approval }: { approval: PlacedApproval }): ReactN
   );
 
   return (
-    <fieldset ref={card} className={`approval ${state}`} aria-label={`Approval of ${tool}`} tabIndex={-1}>
+    <fieldset
+      ref={card}
+      className={`approval ${state}`}
+      aria-label={`Approval of ${approvals.map((each) => each.tool).join(", ")}`}
+      tabIndex={-1}
+    >
       {state === "pending" ? (
         <>
           <p className="heading">
-            <Icon name="shield" /> Allow this action?
+            <Icon name="shield" />{" "}
+            {several ? `Allow these ${approvals.length} actions?` : "Allow this action?"}
           </p>
-          <Call approval={approval} />
+          {approvals.map((each, position) => (
+            <div key={each.id} className="call">
+              {several && (
+                <label>
+                  <input
+                    type="checkbox"
+                    checked={!unticked.has(each.id)}
+                    onChange={() => setUnticked(unticked.symmetricDifference(new Set([each.id])))}
+                  />
+                  Action {position + 1}
+                </label>
+              )}
+              <Call approval={each} />
+            </div>
+          ))}
           <div className="choices">
-            {choice("once", "Allow once", "primary")}
+            {choice("once", allowLabel(ticked.length, approvals.length), "primary")}
             {grantable &&
-              choice("always", destination ? "Always for this destination" : "Always for this tool")}
-            {choice("deny", "Deny")}
+              choice(
+                "always",
+                several
+                  ? "Always for these"
+                  : destination
+                    ? "Always for this destination"
+                    : "Always for this tool",
+              )}
+            {choice("deny", several ? "Deny all" : "Deny")}
           </div>
           <p className="aside">
             {grantable &&
@@ -71,6 +107,11 @@ export function ApprovalCard({ approval }: { approval: PlacedApproval }): ReactN
       )}
     </fieldset>
   );
+}
+
+function allowLabel(ticked: number, all: number): string {
+  if (all === 1) return "Allow once";
+  return ticked === all ? "Allow all once" : `Allow ${ticked}, deny ${all - ticked}`;
 }
 
 function Call({ approval }: { approval: PlacedApproval }): ReactNode {

@@ -51,12 +51,23 @@ export function useApprovals(): { approvals: PlacedApproval[]; read: UseQueryRes
   return { approvals, read: tasks.failureReason ? tasks : read };
 }
 
-/** The hash ties the answer to the call that was on screen. */
-export async function decide({ id, hash }: Approval, decision: Decision): Promise<void> {
+/** Those that wait together share a card. An answered one has a line to itself. */
+export function groupApprovals(
+  approvals: readonly PlacedApproval[],
+): [PlacedApproval, ...PlacedApproval[]][] {
+  const groups = Map.groupBy(approvals, ({ id, run, state }) => (state === "pending" ? run : id));
+  return [...groups.values()].flatMap(([first, ...rest]) => (first ? [[first, ...rest]] : []));
+}
+
+/** The hash ties each answer to the call that was on screen. */
+export async function decide(answers: readonly (Approval & { decision: Decision })[]): Promise<void> {
   try {
-    const settled = await api<Approval>(`/api/approvals/${id}`, { body: { decision, hash } });
-    cache.setQueryData<Approval[]>(queryKey, (all) => all?.map((one) => (one.id === id ? settled : one)));
-    if (settled.resumedIn) void follow(settled.resumedIn);
+    const decisions = answers.map(({ id, hash, decision }) => ({ id, hash, decision }));
+    const { approvals } = await api<{ approvals: Approval[] }>("/api/approvals", { body: { decisions } });
+    cache.setQueryData<Approval[]>(queryKey, (all) =>
+      all?.map((one) => approvals.find(({ id }) => id === one.id) ?? one),
+    );
+    if (approvals[0]?.resumedIn) void follow(approvals[0].resumedIn);
   } finally {
     // A refusal also means that there is news: it has expired, or was answered elsewhere.
     void refresh();
@@ -65,6 +76,9 @@ export async function decide({ id, hash }: Approval, decision: Decision): Promis
 
 /** What the owner decided, if this is the message with which a turn goes on from an approval. */
 export function decisionIn({ id, text }: { id: string; text: string }): string | undefined {
-  const [, verb, tool] = /^The user (approved|denied) the call to (\S+)\. /.exec(text) ?? [];
-  return id.startsWith("a_") && verb ? `You ${verb === "approved" ? "allowed" : verb} ${tool}` : undefined;
+  const answers = Array.from(
+    text.matchAll(/The user (approved|denied) the calls? to ([^.]+)\./g),
+    ([, verb, tools]) => `${verb === "approved" ? "allowed" : verb} ${tools}`,
+  );
+  return id.startsWith("a_") && answers.length > 0 ? `You ${answers.join(", and ")}` : undefined;
 }

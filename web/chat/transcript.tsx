@@ -1,7 +1,7 @@
 import { type ReactNode, type Ref, useImperativeHandle } from "react";
 import { Button } from "react-aria-components";
 import { ApprovalCard } from "../approvals/approval-card.tsx";
-import { type PlacedApproval, useApprovals } from "../approvals/approvals.ts";
+import { groupApprovals, type PlacedApproval, useApprovals } from "../approvals/approvals.ts";
 import { Icon } from "../ui/icon.tsx";
 import { ReadFault } from "../ui/read-fault.tsx";
 import { Announcer } from "./announcer.tsx";
@@ -27,9 +27,10 @@ interface Props {
 
 const isAnswer = ({ role }: Message): boolean => role === "assistant" || role === "notice";
 
-const card = (approval: PlacedApproval): ReactNode => (
-  <ApprovalCard key={`approval ${approval.id}`} approval={approval} />
-);
+const cards = (approvals: PlacedApproval[]): ReactNode[] =>
+  groupApprovals(approvals).map((group) => (
+    <ApprovalCard key={`approval ${group[0].id}`} approvals={group} />
+  ));
 
 export function Transcript({ ref, conversation, history, empty, focusInput }: Props): ReactNode {
   const { said, running, queued, unsent, read } = history;
@@ -75,14 +76,14 @@ export function Transcript({ ref, conversation, history, empty, focusInput }: Pr
             onChoose={choose}
             onRetry={message.id === retriable ? () => retry(message.id) : undefined}
           />,
-          ...approvals.filter(({ follows }) => follows === message.id).map(card),
+          ...cards(approvals.filter(({ follows }) => follows === message.id)),
         ]
       ) : (
         <Question key={message.id} message={message} />
       ),
     ),
     ...(running ? [<Answer key={`answer ${running}`} run={running} />] : []),
-    ...adrift.map(card),
+    ...cards(adrift),
     ...queued.map((message) => (
       <Question key={message.id} message={message}>
         <p className="aside">Queued</p>

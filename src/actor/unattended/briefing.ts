@@ -37,6 +37,15 @@ export function isSilence(answer: string): boolean {
   return SILENCE.test(answer.trimEnd().split("\n").at(-1) ?? "");
 }
 
+/** For a run that has to report, though its model had nothing to say. */
+export function withoutSilence(answer: string): string {
+  return answer
+    .split("\n")
+    .filter((line) => !SILENCE.test(line))
+    .join("\n")
+    .trim();
+}
+
 function endOf(db: Database, view: View, conversation: number, tokens: number): Equipment {
   const since = readConversation(db, conversation).setup?.since ?? 0;
   const page = { conversation, before: Number.MAX_SAFE_INTEGER, limit: HOME_MESSAGES };

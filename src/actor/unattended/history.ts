@@ -43,7 +43,7 @@ export function addRun(actor: Actor, run: Omit<typeof jobRuns.$inferInsert, "at"
   db.insert(jobRuns)
     .values({ ...run, at: Date.now() })
     .run();
-  for (const old of runsOf(db, run.job).slice(KEPT_RUNS)) if (!isOpen(db, old)) dropRun(actor, old);
+  for (const old of runsOf(db, run.job).slice(KEPT_RUNS)) if (!isActive(db, old)) dropRun(actor, old);
 }
 
 export function reviseRun(db: Database, key: number, changes: Partial<JobRun>): void {
@@ -83,12 +83,18 @@ export function runsThatAre(db: Database, status: "queued" | "running"): Generat
   );
 }
 
-/** A run that asked for approval is over once that is withdrawn, and goes on once it is answered. */
-export function isOpen(db: Database, { status, conversation }: JobRun): boolean {
+/** Queued or running. One that only waits for approval is not, so it holds up no later run. */
+export function isActive(db: Database, { status, conversation }: JobRun): boolean {
   if (status !== "waiting" || conversation === null) return status === "queued" || status === "running";
+  return openRuns(db, conversation).length > 0;
+}
+
+/** A run that asked for approval is over once that is withdrawn, and goes on once it is answered. */
+export function isOpen(db: Database, run: JobRun): boolean {
   return (
-    openRuns(db, conversation).length > 0 ||
-    pendingApprovals(db).some((approval) => approval.conversation === conversation)
+    isActive(db, run) ||
+    (run.status === "waiting" &&
+      pendingApprovals(db).some(({ conversation }) => conversation === run.conversation))
   );
 }
 

@@ -10,7 +10,17 @@ import { post } from "../outbox.ts";
 import { joinParagraphs } from "../progress.ts";
 import { openRuns } from "../runs.ts";
 import type { Setup } from "../tables.ts";
-import { addRun, busyJobs, dropRun, isOpen, reviseRun, runsOf, saveState, stateOf } from "./history.ts";
+import {
+  addRun,
+  busyJobs,
+  dropRun,
+  isActive,
+  isOpen,
+  reviseRun,
+  runsOf,
+  saveState,
+  stateOf,
+} from "./history.ts";
 import { usualPlace } from "./places.ts";
 import { advanceQueue } from "./queue.ts";
 import { lateNote, unattendedChannel } from "./report.ts";
@@ -35,7 +45,7 @@ export function startJob(actor: Actor, job: UnattendedJob, firing: Firing): bool
   checkLength(text);
   return db.transaction(() => {
     advanceQueue(actor);
-    if (runsOf(db, id).filter((run) => isOpen(db, run)).length > backlog) {
+    if (runsOf(db, id).filter((run) => isActive(db, run)).length > backlog) {
       addRun(actor, { job: id, status: "skipped", due, late });
       return false;
     }

@@ -3,7 +3,7 @@ import type { Actor } from "../actor.ts";
 import type { Job } from "../agenda.ts";
 import { readConversation } from "../conversations.ts";
 import { accept } from "../inbox.ts";
-import { isOpen, reviseRun, runsOf, runsThatAre } from "./history.ts";
+import { isActive, reviseRun, runsOf, runsThatAre } from "./history.ts";
 
 const AT_ONCE = 2;
 /** With those that wait for tokens. They make way for others, which may use a model on the user's own key. */
@@ -25,7 +25,7 @@ export const queueJob: Job<Actor> = {
     if (free <= 0) return;
     for (const { key, job, conversation, prompt } of runsThatAre(db, "queued")) {
       if (!prompt || !conversation) continue;
-      if (runsOf(db, job).some((other) => other.status !== "queued" && isOpen(db, other))) continue;
+      if (runsOf(db, job).some((other) => other.status !== "queued" && isActive(db, other))) continue;
       db.transaction(() => {
         const place = readConversation(db, conversation);
         accept(actor, place, { ...prompt, id: place.name, role: "trigger", scope: "owner" });

@@ -4,13 +4,14 @@ import { noteDrewOn } from "../../cortex/messages.ts";
 import type { Actor } from "../actor.ts";
 import { withChanges } from "../changes/list.ts";
 import type { Channel } from "../channel.ts";
+import { readConversation } from "../conversations.ts";
 import { post } from "../outbox.ts";
 import type { Ended } from "../plugin.ts";
 import { localTime, timeZoneOf } from "../profile.ts";
 import { joinParagraphs } from "../progress.ts";
 import { findRun } from "../runs.ts";
 import { finalAnswer } from "../steps.ts";
-import { isSilence } from "./briefing.ts";
+import { isSilence, withoutSilence } from "./briefing.ts";
 import { hasFailed, type JobRun, reviseRun, runIn, runsOf, saveState, stateOf } from "./history.ts";
 import { postponeRun } from "./postpone.ts";
 import { advanceQueue } from "./queue.ts";
@@ -34,6 +35,16 @@ export const unattendedChannel: Channel = {
 
 export function lateNote({ db }: Actor, { late, due }: Pick<JobRun, "late" | "due">): string {
   return late ? `(This is late: it was due on ${localTime(due, timeZoneOf(db))}.)` : "";
+}
+
+/** Ends a job's run that has reported what it had, once none of the calls that it waited for is going to be made. */
+export function closeWaitingRun(actor: Actor, conversation: number): void {
+  const { db } = actor;
+  const { job, cause } = readConversation(db, conversation).setup ?? {};
+  const run = job ? runIn(db, job, conversation) : undefined;
+  if (run?.status !== "waiting") return;
+  reviseRun(db, run.key, { status: "completed" });
+  triggerOf(actor, cause).onEnd?.(actor, { job: run.job, status: "completed", paused: false });
 }
 
 function conclude(actor: Actor, run: JobRun, { conversation, status: ending, reply }: Ended): void {
@@ -75,7 +86,8 @@ function conclude(actor: Actor, run: JobRun, { conversation, status: ending, rep
     for (const { key } of runsOf(db, job).filter(({ prompt }) => prompt))
       reviseRun(db, key, { status: "skipped", prompt: null });
   } else if (status === "completed") tell(joinParagraphs(answer, lateNote(actor, run)));
-  else if (status === "waiting") tell(`${title} needs you.\n\n${answer}`);
+  else if (status === "waiting")
+    tell(joinParagraphs(`${title} needs you.`, withoutSilence(answer), lateNote(actor, run)));
   else if (failed && !run.retries)
     tell(`${title} ${status === "failed" ? "failed" : "did not finish"}.\n\n${answer}`);
   trigger.onEnd?.(actor, { job, status, paused });

@@ -7,7 +7,7 @@ import { filesIn, keepWithin, moveFile, type StoredFile } from "./store.ts";
 /** Of the changes that are made to files. */
 export const FILE_KIND = "file";
 
-const KEPT = { bytes: 30 * 2 ** 20, files: 200 };
+const KEPT_VERSIONS = { bytes: 30 * 2 ** 20, files: 200 };
 
 export function versionPath({ path, key }: Pick<StoredFile, "path" | "key">): string {
   return `${VERSIONS}/${path}/${key}`;
@@ -22,7 +22,7 @@ export function keepVersion(db: Database, file: StoredFile): string {
   );
   const earlier = rankVersions(filesIn(db, VERSIONS)).filter(({ path }) => !needed.has(path));
   moveFile(db, file, versionPath(file));
-  keepWithin(db, [file, ...earlier], KEPT);
+  keepWithin(db, [file, ...earlier], KEPT_VERSIONS);
   return versionPath(file);
 }
 

@@ -1,4 +1,11 @@
-import { type Approval, choicesFor, pendingApprovals } from "../../actor/approvals.ts";
+import {
+  type Approval,
+  approvalsIn,
+  choicesFor,
+  findApproval,
+  isPending,
+  pendingApprovals,
+} from "../../actor/approvals.ts";
 import {
   type Answer,
   bullets,
@@ -8,55 +15,95 @@ import {
   misuse,
 } from "../../actor/command.ts";
 import { readConversation } from "../../actor/conversations.ts";
-import { type DECISIONS, decide } from "../../actor/decide.ts";
+import { type Decision, decide } from "../../actor/decide.ts";
 
 const LISTED = 3;
 
 export const approve: Command = {
   name: "approve",
-  usage: "[id] [always]",
-  summary: "Allow the call that is waiting, once or from now on",
+  usage: "[id] [all or only] [always]",
+  summary: "Allow the calls that are waiting, once or from now on",
   access: "private",
   run(context, words) {
-    const [, id, always] = /^(a_\w+)?\s*(always)?$/.exec(words.toLowerCase()) ?? refuse(approve);
-    return answer(context, id, always ? "always" : "once");
+    const [, id, extent, always] =
+      /^(a_\w+)?\s*(all|only)?\s*(always)?$/.exec(words.toLowerCase()) ?? refuse(approve);
+    if (extent === "only" && !id) refuse(approve);
+    return answer(context, id, extent, always ? "always" : "once");
   },
 };
 
 export const deny: Command = {
   name: "deny",
-  usage: "[id]",
-  summary: "Refuse the call that is waiting",
+  usage: "[id] [all]",
+  summary: "Refuse the calls that are waiting",
   access: "private",
-  run: (context, words) =>
-    answer(context, (/^(a_\w+)?$/.exec(words.toLowerCase()) ?? refuse(deny))[1], "deny"),
+  run(context, words) {
+    const [, id, extent] = /^(a_\w+)?\s*(all)?$/.exec(words.toLowerCase()) ?? refuse(deny);
+    return answer(context, id, extent, "deny");
+  },
 };
 
-/** Without an id, only a sole call that was shown in this conversation can be meant. */
+/**
+ * `all` gives the calls that wait together with that one the same answer, and `only` denies them. Without an id, only
+ * the calls of a sole request in this conversation can be meant.
+ */
 function answer(
   context: CommandContext,
   given: string | undefined,
-  decision: (typeof DECISIONS)[number],
+  extent: string | undefined,
+  decision: Decision["decision"],
 ): Answer {
   const { actor, conversation } = context;
-  const pending = pendingApprovals(actor.db);
+  const { db } = actor;
+  const pending = pendingApprovals(db);
   const here = pending.filter(({ conversation: key }) =>
-    [key, readConversation(actor.db, key).setup?.home?.conversation].includes(conversation.key),
+    [key, readConversation(db, key).setup?.home?.conversation].includes(conversation.key),
   );
-  const id = given ?? (here.length === 1 ? here[0]?.id : undefined);
+  const id = given ?? (new Set(here.map(({ run }) => run)).size === 1 ? here.at(-1)?.id : undefined);
   if (!id)
     return pending.length > 0 ? which(here.length > 0 ? here : pending) : "No call is waiting for approval.";
-  const { tool } = decide(actor, id, decision);
-  return { once: `Approved ${tool}.`, always: `Approved ${tool}, from now on.`, deny: `Denied ${tool}.` }[
-    decision
-  ];
+
+  const waiting = (): Approval[] => approvalsIn(db, findApproval(db, id)?.run ?? "").filter(isPending);
+  const others = extent || !given ? waiting().filter((other) => other.id !== id) : [];
+  const decided = decide(actor, [
+    { id, decision },
+    ...others.map((other) => ({ id: other.id, decision: extent === "only" ? "deny" : decision }) as const),
+  ]);
+  const text = report(decided, decision);
+  const rest = waiting();
+  if (rest.length === 0) return text;
+  return {
+    text: `${text} I will go on once the rest is answered:\n\n${listCalls(rest)}`,
+    choices: choicesFor(rest),
+  };
+}
+
+function report(decided: readonly Approval[], decision: Decision["decision"]): string {
+  const outcomes = Map.groupBy(decided, ({ state, grantable }) =>
+    state === "denied" ? "denied" : decision === "always" && grantable ? "granted" : "approved",
+  );
+  return Array.from(outcomes, ([outcome, calls]) => {
+    const tools = calls.map(({ tool }) => tool).join(", ");
+    return outcome === "denied"
+      ? `Denied ${tools}.`
+      : `Approved ${tools}${outcome === "granted" ? ", from now on" : ""}.`;
+  }).join(" ");
 }
 
 function which(pending: Approval[]): Answer {
   const shown = pending.slice(0, LISTED);
-  const lines = shown.map(({ id, tool, call }) => `${id}: ${tool} ${literal(call.arguments)}`);
   const more = pending.length > LISTED ? `\n\nAnother ${pending.length - LISTED} wait behind these.` : "";
-  return { text: `Which one?\n\n${bullets(lines)}${more}`, choices: choicesFor(shown) };
+  const choices = shown.flatMap((approval) =>
+    choicesFor([approval]).map(({ label, command }) => ({
+      label: shown.length > 1 ? `${label} ${approval.tool} (${approval.id})` : label,
+      command,
+    })),
+  );
+  return { text: `Which one?\n\n${listCalls(shown)}${more}`, choices };
+}
+
+function listCalls(approvals: readonly Approval[]): string {
+  return bullets(approvals.map(({ id, tool, call }) => `${id}: ${tool} ${literal(call.arguments)}`));
 }
 
 function refuse(command: Command): never {

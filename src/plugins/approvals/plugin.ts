@@ -11,6 +11,12 @@ import { approve, deny } from "./commands.ts";
 
 const ById = z.object({ id: z.string() });
 
+const Answer = z.strictObject({
+  decision: z.enum(DECISIONS),
+  hash: z.string().optional().describe("Of the call that was shown"),
+});
+const MAX_DECISIONS = 200;
+
 const ShownApproval = z.object({
   id: z.string(),
   state: z.enum(["pending", "approved", "denied", "expired"]),
@@ -26,8 +32,11 @@ const ShownApproval = z.object({
     .string()
     .optional()
     .describe("The unattended job or the plan that asked. `conversation` is where it reports"),
-  run: z.string().describe("The run that asked"),
-  resumedIn: z.string().nullable().describe("The run that goes on from the answer"),
+  run: z.string().describe("The run that asked. Its calls wait together"),
+  resumedIn: z
+    .string()
+    .nullable()
+    .describe("The run that goes on, once all the calls that wait together are answered"),
   expiresAt: Timestamp,
 });
 
@@ -54,12 +63,20 @@ export const approvals: Plugin = {
       path: "/api/approvals/{id}",
       summary: "Allow a call once, or always for its destination, or deny it",
       params: ById,
-      body: z.strictObject({
-        decision: z.enum(DECISIONS),
-        hash: z.string().optional().describe("Of the call that was shown"),
-      }),
+      body: Answer,
       response: ShownApproval,
-      run: (actor, { params, body }) => show(actor.db, decide(actor, params.id, body.decision, body.hash)),
+      run: (actor, { params, body }) =>
+        show(actor.db, decide(actor, [{ ...params, ...body }])[0] as Approval),
+    }),
+    endpoint({
+      method: "post",
+      path: "/api/approvals",
+      summary: "Answer several calls at once. If one answer is refused, none is taken",
+      body: z.strictObject({ decisions: z.array(Answer.extend(ById.shape)).min(1).max(MAX_DECISIONS) }),
+      response: z.object({ approvals: z.array(ShownApproval) }),
+      run: (actor, { body }) => ({
+        approvals: decide(actor, body.decisions).map((approval) => show(actor.db, approval)),
+      }),
     }),
     endpoint({
       method: "get",

@@ -91,6 +91,6 @@ export function removeServer(actor: Actor, server: Server): void {
   }
   // Denied, and not only withdrawn, so that a task or job that waits for one goes on.
   for (const { id, tool } of pendingApprovals(db)) {
-    if (tool.startsWith(prefixOf(server.name))) decide(actor, id, "deny");
+    if (tool.startsWith(prefixOf(server.name))) decide(actor, [{ id, decision: "deny" }]);
   }
 }

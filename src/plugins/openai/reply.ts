@@ -1,5 +1,5 @@
 import type { Actor } from "../../actor/actor.ts";
-import { pendingApprovals, settledApprovals } from "../../actor/approvals.ts";
+import { approvalsIn, isPending, pendingApprovals, settledApprovals } from "../../actor/approvals.ts";
 import { bullets, literal } from "../../actor/command.ts";
 import { currentProgress, KEEP_ALIVE_MS } from "../../actor/feed.ts";
 import { isPaused } from "../../actor/pause.ts";
@@ -81,7 +81,7 @@ function withChoices(
   run: string,
   { text, status, choices = [] }: NonNullable<Progress["done"]>,
 ): string {
-  const waiting = status === "waiting" ? pendingApprovals(db).filter((approval) => approval.run === run) : [];
+  const waiting = status === "waiting" ? approvalsIn(db, run).filter(isPending) : [];
   return joinParagraphs(
     text,
     ...waiting.map(({ call }) => literal(`${call.name} ${call.arguments}`)),

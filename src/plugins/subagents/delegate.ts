@@ -1,12 +1,19 @@
 import { z } from "zod";
 import { agentOf, MAX_TEAM_SIZE, matchesAny } from "../../actor/agents.ts";
-import { type Approval, findApproval, pendingApprovals } from "../../actor/approvals.ts";
+import {
+  type Approval,
+  approvalsIn,
+  findApproval,
+  isApprovedCall,
+  pendingApprovals,
+} from "../../actor/approvals.ts";
 import { asOne, questionsOf } from "../../actor/gathering.ts";
 import { askerOf } from "../../actor/handing-on.ts";
 import { type Equipment, type ToolContext, type TurnContext, tool } from "../../actor/plugin.ts";
 import { introduce } from "../../actor/routing.ts";
 import { DELEGATE } from "../../actor/teams.ts";
 import { viewFor } from "../../actor/view.ts";
+import { unansweredCalls } from "../../agent/transcript.ts";
 import { shortId } from "../../cortex/hash.ts";
 import { type Helper, isDeepest, runHelpers } from "./helpers.ts";
 
@@ -70,9 +77,9 @@ function colleaguesOf({ agent }: TurnContext): string[] {
 
 function helperFor(context: ToolContext, { agent: wanted, task }: z.infer<typeof Part>): Helper {
   const { actor, agent, conversation, run, view } = context;
-  const approval = approvalResumedIn(context);
+  const approved = approvedCalls(context).filter(({ delegate }) => delegate === wanted);
   // It can be the delegate of a delegate.
-  const names = approval?.delegate ? [approval.delegate] : colleaguesOf(context);
+  const names = approved.length > 0 ? [wanted] : colleaguesOf(context);
   const name = names.find((each) => each.toLowerCase() === wanted.replace(/^@/, "").toLowerCase());
   if (!name) throw new Error(`agent: must be one of ${names.join(", ")}.`);
   const asked = asOne(questionsOf(actor.db, run));
@@ -81,7 +88,7 @@ function helperFor(context: ToolContext, { agent: wanted, task }: z.infer<typeof
   return {
     task: task || asked.text,
     attachments: asked.attachments ?? undefined,
-    approval,
+    approved,
     prepare: () => ({
       agent: name,
       model: undefined,
@@ -96,9 +103,10 @@ function helperFor(context: ToolContext, { agent: wanted, task }: z.infer<typeof
   };
 }
 
-/** Only for the call that such a turn opens with. */
-function approvalResumedIn({ actor, run, steps: [first, second] }: ToolContext): Approval | undefined {
-  const id = first?.role === "assistant" && !second && first.calls[0]?.id;
-  const approval = id ? findApproval(actor.db, id) : undefined;
-  return approval?.resumedIn === run.id ? approval : undefined;
+/** Only for the call that a turn opens with when it goes on from its delegates' approvals. */
+function approvedCalls(context: ToolContext): Approval[] {
+  const { actor, run, steps } = context;
+  const opening = isApprovedCall(context) && findApproval(actor.db, unansweredCalls(steps)[0]?.id ?? "");
+  const group = opening ? approvalsIn(actor.db, opening.run) : [];
+  return group.filter(({ state, resumedIn }) => state === "approved" && resumedIn === run.id);
 }

@@ -41,8 +41,8 @@ function inheritedTerms(actor: Actor, { setup }: Conversation): Terms | undefine
 export interface Helper {
   task: string;
   attachments?: string[] | undefined;
-  /** Of the call that it makes first. */
-  approval?: Approval | undefined;
+  /** Of the calls that it makes first. */
+  approved?: Approval[];
   /** Called once, and not again after a crash. `scope` is that of the helper's own messages. */
   prepare(): Setup & { scope: Scope };
 }
@@ -87,7 +87,11 @@ export function isDeepest({ setup }: Conversation): boolean {
   return (setup?.depth ?? 0) >= MAX_DEPTH;
 }
 
-function start(context: ToolContext, { task, attachments, approval, prepare }: Helper, name: string): string {
+function start(
+  context: ToolContext,
+  { task, attachments, approved = [], prepare }: Helper,
+  name: string,
+): string {
   const { actor, conversation, run } = context;
   const address = { channel: helperChannel.name, name, room: name };
   const question = {
@@ -110,9 +114,9 @@ function start(context: ToolContext, { task, attachments, approval, prepare }: H
     depth: (conversation.setup?.depth ?? 0) + 1,
     cause: "subagent",
     ...own,
-    ...(approval && { approval: approval.id }),
+    ...(approved[0] && { approval: approved[0].id }),
   };
-  if (approval) saveStep(actor.db, accepted.run, 0, approvedStep(approval));
+  if (approved.length > 0) saveStep(actor.db, accepted.run, 0, approvedStep(approved));
   reviseConversation(actor.db, accepted.conversation.key, { setup });
   return accepted.run;
 }
