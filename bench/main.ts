@@ -5,10 +5,13 @@ import { measureBesideThink } from "./beside-think.ts";
 import { measureBill } from "./bill/month.ts";
 import { measureCompileTime } from "./compile-time.ts";
 import { measureCost } from "./cost.ts";
+import { measureDeletion, measureRedactions } from "./deletion.ts";
 import { measureEncryptedCrowd } from "./encrypted-crowd.ts";
 import { measureExport } from "./export.ts";
 import { measureEvicted, measureNewUser, measureRested, measureWarm } from "./first-token.ts";
 import { measureFlood } from "./flood.ts";
+import { measureGuessing } from "./guessing.ts";
+import { measureGuestReminders } from "./guest-reminders.ts";
 import { measureIdle } from "./idle.ts";
 import { measureLimits } from "./limits.ts";
 import { measureLongHistory } from "./long-history.ts";
@@ -30,6 +33,8 @@ const PARTS: Record<string, (folder: string | undefined, before?: string) => Pro
   bill: measureBill,
   "beside-think": measureBesideThink,
   "long-history": measureLongHistory,
+  deletion: measureDeletion,
+  redactions: measureRedactions,
   "turn-rows": measureTurnRows,
   idle: measureIdle,
   "resident-memory": measureResidentMemory,
@@ -50,6 +55,8 @@ const PARTS: Record<string, (folder: string | undefined, before?: string) => Pro
   export: measureExport,
   limits: measureLimits,
   flood: measureFlood,
+  "guest-reminders": measureGuestReminders,
+  guessing: measureGuessing,
   recall: async (folder) =>
     folder
       ? measureRecall(folder)

@@ -5,6 +5,7 @@ import { Refusal } from "../cortex/refusal.ts";
 import { Agenda, performer } from "./agenda.ts";
 import { agentsSection, teamsSection } from "./agents.ts";
 import type { Bookkeeper } from "./ceiling.ts";
+import type { Undoable } from "./changes/track.ts";
 import type { Channel } from "./channel.ts";
 import { refuseIfClosed, undoJob } from "./closure.ts";
 import { type Command, commandJob } from "./command.ts";
@@ -13,14 +14,14 @@ import { checkCaller } from "./credentials/check.ts";
 import type { Caller } from "./credentials/credential.ts";
 import { discardJob } from "./discard.ts";
 import { collectFeatures, type Feature } from "./feature.ts";
-import type { Forgetter } from "./forget.ts";
-import { allowanceSection } from "./guests.ts";
+import type { Forgetter, Trace } from "./forget.ts";
+import { allowanceSection } from "./guests/allowance.ts";
 import type { Holding } from "./holding.ts";
 import type { AccountId } from "./identity.ts";
 import type { Linker, Mover } from "./linking/mover.ts";
 import { refuseIfPointer } from "./linking/pointer.ts";
 import type { LiveTurn } from "./live-turn.ts";
-import type { RoomMove } from "./moved-room.ts";
+import type { RoomMove, RoomName } from "./moved-room.ts";
 import { modelsSection } from "./named-models.ts";
 import { attempt, type Operation, type Performed } from "./operation.ts";
 import { sendJob } from "./outbox.ts";
@@ -28,6 +29,7 @@ import { pauseExpiryJob } from "./pause.ts";
 import type { ActorTool, Outfitter, Plugin, RoomChange } from "./plugin.ts";
 import { adoptName } from "./profile.ts";
 import { roomsSection } from "./rooms.ts";
+import { scrubJob } from "./scrubbing.ts";
 import { CALLER_HEADER, Sockets } from "./sockets.ts";
 import type { Speech } from "./speech.ts";
 import { sweepJob } from "./staging.ts";
@@ -46,11 +48,13 @@ export interface Actor {
   readonly sockets: Sockets;
   readonly tools: readonly ActorTool[];
   readonly outfitters: readonly Outfitter[];
+  readonly isolatedOutfitters: readonly Outfitter[];
   readonly sections: readonly Section[];
   readonly commands: readonly Command[];
   readonly triggers: readonly Trigger[];
   readonly channels: readonly Channel[];
   readonly forgetters: readonly Forgetter[];
+  readonly undoables: readonly Undoable[];
   readonly holdings: readonly Holding[];
   readonly linkers: readonly Linker[];
   readonly movers: readonly Mover[];
@@ -70,6 +74,10 @@ export interface Actor {
   roomChanged(change: RoomChange): void;
   /** Tells the plugins that a room has a new id. */
   roomMoved(move: RoomMove): void;
+  /** What the plugins hold of a room besides its conversations. */
+  findRoomData(room: RoomName): Trace[];
+  /** Has the plugins end their ways into the account, and returns what they ended. */
+  revokeAccess(): string[];
   /** Erases the alarm and the storage, lets `keep` write, and ends the object with all that it is doing. */
   wipe(keep: () => void): Promise<void>;
   /** How many calls from outside have not returned yet. */
@@ -111,6 +119,7 @@ export class ActorObject extends DurableObject<object> {
       commandJob,
       sendJob,
       discardJob,
+      scrubJob,
       sweepJob,
       undoJob,
       ...plugins.flatMap(({ jobs = [] }) => jobs),
@@ -124,6 +133,7 @@ export class ActorObject extends DurableObject<object> {
       id: state.id.toString(),
       account: state.id.name as AccountId,
       outfitters: plugins.flatMap(({ equip }) => equip ?? []),
+      isolatedOutfitters: plugins.flatMap(({ equipIsolated }) => equipIsolated ?? []),
       sections: sectionsOf(plugins),
       env,
       db,
@@ -140,6 +150,7 @@ export class ActorObject extends DurableObject<object> {
       commands: plugins.flatMap(({ commands = [] }) => commands),
       triggers: plugins.flatMap(({ triggers = [] }) => triggers),
       channels: plugins.flatMap(({ channels = [] }) => channels),
+      undoables: plugins.flatMap(({ undoables = [] }) => undoables),
       forgetters: plugins.flatMap(({ forgetters = [] }) => forgetters),
       holdings: plugins.flatMap(({ holding }) => holding ?? []),
       linkers: plugins.flatMap(({ linker }) => linker ?? []),
@@ -163,6 +174,9 @@ export class ActorObject extends DurableObject<object> {
       roomChanged: (change) => {
         for (const plugin of plugins) plugin.onRoomChanged?.(this.#actor, change);
       },
+      findRoomData: (room) =>
+        plugins.flatMap((plugin) => [...(plugin.findRoomData?.(this.#actor, room) ?? [])]),
+      revokeAccess: () => plugins.flatMap((plugin) => plugin.revokeAccess?.(this.#actor) ?? []),
       wipe: (keep) => wipeDatabase(state, migrations, keep),
       calls: { open: 0 },
       turns: new Map(),

@@ -1,5 +1,6 @@
 import type { ToolCall } from "../agent/transcript.ts";
 import type { Choice } from "../cortex/messages.ts";
+import type { Refusal } from "../cortex/refusal.ts";
 import type { Scope } from "../cortex/scope.ts";
 import type { Actor } from "./actor.ts";
 import type { Address, Conversation } from "./conversations.ts";
@@ -26,6 +27,8 @@ export interface Channel<Seen extends Audience = Audience> {
   rooms?(actor: Actor): Promise<{ id: string; names: string[] }[]>;
   /** Where the owner can have schedules and other jobs report. */
   privateChats?: PrivateChats;
+  /** Whether a room is encrypted end to end. Undefined for one that the channel no longer knows. */
+  isEncrypted?(actor: Actor, room: string): boolean | undefined;
   /** The conversations that the owner's other agents have in the same place, which to a person are one with it. */
   alongside?(actor: Actor, address: Address): Address[];
   /** Whether one conversation can be seen from another of the same room, as a thread can from the room itself. */
@@ -36,6 +39,8 @@ export interface Channel<Seen extends Audience = Audience> {
   download?(actor: Actor, conversation: Conversation, source: unknown, maxBytes: number): Promise<Uint8Array>;
   /** What the owner has agreed to for one of its conversations, beyond the general rules. */
   terms?(actor: Actor, conversation: Conversation): Terms | undefined;
+  /** For a turn that has run out of tokens: in how many ms it goes on. By default it fails. */
+  postpone?(actor: Actor, conversation: Conversation, refusal: Refusal): number | undefined;
   /** Called in the transaction that ends a turn in one of its conversations. */
   onEnd?(actor: Actor, ended: Ended): void;
 }
@@ -53,6 +58,8 @@ export interface PrivateChats {
 
 export interface Terms {
   purse: Purse;
+  /** When the owner asked for the work. */
+  askedAt?: number;
   /** Why a tool may not be called here. */
   forbids(tool: ActorTool): string | undefined;
   /** Whether the owner was shown exactly this call and accepted it, so that it needs no second approval. */
@@ -67,6 +74,8 @@ export interface Part {
   choices: Choice[];
   /** A `draft` will be edited, and a `note` is an aside that should alert nobody. */
   kind: "message" | "draft" | "note";
+  /** Its links were defused, so no markup in it may make one. */
+  defused?: boolean;
   /** The id of the message that it answers. */
   question: string | null;
 }
@@ -91,6 +100,8 @@ export interface Transport<Seen extends Audience = Audience> {
   split(text: string): string[];
   /** Fits what Dormouse itself says, as in a command's answer, to the channel. A model's replies do not pass here. */
   reword?(actor: Actor, notice: string): string;
+  /** Where previews cannot be switched off: rewrites a text so that no app fetches an address in it, but those `kept`. */
+  defuseLinks?(text: string, kept: readonly string[]): string;
   send(outlet: Outlet<Seen>, part: Part): Promise<string>;
   sendFile(outlet: Outlet<Seen>, file: FilePart): Promise<string>;
   /** Shows several files as one, and returns the handle of each. If it is refused, they are sent one by one. */
@@ -135,6 +146,24 @@ export async function isPrivate(actor: Actor, conversation: Conversation): Promi
     if (error instanceof Undeliverable) return false;
     throw error;
   }
+}
+
+/** Where that cannot be known any more, what was meant for the room is treated as if it were. */
+export function mayBeEncrypted(actor: Actor, { channel, room }: Omit<Address, "name">): boolean {
+  const { isEncrypted } = actor.channels.find(({ name }) => name === channel) ?? {};
+  return isEncrypted !== undefined && isEncrypted(actor, room) !== false;
+}
+
+/** Whether a message that goes from one place to another would lose its end-to-end encryption. */
+export function losesEncryption(
+  actor: Actor,
+  from: Omit<Address, "name">,
+  to: Omit<Address, "name">,
+): boolean {
+  const target = actor.channels.find(({ name }) => name === to.channel);
+  // With no transport it stays in the account, which has all its conversations anyway.
+  if (!target?.transport || !mayBeEncrypted(actor, from)) return false;
+  return target.isEncrypted?.(actor, to.room) !== true;
 }
 
 export function roomScope({ channel, room }: Omit<Address, "name">): Scope {

@@ -6,7 +6,9 @@ import { attestTurn } from "../cortex/attest.ts";
 import { type Choice, noteDrewOn, readMessage } from "../cortex/messages.ts";
 import { Refusal } from "../cortex/refusal.ts";
 import type { Actor } from "./actor.ts";
-import { choicesFor, pendingApprovals, withdrawApprovals } from "./approvals.ts";
+import { replaceEarlierTries } from "./answer-again.ts";
+import { approvalsIn, choicesFor, describeCall, isPending, withdrawApprovals } from "./approvals.ts";
+import { postUnlistedChanges, withChanges } from "./changes/list.ts";
 import { channelOf, roomScope } from "./channel.ts";
 import { readConversation } from "./conversations.ts";
 import { asOne, questionsOf } from "./gathering.ts";
@@ -27,30 +29,45 @@ const UNCERTAIN = "One of my actions was interrupted, and I cannot tell whether 
 export function endTurn(
   actor: Actor,
   found: Run,
-  { status, reason = "", notes = [], choices = [], open }: Outcome & { choices?: Choice[]; open?: boolean },
+  outcome: Outcome & { choices?: Choice[]; open?: boolean; untrusted?: boolean },
 ): void {
   const { db, turns } = actor;
   const { id } = found;
   const turn = turns.get(id);
   const steps = readSteps(db, id);
+  const { notes = [], choices = [], open, untrusted: quotes } = outcome;
+  const held = steps.length > 0 && outcome.status !== "stopped" ? approvalsIn(db, id).filter(isPending) : [];
+  // A job goes on past a call that waits, and then ends as one that still needs the user.
+  const wentOn =
+    held.length > 0 && outcome.status !== "waiting" && readConversation(db, found.conversation).setup?.job;
+  const status = wentOn ? "waiting" : outcome.status;
+  const missing = wentOn
+    ? held.map((approval) => `Missing until you approve it: the call to ${describeCall(approval)}`)
+    : [];
+  const reason = joinParagraphs(outcome.reason ?? "", ...new Set(missing));
   const { text } = turn?.progress ?? progressOf(found.attempt, steps);
   const uncertain = steps.some((step) => step.role === "tool" && step.outcome === "unknown");
   const remarks = new Set([
-    ...steps.flatMap((step) => (step.role === "assistant" && step.notes) || []),
+    ...steps.flatMap((step) => (step.role !== "summary" && step.notes) || []),
     ...notes,
   ]);
-  const untrusted = turn?.window ? isTainted(turn.window, steps) : steps.some((step) => step.untrusted);
+  const untrusted =
+    quotes || (turn?.window ? isTainted(turn.window, steps) : steps.some((step) => step.untrusted));
 
   db.transaction(() => {
     const run = found.waiting ? startRun(db, found, found.scope) : found;
     const { conversation, scope } = run;
+    replaceEarlierTries(db, run, status);
     const questions = questionsOf(db, run);
     const asked = asOne(questions);
     const place = readConversation(db, conversation);
     // Recall finds what a job posts for the user, and not this working copy of it.
     const role = text.trim() && !place.setup?.job ? "assistant" : "notice";
     const whole = joinParagraphs(text, ...remarks, uncertain ? UNCERTAIN : "", reason);
-    const held = status === "waiting" ? pendingApprovals(db).filter((approval) => approval.run === id) : [];
+    const own = { text: whole, choices: status === "waiting" ? choicesFor(held) : choices };
+    // Background work has its changes listed where it reports.
+    const { home, job = place.room } = place.setup ?? {};
+    const content = home ? own : withChanges(db, id, own);
     const reply = post(
       actor,
       {
@@ -60,10 +77,9 @@ export function endTurn(
         scope: open ? roomScope(place) : scope,
         role,
         speaker: turn?.speaker,
-        text: whole,
-        choices: status === "waiting" ? choicesFor(held) : choices,
+        ...content,
         steps: steps.length,
-        untrusted,
+        untrusted: untrusted || content.text !== whole,
       },
       { questions },
     );
@@ -76,6 +92,7 @@ export function endTurn(
     if (used.length > 0) noteDrewOn(db, reply, used);
     if (status !== "waiting" && steps.length > 0) withdrawApprovals(actor, (approval) => approval.run === id);
     channelOf(actor, place).onEnd?.(actor, { conversation: place, status, reply: readMessage(db, reply) });
+    if (home) postUnlistedChanges(actor, id, home, job);
     if (role === "assistant") actor.speech?.onReply(actor, { ...run, ending: status, reply });
     actor.planUpkeep();
     logInfo(actor.env, "turn.ended", {

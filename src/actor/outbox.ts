@@ -12,19 +12,22 @@ import {
 import type { Actor } from "./actor.ts";
 import type { Job } from "./agenda.ts";
 import { quoteCalls } from "./approvals.ts";
-import { channelOf, roomScope, Undeliverable } from "./channel.ts";
-import { markActive, readConversation } from "./conversations.ts";
+import { channelOf, losesEncryption, roomScope, Undeliverable } from "./channel.ts";
+import { API_CHANNEL, type Conversation, markActive, readConversation } from "./conversations.ts";
 import { type Display, show } from "./display.ts";
 import type { Forgetter } from "./forget.ts";
 import { logError } from "./log.ts";
 import { joinParagraphs } from "./progress.ts";
 import { reserve, shownParts } from "./shown.ts";
+import { readSteps } from "./steps.ts";
 import { outbox } from "./tables.ts";
 import { lastResort, placeInsteadOf } from "./unattended/places.ts";
 
 const WITHHELD =
   "I had a private message for this conversation, but others can read it now, so I have not sent it. Ask me in private.";
 const ELSEWHERE = "(This was meant for another conversation, which is gone or no longer private.)";
+const KEPT_BACK =
+  "I had a reminder or a report for an encrypted room, which is gone or no longer private. This chat is not encrypted, so I have not put it here. It is in the web chat, or you can ask me for it.";
 const FORGOTTEN = "This answer was forgotten before I had finished sending it.";
 const MOVED = "-moved";
 const PATIENCE_MS = 15_000;
@@ -163,9 +166,10 @@ async function send(actor: Actor, id: string): Promise<void> {
 async function postElsewhere(actor: Actor, seq: number): Promise<void> {
   const { db } = actor;
   const { id, conversation } = readMessage(db, seq);
-  const place = id.endsWith(MOVED)
-    ? lastResort(actor)
-    : await placeInsteadOf(actor, readConversation(db, conversation));
+  const lost = readConversation(db, conversation);
+  const isSafe = (place: Conversation): boolean => !losesEncryption(actor, lost, place);
+  const usual = id.endsWith(MOVED) ? lastResort(actor) : await placeInsteadOf(actor, lost);
+  const place = isSafe(usual) ? usual : await placeInsteadOf(actor, lost, isSafe);
   const { text, job, run, untrusted, choices, attachments, drewOn } = readMessage(db, seq);
   db.transaction(() => {
     if (!db.delete(outbox).where(eq(outbox.id, id)).returning().get()) return;
@@ -182,6 +186,9 @@ async function postElsewhere(actor: Actor, seq: number): Promise<void> {
       attachments: attachments ?? undefined,
     });
     if (drewOn) noteDrewOn(db, moved, drewOn);
+    if (place === usual || place.channel !== API_CHANNEL) return;
+    const notice = { id: `${id}-kept-back`, role: "notice", text: KEPT_BACK, run: null } as const;
+    post(actor, { ...notice, conversation: usual.key, scope: "owner" });
   });
 }
 
@@ -189,7 +196,11 @@ async function deliver(actor: Actor, item: Item): Promise<void> {
   const { db } = actor;
   const { id, message, question, note, scope } = item;
   const conversation = readConversation(db, item.conversation);
+  const { untrusted, run } = readMessage(db, message);
+  // A call that waits for approval must not be made by a preview either.
+  const defused = untrusted || quoteCalls(db, item.choices ?? []).length > 0;
   const display: Display = {
+    defused,
     actor,
     conversation,
     scope,
@@ -202,7 +213,11 @@ async function deliver(actor: Actor, item: Item): Promise<void> {
       return now?.message === message && now.text === item.text;
     },
   };
-  const content = { text: item.text, choices: item.choices ?? [], files: item.attachments ?? [] };
+  // Such as the link to sign in to a server, which no model wrote.
+  const keptLinks = (defused && run ? readSteps(db, run) : []).flatMap(
+    (step) => (step.role === "tool" && step.outcome === "waiting" && step.links) || [],
+  );
+  const content = { keptLinks, text: item.text, choices: item.choices ?? [], files: item.attachments ?? [] };
   if ((await show(display, content)) !== "withheld") return;
   if (readMessage(db, message).job) throw new Undeliverable("Others can read the conversation now.");
   // What was shown while the conversation was private stays, unless it is half written.

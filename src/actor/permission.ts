@@ -4,14 +4,14 @@ export interface CallFacts {
   effect: Tool<never>["effect"];
   /** Text from outside is in the window, so the model may be following someone else's orders. */
   tainted: boolean;
-  /** The turn can see the owner's data. */
-  private: boolean;
-  /** The call sends something to an address that the user neither gave nor found by searching. */
+  /** Outside text may have dictated the call, and it sends a query, or goes to an address that the user did not give. */
   strays: boolean;
   /** The tool asks the user itself before it does anything sweeping. */
   confirms: boolean;
   /** The tool's own reason for asking. */
   insists: string | undefined;
+  /** It would change something that is not listed under the answer, with Undo. */
+  unlisted: boolean;
 }
 
 /** Why the owner has to approve a call, unless a grant of theirs covers it. Undefined for ordinary use. */
@@ -20,7 +20,7 @@ export function reasonToAsk(call: CallFacts): string | undefined {
   if (call.insists) return call.insists;
   if (effect === "external") return "It acts outside Dormouse.";
   if (effect === "destructive" && (tainted || !call.confirms)) return "It cannot be undone.";
-  if (tainted && call.private && call.strays)
-    return "I have read text from outside, and you did not choose this address.";
+  if (call.strays) return "I have read text from outside, and you did not choose what this sends, or where.";
+  if (tainted && call.unlisted) return "I have read text from outside, and could not offer Undo for this.";
   return undefined;
 }

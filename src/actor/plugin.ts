@@ -10,16 +10,17 @@ import type { Actor } from "./actor.ts";
 import type { Job } from "./agenda.ts";
 import type { AgentConfig } from "./agents.ts";
 import type { Bookkeeper } from "./ceiling.ts";
+import type { Undoable } from "./changes/track.ts";
 import type { Channel } from "./channel.ts";
 import type { Command } from "./command.ts";
 import type { Section } from "./config.ts";
 import type { Conversation } from "./conversations.ts";
 import type { Endpoint } from "./endpoint.ts";
 import type { Feature } from "./feature.ts";
-import type { Forgetter } from "./forget.ts";
+import type { Forgetter, Trace } from "./forget.ts";
 import type { Holding } from "./holding.ts";
 import type { Linker, Mover } from "./linking/mover.ts";
-import type { RoomMove } from "./moved-room.ts";
+import type { RoomMove, RoomName } from "./moved-room.ts";
 import type { Operation } from "./operation.ts";
 import type { StartedRun } from "./runs.ts";
 import type { Settings } from "./settings.ts";
@@ -34,6 +35,8 @@ export interface Plugin {
   tools?: readonly ActorTool[];
   /** Tools and instructions that depend on the user or the turn. It runs before each turn's first token. */
   equip?: Outfitter;
+  /** In place of `equip`, for an isolated turn. It must bring nothing of the user's. */
+  equipIsolated?: Outfitter;
   commands?: readonly Command[];
   triggers?: readonly Trigger[];
   channels?: readonly Channel[];
@@ -46,6 +49,8 @@ export interface Plugin {
   sections?: readonly Section[];
   /** One for each table of the plugin's that holds anyone's words. */
   forgetters?: readonly Forgetter[];
+  /** The kinds of thing that its tools change through `trackChange`. */
+  undoables?: readonly Undoable[];
   /** What becomes of its tables when an account is exported, imported or deleted. */
   holding?: Holding;
   /** For a channel whose people can link to a web account. */
@@ -70,6 +75,10 @@ export interface Plugin {
   onRoomChanged?(actor: Actor, change: RoomChange): void;
   /** Called in the transaction that gives a room a new id. */
   onRoomMoved?(actor: Actor, move: RoomMove): void;
+  /** What the plugin holds of a room besides its conversations, for when the owner clears it. It must change nothing. */
+  findRoomData?(actor: Actor, room: RoomName): Iterable<Trace>;
+  /** Called when the password is reset. Ends the plugin's ways into the account, and says which, in Markdown. */
+  revokeAccess?(actor: Actor): string[];
   /** Checked by /healthz, which names those that are wrong. */
   settings?: readonly Settings<unknown>[];
   /** Outside services whose health the operator can ask for. */
@@ -105,6 +114,8 @@ export interface Equipment {
   lately?: string[];
   /** The instructions or the context hold text from outside, which taints the turn. */
   untrusted?: boolean;
+  /** A program parses the answer, so tools put no notes under it. */
+  parsed?: boolean;
   /** A call that the turn makes before its model is first asked. */
   opening?: { name: string; input: object } | undefined;
   /** Stands between the loop and its model, to hold the answers to what a client has asked for. */
@@ -132,7 +143,9 @@ export interface ToolContext extends TurnContext {
   steps: readonly Step[];
   /** Whether text from outside is in the window. Whatever a tool stores must keep that mark. */
   tainted(): boolean;
-  /** Whether the user gave exactly this address, or their search turned it up. */
+  /** Whether someone who may not read the window could have dictated the present calls. */
+  steered(): boolean;
+  /** Whether the user gave exactly this address. */
   isChosen(url: string): boolean;
   /** Notes a memory that the model is shown, for the turn's attestation. */
   offer(offer: Offer): void;
@@ -147,10 +160,19 @@ export interface ActorTool<Input = unknown> extends Tool<ToolContext, Input> {
   destination?(context: ToolContext, input: Input): { name: string; chosen: boolean };
   /** A reason to ask the owner that the general rules cannot know of. */
   insists?(context: ToolContext, input: Input): string | undefined;
+  /**
+   * For a `write` tool: the user will see whatever this call changes, because it goes through `trackChange` or is a
+   * message to them, or it changes nothing. In a tainted turn any other call needs approval.
+   */
+  visible?(context: ToolContext, input: Input): boolean;
+  /** Who else could read what this call puts there, as a reason to ask. From a private turn that needs approval. */
+  publishes?(context: ToolContext, input: Input): string | undefined;
+  /** What the model can do in place of a call that cannot be approved from where it is. */
+  instead?: string;
   /** A destructive tool that itself asks before anything sweeping needs approval only in a tainted turn. */
   confirms?: boolean;
-  /** No standing grant covers it: the owner answers for each call that needs approval. */
-  ungrantable?: boolean;
+  /** No standing grant covers it, ever or in a tainted turn: the owner answers for each call that needs approval. */
+  ungrantable?: true | "when-tainted";
   /** For a tool that can change under the user. Approvals and grants hold for one version only. */
   version?: string;
   /** What its server calls it. `name` may have been altered to suit the providers. */

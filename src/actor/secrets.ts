@@ -17,7 +17,7 @@ export const encryptionSettings = settings({
     .min(32, "must have at least 32 characters")
     .optional()
     .describe(
-      "At least 32 random characters, by default `AUTH_SECRET`. The keys of users' secrets and [Matrix devices](encryption.md) come from it, so set it to the old `AUTH_SECRET` before you change that",
+      "At least 32 random characters, generated with `AUTH_SECRET`, which stands in where it is unset. Users' secrets, API keys, webhooks and [Matrix devices](encryption.md) depend on it, so [keep it](deploy.md#the-two-secrets)",
     ),
   AUTH_SECRET: z.string().optional(),
 });
@@ -113,7 +113,7 @@ export function withoutSecrets(actor: Actor, url: string, text: string): string 
 }
 
 /** Encrypts with a key of this user's alone. It opens only under the same `purpose`. */
-export function seal(actor: Actor, purpose: string, text: string): string {
+export function seal(actor: Pick<Actor, "env" | "account">, purpose: string, text: string): string {
   const nonce = randomBytes(NONCE_BYTES);
   const cipher = createCipheriv("aes-256-gcm", keyOf(actor, purpose), nonce);
   return Buffer.concat([nonce, cipher.update(text, "utf8"), cipher.final(), cipher.getAuthTag()]).toString(

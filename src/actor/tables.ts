@@ -24,6 +24,12 @@ export interface Setup {
   guest?: string | undefined;
   /** For one turn: it was asked in a voice message. */
   spoken?: boolean | undefined;
+  /** For one turn: its voice message could not be transcribed, and this finds the audio again. */
+  untranscribed?: Recording | undefined;
+  /** For one turn: the earlier tries at its question, whose place it takes once it has an answer. */
+  replaces?: string[];
+  /** For such a turn: the tools, or single calls, that those tries have run. */
+  done?: string[];
   /** The model is shown only the messages after this one. */
   since?: number;
   /** The rest is for conversations that an agent starts. */
@@ -31,7 +37,11 @@ export interface Setup {
   view?: View;
   private?: boolean;
   /** Where the user sees what comes of it, such as a reminder that it sets. */
-  home?: { conversation: number; scope: Scope };
+  home?: { conversation: number; scope: Scope } | undefined;
+  /** The run whose message asked for this work. */
+  origin?: string | undefined;
+  /** Its window holds its task and nothing else of the user's: no profile, memory, files or history. */
+  isolated?: boolean;
   /** Addresses in its brief that the user chose. */
   chosen?: string[];
   tools?: string[] | undefined;
@@ -46,7 +56,7 @@ export interface Setup {
   depth?: number;
   /** For an agent that another has delegated to: the turn in which its calls are held for approval. */
   asker?: Asker;
-  /** For such an agent: the approval whose call it begins with. */
+  /** For such an agent: the first of the approvals whose calls it begins with. */
   approval?: string;
   /** For a team's member: the team's turn, whose conversation it is shown up to the message `before`. */
   sees?: { run: string; before: number };
@@ -132,6 +142,9 @@ export const runs = sqliteTable(
   (table) => [index("runs_open").on(table.conversation).where(sql`ending IS NULL`)],
 );
 
+/** The steps that may show a message or a memory, since whatever shows one also names it. */
+export const QUOTING = "(instr(step, '(said_') OR step GLOB '*m_[0-9a-f][0-9a-f][0-9a-f][0-9a-f]*')";
+
 export const steps = sqliteTable(
   "steps",
   {
@@ -139,7 +152,10 @@ export const steps = sqliteTable(
     position: integer().notNull(),
     step: text({ mode: "json" }).$type<Step>().notNull(),
   },
-  (table) => [primaryKey({ columns: [table.run, table.position] })],
+  (table) => [
+    primaryKey({ columns: [table.run, table.position] }),
+    index("steps_quoting").on(table.run).where(sql.raw(QUOTING)),
+  ],
 );
 
 /** Messages that their channel has not taken yet. */

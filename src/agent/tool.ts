@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { parseArguments, type ToolCall, type ToolResult } from "./transcript.ts";
+import { lastExchange, parseArguments, type Step, type ToolCall, type ToolResult } from "./transcript.ts";
 
 export interface ToolDescription {
   name: string;
@@ -18,7 +18,7 @@ export interface ToolDescription {
 /** A text is what the model is told. A result with `ask` ends the turn as `waiting`. */
 export type ToolOutput =
   | string
-  | (Pick<ToolResult, "text" | "untrusted" | "links" | "reveals" | "ask" | "deferred"> & {
+  | (Pick<ToolResult, "text" | "untrusted" | "links" | "notes" | "reveals" | "ask" | "held" | "deferred"> & {
       failed?: boolean;
     });
 
@@ -50,7 +50,12 @@ export interface Toolbox<Context, Kind extends Tool<Context> = Tool<Context>> {
 const OUTCOME_UNKNOWN =
   "This call was interrupted, and whether it took effect is unknown. Do not repeat it unless the user asks.";
 
-/** The first of some calls, and with a read all the reads that follow it. */
+/** Of one reply. The next is answered with an error, and the rest are dropped. */
+export const MAX_CALLS = 32;
+/** A Worker has only six connections open at a time, and the time limit of a request that waits is running. */
+export const MAX_CALLS_AT_ONCE = 6;
+
+/** The first of some calls, and with a read the next few reads that follow it. */
 export function nextBatch(
   tools: readonly Pick<Tool<never>, "name" | "effect">[],
   calls: readonly ToolCall[],
@@ -58,17 +63,18 @@ export function nextBatch(
   const firstOther = calls.findIndex(
     (call) => tools.find(({ name }) => name === call.name)?.effect !== "read",
   );
-  return calls.slice(0, firstOther < 0 ? calls.length : Math.max(1, firstOther));
+  return calls.slice(0, Math.min(MAX_CALLS_AT_ONCE, firstOther < 0 ? calls.length : Math.max(1, firstOther)));
 }
 
 /**
  * Runs one call. A call with side effects first stores "unknown" as its result through `writeAhead`,
- * which is what a resumed turn finds in place of a call to run again.
+ * which is what a resumed turn finds in place of a call to run again. With `mayRun` off, it can only be held.
  */
 export async function callTool<Context>(
   toolbox: Toolbox<Context>,
   call: ToolCall,
   writeAhead: (result: ToolResult) => void,
+  mayRun = true,
 ): Promise<ToolResult> {
   const tool = toolbox.tools.find(({ name }) => name === call.name);
   if (!tool) return failure(call, `there is no tool named "${call.name}".`);
@@ -82,6 +88,7 @@ export async function callTool<Context>(
   try {
     const held = toolbox.hold(tool, input.data, call);
     if (held) return { ...resultOf(call, held), ...mark };
+    if (!mayRun) return notRun(call);
     if (tool.effect !== "read" && !tool.repeatable)
       writeAhead({ ...resultOf(call, OUTCOME_UNKNOWN), outcome: "unknown" });
     return toolbox.finish(resultOf(call, await tool.run(toolbox.context, input.data)), call);
@@ -96,11 +103,22 @@ export async function callTool<Context>(
   }
 }
 
+/** The answer to a call that is one too many for its reply. */
+export function refuseSurplus(steps: readonly Step[], call: ToolCall): ToolResult | undefined {
+  return (lastExchange(steps).reply?.calls.indexOf(call) ?? 0) < MAX_CALLS
+    ? undefined
+    : failure(call, `one reply can make ${MAX_CALLS} calls. This one and any after it were not run.`);
+}
+
 /** Thrown by a tool whose request went out and got no answer. */
 export class OutcomeUnknown extends Error {}
 
 export function failure(call: ToolCall, reason: string): ToolResult {
   return resultOf(call, { text: `Error: ${reason}`, failed: true });
+}
+
+export function notRun(call: ToolCall): ToolResult {
+  return failure(call, "not run, because an earlier call is waiting for the user.");
 }
 
 const schemas = new WeakMap<z.ZodType, object>();
@@ -118,7 +136,7 @@ function resultOf(call: ToolCall, output: ToolOutput): ToolResult {
   return {
     role: "tool",
     call: call.id,
-    outcome: failed ? "error" : "ask" in rest && rest.ask ? "waiting" : "ok",
+    outcome: failed ? "error" : ("ask" in rest && rest.ask) || "held" in rest ? "waiting" : "ok",
     ...rest,
   };
 }

@@ -254,7 +254,7 @@ describe("taint", () => {
     expect(await isTainted(user, "", conversation)).toBe(true);
   });
 
-  test("passes to a memory, which is never pinned and taints a turn that is shown it", async () => {
+  test("passes to a memory, which is never pinned and taints a turn that opens it", async () => {
     const user = await dormouse.newUser();
     await afterReading(
       user,
@@ -269,7 +269,9 @@ describe("taint", () => {
     expect((await user.request("PATCH", `/api/memories/${id}`, { pinned: true })).status).toBe(409);
     await user.ask("an unrelated matter", "fresh");
     expect(model.requests("unrelated matter")[0].prompt).not.toContain("walruses");
-    expect(await isTainted(user, "walruses")).toBe(true);
+    expect(await isTainted(user, "walruses")).toBe(false);
+    steps("open the memory", call("memory_read", { id }), stray);
+    expect((await user.ask("Please open the memory", "opened")).status).toBe("waiting");
   });
 
   test("passes to a sub-agent and back from one, and to a task", async () => {
@@ -294,18 +296,22 @@ describe("taint", () => {
       call("remember", { statement: "Narwhals say hello" }),
       call("task_start", { task: "A tainted title" }),
     );
-    steps("about narwhals", call("http_request", send("narwhal")));
+    steps(
+      "about narwhals",
+      call("memory_recall", { query: "narwhals" }),
+      call("http_request", send("narwhal")),
+    );
     await user.ask("Write about narwhals", "recalled");
     await decide(user, (await pending(user))[0], "deny");
     expect(await isTainted(user, "", "recalled")).toBe(true);
 
-    for (const [n, look] of [
-      call("memory_forget", { text: "say hello", preview: true }),
-      call("task_manage", { action: "list" }),
-    ].entries()) {
-      steps(`y${n}look`, look, stray);
-      expect((await user.ask(`y${n}look`, `y${n}`)).status).toBe("waiting");
-    }
+    steps("ylook", call("task_manage", { action: "list" }), stray);
+    expect((await user.ask("ylook", "y")).status).toBe("waiting");
+
+    // A preview of forgetting quotes such text to the user alone.
+    await user.use("memory_forget", { text: "say hello" }, "previewed");
+    await user.ask("after the preview", "previewed");
+    expect(dormouse.model.requests("after the preview")[0].prompt).not.toContain("This would erase");
   });
 
   test("does not stop a sub-agent from reading an address that the user gave", async () => {
@@ -333,8 +339,9 @@ describe("taint", () => {
     expect(await user.ok("GET", `/api/memories/${id}`)).toMatchObject({ current: true });
 
     const [forgetting] = await pending(user);
-    expect((await user.outcome((await decide(user, forgetting, "once")).body.resumedIn)).text).toMatch(
-      /^Forgotten/,
-    );
+    expect(forgetting.reason).toContain("Never share my address");
+    // It takes a reply along, which the approval did not show.
+    const preview = await user.outcome((await decide(user, forgetting, "once")).body.resumedIn);
+    expect((await user.ask(preview.choices[0].command)).text).toMatch(/^Forgotten/);
   });
 });

@@ -120,6 +120,20 @@ group("an account", () => {
     await person.signIn();
     expect(await person.input.inputValue()).toBe("half a thought");
   });
+
+  test("that was deleted elsewhere leaves no draft to a new one with its address", async () => {
+    const person = await signedUp({ provokes: /status of 401|WebSocket/ });
+    await person.input.fill("the old account's draft");
+    await (await apiOf(person)).ok("DELETE", "/api/account");
+    await person.page.reload();
+    await person.page.getByText("Your session has ended").waitFor();
+    await person.button("Sign up").click();
+    await person.page.getByLabel("Email").fill(person.email);
+    await person.page.getByLabel("Password").fill(PASSWORD);
+    await person.page.keyboard.press("Enter");
+    await person.page.getByText("What’s on your mind?").waitFor();
+    expect(await person.input.inputValue()).toBe("");
+  });
 });
 
 group(
@@ -550,8 +564,10 @@ group("forgetting", () => {
     await person.say("Forget marzipan");
     await shows(person, "You: Forget marzipan", "Dormouse: Erasing marzipan.▌");
     await person.input.fill("an unrelated draft");
-    await context.route("**/api/conversations**", (route) => route.abort());
     gate.resolve();
+    await person.button("Erase them").waitFor();
+    await context.route("**/api/conversations**", (route) => route.abort());
+    await person.button("Erase them").click();
 
     await expect.poll(person.transcript).toEqual([expect.stringMatching(/^Notice: Forgotten/)]);
     for (const tab of [page, other]) await expect.poll(() => kept(tab)).not.toMatch(/marzipan/i);
@@ -579,6 +595,7 @@ group("forgetting", () => {
       await route.continue();
     });
     await person.say('use memory_forget {"text":"nougat"}');
+    await person.button("Erase them").click();
     await expect.poll(person.transcript).toEqual([expect.stringMatching(/^Notice: Forgotten/)]);
     await expect.poll(() => kept(page)).not.toContain("nougat");
   });

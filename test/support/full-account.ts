@@ -91,7 +91,12 @@ export async function useEverything(world) {
   await talk(dormouse, api);
   await api.ok("POST", "/api/mcp/servers/harbour/refresh");
   expect(await api.use("harbour__tides", {}, "tides")).toContain("High water");
-  for (const kind of ["/api/grants/{id}", "/api/auth/passkeys/{id}", "/api/computers/{name}"])
+  for (const kind of [
+    "/api/grants/{id}",
+    "/api/changes/{id}",
+    "/api/auth/passkeys/{id}",
+    "/api/computers/{name}",
+  ])
     await BELONGINGS[kind](belongings);
   const hook = await setWork(api);
   const guest = await chatOnMatrix(world, owner, boat);
@@ -146,6 +151,9 @@ async function talk({ model, url }, api) {
     { role: "user", content: "Ahoy" },
   ];
   await api.ok("POST", "/v1/chat/completions", { model: "assistant", messages });
+  const regretted = [{ role: "user", content: "A stowaway" }];
+  await api.ok("POST", "/v1/chat/completions", { model: "assistant", messages: regretted });
+  await api.ok("POST", "/api/forget", { text: "stowaway" });
 }
 
 async function setWork(api) {
@@ -156,7 +164,7 @@ async function setWork(api) {
   });
   await api.ok("POST", "/api/schedules/schedule:review/run");
   await api.ok("POST", "/api/schedules/schedule:review/pause");
-  await api.ok("POST", "/api/tasks", { task: "Compare two sails" });
+  await api.ok("POST", "/api/tasks", { task: "Compare two sails" }, { "Idempotency-Key": "sails" });
   await api.ok("POST", "/api/automatrix/queue", { task: "Look into moorings" });
   const { url } = await api.ok("GET", "/api/webhooks/buoy");
   const hook = new URL(url).pathname;
@@ -173,6 +181,8 @@ async function chatOnMatrix({ matrix, dormouse }, owner, memory) {
   const guest = await matrix.newPerson();
   const room = await owner.roomWith(["assistant"], [guest], { initial_state: [] });
   await ask(owner, room, "Hello, both", mention(owner.ids.assistant));
+  await owner.api.ok("PATCH", "/api/config", { agents: { assistant: { guests: [guest.id] } } });
+  await ask(guest, room, "Hello from a guest", mention(owner.ids.assistant));
   await owner.api.ok("POST", `/api/rooms/${encodeURIComponent(room)}/shares`, { what: memory });
   return guest;
 }
@@ -192,5 +202,10 @@ async function runPlan({ model }, api) {
 async function operate(dormouse) {
   const operator = await operatorOf(dormouse);
   await operator.ok("PUT", "/api/operator/plans/family", { dailyTokens: 9_000_000 });
-  await operator.ok("POST", "/api/operator/invitations", { note: "For the crew", plan: "family" });
+  await operator.ok(
+    "POST",
+    "/api/operator/invitations",
+    { note: "For the crew", plan: "family" },
+    { "Idempotency-Key": "crew" },
+  );
 }

@@ -21,13 +21,17 @@ type JobState = typeof jobStates.$inferSelect;
 
 const KEPT_RUNS = 20;
 const REASON_TOKENS = 100;
+const POSTPONED = {
+  status: "queued",
+  reason: "It waits for the allowance of tokens to start again.",
+} as const;
 
 export const ShownRun = z.object({
   status: z.enum(RUN_STATUSES),
   due: Timestamp,
   at: Timestamp.describe("When it started"),
-  late: z.boolean().describe("It was missed while Dormouse was down, and made up for"),
-  reason: z.string().optional().describe("Why it failed"),
+  late: z.boolean().describe("It was held up, by an outage or for lack of tokens"),
+  reason: z.string().optional().describe("Why it failed, or what it waits for"),
 });
 
 export function hasFailed({ status }: Pick<JobRun, "status">): boolean {
@@ -39,7 +43,7 @@ export function addRun(actor: Actor, run: Omit<typeof jobRuns.$inferInsert, "at"
   db.insert(jobRuns)
     .values({ ...run, at: Date.now() })
     .run();
-  for (const old of runsOf(db, run.job).slice(KEPT_RUNS)) if (!isOpen(db, old)) dropRun(actor, old);
+  for (const old of runsOf(db, run.job).slice(KEPT_RUNS)) if (!isActive(db, old)) dropRun(actor, old);
 }
 
 export function reviseRun(db: Database, key: number, changes: Partial<JobRun>): void {
@@ -79,23 +83,30 @@ export function runsThatAre(db: Database, status: "queued" | "running"): Generat
   );
 }
 
-/** A run that asked for approval is over once that is withdrawn, and goes on once it is answered. */
-export function isOpen(db: Database, { status, conversation }: JobRun): boolean {
+/** Queued or running. One that only waits for approval is not, so it holds up no later run. */
+export function isActive(db: Database, { status, conversation }: JobRun): boolean {
   if (status !== "waiting" || conversation === null) return status === "queued" || status === "running";
+  return openRuns(db, conversation).length > 0;
+}
+
+/** A run that asked for approval is over once that is withdrawn, and goes on once it is answered. */
+export function isOpen(db: Database, run: JobRun): boolean {
   return (
-    openRuns(db, conversation).length > 0 ||
-    pendingApprovals(db).some((approval) => approval.conversation === conversation)
+    isActive(db, run) ||
+    (run.status === "waiting" &&
+      pendingApprovals(db).some(({ conversation }) => conversation === run.conversation))
   );
 }
 
 export function historyOf(db: Database, job: string): z.infer<typeof ShownRun>[] {
-  return runsOf(db, job).map(({ status, due, at, late, reply }) => ({
+  return runsOf(db, job).map(({ status, due, at, late, reply, postponed }) => ({
     status,
     due: timestamp(due),
     at: timestamp(at),
     late,
     reason:
       reply && hasFailed({ status }) ? clipToTokens(readMessage(db, reply).text, REASON_TOKENS) : undefined,
+    ...(postponed && status === "running" && POSTPONED),
   }));
 }
 

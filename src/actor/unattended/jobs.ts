@@ -10,7 +10,17 @@ import { post } from "../outbox.ts";
 import { joinParagraphs } from "../progress.ts";
 import { openRuns } from "../runs.ts";
 import type { Setup } from "../tables.ts";
-import { addRun, busyJobs, dropRun, isOpen, reviseRun, runsOf, saveState, stateOf } from "./history.ts";
+import {
+  addRun,
+  busyJobs,
+  dropRun,
+  isActive,
+  isOpen,
+  reviseRun,
+  runsOf,
+  saveState,
+  stateOf,
+} from "./history.ts";
 import { usualPlace } from "./places.ts";
 import { advanceQueue } from "./queue.ts";
 import { lateNote, unattendedChannel } from "./report.ts";
@@ -35,7 +45,7 @@ export function startJob(actor: Actor, job: UnattendedJob, firing: Firing): bool
   checkLength(text);
   return db.transaction(() => {
     advanceQueue(actor);
-    if (runsOf(db, id).filter((run) => isOpen(db, run)).length > backlog) {
+    if (runsOf(db, id).filter((run) => isActive(db, run)).length > backlog) {
       addRun(actor, { job: id, status: "skipped", due, late });
       return false;
     }
@@ -109,13 +119,17 @@ export function stopEveryJob(actor: Actor): number {
   return busyJobs(actor.db).reduce((sum, job) => sum + stopJob(actor, job), 0);
 }
 
-/** Stops the job, and takes away its history and its grants. */
-export function dropJob(actor: Actor, job: string): void {
-  const { db } = actor;
+/** Stops the job and takes away its grants. Its history stays. */
+export function disableJob(actor: Actor, job: string): void {
   stopJob(actor, job);
-  for (const run of runsOf(db, job)) dropRun(actor, run);
-  revokeGrantsOf(db, job);
+  revokeGrantsOf(actor.db, job);
   setPaused(actor, job, false);
+}
+
+/** Disables the job and deletes its history. */
+export function dropJob(actor: Actor, job: string): void {
+  disableJob(actor, job);
+  for (const run of runsOf(actor.db, job)) dropRun(actor, run);
 }
 
 function homeOf(actor: Actor, { home }: UnattendedJob): NonNullable<Setup["home"]> {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Actor } from "../../actor/actor.ts";
-import { audienceOf, roomScope } from "../../actor/channel.ts";
+import { audienceOf, losesEncryption, roomScope } from "../../actor/channel.ts";
 import { literal } from "../../actor/command.ts";
 import { openConversation, readConversation } from "../../actor/conversations.ts";
 import { listLinks } from "../../actor/linking/links.ts";
@@ -48,13 +48,17 @@ export const matrixSend = tool({
     })
     .refine(({ text, file }) => text !== "" || !!file, "give text, a file or both"),
   effect: "write",
+  visible: () => true,
   surface: "action",
   shared: true,
   destination: (context, { room }) => ({ name: targetOf(context, room).room.id, chosen: true }),
-  insists(context, input) {
-    const { room } = targetOf(context, input.room);
-    if (!context.private || isPrivateRoom(context.actor, room)) return undefined;
-    return `That room is read by ${literal(readersOf(context.actor, room))}.`;
+  publishes(context, input) {
+    const { actor } = context;
+    const { place, room } = targetOf(context, input.room);
+    if (!isPrivateRoom(actor, room)) return `That room is read by ${literal(readersOf(actor, room))}.`;
+    const here = hereOf(context);
+    const isExposed = here && losesEncryption(actor, addressOf(here), addressOf(place));
+    return isExposed ? "This room is encrypted, and that one is not." : undefined;
   },
   async run(context, { text, file, ...input }) {
     const { actor } = context;

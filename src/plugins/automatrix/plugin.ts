@@ -22,10 +22,19 @@ import {
   wake,
 } from "./automatrix.ts";
 import { automatrixCommand } from "./command.ts";
-import { addOpportunity, isOpen, listOpportunities, openQueue, Task, Value } from "./queue.ts";
+import {
+  addOpportunity,
+  isOpen,
+  listOpportunities,
+  openQueue,
+  opportunityMover,
+  Task,
+  Value,
+} from "./queue.ts";
 import { lastSeen } from "./scan.ts";
 import { type Opportunity, opportunities, STATUSES } from "./tables.ts";
 import { automatrixTool } from "./tool.ts";
+import { undoableOpportunity } from "./undo.ts";
 
 const Shown = z.object({
   id: z.string(),
@@ -46,6 +55,7 @@ const Status = z.object({
 const control = controlsOf(ID, Status, statusOf);
 
 export const automatrix: Plugin = {
+  undoables: [undoableOpportunity],
   holding: {
     tables: [
       carried(opportunities, {
@@ -55,6 +65,7 @@ export const automatrix: Plugin = {
     marks: [lastSeen],
   },
   sections: [automatrixSection],
+  movers: [opportunityMover],
   triggers: [automatrixTrigger],
   jobs: [lookJob],
   commands: [automatrixCommand],

@@ -8,6 +8,7 @@ import { onRefusalOf } from "../../actor/credentials/revocations.ts";
 import { stopTurn } from "../../actor/ending.ts";
 import { endpoint, invalidInput, Raw, Upload } from "../../actor/endpoint.ts";
 import { carried } from "../../actor/holding.ts";
+import { IdempotencyHeaders } from "../../actor/idempotency/once.ts";
 import { MAX_VALUES } from "../../actor/json-shape.ts";
 import type { Equipment, Plugin, TurnContext } from "../../actor/plugin.ts";
 import { isCommand } from "../../actor/receive.ts";
@@ -18,12 +19,13 @@ import { estimateTokens } from "../../cortex/tokens.ts";
 import { ask } from "./ask.ts";
 import { toActorTools } from "./client-tools.ts";
 import { isClients } from "./conversation.ts";
+import { clientCopyForgetter } from "./forgotten.ts";
 import { instructionForgetter, readInstructions } from "./instructions.ts";
 import { resumption, watchReply } from "./reply.ts";
 import { type Asked, askedIn, CompletionRequest } from "./request.ts";
 import { type Completion, streamedResponse, wholeResponse } from "./response.ts";
 import { withRules } from "./rules.ts";
-import { clientInstructions } from "./tables.ts";
+import { clientInstructions, forgottenTexts } from "./tables.ts";
 import { answerTask } from "./task.ts";
 import { isClientTask, withTaskAsQuestion } from "./task-detection.ts";
 import { announceUsage, tallied } from "./usage.ts";
@@ -48,7 +50,7 @@ const completions = endpoint({
   method: "post",
   path: "/v1/chat/completions",
   summary: "Talk to an agent in OpenAI's protocol, streaming or not",
-  headers: z.object({
+  headers: IdempotencyHeaders.extend({
     "x-stainless-retry-count": z.string().optional().describe("OpenAI's clients send it"),
   }),
   body: Upload,
@@ -63,7 +65,7 @@ const completions = endpoint({
     const completion: Completion = {
       ...(isClientTask(asked)
         ? await startTask(actor, asked)
-        : await startTurn(actor, model, asked, { credential, isRetry })),
+        : await startTurn(actor, model, asked, { credential, isRetry, key: headers["idempotency-key"] })),
       model,
       promptTokens: prompt.reduce((tokens, each) => tokens + estimateTokens(each), 0),
       onRefusal: onRefusalOf(actor, credential),
@@ -85,12 +87,16 @@ async function startTurn(
   actor: Actor,
   agent: string,
   asked: Asked,
-  { credential, isRetry }: { credential: Credential | undefined; isRetry: boolean },
+  {
+    credential,
+    isRetry,
+    key,
+  }: { credential: Credential | undefined; isRetry: boolean; key: string | undefined },
 ): Promise<Source> {
   const isNew = asked.rounds.length === 0;
   if (isNew) checkCommand(actor, credential, asked.question);
   const next = isNew && isCommand(actor, { text: asked.question }) ? resumption(actor.db) : undefined;
-  const answering = await ask(actor, agent, asked, isRetry);
+  const answering = await ask(actor, agent, asked, isRetry, key);
   return {
     id: answering.run,
     watch: (signal, listen) => watchReply(actor, { ...answering, next }, signal, listen),
@@ -106,6 +112,7 @@ function equip({ actor, conversation, run, job }: TurnContext): Equipment | unde
   return {
     instructions,
     tools,
+    parsed: rules?.json !== undefined,
     wrapModel(model) {
       const counting = tallied(model, (usage) => announceUsage(actor, run.id, usage));
       return rules ? withRules(counting, rules, tools) : counting;
@@ -115,9 +122,9 @@ function equip({ actor, conversation, run, job }: TurnContext): Equipment | unde
 
 /** Lets any OpenAI client talk to an agent, with its memory and tools. */
 export const openai: Plugin = {
-  holding: { tables: [carried(clientInstructions, { without: ["rules"] })] },
+  holding: { tables: [carried(clientInstructions, { without: ["rules"] }), carried(forgottenTexts)] },
   equip,
-  forgetters: [instructionForgetter],
+  forgetters: [instructionForgetter, clientCopyForgetter],
   endpoints: [
     completions,
     endpoint({

@@ -3,11 +3,13 @@ import { cronCommand } from "./command.ts";
 import { endpoints } from "./endpoints.ts";
 import { fireJob, scheduleTrigger } from "./firing.ts";
 import { followRoom, holding, scheduleMover } from "./moving.ts";
-import { scheduleForgetter } from "./schedules.ts";
+import { findRoomReminders, scheduleForgetter } from "./schedules.ts";
 import { schedulesSection } from "./section.ts";
 import { scheduleManage, scheduleTask, setReminder } from "./tools.ts";
+import { undoableSchedule } from "./undo.ts";
 
 export const schedules: Plugin = {
+  undoables: [undoableSchedule],
   holding,
   tools: [setReminder, scheduleTask, scheduleManage],
   commands: [cronCommand],
@@ -17,5 +19,6 @@ export const schedules: Plugin = {
   forgetters: [scheduleForgetter],
   movers: [scheduleMover],
   onRoomMoved: followRoom,
+  findRoomData: findRoomReminders,
   endpoints,
 };

@@ -26,6 +26,8 @@ export const spawn = tool({
   onDemand: true,
   parameters: z.object({ agents: z.array(Assignment).min(1).max(MOST_AT_ONCE) }),
   effect: "write",
+  // Each helper's calls are judged in its own turn.
+  visible: () => true,
   repeatable: true,
   shared: true,
   async run(context, { agents }) {
@@ -39,6 +41,7 @@ export const spawn = tool({
     return {
       text: results.map(({ status, text }, n) => `Helper ${n + 1} (${status}):\n${text}`).join("\n\n"),
       untrusted: results.some(({ untrusted }) => untrusted),
+      notes: results.flatMap(({ notes }) => notes),
     };
   },
 });

@@ -12,6 +12,7 @@ import { requireStorage } from "../../actor/plan.ts";
 import type { Plugin } from "../../actor/plugin.ts";
 import { openRuns } from "../../actor/runs.ts";
 import { sessionsCommand, tasksCommand } from "./commands.ts";
+import { taskMover } from "./mover.ts";
 import { sessionCommand } from "./sessions.ts";
 import { STATUSES, tasks as taskRows } from "./tables.ts";
 import {
@@ -28,6 +29,7 @@ import {
   taskChannel,
 } from "./tasks.ts";
 import { askUser, taskManage, taskStart, Words } from "./tools.ts";
+import { undoableTask } from "./undo.ts";
 
 const BRIEF = "You are working on a background task. Your final answer is the report that the user gets.";
 
@@ -100,6 +102,7 @@ const endpoints = [
 ];
 
 export const tasks: Plugin = {
+  undoables: [undoableTask],
   holding: {
     // The approval that it waited for stays behind.
     tables: [
@@ -111,6 +114,7 @@ export const tasks: Plugin = {
   tools: [taskStart, taskManage],
   commands: [tasksCommand, sessionCommand, sessionsCommand],
   forgetters: [sessionForgetter, originForgetter],
+  movers: [taskMover],
   channels: [taskChannel],
   equip: ({ conversation }) =>
     conversation.channel === taskChannel.name ? { tools: [askUser], instructions: BRIEF } : undefined,

@@ -1,6 +1,8 @@
 import { z } from "zod";
+import { mayBeEncrypted } from "../../actor/channel.ts";
 import type { Address } from "../../actor/conversations.ts";
 import { openConversation, readConversation } from "../../actor/conversations.ts";
+import { homeOf } from "../../actor/handing-on.ts";
 import { listLinks } from "../../actor/linking/links.ts";
 import { fateOf, post } from "../../actor/outbox.ts";
 import { type Equipment, type TurnContext, tool } from "../../actor/plugin.ts";
@@ -23,8 +25,13 @@ export const telegramSend = tool({
     })
     .refine(({ text, files }) => text !== "" || files.length > 0, "give text, files or both"),
   effect: "write",
+  visible: () => true,
   surface: "action",
   shared: true,
+  publishes: (context) =>
+    mayBeEncrypted(context.actor, readConversation(context.actor.db, homeOf(context).conversation))
+      ? "This room is encrypted, and Telegram is not."
+      : undefined,
   async run(context, { text, files }) {
     const { actor } = context;
     const { db } = actor;

@@ -1,4 +1,5 @@
 import { accountRoutes } from "./operator/accounts.ts";
+import { acceptKeyRoute } from "./operator/encryption-key.ts";
 import { invitationRoutes } from "./operator/invitations.ts";
 import { parkedRoutes } from "./operator/parked.ts";
 import { planRoutes } from "./operator/plans.ts";
@@ -21,9 +22,15 @@ export const ROUTES: readonly RegistryRoute[] = [
   ...accountRoutes,
   ...planRoutes,
   usageRoute,
+  acceptKeyRoute,
   ...parkedRoutes,
 ];
 
 export function nameOf({ method, path }: RegistryRoute): string {
   return `${method} ${path}`;
+}
+
+/** What signing up and in creates is unique by itself, and an answer that sets a cookie must not be replayed. */
+export function takesIdempotencyKey({ method, access }: RegistryRoute): boolean {
+  return method === "post" && access === "operator";
 }
