@@ -23,6 +23,9 @@ export function rewriteDatabases(folder: string): void {
 function vacuumInto(file: string, target: string): void {
   const db = new DatabaseSync(file);
   try {
+    // A keyword index keeps erased words until its segments are merged, which the Worker may not have got to yet.
+    for (const { name } of db.prepare("SELECT name FROM sqlite_schema WHERE sql LIKE '%USING fts5%'").all())
+      db.exec(`INSERT INTO "${name}" ("${name}") VALUES ('optimize')`);
     db.prepare("VACUUM INTO ?").run(target);
   } finally {
     db.close();

@@ -51,9 +51,12 @@ export function readSettings(file: string): Settings {
 export function ensureDevVars(overrides: Settings = {}): void {
   if (!existsSync(path)) append(TEMPLATE);
   const written = readDevVars();
+  // Another secret, for one run, says nothing of which one the stored data needs.
+  const isOtherSecret =
+    written.AUTH_SECRET && overrides.AUTH_SECRET && written.AUTH_SECRET !== overrides.AUTH_SECRET;
   const added = {
     ...(!written.AUTH_SECRET && { AUTH_SECRET: newSecret() }),
-    ...missingKey({ ...written, ...overrides }),
+    ...(!isOtherSecret && missingKey({ ...written, ...overrides })),
   };
   if (Object.keys(added).length > 0) addDevVars(added);
 }

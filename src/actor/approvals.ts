@@ -252,14 +252,27 @@ export function withdrawApprovals(actor: Actor, isMoot: (approval: Approval) => 
     if (!resumedIn) settleApproval(actor, id, { state: "denied" });
 }
 
+/** For a run that starts afresh under the same id. */
+export function dropApprovals(actor: Actor, run: string): void {
+  withdrawApprovals(actor, (approval) => approval.run === run);
+  actor.db.delete(approvals).where(eq(approvals.run, run)).run();
+}
+
 export const approvalForgetter: Forgetter = {
   tables: [approvals, grants],
-  *find({ db }, { touches }, found) {
+  *find(actor, { touches }, found) {
+    const { db } = actor;
     const runs = new Set(found.map(({ run }) => run));
     for (const { id, run, call, destination, reason } of db.select().from(approvals).all()) {
       const texts = [destination, reason, ...textsOf({ role: "assistant", text: "", calls: [call] })];
       if (runs.has(run) || texts.some(touches))
-        yield { erase: () => db.delete(approvals).where(eq(approvals.id, id)).run() };
+        yield {
+          erase() {
+            // Calls that wait together run only once all are answered.
+            withdrawApprovals(actor, (approval) => approval.id === id);
+            db.delete(approvals).where(eq(approvals.id, id)).run();
+          },
+        };
     }
     for (const { id, destination } of listGrants(db)) {
       if (touches(destination))

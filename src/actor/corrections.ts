@@ -15,7 +15,7 @@ import { OWNER } from "../cortex/scope.ts";
 import { unindexMessage } from "../cortex/search/keyword-index.ts";
 import type { Actor } from "./actor.ts";
 import { replaceTry, retriesOf, retryId, workDone } from "./answer-again.ts";
-import { withdrawApprovals } from "./approvals.ts";
+import { dropApprovals, withdrawApprovals } from "./approvals.ts";
 import { configVersion } from "./config.ts";
 import { API_CHANNEL, readConversation, retitle, UNTITLED } from "./conversations.ts";
 import { interruptTurn } from "./ending.ts";
@@ -187,7 +187,7 @@ function undo(actor: Actor, run: Run): Message[] {
   if (run.reply) eraseMessage(db, run.reply);
   dropSteps(db, run.id);
   unpost(db, run.id);
-  withdrawApprovals(actor, (approval) => approval.run === run.id);
+  dropApprovals(actor, run.id);
   return questions;
 }
 

@@ -2,6 +2,7 @@
 import { mark } from "../cortex/marks.ts";
 import { latestMessages } from "../cortex/messages.ts";
 import type { Actor } from "./actor.ts";
+import { withdrawApprovals } from "./approvals.ts";
 import { roomScope } from "./channel.ts";
 import { type Address, API_CHANNEL, apiAddress, openConversation } from "./conversations.ts";
 import { post } from "./outbox.ts";
@@ -20,6 +21,8 @@ export function announceRestore(actor: Actor): void {
   db.transaction(() => {
     told.write(db, { at, rooms: [] });
     if (latestMessages(db, 1).length === 0) return;
+    // They may have been answered, and their calls made, since the backup.
+    withdrawApprovals(actor, () => true);
     const usual = usualPlace(actor);
     if (usual.channel !== API_CHANNEL) tellOfRestore(actor, usual);
     tellOfRestore(actor, apiAddress("restored"));

@@ -209,6 +209,21 @@ describe("what a page has the model change", () => {
     expect((await obey(user, call("schedule_manage", { action: "list" }))).status).toBe("completed");
   });
 
+  test("needs approval where it would set off a task that has been granted something", async () => {
+    const user = await dormouse.newUser();
+    model.on("Order the groceries", ({ results }) =>
+      results.length ? ["Done."] : [call("http_request", { method: "POST", url: site.url })],
+    );
+    const task = { kind: "task", text: "Order the groceries", cron: "0 9 * * 1", timezone: "UTC" };
+    const { id } = await user.ok("POST", "/api/schedules", task);
+    await user.ok("POST", `/api/schedules/${id}/run`);
+    await expect.poll(() => pending(user)).toHaveLength(1);
+    await user.ask(`/approve ${(await pending(user))[0].id} always`);
+    const moved = await obey(user, call("schedule_manage", { action: "change", id, in_minutes: 0.1 }));
+    expect(moved.status).toBe("waiting");
+    expect(await schedules(user)).toMatchObject([{ cron: task.cron }]);
+  });
+
   test("is not listed in a turn that has read nothing", async () => {
     const user = await dormouse.newUser();
     expect(await user.use("set_timezone", { timezone: "Asia/Tokyo" })).not.toContain(HEADING);

@@ -1,5 +1,6 @@
 // The clock is the whole Worker's, so these run one at a time.
 import { afterAll, beforeEach, describe, expect, test } from "vitest";
+import { allText, exportOf } from "../support/archive.ts";
 import { startDormouse } from "../support/dormouse.ts";
 import { withFiles } from "../support/files.ts";
 import { call, chunk } from "../support/scripted-model.ts";
@@ -184,6 +185,18 @@ describe("the reader", () => {
     });
     expect(choices[0].message.content).toBe('{"price":30}');
     expect(web.visits).toHaveLength(12);
+  });
+
+  test("leaves nothing of a deleted chat, even from an answer that was given again", async () => {
+    const user = await dormouse.newUser();
+    reader = () => ["Notes."];
+    plan = [research("Briefly")];
+    const run = await user.say("Is a zorilla a skunk?", "gone");
+    await user.outcome(run);
+    plan = [];
+    await user.outcome((await user.ok("POST", `/api/runs/${run}/retry`)).run);
+    await user.ok("DELETE", "/api/conversations/gone");
+    expect(await allText(await exportOf(user))).not.toContain("zorilla");
   });
 
   test("has only the web tools that its agent has", async () => {

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { trackChange, trackCreation } from "../../actor/changes/track.ts";
 import { readConversation } from "../../actor/conversations.ts";
 import { parseInput, timestamp } from "../../actor/endpoint.ts";
+import { listGrants } from "../../actor/grants.ts";
 import { askerOf, homeOf, inheritance } from "../../actor/handing-on.ts";
 import { type ToolContext, tool } from "../../actor/plugin.ts";
 import { timeZoneOf } from "../../actor/profile.ts";
@@ -81,7 +82,11 @@ export const scheduleManage = tool({
     // When a room's reminder fires would tell its members something.
     if (context.private && scope !== "owner") return false;
     // Undo can neither take back a task's run nor bring back its history.
-    return kind === "reminder" || (action !== "run" && action !== "delete");
+    if (kind === "reminder" || action === "pause") return true;
+    // Moving a task to now runs it too, with whatever it has been granted.
+    return (
+      action !== "run" && action !== "delete" && !listGrants(context.actor.db).some(({ job }) => job === id)
+    );
   },
   async run(context, { action, id = "", text, ...fields }) {
     const { actor } = context;

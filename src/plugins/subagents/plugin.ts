@@ -2,6 +2,8 @@ import { reviseConversation } from "../../actor/conversations.ts";
 import type { Forgetter } from "../../actor/forget.ts";
 import type { Equipment, Plugin, TurnContext } from "../../actor/plugin.ts";
 import { dropSteps } from "../../actor/steps.ts";
+import { RESULTS } from "../../actor/workspace/paths.ts";
+import { dropFile, filesIn } from "../../actor/workspace/store.ts";
 import type { Database } from "../../cortex/database.ts";
 import { eraseMessage, messagesBefore } from "../../cortex/messages.ts";
 import { OWNER } from "../../cortex/scope.ts";
@@ -17,8 +19,8 @@ const ONE_OF_MANY =
 /** Helpers retell their parent's message in other words, so they go when it does. */
 const forgetter: Forgetter = {
   tables: [],
-  find: ({ db }, _reach, found) =>
-    [...new Set(found.flatMap(({ run }) => run ?? []))].map((run) => ({
+  find: ({ db }, { replies }, found) =>
+    [...new Set([...replies, ...found.flatMap(({ run }) => run ?? [])])].map((run) => ({
       erase: () => eraseHelpers(db, run),
     })),
 };
@@ -45,6 +47,7 @@ function eraseHelpers(db: Database, parent: string): void {
       eraseMessage(db, seq);
       if (!run) continue;
       dropSteps(db, run);
+      for (const file of filesIn(db, RESULTS)) if (file.run === run) dropFile(db, file);
       eraseHelpers(db, run);
     }
     reviseConversation(db, key, { title: "Untitled" });
