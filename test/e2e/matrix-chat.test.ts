@@ -572,7 +572,9 @@ describe("streaming", { concurrent: true }, () => {
   test("a held call is shown exactly, and ✅ runs it once", async () => {
     const me = await chat();
     const { event_id, content } = await me.ask(request("approved"));
-    expect(content.body).toContain(`http_request {"method":"POST","url":"${site.url}/approved"}`);
+    // Its address is written so that no preview makes the call.
+    const call = content.body.replace(/\[([:.])\]/g, "$1");
+    expect(call).toContain(`http_request {"method":"POST","url":"${site.url}/approved"}`);
     expect(content.body).toMatch(/✅ Approve\n♾️ Always allow\n❌ Deny$/);
     await until(async () => expect(await me.buttons(event_id)).toEqual(["✅", "♾️", "❌"]));
     await me.react(event_id, "👍");
@@ -602,7 +604,7 @@ describe("streaming", { concurrent: true }, () => {
     const me = await chat({ config: { agents: { assistant: { delegate_to: ["clerk"] }, clerk: {} } } });
     const handOn = (task) => `use delegate ${JSON.stringify({ tasks: [{ agent: "clerk", task }] })}`;
     const question = await me.say(handOn(request("delegated")));
-    const [held] = await me.shows(expect.stringContaining(`${site.url}/delegated`));
+    const [held] = await me.shows(expect.stringContaining(`${new URL(site.url).port}/delegated`));
     await me.edit(question, handOn("only file it"));
     await me.shows(held.content.body, expect.stringContaining("Echo: only file it"));
   });
