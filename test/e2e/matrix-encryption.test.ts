@@ -72,7 +72,7 @@ async function sendBack(person, room, content, more) {
   model.on(`write down ${content}`, ({ results }) => [steps[results.length] ?? "Sent"]);
   await person.say(room, `write down ${content}`, more);
   await until(async () =>
-    expect(await person.replies(room)).toEqual(expect.arrayContaining(["note.txt", "Sent"])),
+    expect(await person.replies(room)).toEqual(expect.arrayContaining(["note.txt", expect.stringMatching(/^Sent\b/)])),
   );
   const sent = (await person.fromAgents(room)).find(({ content }) => content.msgtype === "m.file");
   expect(sent.content.url).toBeUndefined();
@@ -208,7 +208,10 @@ describe("an agent's device", () => {
     await newcomer.client.joinRoom(room);
     await until(async () => expect(JSON.stringify(await newcomer.timeline(room))).toContain('"between us"'));
     await person.say(room, "in company", mention(agent));
-    await until(async () => expect(await newcomer.replies(room)).toEqual([undefined, "Echo: in company"]));
+    await until(async () => expect(await newcomer.replies(room)).toContain("Echo: in company"));
+    // The warning about the newcomer may have been sent before they could be given its key.
+    const replies = await newcomer.replies(room);
+    expect([replies[0], replies.filter(Boolean)]).toEqual([undefined, ["Echo: in company"]]);
   });
 
   test("is replaced if the homeserver deletes it", async () => {

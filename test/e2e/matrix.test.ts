@@ -360,7 +360,7 @@ describe("a reply", () => {
 });
 
 describe("where others can read", () => {
-  const NOTHING = "Tool said: Nothing has those words. Try others, or another language.";
+  const NOTHING = "Tool said: Nothing found.";
   const SECRET = 'use remember {"statement":"The safe opens with Quillon"}';
 
   test("the agent answers only its owner's mention, with nothing private in the prompt or the tools", async () => {

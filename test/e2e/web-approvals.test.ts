@@ -105,10 +105,10 @@ group("an approval", () => {
     await person.link("needs approval").click();
     expect(await person.left()).toEqual(BOTH);
 
-    const [{ hash }] = (await user.ok("GET", "/api/approvals")).approvals;
+    const [{ id, hash }] = (await user.ok("GET", "/api/approvals")).approvals;
     const sent = page.waitForRequest((request) => request.method() === "POST");
     await person.button("Allow once").press("Enter");
-    expect((await sent).postDataJSON()).toEqual({ decision: "once", hash });
+    expect((await sent).postDataJSON()).toEqual({ decisions: [{ id, decision: "once", hash }] });
     await ends(
       person,
       "Decision: You allowed file_delete",
