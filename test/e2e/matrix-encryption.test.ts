@@ -72,7 +72,9 @@ async function sendBack(person, room, content, more) {
   model.on(`write down ${content}`, ({ results }) => [steps[results.length] ?? "Sent"]);
   await person.say(room, `write down ${content}`, more);
   await until(async () =>
-    expect(await person.replies(room)).toEqual(expect.arrayContaining(["note.txt", expect.stringMatching(/^Sent\b/)])),
+    expect(await person.replies(room)).toEqual(
+      expect.arrayContaining(["note.txt", expect.stringMatching(/^Sent\b/)]),
+    ),
   );
   const sent = (await person.fromAgents(room)).find(({ content }) => content.msgtype === "m.file");
   expect(sent.content.url).toBeUndefined();

@@ -156,7 +156,7 @@ group(
         return [0, 1, 2, 3, 4].map((n) =>
           batch + n === 0
             ? call("unheard_of", {})
-            : n === 1
+            : n === 1 && batch < 20
               ? call("file_write", { path: `out/${batch}.md`, content: `Part ${batch}` })
               : call("file_read", { path: "log.txt", offset: batch * 5 + n }),
         );
@@ -172,7 +172,7 @@ group(
 
       await person.page.getByText("200 tool calls").press("Enter");
       await person.page.getByText("Using unheard_of failed").waitFor();
-      expect(await person.page.getByText("Read a file · log.txt").count()).toBe(159);
+      expect(await person.page.getByText("Read a file · log.txt").count()).toBe(179);
       expect(await person.page.getByText("Summarised earlier work").count()).toBeGreaterThan(0);
       expect(await person.barriers()).toEqual([]);
     });

@@ -9,7 +9,7 @@ export interface Section {
 
 const CODE_BLOCK = /^```[\s\S]*?^```/;
 const HEADING = new RegExp(`${CODE_BLOCK.source}|^#{1,2} (.+)`, "gm");
-const LINK = /(!?)\[([^\]\n]*)\]\((?!https?:)([^)#\s]*)(?:#([^)\s]*))?\)/g;
+const LINK = /(!?)\[([^[\]]*)\]\((?!https?:)([^)#\s]*)(?:#([^)\s]*))?\)/g;
 
 /** A section of over `tokens` becomes several, which are numbered. */
 export function sectionsIn(markdown: string, isGuide: (name: string) => boolean, tokens: number): Section[] {
