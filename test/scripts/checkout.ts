@@ -18,7 +18,7 @@ export interface Running {
   processes(): number[];
 }
 
-const COPIED = /^(scripts|src|web|migrations|package.*\.json|tsconfig.*\.json|wrangler\.toml)$/;
+const COPIED = /^(scripts|src|web|docs|migrations|package.*\.json|tsconfig.*\.json|wrangler\.toml)$/;
 
 /** A copy of the project with no .dev.vars, so that the developer's own settings are neither read nor changed. */
 export function newCheckout(): string {
