@@ -10,7 +10,7 @@ const { model } = matrix.dormouse;
 afterAll(() => matrix.stop());
 
 const FOR_THE_OWNER_ANYWHERE =
-  "bring compact cron interrupt model new share status stop stop_all undo unshare".split(" ");
+  "bring compact cron interrupt model new share status stop stop_all transcribe undo unshare".split(" ");
 
 /** An owner who has a private word in every place that a command can show. */
 async function ownerWithSecrets() {

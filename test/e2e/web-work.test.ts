@@ -168,7 +168,11 @@ group(
         expect.stringMatching(/^Dormouse: 200 tool calls, 1 failed [^·]+(· log.txt)?▌$/),
       );
       gate.resolve();
-      await shows(person, "You: Toil", "Dormouse: 200 tool calls, 1 failed All read.");
+      await shows(
+        person,
+        "You: Toil",
+        expect.stringMatching(/^Dormouse: 200 tool calls, 1 failed All read\. Changed after .* Undo all$/),
+      );
 
       await person.page.getByText("200 tool calls").press("Enter");
       await person.page.getByText("Using unheard_of failed").waitFor();
