@@ -16,7 +16,7 @@ const LETTER = String.raw`[[\p{L}\p{N}\p{M}]--${JOINING}--\p{Variation_Selector}
 const IS_LETTER = new RegExp(LETTER, "v");
 /** A word can also start after an escape, as in JSON or a URL, or after the particles that Hebrew and Arabic prefix. */
 const STARTS_WORD = new RegExp(
-  String.raw`(?<!${LETTER})$|(?:\\[nrt]|%[0-9a-f]{2})$|(?<!${LETTER})(?:ו?ש?[בכלמ]?ה?|[وف]?(?:[بكل]?(?:ال)?|لل))$`,
+  `(?<!${LETTER})$|(?:\\\\[nrt]|%[0-9a-f]{2})$|(?<!${LETTER})(?:ו?ש?[בכלמ]?ה?|[وف]?(?:[بكل]?(?:ال)?|لل))$`,
   "v",
 );
 /** "Don" is not in "don't". Arabic joins its pronouns to a word's end. */
