@@ -3,7 +3,7 @@ import { keywords } from "./search/words.ts";
 
 const JOINS = "and|but|also|und|aber|et|mais|y|pero|e|ed|en|maar|och|og|men|ve|ama|i|ale|и|но|а";
 /** It matches between clauses and takes no characters, so that the pieces make up the text again. */
-const CLAUSE_BREAK = new RegExp(String.raw`(?<=[.!?,;:]\s|[\n。！？，；：])|(?<=\s)(?=(?:${JOINS})\s)`, "u");
+const CLAUSE_BREAK = new RegExp(`(?<=[.!?,;:]\\s|[\\n。！？，；：])|(?<=\\s)(?=(?:${JOINS})\\s)`, "u");
 /** The share of one text's words that another must have to stand for it. */
 const COVERS = 0.6;
 

@@ -22,7 +22,7 @@ const HEADERS = [
   // Mistral
   String.raw`\[TOOL_CALLS\]${NAME}(?:\[CALL_ID\]\w{1,64})?(?:\[ARGS\])?`,
   // DeepSeek
-  String.raw`function<｜tool▁sep｜>${NAME}\s{1,9}\x60{3}json`,
+  `function<｜tool▁sep｜>${NAME}\\s{1,9}\\x60{3}json`,
   `begin｜>(?!function<)${NAME}<｜tool▁sep｜>`,
   // Kimi
   String.raw`functions\.${NAME}:\d+\s?<\|tool_call_argument_begin\|>`,
