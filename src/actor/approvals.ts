@@ -21,7 +21,7 @@ import { type Asker, approvals, grants } from "./tables.ts";
 
 export type Approval = typeof approvals.$inferSelect;
 
-const VALID_MS = 24 * 60 * 60_000;
+export const VALID_MS = 24 * 60 * 60_000;
 const SETTLED_LISTED = 30;
 /** With more calls than this, their buttons would not fit under a message on Matrix. */
 const MAX_OFFERED_SINGLY = 5;

@@ -2,7 +2,7 @@
 import { mark } from "../cortex/marks.ts";
 import { latestMessages } from "../cortex/messages.ts";
 import type { Actor } from "./actor.ts";
-import { withdrawApprovals } from "./approvals.ts";
+import { VALID_MS, withdrawApprovals } from "./approvals.ts";
 import { roomScope } from "./channel.ts";
 import { type Address, API_CHANNEL, apiAddress, openConversation } from "./conversations.ts";
 import { post } from "./outbox.ts";
@@ -22,7 +22,7 @@ export function announceRestore(actor: Actor): void {
     told.write(db, { at, rooms: [] });
     if (latestMessages(db, 1).length === 0) return;
     // They may have been answered, and their calls made, since the backup.
-    withdrawApprovals(actor, () => true);
+    withdrawApprovals(actor, ({ expiresAt }) => expiresAt - VALID_MS < at);
     const usual = usualPlace(actor);
     if (usual.channel !== API_CHANNEL) tellOfRestore(actor, usual);
     tellOfRestore(actor, apiAddress("restored"));

@@ -63,12 +63,16 @@ export function troubleModel(model, plan, { ledger, reached, heard }) {
     }
   }
 
+  function setUp(question, results) {
+    const [, errand] = /^Ask for a grant to (\w+)$/.exec(question) ?? [];
+    return errand && results.length === 0 ? [callFor({ mark: "", errand })] : [`Echo: ${question}`];
+  }
+
   model.on("approved the call", () => ["Granted."]);
   model.on("", ({ question, results, prompt }) => {
     inspect(prompt);
     const marks = marksIn(question);
-    if (marks.length === 0)
-      return question === "Ask for a grant" ? [callFor({ mark: "", errand: "post" })] : [`Echo: ${question}`];
+    if (marks.length === 0) return setUp(question, results);
     marks.forEach(heard);
     const key = marks.join();
     if (!turns.has(key)) turns.set(key, { marks, troubles: [], results: {} });

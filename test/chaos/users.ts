@@ -28,9 +28,12 @@ export async function signUp({ dormouse, matrix, ledger, reached, stopped }, { i
   const again = (attempt) => persist(attempt, stopped);
   await api.connect({ shop: { url: `${ledger.origin}/mcp` } });
   // On a busy machine the model can miss its short time limit.
-  for (let tries = 0; tries < 10 && (await api.approvals()).length === 0; tries++)
-    await api.ask("Ask for a grant", "setup");
-  await api.approve("always");
+  for (const errand of ["post", "order"]) {
+    for (let tries = 0; tries < 10 && (await api.approvals()).length === 0; tries++)
+      await api.ask(`Ask for a grant to ${errand}`, "setup");
+    // An order asks only after a tool's result, which a sabotaged Worker may not keep.
+    if ((await api.approvals()).length > 0) await api.approve("always");
+  }
   const room = onMatrix ? await linkRoom(matrix, api, encrypted, again) : undefined;
   /** What a reader of each followed run was shown, by mark. */
   const streams = new Map();

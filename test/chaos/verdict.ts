@@ -6,6 +6,9 @@ const UNCERTAIN = "One of my actions was interrupted, and I cannot tell whether 
 /** A busy machine can make any model time out, and any turn meet one kill after another. */
 const ALWAYS_POSSIBLE = ["sent nothing for", "interrupted too often"];
 
+/** An answer ends with a list of what its turn changed, if that turn had read outside text. */
+const withoutChanges = (text) => text.replace(/\n\nChanged after reading outside text:.*/s, "");
+
 /** A fault that is `pending` is something missing, which may yet come. */
 const fault = (check, detail, pending = false) => ({ check, detail, pending });
 
@@ -56,7 +59,7 @@ function matchReplies(messages, turns, replies) {
   };
   const others = [];
   for (const text of replies.filter((reply) => !reply.startsWith("Reminder "))) {
-    const said = text.replace(`${NARRATION}\n\n`, "").replace(`\n\n${UNCERTAIN}`, "");
+    const said = withoutChanges(text).replace(`${NARRATION}\n\n`, "").replace(`\n\n${UNCERTAIN}`, "");
     const turn = turns.find(({ marks }) => said === answerTo(marks));
     if (turn) end(turn, text, true);
     else others.push(text);
@@ -88,7 +91,7 @@ function* checkTranscript({ id, open, questions, streams }, steps, endings) {
       stream.text !== text ||
       stream.status !== (answered ? "completed" : "failed") ||
       !text.startsWith(stream.shown) ||
-      (answered && !stream.shown.endsWith(answerTo([mark])))
+      (answered && !withoutChanges(stream.shown).endsWith(answerTo([mark])))
     )
       yield fault("streams", `${mark} was streamed as ${JSON.stringify(stream)}, and stored as: ${text}`);
   }
@@ -98,7 +101,8 @@ function* checkTranscript({ id, open, questions, streams }, steps, endings) {
 function* checkEffect({ kind, mark, errand }, ending, seen, { effects, reminders }) {
   const holding = (texts, start) =>
     texts.filter((text) => text.includes(start) && marksIn(text).includes(mark)).length;
-  const delivered = () => holding([...seen.replies, ...(seen.room?.replies ?? [])], "Reminder ");
+  const delivered = () =>
+    holding([...seen.replies, ...(seen.room?.replies ?? [])].map(withoutChanges), "Reminder ");
   const times = {
     post: () => effects[mark] ?? 0,
     order: () => effects[mark] ?? 0,

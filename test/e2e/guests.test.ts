@@ -86,7 +86,7 @@ test("a guest's reminder stops at their storage and is never embedded, and clear
     expect((await owner.replies(room)).at(-1)).toContain("has used up their storage"),
   );
   expect(await say(other, "still welcome")).toContain("Echo:");
-  await eventually(() => expect(embedder.saw("still welcome").length).toBeGreaterThan(1));
+  await eventually(() => expect(embedder.saw(`Echo: ${other.id}: still welcome`)).not.toEqual([]));
   expect(embedder.requests.flatMap(({ input }) => input).filter((text) => text.startsWith("Gong"))).toEqual(
     [],
   );
