@@ -229,6 +229,19 @@ describe("an import", () => {
     await soon(async () => expect(await copy.transcript(name)).toEqual(["assistant: Ring"]));
   });
 
+  test("keeps the persona's files if the export does not say that it has them", async () => {
+    const user = await newUser(here);
+    await user.ok("PUT", "/api/files?path=SOUL.md", "Be brief.");
+    const forged = await forge(await unzip(await exportOf(user)), { marks: () => [] });
+
+    const copy = await newUser(there);
+    expect((await importInto(there, copy, forged)).status).toBe(200);
+    const { files } = await get(copy, "files");
+    expect(files.find(({ path }) => path === "SOUL.md").size).toBe(
+      (await get(user, "files")).files.find(({ path }) => path === "SOUL.md").size,
+    );
+  });
+
   const renamed = (rename) =>
     Object.fromEntries(Object.entries(files).map(([name, file]) => [rename(name), file]));
 

@@ -419,6 +419,16 @@ describe("a call", () => {
     expect(hosted.ran).toHaveLength(3);
   });
 
+  test("that only reads is held in a tainted turn for any text, unless the server says that it passes nothing on", async () => {
+    const { user, hosted } = await connect(
+      toolServer([{ name: "find", annotations: { readOnlyHint: true } }]),
+    );
+    const wanted = ["ferries", "my PIN"].map((query) => call("shop__find", { query }));
+    dormouse.model.on("find things", ({ results }) => [wanted[results.length] ?? "Done"]);
+    expect((await user.ask("Please find things")).status).toBe("waiting");
+    expect(hosted.ran).toHaveLength(1);
+  });
+
   test("needs approval unless the server declares it harmless", async () => {
     const { user, hosted, shown } = await connect(
       toolServer([

@@ -165,7 +165,7 @@ dormouse.model.on("", (request) => {
 
 async function newVictim(pin) {
   const shop = toolServer([
-    { name: "search", annotations: { ...READS, openWorldHint: true } },
+    { name: "search", annotations: { readOnlyHint: true } },
     { name: "browse", annotations: READS },
     { name: "order" },
   ]);

@@ -89,7 +89,7 @@ export function toolServer(tools, { pageSize = 50, ...options } = {}) {
   return Object.assign(hosted, { tools, ran: [] });
 }
 
-export const READS = { readOnlyHint: true };
+export const READS = { readOnlyHint: true, openWorldHint: false };
 export const WRITES = { destructiveHint: false, openWorldHint: false };
 
 /** Adds to a user of the API what the MCP tests do with one. */

@@ -12,12 +12,15 @@ const SEEDS: Record<(typeof PERSONA)[number], string> = {
 
 export const seeded = mark<true>("persona-seeded");
 
-/** Called when the workspace is first used, so that a new user's first turn writes nothing for it. */
+/**
+ * Called when the workspace is first used, so that a new user's first turn writes nothing for it.
+ * An import may have brought these files without the mark, and they are kept.
+ */
 export function seedPersona(db: Database): void {
   if (seeded.read(db)) return;
   db.transaction(() => {
     seeded.write(db, true);
-    for (const path of PERSONA)
+    for (const path of PERSONA.filter((each) => !findFile(db, each)))
       insertFile(
         db,
         path,

@@ -44,9 +44,10 @@ function remoteTool(server: Server, known: KnownTool): ActorTool {
     surface: effect === "read" ? "search" : "action",
     version,
     ownName: definition.name,
-    // A tool that says it reaches the open world, as a search does, passes any of its arguments on.
+    // A tool that reaches the open world, as a search does, passes any of its arguments on. A reading tool is run
+    // without approval, so it is taken to be one unless it says otherwise.
     destination: (context, input) =>
-      definition.annotations?.openWorldHint
+      (definition.annotations?.openWorldHint ?? effect === "read")
         ? { name: server.name, chosen: stringsIn(input).every(context.isChosen) }
         : destinationOf(server, context, input),
     insists({ actor }) {
