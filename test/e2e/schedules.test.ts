@@ -441,6 +441,35 @@ describe.concurrent("unattended work", () => {
     expect((await user.raw("GET", "/api/files/content?path=old.md")).status).toBe(404);
   });
 
+  test("keeps a request for approval however many runs follow, and says when too many wait", {
+    timeout: 240_000,
+  }, async () => {
+    const user = await dormouse.newUser();
+    await user.use("file_write", { path: "stale.md", content: "Old" });
+    model.on("clear the desk", ({ results }) =>
+      results.length ? ["Asked."] : [call("file_delete", { path: "stale.md" })],
+    );
+    const job = await schedule(user, { text: "Please clear the desk", at: FAR, conversation: "home" });
+    const waiting = async () => (await user.ok("GET", "/api/approvals")).approvals.map(({ id }) => id);
+    const runAgain = async (times) => {
+      for (let n = 0; n < times; n++) {
+        await user.ok("POST", `/api/schedules/${job.id}/run`);
+        await until(async () => expect((await statuses(user, job))[0]).toBe("waiting"));
+      }
+    };
+    await runAgain(2);
+    const [second, first] = await waiting();
+    await runAgain(48);
+    expect(await waiting()).toHaveLength(50);
+    expect((await user.transcript("home")).join()).not.toContain("withdrew");
+
+    await runAgain(1);
+    expect((await user.transcript("home")).at(-1)).toContain("so I withdrew the request of");
+    expect(await waiting()).not.toContain(first);
+    await user.outcome((await user.ok("POST", `/api/approvals/${second}`, { decision: "once" })).resumedIn);
+    expect((await user.raw("GET", "/api/files/content?path=stale.md")).status).toBe(404);
+  });
+
   test("is forgotten while it waits in the queue, and its report goes with the memory that it drew on", async () => {
     const user = await dormouse.newUser();
     const id = await user.store("The spare key lies under the zinnia pot");

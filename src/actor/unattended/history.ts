@@ -43,7 +43,17 @@ export function addRun(actor: Actor, run: Omit<typeof jobRuns.$inferInsert, "at"
   db.insert(jobRuns)
     .values({ ...run, at: Date.now() })
     .run();
-  for (const old of runsOf(db, run.job).slice(KEPT_RUNS)) if (!isActive(db, old)) dropRun(actor, old);
+  const older = runsOf(db, run.job).slice(KEPT_RUNS);
+  const unanswered = awaitingApproval(db, older);
+  for (const old of older) if (!isActive(db, old) && !unanswered.includes(old)) dropRun(actor, old);
+}
+
+/** Those of some runs whose request for approval can still be answered. */
+export function awaitingApproval(db: Database, runs: readonly JobRun[]): JobRun[] {
+  const waiting = runs.filter(({ status }) => status === "waiting");
+  if (waiting.length === 0) return [];
+  const asking = new Set(pendingApprovals(db).map(({ conversation }) => conversation));
+  return waiting.filter(({ conversation }) => conversation !== null && asking.has(conversation));
 }
 
 export function reviseRun(db: Database, key: number, changes: Partial<JobRun>): void {
@@ -91,11 +101,7 @@ export function isActive(db: Database, { status, conversation }: JobRun): boolea
 
 /** A run that asked for approval is over once that is withdrawn, and goes on once it is answered. */
 export function isOpen(db: Database, run: JobRun): boolean {
-  return (
-    isActive(db, run) ||
-    (run.status === "waiting" &&
-      pendingApprovals(db).some(({ conversation }) => conversation === run.conversation))
-  );
+  return isActive(db, run) || awaitingApproval(db, [run]).length > 0;
 }
 
 export function historyOf(db: Database, job: string): z.infer<typeof ShownRun>[] {

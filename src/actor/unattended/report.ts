@@ -2,6 +2,7 @@
 
 import { noteDrewOn } from "../../cortex/messages.ts";
 import type { Actor } from "../actor.ts";
+import { withdrawApprovals } from "../approvals.ts";
 import { withChanges } from "../changes/list.ts";
 import type { Channel } from "../channel.ts";
 import { readConversation } from "../conversations.ts";
@@ -12,12 +13,23 @@ import { joinParagraphs } from "../progress.ts";
 import { findRun } from "../runs.ts";
 import { finalAnswer } from "../steps.ts";
 import { isSilence, withoutSilence } from "./briefing.ts";
-import { hasFailed, type JobRun, reviseRun, runIn, runsOf, saveState, stateOf } from "./history.ts";
+import {
+  awaitingApproval,
+  hasFailed,
+  type JobRun,
+  reviseRun,
+  runIn,
+  runsOf,
+  saveState,
+  stateOf,
+} from "./history.ts";
 import { postponeRun } from "./postpone.ts";
 import { advanceQueue } from "./queue.ts";
 import { triggerOf } from "./trigger.ts";
 
 const FAILURES_TO_PAUSE = 3;
+/** Each is kept beside the history, so a job that asks every minute needs a limit. */
+const MAX_UNANSWERED = 50;
 
 /** A run talks only to its job's home, whose own channel decides who may see the report. */
 export const unattendedChannel: Channel = {
@@ -45,6 +57,20 @@ export function closeWaitingRun(actor: Actor, conversation: number): void {
   if (run?.status !== "waiting") return;
   reviseRun(db, run.key, { status: "completed" });
   triggerOf(actor, cause).onEnd?.(actor, { job: run.job, status: "completed", paused: false });
+}
+
+/** Withdraws the requests that are past a job's limit, and returns what to tell the user of that. */
+function withdrawOldest(actor: Actor, job: string): string {
+  const { db } = actor;
+  const surplus = awaitingApproval(db, runsOf(db, job)).slice(MAX_UNANSWERED);
+  for (const { key, conversation } of surplus) {
+    withdrawApprovals(actor, (approval) => approval.conversation === conversation);
+    reviseRun(db, key, { status: "stopped" });
+  }
+  const times = surplus.map(({ at }) => localTime(at, timeZoneOf(db))).join(" and ");
+  return (
+    times && `(Only ${MAX_UNANSWERED} of its runs can wait for you, so I withdrew the request of ${times}.)`
+  );
 }
 
 function conclude(actor: Actor, run: JobRun, { conversation, status: ending, reply }: Ended): void {
@@ -87,7 +113,14 @@ function conclude(actor: Actor, run: JobRun, { conversation, status: ending, rep
       reviseRun(db, key, { status: "skipped", prompt: null });
   } else if (status === "completed") tell(joinParagraphs(answer, lateNote(actor, run)));
   else if (status === "waiting")
-    tell(joinParagraphs(`${title} needs you.`, withoutSilence(answer), lateNote(actor, run)));
+    tell(
+      joinParagraphs(
+        `${title} needs you.`,
+        withoutSilence(answer),
+        lateNote(actor, run),
+        withdrawOldest(actor, job),
+      ),
+    );
   else if (failed && !run.retries)
     tell(`${title} ${status === "failed" ? "failed" : "did not finish"}.\n\n${answer}`);
   trigger.onEnd?.(actor, { job, status, paused });
