@@ -80,6 +80,16 @@ describe("calls that wait together", () => {
     expect(await pending(user)).toEqual([]);
   });
 
+  test("are all withdrawn when one is forgotten, so that none waits for an answer that cannot come", async () => {
+    const { user, approvals } = await together("forgone");
+    await decide(user, approvals[0], "once");
+    await user.ok("POST", "/api/forget", { text: "forgone-2" });
+    expect(await pending(user)).toEqual([]);
+    expect((await decide(user, approvals[2], "once")).status).toBeOneOf([404, 409]);
+    await user.ask("And after");
+    expect(sent("forgone")).toEqual([]);
+  });
+
   test("expire together, so one that was approved does not run a day later", async () => {
     const timed = await startDormouse({ FETCH_ALLOWED_ORIGINS: site.url }, undefined, { clock: true });
     onTestFinished(() => timed.stop());

@@ -120,6 +120,23 @@ test("--var wins over the shell, and the shell over .dev.vars, in instances that
   expect((await fetch(`${shell.url}/healthz`)).status).toBe(200);
 });
 
+test("a key or secret that is given for one run never becomes the ENCRYPTION_KEY of .dev.vars", async () => {
+  const checkout = newCheckout();
+  const devVars = join(checkout, ".dev.vars");
+  const { ensureDevVars } = await import(join(checkout, "scripts/worker/dev-vars.ts"));
+  const [own, other] = ["a", "b"].map((letter) => letter.repeat(32));
+  const keyAfter = (written: string, overrides: object): string | undefined => {
+    writeFileSync(devVars, written);
+    ensureDevVars(overrides);
+    return parseEnv(readFileSync(devVars, "utf8")).ENCRYPTION_KEY;
+  };
+  expect(keyAfter(`AUTH_SECRET=${own}`, { ENCRYPTION_KEY: other })).toBeUndefined();
+  expect(keyAfter(`AUTH_SECRET=${own}`, { AUTH_SECRET: other })).toBeUndefined();
+  expect(keyAfter(`AUTH_SECRET=${own}`, {})).toBe(own);
+  // With none in the file, the stored data was written with the one that is given.
+  expect(keyAfter("", { AUTH_SECRET: other })).toBe(other);
+});
+
 test("says so when the port is taken", async () => {
   const { port } = new URL((await serveHub({})).url);
   const running = npmRun(newCheckout(), "start", ["--port", port], { LOCAL_MODEL: "none" });
