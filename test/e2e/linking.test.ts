@@ -6,7 +6,7 @@ import { DOOR, startMatrix } from "../support/matrix.ts";
 import { gate, outline, step } from "../support/outlines.ts";
 import { planUser, scriptPlan, skillFile, statesOf } from "../support/plans.ts";
 import { inRoom, mentioning, restartWorker, until, withAgent } from "../support/rooms.ts";
-import { never } from "../support/scripted-model.ts";
+import { call, never } from "../support/scripted-model.ts";
 
 const matrix = await startMatrix();
 const { dormouse, relay } = matrix;
@@ -67,6 +67,37 @@ describe.concurrent("a link", { timeout: 300_000 }, () => {
     const [{ id }] = (await web.ok("GET", "/api/schedules")).schedules;
     await web.ok("PATCH", `/api/schedules/${id}`, { at: new Date(Date.now() + 3000).toISOString() });
     await until(async () => expect(await dm.person.replies(dm.room)).toContain("Oil the winch"));
+  });
+
+  test("brings the earlier versions of files and the history of runs, and no grant", async () => {
+    const [web, dm] = [await dormouse.newUser(), await withAgent(await matrix.newPerson())];
+    await web.use("file_write", { path: "log.md", content: "from the web" });
+    model.on("write the drafts", ({ results }) =>
+      results.length > 0
+        ? ["Drafted."]
+        : ["log.md", "song.md"].flatMap((path) =>
+            [1, 2].map((n) => call("file_write", { path, content: `${path} draft ${n}`, overwrite: true })),
+          ),
+    );
+    await dm.ask("write the drafts", "Drafted.");
+    const schedules = { tide: { text: "Read the tide table", every: "1d" } };
+    await dm.ask(`!config apply ${JSON.stringify({ schedules })}`, "tide");
+    await dm.ask("!cron run tide", "Echo: Read the tide table");
+    await dm.ask('use file_write {"path":"HEARTBEAT.md","content":"Is the bilge dry?"}', "HEARTBEAT.md");
+    await dm.ask("!heartbeat run", "Echo: Is the bilge dry?");
+    await dm.ask('use file_delete {"path":"none.md"}', "I need your approval");
+    await dm.ask("!approve always", "The user approved");
+    await link(dm, web);
+
+    const found = await web.use("file_grep", { pattern: "draft 1", path: ".versions" });
+    expect(found).toMatch(/\.versions\/song\.md\/\d+/);
+    expect(found).toMatch(/\.versions\/linked-\w+\/log\.md\/\d+/);
+    const [{ id }] = (await web.ok("GET", "/api/schedules")).schedules;
+    for (const path of [`/api/schedules/${id}`, "/api/heartbeat"])
+      expect((await web.ok("GET", path)).runs).toMatchObject([{ status: "completed" }]);
+    expect(await web.ok("GET", "/api/grants")).toEqual({ grants: [] });
+    await web.ok("DELETE", `/api/schedules/${id}`);
+    expect((await importInto(dormouse, await dormouse.newUser(), await exportOf(web))).status).toBe(200);
   });
 
   test("brings plans, tasks and sessions, which go on in the web account", async () => {

@@ -13,6 +13,11 @@ export function versionPath({ path, key }: Pick<StoredFile, "path" | "key">): st
   return `${VERSIONS}/${path}/${key}`;
 }
 
+/** The path of the file that this is a version of. */
+export function versionedPath({ path }: Pick<StoredFile, "path">): string {
+  return path.slice(VERSIONS.length + 1, path.lastIndexOf("/"));
+}
+
 /** Returns where it is kept. A version that Undo would put back is outside the limit. */
 export function keepVersion(db: Database, file: StoredFile): string {
   const needed = new Set(
@@ -33,7 +38,7 @@ export function keepVersion(db: Database, file: StoredFile): string {
 function rankVersions(versions: readonly StoredFile[]): StoredFile[] {
   const byFile = Map.groupBy(
     versions.toSorted((a, b) => b.key - a.key),
-    ({ path }) => path.slice(0, path.lastIndexOf("/")),
+    versionedPath,
   );
   return [...byFile.values()]
     .flatMap((own) => {

@@ -108,7 +108,7 @@ async function warn({ env, db }: Actor, code: Code): Promise<Answer> {
   await askActor(env as ActorBinding, code.home, checkCode, code);
   offered.write(db, code);
   return {
-    text: `This moves your memories, conversations, files, schedules, plans, tasks, sessions and settings into the web account that made the code, for good. Earlier versions of files, the history of scheduled runs, tool steps, pending approvals and grants here are erased. **Go on only if you made the code yourself.** If you did, send ${literal(`!link ${CONFIRM}`)}.`,
+    text: `This moves your memories, conversations, files with their earlier versions, schedules with their runs, plans, tasks, sessions and settings into the web account that made the code, for good. Where both accounts have run a heartbeat, Automatrix or a webhook of one name, only the web account's list of runs is kept. What you allowed here is not allowed there, so I will ask again: tool steps, Undo, pending approvals and standing grants here are erased. **Go on only if you made the code yourself.** If you did, send ${literal(`!link ${CONFIRM}`)}.`,
     choices: [{ label: "Link", command: `/link ${CONFIRM}` }],
   };
 }

@@ -14,12 +14,13 @@ import { listLinks, removeLink } from "../../actor/linking/links.ts";
 import { homeOf } from "../../actor/linking/pointer.ts";
 import { links, movedKeys } from "../../actor/linking/tables.ts";
 import type { Plugin } from "../../actor/plugin.ts";
+import { historyMover } from "../../actor/unattended/moving.ts";
 import { Refusal } from "../../cortex/refusal.ts";
 import { linkCommand, unlinkCommand } from "./commands.ts";
 import { deepLinksFor } from "./deep-links.ts";
 import { empty, holdStill, letGo, pack } from "./leaving.ts";
 import { conversationMover, messageMover, shownMover } from "./movers/conversations.ts";
-import { fileMover } from "./movers/files.ts";
+import { fileMover, versionMover } from "./movers/files.ts";
 import { edgeMover, memoryMover } from "./movers/memories.ts";
 import { settingsMover } from "./movers/settings.ts";
 import { shareMover } from "./movers/shares.ts";
@@ -101,6 +102,7 @@ export const linking: Plugin = {
   // Each may refer to what those before it have brought.
   movers: [
     settingsMover,
+    versionMover,
     fileMover,
     conversationMover,
     messageMover,
@@ -108,5 +110,7 @@ export const linking: Plugin = {
     memoryMover,
     edgeMover,
     shareMover,
+    // A trigger with only one job, such as the heartbeat, names that after its cause.
+    historyMover("trigger-runs", ({ triggers }) => triggers.map(({ cause }) => cause)),
   ],
 };

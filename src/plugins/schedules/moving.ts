@@ -7,7 +7,9 @@ import { parseInput } from "../../actor/endpoint.ts";
 import { carried, type Holding } from "../../actor/holding.ts";
 import type { Mover } from "../../actor/linking/mover.ts";
 import type { RoomMove } from "../../actor/moved-room.ts";
+import { type JobRun, runsOf } from "../../actor/unattended/history.ts";
 import { isPaused, setPaused } from "../../actor/unattended/jobs.ts";
+import { unpackRuns } from "../../actor/unattended/moving.ts";
 import { shortId } from "../../cortex/hash.ts";
 import { checkPlan } from "./schedules.ts";
 import { arm, isDeclared, listSchedules, type Schedule, saveSchedule } from "./store.ts";
@@ -32,7 +34,7 @@ export const holding: Holding = {
   },
 };
 
-export const scheduleMover: Mover<{ key: string; schedule: Schedule; paused: boolean }> = {
+export const scheduleMover: Mover<{ key: string; schedule: Schedule; paused: boolean; runs: JobRun[] }> = {
   name: "schedules",
   pack: (actor, after = "") =>
     actor.db
@@ -42,14 +44,19 @@ export const scheduleMover: Mover<{ key: string; schedule: Schedule; paused: boo
       .orderBy(schedules.id)
       .limit(AT_ONCE)
       .all()
-      .map((schedule) => ({ key: schedule.id, schedule, paused: isPaused(actor, schedule.id) })),
-  unpack(actor, { schedule, paused }, move) {
-    if (schedule.next === null) return;
+      .map((schedule) => ({
+        key: schedule.id,
+        schedule,
+        paused: isPaused(actor, schedule.id),
+        runs: runsOf(actor.db, schedule.id),
+      })),
+  unpack(actor, { schedule, paused, runs }, move) {
     // The configuration that declared it stays behind, so it becomes an ordinary one.
     const id = isDeclared(schedule) ? shortId("s") : schedule.id;
     const conversation = (schedule.conversation && move.keyOf("conversation", schedule.conversation)) ?? null;
     if (paused) setPaused(actor, id, true);
     saveSchedule(actor, { ...schedule, id, conversation });
+    unpackRuns(actor, id, runs, move);
   },
 };
 

@@ -3,6 +3,7 @@ import { and, eq, gt } from "drizzle-orm";
 import type { Link } from "../../../actor/linking/links.ts";
 import type { Mover } from "../../../actor/linking/mover.ts";
 import { isDocument } from "../../../actor/workspace/content.ts";
+import { VERSIONS } from "../../../actor/workspace/paths.ts";
 import { isSeed } from "../../../actor/workspace/persona.ts";
 import {
   bytesOf,
@@ -10,10 +11,12 @@ import {
   filesIn,
   findFile,
   insertFile,
+  moveFile,
   type StoredFile,
   textOf,
 } from "../../../actor/workspace/store.ts";
 import { files } from "../../../actor/workspace/tables.ts";
+import { versionedPath, versionPath } from "../../../actor/workspace/versions.ts";
 import { lookUpFile } from "../../../actor/workspace/workspace.ts";
 import type { Database } from "../../../cortex/database.ts";
 
@@ -28,35 +31,63 @@ export function pathHere(db: Database, link: Link, path: string): string {
   return findFile(db, pathAside(link, path))?.path ?? path;
 }
 
+/**
+ * Versions are ranked by their keys, so they arrive before their files. Until it is known where a file goes, they wait
+ * under the path that it would have if its own were taken.
+ */
+export const versionMover: Mover<Packed> = {
+  name: "versions",
+  pack: ({ db }, after = 0) => packNext(db, "versions", after),
+  unpack({ db }, version, { link }) {
+    const path = pathAside(link, versionedPath(version));
+    const content = { ...version, bytes: Buffer.from(version.bytes) };
+    // Its path ends in its key, which it gets only now.
+    const stored = insertFile(db, versionPath({ path, key: 0 }), content, version);
+    moveFile(db, stored, versionPath({ path, key: stored.key }));
+  },
+};
+
 /** Nothing of the user's is overwritten, and nothing is refused: the quota then holds for what is written next. */
 export const fileMover: Mover<Packed> = {
   name: "files",
-  pack: ({ db }, after = 0) =>
-    db
-      .select()
-      .from(files)
-      .where(and(gt(files.key, after), eq(files.shelf, "files")))
-      .orderBy(files.key)
-      .limit(1)
-      .all()
-      .map((file) => ({
-        ...file,
-        bytes: new Uint8Array(bytesOf(db, file)),
-        text: isDocument(file.type) && !file.fault ? textOf(db, file) : undefined,
-      })),
+  pack: ({ db }, after = 0) => packNext(db, "files", after),
   unpack(actor, file, { link }) {
     const { db } = actor;
     const bytes = Buffer.from(file.bytes);
     const held = lookUpFile(db, file.path);
-    if (isSeed(file.path, bytes) || (held && bytesOf(db, held).equals(bytes))) return;
+    if (isSeed(file.path, bytes) || (held && bytesOf(db, held).equals(bytes)))
+      return adoptVersions(db, link, file.path);
     const isUntouched = held && isSeed(held.path, bytesOf(db, held));
     if (isUntouched) dropFile(db, held);
     const path =
       (held && !isUntouched) || clashesWithFolders(db, file.path) ? pathAside(link, file.path) : file.path;
     insertFile(db, path, { ...file, bytes }, file);
+    if (path === file.path) adoptVersions(db, link, path);
     actor.filesChanged();
   },
 };
+
+function packNext(db: Database, shelf: StoredFile["shelf"], after: number): Packed[] {
+  return db
+    .select()
+    .from(files)
+    .where(and(gt(files.key, after), eq(files.shelf, shelf)))
+    .orderBy(files.key)
+    .limit(1)
+    .all()
+    .map((file) => ({
+      ...file,
+      bytes: new Uint8Array(bytesOf(db, file)),
+      text: isDocument(file.type) && !file.fault ? textOf(db, file) : undefined,
+    }));
+}
+
+/** For a file that keeps its path. */
+function adoptVersions(db: Database, link: Link, path: string): void {
+  const aside = pathAside(link, path);
+  for (const version of filesIn(db, `${VERSIONS}/${aside}`))
+    if (versionedPath(version) === aside) moveFile(db, version, versionPath({ path, key: version.key }));
+}
 
 function clashesWithFolders(db: Database, path: string): boolean {
   const folders = [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
