@@ -28,6 +28,7 @@ import { sendJob } from "./outbox.ts";
 import { pauseExpiryJob } from "./pause.ts";
 import type { ActorTool, Outfitter, Plugin, RoomChange } from "./plugin.ts";
 import { adoptName } from "./profile.ts";
+import { endRestoredAccess } from "./restore.ts";
 import { roomsSection } from "./rooms.ts";
 import { scrubJob } from "./scrubbing.ts";
 import { CALLER_HEADER, Sockets } from "./sockets.ts";
@@ -112,7 +113,7 @@ export class ActorObject extends DurableObject<object> {
   constructor(state: DurableObjectState, env: object, added: readonly Plugin[]) {
     super(state, env);
     const plugins = [unattended, ...added];
-    const db = openDatabase(state, migrations);
+    const db = openDatabase(state, migrations, () => endRestoredAccess(this.#actor, plugins));
     const jobs = [
       turnJob,
       pauseExpiryJob,

@@ -21,7 +21,7 @@ import { type Asker, approvals, grants } from "./tables.ts";
 
 export type Approval = typeof approvals.$inferSelect;
 
-export const VALID_MS = 24 * 60 * 60_000;
+const VALID_MS = 24 * 60 * 60_000;
 const SETTLED_LISTED = 30;
 /** With more calls than this, their buttons would not fit under a message on Matrix. */
 const MAX_OFFERED_SINGLY = 5;
@@ -250,6 +250,10 @@ export function withdrawApprovals(actor: Actor, isMoot: (approval: Approval) => 
   );
   for (const { id, resumedIn } of [...runs].flatMap((run) => approvalsIn(actor.db, run)))
     if (!resumedIn) settleApproval(actor, id, { state: "denied" });
+}
+
+export function withdrawApprovalsAskedBefore(actor: Actor, time: number): void {
+  withdrawApprovals(actor, ({ expiresAt }) => expiresAt - VALID_MS < time);
 }
 
 /** For a run that starts afresh under the same id. */

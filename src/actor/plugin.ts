@@ -77,8 +77,13 @@ export interface Plugin {
   onRoomMoved?(actor: Actor, move: RoomMove): void;
   /** What the plugin holds of a room besides its conversations, for when the owner clears it. It must change nothing. */
   findRoomData?(actor: Actor, room: RoomName): Iterable<Trace>;
-  /** Called when the password is reset. Ends the plugin's ways into the account, and says which, in Markdown. */
+  /**
+   * Called when the password is reset. Ends the plugin's ways into the account, pauses what an intruder could have
+   * left running, and says which, in Markdown.
+   */
   revokeAccess?(actor: Actor): string[];
+  /** Called once after a restore, before any request or job. Ends the credentials that the backup brought back. */
+  onRestore?(actor: Actor): void;
   /** Checked by /healthz, which names those that are wrong. */
   settings?: readonly Settings<unknown>[];
   /** Outside services whose health the operator can ask for. */

@@ -1,5 +1,6 @@
 import { and, eq } from "drizzle-orm";
 import { z } from "zod";
+import type { Database } from "../cortex/database.ts";
 import { readMessage } from "../cortex/messages.ts";
 import type { Actor } from "./actor.ts";
 import { channelOf } from "./channel.ts";
@@ -10,18 +11,33 @@ import { type Run, requireRun } from "./runs.ts";
 import { settings } from "./settings.ts";
 import { jobRuns } from "./unattended/tables.ts";
 
+const HANDLED_KEY = "restore-handled";
+
 export const restoreSettings = settings({
   RESTORED_AT: z.iso
     .datetime({ offset: true, error: "must be a time such as 2027-01-31T09:00:00Z" })
     .optional()
     .describe(
-      "When Dormouse started again from [a backup](deploy.md#backup-and-restore). Nothing from before then starts an action unasked. `npm run serve` sets it",
+      "When Dormouse started again from [a backup](deploy.md#backup-and-restore). Nothing from before then starts an action unasked, and older keys and sign-ins end. `npm run serve` sets it",
     ),
 });
 
 export function restoredAt(env: object): number | undefined {
   const time = validSettings(restoreSettings, env)?.RESTORED_AT;
   return time === undefined ? undefined : Date.parse(time);
+}
+
+/** Runs `act` the first time that an object starts after a restore. */
+export function onceAfterRestore(db: Database, env: object, act: (at: number) => void): void {
+  const at = restoredAt(env);
+  // Not a mark, since linking empties those of an account that can be used again.
+  const { kv } = db.$client;
+  if (at === undefined || kv.get(HANDLED_KEY) === at) return;
+  db.transaction(() => {
+    // A time that was set too far ahead must not refuse the credentials that are yet to be made.
+    act(Math.min(at, Date.now()));
+    kv.put(HANDLED_KEY, at);
+  });
 }
 
 export function isBeforeRestore(env: object, time: number): boolean {

@@ -6,9 +6,17 @@ import { Writes } from "./writes.ts";
 export type Database = DrizzleSqliteDODatabase & { $client: DurableObjectStorage; writes: Writes };
 
 /** Opens an object's SQLite. The object receives no event until the migrations have run. */
-export function openDatabase(state: DurableObjectState, migrations: Parameters<typeof migrate>[1]): Database {
+/** `onOpen` runs once the tables are up to date, before the object takes any request or alarm. */
+export function openDatabase(
+  state: DurableObjectState,
+  migrations: Parameters<typeof migrate>[1],
+  onOpen?: () => void,
+): Database {
   const db = Object.assign(drizzle(state.storage), { writes: new Writes(state.storage.sql) });
-  void state.blockConcurrencyWhile(() => migrate(db, migrations));
+  void state.blockConcurrencyWhile(async () => {
+    await migrate(db, migrations);
+    onOpen?.();
+  });
   return db;
 }
 

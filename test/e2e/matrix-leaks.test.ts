@@ -103,8 +103,10 @@ test("after a restore nothing is ordered again, a room joined since works, and t
 }, async () => {
   const shop = toolServer([{ name: "order" }]);
   port.handle = shop.handle;
-  const owner = await newOwner(matrix);
-  const user = mcpUser(owner.api);
+  const sub = crypto.randomUUID();
+  const signIn = async () => mcpUser(dormouse.as(await dormouse.issuer.sign({ sub })));
+  let user = await signIn();
+  const owner = await newOwner(matrix, {}, undefined, user);
   const dm = inRoom(owner, owner.dm);
   await user.connect({ shop: { url: `${port.origin}/mcp` } });
   await user.use("shop__order", {});
@@ -134,6 +136,7 @@ test("after a restore nothing is ordered again, a room joined since works, and t
   rmSync(dormouse.directory, { recursive: true });
   cpSync(backup, dormouse.directory, { recursive: true });
   await restartWorker(matrix, { RESTORED_AT: new Date().toISOString() });
+  user = await signIn();
   for (const seat of [dm, joinedSince, newcomer]) await seat.ask("after it", "Echo: after it");
   for (const seat of [dm, joinedSince]) await seat.hears("restored from a backup");
   await until(async () =>
@@ -145,6 +148,9 @@ test("after a restore nothing is ordered again, a room joined since works, and t
   expect((await owner.replies(owner.dm)).filter((text) => text.includes("from a backup"))).toHaveLength(1);
 
   await owner.say(owner.dm, using("shop__order", { item: "desk" }));
+  await dm.hears("I need your approval to call shop__order");
+  await until(async () => expect(await user.approvals()).toHaveLength(2));
+  await user.approve();
   await until(() => expect(shop.ran).toHaveLength(6));
   await (await withAgent(await matrix.newPerson())).ask("brand new", "Echo: brand new");
 });

@@ -1,5 +1,9 @@
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { cpSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { AUTH_SECRET, startDormouse } from "../support/dormouse.ts";
+import { never } from "../support/scripted-model.ts";
 import { startMail, startProvider } from "../support/sign-in-services.ts";
 import { member, operatorOf, refused, visitor } from "../support/visitor.ts";
 
@@ -173,6 +177,42 @@ test("with no sender, the operator's link sets a password once, and ends session
   expect(await operator.ok("GET", person.path)).toMatchObject({ verified: false });
 });
 
+test("a reset pauses scheduled tasks and the heartbeat, says how to resume them, and lets reminders go on", async () => {
+  const { user: before, path, form } = await member(dormouse);
+  const at = "2127-01-01T09:00Z";
+  const schedule = async (fields) => (await before.ok("POST", "/api/schedules", fields)).id;
+  const declared = { nightly: { text: "Send the notes", every: "1d" } };
+  await before.ok("PUT", "/api/config", { heartbeat: true, schedules: declared });
+  await before.ok("PUT", "/api/files?path=HEARTBEAT.md", "Send the diary");
+  const task = await schedule({ kind: "task", text: "A planted task", at });
+  const reminder = await schedule({ kind: "reminder", text: "Take the pills", at });
+  dormouse.model.on("A planted task", never);
+  await before.ok("POST", `/api/schedules/${task}/run`);
+  await expect.poll(() => dormouse.model.requests("A planted task")).toHaveLength(1);
+
+  const browser = visitor(dormouse, form.email);
+  const code = (await operator.ok("POST", `${path}/reset`)).url.split("=")[1];
+  await browser.call("POST", "reset", { code, password: "battery staple" });
+  await browser.signIn({ password: "battery staple" });
+  const user = await browser.api();
+  const read = (id) => user.ok("GET", `/api/schedules/${id}`);
+  expect(await Promise.all([task, "nightly", reminder].map(read))).toMatchObject([
+    { state: "paused", runs: [{ status: "stopped" }] },
+    { state: "paused" },
+    { state: "active" },
+  ]);
+  expect((await user.ok("GET", "/api/heartbeat")).state).toBe("paused");
+
+  const commands = (await user.transcript()).join().match(/(?<=`)\/\w+ resume[^`]*/g);
+  expect(commands).toHaveLength(3);
+  for (const command of commands) await user.ask(command);
+  expect(await Promise.all([task, "nightly"].map(read))).toMatchObject([
+    { state: "active" },
+    { state: "active" },
+  ]);
+  expect((await user.ok("GET", "/api/heartbeat")).state).toBe("on");
+});
+
 test("a reset link dies when the password is changed", async () => {
   const { path, call } = await member(dormouse);
   const code = (await operator.ok("POST", `${path}/reset`)).url.split("=")[1];
@@ -344,3 +384,63 @@ describe("with a sender and providers", () => {
     expect(await visitor(dormouse).signUp()).toMatchObject(refused(503, /PUBLIC_URL is missing/));
   });
 });
+
+test("a restore brings back no credential that was revoked after the backup, and no approval", async () => {
+  const own = await startDormouse();
+  const backup = mkdtempSync(join(tmpdir(), "dormouse-"));
+  onTestFinished(() => own.stop().then(() => rmSync(backup, { recursive: true })));
+  const [person, admin] = [await member(own), await operatorOf(own)];
+  const { user: before, form, path } = person;
+  const approvalsOf = async (user) => (await user.ok("GET", "/api/approvals")).approvals;
+  await before.ok("PUT", "/api/config", { webhooks: { door: { prompt: "{{payload}}" } } });
+  await before.ok("PUT", "/api/files?path=a.md", "a");
+  for (const _twice of [1, 2]) await before.use("file_delete", { path: "a.md" });
+  const [granted, waiting] = await approvalsOf(before);
+  await before.outcome(
+    (await before.ok("POST", `/api/approvals/${granted.id}`, { decision: "always" })).resumedIn,
+  );
+  const { key, id } = await before.ok("POST", "/api/keys", { name: "leaked" });
+  const { url } = await before.ok("GET", "/api/webhooks/door");
+  const code = (await admin.ok("POST", `${path}/reset`)).url.split("=")[1];
+  await admin.ok("POST", "/api/operator/invitations", {});
+  const deliver = async (to) => (await own.as().request("POST", new URL(to).pathname, {})).status;
+
+  await own.kill();
+  cpSync(own.directory, backup, { recursive: true, filter: (file) => !file.endsWith(".sock") });
+  await own.start();
+  await before.ok("DELETE", `/api/keys/${id}`);
+  await before.ok("POST", "/api/webhooks/door/rotate");
+  await own.kill();
+  rmSync(own.directory, { recursive: true });
+  cpSync(backup, own.directory, { recursive: true });
+  const restored = { RESTORED_AT: new Date().toISOString() };
+  await own.start(restored);
+
+  expect(await own.as(key).request("GET", "/api/conversations")).toMatchObject(refused(401, /from a backup/));
+  expect([await deliver(url), await statusOf(before), (await person.token()).status]).toEqual([
+    404, 401, 401,
+  ]);
+  const browser = visitor(own, form.email);
+  expect((await browser.call("POST", "reset", { code, password: "taken over" })).status).toBe(410);
+  expect(await (await operatorOf(own)).ok("GET", "/api/operator/invitations")).toEqual({ invitations: [] });
+  await browser.signIn();
+  const user = await browser.api();
+  expect(await user.ok("GET", "/api/grants")).toEqual({ grants: [] });
+  expect((await user.request("POST", `/api/approvals/${waiting.id}`, { decision: "once" })).status).toBe(409);
+  expect((await user.transcript("restored")).join()).toContain("I ended all sign-ins, API keys");
+  expect((await user.ok("GET", "/api/keys")).keys).toMatchObject([{ name: "leaked" }]);
+
+  expect((await (await member(own)).user.ask("I am new")).status).toBe("completed");
+
+  // What is made afterwards outlasts the next start.
+  const fresh = await user.ok("POST", "/api/keys", { name: "fresh" });
+  const hook = await user.ok("GET", "/api/webhooks/door");
+  await user.use("file_delete", { path: "b.md" });
+  await own.restart(restored);
+  expect([
+    await statusOf(own.as(fresh.key)),
+    await deliver(hook.url),
+    (await browser.token()).status,
+  ]).toEqual([200, 202, 200]);
+  expect(await approvalsOf(user)).toHaveLength(1);
+}, 240_000);

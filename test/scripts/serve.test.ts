@@ -195,7 +195,7 @@ test("a backup as version 0.1.0 wrote it, with its logs, still restores", async 
   await second.stop();
 }, 300_000);
 
-test("a backup taken in use restores elsewhere with its sign-ins, memories, secrets and unfinished work", async () => {
+test("a backup taken in use restores elsewhere with its passwords, memories, secrets and unfinished work", async () => {
   const [data, elsewhere] = [newData(), temporaryDirectory()];
   const file = join(elsewhere, "my backup.tar.gz");
   const first = await host(data);
@@ -224,7 +224,8 @@ test("a backup taken in use restores elsewhere with its sign-ins, memories, secr
   await expect.poll(() => again.transcript()).toEqual(["user: unfinished", "assistant: Finished."]);
   expect(await again.transcript("restored")).toEqual([expect.stringContaining("restored from a backup")]);
   const script = client((path, init) => fetch(second.url + path, init), key);
-  expect(await script.recall("gnome")).toMatchObject([{ text: expect.stringContaining("spare key") }]);
+  expect((await script.request("GET", "/api/conversations")).status).toBe(401);
+  expect(await again.recall("gnome")).toMatchObject([{ text: expect.stringContaining("spare key") }]);
   expect(await again.recall("zebra")).toEqual([]);
   const { root: before } = await again.ok("GET", "/api/journal/root");
   expect(await again.ok("POST", "/api/journal/rebuild")).toMatchObject({ root: before });

@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-import { eq } from "drizzle-orm";
+import { and, eq, gt, isNull, lt, or } from "drizzle-orm";
 import type { Database } from "../../cortex/database.ts";
 import { hash, shortId } from "../../cortex/hash.ts";
 import { Refusal } from "../../cortex/refusal.ts";
@@ -8,6 +8,7 @@ import type { Forgetter } from "../forget.ts";
 import type { AccountId } from "../identity.ts";
 import { seal, unseal } from "../secrets.ts";
 import type { Proven } from "./credential.ts";
+import { standingOf } from "./standing.ts";
 import { apiKeys } from "./tables.ts";
 
 export type ApiKey = typeof apiKeys.$inferSelect;
@@ -60,6 +61,11 @@ export function useKey(db: Database, keyHash: string): ApiKey {
       db.update(apiKeys).set({ usedAt: Date.now() }).where(byHash).run();
     return row;
   });
+  if (key.expiresAt === standingOf(db).restoredAt)
+    throw new Refusal(
+      "unauthorized",
+      "The API key ended when Dormouse was restored from a backup. Make a new one.",
+    );
   if (hasExpired(key)) throw new Refusal("unauthorized", "The API key has expired.");
   key.usedAt = Date.now();
   return key;
@@ -75,6 +81,16 @@ export function revokeKeys(db: Database, id?: string): number {
   inUse.delete(db);
   const which = id === undefined ? undefined : eq(apiKeys.id, id);
   return db.delete(apiKeys).where(which).returning().all().length;
+}
+
+/** They stay listed, so that their owner can see which to make again. */
+export function expireKeysMadeBefore(db: Database, time: number): void {
+  inUse.delete(db);
+  const isLive = or(isNull(apiKeys.expiresAt), gt(apiKeys.expiresAt, time));
+  db.update(apiKeys)
+    .set({ expiresAt: time })
+    .where(and(lt(apiKeys.createdAt, time), isLive))
+    .run();
 }
 
 /** A key goes on working when its name is forgotten. */

@@ -34,9 +34,9 @@ function revokeOtherAccess(actor: Actor): void {
   const ended = [...actor.revokeAccess(), ...(grants.length > 0 ? ["Standing grants were taken back."] : [])];
   if (ended.length === 0) return;
   const text = [
-    "Your password was reset, so I ended what someone else could have set up:",
+    "Your password was reset, so I ended or paused what someone else could have set up:",
     bullets(ended),
-    "If someone did get in, also look through your configuration and schedules.",
+    "If someone did get in, also look through your configuration, and your reminders, which go on.",
   ].join("\n\n");
   const { key: conversation } = openConversation(db, apiAddress(), "Password reset");
   post(actor, { id: crypto.randomUUID(), role: "notice", text, conversation, scope: "owner", run: null });

@@ -8,6 +8,8 @@ export interface Standing {
   suspended?: boolean;
   /** When everything was last revoked, or the account deleted. */
   revokedAt?: number;
+  /** When it last started from a backup, which may lack a revocation. */
+  restoredAt?: number;
   deletedAt?: number;
   /** The tokens used on the day of the deletion, or coming back would reset the cap. */
   spentBefore?: { day: string; tokens: number };
@@ -35,9 +37,12 @@ export function refuseIfSuspended(db: Database): void {
 
 /** Why a token no longer holds, if it does not. */
 export function faultOf({ issuedAt, session }: TokenCredential, standing: Standing): string | undefined {
-  const { revokedAt, endedSessions = {} } = standing;
+  const { revokedAt, restoredAt = 0, endedSessions = {} } = standing;
   if (session !== undefined && Object.hasOwn(endedSessions, session))
     return "The token's session has ended. Sign in again.";
+  // `iat` is in whole seconds.
+  if (issuedAt !== undefined && issuedAt + 1000 <= restoredAt)
+    return "The token is from before Dormouse was restored from a backup. Sign in again.";
   if (revokedAt === undefined) return undefined;
   if (issuedAt === undefined)
     return 'Earlier tokens of this account were revoked, so a token needs an "iat" claim to show that it is newer.';

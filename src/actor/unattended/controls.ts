@@ -13,7 +13,7 @@ type Control = (
   act?: (actor: Actor) => void,
 ) => Endpoint;
 
-export const SAYINGS = { off: "is off", paused: "is paused, because it kept failing", on: "is on" };
+export const SAYINGS = { off: "is off", paused: "is paused", on: "is on" };
 
 /** Makes endpoints under /api/`key` that act, and then answer with the trigger's status. */
 export function controlsOf<Status>(

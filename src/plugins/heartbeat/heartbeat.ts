@@ -6,7 +6,7 @@ import { Duration, durationMs, Interval } from "../../actor/duration.ts";
 import { TimeZone, timeZoneOf } from "../../actor/profile.ts";
 import { ActiveHours, firstActive } from "../../actor/unattended/active-hours.ts";
 import { runsOf } from "../../actor/unattended/history.ts";
-import { disableJob, isPaused, setPaused, startJob } from "../../actor/unattended/jobs.ts";
+import { disableJob, isPaused, setPaused, startJob, stopJob } from "../../actor/unattended/jobs.ts";
 import type { Prompt } from "../../actor/unattended/tables.ts";
 import { checkTerms, JobTerms, termsOf } from "../../actor/unattended/terms.ts";
 import type { Trigger } from "../../actor/unattended/trigger.ts";
@@ -82,6 +82,17 @@ export function restart(actor: Actor): void {
   setPaused(actor, ID, false);
   actor.agenda.cancel(WORK.lane);
   wake(actor);
+}
+
+/** After a password reset, since an intruder could have written the checklist. */
+export function pauseHeartbeat(actor: Actor): string[] {
+  stopJob(actor, ID);
+  if (stateOf(actor) !== "on") return [];
+  setPaused(actor, ID, true);
+  actor.agenda.cancel(WORK.lane);
+  return [
+    `The heartbeat is paused. If all of ${CHECKLIST} is yours, \`${heartbeatTrigger.resume(ID)}\` starts it again.`,
+  ];
 }
 
 /** Whatever the hour, and even if it is off. */

@@ -12,6 +12,7 @@ import {
   heartbeatSection,
   heartbeatTrigger,
   ID,
+  pauseHeartbeat,
   restart,
   STATES,
   stateOf,
@@ -33,6 +34,7 @@ export const heartbeat: Plugin = {
   jobs: [beatJob],
   commands: [heartbeatCommand],
   onFilesChanged: wake,
+  revokeAccess: pauseHeartbeat,
   equip: (context) =>
     context.private && !context.job && configOf(context.actor, heartbeatSection).enabled
       ? { instructions: HINT }

@@ -98,6 +98,7 @@ export const linking: Plugin = {
       return `${literal(subject)} was unlinked. If that is you, /link links you again.`;
     });
   },
+  onRestore: ({ db }) => cancelCode(db),
   operations: [homeOf, checkCode, voidCode, redeemCode, holdStill, pack, empty, letGo],
   // Each may refer to what those before it have brought.
   movers: [

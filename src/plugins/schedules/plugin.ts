@@ -3,7 +3,7 @@ import { cronCommand } from "./command.ts";
 import { endpoints } from "./endpoints.ts";
 import { fireJob, scheduleTrigger } from "./firing.ts";
 import { followRoom, holding, scheduleMover } from "./moving.ts";
-import { findRoomReminders, scheduleForgetter } from "./schedules.ts";
+import { findRoomReminders, pauseTasks, scheduleForgetter } from "./schedules.ts";
 import { schedulesSection } from "./section.ts";
 import { scheduleManage, scheduleTask, setReminder } from "./tools.ts";
 import { undoableSchedule } from "./undo.ts";
@@ -20,5 +20,6 @@ export const schedules: Plugin = {
   movers: [scheduleMover],
   onRoomMoved: followRoom,
   findRoomData: findRoomReminders,
+  revokeAccess: pauseTasks,
   endpoints,
 };

@@ -3,13 +3,14 @@
 import { z } from "zod";
 import type { Actor } from "../../actor/actor.ts";
 import { roomScope } from "../../actor/channel.ts";
+import { literal } from "../../actor/command.ts";
 import type { Forgetter, Trace } from "../../actor/forget.ts";
 import { revokeGrantsOf } from "../../actor/grants.ts";
 import { guestLimits } from "../../actor/guests/allowance.ts";
 import type { RoomName } from "../../actor/moved-room.ts";
 import { planOf, requireStorage } from "../../actor/plan.ts";
 import { timeZoneOf } from "../../actor/profile.ts";
-import { isPaused, setPaused } from "../../actor/unattended/jobs.ts";
+import { isPaused, setPaused, stopJob } from "../../actor/unattended/jobs.ts";
 import { shortId } from "../../cortex/hash.ts";
 import { counted } from "../../cortex/lines.ts";
 import { Refusal } from "../../cortex/refusal.ts";
@@ -24,6 +25,7 @@ import {
   removeSchedule,
   type Schedule,
   saveSchedule,
+  stateOf,
   type Unsaved,
 } from "./store.ts";
 import { schedules } from "./tables.ts";
@@ -79,6 +81,25 @@ export function pauseSchedule(actor: Actor, schedule: Schedule): Schedule {
   setPaused(actor, schedule.id, true);
   arm(actor, schedule);
   return schedule;
+}
+
+/**
+ * After a password reset, since any task could be an intruder's. A reminder only shows its text, and one that the owner
+ * missed would be a loss, so those go on.
+ */
+export function pauseTasks(actor: Actor): string[] {
+  return listSchedules(actor.db)
+    .filter(({ kind }) => kind === "task")
+    .flatMap((schedule) => {
+      const command = (verb: string): string => literal(`/cron ${verb} ${schedule.id}`);
+      const wasRunning = stopJob(actor, schedule.id) > 0;
+      const name = `The scheduled task ${literal(schedule.id)}`;
+      const check = `Read it with ${command("show")}, and if it is yours`;
+      if (stateOf(actor, schedule) !== "active")
+        return wasRunning ? `${name} was stopped. ${check}, ${command("run")} runs it again.` : [];
+      pauseSchedule(actor, schedule);
+      return `${name} is paused. ${check}, ${command("resume")} starts it again.`;
+    });
 }
 
 /** Times that passed during the pause are not made up for, unless it had only the one. */

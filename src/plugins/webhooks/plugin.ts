@@ -2,9 +2,12 @@ import { z } from "zod";
 import { literal } from "../../actor/command.ts";
 import { type Endpoint, endpoint } from "../../actor/endpoint.ts";
 import type { Plugin } from "../../actor/plugin.ts";
+import { stopJob } from "../../actor/unattended/jobs.ts";
+import { historyMover } from "../../actor/unattended/moving.ts";
+import { counted } from "../../cortex/lines.ts";
 import { webhooksCommand } from "./command.ts";
 import { holding } from "./holding.ts";
-import { listHooks, requireHook, reseedHook, webhookTrigger } from "./hooks.ts";
+import { jobOf, listHooks, requireHook, reseedHook, webhookTrigger } from "./hooks.ts";
 import { receive } from "./receive.ts";
 import { webhooksSection } from "./section.ts";
 import { ACTIONS, type Action, ShownHook, showHook, steer } from "./steering.ts";
@@ -16,11 +19,17 @@ export const webhooks: Plugin = {
   sections: [webhooksSection],
   triggers: [webhookTrigger],
   commands: [webhooksCommand],
+  movers: [historyMover("webhook-runs", ({ db }) => listHooks(db).map(({ name }) => jobOf(name)))],
   revokeAccess: (actor) =>
     listHooks(actor.db).map(({ name }) => {
       reseedHook(actor, name);
-      return `The webhook ${literal(name)} has a new URL. If it is yours, give that to its sender.`;
+      const stopped = stopJob(actor, jobOf(name));
+      const runs = stopped > 0 ? `, and I stopped ${counted(stopped, "run")} of it` : "";
+      return `The webhook ${literal(name)} has a new URL${runs}. If it is yours, give the URL to its sender.`;
     }),
+  onRestore(actor) {
+    for (const { name } of listHooks(actor.db)) reseedHook(actor, name);
+  },
   endpoints: [
     receive,
     endpoint({

@@ -12,6 +12,7 @@ import { requireOperator } from "./operator/access.ts";
 import { keyFits } from "./operator/encryption-key.ts";
 import { type Parked, recordParked } from "./operator/parked.ts";
 import type { Call, Registry } from "./registry.ts";
+import { endRestoredSignIns } from "./restore.ts";
 import { nameOf, ROUTES, takesIdempotencyKey } from "./routes.ts";
 import { mailJob } from "./sign-in/mail.ts";
 import { revocationJob } from "./sign-in/recovery.ts";
@@ -32,7 +33,7 @@ export class Accounts extends DurableObject<ActorBinding> {
 
   constructor(state: DurableObjectState, env: ActorBinding) {
     super(state, env);
-    const db = openDatabase(state, migrations);
+    const db = openDatabase(state, migrations, () => endRestoredSignIns(this.#registry));
     const jobs = performer(
       [standingJob, revocationJob, mailJob, deletionJob, farewellJob],
       () => this.#registry,

@@ -55,7 +55,7 @@ export const recoveryRoutes: RegistryRoute[] = [
     method: "post",
     path: "/api/auth/reset",
     summary:
-      "Set a new password, and end every other way in: sessions, passkeys, providers, keys, links and webhook URLs",
+      "Set a new password, and end every other way in: sessions, passkeys, providers, keys, links and webhook URLs. Scheduled tasks pause",
     access: "anyone",
     throttled: true,
     body: z.object({ code: Code, password: NewPassword }),
