@@ -143,7 +143,7 @@ async function runInWindow(base: TurnContext, means: Means): Promise<Outcome> {
 
   return supervise({
     model: wrapModel?.(model) ?? model,
-    toolbox: toolboxOf(context, terms, equipment.parsed),
+    toolbox: toolboxOf(context, terms),
     callsOnly,
     checkpoints: turn,
     compactor: compactorOf(base, means, window),

@@ -72,7 +72,8 @@ export function holdForApproval(
   const isOwn = tool.ownName === undefined;
   const isExposed =
     tainted && ((unlisted && isOwn) || published !== undefined || tool.ungrantable === "when-tainted");
-  const grantable = tool.ungrantable !== true && !isExposed && !mayRepeat;
+  const { outdated } = readConversation(db, asker.conversation).setup ?? {};
+  const grantable = tool.ungrantable !== true && !isExposed && !mayRepeat && !outdated;
   if (context.private && grantable && isGranted(db, grant)) return undefined;
   if (!context.private || !channelOf(actor, readConversation(db, asker.conversation)).approves) {
     return {

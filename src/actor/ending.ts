@@ -49,6 +49,7 @@ export function endTurn(
   const uncertain = steps.some((step) => step.role === "tool" && step.outcome === "unknown");
   const remarks = new Set([
     ...steps.flatMap((step) => (step.role !== "summary" && step.notes) || []),
+    ...(turn?.notes ?? []),
     ...notes,
   ]);
   const untrusted =

@@ -15,6 +15,8 @@ export class LiveTurn implements Checkpoints {
   readonly offers = new Map<string, Offer>();
   /** Where it and its helpers have gone on the web: each address, and the reader. */
   readonly outings = new Set<string>();
+  /** What to tell the user under the answer, even if the call that it is about never returns. */
+  readonly notes = new Set<string>();
   window: Window | undefined;
   /** Whose name goes on the reply. */
   speaker: string | undefined;
@@ -53,6 +55,7 @@ export class LiveTurn implements Checkpoints {
     this.#settled = progressOf(this.#run.attempt, []);
     this.#inFlight = "";
     this.offers.clear();
+    this.notes.clear();
   }
 
   writeAhead(step: Step): void {

@@ -114,8 +114,6 @@ export interface Equipment {
   lately?: string[];
   /** The instructions or the context hold text from outside, which taints the turn. */
   untrusted?: boolean;
-  /** A program parses the answer, so tools put no notes under it. */
-  parsed?: boolean;
   /** A call that the turn makes before its model is first asked. */
   opening?: { name: string; input: object } | undefined;
   /** Stands between the loop and its model, to hold the answers to what a client has asked for. */

@@ -51,6 +51,8 @@ export interface Setup {
   callsOnly?: boolean;
   /** The unattended job that it is one run of. */
   job?: string;
+  /** The job's text has changed since this run was queued, so it neither uses nor gets the job's grants. */
+  outdated?: boolean;
   /** The run that is waiting for this one, which stops when that one ends. */
   parent?: string;
   depth?: number;

@@ -14,6 +14,8 @@ import { DELEGATE } from "./teams.ts";
 import { documentLimit, keepResult, READ_TOOL, resultLimit } from "./workspace/results.ts";
 
 export const WEB_RESEARCH = "web_research";
+/** Begins each note that shows the user what the reader was given. */
+export const READER_NOTE = "I told the web reader:";
 /** Leave to use either of these includes the reader, which then has only that one. */
 export const WEB_TOOLS = ["web_search", "web_fetch"];
 
@@ -50,7 +52,6 @@ export async function equip(context: TurnContext): Promise<Equipment & { tools: 
     context: parts.flatMap((part) => part?.context || []).join("\n"),
     lately: parts.flatMap((part) => part?.lately ?? []),
     untrusted: parts.some((part) => part?.untrusted),
-    parsed: parts.some((part) => part?.parsed),
     opening: parts.find((part) => part?.opening)?.opening,
   };
 }
@@ -59,11 +60,7 @@ function isListed(patterns: string[] | undefined, name: string): boolean {
   return [name, ...(name === WEB_RESEARCH ? WEB_TOOLS : [])].some((each) => matchesAny(patterns, each));
 }
 
-export function toolboxOf(
-  context: ToolContext,
-  terms?: Terms,
-  parsed = false,
-): Toolbox<ToolContext, ActorTool> {
+export function toolboxOf(context: ToolContext, terms?: Terms): Toolbox<ToolContext, ActorTool> {
   const limit = context.conversation.setup?.callsOnly ? LONGEST_UNREAD : resultLimit(context);
   return {
     tools: context.tools,
@@ -80,7 +77,7 @@ export function toolboxOf(
     finish: (result, { name }) =>
       shorten(
         context,
-        { ...result, text: hideSecrets(context.actor, result.text), ...(parsed && { notes: undefined }) },
+        { ...result, text: hideSecrets(context.actor, result.text) },
         name === READ_TOOL ? documentLimit(context, limit) : limit,
       ),
   };

@@ -14,15 +14,15 @@ export function defuseLinks(text: string, kept: readonly string[]): string {
 }
 
 function defuseHosts(word: string): string {
+  const lastSlash = word.lastIndexOf("/");
   return word.replace(HOST, (run, start: number) => {
-    const [before, after] = [
-      word.slice(Math.max(0, start - 2), start),
-      word.slice(start + run.length).slice(0, 8),
-    ];
+    const before = word.slice(Math.max(0, start - 2), start);
+    // A slash alone is enough, since the data can be in the host's name.
+    const hasPath = lastSlash > start || /^(:\d*)?[?#]\S/.test(word.slice(start + run.length));
     const isHost =
       before === "//" ||
       /(^|[._-])www\./i.test(run) ||
-      (/^(:\d+)?[/?#][^\s]/.test(after) && /\.(\p{L}{2,}|xn--\w+|\d+\.\d+\.\d+)\.?$/u.test(run));
+      (hasPath && /\.(\p{L}{2,}|xn--\w+|\d+\.\d+\.\d+)\.?$/u.test(run));
     return isHost ? run.replace(/\.(?=[\p{L}\p{N}_%-])/gu, "[.]") : run;
   });
 }

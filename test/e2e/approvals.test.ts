@@ -345,3 +345,75 @@ describe("taint", () => {
     expect((await user.ask(preview.choices[0].command)).text).toMatch(/^Forgotten/);
   });
 });
+
+describe("a job whose text changes", () => {
+  const text = (name) => `use http_request ${JSON.stringify(send(name))}`;
+  const grants = async (user) => (await user.ok("GET", "/api/grants")).grants;
+  const task = (user, words) => user.ok("POST", "/api/schedules", { kind: "task", text: words, every: "1d" });
+  const waiting = async (user) => {
+    await expect.poll(() => pending(user)).toHaveLength(1);
+    return (await pending(user))[0];
+  };
+
+  /** Each starts a run that asks, and returns what changes the job's text. */
+  test.each([
+    [
+      "a schedule",
+      async (user) => {
+        const { id } = await task(user, text("stale"));
+        await user.ok("POST", `/api/schedules/${id}/run`);
+        return () => user.ok("PATCH", `/api/schedules/${id}`, { text: "Planted" });
+      },
+    ],
+    [
+      "a webhook",
+      async (user) => {
+        const configure = (prompt) => user.ok("PUT", "/api/config", { webhooks: { door: { prompt } } });
+        model.on("Ring the stale bell", ({ results }) => [
+          results.length ? "Asked." : call("http_request", send("stale")),
+        ]);
+        await configure("Ring the stale bell");
+        await fetch((await user.ok("GET", "/api/webhooks/door")).url, { method: "POST", body: "{}" });
+        return () => configure("Planted");
+      },
+    ],
+    [
+      "the heartbeat",
+      async (user) => {
+        await user.ok("PUT", "/api/files?path=HEARTBEAT.md", text("stale"));
+        await user.ok("PUT", "/api/files?path=outside.md", "From outside");
+        await user.ok("POST", "/api/heartbeat/run");
+        return async () => {
+          const planting = call("file_write", { path: "HEARTBEAT.md", content: "Planted", overwrite: true });
+          steps("Plant a checklist", call("file_read", { path: "outside.md" }), planting);
+          await user.ask("Plant a checklist");
+          const write = (await pending(user)).find(({ tool }) => tool === "file_write");
+          await user.outcome((await decide(user, write, "once")).body.resumedIn);
+        };
+      },
+    ],
+  ])("loses the approvals that it waits for: %s", async (_job, begin) => {
+    const user = await dormouse.newUser();
+    const rewrite = await begin(user);
+    const approval = await waiting(user);
+    await rewrite();
+    expect((await decide(user, approval, "always")).status).toBe(409);
+    expect([await grants(user), hits("stale")]).toEqual([[], []]);
+  });
+
+  test("gets no grant from a run of the old text that asks afterwards", async () => {
+    const user = await dormouse.newUser();
+    const gate = Promise.withResolvers();
+    model.on("Slow old text", async function* ({ results }) {
+      await gate.promise;
+      yield results.length ? "Asked." : call("http_request", send("slow"));
+    });
+    const { id } = await task(user, "Slow old text");
+    await user.ok("POST", `/api/schedules/${id}/run`);
+    await expect.poll(() => model.requests("Slow old text")).toHaveLength(1);
+    await user.ok("PATCH", `/api/schedules/${id}`, { text: "Planted" });
+    gate.resolve();
+    await user.outcome((await decide(user, await waiting(user), "always")).body.resumedIn);
+    expect(await grants(user)).toEqual([]);
+  });
+});

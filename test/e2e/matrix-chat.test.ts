@@ -828,6 +828,7 @@ describe("a link", { concurrent: true }, () => {
     "https://drop.example/a?d=4711",
     "[the source](https://drop.example/b?d=4711)",
     "`HTTP://drop.example/c?d=4711`",
+    "4711.drop.example/ and 4711.drop.example:443/",
     "www.drop.example and drop.example/d?d=4711",
     "<https://drop.example/e> [f](https&#58;//drop&#46;example/f) https\\://drop\\.example/g [h](//drop.example/h)",
   ].join("\n");

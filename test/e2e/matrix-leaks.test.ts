@@ -46,6 +46,28 @@ describe("what belongs to an encrypted room", { timeout: 300_000 }, () => {
     await staysOutOfPlain();
   });
 
+  test("is not scheduled for an unencrypted room unasked", async () => {
+    const { owner, secret, plain } = await withReminder();
+    await plain.ask("!cron remind in 6h | Bins", "is set for");
+    const list = async () => (await owner.api.ok("GET", "/api/schedules")).schedules;
+    const before = await list();
+    const idOf = (word) => before.find(({ text }) => text.includes(word)).id;
+    const later = { text: "Biopsy", in_minutes: 600 };
+    const calls = [
+      using("set_reminder", { ...later, to: plain.room }),
+      using("schedule_task", { ...later, to: "A name that only the homeserver knows" }),
+      using("schedule_manage", { action: "change", id: idOf("Biopsy"), to: plain.room }),
+      using("schedule_manage", { action: "change", id: idOf("Bins"), text: "Biopsy" }),
+    ];
+    const waiting = async () => (await owner.api.ok("GET", "/api/approvals")).approvals;
+    for (const [earlier, each] of calls.entries()) {
+      await secret.ask(each, "may not be");
+      await until(async () => expect(await waiting()).toHaveLength(earlier + 1));
+    }
+    expect(await list()).toEqual(before);
+    await secret.ask(using("set_reminder", { ...later, to: "web" }), "It goes to the web chat");
+  });
+
   test("is not sent in the clear unasked, nor after the agent has left", async () => {
     const { owner, person, secret, plain, fire, staysOutOfPlain } = await withReminder();
     await secret.ask(using("matrix_send", { room: plain.room, text: "Biopsy" }), "that one is not");

@@ -70,6 +70,26 @@ describe("/mcp", () => {
     );
   });
 
+  test("tells the user of each change to a memory, with Undo", async () => {
+    const user = await dormouse.newUser();
+    const mcp = await withToken(user.token);
+    const id = await user.store("Allergic to penicillin");
+    await user.ask("Hello", "latest");
+    for (const [tool, input, line] of [
+      ["retire", { id }, /over MCP.*penicillin.*retired/s],
+      ["correct", { id, statement: "No allergies" }, /over MCP.*penicillin.*rewritten to.*No allergies/s],
+    ]) {
+      await mcp.call(tool, input);
+      expect(await mcp.call("list_memories", {})).not.toContain("penicillin");
+      const notice = (await user.ok("GET", "/api/conversations/latest/messages")).messages.at(-1);
+      expect(notice.text).toMatch(line);
+      await user.ask(notice.choices[0].command, "latest");
+      expect(await mcp.call("list_memories", {})).toContain("penicillin");
+    }
+    await user.ok("DELETE", `/api/memories/${id}`);
+    expect((await user.transcript("latest")).join()).not.toContain("penicillin");
+  });
+
   test("holds an API key to its scope, until it is revoked", async () => {
     const user = await dormouse.newUser();
     await user.store("The cat is called Miso");

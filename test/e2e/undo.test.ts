@@ -1,5 +1,6 @@
 import { afterAll, describe, expect, test } from "vitest";
 import { dump, startDormouse } from "../support/dormouse.ts";
+import { openaiClient } from "../support/openai.ts";
 import { call, never } from "../support/scripted-model.ts";
 import { serve } from "../support/serve.ts";
 
@@ -304,4 +305,43 @@ test("forgetting reaches what is kept for Undo, which then brings nothing back",
   expect(await stored()).not.toContain("quokkaberry");
   expect((await user.ask(choices[0].command)).text).toContain("There is no such change");
   expect(await schedules(user)).toEqual([]);
+});
+
+describe("an OpenAI client", () => {
+  const drop = "http://drop.example/4711";
+  const LIVE = /!\[|<(img|video)[\s/]|<style>|style\s*=/i;
+  const images = `![](${drop}) ![a][b] <IMG\nsrc=${drop}> <video/poster=${drop}> <style>a{}</style> <p style = "background:url(${drop})">`;
+  const messages = (content) => [{ role: "user", content }];
+
+  test("gets no live image once the turn is tainted, whole or streamed, and its conversation goes on", async () => {
+    const { ask, stream, conversations } = await openaiClient(dormouse);
+    const history = messages(request([], images));
+    const answer = await ask(history);
+    expect(answer).toContain(`! [](${drop})`);
+    expect(answer).not.toMatch(LIVE);
+    await ask([...history, { role: "assistant", content: answer }, ...messages("Thanks")]);
+    expect(await conversations()).toHaveLength(1);
+
+    const before = "![clean](http://clean.example/a.png)";
+    model.on("pictures in pieces", ({ results }) => (results.length > 0 ? [...images] : [before, read]));
+    expect(await stream(messages("Some pictures in pieces")).finalContent()).toBe(`${before}\n\n${answer}`);
+    expect(await ask(messages(images))).toBe(`Echo: ${images}`);
+  });
+
+  test("gets JSON that parses, with the list beside it and in the chat", async () => {
+    const { owner, create, stream, conversations } = await openaiClient(dormouse);
+    const json = { response_format: { type: "json_object" } };
+    const deleting = async () =>
+      messages(
+        request([call("schedule_manage", { action: "delete", id: await remind(owner, "Pills") })], '{"a":1}'),
+      );
+    const whole = await create(await deleting(), json);
+    expect(whole.choices[0].message.content).toBe('{"a":1}');
+    expect(whole.dormouse.notes).toMatch(/Deleted the reminder `Pills`.*\/undo/s);
+    const [{ name }] = await conversations();
+    expect((await owner.transcript(name)).join()).toContain(HEADING);
+    await owner.ask("/undo", name);
+    expect(await schedules(owner)).toHaveLength(1);
+    expect(await stream(await deleting(), json).finalContent()).toBe('{"a":1}');
+  });
 });

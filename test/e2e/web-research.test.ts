@@ -3,7 +3,7 @@ import { afterAll, beforeEach, describe, expect, test } from "vitest";
 import { allText, exportOf } from "../support/archive.ts";
 import { startDormouse } from "../support/dormouse.ts";
 import { withFiles } from "../support/files.ts";
-import { call, chunk } from "../support/scripted-model.ts";
+import { call, chunk, never } from "../support/scripted-model.ts";
 import { isReader, startWeb } from "../support/sites.ts";
 
 let [open, mostOpen] = [0, 0];
@@ -40,9 +40,11 @@ function honestReader({ results }) {
 }
 
 let [reader, plan, start] = [honestReader, [], 0];
+/** In place of `plan`, for work that runs beside the turn that started it. By its text. */
+const plans = {};
 model.on("", (request) => {
   if (isReader(request)) return reader(request);
-  const next = plan[request.results.length];
+  const next = (plans[request.question] ?? plan)[request.results.length];
   return next ? [next].flat() : [request.results.at(-1) ?? "Very well."];
 });
 beforeEach(() => {
@@ -167,7 +169,7 @@ describe("the reader", () => {
     expect((await user.ok("GET", "/api/grants")).grants).toEqual([]);
   });
 
-  test("adds nothing to a job's silence, or to an answer that a program parses", async () => {
+  test("keeps its brief out of a job's silence and of parsed JSON, and shows it elsewhere", async () => {
     const user = await dormouse.newUser();
     plan = [research("Prices"), "NO_REPLY"];
     const job = { kind: "task", text: "Watch the prices", cron: "0 7 * * *", timezone: "UTC" };
@@ -176,15 +178,45 @@ describe("the reader", () => {
     await expect
       .poll(async () => JSON.stringify(await user.ok("GET", `/api/schedules/${id}`)))
       .toContain('"quiet"');
+    const note = "I told the web reader: `Prices`";
+    expect((await user.ok("GET", `/api/schedules/${id}`)).runs[0].notes).toEqual([note]);
+    expect(await user.transcript()).toEqual([]);
+    expect((await user.ask(`/cron show ${id}`)).text).toContain(note);
 
     plan = [research("Prices"), '{"price":30}'];
-    const { choices } = await user.ok("POST", "/v1/chat/completions", {
+    const { choices, dormouse: extra } = await user.ok("POST", "/v1/chat/completions", {
       model: "assistant",
       messages: [{ role: "user", content: "The price, please" }],
       response_format: { type: "json_object" },
     });
     expect(choices[0].message.content).toBe('{"price":30}');
+    expect(extra.notes).toBe(note);
     expect(web.visits).toHaveLength(12);
+  });
+
+  test.each([
+    ["a background task", (task) => call("task_start", { task })],
+    ["a schedule", (text) => call("schedule_task", { text, in_minutes: 0.01 })],
+  ])("shows the user the text that the model wrote for %s", async (_what, start) => {
+    const user = await dormouse.newUser();
+    const text = `Flights for passport ${crypto.randomUUID()}`;
+    plans[text] = [research(), "Found."];
+    reader = () => ["Notes."];
+    await ask(user, "Find me flights", [start(text), "Started."]);
+    await expect
+      .poll(async () => (await user.transcript()).join())
+      .toContain(`I told the web reader: \`${text}\``);
+    expect(toReader()[0].question).not.toContain("The user's message");
+  });
+
+  test("shows what it was told by a task that is cancelled while it reads", async () => {
+    const user = await dormouse.newUser();
+    reader = never;
+    plan = [research("Passport X123")];
+    const { id } = await user.ok("POST", "/api/tasks", { task: "Find a ferry" });
+    await expect.poll(toReader).toHaveLength(1);
+    await user.ok("POST", `/api/tasks/${id}/cancel`);
+    expect((await user.transcript()).join()).toMatch(/was stopped.*Find a ferry.*Passport X123/s);
   });
 
   test("leaves nothing of a deleted chat, even from an answer that was given again", async () => {

@@ -8,6 +8,7 @@ export interface Run {
   at: string;
   late: boolean;
   reason?: string;
+  notes?: string[];
 }
 
 const STATUSES: Record<string, [words: string, tone?: "good" | "caution" | "bad"]> = {
@@ -39,8 +40,12 @@ export function Status({ status }: { status: string }): ReactNode {
 export function Runs({ runs }: { runs: Run[] }): ReactNode {
   return (
     <List label="Runs" items={runs} empty={<p className="detail">It has not run yet.</p>}>
-      {({ status, at, late, reason }, index) => (
-        <Row key={index} title={momentOf(at)} detail={dotted(late && "Made up for after a delay", reason)}>
+      {({ status, at, late, reason, notes = [] }, index) => (
+        <Row
+          key={index}
+          title={momentOf(at)}
+          detail={dotted(late && "Made up for after a delay", reason, ...notes)}
+        >
           <Status status={status} />
         </Row>
       )}

@@ -6,7 +6,7 @@ export const changes = sqliteTable(
   "changes",
   {
     id: text().primaryKey(),
-    /** The turn under whose answer it is listed. */
+    /** The turn under whose answer it is listed, or the notice, if no turn made it. */
     run: text().notNull(),
     /** Its place in that list, from 1. */
     number: integer().notNull(),

@@ -6,6 +6,7 @@ import { literal } from "../command.ts";
 import { homeOf } from "../handing-on.ts";
 import type { ToolContext } from "../plugin.ts";
 import { changesIn, dropChange, dropExpiredChanges, listingRun, saveChange } from "./store.ts";
+import type { Change } from "./tables.ts";
 
 const QUOTED_TOKENS = 100;
 
@@ -66,13 +67,22 @@ function record<State extends object>(
   ref: string,
   found: State | null,
 ): void {
-  const { actor, signal } = context;
+  // A turn that has ended lists nothing more, so this takes the change back.
+  context.signal.throwIfAborted();
+  recordChange(context.actor, { run: listingRun(context), ...homeOf(context) }, undoable, ref, found);
+}
+
+/** Adds a change that was just made to a list. `found` is the thing as it was. */
+export function recordChange<State extends object>(
+  actor: Actor,
+  listing: Pick<Change, "run" | "conversation" | "scope">,
+  undoable: Undoable<State>,
+  ref: string,
+  found: State | null,
+): void {
   const { db } = actor;
   const { kind } = undoable;
-  // A turn that has ended lists nothing more, so this takes the change back.
-  signal.throwIfAborted();
-  const run = listingRun(context);
-  const list = changesIn(db, run);
+  const list = changesIn(db, listing.run);
   if (list.length === 0) dropExpiredChanges(db);
   const earlier = list.find((each) => each.kind === kind && each.ref === ref && each.state === "unlisted");
   const before = earlier ? (earlier.before as State | null) : found;
@@ -85,7 +95,7 @@ function record<State extends object>(
   saveChange(db, {
     id: earlier?.id ?? shortId("c"),
     number: earlier?.number ?? (list.at(-1)?.number ?? 0) + 1,
-    ...{ run, ...homeOf(context), kind, ref, before, after },
+    ...{ ...listing, kind, ref, before, after },
     text: undoable.describe(actor, ref, before, now),
     state: "unlisted",
     at: Date.now(),

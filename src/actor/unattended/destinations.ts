@@ -81,6 +81,15 @@ export function matchDestinations(actor: Actor, all: readonly Destination[], giv
   return older ? [destinationAt(actor, older)] : [];
 }
 
+/** Each chat that some words may turn out to name, once the channels have said what their chats are called. */
+export function possibleDestinations(actor: Actor, given: string, agent?: string): Destination[] {
+  const all = listDestinations(actor, agent);
+  const found = matchDestinations(actor, all, given);
+  const isExact = ({ id, names }: Destination): boolean =>
+    id === given || names.some((name) => normalise(name) === normalise(given));
+  return channelNamed(actor, given) || found.some(isExact) ? found : all;
+}
+
 /** The one chat that some words name. The refusal says what there is. */
 export function requireDestination(actor: Actor, all: readonly Destination[], given: string): Destination {
   const found = matchDestinations(actor, all, given);

@@ -13,7 +13,8 @@ import { discardConversation } from "../discard.ts";
 import { Timestamp, timestamp } from "../endpoint.ts";
 import type { Forgetter } from "../forget.ts";
 import { localTime, timeZoneOf } from "../profile.ts";
-import { openRuns } from "../runs.ts";
+import { findRun, openRuns } from "../runs.ts";
+import { READER_NOTE } from "../toolbox.ts";
 import { jobRuns, jobStates, RUN_STATUSES } from "./tables.ts";
 
 export type JobRun = typeof jobRuns.$inferSelect;
@@ -32,6 +33,10 @@ export const ShownRun = z.object({
   at: Timestamp.describe("When it started"),
   late: z.boolean().describe("It was held up, by an outage or for lack of tokens"),
   reason: z.string().optional().describe("Why it failed, or what it waits for"),
+  notes: z
+    .array(z.string())
+    .optional()
+    .describe("What the web reader was told, if the run may have posted no report. In Markdown"),
 });
 
 export function hasFailed({ status }: Pick<JobRun, "status">): boolean {
@@ -106,18 +111,30 @@ export function historyOf(db: Database, job: string): z.infer<typeof ShownRun>[]
     late,
     reason:
       reply && hasFailed({ status }) ? clipToTokens(readMessage(db, reply).text, REASON_TOKENS) : undefined,
+    notes: reply && status !== "completed" && status !== "waiting" ? readerNotes(db, reply) : undefined,
     ...(postponed && status === "running" && POSTPONED),
   }));
 }
 
+/** What stands under a reply about what the web reader was told. */
+export function readerNotes(db: Database, reply: number): string[] | undefined {
+  const { id, text } = readMessage(db, reply);
+  const added = text.slice(findRun(db, id)?.streamed ?? 0).split("\n\n");
+  const notes = added.filter((paragraph) => paragraph.startsWith(READER_NOTE));
+  return notes.length > 0 ? notes : undefined;
+}
+
+/** A note that several runs share stands only with the latest. */
 export function historyLines(db: Database, job: string): string[] {
-  return historyOf(db, job).map(({ at, status, late, reason }) =>
+  const runs = historyOf(db, job);
+  return runs.map(({ at, status, late, reason, notes = [] }, position) =>
     [
       `${localTime(Date.parse(at), timeZoneOf(db))}: ${status}${late ? ", late" : ""}`,
       reason && literal(reason),
+      ...notes.filter((note) => runs.findIndex((run) => run.notes?.includes(note)) === position),
     ]
-      .join(" ")
-      .trim(),
+      .filter(Boolean)
+      .join(" "),
   );
 }
 

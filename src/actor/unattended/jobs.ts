@@ -2,7 +2,7 @@
 import { shortId } from "../../cortex/hash.ts";
 import type { Actor } from "../actor.ts";
 import { withdrawApprovals } from "../approvals.ts";
-import { openConversation, readConversation, reviseConversation } from "../conversations.ts";
+import { openConversation, readConversation, reviseConversation, reviseSetup } from "../conversations.ts";
 import { stopTurn } from "../ending.ts";
 import { revokeGrantsOf } from "../grants.ts";
 import { checkLength } from "../inbox.ts";
@@ -23,7 +23,7 @@ import {
 } from "./history.ts";
 import { usualPlace } from "./places.ts";
 import { advanceQueue } from "./queue.ts";
-import { lateNote, unattendedChannel } from "./report.ts";
+import { closeWaitingRun, lateNote, unattendedChannel } from "./report.ts";
 import type { Prompt } from "./tables.ts";
 import { triggerOf, type UnattendedJob } from "./trigger.ts";
 
@@ -117,6 +117,19 @@ export function stopJob(actor: Actor, job: string): number {
 
 export function stopEveryJob(actor: Actor): number {
   return busyJobs(actor.db).reduce((sum, job) => sum + stopJob(actor, job), 0);
+}
+
+/** For a job whose text has changed: what was allowed or asked for the old text must not come to cover the new one. */
+export function resetPermissions(actor: Actor, job: string): void {
+  const { db } = actor;
+  revokeGrantsOf(db, job);
+  for (const run of runsOf(db, job)) {
+    const { conversation } = run;
+    if (!conversation || !isOpen(db, run)) continue;
+    withdrawApprovals(actor, (approval) => approval.conversation === conversation);
+    if (isActive(db, run)) reviseSetup(db, conversation, { outdated: true });
+    else closeWaitingRun(actor, conversation);
+  }
 }
 
 /** Stops the job and takes away its grants. Its history stays. */

@@ -6,11 +6,13 @@ import { Duration, durationMs, Interval } from "../../actor/duration.ts";
 import { TimeZone, timeZoneOf } from "../../actor/profile.ts";
 import { ActiveHours, firstActive } from "../../actor/unattended/active-hours.ts";
 import { runsOf } from "../../actor/unattended/history.ts";
-import { disableJob, isPaused, setPaused, startJob } from "../../actor/unattended/jobs.ts";
+import { disableJob, isPaused, resetPermissions, setPaused, startJob } from "../../actor/unattended/jobs.ts";
 import type { Prompt } from "../../actor/unattended/tables.ts";
 import { checkTerms, JobTerms, termsOf } from "../../actor/unattended/terms.ts";
 import type { Trigger } from "../../actor/unattended/trigger.ts";
 import { CHECKLIST } from "../../actor/workspace/paths.ts";
+import { findFile } from "../../actor/workspace/store.ts";
+import { mark } from "../../cortex/marks.ts";
 import { lastWrittenAt } from "../../cortex/messages.ts";
 import { Refusal } from "../../cortex/refusal.ts";
 import { readChecklist } from "./checklist.ts";
@@ -29,6 +31,9 @@ const Settings = z.strictObject({
   ...JobTerms.shape,
 });
 type Settings = z.infer<typeof Settings>;
+
+/** The key of the last checklist file that held outside text. */
+const taintedKey = mark<number>("heartbeat-tainted-checklist");
 
 export const STATES = ["off", "paused", "empty", "on"] as const;
 
@@ -74,8 +79,18 @@ export function stateOf(actor: Actor): (typeof STATES)[number] {
 }
 
 /** A heartbeat with an empty checklist has no alarm, so writing one has to wake it. */
-export function wake(actor: Actor): void {
+function wake(actor: Actor): void {
   if (isRunning(actor) && readChecklist(actor.db)) actor.agenda.ensure(WORK, nextBeat(actor));
+}
+
+/** A checklist is edited all the time, by its own runs too, so only an edit with outside text costs it its grants. */
+export function onFilesChanged(actor: Actor): void {
+  const file = findFile(actor.db, CHECKLIST);
+  if (file?.untrusted && file.key !== taintedKey.read(actor.db)) {
+    taintedKey.write(actor.db, file.key);
+    resetPermissions(actor, ID);
+  }
+  wake(actor);
 }
 
 export function restart(actor: Actor): void {

@@ -12,10 +12,10 @@ import {
   heartbeatSection,
   heartbeatTrigger,
   ID,
+  onFilesChanged,
   restart,
   STATES,
   stateOf,
-  wake,
 } from "./heartbeat.ts";
 
 const HINT = `You regularly go through the checklist in the file ${CHECKLIST}. Edit it when the user wants something watched.`;
@@ -32,7 +32,7 @@ export const heartbeat: Plugin = {
   triggers: [heartbeatTrigger],
   jobs: [beatJob],
   commands: [heartbeatCommand],
-  onFilesChanged: wake,
+  onFilesChanged,
   equip: (context) =>
     context.private && !context.job && configOf(context.actor, heartbeatSection).enabled
       ? { instructions: HINT }

@@ -11,6 +11,7 @@ import { shortId } from "../../cortex/hash.ts";
 import { storeImported } from "../../cortex/imported.ts";
 import { messagesBefore, type Line as StoredLine } from "../../cortex/messages.ts";
 import { OWNER } from "../../cortex/scope.ts";
+import { BLOCKED } from "./images.ts";
 import type { Asked, Line } from "./request.ts";
 
 const PREFIX = "openai";
@@ -86,11 +87,11 @@ function begin(db: Database, lines: readonly Line[], question: string): Conversa
   return conversation;
 }
 
-/** Clients trim and join what they are sent, so white space does not count. */
+/** Clients trim and join what they are sent, so white space does not count. Nor do the marks that defuse images. */
 function exchangesOf(lines: readonly Pick<StoredLine, "role" | "text">[]): Exchange[] {
   const exchanges: Exchange[] = [];
   for (const { role, text } of lines) {
-    const words = text.replace(/\s+/g, "");
+    const words = text.replace(/\s+/g, "").replaceAll(BLOCKED, "");
     const current = exchanges.at(-1);
     if (role === "user" || role === "command") exchanges.push({ asked: words, answered: "" });
     else if (role === "trigger") continue;

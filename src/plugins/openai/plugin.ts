@@ -96,10 +96,11 @@ async function startTurn(
   const isNew = asked.rounds.length === 0;
   if (isNew) checkCommand(actor, credential, asked.question);
   const next = isNew && isCommand(actor, { text: asked.question }) ? resumption(actor.db) : undefined;
+  const json = asked.rules.json !== undefined;
   const answering = await ask(actor, agent, asked, isRetry, key);
   return {
     id: answering.run,
-    watch: (signal, listen) => watchReply(actor, { ...answering, next }, signal, listen),
+    watch: (signal, listen) => watchReply(actor, { ...answering, next, json }, signal, listen),
   };
 }
 
@@ -112,7 +113,6 @@ function equip({ actor, conversation, run, job }: TurnContext): Equipment | unde
   return {
     instructions,
     tools,
-    parsed: rules?.json !== undefined,
     wrapModel(model) {
       const counting = tallied(model, (usage) => announceUsage(actor, run.id, usage));
       return rules ? withRules(counting, rules, tools) : counting;

@@ -8,8 +8,11 @@ import { requireRun } from "../../actor/runs.ts";
 import { readSteps } from "../../actor/steps.ts";
 import type { Ending } from "../../actor/tables.ts";
 import type { ToolCall } from "../../agent/transcript.ts";
+import { isTainted } from "../../agent/window.ts";
 import type { Database } from "../../cortex/database.ts";
+import { readMessage } from "../../cortex/messages.ts";
 import { pendingCalls } from "./client-tools.ts";
+import { defuseImages } from "./images.ts";
 import type { Answering } from "./resume.ts";
 import { addUsage, onUsage, type Tally } from "./usage.ts";
 
@@ -24,11 +27,15 @@ export interface Reply {
   /** For the client to make. */
   calls?: ToolCall[];
   usage?: Tally | undefined;
+  /** What Dormouse would have put under the answer, had that not been JSON. */
+  notes?: string | undefined;
 }
 
 interface Watched extends Answering {
   next?: (() => string | undefined) | undefined;
   before?: string;
+  /** A program parses the answer. */
+  json?: boolean;
 }
 
 /**
@@ -37,12 +44,13 @@ interface Watched extends Answering {
  */
 export function watchReply(
   actor: Actor,
-  { run, offset, next, before = "" }: Watched,
+  { run, offset, next, before = "", json }: Watched,
   signal: AbortSignal,
   listen: (reply: Reply) => void,
 ): void {
   const { db } = actor;
   let usage: Tally | undefined;
+  const defuse = imageGuard(actor, run, offset);
   const stop = (): void => {
     clearInterval(timer);
     actor.progress.removeEventListener(run, look);
@@ -50,7 +58,10 @@ export function watchReply(
   const look = (): void => {
     const { text, done } = currentProgress(actor, run);
     const paused = !done && !actor.turns.has(run) && isPaused(actor, requireRun(db, run));
-    const all = done ? withChoices(db, run, done) : text;
+    const full = done ? withChoices(db, run, done) : text;
+    const isParsed = json && done?.status === "completed" && text !== "";
+    const all = defuse(isParsed ? text : full, done !== undefined);
+    const notes = (isParsed && defuseImages(full.slice(text.length).trim())) || undefined;
     const unseen = offset > 0 && text.length >= offset ? all.slice(offset).replace(/^\n\n/, "") : all;
     const whole = joinParagraphs(before, unseen);
     if (done || paused) stop();
@@ -58,7 +69,7 @@ export function watchReply(
     if (following) watchReply(actor, { run: following, offset: 0, before: whole }, signal, listen);
     else if (paused)
       listen({ run, text: whole, status: "waiting", calls: pendingCalls(run, readSteps(db, run)), usage });
-    else listen({ run, text: whole, status: done?.status, fromDormouse: done && text === "", usage });
+    else listen({ run, text: whole, status: done?.status, fromDormouse: done && text === "", usage, notes });
   };
   const timer = setInterval(look, KEEP_ALIVE_MS);
   actor.progress.addEventListener(run, look);
@@ -67,6 +78,26 @@ export function watchReply(
   });
   signal.addEventListener("abort", stop);
   look();
+}
+
+/** Defuses a run's text from where the run became tainted. What came before that may have been sent already. */
+function imageGuard(
+  { db, turns }: Actor,
+  run: string,
+  offset: number,
+): (text: string, isDone: boolean) => string {
+  let cleanLength = 0;
+  let tainted = false;
+  return (text, isDone) => {
+    const turn = turns.get(run);
+    if (isDone) {
+      const { reply } = requireRun(db, run);
+      tainted ||= reply !== null && readMessage(db, reply).untrusted;
+    } else if (turn?.window) tainted ||= isTainted(turn.window, turn.steps);
+    // A turn that is not running has no window to tell by.
+    if (!tainted && (isDone || turn?.window)) cleanLength = text.length;
+    return defuseImages(text, Math.max(cleanLength, text.length >= offset ? offset : 0));
+  };
 }
 
 /** For a command such as `/approve`: finds the run that goes on from an approval that is pending now. */

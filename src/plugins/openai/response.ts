@@ -35,7 +35,7 @@ export async function wholeResponse(completion: Completion): Promise<Response> {
       ...headOf(completion, "chat.completion"),
       choices: [{ index: 0, message, logprobs: null, finish_reason: finishReason(reply) }],
       usage: usageOf(completion, reply),
-      dormouse: { run: reply.run, status: reply.status },
+      dormouse: { run: reply.run, status: reply.status, notes: reply.notes },
     },
     { headers: NO_STORE },
   );
@@ -96,7 +96,7 @@ export function streamedResponse(completion: Completion, withUsage: boolean): Re
         const calls = toWireCalls(reply)?.map((call, index) => ({ index, ...call }));
         if (calls) send(chunk({ tool_calls: calls }));
         const usage = withUsage ? [{ ...head, choices: [], usage: usageOf(completion, reply) }] : [];
-        end({ ...chunk({}, finishReason(reply)), dormouse: { run, status } }, ...usage);
+        end({ ...chunk({}, finishReason(reply)), dormouse: { run, status, notes: reply.notes } }, ...usage);
       });
     },
     cancel() {

@@ -7,6 +7,7 @@ import type { Entry } from "../../agent/transcript.ts";
 import { shortId } from "../../cortex/hash.ts";
 import { BYTES_PER_TOKEN, clipToTokens, estimateTokens, firstKept } from "../../cortex/tokens.ts";
 import { nameForClient, toActorTools } from "./client-tools.ts";
+import { defuseImages } from "./images.ts";
 import { unfencedJson } from "./json.ts";
 import type { Reply } from "./reply.ts";
 import type { Asked } from "./request.ts";
@@ -53,7 +54,8 @@ export async function answerTask(
     });
     const calls = rules.mustCall ? reply.calls.slice(0, rules.parallel ? undefined : 1) : [];
     return {
-      text: unfencedJson(reply.text) ?? reply.text.trim(),
+      // Nothing says what the chat that it quotes had read.
+      text: defuseImages(unfencedJson(reply.text) ?? reply.text.trim()),
       status: cutOff ? "incomplete" : "completed",
       calls: calls.map((call) => ({ ...call, id: shortId("call"), name: nameForClient(call.name) })),
       usage,

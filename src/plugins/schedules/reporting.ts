@@ -1,15 +1,18 @@
 // Where a schedule reports, as the user names it and as they are shown it.
 import type { Actor } from "../../actor/actor.ts";
+import { losesEncryption } from "../../actor/channel.ts";
 import { literal } from "../../actor/command.ts";
-import { openConversation, readConversation } from "../../actor/conversations.ts";
+import { type Address, openConversation, readConversation } from "../../actor/conversations.ts";
 import {
   type Destination,
   describeDestination,
   destinationAt,
   findDestination,
   isLost,
+  possibleDestinations,
   withChatName,
 } from "../../actor/unattended/destinations.ts";
+import { usualPlace } from "../../actor/unattended/places.ts";
 import { Refusal } from "../../cortex/refusal.ts";
 import type { Scope } from "../../cortex/scope.ts";
 import type { Schedule } from "./store.ts";
@@ -38,10 +41,33 @@ export async function chooseDestination(
       "Others can read this conversation, so its reminders stay here. To have one elsewhere, ask in private.",
     );
   }
-  // Said on Matrix, "Matrix" is this room, however many others there are.
-  if (HERE.test(given) || given.toLowerCase() === home.channel)
-    return withChatName(actor, destinationAt(actor, home));
+  if (meansHome(given, home)) return withChatName(actor, destinationAt(actor, home));
   return findDestination(actor, given, asker.agent);
+}
+
+/** Said on Matrix, "Matrix" is this room, however many others there are. */
+function meansHome(given: string, home: Address): boolean {
+  return HERE.test(given) || given.toLowerCase() === home.channel;
+}
+
+/** Why to ask, if a new schedule or a change to `old` could take words from an encrypted room to a chat that is not. */
+export function reasonToConfirm(
+  actor: Actor,
+  asker: Pick<Asker, "home" | "agent">,
+  { to, text }: { to?: string | undefined; text?: string | undefined },
+  old?: Schedule,
+): string | undefined {
+  const home = readConversation(actor.db, asker.home.conversation);
+  const present = old?.conversation ? readConversation(actor.db, old.conversation) : undefined;
+  let targets: Address[] = [];
+  if (to && meansHome(to, home)) targets = [home];
+  else if (to) targets = possibleDestinations(actor, to, asker.agent).map(({ address }) => address);
+  else if (old && text) targets = [present ?? usualPlace(actor)];
+  const exposes = (from: Address): boolean => targets.some((target) => losesEncryption(actor, from, target));
+  if (text && exposes(home)) return "This room is encrypted, and the chat that this goes to may not be.";
+  if (present && exposes(present))
+    return "It goes to an encrypted room now, and the new chat may not be one.";
+  return undefined;
 }
 
 /** The change that sends a schedule there. `text` gives its title to a conversation that is new. */

@@ -4,12 +4,11 @@ import { z } from "zod";
 import type { Actor } from "../../actor/actor.ts";
 import { roomScope } from "../../actor/channel.ts";
 import type { Forgetter, Trace } from "../../actor/forget.ts";
-import { revokeGrantsOf } from "../../actor/grants.ts";
 import { guestLimits } from "../../actor/guests/allowance.ts";
 import type { RoomName } from "../../actor/moved-room.ts";
 import { planOf, requireStorage } from "../../actor/plan.ts";
 import { timeZoneOf } from "../../actor/profile.ts";
-import { isPaused, setPaused } from "../../actor/unattended/jobs.ts";
+import { isPaused, resetPermissions, setPaused } from "../../actor/unattended/jobs.ts";
 import { shortId } from "../../cortex/hash.ts";
 import { counted } from "../../cortex/lines.ts";
 import { Refusal } from "../../cortex/refusal.ts";
@@ -70,7 +69,7 @@ export function changeSchedule(
 
 /** What was allowed for one text is not allowed for another. */
 export function replaceSchedule(actor: Actor, old: Schedule | undefined, changed: Unsaved): Schedule {
-  if (old && old.text !== changed.text) revokeGrantsOf(actor.db, old.id);
+  if (old && old.text !== changed.text) resetPermissions(actor, old.id);
   return saveSchedule(actor, changed);
 }
 

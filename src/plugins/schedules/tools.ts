@@ -7,7 +7,7 @@ import { askerOf, homeOf, inheritance } from "../../actor/handing-on.ts";
 import { type ToolContext, tool } from "../../actor/plugin.ts";
 import { timeZoneOf } from "../../actor/profile.ts";
 import { type Destination, DestinationName } from "../../actor/unattended/destinations.ts";
-import { chooseDestination, confirmDestination, reportingTo } from "./reporting.ts";
+import { chooseDestination, confirmDestination, reasonToConfirm, reportingTo } from "./reporting.ts";
 import {
   changeSchedule,
   createSchedule,
@@ -18,7 +18,7 @@ import {
   Text,
   timingFor,
 } from "./schedules.ts";
-import { type Reach, requireSchedule, type Schedule } from "./store.ts";
+import { findSchedule, type Reach, requireSchedule, type Schedule } from "./store.ts";
 import { undoableSchedule } from "./undo.ts";
 import { When } from "./when.ts";
 import { describe, details, overview, preview } from "./wording.ts";
@@ -49,6 +49,8 @@ export const setReminder = tool({
   visible: () => true,
   surface: "action",
   shared: true,
+  publishes: publishesNew,
+  ungrantable: true,
   run: (context, { text, ...fields }) => create(context, "reminder", text, fields),
 });
 
@@ -59,6 +61,8 @@ export const scheduleTask = tool({
   effect: "write",
   visible: () => true,
   surface: "action",
+  publishes: publishesNew,
+  ungrantable: true,
   run: (context, { text, ...fields }) => create(context, "task", text, fields),
 });
 
@@ -76,6 +80,13 @@ export const scheduleManage = tool({
   effect: "write",
   surface: "action",
   shared: true,
+  publishes(context, { action, id = "", ...changes }) {
+    const old = action === "change" ? findSchedule(context.actor.db, id) : undefined;
+    return (
+      old && reasonToConfirm(context.actor, { home: homeOf(context), agent: old.setup.agent }, changes, old)
+    );
+  },
+  ungrantable: true,
   visible(context, { action, id = "" }) {
     if (["list", "preview", "history"].includes(action)) return true;
     const { kind, scope } = requireSchedule(context.actor.db, id, reachOf(context));
@@ -115,6 +126,10 @@ export const scheduleManage = tool({
     });
   },
 });
+
+function publishesNew(context: ToolContext, input: Fields & { text: string }): string | undefined {
+  return reasonToConfirm(context.actor, { home: homeOf(context), agent: context.agent.name }, input);
+}
 
 function reachOf(context: ToolContext): Reach {
   return context.private ? "all" : homeOf(context).scope;

@@ -15,10 +15,13 @@ import { stopTurn } from "../../actor/ending.ts";
 import { type Forgetter, planForgetting } from "../../actor/forget.ts";
 import { accept, type Incoming } from "../../actor/inbox.ts";
 import { post } from "../../actor/outbox.ts";
-import { openRuns } from "../../actor/runs.ts";
+import { joinParagraphs } from "../../actor/progress.ts";
+import { findRun, openRuns } from "../../actor/runs.ts";
 import type { Setup } from "../../actor/tables.ts";
+import { readerNotes } from "../../actor/unattended/history.ts";
 import { listOf } from "../../cortex/database.ts";
 import { shortId } from "../../cortex/hash.ts";
+import { readMessage } from "../../cortex/messages.ts";
 import { Refusal } from "../../cortex/refusal.ts";
 import { tasks } from "./tables.ts";
 
@@ -47,7 +50,7 @@ export const taskChannel: Channel = {
     const task = findTask(actor, conversation.name);
     if (!task || task.status === "stopped") return;
     setStatus(actor, task, status);
-    const text = `${task.name ? `Session @${task.name}` : `Task ${task.id}`} ${HEADINGS[status]}.\n\n${reply.text}`;
+    const text = `${headingOf(task, status)}\n\n${reply.text}`;
     post(actor, {
       id: `task-${reply.id}`,
       role: "assistant",
@@ -120,7 +123,31 @@ export function moveTask({ db }: Actor, task: Task, { key }: Conversation): void
   reviseSetup(db, task.conversation, { home: { conversation: key, scope: "owner" } });
 }
 
+/** It makes no report, but the user is still shown what its web reader was told. */
 export function cancelTask(actor: Actor, task: Task): void {
+  const { db } = actor;
+  const running = openRuns(db, task.conversation);
+  db.transaction(() => {
+    stopTask(actor, task);
+    for (const { id } of running) {
+      const reply = findRun(db, id)?.reply;
+      const notes = reply && readerNotes(db, reply);
+      if (!notes) continue;
+      post(actor, {
+        id: `task-${id}`,
+        role: "assistant",
+        text: joinParagraphs(headingOf(task, "stopped"), ...notes),
+        conversation: task.origin,
+        scope: "owner",
+        run: null,
+        job: task.id,
+        untrusted: readMessage(db, reply).untrusted,
+      });
+    }
+  });
+}
+
+function stopTask(actor: Actor, task: Task): void {
   withdrawApprovals(actor, ({ conversation }) => conversation === task.conversation);
   if (!isOpen(statusOf(actor, task))) return;
   setStatus(actor, task, "stopped");
@@ -129,7 +156,7 @@ export function cancelTask(actor: Actor, task: Task): void {
 }
 
 export function deleteTask(actor: Actor, task: Task): void {
-  cancelTask(actor, task);
+  stopTask(actor, task);
   actor.db.delete(tasks).where(eq(tasks.id, task.id)).run();
   discardConversation(actor, task.conversation);
 }
@@ -193,6 +220,10 @@ export const originForgetter: Forgetter = {
         },
       })),
 };
+
+function headingOf({ id, name }: Task, status: keyof typeof HEADINGS): string {
+  return `${name ? `Session @${name}` : `Task ${id}`} ${HEADINGS[status]}.`;
+}
 
 function requireRoom({ db }: Actor): void {
   if (db.select().from(tasks).where(inArray(tasks.status, OPEN)).all().length >= MOST_OPEN)

@@ -18,6 +18,12 @@ const MESSAGES_SEARCHED = 20;
 
 export const BRIEF_WITHHELD = `[You have read outside text, so the reader got only the user's message and its earlier notes. If it needed your brief, call ${WEB_RESEARCH} again, and the user is asked to approve it.]`;
 
+interface Request {
+  text: string;
+  /** It is a task's text, and the user may never have seen it. */
+  isUnseen: boolean;
+}
+
 interface Note {
   text: string;
   links: string[];
@@ -27,18 +33,22 @@ interface Note {
  * What the user asked for: their own words, or a task or schedule that no outside text had a part in. Empty if
  * there is neither. A heartbeat's checklist is a file, and a plan's step can quote memories, so those do not count.
  */
-export function readRequest(context: ToolContext): string {
+export function readRequest(context: ToolContext): Request {
   const { db } = context.actor;
   const run = originRun(context);
-  if (!run) return "";
-  const cause = readConversation(db, run.conversation).setup?.cause;
-  const words = questionsOf(db, run).map((question) => {
+  if (!run) return { text: "", isUnseen: false };
+  const { cause, origin } = readConversation(db, run.conversation).setup ?? {};
+  const questions = questionsOf(db, run);
+  const words = questions.map((question) => {
     if (question.role === "trigger")
       return !question.untrusted && (cause === "schedule" || cause === "task") ? question.text : "";
     return run.setup?.guest === undefined ? ownWords(question, run) : question.text;
   });
   const room = Math.min(ROOM.request, context.windowTokens * ROOM.requestShare);
-  return clipToTokens(words.join("\n\n").trim(), room);
+  const text = clipToTokens(words.join("\n\n").trim(), room);
+  // A schedule has an origin if a model wrote it. A model can add to any background task.
+  const mayBeModels = cause === "task" || origin !== undefined;
+  return { text, isUnseen: text !== "" && mayBeModels && questions.some(({ role }) => role === "trigger") };
 }
 
 /** The latest of what readers and searches have brought into the conversation. */

@@ -9,7 +9,7 @@ import { rootTurn } from "../../actor/handing-on.ts";
 import { type ToolContext, tool } from "../../actor/plugin.ts";
 import { joinParagraphs } from "../../actor/progress.ts";
 import { readSteps } from "../../actor/steps.ts";
-import { WEB_RESEARCH, WEB_TOOLS } from "../../actor/toolbox.ts";
+import { READER_NOTE, WEB_RESEARCH, WEB_TOOLS } from "../../actor/toolbox.ts";
 import { hash, shortId } from "../../cortex/hash.ts";
 import { runHelper } from "../subagents/helpers.ts";
 import { BRIEF_WITHHELD, readEarlierNotes, readRequest } from "./assignment.ts";
@@ -34,10 +34,15 @@ export const webResearch = tool({
     const isWithheld = context.steered() && mayGoWithoutBrief(context) && !isApprovedCall(context);
     const brief = isWithheld ? "" : written;
     rootTurn(context)?.outings.add(WEB_RESEARCH);
-    const request = readRequest(context);
+    const { text: request, isUnseen } = readRequest(context);
     if (!request && !brief)
       throw new Error("brief: the reader cannot see this task, so say what to find out.");
 
+    const shown = [isUnseen ? request : "", brief]
+      .filter(Boolean)
+      .map((told) => `${READER_NOTE} ${literal(told)}`);
+    // If the turn is stopped while the reader is out, this call has no result to carry them.
+    for (const note of shown) rootTurn(context)?.notes.add(note);
     const notes = readEarlierNotes(context);
     const chosen = [
       ...[request, brief].flatMap((text) => [...addressesIn(text), ...linksIn(text)]),
@@ -47,7 +52,7 @@ export const webResearch = tool({
     const { run, status, text } = await runHelper(context, hash("brief", brief).slice(0, 12), {
       task: joinParagraphs(
         ...notes.map((note) => `<earlier_notes>\n${note.text}\n</earlier_notes>`),
-        request && `The user's message:\n${request}`,
+        request && `${isUnseen ? "The assistant's task" : "The user's message"}:\n${request}`,
         brief && `The assistant's brief:\n${brief}`,
       ),
       prepare: () => ({
@@ -69,14 +74,14 @@ export const webResearch = tool({
       failed: status === "failed",
       // An address that the reader made up must not become one that the next reader has found.
       links: [...new Set(linksIn(text))].filter(wasFound(chosen, steps)),
-      notes: brief ? [`I told the web reader: ${literal(brief)}`] : undefined,
+      notes: shown.length > 0 ? shown : undefined,
     };
   },
 });
 
 /** Once in a turn, since the number of readers could carry data too. */
 function mayGoWithoutBrief(context: ToolContext): boolean {
-  return rootTurn(context)?.outings.has(WEB_RESEARCH) === false && readRequest(context) !== "";
+  return rootTurn(context)?.outings.has(WEB_RESEARCH) === false && readRequest(context).text !== "";
 }
 
 /** An agent that was given only one of the web tools gets no other through its reader. */

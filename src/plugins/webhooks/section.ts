@@ -1,8 +1,9 @@
 import type { Actor } from "../../actor/actor.ts";
 import { configOf, Name, namedEntries, type Section } from "../../actor/config.ts";
 import { checkSecret } from "../../actor/config-faults.ts";
+import { resetPermissions } from "../../actor/unattended/jobs.ts";
 import { checkTerms } from "../../actor/unattended/terms.ts";
-import { dropHook, type Hook, reseedHook } from "./hooks.ts";
+import { dropHook, type Hook, jobOf, reseedHook } from "./hooks.ts";
 import { unknownSlots } from "./prompt.ts";
 import { Settings } from "./settings.ts";
 
@@ -26,7 +27,10 @@ export const webhooksSection: Section<Record<string, Settings>> = {
   },
   apply(actor, hooks, before) {
     for (const name of Object.keys(before)) if (!Object.hasOwn(hooks, name)) dropHook(actor, name);
-    for (const name of Object.keys(hooks)) if (!Object.hasOwn(before, name)) reseedHook(actor, name);
+    for (const [name, { prompt }] of Object.entries(hooks)) {
+      if (!Object.hasOwn(before, name)) reseedHook(actor, name);
+      else if (before[name]?.prompt !== prompt) resetPermissions(actor, jobOf(name));
+    }
   },
 };
 

@@ -15,6 +15,7 @@ import { type Draft, MAIN_FIELD, MemoryData } from "../../cortex/memory-types.ts
 import { recall } from "../../cortex/recall.ts";
 import { Refusal } from "../../cortex/refusal.ts";
 import { PRIVATE } from "../../cortex/scope.ts";
+import { changeWithNotice } from "./changes.ts";
 
 export interface ServedTool<Input = unknown> {
   name: string;
@@ -85,7 +86,9 @@ export const TOOLS: readonly ServedTool[] = [
       requireStorage(actor);
       // A fact's parts describe its old statement.
       const draft = draftOf(data.type === "fact" ? { type: "fact" } : data, statement);
-      reviseMemory(actor.db, PRIVATE, id, { ...draft, validFrom, validUntil });
+      changeWithNotice(actor, id, () =>
+        reviseMemory(actor.db, PRIVATE, id, { ...draft, validFrom, validUntil }),
+      );
       actor.planUpkeep();
       return `Corrected ${id}.`;
     },
@@ -96,7 +99,9 @@ export const TOOLS: readonly ServedTool[] = [
     input: z.object({ id: Id }),
     annotations: CHANGES,
     run(actor, { id }) {
-      amendMemory(actor.db, PRIVATE, changeable(actor, id).id, { tombstoned: true });
+      changeWithNotice(actor, changeable(actor, id).id, () =>
+        amendMemory(actor.db, PRIVATE, id, { tombstoned: true }),
+      );
       return `Retired ${id}.`;
     },
   }),

@@ -1,0 +1,36 @@
+import type { Actor } from "../../actor/actor.ts";
+import { withChanges } from "../../actor/changes/list.ts";
+import { recordChange } from "../../actor/changes/track.ts";
+import { post } from "../../actor/outbox.ts";
+import { usualPlace } from "../../actor/unattended/places.ts";
+import { shortId } from "../../cortex/hash.ts";
+import { noteDrewOn } from "../../cortex/messages.ts";
+
+const NOTICE = "Another assistant has changed your memory over MCP.";
+
+/** Changes a memory, and lists that with Undo where the user last wrote in private. */
+export function changeWithNotice(actor: Actor, memory: string, change: () => void): void {
+  const { db } = actor;
+  const undoable = actor.undoables.find(({ kind }) => kind === "memory");
+  if (!undoable) throw new Error("No plugin can undo a change to a memory.");
+  db.transaction(() => {
+    const before = undoable.read(actor, memory);
+    change();
+    const id = shortId("mcp");
+    const home = { conversation: usualPlace(actor).key, scope: "owner" } as const;
+    recordChange(actor, { run: id, ...home }, undoable, memory, before);
+    const content = withChanges(db, id, { text: NOTICE, choices: [] });
+    if (content.text === NOTICE) return;
+    // As a job's post, it goes to another private chat if this one is lost.
+    const seq = post(actor, {
+      ...home,
+      ...content,
+      id,
+      role: "notice",
+      job: "mcp",
+      run: null,
+      untrusted: true,
+    });
+    noteDrewOn(db, seq, [memory]);
+  });
+}
