@@ -12,11 +12,11 @@ import {
   heartbeatSection,
   heartbeatTrigger,
   ID,
+  onFilesChanged,
   pauseHeartbeat,
   restart,
   STATES,
   stateOf,
-  wake,
 } from "./heartbeat.ts";
 
 const HINT = `You regularly go through the checklist in the file ${CHECKLIST}. Edit it when the user wants something watched.`;
@@ -33,7 +33,7 @@ export const heartbeat: Plugin = {
   triggers: [heartbeatTrigger],
   jobs: [beatJob],
   commands: [heartbeatCommand],
-  onFilesChanged: wake,
+  onFilesChanged,
   revokeAccess: pauseHeartbeat,
   equip: (context) =>
     context.private && !context.job && configOf(context.actor, heartbeatSection).enabled

@@ -5,12 +5,11 @@ import type { Actor } from "../../actor/actor.ts";
 import { roomScope } from "../../actor/channel.ts";
 import { literal } from "../../actor/command.ts";
 import type { Forgetter, Trace } from "../../actor/forget.ts";
-import { revokeGrantsOf } from "../../actor/grants.ts";
 import { guestLimits } from "../../actor/guests/allowance.ts";
 import type { RoomName } from "../../actor/moved-room.ts";
 import { planOf, requireStorage } from "../../actor/plan.ts";
 import { timeZoneOf } from "../../actor/profile.ts";
-import { isPaused, setPaused, stopJob } from "../../actor/unattended/jobs.ts";
+import { isPaused, resetPermissions, setPaused, stopJob } from "../../actor/unattended/jobs.ts";
 import { shortId } from "../../cortex/hash.ts";
 import { counted } from "../../cortex/lines.ts";
 import { Refusal } from "../../cortex/refusal.ts";
@@ -72,7 +71,7 @@ export function changeSchedule(
 
 /** What was allowed for one text is not allowed for another. */
 export function replaceSchedule(actor: Actor, old: Schedule | undefined, changed: Unsaved): Schedule {
-  if (old && old.text !== changed.text) revokeGrantsOf(actor.db, old.id);
+  if (old && old.text !== changed.text) resetPermissions(actor, old.id);
   return saveSchedule(actor, changed);
 }
 
