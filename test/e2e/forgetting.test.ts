@@ -40,6 +40,25 @@ test("a conversation that is emptied leaves the list until something is said in 
   expect(await listed()).toEqual(["emptied", "asking", "mixed"]);
 });
 
+test("a preview lists everything that goes, and chat offers to erase only once all of it has been shown", async () => {
+  const user = await dormouse.newUser();
+  const numbered = (what, length) => Array.from({ length }, (_, n) => `Quokka ${what} ${n}.`);
+  const [memories, messages] = [numbered("fact", 90), numbered("remark", 12)];
+  for (const text of [...memories, "Quokkas are left alone"]) await user.store(text);
+  for (const text of messages) await user.ask(text, "talk");
+  expect((await forget(user, { text: "quokka", preview: true })).items).toHaveLength(114);
+
+  const first = await user.ask("/forget quokka");
+  expect(first.choices.map(({ label }) => label)).toEqual(["Show more"]);
+  const second = await press(user, first, "Show more");
+  for (const text of [...memories, ...messages, ...messages.map((each) => `Echo: ${each}`)])
+    expect(first.text + second.text).toContain(text);
+  expect(second.text).toContain("Quokkas are left alone");
+  expect((await press(user, second, "Erase them")).text).toMatch(/^Forgotten: 90 memories, 24 messages/);
+  expect(await memoriesOf(user)).toEqual([expect.stringContaining("left alone")]);
+  expect((await user.transcript()).join()).not.toMatch(/quokka/i);
+});
+
 test("after forgetting a phrase no table holds it, the search indexes' own included, and the journal verifies", async () => {
   const user = await dormouse.newUser();
   await user.store("Bystander one");

@@ -125,7 +125,7 @@ function Forget({ target, preview, onClose }: Closable & { target: Target; previ
           ? `This erases ${counted(erased, "thing")}, and cannot be undone.`
           : "Nothing holds that phrase as whole words."}
       </p>
-      {erased > 0 && <Items label="What would be erased" items={items} count={erased} />}
+      {erased > 0 && <Items label="What would be erased" items={items} />}
       {inside && (
         <>
           <Check
@@ -133,7 +133,7 @@ function Forget({ target, preview, onClose }: Closable & { target: Target; previ
             checked={within}
             onChange={(event) => setWithin(event.target.checked)}
           />
-          <Items label="Inside other words" {...inside} />
+          <Items label="Inside other words" items={inside.items} />
         </>
       )}
       {preview.unsearched && <p className="detail">{aboutUnsearched(preview)}</p>}
@@ -144,14 +144,11 @@ function Forget({ target, preview, onClose }: Closable & { target: Target; previ
   );
 }
 
-function Items({ label, items, count }: { label: string; items: Item[]; count: number }): ReactNode {
+function Items({ label, items }: { label: string; items: Item[] }): ReactNode {
   return (
-    <>
-      <List label={label} items={items}>
-        {({ kind, text }, index) => <Row key={index} title={text} detail={labelOf(kind)} />}
-      </List>
-      {count > items.length && <p className="detail">And {count - items.length} more.</p>}
-    </>
+    <List label={label} items={items}>
+      {({ kind, text }, index) => <Row key={index} title={text} detail={labelOf(kind)} />}
+    </List>
   );
 }
 

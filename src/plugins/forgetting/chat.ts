@@ -16,6 +16,8 @@ export interface Confirmation {
   /** Of what was shown. If anything has changed since, the user is asked again. */
   digest: string;
   within: boolean;
+  /** The user asks for the list from this position on, and has agreed to nothing. */
+  from?: number | undefined;
 }
 
 interface Request {
@@ -32,7 +34,9 @@ interface Request {
 type Response =
   { outcome: "erased" | "nothing"; text: string } | { outcome: "asks"; text: string; choices: Choice[] };
 
-const MAX_LISTED = { messages: 10, others: 30, files: 10 };
+/** Things in one message. A longer list goes on in the next, when the user asks. */
+const PAGE_SIZE = 100;
+const MAX_UNSEARCHED = 10;
 
 /** If it erases, the turn has ended. */
 export async function forgetInChat(actor: Actor, run: StartedRun, request: Request): Promise<Response> {
@@ -67,75 +71,82 @@ export async function forgetInChat(actor: Actor, run: StartedRun, request: Reque
   const ids = targets.flatMap((target) => ("id" in target ? target.id : []));
   const isJustNamed =
     ids.length > 0 && items.every((item) => ids.includes(item.id) || (approvedIn && item.run === approvedIn));
-  if (chosen.length > 0 && (confirmation?.digest === digestOf(chosen) || (isSeen && isJustNamed)))
+  const isAgreed = confirmation?.from === undefined && confirmation?.digest === digestOf(chosen);
+  if (chosen.length > 0 && (isAgreed || (isSeen && isJustNamed)))
     return erase(`Forgotten: ${tally(chosen)}, and your message asking for it.`, confirmation?.within);
 
   const button = (label: string, goes: Item[], flag = ""): Choice => ({
     label,
     command: `/forget --confirm ${question} ${digestOf(goes)}${flag}`,
   });
+  const all = withInside(preview);
+  const from = (confirmation?.digest === digestOf(all) && confirmation.from) || 0;
+  const to = from + PAGE_SIZE;
+  const unseen = items.length + inside.length - to;
   return {
     outcome: "asks",
     text: [
-      ...(confirmation ? ["Nothing was erased, because this is no longer what I showed you."] : []),
-      ...describe(preview),
-      ...aboutUnsearched(unsearched),
-    ].join("\n\n"),
-    choices: [
-      ...(items.length > 0 ? [button("Erase them", items)] : []),
-      ...(inside.length > 0
-        ? [button("Erase inside other words too", withInside(preview), " --within")]
+      ...(confirmation && from === 0
+        ? ["Nothing was erased, because this is no longer what I showed you."]
         : []),
+      ...describe(preview, from, to),
+      ...(unseen > 0
+        ? [`The list goes on with ${unseen} more. The Memory page shows all of it at once.`]
+        : []),
+      ...(from === 0 ? aboutUnsearched(unsearched) : []),
+    ].join("\n\n"),
+    // Nothing is offered for erasing before it has been listed.
+    choices: [
+      ...(items.length > 0 && items.length <= to ? [button("Erase them", items)] : []),
+      ...(inside.length > 0 && unseen <= 0 ? [button("Erase inside other words too", all, " --within")] : []),
+      ...(unseen > 0 ? [button("Show more", all, ` --from ${to}`)] : []),
     ],
   };
 }
 
 export function parseConfirmation(command: string): Confirmation | undefined {
-  const [, question, digest = "", within] =
-    /^\/forget --confirm (\d{1,15})(?: ([0-9a-f]{8}))?( --within)?$/.exec(command) ?? [];
-  return question ? { question: Number(question), digest, within: Boolean(within) } : undefined;
+  const [, question, digest = "", within, from] =
+    /^\/forget --confirm (\d{1,15})(?: ([0-9a-f]{8}))?(?:( --within)| --from (\d{1,9}))?$/.exec(command) ??
+    [];
+  if (!question) return undefined;
+  return {
+    question: Number(question),
+    digest,
+    within: Boolean(within),
+    from: from ? Number(from) : undefined,
+  };
 }
 
 function digestOf(items: readonly Item[]): string {
   return hash("preview", items.map(identify).sort().join()).slice(0, 8);
 }
 
-function describe({ items, inside }: Preview): string[] {
+/** One page of the list, in which the matches inside other words follow the rest. */
+function describe({ items, inside }: Preview, from: number, to: number): string[] {
+  const whole = items.slice(from, to);
+  const apart = inside.slice(Math.max(0, from - items.length), Math.max(0, to - items.length));
   return [
-    ...(items.length > 0
-      ? [`This would erase ${tally(items)} for good:`, list(items)]
-      : ["Nothing holds that as whole words."]),
-    ...(inside.length > 0
-      ? [`It is inside other words in ${tally(inside)}. These stay unless you include them:`, list(inside)]
+    ...(items.length === 0 ? ["Nothing holds that as whole words."] : []),
+    ...(whole.length > 0
+      ? [`This would erase ${tally(items)} for good${from > 0 ? " (continued)" : ""}:`, list(whole)]
+      : []),
+    ...(apart.length > 0
+      ? [`It is inside other words in ${tally(inside)}. These stay unless you include them:`, list(apart)]
       : []),
   ];
 }
 
-/** Every document that would be replaced is named. A memory has its id, so that forgetting it later finds this copy. */
+/** A memory has its id, so that forgetting it later finds this copy. */
 function list(items: readonly Item[]): string {
-  const {
-    documents = [],
-    others = [],
-    messages = [],
-  } = Object.groupBy(items, ({ kind, replaced }) =>
-    replaced ? "documents" : kind === "message" ? "messages" : "others",
+  return bullets(
+    items.map(({ kind, id, text }) => `${kind}${kind === "memory" ? ` ${id}` : ""}: ${literal(text)}`),
   );
-  const shown = [
-    ...documents,
-    ...others.slice(0, MAX_LISTED.others),
-    ...messages.slice(0, MAX_LISTED.messages),
-  ];
-  const rest = [...others.slice(MAX_LISTED.others), ...messages.slice(MAX_LISTED.messages)];
-  return bullets([
-    ...shown.map(({ kind, id, text }) => `${kind}${kind === "memory" ? ` ${id}` : ""}: ${literal(text)}`),
-    ...(rest.length > 0 ? [`and ${tally(rest)} more`] : []),
-  ]);
 }
 
 function aboutUnsearched(paths: readonly string[]): string[] {
   if (paths.length === 0) return [];
-  const more = paths.length > MAX_LISTED.files ? ` and ${paths.length - MAX_LISTED.files} more` : "";
+  const more = paths.length > MAX_UNSEARCHED ? ` and ${paths.length - MAX_UNSEARCHED} more` : "";
   return [
-    `I could not look into these files: ${paths.slice(0, MAX_LISTED.files).map(literal).join(", ")}${more}.`,
+    `I could not look into these files: ${paths.slice(0, MAX_UNSEARCHED).map(literal).join(", ")}${more}.`,
   ];
 }

@@ -13,8 +13,6 @@ import { forgetCommand } from "./command.ts";
 import { previewForgetting, unsearchedFiles, withInside } from "./preview.ts";
 import { memoryForget, Subject, toTarget } from "./tool.ts";
 
-const ITEMS_SHOWN = 100;
-
 const Request = z.strictObject({
   ...Subject.shape,
   within: z.boolean().optional().describe("Matches the phrase inside other words too"),
@@ -26,7 +24,7 @@ const Items = z.array(z.object({ kind: z.string(), id: z.string(), text: z.strin
 const Result = z.object({
   erased: z.int().describe("How many things were erased, or in a preview would be"),
   preview: z.boolean(),
-  items: Items.describe(`In a preview, the first ${ITEMS_SHOWN}, and every document that would be replaced`),
+  items: Items.describe("In a preview, everything that would go"),
   inside: z
     .object({ count: z.int(), items: Items })
     .optional()
@@ -97,9 +95,7 @@ async function forget(actor: Actor, target: Target, within = false): Promise<Res
 }
 
 function listed(items: readonly Item[]): Result["items"] {
-  return items
-    .filter(({ replaced }, position) => replaced || position < ITEMS_SHOWN)
-    .map(({ kind, id, text }) => ({ kind, id, text }));
+  return items.map(({ kind, id, text }) => ({ kind, id, text }));
 }
 
 function unsearched(actor: Actor, target: Target): Pick<Result, "unsearched"> {

@@ -20,7 +20,8 @@ import { InRoom } from "./endpoints.ts";
 import { nameOf, type Room, requireRoom } from "./rooms.ts";
 
 const CONFIRM = / confirm$/i;
-const MAX_LISTED = 30;
+/** A longer list would flood the chat. */
+const MAX_LISTED = 200;
 const SHOWN_TOKENS = 50;
 
 const Cleared = z.object({
@@ -58,9 +59,9 @@ export const clearCommand: Command = {
     const { messages, items } = clearRoom(actor, room, !isConfirmed);
     const summary = `${counted(messages, "message")} of ${literal(nameOf(room))}`;
     if (isConfirmed) return `Erased ${summary}, and ${counted(items.length, "other item")}.`;
-    const lines = items.slice(0, MAX_LISTED).map(({ kind, text = "" }) => `${kind}: ${literal(text)}`);
     if (items.length > MAX_LISTED)
-      lines.push(`And ${items.length - MAX_LISTED} more, which the Channels page lists.`);
+      return `That would erase ${summary} and ${items.length} other items, too many to list here. Clear the room on the Channels page, which lists them all.`;
+    const lines = items.map(({ kind, text = "" }) => `${kind}: ${literal(text)}`);
     const command = `/clear_room ${room.id} confirm`;
     return {
       text: [
