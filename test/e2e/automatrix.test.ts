@@ -1,5 +1,6 @@
 import { afterAll, expect, test, vi } from "vitest";
 import { dump, startDormouse } from "../support/dormouse.ts";
+import { withFiles } from "../support/files.ts";
 import { call, never, refuse } from "../support/scripted-model.ts";
 
 const dormouse = await startDormouse({ MODEL_CONTEXT_TOKENS: "200000" });
@@ -122,6 +123,37 @@ test("dismissing stops a run without a word, and turning it off puts the work ba
     runs: [{ status: "stopped" }, { status: "stopped" }],
   });
   expect(await user.transcript("ideas")).toEqual([]);
+});
+
+test("a run that needs approval reports what it has, and holds up neither the queue nor a later run's outcome", async () => {
+  const user = await newUser({ runs_per_day: 10 });
+  const pending = async () => (await user.ok("GET", "/api/approvals")).approvals;
+  await withFiles(user, dormouse.url).upload("leaflet.txt", "Boats for hire");
+  model.on("Price the", ({ results }) => [
+    [
+      call("file_read", { path: "leaflet.txt" }),
+      call("web_fetch", { url: `${dormouse.url}/never-approved` }),
+    ][results.length] ?? "The leaflet has no prices.",
+  ]);
+  for (const task of ["Price the canoes", "Price the kayaks", "Price the punts"]) {
+    await user.add(task);
+    await user.look();
+    await user.reaches({ queue: [] });
+  }
+  expect((await user.transcript("ideas"))[0]).toMatch(/has no prices.*Missing until you approve it/s);
+  await user.ok("POST", "/api/forget", { text: "punts" });
+  expect(await pending()).toHaveLength(2);
+
+  model.on("Unending", never);
+  const { id } = await user.add("Unending errand");
+  await user.look();
+  await soon(() => expect(model.requests("Unending")).toHaveLength(1));
+  await user.ok("POST", `/api/approvals/${(await pending())[0].id}`, { decision: "deny" });
+  expect((await user.status()).queue).toMatchObject([{ id, status: "running" }]);
+  await user.ok("DELETE", `/api/automatrix/queue/${id}`);
+  expect(await pending()).toHaveLength(1);
+  await user.configure({ enabled: false });
+  expect(await pending()).toEqual([]);
 });
 
 test("it pauses after three failures, and says so", async () => {

@@ -16,6 +16,7 @@ import {
   dropRun,
   isActive,
   isOpen,
+  type JobRun,
   reviseRun,
   runsOf,
   saveState,
@@ -92,14 +93,15 @@ export function setPaused({ db }: Actor, job: string, paused: boolean): void {
   saveState(db, { job, failures: 0, paused });
 }
 
+/** A run that has reported, and only waits for approval, does not count. */
 export function isBusy({ db }: Actor, job: string): boolean {
-  return runsOf(db, job).some((run) => isOpen(db, run));
+  return runsOf(db, job).some((run) => isActive(db, run));
 }
 
 /** Stops the runs that are not over, without a word, and says how many they were. */
-export function stopJob(actor: Actor, job: string): number {
+export function stopJob(actor: Actor, job: string, isMeant = (_run: JobRun) => true): number {
   const { db } = actor;
-  const open = runsOf(db, job).filter((run) => isOpen(db, run));
+  const open = runsOf(db, job).filter((run) => isOpen(db, run) && isMeant(run));
   for (const { key, conversation } of open) {
     reviseRun(db, key, { status: "stopped", prompt: null });
     if (!conversation) continue;

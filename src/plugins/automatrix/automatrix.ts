@@ -11,11 +11,12 @@ import { capLiftsAt, tokensLeft } from "../../actor/meter.ts";
 import { planOf } from "../../actor/plan.ts";
 import { TimeZone, timeZoneOf } from "../../actor/profile.ts";
 import { ActiveHours, firstActive } from "../../actor/unattended/active-hours.ts";
+import { type JobRun, runsOf } from "../../actor/unattended/history.ts";
 import { isBusy, isPaused, setPaused, startJob, stopJob } from "../../actor/unattended/jobs.ts";
 import { checkTerms, JobTerms, termsOf } from "../../actor/unattended/terms.ts";
 import type { Trigger } from "../../actor/unattended/trigger.ts";
 import { mark } from "../../cortex/marks.ts";
-import { findMessage } from "../../cortex/messages.ts";
+import { findMessage, messagesFrom } from "../../cortex/messages.ts";
 import { Refusal } from "../../cortex/refusal.ts";
 import { type Budget, isStale, ranked, reasonToRest } from "./governor.ts";
 import { dropOpportunities, isOpen, listOpportunities, setStatus, thoseThatAre } from "./queue.ts";
@@ -45,7 +46,10 @@ export const automatrixSection: Section<z.infer<typeof Settings>> = {
   schema: switchable(Settings),
   check: (settings, read, actor) => checkTerms(ID, settings, read, actor),
   apply(actor, { enabled }) {
-    if (!enabled) for (const running of thoseThatAre(actor.db, "running")) halt(actor, running, "queued");
+    if (!enabled) {
+      for (const running of thoseThatAre(actor.db, "running")) setStatus(actor.db, running, "queued");
+      stopJob(actor, ID);
+    }
     restart(actor);
   },
 };
@@ -58,8 +62,9 @@ export const automatrixTrigger: Trigger = {
     "You are working unasked on a chance to help that was noted earlier. You can only read, search and think. Begin your report by saying what you took up and why, then give the result itself. Leave every action to the user.",
   onEnd(actor, { status, paused }) {
     if (paused) actor.agenda.cancel(WORK.lane);
-    if (status === "waiting") return;
-    const outcome = status === "completed" || status === "quiet" ? "done" : "failed";
+    // Then this is the end of an earlier run, whose approval was answered meanwhile.
+    if (runsOf(actor.db, ID).some(isUnreported)) return;
+    const outcome = status === "completed" || status === "quiet" || status === "waiting" ? "done" : "failed";
     for (const running of thoseThatAre(actor.db, "running")) setStatus(actor.db, running, outcome);
   },
 };
@@ -104,6 +109,7 @@ export const opportunityForgetter: Forgetter = {
         item: { kind: "opportunity", id: found.id, text: found.task, untrusted: found.untrusted },
         erase() {
           halt(actor, found, "dismissed");
+          stopJob(actor, ID, (run) => isRunOf(actor, run, found));
           dropOpportunities(actor.db, [found]);
         },
       })),
@@ -154,7 +160,16 @@ export function dismissAll(actor: Actor): void {
 /** The status comes first, so that the run's ending does not count it as failed. */
 function halt(actor: Actor, opportunity: Opportunity, status: Opportunity["status"]): void {
   setStatus(actor.db, opportunity, status);
-  if (opportunity.status === "running") stopJob(actor, ID);
+  if (opportunity.status === "running") stopJob(actor, ID, isUnreported);
+}
+
+/** The run of the opportunity that is running. Earlier ones have reported, though they may still wait for approval. */
+function isUnreported({ status }: JobRun): boolean {
+  return status === "queued" || status === "running";
+}
+
+function isRunOf({ db }: Actor, { conversation }: JobRun, { task }: Opportunity): boolean {
+  return conversation !== null && messagesFrom(db, conversation, "after", 0).next().value?.text === task;
 }
 
 function startBest(actor: Actor): void {
@@ -162,7 +177,7 @@ function startBest(actor: Actor): void {
   for (const queued of thoseThatAre(db, "queued"))
     if (isStale(queued, Date.now())) setStatus(db, queued, "expired");
   if (isBusy(actor, ID) || reasonToRest(budgetOf(actor))) return;
-  // A run whose approval was withdrawn ends without a word.
+  // A run that forgetting stopped in the queue ends without a word.
   for (const left of thoseThatAre(db, "running")) setStatus(db, left, "failed");
   const [best] = ranked(thoseThatAre(db, "queued"));
   if (!best) return;
