@@ -72,7 +72,10 @@ export function holdForApproval(
   const isOwn = tool.ownName === undefined;
   const isExposed =
     tainted && ((unlisted && isOwn) || published !== undefined || tool.ungrantable === "when-tainted");
-  const grantable = tool.ungrantable !== true && !isExposed && !mayRepeat;
+  const { setup } = readConversation(db, asker.conversation);
+  // A scheduled task exists to do one thing unattended, and loses its grants when its text changes.
+  const mustAskToPublish = published !== undefined && setup?.cause !== "schedule";
+  const grantable = tool.ungrantable !== true && !isExposed && !mustAskToPublish && !mayRepeat;
   if (context.private && grantable && isGranted(db, grant)) return undefined;
   if (!context.private || !channelOf(actor, readConversation(db, asker.conversation)).approves) {
     return {
@@ -81,7 +84,7 @@ export function holdForApproval(
     };
   }
 
-  const isJob = readConversation(db, asker.conversation).setup?.job !== undefined;
+  const isJob = setup?.job !== undefined;
   // A crash before the result is stored brings the same call here again, and so may a job's model, which goes on.
   const place = isJob ? [] : [steps.findLastIndex(({ role }) => role === "assistant"), call.id];
   const id = `a_${hash("approval", run.id, ...place, fingerprint).slice(0, 12)}`;
@@ -252,7 +255,7 @@ export function withdrawApprovals(actor: Actor, isMoot: (approval: Approval) => 
     if (!resumedIn) settleApproval(actor, id, { state: "denied" });
 }
 
-/** For a run that starts afresh under the same id. */
+/** For a run whose message was edited. Its calls can hold the old words. */
 export function dropApprovals(actor: Actor, run: string): void {
   withdrawApprovals(actor, (approval) => approval.run === run);
   actor.db.delete(approvals).where(eq(approvals.run, run)).run();

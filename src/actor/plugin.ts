@@ -165,7 +165,7 @@ export interface ActorTool<Input = unknown> extends Tool<ToolContext, Input> {
    * message to them, or it changes nothing. In a tainted turn any other call needs approval.
    */
   visible?(context: ToolContext, input: Input): boolean;
-  /** Who else could read what this call puts there, as a reason to ask. From a private turn that needs approval. */
+  /** Who else could read what this call puts there, as a reason to ask. From a private turn that needs approval, which only a scheduled task can be given for good. */
   publishes?(context: ToolContext, input: Input): string | undefined;
   /** What the model can do in place of a call that cannot be approved from where it is. */
   instead?: string;

@@ -1,6 +1,7 @@
 import { afterAll, afterEach, describe, expect, test } from "vitest";
 import { DOOR, startMatrix } from "../support/matrix.ts";
 import { inRoom, mentioning, restartWorker, until, withAgent } from "../support/rooms.ts";
+import { call } from "../support/scripted-model.ts";
 
 const matrix = await startMatrix();
 const { dormouse, relay } = matrix;
@@ -135,6 +136,42 @@ describe.concurrent("matrix_send", { timeout: 300_000 }, () => {
 
     const muted = await withAgent(dm.person, { power_level_content_override: { events_default: 50 } });
     await dm.ask(use("matrix_send", { room: muted.room, text: "Hello" }), "may not post");
+  });
+
+  test("asks each time for a room that others read, unless a scheduled task was allowed to post there", async () => {
+    const dm = await newRoom();
+    const group = await withAgent(dm.person);
+    const guest = await group.admit(await matrix.newPerson());
+    await group.ask("hello all", "Echo: hello", mentioning(dm.agent));
+    const send = (text) => use("matrix_send", { room: group.room, text });
+    expect(await dm.ask(send("Lunch at one"), "approval")).not.toContain("Always allow");
+    await dm.ask("!approve always", "approved the call");
+    await guest.hears("Lunch at one");
+    await dm.person.say(dm.room, send("Tea at four"));
+    await until(async () =>
+      expect((await dm.person.replies(dm.room)).at(-1)).toMatch(/approval.*Tea at four/s),
+    );
+    await dm.ask("!deny", "Denied");
+
+    model.on("Post the rota$", ({ results }) => [
+      results.length > 0 ? "Posted." : call("matrix_send", { room: group.room, text: "Bins tonight" }),
+    ]);
+    await dm.person.say(dm.room, use("schedule_task", { text: "Post the rota", cron: "0 7 * * *" }));
+    const [id] = /\bs_\w+/.exec(
+      await until(async () => {
+        const last = (await dm.person.replies(dm.room)).at(-1);
+        expect(last).toMatch(/^Tool said.*s_\w+/s);
+        return last;
+      }),
+    );
+    const posts = async () =>
+      (await guest.person.replies(group.room)).filter((text) => text === "Bins tonight");
+    expect(await dm.ask(`!cron run ${id}`, "needs you")).toContain("Always allow");
+    await dm.person.say(dm.room, "!approve always");
+    await guest.hears("Bins tonight");
+    await until(async () => expect((await dm.person.replies(dm.room)).at(-1)).toContain("approved the call"));
+    await dm.person.say(dm.room, `!cron run ${id}`);
+    await until(async () => expect(await posts()).toHaveLength(2));
   });
 
   test("from a shared room reaches neither another room nor the owner's files", async () => {
