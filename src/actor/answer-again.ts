@@ -1,13 +1,14 @@
 // A turn that answers a question again. The earlier answer stays until this one exists, and what it did is not done twice.
 
 import type { ToolOutput } from "../agent/tool.ts";
-import { type Step, type ToolCall, unansweredCalls } from "../agent/transcript.ts";
+import { type Step, type ToolCall, type ToolResult, unansweredCalls } from "../agent/transcript.ts";
 import type { Database } from "../cortex/database.ts";
 import { hash } from "../cortex/hash.ts";
 import { eraseMessage, readMessage, reassignMessage } from "../cortex/messages.ts";
 import type { Actor } from "./actor.ts";
 import { changesIn, saveChange } from "./changes/store.ts";
 import { questionsOf } from "./gathering.ts";
+import { unpost } from "./outbox.ts";
 import type { ToolContext } from "./plugin.ts";
 import { findRun, type Run } from "./runs.ts";
 import { dropSteps, readSteps } from "./steps.ts";
@@ -16,6 +17,8 @@ import { DELEGATE } from "./teams.ts";
 
 const DONE_ALREADY =
   "Not run: you did this for the same message already, and it stands. Answer from the earlier result.";
+const DONE_BEFORE_EDIT =
+  "Not run: the user's last message is an edit of the one before, for which you used this tool already, and that stands. If the edit needs it different, change or take back what you did. Call this again only if it must be done as well.";
 const CUT_OFF = "This was cut off while it waited for approval. Part of it may have been done.";
 
 /** The id of the run that tries another's question again. */
@@ -27,6 +30,10 @@ export function retryId({ id }: Pick<Actor, "id">, run: string): string {
 export function retriesOf(actor: Actor, run: string): Run[] {
   const next = findRun(actor.db, retryId(actor, run));
   return next ? [next, ...retriesOf(actor, next.id)] : [];
+}
+
+export function latestTry(actor: Actor, run: Run): Run {
+  return retriesOf(actor, run.id).at(-1) ?? run;
 }
 
 /**
@@ -63,22 +70,68 @@ export function workDone({ db, tools }: Actor, run: Run): { steps: Step[]; done:
 }
 
 /** What the model is told in place of running a call that an earlier try has made. */
-export function holdRepeat({ run }: ToolContext, call: ToolCall): ToolOutput | undefined {
-  const { done } = run.setup ?? {};
-  return done?.some((each) => each === call.name || each === fingerprint(call)) ? DONE_ALREADY : undefined;
+export function holdRepeat(context: ToolContext, call: ToolCall): ToolOutput | undefined {
+  const { done, revises } = context.run.setup ?? {};
+  if (done?.some((each) => each === call.name || each === fingerprint(call))) return DONE_ALREADY;
+  return revises && holdAfterEdit(context, revises, call);
 }
 
-/** Called as a run ends. If it has an answer, or the earlier tries have none either, it takes their place. */
-export function replaceEarlierTries(db: Database, run: Run, ending: Ending): void {
-  const earlier = (run.setup?.replaces ?? []).flatMap((id) => findRun(db, id) ?? []);
-  const hasAnswer = ({ reply }: Run): boolean => {
-    const message = reply ? readMessage(db, reply) : undefined;
-    return message?.role === "assistant" && message.text !== "";
-  };
+/**
+ * An edit may ask for something else, so only the very same call is refused for good. Another call of that tool runs
+ * once the model has been told. The earlier turns are read now, since one may still have been running at the edit.
+ */
+function holdAfterEdit(
+  { actor, tools, steps }: ToolContext,
+  earlier: readonly string[],
+  call: ToolCall,
+): ToolOutput | undefined {
+  if (tools.find(({ name }) => name === call.name)?.effect === "read") return undefined;
+  const made = earlier
+    .flatMap((run) => resultsOf(readSteps(actor.db, run), call.name))
+    .filter(({ outcome, text }) => (outcome === "ok" || outcome === "unknown") && text !== DONE_BEFORE_EDIT);
+  if (made.length === 0) return undefined;
+  if (made.some(({ of }) => fingerprint(of) === fingerprint(call))) return DONE_ALREADY;
+  const seen = steps.slice(
+    0,
+    steps.findLastIndex(({ role }) => role === "assistant"),
+  );
+  return resultsOf(seen, call.name).some(({ text }) => text === DONE_BEFORE_EDIT)
+    ? undefined
+    : DONE_BEFORE_EDIT;
+}
+
+function resultsOf(steps: readonly Step[], tool: string): (ToolResult & { of: ToolCall })[] {
+  let calls: readonly ToolCall[] = [];
+  return steps.flatMap((step) => {
+    if (step.role === "assistant") calls = step.calls;
+    if (step.role !== "tool") return [];
+    const of = calls.find(({ id, name }) => id === step.call && name === tool);
+    return of ? { ...step, of } : [];
+  });
+}
+
+/**
+ * Called as a run ends. If it has an answer, or the earlier tries have none either, it takes their place. Returns the
+ * id for its reply, which decides whether a channel shows that in place of the old one or as a new message.
+ */
+export function replaceEarlierTries(db: Database, run: Run, ending: Ending): string {
+  const earlier = earlierTries(db, run);
   const hasFailed = ending !== "completed" && ending !== "waiting";
-  if (earlier.length === 0 || (hasFailed && earlier.some(hasAnswer))) return;
+  if (earlier.length === 0 || (hasFailed && earlier.some((each) => hasAnswer(db, each)))) return run.id;
   for (const each of earlier) replaceTry(db, each, run.id);
   for (const { seq } of questionsOf(db, run)) reassignMessage(db, seq, run.id);
+  const slot = run.setup?.slot;
+  if (slot) unpost(db, slot);
+  return slot ?? run.id;
+}
+
+export function earlierTries(db: Database, { setup }: Run): Run[] {
+  return (setup?.replaces ?? []).flatMap((id) => findRun(db, id) ?? []);
+}
+
+export function hasAnswer(db: Database, { reply }: Run): boolean {
+  const message = reply ? readMessage(db, reply) : undefined;
+  return message?.role === "assistant" && message.text !== "";
 }
 
 /** What it changed stands, so the next answer lists that with Undo in its place. */

@@ -14,21 +14,21 @@ import { Refusal } from "../cortex/refusal.ts";
 import { OWNER } from "../cortex/scope.ts";
 import { unindexMessage } from "../cortex/search/keyword-index.ts";
 import type { Actor } from "./actor.ts";
-import { replaceTry, retriesOf, retryId, workDone } from "./answer-again.ts";
+import { earlierTries, hasAnswer, latestTry, replaceTry, retryId, workDone } from "./answer-again.ts";
 import { dropApprovals, withdrawApprovals } from "./approvals.ts";
 import { configVersion } from "./config.ts";
 import { API_CHANNEL, readConversation, retitle, UNTITLED } from "./conversations.ts";
+import { discardHelpers } from "./discard.ts";
 import { interruptTurn } from "./ending.ts";
 import { planForgetting } from "./forget.ts";
 import { questionsOf, turnLane } from "./gathering.ts";
 import { chargeGuestStorage, requireGuestStorage } from "./guests/storage.ts";
 import { accept, checkLength, type Incoming, runIdOf } from "./inbox.ts";
-import { unpost } from "./outbox.ts";
 import { countMessage, requireStorage } from "./plan.ts";
 import { interpret, type Typed } from "./receive.ts";
 import { createRun, findRun, openRuns, type Run, requireRun, updateRun } from "./runs.ts";
 import { dropWords, isUnheard } from "./speech.ts";
-import { dropSteps, readSteps, saveStep } from "./steps.ts";
+import { readSteps, saveStep } from "./steps.ts";
 import { DELEGATE } from "./teams.ts";
 import { turnJob } from "./turn.ts";
 
@@ -43,7 +43,7 @@ interface Asked {
 
 /**
  * Gives a message new words, under the edit's own id. If it was its conversation's last question, it is answered
- * again: in place of the old reply, or after it if that turn did something that cannot be undone.
+ * again: in place of the old reply once there is a new one, or after it if that turn did something that cannot be undone.
  */
 export function reviseQuestion(
   actor: Actor,
@@ -53,6 +53,13 @@ export function reviseQuestion(
 ): void {
   const { db } = actor;
   const asked = findAsked(actor, channel, id);
+  // Some channels name the first message in every edit.
+  const later = asked?.run.setup?.editedAs;
+  const next = later === undefined ? undefined : findAsked(actor, channel, later);
+  if (later && asked?.run.gathered === 1 && (next?.message ?? next?.run.waiting)?.text) {
+    reviseQuestion(actor, channel, later, edit);
+    return;
+  }
   const before = asked?.message ?? asked?.run.waiting;
   if (!asked || !before?.text) return;
   const { run, message } = asked;
@@ -83,7 +90,7 @@ export function reviseQuestion(
     else if (!isLastQuestion(actor, run, after.text)) {
       if (isLikeBefore && message && run.ending) rewordMessage(db, message.seq, after.text);
     } else if (isLikeBefore && canBeRedone(actor, run)) regenerate(actor, { ...run, setup }, id, after);
-    else accept(actor, readConversation(db, run.conversation), after);
+    else askAfter(actor, run, after);
   });
 }
 
@@ -94,7 +101,7 @@ export function reviseQuestion(
 export function askAgain(actor: Actor, id: string): string {
   const { db } = actor;
   const named = requireRun(db, id);
-  const last = retriesOf(actor, id).at(-1) ?? named;
+  const last = latestTry(actor, named);
   const questions = questionsOf(db, named);
   const [question] = questions;
   if (last !== named && (!last.ending || question?.run !== id)) return last.id;
@@ -141,10 +148,11 @@ export function retractMessage(actor: Actor, { seq, text }: Message): void {
   if (text !== "") planForgetting(actor, [{ retracted: seq }]).erase();
 }
 
-/** The turn that answers a message. */
+/** The turn that answers a message, in its latest wording. */
 export function findAsked(actor: Actor, channel: string, id: string): Asked | undefined {
   const own = findRun(actor.db, runIdOf(actor, channel, id));
-  const run = own?.joined ? findRun(actor.db, own.joined) : own;
+  const first = own?.joined ? findRun(actor.db, own.joined) : own;
+  const run = first && latestTry(actor, first);
   return run && { run, message: questionsOf(actor.db, run).find((question) => question.id === id) };
 }
 
@@ -175,45 +183,61 @@ function canBeRedone({ db, tools }: Actor, { id, ending }: Run): boolean {
     );
 }
 
-/** Erases an exchange and what was drawn from it, and returns its questions. */
-function undo(actor: Actor, run: Run): Message[] {
+/** Puts an edit as a message of its own, whose turn sees what was done for the old wording and does not repeat it. */
+function askAfter(actor: Actor, earlier: Run, edit: Incoming): void {
   const { db } = actor;
+  const run = requireRun(db, accept(actor, readConversation(db, earlier.conversation), edit).run);
+  if (run.waiting?.role !== "user") return;
+  withdrawApprovals(actor, (approval) => approval.run === earlier.id);
+  updateRun(db, earlier.id, { setup: { ...earlier.setup, editedAs: edit.id } });
+  updateRun(db, run.id, {
+    setup: { ...run.setup, revises: [...(earlier.setup?.revises ?? []), earlier.id] },
+  });
+}
+
+/** Erases a run's questions and what was drawn from them, and returns them as they were. */
+function eraseQuestions({ db }: Actor, run: Run): Message[] {
   requireWhole(db);
   const questions = questionsOf(db, run).filter((question) => question.text !== "");
   for (const { seq } of questions) {
     for (const memory of drawnFrom(db, seq)) eraseMemory(db, memory.id);
     eraseMessage(db, seq);
   }
-  if (run.reply) eraseMessage(db, run.reply);
-  dropSteps(db, run.id);
-  unpost(db, run.id);
-  dropApprovals(actor, run.id);
   return questions;
 }
 
-/** Opens the run again, so that its new reply has the old one's id, and takes its place on the channel. */
-function regenerate(actor: Actor, run: Run, edited: string, { text, guest }: Incoming): void {
+/** Starts another try, with the new wording. The old answer stays until that has one, which then takes its place. */
+function regenerate(actor: Actor, last: Run, edited: string, { text, guest }: Incoming): void {
   const { db } = actor;
+  const { conversation, scope } = last;
+  const id = retryId(actor, last.id);
   countMessage(actor, guest === undefined ? "owner" : "guests");
-  const questions = undo(actor, run);
+  const tries = [...earlierTries(db, last), last];
+  const standing = tries.find((each) => hasAnswer(db, each)) ?? last;
+  for (const each of tries) if (each !== standing) replaceTry(db, each, id);
+  if (!last.ending) updateRun(db, last.id, { ending: "stopped" });
+  dropApprovals(actor, last.id);
+  discardHelpers(actor, last.id);
 
   // As new messages, they are indexed and mined afresh.
+  const questions = eraseQuestions(actor, last);
   const [question] = questions.map((old) =>
     appendMessage(db, {
       ...old,
+      run: id,
       text: old.id === edited ? text : old.text,
       speaker: old.speaker ?? undefined,
       attachments: old.attachments ?? undefined,
     }),
   );
-  updateRun(db, run.id, {
-    setup: run.setup,
-    question,
-    gathered: questions.length,
-    attempt: 0,
-    ending: null,
-    reply: null,
-  });
-  actor.agenda.enqueue({ lane: turnLane(run.conversation), job: turnJob.name, ref: run.id });
-  interruptTurn(actor, run.id);
+  const setup = {
+    ...last.setup,
+    editedAs: undefined,
+    replaces: [standing.id],
+    slot: last.setup?.slot ?? last.id,
+  };
+  createRun(db, { id, conversation, scope, waiting: null, setup });
+  updateRun(db, id, { question, gathered: questions.length, config: configVersion(db) });
+  actor.agenda.enqueue({ lane: turnLane(conversation), job: turnJob.name, ref: id });
+  interruptTurn(actor, last.id);
 }

@@ -14,6 +14,10 @@ export function discardConversation({ agenda }: Actor, key: number): void {
   agenda.enqueue({ lane: turnLane(key), job: discardJob.name, ref: String(key) });
 }
 
+export function discardHelpers(actor: Actor, run: string): void {
+  for (const helper of helpersOf(actor, run)) discardConversation(actor, helper);
+}
+
 export const discardJob: Job<Actor> = {
   name: "discard",
   run(actor, ref) {
@@ -23,7 +27,7 @@ export const discardJob: Job<Actor> = {
     db.transaction(() => {
       for (const run of turns) {
         dropSteps(db, run);
-        for (const helper of helpersOf(actor, run)) discardConversation(actor, helper);
+        discardHelpers(actor, run);
       }
       db.delete(runs)
         .where(inArray(runs.id, listOf(turns)))

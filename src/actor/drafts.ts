@@ -5,6 +5,7 @@ import { readMessage } from "../cortex/messages.ts";
 import type { Actor } from "./actor.ts";
 import { RetryLater } from "./agenda.ts";
 import { isLaneEmpty } from "./agenda-entries.ts";
+import { earlierTries, hasAnswer } from "./answer-again.ts";
 import { channelOf } from "./channel.ts";
 import type { Conversation } from "./conversations.ts";
 import { type Display, show } from "./display.ts";
@@ -27,7 +28,9 @@ export function showDrafts(actor: Actor, conversation: Conversation, run: Starte
   const { signal } = turn.abort;
   const timer = setTimeout(() => {
     void keepTyping(actor, conversation, signal);
-    void keepDrafting(actor, conversation, run, turn);
+    // A draft would overwrite the old answer before there is a new one.
+    if (!earlierTries(actor.db, run).some((each) => hasAnswer(actor.db, each)))
+      void keepDrafting(actor, conversation, run, turn);
   }, QUICK_MS);
   signal.addEventListener("abort", () => clearTimeout(timer));
 }
@@ -57,7 +60,7 @@ async function keepDrafting(
     actor,
     conversation,
     scope: run.scope,
-    slot: run.id,
+    slot: run.setup?.slot ?? run.id,
     kind: "draft",
     message: null,
     question: readMessage(db, run.question + run.gathered - 1).id,

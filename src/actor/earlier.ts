@@ -71,7 +71,7 @@ function readAfter(
   const opensSitting = (lines: readonly Line[]): boolean =>
     findSittings([...lines, question]).includes(asked.seq);
   const maxCharacters = Math.min(READ.characters, READ.windows * tokens * BYTES_PER_TOKEN);
-  const { lines, complete } = recentLines(
+  const { lines: stored, complete } = recentLines(
     db,
     view,
     { conversation: key, after: summary?.through ?? since, before: asked.seq },
@@ -80,6 +80,8 @@ function readAfter(
       (read.length >= READ.linesAtStart && opensSitting(read)) ||
       read.reduce((sum, { text }) => sum + text.length, 0) > maxCharacters,
   );
+  // The answer to a question's old wording stands before the new one, until this turn has replaced it.
+  const lines = stored.filter(({ run }) => !run || !setup?.replaces?.includes(run));
 
   const sittings = findSittings([...lines, question]);
   const present = sittings.at(-1) ?? 0;

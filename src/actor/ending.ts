@@ -57,7 +57,7 @@ export function endTurn(
   db.transaction(() => {
     const run = found.waiting ? startRun(db, found, found.scope) : found;
     const { conversation, scope } = run;
-    replaceEarlierTries(db, run, status);
+    const replyId = replaceEarlierTries(db, run, status);
     const questions = questionsOf(db, run);
     const asked = asOne(questions);
     const place = readConversation(db, conversation);
@@ -71,7 +71,7 @@ export function endTurn(
     const reply = post(
       actor,
       {
-        id,
+        id: replyId,
         run: id,
         conversation,
         scope: open ? roomScope(place) : scope,

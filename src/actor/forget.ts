@@ -26,7 +26,7 @@ import { endTurn, interruptTurn } from "./ending.ts";
 import { questionsOf } from "./gathering.ts";
 import type { LiveTurn } from "./live-turn.ts";
 import { outboxForgetter } from "./outbox.ts";
-import { openRuns, requireRun, type StartedRun } from "./runs.ts";
+import { findRun, openRuns, type Run, readPassedTo, requireRun, type StartedRun } from "./runs.ts";
 import { planScrubbing } from "./scrubbing.ts";
 import { dropSteps, stepForgetter } from "./steps.ts";
 import { summaryForgetter } from "./summaries.ts";
@@ -169,7 +169,11 @@ export function planForgetting(actor: Actor, targets: readonly Target[], options
   const unanswered = openRuns(db).flatMap((run) => questionsOf(db, run));
   const reach = reachOf(db, targets, { ...options, unanswered });
   const retries = [...reach.replies].flatMap((run) => retriesOf(actor, run));
-  for (const seq of [...(options.alsoMessages ?? []), ...retries.flatMap(({ reply }) => reply ?? [])]) {
+  const answering = [...reach.replies].flatMap((run) => otherAnswers(actor, run, reach));
+  for (const { id } of answering) reach.replies.add(id);
+  const replies = [...retries, ...answering].flatMap(({ reply }) => reply ?? []);
+  const questions = answering.flatMap(({ question }) => question ?? []);
+  for (const seq of [...(options.alsoMessages ?? []), ...replies, ...questions]) {
     reach.messages.add(seq);
     reach.affected.add(readMessage(db, seq).conversation);
   }
@@ -192,6 +196,22 @@ export function planForgetting(actor: Actor, targets: readonly Target[], options
         actor.planUpkeep();
       }),
   };
+}
+
+/**
+ * The turns that have answered a run's message, if that goes, and that its reply's id does not lead to: those on either
+ * side of an edit, and for a message that was taken back those that went on after an approval.
+ */
+function otherAnswers({ db }: Actor, id: string, { messages, repeats }: Reach): Run[] {
+  const run = findRun(db, id);
+  if (!run || !questionsOf(db, run).some(({ seq }) => messages.has(seq))) return [];
+  const resumed = (from: string): Run[] =>
+    readPassedTo(db, from)
+      .filter(({ conversation }) => conversation === run.conversation)
+      .flatMap((later) => [later, ...resumed(later.id)]);
+  const { slot, replaces = [] } = run.setup ?? {};
+  const edited = slot ? [id, ...replaces].flatMap((each) => findRun(db, each) ?? []) : [];
+  return [...edited, ...(repeats ? resumed(id) : [])];
 }
 
 /** Of a long text, the part that shows why it goes. A file's path is never cut short. */

@@ -8,6 +8,7 @@ import { compose } from "../cortex/compose.ts";
 import { citedMessages, localDay } from "../cortex/lines.ts";
 import { type Message, messagesBefore, readMessage } from "../cortex/messages.ts";
 import type { Query } from "../cortex/search/match.ts";
+import { earlierTries } from "./answer-again.ts";
 import { readHistory, saidOf, signed, speakerOf } from "./earlier.ts";
 import { stageOf } from "./handing-on.ts";
 import { inUsersVoice, systemPrompt } from "./instructions.ts";
@@ -54,7 +55,9 @@ export function fillWindow(
 ): { window: Window; offers: Offer[] } {
   const { actor, view } = context;
   const { sees, guest, spoken } = context.conversation.setup ?? {};
-  const from = opened.earlier[0]?.seq ?? sees?.before ?? asked.seq;
+  // Nor may it bring back the answer to a question's old wording.
+  const replaced = earlierTries(actor.db, context.run).flatMap(({ reply }) => reply ?? []);
+  const from = Math.min(opened.earlier[0]?.seq ?? sees?.before ?? asked.seq, ...replaced);
   const except = { conversation: stageOf(context).conversation.key, from };
   const isSmall = isSmallModel(opened.tokens);
   const question = withAttachments(

@@ -98,6 +98,19 @@ export function updateRun(db: Database, id: string, changes: Partial<Run>): void
   db.update(runs).set(changes).where(eq(runs.id, id)).run();
 }
 
+/** Notes that a later run was given this one's words. Runs that have been discarded leave the list, which bounds it. */
+export function notePassedTo(db: Database, id: string, later: string): void {
+  const run = findRun(db, id);
+  const known = run?.setup?.passedTo ?? [];
+  if (!run || known.includes(later)) return;
+  const passedTo = [...known.filter((each) => findRun(db, each)), later];
+  updateRun(db, id, { setup: { ...run.setup, passedTo } });
+}
+
+export function readPassedTo(db: Database, id: string): Run[] {
+  return (findRun(db, id)?.setup?.passedTo ?? []).flatMap((later) => findRun(db, later) ?? []);
+}
+
 export function endRun(
   db: Database,
   id: string,

@@ -30,6 +30,14 @@ export interface Setup {
   replaces?: string[];
   /** For such a turn: the tools, or single calls, that those tries have run. */
   done?: string[];
+  /** For a turn that answers an edit: the id of the message that its answer takes the place of on the channel. */
+  slot?: string;
+  /** For a turn that answers an edit: the turns that acted on an earlier wording. */
+  revises?: string[];
+  /** For one turn: the id of the edit that was put as a message of its own, since this turn had acted. */
+  editedAs?: string | undefined;
+  /** For one turn: the later runs that were given its message or its notes, and so are erased with it. */
+  passedTo?: string[];
   /** The model is shown only the messages after this one. */
   since?: number;
   /** The rest is for conversations that an agent starts. */

@@ -1,7 +1,7 @@
 import { afterAll, describe, expect, test, vi } from "vitest";
 import { dump } from "../support/dormouse.ts";
 import { asShown, DOOR, startMatrix } from "../support/matrix.ts";
-import { call, never } from "../support/scripted-model.ts";
+import { call, never, refuse } from "../support/scripted-model.ts";
 import { serve } from "../support/serve.ts";
 import { isReader } from "../support/sites.ts";
 
@@ -296,6 +296,7 @@ describe("an edit", { concurrent: true }, () => {
     await me.edit(question, "capital of Australia");
     const [after] = await me.shows("Echo: capital of Australia");
     expect(after.event_id).toBe(before.event_id);
+    expect((await asked("capital of Australia")).prompt).not.toContain("Austria");
     await me.ask("which capital was that?");
     expect((await asked("which capital was that?")).prompt).not.toContain("Austria");
   });
@@ -307,6 +308,40 @@ describe("an edit", { concurrent: true }, () => {
     const draft = await me.draft("Half");
     await me.edit(question, "second wording");
     expect((await me.shows("Echo: second wording"))[0].event_id).toBe(draft.event_id);
+  });
+
+  test("leaves the old answer until there is a new one", async () => {
+    const me = await chat();
+    const question = await me.say("height of the Eiger");
+    const [before] = await me.shows("Echo: height of the Eiger");
+    model.on("a doomed wording", () => refuse(401, "Bad key"));
+    await me.edit(question, "a doomed wording");
+    const [, notice] = await me.shows("Echo: height of the Eiger", expect.any(String));
+    expect((await asked("a doomed wording")).talk).toHaveLength(1);
+
+    const finish = hold("a slow wording", "Half");
+    await me.edit(question, "a slow wording");
+    await asked("a slow wording");
+    await me.settle();
+    await me.shows("Echo: height of the Eiger", notice.content.body);
+    finish();
+    expect((await me.shows("Half and the rest.", notice.content.body))[0].event_id).toBe(before.event_id);
+    await me.redact(question);
+    await me.ask("what is left of it?");
+    expect((await asked("what is left of it?")).prompt).not.toMatch(/Eiger|wording|Half and/);
+  });
+
+  test("has the web read afresh, for the new words", async () => {
+    const me = await chat();
+    model.on("depth of Lake", (request) =>
+      isReader(request)
+        ? [/Lake \w+/.exec(request.question)[0]]
+        : [request.results[0] ?? call("web_research", {})],
+    );
+    const question = await me.say("depth of Lake Como");
+    await me.shows("Lake Como");
+    await me.edit(question, "depth of Lake Garda");
+    await me.shows("Lake Garda");
   });
 
   test("takes back the parts that a shorter answer does not need", async () => {
@@ -775,6 +810,32 @@ describe("with the relay or the Worker to itself", () => {
     await me.redact(question);
     await me.shows(expect.stringContaining("forgotten"));
     relay.toSynapse = undefined;
+  });
+
+  test("a redaction reaches the web readers that started after an approval, or were given the notes", async () => {
+    const me = await chat();
+    const research = (brief) => call("web_research", { brief });
+    model.on("Gharial6262", (request) =>
+      isReader(request)
+        ? [request.question.includes("Dig deeper") ? "More notes" : "Notes on Gharial6262"]
+        : [research(`Brief ${request.results.length}`)],
+    );
+    const question = await me.say("Find Gharial6262");
+    const [held] = await me.shows(expect.stringContaining("approval"));
+    await me.react(held.event_id, "✅");
+    await until(async () => expect((await me.person.replies(me.room)).at(-1)).toContain("approved the call"));
+    model.on("Dig deeper$", ({ results }) => [results.length > 0 ? "Dug." : research()]);
+    await me.ask("Dig deeper");
+    expect(model.requests("Dig deeper").find(isReader).question).toContain("Gharial6262");
+    await me.redact(question);
+    await me.ask("the marker of the readers");
+
+    await dormouse.kill();
+    const db = dormouse.openActor("the marker of the readers");
+    const rows = dump(db).split("\n");
+    db.close();
+    await dormouse.start();
+    expect(rows.filter((row) => row.includes("gharial6262"))).toEqual([]);
   });
 
   test("a redaction leaves the words in no table, and takes nothing else that holds them", async () => {

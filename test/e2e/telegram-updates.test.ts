@@ -2,7 +2,7 @@
 import { afterAll, describe, expect, test } from "vitest";
 import { BOT, failure, OTHER_TOKEN } from "../support/bot-api.ts";
 import { startDormouse } from "../support/dormouse.ts";
-import { call } from "../support/scripted-model.ts";
+import { call, refuse } from "../support/scripted-model.ts";
 import { AT_BOT, startTelegram, until } from "../support/telegram.ts";
 import { recording, startVoice } from "../support/voice.ts";
 
@@ -33,6 +33,38 @@ describe.concurrent("an edit", () => {
     await me.edit(command, "/status");
     await me.ask("after the reaction", "Echo: after");
     expect(count(me, "Agent:")).toBe(1);
+  });
+
+  test("leaves the old answer if the model fails, and replaces it when a later edit is answered", async () => {
+    const me = await newOwner();
+    const question = await me.say("the first wording");
+    const { message_id } = await me.hears("Echo: the first");
+    model.on("a doomed wording", () => refuse(401, "Bad key"));
+    const before = me.replies().length;
+    await me.edit(question, "a doomed wording");
+    await until(() => expect(me.replies()).toHaveLength(before + 1));
+    expect(count(me, "Echo: the first")).toBe(1);
+    await me.edit(question, "the last wording");
+    expect(await me.hears("Echo: the last")).toMatchObject({ message_id });
+  });
+
+  test.each([
+    ["the same call again", "Water the ferns", 2, 1],
+    ["the tool again in other words", "Water those ferns", 1, 1],
+    ["another call, once the model has been told of the edit", "Feed the newts", 2, 2],
+  ])("does not repeat what was done, when it brings %s", async (what, text, tries, reminders) => {
+    const web = await dormouse.newUser();
+    const me = await telegram.linkedTo(web);
+    const remind = (words) => call("set_reminder", { text: words, in_minutes: 600 });
+    model.on(`before ${what}`, ({ results }) => [results.length > 0 ? "Set." : remind("Water the ferns")]);
+    model.on(`after ${what}`, ({ results }) => [results.length < tries ? remind(text) : "Seen to."]);
+    const question = await me.say(`before ${what}`);
+    await me.hears("Set.");
+    await me.edit(question, `after ${what}`);
+    await me.hears("Seen to.");
+    await me.edit(question, "edited once more");
+    await me.hears("Echo: edited once more");
+    expect((await web.ok("GET", "/api/schedules")).schedules).toHaveLength(reminders);
   });
 
   test("of the message that the bot was added gives nobody the group", async () => {

@@ -199,6 +199,28 @@ describe("the reader", () => {
     expect(await allText(await exportOf(user))).not.toContain("zorilla");
   });
 
+  test("is erased with the chat whose message it was given in a schedule's run", async () => {
+    const user = await dormouse.newUser();
+    const page = `${web.url}/page`;
+    const task = { kind: "task", text: "Look it up again", cron: "0 7 * * *" };
+    await ask(
+      user,
+      `Watch ${page} for a binturong`,
+      [fetching(page), call("schedule_task", task), "Set."],
+      "gone",
+    );
+    const [{ id }] = (await user.ok("GET", "/api/schedules")).schedules;
+    reader = () => ["Notes."];
+    plan = [research(), "NO_REPLY"];
+    await user.ok("POST", `/api/schedules/${id}/run`);
+    await expect
+      .poll(async () => JSON.stringify(await user.ok("GET", `/api/schedules/${id}`)))
+      .toContain('"quiet"');
+    expect(toReader().at(-1).question).toContain("binturong");
+    await user.ok("DELETE", "/api/conversations/gone");
+    expect(await allText(await exportOf(user))).not.toContain("binturong");
+  });
+
   test("has only the web tools that its agent has", async () => {
     const user = await dormouse.newUser();
     await user.ok("PUT", "/api/config", { agents: { assistant: { tools: ["web_fetch"] } } });

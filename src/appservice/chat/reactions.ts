@@ -1,4 +1,5 @@
 import type { Actor } from "../../actor/actor.ts";
+import { latestTry } from "../../actor/answer-again.ts";
 import { readConversation } from "../../actor/conversations.ts";
 import { findAsked } from "../../actor/corrections.ts";
 import { stopTurn } from "../../actor/ending.ts";
@@ -19,7 +20,8 @@ export function react(actor: Actor, arrival: Arrival, target: string, key: strin
 /** It can be on the question or on the half-written answer. A guest can stop only what they asked. */
 function stop(actor: Actor, { room, sender }: Arrival, target: string): boolean {
   const { db } = actor;
-  const run = findRun(db, shownAs(db, target)?.slot ?? "") ?? findAsked(actor, CHANNEL, target)?.run;
+  const first = findRun(db, shownAs(db, target)?.slot ?? "");
+  const run = first ? latestTry(actor, first) : findAsked(actor, CHANNEL, target)?.run;
   if (!run || run.ending || readConversation(db, run.conversation).room !== room) return false;
   if (isOwner(actor, sender) || run.setup?.guest === sender) stopTurn(actor, run.id);
   return true;

@@ -19,6 +19,9 @@ const Setup = z
     tools: Texts,
     effects: Texts,
     chosen: Texts,
+    replaces: Texts,
+    revises: Texts,
+    passedTo: Texts,
   })
   .partial();
 

@@ -13,7 +13,7 @@ import {
 import { inheritance } from "../../actor/handing-on.ts";
 import { accept } from "../../actor/inbox.ts";
 import type { ToolContext } from "../../actor/plugin.ts";
-import { requireRun } from "../../actor/runs.ts";
+import { notePassedTo, requireRun } from "../../actor/runs.ts";
 import { finalAnswer, readSteps, saveStep } from "../../actor/steps.ts";
 import type { Ending, Setup } from "../../actor/tables.ts";
 import type { Database } from "../../cortex/database.ts";
@@ -43,6 +43,8 @@ export interface Helper {
   attachments?: string[] | undefined;
   /** Of the calls that it makes first. */
   approved?: Approval[];
+  /** The runs whose messages or results its task quotes. It is erased with any of them. */
+  sources?: string[];
   /** Called once, and not again after a crash. `scope` is that of the helper's own messages. */
   prepare(): Setup & { scope: Scope };
 }
@@ -89,7 +91,7 @@ export function isDeepest({ setup }: Conversation): boolean {
 
 function start(
   context: ToolContext,
-  { task, attachments, approved = [], prepare }: Helper,
+  { task, attachments, approved = [], sources = [], prepare }: Helper,
   name: string,
 ): string {
   const { actor, conversation, run } = context;
@@ -117,6 +119,7 @@ function start(
     ...(approved[0] && { approval: approved[0].id }),
   };
   if (approved.length > 0) saveStep(actor.db, accepted.run, 0, approvedStep(approved));
+  for (const source of sources) if (source !== run.id) notePassedTo(actor.db, source, accepted.run);
   reviseConversation(actor.db, accepted.conversation.key, { setup });
   return accepted.run;
 }

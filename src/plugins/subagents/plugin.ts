@@ -1,10 +1,17 @@
-import { reviseConversation } from "../../actor/conversations.ts";
+import type { Actor } from "../../actor/actor.ts";
+import {
+  type Conversation,
+  readConversation,
+  reviseConversation,
+  UNTITLED,
+} from "../../actor/conversations.ts";
+import { stopTurn } from "../../actor/ending.ts";
 import type { Forgetter } from "../../actor/forget.ts";
 import type { Equipment, Plugin, TurnContext } from "../../actor/plugin.ts";
+import { openRuns, readPassedTo } from "../../actor/runs.ts";
 import { dropSteps } from "../../actor/steps.ts";
 import { RESULTS } from "../../actor/workspace/paths.ts";
 import { dropFile, filesIn } from "../../actor/workspace/store.ts";
-import type { Database } from "../../cortex/database.ts";
 import { eraseMessage, messagesBefore } from "../../cortex/messages.ts";
 import { OWNER } from "../../cortex/scope.ts";
 import { equipDelegation } from "./delegate.ts";
@@ -16,12 +23,12 @@ const BRIEF =
 const ONE_OF_MANY =
   "The other members of your team may have the same message. Act only within your own role.";
 
-/** Helpers retell their parent's message in other words, so they go when it does. */
+/** Helpers retell their parent's message in other words, so they go when it does. So does a later one that was given it. */
 const forgetter: Forgetter = {
   tables: [],
-  find: ({ db }, { replies }, found) =>
+  find: (actor, { replies }, found) =>
     [...new Set([...replies, ...found.flatMap(({ run }) => run ?? [])])].map((run) => ({
-      erase: () => eraseHelpers(db, run),
+      erase: () => eraseHelpers(actor, run),
     })),
 };
 
@@ -40,16 +47,27 @@ function equip(context: TurnContext): Equipment | undefined {
   return { ...delegation, instructions: instructions.filter(Boolean).join("\n") };
 }
 
-function eraseHelpers(db: Database, parent: string): void {
-  for (const { key } of helpersOf(db, parent)) {
-    const page = { conversation: key, before: Number.MAX_SAFE_INTEGER, limit: 2 };
-    for (const { seq, run } of messagesBefore(db, OWNER, page).lines) {
-      eraseMessage(db, seq);
-      if (!run) continue;
-      dropSteps(db, run);
-      for (const file of filesIn(db, RESULTS)) if (file.run === run) dropFile(db, file);
-      eraseHelpers(db, run);
-    }
-    reviseConversation(db, key, { title: "Untitled" });
+function eraseHelpers(actor: Actor, parent: string): void {
+  const { db } = actor;
+  for (const helper of helpersOf(db, parent)) eraseHelper(actor, helper);
+  for (const later of readPassedTo(db, parent)) {
+    const place = readConversation(db, later.conversation);
+    if (place.channel === helperChannel.name) eraseHelper(actor, place);
+    else eraseHelpers(actor, later.id);
   }
+}
+
+function eraseHelper(actor: Actor, { key, setup }: Conversation): void {
+  const { db } = actor;
+  // First, so that what it leaves as it stops goes too.
+  for (const { id } of openRuns(db, key)) stopTurn(actor, id);
+  const page = { conversation: key, before: Number.MAX_SAFE_INTEGER, limit: 2 };
+  for (const { seq, run } of messagesBefore(db, OWNER, page).lines) {
+    eraseMessage(db, seq);
+    if (!run) continue;
+    dropSteps(db, run);
+    for (const file of filesIn(db, RESULTS)) if (file.run === run) dropFile(db, file);
+    eraseHelpers(actor, run);
+  }
+  reviseConversation(db, key, { title: UNTITLED, setup: setup && { ...setup, chosen: [] } });
 }

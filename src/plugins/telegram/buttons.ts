@@ -2,6 +2,7 @@
 // press counts only if the message was stored with that choice.
 import type { InlineKeyboardMarkup } from "grammy/types";
 import type { Actor } from "../../actor/actor.ts";
+import { latestTry } from "../../actor/answer-again.ts";
 import { readConversation } from "../../actor/conversations.ts";
 import { stopTurn } from "../../actor/ending.ts";
 import { receive } from "../../actor/receive.ts";
@@ -38,8 +39,10 @@ export function press(actor: Actor, room: string, event: ChatEvent & { kind: "pr
   const { sender, handle, data, query } = event;
   if (!isOwner(actor, sender.id)) return "Only my owner can use these buttons.";
   const shown = shownAs(db, handle);
-  if (shown && data === dataOf(`/stop ${shown.slot}`) && findRun(db, shown.slot)) {
-    stopTurn(actor, shown.slot);
+  const first = shown && findRun(db, shown.slot);
+  const run = first && latestTry(actor, first);
+  if (run && data === dataOf(`/stop ${run.id}`)) {
+    stopTurn(actor, run.id);
     return undefined;
   }
   const message = shown?.message ? readMessage(db, shown.message) : undefined;

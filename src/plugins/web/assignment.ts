@@ -7,7 +7,6 @@ import type { ToolContext } from "../../actor/plugin.ts";
 import type { Run } from "../../actor/runs.ts";
 import { readSteps } from "../../actor/steps.ts";
 import { WEB_RESEARCH } from "../../actor/toolbox.ts";
-import type { Step } from "../../agent/transcript.ts";
 import { messagesBefore } from "../../cortex/messages.ts";
 import { clipToTokens } from "../../cortex/tokens.ts";
 
@@ -19,6 +18,7 @@ const MESSAGES_SEARCHED = 20;
 export const BRIEF_WITHHELD = `[You have read outside text, so the reader got only the user's message and its earlier notes. If it needed your brief, call ${WEB_RESEARCH} again, and the user is asked to approve it.]`;
 
 interface Note {
+  run: string;
   text: string;
   links: string[];
 }
@@ -44,18 +44,21 @@ export function readRequest(context: ToolContext): string {
 /** The latest of what readers and searches have brought into the conversation. */
 export function readEarlierNotes(context: ToolContext): Note[] {
   const origin = originRun(context);
-  const earlier = origin ? stepsUpTo(context, origin) : [];
+  const { actor, run: own } = context;
+  const earlier = origin ? runsUpTo(context, origin) : [];
   const room = Math.min(ROOM.note, context.windowTokens * ROOM.noteShare);
-  return [...earlier, ...context.steps]
-    .flatMap((step) =>
-      step.role === "tool" && step.outcome === "ok" && step.links
-        ? { text: clipToTokens(step.text.replace(BRIEF_WITHHELD, "").trim(), room), links: step.links }
-        : [],
+  return [...earlier, own.id]
+    .flatMap((run) =>
+      (run === own.id ? context.steps : readSteps(actor.db, run)).flatMap((step) =>
+        step.role === "tool" && step.outcome === "ok" && step.links
+          ? { run, text: clipToTokens(step.text.replace(BRIEF_WITHHELD, "").trim(), room), links: step.links }
+          : [],
+      ),
     )
     .slice(-MAX_NOTES);
 }
 
-function stepsUpTo({ actor: { db }, run }: ToolContext, origin: Run): Step[] {
+function runsUpTo({ actor: { db }, run }: ToolContext, origin: Run): string[] {
   const since = readConversation(db, origin.conversation).setup?.since ?? 0;
   const page = { conversation: origin.conversation, before: origin.question ?? 0, limit: MESSAGES_SEARCHED };
   // Only what this audience has seen: a room may have been private before.
@@ -63,7 +66,9 @@ function stepsUpTo({ actor: { db }, run }: ToolContext, origin: Run): Step[] {
   const replies = messagesBefore(db, view, page).lines.filter(
     ({ seq, role, untrusted }) => seq > since && role !== "user" && untrusted,
   );
-  return [...new Set([...replies.map((reply) => reply.run), origin.id])]
-    .filter((id): id is string => id !== null && id !== run.id)
-    .flatMap((id) => readSteps(db, id));
+  // Notes on a question's old wording are not for its new one.
+  const excluded = [run.id, ...(origin.setup?.replaces ?? [])];
+  return [...new Set([...replies.map((reply) => reply.run), origin.id])].filter(
+    (id): id is string => id !== null && !excluded.includes(id),
+  );
 }

@@ -5,7 +5,7 @@ import { matchesAny } from "../../actor/agents.ts";
 import { isApprovedCall } from "../../actor/approvals.ts";
 import { addressesIn } from "../../actor/chosen.ts";
 import { literal } from "../../actor/command.ts";
-import { rootTurn } from "../../actor/handing-on.ts";
+import { originRun, rootTurn } from "../../actor/handing-on.ts";
 import { type ToolContext, tool } from "../../actor/plugin.ts";
 import { joinParagraphs } from "../../actor/progress.ts";
 import { readSteps } from "../../actor/steps.ts";
@@ -50,6 +50,7 @@ export const webResearch = tool({
         request && `The user's message:\n${request}`,
         brief && `The assistant's brief:\n${brief}`,
       ),
+      sources: [originRun(context)?.id ?? [], ...notes.map(({ run }) => run)].flat(),
       prepare: () => ({
         isolated: true,
         private: false,
