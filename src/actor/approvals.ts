@@ -72,8 +72,10 @@ export function holdForApproval(
   const isOwn = tool.ownName === undefined;
   const isExposed =
     tainted && ((unlisted && isOwn) || published !== undefined || tool.ungrantable === "when-tainted");
-  const { outdated } = readConversation(db, asker.conversation).setup ?? {};
-  const grantable = tool.ungrantable !== true && !isExposed && !mayRepeat && !outdated;
+  const { setup } = readConversation(db, asker.conversation);
+  // A scheduled task exists to do one thing unattended, and loses its grants when its text changes.
+  const mustAskToPublish = published !== undefined && setup?.cause !== "schedule";
+  const grantable = tool.ungrantable !== true && !isExposed && !mustAskToPublish && !mayRepeat && !setup?.outdated;
   if (context.private && grantable && isGranted(db, grant)) return undefined;
   if (!context.private || !channelOf(actor, readConversation(db, asker.conversation)).approves) {
     return {
@@ -82,7 +84,7 @@ export function holdForApproval(
     };
   }
 
-  const isJob = readConversation(db, asker.conversation).setup?.job !== undefined;
+  const isJob = setup?.job !== undefined;
   // A crash before the result is stored brings the same call here again, and so may a job's model, which goes on.
   const place = isJob ? [] : [steps.findLastIndex(({ role }) => role === "assistant"), call.id];
   const id = `a_${hash("approval", run.id, ...place, fingerprint).slice(0, 12)}`;
@@ -257,7 +259,7 @@ export function withdrawApprovalsAskedBefore(actor: Actor, time: number): void {
   withdrawApprovals(actor, ({ expiresAt }) => expiresAt - VALID_MS < time);
 }
 
-/** For a run that starts afresh under the same id. */
+/** For a run whose message was edited. Its calls can hold the old words. */
 export function dropApprovals(actor: Actor, run: string): void {
   withdrawApprovals(actor, (approval) => approval.run === run);
   actor.db.delete(approvals).where(eq(approvals.run, run)).run();
