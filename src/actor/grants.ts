@@ -1,5 +1,5 @@
 // Standing grants: the calls that the owner has allowed for good.
-import { eq } from "drizzle-orm";
+import { eq, ne } from "drizzle-orm";
 import type { Database } from "../cortex/database.ts";
 import { hash } from "../cortex/hash.ts";
 import { grants } from "./tables.ts";
@@ -24,6 +24,10 @@ export function revokeGrant(db: Database, id: string): boolean {
 
 export function revokeGrantsOf(db: Database, job: string): void {
   db.delete(grants).where(eq(grants.job, job)).run();
+}
+
+export function revokeJobGrants(db: Database): void {
+  db.delete(grants).where(ne(grants.job, "")).run();
 }
 
 export function isGranted(db: Database, grant: Omit<Grant, "id">): boolean {

@@ -1,5 +1,6 @@
 // How modules take part in exporting, importing and deleting an account.
-import type { SQLiteTable } from "drizzle-orm/sqlite-core";
+import type { SQL } from "drizzle-orm";
+import type { SQLiteColumn, SQLiteTable } from "drizzle-orm/sqlite-core";
 import type { Database } from "../cortex/database.ts";
 import type { Mark } from "../cortex/marks.ts";
 import type { Actor } from "./actor.ts";
@@ -12,6 +13,14 @@ import type { Actor } from "./actor.ts";
  */
 export type Fate = "carried" | "shown" | "derived" | "withheld";
 
+/** A value in a row that readers look up in another table, and expect to find. Null refers to nothing. */
+export interface Reference {
+  from: SQLiteColumn | SQL;
+  to: SQLiteColumn;
+  /** The rows for which that holds. By default all. */
+  where?: SQL;
+}
+
 export interface TableRule<Row = Record<string, unknown>> {
   table: SQLiteTable;
   fate: Fate;
@@ -21,6 +30,8 @@ export interface TableRule<Row = Record<string, unknown>> {
   overwrites?: boolean;
   /** A hash commits to its text, so no secret can be blanked in it. */
   verbatim?: boolean;
+  /** An import is refused if one of these leads nowhere. */
+  references?: readonly Reference[];
   /** Makes a row fit for its new account, or refuses it. Anyone can write an export, so check what limits rest on. */
   adapt?(row: Row, actor: Actor): Row;
 }

@@ -325,6 +325,51 @@ describe("an import", () => {
     expect(await importInto(there, user, zip)).toMatchObject(refused(409, /this one has messages/));
   });
 
+  test("refuses a row that refers to a conversation or a message that is not there", async () => {
+    const user = await newUser(here);
+    await user.ask("Hello");
+    await user.ok("POST", "/api/tasks", { task: "Compare two sails" });
+    const { id } = await user.ok("POST", "/api/schedules", { kind: "task", text: "Look", every: "1d" });
+    await user.ok("POST", `/api/schedules/${id}/run`);
+    await soon(async () => expect(await user.transcript()).toHaveLength(4));
+    const whole = await unzip(await exportOf(user));
+
+    const copy = await newUser(there);
+    const lacks = /refers to row \d+ of "(conversations|messages)", which the export lacks/;
+    for (const [sheet, damage, message = lacks] of [
+      ["tasks", { origin: 0.5 }, /"origin" must be a whole number/],
+      ["tasks", { origin: 2 ** 31 }],
+      ["tasks", { conversation: 0 }],
+      ["schedules", { conversation: 999 }],
+      ["messages", { conversation: 999 }],
+      ["conversations", { setup: { home: { conversation: 999, scope: "owner" } } }],
+      ["job_runs", { conversation: 999 }],
+      ["job_runs", { reply: 999 }],
+      ["runs", { conversation: 999 }],
+      ["runs", { question: 999 }],
+      ["runs", { gathered: 999 }],
+      ["runs", { reply: 999 }],
+      ["runs", { question: null }, /answers no message/],
+    ]) {
+      const forged = await forge(whole, { [sheet]: ([row, ...rest]) => [{ ...row, ...damage }, ...rest] });
+      expect(await importInto(there, copy, forged), sheet).toMatchObject(refused(400, message));
+    }
+    expect((await importInto(there, copy, await forge(whole, {}))).status).toBe(200);
+  });
+
+  test("leaves the grants of jobs behind, since the old account goes on running those", async () => {
+    const grant = { tool: "http_request", destination: "shop.example", version: "" };
+    const forged = await forge(files, {
+      grants: () => [
+        { id: "g_chat", ...grant, job: "" },
+        { id: "g_job", ...grant, job: "schedule:review" },
+      ],
+    });
+    const user = await newUser(there);
+    expect((await importInto(there, user, forged)).status).toBe(200);
+    expect((await get(user, "grants")).grants.map(({ id }) => id)).toEqual(["g_chat"]);
+  });
+
   test("takes nothing of the account's standing from the zip", async () => {
     const user = await newUser(there);
     const forged = await forge(files, {

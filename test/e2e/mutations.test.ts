@@ -146,10 +146,24 @@ test("imports of history", async () => {
   end();
 });
 
+const KINDS = ["role", "kind", "channel", "status", "state", "ending", "shelf"];
+
+/** Ids, times and the order of rows differ from run to run. What kinds of row there are does not. */
+function oneOfEachKind(rows) {
+  const kindOf = (row) =>
+    JSON.stringify(row, (key, value) =>
+      typeof value === "object" || KINDS.includes(key) ? value : typeof value,
+    );
+  const byKind = Map.groupBy(rows, kindOf);
+  return [...byKind.keys()].sort().map((kind) => byKind.get(kind)[0]);
+}
+
 test("imports of an account, whether the zip is damaged or a row is, under checksums that fit", async () => {
-  const { cases, pick, value, bytes, send, use, end } = trial();
+  const { cases, send, use, end } = trial();
   const files = await unzip(exported);
-  const sheets = Object.keys(files).flatMap((name) => /^data\/(\w+)\.jsonl$/.exec(name)?.[1] ?? []);
+  const sheets = Object.keys(files)
+    .flatMap((name) => /^data\/(\w+)\.jsonl$/.exec(name)?.[1] ?? [])
+    .sort();
   const { paths } = await owner.api.ok("GET", "/api/openapi.json");
   const lists = Object.keys(paths)
     .filter((path) => paths[path].get && !paths[path].get.parameters?.some(({ required }) => required))
@@ -157,8 +171,9 @@ test("imports of an account, whether the zip is damaged or a row is, under check
 
   let user = await dormouse.newUser();
   for (const n of cases(40)) {
+    const { pick, value, bytes } = mutator(n);
     const sheet = pick(sheets);
-    const row = pick(linesOf(files[`data/${sheet}.jsonl`]));
+    const row = pick(oneOfEachKind(linesOf(files[`data/${sheet}.jsonl`])));
     const damaged = value(row);
     const edit = (lines) => lines.map((line) => (toJson(line) === toJson(row) ? damaged : line));
     const [zip, about] =

@@ -74,8 +74,9 @@ const SYNTAX = [
   ],
 ];
 
-export function mutator() {
-  const next = seeded(SEED);
+/** Each `stream` has a sequence of its own. */
+export function mutator(stream = 0) {
+  const next = seeded(SEED + stream * 1_000_003);
   const below = (count) => Math.floor((next() + 1) * 2 ** 32) % count;
   const pick = (list) => list[below(list.length)];
 

@@ -7,10 +7,12 @@ import { interruptTurn } from "../../actor/ending.ts";
 import { type Forgetter, planForgetting } from "../../actor/forget.ts";
 import { carried, type Holding } from "../../actor/holding.ts";
 import { findRun, openRuns } from "../../actor/runs.ts";
+import { conversations } from "../../actor/tables.ts";
 import { stringsIn } from "../../agent/transcript.ts";
 import type { Database } from "../../cortex/database.ts";
 import { contentsAbout, dropPayloadsBefore, recordsAfter } from "../../cortex/journal/entries.ts";
 import { commit } from "../../cortex/journal/projection.ts";
+import { journal } from "../../cortex/tables.ts";
 import { stopWork } from "../executor/course.ts";
 import { PLAN_CHANNEL, placeOf, turnsOf } from "../executor/turns.ts";
 import type { PlanDocument } from "./document.ts";
@@ -21,7 +23,7 @@ import { planNodes, plans } from "./tables.ts";
 /** Its envelopes sign its words, so a plan goes whole or not at all. */
 export const planForgetter: Forgetter = {
   tables: [plans, planNodes],
-  find(actor, { touches, messages, conversations, memories, histories }, found) {
+  find(actor, { touches, messages, conversations: deleted, memories, histories }, found) {
     const { db } = actor;
     const reached = new Set(
       found
@@ -38,9 +40,9 @@ export const planForgetter: Forgetter = {
         (plan) =>
           reached.has(plan.id) ||
           // One that no message asked for only reports there, as a schedule does.
-          (plan.source !== null && conversations.has(plan.origin)) ||
+          (plan.source !== null && deleted.has(plan.origin)) ||
           messages.has(plan.source ?? 0) ||
-          (conversations.size === 0 && wordsOf(db, plan).some(touches)),
+          (deleted.size === 0 && wordsOf(db, plan).some(touches)),
       );
     // One trace erases them all, since each erasure looks through every table.
     const traces = doomed.map(({ id, request }, n) => ({
@@ -53,7 +55,13 @@ export const planForgetter: Forgetter = {
 
 export const planHolding: Holding = {
   tables: [
-    carried(plans, { adapt: (plan) => ({ ...plan, imported: true }) }),
+    carried(plans, {
+      adapt: (plan) => ({ ...plan, imported: true }),
+      references: [
+        { from: plans.origin, to: conversations.key },
+        ...[plans.document, plans.accepted, plans.amendment].map((from) => ({ from, to: journal.seq })),
+      ],
+    }),
     carried(planNodes, {
       adapt: (row) =>
         ["done", "skipped", "failed"].includes(row.state) ? row : { ...row, state: "stopped" as const },

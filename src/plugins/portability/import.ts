@@ -22,7 +22,7 @@ import { CONTENTS, MB, UNINDEXED } from "./archive/format.ts";
 import { Archive, type Line } from "./archive/open.ts";
 import { requireSameRoot } from "./archive/verify.ts";
 import { requireEmpty, whenAlone } from "./emptiness.ts";
-import { importRow } from "./rows.ts";
+import { checkReferences, importRow } from "./rows.ts";
 
 export interface Imported {
   root: string;
@@ -105,6 +105,10 @@ async function storeRows({ actor, archive, pause }: Importing, origin: string): 
       });
       await pause();
     }
+  }
+  for (const rule of rulesOf(actor, "carried").filter(({ references }) => references)) {
+    checkReferences(actor.db, rule);
+    await pause();
   }
 }
 

@@ -1,6 +1,6 @@
 // A table's rows as lines of JSON, and back.
 import { Buffer } from "node:buffer";
-import { type Column, getTableColumns, getTableName } from "drizzle-orm";
+import { type Column, getTableColumns, getTableName, sql } from "drizzle-orm";
 import type { Actor } from "../../actor/actor.ts";
 import type { TableRule } from "../../actor/holding.ts";
 import type { Database } from "../../cortex/database.ts";
@@ -71,7 +71,23 @@ export function importRow(actor: Actor, rule: TableRule, { where, fields }: Line
   }
 }
 
-function decode(field: string, { dataType, enumValues }: Column, value: unknown): unknown {
+/** Called once every table is filled. */
+export function checkReferences(db: Database, { table, references = [] }: TableRule): void {
+  for (const { from, to, where = sql`1` } of references) {
+    const [dangling] = db.all<{ key: unknown }>(
+      sql`SELECT ${from} AS key FROM ${table}
+        WHERE (${where}) AND ${from} IS NOT NULL AND ${from} NOT IN (SELECT ${to} FROM ${to.table}) LIMIT 1`,
+    );
+    if (dangling) {
+      throw new Refusal(
+        "invalid",
+        `A row of "${getTableName(table)}" refers to row ${dangling.key} of "${getTableName(to.table)}", which the export lacks.`,
+      );
+    }
+  }
+}
+
+function decode(field: string, { dataType, columnType, enumValues }: Column, value: unknown): unknown {
   if (value === undefined || value === null) return null;
   if (dataType === "json") {
     if (SHAPES[field]?.safeParse(value).error) throw new Error(`"${field}" is not as Dormouse writes it.`);
@@ -87,6 +103,8 @@ function decode(field: string, { dataType, enumValues }: Column, value: unknown)
   if (typeof value !== dataType) throw new Error(`"${field}" must be a ${dataType}.`);
   if (typeof value === "number" && !(Math.abs(value) <= LARGEST_NUMBER))
     throw new Error(`"${field}" is out of range.`);
+  if (columnType === "SQLiteInteger" && !Number.isInteger(value))
+    throw new Error(`"${field}" must be a whole number.`);
   return value;
 }
 

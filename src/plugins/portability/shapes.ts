@@ -19,6 +19,9 @@ const Setup = z
     tools: Texts,
     effects: Texts,
     chosen: Texts,
+    replaces: Texts,
+    done: Texts,
+    home: z.object({ conversation: z.int(), scope: z.string() }),
   })
   .partial();
 

@@ -7,6 +7,7 @@ import { parseInput } from "../../actor/endpoint.ts";
 import { carried, type Holding } from "../../actor/holding.ts";
 import type { Mover } from "../../actor/linking/mover.ts";
 import type { RoomMove } from "../../actor/moved-room.ts";
+import { conversations } from "../../actor/tables.ts";
 import { isPaused, setPaused } from "../../actor/unattended/jobs.ts";
 import { shortId } from "../../cortex/hash.ts";
 import { checkPlan } from "./schedules.ts";
@@ -19,6 +20,7 @@ const AT_ONCE = 50;
 export const holding: Holding = {
   tables: [
     carried(schedules, {
+      references: [{ from: schedules.conversation, to: conversations.key }],
       adapt(schedule, actor) {
         const { cron, every, timezone, next } = schedule;
         parseInput(When, { cron: cron ?? undefined, every: every ?? undefined, timezone });

@@ -11,6 +11,7 @@ import { carried } from "../../actor/holding.ts";
 import { requireStorage } from "../../actor/plan.ts";
 import type { Plugin } from "../../actor/plugin.ts";
 import { openRuns } from "../../actor/runs.ts";
+import { conversations } from "../../actor/tables.ts";
 import { sessionsCommand, tasksCommand } from "./commands.ts";
 import { taskMover } from "./mover.ts";
 import { sessionCommand } from "./sessions.ts";
@@ -108,6 +109,10 @@ export const tasks: Plugin = {
     tables: [
       carried(taskRows, {
         adapt: (row) => (row.status === "waiting" ? { ...row, status: "stopped" as const } : row),
+        references: [
+          { from: taskRows.conversation, to: conversations.key },
+          { from: taskRows.origin, to: conversations.key },
+        ],
       }),
     ],
   },
