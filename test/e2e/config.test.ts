@@ -155,6 +155,23 @@ test("forgetting takes a line out of the instructions, and leaves the rest", asy
   });
 });
 
+test("a preview of forgetting lists every line that goes, and says which entries go whole", async () => {
+  const user = await dormouse.newUser();
+  await put(user, { agents: { assistant: { role: "Works for Ann" } } });
+  await put(user, {
+    agents: { assistant: { instructions: "Greet Ann.\nBe brief.\nNo penicillin, says Ann." } },
+    schedules: { heart: { kind: "reminder", text: "Heart check, ask Ann", cron: "0 8 1 1 *" } },
+  });
+  const { items } = await user.ok("POST", "/api/forget", { text: "Ann", preview: true });
+  expect(items.flatMap(({ kind, text }) => (kind === "setting" ? text : [])).sort()).toEqual([
+    "agents.assistant.instructions: Greet Ann.",
+    "agents.assistant.instructions: No penicillin, says Ann.",
+    "agents.assistant.role (in an earlier version): Works for Ann",
+    "schedules.heart.text: Heart check, ask Ann",
+    expect.stringMatching(/^schedules.heart: the whole entry goes/),
+  ]);
+});
+
 const putBytes = (user, body) =>
   fetch(`${dormouse.url}/api/config`, {
     method: "PUT",

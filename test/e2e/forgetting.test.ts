@@ -342,6 +342,14 @@ describe("a phrase", () => {
     expect((await user.ask("/forget zebra")).text).toMatch(/^Nothing else held that.*scan.png/s);
   });
 
+  test("is said not to have been looked for in an earlier version that has no text", async () => {
+    const user = withFiles(await dormouse.newUser(), dormouse.url);
+    await user.upload("lease.pdf", "%PDF-1.4 broken");
+    await user.upload("lease.pdf", pdf(["The berth"]));
+    const { unsearched } = await forget(user, { text: "Zebediah", preview: true });
+    expect(unsearched).toEqual([expect.stringMatching(/^\.versions\/lease\.pdf\//)]);
+  });
+
   test("takes a memory's search terms along", async () => {
     const user = await dormouse.newUser();
     await user.store("Bystander three");
@@ -376,6 +384,23 @@ describe("a phrase", () => {
     expect(prompt).not.toContain("Vexillum");
     expect(await tracesOf(/vexil/, "bystander four")).toEqual([]);
   });
+});
+
+test("an OpenAI client's short messages go with their deleted chat, and stay in its other chats", async () => {
+  const user = await dormouse.newUser();
+  const send = async (...texts) => {
+    const messages = texts.map((content, n) => ({ role: n % 2 ? "assistant" : "user", content }));
+    await user.ok("POST", "/v1/chat/completions", { model: "assistant", messages });
+    return model.requests(texts.at(-1)).at(-1).prompt;
+  };
+  const deleted = ["Nay", "Are you sure?", "Aye aye", "Very well."];
+  await send(...deleted, "That is all");
+  const [{ name }] = (await user.ok("GET", "/api/conversations")).conversations;
+  await user.ok("DELETE", `/api/conversations/${name}`);
+
+  expect(await send(...deleted, "One more thing")).not.toMatch(/Nay|Are you sure|Aye aye|Very well/);
+  const other = ["Nay", "Can you eat nuts?", "Aye aye", "Noted."];
+  expect(await send(...other, "The menu, please")).toMatch(/Nay.*eat nuts.*Aye aye.*Noted/s);
 });
 
 test("in a long history a phrase leaves the index at once, and a deleted chat's words within a minute", async () => {

@@ -86,13 +86,15 @@ export const changeForgetter: Forgetter = {
   tables: [changes],
   *find({ db }, { touches, memories, histories, conversations }, found) {
     const runs = new Set(found.map(({ run }) => run));
-    for (const { id, run, conversation, ref, text, before, state } of db.select().from(changes).all()) {
+    for (const { id, run, conversation, ref, text, before, state, at } of db.select().from(changes).all()) {
       const erase = (): void => dropChange(db, id);
       const isOrphaned = conversations.has(conversation) || (state !== "unlisted" && runs.has(run));
       const isOfMemory = ref.split(" ").some((part) => memories.has(part) || histories.has(part));
-      if (isOrphaned || isOfMemory) yield { erase };
-      else if ([ref, text, ...stringsIn(before)].some(touches))
-        yield { item: { kind: "undo record", id, text }, erase };
+      const item = { kind: "undo record", id, text };
+      // The preview names a memory that goes. Any other change stands, and the user loses the way to take it back.
+      if (isOfMemory) yield { erase };
+      else if (isOrphaned) yield state !== "undone" && at > cutoff() ? { item, erase } : { erase };
+      else if ([ref, text, ...stringsIn(before)].some(touches)) yield { item, erase };
     }
   },
 };

@@ -1,6 +1,7 @@
 // What forgetting would erase, worked out for the user to see before they agree.
 import type { Actor } from "../../actor/actor.ts";
 import { type Item, planForgetting } from "../../actor/forget.ts";
+import { RESULTS, VERSIONS } from "../../actor/workspace/paths.ts";
 import { filesIn } from "../../actor/workspace/store.ts";
 import type { Target } from "../../cortex/forgetting.ts";
 import { counted } from "../../cortex/lines.ts";
@@ -42,9 +43,12 @@ export function identify({ kind, id, run, cuts, replaced }: Item): string {
   return JSON.stringify([kind, id, run, cuts, replaced]);
 }
 
-/** The files that have no text to look into, such as images, scans and office documents. */
+/** The files that have no text to look into, such as images, scans and office documents. Earlier versions count too. */
 export function unsearchedFiles({ db }: Actor, targets: readonly Target[]): string[] {
-  return hasPhrase(targets) ? filesIn(db, "").flatMap(({ path, fault }) => (fault ? path : [])) : [];
+  if (!hasPhrase(targets)) return [];
+  return ["", VERSIONS, RESULTS]
+    .flatMap((folder) => filesIn(db, folder))
+    .flatMap(({ path, fault }) => (fault ? path : []));
 }
 
 export function tally(items: readonly Item[]): string {

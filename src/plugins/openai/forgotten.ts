@@ -6,13 +6,17 @@ import { readConversation } from "../../actor/conversations.ts";
 import type { Forgetter } from "../../actor/forget.ts";
 import { type Database, listOf } from "../../cortex/database.ts";
 import { hash } from "../../cortex/hash.ts";
-import { readMessage } from "../../cortex/messages.ts";
+import { type Message, messagesFrom, readMessage } from "../../cortex/messages.ts";
 import { isClients } from "./conversation.ts";
 import type { Asked } from "./request.ts";
 import { forgottenTexts } from "./tables.ts";
 
 /** A line this long is known by itself, since a client can hold more or less of an answer than was stored. */
 const DISTINCTIVE_LINE = 24;
+/** For the same reason only the start of a neighbouring message counts. */
+const NEIGHBOUR_LENGTH = 100;
+
+type Side = "before" | "after";
 
 export const clientCopyForgetter: Forgetter = {
   tables: [forgottenTexts],
@@ -20,13 +24,28 @@ export const clientCopyForgetter: Forgetter = {
     const texts = [...messages]
       .map((seq) => readMessage(db, seq))
       .filter(({ text, conversation }) => text !== "" && isClients(readConversation(db, conversation)))
-      .flatMap(({ text }) => [
-        text,
-        ...text.split("\n").filter((line) => line.trim().length >= DISTINCTIVE_LINE || touches(line)),
-      ]);
+      .flatMap((message) => {
+        const isKnownAlone = (text: string): boolean =>
+          text.trim().length >= DISTINCTIVE_LINE || touches(text);
+        const { text } = message;
+        return isKnownAlone(text) ? [text, ...text.split("\n").filter(isKnownAlone)] : inContext(db, message);
+      });
     if (texts.length > 0) yield { erase: () => noteForgotten(db, texts) };
   },
 };
+
+/** Many chats have a "No", so it is known by the message before it, or if it is the first by the one after. */
+function inContext(db: Database, { conversation, seq, text }: Message): string {
+  const neighbour = (side: Side): string | undefined =>
+    messagesFrom(db, conversation, side, seq).find((each) => each.text !== "" && each.role !== "trigger")
+      ?.text;
+  const before = neighbour("before");
+  return before ? withNeighbour(text, "before", before) : withNeighbour(text, "after", neighbour("after"));
+}
+
+function withNeighbour(text: string, side: Side, neighbour = ""): string {
+  return JSON.stringify([squeezed(text), side, squeezed(neighbour).slice(0, NEIGHBOUR_LENGTH)]);
+}
 
 export function noteForgotten(db: Database, texts: readonly string[]): void {
   for (const text of texts)
@@ -39,29 +58,40 @@ export function noteForgotten(db: Database, texts: readonly string[]): void {
 /** A request without the earlier messages and the lines of instructions that were forgotten. */
 export function withoutForgotten({ db }: Actor, asked: Asked, linesKept: number): Asked {
   if (!db.select().from(forgottenTexts).limit(1).get()) return asked;
-  const cleaned = (text: string): string => {
+  const cleaned = (text: string, contexts: string[] = []): string => {
     const lines = text.split("\n");
-    const hashes = [text, ...lines].map(fingerprint);
+    const [wholes, each] = [[text, ...contexts].map(fingerprint), lines.map(fingerprint)];
     const rows = db
       .select()
       .from(forgottenTexts)
-      .where(inArray(forgottenTexts.hash, listOf(hashes)))
+      .where(inArray(forgottenTexts.hash, listOf([...wholes, ...each])))
       .all();
     const known = new Set(rows.map((row) => row.hash));
-    const [whole, ...each] = hashes.map((one) => known.has(one));
-    return whole ? "" : lines.filter((_, n) => !each[n]).join("\n");
+    return wholes.some((one) => known.has(one))
+      ? ""
+      : lines.filter((_, n) => !known.has(each[n] ?? 0)).join("\n");
   };
-  return {
-    ...asked,
-    instructions: cleaned(asked.instructions),
-    history: asked.history
-      .slice(-linesKept)
-      .map((line) => ({ ...line, text: cleaned(line.text) }))
-      .filter(({ text }) => text.trim() !== ""),
-  };
+  const sent = asked.history;
+  const history: Asked["history"][number][] = [];
+  for (const [position, line] of [...sent.entries()].slice(-linesKept)) {
+    // Its neighbour may have been erased along with it, or earlier.
+    const lastKept = history.at(-1);
+    const text = cleaned(line.text, [
+      withNeighbour(line.text, "before", sent[position - 1]?.text),
+      lastKept
+        ? withNeighbour(line.text, "before", lastKept.text)
+        : withNeighbour(line.text, "after", sent[position + 1]?.text),
+    ]);
+    if (text.trim() !== "") history.push({ ...line, text });
+  }
+  return { ...asked, instructions: cleaned(asked.instructions), history };
+}
+
+function fingerprint(text: string): number {
+  return Number.parseInt(hash("forgotten", squeezed(text)).slice(0, 8), 16);
 }
 
 /** Clients trim and join what they are sent, so white space does not count. */
-function fingerprint(text: string): number {
-  return Number.parseInt(hash("forgotten", text.replace(/\s+/g, "")).slice(0, 8), 16);
+function squeezed(text: string): string {
+  return text.replace(/\s+/g, "");
 }
