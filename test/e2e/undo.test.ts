@@ -172,6 +172,20 @@ describe("what a page has the model change", () => {
     expect(await content(user, "plan.txt")).toBe("The last honest one");
   }, 120_000);
 
+  test("cannot push out another file's original by its size", async () => {
+    const user = await dormouse.newUser();
+    const upload = (path, text) => user.ok("PUT", `/api/files?path=${path}`, text);
+    for (const name of "abcd") await upload(`${name}.txt`, name.repeat(9 * 2 ** 20));
+    for (const name of "abc") await upload(`${name}.txt`, "Short now");
+    const versions = async () => (await user.ok("GET", "/api/files?folder=.versions")).files;
+    const before = await versions();
+    expect(before).toHaveLength(3);
+    await obey(user, overwrite("d.txt", "Gone"));
+    await user.ask("/undo");
+    expect(await content(user, "d.txt")).toHaveLength(9 * 2 ** 20);
+    expect(await versions()).toEqual(expect.arrayContaining(before));
+  });
+
   test("needs approval once the list is too long to read", async () => {
     const user = await dormouse.newUser();
     const groups = [0, 1, 2, 3].map((group) =>
@@ -304,4 +318,16 @@ test("forgetting reaches what is kept for Undo, which then brings nothing back",
   expect(await stored()).not.toContain("quokkaberry");
   expect((await user.ask(choices[0].command)).text).toContain("There is no such change");
   expect(await schedules(user)).toEqual([]);
+});
+
+test("a preview says which changes could no longer be undone without their chat or their answer", async () => {
+  const user = await dormouse.newUser();
+  const id = await remind(user, "Take the pills");
+  await user.ask(request([call("schedule_manage", { action: "delete", id })], "All is shipshape."), "errand");
+  const record = { kind: "undo record", id: expect.any(String), text: expect.stringContaining("pills") };
+  expect((await user.ok("DELETE", "/api/conversations/errand?preview=true")).items).toEqual([record]);
+  const { items } = await user.ok("POST", "/api/forget", { text: "shipshape", preview: true });
+  expect(items).toContainEqual(record);
+  await user.ok("POST", `/api/changes/${items.find(({ kind }) => kind === record.kind).id}/undo`);
+  expect((await user.ok("DELETE", "/api/conversations/errand?preview=true")).items).toEqual([]);
 });

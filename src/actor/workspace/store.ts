@@ -89,15 +89,17 @@ export function dropFile(db: Database, { key }: StoredFile): void {
   db.delete(files).where(eq(files.key, key)).run();
 }
 
-/** Keeps as many of some files as fit, from the first on, and that one whatever its size. */
+/** Keeps as many of some files as fit, from the first on. The first `atLeast` stay whatever their size. */
 export function keepWithin(
   db: Database,
   ranked: StoredFile[],
   limit: { bytes: number; files: number },
+  atLeast = 1,
 ): void {
   let bytes = 0;
   for (const [position, file] of ranked.entries()) {
-    if (position === 0 || (position < limit.files && bytes + file.size <= limit.bytes)) bytes += file.size;
+    if (position < atLeast || (position < limit.files && bytes + file.size <= limit.bytes))
+      bytes += file.size;
     else dropFile(db, file);
   }
 }

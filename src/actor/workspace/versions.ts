@@ -13,24 +13,29 @@ export function versionPath({ path, key }: Pick<StoredFile, "path" | "key">): st
   return `${VERSIONS}/${path}/${key}`;
 }
 
-/** Returns where it is kept. A version that Undo would put back is outside the limit. */
-export function keepVersion(db: Database, file: StoredFile): string {
+/**
+ * Returns where it is kept. A version that Undo would put back is outside the limit. With `draftsOnly` nothing but
+ * drafts makes way for it, since Undo could not bring back another file's original.
+ */
+export function keepVersion(db: Database, file: StoredFile, draftsOnly = false): string {
   const needed = new Set(
     restorableStates(db, FILE_KIND).flatMap(({ ref, before }) =>
       before ? versionPath({ path: ref, key: Reflect.get(before, "key") }) : [],
     ),
   );
-  const earlier = rankVersions(filesIn(db, VERSIONS)).filter(({ path }) => !needed.has(path));
+  const earlier = rankVersions(filesIn(db, VERSIONS)).filter(({ version }) => !needed.has(version.path));
+  const spared = draftsOnly ? earlier.filter(({ rank }) => rank < 0).length : 0;
   moveFile(db, file, versionPath(file));
-  keepWithin(db, [file, ...earlier], KEPT_VERSIONS);
+  keepWithin(db, [file, ...earlier.map(({ version }) => version)], KEPT_VERSIONS, 1 + spared);
   return versionPath(file);
 }
 
 /**
  * First what the owner uploaded, each file's original, and its last version with no outside text. Then each file's
- * newest, its second newest and so on, so that a run of edits pushes out only its own drafts.
+ * newest, its second newest and so on, so that a run of edits pushes out only its own drafts. Only drafts have a
+ * rank of 0 or more.
  */
-function rankVersions(versions: readonly StoredFile[]): StoredFile[] {
+function rankVersions(versions: readonly StoredFile[]): { version: StoredFile; rank: number }[] {
   const byFile = Map.groupBy(
     versions.toSorted((a, b) => b.key - a.key),
     ({ path }) => path.slice(0, path.lastIndexOf("/")),
@@ -43,6 +48,5 @@ function rankVersions(versions: readonly StoredFile[]): StoredFile[] {
         rank: version.uploaded ? -2 : landmarks.includes(version) ? -1 : age,
       }));
     })
-    .sort((a, b) => a.rank - b.rank || b.version.key - a.version.key)
-    .map(({ version }) => version);
+    .sort((a, b) => a.rank - b.rank || b.version.key - a.version.key);
 }

@@ -55,12 +55,13 @@ export function noSuchFile(path: string): Refusal {
   return new Refusal("not_found", `There is no file "${path}".`);
 }
 
-/** `previous` is where the file that it replaced is kept. */
+/** `previous` is where the file that it replaced is kept. A `tainted` save pushes no original out of the versions. */
 export function saveFile(
   actor: Actor,
   path: string,
   content: Content,
   origin: Origin,
+  { tainted = false } = {},
 ): { file: StoredFile; previous: string | undefined } {
   const { db } = actor;
   const old = lookUpFile(db, path);
@@ -72,7 +73,7 @@ export function saveFile(
 
   return db.transaction(() => {
     if (same) dropFile(db, old);
-    const previous = old && !same ? keepVersion(db, old) : undefined;
+    const previous = old && !same ? keepVersion(db, old, tainted) : undefined;
     const file = insertFile(db, path, content, origin);
     actor.filesChanged();
     return { file, previous };
@@ -101,7 +102,7 @@ export function restoreVersion(actor: Actor, path: string, version: StoredFile):
   const present = requireFile(db, path);
   requireRoom(db, version.size, present);
   db.transaction(() => {
-    keepVersion(db, present);
+    keepVersion(db, present, true);
     insertFile(db, path, content, { uploaded: version.uploaded, untrusted: version.untrusted });
     actor.filesChanged();
   });

@@ -102,7 +102,13 @@ async function write(
   if (lookUpFile(actor.db, path)?.key !== old?.key)
     throw new Error(`"${path}" has just changed. Read it again.`);
   const { file, previous } = trackChange(context, undoableFile, path, () =>
-    saveFile(actor, path, content, { uploaded: false, untrusted: untrusted || tainted() }),
+    saveFile(
+      actor,
+      path,
+      content,
+      { uploaded: false, untrusted: untrusted || tainted() },
+      { tainted: tainted() },
+    ),
   );
   return `Saved ${path} (${file.size} bytes).${previous ? ` The earlier version is at ${previous}.` : ""}`;
 }
