@@ -39,7 +39,7 @@ export interface Channel<Seen extends Audience = Audience> {
   download?(actor: Actor, conversation: Conversation, source: unknown, maxBytes: number): Promise<Uint8Array>;
   /** What the owner has agreed to for one of its conversations, beyond the general rules. */
   terms?(actor: Actor, conversation: Conversation): Terms | undefined;
-  /** For a turn that has run out of tokens: in how many ms it goes on. By default it fails. */
+  /** For a turn that has run out of the day's tokens: in how many ms it goes on. By default it fails. */
   postpone?(actor: Actor, conversation: Conversation, refusal: Refusal): number | undefined;
   /** Called in the transaction that ends a turn in one of its conversations. */
   onEnd?(actor: Actor, ended: Ended): void;

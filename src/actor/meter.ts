@@ -4,7 +4,7 @@ import type { Meter, Usage } from "../agent/model.ts";
 import { type Database, given, prepared, steady } from "../cortex/database.ts";
 import { Refusal } from "../cortex/refusal.ts";
 import type { Actor } from "./actor.ts";
-import { charge, leftUnderCeiling, reportSoon } from "./ceiling.ts";
+import { ceilingOf, charge, leftUnderCeiling, reportSoon } from "./ceiling.ts";
 import { configOf } from "./config.ts";
 import { refuseIfSuspended, standingOf } from "./credentials/standing.ts";
 import { allowanceSection } from "./guests/allowance.ts";
@@ -58,6 +58,9 @@ export interface Purse {
   /** What the user is told when a call does not fit. */
   empty: string;
 }
+
+/** A call does not fit in what is left of the day's cap or ceiling, though it would in a fresh day's. */
+export class SpentForToday extends Refusal {}
 
 /** An answer that could not be even this long is not worth starting. */
 const LEAST_OUTPUT = 200;
@@ -138,13 +141,16 @@ export function meterFor(actor: Actor, cause: Cause, options: MeterOptions = {})
     const shared = (): number => (payer === "operator" ? leftUnderCeiling(actor, day) : Infinity);
     const [own, everyones] = [left(), shared()];
     const output = Math.min(wanted.output, Math.min(own, everyones) - wanted.input);
-    if (output < Math.min(wanted.output, LEAST_OUTPUT)) {
+    const least = Math.min(wanted.output, LEAST_OUTPUT);
+    if (output < least) {
       if (purse?.left() === own && own <= everyones) throw new Refusal("spent", purse.empty);
       if (cause === "guest") throw new Refusal("spent", GUESTS_SPENT);
-      if (own <= everyones) throw usedUp(db, "Today's allowance of tokens");
+      const ceiling = payer === "operator" ? ceilingOf(actor.env) : Infinity;
+      const fitsInADay = wanted.input + least <= Math.min(planOf(actor).limits.dailyTokens, ceiling);
+      if (own <= everyones) throw usedUp(db, "Today's allowance of tokens", fitsInADay);
       // Other accounts' calls may since have cost less than was set aside for them.
       reportSoon(actor, day);
-      throw usedUp(db, "Today's allowance of tokens for everyone on this Dormouse");
+      throw usedUp(db, "Today's allowance of tokens for everyone on this Dormouse", fitsInADay);
     }
 
     const started = Date.now();
@@ -190,9 +196,9 @@ function difference(next: Bill, last: Bill): Bill {
   };
 }
 
-function usedUp(db: Database, allowance: string): Refusal {
+function usedUp(db: Database, allowance: string, fitsInADay: boolean): Refusal {
   const lifts = localTime(capLiftsAt(), timeZoneOf(db));
-  return new Refusal(
+  return new (fitsInADay ? SpentForToday : Refusal)(
     "spent",
     `${allowance} is used up. It starts again on ${lifts}. Reminders still arrive.`,
   );

@@ -49,6 +49,8 @@ export interface Setup {
   effects?: Effect[] | undefined;
   /** Its turns make the call that they were begun with, and ask no model. */
   callsOnly?: boolean;
+  /** The last day on which the user was told that it waits for tokens. */
+  postponedOn?: string;
   /** The unattended job that it is one run of. */
   job?: string;
   /** The run that is waiting for this one, which stops when that one ends. */

@@ -11,6 +11,7 @@ import { endTurn, failure, interruptTurn } from "./ending.ts";
 import { startGathered } from "./gathering.ts";
 import { settleGuestTurn } from "./guests/turns.ts";
 import { LiveTurn } from "./live-turn.ts";
+import { SpentForToday } from "./meter.ts";
 import { awaitsResults, pauseTurn } from "./pause.ts";
 import { type Run, requireRun, startRun, updateRun } from "./runs.ts";
 import { isUnheard, untilHeard } from "./speech.ts";
@@ -65,7 +66,8 @@ async function runTurn(actor: Actor, id: string): Promise<void> {
     ).catch((error: unknown) => {
       if (isRebuilding(db)) throw new RetryLater(0);
       isSpent = error instanceof Refusal && error.code === "spent";
-      if (isSpent && !turn.abort.signal.aborted) postpone(actor, conversation, run, error as Refusal);
+      if (error instanceof SpentForToday && !turn.abort.signal.aborted)
+        postpone(actor, conversation, run, error);
       return failure(id, error);
     });
     if (turn.abort.signal.aborted) {

@@ -3,6 +3,8 @@ import { randomBytes } from "node:crypto";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { startDormouse } from "../support/dormouse.ts";
 import { withFiles } from "../support/files.ts";
+import { outline, step } from "../support/outlines.ts";
+import { planUser, scriptPlan } from "../support/plans.ts";
 import { call, chunk } from "../support/scripted-model.ts";
 
 const until = (check) => vi.waitFor(check, { timeout: 45_000, interval: 100 });
@@ -68,11 +70,45 @@ test("a task that meets the account's cap halfway goes on from there, and does n
   expect((await user.ok("GET", "/api/schedules")).schedules).toMatchObject([{ text: "Pay" }]);
 });
 
-test("a task that no day's tokens can pay for fails in the end, and says so", async () => {
+test("a background task and a plan's step wait for the cap to lift, and each says so once", async () => {
+  const { dormouse, newUser } = await start({ PLAN_DAILY_TOKENS: "100000" });
+  const user = await planUser(await newUser(), undefined, { tools: [] });
+  const plan = await user.propose(scriptPlan(dormouse.model, { plan: outline(step("write")) }));
+  dormouse.model.on("Spend it all", () => costly({ content: "Spent." }, "stop"));
+  await user.ask("Spend it all", "other");
+  await user.act(plan.id, "accept", { hash: plan.hash });
+  await user.ok("POST", "/api/tasks", { task: "Book the berth" });
+  const notices = async () => (await user.transcript()).filter((line) => line.includes("is waiting,"));
+  await until(async () => expect(await notices()).toHaveLength(2));
+  await dormouse.pass(60);
+
+  await dormouse.pass(DAY - 100);
+  await user.until(plan.id, "completed");
+  await until(async () => expect((await user.transcript()).join()).toMatch(/is done.*Book the berth/s));
+  expect(await notices()).toHaveLength(2);
+});
+
+test("a one-off task that finds the tokens used up after days of waiting goes on waiting", async () => {
+  const { dormouse, newUser, inMinutes } = await start({ PLAN_DAILY_TOKENS: "100000" });
+  const user = await newUser();
+  dormouse.model.on("Work it out", ({ results: { length } }) => {
+    const { name, arguments: input } = call("memory_recall", { query: `part ${length}` });
+    const calls = [{ index: 0, id: `part${length}`, function: { name, arguments: input } }];
+    return length < 5 ? costly({ tool_calls: calls }, "tool_calls") : ["Worked out."];
+  });
+  await user.ok("POST", "/api/schedules", { kind: "task", text: "Work it out", at: inMinutes(5) });
+  for (let day = 1; day <= 6; day++) {
+    await dormouse.pass(day === 1 ? 10 : DAY);
+    await until(() => expect(dormouse.model.requests("Work it out")).toHaveLength(day));
+  }
+  await until(async () => expect((await user.transcript()).at(-1)).toContain("Worked out."));
+});
+
+test("a task that no day's tokens can pay for fails, and says so", async () => {
   const { dormouse, newUser, inMinutes } = await start({ PLAN_DAILY_TOKENS: "100" });
   const user = await newUser();
   await user.ok("POST", "/api/schedules", { kind: "task", text: "Too dear", at: inMinutes(5) });
-  for (const minutes of [10, 4 * DAY]) await dormouse.pass(minutes);
+  await dormouse.pass(10);
   await until(async () => expect((await user.transcript()).at(-1)).toMatch(/failed.*used up/s));
 });
 

@@ -2,7 +2,7 @@
 import { mark } from "../../cortex/marks.ts";
 import type { Refusal } from "../../cortex/refusal.ts";
 import type { Actor } from "../actor.ts";
-import type { Conversation } from "../conversations.ts";
+import { type Conversation, reviseSetup } from "../conversations.ts";
 import { capLiftsAt, today } from "../meter.ts";
 import { post } from "../outbox.ts";
 import { reviseRun, runIn } from "./history.ts";
@@ -11,8 +11,6 @@ import { triggerOf } from "./trigger.ts";
 
 /** The operator may raise the cap before midnight. */
 const RECHECK_MS = 15 * 60_000;
-/** A run that does not fit in two fresh days' tokens never will. */
-const MAX_WAIT_MS = 3 * 24 * 60 * 60_000;
 
 const toldOn = mark<string>("postponement-told");
 
@@ -25,16 +23,42 @@ export function postponeRun(
   const { db } = actor;
   const { job, home, cause } = setup ?? {};
   const run = job && runIn(db, job, key);
-  const now = Date.now();
-  if (!run || now - run.at > MAX_WAIT_MS) return undefined;
+  if (!run) return undefined;
   db.transaction(() => {
     if (run.postponed) return;
     reviseRun(db, run.key, { postponed: true, late: true });
     advanceQueue(actor);
     if (!home || toldOn.read(db) === today()) return;
     toldOn.write(db, today());
-    const text = `${triggerOf(actor, cause).title(job)} is waiting, and will run by itself when it can. ${refusal.message}`;
+    const text = noticeOf(triggerOf(actor, cause).title(job), refusal);
     post(actor, { ...home, id: `postponed-${key}-${today()}`, role: "notice", text, job, run: null });
   });
-  return Math.min(RECHECK_MS, capLiftsAt() - now);
+  return nextCheckMs();
+}
+
+/** The same for work that the user started, such as a task. `job` is its id, and they are told of each. */
+export function postponeWork(
+  actor: Actor,
+  { key, setup }: Conversation,
+  refusal: Refusal,
+  { job, title }: { job: string; title: string },
+): number {
+  const { db } = actor;
+  const { home, postponedOn } = setup ?? {};
+  if (home && postponedOn !== today()) {
+    db.transaction(() => {
+      reviseSetup(db, key, { postponedOn: today() });
+      const text = noticeOf(title, refusal);
+      post(actor, { ...home, id: `postponed-${key}-${today()}`, role: "notice", text, job, run: null });
+    });
+  }
+  return nextCheckMs();
+}
+
+function noticeOf(title: string, { message }: Refusal): string {
+  return `${title} is waiting, and will run by itself when it can. ${message}`;
+}
+
+function nextCheckMs(): number {
+  return Math.min(RECHECK_MS, capLiftsAt() - Date.now());
 }

@@ -6,6 +6,7 @@ import type { Conversation } from "../../actor/conversations.ts";
 import type { Ended } from "../../actor/plugin.ts";
 import { finalAnswer, readSteps } from "../../actor/steps.ts";
 import { WEB_RESEARCH } from "../../actor/toolbox.ts";
+import { postponeWork } from "../../actor/unattended/postpone.ts";
 import { READ_TOOL } from "../../actor/workspace/results.ts";
 import { TOOL_SEARCH } from "../../agent/described-tools.ts";
 import { type Leaf, nodesById, toolsOf } from "../plans/outline.ts";
@@ -34,6 +35,10 @@ export const planChannel: Channel = {
   approves: true,
   audience: async () => ({ private: false }),
   terms,
+  postpone(actor, conversation, refusal) {
+    const plan = findPlan(actor.db, placeOf(conversation).plan);
+    return plan && postponeWork(actor, conversation, refusal, { job: plan.id, title: `The plan ${plan.id}` });
+  },
   onEnd(actor, ended) {
     const { db } = actor;
     const { reply, conversation } = ended;

@@ -17,6 +17,7 @@ import { accept, type Incoming } from "../../actor/inbox.ts";
 import { post } from "../../actor/outbox.ts";
 import { openRuns } from "../../actor/runs.ts";
 import type { Setup } from "../../actor/tables.ts";
+import { postponeWork } from "../../actor/unattended/postpone.ts";
 import { listOf } from "../../cortex/database.ts";
 import { shortId } from "../../cortex/hash.ts";
 import { Refusal } from "../../cortex/refusal.ts";
@@ -43,11 +44,15 @@ export const taskChannel: Channel = {
   name: "task",
   approves: true,
   audience: async () => ({ private: true }),
+  postpone(actor, conversation, refusal) {
+    const task = findTask(actor, conversation.name);
+    return task && postponeWork(actor, conversation, refusal, { job: task.id, title: nameOf(task) });
+  },
   onEnd(actor, { conversation, status, reply }) {
     const task = findTask(actor, conversation.name);
     if (!task || task.status === "stopped") return;
     setStatus(actor, task, status);
-    const text = `${task.name ? `Session @${task.name}` : `Task ${task.id}`} ${HEADINGS[status]}.\n\n${reply.text}`;
+    const text = `${nameOf(task)} ${HEADINGS[status]}.\n\n${reply.text}`;
     post(actor, {
       id: `task-${reply.id}`,
       role: "assistant",
@@ -193,6 +198,10 @@ export const originForgetter: Forgetter = {
         },
       })),
 };
+
+function nameOf({ id, name }: Task): string {
+  return name ? `Session @${name}` : `Task ${id}`;
+}
 
 function requireRoom({ db }: Actor): void {
   if (db.select().from(tasks).where(inArray(tasks.status, OPEN)).all().length >= MOST_OPEN)
