@@ -8,7 +8,7 @@ import { eraseMessage, readMessage, reassignMessage } from "../cortex/messages.t
 import type { Actor } from "./actor.ts";
 import { changesIn, saveChange } from "./changes/store.ts";
 import { questionsOf } from "./gathering.ts";
-import type { ToolContext } from "./plugin.ts";
+import type { ActorTool, ToolContext } from "./plugin.ts";
 import { findRun, type Run } from "./runs.ts";
 import { dropSteps, readSteps } from "./steps.ts";
 import type { Ending } from "./tables.ts";
@@ -16,6 +16,7 @@ import { DELEGATE } from "./teams.ts";
 
 const DONE_ALREADY =
   "Not run: you did this for the same message already, and it stands. Answer from the earlier result.";
+const MAY_REPEAT = "I acted on this message in an earlier answer, so this may do something twice.";
 const CUT_OFF = "This was cut off while it waited for approval. Part of it may have been done.";
 
 /** The id of the run that tries another's question again. */
@@ -68,15 +69,19 @@ export function holdRepeat({ run }: ToolContext, call: ToolCall): ToolOutput | u
   return done?.some((each) => each === call.name || each === fingerprint(call)) ? DONE_ALREADY : undefined;
 }
 
-/** Called as a run ends. If it has an answer, or the earlier tries have none either, it takes their place. */
+/** In other words or through another tool, a call can do what an earlier try has done. Only the user can tell. */
+export function reasonAfterEarlierTry({ run }: ToolContext, { effect }: ActorTool): string | undefined {
+  return run.setup?.done?.length && effect !== "read" ? MAY_REPEAT : undefined;
+}
+
+/** Called as a run ends. If it has completed, or the earlier tries have no answer either, it takes their place. */
 export function replaceEarlierTries(db: Database, run: Run, ending: Ending): void {
   const earlier = (run.setup?.replaces ?? []).flatMap((id) => findRun(db, id) ?? []);
   const hasAnswer = ({ reply }: Run): boolean => {
     const message = reply ? readMessage(db, reply) : undefined;
     return message?.role === "assistant" && message.text !== "";
   };
-  const hasFailed = ending !== "completed" && ending !== "waiting";
-  if (earlier.length === 0 || (hasFailed && earlier.some(hasAnswer))) return;
+  if (earlier.length === 0 || (ending !== "completed" && earlier.some(hasAnswer))) return;
   for (const each of earlier) replaceTry(db, each, run.id);
   for (const { seq } of questionsOf(db, run)) reassignMessage(db, seq, run.id);
 }

@@ -6,6 +6,7 @@ import { hash } from "../cortex/hash.ts";
 import type { Choice, Message } from "../cortex/messages.ts";
 import { clipToTokens } from "../cortex/tokens.ts";
 import type { Actor } from "./actor.ts";
+import { reasonAfterEarlierTry } from "./answer-again.ts";
 import { isListFull } from "./changes/store.ts";
 import { channelOf } from "./channel.ts";
 import { readConversation } from "./conversations.ts";
@@ -43,7 +44,7 @@ export function holdForApproval(
   const destination = tool.destination?.(context, input);
   const tainted = context.tainted();
   const published = context.private ? tool.publishes?.(context, input) : undefined;
-  const mayRepeat = reasonAfterRestore(context, tool);
+  const mayRepeat = reasonAfterRestore(context, tool) ?? reasonAfterEarlierTry(context, tool);
   const insists =
     [published ?? tool.insists?.(context, input), mayRepeat].filter(Boolean).join(" ") || undefined;
   const unlisted =

@@ -112,7 +112,7 @@ export function askAgain(actor: Actor, id: string): string {
   return db.transaction(() => {
     requireStorage(actor);
     countMessage(actor, "owner");
-    withdrawApprovals(actor, (approval) => approval.run === standing.id);
+    withdrawApprovals(actor, (approval) => [standing.id, last.id].includes(approval.run));
     if (last.id !== standing.id) replaceTry(db, last, run);
     const setup = { agent, model, replaces: [standing.id], done };
     createRun(db, { id: run, conversation, scope, waiting: null, setup });

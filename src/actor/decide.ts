@@ -15,7 +15,7 @@ import {
 import { readConversation } from "./conversations.ts";
 import { addGrant } from "./grants.ts";
 import { accept } from "./inbox.ts";
-import { findRun } from "./runs.ts";
+import { findRun, updateRun } from "./runs.ts";
 import { readSteps, saveStep } from "./steps.ts";
 import { DELEGATE } from "./teams.ts";
 import { closeWaitingRun } from "./unattended/report.ts";
@@ -96,6 +96,8 @@ function goOn(actor: Actor, run: string): void {
     model: asked?.setup?.model,
     untrusted: group.some(({ untrusted }) => untrusted),
   });
+  const done = asked?.setup?.done;
+  if (done?.length) updateRun(db, resumedIn, { setup: { ...findRun(db, resumedIn)?.setup, done } });
   if (allowed.length > 0) saveStep(db, resumedIn, 0, approvedStep(openingCalls(allowed)));
   for (const { id } of group) settleApproval(actor, id, { resumedIn });
 }

@@ -216,6 +216,56 @@ describe("trying again", () => {
     const [first, repeat] = dormouse.model.requests("about the bins")[3].results;
     expect([first, repeat]).toEqual([expect.stringContaining("2100"), expect.stringMatching(/^Not run/)]);
   });
+
+  const approvals = async (user) => (await user.ok("GET", "/api/approvals")).approvals;
+  const refuse = () => Response.json({ error: { message: "no" } }, { status: 401 });
+
+  test("keeps the old answer if the new try waits for approval and is denied", async () => {
+    const user = await dormouse.newUser();
+    let answer = ["A long good answer"];
+    dormouse.model.on("the old map", () => answer);
+    const run = await user.say("Describe the old map");
+    await user.outcome(run);
+    answer = [call("file_delete", { path: "SOUL.md" })];
+    expect((await user.outcome((await retry(user, run)).body.run)).status).toBe("waiting");
+    await user.ok("POST", `/api/approvals/${(await approvals(user))[0].id}`, { decision: "deny" });
+    expect(await user.transcript()).toContain("assistant: A long good answer");
+
+    await user.outcome((await retry(user, run)).body.run);
+    answer = ["A better one"];
+    await user.outcome((await retry(user, run)).body.run);
+    expect(await user.transcript()).toEqual(["user: Describe the old map", "assistant: A better one"]);
+    expect(await approvals(user)).toEqual([]);
+  });
+
+  test.each([
+    ["in other words, after a turn that failed", refuse, "set_reminder"],
+    [
+      "in other words, after a turn that waited",
+      () => [call("file_delete", { path: "SOUL.md" })],
+      "set_reminder",
+    ],
+    ["through another tool", () => ["Set."], "schedule_task"],
+  ])("asks before it makes a second schedule %s", async (about, ending, tool) => {
+    const user = await dormouse.newUser();
+    const schedules = async () => (await user.ok("GET", "/api/schedules")).schedules;
+    const at = "2100-01-01T09:00";
+    const script = [
+      () => [call("set_reminder", { text: "pills", at })],
+      ending,
+      () => [call(tool, { text: "Take the pills", at })],
+    ];
+    dormouse.model.on(about, () => script.shift()?.() ?? ["Done."]);
+    const run = await user.say(`Remind me ${about}`);
+    await user.outcome(run);
+    const again = await user.outcome((await retry(user, run)).body.run);
+    expect(again).toMatchObject({ status: "waiting", text: expect.stringContaining("twice") });
+    expect(await schedules()).toHaveLength(1);
+
+    const [{ id }] = await approvals(user);
+    await user.outcome((await user.ok("POST", `/api/approvals/${id}`, { decision: "once" })).resumedIn);
+    expect(await schedules()).toHaveLength(2);
+  });
 });
 
 test("the profile's name reaches the model and can be forgotten, and a chosen time zone outlasts a device's", async () => {
