@@ -116,6 +116,25 @@ group(
       await next.sees(`The root is ${root}`);
     });
 
+    test("keep a deleted account's draft from a new account with the same address", async () => {
+      const me = await atPages();
+      await me.input.fill("An unsent confession");
+      await me.page.reload();
+      await expect.poll(() => me.input.inputValue()).toBe("An unsent confession");
+      await me.open("account", "your-data");
+      await me.press("Delete account");
+      await me.submit("Delete for good", { "Type your email address": me.email });
+      await me.sees("Your account has been deleted.");
+      const stored = () => me.page.evaluate("JSON.stringify([localStorage, sessionStorage])");
+      expect(await stored()).not.toContain("confession");
+
+      await me.page.goto(dormouse.url);
+      await me.page.getByRole("heading", { name: "Create your account" }).waitFor();
+      await me.signUp();
+      await me.sees("What’s on your mind?");
+      expect(await me.input.inputValue()).toBe("");
+    });
+
     test("let an operator invite, plan, suspend and check health, and show no one else a thing", async () => {
       const operator = dormouse.as(await issueToken({ AUTH_SECRET }, "operator", "test"));
       const { code } = await operator.ok("POST", "/api/operator/invitations", { operator: true });
