@@ -9,7 +9,7 @@ import type { Actor } from "./actor.ts";
 import { changesIn, saveChange } from "./changes/store.ts";
 import { questionsOf } from "./gathering.ts";
 import { unpost } from "./outbox.ts";
-import type { ToolContext } from "./plugin.ts";
+import type { ActorTool, ToolContext } from "./plugin.ts";
 import { findRun, type Run } from "./runs.ts";
 import { dropSteps, readSteps } from "./steps.ts";
 import type { Ending } from "./tables.ts";
@@ -19,6 +19,7 @@ const DONE_ALREADY =
   "Not run: you did this for the same message already, and it stands. Answer from the earlier result.";
 const DONE_BEFORE_EDIT =
   "Not run: the user's last message is an edit of the one before, for which you used this tool already, and that stands. If the edit needs it different, change or take back what you did. Call this again only if it must be done as well.";
+const MAY_REPEAT = "I acted on this message in an earlier answer, so this may do something twice.";
 const CUT_OFF = "This was cut off while it waited for approval. Part of it may have been done.";
 
 /** The id of the run that tries another's question again. */
@@ -76,6 +77,11 @@ export function holdRepeat(context: ToolContext, call: ToolCall): ToolOutput | u
   return revises && holdAfterEdit(context, revises, call);
 }
 
+/** In other words or through another tool, a call can do what an earlier try has done. Only the user can tell. */
+export function reasonAfterEarlierTry({ run }: ToolContext, { effect }: ActorTool): string | undefined {
+  return run.setup?.done?.length && effect !== "read" ? MAY_REPEAT : undefined;
+}
+
 /**
  * An edit may ask for something else, so only the very same call is refused for good. Another call of that tool runs
  * once the model has been told. The earlier turns are read now, since one may still have been running at the edit.
@@ -111,13 +117,13 @@ function resultsOf(steps: readonly Step[], tool: string): (ToolResult & { of: To
 }
 
 /**
- * Called as a run ends. If it has an answer, or the earlier tries have none either, it takes their place. Returns the
+ * Called as a run ends. If it has completed, or the earlier tries have no answer either, it takes their place. Returns the
  * id for its reply, which decides whether a channel shows that in place of the old one or as a new message.
  */
 export function replaceEarlierTries(db: Database, run: Run, ending: Ending): string {
   const earlier = earlierTries(db, run);
-  const hasFailed = ending !== "completed" && ending !== "waiting";
-  if (earlier.length === 0 || (hasFailed && earlier.some((each) => hasAnswer(db, each)))) return run.id;
+  if (earlier.length === 0 || (ending !== "completed" && earlier.some((each) => hasAnswer(db, each))))
+    return run.id;
   for (const each of earlier) replaceTry(db, each, run.id);
   for (const { seq } of questionsOf(db, run)) reassignMessage(db, seq, run.id);
   const slot = run.setup?.slot;

@@ -15,7 +15,7 @@ import {
 import { readConversation } from "./conversations.ts";
 import { addGrant } from "./grants.ts";
 import { accept } from "./inbox.ts";
-import { findRun, notePassedTo } from "./runs.ts";
+import { findRun, notePassedTo, updateRun } from "./runs.ts";
 import { readSteps, saveStep } from "./steps.ts";
 import { DELEGATE } from "./teams.ts";
 import { closeWaitingRun } from "./unattended/report.ts";
@@ -97,6 +97,8 @@ function goOn(actor: Actor, run: string): void {
     untrusted: group.some(({ untrusted }) => untrusted),
   });
   notePassedTo(db, run, resumedIn);
+  const done = asked?.setup?.done;
+  if (done?.length) updateRun(db, resumedIn, { setup: { ...findRun(db, resumedIn)?.setup, done } });
   if (allowed.length > 0) saveStep(db, resumedIn, 0, approvedStep(openingCalls(allowed)));
   for (const { id } of group) settleApproval(actor, id, { resumedIn });
 }

@@ -22,6 +22,8 @@ const Setup = z
     replaces: Texts,
     revises: Texts,
     passedTo: Texts,
+    done: Texts,
+    home: z.object({ conversation: z.int(), scope: z.string() }),
   })
   .partial();
 

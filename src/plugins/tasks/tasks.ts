@@ -19,6 +19,7 @@ import { joinParagraphs } from "../../actor/progress.ts";
 import { findRun, openRuns } from "../../actor/runs.ts";
 import type { Setup } from "../../actor/tables.ts";
 import { readerNotes } from "../../actor/unattended/history.ts";
+import { postponeWork } from "../../actor/unattended/postpone.ts";
 import { listOf } from "../../cortex/database.ts";
 import { shortId } from "../../cortex/hash.ts";
 import { readMessage } from "../../cortex/messages.ts";
@@ -46,6 +47,10 @@ export const taskChannel: Channel = {
   name: "task",
   approves: true,
   audience: async () => ({ private: true }),
+  postpone(actor, conversation, refusal) {
+    const task = findTask(actor, conversation.name);
+    return task && postponeWork(actor, conversation, refusal, { job: task.id, title: nameOf(task) });
+  },
   onEnd(actor, { conversation, status, reply }) {
     const task = findTask(actor, conversation.name);
     if (!task || task.status === "stopped") return;
@@ -221,8 +226,12 @@ export const originForgetter: Forgetter = {
       })),
 };
 
-function headingOf({ id, name }: Task, status: keyof typeof HEADINGS): string {
-  return `${name ? `Session @${name}` : `Task ${id}`} ${HEADINGS[status]}.`;
+function headingOf(task: Task, status: keyof typeof HEADINGS): string {
+  return `${nameOf(task)} ${HEADINGS[status]}.`;
+}
+
+function nameOf({ id, name }: Task): string {
+  return name ? `Session @${name}` : `Task ${id}`;
 }
 
 function requireRoom({ db }: Actor): void {
