@@ -9,7 +9,7 @@ import type { Actor } from "./actor.ts";
 import { changesIn, saveChange } from "./changes/store.ts";
 import { questionsOf } from "./gathering.ts";
 import { unpost } from "./outbox.ts";
-import type { ActorTool, ToolContext } from "./plugin.ts";
+import type { ToolContext } from "./plugin.ts";
 import { findRun, type Run } from "./runs.ts";
 import { dropSteps, readSteps } from "./steps.ts";
 import type { Ending } from "./tables.ts";
@@ -19,7 +19,6 @@ const DONE_ALREADY =
   "Not run: you did this for the same message already, and it stands. Answer from the earlier result.";
 const DONE_BEFORE_EDIT =
   "Not run: the user's last message is an edit of the one before, for which you used this tool already, and that stands. If the edit needs it different, change or take back what you did. Call this again only if it must be done as well.";
-const MAY_REPEAT = "I acted on this message in an earlier answer, so this may do something twice.";
 const CUT_OFF = "This was cut off while it waited for approval. Part of it may have been done.";
 
 /** The id of the run that tries another's question again. */
@@ -75,11 +74,6 @@ export function holdRepeat(context: ToolContext, call: ToolCall): ToolOutput | u
   const { done, revises } = context.run.setup ?? {};
   if (done?.some((each) => each === call.name || each === fingerprint(call))) return DONE_ALREADY;
   return revises && holdAfterEdit(context, revises, call);
-}
-
-/** In other words or through another tool, a call can do what an earlier try has done. Only the user can tell. */
-export function reasonAfterEarlierTry({ run }: ToolContext, { effect }: ActorTool): string | undefined {
-  return run.setup?.done?.length && effect !== "read" ? MAY_REPEAT : undefined;
 }
 
 /**
