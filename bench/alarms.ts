@@ -3,7 +3,7 @@ import { EventEmitter, once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
-import { accountId } from "../src/actor/identity.ts";
+import { accountId } from "../src/actor/account/identity.ts";
 import { call, newUser, type User } from "./api.ts";
 import { sideBySide } from "./statistics.ts";
 import { startWorkerd } from "./workerd.ts";

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { accountId } from "../src/actor/identity.ts";
+import { accountId } from "../src/actor/account/identity.ts";
 import { call } from "./api.ts";
 import { percentile } from "./statistics.ts";
 import { startWorkerd } from "./workerd.ts";

@@ -6,7 +6,7 @@ import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { waitUntil } from "../scripts/system/wait.ts";
-import { hash } from "../src/cortex/hash.ts";
+import { hash } from "../src/platform/hash.ts";
 import { call, newUser } from "./api.ts";
 import { turnTaker } from "./flood.ts";
 import { startInstantModel, TOKEN } from "./instant-model.ts";

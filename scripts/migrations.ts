@@ -1,11 +1,12 @@
 import { execFileSync } from "node:child_process";
 import { globSync, readFileSync, writeFileSync } from "node:fs";
 
+const AGENDA = "src/platform/scheduler/tables.ts";
 const TABLES = {
   actor:
-    "{src/{cortex,cortex/search,actor,actor/*,appservice/!(room),plugins/*,intent/*}/tables.ts,src/actor/agenda-table.ts}",
-  room: "{src/appservice/room/tables.ts,src/actor/agenda-table.ts}",
-  accounts: "{src/router/accounts/tables.ts,src/actor/idempotency/tables.ts,src/actor/agenda-table.ts}",
+    "src/{platform/*,cortex,cortex/search,actor/*,appservice/!(room),channels/*,plugins/*,intent/*}/tables.ts",
+  room: `{src/appservice/room/tables.ts,${AGENDA}}`,
+  accounts: `{src/accounts/tables.ts,src/actor/http/tables.ts,${AGENDA}}`,
 };
 
 const [object = "", ...options] = process.argv.slice(2);

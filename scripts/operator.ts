@@ -1,5 +1,5 @@
 import { parseArgs } from "node:util";
-import { describeUsage, type Used } from "../src/actor/usage-wording.ts";
+import { describeUsage, type Used } from "../src/actor/billing/usage-wording.ts";
 import { type Operator, operatorOf, TARGET_OPTIONS, TARGET_USAGE } from "./operator/api.ts";
 import { command } from "./system/command.ts";
 import { typed } from "./system/paths.ts";

@@ -1,5 +1,5 @@
-import { ActorObject } from "./actor/actor.ts";
-import type { ActorBinding } from "./actor/operation.ts";
+import { ActorObject } from "./actor/object.ts";
+import type { ActorBinding } from "./actor/interfaces/rpc.ts";
 import { createAppservice } from "./appservice/appservice.ts";
 import { matrix } from "./appservice/channel.ts";
 import { matrixChat } from "./appservice/chat/plugin.ts";
@@ -47,8 +47,8 @@ import { voice } from "./plugins/voice/plugin.ts";
 import { web } from "./plugins/web/plugin.ts";
 import { webhooks } from "./plugins/webhooks/plugin.ts";
 import { writeBack } from "./plugins/write-back/plugin.ts";
-import { type AccountsBinding, accountsOf } from "./router/accounts/accounts.ts";
-import { accounts } from "./router/accounts/plugin.ts";
+import { type AccountsBinding, accountsOf } from "./accounts/accounts.ts";
+import { accounts } from "./accounts/plugin.ts";
 import { api } from "./router/api/plugin.ts";
 import { mcpServer } from "./router/mcp/plugin.ts";
 import { createRouter } from "./router/router.ts";
@@ -56,59 +56,52 @@ import { createRouter } from "./router/router.ts";
 type Env = ActorBinding & RoomBinding & AccountsBinding;
 
 const plugins = [
-  api,
-  openai,
-  mcpServer,
-  accounts,
-  // Before the plugins that have movers of their own.
-  linking,
-  matrix,
-  matrixChat,
-  matrixMembership,
-  matrixEncryption,
-  matrixHousehold,
-  telegram,
-
-  // In a small window, the tools that come first are the ones described.
-  memory,
-  conversations,
-  schedules,
-  forgetting,
-  profile,
-  guide,
-  web,
-  files,
-  // It forgets after the files have, and before the knowledge index does.
-  threadExports,
-  knowledge,
-  skills,
-  code,
-
-  mcp,
-  subagents,
-  sharing,
-  tasks,
-  intent,
-  toolSearch,
-  heartbeat,
-
-  steering,
-  webhooks,
-  automatrix,
-  approvals,
-  undo,
-  config,
-  secrets,
-  usage,
-  voice,
-
-  history,
-  portability,
-  journal,
-  writeBack,
-  consolidation,
-  embedding,
-  reindexing(knowledgeIndex),
+accounts,
+api,
+approvals,
+automatrix,
+code,
+config,
+consolidation,
+conversations,
+embedding,
+files,
+forgetting,
+guide,
+heartbeat,
+history,
+intent,
+journal,
+knowledge,
+linking,
+matrix,
+matrixChat,
+matrixEncryption,
+matrixHousehold,
+matrixMembership,
+mcp,
+mcpServer,
+memory,
+openai,
+portability,
+profile,
+reindexing(knowledgeIndex),
+schedules,
+secrets,
+sharing,
+skills,
+steering,
+subagents,
+tasks,
+telegram,
+threadExports,
+toolSearch,
+undo,
+usage,
+voice,
+web,
+webhooks,
+writeBack,
 ];
 
 export class Actor extends ActorObject {
@@ -124,7 +117,7 @@ export class Room extends RoomObject {
 }
 
 export { Sandbox } from "./plugins/code/sandbox.ts";
-export { Accounts } from "./router/accounts/accounts.ts";
+export { Accounts } from "./accounts/accounts.ts";
 
 export default createRouter(plugins).route("/_matrix/app/v1", createAppservice<Env>(admissionsOf));
 

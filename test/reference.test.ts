@@ -1,7 +1,7 @@
 // The reference pages are made from the code. After a change, `npm test -- test/reference -u` writes them again.
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { DECLARED_SETTINGS } from "../src/actor/settings.ts";
+import { DECLARED_SETTINGS } from "../src/platform/settings.ts";
 import { schemaOf } from "../src/agent/tool.ts";
 import { webSearch } from "../src/plugins/web/search.ts";
 import "../src/index.ts";

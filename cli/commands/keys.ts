@@ -1,5 +1,5 @@
 import { Command } from "@commander-js/extra-typings";
-import { KEY_SCOPES } from "../../src/actor/credentials/scopes.ts";
+import { KEY_SCOPES } from "../../src/actor/account/scopes.ts";
 import { at } from "../api.ts";
 import { connect, emailOption, signedIn, tokenOption } from "../connection.ts";
 import { note, print, table } from "../output.ts";

@@ -8,7 +8,7 @@ import {
   sweep,
   type Target,
 } from "../../src/appservice/exports/pass.ts";
-import { Refusal } from "../../src/cortex/refusal.ts";
+import { Refusal } from "../../src/platform/errors.ts";
 import { type Api, at } from "../api.ts";
 import { connect } from "../connection.ts";
 import { EXIT, Failure, failureOf } from "../failure.ts";

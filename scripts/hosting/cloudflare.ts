@@ -4,7 +4,7 @@ import { globSync, statSync } from "node:fs";
 import { isIP } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { reasonToRefuse } from "../../src/actor/address.ts";
+import { reasonToRefuse } from "../../src/platform/net/private-address.ts";
 import { packageCommand, root } from "../system/paths.ts";
 import { scratchFolder } from "../system/scratch.ts";
 import type { Settings } from "../worker/dev-vars.ts";

@@ -35,9 +35,9 @@ export function buildWeb(): Promise<void> {
     [
       "web",
       "src/plugins/history/exports",
-      "src/actor/json-shape.ts",
-      "src/actor/usage-wording.ts",
-      "src/cortex/refusal.ts",
+      "src/platform/json-limits.ts",
+      "src/actor/billing/usage-wording.ts",
+      "src/platform/errors.ts",
     ],
     () =>
       run(packageCommand("vite"), ["build", "--config", "web/vite.config.ts", "--logLevel", "warn"], {

@@ -2,7 +2,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { ConditionalPrice, MatchLogic, ModelInfo, ModelPrice, Provider } from "@pydantic/genai-prices";
-import type { ListedModel, ListedProvider, PriceList, Tier } from "../../src/actor/model-table.d.ts";
+import type { ListedModel, ListedProvider, PriceList, Tier } from "../../src/actor/models/model-table.d.ts";
 
 export async function writeModelTable(directory: string): Promise<void> {
   // With no update asked for, this is the data that comes in the package.

@@ -18,17 +18,17 @@ const METERS: [place: RegExp, code: string][] = [
   [/for\(let a=t\.entryNum;a<s;\+\+a\)\{(?=t\.entryNum=a,t\.streamPos)/, "spendOnPdf(64);"],
 ];
 
-/** Has PDF.js report its work to src/actor/pdf-effort.ts, which stops it at a limit, and leaves out its image decoders. */
+/** Has PDF.js report its work to src/platform/formats/pdf-budget.ts, which stops it at a limit, and leaves out its image decoders. */
 export const meteredPdfjs: Plugin = {
   name: "metered-pdfjs",
   resolveId: {
     filter: { id: /^#pdfjs-decoders$/ },
-    handler: () => join(root, "src/actor/no-pdf-images.ts"),
+    handler: () => join(root, "src/platform/formats/no-pdf-images.ts"),
   },
   transform: {
     filter: { id: /unpdf[\\/]dist[\\/]pdfjs\.mjs$/ },
     handler(source) {
-      const effort = JSON.stringify(join(root, "src/actor/pdf-effort.ts"));
+      const effort = JSON.stringify(join(root, "src/platform/formats/pdf-budget.ts"));
       return `import { spendOnPdf } from ${effort};\n${METERS.reduce(insert, source)}`;
     },
   },

@@ -1,11 +1,11 @@
-import { type Compactor, compactIfFull } from "./compaction.ts";
-import { unlessAborted } from "./deadline.ts";
+import { type Compactor, compactIfFull } from "./context/compaction.ts";
+import { unlessAborted } from "../platform/deadline.ts";
 import { MAX_ANSWER_LENGTH, type Model, type ModelRequest } from "./model.ts";
-import { sizeOfRequest } from "./size.ts";
+import { sizeOfRequest } from "./context/size.ts";
 import { reasonToHalt } from "./stall.ts";
 import { callTool, nextBatch, notRun, refuseSurplus, type Tool, type Toolbox } from "./tool.ts";
 import { lastExchange, type Reply, type Step, unansweredCalls } from "./transcript.ts";
-import { requestOf } from "./window.ts";
+import { requestOf } from "./context/window.ts";
 
 /** Where the loop keeps its state. Given the same steps after a crash, it goes on from where it was. */
 export interface Checkpoints {

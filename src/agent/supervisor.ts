@@ -1,10 +1,10 @@
-import { restart } from "./compaction.ts";
+import { restart } from "./context/compaction.ts";
 import { type Agent, type Outcome, runAgent } from "./loop.ts";
 import { askOnce, ContextOverflow, ModelError } from "./model.ts";
 import { madeProgress } from "./stall.ts";
-import { digest } from "./summarise.ts";
+import { digest } from "./context/summarise.ts";
 import type { Step } from "./transcript.ts";
-import { liveSteps } from "./window.ts";
+import { liveSteps } from "./context/window.ts";
 
 const MAX_RESTARTS = 5;
 

@@ -1,9 +1,9 @@
 import { type Context, Hono } from "hono";
 import { z } from "zod";
-import { logError } from "../actor/log.ts";
-import { isSameSecret } from "../actor/same-secret.ts";
-import { unlessAborted, withDeadline } from "../agent/deadline.ts";
-import { Refusal } from "../cortex/refusal.ts";
+import { logError } from "../platform/log.ts";
+import { isSameSecret } from "../platform/timing-safe-equal.ts";
+import { unlessAborted, withDeadline } from "../platform/deadline.ts";
+import { Refusal } from "../platform/errors.ts";
 import { findFault, Registration } from "./check.ts";
 import { InRoom, type RoomEvent, readEvent, type Unreadable, unreadable } from "./events.ts";
 import { Homeserver } from "./homeserver.ts";

@@ -1,7 +1,7 @@
-import type { Channel } from "../actor/channel.ts";
-import { validSettings } from "../actor/feature.ts";
-import type { Operation } from "../actor/operation.ts";
-import type { Plugin } from "../actor/plugin.ts";
+import type { Channel } from "../actor/interfaces/channel.ts";
+import { validSettings } from "../platform/settings.ts";
+import type { Operation } from "../actor/interfaces/rpc.ts";
+import type { Plugin } from "../actor/interfaces/plugin.ts";
 import { findJoinedRoom, isEncrypted, ownAgentsIn } from "./chat/joined-rooms.ts";
 import { addressOf, CHANNEL, notify, placeOf } from "./chat/place.ts";
 import { askAudience, type RoomAudience, transport } from "./chat/transport.ts";
@@ -45,11 +45,13 @@ export const askToRepeat: Operation<{ agent: string; room: string; id: string },
 };
 
 export const matrix: Plugin = {
-  channels: [channel],
-  operations: [askToRepeat],
-  settings: [matrixSettings],
-  probes: [homeserverProbe],
-  features({ env }) {
+name: "matrix",
+channels: [channel],
+rpcs: [askToRepeat],
+health: { settings: [matrixSettings],
+probes: [homeserverProbe] },
+on: {
+features({ env }) {
     const settings = validSettings(matrixSettings, env);
     return [
       {
@@ -60,5 +62,5 @@ export const matrix: Plugin = {
         note: privateChats.howToLink(env) ?? "There is nobody to invite.",
       },
     ];
-  },
+  } },
 };

@@ -1,8 +1,8 @@
 // Tries the connection to the homeserver with the settings that the Worker really has, which no script can read.
 import { z } from "zod";
-import type { AccountId } from "../actor/identity.ts";
-import type { Probe } from "../actor/plugin.ts";
-import { withDeadline } from "../agent/deadline.ts";
+import type { AccountId } from "../actor/account/identity.ts";
+import type { Probe } from "../actor/interfaces/plugin.ts";
+import { withDeadline } from "../platform/deadline.ts";
 import { type Matrix, matrixSettings } from "./settings.ts";
 import { agentOf, frontDoor, localpartOf, serverOf } from "./users.ts";
 

@@ -1,7 +1,7 @@
 // How a text becomes the content of Matrix events.
 import { Buffer } from "node:buffer";
-import type { FilePart, Part } from "../actor/channel.ts";
-import { splitMarkdown } from "../actor/split-text.ts";
+import type { FilePart, Part } from "../actor/interfaces/channel.ts";
+import { splitMarkdown } from "../actor/outbox/split-text.ts";
 import { INTERIM } from "./events.ts";
 import { MAX_CONTENT_BYTES } from "./wire.ts";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { hash } from "../cortex/hash.ts";
+import { hash } from "../platform/hash.ts";
 import type { Matrix } from "./settings.ts";
 import { isOurs } from "./users.ts";
 

@@ -1,9 +1,9 @@
 import type { IRequestOpts, Method } from "matrix-js-sdk/lib/http-api/index.js";
 import { z } from "zod";
-import { RetryLater } from "../actor/agenda.ts";
-import { Undeliverable } from "../actor/channel.ts";
-import { withDeadline } from "../agent/deadline.ts";
-import { Refusal } from "../cortex/refusal.ts";
+import { RetryLater } from "../platform/scheduler/agenda.ts";
+import { Undeliverable } from "../actor/interfaces/channel.ts";
+import { withDeadline } from "../platform/deadline.ts";
+import { Refusal } from "../platform/errors.ts";
 import { type Matrix, requireMatrix } from "./settings.ts";
 import { frontDoor, localpartOf } from "./users.ts";
 

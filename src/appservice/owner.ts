@@ -1,4 +1,4 @@
-import type { Actor } from "../actor/actor.ts";
+import type { Actor } from "../actor/interfaces/actor.ts";
 import { isOwn } from "../actor/linking/links.ts";
 import { isPresent, type RoomState } from "./homeserver.ts";
 import { requireMatrix } from "./settings.ts";

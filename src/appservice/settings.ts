@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { HttpUrl, optionalSettings } from "../actor/settings.ts";
-import { Refusal } from "../cortex/refusal.ts";
+import { HttpUrl, optionalSettings } from "../platform/settings.ts";
+import { Refusal } from "../platform/errors.ts";
 
 export const matrixSettings = optionalSettings({
   MATRIX_HOMESERVER_URL: HttpUrl.describe("The homeserver of the [appservice](matrix.md)"),

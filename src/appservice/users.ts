@@ -1,4 +1,4 @@
-import { type AccountId, accountId } from "../actor/identity.ts";
+import { type AccountId, accountId } from "../actor/account/identity.ts";
 import { DEFAULT_AGENT } from "../cortex/scope.ts";
 import type { Matrix } from "./settings.ts";
 

@@ -1,7 +1,7 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
-import type { Actor } from "../actor/actor.ts";
-import { Refusal } from "../cortex/refusal.ts";
+import type { Actor } from "../actor/interfaces/actor.ts";
+import { Refusal } from "../platform/errors.ts";
 import { decryptFile, encryptFile, FileKey } from "./crypto/attachments.ts";
 import { devices } from "./crypto/tables.ts";
 import { homeserverAs, Rejected, type RoomState } from "./homeserver.ts";

@@ -1,7 +1,7 @@
-import type { Database } from "./database.ts";
+import type { Database } from "../platform/db/database.ts";
 import { commit, type Memory, requireWhole, storedMemory } from "./journal/projection.ts";
-import { rateLimit } from "./rate-limit.ts";
-import { Refusal } from "./refusal.ts";
+import { rateLimit } from "../platform/rate-limit.ts";
+import { Refusal } from "../platform/errors.ts";
 import { canChange, canRead, type View } from "./scope.ts";
 
 const mayLogViolation = rateLimit(10, 20);

@@ -1,6 +1,6 @@
 import { type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
-import { given, givenList } from "./database.ts";
+import { given, givenList } from "../platform/db/database.ts";
 import { heads, messages } from "./tables.ts";
 
 /** Who may see a memory or a message: all the owner's agents, one agent, one team, or everyone in one room. */

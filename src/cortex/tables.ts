@@ -2,7 +2,7 @@ import { sql } from "drizzle-orm";
 import { index, integer, primaryKey, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
 import type { Manifest } from "./journal/proofs.ts";
 import type { Slot } from "./journal/sparse-tree.ts";
-import type { Head, MemoryData, Version } from "./memory-types.ts";
+import type { Head, MemoryData, Version } from "./memory/memory-types.ts";
 import type { Scope } from "./scope.ts";
 
 export const ENTRY_KINDS = [
@@ -126,11 +126,6 @@ export const snapshots = sqliteTable("snapshots", {
   at: integer().notNull(),
 });
 
-/** Single values, such as how far some background work has got. They hold nothing that anyone said. */
-export const marks = sqliteTable("marks", {
-  name: text().primaryKey(),
-  value: text({ mode: "json" }).notNull(),
-});
 
 /** Spelled out, since SQLite uses a partial index only for a query that repeats its condition. */
 export const WRITTEN_HERE = sql`role = 'user' AND NOT imported`;

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Section } from "../actor/config.ts";
-import { documentSchema } from "../actor/config-faults.ts";
+import type { Section } from "../actor/interfaces/config-section.ts";
+import { documentSchema } from "../actor/config/validate.ts";
 import { allow, type Router, responses } from "./route.ts";
 
 /** Editors fetch a schema without a token, so the router serves it and no Actor wakes. */

@@ -1,8 +1,8 @@
 import type { Context } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { z } from "zod";
-import { logError } from "../actor/log.ts";
-import { REFUSAL_STATUS, Refusal } from "../cortex/refusal.ts";
+import { logError } from "../platform/log.ts";
+import { REFUSAL_STATUS, Refusal } from "../platform/errors.ts";
 
 const MOST_DRAINED = 32 * 2 ** 20;
 /** How the runtime marks a failed call to an object that was being moved, updated or restarted, or is overloaded. */

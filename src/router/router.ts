@@ -2,37 +2,21 @@ import { OpenAPIHono } from "@hono/zod-openapi";
 import { cors } from "hono/cors";
 import { cloneRawRequest } from "hono/request";
 import { z } from "zod";
-import { sectionsOf } from "../actor/actor.ts";
-import { ceilingOf } from "../actor/ceiling.ts";
-import type { Command } from "../actor/command.ts";
-import { type Endpoint, EventStream, invalidInput, Raw } from "../actor/endpoint.ts";
-import { signupSettings } from "../actor/identity.ts";
-import { logSettings } from "../actor/log.ts";
-import { askActor } from "../actor/operation.ts";
-import { outboundSettings } from "../actor/outbound.ts";
-import { planSettings } from "../actor/plan.ts";
-import type { Plugin } from "../actor/plugin.ts";
-import { encryptionSettings } from "../actor/secrets.ts";
-import { faultsOf, modelSettings, type Settings } from "../actor/settings.ts";
-import type { WorkerRoute } from "../actor/worker-route.ts";
-import { fetchKeyWarnings } from "./accounts/key-warning.ts";
-import { mountAccounts, requireOperator } from "./accounts/mount.ts";
+import type { Command } from "../actor/interfaces/command.ts";
+import type { Endpoint, WorkerRoute } from "../actor/interfaces/http.ts";
+import { EventStream, invalidInput, Raw } from "../actor/http/endpoint.ts";
+import { askActor } from "../actor/interfaces/rpc.ts";
+import type { Plugin } from "../actor/interfaces/plugin.ts";
+import { faultsOf, type Settings } from "../platform/settings.ts";
+import { fetchKeyWarnings } from "../accounts/key-warning.ts";
+import { mountAccounts, requireOperator } from "../accounts/mount.ts";
 import { mountConfigSchema } from "./config-schema.ts";
 import { answerError, errorResponse } from "./errors.ts";
 import { mountMcp } from "./mcp/mount.ts";
-import { needOf } from "./needs.ts";
-import {
-  allow,
-  allowIfActorDoes,
-  jsonBody,
-  limitUpload,
-  privateJson,
-  type Router,
-  responses,
-  uncheckedBody,
-} from "./route.ts";
+import { allow, allowIfActorDoes, jsonBody, limitUpload, privateJson, type Router, responses, uncheckedBody } from "./route.ts";
 import { issuerSettings, secretSettings } from "./settings.ts";
 import { mountSocket } from "./socket-route.ts";
+import { buildRegistry } from "../actor/registry.ts";
 
 /** One event of a stream. */
 const Event = z.object({ id: z.string().optional(), event: z.string().optional(), data: z.string() });
@@ -48,26 +32,15 @@ export function createRouter(plugins: readonly Plugin[]): Router {
   // For OpenAI clients that run in a browser. These routes read no cookie, so another site gains nothing.
   router.use("/v1/*", cors({ exposeHeaders: ["Retry-After", "X-Should-Retry"] }));
 
-  const settings = plugins.flatMap((plugin) => plugin.settings ?? []);
-  mountHealth(router, [
-    secretSettings,
-    issuerSettings,
-    signupSettings,
-    modelSettings,
-    planSettings,
-    ceilingOf,
-    logSettings,
-    encryptionSettings,
-    outboundSettings,
-    ...settings,
-  ]);
-  mountAccounts(router, plugins);
+  const registry = buildRegistry(plugins);
+  const { settings, sections, http, commands } = registry;
+  mountHealth(router, [secretSettings, issuerSettings, ...settings]);
+  mountAccounts(router, registry);
   mountMcp(router);
-  mountConfigSchema(router, sectionsOf(plugins));
-  for (const endpoint of plugins.flatMap((plugin) => plugin.endpoints ?? [])) mountEndpoint(router, endpoint);
-  for (const socket of plugins.flatMap(({ sockets = [] }) => sockets)) mountSocket(router, socket);
-  const commands = plugins.flatMap((plugin) => plugin.commands ?? []);
-  for (const route of plugins.flatMap(({ routes = [] }) => routes)) mountWorkerRoute(router, route, commands);
+  mountConfigSchema(router, sections);
+  for (const endpoint of http.endpoints) mountEndpoint(router, endpoint);
+  for (const socket of http.sockets) mountSocket(router, socket);
+  for (const route of http.routes) mountWorkerRoute(router, route, commands);
 
   router.openAPIRegistry.registerComponent("securitySchemes", "bearer", { type: "http", scheme: "bearer" });
   router.doc31("/api/openapi.json", { openapi: "3.1.0", info: { title: "Dormouse", version: "1" } });
@@ -78,7 +51,7 @@ export function createRouter(plugins: readonly Plugin[]): Router {
 function mountEndpoint(router: Router, endpoint: Endpoint): void {
   const { method, path, summary, params, query, headers, body, upload, response, status = 200 } = endpoint;
   const unparsed = response === EventStream ? "text/event-stream" : response === Raw && "*/*";
-  const need = needOf(method, path);
+  const need = endpoint.scope ?? "all";
   const limit = upload && limitUpload(upload);
   router.openapi(
     {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { HttpUrl, optionalSettings, settings } from "../actor/settings.ts";
+import { HttpUrl, optionalSettings, settings } from "../platform/settings.ts";
 
 export const secretSettings = settings(
   {

@@ -1,9 +1,9 @@
 import type { MiddlewareHandler } from "hono";
-import { outputOf } from "../actor/operation.ts";
-import { CALLER_HEADER, type SocketRoute } from "../actor/sockets.ts";
-import { Refusal } from "../cortex/refusal.ts";
+import { outputOf } from "../actor/interfaces/rpc.ts";
+import { CALLER_HEADER } from "../actor/http/sockets.ts";
+import type { SocketRoute } from "../actor/interfaces/http.ts";
+import { Refusal } from "../platform/errors.ts";
 import { ERROR_RESPONSE } from "./errors.ts";
-import { needOf } from "./needs.ts";
 import { allowIfActorDoes, type Router } from "./route.ts";
 
 const PROTOCOL = "Sec-WebSocket-Protocol";
@@ -18,8 +18,8 @@ const tokenFromProtocols: MiddlewareHandler = (c, next) => {
   return next();
 };
 
-export function mountSocket(router: Router, { path, summary }: SocketRoute): void {
-  const need = needOf("get", path);
+export function mountSocket(router: Router, { path, summary, scope: need }: SocketRoute): void {
+  
   const { middleware, security } = allowIfActorDoes(need);
   router.openapi(
     {

@@ -8,9 +8,9 @@ import {
   jwtVerify,
   SignJWT,
 } from "jose";
-import type { Proven } from "../actor/credentials/credential.ts";
-import { type AccountId, accountId, MAX_NAME_LENGTH } from "../actor/identity.ts";
-import { Refusal } from "../cortex/refusal.ts";
+import type { Proven } from "../actor/account/credential.ts";
+import { type AccountId, accountId, MAX_NAME_LENGTH } from "../actor/account/identity.ts";
+import { Refusal } from "../platform/errors.ts";
 import { issuerSettings, secretSettings } from "./settings.ts";
 
 export type Role = "user" | "operator";

@@ -1,9 +1,9 @@
 import { env } from "cloudflare:workers";
 import { expect, test, vi } from "vitest";
-import { apiAddress } from "../../src/actor/conversations.ts";
-import { revokeAll, revokeSessions, setSuspended } from "../../src/actor/credentials/operations.ts";
-import { accept } from "../../src/actor/inbox.ts";
-import { askActor } from "../../src/actor/operation.ts";
+import { apiAddress } from "../../src/actor/conversations/conversations.ts";
+import { revokeAll, revokeSessions, setSuspended } from "../../src/actor/lifecycle/revoke.ts";
+import { accept } from "../../src/actor/inbox/inbox.ts";
+import { askActor } from "../../src/actor/interfaces/rpc.ts";
 import { builtInAccount, issueToken } from "../../src/router/tokens.ts";
 import { model, newUser } from "../support/actor.ts";
 import { client } from "../support/client.ts";

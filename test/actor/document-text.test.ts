@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { documentText } from "../../src/actor/document-text.ts";
+import { documentText } from "../../src/platform/formats/document-text.ts";
 import { pdf } from "../support/pdf.ts";
 
 const page = (html, baseUrl?) => documentText(new TextEncoder().encode(html), "text/html", baseUrl);

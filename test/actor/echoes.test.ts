@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { withoutEchoes } from "../../src/actor/echoes.ts";
+import { withoutEchoes } from "../../src/actor/account/redact-secrets.ts";
 
 const hex = (character, width = 2) => character.charCodeAt(0).toString(16).padStart(width, "0");
 const each = (spell) => (secret) => [...secret].map(spell).join("");

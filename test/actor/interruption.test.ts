@@ -1,7 +1,7 @@
 import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
-import { accountId } from "../../src/actor/identity.ts";
-import { askActor } from "../../src/actor/operation.ts";
+import { accountId } from "../../src/actor/account/identity.ts";
+import { askActor } from "../../src/actor/interfaces/rpc.ts";
 import { issueToken } from "../../src/router/tokens.ts";
 import { newUser } from "../support/actor.ts";
 import router from "../support/worker.ts";

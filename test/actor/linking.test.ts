@@ -1,7 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { findCode, redeemCode } from "../../src/actor/linking/codes.ts";
-import { links } from "../../src/actor/linking/tables.ts";
-import { amendMemory, createMemory, linkMemories, reviseMemory } from "../../src/cortex/memories.ts";
+import { links } from "../../src/actor/account/tables.ts";
+import { amendMemory, createMemory, linkMemories, reviseMemory } from "../../src/cortex/memory/memories.ts";
 import { OWNER } from "../../src/cortex/scope.ts";
 import { edges, heads, messages } from "../../src/cortex/tables.ts";
 import { fact, newUser } from "../support/actor.ts";

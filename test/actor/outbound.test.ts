@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
-import { guardedFetch, outboundSettings } from "../../src/actor/outbound.ts";
+import { guardedFetch, outboundSettings } from "../../src/platform/net/guarded-fetch.ts";
 
 // The global fetch is replaced for the whole file, so nothing is sent or resolved even if the guard is broken.
 let sent;

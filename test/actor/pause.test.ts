@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { agenda as entries } from "../../src/actor/agenda-table.ts";
+import { agenda as entries } from "../../src/platform/scheduler/tables.ts";
 import { newUser } from "../support/actor.ts";
 import { extras } from "../support/worker.ts";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { MAX_AGENT_STREAK, whoAnswers } from "../../src/actor/policy.ts";
+import { MAX_AGENT_STREAK, whoAnswers } from "../../src/actor/inbox/policy.ts";
 
 const ALONE = {
   sender: "owner",

@@ -1,7 +1,8 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { eventsAfter, joinParagraphs, progressOf } from "../../src/actor/progress.ts";
-import { splitText } from "../../src/actor/split-text.ts";
+import { eventsAfter, progressOf } from "../../src/actor/runs/progress.ts";
+import { joinParagraphs } from "../../src/platform/markdown.ts";
+import { splitText } from "../../src/actor/outbox/split-text.ts";
 import { shownText } from "../support/client.ts";
 
 const texts = fc.string({ unit: "grapheme" });

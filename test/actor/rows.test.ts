@@ -1,8 +1,8 @@
 import { expect, test, vi } from "vitest";
 import { countRows } from "../../bench/count-rows.js";
-import { apiAddress, openConversation } from "../../src/actor/conversations.ts";
-import { createMemory } from "../../src/cortex/memories.ts";
-import { appendMessage, makeRecallable } from "../../src/cortex/messages.ts";
+import { apiAddress, openConversation } from "../../src/actor/conversations/conversations.ts";
+import { createMemory } from "../../src/cortex/memory/memories.ts";
+import { appendMessage, makeRecallable } from "../../src/cortex/messages/messages.ts";
 import { OWNER } from "../../src/cortex/scope.ts";
 import { model, newUser } from "../support/actor.ts";
 

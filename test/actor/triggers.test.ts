@@ -1,10 +1,11 @@
 // Triggers on a clock that the test moves, and on a channel that it can take away.
 import * as fc from "fast-check";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { roomScope, Undeliverable } from "../../src/actor/channel.ts";
-import { applyConfig } from "../../src/actor/config.ts";
-import { receive } from "../../src/actor/receive.ts";
-import { historyOf } from "../../src/actor/unattended/history.ts";
+import { roomScope } from "../../src/actor/audience/audience.ts";
+import { Undeliverable } from "../../src/actor/interfaces/channel.ts";
+import { applyConfig } from "../../src/actor/config/config.ts";
+import { receive } from "../../src/actor/inbox/receive.ts";
+import { historyOf } from "../../src/actor/triggers/history.ts";
 import { model, newUser } from "../support/actor.ts";
 import { extras } from "../support/worker.ts";
 

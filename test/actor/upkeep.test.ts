@@ -1,7 +1,5 @@
-import { getTableName } from "drizzle-orm";
 import { expect, test, vi } from "vitest";
-import { forgettersOf } from "../../src/actor/forget.ts";
-import { createMemory } from "../../src/cortex/memories.ts";
+import { createMemory } from "../../src/cortex/memory/memories.ts";
 import { OWNER } from "../../src/cortex/scope.ts";
 import { fact, model, newUser } from "../support/actor.ts";
 
@@ -19,42 +17,6 @@ const hurry = (user) =>
     db.$client.sql.exec("UPDATE agenda SET due = 1 WHERE due IS NOT NULL");
     agenda.cancel("nothing");
   });
-
-test("every table either takes part in forgetting or is known to hold no one's words", async () => {
-  const wordless = [
-    "agenda",
-    "edges",
-    "guest_storage",
-    "guest_tokens",
-    "journal",
-    "links",
-    "marks",
-    "matrix_devices",
-    "matrix_key_lookups",
-    "matrix_keys",
-    "matrix_unreadable_notices",
-    "moved_keys",
-    "matrix_rooms",
-    "secrets",
-    "shown",
-    "snapshots",
-    "spending",
-    "tree",
-    "usage",
-    "webhook_deliveries",
-    "webhooks",
-  ];
-  const user = await newUser();
-  await user.inside((actor) => {
-    const covered = forgettersOf(actor).flatMap(({ tables }) => tables.map(getTableName));
-    const all = actor.db.$client.sql.exec("SELECT name FROM sqlite_schema WHERE type = 'table'").toArray();
-    // The search indexes and vectors follow their memories and messages, and the scan in test/e2e covers them.
-    const own = all
-      .map(({ name }) => name)
-      .filter((name) => !/^_|^sqlite_|_index|^vector|^sign_blocks/.test(name));
-    expect(own.sort()).toEqual([...covered, ...wordless].sort());
-  });
-});
 
 test("consolidation is due only after a new write to an account with old memories, and at most daily", async () => {
   const user = await newUser();

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { modelOf } from "../../src/actor/models.ts";
+import { modelOf } from "../../src/actor/models/models.ts";
 import { newUser } from "../support/actor.ts";
 
 const windowOf = (user, name) => user.inside((actor) => modelOf(actor, { name, cause: "chat" }).windowTokens);

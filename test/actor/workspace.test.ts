@@ -1,17 +1,17 @@
 import { Buffer } from "node:buffer";
-import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { roomScope } from "../../src/actor/channel.ts";
-import { accept } from "../../src/actor/inbox.ts";
+import { roomScope } from "../../src/actor/audience/audience.ts";
+import { accept } from "../../src/actor/inbox/inbox.ts";
 import { keepResult } from "../../src/actor/workspace/results.ts";
 import { filesIn } from "../../src/actor/workspace/store.ts";
 import { saveFile } from "../../src/actor/workspace/workspace.ts";
-import { Phrases } from "../../src/cortex/phrase.ts";
-import { REDACTED, redact } from "../../src/plugins/files/redact.ts";
+import { Phrases } from "../../src/cortex/erase/phrase.ts";
+import { REDACTED, redact } from "../../src/actor/erasure/redact-file.ts";
 import { passagesOf } from "../../src/plugins/knowledge/passages.ts";
 import { model, newUser } from "../support/actor.ts";
 import { call } from "../support/scripted-model.ts";
 import { extras } from "../support/worker.ts";
+import * as fc from "fast-check";
 
 extras.channels.push({ name: "hall", audience: async () => ({ private: false }) });
 

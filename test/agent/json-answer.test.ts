@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { jsonIn, objectIn } from "../../src/agent/json-answer.ts";
+import { jsonIn, objectIn } from "../../src/agent/client/json-answer.ts";
 
 test.for([
   ['```json\n{"to": ["a"]}\n```', { to: ["a"] }],

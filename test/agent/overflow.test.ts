@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { withFallbacks } from "../../src/agent/fallbacks.ts";
+import { withFallbacks } from "../../src/agent/client/fallbacks.ts";
 import { ContextOverflow, ModelError } from "../../src/agent/model.ts";
 import { ask, connectTo } from "../support/ask-provider.ts";
 import { chunk, refuse, scriptedModel } from "../support/scripted-model.ts";

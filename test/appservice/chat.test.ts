@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { pauseAfter } from "../../src/actor/drafts.ts";
+import { pauseAfter } from "../../src/actor/outbox/streaming-edits.ts";
 import { firstBurst } from "../../src/appservice/chat/bursts.ts";
 import { buttonsOf, legendOf } from "../../src/appservice/chat/buttons.ts";
 import { withBangs } from "../../src/appservice/chat/command-prefix.ts";

@@ -1,19 +1,19 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { attestTurn } from "../../src/cortex/attest.ts";
-import { eraseHistory, eraseMemory } from "../../src/cortex/erase.ts";
-import { unlink } from "../../src/cortex/graph.ts";
+import { attestTurn } from "../../src/cortex/memory/attest.ts";
+import { eraseHistory, eraseMemory } from "../../src/cortex/erase/erase.ts";
+import { unlink } from "../../src/cortex/memory/graph.ts";
 import { isRebuilding, storedMemory } from "../../src/cortex/journal/projection.ts";
 import { verifyProof } from "../../src/cortex/journal/proofs.ts";
 import { rebuildSlice } from "../../src/cortex/journal/rebuild.ts";
 import { currentManifest, prove, takeSnapshot } from "../../src/cortex/journal/roots.ts";
 import { verify } from "../../src/cortex/journal/verify.ts";
-import { amendMemory, createMemory, linkMemories, reviseMemory } from "../../src/cortex/memories.ts";
-import { recall } from "../../src/cortex/recall.ts";
-import { Refusal } from "../../src/cortex/refusal.ts";
+import { amendMemory, createMemory, linkMemories, reviseMemory } from "../../src/cortex/memory/memories.ts";
+import { recall } from "../../src/cortex/recall/recall.ts";
+import { Refusal } from "../../src/platform/errors.ts";
 import { OWNER } from "../../src/cortex/scope.ts";
 import { EDGE_TYPES } from "../../src/cortex/tables.ts";
-import { currentWeights, standingOf } from "../../src/cortex/usage.ts";
+import { currentWeights, standingOf } from "../../src/cortex/memory/usage.ts";
 import { fact, inCortex, model, newUser } from "../support/actor.ts";
 
 const DERIVED = ["heads", "frame_words", "edges", "tree"];

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { datesIn, isWithin } from "../../src/cortex/search/dates.ts";
-import { fold } from "../../src/cortex/search/words.ts";
+import { datesIn, isWithin } from "../../src/cortex/search/text/dates.ts";
+import { fold } from "../../src/cortex/search/text/words.ts";
 
 /** A Wednesday. */
 const NOW = Date.parse("2025-06-18T12:00Z");

@@ -1,12 +1,12 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { eraseMemory } from "../../src/cortex/erase.ts";
-import { amendMemory, createMemory } from "../../src/cortex/memories.ts";
-import { appendMessage, eraseMessage, makeRecallable, readMessage } from "../../src/cortex/messages.ts";
+import { eraseMemory } from "../../src/cortex/erase/erase.ts";
+import { amendMemory, createMemory } from "../../src/cortex/memory/memories.ts";
+import { appendMessage, eraseMessage, makeRecallable, readMessage } from "../../src/cortex/messages/messages.ts";
 import { OWNER, PRIVATE } from "../../src/cortex/scope.ts";
 import { clearMemoryIndex, INDEXES, scrubInSlices } from "../../src/cortex/search/keyword-index.ts";
 import { keywordSearch } from "../../src/cortex/search/keyword-search.ts";
-import { keywords } from "../../src/cortex/search/words.ts";
+import { keywords } from "../../src/cortex/search/text/words.ts";
 import { newUser } from "../support/actor.ts";
 
 const NOW = Date.parse("2025-06-18T12:00Z");

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { voiceOf } from "../../src/cortex/search/voice.ts";
-import { excerpt, keywords } from "../../src/cortex/search/words.ts";
+import { voiceOf } from "../../src/cortex/search/text/voice.ts";
+import { excerpt, keywords } from "../../src/cortex/search/text/words.ts";
 
 test.each([
   ["Café Zoë", "cafe zoe"],

@@ -1,18 +1,18 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { requireMemory } from "../../src/cortex/access.ts";
-import { attestationOf, attestTurn } from "../../src/cortex/attest.ts";
-import { compose } from "../../src/cortex/compose.ts";
-import { delegate } from "../../src/cortex/delegate.ts";
-import { findMemories } from "../../src/cortex/find.ts";
-import { walk } from "../../src/cortex/graph.ts";
+import { attestationOf, attestTurn } from "../../src/cortex/memory/attest.ts";
+import { compose } from "../../src/cortex/recall/compose.ts";
+import { delegate } from "../../src/cortex/recall/delegate.ts";
+import { findMemories } from "../../src/cortex/recall/find.ts";
+import { walk } from "../../src/cortex/memory/graph.ts";
 import { storedMemory } from "../../src/cortex/journal/projection.ts";
 import { verifyProof } from "../../src/cortex/journal/proofs.ts";
 import { currentManifest } from "../../src/cortex/journal/roots.ts";
-import { amendMemory, createMemory, linkMemories, reviseMemory } from "../../src/cortex/memories.ts";
-import { appendMessage, makeRecallable } from "../../src/cortex/messages.ts";
-import { recall } from "../../src/cortex/recall.ts";
+import { amendMemory, createMemory, linkMemories, reviseMemory } from "../../src/cortex/memory/memories.ts";
+import { appendMessage, makeRecallable } from "../../src/cortex/messages/messages.ts";
+import { recall } from "../../src/cortex/recall/recall.ts";
 import { OWNER, PRIVATE } from "../../src/cortex/scope.ts";
-import { standingOf } from "../../src/cortex/usage.ts";
+import { standingOf } from "../../src/cortex/memory/usage.ts";
 import { fact, inCortex } from "../support/actor.ts";
 
 const SCOPES = ["owner", "agent:a", "agent:b", "team:t", "room:r"];

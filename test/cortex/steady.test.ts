@@ -1,8 +1,8 @@
 import { expect, test, vi } from "vitest";
-import { applyConfig, configVersion } from "../../src/actor/config.ts";
-import { apiAddress, openConversation } from "../../src/actor/conversations.ts";
-import { mark } from "../../src/cortex/marks.ts";
-import { appendMessage, eraseMessage, messagesBefore, recentLines } from "../../src/cortex/messages.ts";
+import { applyConfig, configVersion } from "../../src/actor/config/config.ts";
+import { apiAddress, openConversation } from "../../src/actor/conversations/conversations.ts";
+import { mark } from "../../src/platform/db/kv.ts";
+import { appendMessage, eraseMessage, messagesBefore, recentLines } from "../../src/cortex/messages/messages.ts";
 import { OWNER } from "../../src/cortex/scope.ts";
 import { newUser } from "../support/actor.ts";
 

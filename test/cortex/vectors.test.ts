@@ -1,16 +1,16 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { eraseMemory } from "../../src/cortex/erase.ts";
+import { eraseMemory } from "../../src/cortex/erase/erase.ts";
 import { storedMemory } from "../../src/cortex/journal/projection.ts";
 import { rebuildSlice } from "../../src/cortex/journal/rebuild.ts";
-import { amendMemory, createMemory, reviseMemory } from "../../src/cortex/memories.ts";
-import { appendMessage, eraseMessage } from "../../src/cortex/messages.ts";
-import { recall } from "../../src/cortex/recall.ts";
+import { amendMemory, createMemory, reviseMemory } from "../../src/cortex/memory/memories.ts";
+import { appendMessage, eraseMessage } from "../../src/cortex/messages/messages.ts";
+import { recall } from "../../src/cortex/recall/recall.ts";
 import { OWNER, PRIVATE } from "../../src/cortex/scope.ts";
-import { nextToEmbed, storeEmbeddings } from "../../src/cortex/search/backlog.ts";
-import { dot, unit } from "../../src/cortex/search/quantize.ts";
-import { currentSpace, spaceOf } from "../../src/cortex/search/space.ts";
-import { vectorSearch } from "../../src/cortex/search/vector-search.ts";
+import { nextToEmbed, storeEmbeddings } from "../../src/cortex/search/vectors/backlog.ts";
+import { dot, unit } from "../../src/cortex/search/vectors/quantize.ts";
+import { currentSpace, spaceOf } from "../../src/cortex/search/vectors/space.ts";
+import { vectorSearch } from "../../src/cortex/search/vectors/vector-search.ts";
 import { newUser } from "../support/actor.ts";
 import { seeded } from "../support/scripted-embedder.ts";
 

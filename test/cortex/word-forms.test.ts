@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { acknowledgementIn } from "../../src/cortex/search/acknowledgement.ts";
-import { formTokens, queryForms } from "../../src/cortex/search/word-forms.ts";
-import { keywords } from "../../src/cortex/search/words.ts";
+import { acknowledgementIn } from "../../src/cortex/search/text/acknowledgement.ts";
+import { formTokens, queryForms } from "../../src/cortex/search/text/word-forms.ts";
+import { keywords } from "../../src/cortex/search/text/words.ts";
 
 function finds(text, query) {
   const indexed = new Set([...keywords(text), ...formTokens(text)]);

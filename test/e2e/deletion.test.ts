@@ -1,5 +1,5 @@
 import { afterAll, describe, expect, test } from "vitest";
-import { accountId } from "../../src/actor/identity.ts";
+import { accountId } from "../../src/actor/account/identity.ts";
 import { issueToken } from "../../src/router/tokens.ts";
 import { allText, exportOf, importInto } from "../support/archive.ts";
 import { AUTH_SECRET, dump } from "../support/dormouse.ts";

@@ -1,5 +1,5 @@
 import { afterAll, describe, expect, test } from "vitest";
-import { accountId } from "../../src/actor/identity.ts";
+import { accountId } from "../../src/actor/account/identity.ts";
 import { exportOf, importInto } from "../support/archive.ts";
 import { dump } from "../support/dormouse.ts";
 import { DOOR, startMatrix } from "../support/matrix.ts";

@@ -1,6 +1,6 @@
 import { decode, encode } from "fast-png";
 import { afterAll, describe, expect, test } from "vitest";
-import { MAX_AGENT_STREAK } from "../../src/actor/policy.ts";
+import { MAX_AGENT_STREAK } from "../../src/actor/inbox/policy.ts";
 import { ask, eventually, inThread, mention, newOwner, who } from "../support/household.ts";
 import { DOOR, startMatrix } from "../support/matrix.ts";
 

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { afterAll, describe, expect, test } from "vitest";
-import { accountId } from "../../src/actor/identity.ts";
+import { accountId } from "../../src/actor/account/identity.ts";
 import { startDormouse } from "../support/dormouse.ts";
 import { chunk, never, scriptedModel } from "../support/scripted-model.ts";
 import { serve } from "../support/serve.ts";

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { setTimeZone } from "../../src/actor/profile.ts";
+import { setTimeZone } from "../../src/actor/account/profile.ts";
 import { currentManifest } from "../../src/cortex/journal/roots.ts";
-import { createMemory } from "../../src/cortex/memories.ts";
+import { createMemory } from "../../src/cortex/memory/memories.ts";
 import { OWNER, PRIVATE } from "../../src/cortex/scope.ts";
 import { compileIntent } from "../../src/intent/compiler/compile.ts";
 import { Intent } from "../../src/intent/compiler/intent.ts";

@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { withStaged } from "../../src/actor/staging.ts";
+import { withStaged } from "../../src/actor/http/temp-storage.ts";
 import { newUser } from "../support/actor.ts";
 import { claudeChat } from "../support/exports.ts";
 

@@ -1,7 +1,7 @@
 // Loaded ahead, because under vitest they take longer than a test waits.
 import "@anthropic-ai/sdk";
 import "openai";
-import { connectModel } from "../../src/agent/model-client.ts";
+import { connectModel } from "../../src/agent/client/model-client.ts";
 import { scriptedModel } from "./scripted-model.ts";
 
 const URLS = {

@@ -1,4 +1,4 @@
-import { ActorObject } from "../../src/actor/actor.ts";
+import { ActorObject } from "../../src/actor/object.ts";
 import { matrixChat } from "../../src/appservice/chat/plugin.ts";
 import { threadExports } from "../../src/appservice/exports/plugin.ts";
 import { intent } from "../../src/intent/plugin.ts";
@@ -7,10 +7,11 @@ import { createRouter } from "../../src/router/router.ts";
 
 /** A plugin that tests fill with tools, jobs and channels of their own before an Actor wakes. */
 export const extras = {
+  name: "extras",
   tools: [],
   jobs: [],
   channels: [],
-  operations: [{ name: "inside", run: (actor, look) => look(actor) }],
+  rpcs: [{ name: "inside", run: (actor, look) => look(actor) }],
 };
 
 const modules = import.meta.glob("../../src/plugins/*/plugin.ts", { eager: true });
@@ -20,7 +21,7 @@ const plugins = [
   matrixChat,
   threadExports,
   intent,
-  ...Object.values(modules).flatMap(Object.values),
+  ...Object.values(modules).flatMap(Object.values).filter((each) => typeof each === "object"),
 ];
 
 export class Actor extends ActorObject {

@@ -1,4 +1,4 @@
-import { Refusal } from "../../src/cortex/refusal.ts";
+import { Refusal } from "../../src/platform/errors.ts";
 import { importExport, type Stage } from "../../src/plugins/history/exports/import-export.ts";
 import {
   type Conversation,

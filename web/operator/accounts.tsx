@@ -1,6 +1,6 @@
 import { keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
-import { dollars } from "../../src/actor/usage-wording.ts";
+import { dollars } from "../../src/actor/billing/usage-wording.ts";
 import { ask, change, url, WHILE_OPEN } from "../api/reads.ts";
 import { useSession } from "../api/session.ts";
 import { counted, dayOf, dotted, momentOf, sizeOf } from "../ui/format.ts";

@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import type { Used } from "../../src/actor/usage-wording.ts";
+import type { Used } from "../../src/actor/billing/usage-wording.ts";
 import { ask, remove, useRead } from "../api/reads.ts";
 import { NO_TIME_LIMIT } from "../api/request.ts";
 import { dotted, labelOf, momentOf } from "../ui/format.ts";

@@ -1,6 +1,6 @@
 import "./chart.css";
 import type { ReactNode } from "react";
-import { sumUsage, type Used } from "../../src/actor/usage-wording.ts";
+import { sumUsage, type Used } from "../../src/actor/billing/usage-wording.ts";
 import { counted, dayOf } from "../ui/format.ts";
 import { Totals, totalsBy } from "./totals.tsx";
 

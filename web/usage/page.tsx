@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Used } from "../../src/actor/usage-wording.ts";
+import type { Used } from "../../src/actor/billing/usage-wording.ts";
 import { useRead } from "../api/reads.ts";
 import { labelOf, momentOf, sizeOf } from "../ui/format.ts";
 import { Page, Section } from "../ui/page.tsx";

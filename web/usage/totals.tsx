@@ -1,6 +1,6 @@
 import "./totals.css";
 import type { ReactNode } from "react";
-import { cachedShare, dollars, sumUsage, type Used, unpricedNote } from "../../src/actor/usage-wording.ts";
+import { cachedShare, dollars, sumUsage, type Used, unpricedNote } from "../../src/actor/billing/usage-wording.ts";
 
 const UNKNOWN = "Not known";
 

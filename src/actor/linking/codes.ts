@@ -1,14 +1,15 @@
 // A code is an account, 80 random bits and a check, in hex. It fits the 64 characters of a deep link.
 import { randomBytes } from "node:crypto";
-import type { Database } from "../../cortex/database.ts";
-import { hash } from "../../cortex/hash.ts";
-import { mark } from "../../cortex/marks.ts";
-import { Refusal } from "../../cortex/refusal.ts";
-import type { Actor } from "../actor.ts";
-import { type AccountId, accountId } from "../identity.ts";
-import type { Operation } from "../operation.ts";
-import { encryptionSettings } from "../secrets.ts";
-import { addLink, findLink, type Identity, type Link, listLinks } from "./links.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { hash } from "../../platform/hash.ts";
+import { mark } from "../../platform/db/kv.ts";
+import { Refusal } from "../../platform/errors.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import { type AccountId, accountId } from "../account/identity.ts";
+import type { Operation } from "../interfaces/rpc.ts";
+import { encryptionSettings } from "../account/sealing.ts";
+import { addLink, findLink, type Identity, listLinks } from "./links.ts";
+import type { Link } from "../account/tables.ts";
 
 export const CODE_MINUTES = 15;
 const MAX_LINKS = 20;

@@ -1,10 +1,11 @@
 import { eq } from "drizzle-orm";
-import type { Database } from "../../cortex/database.ts";
-import type { Actor } from "../actor.ts";
-import type { AccountId } from "../identity.ts";
-import { links } from "./tables.ts";
+import type { Database } from "../../platform/db/database.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import type { AccountId } from "../account/identity.ts";
+import { links, type Link } from "../account/tables.ts";
+import type { Operation } from "../interfaces/rpc.ts";
+import { pointerOf } from "../account/pointer.ts";
 
-export type Link = typeof links.$inferSelect;
 
 /** A person as a channel names them. Their own account is `accountId(channel, subject)`. */
 export type Identity = Pick<Link, "channel" | "subject">;
@@ -56,3 +57,10 @@ export function dropLink(db: Database, account: AccountId): void {
 function follow({ agenda }: Actor, account: AccountId): void {
   agenda.enqueue({ lane: `link:${account}`, job: LINK_JOB, ref: account });
 }
+
+/** The account that serves this one's person: itself, unless they have linked it. */
+export const homeOf: Operation<null, AccountId> = {
+  name: "link.home",
+  forPointer: true,
+  run: ({ db, account }) => pointerOf(db)?.home ?? account,
+};

@@ -1,9 +1,9 @@
-import { matchesAny } from "../agents.ts";
-import { roomScope } from "../channel.ts";
-import { asOne, questionsOf } from "../gathering.ts";
-import { homeOf } from "../handing-on.ts";
-import type { TurnContext } from "../plugin.ts";
-import { sharedFiles } from "../shares.ts";
+import { matchesAny } from "../config/agents.ts";
+import { roomScope } from "../audience/audience.ts";
+import { asOne, questionsOf } from "../runs/batching.ts";
+import { homeOf } from "../audience/parent-turns.ts";
+import type { TurnContext } from "../interfaces/tool.ts";
+import { sharedFiles } from "../conversations/shares.ts";
 import { shelfOf } from "./paths.ts";
 import { READ_TOOL } from "./results.ts";
 import { findFile, type StoredFile } from "./store.ts";

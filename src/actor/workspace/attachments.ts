@@ -1,21 +1,20 @@
 import type { Buffer } from "node:buffer";
-import { quirksOf } from "../../agent/providers/quirks.ts";
+import { quirksOf } from "../../agent/client/providers/quirks.ts";
 import type { Document, Media, Said } from "../../agent/transcript.ts";
-import type { Database } from "../../cortex/database.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { estimateTokens } from "../../cortex/tokens.ts";
-import type { Actor } from "../actor.ts";
-import { configOf } from "../config.ts";
-import { SCAN_FAULT } from "../document-text.ts";
-import { modelsSection } from "../named-models.ts";
-import type { TurnContext } from "../plugin.ts";
-import { modelSettings } from "../settings.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import { configOf } from "../config/config.ts";
+import { SCAN_FAULT } from "../../platform/formats/document-text.ts";
+import { modelsSection } from "../config/models-section.ts";
+import type { TurnContext } from "../interfaces/tool.ts";
+import { modelSettings } from "../config/model-settings.ts";
 import { isImage, PDF } from "./content.ts";
 import { documentLimit, pieceOf, readCall } from "./results.ts";
 import { bytesOf, findFile, type StoredFile, textOf } from "./store.ts";
 import { requireFile } from "./workspace.ts";
 
-export const MAX_ATTACHMENTS = 10;
 /** In base64 this is 5 MB, the lowest limit among providers. */
 const MAX_IMAGE_BYTES = 3.75 * 2 ** 20;
 /** Each step of the turn holds several copies of them in memory. */

@@ -1,7 +1,7 @@
 // A row holds at most 2 MB, so a file is a run of rows whose ids follow from its key.
 import { Buffer } from "node:buffer";
 import { and, eq, gte, lt } from "drizzle-orm";
-import { type Database, given, prepared } from "../../cortex/database.ts";
+import { type Database, given, prepared } from "../../platform/db/database.ts";
 import { fileChunks } from "./tables.ts";
 
 /** A file's own bytes, or the text that was drawn from a PDF or a page. */

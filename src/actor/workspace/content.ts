@@ -2,8 +2,8 @@
 // forgetting are synchronous and no damaged document can hold up the agenda.
 
 import { Buffer, isUtf8 } from "node:buffer";
-import { Refusal } from "../../cortex/refusal.ts";
-import { documentText, pdfPages } from "../document-text.ts";
+import { Refusal } from "../../platform/errors.ts";
+import { documentText, pdfPages } from "../../platform/formats/document-text.ts";
 
 export interface Content {
   type: string;

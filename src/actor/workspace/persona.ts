@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
-import type { Database } from "../../cortex/database.ts";
-import { mark } from "../../cortex/marks.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { mark } from "../../platform/db/kv.ts";
 import { MARKDOWN } from "./content.ts";
 import { PERSONA } from "./paths.ts";
 import { findFile, insertFile, textOf } from "./store.ts";

@@ -1,8 +1,8 @@
 import { Buffer } from "node:buffer";
 import type { ToolResult } from "../../agent/transcript.ts";
-import type { Database } from "../../cortex/database.ts";
+import type { Database } from "../../platform/db/database.ts";
 import { clipToTokens, estimateTokens } from "../../cortex/tokens.ts";
-import type { ToolContext, TurnContext } from "../plugin.ts";
+import type { ToolContext, TurnContext } from "../interfaces/tool.ts";
 import { type Content, MAX_FILE_BYTES, PLAIN } from "./content.ts";
 import { RESULTS } from "./paths.ts";
 import { filesIn, insertFile, keepWithin, type Origin } from "./store.ts";

@@ -1,8 +1,8 @@
 // The rows of the workspace, with no rules about who may read or write them.
 import { Buffer } from "node:buffer";
 import { and, eq, gt, lt } from "drizzle-orm";
-import { type Database, given, steady } from "../../cortex/database.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { type Database, given, steady } from "../../platform/db/database.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { dropChunks, readChunks, writeChunks } from "./chunks.ts";
 import { type Content, isDocument } from "./content.ts";
 import { shelfOf } from "./paths.ts";

@@ -1,7 +1,7 @@
 // Files that people send on a channel. The owner's private ones join the workspace; the rest stay with their room, for a while.
 import { Buffer } from "node:buffer";
 import type { Scope } from "../../cortex/scope.ts";
-import type { Actor } from "../actor.ts";
+import type { Actor } from "../interfaces/actor.ts";
 import { checkFileSize, contentOf, MAX_FILE_BYTES } from "./content.ts";
 import { RESULTS } from "./paths.ts";
 import { shelveResult } from "./results.ts";

@@ -1,6 +1,6 @@
 // What is kept of the files that were overwritten.
-import type { Database } from "../../cortex/database.ts";
-import { restorableStates } from "../changes/store.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { restorableStates } from "../approvals/changes.ts";
 import { VERSIONS } from "./paths.ts";
 import { filesIn, keepWithin, moveFile, type StoredFile } from "./store.ts";
 

@@ -1,23 +1,15 @@
 // The owner's files: what may be written, and what is kept of what it replaces.
 
 import { count, eq, sql } from "drizzle-orm";
-import type { Database } from "../../cortex/database.ts";
-import { Refusal } from "../../cortex/refusal.ts";
-import type { Actor } from "../actor.ts";
-import { requireStorage } from "../plan.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { Refusal } from "../../platform/errors.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import { requireStorage } from "../billing/storage.ts";
 import { type Content, checkFileSize, isDocument } from "./content.ts";
-import { folderOf, pathOf, shelfOf, VERSIONS } from "./paths.ts";
+import { folderOf, pathOf } from "../../platform/file-path.ts";
+import { shelfOf, VERSIONS } from "./paths.ts";
 import { seedPersona } from "./persona.ts";
-import {
-  bytesOf,
-  dropFile,
-  filesIn,
-  findFile,
-  insertFile,
-  type Origin,
-  type StoredFile,
-  textOf,
-} from "./store.ts";
+import { bytesOf, dropFile, filesIn, findFile, insertFile, type Origin, type StoredFile, textOf } from "./store.ts";
 import { files } from "./tables.ts";
 import { keepVersion } from "./versions.ts";
 
@@ -75,7 +67,7 @@ export function saveFile(
     if (same) dropFile(db, old);
     const previous = old && !same ? keepVersion(db, old, tainted) : undefined;
     const file = insertFile(db, path, content, origin);
-    actor.filesChanged();
+    actor.emit("filesChanged");
     return { file, previous };
   });
 }
@@ -85,7 +77,7 @@ export function deleteFile(actor: Actor, file: StoredFile): void {
   const { db } = actor;
   db.transaction(() => {
     for (const each of [file, ...filesIn(db, `${VERSIONS}/${file.path}`)]) dropFile(db, each);
-    actor.filesChanged();
+    actor.emit("filesChanged");
   });
 }
 
@@ -104,7 +96,7 @@ export function restoreVersion(actor: Actor, path: string, version: StoredFile):
   db.transaction(() => {
     keepVersion(db, present, true);
     insertFile(db, path, content, { uploaded: version.uploaded, untrusted: version.untrusted });
-    actor.filesChanged();
+    actor.emit("filesChanged");
   });
 }
 

@@ -1,6 +1,6 @@
-import type { Actor } from "../../actor/actor.ts";
-import { roomScope } from "../../actor/channel.ts";
-import { chargeGuestStorage, hasGuestStorage } from "../../actor/guests/storage.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { roomScope } from "../../actor/audience/audience.ts";
+import { chargeGuestStorage, hasGuestStorage } from "../../actor/billing/guest-storage.ts";
 import { isHousehold, ownAgentName } from "../owner.ts";
 import { expectAnswer } from "./bursts.ts";
 import { edit, redact } from "./edits.ts";

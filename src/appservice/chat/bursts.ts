@@ -1,8 +1,8 @@
 // What one person sends in quick succession is put to an agent together. Each sender has a lane in each thread.
-import type { Actor } from "../../actor/actor.ts";
-import type { Job } from "../../actor/agenda.ts";
-import type { Work } from "../../actor/agenda-entries.ts";
-import { configOf } from "../../actor/config.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Job } from "../../platform/scheduler/agenda.ts";
+import type { Work } from "../../platform/scheduler/queue.ts";
+import { configOf } from "../../actor/config/config.ts";
 import { requireMatrix } from "../settings.ts";
 import { isOurs } from "../users.ts";
 import { ask } from "./ask.ts";

@@ -1,5 +1,5 @@
 // Matrix has no buttons, so an agent reacts to its own message, and pressing such a reaction adds one's own.
-import type { Choice } from "../../cortex/messages.ts";
+import type { Choice } from "../../cortex/messages/messages.ts";
 
 export const STOP = "🛑";
 

@@ -1,5 +1,5 @@
 // Matrix clients keep `/` for their own commands, so here Dormouse's notices name its commands with `!`.
-import type { Actor } from "../../actor/actor.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
 
 /** A block of code, a span of code with the word that it opens with, or a word of the prose. */
 const PIECE =

@@ -1,15 +1,15 @@
 // Edits and redactions, applied to the log and to what was made of the message.
 
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import { readConversation } from "../../actor/conversations.ts";
-import { findAsked, retractMessage, retractQuestions, reviseQuestion } from "../../actor/corrections.ts";
-import { agentsOpenTo } from "../../actor/responder.ts";
-import { markRetracted, type ShownPart, shownAs } from "../../actor/shown.ts";
-import { isDistinctive } from "../../cortex/forgetting.ts";
-import { findImported } from "../../cortex/imported.ts";
-import { type Message, readMessage, rewordMessage } from "../../cortex/messages.ts";
-import { matcher } from "../../cortex/phrase.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { readConversation } from "../../actor/conversations/conversations.ts";
+import { findAsked, retractMessage, retractQuestions, reviseQuestion } from "../../actor/inbox/edits.ts";
+import { agentsOpenTo } from "../../actor/inbox/responder.ts";
+import { markRetracted, type ShownPart, shownAs } from "../../actor/outbox/sent-parts.ts";
+import { isDistinctive } from "../../cortex/erase/erase-set.ts";
+import { findImported } from "../../cortex/messages/imported.ts";
+import { type Message, readMessage, rewordMessage } from "../../cortex/messages/messages.ts";
+import { matcher } from "../../cortex/erase/phrase.ts";
 import { homeserverAs, ignoreRejection } from "../homeserver.ts";
 import { isOwner, ownAgentName } from "../owner.ts";
 import { requireMatrix } from "../settings.ts";
@@ -20,15 +20,7 @@ import { findJoinedRoom, ownAgentsIn } from "./joined-rooms.ts";
 import type { Words } from "./meaning.ts";
 import { CHANNEL, type Place, placeOf, scopeOf, unlessRefused } from "./place.ts";
 import { reviseSummary } from "./summaries.ts";
-import {
-  type Arrival,
-  ERASED,
-  findEdited,
-  findLine,
-  type Line,
-  readThread,
-  reviseLine,
-} from "./thread-log.ts";
+import { type Arrival, ERASED, findEdited, findLine, type Line, readThread, reviseLine } from "./thread-log.ts";
 import { dropUpload } from "./uploads.ts";
 
 const EDITS_KEPT = 8;

@@ -1,10 +1,10 @@
 import { eq } from "drizzle-orm";
-import { readConversation } from "../../actor/conversations.ts";
-import type { Forgetter } from "../../actor/forget.ts";
-import { partsShowing, shownAs, shownParts } from "../../actor/shown.ts";
-import type { Database } from "../../cortex/database.ts";
-import { readMessage } from "../../cortex/messages.ts";
-import type { TextSource } from "../../cortex/shortlist.ts";
+import { readConversation } from "../../actor/conversations/conversations.ts";
+import type { Forgetter } from "../../actor/interfaces/eraser.ts";
+import { partsShowing, shownAs, shownParts } from "../../actor/outbox/sent-parts.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { readMessage } from "../../cortex/messages/messages.ts";
+import type { TextSource } from "../../cortex/erase/shortlist.ts";
 import { requireMatrix } from "../settings.ts";
 import { isOurs } from "../users.ts";
 import { CHANNEL } from "./place.ts";
@@ -18,7 +18,6 @@ const source: TextSource<typeof threadLog> = {
 };
 
 export const threadLogForgetter: Forgetter = {
-  tables: [threadLog, threadSummaries, unopened],
   sources: [source],
   *find(actor, { touches, messages, repeats, rowsOf, conversations }, found) {
     const { db } = actor;

@@ -1,10 +1,10 @@
 // An event's way into the Actor: stored, then opened in its room's lane, which never waits for a model or a file.
 
-import type { Actor } from "../../actor/actor.ts";
-import { type Job, RetryLater } from "../../actor/agenda.ts";
-import type { Operation } from "../../actor/operation.ts";
-import { tellOfRestore } from "../../actor/restore.ts";
-import { isBeforeRestore } from "../../actor/restore-time.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { type Job, RetryLater } from "../../platform/scheduler/agenda.ts";
+import type { Operation } from "../../actor/interfaces/rpc.ts";
+import { tellOfRestore } from "../../actor/lifecycle/restore.ts";
+import { isBeforeRestore } from "../../actor/approvals/after-restore.ts";
 import { ownAgentName } from "../owner.ts";
 import { ENCRYPTED, type Received } from "../wire.ts";
 import { isPrivateRoom, type JoinedRoom, ownAgentsIn, recordRoom } from "./joined-rooms.ts";

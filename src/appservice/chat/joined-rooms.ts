@@ -1,7 +1,7 @@
 import { eq } from "drizzle-orm";
-import type { Actor } from "../../actor/actor.ts";
-import { type Database, given, prepared } from "../../cortex/database.ts";
-import { mark } from "../../cortex/marks.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { type Database, given, prepared } from "../../platform/db/database.ts";
+import { mark } from "../../platform/db/kv.ts";
 import { planDevice } from "../crypto/plugin.ts";
 import { isHousehold, ownAgentName } from "../owner.ts";
 import { warnOfNewcomers } from "./newcomers.ts";
@@ -46,7 +46,7 @@ export function recordRoom(actor: Actor, room: JoinedRoom): void {
   const [speaker] = ownAgentsIn(actor, room);
   if (speaker && known && isPrivateRoom(actor, known)) warnOfNewcomers(actor, room, speaker);
   if (room.encrypted) for (const agent of ownAgentsIn(actor, room)) planDevice(actor, agent);
-  actor.roomChanged({ channel: CHANNEL, room: room.id });
+  actor.emit("roomChanged", { channel: CHANNEL, room: room.id });
 }
 
 export function isEncrypted({ db }: Actor, room: string): boolean | undefined {

@@ -1,8 +1,8 @@
 // Events whose keys have not come wait here, out of their room's way and in their own order.
 import { and, eq } from "drizzle-orm";
-import type { Actor } from "../../actor/actor.ts";
-import type { Job } from "../../actor/agenda.ts";
-import { logError } from "../../actor/log.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Job } from "../../platform/scheduler/agenda.ts";
+import { logError } from "../../platform/log.ts";
 import { unopened } from "./tables.ts";
 import { dropUnopened, openForAny, take, type Unopened } from "./unopened.ts";
 import { reportUnreadable } from "./unreadable.ts";

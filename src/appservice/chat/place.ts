@@ -1,8 +1,8 @@
-import type { Actor } from "../../actor/actor.ts";
-import { roomScope } from "../../actor/channel.ts";
-import { type Address, openConversation } from "../../actor/conversations.ts";
-import { post } from "../../actor/outbox.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { roomScope } from "../../actor/audience/audience.ts";
+import { type Address, openConversation } from "../../actor/conversations/conversations.ts";
+import { post } from "../../actor/outbox/outbox.ts";
+import { Refusal } from "../../platform/errors.ts";
 import type { Scope } from "../../cortex/scope.ts";
 import type { Seat } from "../wire.ts";
 

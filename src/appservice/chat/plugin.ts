@@ -1,5 +1,5 @@
-import { shown, withheld } from "../../actor/holding.ts";
-import type { Plugin } from "../../actor/plugin.ts";
+import { shown, withheld } from "../../actor/interfaces/table-policy.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
 import { burstJob } from "./bursts.ts";
 import { threadLogForgetter } from "./forgetter.ts";
 import { hear, openJob } from "./hear.ts";
@@ -11,21 +11,15 @@ import { matrixSection } from "./section.ts";
 import { summaryJob } from "./summaries.ts";
 import { surroundings } from "./surroundings.ts";
 import { joinedRooms, threadLog, threadSummaries, unopened, unreadableNotices } from "./tables.ts";
+import { threadLogMover, seatMover } from "../membership/linking.ts";
 
 /** What an Actor does with the events of the rooms that its agents are in. */
 export const matrixChat: Plugin = {
-  holding: {
-    tables: [
-      shown(threadLog, ["upload", "edits", "pendingSince"]),
-      shown(threadSummaries),
-      shown(joinedRooms),
-      ...[unopened, unreadableNotices].map(withheld),
-    ],
-  },
-  equip: surroundings,
-  operations: [hear],
-  jobs: [openJob, lateJob, burstJob, receiptJob, summaryJob, newcomerJob],
-  sections: [matrixSection],
-  findRoomData: findRoomLog,
-  forgetters: [threadLogForgetter],
+name: "matrix-chat",
+rpcs: [hear],
+jobs: [openJob, lateJob, burstJob, receiptJob, summaryJob, newcomerJob],
+config: [matrixSection],
+data: { tables: [shown(threadLog, { erase: threadLogForgetter, merge: threadLogMover, without: ["upload", "edits", "pendingSince"] }), shown(threadSummaries, { erase: threadLogForgetter }), shown(joinedRooms, { erase: "no-text", merge: seatMover }), withheld(unopened, { erase: threadLogForgetter }), withheld(unreadableNotices, { erase: "no-text" })] },
+on: { prepareTurn: surroundings,
+findRoomData: findRoomLog },
 };

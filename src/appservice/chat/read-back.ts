@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
 import { readEvent } from "../events.ts";
 import { homeserverAs, ignoreRejection } from "../homeserver.ts";
 import { requireMatrix } from "../settings.ts";

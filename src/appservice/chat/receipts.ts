@@ -1,6 +1,6 @@
-import type { Actor } from "../../actor/actor.ts";
-import type { Job } from "../../actor/agenda.ts";
-import { logError } from "../../actor/log.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Job } from "../../platform/scheduler/agenda.ts";
+import { logError } from "../../platform/log.ts";
 import { homeserverAs } from "../homeserver.ts";
 import type { Seat } from "../wire.ts";
 

@@ -1,9 +1,9 @@
 import { and, eq, gt, ne } from "drizzle-orm";
-import type { Actor } from "../../actor/actor.ts";
-import type { Trace } from "../../actor/forget.ts";
-import type { RoomName } from "../../actor/moved-room.ts";
-import { shownAs } from "../../actor/shown.ts";
-import { paged } from "../../cortex/database.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Trace } from "../../actor/interfaces/eraser.ts";
+import type { RoomName } from "../../actor/interfaces/events.ts";
+import { shownAs } from "../../actor/outbox/sent-parts.ts";
+import { paged } from "../../platform/db/database.ts";
 import { CHANNEL } from "./place.ts";
 import { threadLog, threadSummaries } from "./tables.ts";
 import { ERASED, type Line, lineAt, reviseLine } from "./thread-log.ts";

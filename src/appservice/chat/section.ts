@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { orEmpty, type Section } from "../../actor/config.ts";
+import { orEmpty } from "../../actor/config/config.ts";
+import type { Section } from "../../actor/interfaces/config-section.ts";
 
 const Preferences = z.strictObject({
   quiet_ms: z

@@ -1,12 +1,12 @@
 // The facts from which the kernel decides who answers.
 
 import { and, desc, eq, sql } from "drizzle-orm";
-import type { Actor } from "../../actor/actor.ts";
-import { displayNameOf, findAgent } from "../../actor/agents.ts";
-import { commandsFor } from "../../actor/command.ts";
-import { splitCommand } from "../../actor/command-line.ts";
-import { MAX_AGENT_STREAK, type Situation, type Thread } from "../../actor/policy.ts";
-import { isCommand } from "../../actor/receive.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { displayNameOf, findAgent } from "../../actor/config/agents.ts";
+import { commandsFor } from "../../actor/commands/command.ts";
+import { splitCommand } from "../../actor/commands/command-line.ts";
+import { MAX_AGENT_STREAK, type Situation, type Thread } from "../../actor/inbox/policy.ts";
+import { isCommand } from "../../actor/inbox/receive.ts";
 import { DEFAULT_AGENT } from "../../cortex/scope.ts";
 import { isOwner, ownAgentName } from "../owner.ts";
 import { requireMatrix } from "../settings.ts";

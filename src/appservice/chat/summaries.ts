@@ -1,16 +1,16 @@
 // A long thread that an agent takes part in gets one line that says what it is about, kept up to date in place.
 import { and, eq, type SQL } from "drizzle-orm";
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import type { Job } from "../../actor/agenda.ts";
-import { openConversation } from "../../actor/conversations.ts";
-import { logError } from "../../actor/log.ts";
-import { askCheapModel } from "../../actor/models.ts";
-import { post, unpost } from "../../actor/outbox.ts";
-import type { Database } from "../../cortex/database.ts";
-import { hash } from "../../cortex/hash.ts";
-import { eraseMessage, readMessage } from "../../cortex/messages.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Job } from "../../platform/scheduler/agenda.ts";
+import { openConversation } from "../../actor/conversations/conversations.ts";
+import { logError } from "../../platform/log.ts";
+import { askCheapModel } from "../../actor/models/models.ts";
+import { post, unpost } from "../../actor/outbox/outbox.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { hash } from "../../platform/hash.ts";
+import { eraseMessage, readMessage } from "../../cortex/messages/messages.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { isOwner } from "../owner.ts";
 import { findJoinedRoom, isPrivateRoom, ownAgentsIn } from "./joined-rooms.ts";
 import { addressOf, CHANNEL, scopeOf } from "./place.ts";
@@ -95,7 +95,7 @@ async function summarise(actor: Actor, { room, thread }: Thread): Promise<void> 
       { note },
     );
     db.insert(threadSummaries).values({ room, thread, text, through, message }).run();
-    actor.roomChanged({ channel: CHANNEL, room, thread });
+    actor.emit("roomChanged", { channel: CHANNEL, room, thread });
   });
 }
 
@@ -113,7 +113,7 @@ function dropSummary(actor: Actor, summary: Summary): void {
   db.delete(threadSummaries).where(rowOf(summary)).run();
   unpost(db, readMessage(db, summary.message).id);
   eraseMessage(db, summary.message);
-  actor.roomChanged({ channel: CHANNEL, room: summary.room, thread: summary.thread });
+  actor.emit("roomChanged", { channel: CHANNEL, room: summary.room, thread: summary.thread });
 }
 
 function rowOf({ room, thread }: Thread): SQL | undefined {

@@ -1,10 +1,10 @@
 // A conversation's transcript has only what was put to its agent. This shows the agent what else was said there.
 
-import type { Actor } from "../../actor/actor.ts";
-import { stageOf } from "../../actor/handing-on.ts";
-import type { Equipment, TurnContext } from "../../actor/plugin.ts";
-import { shownAs } from "../../actor/shown.ts";
-import { readMessage } from "../../cortex/messages.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { stageOf } from "../../actor/audience/parent-turns.ts";
+import type { Equipment, TurnContext } from "../../actor/interfaces/tool.ts";
+import { shownAs } from "../../actor/outbox/sent-parts.ts";
+import { readMessage } from "../../cortex/messages/messages.ts";
 import { clipToTokens, estimateTokens, firstKept } from "../../cortex/tokens.ts";
 import { isOwner, ownAgentName } from "../owner.ts";
 import { CHANNEL, placeOf } from "./place.ts";

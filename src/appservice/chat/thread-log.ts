@@ -1,6 +1,6 @@
 import { and, desc, eq, isNotNull, sql } from "drizzle-orm";
-import type { Actor } from "../../actor/actor.ts";
-import { type Database, given, prepared } from "../../cortex/database.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { type Database, given, prepared } from "../../platform/db/database.ts";
 import type { Said } from "./meaning.ts";
 import { CHANNEL } from "./place.ts";
 import { threadLog } from "./tables.ts";
@@ -138,5 +138,5 @@ export function pendingLines(db: Database, { room, sender, thread }: Line): Line
 }
 
 function announce(actor: Actor, { room, thread, id }: Line): void {
-  actor.roomChanged({ channel: CHANNEL, room, thread: thread ?? id });
+  actor.emit("roomChanged", { channel: CHANNEL, room, thread: thread ?? id });
 }

@@ -1,8 +1,8 @@
-import type { Actor } from "../../actor/actor.ts";
-import { RetryLater } from "../../actor/agenda.ts";
-import type { Audience, Outlet, Part, Transport } from "../../actor/channel.ts";
-import type { Conversation } from "../../actor/conversations.ts";
-import { joinParagraphs } from "../../actor/progress.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { RetryLater } from "../../platform/scheduler/agenda.ts";
+import type { Audience, Outlet, Part, Transport } from "../../actor/interfaces/channel.ts";
+import type { Conversation } from "../../actor/conversations/conversations.ts";
+import { joinParagraphs } from "../../platform/markdown.ts";
 import { editContent, fileContent, inThread, messageContent, splitMessage } from "../content.ts";
 import { homeserverAs, type RoomState } from "../homeserver.ts";
 import { isPrivate } from "../owner.ts";

@@ -1,7 +1,7 @@
 import { and, eq, sql } from "drizzle-orm";
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import { given, prepared } from "../../cortex/database.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { given, prepared } from "../../platform/db/database.ts";
 import type { RoomBinding } from "../room/room.ts";
 import { type Opened, openEvent } from "../wire.ts";
 import { act } from "./act.ts";

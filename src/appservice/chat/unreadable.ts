@@ -1,6 +1,6 @@
 import { and, eq } from "drizzle-orm";
-import type { Actor } from "../../actor/actor.ts";
-import { agentsOpenTo } from "../../actor/responder.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { agentsOpenTo } from "../../actor/inbox/responder.ts";
 import { isOwner, ownAgentName } from "../owner.ts";
 import { requireMatrix } from "../settings.ts";
 import { isOurs } from "../users.ts";

@@ -1,9 +1,9 @@
-import type { Actor } from "../../actor/actor.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
 import { RESULTS } from "../../actor/workspace/paths.ts";
 import { dropFile, filesIn } from "../../actor/workspace/store.ts";
 import { keepSentFile } from "../../actor/workspace/uploads.ts";
 import { deleteFile } from "../../actor/workspace/workspace.ts";
-import { hash } from "../../cortex/hash.ts";
+import { hash } from "../../platform/hash.ts";
 import { downloadFile, type Seat } from "../wire.ts";
 import { scopeOf } from "./place.ts";
 import type { Upload } from "./tables.ts";

@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import { z } from "zod";
-import { Refusal } from "../../cortex/refusal.ts";
+import { Refusal } from "../../platform/errors.ts";
 
 /** What opens a file. It travels inside the encrypted event. */
 export const FileKey = z.object({

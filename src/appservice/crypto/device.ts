@@ -1,10 +1,10 @@
 import { eq } from "drizzle-orm";
-import type { Actor } from "../../actor/actor.ts";
-import { logError } from "../../actor/log.ts";
-import { seal, unseal } from "../../actor/secrets.ts";
-import { unlessAborted } from "../../agent/deadline.ts";
-import { shortId } from "../../cortex/hash.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { logError } from "../../platform/log.ts";
+import { seal, unseal } from "../../actor/account/sealing.ts";
+import { unlessAborted } from "../../platform/deadline.ts";
+import { shortId } from "../../platform/hash.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { homeserverAs, ignoreRejection, isUnknownDevice } from "../homeserver.ts";
 import { eraseKeys } from "./key-store.ts";
 import { flush, KeysDiverged, perform, pull } from "./key-traffic.ts";

@@ -1,6 +1,6 @@
 // The crypto library can keep its keys only in IndexedDB. This is the part of IndexedDB that it calls, over the
 // Actor's SQLite: it reads only the rows it asks for, and what it commits is stored before any request leaves.
-import type { Actor } from "../../actor/actor.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
 import { type Indexes, KeyStore, type Range, type Term } from "./key-store.ts";
 
 interface Schema {

@@ -1,8 +1,8 @@
 import { and, eq, gt, gte, lt, lte, type SQL } from "drizzle-orm";
 import type { SQLiteColumn } from "drizzle-orm/sqlite-core";
-import type { Actor } from "../../actor/actor.ts";
-import { seal, unseal } from "../../actor/secrets.ts";
-import { given, prepared } from "../../cortex/database.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { seal, unseal } from "../../actor/account/sealing.ts";
+import { given, prepared } from "../../platform/db/database.ts";
 import { lookups, records } from "./tables.ts";
 
 export type Term = string | number | (string | number)[];

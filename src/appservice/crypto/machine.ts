@@ -1,10 +1,10 @@
 import type * as Library from "@matrix-org/matrix-sdk-crypto-wasm";
 import { bind } from "#olm-bindings";
-import compiled from "../../../dist/olm/olm.wasm";
-import type { Actor } from "../../actor/actor.ts";
-import { unlessAborted } from "../../agent/deadline.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { unlessAborted } from "../../platform/deadline.ts";
 import { type Homeserver, homeserverAs } from "../homeserver.ts";
 import { indexedDbOf } from "./indexed-db.ts";
+import compiled from "../../../dist/olm/olm.wasm";
 
 /** A device's OlmMachine, in an instance of the crypto library that holds nobody else's keys. */
 export interface Machine {

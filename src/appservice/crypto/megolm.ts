@@ -1,16 +1,16 @@
 import type { EncryptionSettings, MegolmDecryptionError } from "@matrix-org/matrix-sdk-crypto-wasm";
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import { logError } from "../../actor/log.ts";
-import { hash } from "../../cortex/hash.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { logError } from "../../platform/log.ts";
+import { hash } from "../../platform/hash.ts";
 import type { RoomState } from "../homeserver.ts";
 import { isPrivate } from "../owner.ts";
 import type { Opened, Received, Seat } from "../wire.ts";
 import { withDevice } from "./device.ts";
-
 import { KeyStore } from "./key-store.ts";
 import { doubtDevices, flush, perform, pull, userIds } from "./key-traffic.ts";
 import type { Machine } from "./machine.ts";
+
 
 const Decrypted = z.object({ type: z.string(), content: z.record(z.string(), z.unknown()) });
 const Period = z.int().positive().optional().catch(undefined);

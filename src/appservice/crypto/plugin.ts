@@ -1,7 +1,7 @@
-import type { Actor } from "../../actor/actor.ts";
-import type { Job } from "../../actor/agenda.ts";
-import { withheld } from "../../actor/holding.ts";
-import type { Plugin } from "../../actor/plugin.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Job } from "../../platform/scheduler/agenda.ts";
+import { withheld } from "../../actor/interfaces/table-policy.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
 import { ignoreRejection } from "../homeserver.ts";
 import { ensureDevice } from "../wire.ts";
 import { devices, lookups, records } from "./tables.ts";
@@ -17,6 +17,7 @@ export function planDevice({ agenda }: Actor, agent: string): void {
 }
 
 export const matrixEncryption: Plugin = {
-  holding: { tables: [devices, records, lookups].map(withheld) },
-  jobs: [deviceJob],
+name: "matrix-encryption",
+jobs: [deviceJob],
+data: { tables: [devices, records, lookups].map((table) => withheld(table, { erase: "no-text" })) },
 };

@@ -1,18 +1,17 @@
 // Keeps the workspace's copy of the threads in line with the log. Each pass compares the two, so any can be the last.
 
-import type { Actor } from "../../actor/actor.ts";
-import type { Job } from "../../actor/agenda.ts";
-import { agentsSection } from "../../actor/agents.ts";
-import { configOf } from "../../actor/config.ts";
-import { readConversation } from "../../actor/conversations.ts";
-import type { Forgetter } from "../../actor/forget.ts";
-import type { Database } from "../../cortex/database.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Job } from "../../platform/scheduler/agenda.ts";
+import { agentsSection } from "../../actor/config/agents.ts";
+import { configOf } from "../../actor/config/config.ts";
+import { readConversation } from "../../actor/conversations/conversations.ts";
+import type { Forgetter } from "../../actor/interfaces/eraser.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { ALL_ROOMS, copyFaults, recordFaults } from "./faults.ts";
 import { fileName, folderName, INDEX, isIndexOf, type RoomList } from "./format.ts";
 import { emptyReport, exportRoom, removeRoom, sweep } from "./pass.ts";
 import { describeRoom, exportedRooms } from "./rooms.ts";
-import { exportedThreads } from "./tables.ts";
 import { listThreads, threadFile } from "./threads.ts";
 import { fitting, workspaceTarget } from "./workspace.ts";
 
@@ -50,7 +49,7 @@ export const copyJob: Job<Actor> = {
 
 /** Forgetting cannot wait for the next pass, so each file that shows a changed thread goes at once, and then returns. */
 export const copyForgetter: Forgetter = {
-  tables: [exportedThreads],
+  stage: "copies",
   *find(actor, { phrases, affected }) {
     if (!copyFaults.read(actor.db)) return;
     const versionsIn = (room: RoomList["rooms"][number]): Map<string, string> => {

@@ -1,7 +1,8 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import { type Endpoint, endpoint, Raw } from "../../actor/endpoint.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Endpoint } from "../../actor/interfaces/http.ts";
+import { endpoint, Raw } from "../../actor/http/endpoint.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { type ExportedRoom, RoomList, ThreadList } from "./format.ts";
 import { describeRoom, exportedRooms } from "./rooms.ts";
 import { listThreads, threadFile } from "./threads.ts";
@@ -13,6 +14,7 @@ export const endpoints: readonly Endpoint[] = [
     method: "get",
     path: "/api/threads",
     summary: "List the Matrix rooms whose threads can be exported",
+scope: "threads",
     query: z.object({
       invited_rooms: z
         .stringbool()
@@ -26,6 +28,7 @@ export const endpoints: readonly Endpoint[] = [
     method: "get",
     path: "/api/threads/{room}",
     summary: "List a room's threads",
+scope: "threads",
     params: ByRoom,
     response: ThreadList,
     run: async (actor, { params }) => listThreads(actor.db, await requireRoom(actor, params.room)),
@@ -34,6 +37,7 @@ export const endpoints: readonly Endpoint[] = [
     method: "get",
     path: "/api/threads/{room}/{thread}",
     summary: "Export one thread, as YAML",
+scope: "threads",
     params: ByRoom.extend({ thread: z.string().describe("The id of its first event") }),
     response: Raw,
     async run(actor, { params }) {

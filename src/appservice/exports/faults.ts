@@ -1,10 +1,10 @@
 // What the workspace's copy lacks. Nobody watches a pass, so the owner is told of each fault once.
-import type { Actor } from "../../actor/actor.ts";
-import { bullets, literal } from "../../actor/command.ts";
-import { logError } from "../../actor/log.ts";
-import { post } from "../../actor/outbox.ts";
-import { usualPlace } from "../../actor/unattended/places.ts";
-import { mark } from "../../cortex/marks.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { bullets, literal } from "../../platform/markdown.ts";
+import { logError } from "../../platform/log.ts";
+import { post } from "../../actor/outbox/outbox.ts";
+import { usualPlace } from "../../actor/audience/places.ts";
+import { mark } from "../../platform/db/kv.ts";
 import type { RoomList } from "./format.ts";
 import type { Report } from "./pass.ts";
 

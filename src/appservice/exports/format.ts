@@ -1,6 +1,6 @@
 // The layout and the index, which are MindRoom's. The CLI imports this, so it needs nothing of the Worker.
 import { z } from "zod";
-import { hash } from "../../cortex/hash.ts";
+import { hash } from "../../platform/hash.ts";
 
 export const ExportedRoom = z.object({
   key: z.string().min(1).describe("Its name in the configuration, or else its id"),

@@ -1,5 +1,5 @@
 // What an export writes, keeps and removes, alike for the workspace and for the CLI's directory.
-import { Refusal } from "../../cortex/refusal.ts";
+import { Refusal } from "../../platform/errors.ts";
 import {
   fileName,
   folderName,

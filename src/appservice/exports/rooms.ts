@@ -1,8 +1,8 @@
 import { gt } from "drizzle-orm";
-import type { Actor } from "../../actor/actor.ts";
-import { configuredRooms } from "../../actor/rooms.ts";
-import type { Database } from "../../cortex/database.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { configuredRooms } from "../../actor/config/rooms.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { findJoinedRoom, listJoinedRooms, ownAgentsIn } from "../chat/joined-rooms.ts";
 import { threadLog } from "../chat/tables.ts";
 import { homeserverAs, Rejected } from "../homeserver.ts";

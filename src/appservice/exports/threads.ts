@@ -1,9 +1,9 @@
 // The thread log as an export shows it.
 import { Buffer } from "node:buffer";
 import { and, eq, ne, sql } from "drizzle-orm";
-import { type Database, paged } from "../../cortex/database.ts";
-import { hash } from "../../cortex/hash.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { type Database, paged } from "../../platform/db/database.ts";
+import { hash } from "../../platform/hash.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { threadLog, threadSummaries } from "../chat/tables.ts";
 import { findLine, type Line } from "../chat/thread-log.ts";
 import { type ExportedRoom, isoTime, type ThreadEntry, type ThreadList } from "./format.ts";

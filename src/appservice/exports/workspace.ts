@@ -1,10 +1,10 @@
 import { Buffer } from "node:buffer";
 import { eq, type SQL } from "drizzle-orm";
-import type { Actor } from "../../actor/actor.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
 import { PLAIN } from "../../actor/workspace/content.ts";
 import { bytesOf, filesIn, findFile } from "../../actor/workspace/store.ts";
 import { deleteFile, QUOTA, saveFile } from "../../actor/workspace/workspace.ts";
-import type { Database } from "../../cortex/database.ts";
+import type { Database } from "../../platform/db/database.ts";
 import { LIMITS, type ThreadEntry } from "./format.ts";
 import type { RoomFolder, Target } from "./pass.ts";
 import { exportedThreads } from "./tables.ts";

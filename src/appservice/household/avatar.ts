@@ -1,4 +1,4 @@
-import { hash } from "../../cortex/hash.ts";
+import { hash } from "../../platform/hash.ts";
 
 const CELLS = 5;
 /** Clients crop an avatar to a circle, which must not cut into the pattern. */

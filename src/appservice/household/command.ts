@@ -1,6 +1,8 @@
-import { allAgents, displayNameOf } from "../../actor/agents.ts";
-import { type Command, literal, misuse } from "../../actor/command.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { allAgents, displayNameOf } from "../../actor/config/agents.ts";
+import type { Command } from "../../actor/interfaces/command.ts";
+import { misuse } from "../../actor/commands/command.ts";
+import { literal } from "../../platform/markdown.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { CHANNEL, placeOf } from "../chat/place.ts";
 import { Rejected } from "../homeserver.ts";
 import { ownAgentName } from "../owner.ts";

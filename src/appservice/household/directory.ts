@@ -1,4 +1,4 @@
-import type { Actor } from "../../actor/actor.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
 import { listJoinedRooms, ownAgentsIn } from "../chat/joined-rooms.ts";
 import { homeserverAs, ignoreRejection } from "../homeserver.ts";
 import { space } from "./rooms.ts";

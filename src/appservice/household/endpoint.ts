@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { allAgents, displayNameOf } from "../../actor/agents.ts";
-import { endpoint } from "../../actor/endpoint.ts";
+import { allAgents, displayNameOf } from "../../actor/config/agents.ts";
+import { endpoint } from "../../actor/http/endpoint.ts";
 import { matrixSettings, requireMatrix } from "../settings.ts";
 import { frontDoor } from "../users.ts";
 import { userOf } from "./profiles.ts";

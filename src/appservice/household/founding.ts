@@ -1,8 +1,8 @@
 // Making a room or a space, and letting others into it.
 
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import { mark } from "../../cortex/marks.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { mark } from "../../platform/db/kv.ts";
 import { ignoreRejection } from "../homeserver.ts";
 import { ensureDevice } from "../wire.ts";
 import { speakAs, userOf } from "./profiles.ts";

@@ -1,13 +1,13 @@
-import type { Actor } from "../../actor/actor.ts";
-import type { Job } from "../../actor/agenda.ts";
-import { allAgents } from "../../actor/agents.ts";
-import { bullets } from "../../actor/command.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Job } from "../../platform/scheduler/agenda.ts";
+import { allAgents } from "../../actor/config/agents.ts";
+import { bullets } from "../../platform/markdown.ts";
 import { listLinks } from "../../actor/linking/links.ts";
-import { post } from "../../actor/outbox.ts";
-import type { Plugin } from "../../actor/plugin.ts";
-import { usualPlace } from "../../actor/unattended/places.ts";
-import { mark } from "../../cortex/marks.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { post } from "../../actor/outbox/outbox.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
+import { usualPlace } from "../../actor/audience/places.ts";
+import { mark } from "../../platform/db/kv.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { listJoinedRooms } from "../chat/joined-rooms.ts";
 import { CHANNEL } from "../chat/place.ts";
 import { Rejected } from "../homeserver.ts";
@@ -43,17 +43,19 @@ const job: Job<Actor> = {
 
 /** Keeps the agents' Matrix profiles, and the rooms of the configuration, as the configuration has them. */
 export const matrixHousehold: Plugin = {
-  jobs: [job],
-  commands: [bring],
-  endpoints: [listAgents],
-  diagnose: ({ db }) => refused.read(db) ?? [],
-  onConfigChanged: plan,
-  onRoomChanged(actor, { thread }) {
+name: "matrix-provisioning",
+jobs: [job],
+commands: [bring],
+on: {
+diagnose: ({ db }) => refused.read(db) ?? [],
+configChanged: plan,
+roomChanged(actor, { thread }) {
     if (thread === undefined) plan(actor);
   },
-  onFilesChanged(actor) {
+filesChanged(actor) {
     if (allAgents(actor).some(({ avatar }) => avatar)) plan(actor);
-  },
+  } },
+http: { endpoints: [listAgents] },
 };
 
 function plan(actor: Actor): void {

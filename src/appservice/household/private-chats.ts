@@ -1,5 +1,5 @@
-import type { PrivateChats } from "../../actor/channel.ts";
-import { validSettings } from "../../actor/feature.ts";
+import type { PrivateChats } from "../../actor/interfaces/channel.ts";
+import { validSettings } from "../../platform/settings.ts";
 import { isPrivateRoom, listJoinedRooms, ownAgentsIn } from "../chat/joined-rooms.ts";
 import { addressOf, placeOf } from "../chat/place.ts";
 import { homeserverAs } from "../homeserver.ts";

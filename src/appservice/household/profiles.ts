@@ -1,10 +1,11 @@
-import type { Actor } from "../../actor/actor.ts";
-import { type AgentConfig, allAgents, displayNameOf } from "../../actor/agents.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { AgentConfig } from "../../actor/interfaces/agent.ts";
+import { allAgents, displayNameOf } from "../../actor/config/agents.ts";
 import { isImage } from "../../actor/workspace/content.ts";
-import { folderOf } from "../../actor/workspace/paths.ts";
+import { folderOf } from "../../platform/file-path.ts";
 import { bytesOf, findFile, type StoredFile } from "../../actor/workspace/store.ts";
-import { hash } from "../../cortex/hash.ts";
-import { mark } from "../../cortex/marks.ts";
+import { hash } from "../../platform/hash.ts";
+import { mark } from "../../platform/db/kv.ts";
 import { type Homeserver, homeserverAs, ignoreRejection } from "../homeserver.ts";
 import { requireMatrix } from "../settings.ts";
 import { agentOf } from "../users.ts";

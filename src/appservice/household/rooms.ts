@@ -1,10 +1,10 @@
 // Brings the configured rooms and their space into line. Only changes are acted on, so what the owner does by hand stays.
-import type { Actor } from "../../actor/actor.ts";
-import { type ConfiguredRoom, configuredRooms, latestIdOf, madeRooms } from "../../actor/rooms.ts";
-import type { Database } from "../../cortex/database.ts";
-import { hash } from "../../cortex/hash.ts";
-import { mark } from "../../cortex/marks.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { type ConfiguredRoom, configuredRooms, latestIdOf, madeRooms } from "../../actor/config/rooms.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { hash } from "../../platform/hash.ts";
+import { mark } from "../../platform/db/kv.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { DEFAULT_AGENT } from "../../cortex/scope.ts";
 import { findJoinedRoom, ownAgentsIn } from "../chat/joined-rooms.ts";
 import { ignoreRejection } from "../homeserver.ts";

@@ -1,10 +1,10 @@
 // The agents of a deleted account leave their rooms, and lose their devices and profiles.
 
-import type { Actor } from "../../actor/actor.ts";
-import { allAgents } from "../../actor/agents.ts";
-import { standingOf } from "../../actor/credentials/standing.ts";
-import type { Errand } from "../../actor/holding.ts";
-import type { Operation } from "../../actor/operation.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { allAgents } from "../../actor/config/agents.ts";
+import { standingOf } from "../../actor/account/status.ts";
+import type { Errand } from "../../actor/interfaces/table-policy.ts";
+import type { Operation } from "../../actor/interfaces/rpc.ts";
 import { listJoinedRooms, ownAgentsIn } from "../chat/joined-rooms.ts";
 import { devices } from "../crypto/tables.ts";
 import { homeserverAs, ignoreRejection } from "../homeserver.ts";

@@ -1,13 +1,13 @@
 // An agent leaves a room with its owner, and follows a room that is upgraded.
 
-import type { Actor } from "../../actor/actor.ts";
-import { type Job, RetryLater } from "../../actor/agenda.ts";
-import { literal } from "../../actor/command.ts";
-import { conversationsIn } from "../../actor/conversations.ts";
-import { moveRoom } from "../../actor/moved-room.ts";
-import type { Operation } from "../../actor/operation.ts";
-import { post } from "../../actor/outbox.ts";
-import { placeInsteadOf } from "../../actor/unattended/places.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { type Job, RetryLater } from "../../platform/scheduler/agenda.ts";
+import { literal } from "../../platform/markdown.ts";
+import { conversationsIn } from "../../actor/conversations/conversations.ts";
+import { moveRoom } from "../../actor/lifecycle/moved-room.ts";
+import type { Operation } from "../../actor/interfaces/rpc.ts";
+import { post } from "../../actor/outbox/outbox.ts";
+import { placeInsteadOf } from "../../actor/audience/places.ts";
 import { findJoinedRoom, ownAgentsIn } from "../chat/joined-rooms.ts";
 import { addressOf, CHANNEL, placeOf } from "../chat/place.ts";
 import { homeserverAs, ignoreRejection, isPresent, Rejected } from "../homeserver.ts";

@@ -1,10 +1,10 @@
 // Matrix's part in linking. An agent's id holds its account, so the web account's agents take the old ones' seats.
 
 import { gt } from "drizzle-orm";
-import type { Actor } from "../../actor/actor.ts";
-import { findAgent } from "../../actor/agents.ts";
-import type { Linker, Mover } from "../../actor/linking/mover.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { findAgent } from "../../actor/config/agents.ts";
+import type { Linker, Mover } from "../../actor/interfaces/merger.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { findJoinedRoom, listJoinedRooms } from "../chat/joined-rooms.ts";
 import { addressOf, CHANNEL, placeOf } from "../chat/place.ts";
 import { threadLog } from "../chat/tables.ts";

@@ -1,6 +1,6 @@
-import { displayNameOf, findAgent } from "../../actor/agents.ts";
-import type { Operation } from "../../actor/operation.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { displayNameOf, findAgent } from "../../actor/config/agents.ts";
+import type { Operation } from "../../actor/interfaces/rpc.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { homeserverAs } from "../homeserver.ts";
 import { ownAgentName } from "../owner.ts";
 import { ensureDevice } from "../wire.ts";

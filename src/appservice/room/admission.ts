@@ -1,9 +1,9 @@
 // Decides what comes of an invitation. This needs the Accounts object and an Actor, so it has a lane of its own.
-import { type AccountId, signupSettings } from "../../actor/identity.ts";
+import { type AccountId, signupSettings } from "../../actor/account/identity.ts";
 import { findCode, redeemCode } from "../../actor/linking/codes.ts";
-import { homeOf } from "../../actor/linking/pointer.ts";
-import { askActor } from "../../actor/operation.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { homeOf } from "../../actor/linking/links.ts";
+import { askActor } from "../../actor/interfaces/rpc.ts";
+import { Refusal } from "../../platform/errors.ts";
 import type { MemberEvent } from "../events.ts";
 import { Homeserver, ignoreRejection } from "../homeserver.ts";
 import { prepareAgent } from "../membership/seats.ts";

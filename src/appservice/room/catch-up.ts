@@ -1,5 +1,5 @@
-import type { Job } from "../../actor/agenda.ts";
-import { logError } from "../../actor/log.ts";
+import type { Job } from "../../platform/scheduler/agenda.ts";
+import { logError } from "../../platform/log.ts";
 import { readEvent } from "../events.ts";
 import { Homeserver, Rejected } from "../homeserver.ts";
 import { handOnChange } from "./hand-on.ts";

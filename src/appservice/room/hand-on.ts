@@ -1,11 +1,11 @@
 // Each owner has a lane, so an Actor that is failing holds up nobody else in the room.
 import { eq, sql } from "drizzle-orm";
-import { type Job, RetryLater } from "../../actor/agenda.ts";
-import type { AccountId } from "../../actor/identity.ts";
-import { homeOf } from "../../actor/linking/pointer.ts";
-import { askActor, type Operation } from "../../actor/operation.ts";
-import { given, prepared } from "../../cortex/database.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { type Job, RetryLater } from "../../platform/scheduler/agenda.ts";
+import type { AccountId } from "../../actor/account/identity.ts";
+import { homeOf } from "../../actor/linking/links.ts";
+import { askActor, type Operation } from "../../actor/interfaces/rpc.ts";
+import { given, prepared } from "../../platform/db/database.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { type Heard, hear } from "../chat/hear.ts";
 import type { MessageEvent } from "../events.ts";
 import { ownerOfAgent } from "../users.ts";

@@ -1,6 +1,6 @@
 // The homeserver has one queue for all users, and any answer but 2xx stops it. So a Room that fails must not.
 import { eq } from "drizzle-orm";
-import type { Job } from "../../actor/agenda.ts";
+import type { Job } from "../../platform/scheduler/agenda.ts";
 import type { RoomEvent, Unreadable } from "../events.ts";
 import type { Room } from "./room-state.ts";
 import { held } from "./tables.ts";

@@ -1,6 +1,6 @@
 // After a restore, a Room may have missed changes of its members, or not know that an agent is in it at all.
-import type { Job } from "../../actor/agenda.ts";
-import { restoredAt } from "../../actor/restore-time.ts";
+import type { Job } from "../../platform/scheduler/agenda.ts";
+import { restoredAt } from "../../actor/approvals/after-restore.ts";
 import { Homeserver, ignoreRejection } from "../homeserver.ts";
 import { accountOfPerson, agentOf, frontDoor, ownerOfAgent } from "../users.ts";
 import { learnState, readBack } from "./arrival.ts";

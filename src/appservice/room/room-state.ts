@@ -1,8 +1,8 @@
 import { eq, lte } from "drizzle-orm";
-import type { Agenda } from "../../actor/agenda.ts";
-import type { AccountId } from "../../actor/identity.ts";
-import type { ActorBinding } from "../../actor/operation.ts";
-import { type Database, given, prepared } from "../../cortex/database.ts";
+import type { Agenda } from "../../platform/scheduler/agenda.ts";
+import type { AccountId } from "../../actor/account/identity.ts";
+import type { ActorBinding } from "../../actor/interfaces/rpc.ts";
+import { type Database, given, prepared } from "../../platform/db/database.ts";
 import type { RoomEvent, Unreadable } from "../events.ts";
 import { isPresent } from "../homeserver.ts";
 import type { Matrix } from "../settings.ts";

@@ -1,8 +1,8 @@
 import { DurableObject } from "cloudflare:workers";
 import migrations from "../../../migrations/room/migrations.js";
-import { Agenda, performer } from "../../actor/agenda.ts";
-import type { ActorBinding } from "../../actor/operation.ts";
-import { type Database, openDatabase } from "../../cortex/database.ts";
+import { Agenda, performer } from "../../platform/scheduler/agenda.ts";
+import type { ActorBinding } from "../../actor/interfaces/rpc.ts";
+import { type Database, openDatabase } from "../../platform/db/database.ts";
 import type { RoomEvent, Unreadable } from "../events.ts";
 import { requireMatrix } from "../settings.ts";
 import { catchUpJob, planCatchUp } from "./catch-up.ts";

@@ -1,5 +1,5 @@
 import { integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
-import type { AccountId } from "../../actor/identity.ts";
+import type { AccountId } from "../../actor/account/identity.ts";
 import type { Heard } from "../chat/hear.ts";
 import type { RoomEvent, Unreadable } from "../events.ts";
 

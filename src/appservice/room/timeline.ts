@@ -1,9 +1,9 @@
 // A room's events are acted on in order, in one lane. That lane waits for the homeserver, and never for an Actor.
 import { eq } from "drizzle-orm";
-import type { Job } from "../../actor/agenda.ts";
-import { isLaneEmpty } from "../../actor/agenda-entries.ts";
-import { logError, withoutQuotations } from "../../actor/log.ts";
-import { given, prepared } from "../../cortex/database.ts";
+import type { Job } from "../../platform/scheduler/agenda.ts";
+import { isLaneEmpty } from "../../platform/scheduler/queue.ts";
+import { logError, withoutQuotations } from "../../platform/log.ts";
+import { given, prepared } from "../../platform/db/database.ts";
 import type { MemberEvent, RoomEvent, Unreadable } from "../events.ts";
 import { Homeserver, ignoreRejection, isPresent, Rejected } from "../homeserver.ts";
 import { personLeft, roomUpgraded } from "../membership/leaving.ts";

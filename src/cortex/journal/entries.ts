@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { and, asc, desc, eq, gt, inArray, lt, sql } from "drizzle-orm";
-import { type Database, given, paged, prepared } from "../database.ts";
+import { type Database, given, paged, prepared } from "../../platform/db/database.ts";
 import { journal, payloads } from "../tables.ts";
 import { climb, commitmentOf, type SpanHash, widthAt } from "./mountain-range.ts";
 import type { Opening } from "./proofs.ts";

@@ -1,4 +1,4 @@
-import { hash } from "../hash.ts";
+import { hash } from "../../platform/hash.ts";
 
 /** What the journal's root commits to for one entry. */
 export interface Leaf {

@@ -1,5 +1,5 @@
 // What a root commits to, and how to check a proof against one. Nothing here needs a database.
-import { hash } from "../hash.ts";
+import { hash } from "../../platform/hash.ts";
 import { commitmentOf, type Leaf, rangeRoot } from "./mountain-range.ts";
 import { hashOf, lookUp, type Pruned } from "./sparse-tree.ts";
 

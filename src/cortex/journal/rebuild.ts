@@ -1,5 +1,5 @@
-import type { Database } from "../database.ts";
-import { mark } from "../marks.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { mark } from "../../platform/db/kv.ts";
 import { journalLength, recordsAfter } from "./entries.ts";
 import { type Change, dropDerived, project, replayedThrough } from "./projection.ts";
 import { type Fault, faultOfEnd, faultOfEntry } from "./verify.ts";

@@ -1,6 +1,6 @@
 import { desc } from "drizzle-orm";
-import type { Database } from "../database.ts";
-import { Refusal } from "../refusal.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { snapshots } from "../tables.ts";
 import { journalLength, payloadsAbout, readRecord, spansOf } from "./entries.ts";
 import { rangeRoot } from "./mountain-range.ts";

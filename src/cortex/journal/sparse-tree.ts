@@ -1,4 +1,4 @@
-import { hash } from "../hash.ts";
+import { hash } from "../../platform/hash.ts";
 
 /**
  * A sparse Merkle tree over 256-bit keys. A subtree with one leaf is that leaf and an empty one is a constant,

@@ -1,5 +1,5 @@
 import { eq, sql } from "drizzle-orm";
-import { type Database, given, prepared } from "../database.ts";
+import { type Database, given, prepared } from "../../platform/db/database.ts";
 import { tree } from "../tables.ts";
 import { type Namespace, treeKey } from "./proofs.ts";
 import { bitOf, branch, fold, type Pruned, type Slot, type TreeLeaf } from "./sparse-tree.ts";

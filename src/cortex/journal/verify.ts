@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { count } from "drizzle-orm";
-import type { Database } from "../database.ts";
-import { type Factors, learnedWeights } from "../salience.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { type Factors, learnedWeights } from "../memory/salience.ts";
 import { edges, frameWords, heads } from "../tables.ts";
 import {
   type Entry,

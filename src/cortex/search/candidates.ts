@@ -1,10 +1,10 @@
 // The first pass: which entries have a query's words, found by reading a bounded number of postings.
-import type { Period } from "./dates.ts";
+import type { Period } from "./text/dates.ts";
 import { keyOf, REPEATS_FROM_SIZE, repeated, traitsOf, weekTokens } from "./index-entry.ts";
 import type { Kind } from "./match.ts";
 import type { Postings, Probe } from "./postings.ts";
 import type { Question } from "./question.ts";
-import type { Voice } from "./voice.ts";
+import type { Voice } from "./text/voice.ts";
 
 export interface Candidate {
   key: number;

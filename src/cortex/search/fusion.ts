@@ -2,8 +2,8 @@
 import type { Match } from "./match.ts";
 import type { Question } from "./question.ts";
 import { MEMORY_WEIGHT, SHORT_BYTES, weightOf } from "./ranking.ts";
-import type { Nearby } from "./vector-search.ts";
-import { vectorId } from "./vectors.ts";
+import type { Nearby } from "./vectors/vector-search.ts";
+import { vectorId } from "./vectors/vectors.ts";
 
 /** An item that the words did not find must be at least this near. */
 const RELATED = 0.25;

@@ -1,11 +1,11 @@
 // How a text is laid out in the keyword index. Entries carry all that the first pass of ranking needs, so that it
 // reads no memory or message.
 import { Buffer } from "node:buffer";
-import { hash } from "../hash.ts";
-import type { Period } from "./dates.ts";
-import { VOICES, type Voice } from "./voice.ts";
-import { formTokens } from "./word-forms.ts";
-import { termOf, wordsOf } from "./words.ts";
+import { hash } from "../../platform/hash.ts";
+import type { Period } from "./text/dates.ts";
+import { VOICES, type Voice } from "./text/voice.ts";
+import { formTokens } from "./text/word-forms.ts";
+import { termOf, wordsOf } from "./text/words.ts";
 
 export interface Indexed {
   key: number;

@@ -1,6 +1,6 @@
 import { gt } from "drizzle-orm";
-import { type Database, paged } from "../database.ts";
-import type { Message } from "../messages.ts";
+import { type Database, paged } from "../../platform/db/database.ts";
+import type { Message } from "../messages/messages.ts";
 import { heads } from "../tables.ts";
 import {
   ANY_ENTRY,
@@ -11,8 +11,8 @@ import {
   suffixOf,
   tokensOf,
 } from "./index-entry.ts";
-import { voiceOf } from "./voice.ts";
-import { keywords } from "./words.ts";
+import { voiceOf } from "./text/voice.ts";
+import { keywords } from "./text/words.ts";
 
 export const INDEXES = { memory: "heads_index", message: "messages_index" } as const;
 

@@ -1,5 +1,5 @@
 import { inView } from "../access.ts";
-import type { Database } from "../database.ts";
+import type { Database } from "../../platform/db/database.ts";
 import { memoryAt } from "../journal/projection.ts";
 import type { View } from "../scope.ts";
 import { candidatesFor } from "./candidates.ts";

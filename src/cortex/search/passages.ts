@@ -1,11 +1,11 @@
 import { and, inArray, type SQL, sql } from "drizzle-orm";
-import { type Database, given, givenList, prepared } from "../database.ts";
+import { type Database, given, givenList, prepared } from "../../platform/db/database.ts";
 import { MESSAGE_IN_VIEW, type View, viewValues } from "../scope.ts";
 import { messages } from "../tables.ts";
-import { acknowledgementIn } from "./acknowledgement.ts";
+import { acknowledgementIn } from "./text/acknowledgement.ts";
 import type { Query } from "./match.ts";
 import type { Passage, Turn } from "./ranking.ts";
-import { voiceOf } from "./voice.ts";
+import { voiceOf } from "./text/voice.ts";
 
 /** These share their score with no neighbour, but their speakers and dates can still bring them up. */
 const WITHOUT_NEIGHBOURS = 15;

@@ -1,8 +1,8 @@
 import { sql } from "drizzle-orm";
-import { type Database, givenList, paged, prepared } from "../database.ts";
+import { type Database, givenList, paged, prepared } from "../../platform/db/database.ts";
 import type { View } from "../scope.ts";
 import { heads } from "../tables.ts";
-import { DAY, isWithin, type Period } from "./dates.ts";
+import { DAY, isWithin, type Period } from "./text/dates.ts";
 import { ROWIDS_PER_KEY, rowidOf, suffixOf, tokensOf, weekTokens } from "./index-entry.ts";
 import { holdsAny, INDEXES, memoryEntry } from "./keyword-index.ts";
 import type { Kind } from "./match.ts";

@@ -1,7 +1,7 @@
-import { datesIn, type Period } from "./dates.ts";
+import { datesIn, type Period } from "./text/dates.ts";
 import type { Query } from "./match.ts";
-import { type Forms, queryForms } from "./word-forms.ts";
-import { fold, keywords, tellingTerms } from "./words.ts";
+import { type Forms, queryForms } from "./text/word-forms.ts";
+import { fold, keywords, tellingTerms } from "./text/words.ts";
 
 /** What a query asks for. */
 export interface Question {

@@ -1,10 +1,10 @@
 // The second pass: what a candidate's words are worth, given who said them, when, and amid what.
 import type { Candidate } from "./candidates.ts";
-import { DAY, isWithin } from "./dates.ts";
+import { DAY, isWithin } from "./text/dates.ts";
 import type { Match } from "./match.ts";
 import type { Question } from "./question.ts";
-import type { Voice } from "./voice.ts";
-import { keywords } from "./words.ts";
+import type { Voice } from "./text/voice.ts";
+import { keywords } from "./text/words.ts";
 
 export interface Turn {
   key: number;

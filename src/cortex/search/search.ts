@@ -1,10 +1,10 @@
-import type { Database } from "../database.ts";
+import type { Database } from "../../platform/db/database.ts";
 import type { View } from "../scope.ts";
 import { fuse } from "./fusion.ts";
 import { keywordSearch } from "./keyword-search.ts";
 import type { Match, Query } from "./match.ts";
 import { questionOf } from "./question.ts";
-import { vectorSearch } from "./vector-search.ts";
+import { vectorSearch } from "./vectors/vector-search.ts";
 
 /** Meaning can lift a match from this far down the ranking by words. */
 const KEYWORD_DEPTH = 100;

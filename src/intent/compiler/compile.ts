@@ -1,11 +1,11 @@
 import { z } from "zod";
-import type { ActorTool } from "../../actor/plugin.ts";
-import { localTime, timeZoneOf } from "../../actor/profile.ts";
-import { render } from "../../cortex/forms.ts";
+import type { ActorTool } from "../../actor/interfaces/tool.ts";
+import { localTime, timeZoneOf } from "../../actor/account/profile.ts";
+import { render } from "../../cortex/memory/forms.ts";
 import type { Memory } from "../../cortex/journal/projection.ts";
 import { currentManifest } from "../../cortex/journal/roots.ts";
-import { memoryLine } from "../../cortex/lines.ts";
-import { VERBS, VOCABULARY_VERSION } from "../../cortex/vocabulary.ts";
+import { memoryLine } from "../../cortex/recall/lines.ts";
+import { VERBS, VOCABULARY_VERSION } from "../../cortex/memory/vocabulary.ts";
 import type { FailureReason, Skill } from "../script/skill.ts";
 import { type Held, listSkills } from "../skills/library.ts";
 import { pinSubSkills, pinTools } from "../skills/pins.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import { type Choice, modelOf } from "../../actor/models.ts";
-import { objectIn } from "../../agent/json-answer.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { type Choice, modelOf } from "../../actor/models/models.ts";
+import { objectIn } from "../../agent/client/json-answer.ts";
 import type { AnswerFormat } from "../../agent/model.ts";
 import { clipToTokens } from "../../cortex/tokens.ts";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Moment, OBJECT_KINDS, ObjectKind } from "../../cortex/vocabulary.ts";
+import { Moment, OBJECT_KINDS, ObjectKind } from "../../cortex/memory/vocabulary.ts";
 import type { Skill, Slot, SlotValue } from "../script/skill.ts";
 import { shapeOf } from "../script/slot-values.ts";
 import { IntentFrame } from "./intent.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ObjectKind, Verb } from "../../cortex/vocabulary.ts";
+import { ObjectKind, Verb } from "../../cortex/memory/vocabulary.ts";
 import { SEVERITIES, STEP_KINDS } from "../script/skill.ts";
 
 const Sentence = z.string().trim().min(1).max(1000);

@@ -1,4 +1,4 @@
-import { Refusal } from "../../cortex/refusal.ts";
+import { Refusal } from "../../platform/errors.ts";
 import type { SlotValue } from "../script/skill.ts";
 import { PLACEHOLDER, slotIn } from "../script/template.ts";
 import type { Situation } from "./conditions.ts";

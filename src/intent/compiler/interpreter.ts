@@ -1,4 +1,4 @@
-import { Refusal } from "../../cortex/refusal.ts";
+import { Refusal } from "../../platform/errors.ts";
 import type { Block, Clarify, FailureMode, Prompt, Resolve, Skill, Statement } from "../script/skill.ts";
 import { holds, isBlock, type Situation } from "./conditions.ts";
 import type { Intent } from "./intent.ts";

@@ -1,17 +1,17 @@
 // All that a skill sees of the cortex. Every query here takes the conversation's view.
-import type { Actor } from "../../actor/actor.ts";
-import { queryFor } from "../../actor/query.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { queryFor } from "../../actor/prompt/recall-query.ts";
 import { inView } from "../../cortex/access.ts";
-import { compose } from "../../cortex/compose.ts";
-import { isCurrent } from "../../cortex/currency.ts";
-import { type Filter, findMemories, withinBudget } from "../../cortex/find.ts";
-import { render } from "../../cortex/forms.ts";
+import { compose } from "../../cortex/recall/compose.ts";
+import { isCurrent } from "../../cortex/memory/validity.ts";
+import { type Filter, findMemories, withinBudget } from "../../cortex/recall/find.ts";
+import { render } from "../../cortex/memory/forms.ts";
 import { type Memory, storedMemory } from "../../cortex/journal/projection.ts";
-import { MAIN_FIELD } from "../../cortex/memory-types.ts";
-import { recall } from "../../cortex/recall.ts";
+import { MAIN_FIELD } from "../../cortex/memory/memory-types.ts";
+import { recall } from "../../cortex/recall/recall.ts";
 import type { View } from "../../cortex/scope.ts";
 import type { Query } from "../../cortex/search/match.ts";
-import { keywords } from "../../cortex/search/words.ts";
+import { keywords } from "../../cortex/search/text/words.ts";
 import type { Resolve, Skill } from "../script/skill.ts";
 import type { Found } from "./slots.ts";
 

@@ -1,10 +1,10 @@
 // Setting a plan going, and ending it.
-import type { Actor } from "../../actor/actor.ts";
-import { withdrawApprovals } from "../../actor/approvals.ts";
-import { stopTurn } from "../../actor/ending.ts";
-import { joinParagraphs } from "../../actor/progress.ts";
-import { openRuns } from "../../actor/runs.ts";
-import { attestWork } from "../../cortex/attest.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { withdrawApprovals } from "../../actor/approvals/approvals.ts";
+import { stopTurn } from "../../actor/turn/end-turn.ts";
+import { joinParagraphs } from "../../platform/markdown.ts";
+import { openRuns } from "../../actor/runs/runs.ts";
+import { attestWork } from "../../cortex/memory/attest.ts";
 import { isAlike } from "../plans/check.ts";
 import type { PlanDocument } from "../plans/document.ts";
 import type { Move } from "../plans/lifecycle.ts";

@@ -1,22 +1,15 @@
 // Starts one leaf, with the outputs that it takes filled in.
-import type { Actor } from "../../actor/actor.ts";
-import { MAX_MESSAGE_LENGTH } from "../../actor/inbox.ts";
-import { modelOf } from "../../actor/models.ts";
-import { joinParagraphs } from "../../actor/progress.ts";
-import { delegate } from "../../cortex/delegate.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { MAX_MESSAGE_LENGTH } from "../../actor/inbox/inbox.ts";
+import { modelOf } from "../../actor/models/models.ts";
+import { joinParagraphs } from "../../platform/markdown.ts";
+import { delegate } from "../../cortex/recall/delegate.ts";
+import { Refusal } from "../../platform/errors.ts";
 import type { View } from "../../cortex/scope.ts";
 import { BYTES_PER_TOKEN, clipToTokens, estimateTokens } from "../../cortex/tokens.ts";
 import type { PlanDocument } from "../plans/document.ts";
 import type { Leaf, NodeOf } from "../plans/outline.ts";
-import {
-  fillArguments,
-  fillText,
-  MissingPart,
-  type Outputs,
-  sourcesIn,
-  sourcesOf,
-} from "../plans/references.ts";
+import { fillArguments, fillText, MissingPart, type Outputs, sourcesIn, sourcesOf } from "../plans/references.ts";
 import { tell } from "../plans/report.ts";
 import { type NodeRow, type Plan, saveNode } from "../plans/store.ts";
 import { gateOf, nameOf } from "../plans/wording.ts";

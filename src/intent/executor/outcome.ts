@@ -1,10 +1,9 @@
 // Whether a plan whose nodes have all run did what was wanted.
 
 import { z } from "zod";
-import { bullets } from "../../actor/command.ts";
-import { tool } from "../../actor/plugin.ts";
-import { localTime, timeZoneOf } from "../../actor/profile.ts";
-import { joinParagraphs } from "../../actor/progress.ts";
+import { bullets, joinParagraphs } from "../../platform/markdown.ts";
+import { tool } from "../../actor/interfaces/tool.ts";
+import { localTime, timeZoneOf } from "../../actor/account/profile.ts";
 import { clipToTokens } from "../../cortex/tokens.ts";
 import { leavesOf } from "../plans/outline.ts";
 import { tell } from "../plans/report.ts";

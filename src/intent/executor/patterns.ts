@@ -1,9 +1,9 @@
 // A plan that worked is remembered by its shape alone, which holds nobody's words and nothing from outside.
 
-import type { Database } from "../../cortex/database.ts";
-import { findMemories } from "../../cortex/find.ts";
-import { hash } from "../../cortex/hash.ts";
-import { createMemory, reviseMemory } from "../../cortex/memories.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { findMemories } from "../../cortex/recall/find.ts";
+import { hash } from "../../platform/hash.ts";
+import { createMemory, reviseMemory } from "../../cortex/memory/memories.ts";
 import type { View } from "../../cortex/scope.ts";
 import type { PlanDocument } from "../plans/document.ts";
 import { type Leaf, leavesOf } from "../plans/outline.ts";

@@ -1,19 +1,13 @@
 // Each attempt at a node is a turn in a conversation of its own, so the kernel checkpoints, meters and approves it.
-import type { Actor } from "../../actor/actor.ts";
-import {
-  type Conversation,
-  conversationsUnder,
-  findConversation,
-  readConversation,
-  reviseConversation,
-} from "../../actor/conversations.ts";
-import { accept } from "../../actor/inbox.ts";
-import { saveStep } from "../../actor/steps.ts";
-import type { Setup } from "../../actor/tables.ts";
-import { viewOf } from "../../actor/view.ts";
-import type { Database } from "../../cortex/database.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { type Conversation, conversationsUnder, findConversation, readConversation, reviseConversation } from "../../actor/conversations/conversations.ts";
+import { accept } from "../../actor/inbox/inbox.ts";
+import { saveStep } from "../../actor/runs/steps.ts";
+import { viewOf } from "../../actor/audience/memory-view.ts";
+import type { Database } from "../../platform/db/database.ts";
 import type { Scope, View } from "../../cortex/scope.ts";
 import { findNode, type NodeRow, type Plan, saveNode } from "../plans/store.ts";
+import type { InternalRun } from "../../actor/conversations/options.ts";
 
 export const PLAN_CHANNEL = "plan";
 export const WALK_JOB = "plan-walk";
@@ -37,7 +31,7 @@ export function startTurn(
   actor: Actor,
   plan: Plan,
   node: string,
-  { text, untrusted, links, scope = UNREAD, ...own }: Inputs & Setup & { text: string; scope?: Scope },
+  { text, untrusted, links, scope = UNREAD, ...own }: Inputs & InternalRun & { text: string; scope?: Scope },
 ): string {
   const { db } = actor;
   const attempt = (findNode(db, plan.id, node)?.attempt ?? 0) + 1;

@@ -1,26 +1,15 @@
 // Looks at how far a plan has got, and starts what is next. It never waits, so a plan that does costs nothing.
-import type { Actor } from "../../actor/actor.ts";
-import { type Job, RetryLater } from "../../actor/agenda.ts";
-import { joinParagraphs } from "../../actor/progress.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { type Job, RetryLater } from "../../platform/scheduler/agenda.ts";
+import { joinParagraphs } from "../../platform/markdown.ts";
 import { isRebuilding } from "../../cortex/journal/projection.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { isOpen } from "../plans/lifecycle.ts";
 import { type Leaf, leavesOf } from "../plans/outline.ts";
 import { draftFailed } from "../plans/proposing.ts";
 import { MissingPart } from "../plans/references.ts";
 import { tell, tellStanding } from "../plans/report.ts";
-import {
-  CHECK,
-  DRAFT,
-  documentOf,
-  findPlan,
-  isFinished,
-  type NodeRow,
-  nodesOf,
-  type Plan,
-  saveNode,
-  updatePlan,
-} from "../plans/store.ts";
+import { CHECK, DRAFT, documentOf, findPlan, isFinished, type NodeRow, nodesOf, type Plan, saveNode, updatePlan } from "../plans/store.ts";
 import { doubtsOf, nameOf, titleOf } from "../plans/wording.ts";
 import { closePlan, DEADLINE_JOB, failPlan, retryLane } from "./course.ts";
 import { modeFor, remedyFor } from "./failures.ts";

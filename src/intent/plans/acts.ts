@@ -1,32 +1,19 @@
 // What the owner does with a plan. Their agent may only ask for one, answer its questions and correct it.
-import type { Actor } from "../../actor/actor.ts";
-import { agentOf, findAgent } from "../../actor/agents.ts";
-import { pendingApprovals, withdrawApprovals } from "../../actor/approvals.ts";
-import { addressesIn } from "../../actor/chosen.ts";
-import { turnLane } from "../../actor/gathering.ts";
-import { requireStorage } from "../../actor/plan.ts";
-import { shortId } from "../../cortex/hash.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { agentOf, findAgent } from "../../actor/config/agents.ts";
+import { pendingApprovals, withdrawApprovals } from "../../actor/approvals/approvals.ts";
+import { addressesIn } from "../../actor/approvals/user-urls.ts";
+import { turnLane } from "../../actor/runs/batching.ts";
+import { requireStorage } from "../../actor/billing/storage.ts";
+import { shortId } from "../../platform/hash.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { DEFAULT_AGENT } from "../../cortex/scope.ts";
 import { closePlan, putInForce } from "../executor/course.ts";
 import { DRAFT_TOOL, startCall, turnOf, WALK_JOB, walkSoon } from "../executor/turns.ts";
 import { hashOfPlan } from "./envelope.ts";
 import { isOpen, type Party } from "./lifecycle.ts";
 import { nodesById } from "./outline.ts";
-import {
-  CHECK,
-  DRAFT,
-  documentAt,
-  documentOf,
-  findNode,
-  type NodeRow,
-  nodesOf,
-  openPlans,
-  type Plan,
-  saveNode,
-  signMove,
-  updatePlan,
-} from "./store.ts";
+import { CHECK, DRAFT, documentAt, documentOf, findNode, type NodeRow, nodesOf, openPlans, type Plan, saveNode, signMove, updatePlan } from "./store.ts";
 import { type PlanRequest, plans } from "./tables.ts";
 import { maySkip, SHORT_HASH } from "./wording.ts";
 

@@ -1,6 +1,6 @@
 // What makes an outline unfit to run. The faults go back to the model, and in the end to the user.
 import { isDeepStrictEqual } from "node:util";
-import { DELEGATE } from "../../actor/teams.ts";
+import { DELEGATE } from "../../actor/config/teams.ts";
 import { schemaOf, type ToolDescription } from "../../agent/tool.ts";
 import {
   isLeaf,

@@ -1,7 +1,7 @@
 // Which skill drafts a plan and, for the general skill, with which tools. One call to the model settles both.
 import { z } from "zod";
-import type { ActorTool, ToolContext } from "../../actor/plugin.ts";
-import { TOOL_SEARCH } from "../../agent/described-tools.ts";
+import type { ActorTool, ToolContext } from "../../actor/interfaces/tool.ts";
+import { TOOL_SEARCH } from "../../agent/context/described-tools.ts";
 import { clipToTokens, estimateTokens, firstKept } from "../../cortex/tokens.ts";
 import { proseOf } from "../compiler/compile.ts";
 import { type Asker, decode } from "../compiler/decode.ts";

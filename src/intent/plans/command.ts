@@ -1,24 +1,10 @@
-import type { Actor } from "../../actor/actor.ts";
-import {
-  type Answer,
-  bullets,
-  type Command,
-  type CommandContext,
-  literal,
-  misuse,
-} from "../../actor/command.ts";
-import { firstWord } from "../../actor/command-line.ts";
-import { joinParagraphs } from "../../actor/progress.ts";
-import { Refusal } from "../../cortex/refusal.ts";
-import {
-  acceptPlan,
-  answerPlan,
-  cancelPlan,
-  correctPlan,
-  keepPlan,
-  ownersWords,
-  requestPlan,
-} from "./acts.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Answer, Command, CommandContext } from "../../actor/interfaces/command.ts";
+import { misuse } from "../../actor/commands/command.ts";
+import { bullets, literal, joinParagraphs } from "../../platform/markdown.ts";
+import { firstWord } from "../../actor/commands/command-line.ts";
+import { Refusal } from "../../platform/errors.ts";
+import { acceptPlan, answerPlan, cancelPlan, correctPlan, keepPlan, ownersWords, requestPlan } from "./acts.ts";
 import { documentOf, latestPlans, nodesOf, openPlans, type Plan, requirePlan } from "./store.ts";
 import { awaited, describe, doubtsOf, nameOf, statusOf } from "./wording.ts";
 

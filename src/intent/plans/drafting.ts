@@ -1,6 +1,6 @@
 // From a request to a document: the skill, the intent, the outline. It runs as the one call of a turn, and stores only taint.
-import type { ToolContext } from "../../actor/plugin.ts";
-import { shortId } from "../../cortex/hash.ts";
+import type { ToolContext } from "../../actor/interfaces/tool.ts";
+import { shortId } from "../../platform/hash.ts";
 import { type Compiled, type CompileRequest, compileIntent } from "../compiler/compile.ts";
 import type { Asker } from "../compiler/decode.ts";
 import type { Question } from "../compiler/intent.ts";

@@ -1,39 +1,17 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import {
-  apiAddress,
-  ConversationName,
-  openConversation,
-  readConversation,
-} from "../../actor/conversations.ts";
-import { type Endpoint, endpoint, Timestamp, timestamp } from "../../actor/endpoint.ts";
-import { Verb } from "../../cortex/vocabulary.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { apiAddress, ConversationName, openConversation, readConversation } from "../../actor/conversations/conversations.ts";
+import type { Endpoint } from "../../actor/interfaces/http.ts";
+import { endpoint, Timestamp, timestamp } from "../../actor/http/endpoint.ts";
+import { Verb } from "../../cortex/memory/vocabulary.ts";
 import { Intent, Question } from "../compiler/intent.ts";
-import {
-  acceptPlan,
-  answerPlan,
-  cancelPlan,
-  correctPlan,
-  keepPlan,
-  MAX_WORDS,
-  ownersWords,
-  requestPlan,
-} from "./acts.ts";
+import { acceptPlan, answerPlan, cancelPlan, correctPlan, keepPlan, MAX_WORDS, ownersWords, requestPlan } from "./acts.ts";
 import { Envelope, hashOfPlan } from "./envelope.ts";
 import { erasePlans } from "./keeping.ts";
 import { STATES } from "./lifecycle.ts";
 import { materialChanges } from "./materiality.ts";
 import { Outline } from "./outline.ts";
-import {
-  DRAFT,
-  documentAt,
-  envelopesOf,
-  latestPlans,
-  nodesOf,
-  type Plan,
-  requirePlan,
-  signerOf,
-} from "./store.ts";
+import { DRAFT, documentAt, envelopesOf, latestPlans, nodesOf, type Plan, requirePlan, signerOf } from "./store.ts";
 import { NODE_STATES } from "./tables.ts";
 import { maySkip, STATUSES, statusOf } from "./wording.ts";
 

@@ -2,8 +2,8 @@
 import { Buffer } from "node:buffer";
 import { createPrivateKey, createPublicKey, type KeyObject, sign, verify } from "node:crypto";
 import { z } from "zod";
-import { hash } from "../../cortex/hash.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { hash } from "../../platform/hash.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { ACTS, objectionTo, PARTIES, STATES, standingAfter, UNBORN } from "./lifecycle.ts";
 
 const hex = (bytes: number) => z.string().regex(new RegExp(`^[0-9a-f]{${2 * bytes}}$`));

@@ -1,15 +1,16 @@
 // Plans in forgetting, export and import.
 import { eq } from "drizzle-orm";
-import type { Actor } from "../../actor/actor.ts";
-import { markDeleted, readConversation } from "../../actor/conversations.ts";
-import { discardConversation } from "../../actor/discard.ts";
-import { interruptTurn } from "../../actor/ending.ts";
-import { type Forgetter, planForgetting } from "../../actor/forget.ts";
-import { carried, type Holding } from "../../actor/holding.ts";
-import { findRun, openRuns } from "../../actor/runs.ts";
-import { conversations } from "../../actor/tables.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { markDeleted, readConversation } from "../../actor/conversations/conversations.ts";
+import { discardConversation } from "../../actor/erasure/cleanup.ts";
+import { interruptTurn } from "../../actor/turn/end-turn.ts";
+import type { Forgetter } from "../../actor/interfaces/eraser.ts";
+import { planForgetting } from "../../actor/erasure/erase.ts";
+import { carried, type DataPolicy } from "../../actor/interfaces/table-policy.ts";
+import { findRun, openRuns } from "../../actor/runs/runs.ts";
+import { conversations } from "../../actor/conversations/tables.ts";
 import { stringsIn } from "../../agent/transcript.ts";
-import type { Database } from "../../cortex/database.ts";
+import type { Database } from "../../platform/db/database.ts";
 import { contentsAbout, dropPayloadsBefore, recordsAfter } from "../../cortex/journal/entries.ts";
 import { commit } from "../../cortex/journal/projection.ts";
 import { journal } from "../../cortex/tables.ts";
@@ -19,10 +20,10 @@ import type { PlanDocument } from "./document.ts";
 import { Audit } from "./envelope.ts";
 import { DRAFT, nodesOf, type Plan } from "./store.ts";
 import { planNodes, plans } from "./tables.ts";
+import { planMover } from "./mover.ts";
 
 /** Its envelopes sign its words, so a plan goes whole or not at all. */
 export const planForgetter: Forgetter = {
-  tables: [plans, planNodes],
   find(actor, { touches, messages, conversations: deleted, memories, histories }, found) {
     const { db } = actor;
     const reached = new Set(
@@ -53,21 +54,21 @@ export const planForgetter: Forgetter = {
   },
 };
 
-export const planHolding: Holding = {
+export const planData: DataPolicy = {
   tables: [
-    carried(plans, {
+    carried(plans, { erase: planForgetter, merge: planMover,
       adapt: (plan) => ({ ...plan, imported: true }),
       references: [
         { from: plans.origin, to: conversations.key },
         ...[plans.document, plans.accepted, plans.amendment].map((from) => ({ from, to: journal.seq })),
       ],
     }),
-    carried(planNodes, {
+    carried(planNodes, { erase: planForgetter,
       adapt: (row) =>
         ["done", "skipped", "failed"].includes(row.state) ? row : { ...row, state: "stopped" as const },
     }),
   ],
-  resume({ db }) {
+  onImport({ db }) {
     if (!db.select().from(plans).limit(1).get()) return;
     const audit = new Audit();
     for (const { entry, payload } of recordsAfter(db, 0)) if (payload) audit.add(entry, payload.body);

@@ -1,7 +1,7 @@
 // Plans follow an account that is linked to another. Their envelopes are written anew into its journal, with the
 // signatures that they had, and later ones are signed with the new account's key.
 import { and, eq, gt } from "drizzle-orm";
-import type { Mover } from "../../actor/linking/mover.ts";
+import type { Mover } from "../../actor/interfaces/merger.ts";
 import { type Contents, commit } from "../../cortex/journal/projection.ts";
 import { journal, payloads } from "../../cortex/tables.ts";
 import { armDeadline } from "../executor/course.ts";

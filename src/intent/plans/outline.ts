@@ -1,6 +1,6 @@
 // The part of a plan that a model writes. The nodes are a flat list, since few providers can decode to a recursive schema.
 import { z } from "zod";
-import { MemoryType } from "../../cortex/memory-types.ts";
+import { MemoryType } from "../../cortex/memory/memory-types.ts";
 
 const MAX_NODES = 150;
 export const MAX_DEPTH = 8;

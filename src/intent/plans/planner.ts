@@ -1,7 +1,7 @@
 // Asks the model for the outline that meets an intent.
 
-import type { ActorTool } from "../../actor/plugin.ts";
-import { localTime, profileOf, timeZoneOf } from "../../actor/profile.ts";
+import type { ActorTool } from "../../actor/interfaces/tool.ts";
+import { localTime, profileOf, timeZoneOf } from "../../actor/account/profile.ts";
 import { schemaOf } from "../../agent/tool.ts";
 import { type Asker, decode } from "../compiler/decode.ts";
 import type { Intent } from "../compiler/intent.ts";

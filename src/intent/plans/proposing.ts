@@ -1,25 +1,15 @@
 // What becomes of a draft: questions, a proposal, or a change to a plan that is running.
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import { tool } from "../../actor/plugin.ts";
-import { joinParagraphs } from "../../actor/progress.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { tool } from "../../actor/interfaces/tool.ts";
+import { joinParagraphs } from "../../platform/markdown.ts";
 import { failPlan, putInForce } from "../executor/course.ts";
 import { DRAFT_TOOL, placeOf } from "../executor/turns.ts";
 import type { PlanDocument } from "./document.ts";
 import type { Draft } from "./drafting.ts";
 import { materialChanges } from "./materiality.ts";
 import { tell, tellStanding } from "./report.ts";
-import {
-  DRAFT,
-  documentAt,
-  documentOf,
-  findNode,
-  type Plan,
-  requirePlan,
-  saveNode,
-  signMove,
-  updatePlan,
-} from "./store.ts";
+import { DRAFT, documentAt, documentOf, findNode, type Plan, requirePlan, saveNode, signMove, updatePlan } from "./store.ts";
 import { asking } from "./wording.ts";
 
 export const draftTool = tool({

@@ -1,5 +1,5 @@
 // How one node takes another's output: {{output:id}} for all of it, {{output:id.field}} for a part of its JSON.
-import { jsonIn } from "../../agent/json-answer.ts";
+import { jsonIn } from "../../agent/client/json-answer.ts";
 import { stringsIn } from "../../agent/transcript.ts";
 import type { Leaf } from "./outline.ts";
 

@@ -1,7 +1,7 @@
-import type { Actor } from "../../actor/actor.ts";
-import { post } from "../../actor/outbox.ts";
-import { shortId } from "../../cortex/hash.ts";
-import { noteDrewOn } from "../../cortex/messages.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { post } from "../../actor/outbox/outbox.ts";
+import { shortId } from "../../platform/hash.ts";
+import { noteDrewOn } from "../../cortex/messages/messages.ts";
 import { documentAt, nodesOf, type Plan } from "./store.ts";
 import { describe, type Said } from "./wording.ts";
 

@@ -1,10 +1,10 @@
 import { and, desc, eq, sql } from "drizzle-orm";
-import type { Actor } from "../../actor/actor.ts";
-import { keyOf } from "../../actor/secrets.ts";
-import type { Database } from "../../cortex/database.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { keyOf } from "../../actor/account/sealing.ts";
+import type { Database } from "../../platform/db/database.ts";
 import { contentsAbout, readRecord } from "../../cortex/journal/entries.ts";
 import { commit } from "../../cortex/journal/projection.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { Refusal } from "../../platform/errors.ts";
 import type { PlanDocument } from "./document.ts";
 import { type Envelope, hashOfPlan, type Signer, signerFrom } from "./envelope.ts";
 import { type Move, objectionTo } from "./lifecycle.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { addressesIn } from "../../actor/chosen.ts";
-import { homeOf } from "../../actor/handing-on.ts";
-import { tool } from "../../actor/plugin.ts";
+import { addressesIn } from "../../actor/approvals/user-urls.ts";
+import { homeOf } from "../../actor/audience/parent-turns.ts";
+import { tool } from "../../actor/interfaces/tool.ts";
 import { correctPlan, MAX_WORDS, requestPlan } from "./acts.ts";
 import { EXECUTE } from "./check.ts";
 import { requirePlan } from "./store.ts";

@@ -1,10 +1,9 @@
 // A plan as a short list in chat, with the buttons for whatever it waits for.
-import { visibly } from "../../actor/approvals.ts";
-import { bullets, literal } from "../../actor/command.ts";
-import { localTime, timeZoneOf } from "../../actor/profile.ts";
-import { joinParagraphs } from "../../actor/progress.ts";
-import type { Database } from "../../cortex/database.ts";
-import type { Choice } from "../../cortex/messages.ts";
+import { visibly } from "../../actor/approvals/approvals.ts";
+import { bullets, literal, joinParagraphs } from "../../platform/markdown.ts";
+import { localTime, timeZoneOf } from "../../actor/account/profile.ts";
+import type { Database } from "../../platform/db/database.ts";
+import type { Choice } from "../../cortex/messages/messages.ts";
 import { clipToTokens } from "../../cortex/tokens.ts";
 import type { Question } from "../compiler/intent.ts";
 import type { PlanDocument } from "./document.ts";

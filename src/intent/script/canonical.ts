@@ -1,4 +1,4 @@
-import { hash } from "../../cortex/hash.ts";
+import { hash } from "../../platform/hash.ts";
 import { type Field, type Node, nameOf, type Tree } from "./tree.ts";
 
 /** Memory types ignore case. */

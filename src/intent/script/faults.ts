@@ -1,4 +1,4 @@
-import { nearest } from "../../actor/nearest.ts";
+import { nearest } from "../../platform/did-you-mean.ts";
 import type { Place } from "./tree.ts";
 
 export type Rule = `V${1 | 2 | 3 | 4 | 5 | 6 | 7 | 8 | 9 | 10 | 11 | 12}` | "syntax" | "value" | "limit";

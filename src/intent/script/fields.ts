@@ -1,4 +1,4 @@
-import { MEMORY_TYPES, VERBS, Verb } from "../../cortex/vocabulary.ts";
+import { MEMORY_TYPES, VERBS, Verb } from "../../cortex/memory/vocabulary.ts";
 import { chooseFrom, type Faults, quote, type Rule, slipOf } from "./faults.ts";
 import type { MemoryKind } from "./skill.ts";
 import { numberIn } from "./slot-values.ts";

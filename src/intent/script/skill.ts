@@ -1,4 +1,4 @@
-import type { MEMORY_TYPES } from "../../cortex/vocabulary.ts";
+import type { MEMORY_TYPES } from "../../cortex/memory/vocabulary.ts";
 
 /** The id of the skill that takes whatever no other does. It may use any tool of the conversation. */
 export const GENERAL_SKILL = "general";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Moment } from "../../cortex/vocabulary.ts";
+import { Moment } from "../../cortex/memory/vocabulary.ts";
 import type { Scalar, Slot, SlotType, SlotValue } from "./skill.ts";
 
 const SCALARS = new Map<string, { shape: z.ZodType<Scalar>; example: string }>([

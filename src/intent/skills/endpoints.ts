@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { type Endpoint, endpoint } from "../../actor/endpoint.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Endpoint } from "../../actor/interfaces/http.ts";
+import { endpoint } from "../../actor/http/endpoint.ts";
+import { Refusal } from "../../platform/errors.ts";
 import type { Skill } from "../script/skill.ts";
 
 const Summary = z.object({

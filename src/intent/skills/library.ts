@@ -1,9 +1,10 @@
-import type { Actor } from "../../actor/actor.ts";
-import { type AgentConfig, matchesAny } from "../../actor/agents.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { AgentConfig } from "../../actor/interfaces/agent.ts";
+import { matchesAny } from "../../actor/config/agents.ts";
 import { SKILLS } from "../../actor/workspace/paths.ts";
 import { filesIn, type StoredFile, textOf } from "../../actor/workspace/store.ts";
-import type { Database } from "../../cortex/database.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { checkSkill, describeFaults, LARGEST_BYTES, shippedSkill, TOO_LARGE } from "../script/check.ts";
 import { GENERAL_SKILL, type Skill } from "../script/skill.ts";
 import compareOptions from "./built-in/compare-options.mtx";

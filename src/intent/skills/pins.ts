@@ -1,6 +1,6 @@
-import type { ActorTool } from "../../actor/plugin.ts";
+import type { ActorTool } from "../../actor/interfaces/tool.ts";
 import { schemaOf } from "../../agent/tool.ts";
-import { hash } from "../../cortex/hash.ts";
+import { hash } from "../../platform/hash.ts";
 import type { Intent, PinnedTool } from "../compiler/intent.ts";
 import type { Pin, Skill } from "../script/skill.ts";
 

@@ -1,21 +1,9 @@
-import {
-  type Approval,
-  approvalsIn,
-  choicesFor,
-  findApproval,
-  isPending,
-  pendingApprovals,
-} from "../../actor/approvals.ts";
-import {
-  type Answer,
-  bullets,
-  type Command,
-  type CommandContext,
-  literal,
-  misuse,
-} from "../../actor/command.ts";
-import { readConversation } from "../../actor/conversations.ts";
-import { type Decision, decide } from "../../actor/decide.ts";
+import { type Approval, approvalsIn, choicesFor, findApproval, isPending, pendingApprovals } from "../../actor/approvals/approvals.ts";
+import type { Answer, Command, CommandContext } from "../../actor/interfaces/command.ts";
+import { misuse } from "../../actor/commands/command.ts";
+import { bullets, literal } from "../../platform/markdown.ts";
+import { readConversation } from "../../actor/conversations/conversations.ts";
+import { type Decision, decide } from "../../actor/inbox/approval-answers.ts";
 
 const LISTED = 3;
 

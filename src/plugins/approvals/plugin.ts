@@ -1,12 +1,12 @@
 import { z } from "zod";
-import { type Approval, pendingApprovals, settledApprovals } from "../../actor/approvals.ts";
-import { readConversation } from "../../actor/conversations.ts";
-import { DECISIONS, decide, expiryJob } from "../../actor/decide.ts";
-import { endpoint, Timestamp, timestamp } from "../../actor/endpoint.ts";
-import { listGrants, revokeGrant } from "../../actor/grants.ts";
-import type { Plugin } from "../../actor/plugin.ts";
-import type { Database } from "../../cortex/database.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { type Approval, pendingApprovals, settledApprovals } from "../../actor/approvals/approvals.ts";
+import { readConversation } from "../../actor/conversations/conversations.ts";
+import { DECISIONS, decide } from "../../actor/inbox/approval-answers.ts";
+import { endpoint, Timestamp, timestamp } from "../../actor/http/endpoint.ts";
+import { listGrants, revokeGrant } from "../../actor/approvals/grants.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { approve, deny } from "./commands.ts";
 
 const ById = z.object({ id: z.string() });
@@ -41,9 +41,10 @@ const ShownApproval = z.object({
 });
 
 export const approvals: Plugin = {
-  commands: [approve, deny],
-  jobs: [expiryJob],
-  endpoints: [
+name: "approvals",
+commands: [approve, deny],
+http: {
+endpoints: [
     endpoint({
       method: "get",
       path: "/api/approvals",
@@ -104,7 +105,7 @@ export const approvals: Plugin = {
         return { id };
       },
     }),
-  ],
+  ] },
 };
 
 function show(db: Database, approval: Approval): z.infer<typeof ShownApproval> {

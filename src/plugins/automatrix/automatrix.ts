@@ -1,27 +1,28 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import type { Job } from "../../actor/agenda.ts";
-import { mayBeEncrypted } from "../../actor/channel.ts";
-import { configOf, type Section, switchable } from "../../actor/config.ts";
-import { readConversation } from "../../actor/conversations.ts";
-import { durationMs, Interval } from "../../actor/duration.ts";
-import type { Forgetter } from "../../actor/forget.ts";
-import { logError } from "../../actor/log.ts";
-import { capLiftsAt, tokensLeft } from "../../actor/meter.ts";
-import { planOf } from "../../actor/plan.ts";
-import { TimeZone, timeZoneOf } from "../../actor/profile.ts";
-import { ActiveHours, firstActive } from "../../actor/unattended/active-hours.ts";
-import { type JobRun, runsOf } from "../../actor/unattended/history.ts";
-import { isBusy, isPaused, setPaused, startJob, stopJob } from "../../actor/unattended/jobs.ts";
-import { checkTerms, JobTerms, termsOf } from "../../actor/unattended/terms.ts";
-import type { Trigger } from "../../actor/unattended/trigger.ts";
-import { mark } from "../../cortex/marks.ts";
-import { findMessage, messagesFrom } from "../../cortex/messages.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Job } from "../../platform/scheduler/agenda.ts";
+import { mayBeEncrypted } from "../../actor/audience/audience.ts";
+import { configOf, switchable } from "../../actor/config/config.ts";
+import type { Section } from "../../actor/interfaces/config-section.ts";
+import { readConversation } from "../../actor/conversations/conversations.ts";
+import { durationMs, Interval } from "../../platform/duration.ts";
+import type { Forgetter } from "../../actor/interfaces/eraser.ts";
+import { logError } from "../../platform/log.ts";
+import { capLiftsAt, tokensLeft } from "../../actor/billing/meter.ts";
+import { planOf } from "../../actor/billing/limits.ts";
+import { TimeZone, timeZoneOf } from "../../actor/account/profile.ts";
+import { ActiveHours, firstActive } from "../../actor/triggers/active-hours.ts";
+import { type JobRun, runsOf } from "../../actor/triggers/history.ts";
+import { isBusy, isPaused, setPaused, startJob, stopJob } from "../../actor/triggers/jobs.ts";
+import { checkTerms, JobTerms, termsOf } from "../../actor/triggers/terms.ts";
+import type { Trigger } from "../../actor/interfaces/trigger.ts";
+import { mark } from "../../platform/db/kv.ts";
+import { findMessage, messagesFrom } from "../../cortex/messages/messages.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { type Budget, isStale, ranked, reasonToRest } from "./governor.ts";
 import { dropOpportunities, isOpen, listOpportunities, setStatus, thoseThatAre } from "./queue.ts";
 import { newsOf, scan } from "./scan.ts";
-import { type Opportunity, opportunities } from "./tables.ts";
+import type { Opportunity } from "./tables.ts";
 
 export const ID = "automatrix";
 const WORK = { lane: ID, job: ID, ref: "" };
@@ -95,7 +96,6 @@ export const lookJob: Job<Actor> = {
 };
 
 export const opportunityForgetter: Forgetter = {
-  tables: [opportunities],
   find: (actor, { touches, memories, histories, messages }) =>
     listOpportunities(actor.db)
       .filter(

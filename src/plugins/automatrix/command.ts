@@ -1,20 +1,12 @@
-import type { Actor } from "../../actor/actor.ts";
-import { type Answer, bullets, type Command, literal, misuse } from "../../actor/command.ts";
-import { firstWord } from "../../actor/command-line.ts";
-import { configOf } from "../../actor/config.ts";
-import { joinParagraphs } from "../../actor/progress.ts";
-import { SAYINGS, setEnabled, switchesOf } from "../../actor/unattended/controls.ts";
-import { historyLines } from "../../actor/unattended/history.ts";
-import {
-  automatrixSection,
-  budgetOf,
-  dismiss,
-  dismissAll,
-  ID,
-  lookNow,
-  restart,
-  stateOf,
-} from "./automatrix.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Answer, Command } from "../../actor/interfaces/command.ts";
+import { misuse } from "../../actor/commands/command.ts";
+import { bullets, literal, joinParagraphs } from "../../platform/markdown.ts";
+import { firstWord } from "../../actor/commands/command-line.ts";
+import { configOf } from "../../actor/config/config.ts";
+import { SAYINGS, setEnabled, switchesOf } from "../../actor/triggers/controls.ts";
+import { historyLines } from "../../actor/triggers/history.ts";
+import { automatrixSection, budgetOf, dismiss, dismissAll, ID, lookNow, restart, stateOf } from "./automatrix.ts";
 import { openQueue } from "./queue.ts";
 
 const SHOWN_RUNS = 3;

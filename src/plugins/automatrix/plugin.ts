@@ -1,36 +1,14 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import { configOf } from "../../actor/config.ts";
-import { endpoint, Timestamp, timestamp } from "../../actor/endpoint.ts";
-import { carried } from "../../actor/holding.ts";
-import type { Plugin } from "../../actor/plugin.ts";
-import { controlsOf } from "../../actor/unattended/controls.ts";
-import { historyOf, ShownRun } from "../../actor/unattended/history.ts";
-import {
-  automatrixSection,
-  automatrixTrigger,
-  budgetOf,
-  dismiss,
-  dismissAll,
-  ID,
-  lookJob,
-  lookNow,
-  opportunityForgetter,
-  restart,
-  STATES,
-  stateOf,
-  wake,
-} from "./automatrix.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { configOf } from "../../actor/config/config.ts";
+import { endpoint, Timestamp, timestamp } from "../../actor/http/endpoint.ts";
+import { carried } from "../../actor/interfaces/table-policy.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
+import { controlsOf } from "../../actor/triggers/controls.ts";
+import { historyOf, ShownRun } from "../../actor/triggers/history.ts";
+import { automatrixSection, automatrixTrigger, budgetOf, dismiss, dismissAll, ID, lookJob, lookNow, opportunityForgetter, restart, STATES, stateOf, wake } from "./automatrix.ts";
 import { automatrixCommand } from "./command.ts";
-import {
-  addOpportunity,
-  isOpen,
-  listOpportunities,
-  openQueue,
-  opportunityMover,
-  Task,
-  Value,
-} from "./queue.ts";
+import { addOpportunity, isOpen, listOpportunities, openQueue, opportunityMover, Task, Value } from "./queue.ts";
 import { lastSeen } from "./scan.ts";
 import { type Opportunity, opportunities, STATUSES } from "./tables.ts";
 import { automatrixTool } from "./tool.ts";
@@ -55,26 +33,20 @@ const Status = z.object({
 const control = controlsOf(ID, Status, statusOf);
 
 export const automatrix: Plugin = {
-  undoables: [undoableOpportunity],
-  holding: {
-    tables: [
-      carried(opportunities, {
-        adapt: (row) => (row.status === "running" ? { ...row, status: "queued" as const } : row),
-      }),
-    ],
-    marks: [lastSeen],
-  },
-  sections: [automatrixSection],
-  movers: [opportunityMover],
-  triggers: [automatrixTrigger],
-  jobs: [lookJob],
-  commands: [automatrixCommand],
-  forgetters: [opportunityForgetter],
-  upkeep: wake,
-  // Unattended work that could note more work would never come to rest.
-  equip: ({ actor, job }) =>
-    !job && configOf(actor, automatrixSection).enabled ? { tools: [automatrixTool] } : undefined,
-  endpoints: [
+name: "automatrix",
+config: [automatrixSection],
+triggers: [automatrixTrigger],
+jobs: [lookJob],
+commands: [automatrixCommand],
+data: { tables: [carried(opportunities, {
+erase: opportunityForgetter, merge: opportunityMover, adapt: (row) => (row.status === "running" ? { ...row, status: "queued" as const } : row) })], kv: [lastSeen], undo: [undoableOpportunity] },
+on: {
+maintenance: wake,
+// Unattended work that could note more work would never come to rest.
+prepareTurn: ({ actor, job }) =>
+    !job && configOf(actor, automatrixSection).enabled ? { tools: [automatrixTool] } : undefined },
+http: {
+endpoints: [
     control("get", "", "Read the state of Automatrix, its queue and its latest runs"),
     control("post", "/run", "Look for something to do now, within today's allowance", lookNow),
     control("post", "/resume", "Start Automatrix again after it has paused", restart),
@@ -103,7 +75,7 @@ export const automatrix: Plugin = {
         return statusOf(actor);
       },
     }),
-  ],
+  ] },
 };
 
 function statusOf(actor: Actor): z.infer<typeof Status> {

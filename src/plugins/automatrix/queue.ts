@@ -1,9 +1,9 @@
 import { desc, eq, inArray } from "drizzle-orm";
 import { z } from "zod";
-import type { Mover } from "../../actor/linking/mover.ts";
-import type { Database } from "../../cortex/database.ts";
-import { shortId } from "../../cortex/hash.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Mover } from "../../actor/interfaces/merger.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { shortId } from "../../platform/hash.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { ranked } from "./governor.ts";
 import { type Opportunity, opportunities } from "./tables.ts";
 

@@ -1,25 +1,17 @@
 // Looks through the user's goals and latest messages for chances to help.
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import { askCheapModel } from "../../actor/models.ts";
-import { localTime, timeZoneOf } from "../../actor/profile.ts";
-import type { Database } from "../../cortex/database.ts";
-import { findMemories } from "../../cortex/find.ts";
-import { hash } from "../../cortex/hash.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { askCheapModel } from "../../actor/models/models.ts";
+import { localTime, timeZoneOf } from "../../actor/account/profile.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { findMemories } from "../../cortex/recall/find.ts";
+import { hash } from "../../platform/hash.ts";
 import { type Memory, storedMemory } from "../../cortex/journal/projection.ts";
-import { mark } from "../../cortex/marks.ts";
-import { latestUserMessages, type Message, readMessage } from "../../cortex/messages.ts";
+import { mark } from "../../platform/db/kv.ts";
+import { latestUserMessages, type Message, readMessage } from "../../cortex/messages/messages.ts";
 import { PRIVATE } from "../../cortex/scope.ts";
 import { clipToTokens } from "../../cortex/tokens.ts";
-import {
-  addOpportunity,
-  findSame,
-  listOpportunities,
-  MOST_QUEUED,
-  Task,
-  thoseThatAre,
-  Value,
-} from "./queue.ts";
+import { addOpportunity, findSame, listOpportunities, MOST_QUEUED, Task, thoseThatAre, Value } from "./queue.ts";
 
 const GOALS = 15;
 const MESSAGES = 20;

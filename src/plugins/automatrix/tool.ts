@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { trackChange, trackCreation } from "../../actor/changes/track.ts";
-import { tool } from "../../actor/plugin.ts";
+import { trackChange, trackCreation } from "../../actor/approvals/track-change.ts";
+import { tool } from "../../actor/interfaces/tool.ts";
 import { dismiss, wake } from "./automatrix.ts";
 import { addOpportunity, findSame, openQueue, Task, Value } from "./queue.ts";
 import { undoableOpportunity } from "./undo.ts";

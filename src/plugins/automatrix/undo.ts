@@ -1,4 +1,5 @@
-import { quote, type Undoable } from "../../actor/changes/track.ts";
+import { quote } from "../../actor/approvals/track-change.ts";
+import type { Undoable } from "../../actor/interfaces/undoable.ts";
 import { dismiss, wake } from "./automatrix.ts";
 import { isOpen, listOpportunities, setStatus } from "./queue.ts";
 import type { Opportunity } from "./tables.ts";

@@ -1,6 +1,7 @@
 import { exports } from "cloudflare:workers";
 import { z } from "zod";
-import { type Plugin, tool } from "../../actor/plugin.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
+import { tool } from "../../actor/interfaces/tool.ts";
 import { withinAllowance } from "./allowance.ts";
 import type { Sandbox } from "./sandbox.ts";
 
@@ -33,7 +34,10 @@ export const runCode = tool({
   },
 });
 
-export const code: Plugin = { tools: [runCode] };
+export const code: Plugin = {
+name: "code",
+tools: [runCode],
+};
 
 function isJson(text: string): boolean {
   try {

@@ -1,11 +1,13 @@
-import type { Actor } from "../../actor/actor.ts";
-import { type Answer, bullets, type Command, literal, misuse } from "../../actor/command.ts";
-import { firstWord } from "../../actor/command-line.ts";
-import { applyConfig, configVersion, currentConfig, planConfig } from "../../actor/config.ts";
-import { type Path, patchAt, patched, valueAt } from "../../actor/config-changes.ts";
-import { listVersions, requireVersion } from "../../actor/config-versions.ts";
-import { localTime, timeZoneOf } from "../../actor/profile.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Answer, Command } from "../../actor/interfaces/command.ts";
+import { misuse } from "../../actor/commands/command.ts";
+import { bullets, literal } from "../../platform/markdown.ts";
+import { firstWord } from "../../actor/commands/command-line.ts";
+import { applyConfig, configVersion, currentConfig, planConfig } from "../../actor/config/config.ts";
+import { type Path, patchAt, patched, valueAt } from "../../actor/config/diff.ts";
+import { listVersions, requireVersion } from "../../actor/config/versions.ts";
+import { localTime, timeZoneOf } from "../../actor/account/profile.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { asCode, FENCED, parseYaml, showChanges, toYaml } from "./text.ts";
 
 const VERSIONS_SHOWN = 10;

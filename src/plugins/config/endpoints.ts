@@ -1,12 +1,13 @@
 import { buffer } from "node:stream/consumers";
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import { applyConfig, configVersion, currentConfig, planConfig } from "../../actor/config.ts";
-import { patched, showPath } from "../../actor/config-changes.ts";
-import { MAX_DOCUMENT_BYTES } from "../../actor/config-faults.ts";
-import { listVersions, requireVersion } from "../../actor/config-versions.ts";
-import { type EndpointInput, endpoint, Raw, Timestamp, timestamp, Upload } from "../../actor/endpoint.ts";
-import { type UploadTerms, uploaded } from "../../actor/upload.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { applyConfig, configVersion, currentConfig, planConfig } from "../../actor/config/config.ts";
+import { patched, showPath } from "../../actor/config/diff.ts";
+import { MAX_DOCUMENT_BYTES } from "../../actor/config/validate.ts";
+import { listVersions, requireVersion } from "../../actor/config/versions.ts";
+import type { EndpointInput, UploadTerms } from "../../actor/interfaces/http.ts";
+import { endpoint, Raw, Timestamp, timestamp, Upload } from "../../actor/http/endpoint.ts";
+import { uploaded } from "../../actor/http/upload.ts";
 import { decode, parseYaml, toYaml } from "./text.ts";
 
 const DOCUMENT: UploadTerms = {
@@ -44,6 +45,7 @@ export const endpoints = [
     method: "get",
     path: "/api/config",
     summary: "Read the configuration, as JSON or, if that is accepted, YAML. The ETag is its version",
+scope: "config:read",
     headers: Accept,
     response: Raw,
     run: (actor, { headers }) => show(currentConfig(actor), headers.accept),
@@ -52,6 +54,7 @@ export const endpoints = [
     method: "put",
     path: "/api/config",
     summary: "Replace the configuration, and get it back with its defaults",
+scope: "config",
     ...WRITE,
     body: Upload,
     upload: DOCUMENT,
@@ -61,6 +64,7 @@ export const endpoints = [
     method: "patch",
     path: "/api/config",
     summary: "Change part of the configuration: maps merge, null removes a key, and anything else replaces",
+scope: "config",
     ...WRITE,
     body: Upload,
     upload: DOCUMENT,
@@ -73,6 +77,7 @@ export const endpoints = [
     method: "get",
     path: "/api/config/versions",
     summary: "List the versions that are kept, newest first",
+scope: "config:read",
     response: z.object({
       versions: z.array(
         z.object({ version: z.int(), at: Timestamp, author: z.string(), changed: z.array(z.string()) }),
@@ -84,6 +89,7 @@ export const endpoints = [
     method: "get",
     path: "/api/config/versions/{version}",
     summary: "Read an earlier version",
+scope: "config:read",
     params: ByVersion,
     headers: Accept,
     response: Raw,
@@ -94,6 +100,7 @@ export const endpoints = [
     method: "post",
     path: "/api/config/versions/{version}/restore",
     summary: "Apply an earlier version, as a new one. Version 0 is the defaults",
+scope: "config",
     params: ByVersion,
     ...WRITE,
     run: (actor, input) => write(actor, requireVersion(actor.db, input.params.version), input),

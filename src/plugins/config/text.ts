@@ -1,7 +1,7 @@
 import type { Alias, Document, Scalar, YAMLError } from "yaml";
-import { type Change, showPath } from "../../actor/config-changes.ts";
-import { readYaml } from "../../actor/yaml.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { type Change, showPath } from "../../actor/config/diff.ts";
+import { readYaml } from "../../platform/formats/yaml.ts";
+import { Refusal } from "../../platform/errors.ts";
 
 /** YAML may be UTF-16, which is what Windows PowerShell writes, and then starts with one of these bytes. */
 const ENCODINGS: Record<number, string> = { 255: "utf-16le", 254: "utf-16be" };

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import { applyConfig, configVersion, currentConfig, planConfig } from "../../actor/config.ts";
-import { patched } from "../../actor/config-changes.ts";
-import { type ActorTool, tool } from "../../actor/plugin.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { applyConfig, configVersion, currentConfig, planConfig } from "../../actor/config/config.ts";
+import { patched } from "../../actor/config/diff.ts";
+import { type ActorTool, tool } from "../../actor/interfaces/tool.ts";
 import { showChanges, toYaml } from "./text.ts";
 
 /** More than this, and the owner would approve it unread. */

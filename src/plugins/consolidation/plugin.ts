@@ -1,12 +1,12 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import type { Job } from "../../actor/agenda.ts";
-import { endpoint } from "../../actor/endpoint.ts";
-import { askCheapModel } from "../../actor/models.ts";
-import type { Plugin } from "../../actor/plugin.ts";
-import { fold, foldableGroups, spanOfWrites } from "../../cortex/consolidate.ts";
-import { render } from "../../cortex/forms.ts";
-import { mark } from "../../cortex/marks.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Job } from "../../platform/scheduler/agenda.ts";
+import { endpoint } from "../../actor/http/endpoint.ts";
+import { askCheapModel } from "../../actor/models/models.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
+import { fold, foldableGroups, spanOfWrites } from "../../cortex/memory/consolidate.ts";
+import { render } from "../../cortex/memory/forms.ts";
+import { mark } from "../../platform/db/kv.ts";
 
 const DAY_MS = 24 * 60 * 60_000;
 const OLD_DAYS = 30;
@@ -37,27 +37,31 @@ const job: Job<Actor> = {
       if (answer) fold(db, group, answer.summary);
     }
     lastRun.write(db, { at: Date.now(), latest: spanOfWrites(db)?.latest ?? 0 });
-    actor.planUpkeep();
+    actor.emit("maintenance");
   },
 };
 
 /** Folds old memories of low salience into summaries. Only a new write makes it due, so an idle account never runs it. */
 export const consolidation: Plugin = {
-  holding: { tables: [], marks: [lastRun] },
-  jobs: [job],
-  upkeep({ db, agenda }) {
+name: "consolidation",
+jobs: [job],
+data: { kv: [lastRun] },
+on: {
+maintenance({ db, agenda }) {
     const now = Date.now();
     const writes = spanOfWrites(db);
     if (!writes || writes.since > now - OLD_DAYS * DAY_MS) return;
     const { at = 0, latest = 0 } = lastRun.read(db) ?? {};
     if (writes.latest > latest && now - at >= DAY_MS)
       agenda.ensure({ lane: LANE, job: job.name, ref: `${OLD_DAYS}` }, now + DELAY_MS);
-  },
-  endpoints: [
+  } },
+http: {
+endpoints: [
     endpoint({
       method: "post",
       path: "/api/memories/consolidate",
       summary: "Start folding old memories of low salience into summaries now",
+scope: "memory",
       body: z.strictObject({ olderThanDays: z.number().min(0).max(36_500).default(OLD_DAYS) }),
       status: 202,
       response: z.object({ groups: z.int().describe("How many summaries it will try to write") }),
@@ -68,5 +72,5 @@ export const consolidation: Plugin = {
         };
       },
     }),
-  ],
+  ] },
 };

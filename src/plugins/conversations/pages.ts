@@ -1,10 +1,10 @@
 // Lays out lists and messages for the model, a page at a time. Each message and title is cited as `(said_N)`, which
 // is how forgetting finds the results that showed it.
-import { type Conversation, readConversation } from "../../actor/conversations.ts";
-import { localTime, timeZoneOf } from "../../actor/profile.ts";
-import { quoted } from "../../cortex/lines.ts";
-import type { Message } from "../../cortex/messages.ts";
-import { DAY } from "../../cortex/search/dates.ts";
+import { type Conversation, readConversation } from "../../actor/conversations/conversations.ts";
+import { localTime, timeZoneOf } from "../../actor/account/profile.ts";
+import { quoted } from "../../cortex/recall/lines.ts";
+import type { Message } from "../../cortex/messages/messages.ts";
+import { DAY } from "../../cortex/search/text/dates.ts";
 import { clipToTokens, estimateTokens } from "../../cortex/tokens.ts";
 import { channelLabel, type Heading, isChat, type Reader, readableFrom, readHeading } from "./reader.ts";
 

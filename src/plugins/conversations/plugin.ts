@@ -1,23 +1,15 @@
 import { z } from "zod";
-import { type Conversation, readConversation } from "../../actor/conversations.ts";
-import { type Plugin, tool } from "../../actor/plugin.ts";
-import { timeZoneOf } from "../../actor/profile.ts";
+import { type Conversation, readConversation } from "../../actor/conversations/conversations.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
+import { tool } from "../../actor/interfaces/tool.ts";
+import { timeZoneOf } from "../../actor/account/profile.ts";
 import { resultLimit } from "../../actor/workspace/results.ts";
-import { findImported } from "../../cortex/imported.ts";
-import { findMessage, type Message, readMessage } from "../../cortex/messages.ts";
-import { datesIn } from "../../cortex/search/dates.ts";
+import { findImported } from "../../cortex/messages/imported.ts";
+import { findMessage, type Message, readMessage } from "../../cortex/messages/messages.ts";
+import { datesIn } from "../../cortex/search/text/dates.ts";
 import { messagesWithin } from "../../cortex/search/postings.ts";
-import { fold } from "../../cortex/search/words.ts";
-import {
-  type Call,
-  conversationPage,
-  fillPage,
-  link,
-  listPage,
-  messagePage,
-  type Page,
-  TOOL_NAME,
-} from "./pages.ts";
+import { fold } from "../../cortex/search/text/words.ts";
+import { type Call, conversationPage, fillPage, link, listPage, messagePage, type Page, TOOL_NAME } from "./pages.ts";
 import { END, findChats, isChat, isReadable, listChats, type Reader } from "./reader.ts";
 
 /** A page stays in the conversation's later requests, so only a message that is asked for by id may take more. */
@@ -77,7 +69,11 @@ export const conversationRead = tool({
   },
 });
 
-export const conversations: Plugin = { tools: [conversationRead] };
+export const conversations: Plugin = {
+name: "conversations",
+priority: 4,
+tools: [conversationRead],
+};
 
 function renameAliases(input: unknown): unknown {
   return Object.fromEntries(

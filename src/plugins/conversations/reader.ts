@@ -1,12 +1,11 @@
 // Which conversations and messages a turn may read.
 
-import { roomScope } from "../../actor/channel.ts";
-import type { Conversation } from "../../actor/conversations.ts";
-import { API_CHANNEL, listConversations, readConversation, titleOf } from "../../actor/conversations.ts";
-import type { TurnContext } from "../../actor/plugin.ts";
-import { isRecallable, type Message, messagesFrom } from "../../cortex/messages.ts";
+import { roomScope } from "../../actor/audience/audience.ts";
+import { type Conversation, API_CHANNEL, listConversations, readConversation, titleOf } from "../../actor/conversations/conversations.ts";
+import type { TurnContext } from "../../actor/interfaces/tool.ts";
+import { isRecallable, type Message, messagesFrom } from "../../cortex/messages/messages.ts";
 import { canRead } from "../../cortex/scope.ts";
-import { fold, isStopWord } from "../../cortex/search/words.ts";
+import { fold, isStopWord } from "../../cortex/search/text/words.ts";
 
 export type Reader = Pick<TurnContext, "actor" | "view" | "run">;
 
@@ -53,7 +52,6 @@ export function* readableFrom(
 /** The channels that people write in. The others hold the work of tasks, plans and sub-agents. */
 function chatChannels({ actor }: Reader): string[] {
   return actor.channels
-    .filter(({ name, transport }) => transport || name === API_CHANNEL)
     .map(({ name }) => name);
 }
 

@@ -1,16 +1,16 @@
-import type { Actor } from "../../actor/actor.ts";
-import { type Job, RetryLater } from "../../actor/agenda.ts";
-import { EMBEDDING_WORK, embedderOf, embedQuickly, nextBatch, stalled } from "../../actor/embedding.ts";
-import { logError } from "../../actor/log.ts";
-import { capLiftsAt, tokensLeft } from "../../actor/meter.ts";
-import { planOf } from "../../actor/plan.ts";
-import { withDeadline } from "../../agent/deadline.ts";
-import { type Embedder, EmbeddingError, TEXT_TOKENS } from "../../agent/embedding-client.ts";
-import type { Database } from "../../cortex/database.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { type Job, RetryLater } from "../../platform/scheduler/agenda.ts";
+import { EMBEDDING_WORK, embedderOf, embedQuickly, nextBatch, stalled } from "../../actor/models/embedding.ts";
+import { logError } from "../../platform/log.ts";
+import { capLiftsAt, tokensLeft } from "../../actor/billing/meter.ts";
+import { planOf } from "../../actor/billing/limits.ts";
+import { withDeadline } from "../../platform/deadline.ts";
+import { type Embedder, EmbeddingError, TEXT_TOKENS } from "../../agent/client/embedding-client.ts";
+import type { Database } from "../../platform/db/database.ts";
 import { isRebuilding } from "../../cortex/journal/projection.ts";
-import { Refusal } from "../../cortex/refusal.ts";
-import { leaveSpace, storeEmbeddings } from "../../cortex/search/backlog.ts";
-import { currentSpace, LANDMARKS, type Space, spaceOf } from "../../cortex/search/space.ts";
+import { Refusal } from "../../platform/errors.ts";
+import { leaveSpace, storeEmbeddings } from "../../cortex/search/vectors/backlog.ts";
+import { currentSpace, LANDMARKS, type Space, spaceOf } from "../../cortex/search/vectors/space.ts";
 import { embedBatch } from "./batch.ts";
 
 /** OpenAI takes 2,048 texts in a call and Gemini 100. On a local model, a query waits behind the batch. */

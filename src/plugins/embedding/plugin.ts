@@ -1,17 +1,19 @@
 import { z } from "zod";
-import { embedderOf, planEmbedding } from "../../actor/embedding.ts";
-import { endpoint } from "../../actor/endpoint.ts";
-import type { Plugin } from "../../actor/plugin.ts";
-import { embeddingSettings } from "../../actor/settings.ts";
-import { embeddingProgress } from "../../cortex/search/backlog.ts";
+import { embedderOf, planEmbedding } from "../../actor/models/embedding.ts";
+import { endpoint } from "../../actor/http/endpoint.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
+import { embeddingSettings } from "../../actor/config/model-settings.ts";
+import { embeddingProgress } from "../../cortex/search/vectors/backlog.ts";
 import { embeddingJob } from "./job.ts";
 
 /** Gives each memory and message a vector, in the background, when MODEL_EMBEDDING is set. */
 export const embedding: Plugin = {
-  jobs: [embeddingJob],
-  upkeep: planEmbedding,
-  settings: [embeddingSettings],
-  endpoints: [
+name: "embedding",
+jobs: [embeddingJob],
+health: { settings: [embeddingSettings] },
+on: { maintenance: planEmbedding },
+http: {
+endpoints: [
     endpoint({
       method: "get",
       path: "/api/embeddings",
@@ -28,5 +30,5 @@ export const embedding: Plugin = {
         return { model: embedder.model, ...embeddingProgress(actor.db, embedder.model) };
       },
     }),
-  ],
+  ] },
 };

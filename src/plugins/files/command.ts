@@ -1,9 +1,10 @@
-import { type Answer, bullets, type Command, literal } from "../../actor/command.ts";
-import { folderOf } from "../../actor/workspace/paths.ts";
+import type { Answer, Command } from "../../actor/interfaces/command.ts";
+import { bullets, literal } from "../../platform/markdown.ts";
+import { folderOf } from "../../platform/file-path.ts";
 import { type StoredFile, textOf } from "../../actor/workspace/store.ts";
 import { listFiles, noSuchFile } from "../../actor/workspace/workspace.ts";
-import type { Database } from "../../cortex/database.ts";
-import { counted } from "../../cortex/lines.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { counted } from "../../cortex/recall/lines.ts";
 
 const LISTED = 50;
 const MOST_CHOICES = 9;

@@ -1,22 +1,15 @@
 import { buffer } from "node:stream/consumers";
 import { z } from "zod";
-import { endpoint, Raw, Timestamp, timestamp, Upload } from "../../actor/endpoint.ts";
-import { type UploadTerms, uploaded } from "../../actor/upload.ts";
+import { endpoint, Raw, Timestamp, timestamp, Upload } from "../../actor/http/endpoint.ts";
+import type { UploadTerms } from "../../actor/interfaces/http.ts";
+import { uploaded } from "../../actor/http/upload.ts";
 import { readChunks } from "../../actor/workspace/chunks.ts";
 import { contentOf, isImage, MAX_FILE_BYTES } from "../../actor/workspace/content.ts";
 import { steers, writablePathOf } from "../../actor/workspace/paths.ts";
 import type { StoredFile } from "../../actor/workspace/store.ts";
-import {
-  deleteFile,
-  listFiles,
-  lookUpFile,
-  QUOTA,
-  requireFile,
-  saveFile,
-  usageOf,
-} from "../../actor/workspace/workspace.ts";
-import type { Database } from "../../cortex/database.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { deleteFile, listFiles, lookUpFile, QUOTA, requireFile, saveFile, usageOf } from "../../actor/workspace/workspace.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { Refusal } from "../../platform/errors.ts";
 
 const BYTES: UploadTerms = {
   type: "application/octet-stream",
@@ -45,6 +38,7 @@ export const endpoints = [
     method: "get",
     path: "/api/files",
     summary: "List the files of the workspace, or those below a folder",
+scope: "files:read",
     query: z.object({ folder: z.string().default("") }),
     response: z.object({ files: z.array(ShownFile), used: Amount, quota: Amount }),
     run: ({ db }, { query }) => ({
@@ -57,6 +51,7 @@ export const endpoints = [
     method: "put",
     path: "/api/files",
     summary: "Upload a file",
+scope: "files",
     query: ByPath,
     headers: Conditions,
     body: Upload,
@@ -77,6 +72,7 @@ export const endpoints = [
     method: "get",
     path: "/api/files/content",
     summary: "Download a file",
+scope: "files:read",
     query: ByPath,
     response: Raw,
     run: ({ db }, { query }) => download(db, requireFile(db, query.path)),
@@ -85,6 +81,7 @@ export const endpoints = [
     method: "delete",
     path: "/api/files",
     summary: "Delete a file and its earlier versions",
+scope: "files",
     query: ByPath,
     response: ByPath,
     run(actor, { query }) {

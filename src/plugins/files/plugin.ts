@@ -1,11 +1,11 @@
 import { Buffer } from "node:buffer";
-import type { Equipment, Plugin, TurnContext } from "../../actor/plugin.ts";
+import type { Equipment, TurnContext } from "../../actor/interfaces/tool.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
 import { isSeed, readPersona } from "../../actor/workspace/persona.ts";
 import { pieceOf, readCall } from "../../actor/workspace/results.ts";
-import { isSmallModel } from "../../agent/small-model.ts";
+import { isSmallModel } from "../../agent/context/small-model.ts";
 import { filesCommand } from "./command.ts";
 import { endpoints } from "./endpoints.ts";
-import { fileForgetter } from "./forgetter.ts";
 import { fileGrep, fileList, fileRead } from "./reading-tools.ts";
 import { undoableFile } from "./undo.ts";
 import { fileDelete, fileEdit, fileWrite } from "./writing-tools.ts";
@@ -15,12 +15,13 @@ const PERSONA_SHARE = 0.05;
 const MOST_PERSONA_TOKENS = 4000;
 
 export const files: Plugin = {
-  undoables: [undoableFile],
-  tools: [fileRead, fileList, fileWrite, fileEdit, fileGrep, fileDelete],
-  equip: (context) => (context.private ? persona(context) : undefined),
-  commands: [filesCommand],
-  endpoints,
-  forgetters: [fileForgetter],
+name: "files",
+priority: 1,
+tools: [fileRead, fileList, fileWrite, fileEdit, fileGrep, fileDelete],
+commands: [filesCommand],
+data: { undo: [undoableFile] },
+on: { prepareTurn: (context) => (context.private ? persona(context) : undefined) },
+http: { endpoints },
 };
 
 function persona({ actor, windowTokens }: TurnContext): Equipment {

@@ -1,8 +1,9 @@
 import { z } from "zod";
-import { tool } from "../../actor/plugin.ts";
+import { tool } from "../../actor/interfaces/tool.ts";
 import { readableFile } from "../../actor/workspace/access.ts";
 import { HTML } from "../../actor/workspace/content.ts";
-import { pathOf, RESULTS, shelfOf } from "../../actor/workspace/paths.ts";
+import { pathOf } from "../../platform/file-path.ts";
+import { RESULTS, shelfOf } from "../../actor/workspace/paths.ts";
 import { documentLimit, pieceOf, READ_TOOL, readCall, resultLimit } from "../../actor/workspace/results.ts";
 import { bytesOf, textOf } from "../../actor/workspace/store.ts";
 import { listFiles } from "../../actor/workspace/workspace.ts";

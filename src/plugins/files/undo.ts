@@ -1,11 +1,11 @@
 import { hash } from "node:crypto";
-import type { Undoable } from "../../actor/changes/track.ts";
-import { literal } from "../../actor/command.ts";
-import { listShares } from "../../actor/shares.ts";
+import type { Undoable } from "../../actor/interfaces/undoable.ts";
+import { literal } from "../../platform/markdown.ts";
+import { listShares } from "../../actor/conversations/shares.ts";
 import { bytesOf, findFile } from "../../actor/workspace/store.ts";
 import { FILE_KIND, versionPath } from "../../actor/workspace/versions.ts";
 import { deleteFile, lookUpFile, restoreVersion } from "../../actor/workspace/workspace.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { Refusal } from "../../platform/errors.ts";
 
 /** The bytes themselves are among the file's versions, where forgetting finds them. */
 interface FileState {

@@ -1,10 +1,11 @@
 import { Buffer } from "node:buffer";
 import { z } from "zod";
-import { trackChange } from "../../actor/changes/track.ts";
-import { type ActorTool, type ToolContext, tool } from "../../actor/plugin.ts";
-import { listShares } from "../../actor/shares.ts";
+import { trackChange } from "../../actor/approvals/track-change.ts";
+import { type ActorTool, type ToolContext, tool } from "../../actor/interfaces/tool.ts";
+import { listShares } from "../../actor/conversations/shares.ts";
 import { contentOf, isImage, MAX_FILE_BYTES, PDF } from "../../actor/workspace/content.ts";
-import { pathOf, steers, writablePathOf } from "../../actor/workspace/paths.ts";
+import { pathOf } from "../../platform/file-path.ts";
+import { steers, writablePathOf } from "../../actor/workspace/paths.ts";
 import { bytesOf, type StoredFile } from "../../actor/workspace/store.ts";
 import { deleteFile, lookUpFile, requireFile, saveFile } from "../../actor/workspace/workspace.ts";
 import { undoableFile } from "./undo.ts";

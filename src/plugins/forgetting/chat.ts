@@ -1,12 +1,13 @@
 // Forgetting from a chat: Dormouse shows what would go in its own words, and erases once the user has answered.
-import type { Actor } from "../../actor/actor.ts";
-import { bullets, literal } from "../../actor/command.ts";
-import { forgetFromTurn, type Item, searchAccount } from "../../actor/forget.ts";
-import { requireRun, type StartedRun } from "../../actor/runs.ts";
-import type { Target } from "../../cortex/forgetting.ts";
-import { hash } from "../../cortex/hash.ts";
-import { type Choice, messagesFrom, readMessage } from "../../cortex/messages.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { bullets, literal } from "../../platform/markdown.ts";
+import { forgetFromTurn, searchAccount } from "../../actor/erasure/erase.ts";
+import type { Item } from "../../actor/interfaces/eraser.ts";
+import { requireRun, type StartedRun } from "../../actor/runs/runs.ts";
+import type { Target } from "../../cortex/erase/erase-set.ts";
+import { hash } from "../../platform/hash.ts";
+import { type Choice, messagesFrom, readMessage } from "../../cortex/messages/messages.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { identify, type Preview, previewForgetting, tally, unsearchedFiles, withInside } from "./preview.ts";
 
 /** The user's answer to a preview. */

@@ -1,8 +1,9 @@
-import { type Command, type CommandContext, misuse } from "../../actor/command.ts";
-import { splitCommand } from "../../actor/command-line.ts";
-import type { Target } from "../../cortex/forgetting.ts";
-import { findMessage } from "../../cortex/messages.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Command, CommandContext } from "../../actor/interfaces/command.ts";
+import { misuse } from "../../actor/commands/command.ts";
+import { splitCommand } from "../../actor/commands/command-line.ts";
+import type { Target } from "../../cortex/erase/erase-set.ts";
+import { findMessage } from "../../cortex/messages/messages.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { forgetInChat, parseConfirmation } from "./chat.ts";
 import { targetsAskedIn } from "./tool.ts";
 

@@ -1,13 +1,14 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import { endpoint } from "../../actor/endpoint.ts";
-import { type Item, planForgetting, searchAccount } from "../../actor/forget.ts";
-import type { Plugin } from "../../actor/plugin.ts";
-import { scrubNow } from "../../actor/scrubbing.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { endpoint } from "../../actor/http/endpoint.ts";
+import type { Item } from "../../actor/interfaces/eraser.ts";
+import { planForgetting, searchAccount } from "../../actor/erasure/erase.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
+import { scrubNow } from "../../actor/erasure/scrubbing.ts";
 import { requireMemory } from "../../cortex/access.ts";
-import type { Target } from "../../cortex/forgetting.ts";
-import { hash } from "../../cortex/hash.ts";
-import { mark } from "../../cortex/marks.ts";
+import type { Target } from "../../cortex/erase/erase-set.ts";
+import { hash } from "../../platform/hash.ts";
+import { mark } from "../../platform/db/kv.ts";
 import { OWNER } from "../../cortex/scope.ts";
 import { forgetCommand } from "./command.ts";
 import { previewForgetting, unsearchedFiles, withInside } from "./preview.ts";
@@ -41,9 +42,12 @@ type Result = z.infer<typeof Result>;
 const namedDocuments = mark<string[]>("named-documents");
 
 export const forgetting: Plugin = {
-  tools: [memoryForget],
-  commands: [forgetCommand],
-  endpoints: [
+name: "forgetting",
+priority: 3,
+tools: [memoryForget],
+commands: [forgetCommand],
+http: {
+endpoints: [
     endpoint({
       method: "post",
       path: "/api/forget",
@@ -56,11 +60,12 @@ export const forgetting: Plugin = {
       method: "delete",
       path: "/api/memories/{id}",
       summary: "Erase a memory, with what it superseded and the messages it came from",
+scope: "memory",
       params: z.object({ id: z.string() }),
       response: Result,
       run: (actor, { params }) => forget(actor, { id: requireMemory(actor.db, OWNER, params.id).id }),
     }),
-  ],
+  ] },
 };
 
 async function preview(actor: Actor, target: Target, within = false): Promise<Result> {

@@ -1,11 +1,12 @@
 // What forgetting would erase, worked out for the user to see before they agree.
-import type { Actor } from "../../actor/actor.ts";
-import { type Item, planForgetting } from "../../actor/forget.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Item } from "../../actor/interfaces/eraser.ts";
+import { planForgetting } from "../../actor/erasure/erase.ts";
 import { RESULTS, VERSIONS } from "../../actor/workspace/paths.ts";
 import { filesIn } from "../../actor/workspace/store.ts";
-import type { Target } from "../../cortex/forgetting.ts";
-import { counted } from "../../cortex/lines.ts";
-import type { Shortlist } from "../../cortex/shortlist.ts";
+import type { Target } from "../../cortex/erase/erase-set.ts";
+import { counted } from "../../cortex/recall/lines.ts";
+import type { Shortlist } from "../../cortex/erase/shortlist.ts";
 
 export interface Preview {
   items: Item[];

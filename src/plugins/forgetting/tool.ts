@@ -1,17 +1,17 @@
 import { z } from "zod";
-import { findApproval, isApprovedCall } from "../../actor/approvals.ts";
-import { literal } from "../../actor/command.ts";
-import { endTurn } from "../../actor/ending.ts";
-import { type ToolContext, tool } from "../../actor/plugin.ts";
-import { readSteps } from "../../actor/steps.ts";
+import { findApproval, isApprovedCall } from "../../actor/approvals/approvals.ts";
+import { literal } from "../../platform/markdown.ts";
+import { endTurn } from "../../actor/turn/end-turn.ts";
+import { type ToolContext, tool } from "../../actor/interfaces/tool.ts";
+import { readSteps } from "../../actor/runs/steps.ts";
 import { filesIn } from "../../actor/workspace/store.ts";
 import { parseArguments, type ToolCall, unansweredCalls } from "../../agent/transcript.ts";
-import type { Database } from "../../cortex/database.ts";
-import type { Target } from "../../cortex/forgetting.ts";
+import type { Database } from "../../platform/db/database.ts";
+import type { Target } from "../../cortex/erase/erase-set.ts";
 import { storedMemory } from "../../cortex/journal/projection.ts";
-import { citedMessages } from "../../cortex/lines.ts";
-import { findMessage, messagesFrom } from "../../cortex/messages.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { citedMessages } from "../../cortex/recall/lines.ts";
+import { findMessage, messagesFrom } from "../../cortex/messages/messages.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { clipToTokens } from "../../cortex/tokens.ts";
 import { type Confirmation, forgetInChat, parseConfirmation } from "./chat.ts";
 

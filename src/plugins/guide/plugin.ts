@@ -1,10 +1,11 @@
 import { z } from "zod";
-import { matchesAny } from "../../actor/agents.ts";
-import type { Feature } from "../../actor/feature.ts";
+import { matchesAny } from "../../actor/config/agents.ts";
+import { type Feature, fetchFeatures } from "../../actor/interfaces/events.ts";
 import { listLinks } from "../../actor/linking/links.ts";
-import { type Equipment, type Plugin, type TurnContext, tool } from "../../actor/plugin.ts";
+import { type Equipment, type TurnContext, tool } from "../../actor/interfaces/tool.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
 import { resultLimit } from "../../actor/workspace/results.ts";
-import { isSmallModel } from "../../agent/small-model.ts";
+import { isSmallModel } from "../../agent/context/small-model.ts";
 
 /** Those that most questions lead to. The overview lists them all. */
 const NAMED = "overview (lists all), telegram, matrix-chat, web-app, schedules, memory, files, mcp, commands";
@@ -23,7 +24,7 @@ export const guideRead = tool({
   surface: "search",
   shared: true,
   async run(context, { guide, section }) {
-    const [{ readGuide }, features] = await Promise.all([import("./reading.ts"), context.actor.features()]);
+    const [{ readGuide }, features] = await Promise.all([import("./reading.ts"), fetchFeatures(context.actor)]);
     const room = Math.max(MIN_PAGE_TOKENS, resultLimit(context) - FRAME_TOKENS);
     const linked = context.private ? listLinks(context.actor.db).map(({ channel }) => channel) : undefined;
     return readGuide({ guide, section }, { features, linked }, Math.min(MAX_PAGE_TOKENS, room));
@@ -31,7 +32,12 @@ export const guideRead = tool({
 });
 
 /** Lets the assistant explain Dormouse from its user guides, and tells it what this deployment has switched on. */
-export const guide: Plugin = { tools: [guideRead], equip };
+export const guide: Plugin = {
+name: "guide",
+priority: 3,
+tools: [guideRead],
+on: { prepareTurn: equip },
+};
 
 /** Work that nobody is talking to is asked no such questions, and a small model is not told of the tool. */
 async function equip({
@@ -42,7 +48,7 @@ async function equip({
   windowTokens,
 }: TurnContext): Promise<Equipment | undefined> {
   if (isSmallModel(windowTokens) || job || setup?.parent || setup?.cause === "plan") return undefined;
-  const { on = [], off = [] } = Object.groupBy(await actor.features(), (each) => (each.on ? "on" : "off"));
+  const { on = [], off = [] } = Object.groupBy(await fetchFeatures(actor), (each) => (each.on ? "on" : "off"));
   const canRead = matchesAny(agent.tools, guideRead.name) && matchesAny(setup?.tools, guideRead.name);
   const lines = [
     canRead && `For what you can do and how, read a guide: ${NAMED}.`,

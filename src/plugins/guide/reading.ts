@@ -1,5 +1,5 @@
 // A guide as the model is given it: a page at a time, after what holds for this deployment.
-import type { Feature } from "../../actor/feature.ts";
+import type { Feature } from "../../actor/interfaces/events.ts";
 import { estimateTokens } from "../../cortex/tokens.ts";
 import { GUIDES } from "./guides.ts";
 import { type Section, sectionsIn, slug } from "./sections.ts";

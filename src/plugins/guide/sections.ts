@@ -1,5 +1,5 @@
 // Cuts a guide's Markdown into sections, without what only a browser needs.
-import { splitMarkdown } from "../../actor/split-text.ts";
+import { splitMarkdown } from "../../actor/outbox/split-text.ts";
 import { BYTES_PER_TOKEN } from "../../cortex/tokens.ts";
 
 export interface Section {

@@ -1,7 +1,7 @@
-import type { Prompt } from "../../actor/unattended/tables.ts";
+import type { Prompt } from "../../actor/triggers/tables.ts";
 import { CHECKLIST } from "../../actor/workspace/paths.ts";
 import { findFile, textOf } from "../../actor/workspace/store.ts";
-import type { Database } from "../../cortex/database.ts";
+import type { Database } from "../../platform/db/database.ts";
 import { clipToTokens } from "../../cortex/tokens.ts";
 
 const MOST_TOKENS = 2000;

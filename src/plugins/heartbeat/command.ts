@@ -1,8 +1,10 @@
-import type { Actor } from "../../actor/actor.ts";
-import { type Answer, bullets, type Command, misuse } from "../../actor/command.ts";
-import { configOf } from "../../actor/config.ts";
-import { SAYINGS, setEnabled, switchesOf } from "../../actor/unattended/controls.ts";
-import { historyLines } from "../../actor/unattended/history.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Answer, Command } from "../../actor/interfaces/command.ts";
+import { misuse } from "../../actor/commands/command.ts";
+import { bullets } from "../../platform/markdown.ts";
+import { configOf } from "../../actor/config/config.ts";
+import { SAYINGS, setEnabled, switchesOf } from "../../actor/triggers/controls.ts";
+import { historyLines } from "../../actor/triggers/history.ts";
 import { CHECKLIST } from "../../actor/workspace/paths.ts";
 import { beatNow, heartbeatSection, ID, restart, stateOf } from "./heartbeat.ts";
 

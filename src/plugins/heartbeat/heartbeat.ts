@@ -1,27 +1,21 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import type { Job } from "../../actor/agenda.ts";
-import { configOf, type Section, switchable } from "../../actor/config.ts";
-import { Duration, durationMs, Interval } from "../../actor/duration.ts";
-import { TimeZone, timeZoneOf } from "../../actor/profile.ts";
-import { ActiveHours, firstActive } from "../../actor/unattended/active-hours.ts";
-import { runsOf } from "../../actor/unattended/history.ts";
-import {
-  disableJob,
-  isPaused,
-  resetPermissions,
-  setPaused,
-  startJob,
-  stopJob,
-} from "../../actor/unattended/jobs.ts";
-import type { Prompt } from "../../actor/unattended/tables.ts";
-import { checkTerms, JobTerms, termsOf } from "../../actor/unattended/terms.ts";
-import type { Trigger } from "../../actor/unattended/trigger.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Job } from "../../platform/scheduler/agenda.ts";
+import { configOf, switchable } from "../../actor/config/config.ts";
+import type { Section } from "../../actor/interfaces/config-section.ts";
+import { Duration, durationMs, Interval } from "../../platform/duration.ts";
+import { TimeZone, timeZoneOf } from "../../actor/account/profile.ts";
+import { ActiveHours, firstActive } from "../../actor/triggers/active-hours.ts";
+import { runsOf } from "../../actor/triggers/history.ts";
+import { disableJob, isPaused, resetPermissions, setPaused, startJob, stopJob } from "../../actor/triggers/jobs.ts";
+import type { Prompt } from "../../actor/triggers/tables.ts";
+import { checkTerms, JobTerms, termsOf } from "../../actor/triggers/terms.ts";
+import type { Trigger } from "../../actor/interfaces/trigger.ts";
 import { CHECKLIST } from "../../actor/workspace/paths.ts";
 import { findFile } from "../../actor/workspace/store.ts";
-import { mark } from "../../cortex/marks.ts";
-import { lastWrittenAt } from "../../cortex/messages.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { mark } from "../../platform/db/kv.ts";
+import { lastWrittenAt } from "../../cortex/messages/messages.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { readChecklist } from "./checklist.ts";
 
 export const ID = "heartbeat";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { ConversationName } from "../../actor/conversations.ts";
-import type { ImportedMessage } from "../../cortex/imported.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { ConversationName } from "../../actor/conversations/conversations.ts";
+import type { ImportedMessage } from "../../cortex/messages/imported.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { MAX_LABEL_LENGTH, MAX_TEXT_LENGTH } from "./exports/shape.ts";
 import { parseTime } from "./time.ts";
 

@@ -1,12 +1,13 @@
 import { text } from "node:stream/consumers";
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import { endpoint, Upload } from "../../actor/endpoint.ts";
-import { MAX_BULK_VALUES } from "../../actor/json-shape.ts";
-import type { Plugin } from "../../actor/plugin.ts";
-import { timeZoneOf } from "../../actor/profile.ts";
-import { withStaged } from "../../actor/staging.ts";
-import { type UploadTerms, uploaded } from "../../actor/upload.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { endpoint, Upload } from "../../actor/http/endpoint.ts";
+import { MAX_BULK_VALUES } from "../../platform/json-limits.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
+import { timeZoneOf } from "../../actor/account/profile.ts";
+import { withStaged } from "../../actor/http/temp-storage.ts";
+import type { UploadTerms } from "../../actor/interfaces/http.ts";
+import { uploaded } from "../../actor/http/upload.ts";
 import { checkHistory, History, parseCall } from "./check.ts";
 import { type Limits, MB, type Tally } from "./exports/shape.ts";
 import { storeHistory } from "./store.ts";
@@ -88,7 +89,10 @@ const importFile = endpoint({
     }),
 });
 
-export const history: Plugin = { endpoints: [importConversations, importFile] };
+export const history: Plugin = {
+name: "history",
+http: { endpoints: [importConversations, importFile] },
+};
 
 function store(actor: Actor, body: unknown): Tally {
   return storeHistory(actor, checkHistory(body, timeZoneOf(actor.db) ?? "UTC"));

@@ -1,13 +1,8 @@
-import type { Actor } from "../../actor/actor.ts";
-import {
-  apiAddress,
-  findConversation,
-  openConversation,
-  reviseConversation,
-} from "../../actor/conversations.ts";
-import { requireStorage } from "../../actor/plan.ts";
-import type { Database } from "../../cortex/database.ts";
-import { appendImported, missingFrom } from "../../cortex/imported.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { apiAddress, findConversation, openConversation, reviseConversation } from "../../actor/conversations/conversations.ts";
+import { requireStorage } from "../../actor/billing/storage.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { appendImported, missingFrom } from "../../cortex/messages/imported.ts";
 import type { Checked } from "./check.ts";
 import type { Tally } from "./exports/shape.ts";
 
@@ -23,7 +18,7 @@ export function storeHistory(actor: Actor, conversations: readonly Checked[]): T
     }
     if (tally.added === 0) return;
     requireStorage(actor);
-    actor.planUpkeep();
+    actor.emit("maintenance");
   });
   return tally;
 }

@@ -1,21 +1,15 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import type { Job } from "../../actor/agenda.ts";
-import { endpoint, Timestamp, timestamp } from "../../actor/endpoint.ts";
-import type { Plugin } from "../../actor/plugin.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Job } from "../../platform/scheduler/agenda.ts";
+import { endpoint, Timestamp, timestamp } from "../../actor/http/endpoint.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
 import { recordsAfter } from "../../cortex/journal/entries.ts";
 import { requireWhole } from "../../cortex/journal/projection.ts";
 import type { Manifest, Proof } from "../../cortex/journal/proofs.ts";
 import { rebuildSlice } from "../../cortex/journal/rebuild.ts";
-import {
-  currentManifest,
-  listSnapshots,
-  prove,
-  type Snapshot,
-  takeSnapshot,
-} from "../../cortex/journal/roots.ts";
+import { currentManifest, listSnapshots, prove, type Snapshot, takeSnapshot } from "../../cortex/journal/roots.ts";
 import { type Fault, verify } from "../../cortex/journal/verify.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { ENTRY_KINDS } from "../../cortex/tables.ts";
 
 const REBUILD = { lane: "rebuild", job: "rebuild", ref: "" };
@@ -55,6 +49,7 @@ const endpoints = [
     method: "get",
     path: "/api/journal/root",
     summary: "Read the root, which commits to every change and to the present state of memory",
+scope: "memory:read",
     response: ManifestBody,
     run: ({ db }) => currentManifest(db),
   }),
@@ -62,6 +57,7 @@ const endpoints = [
     method: "get",
     path: "/api/journal/entries",
     summary: "Read the journal, oldest first",
+scope: "memory:read",
     query: z.object({
       after: z.coerce.number().int().min(0).default(0),
       limit: z.coerce.number().int().min(1).max(200).default(100),
@@ -89,6 +85,7 @@ const endpoints = [
     method: "post",
     path: "/api/journal/verify",
     summary: "Check every entry against its content, and memory against the entries",
+scope: "memory",
     response: z.object({ ok: z.boolean(), entry: z.int().optional(), reason: z.string().optional() }),
     run({ db }) {
       requireWhole(db);
@@ -100,6 +97,7 @@ const endpoints = [
     method: "post",
     path: "/api/journal/rebuild",
     summary: "Drop all that derives from the journal, and replay it",
+scope: "memory",
     response: ManifestBody,
     async run({ agenda, progress }) {
       agenda.ensure(REBUILD, Date.now());
@@ -115,6 +113,7 @@ const endpoints = [
     method: "post",
     path: "/api/journal/proofs",
     summary: "Prove that memories, edges and entries belong to the root, or that they do not",
+scope: "memory",
     body: z
       .strictObject({
         memories: z.array(Name).max(MAX_CLAIMS),
@@ -129,6 +128,7 @@ const endpoints = [
     method: "post",
     path: "/api/journal/snapshots",
     summary: "Keep the present manifest, for later verification to check against",
+scope: "memory",
     status: 201,
     response: SnapshotBody,
     run: ({ db }) => showSnapshot(takeSnapshot(db)),
@@ -137,12 +137,17 @@ const endpoints = [
     method: "get",
     path: "/api/journal/snapshots",
     summary: "List the manifests that were kept, newest first",
+scope: "memory:read",
     response: z.object({ snapshots: z.array(SnapshotBody) }),
     run: ({ db }) => ({ snapshots: listSnapshots(db).map(showSnapshot) }),
   }),
 ];
 
-export const journal: Plugin = { jobs: [rebuildJob], endpoints };
+export const journal: Plugin = {
+name: "journal",
+jobs: [rebuildJob],
+http: { endpoints },
+};
 
 function showSnapshot({ manifest, at }: Snapshot): z.infer<typeof SnapshotBody> {
   return { ...manifest, at: timestamp(at) };

@@ -1,10 +1,12 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import { agentsSection, matchesAny } from "../../actor/agents.ts";
-import { configOf, Name, namedEntries, type Section } from "../../actor/config.ts";
-import { folderOf, shelfOf } from "../../actor/workspace/paths.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { agentsSection, matchesAny } from "../../actor/config/agents.ts";
+import { configOf, Name, namedEntries } from "../../actor/config/config.ts";
+import type { Section } from "../../actor/interfaces/config-section.ts";
+import { folderOf } from "../../platform/file-path.ts";
+import { shelfOf } from "../../actor/workspace/paths.ts";
 import { filesIn, type StoredFile } from "../../actor/workspace/store.ts";
-import type { Database } from "../../cortex/database.ts";
+import type { Database } from "../../platform/db/database.ts";
 import { isExcluded } from "./exclude.ts";
 
 export const INDEXING = { lane: "knowledge", job: "knowledge", ref: "" };

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { endpoint } from "../../actor/endpoint.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { endpoint } from "../../actor/http/endpoint.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { basesOf } from "./bases.ts";
 import { isPending, survey } from "./indexing.ts";
 import { searchBases } from "./search.ts";
@@ -12,6 +12,7 @@ export const endpoints = [
     method: "get",
     path: "/api/knowledge",
     summary: "Say how far each knowledge base is indexed, and which of its files cannot be read",
+scope: "files:read",
     response: z.object({
       knowledge_bases: z.array(
         z.object({
@@ -45,6 +46,7 @@ export const endpoints = [
     method: "get",
     path: "/api/knowledge/search",
     summary: "Search the knowledge bases as the agent does",
+scope: "files:read",
     query: z.object({
       q: Query,
       base: z.string().optional().describe("All of them if left out"),

@@ -1,10 +1,10 @@
 // The index is brought into line with the files and the configuration by comparing them, so any slice can be the last.
 import { eq, gt } from "drizzle-orm";
-import type { Actor } from "../../actor/actor.ts";
-import type { Job } from "../../actor/agenda.ts";
-import type { Forgetter } from "../../actor/forget.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Job } from "../../platform/scheduler/agenda.ts";
+import type { Forgetter } from "../../actor/interfaces/eraser.ts";
 import { type StoredFile, textOf } from "../../actor/workspace/store.ts";
-import { type Database, paged } from "../../cortex/database.ts";
+import { type Database, paged } from "../../platform/db/database.ts";
 import type { Indexed } from "../../cortex/search/index-entry.ts";
 import { addEntry, removeEntry, scrubIndex } from "../../cortex/search/keyword-index.ts";
 import { basesOf, filesOf, INDEXING, planIndexing } from "./bases.ts";
@@ -72,7 +72,7 @@ export const indexingJob: Job<Actor> = {
 
 /** A file that forgetting rewrites is indexed afresh. The index is scrubbed anyway, for the words of deleted files. */
 export const indexForgetter: Forgetter = {
-  tables: [documents, passages],
+  stage: "indexes",
   *find(actor, { phrases }) {
     const erase = (): void => {
       const { members, stale } = survey(actor);

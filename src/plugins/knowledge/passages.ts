@@ -1,7 +1,7 @@
 // Cuts a file's text into the passages that are searched and cited.
 import { CSV, HTML, MARKDOWN } from "../../actor/workspace/content.ts";
 import { linesOf, type TextLine } from "../../actor/workspace/lines.ts";
-import { WIDE_STOPS } from "../../cortex/search/words.ts";
+import { WIDE_STOPS } from "../../cortex/search/text/words.ts";
 import { headerOf, recordsOf } from "./csv.ts";
 import type { passages } from "./tables.ts";
 

@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { derived } from "../../actor/holding.ts";
-import { type Equipment, type Plugin, type TurnContext, tool } from "../../actor/plugin.ts";
+import { derived } from "../../actor/interfaces/table-policy.ts";
+import { type Equipment, type TurnContext, tool } from "../../actor/interfaces/tool.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
 import { mayUse } from "../../actor/workspace/access.ts";
 import { resultLimit } from "../../actor/workspace/results.ts";
 import { clipToTokens, estimateTokens } from "../../cortex/tokens.ts";
@@ -45,15 +46,16 @@ export const search = tool({
 });
 
 export const knowledge: Plugin = {
-  holding: { tables: [derived(documents), derived(passages)] },
-  equip,
-  sections: [basesSection],
-  jobs: [indexingJob],
-  endpoints,
-  forgetters: [indexForgetter],
-  onFilesChanged(actor) {
+name: "knowledge",
+config: [basesSection],
+jobs: [indexingJob],
+data: { tables: [documents, passages].map((table) => derived(table, { erase: indexForgetter })) },
+on: {
+prepareTurn: equip,
+filesChanged(actor) {
     if (basesOf(actor).length > 0) planIndexing(actor);
-  },
+  } },
+http: { endpoints },
 };
 
 function equip(context: TurnContext): Equipment | undefined {

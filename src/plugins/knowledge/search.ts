@@ -1,12 +1,12 @@
 import { eq } from "drizzle-orm";
-import type { Actor } from "../../actor/actor.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
 import { HTML, PDF } from "../../actor/workspace/content.ts";
 import type { StoredFile } from "../../actor/workspace/store.ts";
 import { candidatesFor } from "../../cortex/search/candidates.ts";
 import { postingsIn } from "../../cortex/search/postings.ts";
 import { byPromise } from "../../cortex/search/ranking.ts";
-import { queryForms } from "../../cortex/search/word-forms.ts";
-import { keywords } from "../../cortex/search/words.ts";
+import { queryForms } from "../../cortex/search/text/word-forms.ts";
+import { keywords } from "../../cortex/search/text/words.ts";
 import type { Base } from "./bases.ts";
 import { INDEX, indexSome, isPending, survey } from "./indexing.ts";
 import type { Passage } from "./passages.ts";

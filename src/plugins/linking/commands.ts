@@ -1,27 +1,15 @@
-import type { Actor } from "../../actor/actor.ts";
-import {
-  type Answer,
-  bullets,
-  type Command,
-  type CommandContext,
-  literal,
-  reasonToDeny,
-} from "../../actor/command.ts";
-import { refuseIfSuspended } from "../../actor/credentials/standing.ts";
-import {
-  CODE_MINUTES,
-  type Code,
-  checkCode,
-  findCode,
-  issueCode,
-  redeemCode,
-  voidCode,
-} from "../../actor/linking/codes.ts";
-import { type Link, listLinks, removeLink } from "../../actor/linking/links.ts";
-import type { Linker } from "../../actor/linking/mover.ts";
-import { type ActorBinding, askActor } from "../../actor/operation.ts";
-import { mark } from "../../cortex/marks.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Answer, Command, CommandContext } from "../../actor/interfaces/command.ts";
+import { reasonToDeny } from "../../actor/commands/command.ts";
+import { bullets, literal } from "../../platform/markdown.ts";
+import { refuseIfSuspended } from "../../actor/account/status.ts";
+import { CODE_MINUTES, type Code, checkCode, findCode, issueCode, redeemCode, voidCode } from "../../actor/linking/codes.ts";
+import type { Link } from "../../actor/account/tables.ts";
+import { listLinks, removeLink } from "../../actor/linking/links.ts";
+import type { Linker } from "../../actor/interfaces/merger.ts";
+import { type ActorBinding, askActor } from "../../actor/interfaces/rpc.ts";
+import { mark } from "../../platform/db/kv.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { deepLinksFor } from "./deep-links.ts";
 
 const CONFIRM = "confirm";

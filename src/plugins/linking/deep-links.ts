@@ -1,5 +1,5 @@
-import type { Actor } from "../../actor/actor.ts";
-import { logError } from "../../actor/log.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { logError } from "../../platform/log.ts";
 
 export interface DeepLink {
   channel: string;

@@ -1,17 +1,18 @@
 // The side of the account that is left. It does nothing by itself: the account that takes it in asks for each step.
 
 import { getTableName } from "drizzle-orm";
-import type { Actor } from "../../actor/actor.ts";
-import { applyConfig } from "../../actor/config.ts";
-import { stopTurn } from "../../actor/ending.ts";
-import { emptyTables } from "../../actor/holding.ts";
-import type { AccountId } from "../../actor/identity.ts";
-import type { Parcel } from "../../actor/linking/mover.ts";
-import { type Pointer, pointerOf, setPointer } from "../../actor/linking/pointer.ts";
-import type { Progress } from "../../actor/linking/tables.ts";
-import type { Operation } from "../../actor/operation.ts";
-import { openRuns } from "../../actor/runs.ts";
-import { outbox, spending } from "../../actor/tables.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { applyConfig } from "../../actor/config/config.ts";
+import { stopTurn } from "../../actor/turn/end-turn.ts";
+import { emptyTables } from "../../platform/db/database.ts";
+import type { AccountId } from "../../actor/account/identity.ts";
+import type { Parcel } from "../../actor/interfaces/merger.ts";
+import { type Pointer, pointerOf, setPointer } from "../../actor/account/pointer.ts";
+import type { Progress } from "../../actor/account/tables.ts";
+import type { Operation } from "../../actor/interfaces/rpc.ts";
+import { openRuns } from "../../actor/runs/runs.ts";
+import { outbox } from "../../actor/outbox/tables.ts";
+import { spending } from "../../actor/billing/tables.ts";
 import { isRebuilding } from "../../cortex/journal/projection.ts";
 
 /** Work that is due this soon, such as drawing memories from the last message, is done before the move. */

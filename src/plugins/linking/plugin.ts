@@ -1,29 +1,13 @@
 import { z } from "zod";
-import { literal } from "../../actor/command.ts";
-import { endpoint, Timestamp, timestamp } from "../../actor/endpoint.ts";
-import { shown, withheld } from "../../actor/holding.ts";
-import {
-  cancelCode,
-  checkCode,
-  codesOf,
-  issueCode,
-  redeemCode,
-  voidCode,
-} from "../../actor/linking/codes.ts";
+import { literal } from "../../platform/markdown.ts";
+import { endpoint, Timestamp, timestamp } from "../../actor/http/endpoint.ts";
+import { cancelCode, issueCode } from "../../actor/linking/codes.ts";
 import { listLinks, removeLink } from "../../actor/linking/links.ts";
-import { homeOf } from "../../actor/linking/pointer.ts";
-import { links, movedKeys } from "../../actor/linking/tables.ts";
-import type { Plugin } from "../../actor/plugin.ts";
-import { historyMover } from "../../actor/unattended/moving.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { linkCommand, unlinkCommand } from "./commands.ts";
 import { deepLinksFor } from "./deep-links.ts";
 import { empty, holdStill, letGo, pack } from "./leaving.ts";
-import { conversationMover, messageMover, shownMover } from "./movers/conversations.ts";
-import { fileMover, versionMover } from "./movers/files.ts";
-import { edgeMover, memoryMover } from "./movers/memories.ts";
-import { settingsMover } from "./movers/settings.ts";
-import { shareMover } from "./movers/shares.ts";
 import { linkJob } from "./taking-in.ts";
 
 const ById = z.object({ id: z.string() });
@@ -40,6 +24,7 @@ const endpoints = [
     path: "/api/links/code",
     summary:
       "Make a single-use code that links a chat app's user to this account, in place of any earlier code",
+scope: "token",
     status: 201,
     response: z.object({
       code: z.string(),
@@ -72,6 +57,7 @@ const endpoints = [
     method: "delete",
     path: "/api/links/{id}",
     summary: "Unlink a user. All that the account holds stays in it",
+scope: "token",
     params: ById,
     response: ById,
     run(actor, { params: { id } }) {
@@ -84,34 +70,18 @@ const endpoints = [
 ];
 
 export const linking: Plugin = {
-  holding: {
-    tables: [shown(links, ["code", "askedIn", "progress"]), withheld(movedKeys)],
-    secrets: ({ account }) => [codesOf(account)],
-  },
-  commands: [linkCommand, unlinkCommand],
-  endpoints,
-  jobs: [linkJob],
-  revokeAccess(actor) {
+name: "linking",
+commands: [linkCommand, unlinkCommand],
+jobs: [linkJob],
+rpcs: [ holdStill, pack, empty, letGo],
+on: {
+revokeAccess(actor) {
     cancelCode(actor.db);
     return listLinks(actor.db).map(({ account, subject }) => {
       removeLink(actor, account);
       return `${literal(subject)} was unlinked. If that is you, /link links you again.`;
     });
   },
-  onRestore: ({ db }) => cancelCode(db),
-  operations: [homeOf, checkCode, voidCode, redeemCode, holdStill, pack, empty, letGo],
-  // Each may refer to what those before it have brought.
-  movers: [
-    settingsMover,
-    versionMover,
-    fileMover,
-    conversationMover,
-    messageMover,
-    shownMover,
-    memoryMover,
-    edgeMover,
-    shareMover,
-    // A trigger with only one job, such as the heartbeat, names that after its cause.
-    historyMover("trigger-runs", ({ triggers }) => triggers.map(({ cause }) => cause)),
-  ],
+restored: ({ db }) => cancelCode(db) },
+http: { endpoints },
 };

@@ -1,19 +1,20 @@
 // The side of the account that stays. Its row for the link says how far it has got, so it resumes after any crash.
 import { and, eq } from "drizzle-orm";
-import type { Actor } from "../../actor/actor.ts";
-import { type Job, RetryLater } from "../../actor/agenda.ts";
-import { roomScope } from "../../actor/channel.ts";
-import { literal } from "../../actor/command.ts";
-import { apiAddress, openConversation } from "../../actor/conversations.ts";
-import type { AccountId } from "../../actor/identity.ts";
-import { dropLink, findLink, LINK_JOB, type Link, reviseLink } from "../../actor/linking/links.ts";
-import type { Move, Mover } from "../../actor/linking/mover.ts";
-import { movedKeys, type Progress } from "../../actor/linking/tables.ts";
-import { type ActorBinding, askActor, type Operation } from "../../actor/operation.ts";
-import { post } from "../../actor/outbox.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { type Job, RetryLater } from "../../platform/scheduler/agenda.ts";
+import { roomScope } from "../../actor/audience/audience.ts";
+import { literal } from "../../platform/markdown.ts";
+import { apiAddress, openConversation } from "../../actor/conversations/conversations.ts";
+import type { AccountId } from "../../actor/account/identity.ts";
+import { dropLink, findLink, LINK_JOB, reviseLink } from "../../actor/linking/links.ts";
+import type { Link, Progress } from "../../actor/account/tables.ts";
+import type { Move, Mover } from "../../actor/interfaces/merger.ts";
+import { movedKeys } from "../../actor/linking/tables.ts";
+import { type ActorBinding, askActor, type Operation } from "../../actor/interfaces/rpc.ts";
+import { post } from "../../actor/outbox/outbox.ts";
 import { empty, holdStill, letGo, pack } from "./leaving.ts";
-import { rehome } from "./movers/conversations.ts";
-import { settingsNotes } from "./movers/settings.ts";
+import { rehome } from "../../actor/linking/mergers/conversations.ts";
+import { settingsNotes } from "../../actor/linking/mergers/settings.ts";
 
 export const linkJob: Job<Actor> = {
   name: LINK_JOB,
@@ -41,7 +42,7 @@ async function takeIn(actor: Actor, link: Link): Promise<void> {
     db.delete(movedKeys).where(eq(movedKeys.account, link.account)).run();
     reviseLink(db, link.account, { moved: true, progress: null });
     if (!findLink(db, link.account)?.removed) announce(actor, link);
-    actor.planUpkeep();
+    actor.emit("maintenance");
   });
 }
 

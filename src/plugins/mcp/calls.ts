@@ -1,5 +1,5 @@
 import { CreateTaskResultSchema, ResultSchema } from "@modelcontextprotocol/sdk/types.js";
-import type { ToolContext } from "../../actor/plugin.ts";
+import type { ToolContext } from "../../actor/interfaces/tool.ts";
 import { OutcomeUnknown, type ToolOutput } from "../../agent/tool.ts";
 import { findTool, type KnownTool } from "./catalogue.ts";
 import { CallResult, textOfResult } from "./content.ts";

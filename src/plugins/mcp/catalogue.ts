@@ -1,7 +1,7 @@
 import { and, eq, type SQL } from "drizzle-orm";
-import type { Forgetter } from "../../actor/forget.ts";
+import type { Forgetter } from "../../actor/interfaces/eraser.ts";
 import { textsOf } from "../../agent/transcript.ts";
-import type { Database } from "../../cortex/database.ts";
+import type { Database } from "../../platform/db/database.ts";
 import { versionOf } from "./definition.ts";
 import { listServers, reread, type Server, updateServer } from "./servers.ts";
 import { mcpServers, mcpTools } from "./tables.ts";
@@ -61,7 +61,6 @@ export function dropServer(db: Database, { id }: Server): void {
 
 /** A server may have put the user's words into a description or an error. */
 export const mcpForgetter: Forgetter = {
-  tables: [mcpServers, mcpTools],
   *find({ db }, { touches }) {
     const holds = (...values: unknown[]): boolean => {
       const call = { id: "", name: "", arguments: JSON.stringify({ values }) };

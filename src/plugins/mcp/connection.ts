@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { SecretName } from "../../actor/secrets.ts";
-import { HttpUrl } from "../../actor/settings.ts";
+import { SecretName } from "../../actor/account/secrets.ts";
+import { HttpUrl } from "../../platform/settings.ts";
 import type { Offered } from "./computers/wire.ts";
 
 const HeaderName = z

@@ -1,6 +1,6 @@
 import type { Tool as ListedTool } from "@modelcontextprotocol/sdk/types.js";
-import type { ActorTool } from "../../actor/plugin.ts";
-import { hash } from "../../cortex/hash.ts";
+import type { ActorTool } from "../../actor/interfaces/tool.ts";
+import { hash } from "../../platform/hash.ts";
 
 /** All that a server says of a tool which can steer the model or decide an approval. */
 export type Definition = Pick<ListedTool, "name" | "inputSchema" | "annotations" | "execution"> & {

@@ -1,7 +1,8 @@
 import { z } from "zod";
-import { type Endpoint, endpoint, Raw, Timestamp, timestamp } from "../../actor/endpoint.ts";
-import type { Database } from "../../cortex/database.ts";
-import { REFUSAL_STATUS, Refusal } from "../../cortex/refusal.ts";
+import type { Endpoint } from "../../actor/interfaces/http.ts";
+import { endpoint, Raw, Timestamp, timestamp } from "../../actor/http/endpoint.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { REFUSAL_STATUS, Refusal } from "../../platform/errors.ts";
 import { type KnownTool, pinTool, toolsOf } from "./catalogue.ts";
 import { currentServers } from "./computers/presence.ts";
 import { type Definition, effectOf } from "./definition.ts";

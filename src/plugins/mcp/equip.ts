@@ -1,9 +1,9 @@
-import type { Actor } from "../../actor/actor.ts";
-import { matchesAny } from "../../actor/agents.ts";
-import { configOf } from "../../actor/config.ts";
-import type { Equipment, TurnContext } from "../../actor/plugin.ts";
-import { unlessAborted, withDeadline } from "../../agent/deadline.ts";
-import { TOOL_SEARCH } from "../../agent/described-tools.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { matchesAny } from "../../actor/config/agents.ts";
+import { configOf } from "../../actor/config/config.ts";
+import type { Equipment, TurnContext } from "../../actor/interfaces/tool.ts";
+import { unlessAborted, withDeadline } from "../../platform/deadline.ts";
+import { TOOL_SEARCH } from "../../agent/context/described-tools.ts";
 import { currentServers } from "./computers/presence.ts";
 import { prefixOf, SIGN_IN } from "./definition.ts";
 import { isDue } from "./health.ts";

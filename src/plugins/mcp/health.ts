@@ -1,5 +1,5 @@
-import type { Actor } from "../../actor/actor.ts";
-import { hideSecrets } from "../../actor/secrets.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { hideSecrets } from "../../actor/account/secrets.ts";
 import { clipToTokens } from "../../cortex/tokens.ts";
 import { findServer, type Server, updateServer } from "./servers.ts";
 

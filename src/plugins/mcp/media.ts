@@ -1,5 +1,5 @@
 import { hash as digest } from "node:crypto";
-import type { ToolContext } from "../../actor/plugin.ts";
+import type { ToolContext } from "../../actor/interfaces/tool.ts";
 import { contentOf } from "../../actor/workspace/content.ts";
 import { saveFile } from "../../actor/workspace/workspace.ts";
 import type { Keep } from "./content.ts";

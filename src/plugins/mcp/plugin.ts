@@ -1,5 +1,5 @@
-import { withheld } from "../../actor/holding.ts";
-import type { Plugin } from "../../actor/plugin.ts";
+import { withheld } from "../../actor/interfaces/table-policy.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
 import { mcpForgetter } from "./catalogue.ts";
 import { currentServers } from "./computers/presence.ts";
 import { computerEndpoints, computerSocket } from "./computers/routes.ts";
@@ -11,15 +11,18 @@ import { mcpServers, mcpTools } from "./tables.ts";
 
 /** The tools of the user's own MCP servers. The SDK is loaded when a server is first spoken to. */
 export const mcp: Plugin = {
-  holding: { tables: [withheld(mcpServers), withheld(mcpTools)] },
-  sections: [mcpSection],
-  equip: equipServers,
-  jobs: [refreshJob],
-  diagnose: (actor) =>
+name: "mcp",
+// A server can have hundreds of tools, which must not crowd out the built-in ones.
+priority: -1,
+config: [mcpSection],
+jobs: [refreshJob],
+data: { tables: [mcpServers, mcpTools].map((table) => withheld(table, { erase: mcpForgetter })) },
+on: {
+prepareTurn: equipServers,
+diagnose: (actor) =>
     currentServers(actor).flatMap(({ name, fault }) =>
       fault ? `The MCP server ${name} cannot be used. ${fault}` : [],
-    ),
-  endpoints: [...endpoints, ...computerEndpoints],
-  sockets: [computerSocket],
-  forgetters: [mcpForgetter],
+    ) },
+http: { endpoints: [...endpoints, ...computerEndpoints],
+sockets: [computerSocket] },
 };

@@ -1,6 +1,6 @@
-import type { Actor } from "../../actor/actor.ts";
-import type { Job } from "../../actor/agenda.ts";
-import type { Work } from "../../actor/agenda-entries.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Job } from "../../platform/scheduler/agenda.ts";
+import type { Work } from "../../platform/scheduler/queue.ts";
 import { isDue } from "./health.ts";
 import { findServer, type Server } from "./servers.ts";
 import { singleFlight } from "./single-flight.ts";

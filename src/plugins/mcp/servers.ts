@@ -1,8 +1,8 @@
 import { eq } from "drizzle-orm";
-import type { Actor } from "../../actor/actor.ts";
-import { seal, unseal } from "../../actor/secrets.ts";
-import { type Database, steady } from "../../cortex/database.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { seal, unseal } from "../../actor/account/sealing.ts";
+import { type Database, steady } from "../../platform/db/database.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { mcpServers } from "./tables.ts";
 
 export type Server = typeof mcpServers.$inferSelect;

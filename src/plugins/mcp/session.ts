@@ -4,10 +4,10 @@ import { StreamableHTTPError } from "@modelcontextprotocol/sdk/client/streamable
 import type { RequestOptions } from "@modelcontextprotocol/sdk/shared/protocol.js";
 import { McpError, ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
 import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/cfworker";
-import type { Actor } from "../../actor/actor.ts";
-import { fillSecrets, revealSecret } from "../../actor/secrets.ts";
-import { TimedOut, unlessAborted, withDeadline } from "../../agent/deadline.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { fillSecrets, revealSecret } from "../../actor/account/secrets.ts";
+import { TimedOut, unlessAborted, withDeadline } from "../../platform/deadline.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { lineTo } from "./computers/line.ts";
 import { absenceOf } from "./computers/presence.ts";
 import { Relay } from "./computers/relay.ts";

@@ -1,8 +1,8 @@
 import { Buffer } from "node:buffer";
-import type { Actor } from "../../actor/actor.ts";
-import type { AccountId } from "../../actor/identity.ts";
-import { seal, unseal } from "../../actor/secrets.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { AccountId } from "../../actor/account/identity.ts";
+import { seal, unseal } from "../../actor/account/sealing.ts";
+import { Refusal } from "../../platform/errors.ts";
 
 const PURPOSE = "mcp sign-in state";
 

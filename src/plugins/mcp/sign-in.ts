@@ -1,17 +1,9 @@
-import {
-  discoverOAuthServerInfo,
-  exchangeAuthorization,
-  registerClient,
-  startAuthorization,
-} from "@modelcontextprotocol/sdk/client/auth.js";
-import {
-  checkResourceAllowed,
-  resourceUrlFromServerUrl,
-} from "@modelcontextprotocol/sdk/shared/auth-utils.js";
-import type { Actor } from "../../actor/actor.ts";
-import { keepOutOfText } from "../../actor/secrets.ts";
-import { hash } from "../../cortex/hash.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { discoverOAuthServerInfo, exchangeAuthorization, registerClient, startAuthorization } from "@modelcontextprotocol/sdk/client/auth.js";
+import { checkResourceAllowed, resourceUrlFromServerUrl } from "@modelcontextprotocol/sdk/shared/auth-utils.js";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { keepOutOfText } from "../../actor/account/secrets.ts";
+import { hash } from "../../platform/hash.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { usesOAuth } from "./connection.ts";
 import { UNTRIED, wordsOf } from "./health.ts";
 import { reread, type Server, sealedField, updateServer } from "./servers.ts";

@@ -1,4 +1,4 @@
-import type { Database } from "../../cortex/database.ts";
+import type { Database } from "../../platform/db/database.ts";
 
 type Flight<Result> = (db: Database, key: string, work: () => Promise<Result>) => Promise<Result>;
 

@@ -1,14 +1,10 @@
 import { refreshAuthorization } from "@modelcontextprotocol/sdk/client/auth.js";
 import { OAuthError } from "@modelcontextprotocol/sdk/server/auth/errors.js";
-import type {
-  AuthorizationServerMetadata,
-  OAuthClientInformationMixed,
-  OAuthTokens,
-} from "@modelcontextprotocol/sdk/shared/auth.js";
+import type { AuthorizationServerMetadata, OAuthClientInformationMixed, OAuthTokens } from "@modelcontextprotocol/sdk/shared/auth.js";
 import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
-import type { Actor } from "../../actor/actor.ts";
-import { guardedFetch } from "../../actor/outbound.ts";
-import { keepOutOfText, revealSecret } from "../../actor/secrets.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { guardedFetch } from "../../platform/net/guarded-fetch.ts";
+import { keepOutOfText, revealSecret } from "../../actor/account/secrets.ts";
 import { Outage } from "./health.ts";
 import { type Server, sealedField } from "./servers.ts";
 import { singleFlight } from "./single-flight.ts";

@@ -1,11 +1,10 @@
 import { z } from "zod";
-import { visibly } from "../../actor/approvals.ts";
-import { addressesIn } from "../../actor/chosen.ts";
-import { literal } from "../../actor/command.ts";
-import type { ToolContext } from "../../actor/plugin.ts";
-import { type ActorTool, tool } from "../../actor/plugin.ts";
+import { visibly } from "../../actor/approvals/approvals.ts";
+import { addressesIn } from "../../actor/approvals/user-urls.ts";
+import { literal } from "../../platform/markdown.ts";
+import { type ToolContext, type ActorTool, tool } from "../../actor/interfaces/tool.ts";
 import { stringsIn } from "../../agent/transcript.ts";
-import type { Database } from "../../cortex/database.ts";
+import type { Database } from "../../platform/db/database.ts";
 import { clipToTokens } from "../../cortex/tokens.ts";
 import { parametersOf, shownSchema } from "./arguments.ts";
 import { findTool, type KnownTool, pinTool, toolsOf } from "./catalogue.ts";

@@ -2,9 +2,9 @@ import { extractWWWAuthenticateParams } from "@modelcontextprotocol/sdk/client/a
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage, RequestId } from "@modelcontextprotocol/sdk/types.js";
-import { MAX_BULK_VALUES } from "../../actor/json-shape.ts";
-import { guardedFetch } from "../../actor/outbound.ts";
-import { unlessAborted, withDeadline } from "../../agent/deadline.ts";
+import { MAX_BULK_VALUES } from "../../platform/json-limits.ts";
+import { guardedFetch } from "../../platform/net/guarded-fetch.ts";
+import { unlessAborted, withDeadline } from "../../platform/deadline.ts";
 import type { Connection } from "./connection.ts";
 import { Outage } from "./health.ts";
 

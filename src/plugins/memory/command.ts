@@ -1,6 +1,7 @@
-import { bullets, type Command, literal } from "../../actor/command.ts";
-import { findMemories } from "../../cortex/find.ts";
-import { render } from "../../cortex/forms.ts";
+import { bullets, literal } from "../../platform/markdown.ts";
+import type { Command } from "../../actor/interfaces/command.ts";
+import { findMemories } from "../../cortex/recall/find.ts";
+import { render } from "../../cortex/memory/forms.ts";
 import { OWNER } from "../../cortex/scope.ts";
 
 const SHOWN = 20;

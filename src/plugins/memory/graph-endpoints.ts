@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { endpoint } from "../../actor/endpoint.ts";
-import type { Database } from "../../cortex/database.ts";
-import { findMemories } from "../../cortex/find.ts";
-import { MAX_HOPS, MAX_REACHED, unlink, walk } from "../../cortex/graph.ts";
-import { linkMemories } from "../../cortex/memories.ts";
+import { endpoint } from "../../actor/http/endpoint.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { findMemories } from "../../cortex/recall/find.ts";
+import { MAX_HOPS, MAX_REACHED, unlink, walk } from "../../cortex/memory/graph.ts";
+import { linkMemories } from "../../cortex/memory/memories.ts";
 import { OWNER } from "../../cortex/scope.ts";
 import { EDGE_TYPES } from "../../cortex/tables.ts";
 import { ShownMemory, showMemory } from "./shown.ts";
@@ -17,6 +17,7 @@ export const graphEndpoints = [
     method: "get",
     path: "/api/edges",
     summary: `Read the latest memories, their edges and the memories at the far ends, ${MAX_REACHED} at most`,
+scope: "memory:read",
     query: z.object({ memories: z.coerce.number().int().min(1).max(MAX_REACHED).default(50) }),
     response: Graph,
     run({ db }, { query }) {
@@ -29,6 +30,7 @@ export const graphEndpoints = [
     method: "post",
     path: "/api/edges",
     summary: "Link two memories",
+scope: "memory",
     body: EdgeBody,
     status: 201,
     response: EdgeBody,
@@ -41,6 +43,7 @@ export const graphEndpoints = [
     method: "delete",
     path: "/api/edges/{from}/{type}/{to}",
     summary: "Remove a link",
+scope: "memory",
     params: EdgeBody,
     response: EdgeBody,
     run({ db }, { params }) {
@@ -52,6 +55,7 @@ export const graphEndpoints = [
     method: "get",
     path: "/api/memories/{id}/graph",
     summary: `Walk the edges from a memory, to the nearest ${MAX_REACHED} at most`,
+scope: "memory:read",
     params: z.object({ id: z.string() }),
     query: z.object({
       hops: z.coerce.number().int().min(1).max(MAX_HOPS).default(1),

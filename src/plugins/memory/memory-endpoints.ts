@@ -1,13 +1,13 @@
 import { z } from "zod";
-import { endpoint } from "../../actor/endpoint.ts";
-import { requireStorage } from "../../actor/plan.ts";
+import { endpoint } from "../../actor/http/endpoint.ts";
+import { requireStorage } from "../../actor/billing/storage.ts";
 import { requireMemory } from "../../cortex/access.ts";
-import { Filter, findMemories, withinBudget } from "../../cortex/find.ts";
-import { FORMS } from "../../cortex/forms.ts";
-import { edgesOf } from "../../cortex/graph.ts";
-import { amendMemory, createMemory, reviseMemory, versionsOf } from "../../cortex/memories.ts";
-import { Claim, DATA_SCHEMAS, type Draft, Head, type MemoryData, Terms } from "../../cortex/memory-types.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { Filter, findMemories, withinBudget } from "../../cortex/recall/find.ts";
+import { FORMS } from "../../cortex/memory/forms.ts";
+import { edgesOf } from "../../cortex/memory/graph.ts";
+import { amendMemory, createMemory, reviseMemory, versionsOf } from "../../cortex/memory/memories.ts";
+import { Claim, DATA_SCHEMAS, type Draft, Head, type MemoryData, Terms } from "../../cortex/memory/memory-types.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { OWNER } from "../../cortex/scope.ts";
 import { EdgeBody } from "./graph-endpoints.ts";
 import { ShownMemory, ShownVersion, showMemory, showVersion } from "./shown.ts";
@@ -39,13 +39,14 @@ export const memoryEndpoints = [
     method: "post",
     path: "/api/memories",
     summary: "Store a memory",
+scope: "memory",
     body: withData({ ...Revision.shape, ...NewHead.shape }),
     status: 201,
     response: ById,
     run(actor, { body: { scope, importance, tags, frames, pinned, ...version } }) {
       requireStorage(actor);
       const id = createMemory(actor.db, OWNER, draftOf(version), { scope, importance, tags, frames, pinned });
-      actor.planUpkeep();
+      actor.emit("maintenance");
       return { id };
     },
   }),
@@ -53,6 +54,7 @@ export const memoryEndpoints = [
     method: "get",
     path: "/api/memories",
     summary: "Find memories, the most recently written first",
+scope: "memory:read",
     query: Filter.extend({
       outdated: z.stringbool().optional().describe("Includes what is tombstoned or superseded"),
       pinned: z.stringbool().optional(),
@@ -82,6 +84,7 @@ export const memoryEndpoints = [
     method: "get",
     path: "/api/memories/{id}",
     summary: "Read a memory, with its versions and edges",
+scope: "memory:read",
     params: ById,
     response: z.intersection(
       ShownMemory,
@@ -97,6 +100,7 @@ export const memoryEndpoints = [
     method: "get",
     path: "/api/memories/{id}/versions/{version}",
     summary: "Read the version that a memory's URI names",
+scope: "memory:read",
     params: ById.extend({ version: z.coerce.number().int() }),
     response: ShownVersion,
     run({ db }, { params: { id, version } }) {
@@ -109,13 +113,14 @@ export const memoryEndpoints = [
     method: "put",
     path: "/api/memories/{id}",
     summary: "Correct a memory with a new version",
+scope: "memory",
     params: ById,
     body: withData(Revision.shape),
     response: ShownMemory,
     run(actor, { params: { id }, body }) {
       requireStorage(actor);
       reviseMemory(actor.db, OWNER, id, draftOf(body));
-      actor.planUpkeep();
+      actor.emit("maintenance");
       return showMemory(actor.db, OWNER, requireMemory(actor.db, OWNER, id));
     },
   }),
@@ -123,6 +128,7 @@ export const memoryEndpoints = [
     method: "patch",
     path: "/api/memories/{id}",
     summary: "Pin, tag, move or tombstone a memory, without a new version",
+scope: "memory",
     params: ById,
     body: Head.partial(),
     response: ShownMemory,

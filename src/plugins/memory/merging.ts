@@ -1,9 +1,9 @@
 // Each write adds a segment to the keyword index. Merging them can take a hundred rows, so no write waits for that.
-import type { Actor } from "../../actor/actor.ts";
-import type { Job } from "../../actor/agenda.ts";
-import { spanOfWrites } from "../../cortex/consolidate.ts";
-import type { Database } from "../../cortex/database.ts";
-import { mark } from "../../cortex/marks.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Job } from "../../platform/scheduler/agenda.ts";
+import { spanOfWrites } from "../../cortex/memory/consolidate.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { mark } from "../../platform/db/kv.ts";
 import { mergeMemoryIndex } from "../../cortex/search/keyword-index.ts";
 
 const WORK = { lane: "merge-index", job: "merge-index", ref: "" };

@@ -1,4 +1,4 @@
-import type { Plugin } from "../../actor/plugin.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
 import { memoryCommand } from "./command.ts";
 import { graphEndpoints } from "./graph-endpoints.ts";
 import { memoryEndpoints } from "./memory-endpoints.ts";
@@ -10,12 +10,15 @@ import { undoableLink, undoableMemory } from "./undo.ts";
 import { memoryEdit, memoryLink, remember } from "./writing-tools.ts";
 
 export const memory: Plugin = {
-  undoables: [undoableMemory, undoableLink],
-  tools: [remember, memoryRecall],
-  // These come after every plugin's everyday tools.
-  equip: () => ({ tools: [memoryEdit, memoryList, memoryRead, memoryLink] }),
-  commands: [memoryCommand],
-  jobs: [mergeJob],
-  upkeep: planMerging,
-  endpoints: [profileEndpoint, ...memoryEndpoints, ...graphEndpoints, ...recallEndpoints],
+name: "memory",
+priority: 5,
+tools: [remember, memoryRecall],
+commands: [memoryCommand],
+jobs: [mergeJob],
+data: { undo: [undoableMemory, undoableLink] },
+on: {
+// These come after every plugin's everyday tools.
+prepareTurn: () => ({ tools: [memoryEdit, memoryList, memoryRead, memoryLink] }),
+maintenance: planMerging },
+http: { endpoints: [profileEndpoint, ...memoryEndpoints, ...graphEndpoints, ...recallEndpoints] },
 };

@@ -1,19 +1,21 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import { endpoint } from "../../actor/endpoint.ts";
-import { modelOf } from "../../actor/models.ts";
-import { faultsOf, MODEL_DEFAULTS, modelSettings } from "../../actor/settings.ts";
-import { answererOf } from "../../actor/teams.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { endpoint } from "../../actor/http/endpoint.ts";
+import { modelOf } from "../../actor/models/models.ts";
+import { faultsOf } from "../../platform/settings.ts";
+import { MODEL_DEFAULTS, modelSettings } from "../../actor/config/model-settings.ts";
+import { answererOf } from "../../actor/config/teams.ts";
 import { requireMemory } from "../../cortex/access.ts";
 import { requireWhole } from "../../cortex/journal/projection.ts";
 import { OWNER, PRIVATE } from "../../cortex/scope.ts";
-import { selectProfile } from "../../cortex/standing-profile.ts";
+import { selectProfile } from "../../cortex/recall/standing-profile.ts";
 import { ShownMemory, showMemory } from "./shown.ts";
 
 export const profileEndpoint = endpoint({
   method: "get",
   path: "/api/memories/profile",
   summary: "Read the standing profile: the memories that every private prompt holds",
+scope: "memory:read",
   response: z.object({
     memories: z.array(ShownMemory),
     whole: z.boolean().describe("False if less important memories were left out, and are found by recall"),

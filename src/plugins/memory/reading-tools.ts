@@ -1,14 +1,14 @@
 import { z } from "zod";
-import { tool } from "../../actor/plugin.ts";
-import { queryFor } from "../../actor/query.ts";
-import { offerOf } from "../../cortex/compose.ts";
-import { Filter, findMemories, withinBudget } from "../../cortex/find.ts";
-import { render } from "../../cortex/forms.ts";
-import { MAX_HOPS, walk } from "../../cortex/graph.ts";
+import { tool } from "../../actor/interfaces/tool.ts";
+import { queryFor } from "../../actor/prompt/recall-query.ts";
+import { offerOf } from "../../cortex/recall/compose.ts";
+import { Filter, findMemories, withinBudget } from "../../cortex/recall/find.ts";
+import { render } from "../../cortex/memory/forms.ts";
+import { MAX_HOPS, walk } from "../../cortex/memory/graph.ts";
 import type { Memory } from "../../cortex/journal/projection.ts";
-import { hitLine, memoryLine } from "../../cortex/lines.ts";
-import { versionsOf } from "../../cortex/memories.ts";
-import { isUntrusted, recall } from "../../cortex/recall.ts";
+import { hitLine, memoryLine } from "../../cortex/recall/lines.ts";
+import { versionsOf } from "../../cortex/memory/memories.ts";
+import { isUntrusted, recall } from "../../cortex/recall/recall.ts";
 import { sourceInWords, sourceOf } from "./shown.ts";
 
 const HITS = 10;

@@ -1,16 +1,16 @@
 import { z } from "zod";
-import { conversationNames } from "../../actor/conversations.ts";
-import { endpoint, Timestamp, timestamp } from "../../actor/endpoint.ts";
-import { queryFor } from "../../actor/query.ts";
-import { requireRun } from "../../actor/runs.ts";
-import { attestationOf, attestError } from "../../cortex/attest.ts";
-import type { Database } from "../../cortex/database.ts";
+import { conversationNames } from "../../actor/conversations/conversations.ts";
+import { endpoint, Timestamp, timestamp } from "../../actor/http/endpoint.ts";
+import { queryFor } from "../../actor/prompt/recall-query.ts";
+import { requireRun } from "../../actor/runs/runs.ts";
+import { attestationOf, attestError } from "../../cortex/memory/attest.ts";
+import type { Database } from "../../platform/db/database.ts";
 import { storedMemory } from "../../cortex/journal/projection.ts";
-import { type Hit, recall } from "../../cortex/recall.ts";
-import { Refusal } from "../../cortex/refusal.ts";
-import { OUTCOMES } from "../../cortex/salience.ts";
+import { type Hit, recall } from "../../cortex/recall/recall.ts";
+import { Refusal } from "../../platform/errors.ts";
+import { OUTCOMES } from "../../cortex/memory/salience.ts";
 import { OWNER, PRIVATE, Scope } from "../../cortex/scope.ts";
-import { currentWeights } from "../../cortex/usage.ts";
+import { currentWeights } from "../../cortex/memory/usage.ts";
 import { ShownMemory, Source, showMemory, sourceOf } from "./shown.ts";
 
 const Found = z.object({
@@ -45,6 +45,7 @@ export const recallEndpoints = [
     method: "get",
     path: "/api/recall",
     summary: "Search memories and past messages, as the agent does in private",
+scope: "memory:read",
     query: z.object({
       q: z.string().max(10_000),
       limit: z.coerce.number().int().min(1).max(100).default(10),
@@ -83,6 +84,7 @@ export const recallEndpoints = [
     method: "get",
     path: "/api/salience",
     summary: "Read the weights that salience has learned",
+scope: "memory:read",
     response: z.object({ weights: z.record(z.string(), z.number()) }),
     run: ({ db }) => ({ weights: currentWeights(db) }),
   }),

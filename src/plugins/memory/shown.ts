@@ -1,19 +1,19 @@
 // A memory as the API and the tools show it.
 
 import { z } from "zod";
-import { readConversation } from "../../actor/conversations.ts";
-import { Timestamp, timestamp } from "../../actor/endpoint.ts";
-import { isCurrent } from "../../cortex/currency.ts";
-import type { Database } from "../../cortex/database.ts";
-import { type Form, render } from "../../cortex/forms.ts";
+import { readConversation } from "../../actor/conversations/conversations.ts";
+import { Timestamp, timestamp } from "../../actor/http/endpoint.ts";
+import { isCurrent } from "../../cortex/memory/validity.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { type Form, render } from "../../cortex/memory/forms.ts";
 import type { Memory } from "../../cortex/journal/projection.ts";
-import { quoted } from "../../cortex/lines.ts";
-import { AUTHORS, Claim, Head, MemoryData, Terms, type Version } from "../../cortex/memory-types.ts";
-import { findMessage } from "../../cortex/messages.ts";
-import { salience } from "../../cortex/salience.ts";
+import { quoted } from "../../cortex/recall/lines.ts";
+import { AUTHORS, Claim, Head, MemoryData, Terms, type Version } from "../../cortex/memory/memory-types.ts";
+import { findMessage } from "../../cortex/messages/messages.ts";
+import { salience } from "../../cortex/memory/salience.ts";
 import { canRead, type View } from "../../cortex/scope.ts";
 import { clipToTokens } from "../../cortex/tokens.ts";
-import { currentWeights, standingOf, usageOf } from "../../cortex/usage.ts";
+import { currentWeights, standingOf, usageOf } from "../../cortex/memory/usage.ts";
 
 export const Source = z.object({
   author: z.enum(AUTHORS),

@@ -1,10 +1,11 @@
-import type { Actor } from "../../actor/actor.ts";
-import { quote, type Undoable } from "../../actor/changes/track.ts";
-import { eraseMemory } from "../../cortex/erase.ts";
-import { render } from "../../cortex/forms.ts";
-import { edgesOf, sourcesOf, unlink } from "../../cortex/graph.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { quote } from "../../actor/approvals/track-change.ts";
+import type { Undoable } from "../../actor/interfaces/undoable.ts";
+import { eraseMemory } from "../../cortex/erase/erase.ts";
+import { render } from "../../cortex/memory/forms.ts";
+import { edgesOf, sourcesOf, unlink } from "../../cortex/memory/graph.ts";
 import { type Edge, type Memory, storedMemory } from "../../cortex/journal/projection.ts";
-import { amendMemory, linkMemories, reviseMemory } from "../../cortex/memories.ts";
+import { amendMemory, linkMemories, reviseMemory } from "../../cortex/memory/memories.ts";
 import { OWNER } from "../../cortex/scope.ts";
 
 interface MemoryState extends Pick<Memory, "version" | "head"> {

@@ -1,9 +1,9 @@
 // In a turn that has read outside text, the model's words are not trusted. The user's still are.
-import { questionsOf } from "../../actor/gathering.ts";
-import { ownWords } from "../../actor/own-words.ts";
-import type { ToolContext } from "../../actor/plugin.ts";
-import type { Draft } from "../../cortex/memory-types.ts";
-import { sentencesIn, tellingWords } from "../../cortex/restatement.ts";
+import { questionsOf } from "../../actor/runs/batching.ts";
+import { ownWords } from "../../actor/runs/own-words.ts";
+import type { ToolContext } from "../../actor/interfaces/tool.ts";
+import type { Draft } from "../../cortex/memory/memory-types.ts";
+import { sentencesIn, tellingWords } from "../../cortex/memory/restatement.ts";
 
 const MAX_CHARACTERS = 500;
 

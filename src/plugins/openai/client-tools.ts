@@ -1,14 +1,14 @@
 // A client's own tools. Calling one pauses the turn, and the client's next request brings the result.
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import type { ActorTool } from "../../actor/plugin.ts";
-import { hideSecrets } from "../../actor/secrets.ts";
-import { readSteps, saveStep } from "../../actor/steps.ts";
-import { DELEGATE } from "../../actor/teams.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { ActorTool } from "../../actor/interfaces/tool.ts";
+import { hideSecrets } from "../../actor/account/secrets.ts";
+import { readSteps, saveStep } from "../../actor/runs/steps.ts";
+import { DELEGATE } from "../../actor/config/teams.ts";
 import { READ_TOOL } from "../../actor/workspace/results.ts";
-import { TOOL_SEARCH } from "../../agent/described-tools.ts";
+import { TOOL_SEARCH } from "../../agent/context/described-tools.ts";
 import { lastExchange, type Step, type ToolCall, type ToolResult } from "../../agent/transcript.ts";
-import type { Database } from "../../cortex/database.ts";
+import type { Database } from "../../platform/db/database.ts";
 import { clipToTokens, estimateTokens } from "../../cortex/tokens.ts";
 import type { ReturnedCall } from "./request.ts";
 import type { AnswerRules } from "./rules.ts";

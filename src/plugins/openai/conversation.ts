@@ -5,11 +5,11 @@ import {
   type Conversation,
   listConversations,
   openConversation,
-} from "../../actor/conversations.ts";
-import type { Database } from "../../cortex/database.ts";
-import { shortId } from "../../cortex/hash.ts";
-import { storeImported } from "../../cortex/imported.ts";
-import { messagesBefore, type Line as StoredLine } from "../../cortex/messages.ts";
+} from "../../actor/conversations/conversations.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { shortId } from "../../platform/hash.ts";
+import { storeImported } from "../../cortex/messages/imported.ts";
+import { messagesBefore, type Line as StoredLine } from "../../cortex/messages/messages.ts";
 import { OWNER } from "../../cortex/scope.ts";
 import { BLOCKED } from "./images.ts";
 import type { Asked, Line } from "./request.ts";

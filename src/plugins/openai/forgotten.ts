@@ -1,12 +1,12 @@
 // A client keeps its own copy of a conversation, and sends all of it with each request. Short hashes of what was
 // erased here let it be left out, without keeping the words.
 import { inArray } from "drizzle-orm";
-import type { Actor } from "../../actor/actor.ts";
-import { readConversation } from "../../actor/conversations.ts";
-import type { Forgetter } from "../../actor/forget.ts";
-import { type Database, listOf } from "../../cortex/database.ts";
-import { hash } from "../../cortex/hash.ts";
-import { type Message, messagesFrom, readMessage } from "../../cortex/messages.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { readConversation } from "../../actor/conversations/conversations.ts";
+import type { Forgetter } from "../../actor/interfaces/eraser.ts";
+import { type Database, listOf } from "../../platform/db/database.ts";
+import { hash } from "../../platform/hash.ts";
+import { type Message, messagesFrom, readMessage } from "../../cortex/messages/messages.ts";
 import { isClients } from "./conversation.ts";
 import type { Asked } from "./request.ts";
 import { forgottenTexts } from "./tables.ts";
@@ -19,7 +19,6 @@ const NEIGHBOUR_LENGTH = 100;
 type Side = "before" | "after";
 
 export const clientCopyForgetter: Forgetter = {
-  tables: [forgottenTexts],
   *find({ db }, { messages, touches }) {
     const texts = [...messages]
       .map((seq) => readMessage(db, seq))

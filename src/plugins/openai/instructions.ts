@@ -1,10 +1,10 @@
 // A client's system messages, tools and format are stored, since a turn must be able to resume without its request.
 
 import { eq } from "drizzle-orm";
-import type { Forgetter } from "../../actor/forget.ts";
+import type { Forgetter } from "../../actor/interfaces/eraser.ts";
 import { stringsIn } from "../../agent/transcript.ts";
-import type { Database } from "../../cortex/database.ts";
-import type { TextSource } from "../../cortex/shortlist.ts";
+import type { Database } from "../../platform/db/database.ts";
+import type { TextSource } from "../../cortex/erase/shortlist.ts";
 import { noteForgotten } from "./forgotten.ts";
 import type { Asked } from "./request.ts";
 import { hasRules } from "./rules.ts";
@@ -47,7 +47,6 @@ function save(db: Database, row: Row): void {
 
 /** All of it goes, since its client sends it again with each request. The lines that held the words are then left out. */
 export const instructionForgetter: Forgetter = {
-  tables: [clientInstructions],
   sources: [source],
   *find({ db }, { touches, conversations, affected, rowsOf }) {
     const keys = new Set([...affected, ...rowsOf(source).map(({ conversation }) => conversation)]);

@@ -1,5 +1,5 @@
 // Answers that a program will parse.
-import { jsonIn } from "../../agent/json-answer.ts";
+import { jsonIn } from "../../agent/client/json-answer.ts";
 import { type Model, type ModelAnswer, ModelError, type ModelRequest } from "../../agent/model.ts";
 import { inlineReferences } from "../../agent/schema/references.ts";
 import { asSchema } from "../../agent/schema/walk.ts";

@@ -1,20 +1,23 @@
 import { text } from "node:stream/consumers";
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import { type AgentConfig, AUTO, allAgents, displayNameOf } from "../../actor/agents.ts";
-import { checkCommand } from "../../actor/credentials/check.ts";
-import type { Credential } from "../../actor/credentials/credential.ts";
-import { onRefusalOf } from "../../actor/credentials/revocations.ts";
-import { stopTurn } from "../../actor/ending.ts";
-import { endpoint, invalidInput, Raw, Upload } from "../../actor/endpoint.ts";
-import { carried } from "../../actor/holding.ts";
-import { IdempotencyHeaders } from "../../actor/idempotency/once.ts";
-import { MAX_VALUES } from "../../actor/json-shape.ts";
-import type { Equipment, Plugin, TurnContext } from "../../actor/plugin.ts";
-import { isCommand } from "../../actor/receive.ts";
-import { type UploadTerms, uploaded } from "../../actor/upload.ts";
-import { shortId } from "../../cortex/hash.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { AgentConfig } from "../../actor/interfaces/agent.ts";
+import { AUTO, allAgents, displayNameOf } from "../../actor/config/agents.ts";
+import { checkCommand } from "../../actor/commands/check-scope.ts";
+import type { Credential } from "../../actor/account/credential.ts";
+import { onRefusalOf } from "../../actor/http/revocations.ts";
+import { stopTurn } from "../../actor/turn/end-turn.ts";
+import { endpoint, invalidInput, Raw, Upload } from "../../actor/http/endpoint.ts";
+import { carried } from "../../actor/interfaces/table-policy.ts";
+import { IdempotencyHeaders } from "../../actor/http/idempotency.ts";
+import { MAX_VALUES } from "../../platform/json-limits.ts";
+import type { Equipment, TurnContext } from "../../actor/interfaces/tool.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
+import { isCommand } from "../../actor/inbox/receive.ts";
+import type { UploadTerms } from "../../actor/interfaces/http.ts";
+import { uploaded } from "../../actor/http/upload.ts";
+import { shortId } from "../../platform/hash.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { estimateTokens } from "../../cortex/tokens.ts";
 import { ask } from "./ask.ts";
 import { toActorTools } from "./client-tools.ts";
@@ -50,6 +53,7 @@ const completions = endpoint({
   method: "post",
   path: "/v1/chat/completions",
   summary: "Talk to an agent in OpenAI's protocol, streaming or not",
+scope: "chat",
   headers: IdempotencyHeaders.extend({
     "x-stainless-retry-count": z.string().optional().describe("OpenAI's clients send it"),
   }),
@@ -122,15 +126,17 @@ function equip({ actor, conversation, run, job }: TurnContext): Equipment | unde
 
 /** Lets any OpenAI client talk to an agent, with its memory and tools. */
 export const openai: Plugin = {
-  holding: { tables: [carried(clientInstructions, { without: ["rules"] }), carried(forgottenTexts)] },
-  equip,
-  forgetters: [instructionForgetter, clientCopyForgetter],
-  endpoints: [
+name: "openai",
+data: { tables: [carried(clientInstructions, { erase: instructionForgetter, without: ["rules"] }), carried(forgottenTexts, { erase: clientCopyForgetter })] },
+on: { prepareTurn: equip },
+http: {
+endpoints: [
     completions,
     endpoint({
       method: "get",
       path: "/v1/models",
       summary: "List the agents and teams as models",
+scope: "chat",
       response: z.object({ object: z.literal("list"), data: z.array(Model) }),
       run: (actor) => ({ object: "list" as const, data: modelsOf(actor) }),
     }),
@@ -138,11 +144,12 @@ export const openai: Plugin = {
       method: "get",
       path: "/v1/models/{id}",
       summary: "Read one agent or team as a model",
+scope: "chat",
       params: z.object({ id: z.string() }),
       response: Model,
       run: (actor, { params }) => requireModel(actor, params.id),
     }),
-  ],
+  ] },
 };
 
 /** With one agent there is nothing to pick, so `auto` works but is not listed. */

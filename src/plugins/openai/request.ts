@@ -1,6 +1,6 @@
 // What an OpenAI client sends, and what Dormouse takes from it.
 import { z } from "zod";
-import { Refusal } from "../../cortex/refusal.ts";
+import { Refusal } from "../../platform/errors.ts";
 import type { AnswerRules, ClientTool, JsonFormat } from "./rules.ts";
 
 /** A message needs some text, and one that is only a picture has none. */

@@ -1,5 +1,5 @@
 // A reply in OpenAI's shapes.
-import type { OnRefusal } from "../../actor/credentials/revocations.ts";
+import type { OnRefusal } from "../../actor/http/revocations.ts";
 import { estimateTokens } from "../../cortex/tokens.ts";
 import type { Reply } from "./reply.ts";
 

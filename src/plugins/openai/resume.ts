@@ -1,13 +1,13 @@
 // A request that brings the results of a client's tools goes on with the turn that called them.
-import type { Actor } from "../../actor/actor.ts";
-import { type Conversation, DELETED, readConversation } from "../../actor/conversations.ts";
-import { turnLane } from "../../actor/gathering.ts";
-import { accept, runIdOf } from "../../actor/inbox.ts";
-import { cancelPause, endPausedTurn, endUnresumed, isPaused } from "../../actor/pause.ts";
-import { progressOf } from "../../actor/progress.ts";
-import { findRun, type Run } from "../../actor/runs.ts";
-import { readSteps } from "../../actor/steps.ts";
-import { turnJob } from "../../actor/turn.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { type Conversation, DELETED, readConversation } from "../../actor/conversations/conversations.ts";
+import { turnLane } from "../../actor/runs/batching.ts";
+import { accept, runIdOf } from "../../actor/inbox/inbox.ts";
+import { cancelPause, endPausedTurn, endUnresumed, isPaused } from "../../actor/turn/pause.ts";
+import { progressOf } from "../../actor/runs/progress.ts";
+import { findRun, type Run } from "../../actor/runs/runs.ts";
+import { readSteps } from "../../actor/runs/steps.ts";
+import { turnJob } from "../../actor/turn/turn.ts";
 import { isUnanswered, locateCall, replayRounds, saveResults } from "./client-tools.ts";
 import { isClients } from "./conversation.ts";
 import { saveInstructions } from "./instructions.ts";

@@ -1,10 +1,10 @@
 // A client's own request is answered by the cheap model, with no memory and none of the agent's tools. Nothing is stored.
-import type { Actor } from "../../actor/actor.ts";
-import { modelOf } from "../../actor/models.ts";
-import { countMessage } from "../../actor/plan.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { modelOf } from "../../actor/models/models.ts";
+import { countMessage } from "../../actor/billing/limits.ts";
 import { ModelError } from "../../agent/model.ts";
 import type { Entry } from "../../agent/transcript.ts";
-import { shortId } from "../../cortex/hash.ts";
+import { shortId } from "../../platform/hash.ts";
 import { BYTES_PER_TOKEN, clipToTokens, estimateTokens, firstKept } from "../../cortex/tokens.ts";
 import { nameForClient, toActorTools } from "./client-tools.ts";
 import { defuseImages } from "./images.ts";

@@ -1,5 +1,5 @@
 // The tokens of a turn's model calls, for the request that waits for it. They are held only in memory.
-import type { Actor } from "../../actor/actor.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
 import type { Model, Usage } from "../../agent/model.ts";
 
 export interface Tally {

@@ -1,7 +1,7 @@
 // The copies that exports are streamed from, while the account goes on changing.
-import type { Actor } from "../../actor/actor.ts";
-import type { Forgetter } from "../../actor/forget.ts";
-import { findShelf, Shelf } from "../../actor/staging.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Forgetter } from "../../actor/interfaces/eraser.ts";
+import { findShelf, Shelf } from "../../actor/http/temp-storage.ts";
 
 const SLOTS = ["export-0", "export-1", "export-2"];
 
@@ -17,7 +17,7 @@ export function shelfForDownload(actor: Actor): Shelf {
 
 /** A copy cannot be edited, so it goes, and its download fails. */
 export const downloadForgetter: Forgetter = {
-  tables: [],
+  stage: "last",
   find: (actor, _reach, found) =>
     SLOTS.flatMap((slot) => (found.length > 0 && findShelf(actor, slot)) || []).map((shelf) => ({
       erase: () => shelf.close(),

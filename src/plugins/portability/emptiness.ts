@@ -1,11 +1,11 @@
 import { getTableName } from "drizzle-orm";
-import type { Actor } from "../../actor/actor.ts";
-import { rulesOf } from "../../actor/holding.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
 import { listLinks } from "../../actor/linking/links.ts";
 import { isSeed } from "../../actor/workspace/persona.ts";
 import { bytesOf } from "../../actor/workspace/store.ts";
 import { files } from "../../actor/workspace/tables.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { Refusal } from "../../platform/errors.ts";
+import { listTables } from "../../actor/interfaces/table-policy.ts";
 
 const NAMED: Record<string, string> = {
   journal: "memories",
@@ -19,7 +19,7 @@ const PATIENCE_MS = 5000;
 /** A name, a time zone, secrets, API keys and links are no obstacle. */
 export function requireEmpty(actor: Actor): void {
   const { db } = actor;
-  const used = rulesOf(actor, "carried")
+  const used = listTables(actor, "portable")
     .filter(({ table, overwrites }) =>
       table === files ? hasOwnFiles(actor) : !overwrites && db.select().from(table).limit(1).all().length > 0,
     )

@@ -1,14 +1,14 @@
 import { Buffer } from "node:buffer";
 import { Uint8ArrayReader, ZipWriter } from "@zip.js/zip.js/lib/zip-core-custom.js";
-import type { Actor } from "../../actor/actor.ts";
-import type { Credential } from "../../actor/credentials/credential.ts";
-import { onRefusalOf } from "../../actor/credentials/revocations.ts";
-import { withoutQuotations } from "../../actor/log.ts";
-import { PART_BYTES, type Shelf } from "../../actor/staging.ts";
-import "../../actor/zip.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Credential } from "../../actor/account/credential.ts";
+import { onRefusalOf } from "../../actor/http/revocations.ts";
+import { withoutQuotations } from "../../platform/log.ts";
+import { PART_BYTES, type Shelf } from "../../actor/http/temp-storage.ts";
 import { type ExportManifest, MANIFEST, manifestText, sha256 } from "./archive/format.ts";
 import { shelfForDownload } from "./downloads.ts";
 import { takeSnapshot } from "./snapshot.ts";
+import "../../platform/formats/zip.ts";
 
 interface Copy {
   head: Omit<ExportManifest, "files">;

@@ -1,23 +1,24 @@
 import { Buffer } from "node:buffer";
 import { getTableName } from "drizzle-orm";
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import { fillAccount } from "../../actor/closure.ts";
-import { adoptConfig } from "../../actor/config.ts";
-import { stopTurn } from "../../actor/ending.ts";
-import { carriedMarks, rulesOf, type TableRule } from "../../actor/holding.ts";
-import { planOf, requireStorage } from "../../actor/plan.ts";
-import { openRuns } from "../../actor/runs.ts";
-import { config } from "../../actor/tables.ts";
-import { stopEveryJob } from "../../actor/unattended/jobs.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { fillAccount } from "../../actor/lifecycle/lockout.ts";
+import { adoptConfig } from "../../actor/config/config.ts";
+import { stopTurn } from "../../actor/turn/end-turn.ts";
+import { carriedMarks, type TablePolicy, listTables } from "../../actor/interfaces/table-policy.ts";
+import { planOf } from "../../actor/billing/limits.ts";
+import { requireStorage } from "../../actor/billing/storage.ts";
+import { openRuns } from "../../actor/runs/runs.ts";
+import { config } from "../../actor/config/tables.ts";
+import { stopEveryJob } from "../../actor/triggers/jobs.ts";
 import { writeChunks } from "../../actor/workspace/chunks.ts";
-import type { SeekableFile } from "../../actor/zip.ts";
+import type { SeekableFile } from "../../platform/formats/zip.ts";
 import { rebuildSlice } from "../../cortex/journal/rebuild.ts";
 import { currentManifest } from "../../cortex/journal/roots.ts";
-import { everyMessage, isRecallable } from "../../cortex/messages.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { everyMessage, isRecallable } from "../../cortex/messages/messages.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { indexMessages } from "../../cortex/search/keyword-index.ts";
-import { marks } from "../../cortex/tables.ts";
+import { marks } from "../../platform/db/tables.ts";
 import { CONTENTS, MB, UNINDEXED } from "./archive/format.ts";
 import { Archive, type Line } from "./archive/open.ts";
 import { requireSameRoot } from "./archive/verify.ts";
@@ -82,7 +83,7 @@ function requireFit(actor: Actor, { manifest, unpackedBytes }: Archive): void {
       `The export unpacks to ${Math.ceil(unpackedBytes / MB)} MB, which does not fit in the plan's ${storageMb} MB of storage.`,
     );
   }
-  const known = rulesOf(actor, "carried", "shown", "derived", "withheld").map(({ table }) =>
+  const known = listTables(actor, "portable", "exportOnly", "derived", "excluded").map(({ table }) =>
     getTableName(table),
   );
   const [unknown] =
@@ -97,7 +98,7 @@ function requireFit(actor: Actor, { manifest, unpackedBytes }: Archive): void {
 }
 
 async function storeRows({ actor, archive, pause }: Importing, origin: string): Promise<void> {
-  for (const rule of rulesOf(actor, "carried").filter(({ overwrites }) => !overwrites)) {
+  for (const rule of listTables(actor, "portable").filter(({ overwrites }) => !overwrites)) {
     const given = rule.table === config ? { origin } : undefined;
     for await (const page of archive.pages(getTableName(rule.table))) {
       actor.db.transaction(() => {
@@ -106,7 +107,7 @@ async function storeRows({ actor, archive, pause }: Importing, origin: string): 
       await pause();
     }
   }
-  for (const rule of rulesOf(actor, "carried").filter(({ references }) => references)) {
+  for (const rule of listTables(actor, "portable").filter(({ references }) => references)) {
     checkReferences(actor.db, rule);
     await pause();
   }
@@ -144,8 +145,8 @@ async function holdLast({ actor, archive }: Importing): Promise<() => void> {
     for await (const page of archive.pages(sheet)) return Iterator.from(page).take(MOST_HELD).toArray();
     return [];
   };
-  const rows = new Map<TableRule, Line[]>();
-  for (const rule of rulesOf(actor, "carried").filter(({ overwrites }) => overwrites))
+  const rows = new Map<TablePolicy, Line[]>();
+  for (const rule of listTables(actor, "portable").filter(({ overwrites }) => overwrites))
     rows.set(rule, await hold(getTableName(rule.table)));
   const values = new Map((await hold(getTableName(marks))).map(({ fields }) => [fields.name, fields.value]));
   return () => {
@@ -161,9 +162,9 @@ function resume(actor: Actor): string[] {
   const warnings = adoptConfig(actor);
   stopEveryJob(actor);
   for (const { id } of openRuns(actor.db)) stopTurn(actor, id);
-  for (const { resume } of actor.holdings) resume?.(actor);
-  actor.filesChanged();
-  actor.planUpkeep();
+  for (const { onImport } of actor.data) onImport?.(actor);
+  actor.emit("filesChanged");
+  actor.emit("maintenance");
   return warnings;
 }
 

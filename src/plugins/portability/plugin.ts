@@ -1,13 +1,13 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import { endpoint, Raw, Upload } from "../../actor/endpoint.ts";
-import { requireStorage } from "../../actor/plan.ts";
-import type { Plugin } from "../../actor/plugin.ts";
-import { withStaged } from "../../actor/staging.ts";
-import { type UploadTerms, uploaded } from "../../actor/upload.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { endpoint, Raw, Upload } from "../../actor/http/endpoint.ts";
+import { requireStorage } from "../../actor/billing/storage.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
+import { withStaged } from "../../actor/http/temp-storage.ts";
+import type { UploadTerms } from "../../actor/interfaces/http.ts";
+import { uploaded } from "../../actor/http/upload.ts";
 import { downloadForgetter } from "./downloads.ts";
 import { requireEmpty } from "./emptiness.ts";
-import { kernelHolding } from "./kernel-holding.ts";
 
 const ZIP: UploadTerms = {
   type: "application/zip",
@@ -54,9 +54,9 @@ const importAll = endpoint({
 
 /** Takes a whole account out as a zip, and brings one in. */
 export const portability: Plugin = {
-  endpoints: [exportAll, importAll],
-  holding: kernelHolding,
-  forgetters: [downloadForgetter],
+name: "portability",
+data: { erasers: [downloadForgetter] },
+http: { endpoints: [exportAll, importAll] },
 };
 
 /** Leaves the upload open if it refuses, which a `for await` would not. */

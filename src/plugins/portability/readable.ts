@@ -1,11 +1,11 @@
 // The files of an export that are for people. An import checks them, and takes nothing from them.
 import { stringify } from "yaml";
-import type { Actor } from "../../actor/actor.ts";
-import { currentConfig } from "../../actor/config.ts";
-import type { Conversation } from "../../actor/conversations.ts";
-import type { Database } from "../../cortex/database.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { currentConfig } from "../../actor/config/config.ts";
+import type { Conversation } from "../../actor/conversations/conversations.ts";
+import type { Database } from "../../platform/db/database.ts";
 import type { Memory } from "../../cortex/journal/projection.ts";
-import type { Message } from "../../cortex/messages.ts";
+import type { Message } from "../../cortex/messages/messages.ts";
 import { safeName } from "./file-names.ts";
 import type { Blank } from "./rows.ts";
 

@@ -1,10 +1,10 @@
 // A table's rows as lines of JSON, and back.
 import { Buffer } from "node:buffer";
 import { type Column, getTableColumns, getTableName, sql } from "drizzle-orm";
-import type { Actor } from "../../actor/actor.ts";
-import type { TableRule } from "../../actor/holding.ts";
-import type { Database } from "../../cortex/database.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { TablePolicy } from "../../actor/interfaces/table-policy.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { Refusal } from "../../platform/errors.ts";
 import type { Line } from "./archive/open.ts";
 import { SHAPES } from "./shapes.ts";
 
@@ -20,7 +20,7 @@ const LARGEST_NUMBER = 8.64e15;
 const MAX_ROW_BYTES = 2_000_000;
 
 /** In the order of the table's key. */
-export function* exportedRows(db: Database, rule: TableRule, blank: Blank): Generator<Row> {
+export function* exportedRows(db: Database, rule: TablePolicy, blank: Blank): Generator<Row> {
   const { table, without = [], verbatim } = rule;
   const columns = Object.entries(getTableColumns(table))
     .filter(([field]) => !without.includes(field))
@@ -51,7 +51,7 @@ function encoderOf(field: string, { dataType }: Column, blank: Blank): (value: u
 }
 
 /** `given` stands in for columns that the export leaves out. */
-export function importRow(actor: Actor, rule: TableRule, { where, fields }: Line, given?: Row): void {
+export function importRow(actor: Actor, rule: TablePolicy, { where, fields }: Line, given?: Row): void {
   const { table, adapt = (row) => row, overwrites } = rule;
   const columns = Object.entries(getTableColumns(table));
   try {
@@ -72,7 +72,7 @@ export function importRow(actor: Actor, rule: TableRule, { where, fields }: Line
 }
 
 /** Called once every table is filled. */
-export function checkReferences(db: Database, { table, references = [] }: TableRule): void {
+export function checkReferences(db: Database, { table, references = [] }: TablePolicy): void {
   for (const { from, to, where = sql`1` } of references) {
     const [dangling] = db.all<{ key: unknown }>(
       sql`SELECT ${from} AS key FROM ${table}

@@ -1,13 +1,13 @@
 import { Buffer } from "node:buffer";
 import { getTableName } from "drizzle-orm";
-import type { Actor } from "../../actor/actor.ts";
-import { carriedMarks, rulesOf } from "../../actor/holding.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { carriedMarks, listTables } from "../../actor/interfaces/table-policy.ts";
 import { readChunks } from "../../actor/workspace/chunks.ts";
 import { isDocument } from "../../actor/workspace/content.ts";
 import { files } from "../../actor/workspace/tables.ts";
 import { currentManifest } from "../../cortex/journal/roots.ts";
 import { unindexedMessages } from "../../cortex/search/keyword-index.ts";
-import { marks } from "../../cortex/tables.ts";
+import { marks } from "../../platform/db/tables.ts";
 import { CONTENTS, type ExportManifest, FORMAT, SHEET_BYTES, UNINDEXED, VERSION } from "./archive/format.ts";
 import { namer } from "./file-names.ts";
 import { readableTexts } from "./readable.ts";
@@ -33,10 +33,10 @@ export function takeSnapshot(actor: Actor, keep: Keep): Omit<ExportManifest, "fi
     getTableName(marks),
     carriedMarks(actor).map(({ name, read }) => ({ name, value: read(db) })),
   );
-  for (const rule of rulesOf(actor, "carried", "shown"))
+  for (const rule of listTables(actor, "portable", "exportOnly"))
     sheet(getTableName(rule.table), exportedRows(db, rule, blank));
 
-  const leftOut = rulesOf(actor, "derived", "withheld")
+  const leftOut = listTables(actor, "derived", "excluded")
     .map(({ table }) => getTableName(table))
     .filter((name) => !sheets[name]);
   return { format: FORMAT, version: VERSION, exportedAt: new Date().toISOString(), journal, sheets, leftOut };
@@ -81,6 +81,6 @@ function* keepFiles({ db }: Actor, keep: Keep): Generator<object> {
 }
 
 function blankerOf(actor: Actor): Blank {
-  const secrets = actor.holdings.flatMap(({ secrets }) => [...(secrets?.(actor) ?? [])]);
+  const secrets = actor.data.flatMap(({ secrets }) => [...(secrets?.(actor) ?? [])]);
   return (text) => secrets.reduce<string>((left, secret) => left.replaceAll(secret, "[secret]"), text);
 }

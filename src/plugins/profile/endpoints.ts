@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { endpoint } from "../../actor/endpoint.ts";
-import { MAX_NAME_LENGTH } from "../../actor/identity.ts";
-import { canonicalZone, profileOf, reviseProfile, TimeZone } from "../../actor/profile.ts";
-import type { Database } from "../../cortex/database.ts";
+import { endpoint } from "../../actor/http/endpoint.ts";
+import { MAX_NAME_LENGTH } from "../../actor/account/identity.ts";
+import { canonicalZone, profileOf, reviseProfile, TimeZone } from "../../actor/account/profile.ts";
+import type { Database } from "../../platform/db/database.ts";
 
 const Profile = z.object({
   name: z

@@ -1,20 +1,13 @@
 import { z } from "zod";
-import { trackChange, type Undoable } from "../../actor/changes/track.ts";
-import { type Command, literal } from "../../actor/command.ts";
-import type { Forgetter } from "../../actor/forget.ts";
-import { nearest } from "../../actor/nearest.ts";
-import { type Plugin, tool } from "../../actor/plugin.ts";
-import {
-  localTime,
-  nameAdopted,
-  profileOf,
-  reviseProfile,
-  setTimeZone,
-  TimeZone,
-  timeZoneOf,
-} from "../../actor/profile.ts";
-import { profile as table } from "../../actor/tables.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { trackChange } from "../../actor/approvals/track-change.ts";
+import type { Undoable } from "../../actor/interfaces/undoable.ts";
+import type { Command } from "../../actor/interfaces/command.ts";
+import { literal } from "../../platform/markdown.ts";
+import { nearest } from "../../platform/did-you-mean.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
+import { tool } from "../../actor/interfaces/tool.ts";
+import { localTime, reviseProfile, setTimeZone, TimeZone, timeZoneOf } from "../../actor/account/profile.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { profileEndpoints } from "./endpoints.ts";
 
 const undoableZone: Undoable<{ zone: string }> = {
@@ -73,20 +66,12 @@ function cityOf(zone: string): string {
   return zone.replace(/^.*\//, "").normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
 }
 
-const nameForgetter: Forgetter = {
-  tables: [table],
-  *find({ db }, { touches }) {
-    const text = profileOf(db)?.name;
-    if (text && touches(text))
-      yield { item: { kind: "setting", id: "name", text }, erase: () => reviseProfile(db, { name: "" }) };
-  },
-};
 
 export const profile: Plugin = {
-  tools: [setZone],
-  commands: [timezone],
-  endpoints: profileEndpoints,
-  undoables: [undoableZone],
-  forgetters: [nameForgetter],
-  holding: { tables: [], marks: [nameAdopted] },
+name: "profile",
+priority: 3,
+tools: [setZone],
+commands: [timezone],
+data: { undo: [undoableZone] },
+http: { endpoints: profileEndpoints },
 };

@@ -1,20 +1,12 @@
 // Brings the keyword indexes of an account up to date with the way text is cut into tokens. Entries are replaced one
 // by one, so search works throughout, and the journal is not touched.
-import type { Actor } from "../../actor/actor.ts";
-import type { Plugin } from "../../actor/plugin.ts";
-import { mark } from "../../cortex/marks.ts";
-import { everyMessage } from "../../cortex/messages.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
+import { mark } from "../../platform/db/kv.ts";
+import { everyMessage } from "../../cortex/messages/messages.ts";
 import type { Indexed } from "../../cortex/search/index-entry.ts";
-import {
-  addEntry,
-  hasEntry,
-  INDEXES,
-  memoryEntries,
-  mergeMemoryIndex,
-  messageEntry,
-  removeEntry,
-} from "../../cortex/search/keyword-index.ts";
-import { formTokens } from "../../cortex/search/word-forms.ts";
+import { addEntry, hasEntry, INDEXES, memoryEntries, mergeMemoryIndex, messageEntry, removeEntry } from "../../cortex/search/keyword-index.ts";
+import { formTokens } from "../../cortex/search/text/word-forms.ts";
 
 /** Raise it when `tokensOf` or `voiceOf` changes, and make `isOutdated` true for the entries concerned. */
 const INDEX_VERSION = 2;
@@ -39,14 +31,16 @@ const CORTEX: Source[] = [
 export function reindexing(...others: Source[]): Plugin {
   const sources = [...CORTEX, ...others];
   return {
-    jobs: [{ name: WORK.job, run: (actor, ref) => reindexSlice(actor, sources, ref) }],
-    onWake({ db, agenda }) {
+name: "reindexing",
+jobs: [{ name: WORK.job, run: (actor, ref) => reindexSlice(actor, sources, ref) }],
+on: {
+wake({ db, agenda }) {
       if (indexVersion.read(db) === INDEX_VERSION) return;
       if (sources.some(({ index }) => hasEntry(db, index)))
         agenda.ensure({ ...WORK, ref: "0 0" }, Date.now());
       else indexVersion.write(db, INDEX_VERSION);
-    },
-  };
+    } },
+};
 }
 
 /** `progress` is the position of a source, and the last key done in it. */

@@ -1,22 +1,14 @@
 import { z } from "zod";
-import { type Answer, type Command, type CommandContext, misuse } from "../../actor/command.ts";
-import { firstWord } from "../../actor/command-line.ts";
-import { parseInput } from "../../actor/endpoint.ts";
-import type { Destination } from "../../actor/unattended/destinations.ts";
-import { hash } from "../../cortex/hash.ts";
-import type { Choice } from "../../cortex/messages.ts";
+import type { Answer, Command, CommandContext } from "../../actor/interfaces/command.ts";
+import { misuse } from "../../actor/commands/command.ts";
+import { firstWord } from "../../actor/commands/command-line.ts";
+import { parseInput } from "../../actor/http/endpoint.ts";
+import type { Destination } from "../../actor/audience/destinations.ts";
+import { hash } from "../../platform/hash.ts";
+import type { Choice } from "../../cortex/messages/messages.ts";
 import { readPhrase } from "./phrases.ts";
 import { chooseDestination, confirmDestination, reportingTo } from "./reporting.ts";
-import {
-  changeSchedule,
-  createSchedule,
-  deleteSchedule,
-  pauseSchedule,
-  resumeSchedule,
-  runSchedule,
-  Text,
-  timingFor,
-} from "./schedules.ts";
+import { changeSchedule, createSchedule, deleteSchedule, pauseSchedule, resumeSchedule, runSchedule, Text, timingFor } from "./schedules.ts";
 import { isDeclared, type Reach, requireSchedule, type Schedule, stateOf } from "./store.ts";
 import type { When } from "./when.ts";
 import { describe, details, overview, preview } from "./wording.ts";

@@ -1,5 +1,5 @@
 import { Cron } from "croner";
-import { Refusal } from "../../cortex/refusal.ts";
+import { Refusal } from "../../platform/errors.ts";
 
 /** The first moment after `after` that a pattern names on a zone's clock, if there is one. */
 export function nextByCron(pattern: string, zone: string, after: number): number | undefined {

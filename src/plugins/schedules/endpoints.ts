@@ -1,33 +1,14 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import {
-  apiAddress,
-  ConversationName,
-  openConversation,
-  readConversation,
-} from "../../actor/conversations.ts";
-import { type Endpoint, endpoint, Timestamp, timestamp } from "../../actor/endpoint.ts";
-import { timeZoneOf } from "../../actor/profile.ts";
-import {
-  DestinationName,
-  describeDestination,
-  destinationAt,
-  fetchDestinations,
-  findDestination,
-} from "../../actor/unattended/destinations.ts";
-import { historyOf, runningTurns, ShownRun } from "../../actor/unattended/history.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { apiAddress, ConversationName, openConversation, readConversation } from "../../actor/conversations/conversations.ts";
+import type { Endpoint } from "../../actor/interfaces/http.ts";
+import { endpoint, Timestamp, timestamp } from "../../actor/http/endpoint.ts";
+import { timeZoneOf } from "../../actor/account/profile.ts";
+import { DestinationName, describeDestination, destinationAt, fetchDestinations, findDestination } from "../../actor/audience/destinations.ts";
+import { historyOf, runningTurns, ShownRun } from "../../actor/triggers/history.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { fetchPlaces, reportingTo } from "./reporting.ts";
-import {
-  changeSchedule,
-  createSchedule,
-  deleteSchedule,
-  pauseSchedule,
-  resumeSchedule,
-  runSchedule,
-  Text,
-  timingFor,
-} from "./schedules.ts";
+import { changeSchedule, createSchedule, deleteSchedule, pauseSchedule, resumeSchedule, runSchedule, Text, timingFor } from "./schedules.ts";
 import { listSchedules, requireSchedule, type Schedule, stateOf } from "./store.ts";
 import { KINDS } from "./tables.ts";
 import { momentOf, Time, upcoming, When } from "./when.ts";

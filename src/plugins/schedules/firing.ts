@@ -1,19 +1,11 @@
-import type { Actor } from "../../actor/actor.ts";
-import type { Job } from "../../actor/agenda.ts";
-import { chargeGuestStorage, hasGuestStorage, hasSharedStorage } from "../../actor/guests/storage.ts";
-import { hasStorage } from "../../actor/plan.ts";
-import { addRun, isOpen, runsOf } from "../../actor/unattended/history.ts";
-import { type Firing, postForJob, startJob } from "../../actor/unattended/jobs.ts";
-import type { Trigger } from "../../actor/unattended/trigger.ts";
-import {
-  arm,
-  FIRE_JOB,
-  findSchedule,
-  finishedIds,
-  removeSchedule,
-  type Schedule,
-  saveSchedule,
-} from "./store.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Job } from "../../platform/scheduler/agenda.ts";
+import { chargeGuestStorage, hasGuestStorage, hasSharedStorage } from "../../actor/billing/guest-storage.ts";
+import { hasStorage } from "../../actor/billing/storage.ts";
+import { addRun, isOpen, runsOf } from "../../actor/triggers/history.ts";
+import { type Firing, postForJob, startJob } from "../../actor/triggers/jobs.ts";
+import type { Trigger } from "../../actor/interfaces/trigger.ts";
+import { arm, FIRE_JOB, findSchedule, finishedIds, removeSchedule, type Schedule, saveSchedule } from "./store.ts";
 import { isLate, nextAfter } from "./when.ts";
 
 /** A failure is worth a message of its own unless the next try comes within this time. */

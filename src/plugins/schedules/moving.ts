@@ -1,40 +1,24 @@
 // Schedules follow an account that is imported or linked to another, and a room that gets a new id.
 
 import { eq, gt } from "drizzle-orm";
-import type { Actor } from "../../actor/actor.ts";
-import { roomScope } from "../../actor/channel.ts";
-import { parseInput } from "../../actor/endpoint.ts";
-import { carried, type Holding } from "../../actor/holding.ts";
-import type { Mover } from "../../actor/linking/mover.ts";
-import type { RoomMove } from "../../actor/moved-room.ts";
-import { conversations } from "../../actor/tables.ts";
-import { type JobRun, runsOf } from "../../actor/unattended/history.ts";
-import { isPaused, setPaused } from "../../actor/unattended/jobs.ts";
-import { unpackRuns } from "../../actor/unattended/moving.ts";
-import { shortId } from "../../cortex/hash.ts";
-import { checkPlan } from "./schedules.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { roomScope } from "../../actor/audience/audience.ts";
+import { parseInput } from "../../actor/http/endpoint.ts";
+import { carried, type DataPolicy } from "../../actor/interfaces/table-policy.ts";
+import type { Mover } from "../../actor/interfaces/merger.ts";
+import type { RoomMove } from "../../actor/interfaces/events.ts";
+import { conversations } from "../../actor/conversations/tables.ts";
+import { type JobRun, runsOf } from "../../actor/triggers/history.ts";
+import { isPaused, setPaused } from "../../actor/triggers/jobs.ts";
+import { unpackRuns } from "../../actor/triggers/moving.ts";
+import { shortId } from "../../platform/hash.ts";
+import { checkPlan, scheduleForgetter } from "./schedules.ts";
 import { arm, isDeclared, listSchedules, type Schedule, saveSchedule } from "./store.ts";
 import { schedules } from "./tables.ts";
 import { When } from "./when.ts";
+import { undoableSchedule } from "./undo.ts";
 
 const AT_ONCE = 50;
-
-export const holding: Holding = {
-  tables: [
-    carried(schedules, {
-      references: [{ from: schedules.conversation, to: conversations.key }],
-      adapt(schedule, actor) {
-        const { cron, every, timezone, next } = schedule;
-        parseInput(When, { cron: cron ?? undefined, every: every ?? undefined, timezone });
-        if (next !== null) checkPlan(actor, 1);
-        return schedule;
-      },
-    }),
-  ],
-  resume(actor) {
-    for (const schedule of listSchedules(actor.db)) arm(actor, schedule);
-  },
-};
 
 export const scheduleMover: Mover<{ key: string; schedule: Schedule; paused: boolean; runs: JobRun[] }> = {
   name: "schedules",
@@ -68,3 +52,21 @@ export function followRoom({ db }: Actor, { from, to }: RoomMove): void {
     .where(eq(schedules.scope, roomScope(from)))
     .run();
 }
+
+export const scheduleData: DataPolicy = {
+  tables: [
+    carried(schedules, { erase: scheduleForgetter, merge: scheduleMover,
+      references: [{ from: schedules.conversation, to: conversations.key }],
+      adapt(schedule, actor) {
+        const { cron, every, timezone, next } = schedule;
+        parseInput(When, { cron: cron ?? undefined, every: every ?? undefined, timezone });
+        if (next !== null) checkPlan(actor, 1);
+        return schedule;
+      },
+    }),
+  ],
+  undo: [undoableSchedule],
+onImport(actor) {
+    for (const schedule of listSchedules(actor.db)) arm(actor, schedule);
+  },
+};

@@ -1,8 +1,8 @@
 // A time as someone types it after /cron.
 import { z } from "zod";
-import { Duration, durationMs } from "../../actor/duration.ts";
-import { parseInput, timestamp } from "../../actor/endpoint.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { Duration, durationMs } from "../../platform/duration.ts";
+import { parseInput, timestamp } from "../../actor/http/endpoint.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { clockIn, When } from "./when.ts";
 
 const Delay = z.object({ in: Duration });

@@ -1,25 +1,23 @@
-import type { Plugin } from "../../actor/plugin.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
 import { cronCommand } from "./command.ts";
 import { endpoints } from "./endpoints.ts";
 import { fireJob, scheduleTrigger } from "./firing.ts";
-import { followRoom, holding, scheduleMover } from "./moving.ts";
-import { findRoomReminders, pauseTasks, scheduleForgetter } from "./schedules.ts";
+import { followRoom, scheduleData } from "./moving.ts";
+import { findRoomReminders, pauseTasks } from "./schedules.ts";
 import { schedulesSection } from "./section.ts";
 import { scheduleManage, scheduleTask, setReminder } from "./tools.ts";
-import { undoableSchedule } from "./undo.ts";
 
 export const schedules: Plugin = {
-  undoables: [undoableSchedule],
-  holding,
-  tools: [setReminder, scheduleTask, scheduleManage],
-  commands: [cronCommand],
-  triggers: [scheduleTrigger],
-  jobs: [fireJob],
-  sections: [schedulesSection],
-  forgetters: [scheduleForgetter],
-  movers: [scheduleMover],
-  onRoomMoved: followRoom,
-  findRoomData: findRoomReminders,
-  revokeAccess: pauseTasks,
-  endpoints,
+name: "schedules",
+priority: 4,
+tools: [setReminder, scheduleTask, scheduleManage],
+commands: [cronCommand],
+triggers: [scheduleTrigger],
+jobs: [fireJob],
+config: [schedulesSection],
+data: scheduleData,
+on: { roomMoved: followRoom,
+findRoomData: findRoomReminders,
+revokeAccess: pauseTasks },
+http: { endpoints },
 };

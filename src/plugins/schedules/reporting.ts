@@ -1,19 +1,11 @@
 // Where a schedule reports, as the user names it and as they are shown it.
-import type { Actor } from "../../actor/actor.ts";
-import { losesEncryption } from "../../actor/channel.ts";
-import { literal } from "../../actor/command.ts";
-import { type Address, openConversation, readConversation } from "../../actor/conversations.ts";
-import {
-  type Destination,
-  describeDestination,
-  destinationAt,
-  findDestination,
-  isLost,
-  possibleDestinations,
-  withChatName,
-} from "../../actor/unattended/destinations.ts";
-import { usualPlace } from "../../actor/unattended/places.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { losesEncryption } from "../../actor/audience/audience.ts";
+import { literal } from "../../platform/markdown.ts";
+import { type Address, openConversation, readConversation } from "../../actor/conversations/conversations.ts";
+import { type Destination, describeDestination, destinationAt, findDestination, isLost, possibleDestinations, withChatName } from "../../actor/audience/destinations.ts";
+import { usualPlace } from "../../actor/audience/places.ts";
+import { Refusal } from "../../platform/errors.ts";
 import type { Scope } from "../../cortex/scope.ts";
 import type { Schedule } from "./store.ts";
 

@@ -1,33 +1,21 @@
 // What can be done with a schedule, whether by tool, command or API.
 
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import { roomScope } from "../../actor/channel.ts";
-import { literal } from "../../actor/command.ts";
-import type { Forgetter, Trace } from "../../actor/forget.ts";
-import { guestLimits } from "../../actor/guests/allowance.ts";
-import type { RoomName } from "../../actor/moved-room.ts";
-import { planOf, requireStorage } from "../../actor/plan.ts";
-import { timeZoneOf } from "../../actor/profile.ts";
-import { isPaused, resetPermissions, setPaused, stopJob } from "../../actor/unattended/jobs.ts";
-import { shortId } from "../../cortex/hash.ts";
-import { counted } from "../../cortex/lines.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { roomScope } from "../../actor/audience/audience.ts";
+import { literal } from "../../platform/markdown.ts";
+import type { Forgetter, Trace } from "../../actor/interfaces/eraser.ts";
+import { guestLimits } from "../../actor/billing/guest-allowance.ts";
+import type { RoomName } from "../../actor/interfaces/events.ts";
+import { planOf } from "../../actor/billing/limits.ts";
+import { requireStorage } from "../../actor/billing/storage.ts";
+import { timeZoneOf } from "../../actor/account/profile.ts";
+import { isPaused, resetPermissions, setPaused, stopJob } from "../../actor/triggers/jobs.ts";
+import { shortId } from "../../platform/hash.ts";
+import { counted } from "../../cortex/recall/lines.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { fire } from "./firing.ts";
-import {
-  arm,
-  countSetBy,
-  countUnfinished,
-  DECLARED,
-  isDeclared,
-  listSchedules,
-  removeSchedule,
-  type Schedule,
-  saveSchedule,
-  stateOf,
-  type Unsaved,
-} from "./store.ts";
-import { schedules } from "./tables.ts";
+import { arm, countSetBy, countUnfinished, DECLARED, isDeclared, listSchedules, removeSchedule, type Schedule, saveSchedule, stateOf, type Unsaved } from "./store.ts";
 import { nextAfter, type Timing, timingOf, upcoming, type When } from "./when.ts";
 
 export const Text = z.string().trim().min(1).max(4000);
@@ -128,7 +116,6 @@ export function deleteSchedule(actor: Actor, schedule: Schedule): void {
 
 /** Those of the configuration follow it when it forgets. */
 export const scheduleForgetter: Forgetter = {
-  tables: [schedules],
   find: (actor, { touches }) =>
     listSchedules(actor.db)
       .filter(

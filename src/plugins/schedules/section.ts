@@ -1,8 +1,9 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import { configOf, Name, namedEntries, type Section } from "../../actor/config.ts";
-import { checkTerms, JobTerms, termsOf } from "../../actor/unattended/terms.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { configOf, Name, namedEntries } from "../../actor/config/config.ts";
+import type { Section } from "../../actor/interfaces/config-section.ts";
+import { checkTerms, JobTerms, termsOf } from "../../actor/triggers/terms.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { checkPlan, replaceSchedule, Text, timingFor } from "./schedules.ts";
 import { DECLARED, findSchedule, removeSchedule } from "./store.ts";
 import { KINDS } from "./tables.ts";

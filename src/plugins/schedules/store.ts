@@ -1,9 +1,9 @@
 // The rows of schedules, and their places on the agenda.
 import { and, count, desc, eq, isNotNull, sql } from "drizzle-orm";
-import type { Actor } from "../../actor/actor.ts";
-import { dropJob, isPaused } from "../../actor/unattended/jobs.ts";
-import type { Database } from "../../cortex/database.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { dropJob, isPaused } from "../../actor/triggers/jobs.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { Refusal } from "../../platform/errors.ts";
 import type { Scope } from "../../cortex/scope.ts";
 import { schedules } from "./tables.ts";
 

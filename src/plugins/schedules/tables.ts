@@ -1,7 +1,7 @@
 import { sql } from "drizzle-orm";
 import { index, integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
-import type { Setup } from "../../actor/tables.ts";
 import type { Scope } from "../../cortex/scope.ts";
+import type { InternalRun } from "../../actor/conversations/options.ts";
 
 /** A reminder delivers its text as it is. A task is a prompt that starts a turn. */
 export const KINDS = ["reminder", "task"] as const;
@@ -26,7 +26,7 @@ export const schedules = sqliteTable(
     conversation: integer(),
     scope: text().$type<Scope>().notNull(),
     setup: text({ mode: "json" })
-      .$type<Pick<Setup, "agent" | "model" | "tools" | "chosen" | "origin" | "guest">>()
+      .$type<Pick<InternalRun, "agent" | "model" | "tools" | "chosen" | "origin" | "guest">>()
       .notNull(),
   },
   (table) => [index("schedules_ended").on(table.endedAt).where(sql`ended_at IS NOT NULL`)],

@@ -1,23 +1,15 @@
 import { z } from "zod";
-import { trackChange, trackCreation } from "../../actor/changes/track.ts";
-import { readConversation } from "../../actor/conversations.ts";
-import { parseInput, timestamp } from "../../actor/endpoint.ts";
-import { listGrants } from "../../actor/grants.ts";
-import { askerOf, homeOf, inheritance } from "../../actor/handing-on.ts";
-import { type ToolContext, tool } from "../../actor/plugin.ts";
-import { timeZoneOf } from "../../actor/profile.ts";
-import { type Destination, DestinationName } from "../../actor/unattended/destinations.ts";
+import { trackChange, trackCreation } from "../../actor/approvals/track-change.ts";
+import { readConversation } from "../../actor/conversations/conversations.ts";
+import { parseInput, timestamp } from "../../actor/http/endpoint.ts";
+import { listGrants } from "../../actor/approvals/grants.ts";
+import { askerOf, homeOf } from "../../actor/audience/parent-turns.ts";
+import { inheritance } from "../../actor/turn/delegation.ts";
+import { type ToolContext, tool } from "../../actor/interfaces/tool.ts";
+import { timeZoneOf } from "../../actor/account/profile.ts";
+import { type Destination, DestinationName } from "../../actor/audience/destinations.ts";
 import { chooseDestination, confirmDestination, reasonToConfirm, reportingTo } from "./reporting.ts";
-import {
-  changeSchedule,
-  createSchedule,
-  deleteSchedule,
-  pauseSchedule,
-  resumeSchedule,
-  runSchedule,
-  Text,
-  timingFor,
-} from "./schedules.ts";
+import { changeSchedule, createSchedule, deleteSchedule, pauseSchedule, resumeSchedule, runSchedule, Text, timingFor } from "./schedules.ts";
 import { findSchedule, type Reach, requireSchedule, type Schedule } from "./store.ts";
 import { undoableSchedule } from "./undo.ts";
 import { When } from "./when.ts";

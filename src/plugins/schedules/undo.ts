@@ -1,7 +1,8 @@
-import { quote, type Undoable } from "../../actor/changes/track.ts";
-import { literal } from "../../actor/command.ts";
-import { readConversation } from "../../actor/conversations.ts";
-import { isPaused, setPaused } from "../../actor/unattended/jobs.ts";
+import { quote } from "../../actor/approvals/track-change.ts";
+import type { Undoable } from "../../actor/interfaces/undoable.ts";
+import { literal } from "../../platform/markdown.ts";
+import { readConversation } from "../../actor/conversations/conversations.ts";
+import { isPaused, setPaused } from "../../actor/triggers/jobs.ts";
 import { checkPlan, replaceSchedule } from "./schedules.ts";
 import { findSchedule, removeSchedule, type Schedule } from "./store.ts";
 import { describeRhythm, nextAfter } from "./when.ts";

@@ -1,8 +1,8 @@
 // When a schedule is due. These are functions of their arguments alone.
 import { z } from "zod";
-import { durationMs, Interval } from "../../actor/duration.ts";
-import { canonicalZone, TimeZone } from "../../actor/profile.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { durationMs, Interval } from "../../platform/duration.ts";
+import { canonicalZone, TimeZone } from "../../actor/account/profile.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { nextByCron } from "./cron.ts";
 
 /** Room for the clocks to differ and for the request to travel. */

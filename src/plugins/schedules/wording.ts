@@ -1,8 +1,8 @@
 // Schedules in words, for the user and for the model.
-import type { Actor } from "../../actor/actor.ts";
-import { bullets, literal } from "../../actor/command.ts";
-import { localTime, timeZoneOf } from "../../actor/profile.ts";
-import { historyLines } from "../../actor/unattended/history.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { bullets, literal } from "../../platform/markdown.ts";
+import { localTime, timeZoneOf } from "../../actor/account/profile.ts";
+import { historyLines } from "../../actor/triggers/history.ts";
 import { clipToTokens } from "../../cortex/tokens.ts";
 import { fetchPlaces } from "./reporting.ts";
 import { listSchedules, type Reach, type Schedule, stateOf } from "./store.ts";

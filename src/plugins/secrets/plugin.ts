@@ -1,23 +1,26 @@
 import { z } from "zod";
-import { endpoint, Timestamp, timestamp } from "../../actor/endpoint.ts";
-import type { Plugin } from "../../actor/plugin.ts";
-import { deleteSecret, listSecrets, SecretName, saveSecret } from "../../actor/secrets.ts";
-import { HttpUrl } from "../../actor/settings.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { endpoint, Timestamp, timestamp } from "../../actor/http/endpoint.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
+import { deleteSecret, listSecrets, SecretName, saveSecret } from "../../actor/account/secrets.ts";
+import { HttpUrl } from "../../platform/settings.ts";
+import { Refusal } from "../../platform/errors.ts";
 
 const MOST_SECRETS = 100;
 const ByName = z.object({ name: SecretName });
 
 export const secrets: Plugin = {
-  equip({ actor, private: alone }) {
+name: "secrets",
+on: {
+prepareTurn({ actor, private: alone }) {
     const names = alone
       ? listSecrets(actor).map(({ name, destination }) => `{{secret:${name}}} (for ${destination})`)
       : [];
     return names.length > 0
       ? { instructions: `In a request, these stand for the user's secrets: ${names.join(", ")}.` }
       : undefined;
-  },
-  endpoints: [
+  } },
+http: {
+endpoints: [
     endpoint({
       method: "put",
       path: "/api/secrets/{name}",
@@ -63,5 +66,5 @@ export const secrets: Plugin = {
         return { name };
       },
     }),
-  ],
+  ] },
 };

@@ -1,19 +1,22 @@
 // Erases what the account holds of one room, which frees the storage that its guests have used.
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import { bullets, type Command, literal, misuse } from "../../actor/command.ts";
-import { conversationsIn, reviseConversation, UNTITLED } from "../../actor/conversations.ts";
-import { stopTurn } from "../../actor/ending.ts";
-import { endpoint } from "../../actor/endpoint.ts";
-import { planForgetting, type Trace } from "../../actor/forget.ts";
-import { resetGuestStorage } from "../../actor/guests/storage.ts";
-import { openRuns } from "../../actor/runs.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { bullets, literal } from "../../platform/markdown.ts";
+import type { Command } from "../../actor/interfaces/command.ts";
+import { misuse } from "../../actor/commands/command.ts";
+import { conversationsIn, reviseConversation, UNTITLED } from "../../actor/conversations/conversations.ts";
+import { stopTurn } from "../../actor/turn/end-turn.ts";
+import { endpoint } from "../../actor/http/endpoint.ts";
+import { planForgetting } from "../../actor/erasure/erase.ts";
+import type { Trace } from "../../actor/interfaces/eraser.ts";
+import { resetGuestStorage } from "../../actor/billing/guest-storage.ts";
+import { openRuns } from "../../actor/runs/runs.ts";
 import { RESULTS } from "../../actor/workspace/paths.ts";
 import { dropFile, filesIn } from "../../actor/workspace/store.ts";
-import { eraseMemory } from "../../cortex/erase.ts";
-import { findMemories } from "../../cortex/find.ts";
-import { counted } from "../../cortex/lines.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { eraseMemory } from "../../cortex/erase/erase.ts";
+import { findMemories } from "../../cortex/recall/find.ts";
+import { counted } from "../../cortex/recall/lines.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { OWNER } from "../../cortex/scope.ts";
 import { clipToTokens } from "../../cortex/tokens.ts";
 import { InRoom } from "./endpoints.ts";
@@ -94,7 +97,7 @@ function clearRoom(actor: Actor, { channel, id: room, scope }: Room, preview: bo
           ...(file.uploaded && { item: { kind: "file", id: file.path, text: file.path } }),
           erase: () => dropFile(db, file),
         })),
-      ...actor.findRoomData({ channel, room }),
+      ...actor.emit("findRoomData", { channel, room }).flatMap((found) => [...found]),
     ];
     const talk = planForgetting(
       actor,

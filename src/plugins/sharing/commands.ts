@@ -1,16 +1,11 @@
-import { roomScope } from "../../actor/channel.ts";
-import {
-  type Answer,
-  bullets,
-  type Command,
-  type CommandContext,
-  literal,
-  misuse,
-} from "../../actor/command.ts";
-import { isStale, listShares } from "../../actor/shares.ts";
-import type { Database } from "../../cortex/database.ts";
-import { findMemories } from "../../cortex/find.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { roomScope } from "../../actor/audience/audience.ts";
+import type { Answer, Command, CommandContext } from "../../actor/interfaces/command.ts";
+import { misuse } from "../../actor/commands/command.ts";
+import { bullets, literal } from "../../platform/markdown.ts";
+import { isStale, listShares } from "../../actor/conversations/shares.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { findMemories } from "../../cortex/recall/find.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { OWNER } from "../../cortex/scope.ts";
 import { clipToTokens } from "../../cortex/tokens.ts";
 import { listRooms, nameOf, type Room, requireRoom } from "./rooms.ts";

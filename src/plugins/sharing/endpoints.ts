@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { endpoint } from "../../actor/endpoint.ts";
-import { isStale, listShares } from "../../actor/shares.ts";
-import type { Database } from "../../cortex/database.ts";
+import { endpoint } from "../../actor/http/endpoint.ts";
+import { isStale, listShares } from "../../actor/conversations/shares.ts";
+import type { Database } from "../../platform/db/database.ts";
 import { listRooms, nameOf, type Room, requireRoom } from "./rooms.ts";
 import { ALL, requireThing, share, takeBack } from "./sharing.ts";
 

@@ -1,12 +1,10 @@
 import { z } from "zod";
-import { channelOf } from "../../actor/channel.ts";
-import { literal } from "../../actor/command.ts";
-import type { Forgetter } from "../../actor/forget.ts";
-import { homeOf } from "../../actor/handing-on.ts";
+import { literal } from "../../platform/markdown.ts";
+import { homeOf } from "../../actor/audience/parent-turns.ts";
 import { listLinks } from "../../actor/linking/links.ts";
-import { type Equipment, type Plugin, type TurnContext, tool } from "../../actor/plugin.ts";
-import { dropShare, listShares, sharedFiles } from "../../actor/shares.ts";
-import { shares } from "../../actor/tables.ts";
+import { type Equipment, type TurnContext, tool } from "../../actor/interfaces/tool.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
+import { dropShare, listShares, sharedFiles } from "../../actor/conversations/shares.ts";
 import { READ_TOOL } from "../../actor/workspace/results.ts";
 import { findFile } from "../../actor/workspace/store.ts";
 import { clearCommand, clearEndpoint } from "./clear.ts";
@@ -14,6 +12,7 @@ import { describe, shareCommand, unshareCommand } from "./commands.ts";
 import { endpoints } from "./endpoints.ts";
 import { listRooms, requireRoom } from "./rooms.ts";
 import { ALL, requireThing, share, takeBack, wordsOf } from "./sharing.ts";
+import { findChannel } from "../../actor/interfaces/channel.ts";
 
 export const roomShare = tool({
   name: "room_share",
@@ -56,30 +55,24 @@ export const roomShare = tool({
   },
 });
 
-const forgetter: Forgetter = {
-  tables: [shares],
-  find: ({ db }, { touches, memories }) =>
-    listShares(db)
-      .filter(({ kind, ref }) => (kind === "file" ? touches(ref) : memories.has(ref)))
-      .map((each) => ({ erase: () => dropShare(db, each) })),
-};
 
 export const sharing: Plugin = {
-  equip,
-  commands: [shareCommand, unshareCommand, clearCommand],
-  endpoints: [...endpoints, clearEndpoint],
-  forgetters: [forgetter],
-  // A later file at the same path is another, which nobody has shared.
-  onFilesChanged({ db }) {
+name: "sharing",
+commands: [shareCommand, unshareCommand, clearCommand],
+on: {
+prepareTurn: equip,
+// A later file at the same path is another, which nobody has shared.
+filesChanged({ db }) {
     for (const each of listShares(db))
       if (each.kind === "file" && !findFile(db, each.ref)) dropShare(db, each);
-  },
+  } },
+http: { endpoints: [...endpoints, clearEndpoint] },
 };
 
 function equip(context: TurnContext): Equipment | undefined {
   const { actor, conversation } = context;
   if (context.private) {
-    const hasRooms = channelOf(actor, conversation).rooms !== undefined || listLinks(actor.db).length > 0;
+    const hasRooms = findChannel(actor, conversation)?.rooms !== undefined || listLinks(actor.db).length > 0;
     return hasRooms ? { tools: [roomShare] } : undefined;
   }
   const paths = sharedFiles(actor.db, homeOf(context).scope);

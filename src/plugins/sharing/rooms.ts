@@ -1,9 +1,9 @@
-import type { Actor } from "../../actor/actor.ts";
-import { roomScope } from "../../actor/channel.ts";
-import { roomsWithGuestStorage } from "../../actor/guests/storage.ts";
-import { configuredRooms } from "../../actor/rooms.ts";
-import { listShares } from "../../actor/shares.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { roomScope } from "../../actor/audience/audience.ts";
+import { roomsWithGuestStorage } from "../../actor/billing/guest-storage.ts";
+import { configuredRooms } from "../../actor/config/rooms.ts";
+import { listShares } from "../../actor/conversations/shares.ts";
+import { Refusal } from "../../platform/errors.ts";
 import type { Scope } from "../../cortex/scope.ts";
 
 export interface Room {

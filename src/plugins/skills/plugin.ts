@@ -1,12 +1,14 @@
 import { z } from "zod";
-import { matchesAny } from "../../actor/agents.ts";
-import { endpoint } from "../../actor/endpoint.ts";
-import { type Equipment, type Plugin, type TurnContext, tool } from "../../actor/plugin.ts";
+import { matchesAny } from "../../actor/config/agents.ts";
+import { endpoint } from "../../actor/http/endpoint.ts";
+import { type Equipment, type TurnContext, tool } from "../../actor/interfaces/tool.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
 import { mayUse } from "../../actor/workspace/access.ts";
-import { pathOf, SKILLS } from "../../actor/workspace/paths.ts";
+import { pathOf } from "../../platform/file-path.ts";
+import { SKILLS } from "../../actor/workspace/paths.ts";
 import { pieceOf, resultLimit } from "../../actor/workspace/results.ts";
 import { textOf } from "../../actor/workspace/store.ts";
-import type { Database } from "../../cortex/database.ts";
+import type { Database } from "../../platform/db/database.ts";
 import { clipToTokens, estimateTokens } from "../../cortex/tokens.ts";
 import { type AnySkill, allSkills, skillsSection, type WrittenSkill } from "./section.ts";
 import type { Skill } from "./skills.ts";
@@ -76,7 +78,12 @@ const list = endpoint({
   },
 });
 
-export const skills: Plugin = { equip, endpoints: [list], sections: [skillsSection] };
+export const skills: Plugin = {
+name: "skills",
+config: [skillsSection],
+on: { prepareTurn: equip },
+http: { endpoints: [list] },
+};
 
 /** When they do not all fit, descriptions are cut first, and then the list. */
 async function equip(context: TurnContext): Promise<Equipment | undefined> {

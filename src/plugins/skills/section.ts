@@ -1,6 +1,7 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import { configOf, namedEntries, type Section } from "../../actor/config.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { configOf, namedEntries } from "../../actor/config/config.ts";
+import type { Section } from "../../actor/interfaces/config-section.ts";
 import { Description, SkillName } from "./skill-file.ts";
 import { type Malformed, readSkills, type Skill } from "./skills.ts";
 

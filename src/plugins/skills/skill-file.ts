@@ -1,7 +1,7 @@
 // The Agent Skills format: https://agentskills.io/specification
 
 import { z } from "zod";
-import { readYaml } from "../../actor/yaml.ts";
+import { readYaml } from "../../platform/formats/yaml.ts";
 
 export interface SkillFile {
   description: string;

@@ -1,6 +1,6 @@
 import { SKILLS } from "../../actor/workspace/paths.ts";
 import { filesIn, type StoredFile, textOf } from "../../actor/workspace/store.ts";
-import type { Database } from "../../cortex/database.ts";
+import type { Database } from "../../platform/db/database.ts";
 import { parseSkill, type SkillFile } from "./skill-file.ts";
 
 type Reading = SkillFile | { cause: string };

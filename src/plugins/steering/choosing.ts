@@ -1,13 +1,15 @@
-import type { Actor } from "../../actor/actor.ts";
-import { type AgentConfig, AUTO, agentOf, allAgents, displayNameOf } from "../../actor/agents.ts";
-import { bullets, type Command, type CommandContext, literal } from "../../actor/command.ts";
-import { firstWord } from "../../actor/command-line.ts";
-import { applyConfig, configOf, currentConfig } from "../../actor/config.ts";
-import { reviseSetup } from "../../actor/conversations.ts";
-import { findModel, modelNames } from "../../actor/models.ts";
-import { modelsSection } from "../../actor/named-models.ts";
-import { offeredModels } from "../../actor/settings.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { AgentConfig } from "../../actor/interfaces/agent.ts";
+import { AUTO, agentOf, allAgents, displayNameOf } from "../../actor/config/agents.ts";
+import { bullets, literal } from "../../platform/markdown.ts";
+import type { Command, CommandContext } from "../../actor/interfaces/command.ts";
+import { firstWord } from "../../actor/commands/command-line.ts";
+import { applyConfig, configOf, currentConfig } from "../../actor/config/config.ts";
+import { reviseSetup } from "../../actor/conversations/conversations.ts";
+import { findModel, modelNames } from "../../actor/models/models.ts";
+import { modelsSection } from "../../actor/config/models-section.ts";
+import { offeredModels } from "../../actor/config/model-settings.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { DEFAULT_AGENT } from "../../cortex/scope.ts";
 
 const RESET = "reset";

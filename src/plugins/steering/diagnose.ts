@@ -1,16 +1,18 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import { failingEntries } from "../../actor/agenda-entries.ts";
-import { bullets, type Command, literal } from "../../actor/command.ts";
-import { stalled } from "../../actor/embedding.ts";
-import { endpoint } from "../../actor/endpoint.ts";
-import { tokensLeft } from "../../actor/meter.ts";
-import { localTime, timeZoneOf } from "../../actor/profile.ts";
-import { findRun } from "../../actor/runs.ts";
-import { embeddingSettings, faultsOf, modelSettings } from "../../actor/settings.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { failingEntries } from "../../platform/scheduler/queue.ts";
+import { bullets, literal } from "../../platform/markdown.ts";
+import type { Command } from "../../actor/interfaces/command.ts";
+import { stalled } from "../../actor/models/embedding.ts";
+import { endpoint } from "../../actor/http/endpoint.ts";
+import { tokensLeft } from "../../actor/billing/meter.ts";
+import { localTime, timeZoneOf } from "../../actor/account/profile.ts";
+import { findRun } from "../../actor/runs/runs.ts";
+import { embeddingSettings, modelSettings } from "../../actor/config/model-settings.ts";
+import { faultsOf } from "../../platform/settings.ts";
 import { isRebuilding } from "../../cortex/journal/projection.ts";
-import { counted } from "../../cortex/lines.ts";
-import { latestMessages } from "../../cortex/messages.ts";
+import { counted } from "../../cortex/recall/lines.ts";
+import { latestMessages } from "../../cortex/messages/messages.ts";
 
 const MESSAGES_READ = 40;
 const FAILURES_SHOWN = 3;
@@ -35,7 +37,7 @@ export const diagnosis = endpoint({
 });
 
 function accountFaults(actor: Actor): string[] {
-  return [...kernelFaults(actor), ...actor.diagnose()];
+  return [...kernelFaults(actor), ...actor.emit("diagnose").flat()];
 }
 
 function* kernelFaults(actor: Actor): Iterable<string> {

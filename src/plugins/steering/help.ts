@@ -1,7 +1,9 @@
 import { z } from "zod";
-import { bullets, type Command, commandsFor, literal, reasonToDeny } from "../../actor/command.ts";
-import { endpoint } from "../../actor/endpoint.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { bullets, literal } from "../../platform/markdown.ts";
+import type { Command } from "../../actor/interfaces/command.ts";
+import { commandsFor, reasonToDeny } from "../../actor/commands/command.ts";
+import { endpoint } from "../../actor/http/endpoint.ts";
+import { Refusal } from "../../platform/errors.ts";
 
 const SHORTCUTS =
   "Start a command with / or !. Start a message with `@model` to have that model answer it, or with `@session` to send it to a session.";

@@ -1,17 +1,17 @@
-import { channelOf } from "../../actor/channel.ts";
-import type { Command } from "../../actor/command.ts";
-import { openConversation, reviseSetup, UNTITLED } from "../../actor/conversations.ts";
-import { readHistory } from "../../actor/earlier.ts";
-import { modelOf } from "../../actor/models.ts";
-import { requireRun } from "../../actor/runs.ts";
-import { saveSummary } from "../../actor/summaries.ts";
-import { viewOf } from "../../actor/view.ts";
-import { foldConversation } from "../../agent/compaction.ts";
-import { counted } from "../../cortex/lines.ts";
-import { readMessage } from "../../cortex/messages.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Command } from "../../actor/interfaces/command.ts";
+import { openConversation, reviseSetup, UNTITLED } from "../../actor/conversations/conversations.ts";
+import { readHistory } from "../../actor/prompt/history.ts";
+import { modelOf } from "../../actor/models/models.ts";
+import { requireRun } from "../../actor/runs/runs.ts";
+import { saveSummary } from "../../actor/conversations/summaries.ts";
+import { viewOf } from "../../actor/audience/memory-view.ts";
+import { foldConversation } from "../../agent/context/compaction.ts";
+import { counted } from "../../cortex/recall/lines.ts";
+import { readMessage } from "../../cortex/messages/messages.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { agentHere } from "./choosing.ts";
 import { othersHere, stopEach } from "./stopping.ts";
+import { findChannel } from "../../actor/interfaces/channel.ts";
 
 export const fresh: Command = {
   name: "new",
@@ -19,7 +19,7 @@ export const fresh: Command = {
   access: "owner",
   run(context) {
     const { actor, conversation, asked } = context;
-    const beside = channelOf(actor, conversation).alongside?.(actor, conversation) ?? [];
+    const beside = findChannel(actor, conversation)?.alongside?.(actor, conversation) ?? [];
     const keys = [conversation, ...beside].map(
       (address) => openConversation(actor.db, address, UNTITLED).key,
     );

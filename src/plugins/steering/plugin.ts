@@ -1,4 +1,4 @@
-import type { Plugin } from "../../actor/plugin.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
 import { agents, model } from "./choosing.ts";
 import { diagnose, diagnosis } from "./diagnose.ts";
 import { help, listCommands } from "./help.ts";
@@ -8,6 +8,7 @@ import { interrupt, stop, stopAll } from "./stopping.ts";
 
 /** The commands that steer the kernel itself. Every other plugin brings its own. */
 export const steering: Plugin = {
-  commands: [help, status, fresh, compact, stop, stopAll, interrupt, model, agents, diagnose],
-  endpoints: [listCommands, diagnosis],
+name: "core-commands",
+commands: [help, status, fresh, compact, stop, stopAll, interrupt, model, agents, diagnose],
+http: { endpoints: [listCommands, diagnosis] },
 };

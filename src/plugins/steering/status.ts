@@ -1,10 +1,11 @@
-import { displayNameOf } from "../../actor/agents.ts";
-import { pendingApprovals } from "../../actor/approvals.ts";
-import { bullets, type Command, type CommandContext, literal } from "../../actor/command.ts";
-import { tokensLeft } from "../../actor/meter.ts";
-import { localTime, timeZoneOf } from "../../actor/profile.ts";
-import { countOpenRuns } from "../../actor/runs.ts";
-import { counted } from "../../cortex/lines.ts";
+import { displayNameOf } from "../../actor/config/agents.ts";
+import { pendingApprovals } from "../../actor/approvals/approvals.ts";
+import { bullets, literal } from "../../platform/markdown.ts";
+import type { Command, CommandContext } from "../../actor/interfaces/command.ts";
+import { tokensLeft } from "../../actor/billing/meter.ts";
+import { localTime, timeZoneOf } from "../../actor/account/profile.ts";
+import { countOpenRuns } from "../../actor/runs/runs.ts";
+import { counted } from "../../cortex/recall/lines.ts";
 import { agentHere, modelHere } from "./choosing.ts";
 import { jobChoices, jobsInSight, othersHere } from "./stopping.ts";
 

@@ -1,15 +1,16 @@
-import type { Actor } from "../../actor/actor.ts";
-import { channelOf } from "../../actor/channel.ts";
-import { type Command, type CommandContext, literal } from "../../actor/command.ts";
-import { readConversation } from "../../actor/conversations.ts";
-import { stopTurn } from "../../actor/ending.ts";
-import { accept } from "../../actor/inbox.ts";
-import { openRuns, type Run } from "../../actor/runs.ts";
-import { busyJobs } from "../../actor/unattended/history.ts";
-import { stopEveryJob, stopJob } from "../../actor/unattended/jobs.ts";
-import { counted } from "../../cortex/lines.ts";
-import type { Choice } from "../../cortex/messages.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Command, CommandContext } from "../../actor/interfaces/command.ts";
+import { literal } from "../../platform/markdown.ts";
+import { readConversation } from "../../actor/conversations/conversations.ts";
+import { stopTurn } from "../../actor/turn/end-turn.ts";
+import { accept } from "../../actor/inbox/inbox.ts";
+import { openRuns, type Run } from "../../actor/runs/runs.ts";
+import { busyJobs } from "../../actor/triggers/history.ts";
+import { stopEveryJob, stopJob } from "../../actor/triggers/jobs.ts";
+import { counted } from "../../cortex/recall/lines.ts";
+import type { Choice } from "../../cortex/messages/messages.ts";
+import { Refusal } from "../../platform/errors.ts";
+import { findChannel } from "../../actor/interfaces/channel.ts";
 
 const MOST_CHOICES = 4;
 
@@ -78,7 +79,7 @@ export function othersHere({ actor, conversation: here, run }: CommandContext): 
   const isInSight = (key: number): boolean => {
     const other = readConversation(actor.db, key);
     if (other.channel !== here.channel || other.room !== here.room) return false;
-    return channelOf(actor, here).isInSight?.(other, here) ?? key === here.key;
+    return findChannel(actor, here)?.isInSight?.(other, here) ?? key === here.key;
   };
   return openRuns(actor.db).filter(({ id, conversation }) => id !== run.id && isInSight(conversation));
 }

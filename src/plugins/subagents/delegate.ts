@@ -1,20 +1,14 @@
 import { z } from "zod";
-import { agentOf, MAX_TEAM_SIZE, matchesAny } from "../../actor/agents.ts";
-import {
-  type Approval,
-  approvalsIn,
-  findApproval,
-  isApprovedCall,
-  pendingApprovals,
-} from "../../actor/approvals.ts";
-import { asOne, questionsOf } from "../../actor/gathering.ts";
-import { askerOf } from "../../actor/handing-on.ts";
-import { type Equipment, type ToolContext, type TurnContext, tool } from "../../actor/plugin.ts";
-import { introduce } from "../../actor/routing.ts";
-import { DELEGATE } from "../../actor/teams.ts";
-import { viewFor } from "../../actor/view.ts";
+import { agentOf, MAX_TEAM_SIZE, matchesAny } from "../../actor/config/agents.ts";
+import { type Approval, approvalsIn, findApproval, isApprovedCall, pendingApprovals } from "../../actor/approvals/approvals.ts";
+import { asOne, questionsOf } from "../../actor/runs/batching.ts";
+import { askerOf } from "../../actor/audience/parent-turns.ts";
+import { type Equipment, type ToolContext, type TurnContext, tool } from "../../actor/interfaces/tool.ts";
+import { introduce } from "../../actor/models/choose-agent.ts";
+import { DELEGATE } from "../../actor/config/teams.ts";
+import { viewFor } from "../../actor/audience/memory-view.ts";
 import { unansweredCalls } from "../../agent/transcript.ts";
-import { shortId } from "../../cortex/hash.ts";
+import { shortId } from "../../platform/hash.ts";
 import { type Helper, isDeepest, runHelpers } from "./helpers.ts";
 
 const BRIEFS = {

@@ -1,32 +1,27 @@
 // The turns that one turn starts and waits for, whether of its own sub-agents or of other agents.
 
-import type { Actor } from "../../actor/actor.ts";
-import { type Approval, approvedStep } from "../../actor/approvals.ts";
-import { type Channel, channelOf, type Terms } from "../../actor/channel.ts";
-import {
-  type Conversation,
-  conversationsUnder,
-  findConversation,
-  readConversation,
-  reviseConversation,
-} from "../../actor/conversations.ts";
-import { inheritance } from "../../actor/handing-on.ts";
-import { accept } from "../../actor/inbox.ts";
-import type { ToolContext } from "../../actor/plugin.ts";
-import { notePassedTo, requireRun } from "../../actor/runs.ts";
-import { finalAnswer, readSteps, saveStep } from "../../actor/steps.ts";
-import type { Ending, Setup } from "../../actor/tables.ts";
-import type { Database } from "../../cortex/database.ts";
-import { readMessage } from "../../cortex/messages.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { type Approval, approvedStep } from "../../actor/approvals/approvals.ts";
+import { type Terms, type RunKind, findRunKind } from "../../actor/interfaces/run-kind.ts";
+import { type Conversation, conversationsUnder, findConversation, readConversation, reviseConversation } from "../../actor/conversations/conversations.ts";
+import { inheritance } from "../../actor/turn/delegation.ts";
+import { accept } from "../../actor/inbox/inbox.ts";
+import type { ToolContext } from "../../actor/interfaces/tool.ts";
+import { notePassedTo, requireRun } from "../../actor/runs/runs.ts";
+import { finalAnswer, readSteps, saveStep } from "../../actor/runs/steps.ts";
+import type { Ending } from "../../actor/runs/tables.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { readMessage } from "../../cortex/messages/messages.ts";
 import type { Scope } from "../../cortex/scope.ts";
+import type { InternalRun } from "../../actor/conversations/options.ts";
 
 const MAX_DEPTH = 2;
 const MOST_IN_A_TURN = 12;
 
 /** Not the owner's, so that a helper's turn keeps the narrow scope that it was given. */
-export const helperChannel: Channel = {
+export const helperRuns: RunKind = {
   name: "subagent",
-  audience: async () => ({ private: false }),
+  private: false,
   terms: inheritedTerms,
 };
 
@@ -34,8 +29,8 @@ export const helperChannel: Channel = {
 function inheritedTerms(actor: Actor, { setup }: Conversation): Terms | undefined {
   if (!setup?.parent) return undefined;
   const parent = readConversation(actor.db, requireRun(actor.db, setup.parent).conversation);
-  const purse = channelOf(actor, parent).terms?.(actor, parent)?.purse;
-  return purse && { purse, forbids: () => undefined, covers: () => false };
+  const purse = findRunKind(actor, parent)?.terms?.(actor, parent)?.purse;
+  return { purse };
 }
 
 export interface Helper {
@@ -46,7 +41,7 @@ export interface Helper {
   /** The runs whose messages or results its task quotes. It is erased with any of them. */
   sources?: string[];
   /** Called once, and not again after a crash. `scope` is that of the helper's own messages. */
-  prepare(): Setup & { scope: Scope };
+  prepare(): InternalRun & { scope: Scope };
 }
 
 export interface Result {
@@ -82,7 +77,7 @@ function startAll(context: ToolContext, place: string, helpers: readonly Helper[
 }
 
 export function helpersOf(db: Database, run: string): Conversation[] {
-  return conversationsUnder(db, helperChannel.name, run);
+  return conversationsUnder(db, helperRuns.name, run);
 }
 
 export function isDeepest({ setup }: Conversation): boolean {
@@ -95,7 +90,7 @@ function start(
   name: string,
 ): string {
   const { actor, conversation, run } = context;
-  const address = { channel: helperChannel.name, name, room: name };
+  const address = { channel: helperRuns.name, name, room: name };
   const question = {
     id: name,
     role: "trigger",
@@ -109,7 +104,7 @@ function start(
 
   const { scope, ...own } = prepare();
   const accepted = accept(actor, address, { ...question, scope });
-  const setup: Setup = {
+  const setup: InternalRun = {
     ...inheritance(context, task),
     private: context.private,
     parent: run.id,

@@ -1,21 +1,17 @@
-import type { Actor } from "../../actor/actor.ts";
-import {
-  type Conversation,
-  readConversation,
-  reviseConversation,
-  UNTITLED,
-} from "../../actor/conversations.ts";
-import { stopTurn } from "../../actor/ending.ts";
-import type { Forgetter } from "../../actor/forget.ts";
-import type { Equipment, Plugin, TurnContext } from "../../actor/plugin.ts";
-import { openRuns, readPassedTo } from "../../actor/runs.ts";
-import { dropSteps } from "../../actor/steps.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { type Conversation, readConversation, reviseConversation, UNTITLED } from "../../actor/conversations/conversations.ts";
+import { stopTurn } from "../../actor/turn/end-turn.ts";
+import type { Forgetter } from "../../actor/interfaces/eraser.ts";
+import type { Equipment, TurnContext } from "../../actor/interfaces/tool.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
+import { openRuns, readPassedTo } from "../../actor/runs/runs.ts";
+import { dropSteps } from "../../actor/runs/steps.ts";
 import { RESULTS } from "../../actor/workspace/paths.ts";
 import { dropFile, filesIn } from "../../actor/workspace/store.ts";
-import { eraseMessage, messagesBefore } from "../../cortex/messages.ts";
+import { eraseMessage, messagesBefore } from "../../cortex/messages/messages.ts";
 import { OWNER } from "../../cortex/scope.ts";
 import { equipDelegation } from "./delegate.ts";
-import { helperChannel, helpersOf } from "./helpers.ts";
+import { helperRuns, helpersOf } from "./helpers.ts";
 import { spawn } from "./spawn.ts";
 
 const BRIEF =
@@ -25,7 +21,6 @@ const ONE_OF_MANY =
 
 /** Helpers retell their parent's message in other words, so they go when it does. So does a later one that was given it. */
 const forgetter: Forgetter = {
-  tables: [],
   find: (actor, { replies }, found) =>
     [...new Set([...replies, ...found.flatMap(({ run }) => run ?? [])])].map((run) => ({
       erase: () => eraseHelpers(actor, run),
@@ -33,16 +28,17 @@ const forgetter: Forgetter = {
 };
 
 export const subagents: Plugin = {
-  tools: [spawn],
-  channels: [helperChannel],
-  forgetters: [forgetter],
-  equip,
+name: "subagents",
+tools: [spawn],
+runKinds: [helperRuns],
+data: { erasers: [forgetter] },
+on: { prepareTurn: equip },
 };
 
 function equip(context: TurnContext): Equipment | undefined {
   const { channel, setup } = context.conversation;
   const delegation = equipDelegation(context);
-  if (channel !== helperChannel.name) return delegation;
+  if (channel !== helperRuns.name) return delegation;
   const instructions = [BRIEF, setup?.sees && ONE_OF_MANY, delegation?.instructions];
   return { ...delegation, instructions: instructions.filter(Boolean).join("\n") };
 }
@@ -52,7 +48,7 @@ function eraseHelpers(actor: Actor, parent: string): void {
   for (const helper of helpersOf(db, parent)) eraseHelper(actor, helper);
   for (const later of readPassedTo(db, parent)) {
     const place = readConversation(db, later.conversation);
-    if (place.channel === helperChannel.name) eraseHelper(actor, place);
+    if (place.channel === helperRuns.name) eraseHelper(actor, place);
     else eraseHelpers(actor, later.id);
   }
 }

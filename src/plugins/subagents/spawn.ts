@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { matchesAny } from "../../actor/agents.ts";
-import { type ToolContext, tool } from "../../actor/plugin.ts";
-import { delegate } from "../../cortex/delegate.ts";
+import { matchesAny } from "../../actor/config/agents.ts";
+import { type ToolContext, tool } from "../../actor/interfaces/tool.ts";
+import { delegate } from "../../cortex/recall/delegate.ts";
 import { verifyProof } from "../../cortex/journal/proofs.ts";
 import { currentManifest } from "../../cortex/journal/roots.ts";
 import { type Helper, runHelpers } from "./helpers.ts";

@@ -1,17 +1,10 @@
-import type { Actor } from "../../actor/actor.ts";
-import { type Answer, bullets, type Command, literal, misuse } from "../../actor/command.ts";
-import { firstWord } from "../../actor/command-line.ts";
-import { readConversation } from "../../actor/conversations.ts";
-import {
-  cancelTask,
-  continueTask,
-  deleteTask,
-  isOpen,
-  listTasks,
-  requireTask,
-  statusOf,
-  type Task,
-} from "./tasks.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Answer, Command } from "../../actor/interfaces/command.ts";
+import { misuse } from "../../actor/commands/command.ts";
+import { bullets, literal } from "../../platform/markdown.ts";
+import { firstWord } from "../../actor/commands/command-line.ts";
+import { readConversation } from "../../actor/conversations/conversations.ts";
+import { cancelTask, continueTask, deleteTask, isOpen, listTasks, requireTask, statusOf, type Task } from "./tasks.ts";
 
 const LISTED = 20;
 const MOST_CHOICES = 9;

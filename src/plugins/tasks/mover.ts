@@ -1,17 +1,17 @@
 // Tasks and sessions follow an account that is linked to another. Their messages have arrived before them.
 import { gt } from "drizzle-orm";
-import type { Actor } from "../../actor/actor.ts";
-import { findAgent } from "../../actor/agents.ts";
-import { pendingApprovals } from "../../actor/approvals.ts";
-import { readConversation, reviseSetup } from "../../actor/conversations.ts";
-import type { Mover } from "../../actor/linking/mover.ts";
-import type { Setup } from "../../actor/tables.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { findAgent } from "../../actor/config/agents.ts";
+import { pendingApprovals } from "../../actor/approvals/approvals.ts";
+import { readConversation, reviseSetup } from "../../actor/conversations/conversations.ts";
+import type { Mover } from "../../actor/interfaces/merger.ts";
 import { tasks } from "./tables.ts";
 import { findTask, type Task } from "./tasks.ts";
+import type { InternalRun } from "../../actor/conversations/options.ts";
 
 const AT_ONCE = 100;
 
-type Limits = Pick<Setup, "tools" | "effects" | "chosen">;
+type Limits = Pick<InternalRun, "tools" | "effects" | "chosen">;
 
 export const taskMover: Mover<{ key: string; task: Task; limits: Limits }> = {
   name: "tasks",

@@ -1,34 +1,17 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import {
-  apiAddress,
-  ConversationName,
-  openConversation,
-  readConversation,
-} from "../../actor/conversations.ts";
-import { endpoint, Timestamp, timestamp } from "../../actor/endpoint.ts";
-import { carried } from "../../actor/holding.ts";
-import { requireStorage } from "../../actor/plan.ts";
-import type { Plugin } from "../../actor/plugin.ts";
-import { openRuns } from "../../actor/runs.ts";
-import { conversations } from "../../actor/tables.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { apiAddress, ConversationName, openConversation, readConversation } from "../../actor/conversations/conversations.ts";
+import { endpoint, Timestamp, timestamp } from "../../actor/http/endpoint.ts";
+import { carried } from "../../actor/interfaces/table-policy.ts";
+import { requireStorage } from "../../actor/billing/storage.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
+import { openRuns } from "../../actor/runs/runs.ts";
+import { conversations } from "../../actor/conversations/tables.ts";
 import { sessionsCommand, tasksCommand } from "./commands.ts";
 import { taskMover } from "./mover.ts";
 import { sessionCommand } from "./sessions.ts";
 import { STATUSES, tasks as taskRows } from "./tables.ts";
-import {
-  cancelTask,
-  continueTask,
-  deleteTask,
-  listTasks,
-  originForgetter,
-  requireTask,
-  sessionForgetter,
-  startTask,
-  statusOf,
-  type Task,
-  taskChannel,
-} from "./tasks.ts";
+import { cancelTask, continueTask, deleteTask, listTasks, originForgetter, requireTask, sessionForgetter, startTask, statusOf, type Task, taskRuns } from "./tasks.ts";
 import { askUser, taskManage, taskStart, Words } from "./tools.ts";
 import { undoableTask } from "./undo.ts";
 
@@ -103,27 +86,19 @@ const endpoints = [
 ];
 
 export const tasks: Plugin = {
-  undoables: [undoableTask],
-  holding: {
-    // The approval that it waited for stays behind.
-    tables: [
-      carried(taskRows, {
-        adapt: (row) => (row.status === "waiting" ? { ...row, status: "stopped" as const } : row),
-        references: [
-          { from: taskRows.conversation, to: conversations.key },
-          { from: taskRows.origin, to: conversations.key },
-        ],
-      }),
-    ],
-  },
-  tools: [taskStart, taskManage],
-  commands: [tasksCommand, sessionCommand, sessionsCommand],
-  forgetters: [sessionForgetter, originForgetter],
-  movers: [taskMover],
-  channels: [taskChannel],
-  equip: ({ conversation }) =>
-    conversation.channel === taskChannel.name ? { tools: [askUser], instructions: BRIEF } : undefined,
-  endpoints,
+name: "tasks",
+tools: [taskStart, taskManage],
+commands: [tasksCommand, sessionCommand, sessionsCommand],
+runKinds: [taskRuns],
+data: { tables: [carried(taskRows, {
+erase: sessionForgetter, merge: taskMover,
+// The approval that it waited for stays behind.
+adapt: (row) => (row.status === "waiting" ? { ...row, status: "stopped" as const } : row),
+references: [{ from: taskRows.conversation, to: conversations.key }, { from: taskRows.origin, to: conversations.key }] })], erasers: [originForgetter], undo: [undoableTask] },
+on: {
+prepareTurn: ({ conversation }) =>
+    conversation.channel === taskRuns.name ? { tools: [askUser], instructions: BRIEF } : undefined },
+http: { endpoints },
 };
 
 function show(actor: Actor, task: Task): z.infer<typeof ShownTask> {

@@ -1,11 +1,13 @@
 // A session is a task with a name, which the user goes on talking to.
-import type { Actor } from "../../actor/actor.ts";
-import { allAgents } from "../../actor/agents.ts";
-import { type Command, literal, misuse } from "../../actor/command.ts";
-import { splitMention } from "../../actor/command-line.ts";
-import { Name } from "../../actor/config.ts";
-import { findModel } from "../../actor/models.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { allAgents } from "../../actor/config/agents.ts";
+import type { Command } from "../../actor/interfaces/command.ts";
+import { misuse } from "../../actor/commands/command.ts";
+import { literal } from "../../platform/markdown.ts";
+import { splitMention } from "../../actor/commands/command-line.ts";
+import { Name } from "../../actor/config/config.ts";
+import { findModel } from "../../actor/models/models.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { continueTask, findTask, moveTask, startTask } from "./tasks.ts";
 
 export const sessionCommand: Command = {

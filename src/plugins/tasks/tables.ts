@@ -1,5 +1,5 @@
 import { integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
-import { ENDINGS } from "../../actor/tables.ts";
+import { ENDINGS } from "../../actor/runs/tables.ts";
 
 export const STATUSES = ["running", ...ENDINGS] as const;
 

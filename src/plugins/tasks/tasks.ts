@@ -1,30 +1,25 @@
 import { and, desc, eq, inArray, isNotNull, isNull, or } from "drizzle-orm";
-import type { Actor } from "../../actor/actor.ts";
-import { withdrawApprovals } from "../../actor/approvals.ts";
-import { withChanges } from "../../actor/changes/list.ts";
-import type { Channel } from "../../actor/channel.ts";
-import {
-  type Conversation,
-  markDeleted,
-  readConversation,
-  reviseConversation,
-  reviseSetup,
-} from "../../actor/conversations.ts";
-import { discardConversation } from "../../actor/discard.ts";
-import { stopTurn } from "../../actor/ending.ts";
-import { type Forgetter, planForgetting } from "../../actor/forget.ts";
-import { accept, type Incoming } from "../../actor/inbox.ts";
-import { post } from "../../actor/outbox.ts";
-import { joinParagraphs } from "../../actor/progress.ts";
-import { findRun, openRuns } from "../../actor/runs.ts";
-import type { Setup } from "../../actor/tables.ts";
-import { readerNotes } from "../../actor/unattended/history.ts";
-import { postponeWork } from "../../actor/unattended/postpone.ts";
-import { listOf } from "../../cortex/database.ts";
-import { shortId } from "../../cortex/hash.ts";
-import { readMessage } from "../../cortex/messages.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { withdrawApprovals } from "../../actor/approvals/approvals.ts";
+import { withChanges } from "../../actor/approvals/change-list.ts";
+import { type Conversation, markDeleted, readConversation, reviseConversation, reviseSetup } from "../../actor/conversations/conversations.ts";
+import { discardConversation } from "../../actor/erasure/cleanup.ts";
+import { stopTurn } from "../../actor/turn/end-turn.ts";
+import type { Forgetter } from "../../actor/interfaces/eraser.ts";
+import { planForgetting } from "../../actor/erasure/erase.ts";
+import { accept, type Incoming } from "../../actor/inbox/inbox.ts";
+import { post } from "../../actor/outbox/outbox.ts";
+import { joinParagraphs } from "../../platform/markdown.ts";
+import { findRun, openRuns } from "../../actor/runs/runs.ts";
+import { readerNotes } from "../../actor/triggers/history.ts";
+import { postponeWork } from "../../actor/triggers/postpone.ts";
+import { listOf } from "../../platform/db/database.ts";
+import { shortId } from "../../platform/hash.ts";
+import { readMessage } from "../../cortex/messages/messages.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { tasks } from "./tables.ts";
+import type { RunKind } from "../../actor/interfaces/run-kind.ts";
+import type { InternalRun } from "../../actor/conversations/options.ts";
 
 export type Task = typeof tasks.$inferSelect;
 
@@ -43,10 +38,11 @@ const HEADINGS = {
 };
 
 /** A task talks only to its origin, whose own channel decides who may see the report. */
-export const taskChannel: Channel = {
+export const taskRuns: RunKind = {
   name: "task",
   approves: true,
-  audience: async () => ({ private: true }),
+  onDenied: () => true,
+  private: true,
   postpone(actor, conversation, refusal) {
     const task = findTask(actor, conversation.name);
     return task && postponeWork(actor, conversation, refusal, { job: task.id, title: nameOf(task) });
@@ -73,7 +69,7 @@ export function startTask(
   actor: Actor,
   origin: Conversation,
   brief: Brief,
-  inherited: Setup = {},
+  inherited: InternalRun = {},
   name?: string,
 ): Task {
   const { db } = actor;
@@ -82,7 +78,7 @@ export function startTask(
   return db.transaction(() => {
     const { conversation } = accept(
       actor,
-      { channel: taskChannel.name, name: id, room: id },
+      { channel: taskRuns.name, name: id, room: id },
       { id, role: "trigger", scope: "owner", ...brief },
     );
     reviseConversation(db, conversation.key, {
@@ -196,7 +192,6 @@ export function isOpen(status: Task["status"]): boolean {
 
 /** A session whose name is forgotten goes on as a task. */
 export const sessionForgetter: Forgetter = {
-  tables: [tasks],
   find: ({ db }, { touches }) =>
     db
       .select()
@@ -209,7 +204,6 @@ export const sessionForgetter: Forgetter = {
 
 /** A task retells the conversation that it reports to, and is deleted with it. A named session has a life of its own. */
 export const originForgetter: Forgetter = {
-  tables: [],
   find: (actor, { conversations }) =>
     actor.db
       .select()

@@ -1,19 +1,11 @@
 import { z } from "zod";
-import { trackCreation } from "../../actor/changes/track.ts";
-import { readConversation } from "../../actor/conversations.ts";
-import { questionsOf } from "../../actor/gathering.ts";
-import { inheritance } from "../../actor/handing-on.ts";
-import { ownWords } from "../../actor/own-words.ts";
-import { tool } from "../../actor/plugin.ts";
-import {
-  cancelTask,
-  continueTask,
-  deleteTask,
-  listTasks,
-  requireTask,
-  startTask,
-  statusOf,
-} from "./tasks.ts";
+import { trackCreation } from "../../actor/approvals/track-change.ts";
+import { readConversation } from "../../actor/conversations/conversations.ts";
+import { questionsOf } from "../../actor/runs/batching.ts";
+import { inheritance } from "../../actor/turn/delegation.ts";
+import { ownWords } from "../../actor/runs/own-words.ts";
+import { tool } from "../../actor/interfaces/tool.ts";
+import { cancelTask, continueTask, deleteTask, listTasks, requireTask, startTask, statusOf } from "./tasks.ts";
 import { undoableTask } from "./undo.ts";
 
 export const Words = z.string().trim().min(1).max(20_000);

@@ -1,6 +1,7 @@
-import { quote, type Undoable } from "../../actor/changes/track.ts";
-import { openRuns } from "../../actor/runs.ts";
-import { positionsIn, readMessage } from "../../cortex/messages.ts";
+import { quote } from "../../actor/approvals/track-change.ts";
+import type { Undoable } from "../../actor/interfaces/undoable.ts";
+import { openRuns } from "../../actor/runs/runs.ts";
+import { positionsIn, readMessage } from "../../cortex/messages/messages.ts";
 import { deleteTask, findTask, requireTask } from "./tasks.ts";
 
 /** Only a task's start is tracked. Once it has been told more, it holds words that Undo must not take along. */

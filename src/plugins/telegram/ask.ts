@@ -1,21 +1,21 @@
 // Puts messages to the inbox in the order that they came, though files take a while and an album comes in parts.
 
 import { eq } from "drizzle-orm";
-import type { Actor } from "../../actor/actor.ts";
-import { isLaneEmpty } from "../../actor/agenda-entries.ts";
-import { roomScope } from "../../actor/channel.ts";
-import { openConversation } from "../../actor/conversations.ts";
-import { findAsked, reviseQuestion } from "../../actor/corrections.ts";
-import { logError } from "../../actor/log.ts";
-import { post } from "../../actor/outbox.ts";
-import { withQuotation } from "../../actor/own-words.ts";
-import { isCommand, receive, type Typed } from "../../actor/receive.ts";
-import { shownAs } from "../../actor/shown.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { isLaneEmpty } from "../../platform/scheduler/queue.ts";
+import { roomScope } from "../../actor/audience/audience.ts";
+import { openConversation } from "../../actor/conversations/conversations.ts";
+import { findAsked, reviseQuestion } from "../../actor/inbox/edits.ts";
+import { logError } from "../../platform/log.ts";
+import { post } from "../../actor/outbox/outbox.ts";
+import { withQuotation } from "../../actor/runs/own-words.ts";
+import { isCommand, receive, type Typed } from "../../actor/inbox/receive.ts";
+import { shownAs } from "../../actor/outbox/sent-parts.ts";
 import { keepSentFile } from "../../actor/workspace/uploads.ts";
-import { hash } from "../../cortex/hash.ts";
-import { readMessage } from "../../cortex/messages.ts";
-import { rateLimit } from "../../cortex/rate-limit.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { hash } from "../../platform/hash.ts";
+import { readMessage } from "../../cortex/messages/messages.ts";
+import { rateLimit } from "../../platform/rate-limit.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { botOf } from "./bot.ts";
 import type { Asking } from "./events.ts";
 import { CHANNEL, scopeOf, TAKE_JOB } from "./place.ts";

@@ -1,9 +1,9 @@
 // The Bot API, and what its errors mean to the outbox.
 import { Api, GrammyError } from "grammy";
-import { RetryLater } from "../../actor/agenda.ts";
-import { Undeliverable } from "../../actor/channel.ts";
-import { hash } from "../../cortex/hash.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { RetryLater } from "../../platform/scheduler/agenda.ts";
+import { Undeliverable } from "../../actor/interfaces/channel.ts";
+import { hash } from "../../platform/hash.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { telegramSettings } from "./settings.ts";
 
 const TIMEOUT_SECONDS = 60;

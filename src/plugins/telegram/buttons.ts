@@ -1,15 +1,15 @@
 // A button has room for 64 bytes, and a client can send any it likes. So it carries a hash of its command, and a
 // press counts only if the message was stored with that choice.
 import type { InlineKeyboardMarkup } from "grammy/types";
-import type { Actor } from "../../actor/actor.ts";
-import { latestTry } from "../../actor/answer-again.ts";
-import { readConversation } from "../../actor/conversations.ts";
-import { stopTurn } from "../../actor/ending.ts";
-import { receive } from "../../actor/receive.ts";
-import { findRun } from "../../actor/runs.ts";
-import { shownAs } from "../../actor/shown.ts";
-import { hash } from "../../cortex/hash.ts";
-import { type Choice, readMessage } from "../../cortex/messages.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { latestTry } from "../../actor/turn/answer-again.ts";
+import { readConversation } from "../../actor/conversations/conversations.ts";
+import { stopTurn } from "../../actor/turn/end-turn.ts";
+import { receive } from "../../actor/inbox/receive.ts";
+import { findRun } from "../../actor/runs/runs.ts";
+import { shownAs } from "../../actor/outbox/sent-parts.ts";
+import { hash } from "../../platform/hash.ts";
+import { type Choice, readMessage } from "../../cortex/messages/messages.ts";
 import type { ChatEvent } from "./events.ts";
 import { isOwner, scopeOf } from "./place.ts";
 

@@ -1,7 +1,7 @@
-import { type Channel, Undeliverable } from "../../actor/channel.ts";
-import { validSettings } from "../../actor/feature.ts";
+import { type Channel, Undeliverable } from "../../actor/interfaces/channel.ts";
+import { validSettings } from "../../platform/settings.ts";
 import { listLinks } from "../../actor/linking/links.ts";
-import { splitMarkdown } from "../../actor/split-text.ts";
+import { splitMarkdown } from "../../actor/outbox/split-text.ts";
 import { chatOf, hostedGroups } from "./chats.ts";
 import { HOW_TO_LINK } from "./feature.ts";
 import { addressOf, CHANNEL, isGroup } from "./place.ts";

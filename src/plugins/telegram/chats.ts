@@ -1,7 +1,7 @@
 // Which chats an account's agents may speak in.
 import { eq, or } from "drizzle-orm";
-import type { Actor } from "../../actor/actor.ts";
-import { type ActorBinding, askActor } from "../../actor/operation.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { type ActorBinding, askActor } from "../../actor/interfaces/rpc.ts";
 import { accountOf, idOf, isGroup, isOwner, nameOf } from "./place.ts";
 import { pointGroup } from "./pointer.ts";
 import { groups } from "./tables.ts";

@@ -1,8 +1,8 @@
 // Telegram cannot tell a repeated send from a new one, nor be asked what it has. Losing a reminder is worse than
 // seeing it twice, so a send whose outcome is unknown is made again, and says so.
-import type { Actor } from "../../actor/actor.ts";
-import { Undeliverable } from "../../actor/channel.ts";
-import { mark } from "../../cortex/marks.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { Undeliverable } from "../../actor/interfaces/channel.ts";
+import { mark } from "../../platform/db/kv.ts";
 import { botOf, wasRefused } from "./bot.ts";
 
 export const SENT_AGAIN = "(Sent again, since I could not tell whether it had arrived.)";

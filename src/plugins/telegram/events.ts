@@ -1,6 +1,6 @@
 // What is left of an update once the Worker has read it.
-import type { Address } from "../../actor/conversations.ts";
-import type { Recording } from "../../actor/tables.ts";
+import type { Address } from "../../actor/conversations/conversations.ts";
+import type { Recording } from "../../actor/conversations/options.ts";
 import type { SentFile } from "../../actor/workspace/uploads.ts";
 import type { Place } from "./place.ts";
 

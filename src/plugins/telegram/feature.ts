@@ -1,7 +1,8 @@
 // What the model and the user are told of this deployment's bot.
-import type { Actor } from "../../actor/actor.ts";
-import { type Feature, validSettings } from "../../actor/feature.ts";
-import { mark } from "../../cortex/marks.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Feature } from "../../actor/interfaces/events.ts";
+import { validSettings } from "../../platform/settings.ts";
+import { mark } from "../../platform/db/kv.ts";
 import { telegramSettings } from "./settings.ts";
 
 export const HOW_TO_LINK =

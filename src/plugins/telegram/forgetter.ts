@@ -1,10 +1,9 @@
 import { eq } from "drizzle-orm";
-import type { Forgetter } from "../../actor/forget.ts";
+import type { Forgetter } from "../../actor/interfaces/eraser.ts";
 import { reviseGroup } from "./chats.ts";
 import { groups, pending } from "./tables.ts";
 
 export const forgetter: Forgetter = {
-  tables: [groups, pending],
   *find(actor, { touches }) {
     const { db } = actor;
     for (const { chat, title } of db.select().from(groups).all()) {

@@ -1,13 +1,13 @@
 // An event's way into the account that serves its chat.
-import type { Actor } from "../../actor/actor.ts";
-import { commandsFor } from "../../actor/command.ts";
-import { splitCommand } from "../../actor/command-line.ts";
-import { type Address, findConversation } from "../../actor/conversations.ts";
-import { refuseIfSuspended } from "../../actor/credentials/standing.ts";
-import { agentsOpenTo, chooseResponder } from "../../actor/responder.ts";
-import { namedIn } from "../../actor/teams.ts";
-import { mark } from "../../cortex/marks.ts";
-import { rateLimit } from "../../cortex/rate-limit.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { commandsFor } from "../../actor/commands/command.ts";
+import { splitCommand } from "../../actor/commands/command-line.ts";
+import { type Address, findConversation } from "../../actor/conversations/conversations.ts";
+import { refuseIfSuspended } from "../../actor/account/status.ts";
+import { agentsOpenTo, chooseResponder } from "../../actor/inbox/responder.ts";
+import { namedIn } from "../../actor/config/teams.ts";
+import { mark } from "../../platform/db/kv.ts";
+import { rateLimit } from "../../platform/rate-limit.ts";
 import { DEFAULT_AGENT } from "../../cortex/scope.ts";
 import { ask, revise } from "./ask.ts";
 import { press } from "./buttons.ts";

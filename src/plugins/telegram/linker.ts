@@ -1,8 +1,8 @@
 import { eq } from "drizzle-orm";
-import type { Actor } from "../../actor/actor.ts";
-import type { Errand } from "../../actor/holding.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Errand } from "../../actor/interfaces/table-policy.ts";
 import { listLinks } from "../../actor/linking/links.ts";
-import type { Linker } from "../../actor/linking/mover.ts";
+import type { Linker } from "../../actor/interfaces/merger.ts";
 import { hostedGroups } from "./chats.ts";
 import { withdraw } from "./operations.ts";
 import { CHANNEL, idOf, WITHDRAW_JOB } from "./place.ts";

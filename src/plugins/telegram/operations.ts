@@ -1,5 +1,5 @@
 // What the Worker asks of the account that serves a chat.
-import type { Operation } from "../../actor/operation.ts";
+import type { Operation } from "../../actor/interfaces/rpc.ts";
 import type { ChatEvent, Heard } from "./events.ts";
 
 export const hear: Operation<ChatEvent, Heard> = {

@@ -1,8 +1,8 @@
 // Telegram asks for about one message a second in a chat, and allows 20 a minute in a group. Edits count too.
 // Nothing is stored: an object that was evicted has been quiet, and a 429 corrects the rest.
-import type { Actor } from "../../actor/actor.ts";
-import { RetryLater } from "../../actor/agenda.ts";
-import { Undeliverable } from "../../actor/channel.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { RetryLater } from "../../platform/scheduler/agenda.ts";
+import { Undeliverable } from "../../actor/interfaces/channel.ts";
 import { isGroup } from "./place.ts";
 
 interface Limit {

@@ -1,8 +1,8 @@
 // How Telegram's chats, people and messages are named inside Dormouse.
-import type { Actor } from "../../actor/actor.ts";
-import { roomScope } from "../../actor/channel.ts";
-import type { Address } from "../../actor/conversations.ts";
-import { type AccountId, accountId } from "../../actor/identity.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { roomScope } from "../../actor/audience/audience.ts";
+import type { Address } from "../../actor/conversations/conversations.ts";
+import { type AccountId, accountId } from "../../actor/account/identity.ts";
 import { isOwn } from "../../actor/linking/links.ts";
 import type { Scope } from "../../cortex/scope.ts";
 

@@ -1,8 +1,8 @@
 // All that talks to Telegram is loaded on first use, so a deployment without a bot never compiles it.
 
 import { z } from "zod";
-import { shown, withheld } from "../../actor/holding.ts";
-import type { Plugin } from "../../actor/plugin.ts";
+import { shown, withheld } from "../../actor/interfaces/table-policy.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
 import { channel } from "./channel.ts";
 import { features } from "./feature.ts";
 import { forgetter } from "./forgetter.ts";
@@ -14,25 +14,33 @@ import { telegramSettings, WEBHOOK_PATH } from "./settings.ts";
 import { groups, pending } from "./tables.ts";
 
 export const telegram: Plugin = {
-  settings: [telegramSettings],
-  channels: [channel],
-  linker,
-  features,
-  forgetters: [forgetter],
-  holding: { tables: [shown(groups), withheld(pending)], farewell },
-  operations: [hear, adopt, withdraw, isHintDue, linkPerson, pointGroup],
-  jobs: [
+name: "telegram",
+channels: [channel],
+rpcs: [hear, adopt, withdraw, isHintDue, linkPerson, pointGroup],
+jobs: [
     {
       name: TAKE_JOB,
       run: async (actor, key, failures) => (await import("./ask.ts")).take(actor, Number(key), failures),
     },
     { name: WITHDRAW_JOB, run: (actor, chats) => withdraw.run(actor, JSON.parse(chats)) },
   ],
-  equip: (context) =>
+data: { tables: [shown(groups, { erase: forgetter }), withheld(pending, { erase: forgetter })], linker, onDelete: farewell },
+health: {
+settings: [telegramSettings],
+probes: [
+    {
+      name: CHANNEL,
+      check: async (env) => telegramSettings(env) && (await import("./setup.ts")).checkWebhook(env),
+    },
+  ] },
+on: {
+features,
+prepareTurn: (context) =>
     linkedPeople(context.actor).length > 0
       ? import("./send-tool.ts").then(({ equip }) => equip(context))
-      : undefined,
-  routes: [
+      : undefined },
+http: {
+routes: [
     {
       path: WEBHOOK_PATH,
       summary: "Take an update from Telegram, which proves itself with the webhook's secret",
@@ -53,11 +61,5 @@ export const telegram: Plugin = {
       }),
       run: async (call) => (await import("./setup.ts")).setUp(call),
     },
-  ],
-  probes: [
-    {
-      name: CHANNEL,
-      check: async (env) => telegramSettings(env) && (await import("./setup.ts")).checkWebhook(env),
-    },
-  ],
+  ] },
 };

@@ -1,10 +1,10 @@
 // What runs in a chat's own Actor. A Telegram id cannot name an account, so that Actor points to the one that serves it.
-import type { AccountId } from "../../actor/identity.ts";
+import type { AccountId } from "../../actor/account/identity.ts";
 import { type Code, redeemCode } from "../../actor/linking/codes.ts";
-import { pointerOf, setPointer } from "../../actor/linking/pointer.ts";
-import { type ActorBinding, askActor, type Operation } from "../../actor/operation.ts";
-import { mark } from "../../cortex/marks.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { pointerOf, setPointer } from "../../actor/account/pointer.ts";
+import { type ActorBinding, askActor, type Operation } from "../../actor/interfaces/rpc.ts";
+import { mark } from "../../platform/db/kv.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { addressOf, CHANNEL, nameOf } from "./place.ts";
 
 const HINT_LASTS_MS = 24 * 3_600_000;

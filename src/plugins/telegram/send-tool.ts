@@ -1,13 +1,12 @@
 import { z } from "zod";
-import { mayBeEncrypted } from "../../actor/channel.ts";
-import type { Address } from "../../actor/conversations.ts";
-import { openConversation, readConversation } from "../../actor/conversations.ts";
-import { homeOf } from "../../actor/handing-on.ts";
+import { mayBeEncrypted } from "../../actor/audience/audience.ts";
+import { type Address, openConversation, readConversation } from "../../actor/conversations/conversations.ts";
+import { homeOf } from "../../actor/audience/parent-turns.ts";
 import { listLinks } from "../../actor/linking/links.ts";
-import { fateOf, post } from "../../actor/outbox.ts";
-import { type Equipment, type TurnContext, tool } from "../../actor/plugin.ts";
+import { fateOf, post } from "../../actor/outbox/outbox.ts";
+import { type Equipment, type TurnContext, tool } from "../../actor/interfaces/tool.ts";
 import { readableFile } from "../../actor/workspace/access.ts";
-import { pathOf } from "../../actor/workspace/paths.ts";
+import { pathOf } from "../../platform/file-path.ts";
 import { addressOf, CHANNEL, scopeOf } from "./place.ts";
 
 const ALBUM = 10;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { HttpUrl, optionalSettings } from "../../actor/settings.ts";
+import { HttpUrl, optionalSettings } from "../../platform/settings.ts";
 
 export const WEBHOOK_PATH = "/api/telegram";
 

@@ -1,10 +1,10 @@
 import type { BotCommand } from "grammy/types";
 import { z } from "zod";
-import type { Command } from "../../actor/command.ts";
-import { invalidInput } from "../../actor/endpoint.ts";
-import { HttpUrl } from "../../actor/settings.ts";
-import type { WorkerCall } from "../../actor/worker-route.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Command } from "../../actor/interfaces/command.ts";
+import { invalidInput } from "../../actor/http/endpoint.ts";
+import { HttpUrl } from "../../platform/settings.ts";
+import type { WorkerCall } from "../../actor/interfaces/http.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { botOf } from "./bot.ts";
 import { telegramSettings, WEBHOOK_PATH } from "./settings.ts";
 import { UPDATE_KINDS } from "./update.ts";

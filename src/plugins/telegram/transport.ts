@@ -1,9 +1,9 @@
 import { type Api, InputFile, InputMediaBuilder } from "grammy";
-import type { Actor } from "../../actor/actor.ts";
-import { RetryLater } from "../../actor/agenda.ts";
-import { type FilePart, type Outlet, type Part, Undeliverable } from "../../actor/channel.ts";
-import type { Conversation } from "../../actor/conversations.ts";
-import { hash } from "../../cortex/hash.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { RetryLater } from "../../platform/scheduler/agenda.ts";
+import { type FilePart, type Outlet, type Part, Undeliverable } from "../../actor/interfaces/channel.ts";
+import type { Conversation } from "../../actor/conversations/conversations.ts";
+import { hash } from "../../platform/hash.ts";
 import { botOf, ignoreRejection, Rejected } from "./bot.ts";
 import { keyboardOf } from "./buttons.ts";
 import { chatOf, followGroup } from "./chats.ts";

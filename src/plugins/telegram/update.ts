@@ -1,7 +1,7 @@
 // Reads an update. Only the fields that Dormouse uses are checked, since Telegram keeps adding others.
 
 import { z } from "zod";
-import { FORWARDED } from "../../actor/own-words.ts";
+import { FORWARDED } from "../../actor/runs/own-words.ts";
 import type { Bot } from "./bot.ts";
 import type { ChatEvent, Happening, Said } from "./events.ts";
 import { handleOf, isGroup, type Series } from "./place.ts";

@@ -1,10 +1,10 @@
 // Takes an update to the account that serves its chat. It is acknowledged only once that account has stored it.
 import { type Code, findCode, voidCode } from "../../actor/linking/codes.ts";
-import { homeOf } from "../../actor/linking/pointer.ts";
-import { type ActorBinding, askActor } from "../../actor/operation.ts";
-import { isSameSecret } from "../../actor/same-secret.ts";
-import type { WorkerCall } from "../../actor/worker-route.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { homeOf } from "../../actor/linking/links.ts";
+import { type ActorBinding, askActor } from "../../actor/interfaces/rpc.ts";
+import { isSameSecret } from "../../platform/timing-safe-equal.ts";
+import type { WorkerCall } from "../../actor/interfaces/http.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { botOf } from "./bot.ts";
 import type { ChatEvent, Heard, Said } from "./events.ts";
 import { adopt, hear } from "./operations.ts";

@@ -1,5 +1,5 @@
-import type { Actor } from "../../actor/actor.ts";
-import { logError } from "../../actor/log.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { logError } from "../../platform/log.ts";
 import { botOf, ignoreRejection } from "./bot.ts";
 import { giveUpGroup, roomOf } from "./chats.ts";
 import { isGroup } from "./place.ts";

@@ -1,7 +1,8 @@
 import { z } from "zod";
-import { type Plugin, tool } from "../../actor/plugin.ts";
-import { TOOL_SEARCH } from "../../agent/described-tools.ts";
-import { keywords } from "../../cortex/search/words.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
+import { tool } from "../../actor/interfaces/tool.ts";
+import { TOOL_SEARCH } from "../../agent/context/described-tools.ts";
+import { keywords } from "../../cortex/search/text/words.ts";
 import { clipToTokens } from "../../cortex/tokens.ts";
 
 const FOUND = 5;
@@ -54,4 +55,7 @@ export const search = tool({
 });
 
 /** For the tools that a request only names. */
-export const toolSearch: Plugin = { tools: [search] };
+export const toolSearch: Plugin = {
+name: "tool-search",
+tools: [search],
+};

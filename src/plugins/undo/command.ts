@@ -1,7 +1,9 @@
-import { changesIn, recentChanges } from "../../actor/changes/store.ts";
-import type { Change } from "../../actor/changes/tables.ts";
-import { bullets, type Command, type CommandContext, misuse } from "../../actor/command.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { changesIn, recentChanges } from "../../actor/approvals/changes.ts";
+import type { Change } from "../../actor/approvals/tables.ts";
+import { bullets } from "../../platform/markdown.ts";
+import type { Command, CommandContext } from "../../actor/interfaces/command.ts";
+import { misuse } from "../../actor/commands/command.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { noSuchChange, requireChange, undoChange } from "./undo.ts";
 
 export const undoCommand: Command = {

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { recentChanges } from "../../actor/changes/store.ts";
-import type { Change } from "../../actor/changes/tables.ts";
-import { endpoint, Timestamp, timestamp } from "../../actor/endpoint.ts";
-import type { Plugin } from "../../actor/plugin.ts";
+import { recentChanges } from "../../actor/approvals/changes.ts";
+import type { Change } from "../../actor/approvals/tables.ts";
+import { endpoint, Timestamp, timestamp } from "../../actor/http/endpoint.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
 import { undoCommand } from "./command.ts";
 import { requireChange, undoChange } from "./undo.ts";
 
@@ -19,8 +19,10 @@ const ShownChange = z.object({
 });
 
 export const undo: Plugin = {
-  commands: [undoCommand],
-  endpoints: [
+name: "undo",
+commands: [undoCommand],
+http: {
+endpoints: [
     endpoint({
       method: "get",
       path: "/api/changes",
@@ -36,7 +38,7 @@ export const undo: Plugin = {
       response: ShownChange,
       run: (actor, { params }) => show(undoChange(actor, requireChange(actor.db, params.id))),
     }),
-  ],
+  ] },
 };
 
 function show({ id, run, kind, ref, text, state, at }: Change): z.infer<typeof ShownChange> {

@@ -1,10 +1,11 @@
-import type { Actor } from "../../actor/actor.ts";
-import { findChange, saveChange, UNDO_DAYS } from "../../actor/changes/store.ts";
-import type { Change } from "../../actor/changes/tables.ts";
-import { fingerprint } from "../../actor/changes/track.ts";
-import { readSteps, saveStep } from "../../actor/steps.ts";
-import type { Database } from "../../cortex/database.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { findChange, saveChange, UNDO_DAYS } from "../../actor/approvals/changes.ts";
+import type { Change } from "../../actor/approvals/tables.ts";
+import { fingerprint } from "../../actor/approvals/track-change.ts";
+import { readSteps, saveStep } from "../../actor/runs/steps.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { Refusal } from "../../platform/errors.ts";
+import { findUndoable } from "../../actor/interfaces/undoable.ts";
 
 export function requireChange(db: Database, id: string): Change {
   const change = findChange(db, id);
@@ -22,7 +23,7 @@ export function noSuchChange(): Refusal {
 export function undoChange(actor: Actor, change: Change): Change {
   const { db } = actor;
   const { kind, ref, before, after, state } = change;
-  const undoable = actor.undoables.find((each) => each.kind === kind);
+  const undoable = findUndoable(actor, kind);
   if (!undoable) throw new Error(`No plugin can undo a change to a ${kind}.`);
   if (state === "undone") throw new Refusal("conflict", "That was undone already.");
   if (fingerprint(undoable, undoable.read(actor, ref)) !== after)

@@ -1,13 +1,15 @@
 import { z } from "zod";
-import { bullets, type Command } from "../../actor/command.ts";
-import { endpoint, Timestamp, timestamp } from "../../actor/endpoint.ts";
-import { capLiftsAt, spendingSince, tokensLeft } from "../../actor/meter.ts";
-import { Limits, planOf, storedBytes } from "../../actor/plan.ts";
-import type { Plugin } from "../../actor/plugin.ts";
-import { localTime, timeZoneOf } from "../../actor/profile.ts";
-import { Figures } from "../../actor/usage-figures.ts";
-import { describeUsage } from "../../actor/usage-wording.ts";
-import { counted } from "../../cortex/lines.ts";
+import { bullets } from "../../platform/markdown.ts";
+import type { Command } from "../../actor/interfaces/command.ts";
+import { endpoint, Timestamp, timestamp } from "../../actor/http/endpoint.ts";
+import { capLiftsAt, spendingSince, tokensLeft } from "../../actor/billing/meter.ts";
+import { Limits, planOf } from "../../actor/billing/limits.ts";
+import { storedBytes } from "../../actor/billing/storage.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
+import { localTime, timeZoneOf } from "../../actor/account/profile.ts";
+import { Figures } from "../../actor/interfaces/usage.ts";
+import { describeUsage } from "../../actor/billing/usage-wording.ts";
+import { counted } from "../../cortex/recall/lines.ts";
 
 const Row = Figures.extend({
   day: z.iso.date().describe("In UTC"),
@@ -43,8 +45,10 @@ const command: Command = {
 };
 
 export const usage: Plugin = {
-  commands: [command],
-  endpoints: [
+name: "usage",
+commands: [command],
+http: {
+endpoints: [
     endpoint({
       method: "get",
       path: "/api/usage",
@@ -68,5 +72,5 @@ export const usage: Plugin = {
         usage: spendingSince(actor.db, query.days),
       }),
     }),
-  ],
+  ] },
 };

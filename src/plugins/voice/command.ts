@@ -1,5 +1,6 @@
-import { type Command, misuse } from "../../actor/command.ts";
-import { applyConfig, configOf, currentConfig } from "../../actor/config.ts";
+import type { Command } from "../../actor/interfaces/command.ts";
+import { misuse } from "../../actor/commands/command.ts";
+import { applyConfig, configOf, currentConfig } from "../../actor/config/config.ts";
 import { REPLIES, requireSpeaking, voiceSection } from "./settings.ts";
 
 const MODES = {

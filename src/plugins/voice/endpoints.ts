@@ -1,33 +1,26 @@
 import { buffer } from "node:stream/consumers";
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import { checkChoice } from "../../actor/choice.ts";
-import { configOf } from "../../actor/config.ts";
-import { API_CHANNEL, apiAddress } from "../../actor/conversations.ts";
-import { checkCaller } from "../../actor/credentials/check.ts";
-import { endpoint, Raw, Upload } from "../../actor/endpoint.ts";
-import { currentProgress, KEEP_ALIVE_MS } from "../../actor/feed.ts";
-import { questionsOf } from "../../actor/gathering.ts";
-import { runIdOf } from "../../actor/inbox.ts";
-import { nextProgress } from "../../actor/live-turn.ts";
-import { requireStorage } from "../../actor/plan.ts";
-import { receive } from "../../actor/receive.ts";
-import { findRun, requireRun } from "../../actor/runs.ts";
-import { Accepted, adopt, Sending } from "../../actor/sending.ts";
-import { isUnheard, UNHEARD, untilHeard } from "../../actor/speech.ts";
-import { type UploadTerms, uploaded } from "../../actor/upload.ts";
-import { TimedOut, unlessAborted, withDeadline } from "../../agent/deadline.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { checkChoice } from "../../actor/inbox/selection.ts";
+import { configOf } from "../../actor/config/config.ts";
+import { API_CHANNEL, apiAddress } from "../../actor/conversations/conversations.ts";
+import { checkCaller } from "../../actor/account/check-caller.ts";
+import { endpoint, Raw, Upload } from "../../actor/http/endpoint.ts";
+import { currentProgress, KEEP_ALIVE_MS } from "../../actor/http/sse.ts";
+import { questionsOf } from "../../actor/runs/batching.ts";
+import { runIdOf } from "../../actor/inbox/inbox.ts";
+import { nextProgress } from "../../actor/runs/live-turn.ts";
+import { requireStorage } from "../../actor/billing/storage.ts";
+import { receive } from "../../actor/inbox/receive.ts";
+import { findRun, requireRun } from "../../actor/runs/runs.ts";
+import { Accepted, adopt, Sending } from "../../actor/inbox/send-schema.ts";
+import { isUnheard, UNHEARD, untilHeard } from "../../actor/turn/voice-input.ts";
+import type { UploadTerms } from "../../actor/interfaces/http.ts";
+import { uploaded } from "../../actor/http/upload.ts";
+import { TimedOut, unlessAborted, withDeadline } from "../../platform/deadline.ts";
 import { keepRecording } from "./kept.ts";
 import type { Sentence } from "./sentences.ts";
-import {
-  isSet,
-  listeningSettings,
-  MAX_AUDIO_BYTES,
-  REPLIES,
-  requireListening,
-  requireSpeaking,
-  voiceSection,
-} from "./settings.ts";
+import { isSet, listeningSettings, MAX_AUDIO_BYTES, REPLIES, requireListening, requireSpeaking, voiceSection } from "./settings.ts";
 
 const AUDIO: UploadTerms = {
   type: "application/octet-stream",
@@ -43,6 +36,7 @@ const status = endpoint({
   method: "get",
   path: "/api/voice",
   summary: "Say whether voice messages are taken and replies can be spoken",
+scope: "chat",
   response: z.object({
     maxSeconds: z.number().optional().describe("The longest recording. Absent if none is taken"),
     replies: z.enum(REPLIES).optional().describe("When the user wants them spoken. Absent if none can be"),
@@ -57,6 +51,7 @@ const message = endpoint({
   method: "post",
   path: "/api/voice/messages",
   summary: "Send a voice message, and get the run that answers it. It is transcribed after that",
+scope: "chat",
   query: Sending,
   body: Upload,
   upload: AUDIO,
@@ -85,6 +80,7 @@ const transcript = endpoint({
   method: "get",
   path: "/api/runs/{id}/transcript",
   summary: "Wait for a voice message's words, which can come long before its turn",
+scope: "chat",
   params: ByRun,
   response: z.object({
     text: z.string().optional().describe("Absent if it has none. The run's ending then says why"),
@@ -104,6 +100,7 @@ const speech = endpoint({
   path: "/api/runs/{id}/speech",
   summary:
     "Get a reply's next sentence as MP3, as soon as it is written. Pass the X-Next header on as `from`, until there is none. 204 has no sentence",
+scope: "chat",
   params: ByRun,
   query: z.object({
     from: z

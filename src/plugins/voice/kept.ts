@@ -1,7 +1,7 @@
 // A recording that came over HTTP has no channel to be fetched from, so it is kept until it has been transcribed.
 import { Buffer } from "node:buffer";
-import { PART_BYTES } from "../../actor/staging.ts";
-import type { Database } from "../../cortex/database.ts";
+import { PART_BYTES } from "../../actor/http/temp-storage.ts";
+import type { Database } from "../../platform/db/database.ts";
 
 export function keepRecording({ $client: { kv } }: Database, run: string, bytes: Uint8Array): void {
   for (let part = 0; part * PART_BYTES < bytes.length; part++)

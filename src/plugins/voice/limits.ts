@@ -1,5 +1,5 @@
-import type { Recording } from "../../actor/tables.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Recording } from "../../actor/conversations/options.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { MAX_AUDIO_BYTES, requireListening } from "./settings.ts";
 
 export function checkLimits(env: object, { seconds = 0, bytes = 0 }: Omit<Recording, "source">): void {

@@ -1,19 +1,19 @@
-import type { Actor } from "../../actor/actor.ts";
-import type { Job } from "../../actor/agenda.ts";
-import { channelOf } from "../../actor/channel.ts";
-import { readConversation } from "../../actor/conversations.ts";
-import { checkLength } from "../../actor/inbox.ts";
-import { findRun, updateRun } from "../../actor/runs.ts";
-import { isUnheard, setWords, type Unheard, untilHeard } from "../../actor/speech.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Job } from "../../platform/scheduler/agenda.ts";
+import { readConversation } from "../../actor/conversations/conversations.ts";
+import { checkLength } from "../../actor/inbox/inbox.ts";
+import { findRun, updateRun } from "../../actor/runs/runs.ts";
+import { isUnheard, setWords, type Unheard, untilHeard } from "../../actor/turn/voice-input.ts";
 import { bytesOf } from "../../actor/workspace/store.ts";
-import { unlessAborted } from "../../agent/deadline.ts";
-import type { Database } from "../../cortex/database.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { unlessAborted } from "../../platform/deadline.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { dropRecording, keptRecording } from "./kept.ts";
 import { checkLimits } from "./limits.ts";
 import type { Audio } from "./providers/provider.ts";
 import { deleteRecordingFile, failTranscription, findRecordingFile } from "./retry.ts";
 import { MAX_AUDIO_BYTES } from "./settings.ts";
+import { findChannel } from "../../actor/interfaces/channel.ts";
 
 /** Later messages are waiting, so a provider or a channel that is down gets only a few seconds. */
 const TRIES = 3;
@@ -73,7 +73,7 @@ async function wordsOf(actor: Actor, run: Unheard, signal: AbortSignal): Promise
 
 async function fetchAudio(actor: Actor, run: Unheard): Promise<Uint8Array> {
   const conversation = readConversation(actor.db, run.conversation);
-  const { download } = channelOf(actor, conversation);
+  const download = findChannel(actor, conversation)?.download;
   if (!download) {
     if (run.waiting.recording.source === null) return keptRecording(actor.db, run.id);
     const file = findRecordingFile(actor.db, run.waiting.recording);

@@ -1,5 +1,5 @@
-import { validSettings } from "../../actor/feature.ts";
-import type { Plugin } from "../../actor/plugin.ts";
+import { validSettings } from "../../platform/settings.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
 import { voiceCommand } from "./command.ts";
 import { endpoints } from "./endpoints.ts";
 import { listenJob } from "./listen.ts";
@@ -9,20 +9,19 @@ import { cueJob, planSpeech, speakJob } from "./speak.ts";
 import { planWithdrawal, withdrawJob } from "./withdraw.ts";
 
 export const voice: Plugin = {
-  speech: {
-    isOn: (env) => isSet(env, "STT_PROVIDER") || isSet(env, "TTS_PROVIDER"),
-    listen: ({ agenda }, { id, conversation }) =>
+name: "voice",
+jobs: [listenJob, cueJob, speakJob, withdrawJob],
+commands: [voiceCommand, transcribeCommand],
+config: [voiceSection],
+data: { erasers: [recordingForgetter] },
+health: { settings: [listeningSettings, speakingSettings] },
+on: {
+supportsVoice: ({ env }) => isSet(env, "STT_PROVIDER") || isSet(env, "TTS_PROVIDER"),
+voiceReceived: ({ agenda }, { id, conversation }) =>
       agenda.enqueue({ lane: `${listenJob.name}:${conversation}`, job: listenJob.name, ref: id }),
-    onReply: planSpeech,
-    withdraw: planWithdrawal,
-  },
-  jobs: [listenJob, cueJob, speakJob, withdrawJob],
-  commands: [voiceCommand, transcribeCommand],
-  forgetters: [recordingForgetter],
-  endpoints,
-  sections: [voiceSection],
-  settings: [listeningSettings, speakingSettings],
-  features({ env }) {
+replied: planSpeech,
+voiceDeleted: planWithdrawal,
+features({ env }) {
     const listens = validSettings(listeningSettings, env) !== undefined;
     const speaks = validSettings(speakingSettings, env) !== undefined;
     return [
@@ -39,5 +38,6 @@ export const voice: Plugin = {
         note: speaks ? "Replies can be spoken." : "Replies are text only.",
       },
     ];
-  },
+  } },
+http: { endpoints },
 };

@@ -1,20 +1,21 @@
 // A recording that could not be transcribed is kept, so that nobody has to say it again. A chat app still has it, and
 // one that came over HTTP becomes a file of the workspace.
 import { Buffer } from "node:buffer";
-import type { Actor } from "../../actor/actor.ts";
-import { type Command, literal, misuse } from "../../actor/command.ts";
-import { readConversation } from "../../actor/conversations.ts";
-import { endTurn, failure } from "../../actor/ending.ts";
-import type { Forgetter } from "../../actor/forget.ts";
-import { joinParagraphs } from "../../actor/progress.ts";
-import { findRun, updateRun } from "../../actor/runs.ts";
-import type { Unheard } from "../../actor/speech.ts";
-import type { Recording } from "../../actor/tables.ts";
-import { transcribeAgain } from "../../actor/transcribe-again.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Command } from "../../actor/interfaces/command.ts";
+import { misuse } from "../../actor/commands/command.ts";
+import { literal, joinParagraphs } from "../../platform/markdown.ts";
+import { readConversation } from "../../actor/conversations/conversations.ts";
+import { endTurn, failure } from "../../actor/turn/end-turn.ts";
+import type { Forgetter } from "../../actor/interfaces/eraser.ts";
+import { findRun, updateRun } from "../../actor/runs/runs.ts";
+import type { Unheard } from "../../actor/turn/voice-input.ts";
+import type { Recording } from "../../actor/conversations/options.ts";
+import { transcribeAgain } from "../../actor/inbox/transcribe-again.ts";
 import { findFile, insertFile, type StoredFile } from "../../actor/workspace/store.ts";
 import { deleteFile } from "../../actor/workspace/workspace.ts";
-import type { Database } from "../../cortex/database.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { Refusal } from "../../platform/errors.ts";
 import type { Audio } from "./providers/provider.ts";
 
 /** Trying again cannot help with these. */
@@ -73,7 +74,7 @@ function saveRecording(actor: Actor, run: string, { name, type, bytes }: Audio):
     uploaded: true,
     untrusted: true,
   });
-  actor.filesChanged();
+  actor.emit("filesChanged");
   return path;
 }
 
@@ -95,7 +96,6 @@ export const transcribeCommand: Command = {
 
 /** A recording goes with its message. */
 export const recordingForgetter: Forgetter = {
-  tables: [],
   find: (actor, _reach, found) =>
     [...new Set(found.flatMap(({ run }) => run ?? []))].flatMap((id) => {
       const { untranscribed, ...setup } = findRun(actor.db, id)?.setup ?? {};

@@ -1,13 +1,13 @@
 // The calls to the operator's providers, metered. Loaded with the first of them.
 
-import type { Actor } from "../../actor/actor.ts";
-import { configOf } from "../../actor/config.ts";
-import { guestPurse } from "../../actor/guests/tokens.ts";
-import { logError } from "../../actor/log.ts";
-import { meterFor } from "../../actor/meter.ts";
-import { TimedOut, withDeadline } from "../../agent/deadline.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { configOf } from "../../actor/config/config.ts";
+import { guestPurse } from "../../actor/billing/guest-tokens.ts";
+import { logError } from "../../platform/log.ts";
+import { meterFor } from "../../actor/billing/meter.ts";
+import { TimedOut, withDeadline } from "../../platform/deadline.ts";
 import type { Tokens } from "../../agent/model.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { readAudio } from "./audio.ts";
 import { checkLimits } from "./limits.ts";
 import { cartesia } from "./providers/cartesia.ts";

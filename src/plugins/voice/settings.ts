@@ -1,7 +1,8 @@
 import { z } from "zod";
-import { orEmpty, type Section } from "../../actor/config.ts";
-import { Amount, HttpUrl, optionalSettings } from "../../actor/settings.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { orEmpty } from "../../actor/config/config.ts";
+import type { Section } from "../../actor/interfaces/config-section.ts";
+import { Amount, HttpUrl, optionalSettings } from "../../platform/settings.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { BASE_URLS, type ProviderName, SPEAKERS, type Speaker } from "./providers/defaults.ts";
 
 const PROVIDERS = Object.keys(BASE_URLS) as ProviderName[];

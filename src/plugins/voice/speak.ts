@@ -1,17 +1,17 @@
 // A reply as a voice message, on a channel that sends its messages. It follows the text, and never holds any up.
-import type { Actor } from "../../actor/actor.ts";
-import { type Job, RetryLater } from "../../actor/agenda.ts";
-import { channelOf, Undeliverable } from "../../actor/channel.ts";
-import { configOf } from "../../actor/config.ts";
-import { readConversation } from "../../actor/conversations.ts";
-import { type Content, type Display, show } from "../../actor/display.ts";
-import { questionsOf } from "../../actor/gathering.ts";
-import { logError } from "../../actor/log.ts";
-import { post, sendLane } from "../../actor/outbox.ts";
-import { findRun, type Run } from "../../actor/runs.ts";
-import { shownParts } from "../../actor/shown.ts";
-import { findMessage } from "../../cortex/messages.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { type Job, RetryLater } from "../../platform/scheduler/agenda.ts";
+import { Undeliverable, findChannel } from "../../actor/interfaces/channel.ts";
+import { configOf } from "../../actor/config/config.ts";
+import { readConversation } from "../../actor/conversations/conversations.ts";
+import { type Content, type Display, show } from "../../actor/outbox/deliver.ts";
+import { questionsOf } from "../../actor/runs/batching.ts";
+import { logError } from "../../platform/log.ts";
+import { post, sendLane } from "../../actor/outbox/outbox.ts";
+import { findRun, type Run } from "../../actor/runs/runs.ts";
+import { shownParts } from "../../actor/outbox/sent-parts.ts";
+import { findMessage } from "../../cortex/messages/messages.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { mayPass } from "./listen.ts";
 import { isSet, voiceSection } from "./settings.ts";
 
@@ -24,7 +24,7 @@ export function planSpeech(actor: Actor, { setup, conversation, reply }: Run): v
   if (!isSet(actor.env, "TTS_PROVIDER")) return;
   const { replies } = configOf(actor, voiceSection);
   const wanted = setup?.spoken ? replies !== "never" : replies === "always" && setup?.guest === undefined;
-  if (wanted && channelOf(actor, readConversation(actor.db, conversation)).transport)
+  if (wanted && findChannel(actor, readConversation(actor.db, conversation))?.transport)
     actor.agenda.enqueue({ lane: sendLane(conversation), job: cueJob.name, ref: String(reply) });
 }
 

@@ -1,12 +1,12 @@
-import type { Actor } from "../../actor/actor.ts";
-import type { Job } from "../../actor/agenda.ts";
-import { Undeliverable } from "../../actor/channel.ts";
-import { readConversation } from "../../actor/conversations.ts";
-import { takeBack } from "../../actor/display.ts";
-import { sendLane } from "../../actor/outbox.ts";
-import { findRun, type Run } from "../../actor/runs.ts";
-import { shownParts } from "../../actor/shown.ts";
-import { noteOf } from "../../actor/speech.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Job } from "../../platform/scheduler/agenda.ts";
+import { Undeliverable } from "../../actor/interfaces/channel.ts";
+import { readConversation } from "../../actor/conversations/conversations.ts";
+import { takeBack } from "../../actor/outbox/deliver.ts";
+import { sendLane } from "../../actor/outbox/outbox.ts";
+import { findRun, type Run } from "../../actor/runs/runs.ts";
+import { shownParts } from "../../actor/outbox/sent-parts.ts";
+import { noteOf } from "../../actor/turn/voice-input.ts";
 
 /** It waits in the outbox's lane, since the note may be on its way. */
 export function planWithdrawal({ agenda }: Actor, { id, conversation }: Run): void {

@@ -1,13 +1,13 @@
 // What a reader is told besides its brief. Code picks all of it, so a model that obeys a page has no say.
-import { readConversation } from "../../actor/conversations.ts";
-import { questionsOf } from "../../actor/gathering.ts";
-import { originRun } from "../../actor/handing-on.ts";
-import { ownWords } from "../../actor/own-words.ts";
-import type { ToolContext } from "../../actor/plugin.ts";
-import type { Run } from "../../actor/runs.ts";
-import { readSteps } from "../../actor/steps.ts";
-import { WEB_RESEARCH } from "../../actor/toolbox.ts";
-import { messagesBefore } from "../../cortex/messages.ts";
+import { readConversation } from "../../actor/conversations/conversations.ts";
+import { questionsOf } from "../../actor/runs/batching.ts";
+import { originRun } from "../../actor/turn/delegation.ts";
+import { ownWords } from "../../actor/runs/own-words.ts";
+import type { ToolContext } from "../../actor/interfaces/tool.ts";
+import type { Run } from "../../actor/runs/runs.ts";
+import { readSteps } from "../../actor/runs/steps.ts";
+import { WEB_RESEARCH } from "../../actor/turn/toolbox.ts";
+import { messagesBefore } from "../../cortex/messages/messages.ts";
 import { clipToTokens } from "../../cortex/tokens.ts";
 
 /** In tokens. Together they fit one message, and half of a window. */

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { HttpUrl, optionalSettings, type Settings } from "../../actor/settings.ts";
+import { HttpUrl, optionalSettings, type Settings } from "../../platform/settings.ts";
 
 export interface Hit {
   url: string;

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { TimedOut } from "../../agent/deadline.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { TimedOut } from "../../platform/deadline.ts";
+import { Refusal } from "../../platform/errors.ts";
 
 export const TIMEOUT_MS = 30_000;
 export const USE_READER = "To search or to read more, call web_research.";

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { documentText } from "../../actor/document-text.ts";
-import { rootTurn } from "../../actor/handing-on.ts";
-import { guardedFetch } from "../../actor/outbound.ts";
-import { type ActorTool, type ToolContext, tool } from "../../actor/plugin.ts";
-import { withoutSecrets } from "../../actor/secrets.ts";
+import { documentText } from "../../platform/formats/document-text.ts";
+import { rootTurn } from "../../actor/audience/parent-turns.ts";
+import { guardedFetch } from "../../platform/net/guarded-fetch.ts";
+import { type ActorTool, type ToolContext, tool } from "../../actor/interfaces/tool.ts";
+import { withoutSecrets } from "../../actor/account/secrets.ts";
 import { Address, explain, statusOf, TIMEOUT_MS, typeOf, USE_READER } from "./exchange.ts";
 
 const LIMITS = { maxBytes: 10 * 2 ** 20, timeoutMs: TIMEOUT_MS };

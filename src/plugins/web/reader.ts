@@ -1,5 +1,5 @@
 // The reader's side of web research. It has no memory, files or history, so it may search and follow links unasked.
-import type { ActorTool, Equipment, ToolContext, TurnContext } from "../../actor/plugin.ts";
+import type { ActorTool, Equipment, ToolContext, TurnContext } from "../../actor/interfaces/tool.ts";
 import { READ_TOOL } from "../../actor/workspace/results.ts";
 import type { Step } from "../../agent/transcript.ts";
 import { engineOf } from "./engines.ts";

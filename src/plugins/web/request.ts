@@ -1,11 +1,11 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import { plainText } from "../../actor/document-text.ts";
-import { guardedFetch } from "../../actor/outbound.ts";
-import { tool } from "../../actor/plugin.ts";
-import { fillSecrets, withoutSecrets } from "../../actor/secrets.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { plainText } from "../../platform/formats/document-text.ts";
+import { guardedFetch } from "../../platform/net/guarded-fetch.ts";
+import { tool } from "../../actor/interfaces/tool.ts";
+import { fillSecrets, withoutSecrets } from "../../actor/account/secrets.ts";
 import { OutcomeUnknown } from "../../agent/tool.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { Address, causeOf, explain, statusOf, TIMEOUT_MS, typeOf } from "./exchange.ts";
 
 const LIMITS = { maxBytes: 2 ** 20, timeoutMs: TIMEOUT_MS };

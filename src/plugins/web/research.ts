@@ -1,16 +1,16 @@
 // The main agent's side of web research. It knows the user's data, so once it has read outside text, nothing that it
 // writes or picks may reach the web unasked. It hands the work to a reader, which knows only what this file gives it.
 import { z } from "zod";
-import { matchesAny } from "../../actor/agents.ts";
-import { isApprovedCall } from "../../actor/approvals.ts";
-import { addressesIn } from "../../actor/chosen.ts";
-import { literal } from "../../actor/command.ts";
-import { originRun, rootTurn } from "../../actor/handing-on.ts";
-import { type ToolContext, tool } from "../../actor/plugin.ts";
-import { joinParagraphs } from "../../actor/progress.ts";
-import { readSteps } from "../../actor/steps.ts";
-import { READER_NOTE, WEB_RESEARCH, WEB_TOOLS } from "../../actor/toolbox.ts";
-import { hash, shortId } from "../../cortex/hash.ts";
+import { matchesAny } from "../../actor/config/agents.ts";
+import { isApprovedCall } from "../../actor/approvals/approvals.ts";
+import { addressesIn } from "../../actor/approvals/user-urls.ts";
+import { literal, joinParagraphs } from "../../platform/markdown.ts";
+import { originRun } from "../../actor/turn/delegation.ts";
+import { rootTurn } from "../../actor/audience/parent-turns.ts";
+import { type ToolContext, tool } from "../../actor/interfaces/tool.ts";
+import { readSteps } from "../../actor/runs/steps.ts";
+import { READER_NOTE, WEB_RESEARCH, WEB_TOOLS } from "../../actor/turn/toolbox.ts";
+import { hash, shortId } from "../../platform/hash.ts";
 import { runHelper } from "../subagents/helpers.ts";
 import { BRIEF_WITHHELD, readEarlierNotes, readRequest } from "./assignment.ts";
 import { linksIn, wasFound } from "./reader.ts";

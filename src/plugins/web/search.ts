@@ -1,7 +1,7 @@
 import { unescape as percentDecoded } from "node:querystring";
 import { z } from "zod";
-import { guardedFetch } from "../../actor/outbound.ts";
-import { type ActorTool, tool } from "../../actor/plugin.ts";
+import { guardedFetch } from "../../platform/net/guarded-fetch.ts";
+import { type ActorTool, tool } from "../../actor/interfaces/tool.ts";
 import { type Engine, type Hit, MOST_HITS } from "./engines.ts";
 import { causeOf, TIMEOUT_MS, USE_READER } from "./exchange.ts";
 

@@ -1,10 +1,11 @@
-import type { Actor } from "../../actor/actor.ts";
-import { type Answer, bullets, type Command, literal, misuse } from "../../actor/command.ts";
-import { firstWord } from "../../actor/command-line.ts";
-import { latestVersion } from "../../actor/config-versions.ts";
-import { joinParagraphs } from "../../actor/progress.ts";
-import { historyLines } from "../../actor/unattended/history.ts";
-import { isPaused } from "../../actor/unattended/jobs.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Answer, Command } from "../../actor/interfaces/command.ts";
+import { misuse } from "../../actor/commands/command.ts";
+import { bullets, literal, joinParagraphs } from "../../platform/markdown.ts";
+import { firstWord } from "../../actor/commands/command-line.ts";
+import { latestVersion } from "../../actor/config/versions.ts";
+import { historyLines } from "../../actor/triggers/history.ts";
+import { isPaused } from "../../actor/triggers/jobs.ts";
 import { type Hook, jobOf, listHooks, requireHook } from "./hooks.ts";
 import { ACTIONS, type Action, showHook, steer } from "./steering.ts";
 

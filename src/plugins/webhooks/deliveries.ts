@@ -1,6 +1,6 @@
 import { and, eq, gt, lt } from "drizzle-orm";
-import { runsOf } from "../../actor/unattended/history.ts";
-import type { Database } from "../../cortex/database.ts";
+import { runsOf } from "../../actor/triggers/history.ts";
+import type { Database } from "../../platform/db/database.ts";
 import { jobOf } from "./hooks.ts";
 import { deliveries } from "./tables.ts";
 

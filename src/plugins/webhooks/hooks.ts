@@ -1,10 +1,10 @@
 import { eq } from "drizzle-orm";
-import type { Actor } from "../../actor/actor.ts";
-import { dropJob } from "../../actor/unattended/jobs.ts";
-import type { Trigger } from "../../actor/unattended/trigger.ts";
-import type { Database } from "../../cortex/database.ts";
-import { shortId } from "../../cortex/hash.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { dropJob } from "../../actor/triggers/jobs.ts";
+import type { Trigger } from "../../actor/interfaces/trigger.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { shortId } from "../../platform/hash.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { deliveries, webhooks } from "./tables.ts";
 
 export type Hook = typeof webhooks.$inferSelect;

@@ -1,7 +1,7 @@
-import { valueAt } from "../../actor/config-changes.ts";
-import { plainText } from "../../actor/document-text.ts";
-import { checkShape, MAX_BULK_VALUES } from "../../actor/json-shape.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { valueAt } from "../../actor/config/diff.ts";
+import { plainText } from "../../platform/formats/document-text.ts";
+import { checkShape, MAX_BULK_VALUES } from "../../platform/json-limits.ts";
+import { Refusal } from "../../platform/errors.ts";
 import type { Delivery } from "./signature.ts";
 
 const ID_HEADERS = ["webhook-id", "X-GitHub-Delivery", "Idempotency-Key", "X-Delivery-Id"];

@@ -1,36 +1,38 @@
 import { z } from "zod";
-import { literal } from "../../actor/command.ts";
-import { type Endpoint, endpoint } from "../../actor/endpoint.ts";
-import type { Plugin } from "../../actor/plugin.ts";
-import { stopJob } from "../../actor/unattended/jobs.ts";
-import { historyMover } from "../../actor/unattended/moving.ts";
-import { counted } from "../../cortex/lines.ts";
+import { literal } from "../../platform/markdown.ts";
+import type { Endpoint } from "../../actor/interfaces/http.ts";
+import { endpoint } from "../../actor/http/endpoint.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
+import { stopJob } from "../../actor/triggers/jobs.ts";
+import { counted } from "../../cortex/recall/lines.ts";
 import { webhooksCommand } from "./command.ts";
-import { holding } from "./holding.ts";
 import { jobOf, listHooks, requireHook, reseedHook, webhookTrigger } from "./hooks.ts";
 import { receive } from "./receive.ts";
 import { webhooksSection } from "./section.ts";
 import { ACTIONS, type Action, ShownHook, showHook, steer } from "./steering.ts";
+import { webhookData } from "./holding.ts";
 
 const ByName = z.object({ name: z.string().max(100) });
 
 export const webhooks: Plugin = {
-  holding,
-  sections: [webhooksSection],
-  triggers: [webhookTrigger],
-  commands: [webhooksCommand],
-  movers: [historyMover("webhook-runs", ({ db }) => listHooks(db).map(({ name }) => jobOf(name)))],
-  revokeAccess: (actor) =>
+name: "webhooks",
+config: [webhooksSection],
+triggers: [webhookTrigger],
+commands: [webhooksCommand],
+data: webhookData,
+on: {
+revokeAccess: (actor) =>
     listHooks(actor.db).map(({ name }) => {
       reseedHook(actor, name);
       const stopped = stopJob(actor, jobOf(name));
       const runs = stopped > 0 ? `, and I stopped ${counted(stopped, "run")} of it` : "";
       return `The webhook ${literal(name)} has a new URL${runs}. If it is yours, give the URL to its sender.`;
     }),
-  onRestore(actor) {
+restored(actor) {
     for (const { name } of listHooks(actor.db)) reseedHook(actor, name);
-  },
-  endpoints: [
+  } },
+http: {
+endpoints: [
     receive,
     endpoint({
       method: "get",
@@ -50,7 +52,7 @@ export const webhooks: Plugin = {
       run: (actor, { params, origin }) => showHook(actor, requireHook(actor.db, params.name), origin),
     }),
     ...(Object.keys(ACTIONS) as Action[]).map(steering),
-  ],
+  ] },
 };
 
 function steering(action: Action): Endpoint {

@@ -1,4 +1,4 @@
-import { valueAt } from "../../actor/config-changes.ts";
+import { valueAt } from "../../actor/config/diff.ts";
 import { clipToTokens, estimateTokens } from "../../cortex/tokens.ts";
 
 const SLOT = /\{\{\s*(event|payload(?:\.[^\s.{}]+)*)\s*\}\}/g;

@@ -1,8 +1,9 @@
-import type { Actor } from "../../actor/actor.ts";
-import { configOf, Name, namedEntries, type Section } from "../../actor/config.ts";
-import { checkSecret } from "../../actor/config-faults.ts";
-import { resetPermissions } from "../../actor/unattended/jobs.ts";
-import { checkTerms } from "../../actor/unattended/terms.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { configOf, Name, namedEntries } from "../../actor/config/config.ts";
+import type { Section } from "../../actor/interfaces/config-section.ts";
+import { checkSecret } from "../../actor/config/validate.ts";
+import { resetPermissions } from "../../actor/triggers/jobs.ts";
+import { checkTerms } from "../../actor/triggers/terms.ts";
 import { dropHook, type Hook, jobOf, reseedHook } from "./hooks.ts";
 import { unknownSlots } from "./prompt.ts";
 import { Settings } from "./settings.ts";

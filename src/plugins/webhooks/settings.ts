@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { SecretName } from "../../actor/secrets.ts";
-import { JobTerms } from "../../actor/unattended/terms.ts";
+import { SecretName } from "../../actor/account/secrets.ts";
+import { JobTerms } from "../../actor/triggers/terms.ts";
 
 export const MOST_KB = 1024;
 

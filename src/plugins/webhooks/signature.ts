@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import { createHmac } from "node:crypto";
-import { isSameSecret } from "../../actor/same-secret.ts";
+import { isSameSecret } from "../../platform/timing-safe-equal.ts";
 import type { Settings } from "./settings.ts";
 
 export interface Delivery {

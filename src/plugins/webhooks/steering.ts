@@ -1,8 +1,8 @@
 // What the owner can see of a hook and do to it, by API and by command alike.
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import { historyOf, ShownRun } from "../../actor/unattended/history.ts";
-import { isPaused, setPaused } from "../../actor/unattended/jobs.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { historyOf, ShownRun } from "../../actor/triggers/history.ts";
+import { isPaused, setPaused } from "../../actor/triggers/jobs.ts";
 import { type Hook, jobOf, requireHook, reseedHook } from "./hooks.ts";
 import { settingsOf } from "./section.ts";
 import { madeSecret, tokenOf } from "./token.ts";

@@ -1,10 +1,10 @@
 // The last part of a hook's URL: the account, the hook's seed, and a proof that Dormouse made it.
 import { Buffer } from "node:buffer";
-import type { Actor } from "../../actor/actor.ts";
-import type { AccountId } from "../../actor/identity.ts";
-import { isSameSecret } from "../../actor/same-secret.ts";
-import { keyOf } from "../../actor/secrets.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { AccountId } from "../../actor/account/identity.ts";
+import { isSameSecret } from "../../platform/timing-safe-equal.ts";
+import { keyOf } from "../../actor/account/sealing.ts";
+import { Refusal } from "../../platform/errors.ts";
 
 type Keyed = Pick<Actor, "env" | "account">;
 

@@ -1,9 +1,9 @@
 // The user's messages that write-back has not read yet.
-import { ownWords } from "../../actor/own-words.ts";
-import { findRun } from "../../actor/runs.ts";
-import type { Database } from "../../cortex/database.ts";
-import { mark } from "../../cortex/marks.ts";
-import { type Message, userMessagesAfter } from "../../cortex/messages.ts";
+import { ownWords } from "../../actor/runs/own-words.ts";
+import { findRun } from "../../actor/runs/runs.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { mark } from "../../platform/db/kv.ts";
+import { type Message, userMessagesAfter } from "../../cortex/messages/messages.ts";
 import { clipToTokens, estimateTokens } from "../../cortex/tokens.ts";
 
 /** What one call reads. */

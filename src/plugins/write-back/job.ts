@@ -1,16 +1,16 @@
-import type { Actor } from "../../actor/actor.ts";
-import { type Job, RetryLater } from "../../actor/agenda.ts";
-import { logError } from "../../actor/log.ts";
-import { capLiftsAt } from "../../actor/meter.ts";
-import { modelOf } from "../../actor/models.ts";
-import { Amount, settings } from "../../actor/settings.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { type Job, RetryLater } from "../../platform/scheduler/agenda.ts";
+import { logError } from "../../platform/log.ts";
+import { capLiftsAt } from "../../actor/billing/meter.ts";
+import { modelOf } from "../../actor/models/models.ts";
+import { Amount, settings } from "../../platform/settings.ts";
 import { askOnce, ModelError, RequestRefused } from "../../agent/model.ts";
-import { spanOfWrites } from "../../cortex/consolidate.ts";
-import { findMemories } from "../../cortex/find.ts";
+import { spanOfWrites } from "../../cortex/memory/consolidate.ts";
+import { findMemories } from "../../cortex/recall/find.ts";
 import { type Memory, memoryAt } from "../../cortex/journal/projection.ts";
-import { userMessagesAfter } from "../../cortex/messages.ts";
-import { drawnFrom } from "../../cortex/recall.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { userMessagesAfter } from "../../cortex/messages/messages.ts";
+import { drawnFrom } from "../../cortex/recall/recall.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { OWNER, PRIVATE, type Scope, type View } from "../../cortex/scope.ts";
 import { forgotten, minedThrough, nextBatch, type Unread } from "./backlog.ts";
 import { extract } from "./extract.ts";
@@ -53,7 +53,7 @@ export const writeBackJob: Job<Actor> = {
       throw new RetryLater(Math.min(1000 * 2 ** failures, OUTAGE.maxWaitMs));
     }
     if (hasBacklog(actor)) agenda.schedule({ ...WORK, ref }, Date.now() + 1);
-    actor.planUpkeep();
+    actor.emit("maintenance");
   },
 };
 

@@ -1,8 +1,8 @@
 // What the user has just said in other chats is shown word for word, until write-back has made memories of it.
-import type { Equipment, TurnContext } from "../../actor/plugin.ts";
-import { timeZoneOf } from "../../actor/profile.ts";
-import { messageLine } from "../../cortex/lines.ts";
-import { latestUserMessages } from "../../cortex/messages.ts";
+import type { Equipment, TurnContext } from "../../actor/interfaces/tool.ts";
+import { timeZoneOf } from "../../actor/account/profile.ts";
+import { messageLine } from "../../cortex/recall/lines.ts";
+import { latestUserMessages } from "../../cortex/messages/messages.ts";
 import { canRead } from "../../cortex/scope.ts";
 import { clipToTokens, estimateTokens, firstKept } from "../../cortex/tokens.ts";
 import { BATCH, minedThrough, toUnread } from "./backlog.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { endpoint } from "../../actor/endpoint.ts";
-import type { Forgetter } from "../../actor/forget.ts";
-import type { Plugin } from "../../actor/plugin.ts";
+import { endpoint } from "../../actor/http/endpoint.ts";
+import type { Forgetter } from "../../actor/interfaces/eraser.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
 import { storedMemory } from "../../cortex/journal/projection.ts";
 import { forgotten, minedThrough, nextBatch } from "./backlog.ts";
 import { languages } from "./extract.ts";
@@ -9,7 +9,7 @@ import { planWriteBack, writeBackJob, writeBackNow, writeBackSettings } from "./
 import { saidLately } from "./lately.ts";
 
 const forgetter: Forgetter = {
-  tables: [],
+  stage: "last",
   *find({ db }, { memories }, found) {
     if (found.length === 0) return;
     const { times = 0, sources = [] } = forgotten.read(db) ?? {};
@@ -21,17 +21,19 @@ const forgetter: Forgetter = {
 
 /** Draws lasting memories from what the user said, several messages at a time. */
 export const writeBack: Plugin = {
-  holding: { tables: [], marks: [minedThrough, forgotten, languages] },
-  jobs: [writeBackJob],
-  forgetters: [forgetter],
-  settings: [writeBackSettings],
-  upkeep: planWriteBack,
-  equip: saidLately,
-  endpoints: [
+name: "memory-extraction",
+jobs: [writeBackJob],
+data: { kv: [minedThrough, forgotten, languages], erasers: [forgetter] },
+health: { settings: [writeBackSettings] },
+on: { maintenance: planWriteBack,
+prepareTurn: saidLately },
+http: {
+endpoints: [
     endpoint({
       method: "post",
       path: "/api/memories/write-back",
       summary: "Draw memories from the latest messages now, without waiting for a silence",
+scope: "memory",
       status: 202,
       response: z.object({ waiting: z.int().describe("How many messages it has yet to read, up to 20") }),
       run(actor) {
@@ -40,5 +42,5 @@ export const writeBack: Plugin = {
         return { waiting };
       },
     }),
-  ],
+  ] },
 };

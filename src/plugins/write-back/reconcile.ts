@@ -1,13 +1,13 @@
 // Asks the cheap model how new memories bear on older ones.
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import { askCheapModel } from "../../actor/models.ts";
-import { queryFor } from "../../actor/query.ts";
-import { render } from "../../cortex/forms.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { askCheapModel } from "../../actor/models/models.ts";
+import { queryFor } from "../../actor/prompt/recall-query.ts";
+import { render } from "../../cortex/memory/forms.ts";
 import type { Memory } from "../../cortex/journal/projection.ts";
-import { quoted } from "../../cortex/lines.ts";
-import { recall } from "../../cortex/recall.ts";
-import { tellingWords } from "../../cortex/restatement.ts";
+import { quoted } from "../../cortex/recall/lines.ts";
+import { recall } from "../../cortex/recall/recall.ts";
+import { tellingWords } from "../../cortex/memory/restatement.ts";
 import type { View } from "../../cortex/scope.ts";
 import type { Candidate } from "./extract.ts";
 

@@ -1,12 +1,12 @@
 // Writes what write-back found, and what it changes of older memories.
-import { isCurrent } from "../../cortex/currency.ts";
-import type { Database } from "../../cortex/database.ts";
-import { findDuplicate, saysTheSame } from "../../cortex/duplicates.ts";
+import { isCurrent } from "../../cortex/memory/validity.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { findDuplicate, saysTheSame } from "../../cortex/memory/duplicates.ts";
 import { type Edge, type Memory, storedMemory } from "../../cortex/journal/projection.ts";
-import { createMemory, linkMemories, reviseMemory, supersede } from "../../cortex/memories.ts";
-import type { Draft } from "../../cortex/memory-types.ts";
-import { findMessage } from "../../cortex/messages.ts";
-import { clausesIn, covers, gistOf, tellingWords } from "../../cortex/restatement.ts";
+import { createMemory, linkMemories, reviseMemory, supersede } from "../../cortex/memory/memories.ts";
+import type { Draft } from "../../cortex/memory/memory-types.ts";
+import { findMessage } from "../../cortex/messages/messages.ts";
+import { clausesIn, covers, gistOf, tellingWords } from "../../cortex/memory/restatement.ts";
 import { canChange, type View } from "../../cortex/scope.ts";
 import type { Arrival, Change } from "./reconcile.ts";
 

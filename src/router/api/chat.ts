@@ -1,19 +1,21 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import { checkChoice } from "../../actor/choice.ts";
-import { apiAddress } from "../../actor/conversations.ts";
-import { askAgain } from "../../actor/corrections.ts";
-import { checkCommand } from "../../actor/credentials/check.ts";
-import { stopTurn } from "../../actor/ending.ts";
-import { type EndpointInput, EventStream, endpoint } from "../../actor/endpoint.ts";
-import { followRun } from "../../actor/feed.ts";
-import { IdempotencyHeaders } from "../../actor/idempotency/once.ts";
-import { MAX_MESSAGE_LENGTH } from "../../actor/inbox.ts";
-import { receive } from "../../actor/receive.ts";
-import { Accepted, adopt, Sending } from "../../actor/sending.ts";
-import { ENDINGS } from "../../actor/tables.ts";
-import { transcribeAgain } from "../../actor/transcribe-again.ts";
-import { checkAttachments, MAX_ATTACHMENTS } from "../../actor/workspace/attachments.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { checkChoice } from "../../actor/inbox/selection.ts";
+import { apiAddress } from "../../actor/conversations/conversations.ts";
+import { askAgain } from "../../actor/inbox/edits.ts";
+import { checkCommand } from "../../actor/commands/check-scope.ts";
+import { stopTurn } from "../../actor/turn/end-turn.ts";
+import type { EndpointInput } from "../../actor/interfaces/http.ts";
+import { EventStream, endpoint } from "../../actor/http/endpoint.ts";
+import { followRun } from "../../actor/http/sse.ts";
+import { IdempotencyHeaders } from "../../actor/http/idempotency.ts";
+import { MAX_MESSAGE_LENGTH } from "../../actor/inbox/inbox.ts";
+import { receive } from "../../actor/inbox/receive.ts";
+import { Accepted, adopt, Sending } from "../../actor/inbox/send-schema.ts";
+import { ENDINGS } from "../../actor/runs/tables.ts";
+import { transcribeAgain } from "../../actor/inbox/transcribe-again.ts";
+import { checkAttachments } from "../../actor/workspace/attachments.ts";
+import { MAX_ATTACHMENTS } from "../../actor/runs/batching.ts";
 
 const Chat = z.strictObject({
   message: z.string().regex(/\S/, "must not be empty").describe(`At most ${MAX_MESSAGE_LENGTH} characters`),
@@ -25,6 +27,7 @@ export const chat = endpoint({
   method: "post",
   path: "/api/chat",
   summary: "Send a message, and get the run that answers it",
+scope: "chat",
   body: Chat,
   status: 202,
   response: Accepted,
@@ -35,6 +38,7 @@ export const chatAndFollow = endpoint({
   method: "post",
   path: "/api/chat/stream",
   summary: "Send a message and follow its run in one request. The first event, accepted, names the run",
+scope: "chat",
   headers: IdempotencyHeaders,
   body: Chat,
   response: EventStream,
@@ -49,6 +53,7 @@ export const events = endpoint({
   method: "get",
   path: "/api/events",
   summary: "Follow a run from its start: delta, reset, tool_call, tool_result and, last, done",
+scope: "chat",
   query: z.object({ run: z.string() }),
   headers: z.object({
     "last-event-id": z
@@ -65,6 +70,7 @@ export const stop = endpoint({
   method: "post",
   path: "/api/runs/{id}/stop",
   summary: "Stop a run. One that has ended keeps its status",
+scope: "chat",
   params: z.object({ id: z.string() }),
   response: z.object({ status: z.enum(ENDINGS) }),
   run: (actor, { params }) => ({ status: stopTurn(actor, params.id) }),
@@ -75,6 +81,7 @@ export const retry = endpoint({
   path: "/api/runs/{id}/retry",
   summary:
     "Have a conversation's last question answered again, in a new run. Repeating this gives the same run",
+scope: "chat",
   params: z.object({ id: z.string() }),
   status: 202,
   response: z.object({ run: z.string() }),

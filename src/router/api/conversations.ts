@@ -1,15 +1,15 @@
 import { z } from "zod";
-import { Choice, checkChoice, choose } from "../../actor/choice.ts";
+import { Choice, checkChoice, choose } from "../../actor/inbox/selection.ts";
 import {
   API_CHANNEL,
   listConversations,
   requireApiConversation,
   reviseConversation,
-} from "../../actor/conversations.ts";
-import { endpoint, Timestamp, timestamp } from "../../actor/endpoint.ts";
-import { openRuns } from "../../actor/runs.ts";
-import type { Database } from "../../cortex/database.ts";
-import { type Line, messagesBefore, ROLES } from "../../cortex/messages.ts";
+} from "../../actor/conversations/conversations.ts";
+import { endpoint, Timestamp, timestamp } from "../../actor/http/endpoint.ts";
+import { openRuns } from "../../actor/runs/runs.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { type Line, messagesBefore, ROLES } from "../../cortex/messages/messages.ts";
 import { OWNER } from "../../cortex/scope.ts";
 import { isEmptied } from "./emptied.ts";
 
@@ -32,6 +32,7 @@ export const conversations = endpoint({
   method: "get",
   path: "/api/conversations",
   summary: "List conversations, the most recently active first",
+scope: "chat",
   query: Page,
   response: z.object({
     conversations: z.array(z.object({ name: z.string(), title: z.string(), at: Timestamp })),
@@ -59,6 +60,7 @@ export const messages = endpoint({
   method: "get",
   path: "/api/conversations/{name}/messages",
   summary: "Read the latest messages of a conversation, oldest first. Each reply follows its question",
+scope: "chat",
   params: z.object({ name: z.string() }),
   query: Page,
   response: z.object({

@@ -1,14 +1,14 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import { markDeleted, requireApiConversation } from "../../actor/conversations.ts";
-import { stopTurn } from "../../actor/ending.ts";
-import { endpoint } from "../../actor/endpoint.ts";
-import { planForgetting } from "../../actor/forget.ts";
-import { openRuns } from "../../actor/runs.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { markDeleted, requireApiConversation } from "../../actor/conversations/conversations.ts";
+import { stopTurn } from "../../actor/turn/end-turn.ts";
+import { endpoint } from "../../actor/http/endpoint.ts";
+import { planForgetting } from "../../actor/erasure/erase.ts";
+import { openRuns } from "../../actor/runs/runs.ts";
 import type { StoredFile } from "../../actor/workspace/store.ts";
 import { deleteFile, lookUpFile } from "../../actor/workspace/workspace.ts";
-import { isAttachedElsewhere } from "../../cortex/mentions.ts";
-import { attachmentsIn } from "../../cortex/messages.ts";
+import { isAttachedElsewhere } from "../../cortex/erase/mentions.ts";
+import { attachmentsIn } from "../../cortex/messages/messages.ts";
 
 /** Where the web app puts what is attached. A file from any other folder was there before its message. */
 const UPLOADS = "uploads/";

@@ -1,16 +1,10 @@
 // A conversation that forgetting has emptied leaves the list until something is next said in it. Unlike a deleted
 // one, it can still be read, and keeps its agent and model.
-import {
-  API_CHANNEL,
-  type Conversation,
-  readConversation,
-  reviseConversation,
-  UNTITLED,
-} from "../../actor/conversations.ts";
-import type { Forgetter } from "../../actor/forget.ts";
-import { openRuns } from "../../actor/runs.ts";
-import type { Database } from "../../cortex/database.ts";
-import { messagesFrom } from "../../cortex/messages.ts";
+import { API_CHANNEL, type Conversation, readConversation, reviseConversation, UNTITLED } from "../../actor/conversations/conversations.ts";
+import type { Forgetter } from "../../actor/interfaces/eraser.ts";
+import { openRuns } from "../../actor/runs/runs.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { messagesFrom } from "../../cortex/messages/messages.ts";
 
 /** It sorts last, so no page of the list comes up short before the end. */
 const EMPTIED = { title: UNTITLED, activeAt: 0 };
@@ -20,7 +14,6 @@ export function isEmptied({ title, activeAt }: Conversation): boolean {
 }
 
 export const emptiedForgetter: Forgetter = {
-  tables: [],
   find: ({ db }, { affected }) => affected.values().map((key) => ({ erase: () => unlistIfEmpty(db, key) })),
 };
 

@@ -1,9 +1,10 @@
 import { z } from "zod";
-import { type ApiKey, createKey, listKeys, revokeKeys, useKey } from "../../actor/credentials/keys.ts";
-import { cutOffRefused } from "../../actor/credentials/revocations.ts";
-import { KEY_SCOPES } from "../../actor/credentials/scopes.ts";
-import { type Endpoint, endpoint, Timestamp, timestamp } from "../../actor/endpoint.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { type ApiKey, createKey, listKeys, revokeKeys, useKey } from "../../actor/account/keys.ts";
+import { cutOffRefused } from "../../actor/http/revocations.ts";
+import { KEY_SCOPES } from "../../actor/account/scopes.ts";
+import type { Endpoint } from "../../actor/interfaces/http.ts";
+import { endpoint, Timestamp, timestamp } from "../../actor/http/endpoint.ts";
+import { Refusal } from "../../platform/errors.ts";
 
 const Scopes = z.array(z.enum(KEY_SCOPES)).min(1).max(KEY_SCOPES.length);
 const Revoked = z.object({ id: z.string() });
@@ -30,6 +31,7 @@ export const keyEndpoints: readonly Endpoint[] = [
     method: "post",
     path: "/api/keys",
     summary: "Make an API key. This answer is the only one that holds it",
+scope: "token",
     body: NewKey,
     status: 201,
     response: Key.extend({ key: z.string() }),
@@ -54,6 +56,7 @@ export const keyEndpoints: readonly Endpoint[] = [
     method: "delete",
     path: "/api/keys/{id}",
     summary: "Revoke an API key",
+scope: "token",
     params: Revoked,
     response: Revoked,
     run(actor, { params: { id } }) {
@@ -66,6 +69,7 @@ export const keyEndpoints: readonly Endpoint[] = [
     method: "get",
     path: "/api/me",
     summary: "Name the caller's account, and the API key if the call is made with one",
+scope: "nothing",
     response: z.object({ account: z.string(), key: Key.optional() }),
     run: ({ account, db }, { credential }) => ({
       account,
@@ -76,6 +80,7 @@ export const keyEndpoints: readonly Endpoint[] = [
     method: "delete",
     path: "/api/me/key",
     summary: "Revoke the API key that the call is made with",
+scope: "nothing",
     response: Revoked,
     run(actor, { credential }) {
       if (credential?.kind !== "key") throw new Refusal("invalid", "This call was not made with an API key.");

@@ -1,12 +1,13 @@
 // Tells open tabs what to read again. A notice names kinds of things, and holds nothing that anyone said.
-import type { Actor } from "../../actor/actor.ts";
-import type { Forgetter } from "../../actor/forget.ts";
-import type { SocketRoute } from "../../actor/sockets.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Forgetter } from "../../actor/interfaces/eraser.ts";
+import type { SocketRoute } from "../../actor/interfaces/http.ts";
 
 export const news: SocketRoute = {
   path: "/api/news",
   summary:
     'A WebSocket that sends {"changed": [...]} when conversations, approvals, tasks, plans or schedules change',
+scope: "chat",
   farewell: "refused",
 };
 
@@ -36,7 +37,7 @@ export function onWrite(actor: Actor, table: string): void {
 
 /** Browsers hold copies of what was erased. */
 export const copyForgetter: Forgetter = {
-  tables: [],
+  stage: "last",
   find: (actor, _reach, found) => (found.length > 0 ? [{ erase: () => tell(actor, ["forgotten"]) }] : []),
 };
 

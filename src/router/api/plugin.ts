@@ -1,8 +1,5 @@
-import { API_CHANNEL } from "../../actor/conversations.ts";
-import { keyForgetter } from "../../actor/credentials/keys.ts";
-import { credentialOperations } from "../../actor/credentials/operations.ts";
-import { answerForgetter } from "../../actor/idempotency/once.ts";
-import type { Plugin } from "../../actor/plugin.ts";
+import { API_CHANNEL } from "../../actor/conversations/conversations.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
 import { chat, chatAndFollow, events, retry, stop } from "./chat.ts";
 import { conversations, messages, revision } from "./conversations.ts";
 import { deletion } from "./deletion.ts";
@@ -14,7 +11,8 @@ import { search } from "./search.ts";
 
 /** Chat over HTTP. Only the owner's token reads these conversations, so they are always private. */
 export const api: Plugin = {
-  channels: [
+name: "api",
+channels: [
     {
       name: API_CHANNEL,
       description:
@@ -23,7 +21,10 @@ export const api: Plugin = {
       audience: async () => ({ private: true }),
     },
   ],
-  endpoints: [
+data: { erasers: [copyForgetter, emptiedForgetter] },
+on: { write: onWrite },
+http: {
+endpoints: [
     chat,
     chatAndFollow,
     events,
@@ -37,8 +38,5 @@ export const api: Plugin = {
     deletion,
     ...keyEndpoints,
   ],
-  operations: credentialOperations,
-  sockets: [news],
-  forgetters: [keyForgetter, copyForgetter, emptiedForgetter, answerForgetter],
-  onWrite,
+sockets: [news] },
 };

@@ -4,14 +4,14 @@ import {
   type Conversation,
   listConversations,
   readConversation,
-} from "../../actor/conversations.ts";
-import { endpoint, Timestamp, timestamp } from "../../actor/endpoint.ts";
-import { timeZoneOf } from "../../actor/profile.ts";
-import type { Database } from "../../cortex/database.ts";
-import { readMessage } from "../../cortex/messages.ts";
+} from "../../actor/conversations/conversations.ts";
+import { endpoint, Timestamp, timestamp } from "../../actor/http/endpoint.ts";
+import { timeZoneOf } from "../../actor/account/profile.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { readMessage } from "../../cortex/messages/messages.ts";
 import { OWNER } from "../../cortex/scope.ts";
 import { keywordSearch } from "../../cortex/search/keyword-search.ts";
-import { excerpt, fold } from "../../cortex/search/words.ts";
+import { excerpt, fold } from "../../cortex/search/text/words.ts";
 
 const MOST_FOUND = 30;
 const MESSAGES_READ = 200;
@@ -30,6 +30,7 @@ export const search = endpoint({
   method: "get",
   path: "/api/conversations/search",
   summary: "Find conversations by their titles, and then by what was said in them",
+scope: "chat",
   query: z.object({ q: z.string().trim().min(1).max(500) }),
   response: z.object({ conversations: z.array(Found) }),
   run({ db }, { query: { q } }) {

@@ -1,17 +1,18 @@
-import type { Actor } from "../../actor/actor.ts";
-import { withChanges } from "../../actor/changes/list.ts";
-import { recordChange } from "../../actor/changes/track.ts";
-import { post } from "../../actor/outbox.ts";
-import { usualPlace } from "../../actor/unattended/places.ts";
-import { shortId } from "../../cortex/hash.ts";
-import { noteDrewOn } from "../../cortex/messages.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { withChanges } from "../../actor/approvals/change-list.ts";
+import { recordChange } from "../../actor/approvals/track-change.ts";
+import { post } from "../../actor/outbox/outbox.ts";
+import { usualPlace } from "../../actor/audience/places.ts";
+import { shortId } from "../../platform/hash.ts";
+import { noteDrewOn } from "../../cortex/messages/messages.ts";
+import { findUndoable } from "../../actor/interfaces/undoable.ts";
 
 const NOTICE = "Another assistant has changed your memory over MCP.";
 
 /** Changes a memory, and lists that with Undo where the user last wrote in private. */
 export function changeWithNotice(actor: Actor, memory: string, change: () => void): void {
   const { db } = actor;
-  const undoable = actor.undoables.find(({ kind }) => kind === "memory");
+  const undoable = findUndoable(actor, "memory");
   if (!undoable) throw new Error("No plugin can undo a change to a memory.");
   db.transaction(() => {
     const before = undoable.read(actor, memory);

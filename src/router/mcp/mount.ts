@@ -1,6 +1,6 @@
 import type { MiddlewareHandler } from "hono";
 import { z } from "zod";
-import { askActor } from "../../actor/operation.ts";
+import { askActor } from "../../actor/interfaces/rpc.ts";
 import { errorResponse } from "../errors.ts";
 import { allowIfActorDoes, type Router, responses } from "../route.ts";
 import { anyOrigin, MCP_PATH, mountOAuth, RESOURCE_METADATA } from "./oauth/mount.ts";

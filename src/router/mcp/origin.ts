@@ -1,11 +1,10 @@
 import type { MiddlewareHandler } from "hono";
-import ipaddr from "ipaddr.js";
 import { z } from "zod";
-import { validSettings } from "../../actor/feature.ts";
-import { settings } from "../../actor/settings.ts";
-import { Refusal } from "../../cortex/refusal.ts";
-import { publicUrlSettings } from "../accounts/settings.ts";
+import { validSettings, settings } from "../../platform/settings.ts";
+import { Refusal } from "../../platform/errors.ts";
+import { publicUrlSettings } from "../../accounts/settings.ts";
 import type { RouterEnv } from "../route.ts";
+import ipaddr from "ipaddr.js";
 
 const originSettings = settings({
   MCP_ALLOWED_ORIGINS: z

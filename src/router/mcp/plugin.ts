@@ -1,5 +1,5 @@
-import type { Operation } from "../../actor/operation.ts";
-import type { Plugin } from "../../actor/plugin.ts";
+import type { Operation } from "../../actor/interfaces/rpc.ts";
+import type { Plugin } from "../../actor/interfaces/plugin.ts";
 import { redeem } from "./oauth/codes.ts";
 import { consentEndpoints } from "./oauth/consent.ts";
 import type { Exchange } from "./server.ts";
@@ -10,4 +10,8 @@ export const exchange: Operation<Exchange, Response> = {
 };
 
 /** The Actor's side of /mcp, through which other assistants use this memory. */
-export const mcpServer: Plugin = { operations: [exchange, redeem], endpoints: consentEndpoints };
+export const mcpServer: Plugin = {
+name: "mcp-server",
+rpcs: [exchange, redeem],
+http: { endpoints: consentEndpoints },
+};

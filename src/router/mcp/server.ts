@@ -2,12 +2,12 @@ import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/cfworker";
-import type { Actor } from "../../actor/actor.ts";
-import type { Credential } from "../../actor/credentials/credential.ts";
-import { useKey } from "../../actor/credentials/keys.ts";
-import { covers } from "../../actor/credentials/scopes.ts";
-import { logError } from "../../actor/log.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Credential } from "../../actor/account/credential.ts";
+import { useKey } from "../../actor/account/keys.ts";
+import { covers } from "../../actor/account/scopes.ts";
+import { logError } from "../../platform/log.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { type ServedTool, TOOLS } from "./tools.ts";
 
 /** One POST to /mcp. */

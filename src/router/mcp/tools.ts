@@ -1,19 +1,19 @@
 // What other assistants may do with this memory. None of it erases, so whatever they do can be undone.
 import type { ToolAnnotations } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
-import type { Actor } from "../../actor/actor.ts";
-import { parseInput } from "../../actor/endpoint.ts";
-import { requireStorage } from "../../actor/plan.ts";
-import { queryFor } from "../../actor/query.ts";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import { parseInput } from "../../actor/http/endpoint.ts";
+import { requireStorage } from "../../actor/billing/storage.ts";
+import { queryFor } from "../../actor/prompt/recall-query.ts";
 import { requireMemory } from "../../cortex/access.ts";
-import { findDuplicate } from "../../cortex/duplicates.ts";
-import { Filter, findMemories, withinBudget } from "../../cortex/find.ts";
+import { findDuplicate } from "../../cortex/memory/duplicates.ts";
+import { Filter, findMemories, withinBudget } from "../../cortex/recall/find.ts";
 import type { Memory } from "../../cortex/journal/projection.ts";
-import { hitLine, memoryLine } from "../../cortex/lines.ts";
-import { amendMemory, createMemory, reviseMemory } from "../../cortex/memories.ts";
-import { type Draft, MAIN_FIELD, MemoryData } from "../../cortex/memory-types.ts";
-import { recall } from "../../cortex/recall.ts";
-import { Refusal } from "../../cortex/refusal.ts";
+import { hitLine, memoryLine } from "../../cortex/recall/lines.ts";
+import { amendMemory, createMemory, reviseMemory } from "../../cortex/memory/memories.ts";
+import { type Draft, MAIN_FIELD, MemoryData } from "../../cortex/memory/memory-types.ts";
+import { recall } from "../../cortex/recall/recall.ts";
+import { Refusal } from "../../platform/errors.ts";
 import { PRIVATE } from "../../cortex/scope.ts";
 import { changeWithNotice } from "./changes.ts";
 
@@ -72,7 +72,7 @@ export const TOOLS: readonly ServedTool[] = [
       if (known) return `Already remembered as ${known.id}.`;
       requireStorage(actor);
       const id = createMemory(actor.db, PRIVATE, draft);
-      actor.planUpkeep();
+      actor.emit("maintenance");
       return `Remembered as ${id}.`;
     },
   }),
@@ -89,7 +89,7 @@ export const TOOLS: readonly ServedTool[] = [
       changeWithNotice(actor, id, () =>
         reviseMemory(actor.db, PRIVATE, id, { ...draft, validFrom, validUntil }),
       );
-      actor.planUpkeep();
+      actor.emit("maintenance");
       return `Corrected ${id}.`;
     },
   }),

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { Refusal } from "../../../cortex/refusal.ts";
+import { Refusal } from "../../../platform/errors.ts";
 
 /** Short enough to leave room for a prefix in a conversation's name, or a part's number in a message's id. */
 export const Id = z.string().check(z.regex(/^[ -~]{1,150}$/));

@@ -1,4 +1,4 @@
-import { Refusal } from "../../../cortex/refusal.ts";
+import { Refusal } from "../../../platform/errors.ts";
 import { batchesOf } from "./batches.ts";
 import { isOffTheRecord, readChatGpt } from "./chatgpt.ts";
 import { readClaude } from "./claude.ts";

@@ -1,6 +1,6 @@
 import { JSONParser, TokenType } from "@streamparser/json";
-import { MAX_DEPTH } from "../../../actor/json-shape.ts";
-import { Refusal } from "../../../cortex/refusal.ts";
+import { MAX_DEPTH } from "../../../platform/json-limits.ts";
+import { Refusal } from "../../../platform/errors.ts";
 import { type Document, type Limits, MB } from "./shape.ts";
 
 /** An empty object takes two bytes of JSON and many times that of memory, so tokens are weighed as well. */

@@ -1,5 +1,5 @@
 // This folder runs in the Worker and in the web app, so nothing in it may need either's runtime.
-import type { SeekableFile } from "../../../actor/zip.ts";
+import type { SeekableFile } from "../../../platform/formats/zip.ts";
 
 export const MB = 2 ** 20;
 /** At three bytes a character, this keeps a row under the 2 MB that a Durable Object allows. */

@@ -1,5 +1,5 @@
-import { entriesOf, unpack } from "../../../actor/zip.ts";
-import { Refusal } from "../../../cortex/refusal.ts";
+import { entriesOf, unpack } from "../../../platform/formats/zip.ts";
+import { Refusal } from "../../../platform/errors.ts";
 import type { Document, ExportFile } from "./shape.ts";
 
 const CONVERSATIONS = /(^|[\\/])conversations(-\d+)?\.json$/i;

@@ -1,5 +1,5 @@
 // The socket to one computer. Only a turn that waits for a reply holds anything in memory.
-import type { Actor } from "../../../actor/actor.ts";
+import type { Actor } from "../../../actor/interfaces/actor.ts";
 import { type FromActor, type Reply, SOCKET_PATH } from "./wire.ts";
 
 /** Called with nothing if the socket closes first. */

@@ -1,6 +1,6 @@
 // Makes the catalogue's servers of one computer match what it offers.
-import type { Actor } from "../../../actor/actor.ts";
-import { shortId } from "../../../cortex/hash.ts";
+import type { Actor } from "../../../actor/interfaces/actor.ts";
+import { shortId } from "../../../platform/hash.ts";
 import { toolsOf } from "../catalogue.ts";
 import { UNTRIED } from "../health.ts";
 import { refresh } from "../refresh.ts";

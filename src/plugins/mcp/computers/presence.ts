@@ -1,4 +1,4 @@
-import type { Actor } from "../../../actor/actor.ts";
+import type { Actor } from "../../../actor/interfaces/actor.ts";
 import type { Local } from "../connection.ts";
 import { listServers, type Server } from "../servers.ts";
 import { lineTo } from "./line.ts";

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { type Endpoint, endpoint } from "../../../actor/endpoint.ts";
-import { checkShape, MAX_BULK_VALUES } from "../../../actor/json-shape.ts";
-import type { SocketRoute } from "../../../actor/sockets.ts";
-import { Refusal } from "../../../cortex/refusal.ts";
+import type { Endpoint, SocketRoute } from "../../../actor/interfaces/http.ts";
+import { endpoint } from "../../../actor/http/endpoint.ts";
+import { checkShape, MAX_BULK_VALUES } from "../../../platform/json-limits.ts";
+import { Refusal } from "../../../platform/errors.ts";
 import { removeServer } from "../section.ts";
 import { listServers } from "../servers.ts";
 import { abandon, deliver, hangUp, lineTo, say } from "./line.ts";
@@ -15,6 +15,7 @@ const Computer = ByName.extend({ connected: z.boolean(), servers: z.array(z.stri
 
 export const computerSocket: SocketRoute = {
   path: SOCKET_PATH,
+  scope: "connect",
   summary: "The WebSocket over which `dormouse connect` offers the MCP servers of a computer",
   async onMessage(actor, line, text) {
     const message = await Promise.try(() => read(String(text))).catch(() => {});
@@ -50,6 +51,7 @@ export const computerEndpoints: Endpoint[] = [
     method: "get",
     path: "/api/computers",
     summary: "List the computers that have offered MCP servers",
+scope: "connect",
     response: z.object({ computers: z.array(Computer) }),
     run(actor) {
       const names = new Set(

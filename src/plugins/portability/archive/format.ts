@@ -2,8 +2,8 @@
 
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import { checkShape, MAX_BULK_VALUES } from "../../../actor/json-shape.ts";
-import { Refusal } from "../../../cortex/refusal.ts";
+import { checkShape, MAX_BULK_VALUES } from "../../../platform/json-limits.ts";
+import { Refusal } from "../../../platform/errors.ts";
 
 export const MB = 2 ** 20;
 export const FORMAT = "dormouse-export";

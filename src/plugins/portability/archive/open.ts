@@ -1,6 +1,6 @@
 import type { FileEntry } from "@zip.js/zip.js/lib/zip-core-custom.js";
-import { entriesOf, type SeekableFile, unpack } from "../../../actor/zip.ts";
-import { Refusal } from "../../../cortex/refusal.ts";
+import { entriesOf, type SeekableFile, unpack } from "../../../platform/formats/zip.ts";
+import { Refusal } from "../../../platform/errors.ts";
 import {
   altered,
   type ExportManifest,

@@ -9,7 +9,7 @@ import {
   treeKey,
 } from "../../../cortex/journal/proofs.ts";
 import { hashOf, treeOf } from "../../../cortex/journal/sparse-tree.ts";
-import { Refusal } from "../../../cortex/refusal.ts";
+import { Refusal } from "../../../platform/errors.ts";
 import type { Archive, Line } from "./open.ts";
 
 const Entry = z.object({

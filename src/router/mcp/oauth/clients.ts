@@ -1,6 +1,6 @@
 // Anyone may register, so nothing is stored: a client's id is its registration, signed.
 import { z } from "zod";
-import { Refusal } from "../../../cortex/refusal.ts";
+import { Refusal } from "../../../platform/errors.ts";
 import { readNote, signNote } from "../../tokens.ts";
 
 const PURPOSE = "oauth client";

@@ -1,15 +1,15 @@
 // An authorization code carries what the user agreed to. Redeeming it makes an API key, which is the access token.
 
 import { hash as digest } from "node:crypto";
-import type { Actor } from "../../../actor/actor.ts";
-import type { Credential } from "../../../actor/credentials/credential.ts";
-import { createKey, revokeKeys } from "../../../actor/credentials/keys.ts";
-import { cutOffRefused } from "../../../actor/credentials/revocations.ts";
-import type { AccountId } from "../../../actor/identity.ts";
-import type { Operation } from "../../../actor/operation.ts";
-import { hash } from "../../../cortex/hash.ts";
-import { mark } from "../../../cortex/marks.ts";
-import { Refusal } from "../../../cortex/refusal.ts";
+import type { Actor } from "../../../actor/interfaces/actor.ts";
+import type { Credential } from "../../../actor/account/credential.ts";
+import { createKey, revokeKeys } from "../../../actor/account/keys.ts";
+import { cutOffRefused } from "../../../actor/http/revocations.ts";
+import type { AccountId } from "../../../actor/account/identity.ts";
+import type { Operation } from "../../../actor/interfaces/rpc.ts";
+import { hash } from "../../../platform/hash.ts";
+import { mark } from "../../../platform/db/kv.ts";
+import { Refusal } from "../../../platform/errors.ts";
 import { readNote, signNote } from "../../tokens.ts";
 
 export const SCOPES = ["mcp", "mcp:read"] as const;

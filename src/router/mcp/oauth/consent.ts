@@ -1,7 +1,8 @@
 // What the consent page asks and answers. A request that is wrong is shown there, and sends the browser nowhere.
 import { z } from "zod";
-import { type Endpoint, endpoint } from "../../../actor/endpoint.ts";
-import { Refusal } from "../../../cortex/refusal.ts";
+import type { Endpoint } from "../../../actor/interfaces/http.ts";
+import { endpoint } from "../../../actor/http/endpoint.ts";
+import { Refusal } from "../../../platform/errors.ts";
 import { type Client, placeOf, readClient, returnsTo } from "./clients.ts";
 import { issueCode, SCOPES } from "./codes.ts";
 
@@ -21,6 +22,7 @@ export const consentEndpoints: Endpoint[] = [
     method: "get",
     path: "/api/oauth/consent",
     summary: "Check an app's request for access, and say who is asking",
+scope: "token",
     query: Authorization,
     response: z.object({
       name: z.string().describe("The app's own claim"),
@@ -38,6 +40,7 @@ export const consentEndpoints: Endpoint[] = [
     method: "post",
     path: "/api/oauth/consent",
     summary: "Answer an app's request for access",
+scope: "token",
     query: Authorization,
     body: z.strictObject({ scope: z.enum(SCOPES).nullable().describe("What to give. Null refuses") }),
     response: z.object({ location: z.string().describe("Where the browser goes next") }),

@@ -1,0 +1,69 @@
+import { eq } from "drizzle-orm";
+import type { Job } from "../platform/scheduler/agenda.ts";
+import { setSuspended } from "../actor/lifecycle/revoke.ts";
+import { setSpentBefore } from "../actor/lifecycle/deletion.ts";
+import { type AccountId, accountId } from "../actor/account/identity.ts";
+import { askActor } from "../actor/interfaces/rpc.ts";
+import { DEFAULT_PLAN, type Plan, setPlan } from "../actor/billing/limits.ts";
+import type { Database } from "../platform/db/database.ts";
+import { Refusal } from "../platform/errors.ts";
+import { builtInAccount } from "../router/tokens.ts";
+import { findCarriedTokens } from "./carried-tokens.ts";
+import type { Registry } from "./registry.ts";
+import { members, plans } from "./tables.ts";
+
+export type Member = typeof members.$inferSelect;
+
+/** Tells an Actor its plan, whether it is suspended and what its address has used today, as they are when the job runs. */
+export const standingJob: Job<Registry> = {
+  name: "standing",
+  async run(registry, ref) {
+    const { db, env } = registry;
+    const member = findMember(db, ref as AccountId);
+    if (!member) return;
+    const carried = member.userId && findCarriedTokens(registry, member.userId);
+    await Promise.all([
+      carried && askActor(env, member.account, setSpentBefore, carried),
+      askActor(env, member.account, setPlan, requirePlan(db, member.plan)),
+      askActor(env, member.account, setSuspended, member.suspended),
+    ]);
+  },
+};
+
+export function findMember(db: Database, account: AccountId): Member | undefined {
+  return db.select().from(members).where(eq(members.account, account)).get();
+}
+
+/** The member that a user of the built-in sign-up is. It is made with `terms` if there is none yet. */
+export function memberOfUser(
+  db: Database,
+  userId: string,
+  terms: Partial<Pick<Member, "plan" | "operator">> = {},
+): Member {
+  return enrol(db, { ...terms, account: builtInAccount(userId), issuer: "dormouse", userId });
+}
+
+/** An account that was first heard of by its usage gets its name here. */
+export function admitIdentity(db: Database, issuer: string, subject: string): Member {
+  const member = enrol(db, { account: accountId(issuer, subject), issuer, subject });
+  if (member.subject === null) db.update(members).set({ subject }).where(eq(members.key, member.key)).run();
+  return { ...member, subject };
+}
+
+export function enrol(db: Database, member: Omit<typeof members.$inferInsert, "createdAt">): Member {
+  return (
+    findMember(db, member.account) ??
+    db
+      .insert(members)
+      .values({ ...member, createdAt: Date.now() })
+      .returning()
+      .get()
+  );
+}
+
+export function requirePlan(db: Database, name: string): Plan {
+  const plan =
+    name === DEFAULT_PLAN.name ? DEFAULT_PLAN : db.select().from(plans).where(eq(plans.name, name)).get();
+  if (!plan) throw new Refusal("not_found", `There is no plan "${name}".`);
+  return plan;
+}

@@ -1,0 +1,167 @@
+import type { Context, MiddlewareHandler } from "hono";
+import { z } from "zod";
+import { IdempotencyHeaders } from "../actor/http/idempotency.ts";
+import { signupSettings } from "../actor/account/identity.ts";
+import { logInfo } from "../platform/log.ts";
+import { outputOf } from "../actor/interfaces/rpc.ts";
+import { Refusal } from "../platform/errors.ts";
+import { allow, jsonBody, privateJson, type Router, type RouterEnv, responses } from "../router/route.ts";
+import { type Accounts, accountsOf } from "./accounts.ts";
+import { checkHealth, Health } from "./operator/health.ts";
+import { warmUp } from "./operator/warm-up.ts";
+import type { RegistryRoute } from "./registry.ts";
+import { nameOf, ROUTES, takesIdempotencyKey } from "./routes.ts";
+import { mailSettings, providersOf } from "./settings.ts";
+import type { Registry } from "../actor/interfaces/actor.ts";
+
+const Options = z.object({
+  signup: z.enum(["open", "invite"]),
+  mail: z.boolean().describe("Whether addresses are verified, and passwords reset, by email"),
+  providers: z.array(z.object({ id: z.string(), name: z.string() })),
+});
+
+export function mountAccounts(router: Router, { probes, tools }: Pick<Registry, "probes" | "tools">): void {
+  for (const route of ROUTES) mountRoute(router, route);
+
+  router.openapi(
+    {
+      method: "get",
+      path: "/api/auth/options",
+      summary: "Say how people sign up and sign in here",
+      ...allow("anyone"),
+      responses: responses(200, Options),
+    },
+    (c) =>
+      Response.json({
+        signup: signupSettings(c.env).SIGNUP,
+        mail: mailSettings(c.env) !== undefined,
+        providers: providersOf(c.env).map(({ id, name }) => ({ id, name })),
+      }),
+  );
+
+  router.openapi(
+    {
+      method: "delete",
+      path: "/api/account",
+      summary: "Delete the account and all that it holds, for good. No API key can",
+      ...allow("user"),
+      responses: responses(200, z.object({ deleted: z.literal(true) })),
+    },
+    async (c) => {
+      await accountsOf(c.env).deleteAccount(c.var.account);
+      return Response.json({ deleted: true });
+    },
+  );
+
+  // Not in the Accounts object, which a slow service must not hold up.
+  router.openapi(
+    {
+      method: "get",
+      path: "/api/operator/health",
+      summary: "Try each service now, and the model for a tool call, an image and a cache hit",
+      ...allow("operator"),
+      responses: responses(200, Health),
+    },
+    async (c) => {
+      await requireOperator(c);
+      return privateJson(await checkHealth(c.env, probes));
+    },
+  );
+
+  router.openapi(
+    {
+      method: "post",
+      path: "/api/operator/warm-up",
+      summary:
+        "Have the model read the fixed start of the prompt, so that a local one answers its first message sooner",
+      ...allow("operator"),
+      responses: responses(
+        200,
+        z.object({ warm: z.boolean().describe("False if the model did not answer") }),
+      ),
+    },
+    async (c) => {
+      await requireOperator(c);
+      return privateJson({ warm: await warmUp(c.env, tools, c.req.raw.signal) });
+    },
+  );
+
+  router.openAPIRegistry.registerComponent("securitySchemes", "session", {
+    type: "apiKey",
+    in: "cookie",
+    name: "__Secure-dormouse.session_token",
+    description: "Set by signing in. Over plain http its name has no __Secure- prefix.",
+  });
+}
+
+/** For a route that is answered outside the Accounts object: a signed-in operator may have lost the role. */
+export async function requireOperator(c: Context<RouterEnv>): Promise<void> {
+  const session = sessionOf(c.var);
+  const accounts: Pick<Accounts, "checkOperator"> = accountsOf(c.env);
+  if (session) outputOf(await accounts.checkOperator(session));
+}
+
+function mountRoute(router: Router, route: RegistryRoute): void {
+  const { method, path, summary, access, params, query, body, response, status = 200 } = route;
+  const guards = allow(access === "operator" ? "operator" : "anyone");
+  router.openapi(
+    {
+      method,
+      path,
+      summary,
+      middleware: [
+        ...(access === "operator" ? [] : [refuseOtherSites]),
+        ...(access === "session" ? [requireCookie] : []),
+        ...guards.middleware,
+      ],
+      security: access === "session" ? [{ session: [] }] : guards.security,
+      request: {
+        params,
+        query,
+        headers: takesIdempotencyKey(route) ? IdempotencyHeaders : undefined,
+        body: body && jsonBody(body),
+      },
+      responses: responses(status, response),
+    },
+    async (c) => {
+      // The schemas are only known at run time here; `route` has tied their types to its `run`.
+      const valid = c.req.valid.bind(c.req) as (target: string) => unknown;
+      const call = {
+        params: valid("param"),
+        query: valid("query"),
+        body: valid("json"),
+        origin: new URL(c.req.url).origin,
+        headers: c.req.raw.headers,
+      };
+      const accounts: Pick<Accounts, "perform"> = accountsOf(c.env);
+      const output = outputOf(await accounts.perform(nameOf(route), call, sessionOf(c.var)));
+      if (access === "operator" && method !== "get")
+        logInfo(c.env, "operator.acted", {
+          by: sessionOf(c.var) ? c.var.account : "secret",
+          method,
+          path: c.req.path,
+        });
+      if (output instanceof Response) return output;
+      return privateJson(output, status);
+    },
+  );
+}
+
+/** A browser names the page that makes it send a change. Any other client cannot be tricked into sending one. */
+const refuseOtherSites: MiddlewareHandler<RouterEnv> = (c, next) => {
+  const [from, here] = [c.req.header("Origin"), new URL(c.req.url).origin];
+  if (from === undefined || from === here) return next();
+  throw new Refusal(
+    "forbidden",
+    `The request comes from another origin than ${here}. If that is not this Dormouse's address, its operator has to set PUBLIC_URL.`,
+  );
+};
+
+const requireCookie: MiddlewareHandler<RouterEnv> = (c, next) => {
+  if (c.req.header("Cookie")) return next();
+  throw new Refusal("unauthorized", "Nobody is signed in.");
+};
+
+function sessionOf({ credential }: RouterEnv["Variables"]): string | undefined {
+  return credential?.kind === "token" ? credential.session : undefined;
+}

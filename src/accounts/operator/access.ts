@@ -1,0 +1,17 @@
+import { and, eq, gt } from "drizzle-orm";
+import type { Database } from "../../platform/db/database.ts";
+import { Refusal } from "../../platform/errors.ts";
+import { members, session } from "../tables.ts";
+
+/** Asked at each call, so that ending the session or taking the role away has effect at once. */
+export function requireOperator(db: Database, sessionId: string): void {
+  const member = db
+    .select({ operator: members.operator, suspended: members.suspended })
+    .from(session)
+    .innerJoin(members, eq(members.userId, session.userId))
+    .where(and(eq(session.id, sessionId), gt(session.expiresAt, new Date())))
+    .get();
+  if (!member) throw new Refusal("unauthorized", "The token's session has ended. Sign in again.");
+  if (!member.operator || member.suspended)
+    throw new Refusal("forbidden", "This account is not an operator.");
+}

@@ -1,0 +1,150 @@
+import { and, desc, eq, lt, type SQL, sql } from "drizzle-orm";
+import { z } from "zod";
+import { Timestamp, timestamp } from "../../actor/http/endpoint.ts";
+import type { AccountId } from "../../actor/account/identity.ts";
+import { today } from "../../actor/billing/meter.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { Refusal } from "../../platform/errors.ts";
+import { findMember, type Member, requirePlan, standingJob } from "../members.ts";
+import { type RegistryRoute, route, runAtOnce } from "../registry.ts";
+import { mailSettings } from "../settings.ts";
+import { createLink, linkUrl } from "../sign-in/links.ts";
+import { queueMail } from "../sign-in/mail.ts";
+import { members, usage, user } from "../tables.ts";
+import { PlanName } from "./plans.ts";
+
+const RESET_HOURS = 24;
+
+const ById = z.object({ id: z.string() });
+const Shown = z.object({
+  id: z.string(),
+  issuer: z.string().describe('"dormouse" for the built-in sign-up, "outside" for AUTH_ISSUER, or a channel'),
+  label: z
+    .string()
+    .describe("Its email address, or who it is on its channel or to its issuer, if that is known"),
+  name: z.string(),
+  verified: z.boolean().describe("Whether the email address was confirmed"),
+  plan: z.string(),
+  suspended: z.boolean(),
+  operator: z.boolean(),
+  createdAt: Timestamp,
+  lastActive: z.iso.date().nullable().describe("The last UTC day on which it called a model"),
+  tokensToday: z.int(),
+  costToday: z.number().nullable().describe("In US dollars. Null if no call today has a known price"),
+  storedBytes: z.int().describe("As of that last call"),
+});
+type Shown = z.infer<typeof Shown>;
+
+export const accountRoutes: RegistryRoute[] = [
+  route({
+    method: "get",
+    path: "/api/operator/accounts",
+    summary: "List the accounts, newest first",
+    access: "operator",
+    query: z.object({
+      q: z.string().trim().toLowerCase().max(254).default("").describe("A part of the id, label or name"),
+      before: z.coerce.number().int().optional().describe("The `next` of the page before"),
+      limit: z.coerce.number().int().min(1).max(200).default(50),
+    }),
+    response: z.object({ accounts: z.array(Shown), next: z.int().optional() }),
+    run({ db }, { query: { q, before, limit } }) {
+      const text = sql`concat_ws(' ', ${members.account}, ${members.subject}, ${user.email}, ${user.name})`;
+      const matching: SQL = sql`instr(lower(${text}), ${q}) > 0`;
+      const rows = db
+        .select({ member: members })
+        .from(members)
+        .leftJoin(user, eq(user.id, members.userId))
+        .where(and(matching, before === undefined ? undefined : lt(members.key, before)))
+        .orderBy(desc(members.key))
+        .limit(limit + 1)
+        .all();
+      const page = rows.slice(0, limit).map(({ member }) => member);
+      return { accounts: page.map((member) => show(db, member)), next: rows[limit] && page.at(-1)?.key };
+    },
+  }),
+  route({
+    method: "get",
+    path: "/api/operator/accounts/{id}",
+    summary: "Read one account",
+    access: "operator",
+    params: ById,
+    response: Shown,
+    run: ({ db }, { params }) => show(db, requireMember(db, params.id)),
+  }),
+  route({
+    method: "patch",
+    path: "/api/operator/accounts/{id}",
+    summary: "Change an account's plan, suspend or restore it, or make it an operator. It has effect at once",
+    access: "operator",
+    params: ById,
+    body: z.strictObject({ plan: PlanName, suspended: z.boolean(), operator: z.boolean() }).partial(),
+    response: Shown,
+    async run(registry, { params, body }) {
+      const { db } = registry;
+      const member = { ...requireMember(db, params.id), ...body };
+      requirePlan(db, member.plan);
+      if (body.operator) userOf(member, "be an operator");
+      const { key, plan, suspended, operator } = member;
+      db.update(members).set({ plan, suspended, operator }).where(eq(members.key, key)).run();
+      await runAtOnce(registry, standingJob, member.account);
+      return show(db, member);
+    },
+  }),
+  route({
+    method: "post",
+    path: "/api/operator/accounts/{id}/reset",
+    summary: "Make a link that sets a new password. Where there is a sender, it is emailed and not shown",
+    access: "operator",
+    params: ById,
+    status: 201,
+    response: z.object({ emailed: z.boolean(), url: z.url().optional(), expiresAt: Timestamp.optional() }),
+    run(registry, { params, origin }) {
+      const userId = userOf(requireMember(registry.db, params.id), "have a password");
+      if (mailSettings(registry.env)) {
+        queueMail(registry, "reset", userId);
+        return { emailed: true };
+      }
+      const { code, expiresAt } = createLink(registry.db, { purpose: "reset", userId }, RESET_HOURS);
+      return { emailed: false, url: linkUrl(origin, "reset", code), expiresAt: timestamp(expiresAt) };
+    },
+  }),
+];
+
+function requireMember(db: Database, id: string): Member {
+  const member = findMember(db, id as AccountId);
+  if (!member) throw new Refusal("not_found", `There is no account ${id}.`);
+  return member;
+}
+
+function userOf({ userId }: Member, wish: string): string {
+  if (userId) return userId;
+  throw new Refusal("conflict", `Only an account of the built-in sign-up can ${wish}.`);
+}
+
+function show(db: Database, member: Member): Shown {
+  const { account, issuer, subject, userId, plan, suspended, operator } = member;
+  const person = userId ? db.select().from(user).where(eq(user.id, userId)).get() : undefined;
+  const last = db
+    .select()
+    .from(usage)
+    .where(eq(usage.account, account))
+    .orderBy(desc(usage.day))
+    .limit(1)
+    .get();
+  const todays = last?.day === today() ? last : undefined;
+  return {
+    id: account,
+    issuer,
+    label: person?.email ?? subject ?? "",
+    name: person?.name ?? "",
+    verified: person?.emailVerified ?? false,
+    plan,
+    suspended,
+    operator,
+    createdAt: timestamp(member.createdAt),
+    lastActive: last?.day ?? null,
+    tokensToday: todays?.tokens ?? 0,
+    costToday: todays && todays.unpriced < todays.calls ? Math.max(0, todays.cost) : null,
+    storedBytes: last?.storedBytes ?? 0,
+  };
+}

@@ -1,0 +1,99 @@
+import { eq } from "drizzle-orm";
+import { z } from "zod";
+import { DEFAULT_PLAN, defaultLimits, Limits, type Plan } from "../../actor/billing/limits.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { Refusal } from "../../platform/errors.ts";
+import { openInvitations } from "../invitations.ts";
+import { requirePlan, standingJob } from "../members.ts";
+import { type Registry, type RegistryRoute, route } from "../registry.ts";
+import { members, plans } from "../tables.ts";
+
+export const PlanName = z
+  .string()
+  .trim()
+  .toLowerCase()
+  .regex(/^[a-z0-9][a-z0-9_-]{0,39}$/, "must be up to 40 letters, digits, - or _");
+
+const ByName = z.object({ name: PlanName });
+const Shown = z.object({
+  name: z.string(),
+  limits: Limits.describe("Those in force"),
+  own: Limits.partial().describe("Those that it sets itself. The rest follow the default plan"),
+  accounts: z.int(),
+});
+
+export const planRoutes: RegistryRoute[] = [
+  route({
+    method: "get",
+    path: "/api/operator/plans",
+    summary: "List the plans, the default one first",
+    access: "operator",
+    response: z.object({ plans: z.array(Shown) }),
+    run: (registry) => ({
+      plans: [DEFAULT_PLAN, ...registry.db.select().from(plans).orderBy(plans.name).all()].map((plan) =>
+        show(registry, plan),
+      ),
+    }),
+  }),
+  route({
+    method: "put",
+    path: "/api/operator/plans/{name}",
+    summary: "Make or replace a plan. The accounts on it are told in the background",
+    access: "operator",
+    params: ByName,
+    body: Limits.partial(),
+    response: Shown,
+    run(registry, { params: { name }, body: limits }) {
+      const { db, agenda } = registry;
+      refuseDefault(name);
+      db.transaction(() => {
+        db.insert(plans)
+          .values({ name, limits })
+          .onConflictDoUpdate({ target: plans.name, set: { limits } })
+          .run();
+        // A lane for each hex digit, so that thousands of Actors wake sixteen at a time.
+        for (const account of accountsOn(db, name))
+          agenda.enqueue({ lane: `plan:${account[0]}`, job: standingJob.name, ref: account });
+      });
+      return show(registry, { name, limits });
+    },
+  }),
+  route({
+    method: "delete",
+    path: "/api/operator/plans/{name}",
+    summary: "Delete a plan that no account or invitation has",
+    access: "operator",
+    params: ByName,
+    response: z.object({}),
+    run({ db }, { params: { name } }) {
+      refuseDefault(name);
+      requirePlan(db, name);
+      if (accountsOn(db, name).length > 0 || openInvitations(db).some(({ plan }) => plan === name))
+        throw new Refusal(
+          "conflict",
+          `Accounts or invitations have the plan "${name}". Move or withdraw them first.`,
+        );
+      db.delete(plans).where(eq(plans.name, name)).run();
+      return {};
+    },
+  }),
+];
+
+function refuseDefault(name: string): void {
+  if (name === DEFAULT_PLAN.name)
+    throw new Refusal("conflict", "The default plan comes from the PLAN_ settings. Change it there.");
+}
+
+function accountsOn(db: Database, plan: string): string[] {
+  const rows = db.select({ account: members.account }).from(members).where(eq(members.plan, plan)).all();
+  return rows.map(({ account }) => account);
+}
+
+function show({ db, env }: Registry, { name, limits }: Plan): z.infer<typeof Shown> {
+  return {
+    name,
+    limits: { ...defaultLimits(env), ...limits },
+    own: limits,
+    accounts: accountsOn(db, name).length,
+  };
+}

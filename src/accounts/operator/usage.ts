@@ -1,0 +1,67 @@
+import { and, count, desc, eq, gte, sql } from "drizzle-orm";
+import { z } from "zod";
+import { ceilingOf } from "../../actor/billing/global-budget.ts";
+import { Timestamp, timestamp } from "../../actor/http/endpoint.ts";
+import type { AccountId } from "../../actor/account/identity.ts";
+import { capLiftsAt, firstOfLast, today } from "../../actor/billing/meter.ts";
+import { Figures } from "../../actor/interfaces/usage.ts";
+import { figuresOver } from "../../actor/billing/usage-figures.ts";
+import { USAGE_DAYS } from "../prune.ts";
+import { type RegistryRoute, route } from "../registry.ts";
+import { members, usage, user } from "../tables.ts";
+import { totalOn } from "../usage.ts";
+
+const HEAVIEST = 10;
+
+const sums = figuresOver(usage);
+
+export const usageRoute: RegistryRoute = route({
+  method: "get",
+  path: "/api/operator/usage",
+  summary:
+    "Read the tokens that the operator pays for and their cost, against the ceiling, by day and by account",
+  access: "operator",
+  query: z.object({
+    days: z.coerce.number().int().min(1).max(USAGE_DAYS).default(30),
+    account: z.string().optional().describe("Keeps `days` and `heaviest` to one account"),
+  }),
+  response: z.object({
+    ceiling: z.number(),
+    today: z.int(),
+    liftsAt: Timestamp,
+    days: z.array(Figures.extend({ day: z.iso.date(), accounts: z.int() })),
+    heaviest: z.array(Figures.extend({ account: z.string(), label: z.string() })),
+  }),
+  run({ db, env }, { query: { days, account } }) {
+    const wanted = and(
+      gte(usage.day, firstOfLast(days)),
+      account ? eq(usage.account, account as AccountId) : undefined,
+    );
+    return {
+      ceiling: ceilingOf(env),
+      today: totalOn(db, today()),
+      liftsAt: timestamp(capLiftsAt()),
+      days: db
+        .select({ day: usage.day, ...sums, accounts: count() })
+        .from(usage)
+        .where(wanted)
+        .groupBy(usage.day)
+        .orderBy(desc(usage.day))
+        .all(),
+      heaviest: db
+        .select({
+          account: usage.account,
+          label: sql<string>`coalesce(${user.email}, ${members.subject}, '')`,
+          ...sums,
+        })
+        .from(usage)
+        .leftJoin(members, eq(members.account, usage.account))
+        .leftJoin(user, eq(user.id, members.userId))
+        .where(wanted)
+        .groupBy(usage.account)
+        .orderBy(desc(sums.tokens))
+        .limit(HEAVIEST)
+        .all(),
+    };
+  },
+});

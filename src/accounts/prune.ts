@@ -1,0 +1,24 @@
+import { and, eq, exists, gt, lt, notInArray, or } from "drizzle-orm";
+import { alias } from "drizzle-orm/sqlite-core";
+import { firstOfLast } from "../actor/billing/meter.ts";
+import type { Database } from "../platform/db/database.ts";
+import { members, session, usage, verification } from "./tables.ts";
+
+export const USAGE_DAYS = 366;
+
+export function prune(db: Database): void {
+  // An account's last row says when it was active and what it stores, however long ago that was.
+  const later = alias(usage, "later");
+  const isSuperseded = exists(
+    db
+      .select()
+      .from(later)
+      .where(and(eq(later.account, usage.account), gt(later.day, usage.day))),
+  );
+  const isNobodys = notInArray(usage.account, db.select({ account: members.account }).from(members));
+  db.delete(usage)
+    .where(and(lt(usage.day, firstOfLast(USAGE_DAYS)), or(isSuperseded, isNobodys)))
+    .run();
+  // better-auth keeps a session or a passkey's challenge that nobody comes back with.
+  for (const table of [session, verification]) db.delete(table).where(lt(table.expiresAt, new Date())).run();
+}

@@ -1,0 +1,56 @@
+import type { z } from "zod";
+import type { Agenda, Job } from "../platform/scheduler/agenda.ts";
+import type { ActorBinding } from "../actor/interfaces/rpc.ts";
+import type { Database } from "../platform/db/database.ts";
+
+/** The Accounts object, as the modules that work in it see it. */
+export interface Registry {
+  readonly env: ActorBinding;
+  readonly db: Database;
+  readonly agenda: Agenda;
+}
+
+export interface Call<Params = unknown, Query = unknown, Body = unknown> {
+  params: Params;
+  query: Query;
+  body: Body;
+  /** Where the caller reached Dormouse. */
+  origin: string;
+  headers: Headers;
+}
+
+/** An HTTP route whose input the router checks, and whose `run` runs in the Accounts object. */
+export interface RegistryRoute<Params = unknown, Query = unknown, Body = unknown, Output = unknown> {
+  method: "get" | "post" | "put" | "patch" | "delete";
+  path: string;
+  summary: string;
+  /** With "session", `run` asks `requireSession` whose cookie it is. */
+  access: "anyone" | "session" | "operator";
+  /** Holds each address to a few calls a minute. For whatever takes a secret, or is costly. */
+  throttled?: boolean;
+  params?: z.ZodObject & z.ZodType<Params>;
+  query?: z.ZodObject & z.ZodType<Query>;
+  body?: z.ZodType<Body>;
+  status?: 200 | 201 | 302;
+  response: z.ZodType<Output>;
+  run(
+    registry: Registry,
+    call: Call<Params, Query, Body>,
+  ): NoInfer<Output | Response | Promise<Output | Response>>;
+}
+
+const RETRY_MS = 30_000;
+
+export function route<Params, Query, Body, Output>(
+  definition: RegistryRoute<Params, Query, Body, Output>,
+): RegistryRoute {
+  return definition;
+}
+
+/** Runs a job while the caller waits. If that fails, or the object does, the agenda sees it through. */
+export async function runAtOnce(registry: Registry, job: Job<Registry>, ref: string): Promise<void> {
+  const lane = `${job.name}:${ref}`;
+  registry.agenda.schedule({ lane, job: job.name, ref }, Date.now() + RETRY_MS);
+  await job.run(registry, ref, 0);
+  registry.agenda.cancel(lane);
+}

@@ -1,0 +1,34 @@
+import { z } from "zod";
+import { signupSettings } from "../../actor/account/identity.ts";
+import { findInvitation } from "../invitations.ts";
+import type { Registry } from "../registry.ts";
+import { isNearCeiling } from "../usage.ts";
+
+/** The code, in any letter case, or the whole link. */
+export const InvitationCode = z
+  .string()
+  .max(300)
+  .transform((typed) =>
+    typed
+      .replace(/^.*invitation=/s, "")
+      .trim()
+      .toLowerCase(),
+  )
+  .optional();
+
+/** Why someone may not sign up now, if they may not. */
+export function reasonToTurnAway(
+  registry: Registry,
+  invitation: string | undefined,
+): { code: string; message: string } | undefined {
+  if (invitation) {
+    if (findInvitation(registry.db, invitation)) return undefined;
+    const message = "That invitation is unknown, used or expired. Ask the operator for a new one.";
+    return { code: "invitation_unknown", message };
+  }
+  if (signupSettings(registry.env).SIGNUP === "invite")
+    return { code: "invitation_needed", message: "Signing up here needs an invitation from the operator." };
+  if (isNearCeiling(registry))
+    return { code: "signup_paused", message: "This Dormouse is full for today. Sign up after midnight UTC." };
+  return undefined;
+}

@@ -1,0 +1,104 @@
+// Only the calls made through here reach better-auth, so none of its other routes is exposed.
+import { z } from "zod";
+import { Refusal } from "../../platform/errors.ts";
+import { errorResponse } from "../../router/errors.ts";
+import type { Call, Registry } from "../registry.ts";
+import { providersOf } from "../settings.ts";
+import type { Auth } from "./auth.ts";
+
+type Caller = Pick<Call, "origin" | "headers">;
+
+const SignedIn = z.object({
+  session: z.object({ id: z.string(), createdAt: z.coerce.date() }),
+  user: z.object({ id: z.string(), name: z.string(), email: z.string() }),
+});
+export type SignedIn = z.infer<typeof SignedIn> & {
+  /** Carries the cookie, if its life was extended. */ answer: Response;
+};
+
+const Fault = z.object({ code: z.string().default("refused"), message: z.string() });
+
+/** In place of better-auth's own wording, where that does not say what to do. */
+const ADVICE: Record<string, string> = {
+  EMAIL_NOT_VERIFIED: "Confirm your address first. We have emailed you a link.",
+  INVALID_PASSWORD: "The current password is wrong.",
+  CREDENTIAL_ACCOUNT_NOT_FOUND: "This account has no password yet. A reset link sets one.",
+  PASSKEY_NOT_FOUND: "That passkey belongs to no account here. Sign in another way.",
+  CHALLENGE_NOT_FOUND: "That took too long, or was used already. Try again.",
+  PROVIDER_NOT_FOUND: "That sign-in provider is not set up, or cannot be reached.",
+};
+
+const instances = new WeakMap<Registry, { origin: string; auth: Auth }>();
+
+const RECENT_MS = 12 * 60 * 60_000;
+
+export async function askAuth(
+  registry: Registry,
+  call: Caller,
+  action: string,
+  form?: object,
+): Promise<Response> {
+  const { origin } = call;
+  const { createAuth } = await import("./auth.ts");
+  const kept = instances.get(registry);
+  const auth = kept?.origin === origin ? kept.auth : createAuth(registry, origin, []);
+  instances.set(registry, { origin, auth });
+  return send(auth, call, action, form);
+}
+
+/** Each call has an instance of its own, since one waits for its provider's discovery with no time limit. */
+export async function askProvider(
+  registry: Registry,
+  call: Caller & { params: { id: string } },
+  action: string,
+  form?: object,
+): Promise<Response> {
+  const { createAuth } = await import("./auth.ts");
+  const named = providersOf(registry.env).filter(({ id }) => id === call.params.id);
+  return send(createAuth(registry, call.origin, named), call, action, form);
+}
+
+function send(auth: Auth, call: Caller, action: string, form?: object): Promise<Response> {
+  const { origin } = call;
+  const headers = new Headers(call.headers);
+  headers.delete("Content-Length");
+  // The router has turned other origins away, and a client that is no browser names none.
+  headers.set("Origin", origin);
+  headers.set("Content-Type", "application/json");
+  const request = form ? { method: "POST", headers, body: JSON.stringify(form) } : { headers };
+  return auth.handler(new Request(`${origin}/api/auth/${action}`, request));
+}
+
+/** Answers with `body` and the cookies that better-auth set, or with its refusal in our shape. */
+export async function relay(answer: Response, body: unknown = {}): Promise<Response> {
+  if (answer.ok) return Response.json(body, { headers: cookiesOf(answer) });
+  if (answer.status >= 500) throw new Error(`better-auth answered ${answer.status}.`);
+  const { code, message } = Fault.parse(await answer.json());
+  return errorResponse(answer.status, code.toLowerCase(), ADVICE[code] ?? message);
+}
+
+export function cookiesOf(answer: Response): string[][] {
+  return [
+    ["Cache-Control", "no-store"],
+    ...answer.headers.getSetCookie().map((cookie) => ["Set-Cookie", cookie]),
+  ];
+}
+
+export async function findSession(registry: Registry, call: Caller): Promise<SignedIn | undefined> {
+  const answer = await askAuth(registry, call, "get-session");
+  const found = SignedIn.nullable().parse(await answer.json());
+  return found ? { ...found, answer } : undefined;
+}
+
+export async function requireSession(registry: Registry, call: Caller): Promise<SignedIn> {
+  const signedIn = await findSession(registry, call);
+  if (!signedIn) throw new Refusal("unauthorized", "Nobody is signed in.");
+  return signedIn;
+}
+
+/** For what a browser that was left signed in must not do, such as add a way in. */
+export async function requireRecentSession(registry: Registry, call: Caller): Promise<SignedIn> {
+  const signedIn = await requireSession(registry, call);
+  if (Date.now() - signedIn.session.createdAt.getTime() < RECENT_MS) return signedIn;
+  throw new Refusal("forbidden", "This needs a sign-in from the last 12 hours. Sign out, and sign in again.");
+}

@@ -1,0 +1,130 @@
+// better-auth, set up. It is heavy, so only `askAuth` loads this.
+
+import { passkey } from "@better-auth/passkey";
+import { drizzleAdapter } from "better-auth/adapters/drizzle";
+import { APIError, getOAuthState } from "better-auth/api";
+import { type BetterAuthOptions, betterAuth } from "better-auth/minimal";
+// biome-ignore lint/style/noRestrictedImports: these plugins are better-auth's, not ours
+import { genericOAuth } from "better-auth/plugins/generic-oauth";
+import { logError } from "../../platform/log.ts";
+import { secretSettings } from "../../router/settings.ts";
+import { findCarriedTokens } from "../carried-tokens.ts";
+import { type Invitation, redeemInvitation } from "../invitations.ts";
+import { memberOfUser, standingJob } from "../members.ts";
+import { type Registry, runAtOnce } from "../registry.ts";
+import { mailSettings, type Provider } from "../settings.ts";
+import * as tables from "../tables.ts";
+import { reasonToTurnAway } from "./admission.ts";
+import { queueMail } from "./mail.ts";
+
+export { hashPassword } from "better-auth/crypto";
+
+export interface Auth {
+  handler(request: Request): Promise<Response>;
+}
+
+const NO_TOKENS = { accessToken: null, refreshToken: null, idToken: null };
+
+/** better-auth logs these as errors, though anyone can cause them with a wrong request, and is told so. */
+const VISITORS_FAULT = /^(Error parsing JSON|Failed to parse state|State not found|Provider not found)/;
+
+export function createAuth(registry: Registry, origin: string, providers: readonly Provider[]): Auth {
+  const { db, env } = registry;
+  const verifies = mailSettings(env) !== undefined;
+  const discovered = providers.flatMap(({ id, issuer, clientId, clientSecret }) =>
+    issuer
+      ? {
+          providerId: id,
+          discoveryUrl: `${issuer.replace(/\/$/, "")}/.well-known/openid-configuration`,
+          clientId,
+          clientSecret,
+          scopes: ["openid", "email", "profile"],
+        }
+      : [],
+  );
+
+  return betterAuth({
+    appName: "Dormouse",
+    baseURL: origin,
+    secret: secretSettings(env).AUTH_SECRET,
+    database: drizzleAdapter(db, { provider: "sqlite", schema: tables }),
+    emailAndPassword: {
+      enabled: true,
+      requireEmailVerification: verifies,
+      onExistingUserSignUp: async ({ user }) => queueMail(registry, "taken", user.id),
+    },
+    emailVerification: {
+      sendOnSignUp: verifies,
+      sendOnSignIn: verifies,
+      // With a link of our own, which works once.
+      sendVerificationEmail: async ({ user }) => queueMail(registry, "verify", user.id),
+    },
+    socialProviders: Object.fromEntries(
+      providers.flatMap(({ id, issuer, clientId, clientSecret }) =>
+        issuer ? [] : [[id, { clientId, clientSecret }]],
+      ),
+    ),
+    account: {
+      updateAccountOnSignIn: false,
+      // Matching by address would put its owner into an account that someone else made in their name.
+      accountLinking: {
+        disableImplicitLinking: true,
+        allowDifferentEmails: true,
+        trustedProviders: providers.map(({ id }) => id),
+      },
+    },
+    plugins: [
+      passkey({ authenticatorSelection: { residentKey: "required", userVerification: "required" } }),
+      genericOAuth({ config: discovered }),
+    ],
+    databaseHooks: hooksOf(registry, verifies),
+    rateLimit: { enabled: false },
+    telemetry: { enabled: false },
+    logger: {
+      level: "error",
+      log: (_level, message, cause) =>
+        VISITORS_FAULT.test(message) || logError("auth.failed", message, reasonIn(cause)),
+    },
+    advanced: { cookiePrefix: "dormouse", ipAddress: { ipAddressHeaders: ["cf-connecting-ip"] } },
+  });
+}
+
+/** OAuth's code for why a provider refused, such as `invalid_client`. */
+function reasonIn(cause: unknown): Record<string, string> {
+  const { error } = Object(cause);
+  return typeof error === "string" && /^\w{1,40}$/.test(error) ? { reason: error } : {};
+}
+
+function hooksOf(registry: Registry, verifies: boolean): BetterAuthOptions["databaseHooks"] {
+  const { db } = registry;
+  /** By address, between the two hooks of one sign-up. */
+  const redeemed = new Map<string, Invitation | undefined>();
+  return {
+    user: {
+      create: {
+        // The invitation is used up last, so that a typo does not waste it.
+        async before({ email, emailVerified }, context) {
+          const viaProvider = await getOAuthState<{ invitation?: string }>();
+          const code: string | undefined = viaProvider?.invitation ?? context?.body?.invitation;
+          if (viaProvider && verifies && !emailVerified)
+            throw new APIError("FORBIDDEN", { code: "email_not_verified" });
+          const reason = reasonToTurnAway(registry, code);
+          if (reason) throw new APIError("FORBIDDEN", reason);
+          redeemed.set(email, redeemInvitation(db, code ?? ""));
+        },
+        async after({ id, email }) {
+          const invitation = redeemed.get(email);
+          redeemed.delete(email);
+          const { account } = memberOfUser(
+            db,
+            id,
+            invitation && { plan: invitation.plan, operator: invitation.operator },
+          );
+          if (invitation || findCarriedTokens(registry, id)) await runAtOnce(registry, standingJob, account);
+        },
+      },
+    },
+    // A provider only says who someone is, so its tokens are not kept.
+    account: { create: { before: async (account) => ({ data: { ...account, ...NO_TOKENS } }) } },
+  };
+}

@@ -1,0 +1,92 @@
+// Limits on wrong passwords. Each client has its own, so that a stranger's guesses do not use up the owner's.
+import { and, eq, isNotNull } from "drizzle-orm";
+import { parse, serialize } from "hono/utils/cookie";
+import type { Database } from "../../platform/db/database.ts";
+import { hash } from "../../platform/hash.ts";
+import type { Call } from "../registry.ts";
+import { account, user } from "../tables.ts";
+import {
+  type Allowance,
+  clearTries,
+  clientNetwork,
+  readCount,
+  throttle,
+  throttleAddress,
+  writeCount,
+} from "../throttle.ts";
+
+/** From one client at one email address, whether or not it has an account. */
+export const GUESSES: Allowance = { name: "password", most: 20, minutes: 15 };
+/** At one email address, from all the clients together that have never signed in to it. */
+export const STRANGERS: Allowance = { name: "strangers-password", most: 100, minutes: 15 };
+
+const COOKIE = "dormouse.browser";
+const KNOWN_SECONDS = 180 * 24 * 60 * 60;
+
+export interface Guess {
+  /** Whose allowance it came out of. */
+  client: string;
+  /** The client has signed in with the present password before. */
+  known: boolean;
+}
+
+/** Counts a sign-in before its password is checked, or refuses it. */
+export function countGuess(db: Database, email: string, headers: Headers): Guess {
+  const password = findPasswordHash(db, email) ?? "";
+  const [browser, network] = [browserKey(password, readCookie(headers)), networkKey(password, headers)];
+  if (readCount(db, browser) > 0) {
+    throttle(db, GUESSES, browser);
+    return { client: browser, known: true };
+  }
+  throttleAddress(db, "sign-in", headers);
+  // The password's hash is part of it, so that a reset starts the count again.
+  const client = `${email} ${network}`;
+  throttle(db, GUESSES, client);
+  const known = readCount(db, network) > 0;
+  if (!known) throttle(db, STRANGERS, email);
+  return { client, known };
+}
+
+export function clearGuesses(db: Database, { client }: Guess): void {
+  clearTries(db, GUESSES, client);
+}
+
+/** Remembers a client that knows the password, until that changes. Returns the cookie that marks its browser. */
+export function rememberClient(
+  db: Database,
+  email: string,
+  { headers, origin }: Pick<Call, "headers" | "origin">,
+): string {
+  const password = findPasswordHash(db, email);
+  const id = readCookie(headers) || crypto.randomUUID();
+  for (const key of password ? [browserKey(password, id), networkKey(password, headers)] : [])
+    writeCount(db, key, 1, Date.now() + KNOWN_SECONDS * 1000);
+  return serialize(COOKIE, id, {
+    path: "/api/auth",
+    maxAge: KNOWN_SECONDS,
+    httpOnly: true,
+    sameSite: "Strict",
+    secure: origin.startsWith("https:"),
+  });
+}
+
+function readCookie(headers: Headers): string {
+  return parse(headers.get("Cookie") ?? "", COOKIE)[COOKIE]?.slice(0, 100) ?? "";
+}
+
+function browserKey(password: string, id: string): string {
+  return hash("known-browser", password, id);
+}
+
+function networkKey(password: string, headers: Headers): string {
+  return hash("known-network", password, clientNetwork(headers));
+}
+
+function findPasswordHash(db: Database, email: string): string | null | undefined {
+  return db
+    .select({ password: account.password })
+    .from(account)
+    .innerJoin(user, eq(user.id, account.userId))
+    .where(and(eq(user.email, email), isNotNull(account.password)))
+    .get()?.password;
+}

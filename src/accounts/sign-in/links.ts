@@ -1,0 +1,56 @@
+import { randomBytes } from "node:crypto";
+import { and, eq, gt, lte } from "drizzle-orm";
+import type { Database } from "../../platform/db/database.ts";
+import { hash } from "../../platform/hash.ts";
+import { Refusal } from "../../platform/errors.ts";
+import { links } from "../tables.ts";
+
+export type Link = Pick<typeof links.$inferSelect, "purpose" | "userId">;
+
+export function createLink(
+  db: Database,
+  link: Link,
+  hours: number,
+  code = randomBytes(24).toString("hex"),
+): { code: string; expiresAt: number } {
+  const expiresAt = Date.now() + hours * 60 * 60_000;
+  db.delete(links).where(lte(links.expiresAt, Date.now())).run();
+  db.insert(links)
+    .values({ ...link, codeHash: hash("link", code), expiresAt })
+    .run();
+  return { code, expiresAt };
+}
+
+/** The code is in the fragment, where no access log sees it and no mail scanner's visit uses it up. */
+export function linkUrl(home: string, purpose: Link["purpose"], code: string): string {
+  return new URL(`/#${purpose}=${code}`, home).href;
+}
+
+export function findLink(db: Database, purpose: Link["purpose"], code: string): Link | undefined {
+  const live = and(eq(links.purpose, purpose), gt(links.expiresAt, Date.now()));
+  return db
+    .select()
+    .from(links)
+    .where(and(eq(links.codeHash, hash("link", code)), live))
+    .get();
+}
+
+export function requireLink(db: Database, purpose: Link["purpose"], code: string): Link {
+  const link = findLink(db, purpose, code);
+  if (!link) throw new Refusal("expired", "That link has expired, was used already, or is not complete.");
+  return link;
+}
+
+/** Returns whose link it was. That user's other links for the same purpose end with it. */
+export function redeemLink(db: Database, purpose: Link["purpose"], code: string): string {
+  const link = requireLink(db, purpose, code);
+  cancelLinks(db, link);
+  return link.userId;
+}
+
+/** Those whose mail is still queued are then not sent. */
+export function cancelLinks(db: Database, { purpose, userId }: Link): void {
+  db.delete(links)
+    .where(and(eq(links.userId, userId), eq(links.purpose, purpose)))
+    .run();
+}

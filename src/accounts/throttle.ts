@@ -1,0 +1,64 @@
+import { and, eq, gt, lte, sql } from "drizzle-orm";
+import ipaddr from "ipaddr.js";
+import type { Database } from "../platform/db/database.ts";
+import { hash } from "../platform/hash.ts";
+import { Refusal } from "../platform/errors.ts";
+import { tries } from "./tables.ts";
+
+export interface Allowance {
+  name: string;
+  most: number;
+  minutes: number;
+}
+
+const FROM_ONE_ADDRESS = { most: 10, minutes: 1 };
+
+/** Counts a try before it is made, so that tries in parallel count too. Returns the seconds to wait, or 0. */
+export function countTry(db: Database, { name, most, minutes }: Allowance, who: string): number {
+  const [key, now] = [hash("tries", name, who), Date.now()];
+  db.delete(tries).where(lte(tries.until, now)).run();
+  const earlier = db.select().from(tries).where(eq(tries.key, key)).get();
+  if (earlier && earlier.count >= most) return Math.ceil((earlier.until - now) / 1000);
+  db.insert(tries)
+    .values({ key, count: 1, until: now + minutes * 60_000 })
+    .onConflictDoUpdate({ target: tries.key, set: { count: sql`count + 1` } })
+    .run();
+  return 0;
+}
+
+export function throttle(db: Database, allowance: Allowance, who: string): void {
+  const seconds = countTry(db, allowance, who);
+  if (seconds === 0) return;
+  const wait = seconds > 90 ? `${Math.ceil(seconds / 60)} minutes` : `${seconds} seconds`;
+  throw new Refusal("rate_limited", `Too many tries. Wait ${wait}.`, seconds);
+}
+
+export function clearTries(db: Database, { name }: Allowance, who: string): void {
+  db.delete(tries)
+    .where(eq(tries.key, hash("tries", name, who)))
+    .run();
+}
+
+/** A count that is kept until a time. The key must be a hash, since it outlasts the account. */
+export function writeCount(db: Database, key: string, count: number, until: number): void {
+  db.insert(tries)
+    .values({ key, count, until })
+    .onConflictDoUpdate({ target: tries.key, set: { count, until } })
+    .run();
+}
+
+export function readCount(db: Database, key: string): number {
+  const live = and(eq(tries.key, key), gt(tries.until, Date.now()));
+  return db.select().from(tries).where(live).get()?.count ?? 0;
+}
+
+export function throttleAddress(db: Database, name: string, headers: Headers): void {
+  throttle(db, { name, ...FROM_ONE_ADDRESS }, clientNetwork(headers));
+}
+
+/** One subscriber has a whole IPv6 /64 to send from. Callers with no known address share one allowance. */
+export function clientNetwork(headers: Headers): string {
+  const address = headers.get("CF-Connecting-IP") ?? "";
+  if (!ipaddr.isValid(address)) return "";
+  return ipaddr.process(address).toByteArray().slice(0, 8).join();
+}

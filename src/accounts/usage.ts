@@ -1,0 +1,48 @@
+import { and, eq, sql } from "drizzle-orm";
+import { ceilingOf, NEAR } from "../actor/billing/global-budget.ts";
+import type { Report } from "../actor/interfaces/usage.ts";
+import type { AccountId } from "../actor/account/identity.ts";
+import { today } from "../actor/billing/meter.ts";
+import type { Database } from "../platform/db/database.ts";
+import { OUTSIDE } from "../router/tokens.ts";
+import { enrol } from "./members.ts";
+import { prune } from "./prune.ts";
+import type { Registry } from "./registry.ts";
+import { usage } from "./tables.ts";
+
+/** By day. Summed once each time the object wakes, and kept up from the reports. */
+const totals = new WeakMap<Database, Map<string, number>>();
+
+/** Returns the tokens of all accounts on that day. */
+export function recordUsage(db: Database, account: AccountId, report: Report): number {
+  const { day, ...figures } = report;
+  const earlier = db
+    .select()
+    .from(usage)
+    .where(and(eq(usage.account, account), eq(usage.day, day)))
+    .get();
+  // An outside issuer's account is made by its first token, so this is the first that is heard of it.
+  if (!earlier) enrol(db, { account, issuer: OUTSIDE });
+  // Once on each day of use, so that an idle deployment needs no alarm.
+  if (!earlier && !db.select().from(usage).where(eq(usage.day, day)).limit(1).get()) prune(db);
+  const total = totalOn(db, day) + report.tokens - (earlier?.tokens ?? 0);
+  db.insert(usage)
+    .values({ account, ...report })
+    .onConflictDoUpdate({ target: [usage.account, usage.day], set: figures })
+    .run();
+  totals.get(db)?.set(day, total);
+  return total;
+}
+
+export function totalOn(db: Database, day: string): number {
+  const sum = db
+    .select({ tokens: sql<number>`total(${usage.tokens})` })
+    .from(usage)
+    .where(eq(usage.day, day));
+  return totals.getOrInsert(db, new Map()).getOrInsertComputed(day, () => sum.get()?.tokens ?? 0);
+}
+
+/** Open sign-up pauses then: a new account could make one call before it hears of the ceiling. */
+export function isNearCeiling({ db, env }: Registry): boolean {
+  return totalOn(db, today()) > NEAR * ceilingOf(env);
+}

@@ -1,0 +1,26 @@
+import type { AccountId } from "./identity.ts";
+import type { Need } from "./scopes.ts";
+
+export interface TokenCredential {
+  kind: "token";
+  /** Unknown if an outside issuer leaves out `iat`. */
+  issuedAt: number | undefined;
+  expiresAt: number;
+  session: string | undefined;
+  /** What its issuer calls the person. */
+  name?: string | undefined;
+}
+
+/** What the router has verified of a caller. Whether it still holds is for the Actor to say. */
+export type Credential = TokenCredential | { kind: "key"; hash: string };
+
+export interface Proven {
+  account: AccountId;
+  credential: Credential;
+}
+
+/** A call from outside. One with no credential proves itself in another way, such as by a signature. */
+export interface Caller {
+  credential: Credential | undefined;
+  need: Need;
+}

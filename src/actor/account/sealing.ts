@@ -1,0 +1,59 @@
+// Encryption with keys that belong to one account.
+import { Buffer } from "node:buffer";
+import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from "node:crypto";
+import { z } from "zod";
+import { Refusal } from "../../platform/errors.ts";
+import { settings } from "../../platform/settings.ts";
+import type { AccountContext } from "./context.ts";
+
+
+export const encryptionSettings = settings({
+  ENCRYPTION_KEY: z
+    .string()
+    .min(32, "must have at least 32 characters")
+    .optional()
+    .describe(
+      "At least 32 random characters, generated with `AUTH_SECRET`, which stands in where it is unset. Users' secrets, API keys, webhooks and [Matrix devices](encryption.md) depend on it, so [keep it](deploy.md#the-two-secrets)",
+    ),
+  AUTH_SECRET: z.string().optional(),
+});
+
+const NONCE_BYTES = 12;
+
+const TAG_BYTES = 16;
+
+/** Encrypts with a key of this user's alone. It opens only under the same `purpose`. */
+export function seal(actor: Pick<AccountContext, "env" | "account">, purpose: string, text: string): string {
+  const nonce = randomBytes(NONCE_BYTES);
+  const cipher = createCipheriv("aes-256-gcm", keyOf(actor, purpose), nonce);
+  return Buffer.concat([nonce, cipher.update(text, "utf8"), cipher.final(), cipher.getAuthTag()]).toString(
+    "base64",
+  );
+}
+
+export function unseal(actor: Pick<AccountContext, "env" | "account">, purpose: string, sealed: string): string {
+  const bytes = Buffer.from(sealed, "base64");
+  const decipher = createDecipheriv("aes-256-gcm", keyOf(actor, purpose), bytes.subarray(0, NONCE_BYTES), {
+    authTagLength: TAG_BYTES,
+  });
+  try {
+    decipher.setAuthTag(bytes.subarray(-TAG_BYTES));
+    return Buffer.concat([
+      decipher.update(bytes.subarray(NONCE_BYTES, -TAG_BYTES)),
+      decipher.final(),
+    ]).toString();
+  } catch {
+    throw new Refusal(
+      "conflict",
+      "A stored secret cannot be opened, since the operator's key has changed. Enter it again.",
+    );
+  }
+}
+
+/** A key of this user's alone, for one purpose. */
+export function keyOf({ env, account }: Pick<AccountContext, "env" | "account">, purpose: string): Uint8Array {
+  const { AUTH_SECRET, ENCRYPTION_KEY = AUTH_SECRET } = encryptionSettings(env);
+  if (!ENCRYPTION_KEY)
+    throw new Refusal("bad_setting", "Secrets need the setting ENCRYPTION_KEY or AUTH_SECRET.");
+  return new Uint8Array(hkdfSync("sha256", ENCRYPTION_KEY, account, `dormouse/secret ${purpose}`, 32));
+}

@@ -1,0 +1,103 @@
+// The rows of changes.
+
+import { and, desc, eq, gt, lte, ne } from "drizzle-orm";
+import { stringsIn } from "../../agent/transcript.ts";
+import { type Database, given, prepared } from "../../platform/db/database.ts";
+import { readConversation } from "../conversations/conversations.ts";
+import type { Forgetter } from "../interfaces/eraser.ts";
+import type { TurnContext } from "../interfaces/tool.ts";
+import { requireRun } from "../runs/runs.ts";
+import { type Change, changes } from "./tables.ts";
+
+export const UNDO_DAYS = 30;
+/** Nobody would read a longer list, so further changes need approval. */
+const MAX_LISTED = 30;
+
+const byRun = prepared((db) =>
+  db
+    .select()
+    .from(changes)
+    .where(eq(changes.run, given("run")))
+    .orderBy(changes.number)
+    .prepare(),
+);
+
+export function changesIn(db: Database, run: string): Change[] {
+  return byRun(db).all({ run });
+}
+
+/** The user never sees a helper's answer, so its changes go under that of the turn that started it. */
+export function listingRun({ actor: { db }, conversation, run }: TurnContext): string {
+  let id = run.id;
+  for (let parent = conversation.setup?.parent; parent; ) {
+    id = parent;
+    parent = readConversation(db, requireRun(db, id).conversation).setup?.parent;
+  }
+  return id;
+}
+
+export function isListFull(context: TurnContext): boolean {
+  return changesIn(context.actor.db, listingRun(context)).length >= MAX_LISTED;
+}
+
+export function findChange(db: Database, id: string): Change | undefined {
+  return db
+    .select()
+    .from(changes)
+    .where(and(eq(changes.id, id), gt(changes.at, cutoff())))
+    .get();
+}
+
+/** Newest first: of one conversation, or of all. */
+export function recentChanges(db: Database, limit: number, conversation?: number): Change[] {
+  const here = conversation === undefined ? undefined : eq(changes.conversation, conversation);
+  return db
+    .select()
+    .from(changes)
+    .where(and(here, ne(changes.state, "unlisted"), gt(changes.at, cutoff())))
+    .orderBy(desc(changes.at), desc(changes.number))
+    .limit(limit)
+    .all();
+}
+
+/** What Undo could still put back, of one kind. */
+export function restorableStates(db: Database, kind: string): Pick<Change, "ref" | "before">[] {
+  return db
+    .select({ ref: changes.ref, before: changes.before })
+    .from(changes)
+    .where(and(eq(changes.kind, kind), gt(changes.at, cutoff())))
+    .all();
+}
+
+export function saveChange(db: Database, change: Change): void {
+  db.insert(changes).values(change).onConflictDoUpdate({ target: changes.id, set: change }).run();
+}
+
+export function dropChange(db: Database, id: string): void {
+  db.delete(changes).where(eq(changes.id, id)).run();
+}
+
+export function dropExpiredChanges(db: Database): void {
+  db.delete(changes).where(lte(changes.at, cutoff())).run();
+}
+
+/** Undo must not bring back what was forgotten, and a turn that forgetting stops must not list it. */
+export const changeForgetter: Forgetter = {
+  *find({ db }, { touches, memories, histories, conversations }, found) {
+    const runs = new Set(found.map(({ run }) => run));
+    for (const { id, run, conversation, ref, text, before, state, at } of db.select().from(changes).all()) {
+      const erase = (): void => dropChange(db, id);
+      const isOrphaned = conversations.has(conversation) || (state !== "unlisted" && runs.has(run));
+      const isOfMemory = ref.split(" ").some((part) => memories.has(part) || histories.has(part));
+      const item = { kind: "undo record", id, text };
+      // The preview names a memory that goes. Any other change stands, and the user loses the way to take it back.
+      if (isOfMemory) yield { erase };
+      else if (isOrphaned) yield state !== "undone" && at > cutoff() ? { item, erase } : { erase };
+      else if ([ref, text, ...stringsIn(before)].some(touches)) yield { item, erase };
+    }
+  },
+};
+
+function cutoff(): number {
+  return Date.now() - UNDO_DAYS * 24 * 60 * 60_000;
+}

@@ -1,0 +1,34 @@
+import type { Tool } from "../../agent/tool.ts";
+import type { ActorTool, ToolContext } from "../interfaces/tool.ts";
+
+export interface CallFacts {
+  effect: Tool<never>["effect"];
+  /** Text from outside is in the window, so the model may be following someone else's orders. */
+  tainted: boolean;
+  /** Outside text may have dictated the call, and it sends a query, or goes to an address that the user did not give. */
+  strays: boolean;
+  /** The tool asks the user itself before it does anything sweeping. */
+  confirms: boolean;
+  /** The tool's own reason for asking. */
+  insists: string | undefined;
+  /** It would change something that is not listed under the answer, with Undo. */
+  unlisted: boolean;
+}
+
+/** Why the owner has to approve a call, unless a grant of theirs covers it. Undefined for ordinary use. */
+export function reasonToAsk(call: CallFacts): string | undefined {
+  const { effect = "external", tainted } = call;
+  if (call.insists) return call.insists;
+  if (effect === "external") return "It acts outside Dormouse.";
+  if (effect === "destructive" && (tainted || !call.confirms)) return "It cannot be undone.";
+  if (call.strays) return "I have read text from outside, and you did not choose what this sends, or where.";
+  if (tainted && call.unlisted) return "I have read text from outside, and could not offer Undo for this.";
+  return undefined;
+}
+
+const MAY_REPEAT = "I acted on this message in an earlier answer, so this may do something twice.";
+
+/** In other words or through another tool, a call can do what an earlier try has done. Only the user can tell. */
+export function reasonAfterEarlierTry({ run }: ToolContext, { effect }: ActorTool): string | undefined {
+  return run.setup?.done?.length && effect !== "read" ? MAY_REPEAT : undefined;
+}

@@ -1,0 +1,93 @@
+// How a tool changes something in a tainted turn without approval: the change is recorded, so that it can be listed and undone.
+import { hash, shortId } from "../../platform/hash.ts";
+import { clipToTokens } from "../../cortex/tokens.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import { literal } from "../../platform/markdown.ts";
+import { homeOf } from "../audience/parent-turns.ts";
+import type { ToolContext } from "../interfaces/tool.ts";
+import { changesIn, dropChange, dropExpiredChanges, listingRun, saveChange } from "./changes.ts";
+import type { Change } from "./tables.ts";
+import type { Undoable } from "../interfaces/undoable.ts";
+
+const QUOTED_TOKENS = 100;
+
+
+/** Makes a change to one thing, and in a tainted turn records it in the same transaction. */
+export function trackChange<State extends object, Result>(
+  context: ToolContext,
+  undoable: Undoable<State>,
+  ref: string,
+  change: () => Result,
+): Result {
+  if (!context.tainted()) return change();
+  const before = undoable.read(context.actor, ref);
+  return context.actor.db.transaction(() => {
+    const result = change();
+    record(context, undoable, ref, before);
+    return result;
+  });
+}
+
+/** The same for a thing that has no id until it is made. */
+export function trackCreation<State extends object, Made extends string | { id: string }>(
+  context: ToolContext,
+  undoable: Undoable<State>,
+  create: () => Made,
+): Made {
+  if (!context.tainted()) return create();
+  return context.actor.db.transaction(() => {
+    const made = create();
+    record(context, undoable, typeof made === "string" ? made : made.id, null);
+    return made;
+  });
+}
+
+export function fingerprint<State extends object>(undoable: Undoable<State>, state: State | null): string {
+  return hash("change", JSON.stringify(state && (undoable.compared?.(state) ?? state)));
+}
+
+/** Text that a page may have dictated, on one line and with no markup or hidden characters. */
+export function quote(text: string): string {
+  return literal(clipToTokens(text.replace(/\p{Bidi_Control}/gu, "").replace(/\s+/g, " "), QUOTED_TOKENS));
+}
+
+function record<State extends object>(
+  context: ToolContext,
+  undoable: Undoable<State>,
+  ref: string,
+  found: State | null,
+): void {
+  // A turn that has ended lists nothing more, so this takes the change back.
+  context.signal.throwIfAborted();
+  recordChange(context.actor, { run: listingRun(context), ...homeOf(context) }, undoable, ref, found);
+}
+
+/** Adds a change that was just made to a list. `found` is the thing as it was. */
+export function recordChange<State extends object>(
+  actor: Actor,
+  listing: Pick<Change, "run" | "conversation" | "scope">,
+  undoable: Undoable<State>,
+  ref: string,
+  found: State | null,
+): void {
+  const { db } = actor;
+  const { kind } = undoable;
+  const list = changesIn(db, listing.run);
+  if (list.length === 0) dropExpiredChanges(db);
+  const earlier = list.find((each) => each.kind === kind && each.ref === ref && each.state === "unlisted");
+  const before = earlier ? (earlier.before as State | null) : found;
+  const now = undoable.read(actor, ref);
+  const after = fingerprint(undoable, now);
+  if (after === fingerprint(undoable, before)) {
+    if (earlier) dropChange(db, earlier.id);
+    return;
+  }
+  saveChange(db, {
+    id: earlier?.id ?? shortId("c"),
+    number: earlier?.number ?? (list.at(-1)?.number ?? 0) + 1,
+    ...{ ...listing, kind, ref, before, after },
+    text: undoable.describe(actor, ref, before, now),
+    state: "unlisted",
+    at: Date.now(),
+  });
+}

@@ -1,0 +1,35 @@
+import { readConversation } from "../conversations/conversations.ts";
+import type { LiveTurn } from "../runs/live-turn.ts";
+import type { ToolContext, TurnContext } from "../interfaces/tool.ts";
+import { requireRun, type StartedRun } from "../runs/runs.ts";
+import type { Asker, InternalRun } from "../conversations/options.ts";
+
+/** Where the user sees what comes of a turn: its own conversation, unless an agent started that. */
+export function homeOf({ conversation, run }: TurnContext): NonNullable<InternalRun["home"]> {
+  return conversation.setup?.home ?? { conversation: conversation.key, scope: run.scope };
+}
+
+/** The turn whose conversation a turn is shown: its own, or for a team's member the team's. */
+export function stageOf(context: TurnContext): Pick<TurnContext, "conversation" | "run"> {
+  const { db } = context.actor;
+  const sees = context.conversation.setup?.sees;
+  if (!sees) return context;
+  const run = requireRun(db, sees.run) as StartedRun;
+  return { run, conversation: readConversation(db, run.conversation) };
+}
+
+/** The turn that a call is made for: its own, unless another agent delegated to it. */
+export function askerOf({ conversation, run, agent, job }: ToolContext): Asker {
+  const own = { run: run.id, agent: agent.name, conversation: conversation.key, question: run.question, job };
+  return conversation.setup?.asker ?? own;
+}
+
+/** The running turn that this one is a helper of, at any depth, or else itself. */
+export function rootTurn({ actor: { db, turns }, conversation, run }: TurnContext): LiveTurn | undefined {
+  let [id, parent] = [run.id, conversation.setup?.parent];
+  while (parent)
+    [id, parent] = [parent, readConversation(db, requireRun(db, parent).conversation).setup?.parent];
+  return turns.get(id);
+}
+
+

@@ -1,0 +1,46 @@
+// Where output goes that has no conversation of its own, or has lost it.
+import { messagesBefore } from "../../cortex/messages/messages.ts";
+import type { View } from "../../cortex/scope.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import { isPrivate } from "./audience.ts";
+import { apiAddress, type Conversation, listConversations, openConversation } from "../conversations/conversations.ts";
+
+const CONVERSATIONS_EACH = 20;
+const MESSAGES_EACH = 10;
+const IN_PRIVATE: View = { reads: ["owner"], writes: "owner" };
+
+/** Where the owner last wrote in private. The outbox finds out if it no longer is. */
+export function usualPlace(actor: Actor): Conversation {
+  return privatePlaces(actor)[0] ?? lastResort(actor);
+}
+
+/** A conversation in another room that is private now. A channel that is down is passed over. */
+export async function placeInsteadOf(
+  actor: Actor,
+  lost: Pick<Conversation, "channel" | "room">,
+  isFit: (place: Conversation) => boolean = () => true,
+): Promise<Conversation> {
+  for (const place of privatePlaces(actor).filter(isFit)) {
+    if (place.channel === lost.channel && place.room === lost.room) continue;
+    if (await isPrivate(actor, place).catch(() => false)) return place;
+  }
+  return lastResort(actor);
+}
+
+/** Clients read this one themselves, so it cannot be lost. */
+export function lastResort({ db }: Actor): Conversation {
+  return openConversation(db, apiAddress(), "Main");
+}
+
+function privatePlaces({ db, channels }: Actor): Conversation[] {
+  return channels
+    .flatMap(({ name }) => listConversations(db, name, undefined, CONVERSATIONS_EACH))
+    .flatMap((place) => {
+      const page = { conversation: place.key, before: Number.MAX_SAFE_INTEGER, limit: MESSAGES_EACH };
+      const { lines } = messagesBefore(db, IN_PRIVATE, page);
+      const wrote = lines.findLast(({ role }) => role === "user")?.at ?? 0;
+      return lines.length > 0 ? [{ place, wrote }] : [];
+    })
+    .sort((a, b) => b.wrote - a.wrote)
+    .map(({ place }) => place);
+}

@@ -1,0 +1,101 @@
+// What an account may use. Its plan is stored here, so that no limit needs a look-up elsewhere.
+
+import { z } from "zod";
+import type { Database } from "../../platform/db/database.ts";
+import { counted } from "../../cortex/recall/lines.ts";
+import { mark } from "../../platform/db/kv.ts";
+import { Refusal } from "../../platform/errors.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import type { Operation } from "../interfaces/rpc.ts";
+import { Amount, settings } from "../../platform/settings.ts";
+
+export const Limits = z.strictObject({
+  messagesPerMinute: z.int().min(0),
+  dailyTokens: z.int().min(0),
+  storageMb: z.number().min(0),
+  schedules: z.int().min(0),
+});
+export type Limits = z.infer<typeof Limits>;
+
+/** The limits that it leaves out are those of the settings. */
+export interface Plan {
+  name: string;
+  limits: Partial<Limits>;
+}
+
+export const DEFAULT_PLAN: Plan = { name: "default", limits: {} };
+
+export const planSettings = settings({
+  PLAN_MESSAGES_PER_MINUTE: Amount.transform(Math.floor)
+    .default(60)
+    .describe("The default [plan](operating.md#plans)'s messages a minute"),
+  PLAN_DAILY_TOKENS: Amount.transform(Math.floor).default(5_000_000).describe("Its tokens a day"),
+  PLAN_STORAGE_MB: Amount.default(1000).describe("Its storage"),
+  PLAN_SCHEDULES: Amount.transform(Math.floor).default(2000).describe("Its number of schedules"),
+});
+
+const MINUTE_MS = 60_000;
+
+/** An object is evicted after ten idle seconds at the soonest. */
+const EVICTIONS_PER_MINUTE = 6;
+
+interface Minute {
+  since: number;
+  messages: number;
+}
+
+const assigned = mark<Plan>("plan");
+
+/** Stored, because an object can be evicted several times a minute. Guests and a client's own requests cannot use up the owner's count. */
+const minutes = {
+  owner: mark<Minute>("minute"),
+  guests: mark<Minute>("guests-minute"),
+  clientTasks: mark<Minute>("client-tasks-minute"),
+};
+/** A count so low that losing it at every eviction would still keep to the limit is not worth a row. */
+const unstored = new WeakMap<Database, Map<string, Minute>>();
+
+export const setPlan: Operation<Plan, void> = {
+  name: "plan.set",
+  forPointer: true,
+  run: ({ db }, plan) => assigned.write(db, plan),
+};
+
+export function defaultLimits(env: object): Limits {
+  const given = planSettings(env);
+  return {
+    messagesPerMinute: given.PLAN_MESSAGES_PER_MINUTE,
+    dailyTokens: given.PLAN_DAILY_TOKENS,
+    storageMb: given.PLAN_STORAGE_MB,
+    schedules: given.PLAN_SCHEDULES,
+  };
+}
+
+export function planOf({ db, env }: Actor): { name: string; limits: Limits } {
+  const { name, limits } = assigned.read(db) ?? DEFAULT_PLAN;
+  return { name, limits: { ...defaultLimits(env), ...limits } };
+}
+
+/** Counts a message that will start a turn, or refuses it. */
+export function countMessage(actor: Actor, from: keyof typeof minutes): void {
+  const most = planOf(actor).limits.messagesPerMinute;
+  const now = Date.now();
+  const held = unstored.getOrInsert(actor.db, new Map());
+  const last = held.get(from) ?? minutes[from].read(actor.db);
+  const { since, messages } = last && now - last.since < MINUTE_MS ? last : { since: now, messages: 0 };
+  if (messages >= most) {
+    const wait = Math.ceil((since + MINUTE_MS - now) / 1000);
+    throw new Refusal(
+      "rate_limited",
+      `The plan allows ${counted(most, "message")} a minute. Send this one again in ${counted(wait, "second")}.`,
+      wait,
+    );
+  }
+  const minute = { since, messages: messages + 1 };
+  if (minute.messages * EVICTIONS_PER_MINUTE <= most) return void held.set(from, minute);
+  held.delete(from);
+  minutes[from].write(actor.db, minute);
+}
+
+
+

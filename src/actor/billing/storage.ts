@@ -1,0 +1,34 @@
+// How much an account stores, and how much more it may.
+import type { Database } from "../../platform/db/database.ts";
+import { mark } from "../../platform/db/kv.ts";
+import { Refusal } from "../../platform/errors.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import { planOf } from "./limits.ts";
+
+
+/** By shelf. They are stored, since a shelf outlasts a crash until it is swept. */
+export const sizes = mark<Record<string, number>>("staged-bytes");
+
+/** What transfers take up for the moment, which does not count against the plan's storage. */
+export function stagedBytes(db: Database): number {
+  return Object.values(sizes.read(db) ?? {}).reduce((sum, bytes) => sum + bytes, 0);
+}
+
+/** All that the account holds, with its indexes, but not the copies that uploads and downloads pass through. */
+export function storedBytes(db: Database): number {
+  return db.$client.sql.databaseSize - stagedBytes(db);
+}
+
+export function hasStorage(actor: Actor, moreBytes = 0): boolean {
+  return storedBytes(actor.db) + moreBytes <= planOf(actor).limits.storageMb * 2 ** 20;
+}
+
+/** Guards whatever a user can add without end. Reading, forgetting and deleting go on working. */
+export function requireStorage(actor: Actor, moreBytes = 0): void {
+  if (hasStorage(actor, moreBytes)) return;
+  const { storageMb } = planOf(actor).limits;
+  throw new Refusal(
+    "too_large",
+    `This does not fit in the plan's ${storageMb} MB of storage. Delete some files, or ask the operator for more.`,
+  );
+}

@@ -1,0 +1,101 @@
+import { z } from "zod";
+import { PROVIDER_NAMES } from "../../agent/client/providers/quirks.ts";
+import { Name, namedEntries } from "./config.ts";
+import type { Section } from "../interfaces/config-section.ts";
+import { listSecrets, SecretName } from "../account/secrets.ts";
+import { HttpUrl } from "../../platform/settings.ts";
+import { MODEL_LIMITS, offeredModels, WorkspaceId } from "./model-settings.ts";
+
+const MOST_MODELS = 50;
+/** Each may take minutes to fail. */
+const MOST_FALLBACKS = 4;
+
+const BaseUrl = HttpUrl.max(500).refine((text) => {
+  const url = URL.parse(text);
+  return !(url?.username || url?.password || url?.search || url?.hash);
+}, "must have no user name, password, query or fragment. Store the key as a secret");
+
+const NamedModel = z.strictObject({
+  id: z.string().min(1).max(200).describe("The provider's name for the model"),
+  base_url: BaseUrl.optional().describe(
+    "An OpenAI-compatible endpoint, or Anthropic's. The operator's if left out",
+  ),
+  secret: SecretName.optional().describe("The name of the secret that holds the key for base_url"),
+  provider: z.enum(PROVIDER_NAMES).optional().describe("Told from base_url if left out"),
+  workspace_id: WorkspaceId.optional().describe("For an Anthropic key that is not bound to a workspace"),
+  context_tokens: z.int().min(1000).optional(),
+  output_tokens: z.int().min(1).max(MODEL_LIMITS.outputTokens).optional(),
+  timeout_seconds: z.number().positive().max(MODEL_LIMITS.timeoutSeconds).optional(),
+  fallbacks: z.array(Name).max(MOST_FALLBACKS).optional(),
+});
+
+export type NamedModel = z.infer<typeof NamedModel>;
+
+type Models = Record<string, NamedModel>;
+
+export const modelsSection: Section<Models> = {
+  key: "models",
+  schema: namedEntries(Name, NamedModel, MOST_MODELS, "models"),
+  *check(models, _read, actor) {
+    const secrets = listSecrets(actor);
+    for (const [name, model] of Object.entries(models)) {
+      const faults = [
+        ...(model.base_url ? keyFaults(model, model.base_url, secrets) : offerFaults(model, actor.env)),
+        ...fallbackFaults(models, name),
+      ];
+      yield* faults.map((fault) => `models.${name}.${fault}`);
+    }
+  },
+};
+
+/** The models to ask when one fails: its fallbacks, then theirs. */
+export function fallbacksOf(models: Models, name: string): [string, NamedModel][] {
+  return [...pathsFrom(models, name).keys()]
+    .filter((other) => other !== name)
+    .slice(0, MOST_FALLBACKS)
+    .flatMap((other) => (models[other] ? [[other, models[other]]] : []));
+}
+
+function* offerFaults(model: NamedModel, env: object): Generator<string> {
+  const offered = offeredModels(env);
+  if (!offered.includes(model.id)) {
+    yield `id: the operator does not offer "${model.id}". Choose from ${offered.join(", ") || "(none)"}, or give a base_url`;
+  }
+  for (const key of ["secret", "provider", "workspace_id"] as const)
+    if (model[key]) yield `${key}: needs a base_url`;
+}
+
+/** A name that is no secret's is not repeated, since it may be the key itself. */
+function* keyFaults(
+  { secret }: NamedModel,
+  baseUrl: string,
+  secrets: readonly { name: string; destination: string }[],
+): Generator<string> {
+  if (!secret) return;
+  const { origin } = new URL(baseUrl);
+  const destination = secrets.find(({ name }) => name === secret)?.destination;
+  if (!destination) yield `secret: there is no secret of that name. Store the key first, for ${origin}`;
+  else if (destination !== origin)
+    yield `secret: "${secret}" may be sent only to ${destination}, not to ${origin}`;
+}
+
+function* fallbackFaults(models: Models, name: string): Generator<string> {
+  for (const other of models[name]?.fallbacks ?? []) {
+    if (!Object.hasOwn(models, other)) yield `fallbacks: there is no model "${other}" under models`;
+  }
+  const cycle = pathsFrom(models, name).get(name);
+  if (cycle) yield `fallbacks: they lead in a circle, ${cycle.join(" → ")}`;
+}
+
+/** The shortest way to each model that fallbacks lead to, nearest first. */
+function pathsFrom(models: Models, name: string): Map<string, string[]> {
+  const paths = new Map<string, string[]>();
+  const follow = (from: string, path: string[]): void => {
+    for (const next of models[from]?.fallbacks ?? []) {
+      if (Object.hasOwn(models, next)) paths.getOrInsert(next, [...path, next]);
+    }
+  };
+  follow(name, [name]);
+  for (const [next, path] of paths) follow(next, path);
+  return paths;
+}

@@ -1,0 +1,95 @@
+import { z } from "zod";
+import type { Database } from "../../platform/db/database.ts";
+import { mark } from "../../platform/db/kv.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import { agentsSection, allAgents, teamsSection } from "./agents.ts";
+import { configOf, Name, orEmpty } from "./config.ts";
+import type { Section } from "../interfaces/config-section.ts";
+import { Guests } from "./guests.ts";
+
+const MAX_ROOMS = 50;
+
+const RoomConfig = z.strictObject({
+  id: z
+    .string()
+    .regex(
+      /^(!\S{1,254}|[a-z]+:-?\d{1,20})$/,
+      'must be a Matrix room id, which starts with !, or a channel with ":" and a number',
+    )
+    .optional()
+    .describe("For a room that exists already"),
+  display_name: z.string().trim().min(1).max(100).optional(),
+  description: z.string().max(1000).optional().describe("Its topic"),
+  encrypted: z.boolean().default(true).describe("Whether it is made with encryption on"),
+  guests: Guests.optional().describe("Who besides you may address your agents here"),
+  joins_in: Name.optional().describe("An agent that speaks unasked when it has something to add"),
+});
+
+export type RoomConfig = z.infer<typeof RoomConfig>;
+
+export const roomsSection: Section<Record<string, RoomConfig>> = {
+  key: "rooms",
+  schema: z
+    .record(Name, orEmpty(RoomConfig))
+    .nullish()
+    .transform((rooms) => rooms ?? {}),
+  *check(rooms, read) {
+    const agents = { ...read(agentsSection), ...read(teamsSection) };
+    const keys = new Set([
+      ...Object.keys(rooms),
+      ...Object.values(agents).flatMap((agent) => agent.rooms ?? []),
+    ]);
+    if (keys.size > MAX_ROOMS) yield `rooms: there can be at most ${MAX_ROOMS}, with those that agents name`;
+    const ids = Object.values(rooms).map(({ id }) => id);
+    for (const [position, [key, { id, joins_in }]] of Object.entries(rooms).entries()) {
+      if (joins_in && !Object.hasOwn(agents, joins_in))
+        yield `rooms.${key}.joins_in: there is no agent or team "${joins_in}"`;
+      if (id && ids.indexOf(id) < position) yield `rooms.${key}.id: another room has this id`;
+    }
+  },
+};
+
+export interface ConfiguredRoom extends RoomConfig {
+  key: string;
+  /** The id in the configuration, which an upgrade leaves behind. Without one, Dormouse makes the room. */
+  given: string | undefined;
+  /** The agents and teams that belong in it. */
+  agents: string[];
+}
+
+/** The ids of the rooms that were made for the configuration, by key. */
+export const madeRooms = mark<Record<string, string>>("made-rooms");
+
+/** The ids that upgraded rooms have now, by those that the configuration gives. */
+const successors = mark<Record<string, string>>("room-successors");
+
+/** The rooms under `rooms` and those that only an agent names. One that has yet to be made has no `id`. */
+export function configuredRooms(actor: Actor): ConfiguredRoom[] {
+  const described = new Map(Object.entries(configOf(actor, roomsSection)));
+  const agents = allAgents(actor);
+  const keys = new Set([...described.keys(), ...agents.flatMap(({ rooms = [] }) => rooms)]);
+  const made = new Map(Object.entries((keys.size > 0 && madeRooms.read(actor.db)) || {}));
+  return [...keys].map((key) => {
+    const room = described.get(key) ?? RoomConfig.parse({});
+    const members = agents.filter(({ name, rooms }) => rooms?.includes(key) || name === room.joins_in);
+    return {
+      ...room,
+      key,
+      given: room.id,
+      id: room.id ? latestIdOf(actor.db, room.id) : made.get(key),
+      agents: members.map(({ name }) => name),
+    };
+  });
+}
+
+export function latestIdOf(db: Database, given: string): string {
+  return successors.read(db)?.[given] ?? given;
+}
+
+/** A room keeps its place in the configuration, and so its guests, when it gets a new id. */
+export function followRoom(actor: Actor, from: string, to: string): void {
+  const { db } = actor;
+  const room = configuredRooms(actor).find(({ id }) => id === from);
+  if (room?.given) successors.write(db, { ...successors.read(db), [room.given]: to });
+  else if (room) madeRooms.write(db, { ...madeRooms.read(db), [room.key]: to });
+}

@@ -1,0 +1,47 @@
+// What the owner has opened to a room.
+import { and, eq } from "drizzle-orm";
+import type { Database } from "../../platform/db/database.ts";
+import { storedMemory } from "../../cortex/journal/projection.ts";
+import type { Scope } from "../../cortex/scope.ts";
+import { shares } from "./tables.ts";
+
+export type Share = typeof shares.$inferSelect;
+
+/** With one room, or with any. */
+export function listShares(db: Database, scope?: Scope): Share[] {
+  return db
+    .select()
+    .from(shares)
+    .where(scope && eq(shares.scope, scope))
+    .all();
+}
+
+export function sharedMemories(db: Database, scope: Scope): string[] {
+  return listShares(db, scope)
+    .filter((share) => share.kind === "memory" && !isStale(db, share))
+    .map(({ ref }) => ref);
+}
+
+export function sharedFiles(db: Database, scope: Scope): string[] {
+  return listShares(db, scope)
+    .filter(({ kind }) => kind === "file")
+    .map(({ ref }) => ref);
+}
+
+/** Memories are revised in the background from private talk, so only the wording that the owner saw is shared. */
+export function isStale(db: Database, { kind, ref, version }: Share): boolean {
+  return kind === "memory" && storedMemory(db, ref)?.version.number !== version;
+}
+
+export function saveShare(db: Database, share: Share): void {
+  db.insert(shares)
+    .values(share)
+    .onConflictDoUpdate({ target: [shares.scope, shares.kind, shares.ref], set: share })
+    .run();
+}
+
+export function dropShare(db: Database, { scope, kind, ref }: Share): void {
+  db.delete(shares)
+    .where(and(eq(shares.scope, scope), eq(shares.kind, kind), eq(shares.ref, ref)))
+    .run();
+}

@@ -1,0 +1,30 @@
+import { and, eq } from "drizzle-orm";
+import { type Database, given, steady } from "../../platform/db/database.ts";
+import type { Scope } from "../../cortex/scope.ts";
+import { summaries } from "./tables.ts";
+
+export type ConversationSummary = typeof summaries.$inferSelect;
+
+const select = steady((db) =>
+  db
+    .select()
+    .from(summaries)
+    .where(and(eq(summaries.conversation, given("conversation")), eq(summaries.scope, given("scope"))))
+    .prepare(),
+);
+
+export function summaryOf(db: Database, conversation: number, scope: Scope): ConversationSummary | undefined {
+  return select(db).get({ conversation, scope });
+}
+
+export function saveSummary(db: Database, summary: ConversationSummary): void {
+  db.insert(summaries)
+    .values(summary)
+    .onConflictDoUpdate({ target: [summaries.conversation, summaries.scope], set: summary })
+    .run();
+}
+
+export function dropSummaries(db: Database, scope: Scope): void {
+  db.delete(summaries).where(eq(summaries.scope, scope)).run();
+}
+

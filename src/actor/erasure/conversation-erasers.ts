@@ -1,0 +1,65 @@
+import type { TextSource } from "../../cortex/erase/shortlist.ts";
+import type { Forgetter, Trace } from "../interfaces/eraser.ts";
+import { openRuns } from "../runs/runs.ts";
+import { conversations, summaries } from "../conversations/tables.ts";
+import { type Conversation, UNTITLED, readConversation, reviseConversation, titleOf } from "../conversations/conversations.ts";
+import { inArray } from "drizzle-orm";
+import { listOf } from "../../platform/db/database.ts";
+import { dropShare, listShares } from "../conversations/shares.ts";
+
+
+const source: TextSource<typeof conversations> = {
+  table: conversations,
+  texts: (_db, { title, setup }) => [title, ...(setup?.chosen ?? [])],
+};
+
+/** A title is cut from the first words, so it can hold part of a phrase without holding all of it. */
+export const titleForgetter: Forgetter = {
+  sources: [source],
+  find({ db }, { touches, conversations: deleted, affected, rowsOf }, found) {
+    // Deleting one conversation leaves alone another that opens with the same words.
+    const openings = new Set(deleted.size > 0 ? [] : found.map(({ text }) => titleOf(text)));
+    const revision = (key: number, changes: Partial<Conversation>): Trace => ({
+      erase: () => reviseConversation(db, key, changes),
+    });
+    const waiting = openRuns(db).map(({ conversation }) => conversation);
+    return [...new Set([...affected, ...waiting, ...rowsOf(source).map(({ key }) => key)])]
+      .map((key) => readConversation(db, key))
+      .flatMap(({ key, title, setup }) => [
+        ...(openings.has(title) || touches(title) ? [revision(key, { title: UNTITLED })] : []),
+        ...(setup?.chosen?.some(touches) ? [revision(key, { setup: { ...setup, chosen: [] } })] : []),
+      ]);
+  },
+};
+
+/**
+ * A summary can hold anything in other words, so all of them go with a phrase or a memory, and are written again from
+ * what is left. A deleted conversation or a retracted message takes only its own.
+ */
+export const summaryForgetter: Forgetter = {
+  *find({ db }, { touches, phrases, memories, conversations, affected }, found) {
+    const isSweeping = phrases
+      ? found.length > 0 ||
+        db
+          .select()
+          .from(summaries)
+          .all()
+          .some(({ text }) => touches(text))
+      : memories.size > 0 && conversations.size === 0;
+    const own = inArray(summaries.conversation, listOf(affected));
+    yield {
+      erase: () =>
+        db
+          .delete(summaries)
+          .where(isSweeping ? undefined : own)
+          .run(),
+    };
+  },
+};
+
+export const shareForgetter: Forgetter = {
+  find: ({ db }, { touches, memories }) =>
+    listShares(db)
+      .filter(({ kind, ref }) => (kind === "file" ? touches(ref) : memories.has(ref)))
+      .map((each) => ({ erase: () => dropShare(db, each) })),
+};

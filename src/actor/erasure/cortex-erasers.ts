@@ -1,0 +1,40 @@
+import { eraseHistory, eraseMemory } from "../../cortex/erase/erase.ts";
+import { memorySource, messageSource } from "../../cortex/erase/erase-set.ts";
+import { storedMemory } from "../../cortex/journal/projection.ts";
+import { eraseMessage, readMessage } from "../../cortex/messages/messages.ts";
+import type { Forgetter } from "../interfaces/eraser.ts";
+
+
+export const memoryForgetter: Forgetter = {
+  sources: [memorySource],
+  *find({ db }, { memories, histories }) {
+    for (const id of memories) {
+      yield {
+        item: {
+          kind: "memory",
+          id,
+          text: storedMemory(db, id)?.text ?? "",
+          untrusted: storedMemory(db, id)?.version.untrusted === true,
+        },
+        erase: () => eraseMemory(db, id),
+      };
+    }
+    for (const id of histories) {
+      const text = `Earlier versions of: ${storedMemory(db, id)?.text}`;
+      yield { item: { kind: "history", id, text }, erase: () => eraseHistory(db, id) };
+    }
+  },
+};
+
+export const messageForgetter: Forgetter = {
+  sources: [messageSource],
+  find: ({ db }, reach) =>
+    reach.messages
+      .values()
+      .map((seq) => readMessage(db, seq))
+      .filter(({ text }) => text !== "")
+      .map(({ seq, id, run, text, untrusted }) => ({
+        item: { kind: "message", id, run, untrusted, text },
+        erase: () => eraseMessage(db, seq),
+      })),
+};

@@ -1,0 +1,82 @@
+import { type Step, textsOf } from "../../agent/transcript.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { messageSource, type Reach } from "../../cortex/erase/erase-set.ts";
+import type { TextSource } from "../../cortex/erase/shortlist.ts";
+import type { Forgetter, Trace } from "../interfaces/eraser.ts";
+import { openRuns } from "../runs/runs.ts";
+import { QUOTING, steps } from "../runs/tables.ts";
+import { saveStep, readSteps } from "../runs/steps.ts";
+
+
+const FORGOTTEN = "[forgotten]";
+
+const QUOTATION = "A tool's result in another chat that quotes it. What was said there stays";
+
+const source: TextSource<typeof steps> = {
+  table: steps,
+  key: [steps.run, steps.position],
+  texts: (_db, { step }) => textsOf(step),
+};
+
+/** A step is blanked, not deleted: a turn that is still open must not make its calls again. */
+export const stepForgetter: Forgetter = {
+  sources: [source],
+  *find({ db }, reach, found) {
+    const { touches, replies, conversations, rowsOf } = reach;
+    const blank = (run: string, position: number, step: Step): Trace => {
+      const empty = blanked(step);
+      return { erase: () => saveStep(db, run, position, empty) };
+    };
+    const runs = new Set([...replies, ...found.flatMap(({ run }) => run ?? [])]);
+    for (const run of runs) yield* readSteps(db, run).map((step, position) => blank(run, position, step));
+    // A turn that went on during the search is still open, or has left a message since.
+    const recent = reach.phrases
+      ? new Set([
+          ...openRuns(db).map(({ id }) => id),
+          ...rowsOf(messageSource).flatMap(({ run }) => (run ? [run] : [])),
+        ])
+      : [];
+    const written = [...recent].flatMap((run) =>
+      readSteps(db, run).map((step, position) => ({ run, position, step })),
+    );
+    for (const { run, position, step } of [...rowsOf(source), ...written])
+      if (!runs.has(run) && textsOf(step).some(touches)) yield blank(run, position, step);
+    for (const { run, position, step } of quotingSteps(db, reach)) {
+      if (runs.has(run)) continue;
+      if (conversations.size === 0) yield blank(run, position, step);
+      else if (step.role === "tool")
+        yield {
+          ...blank(run, position, step),
+          item: { kind: "quotation", id: `${run}/${position}`, text: QUOTATION },
+        };
+    }
+  },
+};
+
+/** The steps that show a memory or a message that goes. */
+export function quotingSteps(
+  db: Database,
+  { quotes, memories, messages }: Reach,
+): (typeof steps.$inferSelect)[] {
+  if (memories.size + messages.size === 0) return [];
+  const rows = db.$client.sql.exec<{ run: string; position: number; step: string }>(
+    `SELECT run, position, step FROM steps INDEXED BY steps_quoting WHERE ${QUOTING}`,
+  );
+  return Iterator.from(rows)
+    .filter(({ step }) => quotes(step))
+    .map((row) => ({ ...row, step: JSON.parse(row.step) as Step }))
+    .toArray();
+}
+
+function blanked(step: Step): Step {
+  if (step.role === "summary") return { ...step, text: FORGOTTEN };
+  if (step.role === "tool")
+    return { ...step, text: FORGOTTEN, links: undefined, notes: undefined, ask: step.ask && FORGOTTEN };
+  return {
+    ...step,
+    text: "",
+    opaque: undefined,
+    notes: undefined,
+    calls: step.calls.map((call) => ({ ...call, arguments: FORGOTTEN })),
+  };
+}

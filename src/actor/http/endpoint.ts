@@ -1,0 +1,70 @@
+import { z } from "zod";
+import { Refusal } from "../../platform/errors.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import { checkCaller } from "../account/check-caller.ts";
+import { withIdempotencyKey } from "./idempotent-endpoint.ts";
+import { inTurn } from "./upload.ts";
+import type { Route, EndpointInput, Endpoint } from "../interfaces/http.ts";
+
+
+
+
+/** The `response` of an endpoint that answers with server-sent events. */
+export const EventStream = z.custom<ReadableStream<Uint8Array>>();
+
+/** The `response` of an endpoint that sets its own status and headers. */
+export const Raw = z.custom<Response>();
+
+/** The `body` of an endpoint that takes the request's bytes as they arrive. Read it through `uploaded`. */
+export const Upload = z.custom<AsyncIterable<Uint8Array>>();
+
+export function invalidInput(error: z.core.$ZodError): Refusal {
+  const faults = error.issues.map(({ path, message }) =>
+    path.length > 0 ? `${z.core.toDotPath(path)}: ${message}` : message,
+  );
+  return new Refusal("invalid", faults.slice(0, 5).join("; "));
+}
+
+/** For input that the router has not checked. */
+export function parseInput<Value>(schema: z.ZodType<Value>, given: unknown): Value {
+  const { data, error } = schema.safeParse(given);
+  if (error) throw invalidInput(error);
+  return data;
+}
+
+export const Timestamp = z.iso.datetime();
+
+export function timestamp(epochMs: number): string {
+  return new Date(epochMs).toISOString();
+}
+
+export function endpoint<Params, Query, Headers, Body, Output>(
+  definition: Route<Params, Query, Headers, Body> & {
+    response: z.ZodType<Output>;
+    run(actor: Actor, input: EndpointInput<Params, Query, Headers, Body>): NoInfer<Output | Promise<Output>>;
+  },
+): Endpoint {
+  const named: Endpoint = { ...definition, name: `${definition.method} ${definition.path}` };
+  const { method, account, response } = named;
+  // The other methods can be repeated as they are, and a stream cannot be stored.
+  const takesKey = method === "post" && !account && response !== EventStream && response !== Raw;
+  return takesKey ? withIdempotencyKey(withQueuedUpload(named)) : withQueuedUpload(named);
+}
+
+function withQueuedUpload(named: Endpoint): Endpoint {
+  const { upload } = named;
+  if (!upload) return named;
+  return {
+    ...named,
+    run: (actor, input) =>
+      inTurn(actor, upload, input.body as AsyncIterable<Uint8Array>, (body) =>
+        named.run(actor, { ...input, body: stillAllowed(actor, { ...input, body }) }),
+      ),
+  };
+}
+
+/** Its sender can keep an upload open for as long as they like, and so past the revocation of their credential. */
+async function* stillAllowed({ db }: Actor, { body, credential }: EndpointInput): AsyncGenerator<Uint8Array> {
+  yield* body as AsyncIterable<Uint8Array>;
+  checkCaller(db, { credential, need: "nothing" });
+}

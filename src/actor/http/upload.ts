@@ -1,0 +1,86 @@
+// Request bodies that reach the Actor as streams. Its thread and memory are other accounts' too.
+
+import { Refusal } from "../../platform/errors.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import { shapeCheck } from "../../platform/json-limits.ts";
+import type { UploadTerms } from "../interfaces/http.ts";
+
+
+type Bytes = AsyncIterable<Uint8Array>;
+type Leave = (restMs?: number) => void;
+
+/** An account has one body of more than this in memory at a time. The others wait, unread. */
+const LARGE_BYTES = 512 * 1024;
+/** Of the time that a costly upload took, which is left to other accounts before this one's next. */
+const REST_SHARE = 0.5;
+
+const [forMemory, forThread] = [queue(), queue()];
+
+export function checkUploadSize(bytes: number, { maxBytes, advice }: UploadTerms): void {
+  if (bytes <= maxBytes) return;
+  throw new Refusal(
+    "too_large",
+    `The request's body is over the limit of ${maxBytes / 2 ** 20} MB. ${advice}`,
+  );
+}
+
+/** Holds a body to its limits, since a request need not state its length. */
+export async function* uploaded(body: Bytes, terms: UploadTerms): AsyncGenerator<Uint8Array> {
+  const checkShape = terms.maxValues ? shapeCheck("The request's body", terms.maxValues) : undefined;
+  let bytes = 0;
+  let excess: unknown;
+  for await (const chunk of body) {
+    bytes += chunk.length;
+    checkUploadSize(bytes, terms);
+    // The rest is read and dropped: a client that is still sending would see a closed connection, and no answer.
+    if (excess) continue;
+    try {
+      checkShape?.(chunk);
+    } catch (error) {
+      excess = error;
+    }
+    yield chunk;
+  }
+  if (excess) throw excess;
+}
+
+/** Hands `use` the body, which pauses wherever it has to wait for the account's other uploads. */
+export async function inTurn<Result>(
+  actor: Actor,
+  { staged, costly }: UploadTerms,
+  body: Bytes,
+  use: (body: Bytes) => Result | Promise<Result>,
+): Promise<Result> {
+  let leaveMemory: Leave | undefined;
+  let working: { leave: Leave; since: number } | undefined;
+  async function* waiting(): AsyncGenerator<Uint8Array> {
+    let bytes = 0;
+    for await (const chunk of body) {
+      bytes += chunk.length;
+      if (bytes > LARGE_BYTES && !staged) leaveMemory ??= await forMemory(actor);
+      yield chunk;
+    }
+    if (costly) working = { leave: await forThread(actor), since: Date.now() };
+  }
+  try {
+    return await use(waiting());
+  } finally {
+    leaveMemory?.();
+    // Cloudflare's clock shows the time of CPU work only after the next I/O.
+    if (working)
+      await actor.db.$client.sync().finally(() => working?.leave(REST_SHARE * (Date.now() - working.since)));
+  }
+}
+
+/** One at a time for each account, in order. A rest sets no timer unless somebody comes during it. */
+function queue(): (actor: Actor) => Promise<Leave> {
+  const last = new WeakMap<Actor, Promise<number>>();
+  return async (actor) => {
+    const before = last.get(actor);
+    const { promise, resolve } = Promise.withResolvers<number>();
+    last.set(actor, promise);
+    const waitMs = ((await before) ?? 0) - Date.now();
+    if (waitMs > 0) await scheduler.wait(waitMs);
+    return (restMs = 0) => resolve(Date.now() + restMs);
+  };
+}

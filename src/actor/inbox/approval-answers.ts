@@ -1,0 +1,139 @@
+// The calls that one turn holds wait together: that turn goes on once, when the last of them has its answer.
+import type { ToolCall } from "../../agent/transcript.ts";
+import { Refusal } from "../../platform/errors.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import type { Job } from "../../platform/scheduler/agenda.ts";
+import { type Approval, approvalsIn, approvedStep, EXPIRY_JOB, findApproval, isPending, settleApproval } from "../approvals/approvals.ts";
+import { readConversation } from "../conversations/conversations.ts";
+import { addGrant } from "../approvals/grants.ts";
+import { accept } from "./inbox.ts";
+import { findRun, notePassedTo, updateRun } from "../runs/runs.ts";
+import { readSteps, saveStep } from "../runs/steps.ts";
+import { DELEGATE } from "../config/teams.ts";
+import { findRunKind } from "../interfaces/run-kind.ts";
+
+export const DECISIONS = ["once", "always", "deny"] as const;
+
+export interface Decision {
+  id: string;
+  decision: (typeof DECISIONS)[number];
+  /** Of the call that the owner was shown. */
+  hash?: string | undefined;
+}
+
+const ANSWERS = { approved: "approved", denied: "denied", pending: "did not answer in time for" };
+
+/** Takes the owner's answers, all of them or none. Giving the same answer again changes nothing. */
+export function decide(actor: Actor, decisions: readonly Decision[]): Approval[] {
+  const { db } = actor;
+  return db.transaction(() => {
+    const runs = new Set(decisions.flatMap((decision) => record(actor, decision)?.run ?? []));
+    for (const run of runs) goOn(actor, run);
+    return decisions.flatMap(({ id }) => findApproval(db, id) ?? []);
+  });
+}
+
+export const expiryJob: Job<Actor> = {
+  name: EXPIRY_JOB,
+  run(actor, id) {
+    const { db } = actor;
+    const approval = findApproval(db, id);
+    if (approval?.state !== "pending" || approvalsIn(db, approval.run).some(isPending)) return;
+    db.transaction(() => {
+      // A call that was approved a day ago must not run out of the blue, so it expires with the rest.
+      for (const { id: each, state, resumedIn } of approvalsIn(db, approval.run))
+        if (state === "approved" && !resumedIn)
+          settleApproval(actor, each, { state: "pending", expiresAt: Date.now() });
+      goOn(actor, approval.run);
+    });
+  },
+};
+
+/** Returns the approval, unless it had that answer already. */
+function record(actor: Actor, { id, decision, hash }: Decision): Approval | undefined {
+  const approval = findApproval(actor.db, id);
+  if (!approval) throw new Refusal("not_found", `There is no approval "${id}".`);
+  if (hash !== undefined && hash !== approval.hash)
+    throw new Refusal("conflict", "That hash is not this call's.");
+  const state = decision === "deny" ? "denied" : "approved";
+  if (approval.state === state) return undefined;
+  if (approval.state !== "pending") throw new Refusal("conflict", `That call was already ${approval.state}.`);
+  if (!isPending(approval))
+    throw new Refusal("expired", "That approval has expired. Ask for the action again.");
+  if (decision === "always" && approval.grantable) addGrant(actor.db, approval);
+  settleApproval(actor, id, { state });
+  return approval;
+}
+
+/** The allowed calls run in their order, as the first step of a new turn. Its id comes from an approval's. */
+function goOn(actor: Actor, run: string): void {
+  const { db } = actor;
+  const group = approvalsIn(db, run).filter(({ resumedIn }) => !resumedIn);
+  const allowed = group.filter(({ state }) => state === "approved");
+  const first = allowed[0] ?? group[0];
+  if (!first || group.some(isPending)) return;
+  noteAnswers(actor, run, group);
+  const conversation = readConversation(db, first.conversation);
+  // In a chat the user will say what they want instead.
+  if (allowed.length === 0 && !findRunKind(actor, conversation)?.onDenied?.(actor, conversation, run)) return;
+
+  const asked = findRun(db, run);
+  const { run: resumedIn } = accept(actor, conversation, {
+    id: first.id,
+    role: "trigger",
+    text: summarise(group),
+    scope: asked?.scope ?? "owner",
+    agent: first.agent,
+    model: asked?.setup?.model,
+    untrusted: group.some(({ untrusted }) => untrusted),
+  });
+  notePassedTo(db, run, resumedIn);
+  const done = asked?.setup?.done;
+  if (done?.length) updateRun(db, resumedIn, { setup: { ...findRun(db, resumedIn)?.setup, done } });
+  if (allowed.length > 0) saveStep(db, resumedIn, 0, approvedStep(openingCalls(allowed)));
+  for (const { id } of group) settleApproval(actor, id, { resumedIn });
+}
+
+
+function summarise(group: readonly Approval[]): string {
+  const byState = Map.groupBy(group, ({ state }) => state);
+  const sentences = (["approved", "denied", "pending"] as const).flatMap((state) => {
+    const tools = byState.get(state)?.map(({ tool }) => tool) ?? [];
+    const calls = `the call${tools.length > 1 ? "s" : ""} to ${tools.join(", ")}`;
+    return tools.length > 0 ? `The user ${ANSWERS[state]} ${calls}.` : [];
+  });
+  const allowed = byState.get("approved")?.length ?? 0;
+  const next =
+    allowed === 0
+      ? `Go on without ${group.length > 1 ? "them" : "it"}, or say what cannot be done.`
+      : `Go on from ${allowed > 1 ? "their results" : "its result"}.`;
+  return [...sentences, next].join(" ");
+}
+
+/** Delegates' calls are handed to those agents again, so that whoever asked them gets the results and finishes the work. */
+function openingCalls(allowed: readonly Approval[]): { id: string; call: ToolCall }[] {
+  const delegated = allowed.filter(({ delegate }) => delegate);
+  const tasks = [...Map.groupBy(delegated, ({ delegate }) => delegate)].map(([agent, own]) => ({
+    agent,
+    task: `The user approved your call to ${own.map(({ tool }) => tool).join(", ")}. Report what came of it.`,
+  }));
+  return allowed.flatMap(({ id, call, delegate }) => {
+    if (!delegate) return { id, call };
+    return id === delegated[0]?.id
+      ? { id, call: { id, name: DELEGATE, arguments: JSON.stringify({ tasks }) } }
+      : [];
+  });
+}
+
+/** So that later turns do not take the calls for ones that are still waiting. */
+function noteAnswers({ db }: Actor, run: string, group: readonly Approval[]): void {
+  for (const [position, step] of readSteps(db, run).entries()) {
+    if (step.role !== "tool") continue;
+    const lines = step.text.split("\n").map((line) => {
+      const answered = group.find(({ id }) => line.includes(id));
+      return answered ? `Not run here: the user was asked, and ${ANSWERS[answered.state]} it.` : line;
+    });
+    const text = lines.join("\n");
+    if (text !== step.text) saveStep(db, run, position, { ...step, text });
+  }
+}

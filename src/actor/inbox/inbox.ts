@@ -1,0 +1,101 @@
+import { hash } from "../../platform/hash.ts";
+import { Refusal } from "../../platform/errors.ts";
+import type { Scope } from "../../cortex/scope.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import { roomScope } from "../audience/audience.ts";
+import { commandJob } from "../commands/command.ts";
+import { type Address, type Conversation, openConversation, readConversation } from "../conversations/conversations.ts";
+import { turnLane } from "../runs/batching.ts";
+import { chargeGuestStorage, requireGuestStorage } from "../billing/guest-storage.ts";
+import { countMessage } from "../billing/limits.ts";
+import { requireStorage } from "../billing/storage.ts";
+import { countOpenRuns, createRun, findRun } from "../runs/runs.ts";
+import type { Question } from "../runs/tables.ts";
+import { turnJob } from "../turn/turn.ts";
+import type { TurnOptions } from "../conversations/options.ts";
+
+/** In characters. The largest Matrix event fits. */
+export const MAX_MESSAGE_LENGTH = 65_536;
+const MAX_WAITING = 200;
+/** Room for /stop when the inbox is full. */
+const SPARE_COMMANDS = 20;
+/** In characters. Room for /forget when the storage is full. */
+const SHORT_COMMAND = 500;
+
+export interface Incoming extends Omit<Question, "at">, Pick<TurnOptions, "agent" | "model" | "guest"> {
+  scope: Scope;
+  /** In place of its conversation's own. */
+  lane?: string | undefined;
+}
+
+export interface Accepted {
+  run: string;
+  conversation: Conversation;
+}
+
+/**
+ * Stores a message and queues its turn behind the others of its conversation. The run's id comes from
+ * the message's own, so a message that arrives twice is one run.
+ */
+export function accept(
+  actor: Actor,
+  address: Address,
+  { scope, lane, agent, model, guest, ...message }: Incoming,
+): Accepted {
+  checkLength(message.text);
+  const { db, agenda } = actor;
+  const typed = message.role !== "trigger";
+  const isCommand = message.role === "command";
+  const spoken = message.recording && true;
+  const run = runIdOf(actor, address.channel, message.id, typed);
+  const earlier = findRun(db, run);
+  if (earlier) return { run, conversation: readConversation(db, earlier.conversation) };
+
+  if (typed && countOpenRuns(db) >= MAX_WAITING + (isCommand ? SPARE_COMMANDS : 0)) {
+    throw new Refusal(
+      "rate_limited",
+      `${MAX_WAITING} messages are waiting for their answers. Send this one later.`,
+    );
+  }
+
+  if (spoken && actor.handlers("voiceReceived").length === 0) throw new Refusal("unavailable", "This Dormouse takes no voice messages.");
+
+  return db.transaction(() => {
+    // The owner's commands are how they stop work and make room.
+    const counts = message.role === "user" || (isCommand && guest !== undefined);
+    if (counts || (isCommand && message.text.length > SHORT_COMMAND)) requireStorage(actor);
+    if (counts && guest !== undefined) requireGuestStorage(actor, guest);
+    if (counts) countMessage(actor, guest === undefined ? "owner" : "guests");
+    const conversation = openConversation(db, address, message.text);
+    if (guest !== undefined) chargeGuestStorage(db, guest, roomScope(conversation), message.text);
+    createRun(db, {
+      id: run,
+      conversation: conversation.key,
+      // Whoever else is in the room, a guest's words are outside text and get nothing of the owner's.
+      scope: guest === undefined ? scope : roomScope(conversation),
+      waiting: { ...message, ...(guest !== undefined && { untrusted: true }), at: Date.now() },
+      setup: (agent ?? model ?? guest ?? spoken) === undefined ? null : { agent, model, guest, spoken },
+    });
+    if (spoken) actor.emit("voiceReceived", { id: run, conversation: conversation.key });
+    agenda.enqueue(
+      isCommand
+        ? { lane: `command:${run}`, job: commandJob.name, ref: run }
+        : { lane: lane ?? turnLane(conversation.key), job: turnJob.name, ref: run },
+    );
+    return { run, conversation };
+  });
+}
+
+export function runIdOf(actor: Actor, channel: string, message: string, typed = true): string {
+  return hash("run", actor.id, channel, Number(typed), message).slice(0, 32);
+}
+
+export function checkLength(text: string): void {
+  const length = text.length > MAX_MESSAGE_LENGTH ? [...text].length : 0;
+  if (length > MAX_MESSAGE_LENGTH) {
+    throw new Refusal(
+      "too_large",
+      `The message has ${length} characters, and the limit is ${MAX_MESSAGE_LENGTH}.`,
+    );
+  }
+}

@@ -1,0 +1,22 @@
+import type { Actor } from "../interfaces/actor.ts";
+import { readConversation } from "../conversations/conversations.ts";
+import { questionsOf } from "../runs/batching.ts";
+import { accept } from "./inbox.ts";
+import { findRun } from "../runs/runs.ts";
+
+/**
+ * Sends the owner's voice message anew if its transcription failed, and returns the new run. Asking twice gives the
+ * same one. Undefined for any other run.
+ */
+export function transcribeAgain(actor: Actor, id: string): string | undefined {
+  const { db } = actor;
+  const run = findRun(db, id);
+  const { untranscribed: recording, agent, model, guest } = run?.setup ?? {};
+  if (!run || !recording || guest !== undefined) return undefined;
+  const [question] = questionsOf(db, run);
+  if (!question?.text) return undefined;
+  const { text, untrusted } = question;
+  const message = { id: `transcribe-${id}`, text, untrusted, recording, agent, model };
+  return accept(actor, readConversation(db, run.conversation), { ...message, role: "user", scope: run.scope })
+    .run;
+}

@@ -1,0 +1,35 @@
+import type { Choice, Message } from "../../cortex/messages/messages.ts";
+import type { Actor } from "./actor.ts";
+import type { Conversation } from "../conversations/conversations.ts";
+import type { StartedRun } from "../runs/runs.ts";
+
+
+/** One row of the table that serves every channel. */
+export interface Command {
+  /** In lower case. */
+  name: string;
+  /** What may follow the name, for help. */
+  usage?: string;
+  summary: string;
+  /** `owner` ones work in shared conversations too, so they must show nothing private there. */
+  access: "anyone" | "owner" | "private";
+  /** Its answer can quote what was stored after reading outside text, and so is marked as such. */
+  quotesStored?: boolean;
+  /** Whether `@name text` is short for this command with those words. */
+  takesMention?(actor: Actor, name: string): boolean;
+  /** It shares a transaction with its reply, up to its first `await`. What comes after that can run twice. */
+  run(context: CommandContext, words: string): Answer | Promise<Answer>;
+}
+
+export interface CommandContext {
+  actor: Actor;
+  conversation: Conversation;
+  run: StartedRun;
+  asked: Message;
+  fromOwner: boolean;
+  /** The owner is asking, and nobody else will see the answer. */
+  private: boolean;
+}
+
+/** Markdown. One that is `open` holds nothing private, and is sent even if its conversation has stopped being so. */
+export type Answer = string | { text: string; choices?: Choice[]; open?: boolean; untrusted?: boolean };

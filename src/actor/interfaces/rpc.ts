@@ -1,0 +1,53 @@
+import { Refusal } from "../../platform/errors.ts";
+import type { Actor } from "./actor.ts";
+import type { Caller } from "../account/credential.ts";
+import type { AccountId } from "../account/identity.ts";
+
+/** Something that the Worker or another object asks an Actor to do. Only its name and input travel. */
+export interface Operation<Input = unknown, Output = unknown> {
+  name: string;
+  /** It works in an account that has been linked to another or is closed, which refuses all else. */
+  forPointer?: true;
+  run(actor: Actor, input: Input): Output | Promise<Output>;
+}
+
+/** A refusal travels as a value: thrown across objects it would lose its class and be logged as a crash. */
+export type Performed = { output: unknown } | { refusal: Pick<Refusal, "code" | "message" | "retryAfter"> };
+
+/** The methods of the Actor's Durable Object. */
+export interface ActorMethods {
+ fetch(url: URL, init: RequestInit): Promise<Response>;
+  perform(name: string, input: unknown, caller?: Caller): Promise<Performed>;
+}
+
+export interface ActorBinding {
+  ACTOR: { getByName(account: AccountId): ActorMethods };
+}
+
+/** With a `caller`, the Actor first checks that they may make the call. */
+export async function askActor<Input, Output>(
+  env: ActorBinding,
+  account: AccountId,
+  operation: Operation<Input, Output>,
+  input: Input,
+  caller?: Caller,
+): Promise<Output> {
+  const actor = env.ACTOR.getByName(account);
+  return outputOf(await actor.perform(operation.name, input, caller)) as Output;
+}
+
+export async function attempt(work: () => unknown): Promise<Performed> {
+  try {
+    return { output: await work() };
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    const { code, message, retryAfter } = error;
+    return { refusal: { code, message, retryAfter } };
+  }
+}
+
+export function outputOf(performed: Performed): unknown {
+  if (!("refusal" in performed)) return performed.output;
+  const { code, message, retryAfter } = performed.refusal;
+  throw new Refusal(code, message, retryAfter);
+}

@@ -1,0 +1,50 @@
+import type { Outcome } from "../../agent/loop.ts";
+import type { Message } from "../../cortex/messages/messages.ts";
+import type { Conversation } from "../conversations/conversations.ts";
+import type { ToolCall } from "../../agent/transcript.ts";
+import type { Purse } from "./usage.ts";
+import type { ActorTool } from "./tool.ts";
+import type { Actor } from "./actor.ts";
+import { Refusal } from "../../platform/errors.ts";
+
+
+export interface Ended {
+  conversation: Conversation;
+  status: Outcome["status"];
+  reply: Message;
+}
+
+/** Limits and permissions of one run, beyond the general rules. */
+export interface Terms {
+  purse?: Purse | undefined;
+  /** When the work was asked for, or fell due. */
+  askedAt?: number | undefined;
+  /** Why a tool may not be called here. */
+  forbids?(tool: ActorTool): string | undefined;
+  /** Whether the owner was shown exactly this call and accepted it, so that it needs no second approval. */
+  covers?(call: ToolCall): boolean;
+}
+
+/**
+ * A kind of work that runs in conversations of its own, which no person writes in: a job, a task, a plan's step or a
+ * sub-agent. Those conversations have its name in place of a channel's.
+ */
+export interface RunKind {
+  name: string;
+  /** Whether its turns get the owner's memory, files and secrets, unless their own options say otherwise. */
+  private: boolean;
+  /** It shows the owner the calls that need approval. */
+  approves?: boolean;
+  terms?(actor: Actor, conversation: Conversation): Terms | undefined;
+  /** For a turn that has run out of the day's tokens: in how many ms it goes on. By default it fails. */
+  postpone?(actor: Actor, conversation: Conversation, refusal: Refusal): number | undefined;
+  /** Called when none of a turn's waiting calls was approved. True starts a turn that tells the model so. */
+  onDenied?(actor: Actor, conversation: Conversation, run: string): boolean;
+  /** Called in the transaction that ends one of its turns. */
+  onEnd?(actor: Actor, ended: Ended): void;
+}
+
+/** Undefined for a conversation on a channel. */
+export function findRunKind(actor: Actor, { channel }: Pick<Conversation, "channel">): RunKind | undefined {
+  return actor.runKinds.find(({ name }) => name === channel);
+}

@@ -1,0 +1,86 @@
+// What becomes of a module's data when an account is exported, erased from, merged into another or deleted.
+import type { SQL } from "drizzle-orm";
+import type { SQLiteColumn, SQLiteTable } from "drizzle-orm/sqlite-core";
+import type { Forgetter } from "./eraser.ts";
+import type { Mover, Linker } from "./merger.ts";
+import type { Actor } from "./actor.ts";
+import type { Mark } from "../../platform/db/kv.ts";
+import type { Undoable } from "./undoable.ts";
+
+/**
+ * - `portable`: exported and imported. An account that has rows in it is not empty.
+ * - `exportOnly`: exported for the user to read, but it belongs to this account or deployment.
+ * - `derived`: left out, and made again from what is imported.
+ * - `excluded`: left out, as credentials and work in progress are.
+ */
+export type ExportRule = "portable" | "exportOnly" | "derived" | "excluded";
+
+/** A value in a row that readers look up in another table, and expect to find. Null refers to nothing. */
+export interface Reference {
+  from: SQLiteColumn | SQL;
+  to: SQLiteColumn;
+  /** The rows for which that holds. By default all. */
+  where?: SQL;
+}
+
+/** Every table has one, and a test checks that. */
+export interface TablePolicy<Row = Record<string, unknown>> {
+  table: SQLiteTable;
+  export: ExportRule;
+  /** What finds forgotten words in it. `no-text` says that it holds nobody's. Several tables can share an eraser. */
+  erase: Forgetter | "no-text";
+  /** What takes its rows along when an account is linked to another. Without one they are erased. */
+  merge?: Mover;
+  /** Columns that an export leaves out. */
+  without?: readonly (keyof Row & string)[];
+  /** Even an empty account can have its few rows, and the imported ones overwrite them. */
+  overwrites?: boolean;
+  /** A hash commits to its text, so no secret can be blanked in it. */
+  verbatim?: boolean;
+  /** Makes an imported row fit for its new account, or refuses it. Anyone can write an export, so check what limits rest on. */
+  adapt?(row: Row, actor: Actor): Row;
+  /** An import is refused if one of these leads nowhere. */
+  references?: readonly Reference[];
+}
+
+/** A call to one of the Actor's RPCs, to be made later with this input. */
+export interface Errand {
+  name: string;
+  input: unknown;
+}
+
+export interface DataPolicy {
+  tables?: readonly TablePolicy[];
+  /** The named values that are exported and imported. The others stay behind. */
+  kv?: readonly Mark<unknown>[];
+  /** For what the plugin keeps outside tables of its own. */
+  erasers?: readonly Forgetter[];
+  /** The kinds of thing that its tools change through `trackChange`. */
+  undo?: readonly Undoable[];
+  /** For a channel whose people can link to a web account. */
+  linker?: Linker;
+  /** Credentials that may have been shown in a conversation. An export blanks them. */
+  secrets?(actor: Actor): Iterable<string | RegExp>;
+  /** Called in the transaction that completes an import, to put its work on the agenda. It may refuse. */
+  onImport?(actor: Actor): void;
+  /** What has to be undone outside a deleted account. It runs after the erasure, until it succeeds. */
+  onDelete?(actor: Actor): Errand | undefined;
+}
+
+type PolicyMaker = <Table extends SQLiteTable>(
+  table: Table,
+  rules: Omit<TablePolicy<Table["$inferSelect"]>, "table" | "export">,
+) => TablePolicy;
+
+export const carried: PolicyMaker = (table, rules) => ({ ...rules, table, export: "portable" });
+export const shown: PolicyMaker = (table, rules) => ({ ...rules, table, export: "exportOnly" });
+export const derived: PolicyMaker = (table, rules) => ({ ...rules, table, export: "derived" });
+export const withheld: PolicyMaker = (table, rules) => ({ ...rules, table, export: "excluded" });
+
+export function listTables({ data }: Actor, ...rules: ExportRule[]): TablePolicy[] {
+  return data.flatMap(({ tables = [] }) => tables).filter((policy) => rules.includes(policy.export));
+}
+
+export function carriedMarks({ data }: Actor): Mark<unknown>[] {
+  return data.flatMap(({ kv = [] }) => kv);
+}

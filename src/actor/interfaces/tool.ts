@@ -1,0 +1,88 @@
+import type { z } from "zod";
+import type { Model } from "../../agent/model.ts";
+import type { Tool } from "../../agent/tool.ts";
+import type { Step } from "../../agent/transcript.ts";
+import type { Offer } from "../../cortex/memory/attest.ts";
+import type { View } from "../../cortex/scope.ts";
+import type { Actor } from "./actor.ts";
+import type { AgentConfig } from "./agent.ts";
+import type { Conversation } from "../conversations/conversations.ts";
+import type { StartedRun } from "../runs/runs.ts";
+
+
+export interface Equipment {
+  tools?: readonly ActorTool[];
+  /** For the system prompt. They must be the same from turn to turn, or providers cannot cache the history. */
+  instructions?: string;
+  /** What is particular to this turn. It stands right before the question. */
+  context?: string;
+  /** Lines of the user's own words from other chats, which no memory holds yet. */
+  lately?: string[];
+  /** The instructions or the context hold text from outside, which taints the turn. */
+  untrusted?: boolean;
+  /** A call that the turn makes before its model is first asked. */
+  opening?: { name: string; input: object } | undefined;
+  /** Stands between the loop and its model, to hold the answers to what a client has asked for. */
+  wrapModel?: ((model: Model) => Model) | undefined;
+}
+
+export interface TurnContext {
+  actor: Actor;
+  conversation: Conversation;
+  run: StartedRun;
+  agent: AgentConfig;
+  view: View;
+  /** Nobody but the owner will see what comes of it, so it may use the owner's files, secrets and servers. */
+  private: boolean;
+  /** The task or schedule that started it. Empty if a person's message did. */
+  job: string;
+  /** The size of the model's window. */
+  windowTokens: number;
+  /** Fires when the turn is stopped. */
+  signal: AbortSignal;
+}
+
+export interface ToolContext extends TurnContext {
+  tools: readonly ActorTool[];
+  steps: readonly Step[];
+  /** Whether text from outside is in the window. Whatever a tool stores must keep that mark. */
+  tainted(): boolean;
+  /** Whether someone who may not read the window could have dictated the present calls. */
+  steered(): boolean;
+  /** Whether the user gave exactly this address. */
+  isChosen(url: string): boolean;
+  /** Notes a memory that the model is shown, for the turn's attestation. */
+  offer(offer: Offer): void;
+}
+
+export interface ActorTool<Input = unknown> extends Tool<ToolContext, Input> {
+  /** Offers the tool in shared conversations too. It must then keep to `context.view`. */
+  shared?: boolean;
+  /** The turn that is equipped with it exists to call it, so no limit on an agent's tools removes it, and it replaces any other of its name. */
+  essential?: boolean;
+  /** Where a call sends its arguments. `name` is what a standing grant covers, such as an origin. */
+  destination?(context: ToolContext, input: Input): { name: string; chosen: boolean };
+  /** A reason to ask the owner that the general rules cannot know of. */
+  insists?(context: ToolContext, input: Input): string | undefined;
+  /**
+   * For a `write` tool: the user will see whatever this call changes, because it goes through `trackChange` or is a
+   * message to them, or it changes nothing. In a tainted turn any other call needs approval.
+   */
+  visible?(context: ToolContext, input: Input): boolean;
+  /** Who else could read what this call puts there, as a reason to ask. From a private turn that needs approval, which only a scheduled task can be given for good. */
+  publishes?(context: ToolContext, input: Input): string | undefined;
+  /** What the model can do in place of a call that cannot be approved from where it is. */
+  instead?: string;
+  /** A destructive tool that itself asks before anything sweeping needs approval only in a tainted turn. */
+  confirms?: boolean;
+  /** No standing grant covers it, ever or in a tainted turn: the owner answers for each call that needs approval. */
+  ungrantable?: true | "when-tainted";
+  /** For a tool that can change under the user. Approvals and grants hold for one version only. */
+  version?: string;
+  /** What its server calls it. `name` may have been altered to suit the providers. */
+  ownName?: string;
+}
+
+export function tool<Input>(definition: ActorTool<Input> & { parameters: z.ZodType<Input> }): ActorTool {
+  return definition;
+}

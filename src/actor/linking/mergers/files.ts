@@ -1,0 +1,86 @@
+import { Buffer } from "node:buffer";
+import { and, eq, gt } from "drizzle-orm";
+import type { Link } from "../../account/tables.ts";
+import type { Mover } from "../../interfaces/merger.ts";
+import { isDocument } from "../../workspace/content.ts";
+import { VERSIONS } from "../../workspace/paths.ts";
+import { isSeed } from "../../workspace/persona.ts";
+import { bytesOf, dropFile, filesIn, findFile, insertFile, moveFile, type StoredFile, textOf } from "../../workspace/store.ts";
+import { files } from "../../workspace/tables.ts";
+import { versionedPath, versionPath } from "../../workspace/versions.ts";
+import { lookUpFile } from "../../workspace/workspace.ts";
+import type { Database } from "../../../platform/db/database.ts";
+
+type Packed = StoredFile & { bytes: Uint8Array; text: string | undefined };
+
+/** Where a file of the other account goes if its own path is taken. */
+export function pathAside({ code }: Link, path: string): string {
+  return `linked-${code.slice(0, 6)}/${path}`;
+}
+
+export function pathHere(db: Database, link: Link, path: string): string {
+  return findFile(db, pathAside(link, path))?.path ?? path;
+}
+
+/**
+ * Versions are ranked by their keys, so they arrive before their files. Until it is known where a file goes, they wait
+ * under the path that it would have if its own were taken.
+ */
+export const versionMover: Mover<Packed> = {
+  name: "versions",
+  pack: ({ db }, after = 0) => packNext(db, "versions", after),
+  unpack({ db }, version, { link }) {
+    const path = pathAside(link, versionedPath(version));
+    const content = { ...version, bytes: Buffer.from(version.bytes) };
+    // Its path ends in its key, which it gets only now.
+    const stored = insertFile(db, versionPath({ path, key: 0 }), content, version);
+    moveFile(db, stored, versionPath({ path, key: stored.key }));
+  },
+};
+
+/** Nothing of the user's is overwritten, and nothing is refused: the quota then holds for what is written next. */
+export const fileMover: Mover<Packed> = {
+  name: "files",
+  pack: ({ db }, after = 0) => packNext(db, "files", after),
+  unpack(actor, file, { link }) {
+    const { db } = actor;
+    const bytes = Buffer.from(file.bytes);
+    const held = lookUpFile(db, file.path);
+    if (isSeed(file.path, bytes) || (held && bytesOf(db, held).equals(bytes)))
+      return adoptVersions(db, link, file.path);
+    const isUntouched = held && isSeed(held.path, bytesOf(db, held));
+    if (isUntouched) dropFile(db, held);
+    const path =
+      (held && !isUntouched) || clashesWithFolders(db, file.path) ? pathAside(link, file.path) : file.path;
+    insertFile(db, path, { ...file, bytes }, file);
+    if (path === file.path) adoptVersions(db, link, path);
+    actor.emit("filesChanged");
+  },
+};
+
+function packNext(db: Database, shelf: StoredFile["shelf"], after: number): Packed[] {
+  return db
+    .select()
+    .from(files)
+    .where(and(gt(files.key, after), eq(files.shelf, shelf)))
+    .orderBy(files.key)
+    .limit(1)
+    .all()
+    .map((file) => ({
+      ...file,
+      bytes: new Uint8Array(bytesOf(db, file)),
+      text: isDocument(file.type) && !file.fault ? textOf(db, file) : undefined,
+    }));
+}
+
+/** For a file that keeps its path. */
+function adoptVersions(db: Database, link: Link, path: string): void {
+  const aside = pathAside(link, path);
+  for (const version of filesIn(db, `${VERSIONS}/${aside}`))
+    if (versionedPath(version) === aside) moveFile(db, version, versionPath({ path, key: version.key }));
+}
+
+function clashesWithFolders(db: Database, path: string): boolean {
+  const folders = [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
+  return filesIn(db, path).length > 0 || folders.some((folder) => findFile(db, folder));
+}

@@ -1,0 +1,124 @@
+import { Buffer } from "node:buffer";
+import type { Actor } from "../../interfaces/actor.ts";
+import { literal } from "../../../platform/markdown.ts";
+import { applyConfig, currentConfig } from "../../config/config.ts";
+import { changesBetween, isMap, patchAt, patched, showPath, valueAt } from "../../config/diff.ts";
+import { parseDocument } from "../../config/validate.ts";
+import type { Document } from "../../config/versions.ts";
+import type { Link } from "../../account/tables.ts";
+import type { Mover } from "../../interfaces/merger.ts";
+import { setTimeZone, timeZoneOf } from "../../account/profile.ts";
+import { PLAIN } from "../../workspace/content.ts";
+import { findFile, insertFile, textOf } from "../../workspace/store.ts";
+import { Refusal } from "../../../platform/errors.ts";
+import { pathAside } from "./files.ts";
+
+/** What moves as a whole or not at all: one named entry, such as an agent, or a section of plain settings. */
+interface Entry {
+  path: [section: string] | [section: string, name: string];
+  value: unknown;
+}
+
+const COPY = ".config.json";
+const MOST_NAMED = 20;
+
+/** What is bound to the other account, and so cannot come along with a section's entries. */
+const TO_REDO: Record<string, string> = {
+  webhooks: "Your webhooks have new URLs and secrets, which /webhooks shows. Give them to their senders.",
+  mcp_servers: "If one of your MCP servers needs a sign-in, sign in again on the Tools page.",
+};
+
+/** This account's settings win. The other's whole configuration is kept as a file, to copy from. */
+export const settingsMover: Mover<{ key: 1; zone: string | undefined; document: Document | undefined }> = {
+  name: "settings",
+  pack(actor, after) {
+    const { version, document } = currentConfig(actor);
+    return after
+      ? []
+      : [{ key: 1, zone: timeZoneOf(actor.db), document: version > 0 ? document : undefined }];
+  },
+  unpack(actor, { zone, document }, { link }) {
+    const { db } = actor;
+    if (zone && !timeZoneOf(db)) setTimeZone(db, zone);
+    if (!document) return;
+    const content = { type: PLAIN, bytes: Buffer.from(JSON.stringify(document, null, 2)) };
+    insertFile(db, pathAside(link, COPY), content, { uploaded: false, untrusted: false });
+    actor.emit("filesChanged");
+    const [own, defaults] = [currentConfig(actor).document, parseDocument(actor.sections, {})];
+    const isFree = ({ path }: Entry): boolean => isSame(valueAt(own, path), valueAt(defaults, path));
+    // The rooms exist already, and are taken over as they are.
+    adopt(
+      actor,
+      entriesOf(actor, document).filter((entry) => entry.path[0] !== "rooms" && isFree(entry)),
+    );
+  },
+};
+
+/** What the user has to do about the other account's configuration, in sentences. */
+export function settingsNotes(actor: Actor, link: Link): string[] {
+  const copy = findFile(actor.db, pathAside(link, COPY));
+  if (!copy) return [];
+  const { document } = currentConfig(actor);
+  const { moved = [], left = [] } = Object.groupBy(
+    entriesOf(actor, readCopy(textOf(actor.db, copy))),
+    ({ path, value }) => (isSame(valueAt(document, path), value) ? "moved" : "left"),
+  );
+  const notes = [...new Set(moved.flatMap(({ path }) => TO_REDO[path[0]] ?? []))];
+  if (left.length === 0) return notes;
+  const names = left.slice(0, MOST_NAMED).map(({ path }) => literal(showPath(path)));
+  const more = left.length > MOST_NAMED ? ` and ${left.length - MOST_NAMED} more` : "";
+  return [
+    ...notes,
+    `These settings were not taken over: ${names.join(", ")}${more}. To copy from, they are in the file ${literal(copy.path)}.`,
+  ];
+}
+
+/** It is an ordinary file, which the user may have changed since. */
+function readCopy(text: string): Document {
+  try {
+    return { ...JSON.parse(text) };
+  } catch {
+    return {};
+  }
+}
+
+/** Those that differ from the defaults. Schedules have a mover of their own. */
+function entriesOf(actor: Actor, { schedules: _, ...document }: Document): Entry[] {
+  const defaults = parseDocument(actor.sections, {});
+  return Object.entries(document)
+    .flatMap(([key, value]): Entry[] =>
+      isMap(value) && Object.values(value).every(isMap)
+        ? Object.entries(value).map(([name, entry]) => ({
+            path: [key, name],
+            value: patched(entry, { rooms: null }),
+          }))
+        : [{ path: [key], value }],
+    )
+    .filter(({ path, value }) => !isSame(value, valueAt(defaults, path)));
+}
+
+/** The two can clash, as when an agent there has the name of a team here. What a refusal names stays behind. */
+function adopt(actor: Actor, entries: readonly Entry[]): void {
+  const own: unknown = currentConfig(actor).document;
+  try {
+    applyConfig(
+      actor,
+      entries.reduce((document, { path, value }) => patched(document, patchAt(path, value)), own),
+    );
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    const faults = error.message.split("; ").map((fault) => fault.split(/[.:[]/));
+    const without = (isNamed: (path: Entry["path"], fault: string[]) => boolean): Entry[] =>
+      entries.filter(({ path }) => !faults.some((fault) => isNamed(path, fault)));
+    const fewer = [
+      without((path, fault) => path.every((key, depth) => key === fault[depth])),
+      without(([section, name], fault) => (name ?? section).toLowerCase() === fault[1]?.toLowerCase()),
+      without(([section], fault) => section === fault[0]),
+    ].find(({ length }) => length < entries.length);
+    if (fewer) adopt(actor, fewer);
+  }
+}
+
+function isSame(one: unknown, other: unknown): boolean {
+  return changesBetween(one, other).length === 0;
+}

@@ -1,0 +1,101 @@
+import { DurableObject } from "cloudflare:workers";
+import { openDatabase, wipeDatabase } from "../platform/db/database.ts";
+import { Refusal } from "../platform/errors.ts";
+import { Agenda, performer } from "../platform/scheduler/agenda.ts";
+import { refuseIfClosed } from "./lifecycle/lockout.ts";
+import { checkCaller } from "./account/check-caller.ts";
+import type { Caller } from "./account/credential.ts";
+import type { AccountId } from "./account/identity.ts";
+import { refuseIfPointer } from "./account/pointer.ts";
+import { attempt, type Performed } from "./interfaces/rpc.ts";
+import type { Plugin } from "./interfaces/plugin.ts";
+import { adoptName } from "./account/profile.ts";
+import { endRestoredAccess } from "./lifecycle/restore.ts";
+import { CALLER_HEADER, Sockets } from "./http/sockets.ts";
+import type { Actor } from "./interfaces/actor.ts";
+import { buildRegistry } from "./registry.ts";
+import migrations from "../../migrations/actor/migrations.js";
+
+
+
+/** The Durable Object. It knows no feature: it hands each call to the operation of that name. */
+export class ActorObject extends DurableObject<object> {
+  readonly #actor: Actor;
+  readonly #sockets: Sockets;
+  #hasServed = false;
+
+  constructor(state: DurableObjectState, env: object, plugins: readonly Plugin[]) {
+    super(state, env);
+    const registry = buildRegistry(plugins);
+    const db = openDatabase(state, migrations, () => endRestoredAccess(this.#actor));
+    this.#sockets = new Sockets(state, registry.http.sockets, () => this.#actor);
+    this.#actor = {
+      ...registry,
+      id: state.id.toString(),
+      account: state.id.name as AccountId,
+      env,
+      db,
+      agenda: new Agenda(db, performer(registry.jobs, () => this.#actor)),
+      sockets: this.#sockets,
+      emit: (event, ...rest) =>
+        registry.handlers(event).map((handler) => Reflect.apply(handler, undefined, [this.#actor, ...rest])),
+      wipe: (keep) => wipeDatabase(state, migrations, keep),
+      calls: { open: 0 },
+      turns: new Map(),
+      progress: new EventTarget(),
+      revocations: new EventTarget(),
+    };
+    db.writes.listen((table) => this.#actor.emit("write", table));
+  }
+
+  perform(name: string, input: unknown, caller?: Caller): Promise<Performed> {
+    const operation = this.#actor.rpcs.find((candidate) => candidate.name === name);
+    const { calls } = this.#actor;
+    calls.open += 1;
+    return attempt(() => {
+      // After a deployment, Cloudflare lets a busy object run its old code for some minutes.
+      if (!operation)
+        throw new Refusal(
+          "unavailable",
+          `This account has no "${name}" until it is updated. Try again soon.`,
+          60,
+        );
+      if (!operation.forPointer) refuseIfPointer(this.#actor.db);
+      if (caller) checkCaller(this.#actor.db, caller);
+      if (!operation.forPointer) refuseIfClosed(this.#actor, caller);
+      const known = !operation.forPointer && caller?.credential?.kind === "token" && caller.credential.name;
+      if (known) adoptName(this.#actor.db, known);
+      if (!operation.forPointer && !this.#hasServed) {
+        this.#hasServed = true;
+        this.#actor.emit("wake");
+      }
+      return operation.run(this.#actor, input);
+    }).finally(() => calls.open--);
+  }
+
+  /** Only the router calls this, to open a WebSocket. */
+  override async fetch({ url, headers }: Request): Promise<Response> {
+    const { db } = this.#actor;
+    const caller: Caller = JSON.parse(decodeURIComponent(headers.get(CALLER_HEADER) ?? ""));
+    const performed = await attempt(() => {
+      refuseIfPointer(db);
+      checkCaller(db, caller);
+      refuseIfClosed(this.#actor, caller);
+      return this.#sockets.accept(new URL(url).pathname, caller);
+    });
+    if ("refusal" in performed) return Response.json(performed);
+    return new Response(null, { status: 101, webSocket: performed.output as WebSocket });
+  }
+
+  override webSocketMessage(socket: WebSocket, message: string | ArrayBuffer): Promise<void> {
+    return this.#sockets.receive(socket, message);
+  }
+
+  override webSocketClose(socket: WebSocket): void {
+    this.#sockets.closed(socket);
+  }
+
+  override alarm(): Promise<void> {
+    return this.#actor.agenda.keepWatch();
+  }
+}

@@ -1,0 +1,253 @@
+// Brings what a channel shows for one message into line with a text. Every draft and every message goes this way.
+import { type Choice, readMessage } from "../../cortex/messages/messages.ts";
+import type { Scope } from "../../cortex/scope.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import { audienceOf } from "../audience/audience.ts";
+import { type FilePart, type Outlet, type Part, type Transport, Undeliverable, findChannel } from "../interfaces/channel.ts";
+import type { Conversation } from "../conversations/conversations.ts";
+import { logError } from "../../platform/log.ts";
+import { markRetracted, reserve, type ShownPart, saveShown, shownParts, unsent } from "./sent-parts.ts";
+import { bytesOf, findFile } from "../workspace/store.ts";
+
+export interface Display extends Pick<Part, "kind" | "question" | "defused"> {
+  actor: Actor;
+  conversation: Conversation;
+  scope: Scope;
+  slot: string;
+  /** Its place in the transcript, which a draft has not. */
+  message: number | null;
+  /** Asked before each send. A message can be forgotten on its way, and a draft overtaken. */
+  isWanted(): boolean;
+}
+
+export interface Content {
+  text: string;
+  choices: Choice[];
+  /** Paths in the workspace. */
+  files: string[];
+  /** A spoken reply, which is stored nowhere. */
+  audio?: Bytes;
+  /** The text of the draft that is there now, whose unchanged parts are left alone. */
+  previous?: string;
+  /** The addresses that stay links when the others are defused. */
+  keptLinks?: string[];
+}
+
+export type Showing = "shown" | "unwanted" | "withheld";
+
+type Bytes = Omit<FilePart, "id" | "question">;
+type Piece = { text: string; choices: Choice[] } | { path: string } | { audio: Bytes };
+
+/** The last work on each conversation's display, so that no draft lands on top of the final text. */
+const underway = new WeakMap<Actor, Map<number, Promise<unknown>>>();
+
+/** `from` is the first part to use. It can be called again after any failure. */
+export async function show(display: Display, content: Content, from = 0): Promise<Showing> {
+  const queue = underway.getOrInsertComputed(display.actor, () => new Map());
+  const { key } = display.conversation;
+  const work = Promise.allSettled([queue.get(key)]).then(() => showPieces(display, content, from));
+  queue.set(key, work);
+  try {
+    return await work;
+  } finally {
+    if (queue.get(key) === work) queue.delete(key);
+  }
+}
+
+async function showPieces(display: Display, content: Content, from: number): Promise<Showing> {
+  const { actor, conversation, slot, message } = display;
+  const transport = findChannel(actor, conversation)?.transport;
+  if (!transport) throw new Undeliverable(`The channel "${conversation.channel}" cannot send.`);
+  const safe = (text: string): string =>
+    (display.defused && transport.defuseLinks?.(text, content.keptLinks ?? [])) || text;
+  const pieces = piecesOf(transport, { ...content, text: safe(content.text) });
+  const before = content.previous ? transport.split(safe(content.previous)) : [];
+  const there = shownParts(actor.db, slot);
+
+  let outlet: Outlet | undefined;
+  for (const [offset, piece] of pieces.entries()) {
+    const found = there.find(({ part }) => part === from + offset);
+    if (found?.message && found.message === message) {
+      if ("text" in piece) await resumeButtons(transport, display, found, piece);
+      continue;
+    }
+    if ("text" in piece && piece.text === before[offset]) continue;
+    outlet = { actor, conversation, audience: await audienceOf(actor, conversation) };
+    if (!display.isWanted()) return "unwanted";
+    if (display.scope === "owner" && !outlet.audience.private) return "withheld";
+    const place = found ?? unsent(slot, from + offset);
+    const opensFiles = offset === pieces.length - content.files.length;
+    if (opensFiles && (await showAlbum(transport, outlet, display, place, content.files))) break;
+    if ("path" in piece) await showFile(transport, outlet, display, place, piece.path);
+    else if ("audio" in piece) await showBytes(transport, outlet, display, place, piece.audio);
+    else await showText(transport, outlet, display, place, { ...piece, mayDiffer: found !== undefined });
+  }
+  const surplus = there.filter(({ part }) => part >= from + pieces.length);
+  await takeBack(actor, conversation, surplus, outlet);
+  return "shown";
+}
+
+/** Removes parts from their channel, with their buttons. */
+export async function takeBack(
+  actor: Actor,
+  conversation: Conversation,
+  parts: ShownPart[],
+  outlet?: Outlet,
+): Promise<void> {
+  const transport = findChannel(actor, conversation)?.transport;
+  if (!transport) return;
+  for (const part of parts.filter(({ handle }) => handle)) {
+    outlet ??= { actor, conversation, audience: await audienceOf(actor, conversation) };
+    await retract(transport, outlet, [part.handle, ...(part.buttons ?? [])]);
+    markRetracted(actor.db, part);
+  }
+}
+
+function piecesOf(transport: Transport, { text, choices, files, audio }: Content): Piece[] {
+  const texts = text === "" && (files.length > 0 || audio) ? [] : transport.split(text);
+  return [
+    ...texts.map((part, position) => ({ text: part, choices: position === texts.length - 1 ? choices : [] })),
+    ...files.map((path) => ({ path })),
+    ...(audio ? [{ audio }] : []),
+  ];
+}
+
+/** A part that `mayDiffer` could be there with another text. Sending it again finds it, and an edit corrects it. */
+async function showText(
+  transport: Transport,
+  outlet: Outlet,
+  { kind, question, message, defused = false }: Display,
+  place: ShownPart,
+  { text, choices, mayDiffer }: { text: string; choices: Choice[]; mayDiffer: boolean },
+): Promise<void> {
+  const { db } = outlet.actor;
+  const part = { text, choices, kind, question, defused };
+  const version = { ...part, id: `${sendId(place)}.${message ?? crypto.randomUUID()}` };
+  if (kind === "draft" && !mayDiffer) reserve(db, place.slot, place.part);
+  const sent = place.handle ?? (await transport.send(outlet, { ...part, id: sendId(place) }));
+  const handle = (mayDiffer && (await transport.edit(outlet, sent, version))) || sent;
+
+  // A draft's buttons stay from one edit to the next.
+  if (kind === "draft" && place.buttons !== null && place.message === null && handle === sent) return;
+  // Recorded before the buttons are seen to, since someone may react to the new text at once.
+  const now = saveShown(db, { ...place, handle, message });
+  if (!place.buttons && choices.length === 0) return;
+  await retract(transport, outlet, place.buttons ?? []);
+  // A draft's id changes with each edit. Its first buttons need one that finds them again after a crash.
+  const id = kind === "draft" && place.buttons === null ? `${sendId(place)}.first` : version.id;
+  saveShown(db, { ...now, buttons: await offer(transport, outlet, handle, { ...part, id }) });
+}
+
+/** For a text that was out before a crash or an outage. Offering its buttons again finds those that are there. */
+async function resumeButtons(
+  transport: Transport,
+  { actor, conversation, kind, question }: Display,
+  place: ShownPart,
+  { text, choices }: { text: string; choices: Choice[] },
+): Promise<void> {
+  const old = place.buttons ?? [];
+  if (!place.handle || (old.length === 0 && choices.length === 0)) return;
+  const outlet = { actor, conversation, audience: await audienceOf(actor, conversation) };
+  const id = `${sendId(place)}.${place.message}`;
+  const buttons = await offer(transport, outlet, place.handle, { id, text, choices, kind, question });
+  const stale = old.filter((button) => !buttons.includes(button));
+  await retract(transport, outlet, stale);
+  saveShown(actor.db, { ...place, buttons });
+}
+
+/** A room can forbid buttons. The message is whole without them, and says what to press. */
+async function offer(transport: Transport, outlet: Outlet, handle: string, part: Part): Promise<string[]> {
+  try {
+    return (await transport.offer?.(outlet, handle, part)) ?? [];
+  } catch (error) {
+    if (!(error instanceof Undeliverable)) throw error;
+    logError("display.buttons", error);
+    return [];
+  }
+}
+
+async function showFile(
+  transport: Transport,
+  outlet: Outlet,
+  display: Display,
+  place: ShownPart,
+  path: string,
+): Promise<void> {
+  const apologise = (reason: string): Promise<void> =>
+    showText(transport, outlet, display, place, {
+      text: `I could not send the file ${nameOf(path)}. ${reason}`,
+      choices: [],
+      mayDiffer: false,
+    });
+  const file = sendable(display, place, path);
+  if (typeof file === "string") return apologise(file);
+  try {
+    await showBytes(transport, outlet, display, place, file);
+  } catch (error) {
+    if (!(error instanceof Undeliverable)) throw error;
+    logError("display.file", error);
+    await apologise("The server refused it. It may be over the size that it allows.");
+  }
+}
+
+async function showBytes(
+  transport: Transport,
+  outlet: Outlet,
+  { question, message }: Display,
+  place: ShownPart,
+  file: Bytes,
+): Promise<void> {
+  const handle = await transport.sendFile(outlet, { ...file, id: sendId(place), question });
+  saveShown(outlet.actor.db, { ...place, message, handle });
+}
+
+/** False if the files have to go one by one. */
+async function showAlbum(
+  transport: Transport,
+  outlet: Outlet,
+  display: Display,
+  first: ShownPart,
+  paths: string[],
+): Promise<boolean> {
+  if (!transport.sendAlbum || paths.length < 2) return false;
+  const { actor, message } = display;
+  const placeAt = (offset: number): ShownPart => ({ ...first, part: first.part + offset });
+  const files = paths.map((path, offset) => sendable(display, placeAt(offset), path));
+  if (!files.every((file) => typeof file !== "string")) return false;
+  try {
+    for (const [offset, handle] of (await transport.sendAlbum(outlet, files)).entries())
+      saveShown(actor.db, { ...placeAt(offset), message, handle });
+    return true;
+  } catch (error) {
+    if (error instanceof Undeliverable) return false;
+    throw error;
+  }
+}
+
+/** The file, or the reason why it cannot be sent. */
+function sendable(display: Display, place: ShownPart, path: string): FilePart | string {
+  const { actor, question, message, scope } = display;
+  const file = findFile(actor.db, path);
+  if (!file) return "It has been deleted.";
+  // Leave to show a file to others is for the file as it was.
+  if (scope !== "owner" && message && file.at > readMessage(actor.db, message).at)
+    return "It has changed since I was asked to.";
+  return { id: sendId(place), question, name: nameOf(path), type: file.type, bytes: bytesOf(actor.db, file) };
+}
+
+function nameOf(path: string): string {
+  return path.slice(path.lastIndexOf("/") + 1);
+}
+
+/** A room can forbid taking things back, and that must not cost the message. */
+async function retract(transport: Transport, outlet: Outlet, handles: (string | null)[]): Promise<void> {
+  for (const handle of handles.filter((each) => each !== null)) {
+    await transport.retract(outlet, handle).catch((error: unknown) => {
+      if (!(error instanceof Undeliverable)) throw error;
+    });
+  }
+}
+
+function sendId({ slot, part, retractions }: ShownPart): string {
+  return retractions > 0 ? `${slot}.${part}-${retractions}` : `${slot}.${part}`;
+}

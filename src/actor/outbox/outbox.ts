@@ -1,0 +1,223 @@
+import { and, eq } from "drizzle-orm";
+import { type Database, given, prepared } from "../../platform/db/database.ts";
+import { appendMessage, type Message, makeRecallable, type NewMessage, noteDrewOn, readMessage, wordsIn } from "../../cortex/messages/messages.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import type { Job } from "../../platform/scheduler/agenda.ts";
+import { quoteCalls } from "../approvals/approvals.ts";
+import { Undeliverable, findChannel } from "../interfaces/channel.ts";
+import { losesEncryption, roomScope } from "../audience/audience.ts";
+import { API_CHANNEL, type Conversation, markActive, readConversation } from "../conversations/conversations.ts";
+import { type Display, show } from "./deliver.ts";
+import type { Forgetter } from "../interfaces/eraser.ts";
+import { logError } from "../../platform/log.ts";
+import { joinParagraphs } from "../../platform/markdown.ts";
+import { reserve, shownParts } from "./sent-parts.ts";
+import { readSteps } from "../runs/steps.ts";
+import { outbox } from "./tables.ts";
+import { lastResort, placeInsteadOf } from "../audience/places.ts";
+
+const WITHHELD =
+  "I had a private message for this conversation, but others can read it now, so I have not sent it. Ask me in private.";
+const ELSEWHERE = "(This was meant for another conversation, which is gone or no longer private.)";
+const KEPT_BACK =
+  "I had a reminder or a report for an encrypted room, which is gone or no longer private. This chat is not encrypted, so I have not put it here. It is in the web chat, or you can ask me for it.";
+const FORGOTTEN = "This answer was forgotten before I had finished sending it.";
+const MOVED = "-moved";
+const PATIENCE_MS = 15_000;
+const LOOK_MS = 50;
+
+type Item = typeof outbox.$inferSelect;
+
+const BY_ID = eq(outbox.id, given("id"));
+const select = prepared((db) => db.select().from(outbox).where(BY_ID).prepare());
+const insert = prepared((db) =>
+  db
+    .insert(outbox)
+    .values({
+      id: given("id"),
+      conversation: given("conversation"),
+      scope: given("scope"),
+      text: given("text"),
+      choices: given("choices"),
+      attachments: given("attachments"),
+      message: given("message"),
+      question: given("question"),
+      note: given("note"),
+    })
+    .onConflictDoNothing()
+    .prepare(),
+);
+/** Another item can take its id while it is being sent. */
+const remove = prepared((db) =>
+  db
+    .delete(outbox)
+    .where(and(BY_ID, eq(outbox.message, given("message")), eq(outbox.text, given("text"))))
+    .prepare(),
+);
+
+export const sendJob: Job<Actor> = { name: "send", run: send };
+
+export interface Posting {
+  /** The messages that it answers, which become recallable with it in one write to the index. */
+  questions?: readonly Pick<Message, "seq" | "id">[];
+  /** Makes it an aside, which takes the place of the last that was posted under this name. */
+  note?: string;
+  /** The id of a message that it is about, and that is not in the transcript yet. */
+  about?: string;
+}
+
+/**
+ * The one way to say something to a user: adds it to the transcript and queues it for its channel, with the files
+ * that are its `attachments`. Call it in the transaction that records the work as done, with an id derived from that work.
+ */
+export function post(
+  actor: Actor,
+  message: Omit<NewMessage, "at">,
+  { questions = [], note, about }: Posting = {},
+): number {
+  const { db, agenda } = actor;
+  const { id, conversation, scope, text, choices, attachments } = message;
+  const seq = appendMessage(db, { ...message, at: Date.now() });
+  const transport = findChannel(actor, readConversation(db, conversation))?.transport;
+  if (transport) {
+    // An aside is a transcript or a summary, and so not in Dormouse's words.
+    const worded = (message.role === "notice" && !note && transport.reword?.(actor, text)) || text;
+    const question = questions.at(-1)?.id ?? about ?? null;
+    insert(db).run({
+      ...{ id, conversation, scope, message: seq, question, note: note ?? null },
+      // Clients that read the transcript show the calls themselves, from the list of approvals.
+      text: joinParagraphs(worded, ...quoteCalls(db, choices ?? [])),
+      choices: choices?.length ? JSON.stringify(choices) : null,
+      attachments: attachments?.length ? JSON.stringify(attachments) : null,
+    });
+    agenda.enqueue({ lane: sendLane(conversation), job: sendJob.name, ref: id });
+  }
+  markActive(db, conversation);
+  makeRecallable(db, [...questions.map((question) => question.seq), seq]);
+  return seq;
+}
+
+/** Whether a message has yet to be taken or refused by its channel. */
+function isWaiting(db: Database, id: string): boolean {
+  return select(db).get({ id }) !== undefined;
+}
+
+/** Waits a while for a message to leave the outbox, so that a tool can tell the model what became of it. */
+export async function fateOf(db: Database, id: string): Promise<"sent" | "refused" | "waiting"> {
+  for (const end = Date.now() + PATIENCE_MS; isWaiting(db, id); await scheduler.wait(LOOK_MS)) {
+    if (Date.now() > end) return "waiting";
+  }
+  return shownParts(db, id).length > 0 ? "sent" : "refused";
+}
+
+export function sendLane(conversation: number): string {
+  return `send:${conversation}`;
+}
+
+/** Takes back a message that is not out yet. Part of it may be, so the next with its id is ready to replace that. */
+export function unpost(db: Database, id: string): void {
+  const item = select(db).get({ id });
+  if (!item) return;
+  remove(db).run(item);
+  reserve(db, id, 0);
+}
+
+export const outboxForgetter: Forgetter = {
+  find: (actor, { touches, replies, messages }) =>
+    actor.db
+      .select()
+      .from(outbox)
+      .all()
+      .filter((item) => replies.has(item.id) || messages.has(item.message) || wordsIn(item).some(touches))
+      .map((item) => ({ erase: () => forgetItem(actor, item) })),
+};
+
+/** A draft of it would stay half written, so that is finished with a word on why. */
+function forgetItem({ db, agenda }: Actor, item: Item): void {
+  remove(db).run(item);
+  if (!shownParts(db, item.id).some(({ handle, message }) => handle && !message)) return;
+  insert(db).run({ ...item, text: FORGOTTEN, choices: null, attachments: null });
+  agenda.enqueue({ lane: sendLane(item.conversation), job: sendJob.name, ref: item.id });
+}
+
+async function send(actor: Actor, id: string): Promise<void> {
+  const { db } = actor;
+  const item = select(db).get({ id });
+  if (!item) return;
+  try {
+    await deliver(actor, item);
+  } catch (error) {
+    if (!(error instanceof Undeliverable)) throw error;
+    logError("outbox.undeliverable", error, { id });
+    if (readMessage(db, item.message).job) await postElsewhere(actor, item.message);
+  }
+  remove(db).run(item);
+}
+
+/** Nobody is waiting for a job's post, so nobody would miss it and ask again. */
+async function postElsewhere(actor: Actor, seq: number): Promise<void> {
+  const { db } = actor;
+  const { id, conversation } = readMessage(db, seq);
+  const lost = readConversation(db, conversation);
+  const isSafe = (place: Conversation): boolean => !losesEncryption(actor, lost, place);
+  const usual = id.endsWith(MOVED) ? lastResort(actor) : await placeInsteadOf(actor, lost);
+  const place = isSafe(usual) ? usual : await placeInsteadOf(actor, lost, isSafe);
+  const { text, job, run, untrusted, choices, attachments, drewOn } = readMessage(db, seq);
+  db.transaction(() => {
+    if (!db.delete(outbox).where(eq(outbox.id, id)).returning().get()) return;
+    const moved = post(actor, {
+      id: id + MOVED,
+      conversation: place.key,
+      scope: "owner",
+      role: "assistant",
+      text: id.endsWith(MOVED) ? text : `${text}\n\n${ELSEWHERE}`,
+      job,
+      run,
+      untrusted,
+      choices,
+      attachments: attachments ?? undefined,
+    });
+    if (drewOn) noteDrewOn(db, moved, drewOn);
+    if (place === usual || place.channel !== API_CHANNEL) return;
+    const notice = { id: `${id}-kept-back`, role: "notice", text: KEPT_BACK, run: null } as const;
+    post(actor, { ...notice, conversation: usual.key, scope: "owner" });
+  });
+}
+
+async function deliver(actor: Actor, item: Item): Promise<void> {
+  const { db } = actor;
+  const { id, message, question, note, scope } = item;
+  const conversation = readConversation(db, item.conversation);
+  const { untrusted, run } = readMessage(db, message);
+  // A call that waits for approval must not be made by a preview either.
+  const defused = untrusted || quoteCalls(db, item.choices ?? []).length > 0;
+  const display: Display = {
+    defused,
+    actor,
+    conversation,
+    scope,
+    question,
+    message,
+    slot: note ?? id,
+    kind: note ? "note" : "message",
+    isWanted() {
+      const now = select(db).get({ id });
+      return now?.message === message && now.text === item.text;
+    },
+  };
+  // Such as the link to sign in to a server, which no model wrote.
+  const keptLinks = (defused && run ? readSteps(db, run) : []).flatMap(
+    (step) => (step.role === "tool" && step.outcome === "waiting" && step.links) || [],
+  );
+  const content = { keptLinks, text: item.text, choices: item.choices ?? [], files: item.attachments ?? [] };
+  if ((await show(display, content)) !== "withheld") return;
+  if (readMessage(db, message).job) throw new Undeliverable("Others can read the conversation now.");
+  // What was shown while the conversation was private stays, unless it is half written.
+  const done = shownParts(db, display.slot).filter((part) => part.message === message).length;
+  if (!note)
+    await show(
+      { ...display, scope: roomScope(conversation) },
+      { text: WITHHELD, choices: [], files: [] },
+      done,
+    );
+}

@@ -1,0 +1,192 @@
+// How a conversation's earlier messages appear in a turn's window.
+
+import { type Entry, type Said, toolTraffic } from "../../agent/transcript.ts";
+import { type Exchange, liveSteps, type Window } from "../../agent/context/window.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { type Line, type Message, recentLines } from "../../cortex/messages/messages.ts";
+import { DEFAULT_AGENT, type View } from "../../cortex/scope.ts";
+import { BYTES_PER_TOKEN, clipToTokens, estimateTokens } from "../../cortex/tokens.ts";
+import type { AgentConfig } from "../interfaces/agent.ts";
+import { displayNameOf } from "../config/agents.ts";
+import type { Conversation } from "../conversations/conversations.ts";
+import { localTime, timeZoneOf } from "../account/profile.ts";
+import { findRun } from "../runs/runs.ts";
+import { shedTaint } from "./shed-taint.ts";
+import { findSittings, firstKeptWhole, SITTING_GAP_MS } from "../conversations/sittings.ts";
+import { readSteps } from "../runs/steps.ts";
+import { type ConversationSummary, summaryOf } from "../conversations/summaries.ts";
+
+/** Of a finished turn's steps, only this many of the last are shown. Its reply speaks for the rest. */
+const RECENT_STEPS = 16;
+/** In tokens, for a tool's result from an earlier sitting. */
+const STALE_RESULT = 200;
+
+/** How far back a turn reads. Whatever is older and in no summary is left to recall. */
+const READ = { lines: 1000, linesAtStart: 100, windows: 4, characters: 4_000_000 };
+
+type History = Pick<Window, "summary" | "earlier" | "keptFrom" | "due">;
+type Asked = Pick<Message, "scope" | "seq" | "at">;
+
+interface Options {
+  tokens: number;
+  reader?: string | undefined;
+  /** The runs whose messages are left out. */
+  replaces?: readonly string[] | undefined;
+}
+
+/**
+ * A conversation before a message and since its last fresh start: a summary, and the messages that it does not cover.
+ * `reader` is the `speakerOf` the agent that is shown them, which must not take another's replies for its own.
+ */
+export function readHistory(
+  db: Database,
+  view: View,
+  conversation: Conversation,
+  asked: Asked,
+  options: Options,
+): History {
+  const stored = summaryOf(db, conversation.key, asked.scope);
+  const summary = stored && stored.through > (conversation.setup?.since ?? 0) ? stored : undefined;
+  const history = readAfter(db, view, conversation, asked, { ...options, summary });
+  // A summary that drew on outside text is written anew without it, once nothing else would taint the sitting.
+  const isOnlyTaint =
+    summary?.untrusted && !history.earlier.some(({ entries }) => entries.some(({ untrusted }) => untrusted));
+  return isOnlyTaint && history.due && shedsTaint(conversation, asked)
+    ? { ...readAfter(db, view, conversation, asked, options), due: "always" }
+    : history;
+}
+
+/** Guests' words are what a shared conversation is made of, and a task or a job needs its brief. */
+function shedsTaint({ setup }: Conversation, { scope }: Asked): boolean {
+  return scope === "owner" && !setup?.cause;
+}
+
+function readAfter(
+  db: Database,
+  view: View,
+  conversation: Conversation,
+  asked: Asked,
+  { tokens, reader, replaces, summary }: Options & { summary?: ConversationSummary | undefined },
+): History {
+  const { key, setup } = conversation;
+  const since = setup?.since ?? 0;
+  const question = { ...asked, role: "user", job: null } as const;
+  const opensSitting = (lines: readonly Line[]): boolean =>
+    findSittings([...lines, question]).includes(asked.seq);
+  const maxCharacters = Math.min(READ.characters, READ.windows * tokens * BYTES_PER_TOKEN);
+  const { lines: stored, complete } = recentLines(
+    db,
+    view,
+    { conversation: key, after: summary?.through ?? since, before: asked.seq },
+    (read) =>
+      read.length >= READ.lines ||
+      (read.length >= READ.linesAtStart && opensSitting(read)) ||
+      read.reduce((sum, { text }) => sum + text.length, 0) > maxCharacters,
+  );
+  // The answer to a question's old wording stands before the new one, until this turn has replaced it.
+  const lines = stored.filter(({ run }) => !run || !replaces?.includes(run));
+
+  const sittings = findSittings([...lines, question]);
+  const present = sittings.at(-1) ?? 0;
+  // One sitting of more lines than a turn reads loses its older half.
+  const middle = lines.length > READ.lines / 2 && !complete ? lines.at(-READ.lines / 2)?.seq : undefined;
+  const keptFrom = Math.max(firstKeptWhole(lines, present), middle ?? 0);
+  const bounds = { sitting: present, keptFrom };
+  // Forgetting erases summaries, and the rest of the sitting should not pay for all that one stood for.
+  const lostSummary = !summary && lines.filter(({ seq }) => seq < keptFrom).length > READ.linesAtStart;
+  return {
+    summary: summary && { text: summary.text, untrusted: summary.untrusted },
+    earlier: exchangesOf(
+      db,
+      shedsTaint(conversation, asked) ? shedTaint(db, lines, bounds) : lines,
+      reader,
+      bounds,
+    ),
+    keptFrom,
+    due: complete && !lostSummary ? (present === asked.seq ? "if-it-saves" : undefined) : "always",
+  };
+}
+
+/** The default agent's replies go unsigned. */
+export function speakerOf(agent: AgentConfig): string | undefined {
+  return agent.name === DEFAULT_AGENT ? undefined : displayNameOf(agent);
+}
+
+/** `sitting` is the position at which the present one begins. */
+function exchangesOf(
+  db: Database,
+  lines: readonly Line[],
+  reader: string | undefined,
+  { sitting, keptFrom }: { sitting: number; keptFrom: number },
+): Exchange[] {
+  const lastWork = lines.findLast(({ steps }) => steps > 0);
+  // Without the time, "tomorrow" in an older message would be read as of today.
+  const isDated = (position: number, { seq, at }: Line): boolean => {
+    const previous = lines[position - 1];
+    return previous && seq !== keptFrom ? at - previous.at > SITTING_GAP_MS : seq < sitting;
+  };
+  return lines.map((line, position) => {
+    const { seq, role, text, run, steps, untrusted } = line;
+    const time = isDated(position, line) ? localTime(line.at, timeZoneOf(db)) : "";
+    const place = { seq, at: line.at };
+    if (role === "user" || role === "trigger") {
+      const said = saidOf(line);
+      return { ...place, entries: [time ? { ...said, text: `[${time}]\n${said.text}` } : said] };
+    }
+    if (role === "command") return { ...place, entries: [] };
+    const unfinished = run && line === lastWork && findRun(db, run)?.ending !== "completed";
+    const work = unfinished
+      ? workLeft(db, run, line)
+      : run && steps > 0
+        ? toolTraffic(readSteps(db, run, steps - RECENT_STEPS)).map((entry) =>
+            seq < sitting ? stale(entry) : entry,
+          )
+        : [];
+    const byline =
+      run && (line.speaker ?? undefined) !== reader
+        ? `[${line.speaker ?? "The main assistant"} wrote this]\n`
+        : "";
+    const reply: Entry[] = role === "notice" ? [] : [{ role, text: byline + text, calls: [] }];
+    const origin: Entry[] = line.job
+      ? [{ role: "user", text: `[The job ${line.job} ran${time && ` on ${time}`}, and posted this]` }]
+      : [];
+    // What tainted the turn may not be among these, so each carries the mark.
+    return {
+      ...place,
+      entries: [...work, ...origin, ...reply].map((entry) => (untrusted ? { ...entry, untrusted } : entry)),
+    };
+  });
+}
+
+/** A page or a file that was read hours ago would be paid for in every later sitting. */
+function stale(entry: Entry): Entry {
+  if (entry.role !== "tool" || estimateTokens(entry.text) <= STALE_RESULT) return entry;
+  const text = `${clipToTokens(entry.text, STALE_RESULT)}\n[The rest is left out. Make the call again if you need it.]`;
+  return { ...entry, text };
+}
+
+/** A message's text, after the name of whoever said it if that was not the owner. */
+export function signed({ speaker, text }: Pick<Line, "speaker" | "text">): string {
+  return speaker ? `${speaker}: ${text}` : text;
+}
+
+export function saidOf(line: Line): Said {
+  const { attachments, untrusted } = line;
+  const files = attachments ? `\n[Attached: ${attachments.join(", ")}]` : "";
+  return {
+    role: "user",
+    text: signed(line) + files,
+    untrusted: untrusted || files !== "",
+  };
+}
+
+/** The next turn goes on from one that waited or was cut short, so it gets all that that one had in its window. */
+function workLeft(db: Database, run: string, { role, text }: Line): Entry[] {
+  const { summary, entries } = liveSteps(readSteps(db, run));
+  const note = (heading: string, body: string): Said => ({ role: "user", text: `[${heading}]\n${body}` });
+  return [
+    ...(summary ? [note("Your notes on the work you had done for this", summary.text)] : []),
+    ...toolTraffic(entries.filter((entry) => entry.role !== "user")),
+    ...(role === "notice" ? [note("The turn ended there, and the user was told", text)] : []),
+  ];
+}

@@ -1,0 +1,139 @@
+import { and, count, eq, isNull, sql } from "drizzle-orm";
+import { type Database, given, prepared } from "../../platform/db/database.ts";
+import { appendMessage, readMessage } from "../../cortex/messages/messages.ts";
+import { Refusal } from "../../platform/errors.ts";
+import type { Scope } from "../../cortex/scope.ts";
+import { type Ending, runs } from "./tables.ts";
+
+export type Run = typeof runs.$inferSelect;
+export type StartedRun = Run & { question: number };
+
+const BY_ID = eq(runs.id, given("id"));
+
+const select = prepared((db) => db.select().from(runs).where(BY_ID).prepare());
+const insert = prepared((db) =>
+  db
+    .insert(runs)
+    .values({
+      id: given("id"),
+      conversation: given("conversation"),
+      waiting: sql.placeholder("waiting"),
+      setup: given("setup"),
+      scope: given("scope"),
+    })
+    .prepare(),
+);
+const start = prepared((db) =>
+  db
+    .update(runs)
+    .set({
+      waiting: null,
+      question: given("question"),
+      scope: given("scope"),
+      config: given("config"),
+      attempt: given("attempt"),
+    })
+    .where(BY_ID)
+    .prepare(),
+);
+const end = prepared((db) =>
+  db
+    .update(runs)
+    .set({ ending: given("ending"), reply: given("reply"), streamed: given("streamed") })
+    .where(BY_ID)
+    .prepare(),
+);
+
+const open = prepared((db) =>
+  db
+    .select()
+    .from(runs)
+    .where(
+      and(
+        isNull(runs.ending),
+        eq(runs.conversation, sql`coalesce(${given("conversation")}, ${runs.conversation})`),
+      ),
+    )
+    .prepare(),
+);
+
+const openCount = prepared((db) =>
+  db.select({ runs: count() }).from(runs).where(isNull(runs.ending)).prepare(),
+);
+
+export function findRun(db: Database, id: string): Run | undefined {
+  return select(db).get({ id });
+}
+
+export function requireRun(db: Database, id: string): Run {
+  const run = findRun(db, id);
+  if (!run) throw new Refusal("not_found", `There is no run "${id}".`);
+  return run;
+}
+
+export function createRun(
+  db: Database,
+  run: Pick<Run, "id" | "conversation" | "scope" | "waiting" | "setup">,
+): void {
+  insert(db).run({ ...run, setup: run.setup && JSON.stringify(run.setup) });
+}
+
+/** Counts an attempt. The first moves the message into the transcript and fixes the scope for good. */
+export function startRun(db: Database, run: Run, scope: Scope): StartedRun {
+  return db.transaction(() => {
+    const { id, conversation, waiting } = run;
+    const first = waiting && {
+      scope,
+      
+      question: appendMessage(db, { ...waiting, conversation, scope, run: id }),
+    };
+    const started = { ...run, ...first, waiting: null, attempt: run.attempt + 1 } as StartedRun;
+    start(db).run(started);
+    return started;
+  });
+}
+
+export function updateRun(db: Database, id: string, changes: Partial<Run>): void {
+  db.update(runs).set(changes).where(eq(runs.id, id)).run();
+}
+
+/** Notes that a later run was given this one's words. Runs that have been discarded leave the list, which bounds it. */
+export function notePassedTo(db: Database, id: string, later: string): void {
+  const run = findRun(db, id);
+  const known = run?.setup?.passedTo ?? [];
+  if (!run || known.includes(later)) return;
+  const passedTo = [...known.filter((each) => findRun(db, each)), later];
+  updateRun(db, id, { setup: { ...run.setup, passedTo } });
+}
+
+export function readPassedTo(db: Database, id: string): Run[] {
+  return (findRun(db, id)?.setup?.passedTo ?? []).flatMap((later) => findRun(db, later) ?? []);
+}
+
+export function endRun(
+  db: Database,
+  id: string,
+  result: { ending: Ending; reply: number; streamed: number },
+): void {
+  end(db).run({ id, ...result });
+}
+
+/** The runs that have not ended, oldest first: of one conversation, or of all. */
+export function openRuns(db: Database, conversation?: number): Run[] {
+  return open(db)
+    .all({ conversation: conversation ?? null })
+    .sort((a, b) => (a.waiting?.at ?? 0) - (b.waiting?.at ?? 0));
+}
+
+export function countOpenRuns(db: Database): number {
+  return openCount(db).get()?.runs ?? 0;
+}
+
+export function earlierTries(db: Database, { setup }: Run): Run[] {
+  return (setup?.replaces ?? []).flatMap((id) => findRun(db, id) ?? []);
+}
+
+export function hasAnswer(db: Database, { reply }: Run): boolean {
+  const message = reply ? readMessage(db, reply) : undefined;
+  return message?.role === "assistant" && message.text !== "";
+}

@@ -1,0 +1,177 @@
+// What is stored about jobs: their runs, and whether they are paused.
+
+import { and, desc, eq, gt, sql } from "drizzle-orm";
+import { z } from "zod";
+import { type Database, paged } from "../../platform/db/database.ts";
+import { readMessage } from "../../cortex/messages/messages.ts";
+import { clipToTokens } from "../../cortex/tokens.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import { pendingApprovals } from "../approvals/approvals.ts";
+import { literal } from "../../platform/markdown.ts";
+import { readConversation } from "../conversations/conversations.ts";
+import { discardConversation } from "../erasure/cleanup.ts";
+import { Timestamp, timestamp } from "../http/endpoint.ts";
+import type { Forgetter } from "../interfaces/eraser.ts";
+import { localTime, timeZoneOf } from "../account/profile.ts";
+import { findRun, openRuns } from "../runs/runs.ts";
+import { READER_NOTE } from "../turn/toolbox.ts";
+import { jobRuns, jobStates } from "./tables.ts";
+import { RUN_STATUSES } from "../interfaces/trigger.ts";
+
+export type JobRun = typeof jobRuns.$inferSelect;
+type JobState = typeof jobStates.$inferSelect;
+
+const KEPT_RUNS = 20;
+const REASON_TOKENS = 100;
+const POSTPONED = {
+  status: "queued",
+  reason: "It waits for the allowance of tokens to start again.",
+} as const;
+
+export const ShownRun = z.object({
+  status: z.enum(RUN_STATUSES),
+  due: Timestamp,
+  at: Timestamp.describe("When it started"),
+  late: z.boolean().describe("It was held up, by an outage or for lack of tokens"),
+  reason: z.string().optional().describe("Why it failed, or what it waits for"),
+  notes: z
+    .array(z.string())
+    .optional()
+    .describe("What the web reader was told, if the run may have posted no report. In Markdown"),
+});
+
+export function hasFailed({ status }: Pick<JobRun, "status">): boolean {
+  return status === "failed" || status === "incomplete";
+}
+
+export function addRun(actor: Actor, run: Omit<typeof jobRuns.$inferInsert, "at">): void {
+  const { db } = actor;
+  db.insert(jobRuns)
+    .values({ ...run, at: Date.now() })
+    .run();
+  const older = runsOf(db, run.job).slice(KEPT_RUNS);
+  const unanswered = awaitingApproval(db, older);
+  for (const old of older) if (!isActive(db, old) && !unanswered.includes(old)) dropRun(actor, old);
+}
+
+/** Those of some runs whose request for approval can still be answered. */
+export function awaitingApproval(db: Database, runs: readonly JobRun[]): JobRun[] {
+  const waiting = runs.filter(({ status }) => status === "waiting");
+  if (waiting.length === 0) return [];
+  const asking = new Set(pendingApprovals(db).map(({ conversation }) => conversation));
+  return waiting.filter(({ conversation }) => conversation !== null && asking.has(conversation));
+}
+
+export function reviseRun(db: Database, key: number, changes: Partial<JobRun>): void {
+  db.update(jobRuns).set(changes).where(eq(jobRuns.key, key)).run();
+}
+
+/** Its messages and steps go with it. */
+export function dropRun(actor: Actor, { key, conversation }: JobRun): void {
+  actor.db.delete(jobRuns).where(eq(jobRuns.key, key)).run();
+  if (conversation) discardConversation(actor, conversation);
+}
+
+/** Newest first. */
+export function runsOf(db: Database, job: string): JobRun[] {
+  return db.select().from(jobRuns).where(eq(jobRuns.job, job)).orderBy(desc(jobRuns.key)).all();
+}
+
+export function runIn(db: Database, job: string, conversation: number): JobRun | undefined {
+  return db
+    .select()
+    .from(jobRuns)
+    .where(and(eq(jobRuns.job, job), eq(jobRuns.conversation, conversation)))
+    .get();
+}
+
+/** Of all jobs, oldest first. */
+export function runsThatAre(db: Database, status: "queued" | "running"): Generator<JobRun> {
+  return paged<JobRun>((last, limit) =>
+    db
+      .select()
+      .from(jobRuns)
+      // Written out, because SQLite uses a partial index only for a value that it can see.
+      .where(and(sql`status = ${status}`.inlineParams(), gt(jobRuns.key, last?.key ?? 0)))
+      .orderBy(jobRuns.key)
+      .limit(limit)
+      .all(),
+  );
+}
+
+/** Queued or running. One that only waits for approval is not, so it holds up no later run. */
+export function isActive(db: Database, { status, conversation }: JobRun): boolean {
+  if (status !== "waiting" || conversation === null) return status === "queued" || status === "running";
+  return openRuns(db, conversation).length > 0;
+}
+
+/** A run that asked for approval is over once that is withdrawn, and goes on once it is answered. */
+export function isOpen(db: Database, run: JobRun): boolean {
+  return isActive(db, run) || awaitingApproval(db, [run]).length > 0;
+}
+
+export function historyOf(db: Database, job: string): z.infer<typeof ShownRun>[] {
+  return runsOf(db, job).map(({ status, due, at, late, reply, postponed }) => ({
+    status,
+    due: timestamp(due),
+    at: timestamp(at),
+    late,
+    reason:
+      reply && hasFailed({ status }) ? clipToTokens(readMessage(db, reply).text, REASON_TOKENS) : undefined,
+    notes: reply && status !== "completed" && status !== "waiting" ? readerNotes(db, reply) : undefined,
+    ...(postponed && status === "running" && POSTPONED),
+  }));
+}
+
+/** What stands under a reply about what the web reader was told. */
+export function readerNotes(db: Database, reply: number): string[] | undefined {
+  const { id, text } = readMessage(db, reply);
+  const added = text.slice(findRun(db, id)?.streamed ?? 0).split("\n\n");
+  const notes = added.filter((paragraph) => paragraph.startsWith(READER_NOTE));
+  return notes.length > 0 ? notes : undefined;
+}
+
+/** A note that several runs share stands only with the latest. */
+export function historyLines(db: Database, job: string): string[] {
+  const runs = historyOf(db, job);
+  return runs.map(({ at, status, late, reason, notes = [] }, position) =>
+    [
+      `${localTime(Date.parse(at), timeZoneOf(db))}: ${status}${late ? ", late" : ""}`,
+      reason && literal(reason),
+      ...notes.filter((note) => runs.findIndex((run) => run.notes?.includes(note)) === position),
+    ]
+      .filter(Boolean)
+      .join(" "),
+  );
+}
+
+/** The turns that jobs are running, also those that go on from an approval. */
+export function runningTurns(db: Database): { id: string; job: string }[] {
+  return openRuns(db).flatMap(({ id, conversation }) => {
+    const job = readConversation(db, conversation).setup?.job;
+    return job ? { id, job } : [];
+  });
+}
+
+/** The jobs that have a run going or in the queue. */
+export function busyJobs(db: Database): string[] {
+  return [...new Set([...runningTurns(db), ...runsThatAre(db, "queued")].map(({ job }) => job))];
+}
+
+export function stateOf(db: Database, job: string): JobState {
+  return (
+    db.select().from(jobStates).where(eq(jobStates.job, job)).get() ?? { job, failures: 0, paused: false }
+  );
+}
+
+export function saveState(db: Database, state: JobState): void {
+  if (state.failures === 0 && !state.paused) db.delete(jobStates).where(eq(jobStates.job, state.job)).run();
+  else db.insert(jobStates).values(state).onConflictDoUpdate({ target: jobStates.job, set: state }).run();
+}
+
+export const jobForgetter: Forgetter = {
+  find: ({ db }, { touches }) =>
+    runsThatAre(db, "queued")
+      .filter(({ prompt }) => prompt !== null && touches(prompt.text))
+      .map(({ key }) => ({ erase: () => reviseRun(db, key, { status: "stopped", prompt: null }) })),
+};

@@ -1,0 +1,154 @@
+import type { Outcome } from "../../agent/loop.ts";
+import { STOPPED } from "../../agent/supervisor.ts";
+import { textsOf } from "../../agent/transcript.ts";
+import { isTainted } from "../../agent/context/window.ts";
+import { attestTurn } from "../../cortex/memory/attest.ts";
+import { type Choice, noteDrewOn, readMessage } from "../../cortex/messages/messages.ts";
+import { Refusal } from "../../platform/errors.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import { replaceEarlierTries } from "./answer-again.ts";
+import { approvalsIn, choicesFor, describeCall, isPending, withdrawApprovals } from "../approvals/approvals.ts";
+import { withChanges } from "../approvals/change-list.ts";
+import { roomScope } from "../audience/audience.ts";
+import { readConversation } from "../conversations/conversations.ts";
+import { asOne, questionsOf } from "../runs/batching.ts";
+import { announce } from "../runs/live-turn.ts";
+import { logError, logInfo, withoutQuotations } from "../../platform/log.ts";
+import { post } from "../outbox/outbox.ts";
+import { joinParagraphs } from "../../platform/markdown.ts";
+import { progressOf } from "../runs/progress.ts";
+import { endRun, openRuns, type Run, requireRun, startRun } from "../runs/runs.ts";
+import { readSteps } from "../runs/steps.ts";
+import type { Ending } from "../runs/tables.ts";
+import { findRunKind } from "../interfaces/run-kind.ts";
+import type { InternalRun } from "../conversations/options.ts";
+
+const UNCERTAIN = "One of my actions was interrupted, and I cannot tell whether it took effect.";
+
+/**
+ * Ends a turn, running or not, and posts its one reply: what the model wrote, then whatever the user should know
+ * about the ending.
+ */
+export function endTurn(
+  actor: Actor,
+  found: Run,
+  outcome: Outcome & { choices?: Choice[]; open?: boolean; untrusted?: boolean },
+): void {
+  const { db, turns } = actor;
+  const { id } = found;
+  const turn = turns.get(id);
+  const steps = readSteps(db, id);
+  const { notes = [], choices = [], open, untrusted: quotes } = outcome;
+  const held = steps.length > 0 && outcome.status !== "stopped" ? approvalsIn(db, id).filter(isPending) : [];
+  // A job goes on past a call that waits, and then ends as one that still needs the user.
+  const wentOn =
+    held.length > 0 && outcome.status !== "waiting" && readConversation(db, found.conversation).setup?.job;
+  const status = wentOn ? "waiting" : outcome.status;
+  const missing = wentOn
+    ? held.map((approval) => `Missing until you approve it: the call to ${describeCall(approval)}`)
+    : [];
+  const reason = joinParagraphs(outcome.reason ?? "", ...new Set(missing));
+  const { text } = turn?.progress ?? progressOf(found.attempt, steps);
+  const uncertain = steps.some((step) => step.role === "tool" && step.outcome === "unknown");
+  const remarks = new Set([
+    ...steps.flatMap((step) => (step.role !== "summary" && step.notes) || []),
+    ...(turn?.notes ?? []),
+    ...notes,
+  ]);
+  const untrusted =
+    quotes || (turn?.window ? isTainted(turn.window, steps) : steps.some((step) => step.untrusted));
+
+  db.transaction(() => {
+    const run = found.waiting ? startRun(db, found, found.scope) : found;
+    const { conversation, scope } = run;
+    const replyId = replaceEarlierTries(db, run, status);
+    const questions = questionsOf(db, run);
+    const asked = asOne(questions);
+    const place = readConversation(db, conversation);
+    // Recall finds what a job posts for the user, and not this working copy of it.
+    const role = text.trim() && !place.setup?.job ? "assistant" : "notice";
+    const whole = joinParagraphs(text, ...remarks, uncertain ? UNCERTAIN : "", reason);
+    const own = { text: whole, choices: status === "waiting" ? choicesFor(held) : choices };
+    // Background work has its changes listed where it reports.
+    const { home, job = place.room } = place.setup ?? {};
+    const content = home ? own : withChanges(db, id, own);
+    const reply = post(
+      actor,
+      {
+        id: replyId,
+        run: id,
+        conversation,
+        scope: open ? roomScope(place) : scope,
+        role,
+        speaker: turn?.speaker,
+        ...content,
+        steps: steps.length,
+        untrusted: untrusted || content.text !== whole,
+      },
+      { questions },
+    );
+    endRun(db, id, { ending: status, reply, streamed: text.length });
+
+    const answer = [text, ...steps.filter((step) => step.role === "assistant").flatMap(textsOf)].join("\n");
+    const used = attestTurn(db, { run: id, outcome: status, question: asked.text, answer }, [
+      ...(turn?.offers.values() ?? []),
+    ]);
+    if (used.length > 0) noteDrewOn(db, reply, used);
+    if (status !== "waiting" && steps.length > 0) withdrawApprovals(actor, (approval) => approval.run === id);
+    findRunKind(actor, place)?.onEnd?.(actor, { conversation: place, status, reply: readMessage(db, reply) });
+    if (home) postUnlistedChanges(actor, id, home, job);
+    if (role === "assistant") actor.emit("replied", { ...run, ending: status, reply });
+    actor.emit("maintenance");
+    logInfo(actor.env, "turn.ended", {
+      run: id,
+      account: actor.account,
+      channel: place.channel,
+      status,
+      steps: steps.length,
+      ms: Date.now() - asked.at,
+      // A command's reason can repeat what was typed.
+      ...(status === "failed" && asked.role !== "command" && { reason: withoutQuotations(reason) }),
+    });
+  });
+  interruptTurn(actor, id);
+  const children =
+    steps.length > 0
+      ? openRuns(db).filter((run) => readConversation(db, run.conversation).setup?.parent === id)
+      : [];
+  for (const child of children) stopTurn(actor, child.id);
+}
+
+/** Ends a turn now, and returns how it ended. */
+export function stopTurn(actor: Actor, id: string): Ending {
+  const run = requireRun(actor.db, id);
+  if (!run.ending) endTurn(actor, run, STOPPED);
+  return run.ending ?? STOPPED.status;
+}
+
+/** Drops what a running turn holds in memory. Unless its run has ended, it starts again from its stored steps. */
+export function interruptTurn(actor: Actor, id: string): void {
+  actor.turns.get(id)?.abort.abort();
+  actor.turns.delete(id);
+  announce(actor, id);
+}
+
+export function failure(run: string, error: unknown): Outcome {
+  if (error instanceof Refusal) return { status: "failed", reason: error.message };
+  logError("turn.failed", error, { run });
+  return {
+    status: "failed",
+    reason: `Something went wrong inside Dormouse. The operator's log has it as run ${run}.`,
+  };
+}
+
+/** Background work can end without a report: it is quiet, cancelled, or one step of a plan. Its changes are shown all the same. */
+export function postUnlistedChanges(
+  actor: Actor,
+  run: string,
+  home: NonNullable<InternalRun["home"]>,
+  job: string,
+): void {
+  const { text, choices } = withChanges(actor.db, run, { text: "", choices: [] });
+  if (!text) return;
+  post(actor, { ...home, id: `changes-${run}`, role: "assistant", text, choices, job, run, untrusted: true });
+}

@@ -1,0 +1,95 @@
+import { TOOL_SEARCH } from "../../agent/context/described-tools.ts";
+import type { Toolbox } from "../../agent/tool.ts";
+import type { ToolResult } from "../../agent/transcript.ts";
+import { shortId } from "../../platform/hash.ts";
+import { clipToTokens, estimateTokens } from "../../cortex/tokens.ts";
+import { matchesAny } from "../config/agents.ts";
+import { holdRepeat } from "./answer-again.ts";
+import { holdForApproval } from "../approvals/approvals.ts";
+import type { Terms } from "../interfaces/run-kind.ts";
+import { logError } from "../../platform/log.ts";
+import type { ActorTool, Equipment, ToolContext, TurnContext } from "../interfaces/tool.ts";
+import { hideSecrets } from "../account/secrets.ts";
+import { DELEGATE } from "../config/teams.ts";
+import { documentLimit, keepResult, READ_TOOL, resultLimit } from "../workspace/results.ts";
+
+export const WEB_RESEARCH = "web_research";
+/** Begins each note that shows the user what the reader was given. */
+export const READER_NOTE = "I told the web reader:";
+/** Leave to use either of these includes the reader, which then has only that one. */
+export const WEB_TOOLS = ["web_search", "web_fetch"];
+
+/** In tokens. A result that no model is about to read need only fit its row. */
+const LONGEST_UNREAD = 100_000;
+
+/** What the plugins bring to a turn. One that fails is named to the model, and the turn goes on without it. */
+export async function equip(context: TurnContext): Promise<Equipment & { tools: ActorTool[] }> {
+  const { actor, agent, conversation, run } = context;
+  const isolated = conversation.setup?.isolated === true;
+  const parts = await Promise.all(
+    actor.handlers(isolated ? "prepareIsolatedTurn" : "prepareTurn").map((prepare) => Promise.try(prepare, context).catch((error: unknown): Equipment => {
+        logError("turn.unequipped", error, { run: run.id });
+        return { context: "Some of your tools could not be loaded for this turn." };
+      }),
+    ),
+  );
+  const allowed = ({ name, shared, essential, effect = "external" }: ActorTool): boolean =>
+    essential ||
+    [TOOL_SEARCH, READ_TOOL, DELEGATE].includes(name) ||
+    ((context.private || shared === true) &&
+      (isolated || isListed(agent.tools, name)) &&
+      (conversation.setup?.effects?.includes(effect) ?? true) &&
+      isListed(conversation.setup?.tools, name));
+  const tools = [...(isolated ? [] : actor.tools), ...parts.flatMap((part) => part?.tools ?? [])].filter(
+    allowed,
+  );
+  const taken = new Set(tools.filter(({ essential }) => essential).map(({ name }) => name));
+  return {
+    tools: tools.filter(({ name, essential }) => essential || !taken.has(name)),
+    wrapModel: parts.find((part) => part?.wrapModel)?.wrapModel,
+    instructions: parts.flatMap((part) => part?.instructions || []).join("\n\n"),
+    context: parts.flatMap((part) => part?.context || []).join("\n"),
+    lately: parts.flatMap((part) => part?.lately ?? []),
+    untrusted: parts.some((part) => part?.untrusted),
+    opening: parts.find((part) => part?.opening)?.opening,
+  };
+}
+
+function isListed(patterns: string[] | undefined, name: string): boolean {
+  return [name, ...(name === WEB_RESEARCH ? WEB_TOOLS : [])].some((each) => matchesAny(patterns, each));
+}
+
+export function toolboxOf(context: ToolContext, terms?: Terms): Toolbox<ToolContext, ActorTool> {
+  const limit = context.conversation.setup?.callsOnly ? LONGEST_UNREAD : resultLimit(context);
+  return {
+    tools: context.tools,
+    context,
+    hold(tool, input, call) {
+      const reason = terms?.forbids?.(tool);
+      if (reason) return { failed: true, text: `Error: ${reason}` };
+      const held =
+        holdRepeat(context, call) ?? holdForApproval(context, tool, input, call, terms?.covers?.(call));
+      return typeof held === "object" && held.failed && tool.instead
+        ? { ...held, text: `${held.text} ${tool.instead}` }
+        : held;
+    },
+    finish: (result, { name }) =>
+      shorten(
+        context,
+        { ...result, text: hideSecrets(context.actor, result.text) },
+        name === READ_TOOL ? documentLimit(context, limit) : limit,
+      ),
+  };
+}
+
+/** An oversize result is kept as a file, and the model gets its start and the way to the rest. */
+function shorten(context: ToolContext, result: ToolResult, limit: number): ToolResult {
+  if (estimateTokens(result.text) <= limit || context.signal.aborted) return result;
+  const start = clipToTokens(result.text, limit - 100).slice(0, -1);
+  const path = keepResult(context, shortId("r"), result);
+  const way = `Call ${READ_TOOL} with path "${path}" and offset ${start.length} to read on.`;
+  return {
+    ...result,
+    text: `${start}\n[This is the first ${start.length} of ${result.text.length} characters. ${way}]`,
+  };
+}

@@ -1,0 +1,265 @@
+import { Buffer } from "node:buffer";
+import { z } from "zod";
+import { BYTES_PER_TOKEN, clipToTokens } from "../../cortex/tokens.ts";
+import type { Opaque } from "./chat-protocol.ts";
+import { MarkupFilter } from "./markup/filter.ts";
+import { parseTextCalls, toolNameTest } from "./markup/text-calls.ts";
+import { MAX_ANSWER_LENGTH, type ModelAnswer, type ModelRequest, type Usage } from "../model.ts";
+import { Fault } from "./provider-error.ts";
+import type { Dialect } from "./providers/dialect.ts";
+import type { OpaqueFields } from "./providers/quirks.ts";
+import { readUsage } from "./providers/usage.ts";
+import { addFragment, argumentsOf, type Fragment, finishCalls, type StreamedCall } from "./streamed-calls.ts";
+import { MAX_CALLS } from "../tool.ts";
+import { type OpaqueData, parseArguments } from "../transcript.ts";
+
+/** A block of OpenRouter's `reasoning_details`, or a piece of one. */
+interface Detail {
+  type?: string;
+  index?: number;
+  text?: string | null;
+  summary?: string | null;
+  signature?: string | null;
+  data?: string;
+}
+
+export interface Delta {
+  /** Workers AI sends a piece that is all digits as a number. */
+  content?: string | number | { text?: string }[] | null;
+  refusal?: string | null;
+  tool_calls?: Fragment[] | null;
+  reasoning_content?: string | null;
+  reasoning?: string | null;
+  reasoning_details?: Detail[] | null;
+  extra_content?: unknown;
+  /** Anthropic's signed thinking, and the digest of the request that it is bound to. */
+  bound?: Omit<OpaqueData, "provider">;
+}
+
+/** With `message` in place of `delta`, it is the whole answer of a server that does not stream. */
+export interface Chunk {
+  choices?: { delta?: Delta; message?: Delta; finish_reason?: string | null; error?: unknown }[] | null;
+  usage?: unknown;
+  /** llama.cpp's own figures. */
+  timings?: unknown;
+  error?: unknown;
+  /** Workers AI's name for it. */
+  errors?: unknown[] | null;
+  x_groq?: { usage?: unknown; error?: unknown };
+}
+
+/** Calls with no arguments add nothing to an answer's length, so their number has to end a stream. */
+const MAX_STREAMED_CALLS = 1000;
+
+const OUT_OF_ROOM = /^(length|max_tokens|model_length|model_context_window_exceeded|pause_turn)$/i;
+const OVERFLOWED = /^model_context_window_exceeded$/;
+const FILTERED = /^(content_filter|safety|recitation|prohibited_content|refusal)/i;
+const BROKEN = /error|abort|insufficient_system_resource|malformed/i;
+
+/** An answer as it streams in. */
+export class Completion {
+  readonly #request: ModelRequest;
+  readonly #dialect: Dialect;
+  readonly #filter: MarkupFilter;
+  readonly #room: (tokens: number) => number;
+  readonly #calls: StreamedCall[] = [];
+  readonly #details: Detail[] = [];
+  readonly #fields: OpaqueFields = {};
+  #bound: Delta["bound"];
+  /** Of the text as it came, markup included. */
+  #textLength = 0;
+  #finish = "";
+  #usage: unknown;
+  #timings: unknown;
+  /** Of what the model wrote, and so is paid for. */
+  #bytes = 0;
+  /** Of all that is to be stored, signatures included. */
+  #length = 0;
+  #overran = false;
+
+  /** `room` is told how many tokens have been written, and answers how many may be. */
+  constructor(request: ModelRequest, dialect: Dialect, room: (tokens: number) => number) {
+    this.#request = request;
+    this.#dialect = dialect;
+    this.#filter = new MarkupFilter({
+      onText: request.onText,
+      onReset: request.onReset,
+      isTool: toolNameTest(request),
+      mayStartInThought: dialect.quirks.startsInThought === true,
+    });
+    this.#room = room;
+  }
+
+  /** It has been cut off, and no more of it should be read. */
+  get overran(): boolean {
+    return this.#overran;
+  }
+
+  /** The provider has said how it ends, so only its usage can still be missing. */
+  get finished(): boolean {
+    return this.#finish !== "";
+  }
+
+  /** Its text began with reasoning that had only a closing tag. */
+  get startedInThought(): boolean {
+    return this.#filter.startedInThought;
+  }
+
+  add(chunk: Chunk): void {
+    const choice = chunk.choices?.[0];
+    const error = chunk.error ?? chunk.errors?.[0] ?? choice?.error ?? chunk.x_groq?.error;
+    if (error) throw new Fault("reported", { detail: messageOf(error), body: error });
+    this.#usage = chunk.usage ?? chunk.x_groq?.usage ?? this.#usage;
+    this.#timings = chunk.timings ?? this.#timings;
+    this.#finish = choice?.finish_reason || this.#finish;
+
+    const delta = choice?.delta ?? choice?.message ?? {};
+    const { content, refusal, reasoning, reasoning_content, reasoning_details, extra_content } = delta;
+    const words = Array.isArray(content)
+      ? content.map(({ text }) => text ?? "").join("")
+      : String(content ?? "") || refusal || "";
+    const fragments = delta.tool_calls ?? [];
+    const details = reasoning_details ?? [];
+    const thought = reasoning_content || reasoning || details.map(wordsOf).join("");
+    const written = words + thought + fragments.map(argumentsOf).join("");
+    const signatures = [
+      extra_content,
+      delta.bound,
+      ...fragments.map((part) => part.extra_content),
+      ...details.map(sealOf),
+    ];
+
+    const before = this.#tokens;
+    this.#bytes += Buffer.byteLength(written);
+    this.#length += written.length + JSON.stringify(signatures.filter(Boolean)).length - "[]".length;
+    const room = this.#room(this.#tokens);
+    this.#overran = this.#tokens > room || this.#length > MAX_ANSWER_LENGTH;
+    if (this.#overran) {
+      this.#bytes = Math.min(this.#bytes, room * BYTES_PER_TOKEN);
+      this.#say(
+        room > before
+          ? clipToTokens(words, room - before).slice(0, MAX_ANSWER_LENGTH - this.#textLength)
+          : "",
+      );
+      return;
+    }
+
+    if (thought) this.#filter.release();
+    this.#say(words);
+    this.#bound = delta.bound ?? this.#bound;
+    for (const fragment of fragments) {
+      addFragment(this.#calls, fragment);
+      this.#overran = this.#calls.length > MAX_STREAMED_CALLS;
+      if (this.#overran) return;
+    }
+    for (const detail of details) addDetail(this.#details, detail);
+    for (const name of ["reasoning_content", "reasoning"] as const) {
+      if (typeof delta[name] === "string") this.#fields[name] = `${this.#fields[name] ?? ""}${delta[name]}`;
+    }
+    if (extra_content) this.#fields.extra_content = extra_content;
+  }
+
+  /** Calls count whatever the finish reason says. Without one, only calls can show that they are whole. */
+  answer(): ModelAnswer {
+    if (this.#overran)
+      return { reply: { role: "assistant", text: this.#endText(), calls: [] }, cutOff: true };
+    const whole = this.#calls.length > 0 && this.#calls.every(parseArguments);
+    if (BROKEN.test(this.#finish) || !(this.finished || whole)) throw new Fault("broken");
+    if (FILTERED.test(this.#finish)) throw new Fault("filtered");
+
+    if (OVERFLOWED.test(this.#finish) && this.#bytes === 0)
+      throw new Fault("reported", { detail: this.#finish });
+
+    const cutOff = OUT_OF_ROOM.test(this.#finish);
+    const text = this.#endText();
+    const made = this.#calls.length > 0 ? this.#calls : this.#callsInText(cutOff);
+    const calls = finishCalls(made.slice(0, MAX_CALLS + 1), this.#request, this.#dialect.quirks, cutOff);
+    const opaque = this.#opaque(calls);
+    return {
+      reply: {
+        role: "assistant",
+        text,
+        calls: calls.map(({ index: _index, fields: _fields, ...call }) => call),
+        ...(opaque && { opaque }),
+      },
+      cutOff,
+    };
+  }
+
+  /** What it cost, given an estimate of its input. */
+  used(input: number): Usage {
+    const usage = readUsage(this.#usage, this.#timings);
+    if (usage.input && this.finished) return { ...usage, estimated: false };
+    return {
+      ...usage,
+      input: usage.input || input,
+      output: Math.max(usage.output, this.#tokens),
+      estimated: true,
+    };
+  }
+
+  get #tokens(): number {
+    return Math.ceil(this.#bytes / BYTES_PER_TOKEN);
+  }
+
+  #say(words: string): void {
+    this.#textLength += words.length;
+    if (words) this.#filter.add(words);
+  }
+
+  #endText(): string {
+    this.#filter.end();
+    return this.#filter.text;
+  }
+
+  /** A call that outside text spells out may only be quoted, so the model must make it properly if it means to. */
+  #callsInText(cutOff: boolean): StreamedCall[] {
+    const written = this.#filter.calls;
+    if (!written) return [];
+    const { tools, entries } = this.#request;
+    const calls = parseTextCalls(written.markup, tools);
+    const mayBeQuoted = entries.some(
+      ({ role, untrusted, text }) =>
+        untrusted &&
+        role !== "assistant" &&
+        text.includes(written.opener) &&
+        calls.some(({ name }) => text.includes(name)),
+    );
+    if (mayBeQuoted || (calls.length === 0 && !cutOff)) throw new Fault("garbled");
+    return calls.map((call) => ({ ...call, id: "", index: undefined, fields: {} }));
+  }
+
+  #opaque(calls: readonly StreamedCall[]): OpaqueData | undefined {
+    const { provider, quirks } = this.#dialect;
+    if (quirks.messages) return this.#bound && { ...this.#bound, provider };
+    const { reasoning: _copy, ...others } = this.#fields;
+    const data: Opaque = {
+      message: this.#details.length > 0 ? { ...others, reasoning_details: this.#details } : this.#fields,
+      calls: calls.filter(({ fields }) => fields.extra_content).map(({ id, fields }) => ({ id, fields })),
+    };
+    const isKept = quirks.opaque.length > 0 && Object.keys(data.message).length + data.calls.length > 0;
+    return isKept ? { provider, data } : undefined;
+  }
+}
+
+/** A block of text comes in pieces, and its signature holds only for the whole. */
+function addDetail(details: Detail[], piece: Detail): void {
+  const last = details.at(-1);
+  const field = piece.type === "reasoning.summary" ? "summary" : "text";
+  const isText = piece.type === "reasoning.text" || field === "summary";
+  if (isText && last && last.type === piece.type && last.index === piece.index && !last.signature)
+    Object.assign(last, piece, { [field]: wordsOf(last) + wordsOf(piece) });
+  else details.push(piece);
+}
+
+function wordsOf({ text, summary }: Detail): string {
+  return text ?? summary ?? "";
+}
+
+function sealOf(detail: Detail): unknown {
+  return wordsOf(detail) ? detail.signature : detail;
+}
+
+function messageOf(error: unknown): string {
+  return z.object({ message: z.string() }).safeParse(error).data?.message ?? JSON.stringify(error);
+}

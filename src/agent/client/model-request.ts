@@ -1,0 +1,98 @@
+import { Refusal } from "../../platform/errors.ts";
+import { Completion } from "./completion.ts";
+import { type Meter, type ModelAnswer, ModelError, type ModelRequest, type Reservation } from "../model.ts";
+import { Fault } from "./provider-error.ts";
+import { watchStream } from "./model-stream.ts";
+import { type Address, Blocked, prepare, type Sender } from "./providers/clients.ts";
+import { type Dialect, documentsToSend } from "./providers/dialect.ts";
+import { sizeOfRequest } from "../context/size.ts";
+
+export interface Connection extends Address {
+  /** The longest wait for a stream's first chunk, and for each one after it. */
+  timeoutSeconds: number;
+  windowTokens: number;
+  outputTokens: number;
+}
+
+/** The input is overestimated, so a window that seems full has at least this much left. */
+const LEAST_WINDOW_SHARE = 0.08;
+/** A real token can be several times the size of an estimated one. Past this, the limit is surely being ignored. */
+const OVERRUN = 5;
+
+const SHORTENED = "Today's allowance of tokens is nearly used up, so the answer had less room.";
+
+/** One request to a provider, reserved before and settled after. Throws a Fault if it gave no answer. */
+export async function requestOnce(
+  connection: Connection,
+  dialect: Dialect,
+  meter: Meter,
+  request: ModelRequest,
+): Promise<ModelAnswer & { startedInThought: boolean }> {
+  const { windowTokens, outputTokens } = dialect;
+  const input = documentsToSend(request, dialect).reduce(
+    (sum, { extraTokens }) => sum + extraTokens,
+    sizeOfRequest(request),
+  );
+  // Some servers refuse a limit that does not fit the window together with the input.
+  const output = Math.min(
+    outputTokens,
+    Math.ceil(Math.max(windowTokens - input, windowTokens * LEAST_WINDOW_SHARE)),
+  );
+  const reservation = await meter(dialect.model, { input, output }, request.signal);
+  const completion = new Completion(request, dialect, roomIn(reservation));
+  let served = true;
+  try {
+    const send = await prepare(connection, dialect, request, reservation.output);
+    await stream(connection, send, completion, request.signal);
+    const { reply, cutOff } = completion.answer();
+    if (reply.calls.length === 0) await request.onLastText?.();
+    return {
+      reply: cutOff && reservation.output < output ? { ...reply, notes: [SHORTENED] } : reply,
+      cutOff,
+      startedInThought: completion.startedInThought,
+    };
+  } catch (error) {
+    served =
+      error instanceof Fault ? !["refused", "unreachable"].includes(error.kind) : !(error instanceof Blocked);
+    throw error;
+  } finally {
+    reservation.settle(served ? completion.used(input) : { input: 0, output: 0, estimated: false });
+  }
+}
+
+/** An answer that seems longer than its limit goes on only with more tokens set aside, so it cannot pass the cap. */
+function roomIn({ output, extend }: Reservation): (tokens: number) => number {
+  let held = output;
+  return (tokens) => {
+    if (tokens > held) held += extend(output * OVERRUN - held);
+    return held;
+  };
+}
+
+async function stream(
+  connection: Connection,
+  send: Sender,
+  completion: Completion,
+  stop: AbortSignal,
+): Promise<void> {
+  const watch = watchStream(stop, connection.timeoutSeconds * 1000);
+  try {
+    for await (const chunk of await send(watch.signal)) {
+      watch.heard();
+      completion.add(chunk);
+      if (completion.overran) return;
+    }
+  } catch (error) {
+    stop.throwIfAborted();
+    const fault = faultOf(watch.signal.reason ?? error);
+    const isReported = fault instanceof Fault && fault.kind === "reported";
+    if (isReported || !completion.finished) throw fault;
+  } finally {
+    watch.end();
+  }
+}
+
+function faultOf(error: unknown): Fault | ModelError {
+  if (error instanceof Fault || error instanceof ModelError) return error;
+  return error instanceof Refusal ? new ModelError(error.message) : new Fault("broken");
+}

@@ -1,0 +1,79 @@
+// Reading a provider's stream, and giving up on one.
+import { createParser, type EventSourceMessage } from "eventsource-parser";
+import type { Chunk } from "./completion.ts";
+import { ModelError } from "../model.ts";
+import { Fault, REQUEST_MINUTES } from "./provider-error.ts";
+
+/** In characters, for a line or an event. The longest answer fits several times, even as one event with every character escaped. */
+export const MAX_EVENT_LENGTH = 4_000_000;
+
+/** A server that does not stream gives one chunk, which is the whole answer. */
+export async function* chunksOf(response: Response): AsyncGenerator<Chunk> {
+  if (response.headers.get("content-type")?.startsWith("application/json"))
+    return yield JSON.parse(await readWhole(response));
+  const events: EventSourceMessage[] = [];
+  const parser = createParser({
+    maxBufferSize: MAX_EVENT_LENGTH,
+    onEvent: (event) => events.push(event),
+    onError({ type }) {
+      if (type === "max-buffer-size-exceeded") throw tooLong();
+    },
+  });
+  const decoder = new TextDecoder();
+  for await (const bytes of response.body ?? []) {
+    parser.feed(decoder.decode(bytes, { stream: true }));
+    for (const event of events.splice(0)) yield* chunkOf(event);
+  }
+  // Some servers end without the empty line after their last event.
+  parser.feed("\n\n");
+  yield* events.flatMap(chunkOf);
+}
+
+async function readWhole({ body }: Response): Promise<string> {
+  let text = "";
+  for await (const piece of body?.pipeThrough(new TextDecoderStream()) ?? []) {
+    text += piece;
+    if (text.length > MAX_EVENT_LENGTH) throw tooLong();
+  }
+  return text;
+}
+
+function tooLong(): ModelError {
+  return new ModelError(
+    `The model's server sent more than ${MAX_EVENT_LENGTH.toLocaleString("en")} characters in one piece, so I stopped reading.`,
+  );
+}
+
+function chunkOf({ event, data }: EventSourceMessage): Chunk[] {
+  if (data.startsWith("[DONE]") || data === "") return [];
+  const chunk = JSON.parse(data) as Chunk;
+  return [event === "error" ? { error: chunk.error ?? chunk } : chunk];
+}
+
+interface Watch {
+  /** Its reason is a Fault, if the stream was silent or slow. */
+  signal: AbortSignal;
+  heard(): void;
+  end(): void;
+}
+
+/** One timer serves the whole stream, since setting one costs more than reading a chunk. */
+export function watchStream(stop: AbortSignal, silenceMs: number): Watch {
+  const abort = new AbortController();
+  const deadline = Date.now() + REQUEST_MINUTES * 60_000;
+  let heardAt = Date.now();
+  const check = (): void => {
+    const now = Date.now();
+    if (now >= heardAt + silenceMs) abort.abort(new Fault("silent"));
+    else if (now >= deadline) abort.abort(new Fault("slow"));
+    else timer = setTimeout(check, Math.min(heardAt + silenceMs, deadline) - now);
+  };
+  let timer = setTimeout(check, silenceMs);
+  return {
+    signal: AbortSignal.any([stop, abort.signal]),
+    heard() {
+      heardAt = Date.now();
+    },
+    end: () => clearTimeout(timer),
+  };
+}

@@ -1,0 +1,122 @@
+import { firstKept } from "../../cortex/tokens.ts";
+import { ModelError } from "../model.ts";
+import { sizeOfEntries } from "./size.ts";
+import { digest, type Summariser, summarise } from "./summarise.ts";
+import type { Entry, Step, Summary } from "../transcript.ts";
+import { liveSteps, type Window } from "./window.ts";
+
+/** From here the cheap model is asked to compact. If it cannot, the turn goes on as it is. */
+const SOFT = 0.8;
+/** From here it is compacted whatever happens, if need be with no model. */
+const HARD = 0.92;
+/** The latest entries stay word for word, up to this share of the window. */
+const TAIL_SHARE = 0.2;
+/** Of what does not fit, only this many windows' worth is read. Anything older is left to recall. */
+const MOST_WINDOWS = 4;
+
+/** The turns in which the cheap model has failed. Asking again would put its time-outs before every step. */
+const unanswered = new WeakSet<object>();
+
+export interface Compactor extends Omit<Summariser, "tokens"> {
+  window: Window;
+  steps: readonly Step[];
+  append(summary: Summary): void;
+  /** Keeps the conversation's summary for later turns. */
+  save(summary: NonNullable<Window["summary"]>, through: number): void;
+}
+
+type Folder = Omit<Summariser, "tokens"> & { window: Pick<Window, "tokens" | "summary" | "earlier"> };
+
+/** Makes room when the window is nearly full: first from the conversation, then from the turn's own steps. */
+export async function compactIfFull(compactor: Compactor, size: () => number): Promise<void> {
+  const { tokens } = compactor.window;
+  const tail = tokens * TAIL_SHARE;
+  for (const [fold, keep] of [
+    [foldOlderSittings, tail],
+    [foldConversation, tail],
+    [foldSteps, tail],
+    [foldConversation, 0],
+    [foldSteps, 0],
+  ] as const) {
+    const share = size() / tokens;
+    if (share < (keep > 0 ? SOFT : HARD)) return;
+    await fold(compactor, keep, share >= HARD);
+  }
+}
+
+/** Only what need not stay word for word. */
+function foldOlderSittings(compactor: Compactor, _keep: number, forced: boolean): Promise<void> {
+  const { earlier, keptFrom = 0 } = compactor.window;
+  const kept = earlier.filter(({ seq }) => seq >= keptFrom).flatMap(({ entries }) => entries);
+  return foldConversation(compactor, sizeOfEntries(kept), forced);
+}
+
+/** Leaves a fresh agent nothing of the turn but notes. */
+export function restart(compactor: Compactor): Promise<void> {
+  return foldSteps(compactor, 0, true, { restart: true });
+}
+
+/** Summarises all but the latest `keep` tokens of the conversation. Unless `forced`, only if the model answers. */
+export async function foldConversation(
+  compactor: Folder & Pick<Compactor, "save">,
+  keep: number,
+  forced: boolean,
+): Promise<void> {
+  const { window } = compactor;
+  const groups = window.earlier.map(({ entries }) => entries);
+  const cut = firstKept(groups, keep, sizeOfEntries);
+  const through = window.earlier[cut - 1]?.seq;
+  if (through === undefined) return;
+  const folded = groups.slice(0, cut);
+  const read = folded.slice(
+    Math.min(cut - 1, firstKept(folded, window.tokens * MOST_WINDOWS, sizeOfEntries)),
+  );
+  const summary = await notesOn(compactor, window.summary, read.flat(), forced);
+  if (!summary) return;
+  compactor.save(summary, through);
+  window.summary = summary;
+  window.earlier = window.earlier.slice(cut);
+}
+
+/** Cuts only in front of a reply, so that no call is parted from its result. */
+async function foldSteps(
+  compactor: Compactor,
+  keep: number,
+  forced: boolean,
+  more: Partial<Summary> = {},
+): Promise<void> {
+  const { steps } = compactor;
+  const live = liveSteps(steps);
+  const starts = [...steps.keys()]
+    .slice(live.from)
+    .filter((position) => steps[position]?.role === "assistant");
+  const groups = starts.map((start, n) =>
+    steps.slice(start, starts[n + 1]).filter((step) => step.role !== "summary"),
+  );
+  // The model has not seen the last results yet, so they go only if nothing else makes room.
+  const cut = Math.min(firstKept(groups, keep, sizeOfEntries), keep > 0 ? groups.length - 1 : groups.length);
+  if (cut <= 0 && !more.restart) return;
+  const summary = await notesOn(compactor, live.summary, groups.slice(0, cut).flat(), forced);
+  if (summary) compactor.append({ role: "summary", ...summary, from: starts[cut] ?? steps.length, ...more });
+}
+
+async function notesOn(
+  { model, signal, window }: Folder,
+  earlier: Window["summary"],
+  entries: Entry[],
+  forced: boolean,
+): Promise<Window["summary"]> {
+  const { tokens } = window;
+  const written = unanswered.has(window)
+    ? undefined
+    : await summarise({ model, signal, tokens }, earlier?.text ?? "", entries).catch((error: unknown) => {
+        if (!(error instanceof ModelError)) throw error;
+        unanswered.add(window);
+        return undefined;
+      });
+  const text = written ?? (forced ? digest(tokens, earlier?.text ?? "", entries) : undefined);
+  signal.throwIfAborted();
+  return text === undefined
+    ? undefined
+    : { text, untrusted: earlier?.untrusted || entries.some(({ untrusted }) => untrusted) };
+}

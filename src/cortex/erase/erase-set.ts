@@ -1,0 +1,292 @@
+// Decides what a request to forget reaches in the cortex.
+
+import { and, eq, ne } from "drizzle-orm";
+import type { SQLiteTable } from "drizzle-orm/sqlite-core";
+import type { Database } from "../../platform/db/database.ts";
+import { findTwins } from "../memory/duplicates.ts";
+import { render } from "../memory/forms.ts";
+import { reachedBy } from "../memory/graph.ts";
+import { readRecord } from "../journal/entries.ts";
+import { type Contents, type Memory, requireWhole, storedMemory } from "../journal/projection.ts";
+import { citedMessages } from "../recall/lines.ts";
+import { versionsOf } from "../memory/memories.ts";
+import type { Version } from "../memory/memory-types.ts";
+import { findReply, messagesCiting, messagesMentioning, postsFrom } from "./mentions.ts";
+import { findMessage, isRecallable, type Message, positionsIn, readMessage, wordsIn } from "../messages/messages.ts";
+import { type MatchOptions, matcher, Phrases } from "./phrase.ts";
+import { drawnFrom } from "../recall/recall.ts";
+import { Refusal } from "../../platform/errors.ts";
+import { gistOf, restates, tellingWords } from "../memory/restatement.ts";
+import { type Shortlist, shortlistedRows, type TextSource } from "./shortlist.ts";
+import { journal, messages as messageTable } from "../tables.ts";
+
+export type Target =
+  | { phrase: string }
+  | { id: string }
+  /** A message that was taken back where it was said, given by its position. */
+  | { retracted: number }
+  | { conversation: number; keepMemories: boolean };
+
+export interface Reach {
+  /** Whether a text holds something that must go. */
+  touches(text: string): boolean;
+  /** Whether a text names a memory or a message that goes, as whatever shows one does. */
+  quotes(text: string): boolean;
+  /** The words that are looked for in the whole account. Deleting a memory or a conversation has none. */
+  phrases: Phrases | undefined;
+  /** The rows of a large table that may hold those words. Anything else in it must be found through an index. */
+  rowsOf<Table extends SQLiteTable>(source: TextSource<Table>): IteratorObject<Table["$inferSelect"]>;
+  memories: Set<string>;
+  /** Memories that stay, because only earlier versions of them hold it. */
+  histories: Set<string>;
+  messages: Set<number>;
+  /** Those that are being deleted whole. */
+  conversations: Set<number>;
+  /** The conversations that lose any message. */
+  affected: Set<number>;
+  /** The runs whose replies go whatever their words. */
+  replies: Set<string>;
+  /** If messages were retracted: whether a text repeats one. A channel goes on showing the replies that do not. */
+  repeats: ((text: string) => boolean) | undefined;
+}
+
+export interface ReachOptions extends MatchOptions {
+  /** From a search for the targets' phrases. Without it, every row is read now. */
+  shortlist?: Shortlist;
+  /** Questions whose turns are still running, which the index does not hold yet. */
+  unanswered?: readonly Message[];
+}
+
+/** What one target names directly. */
+interface Seeds {
+  /** What memories say. Other copies of that are found through the index. */
+  gists?: string[];
+  memories: string[];
+  histories?: string[];
+  messages?: number[];
+  /** Memories whose use in a reply takes that reply along. */
+  cited?: string[];
+}
+
+/** Other copies of a text are hunted only if it has this many words. A name or a value would take too much along. */
+const DISTINCTIVE_WORDS = 3;
+
+export const messageSource: TextSource<typeof messageTable> = {
+  table: messageTable,
+  texts: (_db, message) => wordsIn(message),
+};
+
+export const memorySource: TextSource<typeof journal> = {
+  table: journal,
+  texts(db, entry) {
+    const content = contentOf(db, entry);
+    return [...writtenIn(content), content.version ? render(content.version, "full") : ""];
+  },
+};
+
+/** The words that some targets have looked for in the whole account. */
+export function huntedPhrases(db: Database, targets: readonly Target[]): string[] {
+  return targets.flatMap((target) => {
+    if ("phrase" in target) return target.phrase;
+    if (!("id" in target) || storedMemory(db, target.id)) return [];
+    return messagesNamed(db, target.id)
+      .map(({ text }) => text)
+      .filter(isDistinctive);
+  });
+}
+
+export function reachOf(db: Database, targets: readonly Target[], options: ReachOptions = {}): Reach {
+  requireWhole(db);
+  const { shortlist = new Map(), unanswered = [] } = options;
+  const hunted = huntedPhrases(db, targets);
+  const rowsOf: Reach["rowsOf"] = (source) =>
+    hunted.length > 0 ? shortlistedRows(db, shortlist, source) : Iterator.from([]);
+  const seeds = targets.map((target): Seeds => {
+    if ("retracted" in target) return seedsOfRetraction(db, readMessage(db, target.retracted));
+    if ("phrase" in target) return seedsOfPhrase(db, target.phrase, rowsOf(memorySource), options);
+    return "id" in target ? seedsOfId(db, target.id) : { memories: [] };
+  });
+  const withSummaries = (ids: Iterable<string>, sources: Iterable<string> = []): Set<string> => {
+    const roots = new Set([...ids, ...sources]);
+    const summaries = [...reachedBy(db, "derived_from", roots).difference(roots)].filter(
+      (id) => storedMemory(db, id)?.version.author === "consolidation",
+    );
+    return new Set([...ids, ...summaries]);
+  };
+
+  const histories = new Set(seeds.flatMap((each) => each.histories ?? []));
+  const named = withSummaries(
+    seeds.flatMap((each) => each.memories),
+    histories,
+  );
+  // Whatever shows a memory or a message also names it, and may have cut its words short.
+  const indexed = [...new Set([...seeds.flatMap((each) => each.gists ?? []), ...named])];
+  const phrases = hunted.length > 0 ? new Phrases(hunted, options) : undefined;
+  const holdsIndexed = matcher(indexed);
+  const holds = (text: string): boolean => phrases?.areIn(text) || holdsIndexed(text);
+
+  const seeded = seeds.flatMap((each) => each.messages ?? []).map((seq) => readMessage(db, seq));
+  const citing = [...withSummaries(seeds.flatMap((each) => each.cited ?? []))].flatMap((id) =>
+    messagesCiting(db, id),
+  );
+  const replies = new Set([...seeded, ...citing].flatMap(({ run }) => run ?? []));
+  const messages = new Set([
+    ...[...seeded, ...citing, ...seeded.flatMap((each) => findReply(db, each) ?? [])].map(({ seq }) => seq),
+    ...postsFrom(db, replies),
+  ]);
+  for (const found of [
+    rowsOf(messageSource),
+    unanswered,
+    ...indexed.map((text) => messagesMentioning(db, text)),
+  ])
+    for (const message of found) if (wordsIn(message).some(holds)) messages.add(message.seq);
+  const said = new Set(messages);
+
+  // What was said in other conversations stays, even if it names a memory that goes or drew on it.
+  const deleted = targets.filter((target) => "conversation" in target);
+  const learnt: string[] = [];
+  for (const { conversation, keepMemories } of deleted) {
+    for (const seq of positionsIn(db, conversation)) {
+      const { run } = readMessage(db, seq);
+      messages.add(seq);
+      if (run) replies.add(run);
+      if (!keepMemories) learnt.push(...drawnFrom(db, seq).map(({ id }) => id));
+    }
+  }
+  const memories = named.union(withSummaries(learnt));
+  const retracted = targets.flatMap((target) =>
+    "retracted" in target ? readMessage(db, target.retracted).text : [],
+  );
+  return {
+    touches: (text) => holds(text) || citedMessages(text).some((seq) => said.has(seq)),
+    quotes: (text) =>
+      citedMessages(text).some((seq) => messages.has(seq)) ||
+      (text.match(/m_[0-9a-f]{12}/g) ?? []).some((id) => memories.has(id)),
+    phrases,
+    rowsOf,
+    memories,
+    histories: histories.difference(memories),
+    messages,
+    conversations: new Set(deleted.map(({ conversation }) => conversation)),
+    affected: new Set(messages.values().map((seq) => readMessage(db, seq).conversation)),
+    replies,
+    repeats: retracted.length > 0 ? matcher(retracted) : undefined,
+  };
+}
+
+/** Its words are hunted only in its own conversation's replies. Otherwise a guest could erase any phrase by saying it. */
+function seedsOfRetraction(db: Database, retracted: Message): Seeds {
+  const { seq, conversation, text } = retracted;
+  const holds = matcher([text]);
+  const quoting = (isDistinctive(text) ? messagesMentioning(db, text) : [])
+    .filter((other) => other.seq > seq && other.conversation === conversation && other.role !== "user")
+    .filter((later) => holds(later.text))
+    .map((later) => later.seq);
+  // What an agent stores is put down to the first of the messages that its turn answers.
+  const stored = drawnFrom(db, firstOfTurn(db, retracted)).filter(
+    ({ version }) => version.author === "agent",
+  );
+  const memories = [...drawnFrom(db, seq), ...stored].map(({ id }) => id);
+  return { memories, messages: [seq, ...quoting], cited: memories };
+}
+
+function firstOfTurn(db: Database, { seq, run, role }: Message): number {
+  const before = role === "user" && run && findMessage(db, seq - 1);
+  return before && before.run === run && before.role === "user" ? firstOfTurn(db, before) : seq;
+}
+
+function seedsOfPhrase(
+  db: Database,
+  phrase: string,
+  entries: Iterable<typeof journal.$inferSelect>,
+  options: MatchOptions,
+): Seeds {
+  const holds = matcher([phrase], options);
+  const termsOf = (text: string): Set<string> => new Set(text.toLowerCase().match(/[\p{L}\p{N}]+/gu));
+  const isIn = (content: Partial<Contents["write"]>): boolean => {
+    const written = writtenIn(content);
+    if (written.some(holds)) return true;
+    // As it is shown, unless the phrase is only the template's words.
+    const shown = content.version ? render(content.version, "full") : "";
+    return holds(shown) && !termsOf(phrase).isDisjointFrom(termsOf(written.join(" ")));
+  };
+  const ever = new Set<string>();
+  for (const entry of entries) if (isIn(contentOf(db, entry))) ever.add(entry.subject);
+  const memories = [...ever].filter((id) => isIn(storedMemory(db, id) ?? {}));
+  return { memories, histories: [...ever] };
+}
+
+/** What a journal entry wrote to a memory, if anything. */
+function contentOf(db: Database, { seq, kind }: typeof journal.$inferSelect): Partial<Contents["write"]> {
+  const payload = (kind === "write" || kind === "head") && readRecord(db, seq).payload;
+  return payload ? (JSON.parse(payload.body) as Partial<Contents["write"]>) : {};
+}
+
+/** A memory takes along its twins, what they superseded and the messages that said it. */
+function seedsOfId(db: Database, id: string): Seeds {
+  const memory = storedMemory(db, id);
+  if (!memory) return seedsOfMessages(db, messagesNamed(db, id));
+  const twins = findTwins(db, memory);
+  const ids = [
+    ...reachedBy(
+      db,
+      "supersedes",
+      twins.map((twin) => twin.id),
+      "out",
+    ),
+  ];
+  const versions = ids.flatMap((each) => versionsOf(db, storedMemory(db, each) as Memory));
+  const messages = versions.flatMap((version) => [
+    ...(version.source && findMessage(db, version.source) ? [version.source] : []),
+    ...restatementsOf(db, version),
+  ]);
+  return { gists: versions.map(gistOf).filter(isDistinctive), memories: ids, messages, cited: ids };
+}
+
+/** A message takes along the memories drawn from it. */
+function seedsOfMessages(db: Database, named: Message[]): Seeds {
+  const memories = named.flatMap(({ seq }) => drawnFrom(db, seq).map(({ id }) => id));
+  return { memories, messages: named.map(({ seq }) => seq), cited: memories };
+}
+
+/** By its own id, or as a prompt names it. */
+function messagesNamed(db: Database, id: string): Message[] {
+  const [position = 0] = citedMessages(`(${id})`);
+  const isNamed = position > 0 ? eq(messageTable.seq, position) : eq(messageTable.id, id);
+  const named = db
+    .select()
+    .from(messageTable)
+    .where(and(isNamed, ne(messageTable.text, "")))
+    .all();
+  const { size } = new Set(named.map(({ conversation }) => conversation));
+  if (size === 0) throw new Refusal("not_found", `There is no memory or message "${id}".`);
+  if (size === 1) return named;
+  throw new Refusal(
+    "conflict",
+    `Messages in ${size} conversations have the id "${id}". Forget a phrase of the one you mean.`,
+  );
+}
+
+function restatementsOf(db: Database, version: Version): number[] {
+  if (tellingWords(gistOf(version)).size < 2) return [];
+  return messagesMentioning(db, gistOf(version).replace(/\buser('s)?\b/gi, ""))
+    .filter((message) => isRecallable(message) && restates(message.text, version))
+    .map(({ seq }) => seq);
+}
+
+export function isDistinctive(text: string): boolean {
+  const words = new Intl.Segmenter("en", { granularity: "word" }).segment(text.slice(0, 200));
+  return [...words].filter(({ isWordLike }) => isWordLike).length >= DISTINCTIVE_WORDS;
+}
+
+/** The words that someone wrote into a memory, without the names and fixed values of its fields. */
+function writtenIn({ version, head }: Partial<Contents["write"]>): string[] {
+  const fixed = ["type", "polarity", "stance", "outcome", "status", "strength"];
+  const data = Object.entries(version?.data ?? {}).filter(([field]) => !fixed.includes(field));
+  return [
+    ...data.flatMap(([, value]) => value),
+    ...(version?.terms ?? []),
+    ...(head?.tags ?? []),
+    ...(head?.frames ?? []).map(({ ref }) => ref),
+  ].filter((value) => typeof value === "string");
+}

@@ -1,0 +1,107 @@
+import type { Database } from "../../platform/db/database.ts";
+import { contentsAbout } from "../journal/entries.ts";
+import { commit, isRebuilding, type Memory, storedMemory } from "../journal/projection.ts";
+import { rateLimit } from "../../platform/rate-limit.ts";
+import { tellingWords } from "./restatement.ts";
+import { type Attestation, type Factors, learn, meanOf } from "./salience.ts";
+import { keywords } from "../search/text/words.ts";
+import { addUsage, currentWeights, standingOf } from "./usage.ts";
+
+/** A memory that a turn was shown. */
+export interface Offer {
+  id: string;
+  text: string;
+  /** As the search found it. */
+  standing?: Factors;
+  /** It was searched for and found, as opposed to being in every prompt. */
+  found: boolean;
+}
+
+const mayAttest = rateLimit(1, 5);
+
+/**
+ * Whether an answer drew on a memory: it names the memory's id, or repeats words of it that the question did not
+ * supply. Asking the model to cite would put ids in front of the user.
+ */
+function drewOn(turn: { question: string; answer: string }): (offer: Offer) => boolean {
+  const [asked, answered] = [new Set(keywords(turn.question)), new Set(keywords(turn.answer))];
+  return ({ id, text, found }) => {
+    const news = [...tellingWords(text).difference(asked)];
+    const repeated = news.filter((word) => answered.has(word)).length;
+    // Of the many that every prompt holds, some share a word with any answer.
+    const needed = found ? Math.min(news.length / 3, 4) : Math.min(news.length * 0.6, 8);
+    return turn.answer.includes(id) || (repeated > 0 && repeated >= needed);
+  };
+}
+
+/** Counts what a finished turn was shown and what it used, learns from it if it went well, and returns the used. */
+export function attestTurn(
+  db: Database,
+  turn: { run: string; outcome: Attestation["outcome"]; question: string; answer: string },
+  offers: readonly Offer[],
+): string[] {
+  if (offers.length === 0) return [];
+  const used = offers.filter(drewOn(turn));
+  if (!isRebuilding(db)) {
+    const stored = ({ id }: Offer): boolean => storedMemory(db, id) !== undefined;
+    const cited = used.filter(stored);
+    const counted = offers.filter((offer) => (offer.found ? stored(offer) : cited.includes(offer)));
+    record(db, turn, counted, cited.length > 0 && mayAttest(db) ? cited : []);
+  }
+  return used.map(({ id }) => id);
+}
+
+/** For work that named the memories it rests on, and that the owner let run, so that its rate needs no limit. */
+export function attestWork(
+  db: Database,
+  work: { run: string; outcome: Attestation["outcome"] },
+  memories: readonly string[],
+): void {
+  const cited = memories
+    .flatMap((id) => storedMemory(db, id) ?? [])
+    .map((memory) => ({
+      id: memory.id,
+      text: memory.text,
+      standing: standingOf(db, memory, 1),
+      found: true,
+    }));
+  record(db, work, cited, cited);
+}
+
+function record(
+  db: Database,
+  turn: { run: string; outcome: Attestation["outcome"] },
+  remaining: Offer[],
+  cited: Offer[],
+): void {
+  const completed = turn.outcome === "completed";
+  for (const offer of remaining) {
+    const citations = Number(completed && cited.includes(offer));
+    if (offer.found || citations) addUsage(db, offer.id, { accesses: 1, citations });
+  }
+  if (cited.length === 0) return;
+  const profile = meanOf(
+    cited.map(({ id, standing }) => standing ?? standingOf(db, storedMemory(db, id) as Memory)),
+  );
+  const weights = completed ? learn(currentWeights(db), profile, 1) : undefined;
+  const content = { outcome: turn.outcome, cited: cited.map(({ id }) => id), profile, weights };
+  commit(db, turn.run, { kind: "attest", content });
+}
+
+/** Takes back a run's citations and learns the opposite. False if that has to wait for the rate limit. */
+export function attestError(db: Database, run: string): boolean {
+  const last = attestationOf(db, run);
+  if (!last || last.outcome === "factual_error") return true;
+  if (!mayAttest(db)) return false;
+  db.transaction(() => {
+    const weights = learn(currentWeights(db), last.profile, -1);
+    commit(db, run, { kind: "attest", content: { ...last, outcome: "factual_error", weights } });
+    const counted = last.outcome === "completed" ? last.cited.filter((id) => storedMemory(db, id)) : [];
+    for (const id of counted) addUsage(db, id, { accesses: 0, citations: -1 });
+  });
+  return true;
+}
+
+export function attestationOf(db: Database, run: string): Attestation | undefined {
+  return contentsAbout<Attestation>(db, run, "attest", 1)[0];
+}

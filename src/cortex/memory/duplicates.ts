@@ -1,0 +1,54 @@
+import { isCurrent } from "./validity.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { render } from "./forms.ts";
+import { type Memory, memoryAt } from "../journal/projection.ts";
+import type { Draft } from "./memory-types.ts";
+import { recall } from "../recall/recall.ts";
+import type { View } from "../scope.ts";
+import { INDEXES, keysWithWords } from "../search/keyword-index.ts";
+
+/** Words that change how a statement reads but not what it says. Negation, tense and order all stay. */
+const FILLER = new Set([
+  "a",
+  "an",
+  "the",
+  "user",
+  "s",
+  "i",
+  "my",
+  "their",
+  "his",
+  "her",
+  "really",
+  "very",
+  "also",
+]);
+
+export function saysTheSame(a: string, b: string): boolean {
+  return withoutFiller(a) === withoutFiller(b);
+}
+
+/** The memories that say what one does, itself included, whether in use or not. */
+export function findTwins(db: Database, memory: Memory): Memory[] {
+  const others = keysWithWords(db, INDEXES.memory, withoutFiller(memory.text))
+    .flatMap((key) => memoryAt(db, key) ?? [])
+    .filter(({ id, text }) => id !== memory.id && saysTheSame(text, memory.text));
+  return [memory, ...others];
+}
+
+function withoutFiller(text: string): string {
+  const words = text
+    .normalize("NFKC")
+    .toLowerCase()
+    .match(/[\p{L}\p{N}\p{M}]+|[+−-](?=\d)|[#+$€£%]/gu);
+  return (words ?? []).filter((word) => !FILLER.has(word)).join(" ");
+}
+
+/** A current memory in view that says what a draft does. */
+export function findDuplicate(db: Database, view: View, draft: Draft): Memory | undefined {
+  const text = render(draft, "full");
+  const now = Date.now();
+  return recall(db, view, { text, now, limit: 10, only: "memory" })
+    .flatMap((hit) => (hit.kind === "memory" ? [hit.memory] : []))
+    .find((memory) => saysTheSame(memory.text, text) && isCurrent(db, memory, now));
+}

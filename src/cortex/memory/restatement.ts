@@ -1,0 +1,41 @@
+import { MAIN_FIELD, type Version } from "./memory-types.ts";
+import { keywords } from "../search/text/words.ts";
+
+const JOINS = "and|but|also|und|aber|et|mais|y|pero|e|ed|en|maar|och|og|men|ve|ama|i|ale|и|но|а";
+/** It matches between clauses and takes no characters, so that the pieces make up the text again. */
+const CLAUSE_BREAK = new RegExp(`(?<=[.!?,;:]\\s|[\\n。！？，；：])|(?<=\\s)(?=(?:${JOINS})\\s)`, "u");
+/** The share of one text's words that another must have to stand for it. */
+const COVERS = 0.6;
+
+export function gistOf({ data }: Pick<Version, "data">): string {
+  return String(Reflect.get(data, MAIN_FIELD[data.type]));
+}
+
+/** The keywords of a memory's text, without the way memories name their owner. */
+export function tellingWords(text: string): Set<string> {
+  return new Set(keywords(text)).difference(new Set(keywords("user")));
+}
+
+/** Whether a text has most of another's telling words. */
+export function covers(text: string, other: string): boolean {
+  const words = tellingWords(other);
+  return words.intersection(tellingWords(text)).size >= Math.max(1, words.size * COVERS);
+}
+
+export function clausesIn(text: string): string[] {
+  return text.split(CLAUSE_BREAK);
+}
+
+export function sentencesIn(text: string): string[] {
+  return text.split(/(?<=[.!?؟])\s+|(?<=[。！？])|\n+/);
+}
+
+/** Whether some clause of a text has just the telling words of a version, as "Yes, your bike is red" does. */
+export function restates(text: string, version: Pick<Version, "data">): boolean {
+  const words = tellingWords(gistOf(version));
+  if (words.size < 2) return false;
+  const sentences = sentencesIn(text);
+  return [...sentences, ...sentences.flatMap((sentence) => sentence.split(/[,;:]\s|[，；：]/))].some(
+    (clause) => words.symmetricDifference(tellingWords(clause)).size === 0,
+  );
+}

@@ -1,0 +1,81 @@
+import { and, eq, inArray, sql } from "drizzle-orm";
+import { type Database, given, listOf, prepared } from "../../platform/db/database.ts";
+import type { Message } from "./messages.ts";
+import { indexMessages } from "../search/keyword-index.ts";
+import { messages } from "../tables.ts";
+
+export type ImportedMessage = Pick<Message, "id" | "role" | "speaker" | "text" | "at"> & {
+  untrusted?: boolean;
+};
+
+const insert = prepared((db) =>
+  db
+    .insert(messages)
+    .values({
+      conversation: given("conversation"),
+      id: given("id"),
+      role: given("role"),
+      speaker: given("speaker"),
+      text: given("text"),
+      at: given("at"),
+      scope: "owner",
+      imported: true,
+      untrusted: given("untrusted"),
+    })
+    .returning({ seq: messages.seq })
+    .prepare(),
+);
+
+/** Those whose ids a conversation lacks. It still has the ids of forgotten messages, so they do not come back. */
+export function missingFrom(
+  db: Database,
+  conversation: number,
+  offered: readonly ImportedMessage[],
+): ImportedMessage[] {
+  const rows = db
+    .select({ id: messages.id })
+    .from(messages)
+    .where(
+      and(eq(messages.conversation, conversation), inArray(messages.id, listOf(offered.map(({ id }) => id)))),
+    )
+    .all();
+  const held = new Set(rows.map(({ id }) => id));
+  return offered.filter(({ id }) => !held.has(id));
+}
+
+export function findImported(db: Database, conversation: number, id: string): Message | undefined {
+  const named = and(eq(messages.conversation, conversation), eq(messages.id, id), sql`imported`);
+  return db.select().from(messages).where(named).get();
+}
+
+/** Appends messages that were said elsewhere, for the owner alone, and makes them recallable. */
+export function appendImported(db: Database, conversation: number, added: readonly ImportedMessage[]): void {
+  indexMessages(db, storeImported(db, conversation, added));
+}
+
+/** The same, but left out of the keyword index. */
+export function storeImported(
+  db: Database,
+  conversation: number,
+  added: readonly ImportedMessage[],
+): Message[] {
+  return added.map(({ untrusted = false, ...message }): Message => {
+    const row = {
+      ...message,
+      conversation,
+      scope: "owner",
+      run: null,
+      job: null,
+      imported: true,
+    } as const;
+    return {
+      ...row,
+      steps: 0,
+      drewOn: null,
+      attachments: null,
+      choices: null,
+      untrusted,
+      seq: insert(db).get({ ...row, untrusted: Number(untrusted) }).seq,
+    };
+  });
+}

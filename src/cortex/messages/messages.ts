@@ -1,0 +1,333 @@
+import { and, asc, desc, eq, gt, gte, lt, ne, sql } from "drizzle-orm";
+import { type Database, given, paged, prepared } from "../../platform/db/database.ts";
+import { MESSAGE_IN_VIEW, type View, viewValues } from "../scope.ts";
+import { indexMessages, unindexMessage } from "../search/keyword-index.ts";
+import { dropVectors } from "../search/vectors/vectors.ts";
+import { type Choice, messages, WRITTEN_HERE } from "../tables.ts";
+
+export type { Choice };
+
+export type Message = typeof messages.$inferSelect;
+export type NewMessage = Pick<Message, "conversation" | "id" | "role" | "text" | "at" | "scope" | "run"> & {
+  speaker?: string | undefined;
+  choices?: Choice[] | null | undefined;
+  job?: string | null;
+  steps?: number;
+  attachments?: string[] | undefined;
+  untrusted?: boolean | undefined;
+};
+
+export const ROLES = messages.role.enumValues;
+
+const NOT_FORGOTTEN = ne(messages.text, "");
+
+const insert = prepared((db) =>
+  db
+    .insert(messages)
+    .values({
+      conversation: given("conversation"),
+      id: given("id"),
+      role: given("role"),
+      text: given("text"),
+      at: given("at"),
+      scope: given("scope"),
+      run: given("run"),
+      job: given("job"),
+      steps: given("steps"),
+      speaker: given("speaker"),
+      attachments: given("attachments"),
+      choices: given("choices"),
+      untrusted: given("untrusted"),
+    })
+    .returning({ seq: messages.seq })
+    .prepare(),
+);
+
+const bySeq = prepared((db) =>
+  db
+    .select()
+    .from(messages)
+    .where(eq(messages.seq, given("seq")))
+    .prepare(),
+);
+
+const latest = prepared((db) =>
+  db
+    .select({
+      seq: messages.seq,
+      id: messages.id,
+      role: messages.role,
+      speaker: messages.speaker,
+      // Blanked, not filtered out: looking further back for more in view could read the whole conversation.
+      text: sql<string>`CASE WHEN ${MESSAGE_IN_VIEW} THEN ${messages.text} ELSE '' END`,
+      at: messages.at,
+      run: messages.run,
+      job: messages.job,
+      steps: messages.steps,
+      attachments: messages.attachments,
+      choices: messages.choices,
+      untrusted: messages.untrusted,
+      drewOn: messages.drewOn,
+    })
+    .from(messages)
+    .where(
+      and(
+        eq(messages.conversation, given("conversation")),
+        gte(messages.seq, given("from")),
+        lt(messages.seq, given("before")),
+      ),
+    )
+    .orderBy(desc(messages.seq))
+    .limit(sql.placeholder("limit"))
+    .prepare(),
+);
+
+const nextWritten = prepared((db) =>
+  db
+    .select()
+    .from(messages)
+    .where(and(gt(messages.seq, given("after")), WRITTEN_HERE, NOT_FORGOTTEN))
+    .orderBy(asc(messages.seq))
+    .limit(sql.placeholder("limit"))
+    .prepare(),
+);
+
+const lastWritten = prepared((db) =>
+  db
+    .select()
+    .from(messages)
+    .where(
+      and(
+        sql`seq IN (SELECT seq FROM ${messages} WHERE seq > ${given("after")} AND ${WRITTEN_HERE} ORDER BY seq DESC LIMIT +${given("limit")})`,
+        sql`NOT (${messages.conversation} = ${given("conversation")} AND seq >= ${given("from")})`,
+      ),
+    )
+    .orderBy(asc(messages.seq))
+    .prepare(),
+);
+
+const adjacent = (side: "after" | "before") =>
+  prepared((db) =>
+    db
+      .select()
+      .from(messages)
+      .where(
+        and(
+          eq(messages.conversation, given("conversation")),
+          (side === "after" ? gt : lt)(messages.seq, given("seq")),
+        ),
+      )
+      .orderBy((side === "after" ? asc : desc)(messages.seq))
+      .limit(1)
+      .prepare(),
+  );
+const ADJACENT = { after: adjacent("after"), before: adjacent("before") };
+
+export type Line = Omit<Message, "conversation" | "scope" | "imported">;
+
+/** Recall finds it only after `makeRecallable`, so that a turn's messages can share one write to the index. */
+export function appendMessage(db: Database, message: NewMessage): number {
+  const { job = null, steps = 0, speaker = null, attachments, choices, untrusted = false } = message;
+  const list = (items: unknown[] | null | undefined): string | null =>
+    items?.length ? JSON.stringify(items) : null;
+  return insert(db).get({
+    ...message,
+    job,
+    steps,
+    speaker,
+    attachments: list(attachments),
+    choices: list(choices),
+    untrusted: Number(untrusted),
+  }).seq;
+}
+
+/** Call it once for each message. Dormouse's notices and the prompts of unattended work are left out. */
+export function makeRecallable(db: Database, seqs: readonly number[]): void {
+  indexMessages(db, seqs.map((seq) => readMessage(db, seq)).filter(isRecallable));
+}
+
+export function noteDrewOn(db: Database, seq: number, memories: string[]): void {
+  db.update(messages).set({ drewOn: memories }).where(eq(messages.seq, seq)).run();
+}
+
+export function isRecallable({ role, text }: Pick<Message, "role" | "text">): boolean {
+  return text !== "" && (role === "user" || role === "assistant");
+}
+
+/** Positions have gaps, where the messages of background work were dropped. */
+export function findMessage(db: Database, seq: number): Message | undefined {
+  return bySeq(db).get({ seq });
+}
+
+export function readMessage(db: Database, seq: number): Message {
+  const message = findMessage(db, seq);
+  if (!message) throw new Error(`Message ${seq} is missing.`);
+  return message;
+}
+
+interface Page {
+  conversation: number;
+  before: number;
+  limit: number;
+}
+
+/** Those in view of the last messages before a position, oldest first, and where to go on if there may be more. */
+export function messagesBefore(
+  db: Database,
+  view: View,
+  page: Page,
+): { lines: Line[]; next: number | undefined } {
+  const rows = latest(db).all({ ...page, from: 0, ...viewValues(view) });
+  return { next: rows[page.limit - 1]?.seq, lines: rows.filter(({ text }) => text !== "").reverse() };
+}
+
+/** A conversation's messages after or before a position, nearest first. Each is read only when it is asked for. */
+export function* messagesFrom(
+  db: Database,
+  conversation: number,
+  side: "after" | "before",
+  position: number,
+): Generator<Message> {
+  const next = (seq: number): Message | undefined => ADJACENT[side](db).get({ conversation, seq });
+  for (let message = next(position); message; message = next(message.seq)) yield message;
+}
+
+const LINES_AT_ONCE = 100;
+const KEPT_CHARACTERS = 200_000;
+const lastRead = new WeakMap<Database, { of: string; before: number; rows: Line[] }>();
+
+/**
+ * The messages in view between two positions, oldest first. They are read from the end, until all are there or
+ * `isEnough` says so. A turn that follows another in its conversation reads only what is new.
+ */
+export function recentLines(
+  db: Database,
+  view: View,
+  { conversation, after, before }: { conversation: number; after: number; before: number },
+  isEnough: (lines: readonly Line[]) => boolean,
+): { lines: Line[]; complete: boolean } {
+  const values = viewValues(view);
+  const of = `${conversation} ${after} ${values.scopes} ${db.writes.rewritesOf("messages")}`;
+  const last = lastRead.get(db);
+  const known = last?.of === of && last.before <= before ? last : { before: after + 1, rows: [] };
+  let rows: Line[] = [];
+  let complete = false;
+  do {
+    const page = { conversation, from: known.before, before: rows[0]?.seq ?? before, limit: LINES_AT_ONCE };
+    const read = latest(db).all({ ...page, ...values });
+    complete = read.length < LINES_AT_ONCE;
+    rows = [...(complete ? known.rows : []), ...read.reverse(), ...rows];
+  } while (!complete && !isEnough(rows));
+  if (complete && !isEnough(rows) && rows.reduce((sum, { text }) => sum + text.length, 0) <= KEPT_CHARACTERS)
+    lastRead.set(db, { of, before, rows });
+  else lastRead.delete(db);
+  return { lines: rows.filter(({ text }) => text !== ""), complete };
+}
+
+/** The first messages after a position that people wrote here, as opposed to imported. */
+export function userMessagesAfter(db: Database, after: number, limit: number): Message[] {
+  return nextWritten(db).all({ after, limit });
+}
+
+/** Of all conversations, newest first. */
+export function latestMessages(db: Database, limit: number): Message[] {
+  return db.select().from(messages).orderBy(desc(messages.seq)).limit(limit).all();
+}
+
+/** The last few that people wrote here after a position, oldest first, less those of one conversation from some position on. */
+export function latestUserMessages(
+  db: Database,
+  after: number,
+  limit: number,
+  except = { conversation: -1, from: 0 },
+): Message[] {
+  return lastWritten(db).all({ after, limit, ...except });
+}
+
+/** When a person last wrote here, or 0. */
+export function lastWrittenAt(db: Database): number {
+  const last = db
+    .select({ at: messages.at })
+    .from(messages)
+    .where(WRITTEN_HERE)
+    .orderBy(desc(messages.seq))
+    .limit(1)
+    .get();
+  return last?.at ?? 0;
+}
+
+export function everyMessage(db: Database, after = 0): Generator<Message> {
+  return paged<Message>((last, limit) =>
+    db
+      .select()
+      .from(messages)
+      .where(and(gt(messages.seq, last?.seq ?? after), NOT_FORGOTTEN))
+      .orderBy(asc(messages.seq))
+      .limit(limit)
+      .all(),
+  );
+}
+
+export function positionsIn(db: Database, conversation: number): number[] {
+  return db
+    .select({ seq: messages.seq })
+    .from(messages)
+    .where(eq(messages.conversation, conversation))
+    .all()
+    .map(({ seq }) => seq);
+}
+
+export function attachmentsIn(db: Database, conversation: number): string[] {
+  return db
+    .select({ attachments: messages.attachments })
+    .from(messages)
+    .where(eq(messages.conversation, conversation))
+    .all()
+    .flatMap(({ attachments }) => attachments ?? []);
+}
+
+/** Puts a question down to the turn that has answered it again. */
+export function reassignMessage(db: Database, seq: number, run: string): void {
+  db.update(messages).set({ run }).where(eq(messages.seq, seq)).run();
+}
+
+export function eraseMessage(db: Database, seq: number): void {
+  unindexMessage(db, readMessage(db, seq));
+  dropVectors(db, "message", seq);
+  db.update(messages)
+    .set({ text: "", speaker: null, attachments: null, choices: null })
+    .where(eq(messages.seq, seq))
+    .run();
+}
+
+/** The very last message stays as a blank, since SQLite would give its position out again. */
+export function dropMessages(db: Database, conversation: number): void {
+  for (const seq of positionsIn(db, conversation)) eraseMessage(db, seq);
+  const isNotLast = lt(messages.seq, sql`(SELECT max(seq) FROM ${messages})`);
+  db.delete(messages)
+    .where(and(eq(messages.conversation, conversation), isNotLast))
+    .run();
+}
+
+/** Changes the words of a message that recall can find. */
+export function rewordMessage(db: Database, seq: number, text: string): void {
+  unindexMessage(db, readMessage(db, seq));
+  dropVectors(db, "message", seq);
+  db.update(messages).set({ text }).where(eq(messages.seq, seq)).run();
+  makeRecallable(db, [seq]);
+}
+
+/** Every part of a message that can hold someone's words. */
+export function wordsIn({
+  text,
+  speaker,
+  attachments,
+  choices,
+}: Pick<Message, "text"> & Partial<Message>): string[] {
+  return [
+    text,
+    speaker ?? "",
+    ...(attachments ?? []),
+    ...(choices ?? []).flatMap(({ label, command }) => [label, command]),
+  ];
+}

@@ -1,0 +1,162 @@
+// What a turn is told of its memory: the standing profile, and what was recalled for its message.
+import { and, eq, sql } from "drizzle-orm";
+import type { Offer } from "../memory/attest.ts";
+import { isCurrent } from "../memory/validity.ts";
+import { type Database, givenList, prepared, steady } from "../../platform/db/database.ts";
+import { MEDIUM_TOKENS } from "../memory/forms.ts";
+import type { Memory } from "../journal/projection.ts";
+import { hitLine, localDay, memoryLine } from "./lines.ts";
+import { type Hit, isUntrusted, recall } from "./recall.ts";
+import { salience } from "../memory/salience.ts";
+import { MEMORY_IN_VIEW, type View, viewValues } from "../scope.ts";
+import type { Query } from "../search/match.ts";
+import { keywords, tellingTerms } from "../search/text/words.ts";
+import { type StandingProfile, selectProfile } from "./standing-profile.ts";
+import { frameWords, heads } from "../tables.ts";
+import { estimateTokens } from "../tokens.ts";
+import { currentWeights, standingOf } from "../memory/usage.ts";
+
+export interface Composition {
+  profile: StandingProfile;
+  recalled: string[];
+  offers: Offer[];
+  untrusted: boolean;
+}
+
+/**
+ * Recalled lines are paid for in full on every turn. A short message mostly asks about something that it does not
+ * state, and a long one brings its own context, so the room for them falls with the message's size. All in tokens.
+ */
+const ROOM = { short: { upTo: 50, tokens: 1500 }, long: { from: 75, tokens: 450 } };
+const FRAMED_TOKENS = 1500;
+const WINDOW_SHARE = 0.125;
+const MAX_FRAMED = 100;
+const MAX_HITS = 20;
+/** A hit with less than this share of the best score is noise, unless it is among the first few. */
+const MIN_SCORE_SHARE = 0.3;
+const FIRST_FEW = 3;
+/** In tokens. A reply is seldom the source of a fact, and any message can be opened by its id. */
+const EXCERPT = { first: MEDIUM_TOKENS, statement: 90, reply: 60 };
+const MAX_POINTERS = 5;
+const POINTED_AT = "- These match too, but draw on outside text. If you need one, memory_read opens it:";
+
+const anyFrame = steady((db) => db.select().from(frameWords).limit(1).prepare());
+const withFrameWord = prepared((db) =>
+  db
+    .select({ memory: heads })
+    .from(frameWords)
+    .innerJoin(heads, eq(heads.id, frameWords.memory))
+    .where(and(sql`${frameWords.word} IN ${givenList("words")}`, MEMORY_IN_VIEW))
+    .limit(MAX_FRAMED)
+    .prepare(),
+);
+
+interface Options {
+  /** The positions of messages that the prompt has from elsewhere. */
+  quoted?: readonly number[];
+  /** Given for a turn that holds no outside text, which recall then only points at. It finds the user's own words in a message. */
+  trustedPart?: (seq: number) => string;
+}
+
+export function compose(
+  db: Database,
+  view: View,
+  query: Omit<Query, "limit">,
+  windowTokens: number,
+  { quoted = [], trustedPart }: Options = {},
+): Composition {
+  const profile = selectProfile(db, view, query.now, windowTokens);
+  const offers = new Map(
+    profile.entries.map(({ id, text }): [string, Offer] => [id, { id, text, found: false }]),
+  );
+  const recalled: string[] = [];
+  let untrusted = false;
+  let room = Math.min(FRAMED_TOKENS, windowTokens * WINDOW_SHARE);
+  const add = (line: string, isFromOutside: boolean): boolean => {
+    if (estimateTokens(line) > room) return false;
+    room -= estimateTokens(line);
+    untrusted ||= isFromOutside;
+    recalled.push(line);
+    return true;
+  };
+  const pointers = new Map<string, number>();
+  const withholds = ({ id, version }: Memory): boolean => {
+    if (trustedPart && version.untrusted) pointers.set(id, version.at);
+    return pointers.has(id);
+  };
+  const showable = (hit: Hit): Hit | undefined => {
+    if (!trustedPart || !isUntrusted(hit)) return hit;
+    if (hit.kind === "memory") {
+      if (withholds(hit.memory)) return undefined;
+      return { ...hit, contradictions: hit.contradictions.filter((other) => !withholds(other)) };
+    }
+    const { seq, at } = hit.message;
+    const text = trustedPart(seq);
+    pointers.set(`said_${seq}`, at);
+    return text
+      ? { ...hit, stillTrue: undefined, message: { ...hit.message, text, untrusted: false } }
+      : undefined;
+  };
+
+  for (const memory of framedBy(db, view, query.text)) {
+    const { id, text, version } = memory;
+    if (!isCurrent(db, memory, query.now) || withholds(memory)) continue;
+    if (offers.has(id) || add(memoryLine(memory, "medium"), version.untrusted === true))
+      offers.set(id, { id, text, found: true });
+  }
+
+  room = Math.min(roomForHits(query.text), windowTokens * WINDOW_SHARE);
+  const hits = recall(db, view, {
+    ...query,
+    limit: tellingTerms(query.text).length > 0 ? MAX_HITS : FIRST_FEW,
+  });
+  const floor = (hits[0]?.score ?? 0) * MIN_SCORE_SHARE;
+  for (const [rank, found] of hits.entries()) {
+    if (rank >= FIRST_FEW && found.score < floor) break;
+    if (found.kind === "message" && (found.outdated || quoted.includes(found.message.seq))) continue;
+    const hit = showable(found);
+    if (!hit) continue;
+    // A memory that is there already is repeated only to show what contradicts it.
+    const isThere = hit.kind === "memory" && offers.has(hit.memory.id) && hit.contradictions.length === 0;
+    const isShown = isThere || add(hitLine(hit, query, excerptTokens(hit, rank)), isUntrusted(hit));
+    if (isShown && hit.kind === "memory") offers.set(hit.memory.id, offerOf(hit));
+  }
+  const ids = [...pointers]
+    .slice(0, MAX_POINTERS)
+    .map(([id, at]) => `${id} (${localDay(at, query.timeZone)})`);
+  if (ids.length > 0) recalled.push(`${POINTED_AT} ${ids.join(", ")}`);
+  return { profile, recalled, untrusted, offers: [...offers.values()] };
+}
+
+export function offerOf({ memory: { id, text }, standing }: Hit & { kind: "memory" }): Offer {
+  return { id, text, standing, found: true };
+}
+
+function roomForHits(message: string): number {
+  const { short, long } = ROOM;
+  const length = Math.min(1, Math.max(0, (estimateTokens(message) - short.upTo) / (long.from - short.upTo)));
+  return short.tokens + length * (long.tokens - short.tokens);
+}
+
+function excerptTokens(hit: Hit, rank: number): number {
+  if (rank === 0) return EXCERPT.first;
+  return hit.kind === "message" && hit.message.role !== "user" ? EXCERPT.reply : EXCERPT.statement;
+}
+
+/** The memories with a frame whose reference the text names. Those whose verb it uses too come first. */
+function framedBy(db: Database, view: View, text: string): Memory[] {
+  if (!anyFrame(db).get()) return [];
+  const words = new Set(keywords(text));
+  const candidates = withFrameWord(db).all({ words: JSON.stringify([...words]), ...viewValues(view) });
+  if (candidates.length === 0) return [];
+  const weights = currentWeights(db);
+  const named = (phrase: string): boolean => keywords(phrase).every((word) => words.has(word));
+  return candidates
+    .flatMap(({ memory }) => {
+      const frames = memory.head.frames.filter(({ ref }) => named(ref));
+      const rank = Number(frames.some(({ verb }) => named(verb))) + salience(standingOf(db, memory), weights);
+      return frames.length > 0 ? [{ memory, rank }] : [];
+    })
+    .sort((a, b) => b.rank - a.rank)
+    .map(({ memory }) => memory);
+}

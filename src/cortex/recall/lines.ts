@@ -1,0 +1,68 @@
+// How memories and past messages are shown to a model.
+import { isValidAt } from "../memory/validity.ts";
+import { type Form, MEDIUM_TOKENS, render } from "../memory/forms.ts";
+import type { Memory } from "../journal/projection.ts";
+import type { Hit, MessageHit } from "./recall.ts";
+import type { Query } from "../search/match.ts";
+import { excerpt } from "../search/text/words.ts";
+import { clipToTokens, estimateTokens } from "../tokens.ts";
+
+/** Small models take a bare "my cat" for their own, so each line says whose words these are. */
+export function memoryLine({ id, version }: Memory, form: Form): string {
+  return `- (${id}) ${whose(version)}: ${quoted(render(version, form))}${isValidAt({ version }, Date.now()) ? "" : " Not valid now."}`;
+}
+
+function whose({ author, untrusted }: Memory["version"]): string {
+  if (untrusted) return "Noted, perhaps from outside text";
+  return author === "consolidation" ? "In summary" : "The user told you";
+}
+
+/** `tokens` is the room for a message's words. */
+export function hitLine(hit: Hit, query: Pick<Query, "text" | "timeZone">, tokens = MEDIUM_TOKENS): string {
+  if (hit.kind === "memory") {
+    const doubts = hit.contradictions
+      .slice(0, 3)
+      .map((other) => `\n  Contradicted by:${memoryLine(other, "short").slice(1)}`);
+    return `${memoryLine(hit.memory, "medium")}${doubts.join("")}`;
+  }
+  const text = hit.stillTrue ?? hit.message.text;
+  const words = estimateTokens(text) > tokens ? clipToTokens(excerpt(text, query.text), tokens) : text;
+  return `${messageLine({ ...hit.message, text: words }, query.timeZone)}${hit.outdated ? " This has changed since." : ""}`;
+}
+
+export function messageLine(
+  { seq, role, speaker, at, text }: MessageHit["message"],
+  timeZone?: string,
+): string {
+  const who = speaker?.replace(/\s+/g, " ") ?? (role === "user" ? "the user" : "you");
+  return `- (said_${seq}) On ${localDay(at, timeZone)} ${who} said: ${quoted(text)}`;
+}
+
+/** Stands in for a message that would taint a clean turn. */
+export function pointerTo(seq: number): string {
+  return `[Left out, since it draws on outside text. If you need it, conversation_read opens said_${seq}.]`;
+}
+
+export function localDay(at: number, timeZone = "UTC"): string {
+  return Temporal.Instant.fromEpochMilliseconds(at).toZonedDateTimeISO(timeZone).toPlainDate().toString();
+}
+
+/** The user's words in a line of one of these forms, without its id and date. Undefined for anyone else's. */
+export function usersWordsIn(line: string): string | undefined {
+  return /^- \(\w+\) (?:The user told you: |On \S+ the user said: )?"(.*)"$/.exec(line)?.[1];
+}
+
+/** The positions of the messages that a text shows lines of. */
+export function citedMessages(text: string): number[] {
+  return [...text.matchAll(/\(said_(\d+)\)/g)].map(([, seq]) => Number(seq));
+}
+
+/** On one line, so that it cannot pass for a heading or another item; unescaped, so that forgetting finds it. */
+export function quoted(text: string): string {
+  return `"${text.replace(/\s+/g, " ")}"`;
+}
+
+/** "1 memory", "2 memories". */
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString("en")} ${count === 1 ? noun : `${noun.replace(/y$/, "ie")}s`}`;
+}

@@ -1,0 +1,177 @@
+import { eq, sql } from "drizzle-orm";
+
+import { contradictionsOf, isCurrent, isValidAt, successorOf, summariesOf } from "../memory/validity.ts";
+import { type Database, given, givenList, prepared } from "../../platform/db/database.ts";
+
+import { type Memory, memoryAt, requireWhole } from "../journal/projection.ts";
+import { versionsOf } from "../memory/memories.ts";
+import type { Message } from "../messages/messages.ts";
+import { type Bearing, type Correction, findChanges } from "../memory/outdated.ts";
+import { tellingWords } from "../memory/restatement.ts";
+import { type Factors, salience } from "../memory/salience.ts";
+import type { View } from "../scope.ts";
+import type { Match, Query } from "../search/match.ts";
+import { search } from "../search/search.ts";
+import { heads, messages } from "../tables.ts";
+import { currentWeights, standingOf } from "../memory/usage.ts";
+
+interface Ranked {
+  score: number;
+  /** It was so once: a memory outside its validity, or a message whose content has since been corrected. */
+  outdated: boolean;
+}
+
+export interface MemoryHit extends Ranked {
+  kind: "memory";
+  memory: Memory;
+  standing: Factors;
+  cosine: number | undefined;
+  contradictions: Memory[];
+}
+
+type Said = Pick<Message, "seq" | "conversation" | "id" | "role" | "speaker" | "text" | "at" | "untrusted">;
+
+export interface MessageHit extends Ranked {
+  kind: "message";
+  message: Said;
+  /** If a part of it has changed that the query is not about: its text without that part. */
+  stillTrue?: string | undefined;
+}
+
+export type Hit = MemoryHit | MessageHit;
+
+/** Salience reorders the matches and some are dropped, so a few more are read than are wanted. */
+const SPARE_MATCHES = 5;
+const DEMOTION = 0.5;
+const VERSIONS_COMPARED = 3;
+
+const byOrigin = prepared((db) =>
+  db
+    .select()
+    .from(heads)
+    .where(eq(heads.origin, given("seq")))
+    .prepare(),
+);
+
+const saidAt = prepared((db) => {
+  const { seq, conversation, id, role, speaker, text, at, untrusted } = messages;
+  const mined = sql<number>`EXISTS (SELECT 1 FROM heads WHERE heads.origin = messages.seq)`;
+  return db
+    .select({ seq, conversation, id, role, speaker, text, at, untrusted, mined })
+    .from(messages)
+    .where(sql`${seq} IN ${givenList("keys")}`)
+    .prepare();
+});
+
+/** The memories and past messages in view that best answer a query, best first. */
+export function recall(db: Database, view: View, query: Query): Hit[] {
+  requireWhole(db);
+  const matches = search(db, view, { ...query, limit: query.limit + SPARE_MATCHES });
+  const best = matches[0]?.score ?? 1;
+  const weights = currentWeights(db);
+  const seen = new Set<string>();
+  const corrections: Correction[] = [];
+
+  const memoryHit = ({ key, score, cosine }: Match): MemoryHit[] => {
+    const matched = memoryAt(db, key);
+    if (!matched) return [];
+    const memory = successorOf(db, view, matched);
+    if (matched !== memory) corrections.push({ was: matched.version, is: memory?.version });
+    if (!memory || seen.has(memory.id)) return [];
+    if (memory.version.number > 1) {
+      corrections.push(
+        ...versionsOf(db, memory, VERSIONS_COMPARED + 1)
+          .slice(0, -1)
+          .map((was) => ({ was, is: memory.version })),
+      );
+    }
+    seen.add(memory.id);
+    const standing = standingOf(db, memory, score / best);
+    const outdated = !isValidAt(memory, query.now);
+    const demoted = outdated || summariesOf(db, memory).length > 0;
+    const weighed = score * (1 + salience(standing, weights)) * (demoted ? DEMOTION : 1);
+    const contradictions = contradictionsOf(db, view, memory, query.now);
+    return [{ kind: "memory", memory, score: weighed, standing, cosine, outdated, contradictions }];
+  };
+  const messageHit = ({ key, score }: Match): MessageHit[] => {
+    const message = said.get(key);
+    if (!message) return [];
+    const drawn = message.mined ? drawnFrom(db, key) : [];
+    const changes = findChanges(message.text, {
+      ...bearingOn(db, view, key, drawn, query.now),
+      others: corrections,
+    });
+    const outdated = changes !== undefined && isAboutChange(query.text, changes);
+    const stillTrue = outdated ? undefined : changes?.rest;
+    // However well it matches, it must not outrank the memory that corrects it.
+    const ceiling = memories[0]?.score ?? score;
+    return [
+      {
+        kind: "message",
+        message,
+        score: outdated ? Math.min(score, ceiling) * DEMOTION : score,
+        outdated,
+        stillTrue,
+      },
+    ];
+  };
+
+  // Memories go first, since their corrections tell which messages are outdated.
+  const memories = matches.filter(({ kind }) => kind === "memory").flatMap(memoryHit);
+  const past = matches.filter(({ kind }) => kind === "message");
+  const rows = past.length > 0 ? saidAt(db).all({ keys: JSON.stringify(past.map(({ key }) => key)) }) : [];
+  const said = new Map(rows.map((row) => [row.seq, row]));
+  return [...memories, ...past.flatMap(messageHit)]
+    .sort((a, b) => b.score - a.score || newness(b) - newness(a))
+    .slice(0, query.limit);
+}
+
+/** The memories whose first version came from a message. */
+export function drawnFrom(db: Database, seq: number): Memory[] {
+  return byOrigin(db).all({ seq });
+}
+
+/** What has become of the memories that were drawn from a message. */
+function bearingOn(
+  db: Database,
+  view: View,
+  seq: number,
+  drawn: readonly Memory[],
+  now: number,
+): Pick<Bearing, "changed" | "unchanged"> {
+  const holds = (memory: Memory): boolean => {
+    const successor = successorOf(db, view, memory);
+    return successor?.version.source === seq && isCurrent(db, successor, now);
+  };
+  return {
+    unchanged: drawn.filter(holds).map(({ version }) => version),
+    changed: drawn
+      .filter((memory) => !holds(memory))
+      .map((memory) => {
+        const successor = successorOf(db, view, memory);
+        return {
+          was: versionsOf(db, memory, VERSIONS_COMPARED + 1)[0] ?? memory.version,
+          is: successor && isCurrent(db, successor, now) ? successor.version : undefined,
+        };
+      }),
+  };
+}
+
+function isAboutChange(query: string, { changed, rest }: { changed: string; rest: string }): boolean {
+  const asked = tellingWords(query);
+  const [gone, left] = [
+    asked.intersection(tellingWords(changed)).size,
+    asked.intersection(tellingWords(rest)).size,
+  ];
+  return tellingWords(rest).size === 0 || (gone > 0 && gone >= left);
+}
+
+function newness(hit: Hit): number {
+  return hit.kind === "memory" ? hit.memory.key : 0;
+}
+
+export function isUntrusted(hit: Hit): boolean {
+  return hit.kind === "message"
+    ? hit.message.untrusted
+    : [hit.memory, ...hit.contradictions].some(({ version }) => version.untrusted);
+}

@@ -1,0 +1,118 @@
+// What has yet to be embedded. Keys only grow, so the last one done of each kind says it all.
+import { and, asc, count, eq, gt, inArray, lt, ne, not, type SQL, sql } from "drizzle-orm";
+import type { Database } from "../../../platform/db/database.ts";
+import { requireWhole } from "../../journal/projection.ts";
+import { mark } from "../../../platform/db/kv.ts";
+import type { Scope } from "../../scope.ts";
+import { heads, messages } from "../../tables.ts";
+import type { Kind } from "../match.ts";
+import { toBytes } from "./quantize.ts";
+import { currentSpace, type Space } from "./space.ts";
+import { addVectors, dropEveryVector, type Vector } from "./vectors.ts";
+
+export interface Item {
+  kind: Kind;
+  key: number;
+  text: string;
+}
+
+type Tally = Record<Kind | "refused", number>;
+
+const NOTHING_DONE: Tally = { memory: 0, message: 0, refused: 0 };
+
+const tally = mark<Tally>("embedded");
+
+/**
+ * Memories first, then the messages before a position. A tombstoned memory is among them, since it can come back
+ * with the same key.
+ */
+export function nextToEmbed(db: Database, limit: number, before: number): Item[] {
+  const done = tally.read(db) ?? NOTHING_DONE;
+  const memories = db
+    .select({ key: heads.key, text: heads.text })
+    .from(heads)
+    .where(gt(heads.key, done.memory))
+    .orderBy(asc(heads.key))
+    .limit(limit)
+    .all();
+  const said = db
+    .select({ key: messages.seq, speaker: messages.speaker, text: messages.text })
+    .from(messages)
+    .where(and(recallableAfter(done.message), lt(messages.seq, before)))
+    .orderBy(asc(messages.seq))
+    .limit(limit - memories.length)
+    .all();
+  return [
+    ...memories.map((row): Item => ({ kind: "memory", ...row })),
+    ...said.map(
+      ({ key, speaker, text }): Item => ({
+        kind: "message",
+        key,
+        text: speaker ? `${speaker}: ${text}` : text,
+      }),
+    ),
+  ];
+}
+
+/** Stores the embeddings of a batch from `nextToEmbed`. A text that the model refused has none, and is passed over. */
+export function storeEmbeddings(
+  db: Database,
+  space: Space,
+  items: readonly Item[],
+  embeddings: readonly (Float32Array | undefined)[],
+): void {
+  requireWhole(db);
+  const done = { ...(tally.read(db) ?? NOTHING_DONE) };
+  const kept: (Vector & { kind: Kind; scope: Scope })[] = [];
+  for (const [index, { kind, key }] of items.entries()) {
+    const [embedding, scope] = [embeddings[index], scopeNow(db, kind, key)];
+    done[kind] = key;
+    if (!embedding) done.refused++;
+    else if (scope) kept.push({ kind, key, scope, bytes: toBytes(embedding) });
+  }
+  db.transaction(() => {
+    for (const [kind, ofKind] of Map.groupBy(kept, ({ kind }) => kind)) {
+      for (const [scope, group] of Map.groupBy(ofKind, ({ scope }) => scope))
+        addVectors(db, space, kind, scope, group);
+    }
+    tally.write(db, done);
+  });
+}
+
+/** Drops every vector, so that all is embedded again. */
+export function leaveSpace(db: Database): void {
+  db.transaction(() => {
+    dropEveryVector(db);
+    currentSpace.clear(db);
+    tally.clear(db);
+  });
+}
+
+export function embeddingProgress(db: Database, model: string): { pending: number; refused: number } {
+  const { memory, message, refused } =
+    (currentSpace.read(db)?.model === model && tally.read(db)) || NOTHING_DONE;
+  const counts = [
+    db.select({ rows: count() }).from(heads).where(gt(heads.key, memory)).get(),
+    db.select({ rows: count() }).from(messages).where(recallableAfter(message)).get(),
+  ];
+  return { pending: counts.reduce((sum, counted) => sum + (counted?.rows ?? 0), 0), refused };
+}
+
+/** A shared room's reminders are left out: guests can set them, and each delivery would cost the owner an embedding. */
+function recallableAfter(seq: number): SQL | undefined {
+  const isRoomReminder = sql`(${messages.job} IS NOT NULL AND ${messages.scope} LIKE 'room:%')`;
+  return and(
+    gt(messages.seq, seq),
+    not(isRoomReminder),
+    inArray(messages.role, ["user", "assistant"]),
+    ne(messages.text, ""),
+  );
+}
+
+/** Undefined if the item was forgotten or revised while the model worked on it. */
+function scopeNow(db: Database, kind: Kind, key: number): Scope | undefined {
+  if (kind === "memory")
+    return db.select({ scope: heads.scope }).from(heads).where(eq(heads.key, key)).get()?.scope;
+  const remains = and(eq(messages.seq, key), ne(messages.text, ""));
+  return db.select({ scope: messages.scope }).from(messages).where(remains).get()?.scope;
+}

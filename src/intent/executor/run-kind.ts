@@ -1,0 +1,108 @@
+// The channel of a plan's turns: what they may do, and what is kept of how they end.
+import { eq, sql } from "drizzle-orm";
+import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Terms, Ended, RunKind } from "../../actor/interfaces/run-kind.ts";
+import type { Conversation } from "../../actor/conversations/conversations.ts";
+import { finalAnswer, readSteps } from "../../actor/runs/steps.ts";
+import { WEB_RESEARCH } from "../../actor/turn/toolbox.ts";
+import { postponeWork } from "../../actor/triggers/postpone.ts";
+import { READ_TOOL } from "../../actor/workspace/results.ts";
+import { TOOL_SEARCH } from "../../agent/context/described-tools.ts";
+import { type Leaf, nodesById, toolsOf } from "../plans/outline.ts";
+import { tell } from "../plans/report.ts";
+import { CHECK, DRAFT, documentOf, findNode, findPlan, type NodeRow, requirePlan, saveNode } from "../plans/store.ts";
+import { plans } from "../plans/tables.ts";
+import { INTERRUPTED, isShownExactly, nameOf } from "../plans/wording.ts";
+import { schemaHashOf } from "../skills/pins.ts";
+import { PLAN_CHANNEL, placeOf, walkSoon } from "./turns.ts";
+
+const OUT_OF_BUDGET = "The plan's budget of tokens is used up. Correct the plan to give it more.";
+const NOT_ACCEPTED = "The accepted plan does not allow this:";
+
+/** Not the owner's, so that each turn keeps the narrow scope that it was given. */
+export const planRuns: RunKind = {
+  name: PLAN_CHANNEL,
+  approves: true,
+  onDenied: () => true,
+  private: false,
+  terms: planTurnPolicy,
+  postpone(actor, conversation, refusal) {
+    const plan = findPlan(actor.db, placeOf(conversation).plan);
+    return plan && postponeWork(actor, conversation, refusal, { job: plan.id, title: `The plan ${plan.id}` });
+  },
+  onEnd(actor, ended) {
+    const { db } = actor;
+    const { reply, conversation } = ended;
+    const { plan: id, node, attempt } = placeOf(conversation);
+    const [plan, row] = [findPlan(db, id), findNode(db, id, node)];
+    if (!plan || row?.attempt !== attempt || !["running", "approving"].includes(row.state)) return;
+    const { state } = saveNode(db, id, node, endingOf(actor, ended));
+    if (state !== "approving") return walkSoon(actor, id);
+    const text = `${nameOf(db, plan)} needs you.\n\n${finalAnswer(db, reply)}`;
+    tell(actor, plan, { id: `job-${reply.id}`, text, choices: reply.choices ?? [] });
+  },
+};
+
+function planTurnPolicy({ db }: Actor, conversation: Conversation): Terms | undefined {
+  const { plan: id, node } = placeOf(conversation);
+  if (node === DRAFT || node === CHECK) return undefined;
+  const plan = requirePlan(db, id);
+  const document = documentOf(db, plan);
+  const leaf = nodesById(document).get(node) as Leaf;
+  return {
+    askedAt: plan.at,
+    purse: {
+      left: () => document.budget - (findPlan(db, id)?.spent ?? document.budget),
+      spend: (tokens) =>
+        db
+          .update(plans)
+          .set({ spent: sql`spent + ${tokens}` })
+          .where(eq(plans.id, id))
+          .run(),
+      empty: OUT_OF_BUDGET,
+    },
+    forbids(tool) {
+      const pin =
+        toolsOf(leaf).includes(tool.name) && document.intent.tools.find(({ name }) => name === tool.name);
+      // The reader has only those of the web tools that this part of the plan has.
+      if (!pin && tool.name === WEB_RESEARCH && leaf.kind === "sub_dispatch") return undefined;
+      // Unpinned, these reach only the turn's own long results and its own tools.
+      if (!pin)
+        return [READ_TOOL, TOOL_SEARCH].includes(tool.name)
+          ? undefined
+          : `${NOT_ACCEPTED} ${tool.name} is not pinned.`;
+      return pin.schemaHash === schemaHashOf(tool)
+        ? undefined
+        : `${NOT_ACCEPTED} ${tool.name} has changed since.`;
+    },
+    covers: (call) =>
+      leaf.kind === "tool_call" &&
+      isShownExactly(leaf) &&
+      call.name === leaf.tool &&
+      call.arguments === JSON.stringify(leaf.arguments),
+  };
+}
+
+function endingOf({ db }: Actor, { conversation, status, reply }: Ended): Parameters<typeof saveNode>[3] {
+  const results = readSteps(db, reply.id).filter((step) => step.role === "tool");
+  const isCall = conversation.setup?.callsOnly === true;
+  const [call] = isCall ? results : [];
+  const output = call?.text ?? finalAnswer(db, reply);
+  const { untrusted } = reply;
+  if (status === "waiting" && reply.choices?.length) return { state: "approving", untrusted };
+  const isUnknown = results.some(({ outcome }) => outcome === "unknown");
+  if (status === "completed" && !isUnknown) {
+    const links = isCall ? [] : [...new Set(conversation.setup?.chosen)];
+    return { state: "done", output, untrusted, links };
+  }
+  const stumble = (mishap: NodeRow["mishap"], why = output.replace(/^Error: /, "")) =>
+    ({ state: "stumbled", mishap, output: why.charAt(0).toUpperCase() + why.slice(1), untrusted }) as const;
+  if (status === "stopped") return stumble("cancelled_by_user", isUnknown ? INTERRUPTED : "");
+  // No approval will resume a turn that waits for something else, such as a sign-in.
+  if (status === "waiting") return stumble("not_approved", finalAnswer(db, reply));
+  if (isUnknown) return stumble("outcome_unknown", INTERRUPTED);
+  if (isCall && reply.text === "" && !call) return stumble("not_approved", "Its call was not approved.");
+  if (output.includes(OUT_OF_BUDGET)) return stumble("out_of_budget", OUT_OF_BUDGET);
+  if (output.includes(NOT_ACCEPTED)) return stumble("policy_violation");
+  return stumble(call || status === "incomplete" ? "tool_failure" : "external_failure");
+}

@@ -1,0 +1,156 @@
+import { z } from "zod";
+import { TimedOut, unlessAborted } from "../deadline.ts";
+import { Refusal } from "../errors.ts";
+import { reasonToRefuse } from "./private-address.ts";
+import { shapeCheck } from "../json-limits.ts";
+import { settings } from "../settings.ts";
+
+export const outboundSettings = settings({
+  FETCH_ALLOWED_ORIGINS: z
+    .string()
+    .default("")
+    .transform((list) => list.split(/[\s,]+/).filter(Boolean))
+    .refine((list) => list.every(isOrigin), {
+      error: "must list origins with no path or wildcard, such as http://127.0.0.1:8080",
+    })
+    .transform((list) => list.map((entry) => new URL(entry).origin))
+    .describe(
+      "Private origins that users and models may reach despite [the guard](web.md#the-guard), separated by commas",
+    ),
+});
+
+export interface Limits {
+  /** Of the answer's body, once decompressed. */
+  maxBytes?: number;
+  /** For an answer that will be parsed: of its JSON, or of each of its events. */
+  maxValues?: number;
+  /** From the request to the last byte of the answer, redirects included. */
+  timeoutMs?: number;
+}
+
+/** A service that can connect to public addresses only. A self-hosted workerd can bind one. */
+interface NetworkBinding {
+  PUBLIC_NETWORK?: Pick<Fetcher, "fetch">;
+}
+
+interface Hop {
+  url: URL;
+  method: string;
+  headers: Headers;
+  body: ArrayBuffer | null;
+}
+
+/** Waits for a part of one exchange, within what is left of its time. */
+type Wait = <Result>(work: Promise<Result>) => Promise<Result>;
+
+const MOST_REDIRECTS = 5;
+const REDIRECTS = [301, 302, 303, 307, 308];
+
+/** The `fetch` for every URL that a user or a model supplies. The default limits leave room for a model's stream. */
+export function guardedFetch(
+  env: object,
+  { maxBytes = 32 * 2 ** 20, maxValues, timeoutMs = 600_000 }: Limits = {},
+): typeof fetch {
+  return async (input, init) => {
+    const allowed = outboundSettings(env).FETCH_ALLOWED_ORIGINS;
+    const url = checked(URL.parse(input instanceof Request ? input.url : input), allowed);
+    const request = new Request(input, init);
+    const ending = new AbortController();
+    const signal = AbortSignal.any([request.signal, ending.signal]);
+    const wait = waiter(timeoutMs, ending, signal);
+    const { PUBLIC_NETWORK }: NetworkBinding = env;
+
+    const body = request.body && (await wait(request.arrayBuffer()));
+    let hop: Hop = { url, method: request.method, headers: new Headers(request.headers), body };
+    for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
+      const { url, ...parts } = hop;
+      // Many sites refuse a request that has none, and workerd sends none.
+      if (!parts.headers.has("user-agent")) parts.headers.set("user-agent", "Dormouse");
+      const network = PUBLIC_NETWORK && !allowed.includes(url.origin) ? PUBLIC_NETWORK : globalThis;
+      const response = await wait(network.fetch(new Request(url, { ...parts, signal, redirect: "manual" })));
+      const location = REDIRECTS.includes(response.status) && response.headers.get("location");
+      if (!location || request.redirect === "manual")
+        return limited(response, url, { maxBytes, maxValues }, wait);
+      await response.body?.cancel();
+      const target = checked(URL.parse(location, url.href), allowed, `${url.origin} sent a redirect. `);
+      hop = nextHop(hop, response.status, target);
+    }
+    throw new Refusal("forbidden", `${url.origin} redirected more than ${MOST_REDIRECTS} times.`);
+  };
+}
+
+function isOrigin(entry: string): boolean {
+  const url = URL.parse(entry);
+  return url !== null && /^https?:\/\/[^*]+$/.test(url.origin) && url.href === `${url.origin}/`;
+}
+
+function checked(url: URL | null, allowed: readonly string[], preface = ""): URL {
+  if (!url) throw new Refusal("invalid", `${preface}The address is not a complete URL.`);
+  const reason = reasonToRefuse(url, allowed);
+  if (reason) throw new Refusal("forbidden", preface + reason);
+  return url;
+}
+
+function nextHop(hop: Hop, status: number, url: URL): Hop {
+  const becomesGet = status === 303 ? hop.method !== "HEAD" : status < 303 && hop.method === "POST";
+  const { method, body } = becomesGet ? { method: "GET", body: null } : hop;
+  if (url.origin === hop.url.origin) {
+    const kept = [...hop.headers].filter(([name]) => !becomesGet || !name.startsWith("content-"));
+    return { url, method, body, headers: new Headers(kept) };
+  }
+  if (method === "GET" || method === "HEAD") return { url, method, body: null, headers: new Headers() };
+  throw new Refusal(
+    "forbidden",
+    `${hop.url.origin} redirected a ${method} to ${url.origin}. It was not sent there, since that is another origin.`,
+  );
+}
+
+/** A timer runs only during a wait, so an answer that nobody reads does not keep the object awake. */
+function waiter(timeoutMs: number, ending: AbortController, signal: AbortSignal): Wait {
+  const deadline = Date.now() + timeoutMs;
+  const expire = (): void => ending.abort(new TimedOut(`No full answer within ${timeoutMs / 1000} seconds.`));
+  return (work) => {
+    if (Date.now() > deadline) expire();
+    const timer = setTimeout(expire, deadline - Date.now());
+    return unlessAborted(signal, work).finally(() => clearTimeout(timer));
+  };
+}
+
+function limited(
+  response: Response,
+  url: URL,
+  { maxBytes, maxValues }: Limits & { maxBytes: number },
+  wait: Wait,
+): Response {
+  const checkShape = maxValues ? shapeCheck(`The answer from ${url.origin}`, maxValues) : undefined;
+  const reader: ReadableStreamDefaultReader<Uint8Array> | undefined = response.body?.getReader();
+  let bytes = 0;
+  const body =
+    reader &&
+    new ReadableStream<Uint8Array>(
+      {
+        async pull(stream) {
+          const { done, value } = await wait(reader.read());
+          if (done) return stream.close();
+          bytes += value.length;
+          try {
+            checkSize(url, bytes, maxBytes);
+            checkShape?.(value);
+          } catch (refusal) {
+            await reader.cancel();
+            throw refusal;
+          }
+          stream.enqueue(value);
+        },
+        cancel: (reason) => reader.cancel(reason),
+      },
+      { highWaterMark: 0 },
+    );
+  return Object.defineProperty(new Response(body, response), "url", { value: url.href });
+}
+
+function checkSize(url: URL, bytes: number, maxBytes: number): void {
+  if (bytes <= maxBytes) return;
+  const limit = `${Number((maxBytes / 2 ** 20).toPrecision(3))} MB`;
+  throw new Refusal("too_large", `The answer from ${url.origin} is over the limit of ${limit}.`);
+}

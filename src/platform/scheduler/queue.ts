@@ -1,0 +1,119 @@
+import { and, asc, eq, gt, lte, sql } from "drizzle-orm";
+import { type Database, given, prepared } from "../db/database.ts";
+import { agenda } from "./tables.ts";
+
+export type AgendaEntry = typeof agenda.$inferSelect;
+
+export interface Work {
+  /** Entries of one lane run one at a time, in order. Lanes run side by side. */
+  lane: string;
+  job: string;
+  /** Tells the job what to work on. */
+  ref: string;
+}
+
+const LANE = given("lane");
+const NOW = given("now");
+const UNCHANGED = and(
+  eq(agenda.id, given("id")),
+  eq(agenda.lane, LANE),
+  eq(agenda.ref, given("ref")),
+  eq(agenda.due, given("due")),
+);
+const NEXT_ID = sql`1 + max(
+  coalesce((SELECT max(id) FROM ${agenda} WHERE lane = ${LANE}), 0),
+  coalesce((SELECT max(id) FROM ${agenda} WHERE due = ${given("due")}), 0))`;
+
+const insert = prepared((db) =>
+  db
+    .insert(agenda)
+    .values({
+      id: NEXT_ID,
+      lane: LANE,
+      job: given("job"),
+      ref: given("ref"),
+      due: given("due"),
+    })
+    .prepare(),
+);
+const head = prepared((db) =>
+  db.select().from(agenda).where(eq(agenda.lane, LANE)).orderBy(asc(agenda.id)).limit(1).prepare(),
+);
+const refs = prepared((db) =>
+  db.select({ ref: agenda.ref }).from(agenda).where(eq(agenda.lane, LANE)).orderBy(asc(agenda.id)).prepare(),
+);
+const due = prepared((db) =>
+  db.select().from(agenda).where(lte(agenda.due, NOW)).orderBy(agenda.due, agenda.id).prepare(),
+);
+const upcoming = prepared((db) =>
+  db
+    .select({ due: agenda.due })
+    .from(agenda)
+    .where(gt(agenda.due, NOW))
+    .orderBy(agenda.due)
+    .limit(1)
+    .prepare(),
+);
+const removeUnchanged = prepared((db) => db.delete(agenda).where(UNCHANGED).prepare());
+const removeLane = prepared((db) => db.delete(agenda).where(eq(agenda.lane, LANE)).prepare());
+const makeDue = prepared((db) =>
+  db
+    .update(agenda)
+    .set({ due: NOW })
+    .where(and(eq(agenda.lane, LANE), eq(agenda.id, given("id"))))
+    .prepare(),
+);
+
+export function isLaneEmpty(db: Database, lane: string): boolean {
+  return head(db).get({ lane }) === undefined;
+}
+
+/** What a lane holds, in order. */
+export function refsInLane(db: Database, lane: string): string[] {
+  return refs(db)
+    .all({ lane })
+    .map(({ ref }) => ref);
+}
+
+export function addToLane(db: Database, work: Work): void {
+  insert(db).run({ ...work, due: isLaneEmpty(db, work.lane) ? Date.now() : null });
+}
+
+export function replaceLane(db: Database, work: Work, at: number): void {
+  clearLane(db, work.lane);
+  insert(db).run({ ...work, due: at });
+}
+
+export function clearLane(db: Database, lane: string): void {
+  removeLane(db).run({ lane });
+}
+
+export function clearAll(db: Database): void {
+  db.delete(agenda).run();
+}
+
+export function dueEntries(db: Database, now: number): AgendaEntry[] {
+  return due(db).all({ now });
+}
+
+export function nextDue(db: Database, now: number): number | null {
+  return upcoming(db).get({ now })?.due ?? null;
+}
+
+/** Removes an entry and makes the next in its lane due. One that was replaced while it ran stays. */
+export function completeEntry(db: Database, entry: AgendaEntry): void {
+  removeUnchanged(db).run(entry);
+  const next = head(db).get({ lane: entry.lane });
+  if (next?.due === null) makeDue(db).run({ ...next, now: Date.now() });
+}
+
+export function postponeEntry(db: Database, entry: AgendaEntry, until: number): void {
+  db.update(agenda)
+    .set({ due: until, failures: entry.failures + 1 })
+    .where(UNCHANGED)
+    .run(entry);
+}
+
+export function failingEntries(db: Database): AgendaEntry[] {
+  return db.select().from(agenda).where(gt(agenda.failures, 0)).all();
+}
