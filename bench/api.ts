@@ -56,7 +56,7 @@ export async function importConversations(
   token: string,
   history: readonly Said[],
 ): Promise<void> {
-  for (const part of partsOf(history)) {
+  for (const part of splitHistory(history)) {
     const conversations = [...Map.groupBy(part, ({ conversation }) => conversation)].map(([name, said]) => ({
       name,
       messages: said.map(({ conversation: _, ...message }) => message),
@@ -72,10 +72,10 @@ export async function importHistory(
   history: readonly Said[],
 ): Promise<void> {
   await importConversations(dormouse, token, history);
-  for (const part of partsOf(history)) await call(`${bare}/${name}/history`, token, part);
+  for (const part of splitHistory(history)) await call(`${bare}/${name}/history`, token, part);
 }
 
-function* partsOf(history: readonly Said[]): Generator<Said[]> {
+function* splitHistory(history: readonly Said[]): Generator<Said[]> {
   for (let start = 0; start < history.length; start += MESSAGES_PER_CALL)
     yield history.slice(start, start + MESSAGES_PER_CALL);
 }

@@ -18,13 +18,13 @@ export function drawChart(comparisons: readonly Comparison[]): string {
   return `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${width} ${height}" width="${width}" role="img" font-family="system-ui, sans-serif" font-size="13" fill="#26221d">
 <title>Dormouse beside Think and a bare Durable Object</title>
 <rect width="${width}" height="${height}" rx="8" fill="#fff"/>
-${comparisons.map(panelOf).join("\n")}
+${comparisons.map(renderPanel).join("\n")}
 <text x="${MARGIN}" y="${height - MARGIN}" font-size="12" fill="#6b645b">${LEGEND}</text>
 </svg>
 `;
 }
 
-function panelOf({ title, unit, target, ratio, summaries }: Comparison, position: number): string {
+function renderPanel({ title, unit, target, ratio, summaries }: Comparison, position: number): string {
   const x = MARGIN + (position % COLUMNS) * PANEL.width;
   const y = MARGIN + Math.floor(position / COLUMNS) * PANEL.height;
   const bars = Object.entries(COLOURS).map(([name, colour]) => ({

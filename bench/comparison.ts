@@ -26,9 +26,9 @@ export function compare(measure: Pick<Comparison, "title" | "unit" | "target">, 
   const summaries = summarise(rounds);
   console.log(`${measure.title}, in ${measure.unit}`);
   printSummaries(summaries);
-  const { ratio, text } = ratioOf(rounds, DORMOUSE, THINK);
+  const { ratio, text } = computeRatio(rounds, DORMOUSE, THINK);
   report(measure.title, ratio, measure.target, `times Think (${text})`);
-  const floor = ratioOf(rounds, DORMOUSE, BARE);
+  const floor = computeRatio(rounds, DORMOUSE, BARE);
   console.log(`That is ${round(floor.ratio)} times the bare object (${floor.text})`);
   return { ...measure, ratio, summaries };
 }
@@ -36,7 +36,7 @@ export function compare(measure: Pick<Comparison, "title" | "unit" | "target">, 
 export function summarise(rounds: Rounds): Record<string, Summary> {
   const summaryOf = (name: string): Summary => {
     const each = rounds.map((samples) => samples[name] ?? []);
-    const spread = rangeOf(each.map((samples) => percentile(samples, 0.5)));
+    const spread = computeRange(each.map((samples) => percentile(samples, 0.5)));
     return { p50: percentile(each.flat(), 0.5), p99: percentile(each.flat(), 0.99), spread };
   };
   return Object.fromEntries(Object.keys(rounds[0] ?? {}).map((name) => [name, summaryOf(name)]));
@@ -55,14 +55,14 @@ export function printSummaries(summaries: Record<string, Summary>): void {
 }
 
 /** The median over the rounds of the ratio of two p50s, which a change in the machine's load moves least. */
-export function ratioOf(rounds: Rounds, over: string, under: string): { ratio: number; text: string } {
+export function computeRatio(rounds: Rounds, over: string, under: string): { ratio: number; text: string } {
   const ratios = rounds.map(
     (samples) => percentile(samples[over] ?? [], 0.5) / percentile(samples[under] ?? [], 0.5),
   );
-  const [least, most] = rangeOf(ratios);
+  const [least, most] = computeRange(ratios);
   return { ratio: percentile(ratios, 0.5), text: `${round(least)} to ${round(most)} by round` };
 }
 
-function rangeOf(values: number[]): [number, number] {
+function computeRange(values: number[]): [number, number] {
   return [Math.min(...values), Math.max(...values)];
 }

@@ -17,7 +17,7 @@ export async function measureCompileTime(): Promise<void> {
     const { token } = await newUser(settings);
     const sizes = SCALES.map((scale) => ({
       scale,
-      source: skillOf(scale * USUAL_PARTS),
+      source: buildSkill(scale * USUAL_PARTS),
       here: [] as number[],
       api: [] as number[],
     }));
@@ -54,7 +54,7 @@ export async function measureCompileTime(): Promise<void> {
 }
 
 /** Every section grows, so that a look-up from one into another would show if it were not constant. */
-function skillOf(parts: number): string {
+function buildSkill(parts: number): string {
   const each = (write: (n: number) => string): string =>
     Array.from({ length: parts }, (_, n) => write(n)).join("\n");
   return `§SKILL

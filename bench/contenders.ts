@@ -102,7 +102,7 @@ export async function withContenders<Result>(
 }
 
 /** One conversation of so many messages, and some memories. It is the same in every call. */
-export function pastOf(messages: number, memories = 100): Past {
+export function buildPast(messages: number, memories = 100): Past {
   const writer = newWriter();
   return {
     history: writer.history(messages).map((said) => ({ ...said, conversation: "main" })),

@@ -68,10 +68,10 @@ export async function measureCost(): Promise<void> {
 }
 
 function printBills(footprints: Footprints, storage: Storage): void {
-  const billFor = (habit: Habit): Bill => billOf(habit, footprints, storage);
+  const billFor = (habit: Habit): Bill => computeBill(habit, footprints, storage);
   const bills = Object.fromEntries(Object.entries(HABITS).map(([name, habit]) => [name, billFor(habit)]));
   // What a tool adds to a turn is taken to be the same on either channel.
-  const onMatrix = { ...USUAL.does, turn: -(USUAL.does["tool turn"] ?? 0), "Matrix turn": turnsOf(USUAL) };
+  const onMatrix = { ...USUAL.does, turn: -(USUAL.does["tool turn"] ?? 0), "Matrix turn": countTurns(USUAL) };
   console.log("Dollars a month for one user");
   console.table(rounded({ ...bills, "usual, on Matrix": billFor({ ...USUAL, does: onMatrix }) }, 5));
 
@@ -93,11 +93,11 @@ function printBills(footprints: Footprints, storage: Storage): void {
   );
 }
 
-function billOf(habit: Habit, footprints: Footprints, storage: Storage): Bill {
+function computeBill(habit: Habit, footprints: Footprints, storage: Storage): Bill {
   const monthly = (part: keyof Footprint): number => DAYS * daily(habit, footprints, part);
   const tools = habit.does["tool turn"] ?? 0;
   const bytes =
-    storage.empty + habit.days * ((turnsOf(habit) - tools) * storage.turn + tools * storage.toolTurn);
+    storage.empty + habit.days * ((countTurns(habit) - tools) * storage.turn + tools * storage.toolTurn);
   const bill = {
     requests:
       monthly("workerRequests") * PRICES.workerRequest + monthly("objectRequests") * PRICES.objectRequest,
@@ -116,7 +116,7 @@ async function printLimits(footprints: Footprints): Promise<void> {
     "usual users": (perSecond * 24 * 60 * 60) / PEAK / perDay,
   });
   const reports = daily(USUAL, footprints, "reports");
-  const events = turnsOf(USUAL) * footprints["Matrix turn"].events + (USUAL.does.reminder ?? 0);
+  const events = countTurns(USUAL) * footprints["Matrix turn"].events + (USUAL.does.reminder ?? 0);
   const eventsIn = (ms: number): number => (1000 * EVENTS_PER_TRANSACTION) / ms;
   console.log(
     `A transaction is acknowledged in ${round(intake.one, 1)} ms for one room, and ${round(intake.full, 1)} ms for a hundred.`,
@@ -143,7 +143,7 @@ function daily({ does }: Habit, footprints: Footprints, part: keyof Footprint): 
   return sum(Object.entries(does).map(([deed, times]) => times * footprints[deed as Deed][part]));
 }
 
-function turnsOf({ does }: Habit): number {
+function countTurns({ does }: Habit): number {
   return sum(Object.entries(does).map(([deed, times]) => (deed === "reminder" ? 0 : times)));
 }
 

@@ -3,7 +3,7 @@ import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { EventType, type MatrixClient, MsgType, Preset } from "matrix-js-sdk";
 import { call, importConversations, newUser, send } from "./api.ts";
-import { printSummaries, type Rounds, ratioOf, summarise } from "./comparison.ts";
+import { computeRatio, printSummaries, type Rounds, summarise } from "./comparison.ts";
 import { withStage } from "./contenders.ts";
 import { TOKEN } from "./instant-model.ts";
 import { DOOR, signUp, until, withMatrix } from "./matrix.ts";
@@ -56,7 +56,7 @@ export function measureDeletion(): Promise<void> {
     console.log("A deletion by the number of messages in its account, in ms");
     printSummaries(summarise(rounds));
     for (const what of ["chat", "memory"]) {
-      const { ratio, text } = ratioOf(rounds, `${what}, 100,000`, `${what}, 10,000`);
+      const { ratio, text } = computeRatio(rounds, `${what}, 100,000`, `${what}, 10,000`);
       report(
         `Deleting a ${what} among 100,000 messages`,
         ratio,

@@ -2,7 +2,7 @@
 import { setTimeout } from "node:timers/promises";
 import { call } from "./api.ts";
 import { type Comparison, compare, type Rounds } from "./comparison.ts";
-import { type Chat, type Contender, type Past, pastOf, type Stage, withContenders } from "./contenders.ts";
+import { buildPast, type Chat, type Contender, type Past, type Stage, withContenders } from "./contenders.ts";
 import { EVICTION_MS } from "./meter.ts";
 import { newWriter } from "./synthetic.ts";
 
@@ -27,12 +27,12 @@ export function measureWarm(requests: 1 | 2 = 1): Promise<Comparison> {
   return firstToken(title, 0.6, { ...AWAKE, requests }, async (contenders, { settled, model }) => {
     const rounds: Rounds = [];
     while (rounds.length < ROUNDS) {
-      const users = await seat(contenders, WARM.users, pastOf(WARM.messages));
+      const users = await seat(contenders, WARM.users, buildPast(WARM.messages));
       await timeTurns(users, WARM.untimed);
       rounds.push(await timeTurns(users, WARM.turns));
       if (rounds.length === ROUNDS) {
         const prompts: Record<string, object> = {};
-        for (const { name, chat } of (await seat(contenders, 1, pastOf(98))).flat()) {
+        for (const { name, chat } of (await seat(contenders, 1, buildPast(98))).flat()) {
           await chat.say(writer.message());
           prompts[name] = model.lastPrompt();
         }
@@ -81,7 +81,7 @@ export function measureRested(): Promise<Comparison> {
 async function returning(contenders: Contender[], settled: Stage["settled"]): Promise<Seats[][]> {
   const groups: Seats[][] = [];
   while (groups.length < ROUNDS)
-    groups.push(await seat(contenders, RETURNING.users, pastOf(RETURNING.messages)));
+    groups.push(await seat(contenders, RETURNING.users, buildPast(RETURNING.messages)));
   await timeTurns(groups.flat(), 1);
   await settled();
   await setTimeout(REST_MS);
@@ -95,7 +95,7 @@ function firstToken(
   measure: (contenders: Contender[], stage: Stage) => Promise<Rounds>,
 ): Promise<Comparison> {
   return withContenders(runtime, async (contenders, stage) => {
-    const users = await seat(contenders, WARM_UP.users, pastOf(WARM.messages, 1));
+    const users = await seat(contenders, WARM_UP.users, buildPast(WARM.messages, 1));
     await timeTurns(users, WARM_UP.turns);
     leave(users);
     await stage.settled();

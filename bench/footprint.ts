@@ -1,7 +1,7 @@
 // What each thing that a user does uses up, of all that Cloudflare bills.
 import { setTimeout } from "node:timers/promises";
 import { call } from "./api.ts";
-import { type Chat, pastOf, withStage } from "./contenders.ts";
+import { buildPast, type Chat, withStage } from "./contenders.ts";
 import type { Delta, Script } from "./instant-model.ts";
 import { DOOR, openRoom, signUp, withMatrix } from "./matrix.ts";
 import { EVICTION_MS, METERED, type Reading, readAtRest, readMeter, rowsWritten } from "./meter.ts";
@@ -52,7 +52,7 @@ export function measureToolTurn(): Promise<Footprint> {
 /** One delivery of a daily reminder. */
 export function measureReminder(): Promise<Footprint> {
   return withStage({ extras: METERED }, async ({ user, workerd }) => {
-    const { token } = await user(pastOf(100));
+    const { token } = await user(buildPast(100));
     await readAtRest(workerd);
     const reminder = {
       kind: "reminder",
@@ -63,7 +63,7 @@ export function measureReminder(): Promise<Footprint> {
     await call(`${workerd.dormouse}/api/schedules`, token, reminder);
     await setTimeout(STRETCH_MS);
     await readMeter(workerd);
-    return footprintOf(await readAtRest(workerd), [], 1);
+    return computeFootprint(await readAtRest(workerd), [], 1);
   });
 }
 
@@ -104,7 +104,7 @@ function measureTurns(script: Script): Promise<Footprint> {
   const act = ({ say }: Chat): Promise<number> => say(writer.message());
   const model = slowModel(script);
   return withStage({ extras: METERED, script: model.script }, async ({ user, workerd }) => {
-    const users = await Promise.all(Array.from({ length: USERS }, () => user(pastOf(2000, 20))));
+    const users = await Promise.all(Array.from({ length: USERS }, () => user(buildPast(2000, 20))));
     // Each stands at another point of the cycle in which FTS5 merges its segments, and past the merge of its import.
     for (const [position, each] of users.entries())
       for (let n = 0; n <= USERS + position; n++) await act(each);
@@ -152,13 +152,17 @@ async function measureSlowly(
   await setTimeout(EVICTION_MS);
   const streaming = model.slowDown();
   await act();
-  return footprintOf(await readAtRest(workerd), streaming, users);
+  return computeFootprint(await readAtRest(workerd), streaming, users);
 }
 
-function footprintOf({ requests, events, objects }: Reading, streaming: number[], users: number): Footprint {
+function computeFootprint(
+  { requests, events, objects }: Reading,
+  streaming: number[],
+  users: number,
+): Footprint {
   const own = objects.filter(({ kind }) => kind !== "Accounts");
   const awakeMs = own.map(({ kind, moments }) =>
-    stretchOf(kind === "Actor" ? [...moments, ...streaming] : moments),
+    computeStretch(kind === "Actor" ? [...moments, ...streaming] : moments),
   );
   return {
     workerRequests: requests / users,
@@ -171,7 +175,7 @@ function footprintOf({ requests, events, objects }: Reading, streaming: number[]
   };
 }
 
-function stretchOf(moments: number[]): number {
+function computeStretch(moments: number[]): number {
   const gaps = moments.toSorted((a, b) => a - b).map((at, n, sorted) => at - (sorted[n - 1] ?? at));
   return sum(gaps.filter((gap) => gap < STRETCH_MS));
 }

@@ -1,6 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import { call } from "./api.ts";
-import { pastOf, withStage } from "./contenders.ts";
+import { buildPast, withStage } from "./contenders.ts";
 import { EVICTION_MS, METERED, readAtRest, readMeter, rowsWritten } from "./meter.ts";
 import { sum } from "./statistics.ts";
 import { report } from "./target.ts";
@@ -10,7 +10,7 @@ const WATCH_MS = EVICTION_MS + 4000;
 /** What an account does once its user has left. Only an alarm could wake it later, so a short watch is enough. */
 export function measureIdle(): Promise<void> {
   return withStage({ extras: METERED }, async ({ user, workerd, model }) => {
-    const { token, say } = await user(pastOf(100));
+    const { token, say } = await user(buildPast(100));
     const reminder = { kind: "reminder", text: "Stretch", at: new Date(Date.now() + 2000) };
     await call(`${workerd.dormouse}/api/schedules`, token, reminder);
     await say("When should I water the garden?");

@@ -1,6 +1,6 @@
 import { FIRST, timeInAlternation } from "./alternation.ts";
-import { printSummaries, type Rounds, ratioOf, summarise } from "./comparison.ts";
-import { type Chat, pastOf, withStage } from "./contenders.ts";
+import { computeRatio, printSummaries, type Rounds, summarise } from "./comparison.ts";
+import { buildPast, type Chat, withStage } from "./contenders.ts";
 import { newWriter } from "./synthetic.ts";
 import { report } from "./target.ts";
 
@@ -13,8 +13,8 @@ const TURNS = 40;
 export function measureLongHistory(): Promise<void> {
   return withStage({}, async ({ user }) => {
     const users: [string, Chat][] = [
-      [SHORT, await user(pastOf(10_000))],
-      [LONG, await user(pastOf(100_000))],
+      [SHORT, await user(buildPast(10_000))],
+      [LONG, await user(buildPast(100_000))],
     ];
     const writer = newWriter();
     const timeRound = (): Promise<Rounds[number]> => timeInAlternation(users, TURNS, writer);
@@ -28,7 +28,7 @@ export function measureLongHistory(): Promise<void> {
       ["A whole turn", ""],
       ["Its first token", FIRST],
     ]) {
-      const { ratio, text } = ratioOf(rounds, LONG + suffix, SHORT + suffix);
+      const { ratio, text } = computeRatio(rounds, LONG + suffix, SHORT + suffix);
       report(`${title} over ${LONG}`, ratio, { atMost: 1.5 }, `times that over 10,000 (${text})`);
     }
   });

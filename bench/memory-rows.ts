@@ -30,15 +30,15 @@ export async function measureMemoryRows(): Promise<void> {
   }
   console.log(`Rows written to store a memory, over ${MEMORIES.toLocaleString("en")} memories`);
   console.table({
-    "as cursors report": summaryOf(counts.map(({ byCursors }) => byCursors)),
-    "with FTS5's segments": summaryOf(counts.map(({ byCursors, unseen }) => byCursors + unseen)),
+    "as cursors report": summariseRows(counts.map(({ byCursors }) => byCursors)),
+    "with FTS5's segments": summariseRows(counts.map(({ byCursors, unseen }) => byCursors + unseen)),
   });
   console.log(
     `Merging the index afterwards: ${round((counts.at(-1)?.background ?? 0) / MEMORIES, 1)} rows a memory`,
   );
 }
 
-function summaryOf(rows: number[]): Record<string, number> {
+function summariseRows(rows: number[]): Record<string, number> {
   return {
     p50: percentile(rows, 0.5),
     mean: round(rows.reduce((sum, each) => sum + each, 0) / rows.length, 1),

@@ -23,7 +23,7 @@ export async function measurePlanRows(): Promise<void> {
     const answers: Record<string, object> = {
       verb: { verb: "analyze", confidence: 1 },
       frame: { criteria: ["It is reviewed"], confidence: 1 },
-      plan: outlineOf(leaves),
+      plan: buildOutline(leaves),
       verdict: { criteria: [{ met: true, why: "It is." }] },
     };
     const answer = answers[/one JSON object, the \\"(\w+)/.exec(request)?.[1] ?? ""];
@@ -70,7 +70,7 @@ async function rowsOfWalk(url: string, token: string): Promise<number> {
 }
 
 /** Rounds of five: two calls and two steps at once, and then a step that takes their outputs. */
-function outlineOf(leaves: number): object {
+function buildOutline(leaves: number): object {
   const rounds = Array.from({ length: leaves / 5 }, (_, n) => {
     const recall = { kind: "tool_call", tool: "memory_recall", arguments: { query: "my week" } };
     const think = { kind: "step", prompt: "Think." };

@@ -1,5 +1,5 @@
 import { importConversations, type User } from "./api.ts";
-import { type Chat, pastOf, withStage } from "./contenders.ts";
+import { buildPast, type Chat, withStage } from "./contenders.ts";
 import { round } from "./statistics.ts";
 import { newWriter } from "./synthetic.ts";
 import { report } from "./target.ts";
@@ -12,7 +12,7 @@ const AT_ONCE = 10;
 /** How much workerd grows for each user whose Actor is awake after a turn and its background work. */
 export function measureResidentMemory(): Promise<void> {
   return withStage({ keepAwake: true }, async ({ user, workerd, settled }) => {
-    const [writer, { history }] = [newWriter(), pastOf(100)];
+    const [writer, { history }] = [newWriter(), buildPast(100)];
     const users = await Promise.all(Array.from({ length: EARLY + USERS }, () => user()));
     const residentAfter = async (some: Chat[]): Promise<number> => {
       await inBatches(some, ({ say }) => say(writer.message()));

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { compileModules } from "../scripts/worker/modules.ts";
-import { type Rounds, ratioOf, summarise } from "./comparison.ts";
+import { computeRatio, type Rounds, summarise } from "./comparison.ts";
 import { round } from "./statistics.ts";
 import { compileWithout } from "./variant.ts";
 import { startUpTimer } from "./workerd.ts";
@@ -35,7 +35,7 @@ export async function measureStartUp(): Promise<void> {
     const rounds: Rounds = [];
     while (rounds.length < ROUNDS) rounds.push(await timeRound(timers));
     const rows = Object.entries(summarise(rounds)).map(([name, { p50, p99 }]) => {
-      const { ratio, text } = ratioOf(rounds, name, WHOLE);
+      const { ratio, text } = computeRatio(rounds, name, WHOLE);
       return [name, { p50: round(p50, 0), p99: round(p99, 0), ratio: round(ratio), spread: text }];
     });
     console.log("Start-up, in ms");

@@ -31,7 +31,7 @@ export async function buildThink(): Promise<string> {
 /** Speaks as Think's `useAgentChat` does: over one WebSocket that stays open, with the transcript in each request. */
 export async function chatWithThink(origin: string, past?: Past): Promise<Chat> {
   const url = `${origin}/agents/assistant/${randomUUID()}`;
-  const messages = past?.history.map(({ id, role, text }) => messageOf(id, role, text)) ?? [];
+  const messages = past?.history.map(({ id, role, text }) => buildMessage(id, role, text)) ?? [];
   if (past) await call(url, "", { messages, memories: past.memories });
 
   let transcript = JSON.stringify({ messages });
@@ -48,7 +48,7 @@ export async function chatWithThink(origin: string, past?: Past): Promise<Chat> 
   return {
     async say(text) {
       const id = randomUUID();
-      const messages = [...JSON.parse(transcript).messages, messageOf(randomUUID(), "user", text)];
+      const messages = [...JSON.parse(transcript).messages, buildMessage(randomUUID(), "user", text)];
       const init = { method: "POST", body: JSON.stringify({ messages, trigger: "submit-message" }) };
       const request = JSON.stringify({ type: "cf_agent_use_chat_request", id, init });
 
@@ -73,6 +73,6 @@ export async function chatWithThink(origin: string, past?: Past): Promise<Chat> 
   };
 }
 
-function messageOf(id: string, role: string, text: string): object {
+function buildMessage(id: string, role: string, text: string): object {
   return { id, role, parts: [{ type: "text", text }] };
 }

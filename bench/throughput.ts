@@ -1,5 +1,12 @@
-import { type Comparison, compare, printSummaries, type Rounds, ratioOf, summarise } from "./comparison.ts";
-import { type Chat, DORMOUSE, pastOf, THINK, withContenders } from "./contenders.ts";
+import {
+  type Comparison,
+  compare,
+  computeRatio,
+  printSummaries,
+  type Rounds,
+  summarise,
+} from "./comparison.ts";
+import { buildPast, type Chat, DORMOUSE, THINK, withContenders } from "./contenders.ts";
 import { newWriter } from "./synthetic.ts";
 import { report } from "./target.ts";
 
@@ -15,7 +22,7 @@ const TARGET = { atLeast: 1.5 };
 /** Turns a second while every user sends their next message as soon as the last is answered. */
 export function measureThroughput(): Promise<Comparison> {
   return withContenders({ keepAwake: true }, async (contenders, { model, settled }) => {
-    const [writer, past] = [newWriter(), pastOf(MESSAGES, 10)];
+    const [writer, past] = [newWriter(), buildPast(MESSAGES, 10)];
     const crowds: { name: string; chats: Chat[] }[] = [];
     for (const { name, chat } of contenders)
       crowds.push({ name, chats: await Promise.all(Array.from({ length: USERS }, () => chat(past))) });
@@ -52,7 +59,7 @@ export function measureThroughput(): Promise<Comparison> {
       { title: `${USERS} users at once`, unit: "turns a second", target: TARGET },
       rates,
     );
-    const { ratio, text } = ratioOf(rates, WITH_BACKGROUND, THINK);
+    const { ratio, text } = computeRatio(rates, WITH_BACKGROUND, THINK);
     report("The same with write-back, which Think has not", ratio, TARGET, `times Think (${text})`);
     return comparison;
   });

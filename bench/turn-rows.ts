@@ -1,4 +1,4 @@
-import { pastOf, withStage } from "./contenders.ts";
+import { buildPast, withStage } from "./contenders.ts";
 import { METERED, readAtRest, rowsWritten, type Usage } from "./meter.ts";
 import { percentile, round } from "./statistics.ts";
 import { newWriter } from "./synthetic.ts";
@@ -10,7 +10,7 @@ const USERS = 32;
 export function measureTurnRows(): Promise<void> {
   const writer = newWriter();
   return withStage({ extras: METERED, script: { reply: writer.reply } }, async ({ user, workerd }) => {
-    const past = pastOf(100, 10);
+    const past = buildPast(100, 10);
     const users = await Promise.all(Array.from({ length: USERS }, () => user(past)));
     // FTS5 merges its segments every so many writes, so each user stands at another point of that cycle.
     for (const [position, { say }] of users.entries())

@@ -2,8 +2,8 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { timeInAlternation } from "./alternation.ts";
-import { printSummaries, type Rounds, ratioOf, summarise } from "./comparison.ts";
-import { type Chat, pastOf, type Stage, withStage } from "./contenders.ts";
+import { computeRatio, printSummaries, type Rounds, summarise } from "./comparison.ts";
+import { buildPast, type Chat, type Stage, withStage } from "./contenders.ts";
 import { round } from "./statistics.ts";
 import { newWriter } from "./synthetic.ts";
 import { compileWithout } from "./variant.ts";
@@ -30,7 +30,7 @@ export async function measureUnconfigured(): Promise<void> {
       );
     console.log("A warm turn, in ms");
     printSummaries(summarise(rounds));
-    const { ratio, text } = ratioOf(rounds, WHOLE, WITHOUT);
+    const { ratio, text } = computeRatio(rounds, WHOLE, WITHOUT);
     console.log(`With Telegram and voice built in, it takes ${round(ratio)} times as long (${text})`);
   } finally {
     rmSync(modules, { recursive: true, force: true });
@@ -41,7 +41,7 @@ export async function measureUnconfigured(): Promise<void> {
 async function timeRound(stages: Record<string, Stage>): Promise<Rounds[number]> {
   const writer = newWriter();
   const chats: [string, Chat][] = [];
-  for (const [name, { user }] of Object.entries(stages)) chats.push([name, await user(pastOf(60))]);
+  for (const [name, { user }] of Object.entries(stages)) chats.push([name, await user(buildPast(60))]);
   await timeInAlternation(chats, TURNS, writer);
   return timeInAlternation(chats, TURNS, writer);
 }

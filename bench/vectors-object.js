@@ -1,12 +1,12 @@
 // The cortex's vector search in an object of its own, which is filled far faster than the API could do it.
 import { DurableObject } from "cloudflare:workers";
 import migrations from "../migrations/actor/migrations.js";
-import { openDatabase } from "../src/platform/db/database.ts";
 import { appendMessage } from "../src/cortex/messages/messages.ts";
 import { PRIVATE } from "../src/cortex/scope.ts";
 import { currentSpace } from "../src/cortex/search/vectors/space.ts";
 import { vectorSearch } from "../src/cortex/search/vectors/vector-search.ts";
 import { addVectors } from "../src/cortex/search/vectors/vectors.ts";
+import { openDatabase } from "../src/platform/db/database.ts";
 
 const MESSAGE = {
   conversation: 1,

@@ -12,7 +12,7 @@ export interface Call {
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 /** The origin of a Dormouse, as people type it. A key or a password never travels unencrypted to another computer. */
-export function originOf(given: string): string {
+export function parseOrigin(given: string): string {
   const typed = given.trim();
   const local = LOOPBACK.test(URL.parse(`http://${typed}`)?.hostname ?? "");
   const url = URL.parse(typed.includes("://") ? typed : `${local ? "http" : "https"}://${typed}`);
@@ -35,7 +35,7 @@ export class Api {
     // Otherwise fetch would quote the key in its complaint.
     if (token !== undefined && !/^[!-~]+$/.test(token))
       throw new Failure("denied", "The key or token is empty, or holds characters that none has.");
-    this.url = originOf(url);
+    this.url = parseOrigin(url);
     this.#token = token;
   }
 

@@ -26,7 +26,7 @@ export async function openZip(path: string): Promise<Blob> {
 export async function verifyZip(zip: Blob): Promise<Verified> {
   // Loaded now, so that the other commands do not wait for the zip library.
   const { Archive } = await import("../src/plugins/portability/archive/open.ts");
-  const { verifyJournal } = await import("../src/plugins/portability/archive/verify.ts");
+  const { verifyArchiveJournal } = await import("../src/plugins/portability/archive/verify.ts");
   const { Audit } = await import("../src/intent/plans/envelope.ts");
   try {
     const archive = await Archive.open({
@@ -36,7 +36,7 @@ export async function verifyZip(zip: Blob): Promise<Verified> {
     await archive.checkFiles((done, all) => progress(`Checking file ${done + 1} of ${all}`));
     progress("Checking the journal");
     const audit = new Audit();
-    const { root, entries } = await verifyJournal(archive, (entry, body) => audit.add(entry, body));
+    const { root, entries } = await verifyArchiveJournal(archive, (entry, body) => audit.add(entry, body));
     const { exportedAt, files } = archive.manifest;
     return {
       root,

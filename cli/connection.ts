@@ -1,6 +1,6 @@
 // Which Dormouse a command talks to, and as whom.
 import { Option } from "@commander-js/extra-typings";
-import { Api, originOf } from "./api.ts";
+import { Api, parseOrigin } from "./api.ts";
 import { Failure } from "./failure.ts";
 import { askLine, askSecret } from "./input.ts";
 import { program } from "./program.ts";
@@ -19,7 +19,7 @@ export const tokenOption = new Option("--with-token", "read a token in place of 
 );
 
 export function chosenUrl(): string {
-  return originOf(program.opts().url ?? (process.env.DORMOUSE_URL || savedLogin()?.url || DEFAULT_URL));
+  return parseOrigin(program.opts().url ?? (process.env.DORMOUSE_URL || savedLogin()?.url || DEFAULT_URL));
 }
 
 /** The saved key goes only to the Dormouse that it was saved for. */

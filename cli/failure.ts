@@ -28,7 +28,7 @@ export class Failure extends Error {
   }
 }
 
-export function failureOf(error: unknown): Failure {
+export function toFailure(error: unknown): Failure {
   if (error instanceof Failure) return error;
   return new Failure("failed", error instanceof Error ? error.message : String(error));
 }

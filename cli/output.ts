@@ -1,5 +1,5 @@
 // Results go to stdout, and all else to stderr.
-import { type Failure, failureOf } from "./failure.ts";
+import { type Failure, toFailure } from "./failure.ts";
 import { program } from "./program.ts";
 
 /** A terminal obeys these, and a model or a stranger in a room can write them. */
@@ -31,7 +31,7 @@ export function progress(text: string): void {
 }
 
 export function printFailure(error: unknown): Failure {
-  const failure = failureOf(error);
+  const failure = toFailure(error);
   if (process.env.DEBUG) console.error(error);
   if (isJson()) print({ error: { code: failure.code, message: failure.message } }, "");
   else note(failure.message);

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { failureOf } from "./failure.ts";
+import { toFailure } from "./failure.ts";
 import { printFailure } from "./output.ts";
 
 /**
@@ -15,7 +15,7 @@ export async function watch(seconds: number, step: () => Promise<void>): Promise
       await step();
       shown = undefined;
     } catch (error) {
-      const { kind, message } = failureOf(error);
+      const { kind, message } = toFailure(error);
       if (kind === "denied" || kind === "usage") throw error;
       if (message !== shown) printFailure(error);
       shown = message;

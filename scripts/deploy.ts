@@ -2,7 +2,12 @@ import { writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { bundleBytes, deployedSettings, faultsOf, MOST_BUNDLE_BYTES } from "./hosting/cloudflare.ts";
+import {
+  bundleBytes,
+  checkWorkerSettings,
+  deployedSettings,
+  MAX_BUNDLE_BYTES,
+} from "./hosting/cloudflare.ts";
 import { typedPath } from "./hosting/data.ts";
 import { newSecrets, openSettings, withSecrets } from "./hosting/settings-file.ts";
 import { run } from "./system/children.ts";
@@ -32,7 +37,7 @@ command(async (args) => {
   checkSize();
 
   const trial = { ...newSecrets(), ...given };
-  const faults = await faultsOf(trial);
+  const faults = await checkWorkerSettings(trial);
   if (faults.length > 0)
     throw new Error([`Nothing was deployed. Mend these in ${file}:`, ...faults].join("\n  "));
   if (values["dry-run"]) {
@@ -55,7 +60,7 @@ command(async (args) => {
 function checkSize(): void {
   const bytes = bundleBytes();
   const size = `The Worker is ${(bytes / 1e6).toFixed(1)} MB`;
-  if (bytes > MOST_BUNDLE_BYTES) throw new Error(`${size}, which is over Cloudflare's limit.`);
+  if (bytes > MAX_BUNDLE_BYTES) throw new Error(`${size}, which is over Cloudflare's limit.`);
   console.log(`${size}, which is within Cloudflare's limit.`);
 }
 

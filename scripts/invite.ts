@@ -1,5 +1,5 @@
 import { parseArgs } from "node:util";
-import { operatorOf, TARGET_OPTIONS, TARGET_USAGE } from "./operator/api.ts";
+import { createOperator, TARGET_OPTIONS, TARGET_USAGE } from "./operator/api.ts";
 import { command } from "./system/command.ts";
 import { typed } from "./system/paths.ts";
 
@@ -20,7 +20,7 @@ command(async (args) => {
   if (values.help) return console.log(USAGE);
   const { plan, operator } = values;
   const [person] = positionals;
-  const { ask } = await operatorOf(values);
+  const { ask } = await createOperator(values);
   if (person === undefined) {
     const { url, expiresAt } = await ask<{ url: string; expiresAt: string }>("POST", "invitations", {
       plan,

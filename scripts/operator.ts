@@ -1,6 +1,6 @@
 import { parseArgs } from "node:util";
-import { describeUsage, type Used } from "../src/actor/billing/usage-wording.ts";
-import { type Operator, operatorOf, TARGET_OPTIONS, TARGET_USAGE } from "./operator/api.ts";
+import { describeUsage, type UsageTotals } from "../src/actor/billing/usage-wording.ts";
+import { createOperator, type Operator, TARGET_OPTIONS, TARGET_USAGE } from "./operator/api.ts";
 import { command } from "./system/command.ts";
 import { typed } from "./system/paths.ts";
 
@@ -32,8 +32,8 @@ interface Account {
 }
 
 interface Usage {
-  days: (Used & { day: string })[];
-  heaviest: (Used & { account: string; label: string })[];
+  days: (UsageTotals & { day: string })[];
+  heaviest: (UsageTotals & { account: string; label: string })[];
 }
 
 const DAYS_SHOWN = 30;
@@ -42,17 +42,17 @@ command(async (args) => {
   const { values, positionals } = parseArgs({ args, allowPositionals: true, options: TARGET_OPTIONS });
   if (values.help) return console.log(USAGE);
   const [action = "", who] = positionals;
-  if (action === "token") return console.log((await operatorOf(values)).token);
-  if (action === "usage") return printUsage(await operatorOf(values), who);
-  if (action === "health") return printHealth(await operatorOf(values));
+  if (action === "token") return console.log((await createOperator(values)).token);
+  if (action === "usage") return printUsage(await createOperator(values), who);
+  if (action === "health") return printHealth(await createOperator(values));
   if (action === "accept-key") {
-    await (await operatorOf(values)).ask("POST", "encryption-key/accept");
+    await (await createOperator(values)).ask("POST", "encryption-key/accept");
     return console.log("The present ENCRYPTION_KEY is accepted. Users have to enter their secrets again.");
   }
   const wanted = CHANGES.get(action);
   if (!who || !(wanted || action === "reset")) throw new Error(USAGE);
 
-  const operator = await operatorOf(values);
+  const operator = await createOperator(values);
   const { id, createdAt } = await findAccount(operator, who);
   if (wanted) {
     await operator.ask("PATCH", `accounts/${id}`, wanted.change);

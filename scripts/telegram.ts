@@ -1,5 +1,5 @@
 import { parseArgs } from "node:util";
-import { operatorOf, TARGET_OPTIONS, TARGET_USAGE } from "./operator/api.ts";
+import { createOperator, TARGET_OPTIONS, TARGET_USAGE } from "./operator/api.ts";
 import { command } from "./system/command.ts";
 import { typed } from "./system/paths.ts";
 
@@ -20,7 +20,7 @@ interface Registered {
 command(async (args) => {
   const { values, positionals } = parseArgs({ args, allowPositionals: true, options: TARGET_OPTIONS });
   if (values.help) return console.log(USAGE);
-  const operator = await operatorOf(values);
+  const operator = await createOperator(values);
   const url = positionals[0] ?? operator.url;
   const { bot, webhook, commands, hearsMentions } = await operator.ask<Registered>("POST", "telegram", {
     url,

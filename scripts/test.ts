@@ -1,6 +1,11 @@
 import { ensureChromium } from "./chromium.ts";
 import { ensureFlite } from "./flite.ts";
-import { embedderSourceOf, SMALLEST_EMBEDDER, SMALLEST_MODEL, sourceOf } from "./model/catalogue.ts";
+import {
+  parseEmbedderSource,
+  parseModelSource,
+  SMALLEST_EMBEDDER,
+  SMALLEST_MODEL,
+} from "./model/catalogue.ts";
 import { ensureLlamaCpp } from "./model/llama-cpp.ts";
 import { ensureWhisper } from "./model/local-whisper.ts";
 import { ensureWeights } from "./model/weights.ts";
@@ -22,6 +27,6 @@ command(async (args) => {
 
 async function ensureModel(): Promise<void> {
   await ensureLlamaCpp("llama-server");
-  await ensureWeights(sourceOf(SMALLEST_MODEL));
-  await ensureWeights(embedderSourceOf(SMALLEST_EMBEDDER));
+  await ensureWeights(parseModelSource(SMALLEST_MODEL));
+  await ensureWeights(parseEmbedderSource(SMALLEST_EMBEDDER));
 }

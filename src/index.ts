@@ -1,14 +1,16 @@
-import { ActorObject } from "./actor/object.ts";
-import type { ActorBinding } from "./actor/interfaces/rpc.ts";
+import { type AccountsBinding, getAccountsStub } from "./accounts/accounts.ts";
+import { accounts } from "./accounts/plugin.ts";
+import { type ActorBinding, ActorObject } from "./actor/index.ts";
 import { createAppservice } from "./appservice/appservice.ts";
 import { matrix } from "./appservice/channel.ts";
 import { matrixChat } from "./appservice/chat/plugin.ts";
 import { matrixEncryption } from "./appservice/crypto/plugin.ts";
 import { threadExports } from "./appservice/exports/plugin.ts";
-import { matrixHousehold } from "./appservice/household/plugin.ts";
 import { matrixMembership } from "./appservice/membership/plugin.ts";
+import { matrixHousehold } from "./appservice/provisioning/plugin.ts";
 import { type RoomBinding, RoomObject } from "./appservice/room/room.ts";
 import type { Admissions } from "./appservice/room/room-state.ts";
+import { telegram } from "./channels/telegram/plugin.ts";
 import { intent } from "./intent/plugin.ts";
 import { approvals } from "./plugins/approvals/plugin.ts";
 import { automatrix } from "./plugins/automatrix/plugin.ts";
@@ -16,6 +18,7 @@ import { code } from "./plugins/code/plugin.ts";
 import { config } from "./plugins/config/plugin.ts";
 import { consolidation } from "./plugins/consolidation/plugin.ts";
 import { conversations } from "./plugins/conversations/plugin.ts";
+import { steering } from "./plugins/core-commands/plugin.ts";
 import { embedding } from "./plugins/embedding/plugin.ts";
 import { files } from "./plugins/files/plugin.ts";
 import { forgetting } from "./plugins/forgetting/plugin.ts";
@@ -28,6 +31,7 @@ import { knowledge } from "./plugins/knowledge/plugin.ts";
 import { linking } from "./plugins/linking/plugin.ts";
 import { mcp } from "./plugins/mcp/plugin.ts";
 import { memory } from "./plugins/memory/plugin.ts";
+import { writeBack } from "./plugins/memory-extraction/plugin.ts";
 import { openai } from "./plugins/openai/plugin.ts";
 import { portability } from "./plugins/portability/plugin.ts";
 import { profile } from "./plugins/profile/plugin.ts";
@@ -36,19 +40,14 @@ import { schedules } from "./plugins/schedules/plugin.ts";
 import { secrets } from "./plugins/secrets/plugin.ts";
 import { sharing } from "./plugins/sharing/plugin.ts";
 import { skills } from "./plugins/skills/plugin.ts";
-import { steering } from "./plugins/steering/plugin.ts";
 import { subagents } from "./plugins/subagents/plugin.ts";
 import { tasks } from "./plugins/tasks/plugin.ts";
-import { telegram } from "./plugins/telegram/plugin.ts";
 import { toolSearch } from "./plugins/tool-search/plugin.ts";
 import { undo } from "./plugins/undo/plugin.ts";
 import { usage } from "./plugins/usage/plugin.ts";
 import { voice } from "./plugins/voice/plugin.ts";
 import { web } from "./plugins/web/plugin.ts";
 import { webhooks } from "./plugins/webhooks/plugin.ts";
-import { writeBack } from "./plugins/write-back/plugin.ts";
-import { type AccountsBinding, accountsOf } from "./accounts/accounts.ts";
-import { accounts } from "./accounts/plugin.ts";
 import { api } from "./router/api/plugin.ts";
 import { mcpServer } from "./router/mcp/plugin.ts";
 import { createRouter } from "./router/router.ts";
@@ -56,52 +55,52 @@ import { createRouter } from "./router/router.ts";
 type Env = ActorBinding & RoomBinding & AccountsBinding;
 
 const plugins = [
-accounts,
-api,
-approvals,
-automatrix,
-code,
-config,
-consolidation,
-conversations,
-embedding,
-files,
-forgetting,
-guide,
-heartbeat,
-history,
-intent,
-journal,
-knowledge,
-linking,
-matrix,
-matrixChat,
-matrixEncryption,
-matrixHousehold,
-matrixMembership,
-mcp,
-mcpServer,
-memory,
-openai,
-portability,
-profile,
-reindexing(knowledgeIndex),
-schedules,
-secrets,
-sharing,
-skills,
-steering,
-subagents,
-tasks,
-telegram,
-threadExports,
-toolSearch,
-undo,
-usage,
-voice,
-web,
-webhooks,
-writeBack,
+  accounts,
+  api,
+  approvals,
+  automatrix,
+  code,
+  config,
+  consolidation,
+  conversations,
+  embedding,
+  files,
+  forgetting,
+  guide,
+  heartbeat,
+  history,
+  intent,
+  journal,
+  knowledge,
+  linking,
+  matrix,
+  matrixChat,
+  matrixEncryption,
+  matrixHousehold,
+  matrixMembership,
+  mcp,
+  mcpServer,
+  memory,
+  openai,
+  portability,
+  profile,
+  reindexing(knowledgeIndex),
+  schedules,
+  secrets,
+  sharing,
+  skills,
+  steering,
+  subagents,
+  tasks,
+  telegram,
+  threadExports,
+  toolSearch,
+  undo,
+  usage,
+  voice,
+  web,
+  webhooks,
+  writeBack,
 ];
 
 export class Actor extends ActorObject {
@@ -112,20 +111,20 @@ export class Actor extends ActorObject {
 
 export class Room extends RoomObject {
   constructor(state: DurableObjectState, env: Env) {
-    super(state, env, admissionsOf(env));
+    super(state, env, createAdmissions(env));
   }
 }
 
-export { Sandbox } from "./plugins/code/sandbox.ts";
 export { Accounts } from "./accounts/accounts.ts";
+export { Sandbox } from "./plugins/code/sandbox.ts";
 
-export default createRouter(plugins).route("/_matrix/app/v1", createAppservice<Env>(admissionsOf));
+export default createRouter(plugins).route("/_matrix/app/v1", createAppservice<Env>(createAdmissions));
 
 /** A stub that has failed once stays broken, so each call takes a new one. */
-function admissionsOf(env: Env): Admissions {
+function createAdmissions(env: Env): Admissions {
   return {
-    isAdmitted: (account) => accountsOf(env).isAdmitted(account),
-    admit: (issuer, subject) => accountsOf(env).admit(issuer, subject),
-    park: (parked) => accountsOf(env).park(parked),
+    isAdmitted: (account) => getAccountsStub(env).isAdmitted(account),
+    admit: (issuer, subject) => getAccountsStub(env).admit(issuer, subject),
+    park: (parked) => getAccountsStub(env).park(parked),
   };
 }

@@ -1,8 +1,8 @@
 // The reference pages are made from the code. After a change, `npm test -- test/reference -u` writes them again.
 import { expect, test } from "vitest";
 import { z } from "zod";
+import { getToolSchema } from "../src/agent/tool.ts";
 import { DECLARED_SETTINGS } from "../src/platform/settings.ts";
-import { schemaOf } from "../src/agent/tool.ts";
 import { webSearch } from "../src/plugins/web/search.ts";
 import "../src/index.ts";
 
@@ -75,7 +75,7 @@ test("the page of tools holds each built-in one", async () => {
   const unexported = Object.values(sources).flatMap((source) => source.match(/^const \w+ = tool\(/gm) ?? []);
   expect(unexported, "Export each tool, so that the page can list it").toEqual([]);
   const rows = tools.map((tool) => {
-    const { properties = {}, required = [] } = schemaOf(tool);
+    const { properties = {}, required = [] } = getToolSchema(tool);
     const names = Object.keys(properties).map((name) => (required.includes(name) ? name : `${name}?`));
     const effect = `${tool.effect ?? "external"}${tool.shared ? ", shared" : ""}`;
     return [code(tool.name), effect, names.map(code).join(", "), plain(tool.description)];

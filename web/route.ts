@@ -11,18 +11,18 @@ export function useRoute(): Route {
   return Object.fromEntries(new URLSearchParams(hash.slice(1)));
 }
 
-export function hrefOf(route: Route): string {
+export function toHref(route: Route): string {
   const given = Object.entries(route).filter((entry): entry is [string, string] => entry[1] !== undefined);
   return `#${new URLSearchParams(given)}`;
 }
 
 export function goTo(route: Route): void {
-  location.hash = hrefOf(route);
+  location.hash = toHref(route);
 }
 
 /** Changes the route without a new entry for the Back button. */
 export function replaceRoute(route: Route): void {
-  history.replaceState(null, "", hrefOf(route));
+  history.replaceState(null, "", toHref(route));
   dispatchEvent(new HashChangeEvent("hashchange"));
 }
 

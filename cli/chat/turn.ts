@@ -20,11 +20,11 @@ interface Approval {
 
 /** Sends a message and shows what comes of it, which for /approve includes the turn that it sets going. */
 export async function converse(api: Api, message: string, options: ChatOptions): Promise<Done["status"]> {
-  const pending = /^\s*[/!]/.test(message) ? await approvalsOf(api, false) : [];
+  const pending = /^\s*[/!]/.test(message) ? await fetchApprovals(api, false) : [];
   const json = { message, ...options };
   const sent = api.json<{ run: string }>("POST", "/api/chat", { json }).then(({ run }) => run);
   let status = await showRun(api, sent, options);
-  const settled = pending.length > 0 ? await approvalsOf(api, true) : [];
+  const settled = pending.length > 0 ? await fetchApprovals(api, true) : [];
   const answered = settled.filter(({ id }) => pending.some((earlier) => earlier.id === id));
   for (const run of new Set(answered.flatMap(({ resumedIn }) => resumedIn ?? [])))
     status = await showRun(api, Promise.resolve(run), options);
@@ -48,7 +48,7 @@ async function showRun(
     .finally(() => process.off("SIGINT", stop));
   const run = await started;
 
-  const waiting = done.status === "waiting" ? await approvalsOf(api, false) : [];
+  const waiting = done.status === "waiting" ? await fetchApprovals(api, false) : [];
   const approvals = waiting.filter((approval) => approval.run === run).toReversed();
   if (screen) screen.finish(done.text);
   else if (done.status === "failed" && !isJson()) note(done.text);
@@ -60,7 +60,7 @@ async function showRun(
 }
 
 /** None for a key that may only chat, which cannot approve either. */
-async function approvalsOf(api: Api, settled: boolean): Promise<Approval[]> {
+async function fetchApprovals(api: Api, settled: boolean): Promise<Approval[]> {
   const listed = api.json<{ approvals: Approval[] }>("GET", "/api/approvals", { query: { settled } });
   return listed.then(
     ({ approvals }) => approvals,

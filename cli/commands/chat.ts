@@ -3,7 +3,7 @@ import { Command } from "@commander-js/extra-typings";
 import type { Api } from "../api.ts";
 import { type ChatOptions, converse } from "../chat/turn.ts";
 import { connect } from "../connection.ts";
-import { EXIT, Failure, failureOf } from "../failure.ts";
+import { EXIT, Failure, toFailure } from "../failure.ts";
 import { isPiped, readStdin } from "../input.ts";
 import { note, printFailure } from "../output.ts";
 
@@ -50,7 +50,7 @@ async function interact(api: Api, first: ChatOptions): Promise<void> {
       // Sent again, --agent and --model would undo a /model.
       options = { conversation: first.conversation };
     } catch (error) {
-      if (failureOf(error).code === "unauthorized") throw error;
+      if (toFailure(error).code === "unauthorized") throw error;
       printFailure(error);
     }
   }

@@ -12,7 +12,7 @@ export const connect = new Command("connect")
   .option("--dry-run", "show what would run, and start nothing")
   .action(async (file, { name = "", dryRun }) => {
     // The other commands should not wait for the SDK to load.
-    const { labelOf, readServersFile } = await import("../connect/servers-file.ts");
+    const { toLabel, readServersFile } = await import("../connect/servers-file.ts");
     const { servers, notes } = readServersFile(file);
     for (const text of notes) note(text);
     if (servers.length === 0) throw new Failure("usage", `${file} has no server to run.`);
@@ -22,7 +22,7 @@ export const connect = new Command("connect")
     const [drain, abort] = [new AbortController(), new AbortController()];
     for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"])
       process.on(signal, () => (drain.signal.aborted ? abort : drain).abort());
-    await new Bridge(signedInApi(), labelOf(name) || "computer", servers).run(drain.signal, abort.signal);
+    await new Bridge(signedInApi(), toLabel(name) || "computer", servers).run(drain.signal, abort.signal);
   });
 
 /** The values in `env` are often secrets. */

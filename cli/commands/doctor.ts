@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { Command } from "@commander-js/extra-typings";
 import { Api } from "../api.ts";
 import { chosenUrl, connect } from "../connection.ts";
-import { EXIT, Failure, failureOf } from "../failure.ts";
+import { EXIT, Failure, toFailure } from "../failure.ts";
 import { print, progress, table } from "../output.ts";
 import { LOGIN_FILE } from "../saved-login.ts";
 
@@ -27,7 +27,7 @@ export const doctor = new Command("doctor")
       try {
         for await (const finding of look()) checks.push({ check, ...finding });
       } catch (error) {
-        failure = failureOf(error);
+        failure = toFailure(error);
         checks.push({ check, status: "failed", message: failure.message });
         break;
       }

@@ -43,7 +43,7 @@ memory
       memories.push(...page.memories);
       before = page.next;
     } while (before !== undefined && memories.length < limit);
-    print({ memories, more: before !== undefined }, listOf(memories));
+    print({ memories, more: before !== undefined }, formatItems(memories));
     if (before !== undefined) note("There are more. Raise --limit to see them.");
   });
 
@@ -56,7 +56,7 @@ memory
     const result = await connect().json<{ hits: Item[] }>("GET", "/api/recall", {
       query: { q: words.join(" "), limit },
     });
-    print(result, listOf(result.hits));
+    print(result, formatItems(result.hits));
     if (result.hits.length === 0) note("Nothing matches.");
   });
 
@@ -102,9 +102,9 @@ memory
       const { items, erased, inside } = preview;
       const apart =
         inside &&
-        `\n\nInside other words, erased only with --within (${inside.count}):\n${listOf(inside.items)}`;
+        `\n\nInside other words, erased only with --within (${inside.count}):\n${formatItems(inside.items)}`;
       const shown =
-        `${listOf(items)}\nThat would erase ${erased} in all.${apart ?? ""}${remarksOn(preview)}`.trim();
+        `${formatItems(items)}\nThat would erase ${erased} in all.${apart ?? ""}${remarksOn(preview)}`.trim();
       if (dryRun || preview.erased === 0) return print(preview, shown);
       note(shown);
       const answer = await askLine("Erase for good? [y/N] ", "Nothing was erased. Add --yes to erase it.");
@@ -121,7 +121,7 @@ function remarksOn({ kept, unsearched }: Forgotten): string {
   ].join("");
 }
 
-function listOf(items: readonly Item[]): string {
+function formatItems(items: readonly Item[]): string {
   return table(
     items.map(({ id, type, kind = "", pinned, text }) => [
       id,

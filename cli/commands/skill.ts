@@ -3,10 +3,10 @@ import { readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { Command } from "@commander-js/extra-typings";
 import {
-  type Checked,
   checkSkill,
-  describeFaults,
-  LARGEST_BYTES,
+  describeDiagnostics,
+  MAX_SKILL_BYTES,
+  type SkillCheck,
   TOO_LARGE,
 } from "../../src/intent/script/check.ts";
 import { print as printTree } from "../../src/intent/script/printer.ts";
@@ -32,7 +32,7 @@ skill
       }
       process.exitCode = EXIT.failed;
       if (isJson()) print({ file, errors: checked.faults }, "");
-      else for (const fault of checked.faults) note(`${file}: ${describeFaults([fault])}`);
+      else for (const fault of checked.faults) note(`${file}: ${describeDiagnostics([fault])}`);
     }
   });
 
@@ -42,18 +42,18 @@ skill
   .argument("<file>", WHAT)
   .action(async (file) => {
     const checked = await checkFile(file);
-    if ("faults" in checked) throw new Failure("failed", describeFaults(checked.faults));
+    if ("faults" in checked) throw new Failure("failed", describeDiagnostics(checked.faults));
     const source = `${printTree(checked.tree)}\n§HASH\nsha256=${checked.skill.hash}`;
     print({ source }, source);
   });
 
-async function checkFile(given: string): Promise<Checked> {
+async function checkFile(given: string): Promise<SkillCheck> {
   if (given === "-") return checkSkill(await readStdin());
   const missing = (path: string) => (): never => {
     throw new Failure("usage", `There is no file ${path}.`);
   };
   const path = (await stat(given).catch(missing(given))).isDirectory() ? join(given, "SKILL.mtx") : given;
-  if ((await stat(path).catch(missing(path))).size > LARGEST_BYTES) return { faults: [TOO_LARGE] };
+  if ((await stat(path).catch(missing(path))).size > MAX_SKILL_BYTES) return { faults: [TOO_LARGE] };
   const bytes = await readFile(path);
   if (!isUtf8(bytes)) throw new Failure("failed", `${path} is not UTF-8 text. Save it as UTF-8.`);
   return checkSkill(bytes.toString());

@@ -1,17 +1,17 @@
 import { Command } from "@commander-js/extra-typings";
 import { folderName, RoomList, ThreadList } from "../../src/appservice/exports/format.ts";
 import {
+  type ExportReport,
+  type ExportTarget,
   emptyReport,
   exportRoom,
-  type Report,
   removeRoom,
   sweep,
-  type Target,
 } from "../../src/appservice/exports/pass.ts";
-import { Refusal } from "../../src/platform/errors.ts";
+import { UserError } from "../../src/platform/errors.ts";
 import { type Api, at } from "../api.ts";
 import { connect } from "../connection.ts";
-import { EXIT, Failure, failureOf } from "../failure.ts";
+import { EXIT, Failure, toFailure } from "../failure.ts";
 import { note, print, progress } from "../output.ts";
 import { positiveNumber } from "../program.ts";
 import { claimDirectory } from "../threads/directory.ts";
@@ -36,7 +36,7 @@ threads
   .action(async (options) => {
     const api = connect();
     let shown = "";
-    const pass = async (): Promise<Report> => {
+    const pass = async (): Promise<ExportReport> => {
       const report = await exportAll(api, options);
       const faults = [...report.warnings, ...report.failures];
       if (report.written + report.removed > 0 || JSON.stringify(faults) !== shown) show(report, faults);
@@ -48,7 +48,7 @@ threads
     else if (failures.length > 0) process.exitCode = EXIT.failed;
   });
 
-async function exportAll(api: Api, { output, room: only, invitedRooms }: Options): Promise<Report> {
+async function exportAll(api: Api, { output, room: only, invitedRooms }: Options): Promise<ExportReport> {
   const list = RoomList.parse(
     await api.json("GET", "/api/threads", { query: { invited_rooms: invitedRooms } }),
   );
@@ -66,7 +66,7 @@ async function exportAll(api: Api, { output, room: only, invitedRooms }: Options
       await exportOne(api, target, id, report);
       reached += 1;
     } catch (error) {
-      const { kind, code, message } = failureOf(error);
+      const { kind, code, message } = toFailure(error);
       if (kind === "unreachable" || code === "unauthorized") throw error;
       report.failures.push(`${key} was not exported. ${message}`);
     }
@@ -77,7 +77,7 @@ async function exportAll(api: Api, { output, room: only, invitedRooms }: Options
   return report;
 }
 
-async function exportOne(api: Api, target: Target, room: string, report: Report): Promise<void> {
+async function exportOne(api: Api, target: ExportTarget, room: string, report: ExportReport): Promise<void> {
   const list = ThreadList.parse(await api.json("GET", at`/api/threads/${room}`));
   const render = (thread: ThreadList["threads"][number]): Promise<string> => {
     progress(
@@ -85,14 +85,14 @@ async function exportOne(api: Api, target: Target, room: string, report: Report)
     );
     return api.text("GET", at`/api/threads/${room}/${thread.id}`).catch((failure: Failure) => {
       throw failure.code === "too_large" || failure.code === "not_found"
-        ? new Refusal(failure.code, failure.message)
+        ? new UserError(failure.code, failure.message)
         : failure;
     });
   };
   await exportRoom(target, list, render, report).finally(() => progress(""));
 }
 
-function show(report: Report, faults: readonly string[]): void {
+function show(report: ExportReport, faults: readonly string[]): void {
   const { written, unchanged, removed, failures } = report;
   for (const fault of faults) note(fault);
   print(report, `${written} written, ${unchanged} unchanged, ${removed} removed, ${failures.length} failed.`);

@@ -1,19 +1,19 @@
 import {
   FINAL_CLOSE,
   type FromActor,
-  MOST_ANSWER_BYTES,
+  MAX_ANSWER_BYTES,
   type Offered,
-  type Verdict,
+  type OfferVerdict,
 } from "../../src/plugins/mcp/computers/wire.ts";
 import type { Api } from "../api.ts";
-import { Failure, failureOf } from "../failure.ts";
+import { Failure, toFailure } from "../failure.ts";
 import { keepTrying } from "./back-off.ts";
 import { LocalServer, notRun } from "./local-server.ts";
 import type { Launch } from "./servers-file.ts";
 import { openSocket, type Socket } from "./socket.ts";
 import { tell } from "./tell.ts";
 
-const LONGEST_PAUSE_MS = 30_000;
+const MAX_PAUSE_MS = 30_000;
 const CHECK_MS = 15_000;
 const REFUSED = 4401;
 
@@ -42,10 +42,7 @@ export class Bridge {
     const end = new AbortController();
     const kept = this.#servers.map((server) => server.keepAlive(end.signal, () => this.#offer()));
     try {
-      await Promise.race([
-        keepTrying(LONGEST_PAUSE_MS, drain, () => this.#stayConnected(drain)),
-        fired(drain),
-      ]);
+      await Promise.race([keepTrying(MAX_PAUSE_MS, drain, () => this.#stayConnected(drain)), fired(drain)]);
     } finally {
       await Promise.race([this.#drain(), fired(abort)]);
       end.abort();
@@ -60,7 +57,7 @@ export class Bridge {
       await this.#api.json("GET", "/api/computers", { signal });
       return true;
     } catch (error) {
-      const { kind, code, message } = failureOf(error);
+      const { kind, code, message } = toFailure(error);
       if (kind === "denied" || code === "not_found" || code === "moved") throw error;
       if (!drain.aborted)
         this.#tellOnce("", { event: "waiting", reason: message }, `${message} Trying again.`);
@@ -126,7 +123,7 @@ export class Bridge {
     const server = this.#draining ? undefined : this.#servers.find(({ launch }) => launch.name === name);
     const reply =
       (await server?.answer(method, params, cancel)) ?? notRun("The computer no longer offers it.");
-    const fits = Buffer.byteLength(JSON.stringify(reply)) <= MOST_ANSWER_BYTES;
+    const fits = Buffer.byteLength(JSON.stringify(reply)) <= MAX_ANSWER_BYTES;
     socket.send({ type: "reply", id, reply: fits ? reply : { broken: "oversize" } });
   }
 
@@ -138,7 +135,7 @@ export class Bridge {
     await Promise.all([...this.#underWay.values()].map(({ replied }) => replied));
   }
 
-  #report({ name, tools, problems }: Verdict): void {
+  #report({ name, tools, problems }: OfferVerdict): void {
     const text = [`${name}: offering ${tools} ${tools === 1 ? "tool" : "tools"}.`, ...problems].join(" ");
     this.#tellOnce(name, { event: "offered", server: name, tools, problems }, text);
   }

@@ -5,8 +5,8 @@ import {
   ResultSchema,
   ToolListChangedNotificationSchema,
 } from "@modelcontextprotocol/sdk/types.js";
-import type { Offered, Reply } from "../../src/plugins/mcp/computers/wire.ts";
-import { isTooNew, TOO_NEW } from "../../src/plugins/mcp/revision.ts";
+import { isTooNew, TOO_NEW } from "../../src/plugins/mcp/client/revision.ts";
+import type { ComputerReply, Offered } from "../../src/plugins/mcp/computers/wire.ts";
 import { keepTrying } from "./back-off.ts";
 import { Child } from "./child.ts";
 import type { Launch } from "./servers-file.ts";
@@ -14,7 +14,7 @@ import { tell } from "./tell.ts";
 
 /** `npx` and `uvx` may have to download it first. */
 const START_MS = 5 * 60_000;
-const LONGEST_PAUSE_MS = 5 * 60_000;
+const MAX_PAUSE_MS = 5 * 60_000;
 const RELAYED = [
   "tools/list",
   "tools/call",
@@ -25,7 +25,7 @@ const RELAYED = [
   "resources/read",
 ];
 
-export function notRun(reason: string): Reply {
+export function notRun(reason: string): ComputerReply {
   return { error: { code: ErrorCode.InvalidRequest, message: `Nothing was run. ${reason}` } };
 }
 
@@ -42,7 +42,7 @@ export class LocalServer {
   /** Resolves once the signal has fired and the process is gone. `changed` is called when `running` is new. */
   keepAlive(signal: AbortSignal, changed: () => void): Promise<void> {
     const server = this.launch.name;
-    return keepTrying(LONGEST_PAUSE_MS, signal, async () => {
+    return keepTrying(MAX_PAUSE_MS, signal, async () => {
       const reason = await this.#run(signal, changed).catch(({ message }: Error) => message);
       if (!signal.aborted)
         tell({ event: "stopped", server, reason }, `${server}: ${reason} Starting it again.`);
@@ -53,7 +53,7 @@ export class LocalServer {
     method: string,
     params: Record<string, unknown> | undefined,
     cancel: AbortSignal,
-  ): Promise<Reply> {
+  ): Promise<ComputerReply> {
     const { name: server, timeoutSeconds } = this.launch;
     const client = this.#client;
     if (!client) return notRun("The server is not running.");

@@ -4,7 +4,7 @@ import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
 import { type ParseError, parse, printParseErrorCode, visit } from "jsonc-parser";
 import { z } from "zod";
-import { MOST_SERVERS, Offered } from "../../src/plugins/mcp/computers/wire.ts";
+import { MAX_SERVERS, Offered } from "../../src/plugins/mcp/computers/wire.ts";
 import { Failure } from "../failure.ts";
 
 /** One server that may run. */
@@ -63,7 +63,7 @@ export function readServersFile(file: string): ServersFile {
 }
 
 /** Any name as one that a tool's name can start with. */
-export function labelOf(name: string): string {
+export function toLabel(name: string): string {
   const plain = name.normalize("NFKD").replace(/\p{M}/gu, "");
   return plain
     .replace(/[^\w-]+|__+/g, "-")
@@ -81,18 +81,18 @@ function serversIn(text: string, folder: string): ServersFile {
 
   const found: ServersFile = { servers: [], notes: [] };
   for (const [key, entry] of Object.entries(entries)) {
-    const name = labelOf(key);
+    const name = toLabel(key);
     const skip = (reason: string): number => found.notes.push(`Skipping "${key}". ${reason}`);
     found.notes.push(...unknownKeys(key, entry));
     if (entry.disabled || !entry.enabled) skip("It is switched off.");
-    else if (entry.command) found.servers.push(launchOf(key, entry.command, entry, folder));
+    else if (entry.command) found.servers.push(toLaunch(key, entry.command, entry, folder));
     else if (entry.url ?? entry.httpUrl ?? entry.serverUrl)
       skip("It is a remote server. Add it under mcp_servers in your configuration.");
     else throw new Error(`"${key}" has no "command".`);
     if (found.servers.filter((server) => server.name === name).length > 1)
       throw new Error(`"${key}" and another server would both be called ${name}. Rename one.`);
   }
-  if (found.servers.length > MOST_SERVERS) throw new Error(`At most ${MOST_SERVERS} servers can be offered.`);
+  if (found.servers.length > MAX_SERVERS) throw new Error(`At most ${MAX_SERVERS} servers can be offered.`);
   return found;
 }
 
@@ -115,8 +115,8 @@ function unknownKeys(server: string, entry: object): string[] {
     });
 }
 
-function launchOf(key: string, command: string, entry: z.infer<typeof Entry>, folder: string): Launch {
-  const name = labelOf(key);
+function toLaunch(key: string, command: string, entry: z.infer<typeof Entry>, folder: string): Launch {
+  const name = toLabel(key);
   if (!name) throw new Error(`"${key}" needs a name with Latin letters, since tools are named after it.`);
   const variables: NodeJS.ProcessEnv = { userHome: homedir(), ...process.env };
   const fill = (text: string): string =>

@@ -1,7 +1,7 @@
 // A directory that an export may write to and clean up in.
 import { lstatSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, type Stats } from "node:fs";
 import { join, resolve } from "node:path";
-import type { RoomFolder, Target } from "../../src/appservice/exports/pass.ts";
+import type { ExportTarget, RoomFolder } from "../../src/appservice/exports/pass.ts";
 import { Failure } from "../failure.ts";
 import { replaceFile } from "../replace-file.ts";
 
@@ -12,7 +12,7 @@ const CLAIM = '{"format":"mindroom-thread-exports","version":1}\n';
 const marks = new Map<string, string>();
 
 /** Claims a new or empty directory, and refuses any other that no export has claimed. */
-export function claimDirectory(given: string): Target {
+export function claimDirectory(given: string): ExportTarget {
   if (/(^|[/\\])\.{0,2}$/.test(given.replace(/(?<=.)[/\\]$/, "")))
     throw new Failure("usage", `--output must end in the name of a directory, and "${given}" does not.`);
   const root = resolve(given);
@@ -41,7 +41,7 @@ function roomFolder(folder: string): RoomFolder {
     return join(folder, file);
   };
   const stamp = (file: string, version: string): string => {
-    const stats = statsOf(pathOf(file));
+    const stats = readStats(pathOf(file));
     return `${version} ${stats?.ino} ${stats?.mtimeMs} ${stats?.size}`;
   };
   return {
@@ -65,7 +65,7 @@ function roomFolder(folder: string): RoomFolder {
 
 /** False if there is nothing at the path. Anything but a real directory is refused. */
 function isDirectory(path: string): boolean {
-  const stats = statsOf(path);
+  const stats = readStats(path);
   if (!stats || stats.isDirectory()) return stats !== undefined;
   throw new Failure(
     "failed",
@@ -74,9 +74,9 @@ function isDirectory(path: string): boolean {
 }
 
 function readRegular(path: string): string | undefined {
-  return statsOf(path)?.isFile() ? readFileSync(path, "utf8") : undefined;
+  return readStats(path)?.isFile() ? readFileSync(path, "utf8") : undefined;
 }
 
-function statsOf(path: string): Stats | undefined {
+function readStats(path: string): Stats | undefined {
   return lstatSync(path, { throwIfNoEntry: false });
 }

@@ -4,7 +4,7 @@ import { globSync, statSync } from "node:fs";
 import { isIP } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { reasonToRefuse } from "../../src/platform/net/private-address.ts";
+import { reasonToBlockUrl } from "../../src/platform/net/private-address.ts";
 import { packageCommand, root } from "../system/paths.ts";
 import { scratchFolder } from "../system/scratch.ts";
 import type { Settings } from "../worker/dev-vars.ts";
@@ -13,8 +13,8 @@ import { WRANGLER_ENV } from "../worker/wrangler.ts";
 import { dataIn } from "./data.ts";
 import { ownOrigins, startWorkerd } from "./workerd.ts";
 
-export const MOST_BUNDLE_BYTES = 63.9 * 2 ** 20;
-const MOST_SETTING_BYTES = 5000;
+export const MAX_BUNDLE_BYTES = 63.9 * 2 ** 20;
+const MAX_SETTING_BYTES = 5000;
 
 export function bundleBytes(): number {
   const cwd = join(root, "dist/worker");
@@ -22,12 +22,12 @@ export function bundleBytes(): number {
 }
 
 /** The Worker itself is the judge of its settings, so it is started here with them. It calls none of their URLs. */
-export async function faultsOf(settings: Settings): Promise<string[]> {
+export async function checkWorkerSettings(settings: Settings): Promise<string[]> {
   const data = dataIn(scratchFolder(join(tmpdir(), "dormouse-")));
   const workerd = await startWorkerd({ data, address: "127.0.0.1:0", settings, proxies: 0 });
   const warnings = await warningsAt(`http://127.0.0.1:${workerd.port}`).finally(workerd.stop);
   const long = Object.keys(settings).filter(
-    (name) => Buffer.byteLength(settings[name] ?? "") > MOST_SETTING_BYTES,
+    (name) => Buffer.byteLength(settings[name] ?? "") > MAX_SETTING_BYTES,
   );
   return [
     ...warnings,
@@ -38,7 +38,7 @@ export async function faultsOf(settings: Settings): Promise<string[]> {
 
 function reachFaults(origin: string): string[] {
   const { hostname } = new URL(origin);
-  if (reasonToRefuse(new URL(`https://${hostname}`), []))
+  if (reasonToBlockUrl(new URL(`https://${hostname}`), []))
     return [`Cloudflare cannot reach ${origin}, which is a private address.`];
   return isIP(hostname.replace(/^\[|\]$/g, ""))
     ? [`Cloudflare cannot reach ${origin}: a Worker connects to names only. Give the address one in DNS.`]

@@ -13,9 +13,9 @@ const OUT_OF_REACH =
 export function snapshot(from: string, to: string, server: number | undefined): void {
   mkdirSync(to);
   if (server === undefined) {
-    const before = stateOf(from);
+    const before = readFolderState(from);
     copyChanged(from, to, new Map());
-    if (stateOf(from) !== before) throw new Error(OUT_OF_REACH);
+    if (readFolderState(from) !== before) throw new Error(OUT_OF_REACH);
     return;
   }
   const early = copyChanged(from, to, new Map());
@@ -50,7 +50,7 @@ function* filesIn(folder: string): Generator<[file: string, Stats]> {
   }
 }
 
-function stateOf(folder: string): string {
+function readFolderState(folder: string): string {
   return Array.from(filesIn(folder), ([file, { mtimeMs, size }]) => [file, mtimeMs, size]).join();
 }
 

@@ -35,7 +35,7 @@ export async function startWorkerd(hosting: Hosting): Promise<Child & { port: nu
     cpSync(join(root, "dist", part), join(data.run, part), { recursive: true });
   cpSync(join(import.meta.dirname, "gateway.js"), join(data.run, "gateway.js"));
   mkdirSync(data.objects, { recursive: true });
-  writeFileSync(data.config, configOf(hosting));
+  writeFileSync(data.config, buildWorkerdConfig(hosting));
 
   // Static assets are what needs --experimental. Settings go by the environment, and into no second file.
   const child = launch(WORKERD, ["serve", "--experimental", "--control-fd=3", data.config], {
@@ -57,7 +57,7 @@ export function ownOrigins(settings: Settings): string[] {
     .flatMap((url) => URL.parse(url)?.origin ?? []);
 }
 
-function configOf({ data, address, settings, proxies }: Hosting): string {
+function buildWorkerdConfig({ data, address, settings, proxies }: Hosting): string {
   const wrangler: Unstable_Config = JSON.parse(readFileSync(join(data.run, "worker/platform.json"), "utf8"));
   const objects: { name: string; class_name: string }[] = wrangler.durable_objects.bindings;
   const compatibility = `compatibilityDate = ${text(wrangler.compatibility_date)}`;

@@ -25,14 +25,14 @@ export const DEFAULT_EMBEDDERS: string[] = [
 ];
 
 /** Reads a value of LOCAL_MODEL. */
-export function sourceOf(choice: string): Source {
+export function parseModelSource(choice: string): Source {
   if (/^HuggingFaceTB\/SmolLM2-[\w.]+-Instruct$/.test(choice))
     return { name: basename(choice), kind: "smollm2", repository: choice };
   return ggufSource(choice, "LOCAL_MODEL", `a SmolLM2 such as ${SMALLEST_MODEL}`);
 }
 
 /** Reads a value of LOCAL_EMBEDDING. */
-export function embedderSourceOf(choice: string): Source {
+export function parseEmbedderSource(choice: string): Source {
   if (/^\w[\w.-]*\/\w[\w.-]*$/.test(choice) && !choice.endsWith(".gguf"))
     return { name: basename(choice), kind: "bert", repository: choice };
   return ggufSource(choice, "LOCAL_EMBEDDING", `a BERT such as ${SMALLEST_EMBEDDER}`);

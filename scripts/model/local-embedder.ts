@@ -1,5 +1,5 @@
 import type { Settings } from "../worker/dev-vars.ts";
-import { DEFAULT_EMBEDDERS, embedderSourceOf, type Source } from "./catalogue.ts";
+import { DEFAULT_EMBEDDERS, parseEmbedderSource, type Source } from "./catalogue.ts";
 import { firstToStart, serveModel } from "./serve.ts";
 
 /** An encoder reads a text in one batch, which must be as long as the longest text. */
@@ -25,7 +25,7 @@ export function wantsLocalEmbedder(settings: Settings): boolean {
 
 /** Serves the model that LOCAL_EMBEDDING names, or the best default to be had. Returns the Worker's settings for it. */
 export async function startLocalEmbedder(choice: string | undefined): Promise<Record<string, string>> {
-  const settings = await firstToStart(choice, DEFAULT_EMBEDDERS, (each) => serve(embedderSourceOf(each)));
+  const settings = await firstToStart(choice, DEFAULT_EMBEDDERS, (each) => serve(parseEmbedderSource(each)));
   if (!settings) console.warn(NO_EMBEDDER);
   // Blanked, or a name left in .dev.vars would be asked of the local chat model.
   return settings ?? { MODEL_EMBEDDING: "" };

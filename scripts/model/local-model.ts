@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { issueToken } from "../../src/router/tokens.ts";
-import { DEFAULT_MODELS, type Source, sourceOf } from "./catalogue.ts";
+import { DEFAULT_MODELS, parseModelSource, type Source } from "./catalogue.ts";
 import { firstToStart, serveModel } from "./serve.ts";
 
 const CONTEXT_TOKENS = "8192";
@@ -20,7 +20,9 @@ MODEL_API_KEY and MODEL_MAIN in .dev.vars, which has examples, or see docs/local
 
 /** Serves the model that LOCAL_MODEL names, or the best default to be had. Returns the Worker's settings for it. */
 export async function startLocalModel(choice: string | undefined): Promise<Record<string, string>> {
-  const settings = await firstToStart(choice, DEFAULT_MODELS, (candidate) => serve(sourceOf(candidate)));
+  const settings = await firstToStart(choice, DEFAULT_MODELS, (candidate) =>
+    serve(parseModelSource(candidate)),
+  );
   if (!settings) console.warn(`\n${NO_MODEL}\n`);
   return settings ?? {};
 }

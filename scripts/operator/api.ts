@@ -23,7 +23,7 @@ export interface Operator {
 }
 
 /** Whoever holds AUTH_SECRET can sign an operator's token. */
-export async function operatorOf(target: { url?: string; settings?: string }): Promise<Operator> {
+export async function createOperator(target: { url?: string; settings?: string }): Promise<Operator> {
   const file = target.settings ?? (process.env.AUTH_SECRET ? undefined : INSTALLED_SETTINGS);
   const settings = file ? readSettings(typedPath(file)) : readDevVars();
   const AUTH_SECRET = (!target.settings && process.env.AUTH_SECRET) || settings.AUTH_SECRET;

@@ -1,29 +1,32 @@
 import { DurableObject } from "cloudflare:workers";
-import { Agenda, performer } from "../platform/scheduler/agenda.ts";
-import type { Report } from "../actor/interfaces/usage.ts";
-import { runOnce } from "../actor/http/idempotency.ts";
-import type { AccountId } from "../actor/account/identity.ts";
-import { type ActorBinding, attempt, type Performed } from "../actor/interfaces/rpc.ts";
-import { openDatabase } from "../platform/db/database.ts";
-import { deleteAccount, deletionJob, farewellJob } from "./deletion.ts";
-import { admitIdentity, findMember, standingJob } from "./members.ts";
+import migrations from "../../migrations/accounts/migrations.js";
+import {
+  type AccountId,
+  type ActorBinding,
+  type RpcResult,
+  runOnce,
+  toRpcResult,
+  type UsageReport,
+} from "../actor/index.ts";
+import { Agenda, createJobRunner, openDatabase } from "../platform/index.ts";
+import { deferredCallJob, deleteAccount, deletionJob } from "./deletion.ts";
+import { accountStatusJob, admitIdentity, findMember } from "./members.ts";
 import { requireOperator } from "./operator/access.ts";
-import { keyFits } from "./operator/encryption-key.ts";
-import { type Parked, recordParked } from "./operator/parked.ts";
-import type { Call, Registry } from "./registry.ts";
+import { isEncryptionKeyValid } from "./operator/encryption-key.ts";
+import { type ParkedEvent, recordParked } from "./operator/parked.ts";
+import type { Registry, RegistryCall } from "./registry.ts";
 import { endRestoredSignIns } from "./restore.ts";
-import { nameOf, ROUTES, takesIdempotencyKey } from "./routes.ts";
+import { ROUTES, takesIdempotencyKey, toRouteName } from "./routes.ts";
 import { mailJob } from "./sign-in/mail.ts";
 import { revocationJob } from "./sign-in/recovery.ts";
 import { throttleAddress } from "./throttle.ts";
-import { isNearCeiling, recordUsage } from "./usage.ts";
-import migrations from "../../migrations/accounts/migrations.js";
+import { isNearGlobalBudget, recordUsage } from "./usage.ts";
 
 export interface AccountsBinding {
   ACCOUNTS: DurableObjectNamespace<Accounts>;
 }
 
-export function accountsOf(env: AccountsBinding): DurableObjectStub<Accounts> {
+export function getAccountsStub(env: AccountsBinding): DurableObjectStub<Accounts> {
   return env.ACCOUNTS.getByName("accounts");
 }
 
@@ -34,25 +37,25 @@ export class Accounts extends DurableObject<ActorBinding> {
   constructor(state: DurableObjectState, env: ActorBinding) {
     super(state, env);
     const db = openDatabase(state, migrations, () => endRestoredSignIns(this.#registry));
-    const jobs = performer(
-      [standingJob, revocationJob, mailJob, deletionJob, farewellJob],
+    const jobs = createJobRunner(
+      [accountStatusJob, revocationJob, mailJob, deletionJob, deferredCallJob],
       () => this.#registry,
     );
     this.#registry = { env, db, agenda: new Agenda(db, jobs) };
     // Records the key in a deployment whose /healthz nobody calls.
-    keyFits(this.#registry);
+    isEncryptionKeyValid(this.#registry);
   }
 
   keyFits(): boolean {
-    return keyFits(this.#registry);
+    return isEncryptionKeyValid(this.#registry);
   }
 
   /** `operatorSession` is the session that an operator's token was issued to, if it was to one. */
-  perform(name: string, call: Call, operatorSession?: string): Promise<Performed> {
+  perform(name: string, call: RegistryCall, operatorSession?: string): Promise<RpcResult> {
     const { db } = this.#registry;
-    const route = ROUTES.find((candidate) => nameOf(candidate) === name);
+    const route = ROUTES.find((candidate) => toRouteName(candidate) === name);
     if (!route) throw new Error(`No route is named "${name}".`);
-    return attempt(() => {
+    return toRpcResult(() => {
       if (operatorSession) requireOperator(db, operatorSession);
       if (route.throttled) throttleAddress(db, name, call.headers);
       const run = (): unknown => route.run(this.#registry, call);
@@ -63,20 +66,20 @@ export class Accounts extends DurableObject<ActorBinding> {
     });
   }
 
-  checkOperator(session: string): Promise<Performed> {
-    return attempt(() => requireOperator(this.#registry.db, session));
+  checkOperator(session: string): Promise<RpcResult> {
+    return toRpcResult(() => requireOperator(this.#registry.db, session));
   }
 
   /** Open sign-up for a person whom a channel vouches for. They stay in if sign-up closes later. */
   admit(issuer: string, subject: string): void {
-    if (!isNearCeiling(this.#registry)) admitIdentity(this.#registry.db, issuer, subject);
+    if (!isNearGlobalBudget(this.#registry)) admitIdentity(this.#registry.db, issuer, subject);
   }
 
   isAdmitted(account: AccountId): boolean {
     return findMember(this.#registry.db, account) !== undefined;
   }
 
-  report(account: AccountId, report: Report): number {
+  report(account: AccountId, report: UsageReport): number {
     return recordUsage(this.#registry.db, account, report);
   }
 
@@ -84,11 +87,11 @@ export class Accounts extends DurableObject<ActorBinding> {
     return deleteAccount(this.#registry, account);
   }
 
-  park(parked: Parked): void {
+  park(parked: ParkedEvent): void {
     recordParked(this.#registry.db, parked);
   }
 
   override alarm(): Promise<void> {
-    return this.#registry.agenda.keepWatch();
+    return this.#registry.agenda.onAlarm();
   }
 }

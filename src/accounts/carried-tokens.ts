@@ -1,8 +1,7 @@
 // Signing up again makes a new account, so what a deleted one used today is kept under a hash of its address.
 import { eq } from "drizzle-orm";
-import type { Standing } from "../actor/account/status.ts";
-import { capLiftsAt, today } from "../actor/billing/meter.ts";
-import { hash } from "../platform/hash.ts";
+import { type AccountStatus, capLiftsAt, today } from "../actor/index.ts";
+import { hash } from "../platform/index.ts";
 import { secretSettings } from "../router/settings.ts";
 import type { Registry } from "./registry.ts";
 import { user } from "./tables.ts";
@@ -14,7 +13,7 @@ export function carryTokens({ db, env }: Registry, email: string, tokens: number
 }
 
 /** What earlier accounts with this user's address have used today, if anything. */
-export function findCarriedTokens({ db, env }: Registry, userId: string): Standing["spentBefore"] {
+export function findCarriedTokens({ db, env }: Registry, userId: string): AccountStatus["spentBefore"] {
   const email = db.select().from(user).where(eq(user.id, userId)).get()?.email;
   const tokens = email ? readCount(db, keyFor(env, email)) : 0;
   return tokens > 0 ? { day: today(), tokens } : undefined;

@@ -1,13 +1,17 @@
 // Deleting an account is seen through from here, since its Actor cannot keep a record of its own erasure.
 
 import { and, eq } from "drizzle-orm";
-import type { Job } from "../platform/scheduler/agenda.ts";
-import { closeAccount, type Deletion, eraseAccount } from "../actor/lifecycle/deletion.ts";
-import type { Errand } from "../actor/interfaces/table-policy.ts";
-import type { AccountId } from "../actor/account/identity.ts";
-import { today } from "../actor/billing/meter.ts";
-import { askActor, type Operation } from "../actor/interfaces/rpc.ts";
-import { hash } from "../platform/hash.ts";
+import {
+  type AccountDeletion,
+  type AccountId,
+  callActor,
+  closeAccount,
+  type DeferredCall,
+  eraseAccount,
+  type Rpc,
+  today,
+} from "../actor/index.ts";
+import { hash, type Job } from "../platform/index.ts";
 import { carryTokens } from "./carried-tokens.ts";
 import { findMember } from "./members.ts";
 import { type Registry, runAtOnce } from "./registry.ts";
@@ -24,7 +28,7 @@ export const deletionJob: Job<Registry> = {
   name: "deletion",
   async run(registry, ref) {
     const { db, env, agenda } = registry;
-    const deletion = JSON.parse(ref) as Deletion;
+    const deletion = JSON.parse(ref) as AccountDeletion;
     const { account, at } = deletion;
     // First, so that no new token is issued. Its sessions, passwords, passkeys and links go with it.
     const userId = findMember(db, account)?.userId;
@@ -33,32 +37,32 @@ export const deletionJob: Job<Registry> = {
     const reported = and(eq(usage.account, account), eq(usage.day, today()));
     if (email) carryTokens(registry, email, db.select().from(usage).where(reported).get()?.tokens ?? 0);
 
-    const estate = await askActor(env, account, closeAccount, deletion);
+    const estate = await callActor(env, account, closeAccount, deletion);
     if (!estate) return;
     if (email) carryTokens(registry, email, estate.tokens);
     const following = [
       ...estate.linked.map((other) => work(deletionJob, { account: other, at, home: account })),
-      ...estate.errands.map((errand) => work(farewellJob, { ...errand, account })),
+      ...estate.errands.map((errand) => work(deferredCallJob, { ...errand, account })),
     ];
     for (const each of following) agenda.schedule(each, Date.now() + FOLLOW_MS);
-    await askActor(env, account, eraseAccount, deletion).catch(() =>
-      askActor(env, account, eraseAccount, deletion),
+    await callActor(env, account, eraseAccount, deletion).catch(() =>
+      callActor(env, account, eraseAccount, deletion),
     );
-    strikeOff(registry, deletion);
+    removeAccountRecords(registry, deletion);
     for (const each of following) agenda.schedule(each, Date.now());
   },
 };
 
-export const farewellJob: Job<Registry> = {
+export const deferredCallJob: Job<Registry> = {
   name: "farewell",
   async run({ env }, ref) {
-    const { account, name, input } = JSON.parse(ref) as Errand & { account: AccountId };
-    await askActor(env, account, { name } as Operation, input);
+    const { account, name, input } = JSON.parse(ref) as DeferredCall & { account: AccountId };
+    await callActor(env, account, { name } as Rpc, input);
   },
 };
 
 /** What it spent still counts against the ceiling, under no one's name. A suspension outlasts a deletion too. */
-function strikeOff({ db }: Registry, { account }: Deletion): void {
+function removeAccountRecords({ db }: Registry, { account }: AccountDeletion): void {
   const nobody = hash("deleted", crypto.randomUUID()).slice(0, 32) as AccountId;
   db.update(usage).set({ account: nobody, storedBytes: 0 }).where(eq(usage.account, account)).run();
   db.delete(members)

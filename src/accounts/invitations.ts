@@ -1,7 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { and, eq, gt, lte, type SQL } from "drizzle-orm";
-import type { Database } from "../platform/db/database.ts";
-import { hash, shortId } from "../platform/hash.ts";
+import { type Database, hash, shortId } from "../platform/index.ts";
 import { invitations } from "./tables.ts";
 
 export type Invitation = typeof invitations.$inferSelect;

@@ -1,6 +1,5 @@
-import { logError } from "../platform/log.ts";
-import { unlessAborted, withDeadline } from "../platform/deadline.ts";
-import { type AccountsBinding, accountsOf } from "./accounts.ts";
+import { logError, unlessAborted, withDeadline } from "../platform/index.ts";
+import { type AccountsBinding, getAccountsStub } from "./accounts.ts";
 
 const TIMEOUT_MS = 3000;
 const WARNING =
@@ -11,7 +10,9 @@ let fits = false;
 
 export async function fetchKeyWarnings(env: AccountsBinding): Promise<string[]> {
   try {
-    fits ||= await withDeadline(TIMEOUT_MS, (signal) => unlessAborted(signal, accountsOf(env).keyFits()));
+    fits ||= await withDeadline(TIMEOUT_MS, (signal) =>
+      unlessAborted(signal, getAccountsStub(env).keyFits()),
+    );
     return fits ? [] : [WARNING];
   } catch (error) {
     logError("key.unchecked", error);

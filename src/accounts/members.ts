@@ -1,12 +1,15 @@
 import { eq } from "drizzle-orm";
-import type { Job } from "../platform/scheduler/agenda.ts";
-import { setSuspended } from "../actor/lifecycle/revoke.ts";
-import { setSpentBefore } from "../actor/lifecycle/deletion.ts";
-import { type AccountId, accountId } from "../actor/account/identity.ts";
-import { askActor } from "../actor/interfaces/rpc.ts";
-import { DEFAULT_PLAN, type Plan, setPlan } from "../actor/billing/limits.ts";
-import type { Database } from "../platform/db/database.ts";
-import { Refusal } from "../platform/errors.ts";
+import {
+  type AccountId,
+  type AccountPlan,
+  accountId,
+  callActor,
+  DEFAULT_PLAN,
+  setPlan,
+  setSpentBefore,
+  setSuspended,
+} from "../actor/index.ts";
+import { type Database, type Job, UserError } from "../platform/index.ts";
 import { builtInAccount } from "../router/tokens.ts";
 import { findCarriedTokens } from "./carried-tokens.ts";
 import type { Registry } from "./registry.ts";
@@ -15,7 +18,7 @@ import { members, plans } from "./tables.ts";
 export type Member = typeof members.$inferSelect;
 
 /** Tells an Actor its plan, whether it is suspended and what its address has used today, as they are when the job runs. */
-export const standingJob: Job<Registry> = {
+export const accountStatusJob: Job<Registry> = {
   name: "standing",
   async run(registry, ref) {
     const { db, env } = registry;
@@ -23,9 +26,9 @@ export const standingJob: Job<Registry> = {
     if (!member) return;
     const carried = member.userId && findCarriedTokens(registry, member.userId);
     await Promise.all([
-      carried && askActor(env, member.account, setSpentBefore, carried),
-      askActor(env, member.account, setPlan, requirePlan(db, member.plan)),
-      askActor(env, member.account, setSuspended, member.suspended),
+      carried && callActor(env, member.account, setSpentBefore, carried),
+      callActor(env, member.account, setPlan, requirePlan(db, member.plan)),
+      callActor(env, member.account, setSuspended, member.suspended),
     ]);
   },
 };
@@ -35,7 +38,7 @@ export function findMember(db: Database, account: AccountId): Member | undefined
 }
 
 /** The member that a user of the built-in sign-up is. It is made with `terms` if there is none yet. */
-export function memberOfUser(
+export function ensureUserMember(
   db: Database,
   userId: string,
   terms: Partial<Pick<Member, "plan" | "operator">> = {},
@@ -61,9 +64,9 @@ export function enrol(db: Database, member: Omit<typeof members.$inferInsert, "c
   );
 }
 
-export function requirePlan(db: Database, name: string): Plan {
+export function requirePlan(db: Database, name: string): AccountPlan {
   const plan =
     name === DEFAULT_PLAN.name ? DEFAULT_PLAN : db.select().from(plans).where(eq(plans.name, name)).get();
-  if (!plan) throw new Refusal("not_found", `There is no plan "${name}".`);
+  if (!plan) throw new UserError("not_found", `There is no plan "${name}".`);
   return plan;
 }

@@ -1,18 +1,14 @@
 import type { Context, MiddlewareHandler } from "hono";
 import { z } from "zod";
-import { IdempotencyHeaders } from "../actor/http/idempotency.ts";
-import { signupSettings } from "../actor/account/identity.ts";
-import { logInfo } from "../platform/log.ts";
-import { outputOf } from "../actor/interfaces/rpc.ts";
-import { Refusal } from "../platform/errors.ts";
+import { IdempotencyHeaders, type Registry, signupSettings, unwrapRpcResult } from "../actor/index.ts";
+import { logInfo, UserError } from "../platform/index.ts";
 import { allow, jsonBody, privateJson, type Router, type RouterEnv, responses } from "../router/route.ts";
-import { type Accounts, accountsOf } from "./accounts.ts";
+import { type Accounts, getAccountsStub } from "./accounts.ts";
 import { checkHealth, Health } from "./operator/health.ts";
 import { warmUp } from "./operator/warm-up.ts";
 import type { RegistryRoute } from "./registry.ts";
-import { nameOf, ROUTES, takesIdempotencyKey } from "./routes.ts";
-import { mailSettings, providersOf } from "./settings.ts";
-import type { Registry } from "../actor/interfaces/actor.ts";
+import { ROUTES, takesIdempotencyKey, toRouteName } from "./routes.ts";
+import { getSignInProviders, mailSettings } from "./settings.ts";
 
 const Options = z.object({
   signup: z.enum(["open", "invite"]),
@@ -35,7 +31,7 @@ export function mountAccounts(router: Router, { probes, tools }: Pick<Registry, 
       Response.json({
         signup: signupSettings(c.env).SIGNUP,
         mail: mailSettings(c.env) !== undefined,
-        providers: providersOf(c.env).map(({ id, name }) => ({ id, name })),
+        providers: getSignInProviders(c.env).map(({ id, name }) => ({ id, name })),
       }),
   );
 
@@ -48,7 +44,7 @@ export function mountAccounts(router: Router, { probes, tools }: Pick<Registry, 
       responses: responses(200, z.object({ deleted: z.literal(true) })),
     },
     async (c) => {
-      await accountsOf(c.env).deleteAccount(c.var.account);
+      await getAccountsStub(c.env).deleteAccount(c.var.account);
       return Response.json({ deleted: true });
     },
   );
@@ -96,9 +92,9 @@ export function mountAccounts(router: Router, { probes, tools }: Pick<Registry, 
 
 /** For a route that is answered outside the Accounts object: a signed-in operator may have lost the role. */
 export async function requireOperator(c: Context<RouterEnv>): Promise<void> {
-  const session = sessionOf(c.var);
-  const accounts: Pick<Accounts, "checkOperator"> = accountsOf(c.env);
-  if (session) outputOf(await accounts.checkOperator(session));
+  const session = getSessionId(c.var);
+  const accounts: Pick<Accounts, "checkOperator"> = getAccountsStub(c.env);
+  if (session) unwrapRpcResult(await accounts.checkOperator(session));
 }
 
 function mountRoute(router: Router, route: RegistryRoute): void {
@@ -133,11 +129,11 @@ function mountRoute(router: Router, route: RegistryRoute): void {
         origin: new URL(c.req.url).origin,
         headers: c.req.raw.headers,
       };
-      const accounts: Pick<Accounts, "perform"> = accountsOf(c.env);
-      const output = outputOf(await accounts.perform(nameOf(route), call, sessionOf(c.var)));
+      const accounts: Pick<Accounts, "perform"> = getAccountsStub(c.env);
+      const output = unwrapRpcResult(await accounts.perform(toRouteName(route), call, getSessionId(c.var)));
       if (access === "operator" && method !== "get")
         logInfo(c.env, "operator.acted", {
-          by: sessionOf(c.var) ? c.var.account : "secret",
+          by: getSessionId(c.var) ? c.var.account : "secret",
           method,
           path: c.req.path,
         });
@@ -151,7 +147,7 @@ function mountRoute(router: Router, route: RegistryRoute): void {
 const refuseOtherSites: MiddlewareHandler<RouterEnv> = (c, next) => {
   const [from, here] = [c.req.header("Origin"), new URL(c.req.url).origin];
   if (from === undefined || from === here) return next();
-  throw new Refusal(
+  throw new UserError(
     "forbidden",
     `The request comes from another origin than ${here}. If that is not this Dormouse's address, its operator has to set PUBLIC_URL.`,
   );
@@ -159,9 +155,9 @@ const refuseOtherSites: MiddlewareHandler<RouterEnv> = (c, next) => {
 
 const requireCookie: MiddlewareHandler<RouterEnv> = (c, next) => {
   if (c.req.header("Cookie")) return next();
-  throw new Refusal("unauthorized", "Nobody is signed in.");
+  throw new UserError("unauthorized", "Nobody is signed in.");
 };
 
-function sessionOf({ credential }: RouterEnv["Variables"]): string | undefined {
+function getSessionId({ credential }: RouterEnv["Variables"]): string | undefined {
   return credential?.kind === "token" ? credential.session : undefined;
 }

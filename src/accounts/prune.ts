@@ -1,7 +1,7 @@
 import { and, eq, exists, gt, lt, notInArray, or } from "drizzle-orm";
 import { alias } from "drizzle-orm/sqlite-core";
-import { firstOfLast } from "../actor/billing/meter.ts";
-import type { Database } from "../platform/db/database.ts";
+import { firstDayOfLast } from "../actor/index.ts";
+import type { Database } from "../platform/index.ts";
 import { members, session, usage, verification } from "./tables.ts";
 
 export const USAGE_DAYS = 366;
@@ -17,7 +17,7 @@ export function prune(db: Database): void {
   );
   const isNobodys = notInArray(usage.account, db.select({ account: members.account }).from(members));
   db.delete(usage)
-    .where(and(lt(usage.day, firstOfLast(USAGE_DAYS)), or(isSuperseded, isNobodys)))
+    .where(and(lt(usage.day, firstDayOfLast(USAGE_DAYS)), or(isSuperseded, isNobodys)))
     .run();
   // better-auth keeps a session or a passkey's challenge that nobody comes back with.
   for (const table of [session, verification]) db.delete(table).where(lt(table.expiresAt, new Date())).run();

@@ -1,7 +1,6 @@
 import type { z } from "zod";
-import type { Agenda, Job } from "../platform/scheduler/agenda.ts";
-import type { ActorBinding } from "../actor/interfaces/rpc.ts";
-import type { Database } from "../platform/db/database.ts";
+import type { ActorBinding } from "../actor/index.ts";
+import type { Agenda, Database, Job } from "../platform/index.ts";
 
 /** The Accounts object, as the modules that work in it see it. */
 export interface Registry {
@@ -10,7 +9,7 @@ export interface Registry {
   readonly agenda: Agenda;
 }
 
-export interface Call<Params = unknown, Query = unknown, Body = unknown> {
+export interface RegistryCall<Params = unknown, Query = unknown, Body = unknown> {
   params: Params;
   query: Query;
   body: Body;
@@ -35,13 +34,13 @@ export interface RegistryRoute<Params = unknown, Query = unknown, Body = unknown
   response: z.ZodType<Output>;
   run(
     registry: Registry,
-    call: Call<Params, Query, Body>,
+    call: RegistryCall<Params, Query, Body>,
   ): NoInfer<Output | Response | Promise<Output | Response>>;
 }
 
 const RETRY_MS = 30_000;
 
-export function route<Params, Query, Body, Output>(
+export function registryRoute<Params, Query, Body, Output>(
   definition: RegistryRoute<Params, Query, Body, Output>,
 ): RegistryRoute {
   return definition;

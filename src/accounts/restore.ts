@@ -1,5 +1,5 @@
 import { eq, lt } from "drizzle-orm";
-import { onceAfterRestore } from "../actor/approvals/after-restore.ts";
+import { onceAfterRestore } from "../actor/index.ts";
 import type { Registry } from "./registry.ts";
 import { invitations, links, session } from "./tables.ts";
 

@@ -26,7 +26,7 @@ export const ROUTES: readonly RegistryRoute[] = [
   ...parkedRoutes,
 ];
 
-export function nameOf({ method, path }: RegistryRoute): string {
+export function toRouteName({ method, path }: RegistryRoute): string {
   return `${method} ${path}`;
 }
 

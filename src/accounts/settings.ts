@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { HttpUrl, optionalSettings, type Settings, settings } from "../platform/settings.ts";
+import { HttpUrl, optionalSettings, type Settings, settings } from "../platform/index.ts";
 
 export interface Mail {
   url: string;
@@ -9,7 +9,7 @@ export interface Mail {
   home: string;
 }
 
-export interface Provider {
+export interface SignInProvider {
   id: "github" | "google" | "oidc";
   name: string;
   clientId: string;
@@ -61,9 +61,9 @@ export const mailSettings: Settings<Mail | undefined> = (env) => {
   );
 };
 
-export const providersOf: Settings<Provider[]> = (env) => {
+export const getSignInProviders: Settings<SignInProvider[]> = (env) => {
   const [hub, goog, other] = [github(env), google(env), oidc(env)];
-  const providers: (Provider | undefined)[] = [
+  const providers: (SignInProvider | undefined)[] = [
     hub && {
       id: "github",
       name: "GitHub",

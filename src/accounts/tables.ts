@@ -1,6 +1,6 @@
 import { index, integer, primaryKey, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { AccountId } from "../actor/account/identity.ts";
-import type { Limits } from "../actor/billing/limits.ts";
+import type { PlanLimits } from "../actor/billing/limits.ts";
 
 const time = () => integer({ mode: "timestamp_ms" });
 const record = () => ({ id: text().primaryKey(), createdAt: time().notNull(), updatedAt: time().notNull() });
@@ -117,7 +117,7 @@ export const members = sqliteTable("members", {
 
 export const plans = sqliteTable("plans", {
   name: text().primaryKey(),
-  limits: text({ mode: "json" }).$type<Partial<Limits>>().notNull(),
+  limits: text({ mode: "json" }).$type<Partial<PlanLimits>>().notNull(),
 });
 
 /** Each account's last report of a day. It outlives the account, or deleting one would make room under the ceiling. */

@@ -1,11 +1,9 @@
 import { and, eq, gt, lte, sql } from "drizzle-orm";
 import ipaddr from "ipaddr.js";
-import type { Database } from "../platform/db/database.ts";
-import { hash } from "../platform/hash.ts";
-import { Refusal } from "../platform/errors.ts";
+import { type Database, hash, UserError } from "../platform/index.ts";
 import { tries } from "./tables.ts";
 
-export interface Allowance {
+export interface ThrottleRule {
   name: string;
   most: number;
   minutes: number;
@@ -14,7 +12,7 @@ export interface Allowance {
 const FROM_ONE_ADDRESS = { most: 10, minutes: 1 };
 
 /** Counts a try before it is made, so that tries in parallel count too. Returns the seconds to wait, or 0. */
-export function countTry(db: Database, { name, most, minutes }: Allowance, who: string): number {
+export function countTry(db: Database, { name, most, minutes }: ThrottleRule, who: string): number {
   const [key, now] = [hash("tries", name, who), Date.now()];
   db.delete(tries).where(lte(tries.until, now)).run();
   const earlier = db.select().from(tries).where(eq(tries.key, key)).get();
@@ -26,14 +24,14 @@ export function countTry(db: Database, { name, most, minutes }: Allowance, who: 
   return 0;
 }
 
-export function throttle(db: Database, allowance: Allowance, who: string): void {
+export function throttle(db: Database, allowance: ThrottleRule, who: string): void {
   const seconds = countTry(db, allowance, who);
   if (seconds === 0) return;
   const wait = seconds > 90 ? `${Math.ceil(seconds / 60)} minutes` : `${seconds} seconds`;
-  throw new Refusal("rate_limited", `Too many tries. Wait ${wait}.`, seconds);
+  throw new UserError("rate_limited", `Too many tries. Wait ${wait}.`, seconds);
 }
 
-export function clearTries(db: Database, { name }: Allowance, who: string): void {
+export function clearTries(db: Database, { name }: ThrottleRule, who: string): void {
   db.delete(tries)
     .where(eq(tries.key, hash("tries", name, who)))
     .run();

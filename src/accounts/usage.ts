@@ -1,9 +1,12 @@
 import { and, eq, sql } from "drizzle-orm";
-import { ceilingOf, NEAR } from "../actor/billing/global-budget.ts";
-import type { Report } from "../actor/interfaces/usage.ts";
-import type { AccountId } from "../actor/account/identity.ts";
-import { today } from "../actor/billing/meter.ts";
-import type { Database } from "../platform/db/database.ts";
+import {
+  type AccountId,
+  getGlobalBudget,
+  NEAR_BUDGET_SHARE,
+  today,
+  type UsageReport,
+} from "../actor/index.ts";
+import type { Database } from "../platform/index.ts";
 import { OUTSIDE } from "../router/tokens.ts";
 import { enrol } from "./members.ts";
 import { prune } from "./prune.ts";
@@ -14,7 +17,7 @@ import { usage } from "./tables.ts";
 const totals = new WeakMap<Database, Map<string, number>>();
 
 /** Returns the tokens of all accounts on that day. */
-export function recordUsage(db: Database, account: AccountId, report: Report): number {
+export function recordUsage(db: Database, account: AccountId, report: UsageReport): number {
   const { day, ...figures } = report;
   const earlier = db
     .select()
@@ -43,6 +46,6 @@ export function totalOn(db: Database, day: string): number {
 }
 
 /** Open sign-up pauses then: a new account could make one call before it hears of the ceiling. */
-export function isNearCeiling({ db, env }: Registry): boolean {
-  return totalOn(db, today()) > NEAR * ceilingOf(env);
+export function isNearGlobalBudget({ db, env }: Registry): boolean {
+  return totalOn(db, today()) > NEAR_BUDGET_SHARE * getGlobalBudget(env);
 }

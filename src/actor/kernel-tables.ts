@@ -1,54 +1,64 @@
 // The policies of the kernel's own tables.
 
 import { sql } from "drizzle-orm";
-import type { Actor } from "./interfaces/actor.ts";
-import { agenda } from "../platform/scheduler/tables.ts";
-import { changes, grants, approvals } from "./approvals/tables.ts";
-import { DISTINCTIVE_SECRET } from "./config/validate.ts";
-import { API_CHANNEL, apiAddress, type Conversation } from "./conversations/conversations.ts";
-import { KEY_PREFIX } from "./account/keys.ts";
-import { apiKeys, profile, secrets, links } from "./account/tables.ts";
-import { revokeJobGrants } from "./approvals/grants.ts";
-import { guestStorage, guestTokens, spending } from "./billing/tables.ts";
-import { carried, derived, shown, withheld, type DataPolicy } from "./interfaces/table-policy.ts";
-import { idempotencyKeys } from "./http/tables.ts";
-import { TimeZone, nameAdopted } from "./account/profile.ts";
-import type { Run } from "./runs/runs.ts";
-import { secretValues } from "./account/secrets.ts";
-import { jobRuns, jobStates } from "./triggers/tables.ts";
-import { pathOf } from "../platform/file-path.ts";
-import { shelfOf } from "./workspace/paths.ts";
-import { seeded } from "./workspace/persona.ts";
-import { fileChunks, files } from "./workspace/tables.ts";
-import { hash } from "../platform/hash.ts";
 import { signBlocks, vectors } from "../cortex/search/tables.ts";
-import { shown as sentParts, outbox } from "./outbox/tables.ts";
-import { conversations, shares, summaries } from "./conversations/tables.ts";
-import { messages, heads, edges, journal, payloads, usage, snapshots, frameWords, tree } from "../cortex/tables.ts";
+import {
+  edges,
+  frameWords,
+  heads,
+  journal,
+  memoryUsageTable,
+  merkleTree,
+  messages,
+  payloads,
+  snapshots,
+} from "../cortex/tables.ts";
+import { kvTable } from "../platform/db/tables.ts";
+import { parseFilePath } from "../platform/file-path.ts";
+import { hash } from "../platform/hash.ts";
+import { agenda } from "../platform/scheduler/tables.ts";
+import { KEY_PREFIX } from "./account/keys.ts";
+import { nameAdopted, TimeZone } from "./account/profile.ts";
+import { secretValues } from "./account/secrets.ts";
+import { apiKeys, links, profile, secrets } from "./account/tables.ts";
+import { approvalEraser } from "./approvals/approvals.ts";
+import { changeEraser } from "./approvals/changes.ts";
+import { revokeAllJobGrants } from "./approvals/grants.ts";
+import { approvals, changes, grants } from "./approvals/tables.ts";
+import { guestStorage, guestTokens, spending } from "./billing/tables.ts";
 import { config } from "./config/tables.ts";
-import { configForgetter } from "./erasure/config-eraser.ts";
-import { settingsMover } from "./linking/mergers/settings.ts";
-import { fileForgetter } from "./erasure/file-eraser.ts";
-import { fileMover, versionMover } from "./linking/mergers/files.ts";
-import { titleForgetter, shareForgetter, summaryForgetter } from "./erasure/conversation-erasers.ts";
-import { conversationMover, messageMover, shownMover } from "./linking/mergers/conversations.ts";
-import { messageForgetter, memoryForgetter } from "./erasure/cortex-erasers.ts";
-import { memoryMover, edgeMover } from "./linking/mergers/memories.ts";
-import { shareMover } from "./linking/mergers/shares.ts";
-import { runs, steps } from "./runs/tables.ts";
-import { turnForgetter } from "./erasure/turn-eraser.ts";
-import { stepForgetter } from "./erasure/step-eraser.ts";
-import { approvalForgetter } from "./approvals/approvals.ts";
-import { nameForgetter, keyForgetter } from "./erasure/account-erasers.ts";
-import { jobForgetter } from "./triggers/history.ts";
-import { historyMover } from "./triggers/moving.ts";
-import { outboxForgetter } from "./outbox/outbox.ts";
-import { changeForgetter } from "./approvals/changes.ts";
-import { answerForgetter } from "./http/idempotency.ts";
-import { marks } from "../platform/db/tables.ts";
-import { movedKeys } from "./linking/tables.ts";
-import { codesOf } from "./linking/codes.ts";
+import { MIN_SECRET_MATCH_LENGTH } from "./config/validate.ts";
+import { API_CHANNEL, apiAddress, type Conversation } from "./conversations/conversations.ts";
+import { conversations, shares, summaries } from "./conversations/tables.ts";
+import { keyEraser, nameEraser } from "./erasure/account-erasers.ts";
+import { configEraser } from "./erasure/config-eraser.ts";
+import { shareEraser, summaryEraser, titleEraser } from "./erasure/conversation-erasers.ts";
+import { memoryEraser, messageEraser } from "./erasure/cortex-erasers.ts";
+import { fileEraser } from "./erasure/file-eraser.ts";
+import { stepEraser } from "./erasure/step-eraser.ts";
+import { turnEraser } from "./erasure/turn-eraser.ts";
+import { answerEraser } from "./http/idempotency.ts";
+import { idempotencyKeys } from "./http/tables.ts";
+import type { Actor } from "./interfaces/actor.ts";
 import { findRunKind } from "./interfaces/run-kind.ts";
+import { type DataPolicy, derived, excluded, exportOnly, portable } from "./interfaces/table-policy.ts";
+import { buildLinkCodePattern } from "./linking/codes.ts";
+import { conversationMerger, messageMerger, sentPartMerger } from "./linking/mergers/conversations.ts";
+import { fileMerger, versionMerger } from "./linking/mergers/files.ts";
+import { edgeMerger, memoryMerger } from "./linking/mergers/memories.ts";
+import { settingsMerger } from "./linking/mergers/settings.ts";
+import { shareMerger } from "./linking/mergers/shares.ts";
+import { movedKeys } from "./linking/tables.ts";
+import { outboxEraser } from "./outbox/outbox.ts";
+import { outbox, sentParts } from "./outbox/tables.ts";
+import type { Run } from "./runs/runs.ts";
+import { runs, steps } from "./runs/tables.ts";
+import { jobEraser } from "./triggers/history.ts";
+import { historyMerger } from "./triggers/merge-history.ts";
+import { jobRuns, jobStates } from "./triggers/tables.ts";
+import { getFileArea } from "./workspace/paths.ts";
+import { personaSeeded } from "./workspace/persona.ts";
+import { fileChunks, files } from "./workspace/tables.ts";
 
 const CONVERSATION = conversations.key;
 const MESSAGE = messages.seq;
@@ -58,30 +68,43 @@ const NO_TEXT = { erase: "no-text" } as const;
 export const kernelData: DataPolicy = {
   tables: [
     // They are merged in this order, and each may refer to what those before it have brought.
-    carried(config, { erase: configForgetter, merge: settingsMover, without: ["origin"] }),
-    carried(files, {
-      erase: fileForgetter,
-      merge: fileMover,
-      adapt: (file) => ({ ...file, path: pathOf(file.path), shelf: shelfOf(file.path) }),
+    portable(config, { erase: configEraser, merge: settingsMerger, without: ["origin"] }),
+    portable(files, {
+      erase: fileEraser,
+      merge: fileMerger,
+      adapt: (file) => ({ ...file, path: parseFilePath(file.path), shelf: getFileArea(file.path) }),
     }),
-    derived(fileChunks, { erase: fileForgetter, merge: versionMover }),
-    carried(conversations, {
-      erase: titleForgetter, merge: conversationMover, adapt: ontoTheWeb,
+    derived(fileChunks, { erase: fileEraser, merge: versionMerger }),
+    portable(conversations, {
+      erase: titleEraser,
+      merge: conversationMerger,
+      adapt: ontoTheWeb,
       // A helper is discarded a moment after the work that it was part of.
-      references: [{ from: sql`setup ->> '$.home.conversation'`, to: CONVERSATION, where: sql`setup ->> 'parent' IS NULL` }],
+      references: [
+        {
+          from: sql`setup ->> '$.home.conversation'`,
+          to: CONVERSATION,
+          where: sql`setup ->> 'parent' IS NULL`,
+        },
+      ],
     }),
-    carried(messages, { erase: messageForgetter, merge: messageMover, references: [{ from: messages.conversation, to: CONVERSATION }] }),
-    withheld(sentParts, { ...NO_TEXT, merge: shownMover }),
-    derived(heads, { erase: memoryForgetter, merge: memoryMover }),
-    derived(edges, { ...NO_TEXT, merge: edgeMover }),
-    carried(shares, { erase: shareForgetter, merge: shareMover }),
+    portable(messages, {
+      erase: messageEraser,
+      merge: messageMerger,
+      references: [{ from: messages.conversation, to: CONVERSATION }],
+    }),
+    excluded(sentParts, { ...NO_TEXT, merge: sentPartMerger }),
+    derived(heads, { erase: memoryEraser, merge: memoryMerger }),
+    derived(edges, { ...NO_TEXT, merge: edgeMerger }),
+    portable(shares, { erase: shareEraser, merge: shareMerger }),
 
-    carried(journal, NO_TEXT),
-    carried(payloads, { erase: memoryForgetter, verbatim: true }),
-    carried(usage, NO_TEXT),
-    carried(snapshots, NO_TEXT),
-    carried(runs, {
-      erase: turnForgetter, adapt: requireQuestion,
+    portable(journal, NO_TEXT),
+    portable(payloads, { erase: memoryEraser, verbatim: true }),
+    portable(memoryUsageTable, NO_TEXT),
+    portable(snapshots, NO_TEXT),
+    portable(runs, {
+      erase: turnEraser,
+      adapt: requireQuestion,
       references: [
         // One that ended without starting outlasts a discarded conversation.
         { from: runs.conversation, to: CONVERSATION, where: sql`ending IS NULL OR question IS NOT NULL` },
@@ -90,46 +113,49 @@ export const kernelData: DataPolicy = {
         { from: runs.reply, to: MESSAGE },
       ],
     }),
-    carried(steps, { erase: stepForgetter }),
-    carried(summaries, { erase: summaryForgetter }),
-    carried(grants, { erase: approvalForgetter }),
-    carried(profile, {
-      erase: nameForgetter,
+    portable(steps, { erase: stepEraser }),
+    portable(summaries, { erase: summaryEraser }),
+    portable(grants, { erase: approvalEraser }),
+    portable(profile, {
+      erase: nameEraser,
       overwrites: true,
       adapt: (row) => ({ ...row, id: 1, timezone: TimeZone.nullable().parse(row.timezone) }),
     }),
-    carried(jobStates, NO_TEXT),
-    carried(jobRuns, {
-      erase: jobForgetter,
+    portable(jobStates, NO_TEXT),
+    portable(jobRuns, {
+      erase: jobEraser,
       // A trigger with only one job, such as the heartbeat, names that after its cause.
-      merge: historyMover("trigger-runs", ({ triggers }) => triggers.map(({ cause }) => cause)),
-      references: [{ from: jobRuns.conversation, to: CONVERSATION }, { from: jobRuns.reply, to: MESSAGE }],
+      merge: historyMerger("trigger-runs", ({ triggers }) => triggers.map(({ cause }) => cause)),
+      references: [
+        { from: jobRuns.conversation, to: CONVERSATION },
+        { from: jobRuns.reply, to: MESSAGE },
+      ],
     }),
 
-    shown(spending, NO_TEXT),
-    shown(secrets, { ...NO_TEXT, without: ["sealed"] }),
-    shown(apiKeys, { erase: keyForgetter, without: ["hash", "hint"] }),
-    shown(links, { ...NO_TEXT, without: ["code", "askedIn", "progress"] }),
+    exportOnly(spending, NO_TEXT),
+    exportOnly(secrets, { ...NO_TEXT, without: ["sealed"] }),
+    exportOnly(apiKeys, { erase: keyEraser, without: ["hash", "hint"] }),
+    exportOnly(links, { ...NO_TEXT, without: ["code", "askedIn", "progress"] }),
 
-    derived(frameWords, { erase: memoryForgetter }),
+    derived(frameWords, { erase: memoryEraser }),
     // Vectors go with their memories and messages.
-    ...[tree, vectors, signBlocks].map((table) => derived(table, NO_TEXT)),
+    ...[merkleTree, vectors, signBlocks].map((table) => derived(table, NO_TEXT)),
 
-    withheld(outbox, { erase: outboxForgetter }),
-    withheld(approvals, { erase: approvalForgetter }),
-    withheld(changes, { erase: changeForgetter }),
-    withheld(idempotencyKeys, { erase: answerForgetter }),
-    ...[agenda, marks, movedKeys, guestTokens, guestStorage].map((table) => withheld(table, NO_TEXT)),
+    excluded(outbox, { erase: outboxEraser }),
+    excluded(approvals, { erase: approvalEraser }),
+    excluded(changes, { erase: changeEraser }),
+    excluded(idempotencyKeys, { erase: answerEraser }),
+    ...[agenda, kvTable, movedKeys, guestTokens, guestStorage].map((table) => excluded(table, NO_TEXT)),
   ],
-  kv: [seeded, nameAdopted],
+  kv: [personaSeeded, nameAdopted],
   // The old account goes on running its jobs, and with their grants both would act.
-  onImport: ({ db }) => revokeJobGrants(db),
+  onImport: ({ db }) => revokeAllJobGrants(db),
   secrets: (actor) => [
-codesOf(actor.account),
+    buildLinkCodePattern(actor.account),
     new RegExp(`${KEY_PREFIX}${actor.account}_[0-9a-f]+`, "g"),
     ...secretValues(actor)
       .map(({ value }) => value)
-      .filter(({ length }) => length >= DISTINCTIVE_SECRET),
+      .filter(({ length }) => length >= MIN_SECRET_MATCH_LENGTH),
   ],
 };
 

@@ -1,22 +1,20 @@
 import { DurableObject } from "cloudflare:workers";
+import migrations from "../../migrations/actor/migrations.js";
 import { openDatabase, wipeDatabase } from "../platform/db/database.ts";
-import { Refusal } from "../platform/errors.ts";
-import { Agenda, performer } from "../platform/scheduler/agenda.ts";
-import { refuseIfClosed } from "./lifecycle/lockout.ts";
+import { UserError } from "../platform/errors.ts";
+import { Agenda, createJobRunner } from "../platform/scheduler/agenda.ts";
 import { checkCaller } from "./account/check-caller.ts";
 import type { Caller } from "./account/credential.ts";
 import type { AccountId } from "./account/identity.ts";
 import { refuseIfPointer } from "./account/pointer.ts";
-import { attempt, type Performed } from "./interfaces/rpc.ts";
-import type { Plugin } from "./interfaces/plugin.ts";
 import { adoptName } from "./account/profile.ts";
-import { endRestoredAccess } from "./lifecycle/restore.ts";
 import { CALLER_HEADER, Sockets } from "./http/sockets.ts";
 import type { Actor } from "./interfaces/actor.ts";
+import type { Plugin } from "./interfaces/plugin.ts";
+import { type RpcResult, toRpcResult } from "./interfaces/rpc.ts";
+import { refuseIfLockedOut } from "./lifecycle/lockout.ts";
+import { endRestoredAccess } from "./lifecycle/restore.ts";
 import { buildRegistry } from "./registry.ts";
-import migrations from "../../migrations/actor/migrations.js";
-
-
 
 /** The Durable Object. It knows no feature: it hands each call to the operation of that name. */
 export class ActorObject extends DurableObject<object> {
@@ -35,7 +33,10 @@ export class ActorObject extends DurableObject<object> {
       account: state.id.name as AccountId,
       env,
       db,
-      agenda: new Agenda(db, performer(registry.jobs, () => this.#actor)),
+      agenda: new Agenda(
+        db,
+        createJobRunner(registry.jobs, () => this.#actor),
+      ),
       sockets: this.#sockets,
       emit: (event, ...rest) =>
         registry.handlers(event).map((handler) => Reflect.apply(handler, undefined, [this.#actor, ...rest])),
@@ -48,24 +49,25 @@ export class ActorObject extends DurableObject<object> {
     db.writes.listen((table) => this.#actor.emit("write", table));
   }
 
-  perform(name: string, input: unknown, caller?: Caller): Promise<Performed> {
+  perform(name: string, input: unknown, caller?: Caller): Promise<RpcResult> {
     const operation = this.#actor.rpcs.find((candidate) => candidate.name === name);
     const { calls } = this.#actor;
     calls.open += 1;
-    return attempt(() => {
+    return toRpcResult(() => {
       // After a deployment, Cloudflare lets a busy object run its old code for some minutes.
       if (!operation)
-        throw new Refusal(
+        throw new UserError(
           "unavailable",
           `This account has no "${name}" until it is updated. Try again soon.`,
           60,
         );
-      if (!operation.forPointer) refuseIfPointer(this.#actor.db);
+      if (!operation.allowWhenInactive) refuseIfPointer(this.#actor.db);
       if (caller) checkCaller(this.#actor.db, caller);
-      if (!operation.forPointer) refuseIfClosed(this.#actor, caller);
-      const known = !operation.forPointer && caller?.credential?.kind === "token" && caller.credential.name;
+      if (!operation.allowWhenInactive) refuseIfLockedOut(this.#actor, caller);
+      const known =
+        !operation.allowWhenInactive && caller?.credential?.kind === "token" && caller.credential.name;
       if (known) adoptName(this.#actor.db, known);
-      if (!operation.forPointer && !this.#hasServed) {
+      if (!operation.allowWhenInactive && !this.#hasServed) {
         this.#hasServed = true;
         this.#actor.emit("wake");
       }
@@ -77,10 +79,10 @@ export class ActorObject extends DurableObject<object> {
   override async fetch({ url, headers }: Request): Promise<Response> {
     const { db } = this.#actor;
     const caller: Caller = JSON.parse(decodeURIComponent(headers.get(CALLER_HEADER) ?? ""));
-    const performed = await attempt(() => {
+    const performed = await toRpcResult(() => {
       refuseIfPointer(db);
       checkCaller(db, caller);
-      refuseIfClosed(this.#actor, caller);
+      refuseIfLockedOut(this.#actor, caller);
       return this.#sockets.accept(new URL(url).pathname, caller);
     });
     if ("refusal" in performed) return Response.json(performed);
@@ -96,6 +98,6 @@ export class ActorObject extends DurableObject<object> {
   }
 
   override alarm(): Promise<void> {
-    return this.#actor.agenda.keepWatch();
+    return this.#actor.agenda.onAlarm();
   }
 }

@@ -1,67 +1,81 @@
 // Puts the plugins together with what the kernel itself brings.
-import type { Plugin } from "./interfaces/plugin.ts";
-import { unattendedRuns } from "./triggers/report.ts";
-import { turnJob } from "./turn/turn.ts";
-import { pauseExpiryJob } from "./turn/pause.ts";
+
+import { logSettings } from "../platform/log.ts";
+import { outboundSettings } from "../platform/net/guarded-fetch.ts";
+import { signupSettings } from "./account/identity.ts";
+import { encryptionSettings } from "./account/sealing.ts";
+import { restoreSettings } from "./approvals/after-restore.ts";
+import { getGlobalBudget } from "./billing/global-budget.ts";
+import { allowanceSection } from "./billing/guest-allowance.ts";
+import { planSettings, setPlan } from "./billing/limits.ts";
 import { commandJob } from "./commands/command.ts";
-import { sendJob } from "./outbox/outbox.ts";
+import { templatesSection } from "./commands/templates.ts";
+import { agentsSection, teamsSection } from "./config/agents.ts";
+import { modelSettings } from "./config/model-settings.ts";
+import { modelsSection } from "./config/models-section.ts";
+import { roomsSection } from "./config/rooms.ts";
 import { discardJob } from "./erasure/cleanup.ts";
 import { scrubJob } from "./erasure/scrubbing.ts";
-import { sweepJob } from "./http/temp-storage.ts";
-import { undoJob } from "./lifecycle/lockout.ts";
-import { expiryJob } from "./inbox/approval-answers.ts";
-import { queueJob } from "./triggers/queue.ts";
-import { credentialOperations } from "./lifecycle/revoke.ts";
-import { setPlan, planSettings } from "./billing/limits.ts";
-import { closeAccount, eraseAccount, setSpentBefore } from "./lifecycle/deletion.ts";
-import { homeOf } from "./linking/links.ts";
-import { checkCode, voidCode, redeemCode } from "./linking/codes.ts";
-import { agentsSection, teamsSection } from "./config/agents.ts";
-import { roomsSection } from "./config/rooms.ts";
-import { allowanceSection } from "./billing/guest-allowance.ts";
-import { modelsSection } from "./config/models-section.ts";
-import { templatesSection } from "./commands/templates.ts";
-import { kernelData } from "./kernel-tables.ts";
-import { signupSettings } from "./account/identity.ts";
-import { modelSettings } from "./config/model-settings.ts";
-import { ceilingOf } from "./billing/global-budget.ts";
-import { logSettings } from "../platform/log.ts";
-import { encryptionSettings } from "./account/sealing.ts";
-import { outboundSettings } from "../platform/net/guarded-fetch.ts";
-import { restoreSettings } from "./approvals/after-restore.ts";
-import { briefing } from "./triggers/briefing.ts";
-import { announceRestore } from "./lifecycle/restore.ts";
+import { sweepTempBlobJob } from "./http/temp-storage.ts";
+import { approvalExpiryJob } from "./inbox/approval-answers.ts";
 import type { Registry } from "./interfaces/actor.ts";
 import type { Events } from "./interfaces/events.ts";
-
+import type { Plugin } from "./interfaces/plugin.ts";
+import { kernelData } from "./kernel-tables.ts";
+import { closeAccount, eraseAccount, setSpentBefore } from "./lifecycle/deletion.ts";
+import { undoImportJob } from "./lifecycle/lockout.ts";
+import { announceRestore } from "./lifecycle/restore.ts";
+import { credentialRpcs } from "./lifecycle/revoke.ts";
+import { checkLinkCode, redeemLinkCode, voidLinkCode } from "./linking/codes.ts";
+import { resolveHomeAccount } from "./linking/links.ts";
+import { sendJob } from "./outbox/outbox.ts";
+import { prepareJobTurn } from "./triggers/briefing.ts";
+import { queueJob } from "./triggers/queue.ts";
+import { unattendedRuns } from "./triggers/report.ts";
+import { pauseExpiryJob } from "./turn/pause.ts";
+import { turnJob } from "./turn/turn.ts";
 
 const kernel: Plugin = {
   name: "kernel",
   runKinds: [unattendedRuns],
   jobs: [
-      turnJob,
-      pauseExpiryJob,
-      commandJob,
-      sendJob,
-      discardJob,
-      scrubJob,
-      sweepJob,
-      undoJob,
-       expiryJob, queueJob],
-  rpcs: [...credentialOperations, setPlan, closeAccount, eraseAccount, setSpentBefore, homeOf, checkCode, voidCode, redeemCode],
-  config: [
-    agentsSection,
-    teamsSection,
-    roomsSection,
-    allowanceSection,
-    modelsSection,
-    templatesSection,
-    ],
+    turnJob,
+    pauseExpiryJob,
+    commandJob,
+    sendJob,
+    discardJob,
+    scrubJob,
+    sweepTempBlobJob,
+    undoImportJob,
+    approvalExpiryJob,
+    queueJob,
+  ],
+  rpcs: [
+    ...credentialRpcs,
+    setPlan,
+    closeAccount,
+    eraseAccount,
+    setSpentBefore,
+    resolveHomeAccount,
+    checkLinkCode,
+    voidLinkCode,
+    redeemLinkCode,
+  ],
+  config: [agentsSection, teamsSection, roomsSection, allowanceSection, modelsSection, templatesSection],
   data: kernelData,
   health: {
-    settings: [signupSettings, modelSettings, planSettings, ceilingOf, logSettings, encryptionSettings, outboundSettings, restoreSettings],
+    settings: [
+      signupSettings,
+      modelSettings,
+      planSettings,
+      getGlobalBudget,
+      logSettings,
+      encryptionSettings,
+      outboundSettings,
+      restoreSettings,
+    ],
   },
-  on: { prepareTurn: briefing, wake: announceRestore },
+  on: { prepareTurn: prepareJobTurn, wake: announceRestore },
 };
 
 /** The result is the same for any order of `plugins`: the kernel comes first, and the rest go by name. */
@@ -85,7 +99,7 @@ export function buildRegistry(plugins: readonly Plugin[]): Registry {
     rpcs: [...all.flatMap(({ rpcs = [] }) => rpcs), ...endpoints],
     sections: all.flatMap(({ config = [] }) => config),
     data,
-    movers: data.flatMap(({ tables = [] }) => tables).flatMap(({ merge }) => merge ?? []),
+    mergers: data.flatMap(({ tables = [] }) => tables).flatMap(({ merge }) => merge ?? []),
     linkers: data.flatMap(({ linker }) => linker ?? []),
     http: {
       endpoints,
@@ -95,6 +109,8 @@ export function buildRegistry(plugins: readonly Plugin[]): Registry {
     settings: all.flatMap(({ health }) => health?.settings ?? []),
     probes: all.flatMap(({ health }) => health?.probes ?? []),
     handlers: <Name extends keyof Events>(event: Name) =>
-      handlers.getOrInsertComputed(event, () => byPriority.flatMap(({ on }): unknown => on?.[event] ?? [])) as Events[Name][],
+      handlers.getOrInsertComputed(event, () =>
+        byPriority.flatMap(({ on }): unknown => on?.[event] ?? []),
+      ) as Events[Name][],
   };
 }

@@ -1,11 +1,11 @@
-import { type Compactor, compactIfFull } from "./context/compaction.ts";
 import { unlessAborted } from "../platform/deadline.ts";
-import { MAX_ANSWER_LENGTH, type Model, type ModelRequest } from "./model.ts";
+import { type Compactor, compactIfFull } from "./context/compaction.ts";
 import { sizeOfRequest } from "./context/size.ts";
+import { buildModelRequest } from "./context/window.ts";
+import { MAX_ANSWER_LENGTH, type Model, type ModelRequest } from "./model.ts";
 import { reasonToHalt } from "./stall.ts";
-import { callTool, nextBatch, notRun, refuseSurplus, type Tool, type Toolbox } from "./tool.ts";
+import { callTool, nextCallBatch, refuseSurplus, skippedResult, type Tool, type Toolbox } from "./tool.ts";
 import { lastExchange, type Reply, type Step, unansweredCalls } from "./transcript.ts";
-import { requestOf } from "./context/window.ts";
 
 /** Where the loop keeps its state. Given the same steps after a crash, it goes on from where it was. */
 export interface Checkpoints {
@@ -26,7 +26,7 @@ export interface Agent<Context> extends Pick<ModelRequest, "signal" | "onText" |
   callsOnly?: boolean | undefined;
 }
 
-export interface Outcome {
+export interface TurnOutcome {
   status: "completed" | "incomplete" | "waiting" | "stopped" | "failed";
   /** For the user, after whatever the model wrote. */
   reason?: string;
@@ -35,14 +35,17 @@ export interface Outcome {
   notes?: string[] | undefined;
 }
 
-const TOO_LONG: Outcome = { status: "incomplete", reason: "The answer reached the model's length limit." };
+const TOO_LONG: TurnOutcome = {
+  status: "incomplete",
+  reason: "The answer reached the model's length limit.",
+};
 
 /** Asks the model and runs the tools it calls, until it answers without calling one. */
-export async function runAgent<Context>(agent: Agent<Context>): Promise<Outcome> {
+export async function runAgent<Context>(agent: Agent<Context>): Promise<TurnOutcome> {
   const { model, toolbox, checkpoints, compactor, signal, onText, onReset, onLastText } = agent;
   const { steps } = checkpoints;
-  const request = (): ReturnType<typeof requestOf> =>
-    requestOf(compactor.window, toolbox.tools, steps, agent.cacheKey);
+  const request = (): ReturnType<typeof buildModelRequest> =>
+    buildModelRequest(compactor.window, toolbox.tools, steps, agent.cacheKey);
   for (;;) {
     await answerCalls(agent);
     const { results } = lastExchange(steps);
@@ -75,8 +78,8 @@ async function answerCalls<Context>({ toolbox, checkpoints, signal }: Agent<Cont
   for (let calls = unansweredCalls(steps); calls.length > 0; calls = unansweredCalls(steps)) {
     const waiting = lastExchange(steps).results.filter(({ outcome }) => outcome === "waiting");
     const ends = waiting.some(({ ask }) => ask);
-    const running = nextBatch(toolbox.tools, calls).map(async (call) => {
-      if (waiting.some(({ held }) => !held)) return notRun(call);
+    const running = nextCallBatch(toolbox.tools, calls).map(async (call) => {
+      if (waiting.some(({ held }) => !held)) return skippedResult(call);
       const reads = toolbox.tools.find(({ name }) => name === call.name)?.effect === "read";
       const mayRun = waiting.length === 0 || (reads && !ends);
       return (

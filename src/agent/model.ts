@@ -1,9 +1,9 @@
 import type { ToolDescription } from "./tool.ts";
-import type { Entry, Reply } from "./transcript.ts";
+import type { Reply, TranscriptEntry } from "./transcript.ts";
 
 export interface ModelRequest {
   system: string;
-  entries: readonly Entry[];
+  entries: readonly TranscriptEntry[];
   tools: readonly ToolDescription[];
   /** Holds the answer to a JSON Schema, if the provider can. The caller must still check it. */
   format?: AnswerFormat;
@@ -41,18 +41,18 @@ export interface ModelAnswer {
   /** The model ran out of room before it was done. */
   cutOff: boolean;
   /** Of the request that gave this answer, if it was metered. */
-  usage?: Usage | undefined;
+  usage?: TokenUsage | undefined;
 }
 
 export type Model = (request: ModelRequest) => Promise<ModelAnswer>;
 
-export interface Tokens {
+export interface TokenCounts {
   input: number;
   output: number;
 }
 
 /** What one call turned out to cost. */
-export interface Usage extends Tokens {
+export interface TokenUsage extends TokenCounts {
   /** The part of `input` that was read from the provider's cache. */
   cached?: number;
   /** The part of `input` that was written to it, where the provider charges more for that. */
@@ -67,11 +67,11 @@ export interface Reservation {
   /** Sets up to this many more aside, for an answer that is running over. Returns how many there were. */
   extend(tokens: number): number;
   /** Call it once, however the call ended. */
-  settle(used: Usage): void;
+  settle(used: TokenUsage): void;
 }
 
-/** Sets tokens aside for one request to a provider, or throws a Refusal that says when the cap lifts. */
-export type Meter = (model: string, wanted: Tokens, signal?: AbortSignal) => Promise<Reservation>;
+/** Sets tokens aside for one request to a provider, or throws a UserError that says when the cap lifts. */
+export type Meter = (model: string, wanted: TokenCounts, signal?: AbortSignal) => Promise<Reservation>;
 
 /** A model call that did not work, with a message fit to show the user. */
 export class ModelError extends Error {}

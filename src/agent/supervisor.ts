@@ -1,14 +1,17 @@
-import { restart } from "./context/compaction.ts";
-import { type Agent, type Outcome, runAgent } from "./loop.ts";
+import { compactForRestart } from "./context/compaction.ts";
+import { summariseWithoutModel } from "./context/summarise.ts";
+import { liveSteps } from "./context/window.ts";
+import { type Agent, runAgent, type TurnOutcome } from "./loop.ts";
 import { askOnce, ContextOverflow, ModelError } from "./model.ts";
 import { madeProgress } from "./stall.ts";
-import { digest } from "./context/summarise.ts";
 import type { Step } from "./transcript.ts";
-import { liveSteps } from "./context/window.ts";
 
 const MAX_RESTARTS = 5;
 
-export const STOPPED = { status: "stopped", reason: "Stopped before the answer was finished." } as const;
+export const STOPPED_OUTCOME = {
+  status: "stopped",
+  reason: "Stopped before the answer was finished.",
+} as const;
 
 const REPORT = `An assistant had to stop before it finished a request. From its notes, tell the user in a few lines, in their language, what is done and what is left.
 Claim nothing that the notes do not show.`;
@@ -17,7 +20,7 @@ Claim nothing that the notes do not show.`;
  * Runs an agent, and when it halts a fresh one over the same stored steps, for as long as that gets somewhere. It
  * throws a ContextOverflow, since only the caller can make a smaller window.
  */
-export async function supervise<Context>(agent: Agent<Context>): Promise<Outcome> {
+export async function supervise<Context>(agent: Agent<Context>): Promise<TurnOutcome> {
   const { steps } = agent.checkpoints;
   try {
     for (;;) {
@@ -30,10 +33,10 @@ export async function supervise<Context>(agent: Agent<Context>): Promise<Outcome
           reason: `${outcome.reason} ${tally(steps)}\n\n${await report(agent)}`.trim(),
         };
       }
-      await restart(agent.compactor);
+      await compactForRestart(agent.compactor);
     }
   } catch (error) {
-    if (agent.signal.aborted) return STOPPED;
+    if (agent.signal.aborted) return STOPPED_OUTCOME;
     if (error instanceof ContextOverflow) throw error;
     if (error instanceof ModelError) return { status: "failed", reason: error.message };
     throw error;
@@ -46,7 +49,7 @@ async function report<Context>({
   signal,
 }: Agent<Context>): Promise<string> {
   const { summary, entries } = liveSteps(steps);
-  const notes = digest(window.tokens, summary?.text ?? "", entries);
+  const notes = summariseWithoutModel(window.tokens, summary?.text ?? "", entries);
   const text = `Request:\n${window.question.text.slice(0, 4000)}\n\nNotes:\n${notes}`;
   return askOnce(model, { system: REPORT, text, signal }).then(
     (answer) => answer.trim().slice(0, 4000),

@@ -22,12 +22,12 @@ export type ToolOutput =
       failed?: boolean;
     });
 
-export type Effect = "read" | "write" | "external" | "destructive";
+export type ToolEffect = "read" | "write" | "external" | "destructive";
 
 export interface Tool<Context, Input = unknown> extends ToolDescription {
   parameters: z.ZodType<Input>;
   /** Undeclared counts as `external`. Reads run side by side, and again after a crash. */
-  effect?: Effect;
+  effect?: ToolEffect;
   /** Running it again after a crash does no harm, though it is not a read. */
   repeatable?: boolean;
   surface?: ToolCall["surface"];
@@ -56,7 +56,7 @@ export const MAX_CALLS = 32;
 export const MAX_CALLS_AT_ONCE = 6;
 
 /** The first of some calls, and with a read the next few reads that follow it. */
-export function nextBatch(
+export function nextCallBatch(
   tools: readonly Pick<Tool<never>, "name" | "effect">[],
   calls: readonly ToolCall[],
 ): ToolCall[] {
@@ -77,23 +77,23 @@ export async function callTool<Context>(
   mayRun = true,
 ): Promise<ToolResult> {
   const tool = toolbox.tools.find(({ name }) => name === call.name);
-  if (!tool) return failure(call, `there is no tool named "${call.name}".`);
+  if (!tool) return toolError(call, `there is no tool named "${call.name}".`);
   const given = parseArguments(call);
-  if (!given) return failure(call, "the arguments were not a complete JSON object, so nothing was run.");
+  if (!given) return toolError(call, "the arguments were not a complete JSON object, so nothing was run.");
   const input = tool.parameters.safeParse(given);
   const mark = tool.quotesOutside && { untrusted: true };
   if (!input.success)
-    return { ...failure(call, `wrong arguments.\n${z.prettifyError(input.error)}`), ...mark };
+    return { ...toolError(call, `wrong arguments.\n${z.prettifyError(input.error)}`), ...mark };
 
   try {
     const held = toolbox.hold(tool, input.data, call);
-    if (held) return { ...resultOf(call, held), ...mark };
-    if (!mayRun) return notRun(call);
+    if (held) return { ...toToolResult(call, held), ...mark };
+    if (!mayRun) return skippedResult(call);
     if (tool.effect !== "read" && !tool.repeatable)
-      writeAhead({ ...resultOf(call, OUTCOME_UNKNOWN), outcome: "unknown" });
-    return toolbox.finish(resultOf(call, await tool.run(toolbox.context, input.data)), call);
+      writeAhead({ ...toToolResult(call, OUTCOME_UNKNOWN), outcome: "unknown" });
+    return toolbox.finish(toToolResult(call, await tool.run(toolbox.context, input.data)), call);
   } catch (error) {
-    const result = failure(call, error instanceof Error ? error.message : String(error));
+    const result = toolError(call, error instanceof Error ? error.message : String(error));
     return toolbox.finish(
       error instanceof OutcomeUnknown
         ? { ...result, text: `${result.text} ${OUTCOME_UNKNOWN}`, outcome: "unknown" }
@@ -107,23 +107,23 @@ export async function callTool<Context>(
 export function refuseSurplus(steps: readonly Step[], call: ToolCall): ToolResult | undefined {
   return (lastExchange(steps).reply?.calls.indexOf(call) ?? 0) < MAX_CALLS
     ? undefined
-    : failure(call, `one reply can make ${MAX_CALLS} calls. This one and any after it were not run.`);
+    : toolError(call, `one reply can make ${MAX_CALLS} calls. This one and any after it were not run.`);
 }
 
 /** Thrown by a tool whose request went out and got no answer. */
 export class OutcomeUnknown extends Error {}
 
-export function failure(call: ToolCall, reason: string): ToolResult {
-  return resultOf(call, { text: `Error: ${reason}`, failed: true });
+export function toolError(call: ToolCall, reason: string): ToolResult {
+  return toToolResult(call, { text: `Error: ${reason}`, failed: true });
 }
 
-export function notRun(call: ToolCall): ToolResult {
-  return failure(call, "not run, because an earlier call is waiting for the user.");
+export function skippedResult(call: ToolCall): ToolResult {
+  return toolError(call, "not run, because an earlier call is waiting for the user.");
 }
 
 const schemas = new WeakMap<z.ZodType, object>();
 
-export function schemaOf({ parameters, jsonSchema }: ToolDescription): object {
+export function getToolSchema({ parameters, jsonSchema }: ToolDescription): object {
   if (jsonSchema) return jsonSchema;
   return schemas.getOrInsertComputed(parameters, () => {
     const { $schema: _, ...schema } = z.toJSONSchema(parameters, { io: "input" });
@@ -131,7 +131,7 @@ export function schemaOf({ parameters, jsonSchema }: ToolDescription): object {
   });
 }
 
-function resultOf(call: ToolCall, output: ToolOutput): ToolResult {
+function toToolResult(call: ToolCall, output: ToolOutput): ToolResult {
   const { failed, ...rest } = typeof output === "string" ? { text: output, failed: false } : output;
   return {
     role: "tool",

@@ -24,7 +24,7 @@ export interface Media {
 }
 
 /** A PDF, for a model that can read one as it looks. */
-export interface Document {
+export interface PdfDocument {
   name: string;
   pages: number;
   /** The part of the message's text that stands for it, and that the file replaces. */
@@ -34,10 +34,10 @@ export interface Document {
   readBase64(): string;
 }
 
-export interface Said extends Words {
+export interface UserEntry extends Words {
   role: "user";
   media?: Media[];
-  documents?: Document[];
+  documents?: PdfDocument[];
 }
 
 export interface OpaqueData {
@@ -86,7 +86,7 @@ export interface Summary extends Words {
 export type Step = Reply | ToolResult | Summary;
 
 /** What a model is sent. */
-export type Entry = Said | Reply | ToolResult;
+export type TranscriptEntry = UserEntry | Reply | ToolResult;
 
 /** The last reply, and the results that it has so far. */
 export function lastExchange(steps: readonly Step[]): { reply: Reply | undefined; results: ToolResult[] } {
@@ -101,10 +101,10 @@ export function unansweredCalls(steps: readonly Step[]): ToolCall[] {
 }
 
 /** Some steps of a finished turn as later turns see them: matched calls and results, without the words. */
-export function toolTraffic(steps: readonly Step[]): Entry[] {
+export function toolTraffic(steps: readonly Step[]): TranscriptEntry[] {
   const first = steps.findIndex((step) => step.role === "assistant");
   const unanswered = unansweredCalls(steps);
-  return steps.slice(first < 0 ? steps.length : first).flatMap((step): Entry[] => {
+  return steps.slice(first < 0 ? steps.length : first).flatMap((step): TranscriptEntry[] => {
     if (step.role !== "assistant") return step.role === "tool" ? [step] : [];
     const calls = step.calls.filter((call) => !unanswered.includes(call));
     const opaque = step.opaque?.prefix ? undefined : step.opaque;
@@ -113,7 +113,7 @@ export function toolTraffic(steps: readonly Step[]): Entry[] {
 }
 
 /** All the words in an entry, with those inside a call's JSON unescaped. */
-export function textsOf(entry: Entry | Step): string[] {
+export function collectEntryTexts(entry: TranscriptEntry | Step): string[] {
   if (entry.role === "tool") return [entry.text, ...stringsIn([entry.ask, entry.links, entry.notes])];
   if (entry.role !== "assistant") return [entry.text];
   return [

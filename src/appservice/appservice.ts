@@ -1,11 +1,8 @@
 import { type Context, Hono } from "hono";
 import { z } from "zod";
-import { logError } from "../platform/log.ts";
-import { isSameSecret } from "../platform/timing-safe-equal.ts";
-import { unlessAborted, withDeadline } from "../platform/deadline.ts";
-import { Refusal } from "../platform/errors.ts";
-import { findFault, Registration } from "./check.ts";
-import { InRoom, type RoomEvent, readEvent, type Unreadable, unreadable } from "./events.ts";
+import { isSameSecret, logError, UserError, unlessAborted, withDeadline } from "../platform/index.ts";
+import { AppserviceRegistration, findSetupProblem } from "./check.ts";
+import { type RoomEvent, readEvent, type Unreadable, unreadable, WithRoomId } from "./events.ts";
 import { Homeserver } from "./homeserver.ts";
 import { NO_ROOM, type RoomBinding } from "./room/room.ts";
 import type { Admissions } from "./room/room-state.ts";
@@ -51,10 +48,10 @@ export function createAppservice<Env extends RoomBinding>(
 
   // Not part of the protocol: `npm run matrix-check` calls it.
   app.post("/check", async (c) => {
-    const registration = Registration.safeParse(await c.req.json().catch(() => undefined));
+    const registration = AppserviceRegistration.safeParse(await c.req.json().catch(() => undefined));
     if (!registration.success)
       return matrixError(400, "M_BAD_JSON", "The body must be JSON with id and as_token.");
-    const fault = await findFault(requireMatrix(c.env), registration.data);
+    const fault = await findSetupProblem(requireMatrix(c.env), registration.data);
     return c.json({ faults: fault ? [fault] : [] });
   });
 
@@ -88,7 +85,7 @@ async function deliver({ ROOM }: RoomBinding, id: string, events: (RoomEvent | U
 function sortIntoRooms(matrix: Matrix, raws: unknown[]): Map<string, (RoomEvent | Unreadable)[]> {
   const rooms = new Map<string, (RoomEvent | Unreadable)[]>();
   for (const raw of raws) {
-    const room = InRoom.safeParse(raw).data?.room_id;
+    const room = WithRoomId.safeParse(raw).data?.room_id;
     const event = room ? readEvent(matrix, raw) : unreadable(raw, "It names no room.");
     if (event) rooms.getOrInsert(room ?? NO_ROOM, []).push(event);
   }
@@ -96,7 +93,7 @@ function sortIntoRooms(matrix: Matrix, raws: unknown[]): Map<string, (RoomEvent 
 }
 
 function answerError(error: Error, c: Context): Response {
-  if (error instanceof Refusal) return matrixError(503, "M_UNKNOWN", error.message);
+  if (error instanceof UserError) return matrixError(503, "M_UNKNOWN", error.message);
   logError("matrix.failed", error, { method: c.req.method });
   return matrixError(500, "M_UNKNOWN", "Something went wrong inside Dormouse.");
 }

@@ -1,41 +1,40 @@
-import type { Channel } from "../actor/interfaces/channel.ts";
-import { validSettings } from "../platform/settings.ts";
-import type { Operation } from "../actor/interfaces/rpc.ts";
-import type { Plugin } from "../actor/interfaces/plugin.ts";
+import type { Channel, Plugin, Rpc } from "../actor/index.ts";
+import { validSettings } from "../platform/index.ts";
 import { findJoinedRoom, isEncrypted, ownAgentsIn } from "./chat/joined-rooms.ts";
-import { addressOf, CHANNEL, notify, placeOf } from "./chat/place.ts";
-import { askAudience, type RoomAudience, transport } from "./chat/transport.ts";
+import { fetchRoomAudience, type RoomAudience, transport } from "./chat/outbound/transport.ts";
+import { MATRIX_CHANNEL, notify, toMatrixAddress, toMatrixPlace } from "./chat/place.ts";
 import { homeserverProbe } from "./check.ts";
-import { roomDirectory } from "./household/directory.ts";
-import { privateChats } from "./household/private-chats.ts";
+import { roomDirectory } from "./provisioning/directory.ts";
+import { privateChats } from "./provisioning/private-chats.ts";
 import { matrixSettings } from "./settings.ts";
 import { frontDoor } from "./users.ts";
 import { downloadFile } from "./wire.ts";
 
-const channel: Channel<RoomAudience> = {
-  name: CHANNEL,
+const matrixChannel: Channel<RoomAudience> = {
+  name: MATRIX_CHANNEL,
   description:
     "This chat is on Matrix, where commands begin with ! instead of /. Markdown renders, but no images or HTML, and tables poorly on phones.",
-  audience: askAudience,
+  audience: fetchRoomAudience,
   transport,
   rooms: roomDirectory,
   privateChats,
   isEncrypted,
-  alongside(actor, address) {
-    const place = placeOf(address);
+  siblingAddresses(actor, address) {
+    const place = toMatrixPlace(address);
     return ownAgentsIn(actor, findJoinedRoom(actor.db, place.room))
       .filter((agent) => agent !== place.agent)
-      .map((agent) => addressOf({ ...place, agent }));
+      .map((agent) => toMatrixAddress({ ...place, agent }));
   },
-  isInSight: (address, from) => [null, placeOf(address).thread].includes(placeOf(from).thread),
+  isVisibleFrom: (address, from) =>
+    [null, toMatrixPlace(address).thread].includes(toMatrixPlace(from).thread),
   download: (actor, conversation, source, maxBytes) =>
-    downloadFile(actor, placeOf(conversation), source, maxBytes),
-  gathers: true,
+    downloadFile(actor, toMatrixPlace(conversation), source, maxBytes),
+  batches: true,
   approves: true,
 };
 
 /** For rooms that hide or encrypt what was said before a newcomer came. Sent twice with one id, it shows once. */
-export const askToRepeat: Operation<{ agent: string; room: string; id: string }, void> = {
+export const askToRepeat: Rpc<{ agent: string; room: string; id: string }, void> = {
   name: "matrix.ask-again",
   run(actor, { agent, room, id }) {
     const text =
@@ -45,22 +44,22 @@ export const askToRepeat: Operation<{ agent: string; room: string; id: string },
 };
 
 export const matrix: Plugin = {
-name: "matrix",
-channels: [channel],
-rpcs: [askToRepeat],
-health: { settings: [matrixSettings],
-probes: [homeserverProbe] },
-on: {
-features({ env }) {
-    const settings = validSettings(matrixSettings, env);
-    return [
-      {
-        name: "Matrix",
-        on: settings !== undefined,
-        address: settings && `invite ${frontDoor(settings)}`,
-        guides: ["matrix-chat", "linking", "encryption", "thread-exports"],
-        note: privateChats.howToLink(env) ?? "There is nobody to invite.",
-      },
-    ];
-  } },
+  name: "matrix",
+  channels: [matrixChannel],
+  rpcs: [askToRepeat],
+  health: { settings: [matrixSettings], probes: [homeserverProbe] },
+  on: {
+    features({ env }) {
+      const settings = validSettings(matrixSettings, env);
+      return [
+        {
+          name: "Matrix",
+          on: settings !== undefined,
+          address: settings && `invite ${frontDoor(settings)}`,
+          guides: ["matrix-chat", "linking", "encryption", "thread-exports"],
+          note: privateChats.howToLink(env) ?? "There is nobody to invite.",
+        },
+      ];
+    },
+  },
 };

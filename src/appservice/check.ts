@@ -1,21 +1,20 @@
 // Tries the connection to the homeserver with the settings that the Worker really has, which no script can read.
 import { z } from "zod";
-import type { AccountId } from "../actor/account/identity.ts";
-import type { Probe } from "../actor/interfaces/plugin.ts";
-import { withDeadline } from "../platform/deadline.ts";
+import type { AccountId, HealthProbe } from "../actor/index.ts";
+import { withDeadline } from "../platform/index.ts";
 import { type Matrix, matrixSettings } from "./settings.ts";
-import { agentOf, frontDoor, localpartOf, serverOf } from "./users.ts";
+import { frontDoor, getLocalpart, getServerName, toAgentUserId } from "./users.ts";
 
 const TIMEOUT_MS = 20_000;
 
-export interface Fault {
+export interface SetupProblem {
   kind: "token" | "URL" | "version" | "namespace" | "reachability";
   message: string;
 }
 
 /** What the caller read in the registration file. */
-export const Registration = z.object({ id: z.string(), as_token: z.string() });
-type Registration = z.infer<typeof Registration>;
+export const AppserviceRegistration = z.object({ id: z.string(), as_token: z.string() });
+type AppserviceRegistration = z.infer<typeof AppserviceRegistration>;
 
 const Answer = z
   .object({
@@ -33,7 +32,7 @@ type Answer = z.infer<typeof Answer> & { ok: boolean; http: number };
 class Unreachable extends Error {}
 
 /** The steps that need no registration file and change nothing. */
-export const homeserverProbe: Probe = {
+export const homeserverProbe: HealthProbe = {
   name: "homeserver",
   async check(env) {
     const matrix = matrixSettings(env);
@@ -46,7 +45,10 @@ export const homeserverProbe: Probe = {
 };
 
 /** The first thing that is wrong. Each step needs those before it, so a later fault would only mislead. */
-export async function findFault(matrix: Matrix, registration: Registration): Promise<Fault | undefined> {
+export async function findSetupProblem(
+  matrix: Matrix,
+  registration: AppserviceRegistration,
+): Promise<SetupProblem | undefined> {
   try {
     return (
       (await checkAddress(matrix)) ??
@@ -62,7 +64,7 @@ export async function findFault(matrix: Matrix, registration: Registration): Pro
   }
 }
 
-async function checkAddress(matrix: Matrix): Promise<Fault | undefined> {
+async function checkAddress(matrix: Matrix): Promise<SetupProblem | undefined> {
   const { versions, http } = await call(matrix, "versions");
   if (versions) return undefined;
   if (http >= 500) throw new Unreachable(`what is in front of it answers ${http}.`);
@@ -74,8 +76,8 @@ async function checkAddress(matrix: Matrix): Promise<Fault | undefined> {
 
 async function checkToken(
   matrix: Matrix,
-  { as_token }: Pick<Registration, "as_token">,
-): Promise<Fault | undefined> {
+  { as_token }: Pick<AppserviceRegistration, "as_token">,
+): Promise<SetupProblem | undefined> {
   if (as_token !== matrix.MATRIX_AS_TOKEN)
     return { kind: "token", message: "MATRIX_AS_TOKEN is not the registration's as_token." };
   const { user_id: sender } = await call(matrix, "v3/account/whoami");
@@ -86,7 +88,7 @@ async function checkToken(
         "The homeserver does not know the as_token. List this registration under app_service_config_files in homeserver.yaml, and restart Synapse.",
     };
   }
-  const server = serverOf(sender);
+  const server = getServerName(sender);
   if (server === matrix.MATRIX_SERVER_NAME) return undefined;
   return {
     kind: "namespace",
@@ -95,7 +97,7 @@ async function checkToken(
 }
 
 /** Every send names a device. A homeserver that can do that refuses one that does not exist, and an older one ignores it. */
-async function checkVersion(matrix: Matrix): Promise<Fault | undefined> {
+async function checkVersion(matrix: Matrix): Promise<SetupProblem | undefined> {
   const { ok } = await call(matrix, "v3/account/whoami?device_id=NO_SUCH_DEVICE");
   if (!ok) return undefined;
   return {
@@ -106,9 +108,13 @@ async function checkVersion(matrix: Matrix): Promise<Fault | undefined> {
 }
 
 /** Only registering a user shows what the homeserver has loaded, so one agent that is nobody's is made. */
-async function checkNamespace(matrix: Matrix): Promise<Fault | undefined> {
-  for (const user of [frontDoor(matrix), agentOf(matrix, "0".repeat(32) as AccountId)]) {
-    const account = { type: "m.login.application_service", username: localpartOf(user), inhibit_login: true };
+async function checkNamespace(matrix: Matrix): Promise<SetupProblem | undefined> {
+  for (const user of [frontDoor(matrix), toAgentUserId(matrix, "0".repeat(32) as AccountId)]) {
+    const account = {
+      type: "m.login.application_service",
+      username: getLocalpart(user),
+      inhibit_login: true,
+    };
     const made = await call(matrix, "v3/register", account);
     const refused =
       made.ok || made.errcode === "M_USER_IN_USE"
@@ -123,7 +129,10 @@ async function checkNamespace(matrix: Matrix): Promise<Fault | undefined> {
   return undefined;
 }
 
-async function checkWayBack(matrix: Matrix, { id }: Registration): Promise<Fault | undefined> {
+async function checkWayBack(
+  matrix: Matrix,
+  { id }: AppserviceRegistration,
+): Promise<SetupProblem | undefined> {
   const { ok, http, errcode, error, status } = await call(
     matrix,
     `v1/appservice/${encodeURIComponent(id)}/ping`,

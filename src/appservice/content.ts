@@ -1,7 +1,6 @@
 // How a text becomes the content of Matrix events.
 import { Buffer } from "node:buffer";
-import type { FilePart, Part } from "../actor/interfaces/channel.ts";
-import { splitMarkdown } from "../actor/outbox/split-text.ts";
+import { type FilePart, type MessagePart, splitMarkdown } from "../actor/index.ts";
 import { INTERIM } from "./events.ts";
 import { MAX_CONTENT_BYTES } from "./wire.ts";
 
@@ -19,18 +18,18 @@ const LINK_RULES = ["link", "autolink", "reference", "entity", "escape"];
 /** Marks a message that is still being written, for clients and bots that care. */
 const DRAFT = "dormouse.draft";
 
-type Said = Pick<Part, "text" | "kind" | "defused">;
+type OutgoingText = Pick<MessagePart, "text" | "kind" | "defused">;
 
 /** Parts that each fit an event, encrypted and as an edit too. */
 export function splitMessage(text: string): string[] {
   return splitMarkdown(text, MARKUP.test(text) ? MARKDOWN_BYTES : PLAIN_BYTES, bytesInJson);
 }
 
-export function messageContent(said: Said, relation: object): Promise<object> {
+export function messageContent(said: OutgoingText, relation: object): Promise<object> {
   return fitting(said, (content) => ({ ...content, ...relation }));
 }
 
-export function editContent(said: Said, original: string): Promise<object> {
+export function editContent(said: OutgoingText, original: string): Promise<object> {
   const { text, kind } = said;
   const fallback = text.length > FALLBACK_LENGTH ? `${text.slice(0, FALLBACK_LENGTH)}…` : text;
   return fitting(said, (content) => ({
@@ -65,7 +64,7 @@ export function fileContent({ name, type, bytes, speech }: Omit<FilePart, "id" |
 }
 
 /** With HTML if the text has any Markdown and that fits too. Raw HTML is escaped, and no image is loaded. */
-async function fitting(said: Said, wrap: (content: object) => object): Promise<object> {
+async function fitting(said: OutgoingText, wrap: (content: object) => object): Promise<object> {
   const plain = plainContent(said);
   if (!MARKUP.test(said.text)) return wrap(plain);
   const { default: markdownIt } = await import("markdown-it");
@@ -76,7 +75,7 @@ async function fitting(said: Said, wrap: (content: object) => object): Promise<o
   return Buffer.byteLength(JSON.stringify(rich)) <= MAX_CONTENT_BYTES ? rich : wrap(plain);
 }
 
-function plainContent({ text, kind }: Said): object {
+function plainContent({ text, kind }: OutgoingText): object {
   return {
     msgtype: kind === "note" ? "m.notice" : "m.text",
     body: text.toWellFormed(),

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { hash } from "../platform/hash.ts";
+import { hash } from "../platform/index.ts";
 import type { Matrix } from "./settings.ts";
 import { isOurs } from "./users.ts";
 
@@ -45,16 +45,16 @@ const MAX_DEPTH = 50;
 /** An event of 64 KB can hold 20,000 objects, and a transaction 100 events, each of which is copied to its Room. */
 const MAX_VALUES = 5000;
 
-export const Id = z.string().min(1).max(255);
-export const InRoom = z.object({ room_id: Id });
+export const MatrixId = z.string().min(1).max(255);
+export const WithRoomId = z.object({ room_id: MatrixId });
 
 const Envelope = z.object({
-  event_id: Id,
+  event_id: MatrixId,
   type: z.string(),
-  sender: Id,
+  sender: MatrixId,
   origin_server_ts: z.number(),
   state_key: z.string().optional(),
-  redacts: Id.optional(),
+  redacts: MatrixId.optional(),
   content: z
     .record(z.string(), z.unknown())
     .refine(
@@ -64,11 +64,11 @@ const Envelope = z.object({
 });
 const Preview = z.array(z.object({ type: z.string(), content: z.unknown() })).catch([]);
 const Member = z.object({
-  state_key: Id,
-  content: z.object({ membership: Id, reason: z.string().max(1000).optional().catch(undefined) }),
+  state_key: MatrixId,
+  content: z.object({ membership: MatrixId, reason: z.string().max(1000).optional().catch(undefined) }),
   unsigned: z.object({ invite_room_state: Preview }).catch({ invite_room_state: [] }),
 });
-const Created = z.object({ predecessor: InRoom });
+const Created = z.object({ predecessor: WithRoomId });
 
 /** In the relation of an edit that a later one will overtake. A relation stays readable in an encrypted event. */
 export const INTERIM = "dormouse.interim";
@@ -95,7 +95,7 @@ export function readEvent(matrix: Matrix, raw: unknown): RoomEvent | Unreadable 
     } = Envelope.parse(raw);
     if (type === "m.room.member") return readMember({ id, sender, at }, Member.parse(raw));
     if (type === "m.room.tombstone" && state_key === "") {
-      const successor = Id.startsWith("!").safeParse(content.replacement_room).data;
+      const successor = MatrixId.startsWith("!").safeParse(content.replacement_room).data;
       return successor ? { kind: "upgrade", id, sender, at, successor } : undefined;
     }
     if (type === "m.room.encryption" && state_key === "") {

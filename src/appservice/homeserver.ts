@@ -1,11 +1,9 @@
 import type { IRequestOpts, Method } from "matrix-js-sdk/lib/http-api/index.js";
 import { z } from "zod";
-import { RetryLater } from "../platform/scheduler/agenda.ts";
-import { Undeliverable } from "../actor/interfaces/channel.ts";
-import { withDeadline } from "../platform/deadline.ts";
-import { Refusal } from "../platform/errors.ts";
+import { Undeliverable } from "../actor/index.ts";
+import { RetryLater, UserError, withDeadline } from "../platform/index.ts";
 import { type Matrix, requireMatrix } from "./settings.ts";
-import { frontDoor, localpartOf } from "./users.ts";
+import { frontDoor, getLocalpart } from "./users.ts";
 
 /** Synapse remembers transaction ids across its restarts only for a sender that has a device. */
 const DEVICE = "DORMOUSE";
@@ -13,7 +11,7 @@ const TIMEOUT_MS = 30_000;
 const FINAL_STATUSES = [400, 403, 404];
 
 /** The homeserver said no, and will again. */
-export class Rejected extends Undeliverable {
+export class MatrixRejection extends Undeliverable {
   readonly errcode: string;
 
   constructor(errcode: string, message: string) {
@@ -60,16 +58,16 @@ export class Homeserver {
   async register(displayname: string): Promise<void> {
     const account = {
       type: "m.login.application_service",
-      username: localpartOf(this.#user),
+      username: getLocalpart(this.#user),
       inhibit_login: true,
     };
     const made = await this.#request("POST", ["register"], account, {}).catch((error: unknown) => {
-      if (!(error instanceof Rejected && error.errcode === "M_USER_IN_USE")) throw error;
+      if (!(error instanceof MatrixRejection && error.errcode === "M_USER_IN_USE")) throw error;
     });
     await this.addDevice(DEVICE);
     // A homeserver may forbid changing names, and the user works without one.
     if (made || this.#user === frontDoor(this.#matrix))
-      await this.setProfile("displayname", displayname).catch(ignoreRejection);
+      await this.setProfile("displayname", displayname).catch(ignoreMatrixRejection);
   }
 
   async setProfile(field: "displayname" | "avatar_url", value: string): Promise<void> {
@@ -130,7 +128,7 @@ export class Homeserver {
   /** Sends the content as it is, and returns the event's id. An Actor calls wire.ts instead, which encrypts. */
   async send(room: string, id: string, type: string, content: object): Promise<string> {
     // Synapse takes two of our users with one transaction id in a room for a repeat, and drops the second.
-    const path = ["rooms", room, "send", type, `${localpartOf(this.#user)}.${id}`];
+    const path = ["rooms", room, "send", type, `${getLocalpart(this.#user)}.${id}`];
     const put = (): Promise<unknown> => this.asDevice(DEVICE, "PUT", path, content);
     const sent = await put().catch(async (error: unknown) => {
       if (!isUnknownDevice(error)) throw error;
@@ -225,7 +223,7 @@ export class Homeserver {
   }
 
   async redact(room: string, event: string): Promise<void> {
-    await this.#request("PUT", ["rooms", room, "redact", event, `${localpartOf(this.#user)}.${event}`], {});
+    await this.#request("PUT", ["rooms", room, "redact", event, `${getLocalpart(this.#user)}.${event}`], {});
   }
 
   /** Only the SDK's HTTP layer is loaded. Its client is built around a sync loop, which an appservice has not. */
@@ -256,11 +254,11 @@ export class Homeserver {
       if (!(error instanceof sdk.HTTPError)) throw error;
       if (error.httpStatus === 429) throw new RetryLater(sdk.safeGetRetryAfterMs(error, 5000));
       // A proxy's limit on uploads is as lasting as the homeserver's.
-      if (error.httpStatus === 413) throw new Rejected("M_TOO_LARGE", error.message);
+      if (error.httpStatus === 413) throw new MatrixRejection("M_TOO_LARGE", error.message);
       // With no errcode, or that one, it is not the homeserver that spoke, but a proxy or a worker in front of it.
       const errcode = error instanceof sdk.MatrixError && error.errcode !== "M_UNRECOGNIZED" && error.errcode;
       throw errcode && FINAL_STATUSES.includes(error.httpStatus ?? 0)
-        ? new Rejected(errcode, error.message)
+        ? new MatrixRejection(errcode, error.message)
         : error;
     }
   }
@@ -279,7 +277,7 @@ function fetchAtMost(maxBytes: number): typeof fetch {
       transform(chunk, stream) {
         bytes += chunk.length;
         if (bytes <= maxBytes) stream.enqueue(chunk);
-        else stream.error(new Refusal("too_large", `A file can have at most ${maxBytes / 2 ** 20} MB.`));
+        else stream.error(new UserError("too_large", `A file can have at most ${maxBytes / 2 ** 20} MB.`));
       },
     });
     return new Response(response.body?.pipeThrough(counter), response);
@@ -288,15 +286,15 @@ function fetchAtMost(maxBytes: number): typeof fetch {
 
 /** Homeservers can be set to delete devices that have been idle. */
 export function isUnknownDevice(error: unknown): boolean {
-  return error instanceof Rejected && error.errcode.endsWith("M_UNKNOWN_DEVICE");
+  return error instanceof MatrixRejection && error.errcode.endsWith("M_UNKNOWN_DEVICE");
 }
 
-export function ignoreRejection(error: unknown): void {
-  if (!(error instanceof Rejected)) throw error;
+export function ignoreMatrixRejection(error: unknown): void {
+  if (!(error instanceof MatrixRejection)) throw error;
 }
 
 function ignoreAbsence(error: unknown): undefined {
-  if (!(error instanceof Rejected && error.errcode === "M_NOT_FOUND")) throw error;
+  if (!(error instanceof MatrixRejection && error.errcode === "M_NOT_FOUND")) throw error;
 }
 
 export function isPresent({ membership }: { membership: string }): boolean {

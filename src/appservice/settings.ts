@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { HttpUrl, optionalSettings } from "../platform/settings.ts";
-import { Refusal } from "../platform/errors.ts";
+import { HttpUrl, optionalSettings, UserError } from "../platform/index.ts";
 
 export const matrixSettings = optionalSettings({
   MATRIX_HOMESERVER_URL: HttpUrl.describe("The homeserver of the [appservice](matrix.md)"),
@@ -22,7 +21,7 @@ export type Matrix = NonNullable<ReturnType<typeof matrixSettings>>;
 export function requireMatrix(env: object): Matrix {
   const matrix = matrixSettings(env);
   if (matrix) return matrix;
-  throw new Refusal(
+  throw new UserError(
     "bad_setting",
     "Matrix is off: MATRIX_HOMESERVER_URL, MATRIX_SERVER_NAME, MATRIX_AS_TOKEN and MATRIX_HS_TOKEN are missing.",
   );

@@ -1,10 +1,10 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
-import type { Actor } from "../actor/interfaces/actor.ts";
-import { Refusal } from "../platform/errors.ts";
+import type { Actor } from "../actor/index.ts";
+import { UserError } from "../platform/index.ts";
 import { decryptFile, encryptFile, FileKey } from "./crypto/attachments.ts";
 import { devices } from "./crypto/tables.ts";
-import { homeserverAs, Rejected, type RoomState } from "./homeserver.ts";
+import { homeserverAs, MatrixRejection, type RoomState } from "./homeserver.ts";
 
 /** An event may have 65,536 bytes. Encryption adds a third, and the homeserver ids, hashes and signatures. */
 export const MAX_CONTENT_BYTES = 45_000;
@@ -12,12 +12,12 @@ export const MAX_CONTENT_BYTES = 45_000;
 export const ENCRYPTED = "m.room.encrypted";
 
 /** One of the Actor's agents, in one room. */
-export interface Seat {
+export interface AgentInRoom {
   agent: string;
   room: string;
 }
 
-export interface Outgoing {
+export interface OutgoingEvent {
   /** Sending the same id again returns the first event, and shows nothing new. */
   id: string;
   /** A message, unless this says otherwise. */
@@ -25,7 +25,7 @@ export interface Outgoing {
   content: object;
 }
 
-export interface Received {
+export interface ReceivedEvent {
   id: string;
   sender: string;
   at: number;
@@ -33,7 +33,7 @@ export interface Received {
   content: Record<string, unknown>;
 }
 
-export type Opened =
+export type DecryptResult =
   | { status: "readable"; type: string; content: Record<string, unknown> }
   /** Its key has not come yet. */
   | { status: "waiting" }
@@ -49,8 +49,8 @@ const Attached = z.union([z.object({ file: FileKey.extend({ url: Mxc }) }), z.ob
  */
 export async function sendEvent(
   actor: Actor,
-  seat: Seat,
-  event: Outgoing,
+  seat: AgentInRoom,
+  event: OutgoingEvent,
   state?: RoomState,
 ): Promise<string> {
   const { id, type = "m.room.message", content } = event;
@@ -65,10 +65,10 @@ export async function sendEvent(
  * Uploads a file and sends the message, adding its `url` or `file` to the content. An upload takes long enough for
  * a room to change, so `stateNow` is asked after it too, and may throw to call the message off.
  */
-export async function sendFile(
+export async function sendMatrixFile(
   actor: Actor,
-  seat: Seat,
-  message: Outgoing,
+  seat: AgentInRoom,
+  message: OutgoingEvent,
   file: { bytes: Uint8Array; type: string },
   stateNow: () => Promise<RoomState>,
 ): Promise<string> {
@@ -90,7 +90,12 @@ export async function sendFile(
  * Gives an event as its sender wrote it. One that is not encrypted comes back as it is. A missing key is asked of
  * the homeserver, unless keys were fetched after `asOf`, so that many events cost one request.
  */
-export async function openEvent(actor: Actor, seat: Seat, event: Received, asOf: number): Promise<Opened> {
+export async function decryptEvent(
+  actor: Actor,
+  seat: AgentInRoom,
+  event: ReceivedEvent,
+  asOf: number,
+): Promise<DecryptResult> {
   const redacted = Object.keys(event.content).length === 0;
   if (event.type !== ENCRYPTED || redacted)
     return { status: "readable", type: event.type, content: event.content };
@@ -105,21 +110,22 @@ export async function ensureDevice(actor: Actor, agent: string): Promise<void> {
   await publishDevice(actor, agent);
 }
 
-/** The file of an opened message. A Refusal says in plain words why it cannot be had; other errors may pass. */
+/** The file of an opened message. A UserError says in plain words why it cannot be had; other errors may pass. */
 export async function downloadFile(
   actor: Actor,
-  seat: Seat,
+  seat: AgentInRoom,
   content: unknown,
   maxBytes: number,
 ): Promise<Uint8Array> {
   const attached = Attached.safeParse(content).data;
-  if (!attached) throw new Refusal("invalid", "The message names no file on a homeserver.");
+  if (!attached) throw new UserError("invalid", "The message names no file on a homeserver.");
   const [, , server = "", media = ""] = ("file" in attached ? attached.file : attached).url.split("/");
   try {
     const bytes = await homeserverAs(actor, seat.agent).download(server, media, maxBytes);
     return "file" in attached ? await decryptFile(bytes, attached.file) : bytes;
   } catch (error) {
-    if (error instanceof Rejected) throw new Refusal("not_found", "The homeserver does not have the file.");
+    if (error instanceof MatrixRejection)
+      throw new UserError("not_found", "The homeserver does not have the file.");
     throw error;
   }
 }

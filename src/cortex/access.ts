@@ -1,12 +1,12 @@
 import type { Database } from "../platform/db/database.ts";
-import { commit, type Memory, requireWhole, storedMemory } from "./journal/projection.ts";
+import { UserError } from "../platform/errors.ts";
 import { rateLimit } from "../platform/rate-limit.ts";
-import { Refusal } from "../platform/errors.ts";
-import { canChange, canRead, type View } from "./scope.ts";
+import { commitChange, findStoredMemory, type Memory, requireNotRebuilding } from "./journal/projection.ts";
+import { canChange, canRead, type MemoryView } from "./scope.ts";
 
 const mayLogViolation = rateLimit(10, 20);
 
-export function inView(view: View, { id, scope }: Memory): boolean {
+export function inView(view: MemoryView, { id, scope }: Memory): boolean {
   return canRead(view, scope) || (view.granted?.includes(id) ?? false);
 }
 
@@ -16,17 +16,17 @@ export function inView(view: View, { id, scope }: Memory): boolean {
  */
 export function requireMemory(
   db: Database,
-  view: View,
+  view: MemoryView,
   id: string,
   action: "read" | "change" = "read",
 ): Memory {
-  requireWhole(db);
-  const memory = storedMemory(db, id);
+  requireNotRebuilding(db);
+  const memory = findStoredMemory(db, id);
   const visible = memory && inView(view, memory);
   if (visible && (action === "read" || canChange(view, memory.scope))) return memory;
   if (memory && mayLogViolation(db))
-    commit(db, "scopes", { kind: "violation", content: { memory: id, action } });
+    commitChange(db, "scopes", { kind: "violation", content: { memory: id, action } });
   throw visible
-    ? new Refusal("forbidden", `The memory ${id} can be read from here, but not changed.`)
-    : new Refusal("not_found", `There is no memory "${id}".`);
+    ? new UserError("forbidden", `The memory ${id} can be read from here, but not changed.`)
+    : new UserError("not_found", `There is no memory "${id}".`);
 }

@@ -1,6 +1,6 @@
 import { type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
-import { given, givenList } from "../platform/db/database.ts";
+import { listParam, param } from "../platform/db/database.ts";
 import { heads, messages } from "./tables.ts";
 
 /** Who may see a memory or a message: all the owner's agents, one agent, one team, or everyone in one room. */
@@ -15,7 +15,7 @@ export const Scope = z
   .transform((scope) => scope as Scope);
 
 /** What one reader may see, and where what it writes goes. Every query takes one. */
-export interface View {
+export interface MemoryView {
   reads: readonly Scope[] | "all";
   writes: Scope;
   /** Memories outside `reads` that it may read, and never change. */
@@ -25,22 +25,22 @@ export interface View {
 }
 
 /** The owner in person, who can inspect and change all that their agents know. */
-export const OWNER: View = { reads: "all", writes: "owner" };
+export const OWNER_VIEW: MemoryView = { reads: "all", writes: "owner" };
 
 export const DEFAULT_AGENT = "assistant";
 
 /** An agent that is alone with its owner. */
-export const PRIVATE = {
+export const PRIVATE_VIEW = {
   reads: ["owner", `agent:${DEFAULT_AGENT}`],
   writes: "owner",
-} as const satisfies View;
+} as const satisfies MemoryView;
 
-export function canRead({ reads }: View, scope: Scope): boolean {
+export function canRead({ reads }: MemoryView, scope: Scope): boolean {
   return reads === "all" || reads.includes(scope);
 }
 
 /** A private turn may read a room's memory but not change it, since private words could end up there. */
-export function canChange(view: View, scope: Scope): boolean {
+export function canChange(view: MemoryView, scope: Scope): boolean {
   if (view.reads === "all" || scope === view.writes) return true;
   return /^(owner|team:)/.test(view.writes) && canRead(view, scope) && !scope.startsWith("room:");
 }
@@ -48,12 +48,12 @@ export function canChange(view: View, scope: Scope): boolean {
 /** Conditions for queries, which are then run with `viewValues`. */
 export const MESSAGE_IN_VIEW: SQL = inScopes(sql`${messages.scope}`);
 export const MEMORY_IN_VIEW: SQL = sql`(${inScopes(sql`${heads.scope}`)}
-  OR ${heads.id} IN ${givenList("granted")})`;
+  OR ${heads.id} IN ${listParam("granted")})`;
 
-export function viewValues({ reads, granted = [] }: View): { scopes: string; granted: string } {
+export function viewValues({ reads, granted = [] }: MemoryView): { scopes: string; granted: string } {
   return { scopes: JSON.stringify(reads), granted: JSON.stringify(granted) };
 }
 
 function inScopes(scope: SQL): SQL {
-  return sql`(${given("scopes")} = '"all"' OR ${scope} IN ${givenList("scopes")})`;
+  return sql`(${param("scopes")} = '"all"' OR ${scope} IN ${listParam("scopes")})`;
 }

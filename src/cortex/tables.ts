@@ -1,8 +1,8 @@
 import { sql } from "drizzle-orm";
 import { index, integer, primaryKey, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
 import type { Manifest } from "./journal/proofs.ts";
-import type { Slot } from "./journal/sparse-tree.ts";
-import type { Head, MemoryData, Version } from "./memory/memory-types.ts";
+import type { TreeSlot } from "./journal/sparse-tree.ts";
+import type { MemoryData, MemoryHead, MemoryVersion } from "./memory/memory-types.ts";
 import type { Scope } from "./scope.ts";
 
 export const ENTRY_KINDS = [
@@ -52,8 +52,8 @@ export const heads = sqliteTable(
     /** The entry that last set `head`. */
     headSeq: integer("head_seq").notNull(),
     id: text().notNull().unique(),
-    version: text({ mode: "json" }).$type<Version>().notNull(),
-    head: text({ mode: "json" }).$type<Head>().notNull(),
+    version: text({ mode: "json" }).$type<MemoryVersion>().notNull(),
+    head: text({ mode: "json" }).$type<MemoryHead>().notNull(),
     type: text().$type<MemoryData["type"]>().notNull(),
     scope: text().$type<Scope>().notNull(),
     /** The full form, which is what gets indexed. */
@@ -106,14 +106,14 @@ export const edges = sqliteTable(
 );
 
 /** The sparse Merkle trees, four levels to a row. */
-export const tree = sqliteTable("tree", {
+export const merkleTree = sqliteTable("tree", {
   path: text().primaryKey(),
-  slots: text({ mode: "json" }).$type<Slot[]>().notNull(),
+  slots: text({ mode: "json" }).$type<TreeSlot[]>().notNull(),
 });
 
 // The rest lies outside the root, and survives a rebuild.
 
-export const usage = sqliteTable("usage", {
+export const memoryUsageTable = sqliteTable("usage", {
   memory: text().primaryKey(),
   accesses: integer().notNull(),
   citations: integer().notNull(),
@@ -126,7 +126,6 @@ export const snapshots = sqliteTable("snapshots", {
   at: integer().notNull(),
 });
 
-
 /** Spelled out, since SQLite uses a partial index only for a query that repeats its condition. */
 export const WRITTEN_HERE = sql`role = 'user' AND NOT imported`;
 
@@ -134,7 +133,7 @@ export const WRITTEN_HERE = sql`role = 'user' AND NOT imported`;
 export const UNINDEXED = "text != '' AND (role NOT IN ('user', 'assistant') OR id GLOB 'openai_*')";
 
 /** A button under a message, which each channel draws in its own way. Pressing it is typing its command. */
-export interface Choice {
+export interface Button {
   label: string;
   command: string;
 }
@@ -161,7 +160,7 @@ export const messages = sqliteTable(
     /** How many steps the run took, for its reply. */
     steps: integer().notNull().default(0),
     attachments: text({ mode: "json" }).$type<string[]>(),
-    choices: text({ mode: "json" }).$type<Choice[]>(),
+    choices: text({ mode: "json" }).$type<Button[]>(),
     /** It was written after reading text from outside. */
     untrusted: integer({ mode: "boolean" }).notNull().default(false),
   },

@@ -1,7 +1,7 @@
 import { closestMatch } from "leven";
 
 /** The known word that was most likely meant, and whether it is close enough to be a slip of the hand. */
-export function nearest(
+export function findClosestWord(
   typed: string,
   known: readonly string[],
 ): { word: string; close: boolean } | undefined {

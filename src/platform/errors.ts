@@ -1,4 +1,4 @@
-export const REFUSAL_STATUS = {
+export const USER_ERROR_STATUS = {
   invalid: 400,
   unauthorized: 401,
   forbidden: 403,
@@ -16,15 +16,15 @@ export const REFUSAL_STATUS = {
   unavailable: 503,
 } as const;
 
-export type RefusalCode = keyof typeof REFUSAL_STATUS;
+export type UserErrorCode = keyof typeof USER_ERROR_STATUS;
 
 /** A request that cannot be met. Its message says why and is shown to whoever asked. */
-export class Refusal extends Error {
-  readonly code: RefusalCode;
+export class UserError extends Error {
+  readonly code: UserErrorCode;
   /** In how many seconds the same request may succeed, if that is known. */
   readonly retryAfter: number | undefined;
 
-  constructor(code: RefusalCode, message: string, retryAfter?: number) {
+  constructor(code: UserErrorCode, message: string, retryAfter?: number) {
     super(message);
     this.code = code;
     this.retryAfter = retryAfter;

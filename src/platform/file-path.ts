@@ -1,25 +1,24 @@
-import { Refusal } from "./errors.ts";
-
+import { UserError } from "./errors.ts";
 
 /** Control characters, line breaks, and those that turn the direction of a name round. */
 const UNSAFE = /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]/u;
 
 /** The one spelling of a folder's path. That of the whole workspace is empty. */
-export function folderOf(given: string): string {
-  if (UNSAFE.test(given)) throw new Refusal("invalid", "A path cannot hold control characters.");
+export function parseFolderPath(given: string): string {
+  if (UNSAFE.test(given)) throw new UserError("invalid", "A path cannot hold control characters.");
   const names = given
     .normalize("NFC")
     .split(/[/\\]/)
     .map((name) => name.trim())
     .filter((name) => name !== "" && name !== ".");
-  if (names.includes("..")) throw new Refusal("invalid", 'A path cannot hold "..". Give it from the top.');
+  if (names.includes("..")) throw new UserError("invalid", 'A path cannot hold "..". Give it from the top.');
   return names.join("/");
 }
 
 /** The one spelling of a file's path. */
-export function pathOf(given: string): string {
-  const path = folderOf(given);
+export function parseFilePath(given: string): string {
+  const path = parseFolderPath(given);
   if (path === "" || /[/\\]\s*$/.test(given))
-    throw new Refusal("invalid", 'The path must name a file, as in "notes/plan.md".');
+    throw new UserError("invalid", 'The path must name a file, as in "notes/plan.md".');
   return path;
 }

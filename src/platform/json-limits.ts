@@ -1,9 +1,9 @@
 // JSON that is small as text can still overflow the stack or fill the isolate, once it is parsed and checked.
-import { Refusal } from "./errors.ts";
+import { UserError } from "./errors.ts";
 
-export const MAX_DEPTH = 200;
+export const MAX_JSON_DEPTH = 200;
 /** A value of the wrong kind costs some hundred bytes, as the fault that a schema reports. */
-export const MAX_VALUES = 30_000;
+export const MAX_JSON_VALUES = 30_000;
 /** For what no schema goes through at once. */
 export const MAX_BULK_VALUES = 800_000;
 
@@ -15,7 +15,7 @@ const CURLY = 0x20;
  * Takes JSON's bytes as they come, and refuses it as soon as it is too deep or has too many values. Each of several
  * documents in a row counts alone, as in a stream of events. Whether it is JSON at all is left to the parser.
  */
-export function shapeCheck(what: string, maxValues = MAX_VALUES): (bytes: Uint8Array) => void {
+export function createJsonLimiter(what: string, maxValues = MAX_JSON_VALUES): (bytes: Uint8Array) => void {
   let [depth, values, inText, escaped] = [0, 0, false, false];
   return (bytes) => {
     for (let at = 0; at < bytes.length; at++) {
@@ -27,13 +27,14 @@ export function shapeCheck(what: string, maxValues = MAX_VALUES): (bytes: Uint8A
       else if (byte === COMMA && depth > 0) values++;
       else if ((byte | CURLY) === OPEN) values = depth++ > 0 ? values + 1 : 1;
       else if ((byte | CURLY) === CLOSE && depth > 0) depth--;
-      if (depth > MAX_DEPTH) throw new Refusal("too_large", `${what} is nested more than ${MAX_DEPTH} deep.`);
-      if (values > maxValues) throw new Refusal("too_large", `${what} has more than ${maxValues} values.`);
+      if (depth > MAX_JSON_DEPTH)
+        throw new UserError("too_large", `${what} is nested more than ${MAX_JSON_DEPTH} deep.`);
+      if (values > maxValues) throw new UserError("too_large", `${what} has more than ${maxValues} values.`);
     }
   };
 }
 
-export function checkShape(what: string, json: string, maxValues?: number): void {
+export function checkJsonLimits(what: string, json: string, maxValues?: number): void {
   // Nothing shorter can pass either limit, and most chat messages are.
-  if (json.length > MAX_DEPTH) shapeCheck(what, maxValues)(new TextEncoder().encode(json));
+  if (json.length > MAX_JSON_DEPTH) createJsonLimiter(what, maxValues)(new TextEncoder().encode(json));
 }

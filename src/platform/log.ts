@@ -15,7 +15,7 @@ export const logSettings = settings({
 
 /** Where a parser or a provider starts to quote its input. A bracketed status is no quotation. */
 const QUOTATION = /\n|(?<!\w)["'`“]|[([{](?!\d+[)\]])/;
-const LONGEST_MESSAGE = 300;
+const MAX_ERROR_LENGTH = 300;
 
 export function logInfo(env: object, event: string, fields: Fields): void {
   if (!/error/i.test(Reflect.get(env, "LOG_LEVEL") ?? "")) console.log(line("info", event, fields));
@@ -30,7 +30,7 @@ export function logError(event: string, error: unknown, fields: Fields = {}): vo
 /** What went wrong, up to where the error might repeat someone's words. */
 export function withoutQuotations(error: unknown): string {
   const message = String(error);
-  const end = Math.min(QUOTATION.exec(message)?.index ?? message.length, LONGEST_MESSAGE);
+  const end = Math.min(QUOTATION.exec(message)?.index ?? message.length, MAX_ERROR_LENGTH);
   return end < message.length ? `${message.slice(0, end)}…` : message;
 }
 

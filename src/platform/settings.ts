@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Refusal } from "./errors.ts";
+import { UserError } from "./errors.ts";
 
 /** Reads a group of settings, or refuses with the names of those that are missing or wrong. */
 export type Settings<Values> = (env: object) => Values;
@@ -24,7 +24,7 @@ export function settings<Shape extends z.ZodRawShape>(
   return (env) => {
     const raw = Object.keys(shape).map((name): unknown => Reflect.get(env, name));
     if (last?.raw.every((value, n) => value === raw[n])) return last.values;
-    const given = valuesOf(env, shape);
+    const given = pickSettingValues(env, shape);
     const parsed = schema.safeParse(given);
     if (parsed.success) {
       last = { raw, values: parsed.data };
@@ -33,7 +33,7 @@ export function settings<Shape extends z.ZodRawShape>(
     const faults = parsed.error.issues.map(({ path: [name = ""], message }) =>
       name in given ? `The setting ${String(name)} ${message}.` : `The setting ${String(name)} is missing.`,
     );
-    throw new Refusal("bad_setting", [...faults, advice].join(" ").trim());
+    throw new UserError("bad_setting", [...faults, advice].join(" ").trim());
   };
 }
 
@@ -42,39 +42,30 @@ export function optionalSettings<Shape extends z.ZodRawShape>(
   shape: Shape,
 ): Settings<z.output<z.ZodObject<Shape>> | undefined> {
   const read = settings(shape);
-  return (env) => (Object.keys(valuesOf(env, shape)).length > 0 ? read(env) : undefined);
+  return (env) => (Object.keys(pickSettingValues(env, shape)).length > 0 ? read(env) : undefined);
 }
 
-export function faultsOf(read: Settings<unknown>, env: object): string[] {
+export function findSettingProblems(read: Settings<unknown>, env: object): string[] {
   try {
     read(env);
     return [];
   } catch (error) {
-    if (error instanceof Refusal) return [error.message];
+    if (error instanceof UserError) return [error.message];
     throw error;
   }
 }
 
-function valuesOf(env: object, shape: z.ZodRawShape): Record<string, string> {
+function pickSettingValues(env: object, shape: z.ZodRawShape): Record<string, string> {
   const values = Object.keys(shape).map((name) => [name, String(Reflect.get(env, name) ?? "").trim()]);
   return Object.fromEntries(values.filter(([, value]) => value !== ""));
 }
-
-
-
-
-
-
-
-
-
 
 /** A feature whose settings are wrong is off. /healthz names the fault. */
 export function validSettings<Value>(read: (env: object) => Value, env: object): Value | undefined {
   try {
     return read(env);
   } catch (error) {
-    if (error instanceof Refusal) return undefined;
+    if (error instanceof UserError) return undefined;
     throw error;
   }
 }

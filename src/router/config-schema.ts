@@ -1,10 +1,9 @@
 import { z } from "zod";
-import type { Section } from "../actor/interfaces/config-section.ts";
-import { documentSchema } from "../actor/config/validate.ts";
+import { buildConfigSchema, type ConfigSection } from "../actor/index.ts";
 import { allow, type Router, responses } from "./route.ts";
 
 /** Editors fetch a schema without a token, so the router serves it and no Actor wakes. */
-export function mountConfigSchema(router: Router, sections: readonly Section[]): void {
+export function mountConfigSchema(router: Router, sections: readonly ConfigSection[]): void {
   router.openapi(
     {
       method: "get",
@@ -15,7 +14,7 @@ export function mountConfigSchema(router: Router, sections: readonly Section[]):
     },
     () =>
       Response.json(
-        { title: "Dormouse configuration", ...z.toJSONSchema(documentSchema(sections), { io: "input" }) },
+        { title: "Dormouse configuration", ...z.toJSONSchema(buildConfigSchema(sections), { io: "input" }) },
         { headers: { "Access-Control-Allow-Origin": "*" } },
       ),
   );

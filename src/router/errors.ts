@@ -1,12 +1,11 @@
 import type { Context } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { z } from "zod";
-import { logError } from "../platform/log.ts";
-import { REFUSAL_STATUS, Refusal } from "../platform/errors.ts";
+import { logError, USER_ERROR_STATUS, UserError } from "../platform/index.ts";
 
-const MOST_DRAINED = 32 * 2 ** 20;
+const MAX_DRAINED_BYTES = 32 * 2 ** 20;
 /** How the runtime marks a failed call to an object that was being moved, updated or restarted, or is overloaded. */
-const PASSING = ["retryable", "durableObjectReset", "overloaded"];
+const TRANSIENT_FLAGS = ["retryable", "durableObjectReset", "overloaded"];
 
 const ErrorBody = z
   .object({ error: z.object({ code: z.string(), message: z.string() }) })
@@ -29,16 +28,16 @@ export function errorResponse(
 /** Turns whatever a route threw into the one shape of error that clients see. */
 export async function answerError(error: Error, c: Context): Promise<Response> {
   const refusal = error instanceof HTTPException ? fromHono(error) : error;
-  if (refusal instanceof Refusal) {
+  if (refusal instanceof UserError) {
     const { code, message, retryAfter } = refusal;
     if (code === "too_large") await drain(c.req.raw);
-    return errorResponse(REFUSAL_STATUS[code], code, message, {
+    return errorResponse(USER_ERROR_STATUS[code], code, message, {
       ...(code === "unauthorized" && { "WWW-Authenticate": "Bearer" }),
       ...(retryAfter && { "Retry-After": `${retryAfter}` }),
     });
   }
   logError("request.failed", error, { method: c.req.method });
-  if (PASSING.some((mark) => Reflect.get(error, mark) === true))
+  if (TRANSIENT_FLAGS.some((mark) => Reflect.get(error, mark) === true))
     return errorResponse(503, "unavailable", "Dormouse is restarting or busy. Try again in a moment.", {
       "Retry-After": "2",
     });
@@ -50,9 +49,9 @@ export async function answerError(error: Error, c: Context): Promise<Response> {
 }
 
 function fromHono(error: HTTPException): Error {
-  if (error.status === 400) return new Refusal("invalid", `${error.message}.`);
+  if (error.status === 400) return new UserError("invalid", `${error.message}.`);
   if (error.status !== 415) return error;
-  return new Refusal(
+  return new UserError(
     "unsupported_media_type",
     "The body must be JSON, sent with `Content-Type: application/json`.",
   );
@@ -60,7 +59,7 @@ function fromHono(error: HTTPException): Error {
 
 /** A client that is still sending sees a closed connection, and not the answer. */
 async function drain({ body, headers }: Request): Promise<void> {
-  if (body && !body.locked && Number(headers.get("Content-Length") ?? Infinity) <= MOST_DRAINED) {
+  if (body && !body.locked && Number(headers.get("Content-Length") ?? Infinity) <= MAX_DRAINED_BYTES) {
     await body.pipeTo(new WritableStream()).catch(() => {});
   }
 }

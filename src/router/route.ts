@@ -2,22 +2,25 @@ import type { OpenAPIHono, RouteConfig } from "@hono/zod-openapi";
 import type { MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { z } from "zod";
-import type { Proven } from "../actor/account/credential.ts";
-import { KEY_PREFIX, readKey } from "../actor/account/keys.ts";
-import { vouch } from "../actor/lifecycle/revoke.ts";
-import type { Need } from "../actor/account/scopes.ts";
-import { checkShape } from "../platform/json-limits.ts";
-import { type ActorBinding, askActor } from "../actor/interfaces/rpc.ts";
-import { checkUploadSize } from "../actor/http/upload.ts";
-import type { UploadTerms } from "../actor/interfaces/http.ts";
-import { Refusal } from "../platform/errors.ts";
 import type { AccountsBinding } from "../accounts/accounts.ts";
+import {
+  type ActorBinding,
+  callActor,
+  checkUploadSize,
+  KEY_PREFIX,
+  type RequiredScope,
+  readKey,
+  type UploadPolicy,
+  type VerifiedCaller,
+  verifyCaller,
+} from "../actor/index.ts";
+import { checkJsonLimits, UserError } from "../platform/index.ts";
 import { ERROR_RESPONSE } from "./errors.ts";
 import { type Role, readToken } from "./tokens.ts";
 
 export interface RouterEnv {
   Bindings: ActorBinding & AccountsBinding;
-  Variables: Proven;
+  Variables: VerifiedCaller;
 }
 
 export type Router = OpenAPIHono<RouterEnv>;
@@ -33,19 +36,19 @@ const MAX_BODY_BYTES = 1024 * 1024;
 const limitSize = bodyLimit({
   maxSize: MAX_BODY_BYTES,
   onError() {
-    throw new Refusal("too_large", `The request's body is over the limit of ${MAX_BODY_BYTES} bytes.`);
+    throw new UserError("too_large", `The request's body is over the limit of ${MAX_BODY_BYTES} bytes.`);
   },
 });
 
 /** Hono keeps the text, so whoever parses it next does not read the body again. */
 const limitBody: MiddlewareHandler = (c, next) =>
   limitSize(c, async () => {
-    if (c.req.raw.body) checkShape("The request's body", await c.req.text());
+    if (c.req.raw.body) checkJsonLimits("The request's body", await c.req.text());
     await next();
   });
 
 /** Refuses by the stated length alone, so that the router never holds an upload. */
-export function limitUpload(terms: UploadTerms): MiddlewareHandler {
+export function limitUpload(terms: UploadPolicy): MiddlewareHandler {
   return (c, next) => {
     checkUploadSize(Number(c.req.header("Content-Length") ?? 0), terms);
     return next();
@@ -63,15 +66,15 @@ export function allow(who: Role | "anyone", limit: MiddlewareHandler = limitBody
 }
 
 /** The guards of a route that is handed to the Actor, which checks the credential in the same call. */
-export function allowIfActorDoes(need: Need, limit: MiddlewareHandler = limitBody): Guards {
+export function allowIfActorDoes(need: RequiredScope, limit: MiddlewareHandler = limitBody): Guards {
   const scopes = need === "token" || need === "nothing" ? [] : [need];
   return { middleware: [identify("user"), limit], security: [{ bearer: scopes }] };
 }
 
-async function authenticate(env: object, role: Role, authorization = ""): Promise<Proven> {
+async function authenticate(env: object, role: Role, authorization = ""): Promise<VerifiedCaller> {
   const text = /^Bearer +(\S+)$/i.exec(authorization)?.[1];
   if (!text)
-    throw new Refusal("unauthorized", "A token is needed: send `Authorization: Bearer <JWT or API key>`.");
+    throw new UserError("unauthorized", "A token is needed: send `Authorization: Bearer <JWT or API key>`.");
   return role === "user" && text.startsWith(KEY_PREFIX) ? readKey(env, text) : readToken(env, role, text);
 }
 
@@ -85,7 +88,10 @@ function identify(role: Role): MiddlewareHandler<RouterEnv> {
 }
 
 const consultActor: MiddlewareHandler<RouterEnv> = async (c, next) => {
-  await askActor(c.env, c.var.account, vouch, undefined, { credential: c.var.credential, need: "token" });
+  await callActor(c.env, c.var.account, verifyCaller, undefined, {
+    credential: c.var.credential,
+    need: "token",
+  });
   await next();
 };
 

@@ -2,21 +2,35 @@ import { OpenAPIHono } from "@hono/zod-openapi";
 import { cors } from "hono/cors";
 import { cloneRawRequest } from "hono/request";
 import { z } from "zod";
-import type { Command } from "../actor/interfaces/command.ts";
-import type { Endpoint, WorkerRoute } from "../actor/interfaces/http.ts";
-import { EventStream, invalidInput, Raw } from "../actor/http/endpoint.ts";
-import { askActor } from "../actor/interfaces/rpc.ts";
-import type { Plugin } from "../actor/interfaces/plugin.ts";
-import { faultsOf, type Settings } from "../platform/settings.ts";
 import { fetchKeyWarnings } from "../accounts/key-warning.ts";
 import { mountAccounts, requireOperator } from "../accounts/mount.ts";
+import {
+  buildRegistry,
+  type Command,
+  callActor,
+  type Endpoint,
+  EventStream,
+  invalidInput,
+  type Plugin,
+  type PublicRoute,
+  RawResponse,
+} from "../actor/index.ts";
+import { findSettingProblems, type Settings } from "../platform/index.ts";
 import { mountConfigSchema } from "./config-schema.ts";
 import { answerError, errorResponse } from "./errors.ts";
 import { mountMcp } from "./mcp/mount.ts";
-import { allow, allowIfActorDoes, jsonBody, limitUpload, privateJson, type Router, responses, uncheckedBody } from "./route.ts";
+import {
+  allow,
+  allowIfActorDoes,
+  jsonBody,
+  limitUpload,
+  privateJson,
+  type Router,
+  responses,
+  uncheckedBody,
+} from "./route.ts";
 import { issuerSettings, secretSettings } from "./settings.ts";
 import { mountSocket } from "./socket-route.ts";
-import { buildRegistry } from "../actor/registry.ts";
 
 /** One event of a stream. */
 const Event = z.object({ id: z.string().optional(), event: z.string().optional(), data: z.string() });
@@ -50,7 +64,7 @@ export function createRouter(plugins: readonly Plugin[]): Router {
 
 function mountEndpoint(router: Router, endpoint: Endpoint): void {
   const { method, path, summary, params, query, headers, body, upload, response, status = 200 } = endpoint;
-  const unparsed = response === EventStream ? "text/event-stream" : response === Raw && "*/*";
+  const unparsed = response === EventStream ? "text/event-stream" : response === RawResponse && "*/*";
   const need = endpoint.scope ?? "all";
   const limit = upload && limitUpload(upload);
   router.openapi(
@@ -62,7 +76,7 @@ function mountEndpoint(router: Router, endpoint: Endpoint): void {
       request: { params, query, headers, body: body && !upload ? jsonBody(body) : undefined },
       ...(upload && uncheckedBody(upload.type, upload.schema)),
       responses: unparsed
-        ? responses(status, response === Raw ? z.unknown() : Event, unparsed)
+        ? responses(status, response === RawResponse ? z.unknown() : Event, unparsed)
         : responses(status, response),
     },
     async (c) => {
@@ -77,7 +91,7 @@ function mountEndpoint(router: Router, endpoint: Endpoint): void {
         credential: c.var.credential,
       };
       const account = endpoint.account?.(input, c.env) ?? c.var.account;
-      const output = await askActor(c.env, account, endpoint, input, { credential: input.credential, need });
+      const output = await callActor(c.env, account, endpoint, input, { credential: input.credential, need });
       if (output instanceof Response) return output;
       return output instanceof ReadableStream
         ? new Response(output, {
@@ -88,7 +102,7 @@ function mountEndpoint(router: Router, endpoint: Endpoint): void {
   );
 }
 
-function mountWorkerRoute(router: Router, route: WorkerRoute, commands: readonly Command[]): void {
+function mountWorkerRoute(router: Router, route: PublicRoute, commands: readonly Command[]): void {
   const { path, summary, access, response } = route;
   router.openapi(
     { method: "post", path, summary, ...allow(access), responses: responses(200, response) },
@@ -112,7 +126,7 @@ function mountHealth(router: Router, groups: readonly Settings<unknown>[]): void
       Response.json({
         status: "ok",
         warnings: [
-          ...new Set(groups.flatMap((read) => faultsOf(read, c.env))),
+          ...new Set(groups.flatMap((read) => findSettingProblems(read, c.env))),
           ...(await fetchKeyWarnings(c.env)),
         ],
       }),

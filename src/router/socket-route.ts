@@ -1,8 +1,6 @@
 import type { MiddlewareHandler } from "hono";
-import { outputOf } from "../actor/interfaces/rpc.ts";
-import { CALLER_HEADER } from "../actor/http/sockets.ts";
-import type { SocketRoute } from "../actor/interfaces/http.ts";
-import { Refusal } from "../platform/errors.ts";
+import { CALLER_HEADER, type SocketRoute, unwrapRpcResult } from "../actor/index.ts";
+import { UserError } from "../platform/index.ts";
 import { ERROR_RESPONSE } from "./errors.ts";
 import { allowIfActorDoes, type Router } from "./route.ts";
 
@@ -19,7 +17,6 @@ const tokenFromProtocols: MiddlewareHandler = (c, next) => {
 };
 
 export function mountSocket(router: Router, { path, summary, scope: need }: SocketRoute): void {
-  
   const { middleware, security } = allowIfActorDoes(need);
   router.openapi(
     {
@@ -32,13 +29,13 @@ export function mountSocket(router: Router, { path, summary, scope: need }: Sock
     },
     async (c) => {
       if (c.req.header("Upgrade")?.toLowerCase() !== "websocket")
-        throw new Refusal("invalid", `${path} is a WebSocket. Connect with a WebSocket client.`);
+        throw new UserError("invalid", `${path} is a WebSocket. Connect with a WebSocket client.`);
       // In the URL's encoding, since a session's id comes from its issuer and a header holds only Latin-1.
       const caller = encodeURIComponent(JSON.stringify({ credential: c.var.credential, need }));
       const answer = await c.env.ACTOR.getByName(c.var.account).fetch(new URL(path, c.req.url), {
         headers: { Upgrade: "websocket", [CALLER_HEADER]: caller },
       });
-      if (!answer.webSocket) outputOf(await answer.json());
+      if (!answer.webSocket) unwrapRpcResult(await answer.json());
       const headers = c.req.header(PROTOCOL)?.startsWith("bearer,") ? { [PROTOCOL]: "bearer" } : undefined;
       return new Response(null, { status: 101, webSocket: answer.webSocket, headers });
     },

@@ -8,9 +8,9 @@ import {
   jwtVerify,
   SignJWT,
 } from "jose";
-import type { Proven } from "../actor/account/credential.ts";
+import type { VerifiedCaller } from "../actor/account/credential.ts";
 import { type AccountId, accountId, MAX_NAME_LENGTH } from "../actor/account/identity.ts";
-import { Refusal } from "../platform/errors.ts";
+import { UserError } from "../platform/errors.ts";
 import { issuerSettings, secretSettings } from "./settings.ts";
 
 export type Role = "user" | "operator";
@@ -52,7 +52,7 @@ export async function issueToken(
 }
 
 /** The account that a JWT proves. Only the built-in issuer can name an operator. */
-export async function readToken(env: object, role: Role, token: string): Promise<Proven> {
+export async function readToken(env: object, role: Role, token: string): Promise<VerifiedCaller> {
   try {
     const own = decodeJwt(token).iss === BUILT_IN || role === "operator";
     const {
@@ -74,9 +74,9 @@ export async function readToken(env: object, role: Role, token: string): Promise
       },
     };
   } catch (error) {
-    if (error instanceof errors.JWTExpired) throw new Refusal("unauthorized", "The token has expired.");
+    if (error instanceof errors.JWTExpired) throw new UserError("unauthorized", "The token has expired.");
     if (error instanceof errors.JOSEError)
-      throw new Refusal("unauthorized", `The token was refused: ${error.message}.`);
+      throw new UserError("unauthorized", `The token was refused: ${error.message}.`);
     throw error;
   }
 }
@@ -93,7 +93,7 @@ function oneLine(name: unknown): string | undefined {
 }
 
 /** Something that a client keeps for Dormouse. It can be read but not altered, and never passes for a token. */
-export async function signNote(env: object, purpose: string, note: object): Promise<string> {
+export async function signPayload(env: object, purpose: string, note: object): Promise<string> {
   return new SignJWT({ note })
     .setProtectedHeader({ alg: "HS256" })
     .setAudience(purpose)
@@ -101,7 +101,7 @@ export async function signNote(env: object, purpose: string, note: object): Prom
 }
 
 /** Nothing, unless it was signed here for this purpose. */
-export async function readNote<Note>(
+export async function readSignedPayload<Note>(
   env: object,
   purpose: string,
   signed: string,
@@ -139,7 +139,7 @@ function remoteKeys(url: string): JWTVerifyGetKey {
     keys(header, token).catch((error: unknown) => {
       if (error instanceof errors.JWKSNoMatchingKey || error instanceof errors.JWKSMultipleMatchingKeys)
         throw error;
-      throw new Refusal("unavailable", "The issuer's keys could not be read from AUTH_JWKS_URL.");
+      throw new UserError("unavailable", "The issuer's keys could not be read from AUTH_JWKS_URL.");
     });
 }
 

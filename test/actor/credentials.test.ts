@@ -1,9 +1,9 @@
 import { env } from "cloudflare:workers";
 import { expect, test, vi } from "vitest";
 import { apiAddress } from "../../src/actor/conversations/conversations.ts";
-import { revokeAll, revokeSessions, setSuspended } from "../../src/actor/lifecycle/revoke.ts";
-import { accept } from "../../src/actor/inbox/inbox.ts";
-import { askActor } from "../../src/actor/interfaces/rpc.ts";
+import { acceptMessage } from "../../src/actor/inbox/inbox.ts";
+import { callActor } from "../../src/actor/interfaces/rpc.ts";
+import { revokeAllAccess, revokeSessions, setSuspended } from "../../src/actor/lifecycle/revoke.ts";
 import { builtInAccount, issueToken } from "../../src/router/tokens.ts";
 import { model, newUser } from "../support/actor.ts";
 import { client } from "../support/client.ts";
@@ -18,7 +18,7 @@ async function newAccount() {
   return {
     user: await newUser(subject),
     signIn: async (session) => as(await issueToken(env, "user", subject, session)),
-    ask: (operation, input) => askActor(env, builtInAccount(subject), operation, input),
+    ask: (operation, input) => callActor(env, builtInAccount(subject), operation, input),
   };
 }
 
@@ -37,7 +37,7 @@ test("revoking everything ends earlier tokens and keys for good, and a token iss
   const { user, signIn, ask } = await newAccount();
   const key = await keyOf(user);
   expect(await statusOf(key)).toBe(200);
-  await ask(revokeAll);
+  await ask(revokeAllAccess);
   const later = await signIn();
   const statuses = () => Promise.all([user, key, later].map(statusOf));
   expect(await statuses()).toEqual([401, 401, 200]);
@@ -65,7 +65,7 @@ test("a suspended account is refused and calls no model, and has everything back
     });
   }
   const message = { id: "1", role: "user", text: "from a channel", scope: "owner" };
-  const { run } = await user.inside((actor) => accept(actor, apiAddress(), message));
+  const { run } = await user.inside((actor) => acceptMessage(actor, apiAddress(), message));
   await expect.poll(() => user.alarm()).toBeNull();
 
   await ask(setSuspended, false);

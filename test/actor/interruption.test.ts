@@ -1,7 +1,7 @@
 import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
 import { accountId } from "../../src/actor/account/identity.ts";
-import { askActor } from "../../src/actor/interfaces/rpc.ts";
+import { callActor } from "../../src/actor/interfaces/rpc.ts";
 import { issueToken } from "../../src/router/tokens.ts";
 import { newUser } from "../support/actor.ts";
 import router from "../support/worker.ts";
@@ -34,6 +34,6 @@ test.each([
 });
 
 test("an object that still runs the code before an operation asks its caller to come back", async () => {
-  const asked = askActor(env, accountId("dormouse", "someone"), { name: "newer" }, null);
+  const asked = callActor(env, accountId("dormouse", "someone"), { name: "newer" }, null);
   await expect(asked).rejects.toMatchObject({ code: "unavailable", retryAfter: 60 });
 });

@@ -1,8 +1,8 @@
 import { expect, test, vi } from "vitest";
-import { findCode, redeemCode } from "../../src/actor/linking/codes.ts";
 import { links } from "../../src/actor/account/tables.ts";
+import { parseLinkCode, redeemLinkCode } from "../../src/actor/linking/codes.ts";
 import { amendMemory, createMemory, linkMemories, reviseMemory } from "../../src/cortex/memory/memories.ts";
-import { OWNER } from "../../src/cortex/scope.ts";
+import { OWNER_VIEW } from "../../src/cortex/scope.ts";
 import { edges, heads, messages } from "../../src/cortex/tables.ts";
 import { fact, newUser } from "../support/actor.ts";
 
@@ -15,7 +15,12 @@ async function pair() {
   const { code } = await home.ok("POST", "/api/links/code");
   const redeem = () =>
     home.inside((actor) =>
-      redeemCode.run(actor, { code: findCode(actor.env, code), channel: "dormouse", subject, askedIn: null }),
+      redeemLinkCode.run(actor, {
+        code: parseLinkCode(actor.env, code),
+        channel: "dormouse",
+        subject,
+        askedIn: null,
+      }),
     );
   const linked = () =>
     expect
@@ -69,12 +74,12 @@ test("an account of many pages arrives whole and once, though the move fails in 
   await other.ok("POST", "/api/conversations/import", history("old", COUNT));
   await other.inside(({ db }) => {
     const ids = Array.from({ length: COUNT }, (_, n) =>
-      createMemory(db, OWNER, { ...fact(`Fact ${n}`), source: n + 1, untrusted: n % 7 === 0 }),
+      createMemory(db, OWNER_VIEW, { ...fact(`Fact ${n}`), source: n + 1, untrusted: n % 7 === 0 }),
     );
     for (const [n, to] of ids.slice(1).entries())
-      linkMemories(db, OWNER, { from: ids[n], type: "references", to });
-    reviseMemory(db, OWNER, ids[1], fact("Fact revised"));
-    amendMemory(db, OWNER, ids[2], { scope: "room:matrix:!a", tombstoned: true });
+      linkMemories(db, OWNER_VIEW, { from: ids[n], type: "references", to });
+    reviseMemory(db, OWNER_VIEW, ids[1], fact("Fact revised"));
+    amendMemory(db, OWNER_VIEW, ids[2], { scope: "room:matrix:!a", tombstoned: true });
   });
   const before = await contents(other);
 

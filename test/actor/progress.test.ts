@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { eventsAfter, progressOf } from "../../src/actor/runs/progress.ts";
-import { joinParagraphs } from "../../src/platform/markdown.ts";
 import { splitText } from "../../src/actor/outbox/split-text.ts";
+import { buildProgress, eventsAfter } from "../../src/actor/runs/progress.ts";
+import { joinParagraphs } from "../../src/platform/markdown.ts";
 import { shownText } from "../support/client.ts";
 
 const texts = fc.string({ unit: "grapheme" });
@@ -20,10 +20,10 @@ test("wherever a reader drops off, and whatever was lost since, it ends with the
     fc.option(texts),
     (words, cut, read, lost) => {
       const steps = stepsOf(words);
-      const early = progressOf(1, steps.slice(0, cut % (steps.length + 1)));
+      const early = buildProgress(1, steps.slice(0, cut % (steps.length + 1)));
       const sent = eventsAfter(undefined, { ...early, text: joinParagraphs(early.text, lost ?? "") });
       const seen = sent.slice(0, read % (sent.length + 1));
-      const final = progressOf(lost === null ? 1 : 2, steps);
+      const final = buildProgress(lost === null ? 1 : 2, steps);
       const all = [...seen, ...eventsAfter(seen.at(-1)?.id, final)];
 
       expect(shownText(all)).toBe(final.text);

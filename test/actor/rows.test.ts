@@ -3,7 +3,7 @@ import { countRows } from "../../bench/count-rows.js";
 import { apiAddress, openConversation } from "../../src/actor/conversations/conversations.ts";
 import { createMemory } from "../../src/cortex/memory/memories.ts";
 import { appendMessage, makeRecallable } from "../../src/cortex/messages/messages.ts";
-import { OWNER } from "../../src/cortex/scope.ts";
+import { OWNER_VIEW } from "../../src/cortex/scope.ts";
 import { model, newUser } from "../support/actor.ts";
 
 const MOST_WRITTEN = 40;
@@ -20,7 +20,7 @@ async function rowsOfTurn(message, history) {
       texts.map((text, n) => appendMessage(db, { ...said, id: `${n}`, text })),
     );
     for (const statement of texts)
-      createMemory(db, OWNER, { data: { type: "fact", statement }, author: "user" });
+      createMemory(db, OWNER_VIEW, { data: { type: "fact", statement }, author: "user" });
   });
   const counted = await user.inside(({ db }) => countRows(db.$client.sql));
   expect((await user.ask(message)).status).toBe("completed");

@@ -2,10 +2,10 @@
 import * as fc from "fast-check";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { roomScope } from "../../src/actor/audience/audience.ts";
-import { Undeliverable } from "../../src/actor/interfaces/channel.ts";
 import { applyConfig } from "../../src/actor/config/config.ts";
 import { receive } from "../../src/actor/inbox/receive.ts";
-import { historyOf } from "../../src/actor/triggers/history.ts";
+import { Undeliverable } from "../../src/actor/interfaces/channel.ts";
+import { readJobHistory } from "../../src/actor/triggers/history.ts";
 import { model, newUser } from "../support/actor.ts";
 import { extras } from "../support/worker.ts";
 
@@ -21,7 +21,7 @@ const nextDue = async (user) => (await query(user, "SELECT min(due) AS due FROM 
 /** Rings the alarm at a time of the test's choosing. */
 function wakeAt(user, time) {
   vi.setSystemTime(time);
-  return user.inside(({ agenda }) => agenda.keepWatch());
+  return user.inside(({ agenda }) => agenda.onAlarm());
 }
 
 async function sleepUntil(user, end) {
@@ -124,7 +124,7 @@ describe("across time zones and their changes", () => {
         fired.unshift({ due: new Date(expected[0]).toISOString(), late: woken - expected[0] > MINUTE });
         while (expected[0] <= Date.now()) expected.shift();
       }
-      expect(await user.inside(({ db }) => historyOf(db, "schedule:job"))).toMatchObject(fired);
+      expect(await user.inside(({ db }) => readJobHistory(db, "schedule:job"))).toMatchObject(fired);
       expect(await query(user, "SELECT text FROM messages")).toHaveLength(fired.length);
       vi.useRealTimers();
     };

@@ -1,10 +1,11 @@
 import { expect, test } from "vitest";
-import { modelOf } from "../../src/actor/models/models.ts";
+import { resolveModel } from "../../src/actor/models/models.ts";
 import { newUser } from "../support/actor.ts";
 
-const windowOf = (user, name) => user.inside((actor) => modelOf(actor, { name, cause: "chat" }).windowTokens);
+const windowOf = (user, name) =>
+  user.inside((actor) => resolveModel(actor, { name, cause: "chat" }).windowTokens);
 const learn = (user, name, tokens) =>
-  user.inside((actor) => modelOf(actor, { name, cause: "chat" }).learnWindow(tokens));
+  user.inside((actor) => resolveModel(actor, { name, cause: "chat" }).learnWindow(tokens));
 
 test("a window's real size outlasts a restart, only shrinks, and is kept from other accounts", async () => {
   const [user, other] = [await newUser(), await newUser()];

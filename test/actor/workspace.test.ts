@@ -1,17 +1,17 @@
 import { Buffer } from "node:buffer";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { roomScope } from "../../src/actor/audience/audience.ts";
-import { accept } from "../../src/actor/inbox/inbox.ts";
+import { REDACTED, redactPhrases } from "../../src/actor/erasure/redact-file.ts";
+import { acceptMessage } from "../../src/actor/inbox/inbox.ts";
 import { keepResult } from "../../src/actor/workspace/results.ts";
 import { filesIn } from "../../src/actor/workspace/store.ts";
 import { saveFile } from "../../src/actor/workspace/workspace.ts";
 import { Phrases } from "../../src/cortex/erase/phrase.ts";
-import { REDACTED, redact } from "../../src/actor/erasure/redact-file.ts";
-import { passagesOf } from "../../src/plugins/knowledge/passages.ts";
+import { splitPassages } from "../../src/plugins/knowledge/passages.ts";
 import { model, newUser } from "../support/actor.ts";
 import { call } from "../support/scripted-model.ts";
 import { extras } from "../support/worker.ts";
-import * as fc from "fast-check";
 
 extras.channels.push({ name: "hall", audience: async () => ({ private: false }) });
 
@@ -43,7 +43,7 @@ test("a shared turn has nothing of the workspace but its own room's long results
     spill(actor, "others", roomScope(hall("other")));
     spill(actor, "ours", roomScope(hall("ours")));
     const question = { id: "1", role: "user", text: "in the hall", attachments: ["note.md"] };
-    accept(actor, hall("ours"), { ...question, scope: roomScope(hall("ours")) });
+    acceptMessage(actor, hall("ours"), { ...question, scope: roomScope(hall("ours")) });
   });
   await expect.poll(() => model.requests("in the hall").at(-1)?.results.length).toBeGreaterThan(4);
   await expect.poll(() => user.inside(({ turns }) => turns.size)).toBe(0);
@@ -82,7 +82,7 @@ test("redacting takes every spelling of a phrase and nothing else", async () => 
     fc.property(fc.array(fc.tuple(between, spelling)), between, (pairs, end) => {
       const joined = (put) =>
         pairs.map(([gap, phrase]) => gap.join("") + put(phrase)).join("") + end.join("");
-      expect(redact(joined(String), new Phrases(["top secret"], { within: true })).text).toBe(
+      expect(redactPhrases(joined(String), new Phrases(["top secret"], { within: true })).text).toBe(
         joined(() => REDACTED),
       );
     }),
@@ -108,7 +108,7 @@ test.each(["text/markdown", "text/csv", "text/plain"])(
     await fc.assert(
       fc.property(fc.array(fc.constantFrom(...parts), { maxLength: 40, size: "max" }), (some) => {
         const text = some.join("");
-        const passages = [...passagesOf(text, type)];
+        const passages = [...splitPassages(text, type)];
         for (const passage of passages) {
           expect(text.startsWith(passage.text, passage.offset) && passage.text.isWellFormed()).toBe(true);
           expect(passage.text.length).toBeLessThan(2000);

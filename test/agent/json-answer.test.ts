@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { jsonIn, objectIn } from "../../src/agent/client/json-answer.ts";
+import { extractJson, extractJsonObject } from "../../src/agent/client/json-answer.ts";
 
 test.for([
   ['```json\n{"to": ["a"]}\n```', { to: ["a"] }],
@@ -8,9 +8,9 @@ test.for([
   ['<think>Maybe {"to": "b"}</think>{"to": "a"}', { to: "a" }],
   ["There is none.", undefined],
 ])("the JSON in %j is found", ([text, value]) => {
-  expect(jsonIn(text)).toEqual(value);
+  expect(extractJson(text)).toEqual(value);
 });
 
 test("an object is found although the model put it into a list", () => {
-  expect(objectIn('[{"memories": []}]')).toEqual({ memories: [] });
+  expect(extractJsonObject('[{"memories": []}]')).toEqual({ memories: [] });
 });

@@ -2,7 +2,7 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { toWireFormat, toWireTool } from "../../src/agent/schema/wire-tools.ts";
-import { schemaOf } from "../../src/agent/tool.ts";
+import { getToolSchema } from "../../src/agent/tool.ts";
 import "../../src/index.ts";
 import { ask } from "../support/ask-provider.ts";
 import { ALTERNATIVES, TYPICAL } from "../support/mcp-schemas.ts";
@@ -45,7 +45,7 @@ test.each(Object.keys(SCHEMA_FAULTS))(
     ).toEqual([]);
     for (const [position, tool] of tools.entries())
       expect(Object.keys(sent[position].parameters?.properties ?? {})).toEqual(
-        expect.arrayContaining(Object.keys(schemaOf(tool).properties ?? {})),
+        expect.arrayContaining(Object.keys(getToolSchema(tool).properties ?? {})),
       );
   },
 );

@@ -1,22 +1,22 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { pauseAfter } from "../../src/actor/outbox/streaming-edits.ts";
-import { firstBurst } from "../../src/appservice/chat/bursts.ts";
-import { buttonsOf, legendOf } from "../../src/appservice/chat/buttons.ts";
-import { withBangs } from "../../src/appservice/chat/command-prefix.ts";
+import { computeEditPause } from "../../src/actor/outbox/streaming-edits.ts";
+import { firstBurst } from "../../src/appservice/chat/inbound/debounce.ts";
+import { formatLegend, toButtons } from "../../src/appservice/chat/outbound/buttons.ts";
+import { withBangPrefix } from "../../src/appservice/chat/outbound/command-prefix.ts";
 import { editContent, splitMessage } from "../../src/appservice/content.ts";
 import { MAX_CONTENT_BYTES } from "../../src/appservice/wire.ts";
 
 test("two minutes of streaming make at most 40 edits, the first of them quickly", () => {
   const times = [0];
-  while (times.at(-1) < 120_000) times.push(times.at(-1) + pauseAfter(times.at(-1)));
+  while (times.at(-1) < 120_000) times.push(times.at(-1) + computeEditPause(times.at(-1)));
   expect(times[1]).toBe(500);
   expect(times.length).toBeLessThanOrEqual(40);
 });
 
 test("every part fits an encrypted edit with the longest legend, and together they are the text", async () => {
   const piece = fc.constantFrom("語", "🐭", '"', "\u0001", "<", "**b** ", "\n", "word ", "|a|b|\n|-|-|\n");
-  const legend = legendOf(Array(12).fill({ label: "語".repeat(200), command: "/x" }));
+  const legend = formatLegend(Array(12).fill({ label: "語".repeat(200), command: "/x" }));
   const property = fc.asyncProperty(fc.array(piece, { minLength: 1, maxLength: 4 }), async (pieces) => {
     const text = pieces.join("").repeat(Math.ceil(40_000 / pieces.join("").length));
     const parts = splitMessage(text);
@@ -56,14 +56,14 @@ test.each([
 
 test("choices are numbered when one sign would stand for two of them", () => {
   const keys = (...commands) =>
-    buttonsOf(commands.map((command) => ({ label: "", command }))).map(({ key }) => key);
+    toButtons(commands.map((command) => ({ label: "", command }))).map(({ key }) => key);
   expect(keys("/approve a_1", "/deny a_1")).toEqual(["✅", "❌"]);
   expect(keys("/approve a_1", "/approve a_2")).toEqual(["1️⃣", "2️⃣"]);
 });
 
 test("a notice names commands with !, and leaves paths and quoted words as they are", () => {
   const actor = { commands: [{ name: "help" }, { name: "files" }] };
-  expect(withBangs(actor, "/help lists them (/files too). Try `/files [path]` or /help.")).toBe(
+  expect(withBangPrefix(actor, "/help lists them (/files too). Try `/files [path]` or /help.")).toBe(
     "!help lists them (!files too). Try `!files [path]` or !help.",
   );
   for (const text of [
@@ -72,5 +72,5 @@ test("a notice names commands with !, and leaves paths and quoted words as they 
     "It starts:\n\n    type /help here",
     "```sh\nls /files\n```",
   ])
-    expect(withBangs(actor, text)).toBe(text);
+    expect(withBangPrefix(actor, text)).toBe(text);
 });

@@ -2,11 +2,17 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { threadSummaries } from "../../src/appservice/chat/tables.ts";
-import { logMessage } from "../../src/appservice/chat/thread-log.ts";
-import { fileName, folderName, indexOf, isoTime, isThreadFile } from "../../src/appservice/exports/format.ts";
+import { logMessage } from "../../src/appservice/chat/threads/thread-log.ts";
+import {
+  buildIndex,
+  fileName,
+  folderName,
+  isoTime,
+  isThreadFile,
+} from "../../src/appservice/exports/format.ts";
 import { emptyReport, exportRoom } from "../../src/appservice/exports/pass.ts";
 import { listThreads, threadFile } from "../../src/appservice/exports/threads.ts";
-import { fitting, workspaceTarget } from "../../src/appservice/exports/workspace.ts";
+import { threadsThatFit, workspaceTarget } from "../../src/appservice/exports/workspace.ts";
 import { newUser } from "../support/actor.ts";
 
 const room = { key: "lobby", id: "!room:example.org", name: "Lobby", alias: null };
@@ -67,7 +73,7 @@ test("a thread's summary is in its file and its index, and makes it a new versio
       .run();
     const { threads } = listThreads(db, room);
     expect(threads[0].version).not.toBe(before.version);
-    expect(JSON.parse(indexOf(room, threads, []).text).threads[0].summary).toBe("In short");
+    expect(JSON.parse(buildIndex(room, threads, []).text).threads[0].summary).toBe("In short");
     expect(parse(await threadFile(db, room, "$root")).thread.summary).toBe("In short");
   });
 });
@@ -116,7 +122,7 @@ test("a thread that outgrows the limit fails alone, and leaves no file that a re
 });
 
 test("an index says less of a large thread, and only names the oldest threads of a large room", () => {
-  const index = (threads) => JSON.parse(indexOf(room, threads, []).text);
+  const index = (threads) => JSON.parse(buildIndex(room, threads, []).text);
   const large = index([
     entry(0, { bytes: 7 * MIB }),
     entry(1),
@@ -140,7 +146,7 @@ test("an index says less of a large thread, and only names the oldest threads of
 test("the workspace's copy keeps the latest threads, within half of the quota", async () => {
   const threads = (count, bytes) => Array.from({ length: count }, (_, n) => entry(n, { bytes }));
   await (await newUser()).inside(({ db }) => {
-    expect(fitting(db, "lobby", 1, threads(1500, 1000))).toEqual(threads(999, 1000));
-    expect(fitting(db, "lobby", 1, threads(20, 5 * MIB))).toHaveLength(10);
+    expect(threadsThatFit(db, "lobby", 1, threads(1500, 1000))).toEqual(threads(999, 1000));
+    expect(threadsThatFit(db, "lobby", 1, threads(20, 5 * MIB))).toHaveLength(10);
   });
 });

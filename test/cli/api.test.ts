@@ -1,13 +1,13 @@
 import { expect, test } from "vitest";
-import { originOf } from "../../cli/api.ts";
+import { parseOrigin } from "../../cli/api.ts";
 
 test.each([
   ["dormouse.example.org/chat/", "https://dormouse.example.org"],
   [" localhost:8787 ", "http://localhost:8787"],
   ["http://[::1]:8787/", "http://[::1]:8787"],
-])("the address %j is %s", (typed, origin) => expect(originOf(typed)).toBe(origin));
+])("the address %j is %s", (typed, origin) => expect(parseOrigin(typed)).toBe(origin));
 
 test.each(["http://dormouse.example.org", "http://127.0.0.1.example.org", "http://localhost@example.org"])(
   "nothing is sent to %s, which is remote and not encrypted",
-  (typed) => expect(() => originOf(typed)).toThrow(/Use HTTPS/),
+  (typed) => expect(() => parseOrigin(typed)).toThrow(/Use HTTPS/),
 );

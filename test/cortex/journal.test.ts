@@ -1,19 +1,19 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { attestTurn } from "../../src/cortex/memory/attest.ts";
 import { eraseHistory, eraseMemory } from "../../src/cortex/erase/erase.ts";
-import { unlink } from "../../src/cortex/memory/graph.ts";
-import { isRebuilding, storedMemory } from "../../src/cortex/journal/projection.ts";
+import { findStoredMemory, isRebuilding } from "../../src/cortex/journal/projection.ts";
 import { verifyProof } from "../../src/cortex/journal/proofs.ts";
 import { rebuildSlice } from "../../src/cortex/journal/rebuild.ts";
-import { currentManifest, prove, takeSnapshot } from "../../src/cortex/journal/roots.ts";
-import { verify } from "../../src/cortex/journal/verify.ts";
+import { buildProof, currentManifest, takeSnapshot } from "../../src/cortex/journal/roots.ts";
+import { verifyJournal } from "../../src/cortex/journal/verify.ts";
+import { attestTurn } from "../../src/cortex/memory/attest.ts";
+import { removeEdge } from "../../src/cortex/memory/graph.ts";
 import { amendMemory, createMemory, linkMemories, reviseMemory } from "../../src/cortex/memory/memories.ts";
+import { currentWeights, readSalienceFactors } from "../../src/cortex/memory/usage.ts";
 import { recall } from "../../src/cortex/recall/recall.ts";
-import { Refusal } from "../../src/platform/errors.ts";
-import { OWNER } from "../../src/cortex/scope.ts";
+import { OWNER_VIEW } from "../../src/cortex/scope.ts";
 import { EDGE_TYPES } from "../../src/cortex/tables.ts";
-import { currentWeights, standingOf } from "../../src/cortex/memory/usage.ts";
+import { UserError } from "../../src/platform/errors.ts";
 import { fact, inCortex, model, newUser } from "../support/actor.ts";
 
 const DERIVED = ["heads", "frame_words", "edges", "tree"];
@@ -26,25 +26,27 @@ function rebuild(db) {
 }
 
 const found = (db, text) =>
-  recall(db, OWNER, { text, limit: 100, now: Date.now() })
+  recall(db, OWNER_VIEW, { text, limit: 100, now: Date.now() })
     .map(({ memory }) => memory.id)
     .sort();
 
 /** Each takes the database, two memories that exist, and a word. */
 const OPERATIONS = {
-  revise: (db, id, _other, word) => reviseMemory(db, OWNER, id, fact(`${word} again`)),
+  revise: (db, id, _other, word) => reviseMemory(db, OWNER_VIEW, id, fact(`${word} again`)),
   amend: (db, id, _other, word) =>
-    amendMemory(db, OWNER, id, { tags: [word], frames: [{ verb: "find", kind: "asset", ref: word }] }),
-  tombstone: (db, id) => amendMemory(db, OWNER, id, { tombstoned: !storedMemory(db, id).head.tombstoned }),
-  link: (db, from, to, word) => linkMemories(db, OWNER, { from, to, type: EDGE_TYPES[WORDS.indexOf(word)] }),
+    amendMemory(db, OWNER_VIEW, id, { tags: [word], frames: [{ verb: "find", kind: "asset", ref: word }] }),
+  tombstone: (db, id) =>
+    amendMemory(db, OWNER_VIEW, id, { tombstoned: !findStoredMemory(db, id).head.tombstoned }),
+  link: (db, from, to, word) =>
+    linkMemories(db, OWNER_VIEW, { from, to, type: EDGE_TYPES[WORDS.indexOf(word)] }),
   unlink: (db) =>
     db.$client.sql
       .exec("SELECT * FROM edges LIMIT 1")
       .toArray()
-      .map((edge) => unlink(db, OWNER, edge)),
+      .map((edge) => removeEdge(db, OWNER_VIEW, edge)),
   attest: (db, id) =>
     attestTurn(db, { run: "r", outcome: "completed", question: "", answer: id }, [
-      { id, text: "", standing: standingOf(db, storedMemory(db, id)) },
+      { id, text: "", factors: readSalienceFactors(db, findStoredMemory(db, id)) },
     ]),
   erase: eraseMemory,
   eraseHistory,
@@ -53,10 +55,10 @@ const OPERATIONS = {
 function perform(db, sql, [name, first, second, word]) {
   const ids = sql("SELECT id FROM heads ORDER BY key").map(({ id }) => id);
   try {
-    if (name === "write" || ids.length === 0) createMemory(db, OWNER, fact(word));
+    if (name === "write" || ids.length === 0) createMemory(db, OWNER_VIEW, fact(word));
     else OPERATIONS[name](db, ids[first % ids.length], ids[second % ids.length], word);
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof UserError)) throw error;
   }
 }
 
@@ -78,7 +80,7 @@ test("after any writes, updates, edges, tombstones and erasures, the journal ver
         DERIVED.map((table) => sql(`SELECT * FROM ${table}`)),
       ];
       const before = state();
-      expect(verify(db)).toBeUndefined();
+      expect(verifyJournal(db)).toBeUndefined();
 
       for (const table of DERIVED) sql(`DELETE FROM ${table}`);
       expect(rebuild(db)).toBe("done");
@@ -108,7 +110,7 @@ test("changing or removing any part of any entry or payload fails verification, 
         const tampered = () => {
           sql(`${change} WHERE seq = ${seq}`);
           // Without its erase entry, the first bad entry is the first whose payload that had removed.
-          const named = verify(db)?.entry;
+          const named = verifyJournal(db)?.entry;
           if (kind === "erase") expect(named, `${change} ${seq}`).toBeLessThanOrEqual(seq);
           else expect(named, `${change} ${seq}`).toBe(seq);
           throw new Error("undo");
@@ -127,20 +129,20 @@ test.each([
   ["DELETE FROM tree WHERE path = 'memories:'", /tree of memories/],
 ])("%s is found by verification and repaired by a rebuild", (damage, reason) =>
   inCortex((db, sql) => {
-    const [from, to] = ["apple", "brook"].map((word) => createMemory(db, OWNER, fact(word)));
-    linkMemories(db, OWNER, { from, type: "references", to });
-    for (let n = 0; n < 17; n++) createMemory(db, OWNER, fact(`half a character \ud83d ${n}`));
+    const [from, to] = ["apple", "brook"].map((word) => createMemory(db, OWNER_VIEW, fact(word)));
+    linkMemories(db, OWNER_VIEW, { from, type: "references", to });
+    for (let n = 0; n < 17; n++) createMemory(db, OWNER_VIEW, fact(`half a character \ud83d ${n}`));
     sql(damage);
-    expect(verify(db)).toEqual({ reason: expect.stringMatching(reason) });
+    expect(verifyJournal(db)).toEqual({ reason: expect.stringMatching(reason) });
     rebuild(db);
-    expect(verify(db)).toBeUndefined();
+    expect(verifyJournal(db)).toBeUndefined();
     expect(found(db, "apple")).toEqual([from]);
   }),
 );
 
 test("a damaged journal is not replayed, so memory stays as it was", () =>
   inCortex((db, sql) => {
-    const ids = ["apple", "brook"].map((word) => createMemory(db, OWNER, fact(word)));
+    const ids = ["apple", "brook"].map((word) => createMemory(db, OWNER_VIEW, fact(word)));
     sql("DELETE FROM payloads WHERE seq = 2");
     expect(rebuild(db)).toMatchObject({ entry: 2 });
     expect(found(db, "brook")).toEqual([ids[1]]);
@@ -148,19 +150,19 @@ test("a damaged journal is not replayed, so memory stays as it was", () =>
 
 test("a journal cut back behind a snapshot, or written anew, fails verification", () =>
   inCortex((db, sql) => {
-    for (const word of WORDS) createMemory(db, OWNER, fact(word));
+    for (const word of WORDS) createMemory(db, OWNER_VIEW, fact(word));
     takeSnapshot(db);
     for (const table of ["journal", "payloads"]) sql(`DELETE FROM ${table} WHERE seq = 4`);
-    expect(verify(db)).toMatchObject({ entry: 4, reason: expect.stringContaining("missing") });
+    expect(verifyJournal(db)).toMatchObject({ entry: 4, reason: expect.stringContaining("missing") });
     sql("DELETE FROM heads WHERE key = 4");
-    createMemory(db, OWNER, fact("forged"));
-    expect(verify(db).reason).toContain("snapshot");
+    createMemory(db, OWNER_VIEW, fact("forged"));
+    expect(verifyJournal(db).reason).toContain("snapshot");
   }));
 
 test("a write and its entry are stored together or not at all", () =>
   inCortex((db, sql) => {
     sql("CREATE TRIGGER full BEFORE INSERT ON tree BEGIN SELECT RAISE(ABORT, 'disk full'); END");
-    expect(() => createMemory(db, OWNER, fact("lost"))).toThrow();
+    expect(() => createMemory(db, OWNER_VIEW, fact("lost"))).toThrow();
     expect(sql("SELECT seq FROM journal UNION SELECT seq FROM payloads UNION SELECT key FROM heads")).toEqual(
       [],
     );
@@ -168,7 +170,7 @@ test("a write and its entry are stored together or not at all", () =>
 
 test("entries and trees hold no text, and equal texts commit differently", () =>
   inCortex((db, sql) => {
-    for (let n = 0; n < 3; n++) createMemory(db, OWNER, fact("marmalade"));
+    for (let n = 0; n < 3; n++) createMemory(db, OWNER_VIEW, fact("marmalade"));
     expect(sql("SELECT DISTINCT commitment FROM journal")).toHaveLength(3);
     expect(JSON.stringify([sql("SELECT * FROM journal"), sql("SELECT * FROM tree")])).not.toContain(
       "marmalade",
@@ -177,10 +179,10 @@ test("entries and trees hold no text, and equal texts commit differently", () =>
 
 test("any choice of memories and entries has a proof, in a tree that has grown and shrunk", () =>
   inCortex(async (db) => {
-    const ids = Array.from({ length: 300 }, (_, n) => createMemory(db, OWNER, fact(`note ${n}`)));
+    const ids = Array.from({ length: 300 }, (_, n) => createMemory(db, OWNER_VIEW, fact(`note ${n}`)));
     const erased = new Set(ids.filter((_, n) => n % 3 !== 0));
     for (const id of erased) eraseMemory(db, id);
-    expect(verify(db)).toBeUndefined();
+    expect(verifyJournal(db)).toBeUndefined();
 
     const { root, entries } = currentManifest(db);
     const claims = fc.record({
@@ -188,7 +190,7 @@ test("any choice of memories and entries has a proof, in a tree that has grown a
       entries: fc.array(fc.integer({ min: 1, max: entries })),
     });
     for (const claim of await fc.sample(claims, { seed: 7, numRuns: 30 })) {
-      const proof = prove(db, claim);
+      const proof = buildProof(db, claim);
       expect(verifyProof(root, proof)).toBe(true);
       expect(proof.memories.map(({ openings }) => openings === null)).toEqual(
         claim.memories.map((id) => erased.has(id)),
@@ -199,8 +201,8 @@ test("any choice of memories and entries has a proof, in a tree that has grown a
 test("a rebuild goes on after a crash, and turns wait for it", async () => {
   const user = await newUser();
   const root = await user.inside(({ db }) => {
-    for (let n = 0; n < 450; n++) createMemory(db, OWNER, fact(`note ${n}`));
-    createMemory(db, OWNER, {
+    for (let n = 0; n < 450; n++) createMemory(db, OWNER_VIEW, fact(`note ${n}`));
+    createMemory(db, OWNER_VIEW, {
       data: { type: "constraint", statement: "No rhubarb", strength: "hard" },
       author: "user",
     });
@@ -225,7 +227,7 @@ test("a rebuild goes on after a crash, and turns wait for it", async () => {
 test("storing a memory writes at most 20 rows, with its tags, its frames and the tree", async () => {
   const user = await newUser();
   await user.inside(({ db }) => {
-    for (let n = 0; n < 600; n++) createMemory(db, OWNER, fact(`note ${n}`));
+    for (let n = 0; n < 600; n++) createMemory(db, OWNER_VIEW, fact(`note ${n}`));
   });
   const frames = ["oak", "elm"].map((ref) => ({ verb: "find", kind: "asset", ref }));
   const { written } = await user.rowsOf(() => user.store("The trees are old", { tags: WORDS, frames }));

@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
-import { datesIn, isWithin } from "../../src/cortex/search/text/dates.ts";
-import { fold } from "../../src/cortex/search/text/words.ts";
+import { datesIn, isInPeriods } from "../../src/cortex/search/text/dates.ts";
+import { foldText } from "../../src/cortex/search/text/words.ts";
 
 /** A Wednesday. */
 const NOW = Date.parse("2025-06-18T12:00Z");
 
 const day = (time) => new Date(time).toISOString().slice(0, 10);
-const periodsOf = (text, zone, now = NOW) => datesIn(fold(text), now, zone).periods;
+const periodsOf = (text, zone, now = NOW) => datesIn(foldText(text), now, zone).periods;
 const daysOf = (...args) =>
   periodsOf(...args).map(({ firstDay, dayAfter }) => `${day(firstDay)} ${day(dayAfter - 1)}`);
 
@@ -72,11 +72,11 @@ test.each([
 test("days are the user's own, also when the clocks change", () => {
   expect(daysOf("today", "Pacific/Auckland")).toEqual(["2025-06-19 2025-06-19"]);
   const periods = periodsOf("30 March 2025", "Europe/Berlin");
-  const within = (time) => isWithin(Date.parse(time), periods);
+  const within = (time) => isInPeriods(Date.parse(time), periods);
   expect(
     ["03-29T22:59", "03-29T23:00", "03-30T21:59", "03-30T22:00"].map((t) => within(`2025-${t}Z`)),
   ).toEqual([false, true, true, false]);
-  expect(isWithin(Date.parse("2025-03-30"), periodsOf("30 March 2025", "America/Denver"))).toBe(true);
+  expect(isInPeriods(Date.parse("2025-03-30"), periodsOf("30 March 2025", "America/Denver"))).toBe(true);
 });
 
 test("a text full of dates, or a span of centuries, stays cheap to look up", () => {

@@ -2,8 +2,13 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { eraseMemory } from "../../src/cortex/erase/erase.ts";
 import { amendMemory, createMemory } from "../../src/cortex/memory/memories.ts";
-import { appendMessage, eraseMessage, makeRecallable, readMessage } from "../../src/cortex/messages/messages.ts";
-import { OWNER, PRIVATE } from "../../src/cortex/scope.ts";
+import {
+  appendMessage,
+  eraseMessage,
+  makeRecallable,
+  readMessage,
+} from "../../src/cortex/messages/messages.ts";
+import { OWNER_VIEW, PRIVATE_VIEW } from "../../src/cortex/scope.ts";
 import { clearMemoryIndex, INDEXES, scrubInSlices } from "../../src/cortex/search/keyword-index.ts";
 import { keywordSearch } from "../../src/cortex/search/keyword-search.ts";
 import { keywords } from "../../src/cortex/search/text/words.ts";
@@ -31,9 +36,9 @@ function cortexOf(db) {
       return seq;
     },
     remember: (statement, head = {}, more = {}) =>
-      createMemory(db, OWNER, { data: { type: "fact", statement, ...more }, author: "user" }, head),
+      createMemory(db, OWNER_VIEW, { data: { type: "fact", statement, ...more }, author: "user" }, head),
     /** The texts found, with those of memories in brackets. */
-    find: (text, { view = PRIVATE, ...more } = {}) =>
+    find: (text, { view = PRIVATE_VIEW, ...more } = {}) =>
       keywordSearch(db, view, { text, limit: 10, now: NOW, ...more }).map(({ kind, key }) =>
         kind === "message"
           ? readMessage(db, key).text
@@ -127,7 +132,7 @@ inAccount("nothing out of view is found, as a match or as a neighbour", ({ db, s
   eraseMessage(db, forgotten);
   remember("room picnic", { scope: "room:a" });
   const granted = remember("granted picnic");
-  amendMemory(db, OWNER, remember("other picnic", { scope: "room:a" }), { scope: "room:b" });
+  amendMemory(db, OWNER_VIEW, remember("other picnic", { scope: "room:a" }), { scope: "room:b" });
 
   expect(find("picnic", { view: ROOM }).sort()).toEqual([
     "[room picnic]",
@@ -137,12 +142,12 @@ inAccount("nothing out of view is found, as a match or as a neighbour", ({ db, s
   const memories = (view) => find("picnic", { view, only: "memory" }).sort();
   expect(memories({ ...ROOM, granted: [granted] })).toEqual(["[granted picnic]", "[room picnic]"]);
   expect(memories({ reads: [], writes: "agent:x" })).toEqual([]);
-  expect(memories(OWNER)).toEqual(["[granted picnic]", "[other picnic]", "[room picnic]"]);
+  expect(memories(OWNER_VIEW)).toEqual(["[granted picnic]", "[other picnic]", "[room picnic]"]);
 });
 
 inAccount("a memory granted to a room is found there by its search terms", ({ db, find }) => {
   const data = { type: "fact", statement: "Das Picknick ist am See" };
-  const granted = [createMemory(db, OWNER, { data, author: "user", terms: ["lake"] })];
+  const granted = [createMemory(db, OWNER_VIEW, { data, author: "user", terms: ["lake"] })];
   expect(find("lake", { view: ROOM })).toEqual([]);
   expect(find("lake", { view: { ...ROOM, granted } })).toEqual(["[Das Picknick ist am See]"]);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { voiceOf } from "../../src/cortex/search/text/voice.ts";
+import { classifyVoice } from "../../src/cortex/search/text/voice.ts";
 import { excerpt, keywords } from "../../src/cortex/search/text/words.ts";
 
 test.each([
@@ -71,5 +71,5 @@ test.each([
   ["I got a dog. What should I call him?", "statement"],
   ["When I was young I had a dog", "statement"],
 ])("%s is a %s", (text, voice) => {
-  expect(voiceOf({ role: "user", text })).toBe(voice);
+  expect(classifyVoice({ role: "user", text })).toBe(voice);
 });

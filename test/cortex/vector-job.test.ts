@@ -1,8 +1,8 @@
 // Loaded ahead, because under vitest it takes longer than a test waits.
 import "openai";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { dueEntries } from "../../src/platform/scheduler/queue.ts";
 import { capLiftsAt } from "../../src/actor/billing/meter.ts";
+import { dueEntries } from "../../src/platform/scheduler/queue.ts";
 import { embeddingJob } from "../../src/plugins/embedding/job.ts";
 import { model, newUser } from "../support/actor.ts";
 import { scriptedEmbedder } from "../support/scripted-embedder.ts";

@@ -3,11 +3,11 @@ import { z } from "zod";
 import { setTimeZone } from "../../src/actor/account/profile.ts";
 import { currentManifest } from "../../src/cortex/journal/roots.ts";
 import { createMemory } from "../../src/cortex/memory/memories.ts";
-import { OWNER, PRIVATE } from "../../src/cortex/scope.ts";
+import { OWNER_VIEW, PRIVATE_VIEW } from "../../src/cortex/scope.ts";
 import { compileIntent } from "../../src/intent/compiler/compile.ts";
 import { Intent } from "../../src/intent/compiler/intent.ts";
 import { shippedSkill } from "../../src/intent/script/check.ts";
-import { schemaHashOf } from "../../src/intent/skills/pins.ts";
+import { hashToolSchema } from "../../src/intent/skills/pins.ts";
 import { fact, model, newUser } from "../support/actor.ts";
 import { refuse } from "../support/scripted-model.ts";
 import { SEND_NOTE, skillWith } from "../support/skills.ts";
@@ -35,7 +35,7 @@ async function compile(source, frames, { prepare, context, verdict, ...request }
         actor,
         cause: "plan",
         signal,
-        view: PRIVATE,
+        view: PRIVATE_VIEW,
         private: true,
         tools: [send],
         windowTokens: 32_000,
@@ -75,7 +75,7 @@ test("prose becomes a typed intent that records what it was compiled with", asyn
     budget: { tokens: 5000 },
     deadline: "2099-07-01T00:00:00.000Z",
     procedure: { kind: "write", outputs: 1, prompts: [{ system: "Draft the note for the plumber." }] },
-    tools: [{ name: "mail__send", schemaHash: schemaHashOf(send) }],
+    tools: [{ name: "mail__send", schemaHash: hashToolSchema(send) }],
     subSkills: [{ id: "research-brief", hash: expect.stringMatching(/^[\da-f]{64}$/) }],
     untrusted: false,
     compiledWith: { skill: { hash: shippedSkill(SEND_NOTE).hash }, model: "scripted", cortexRoot: root },
@@ -192,17 +192,17 @@ describe("the procedure", () => {
 
 describe("memory", () => {
   const remember = (db) => ({
-    plumber: createMemory(db, OWNER, fact("The plumber is at pipes@example.org")),
-    goal: createMemory(db, OWNER, {
+    plumber: createMemory(db, OWNER_VIEW, fact("The plumber is at pipes@example.org")),
+    goal: createMemory(db, OWNER_VIEW, {
       data: { type: "goal", statement: "Pay the plumber less", status: "active", criteria: [] },
       author: "user",
     }),
-    rule: createMemory(db, OWNER, {
+    rule: createMemory(db, OWNER_VIEW, {
       data: { type: "constraint", statement: "Write at night", polarity: "dont", strength: "hard" },
       author: "user",
     }),
-    tagged: createMemory(db, OWNER, fact("Stamps are in the drawer"), { tags: ["post"] }),
-    room: createMemory(db, OWNER, fact("Our plumber comes on Fridays"), { scope: "room:club" }),
+    tagged: createMemory(db, OWNER_VIEW, fact("Stamps are in the drawer"), { tags: ["post"] }),
+    room: createMemory(db, OWNER_VIEW, fact("Our plumber comes on Fridays"), { scope: "room:club" }),
   });
 
   test("is bound beside the user's words, by type and tag, and hard rules become constraints", async () => {
@@ -271,12 +271,12 @@ describe("memory", () => {
         .join("\n"),
     });
     const prepare = (db) => {
-      createMemory(db, OWNER, {
+      createMemory(db, OWNER_VIEW, {
         data: { type: "fact", statement: "Shoe size is 42", object: "42" },
         author: "agent",
         untrusted: true,
       });
-      createMemory(db, OWNER, fact("The shoe box is full"), { tags: ["box"] });
+      createMemory(db, OWNER_VIEW, fact("The shoe box is full"), { tags: ["box"] });
     };
     const { intent } = await compile(source, { confidence: 1 }, { prepare });
     expect([intent.slots, intent.untrusted]).toEqual([{ size: 42, count: 2 }, true]);
@@ -292,7 +292,7 @@ describe("memory", () => {
 
 describe("questions", () => {
   test("a blocking gap is asked in the skill's words, however sure the model is, and is never guessed from memory", async () => {
-    const prepare = (db) => createMemory(db, OWNER, fact("The plumber is at pipes@example.org"));
+    const prepare = (db) => createMemory(db, OWNER_VIEW, fact("The plumber is at pipes@example.org"));
     const { questions } = await compile(SEND_NOTE, { slots: { recipient: " " }, confidence: 1 }, { prepare });
     expect(questions).toEqual([{ slot: "recipient", ...ROUND.questions[0] }]);
   });
@@ -351,7 +351,7 @@ describe("questions", () => {
 describe("pins", () => {
   test.each([
     ["mail/send@1.4.0", "mail/post@1.4.0", "mail/post@1.4.0, which this conversation does not have"],
-    ["send@1.4.0", "send@sha256:00000000", `is now @sha256:${schemaHashOf(send)}`],
+    ["send@1.4.0", "send@sha256:00000000", `is now @sha256:${hashToolSchema(send)}`],
     ["research-brief@1.0.0", "research-brief@2.0.0", "the one installed is @1.0.0"],
     ["research-brief@", "lost@", "not installed"],
   ])("%s as %s stops it before any model call", async (old, pin, message) => {
@@ -365,7 +365,7 @@ describe("pins", () => {
 
   test("find a tool by its hash or its server's own name, and leave out an optional one that is missing", async () => {
     const odd = { ...send, name: "mail__a_b_12345678", ownName: "a.b" };
-    const TOOLS = `matrix://tool/mcp/mail/send@sha256:${schemaHashOf(send)}\nmatrix://tool/mcp/mail/a.b@1\nmatrix://tool/builtin/lost@1\noptional`;
+    const TOOLS = `matrix://tool/mcp/mail/send@sha256:${hashToolSchema(send)}\nmatrix://tool/mcp/mail/a.b@1\nmatrix://tool/builtin/lost@1\noptional`;
     const { intent } = await compile(
       skillWith({ TOOLS }),
       { confidence: 1 },
@@ -383,6 +383,6 @@ describe("pins", () => {
       send,
       { ...send, version: "two" },
     ];
-    expect(new Set(tools.map(schemaHashOf)).size).toBe(tools.length);
+    expect(new Set(tools.map(hashToolSchema)).size).toBe(tools.length);
   });
 });

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { Audit, hashOfPlan, signerFrom } from "../../src/intent/plans/envelope.ts";
-import { objectionTo, STATES } from "../../src/intent/plans/lifecycle.ts";
+import { checkTransition, PLAN_STATES } from "../../src/intent/plans/lifecycle.ts";
 
 const document = { title: "To Ada" };
 const other = { title: "To Eve" };
@@ -13,10 +13,12 @@ describe("transitions", () => {
     ...["accepted executing", "executing completed"],
     ...open.flatMap((from) => [`${from} failed`, `${from} cancelled`]),
   ];
-  const pairs = STATES.flatMap((from) => STATES.map((to) => [from, to, legal.includes(`${from} ${to}`)]));
+  const pairs = PLAN_STATES.flatMap((from) =>
+    PLAN_STATES.map((to) => [from, to, legal.includes(`${from} ${to}`)]),
+  );
 
   test.for(pairs)("from %s to %s is allowed: %s", ([state, to, allowed]) => {
-    const objection = objectionTo(
+    const objection = checkTransition(
       { act: "transition", to, by: "owner", hash },
       { state, hash, offered: null },
     );

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { materialChanges } from "../../src/intent/plans/materiality.ts";
-import { Outline } from "../../src/intent/plans/outline.ts";
+import { materialChanges } from "../../src/intent/plans/document/materiality.ts";
+import { Outline } from "../../src/intent/plans/document/outline.ts";
 import { agent, gate, outline, step, use } from "../support/outlines.ts";
 
 const HOUR = 3_600_000;

@@ -2,9 +2,9 @@ import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { remedyFor } from "../../src/intent/executor/failures.ts";
-import { faultsOf } from "../../src/intent/plans/check.ts";
-import { leavesOf, Outline } from "../../src/intent/plans/outline.ts";
-import { fillArguments } from "../../src/intent/plans/references.ts";
+import { checkOutline } from "../../src/intent/plans/document/check.ts";
+import { getLeaves, Outline } from "../../src/intent/plans/document/outline.ts";
+import { fillArguments } from "../../src/intent/plans/document/references.ts";
 import { agent, outline, step, use } from "../support/outlines.ts";
 
 const tools = [
@@ -12,7 +12,7 @@ const tools = [
   { name: "spawn_subagents", description: "", parameters: z.object({}) },
 ];
 const check = (given, started = []) =>
-  faultsOf(Outline.parse(given), { tools, reads: ["fact"], subSkills: [], started });
+  checkOutline(Outline.parse(given), { tools, reads: ["fact"], subSkills: [], started });
 const branch = (id, ...children) => ({ id, kind: "sequential", children });
 const tree = (...nodes) => ({ title: "A plan", root: nodes[0].id, nodes });
 const nested = (levels) => (levels === 0 ? 1 : [nested(levels - 1)]);
@@ -72,7 +72,7 @@ describe("a model's plan", () => {
         const given = tree(...shapes.map((shape, n) => ({ ...step("abcd"[n]), ...shape })));
         if (check(given).length > 0) return;
         sound += 1;
-        const order = leavesOf(Outline.parse(given));
+        const order = getLeaves(Outline.parse(given));
         const ids = order.map(({ leaf }) => leaf.id);
         expect(ids.toSorted()).toEqual(
           given.nodes.filter((node) => node.kind === "step").map((node) => node.id),

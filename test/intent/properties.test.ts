@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { checkSkill, describeFaults } from "../../src/intent/script/check.ts";
+import { checkSkill, describeDiagnostics } from "../../src/intent/script/check.ts";
 import { print } from "../../src/intent/script/printer.ts";
 import { SEND_NOTE, skillWith } from "../support/skills.ts";
 
@@ -86,7 +86,7 @@ const skills = fc
 function expectRoundTrip({ skill, tree }) {
   const printed = print(tree);
   const again = checkSkill(printed);
-  expect(describeFaults(again.faults ?? [])).toBe("");
+  expect(describeDiagnostics(again.faults ?? [])).toBe("");
   expect(again.skill).toEqual(skill);
   expect(print(again.tree)).toBe(printed);
 }
@@ -94,7 +94,7 @@ function expectRoundTrip({ skill, tree }) {
 test("printing and parsing a skill keeps its hash and its meaning", async () => {
   const property = fc.property(skills, (source) => {
     const checked = checkSkill(source);
-    expect(describeFaults(checked.faults ?? [])).toBe("");
+    expect(describeDiagnostics(checked.faults ?? [])).toBe("");
     expectRoundTrip(checked);
   });
   await fc.assert(property, { seed, numRuns: 300 });

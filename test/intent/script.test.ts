@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
-import { checkSkill, describeFaults, LARGEST_BYTES } from "../../src/intent/script/check.ts";
+import { checkSkill, describeDiagnostics, MAX_SKILL_BYTES } from "../../src/intent/script/check.ts";
 import { SEND_NOTE, skillWith } from "../support/skills.ts";
 
 function skillOf(source) {
   const { skill, faults = [] } = checkSkill(source);
-  expect(describeFaults(faults)).toBe("");
+  expect(describeDiagnostics(faults)).toBe("");
   return skill;
 }
 
@@ -212,8 +212,8 @@ describe("limits", () => {
 
   test("a file has at most 256 KB", () => {
     const padded = (bytes) => `${SEND_NOTE}#${"x".repeat(bytes - Buffer.byteLength(SEND_NOTE) - 1)}`;
-    skillOf(padded(LARGEST_BYTES));
-    expect(describeFaults(checkSkill(padded(LARGEST_BYTES + 1)).faults)).toContain("at most 256 KB");
+    skillOf(padded(MAX_SKILL_BYTES));
+    expect(describeDiagnostics(checkSkill(padded(MAX_SKILL_BYTES + 1)).faults)).toContain("at most 256 KB");
   });
 
   test("checking stops at 100 errors, and says so", () => {

@@ -1,4 +1,4 @@
-// `npm run fixtures`: stores an account as this version makes it, for test/e2e/fixtures.test.ts to open.
+// `npm run fixtures`: stores an account as this version makes it, for test/e2e/plugins/data/fixtures.test.ts to open.
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, onTestFinished, test } from "vitest";

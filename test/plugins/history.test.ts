@@ -27,6 +27,6 @@ test("the copy that a crash leaves behind is removed by the alarm", async () => 
   expect(await staged(user)).toBe(2);
 
   vi.setSystemTime(await user.alarm());
-  await user.inside(({ agenda }) => agenda.keepWatch());
+  await user.inside(({ agenda }) => agenda.onAlarm());
   expect(await staged(user)).toBe(0);
 });

@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { nextSentence, speechOf } from "../../src/plugins/voice/sentences.ts";
+import { nextSentence, toSpeechText } from "../../src/plugins/voice/sentences.ts";
 
-const sentencesOf = (text) => speechOf(text).split("\n");
+const sentencesOf = (text) => toSpeechText(text).split("\n");
 
 test.for([
   ["One. Two! Three?", ["One.", "Two!", "Three?"]],
@@ -24,7 +24,7 @@ test.for([
 });
 
 test("a long reply is cut after a sentence, and an endless sentence after a word", () => {
-  expect(speechOf("This is a sentence. ".repeat(500))).toMatch(
+  expect(toSpeechText("This is a sentence. ".repeat(500))).toMatch(
     /^(This is a sentence\.\n){99}This is a sentence\.$/,
   );
   expect(nextSentence("word ".repeat(500), 0, false).words).toMatch(/^(word ){79}word$/);

@@ -5,7 +5,7 @@ import { onTestFinished } from "vitest";
 
 export interface Hub {
   url: string;
-  /** While set, a download stalls after this many bytes, until `hangUp`. */
+  /** While set, a download stalls after this many bytes, until `closeComputerSocket`. */
   stallAfter?: number;
   hangUp(): void;
   /** Where each download began. */

@@ -8,14 +8,16 @@ const ROW = /^\|.*\| ([\d,.]+)(?: (KB|MB))?[^|]*\| \[`([\w.]+)`\]\(\.\.\/(.+)\) 
 /** Messages name these too, but they bound nothing that a user brings, or only repeat a row. */
 const UNLISTED = [
   "MAX_REACHED",
-  "MOST_ANSWER_BYTES",
-  "MOST_COPIES",
-  "MOST_FAULTS",
-  "MOST_FILES",
-  "MOST_KEPT",
-  "MOST_MATCHES",
-  "MOST_NEW",
-  "MOST_RESOLVES",
+  "MAX_ANSWER_BYTES",
+  "MAX_COPIES",
+  "MAX_PROBLEMS",
+  "MAX_DIAGNOSTICS",
+  "MAX_FAULTS",
+  "MAX_FILES",
+  "MAX_KEPT",
+  "MAX_MATCHES",
+  "MAX_NEW",
+  "MAX_RESOLVES",
 ];
 
 const lines = readFileSync("docs/limits.md", "utf8").split("\n");
@@ -43,7 +45,7 @@ test("every figure in docs/limits.md is the code's", () => {
 
 test("docs/limits.md has every limit that a message names", () => {
   const named = globSync("src/**/*.ts").flatMap(
-    (file) => readFileSync(file, "utf8").match(/(?<=\$\{)(MAX|MOST)_\w+/g) ?? [],
+    (file) => readFileSync(file, "utf8").match(/(?<=\$\{)MAX_\w+/g) ?? [],
   );
   expect(named).toContain("MAX_MESSAGE_LENGTH");
   const known = [...rows.map(({ name }) => name), ...UNLISTED];

@@ -1,5 +1,5 @@
 import { afterAll, expect, test, vi } from "vitest";
-import { SMALLEST_MODEL, sourceOf } from "../../scripts/model/catalogue.ts";
+import { parseModelSource, SMALLEST_MODEL } from "../../scripts/model/catalogue.ts";
 import { startLocalEmbedder, wantsLocalEmbedder } from "../../scripts/model/local-embedder.ts";
 import { ensureWeights } from "../../scripts/model/weights.ts";
 import { stopChildren } from "../../scripts/system/children.ts";
@@ -22,7 +22,7 @@ test.each([
 
 test("a chat model named as the embedder is turned down, and Dormouse goes on without one", async () => {
   const warn = vi.spyOn(console, "warn").mockImplementation(() => {});
-  const chatModel = await ensureWeights(sourceOf(SMALLEST_MODEL));
+  const chatModel = await ensureWeights(parseModelSource(SMALLEST_MODEL));
   expect(await startLocalEmbedder(chatModel)).toEqual({ MODEL_EMBEDDING: "" });
   expect(warn.mock.calls.join("\n")).toMatch(/gives no embeddings[\s\S]*without an embedding model/);
 });

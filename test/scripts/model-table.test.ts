@@ -1,7 +1,7 @@
 import { calcPrice, waitForUpdate } from "@pydantic/genai-prices";
 import { expect, test } from "vitest";
-import { lookUpModel } from "../../src/actor/models/known-models.ts";
 import { billFor } from "../../src/actor/billing/prices.ts";
+import { lookUpModel } from "../../src/actor/models/known-models.ts";
 
 const GATEWAY = "https://gateway.example/v1";
 

@@ -14,14 +14,16 @@ export const extras = {
   rpcs: [{ name: "inside", run: (actor, look) => look(actor) }],
 };
 
-const modules = import.meta.glob("../../src/plugins/*/plugin.ts", { eager: true });
+const modules = import.meta.glob("../../src/{channels,plugins}/*/plugin.ts", { eager: true });
 const plugins = [
   extras,
   api,
   matrixChat,
   threadExports,
   intent,
-  ...Object.values(modules).flatMap(Object.values).filter((each) => typeof each === "object"),
+  ...Object.values(modules)
+    .flatMap(Object.values)
+    .filter((each) => typeof each === "object"),
 ];
 
 export class Actor extends ActorObject {

@@ -19,7 +19,7 @@ const SYSTEMS = {
 };
 
 /** Such as "Firefox on Linux". */
-export function deviceOf(userAgent: string): string {
+export function describeDevice(userAgent: string): string {
   const parts = [BROWSERS, SYSTEMS].flatMap(
     (names) => Object.entries(names).find(([sign]) => userAgent.includes(sign))?.[1] ?? [],
   );

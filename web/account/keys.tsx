@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { change, remove, url, useRead } from "../api/reads.ts";
 import { FormDialog } from "../ui/dialog.tsx";
 import { Check, Field, Select } from "../ui/field.tsx";
-import { dayOf, dotted } from "../ui/format.ts";
+import { dotted, formatDay } from "../ui/format.ts";
 import { type Closable, confirmThen, openDialog } from "../ui/overlays.tsx";
 import { Row, Section } from "../ui/page.tsx";
 import { Act, List, showOnce } from "../ui/parts.tsx";
@@ -63,7 +63,7 @@ export function Keys(): ReactNode {
         {({ keys }) => (
           <List label="API keys" items={keys} empty={empty}>
             {(key) => (
-              <Row key={key.id} title={key.name} detail={detailOf(key)}>
+              <Row key={key.id} title={key.name} detail={describeKey(key)}>
                 <Act label={`Revoke ${key.name}`} onPress={() => revoke(key)}>
                   Revoke
                 </Act>
@@ -76,12 +76,12 @@ export function Keys(): ReactNode {
   );
 }
 
-function detailOf({ hint, scopes, expiresAt, usedAt }: Key): string {
+function describeKey({ hint, scopes, expiresAt, usedAt }: Key): string {
   return dotted(
     `…${hint}`,
     scopes.join(", "),
-    usedAt ? `last used ${dayOf(usedAt)}` : "never used",
-    expiresAt && `until ${dayOf(expiresAt)}`,
+    usedAt ? `last used ${formatDay(usedAt)}` : "never used",
+    expiresAt && `until ${formatDay(expiresAt)}`,
   );
 }
 

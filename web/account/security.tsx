@@ -4,12 +4,12 @@ import { change, remove, url, useRead } from "../api/reads.ts";
 import { useRoute } from "../route.ts";
 import { FormDialog } from "../ui/dialog.tsx";
 import { Field } from "../ui/field.tsx";
-import { dayOf, dotted } from "../ui/format.ts";
+import { dotted, formatDay } from "../ui/format.ts";
 import { confirmThen, openDialog, toast } from "../ui/overlays.tsx";
 import { Badge, Row, Section } from "../ui/page.tsx";
 import { Act, List } from "../ui/parts.tsx";
 import { Fault, Loaded } from "../ui/states.tsx";
-import { deviceOf } from "./device.ts";
+import { describeDevice } from "./device.ts";
 import { useOptions } from "./options.ts";
 import { addPasskey, passkeysWork } from "./passkeys.ts";
 import { goToProvider, providerFault } from "./providers.ts";
@@ -54,12 +54,16 @@ function Sessions(): ReactNode {
         {({ sessions }) => (
           <List label="Sessions" items={sessions}>
             {({ id, current, createdAt, address, userAgent }) => (
-              <Row key={id} title={deviceOf(userAgent)} detail={dotted(address, `since ${dayOf(createdAt)}`)}>
+              <Row
+                key={id}
+                title={describeDevice(userAgent)}
+                detail={dotted(address, `since ${formatDay(createdAt)}`)}
+              >
                 {current ? (
                   <Badge tone="good">This device</Badge>
                 ) : (
                   <Act
-                    label={`Sign out ${deviceOf(userAgent)}`}
+                    label={`Sign out ${describeDevice(userAgent)}`}
                     done="That device is signed out."
                     onPress={() => remove(url`/api/auth/sessions/${id}`)}
                   >
@@ -78,7 +82,7 @@ function Sessions(): ReactNode {
 function Passkeys(): ReactNode {
   const read = useRead<{ passkeys: { id: string; name: string; createdAt: string }[] }>("/api/auth/passkeys");
   const add = (): Promise<void> =>
-    addPasskey(deviceOf(navigator.userAgent)).then(() => cache.invalidateQueries());
+    addPasskey(describeDevice(navigator.userAgent)).then(() => cache.invalidateQueries());
   const erase = (id: string): void =>
     confirmThen("Remove this passkey?", "Remove", "It will no longer sign you in.", () =>
       remove(url`/api/auth/passkeys/${id}`),
@@ -103,7 +107,7 @@ function Passkeys(): ReactNode {
         {({ passkeys }) => (
           <List label="Passkeys" items={passkeys}>
             {({ id, name, createdAt }) => (
-              <Row key={id} title={name} detail={`added ${dayOf(createdAt)}`}>
+              <Row key={id} title={name} detail={`added ${formatDay(createdAt)}`}>
                 <Act label={`Remove ${name}`} onPress={() => erase(id)}>
                   Remove
                 </Act>

@@ -52,7 +52,7 @@ export interface Route extends Operation {
   group: string;
 }
 
-export function routesOf({ paths }: ApiDocument): Route[] {
+export function getRoutes({ paths }: ApiDocument): Route[] {
   return Object.entries(paths)
     .flatMap(([path, operations]) =>
       Object.entries(operations).map(([verb, operation]) => {
@@ -64,7 +64,7 @@ export function routesOf({ paths }: ApiDocument): Route[] {
     .sort((a, b) => a.path.localeCompare(b.path, "en"));
 }
 
-export function accessOf({ path, security: [needs] = [] }: Route): string {
+export function describeAccess({ path, security: [needs] = [] }: Route): string {
   if (!needs) return "Needs no token.";
   if (needs.session) return "Needs the cookie that signing in sets.";
   if (path.startsWith("/api/operator/")) return "Needs an operator's token.";

@@ -16,17 +16,17 @@ export function curlFor(document: ApiDocument, route: Route, origin: string): st
     needs?.bearer && '-H "Authorization: Bearer $TOKEN"',
     needs?.session && "--cookie cookies.txt",
     type === "application/json"
-      ? `--json '${JSON.stringify(sampleOf(document, schema, 0))}'`
+      ? `--json '${JSON.stringify(buildSample(document, schema, 0))}'`
       : type && `-H 'Content-Type: ${type}' --data-binary @FILE`,
   ]
     .filter(Boolean)
     .join(" \\\n  ");
 }
 
-function sampleOf(document: ApiDocument, given: Schema, depth: number): unknown {
+function buildSample(document: ApiDocument, given: Schema, depth: number): unknown {
   const schema = resolved(document, given);
   const inner = (part: Schema = {}): unknown =>
-    depth < DEEPEST ? sampleOf(document, part, depth + 1) : null;
+    depth < DEEPEST ? buildSample(document, part, depth + 1) : null;
   const [variant] = schema.oneOf ?? schema.anyOf ?? [];
   const fixed = schema.const ?? schema.enum?.[0] ?? schema.default;
   if (fixed !== undefined) return fixed;

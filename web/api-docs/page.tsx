@@ -4,7 +4,7 @@ import { type ReactNode, use, useState } from "react";
 import { request } from "../api/request.ts";
 import { replaceRoute, useRoute } from "../route.ts";
 import { Loaded } from "../ui/states.tsx";
-import { type ApiDocument, accessOf, type Content, type Route, routesOf } from "./document.ts";
+import { type ApiDocument, type Content, describeAccess, getRoutes, type Route } from "./document.ts";
 import { curlFor } from "./example.ts";
 import { DocumentContext, Field } from "./shape.tsx";
 
@@ -26,7 +26,7 @@ export function ApiDocs(): ReactNode {
       <Loaded read={read}>
         {(document) => (
           <DocumentContext value={document}>
-            <Routes routes={routesOf(document)} />
+            <Routes routes={getRoutes(document)} />
           </DocumentContext>
         )}
       </Loaded>
@@ -94,7 +94,7 @@ function Details({ route }: { route: Route }): ReactNode {
   const { parameters = [], requestBody, responses } = route;
   return (
     <div>
-      <p>{accessOf(route)}</p>
+      <p>{describeAccess(route)}</p>
       {[...Map.groupBy(parameters, (parameter) => parameter.in)].map(([place, members]) => (
         <Part key={place} title={`In the ${place}`}>
           {members.map(({ name, required, description, schema }) => (

@@ -15,10 +15,10 @@ export function Field({ name, schema: given, required, open = false }: FieldProp
   const document = use(DocumentContext);
   const [shown, show] = useState(open);
   const schema = resolved(document, given);
-  const parts = partsOf(document, schema);
+  const parts = getFields(document, schema);
   const line = (
     <>
-      <code>{name}</code> <span className="facts">{factsOf(document, schema, required)}</span>
+      <code>{name}</code> <span className="facts">{describeConstraints(document, schema, required)}</span>
       {schema.description && <span className="about">{schema.description}</span>}
     </>
   );
@@ -33,8 +33,8 @@ export function Field({ name, schema: given, required, open = false }: FieldProp
   );
 }
 
-function partsOf(document: ApiDocument, schema: Schema): FieldProps[] {
-  if (schema.items) return partsOf(document, resolved(document, schema.items));
+function getFields(document: ApiDocument, schema: Schema): FieldProps[] {
+  if (schema.items) return getFields(document, resolved(document, schema.items));
   const { properties = {}, required = [], additionalProperties: other } = schema;
   const forms = (schema.oneOf ?? schema.anyOf ?? [])
     .map((form) => resolved(document, form))
@@ -50,24 +50,24 @@ function partsOf(document: ApiDocument, schema: Schema): FieldProps[] {
     ...(typeof other === "object" && Object.keys(other).length > 0
       ? [{ name: "(any key)", schema: other }]
       : []),
-    ...forms.map((form, index) => ({ name: `(${tagOf(form) ?? `form ${index + 1}`})`, schema: form })),
+    ...forms.map((form, index) => ({ name: `(${getUnionTag(form) ?? `form ${index + 1}`})`, schema: form })),
   ];
 }
 
 /** What tells one form of a union from the others. */
-function tagOf({ properties = {} }: Schema): string | undefined {
+function getUnionTag({ properties = {} }: Schema): string | undefined {
   const [name, field] = Object.entries(properties)[0] ?? [];
   const values = field?.enum ?? (field?.const === undefined ? [] : [field.const]);
   return values.length === 1 ? `${name}: ${values[0]}` : undefined;
 }
 
-function factsOf(document: ApiDocument, schema: Schema, required: boolean | undefined): string {
+function describeConstraints(document: ApiDocument, schema: Schema, required: boolean | undefined): string {
   const { minimum, maximum, maxLength, maxItems } = schema;
   // zod states the bounds of a safe integer, which tell nobody anything.
   const isReal = (bound: number | undefined): boolean =>
     Math.abs(bound ?? Infinity) < Number.MAX_SAFE_INTEGER;
   return [
-    typeOf(document, schema),
+    describeType(document, schema),
     required && "required",
     schema.default !== undefined && `default ${JSON.stringify(schema.default)}`,
     isReal(minimum) && `from ${minimum}`,
@@ -79,11 +79,11 @@ function factsOf(document: ApiDocument, schema: Schema, required: boolean | unde
     .join(", ");
 }
 
-function typeOf(document: ApiDocument, given: Schema): string {
+function describeType(document: ApiDocument, given: Schema): string {
   const { type = "any", format, items, oneOf, anyOf, ...schema } = resolved(document, given);
   const values = schema.const === undefined ? schema.enum : [schema.const];
   if (values) return values.map((value) => JSON.stringify(value)).join(" | ");
-  if (items) return `list of ${typeOf(document, items)}`;
-  const types = (oneOf ?? anyOf)?.map((form) => typeOf(document, form)) ?? [type].flat();
+  if (items) return `list of ${describeType(document, items)}`;
+  const types = (oneOf ?? anyOf)?.map((form) => describeType(document, form)) ?? [type].flat();
   return [...new Set(types)].join(" | ") + (format ? ` (${format})` : "");
 }

@@ -3,7 +3,7 @@ import { freshToken, inSession, token } from "./session.ts";
 
 /** Proxies close a silent connection. The runtime answers a ping without waking the Actor. */
 const PING_MS = 45_000;
-const LONGEST_WAIT_MS = 60_000;
+const MAX_WAIT_MS = 60_000;
 const CROWDED_OUT = 4429;
 
 /**
@@ -49,6 +49,6 @@ export async function hearNews(signal: AbortSignal, onNews: (topics?: string[]) 
       .then(listen)
       .then((code) => code !== CROWDED_OUT, isTransient);
     if (!again) return;
-    await new Promise((resolve) => setTimeout(resolve, backOff(++failures, LONGEST_WAIT_MS)));
+    await new Promise((resolve) => setTimeout(resolve, backOff(++failures, MAX_WAIT_MS)));
   }
 }

@@ -4,7 +4,7 @@ import { type ReactNode, useEffect, useState } from "react";
 import { Button } from "react-aria-components";
 import { Icon } from "../ui/icon.tsx";
 import { Literal } from "../ui/literal.tsx";
-import { download, fetchFile, isImage, nameOf } from "./files.ts";
+import { download, fetchFile, getFileName, isImage } from "./files.ts";
 
 /** A file on a message. */
 export function Attachment({ path }: { path: string }): ReactNode {
@@ -14,11 +14,11 @@ export function Attachment({ path }: { path: string }): ReactNode {
       {isImage(path) && <Picture path={path} />}
       <Button
         className="file"
-        aria-label={`Download ${nameOf(path)}`}
+        aria-label={`Download ${getFileName(path)}`}
         isPending={saving.isPending}
         onPress={() => saving.mutate()}
       >
-        <Icon name="import" /> <Literal text={nameOf(path)} />
+        <Icon name="import" /> <Literal text={getFileName(path)} />
       </Button>
       {saving.error && (
         <p role="alert" className="fault">
@@ -45,6 +45,8 @@ function Picture({ path }: { path: string }): ReactNode {
     return () => showing.abort();
   }, [path]);
   return (
-    source && <img className="picture" src={source} alt={nameOf(path)} onError={() => setSource(undefined)} />
+    source && (
+      <img className="picture" src={source} alt={getFileName(path)} onError={() => setSource(undefined)} />
+    )
   );
 }

@@ -3,7 +3,7 @@ import { api, authorized } from "../api/session.ts";
 
 const at = (route: string, path: string): string => `${route}?${new URLSearchParams({ path })}`;
 
-export function nameOf(path: string): string {
+export function getFileName(path: string): string {
   return path.slice(path.lastIndexOf("/") + 1);
 }
 
@@ -33,7 +33,7 @@ export async function fetchFile(path: string, signal = new AbortController().sig
 
 /** A plain link could not send the token. */
 export async function download(path: string): Promise<void> {
-  saveAs(nameOf(path), await fetchFile(path));
+  saveAs(getFileName(path), await fetchFile(path));
 }
 
 export function saveAs(name: string, content: Blob): void {

@@ -4,7 +4,7 @@ import { Button } from "react-aria-components";
 import { setAttached } from "../chat/drafts.ts";
 import { Icon } from "../ui/icon.tsx";
 import { Literal } from "../ui/literal.tsx";
-import { discard, isImage, nameOf } from "./files.ts";
+import { discard, getFileName, isImage } from "./files.ts";
 import { dropUpload, type Upload } from "./uploads.ts";
 
 interface Props {
@@ -40,8 +40,8 @@ export function Tray({ conversation, attached, uploads, onRemove }: Props): Reac
       {attached.map((path) => (
         <li key={path} className="file">
           <Icon name={isImage(path) ? "media" : "editor"} />
-          <Literal text={nameOf(path)} />
-          {remover(`Remove ${nameOf(path)}`, () => detach(path))}
+          <Literal text={getFileName(path)} />
+          {remover(`Remove ${getFileName(path)}`, () => detach(path))}
         </li>
       ))}
       {uploads.map((upload) => (

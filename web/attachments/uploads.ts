@@ -5,7 +5,7 @@ import { attachedIn, setAttached, useDrafts } from "../chat/drafts.ts";
 import { upload } from "./files.ts";
 
 /** The Worker's limit, kept here too so that a dropped album is not uploaded in vain. */
-const MOST_ATTACHED = 10;
+const MAX_ATTACHED = 10;
 
 /** A file on its way, or one that failed. Once it has arrived it is part of the draft. */
 export interface Upload {
@@ -30,8 +30,8 @@ export async function attach(conversation: string, file: File): Promise<void> {
   const entry = { id: randomId(), conversation, name: file.name, abort: new AbortController() };
   useUploads.setState({ uploads: [...uploads, entry] });
   try {
-    if (attached().length + coming.length >= MOST_ATTACHED)
-      throw new Error(`A message can have ${MOST_ATTACHED} attachments.`);
+    if (attached().length + coming.length >= MAX_ATTACHED)
+      throw new Error(`A message can have ${MAX_ATTACHED} attachments.`);
     const arrival = line.then(() => upload(file, entry.abort.signal));
     line = arrival.catch(() => {});
     const path = await arrival;

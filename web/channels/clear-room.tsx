@@ -1,6 +1,6 @@
 import { ask, remove, url } from "../api/reads.ts";
 import { Confirm } from "../ui/dialog.tsx";
-import { counted, labelOf } from "../ui/format.ts";
+import { counted, formatLabel } from "../ui/format.ts";
 import { openDialog } from "../ui/overlays.tsx";
 
 interface Preview {
@@ -22,7 +22,7 @@ export async function askToClear({ id, name }: { id: string; name: string }): Pr
         <ul aria-label="Also erased">
           {items.map(({ kind, id, text }) => (
             <li key={id} dir="auto">
-              {labelOf(kind)}: {text}
+              {formatLabel(kind)}: {text}
             </li>
           ))}
         </ul>

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { ask, remove, url, useRead } from "../api/reads.ts";
 import { useOffer } from "../chat/choice.ts";
 import { hrefOfMemory } from "../memory/memories.ts";
-import { dayOf, dotted, labelOf, momentOf } from "../ui/format.ts";
+import { dotted, formatDateTime, formatDay, formatLabel } from "../ui/format.ts";
 import { confirmThen, Overlays } from "../ui/overlays.tsx";
 import { Badge, Page, Row, Section } from "../ui/page.tsx";
 import { Act, List, showOnce } from "../ui/parts.tsx";
@@ -49,11 +49,11 @@ function Links(): ReactNode {
   async function link(): Promise<void> {
     const { code, expiresAt, deepLinks } = await ask<Code>("/api/links/code", { body: {} });
     const where = frontDoor ? ` On Matrix, first start a chat with ${frontDoor}.` : "";
-    const advice = `Send this to your assistant in a private chat of the other app, before ${momentOf(expiresAt)}.${where} Show it to no one: whoever sends it becomes an owner of this account.`;
+    const advice = `Send this to your assistant in a private chat of the other app, before ${formatDateTime(expiresAt)}.${where} Show it to no one: whoever sends it becomes an owner of this account.`;
     const openers = deepLinks.map(({ channel, url }) => (
       <p key={channel}>
         <a className="button primary" href={url} target="_blank" rel="noreferrer">
-          Open in {labelOf(channel)}
+          Open in {formatLabel(channel)}
         </a>
       </p>
     ));
@@ -88,7 +88,7 @@ function Links(): ReactNode {
               <Row
                 key={each.id}
                 title={each.subject}
-                detail={dotted(labelOf(each.channel), `since ${dayOf(each.at)}`)}
+                detail={dotted(formatLabel(each.channel), `since ${formatDay(each.at)}`)}
               >
                 {each.status === "moving" && <Badge tone="caution">Moving in…</Badge>}
                 <Act label={`Unlink ${each.subject}`} onPress={() => unlink(each)}>

@@ -3,7 +3,7 @@ import { type ReactNode, useState } from "react";
 import { Button } from "react-aria-components";
 import { hasStatus } from "../api/request.ts";
 import { api } from "../api/session.ts";
-import { hrefOf } from "../route.ts";
+import { toHref } from "../route.ts";
 import { Icon } from "../ui/icon.tsx";
 import { ReadFault } from "../ui/read-fault.tsx";
 import { Fault } from "../ui/states.tsx";
@@ -66,7 +66,7 @@ function Drawn({ id }: { id: string }): ReactNode {
   if (hasStatus(read.error, 404)) return <li className="detail">A memory that has since been forgotten</li>;
   return (
     <li dir="auto">
-      {read.data && <a href={hrefOf({ page: "memory", id })}>{read.data.text}</a>}
+      {read.data && <a href={toHref({ page: "memory", id })}>{read.data.text}</a>}
       <ReadFault read={read} />
     </li>
   );

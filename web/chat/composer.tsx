@@ -3,7 +3,7 @@ import type { ClipboardEvent, KeyboardEvent, ReactNode, RefObject } from "react"
 import { Button, FileTrigger } from "react-aria-components";
 import { useShallow } from "zustand/react/shallow";
 import { pastedFiles, useFileDrop } from "../attachments/drop.ts";
-import { nameOf } from "../attachments/files.ts";
+import { getFileName } from "../attachments/files.ts";
 import { Tray } from "../attachments/tray.tsx";
 import { attach, dropUpload, useUploads } from "../attachments/uploads.ts";
 import { Icon } from "../ui/icon.tsx";
@@ -36,7 +36,7 @@ export function Composer({ conversation = "", running, input, onSend, children }
     input.current?.focus();
     if (!ready) return;
     // The Worker takes no message without words.
-    onSend(text.trimEnd() || attached.map(nameOf).join(", "), attached);
+    onSend(text.trimEnd() || attached.map(getFileName).join(", "), attached);
     setTyped(conversation, "");
     setAttached(conversation, []);
     uploads.forEach(dropUpload);

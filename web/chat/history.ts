@@ -44,14 +44,14 @@ export interface History {
 
 const EMPTY: Page = { messages: [], open: [] };
 
-const keyOf = (conversation: string | undefined): unknown[] => ["messages", conversation];
+const messagesKey = (conversation: string | undefined): unknown[] => ["messages", conversation];
 
-export const pathOf = (conversation: string): string =>
+export const conversationPath = (conversation: string): string =>
   `/api/conversations/${encodeURIComponent(conversation)}`;
 
 export function useHistory(conversation: string | undefined): History {
   const read = useInfiniteQuery({
-    queryKey: keyOf(conversation),
+    queryKey: messagesKey(conversation),
     queryFn: ({ pageParam }) => (conversation ? fetchPage(conversation, pageParam) : EMPTY),
     initialPageParam: "",
     getNextPageParam: (page) => page.next,
@@ -82,12 +82,12 @@ export function useHistory(conversation: string | undefined): History {
 
 /** A conversation that was named a moment ago has no history to ask for. */
 export function beginHistory(conversation: string, choice: Choice): void {
-  cache.setQueryData(keyOf(conversation), { pages: [{ ...EMPTY, ...choice }], pageParams: [""] });
+  cache.setQueryData(messagesKey(conversation), { pages: [{ ...EMPTY, ...choice }], pageParams: [""] });
 }
 
 /** Shows a message that the Worker has accepted, and follows its run without waiting for another read. */
 export function addAccepted(conversation: string, message: Message & { run: string }): void {
-  const queryKey = keyOf(conversation);
+  const queryKey = messagesKey(conversation);
   const data = cache.getQueryData<InfiniteData<Page>>(queryKey);
   const [latest = EMPTY, ...older] = data?.pages ?? [];
   if (!latest.messages.some(({ id }) => id === message.id)) {
@@ -99,7 +99,7 @@ export function addAccepted(conversation: string, message: Message & { run: stri
 }
 
 async function fetchPage(conversation: string, before: string): Promise<Page> {
-  const path = `${pathOf(conversation)}/messages`;
+  const path = `${conversationPath(conversation)}/messages`;
   const page = await api<Page>(`${path}?limit=50${before ? `&before=${before}` : ""}`).catch(
     (error: unknown) => {
       if (hasStatus(error, 404)) return EMPTY;
@@ -117,5 +117,5 @@ async function fetchPage(conversation: string, before: string): Promise<Page> {
 async function followFirst(conversation: string, [first]: string[]): Promise<void> {
   if (!first || !(await follow(first))) return;
   // A refresh leaves out a conversation that is not on screen, and its next run may be waiting.
-  await cache.refetchQueries({ queryKey: keyOf(conversation), type: "inactive" });
+  await cache.refetchQueries({ queryKey: messagesKey(conversation), type: "inactive" });
 }

@@ -3,7 +3,7 @@ import { type ReactNode, useDeferredValue } from "react";
 import { Button } from "react-aria-components";
 import { decisionIn } from "../approvals/approvals.ts";
 import { Attachment } from "../attachments/attachment.tsx";
-import { hrefOf } from "../route.ts";
+import { toHref } from "../route.ts";
 import { Icon } from "../ui/icon.tsx";
 import { AnswerFoot } from "./answer-foot.tsx";
 import { editUnsent, type Unsent } from "./drafts.ts";
@@ -137,7 +137,7 @@ export function Answer({ run, stored, toCommand, onChoose, onRetry }: AnswerProp
         </p>
       )}
       {stored?.job?.startsWith("p_") && (
-        <a className="aside" href={hrefOf({ page: "plans", plan: stored.job })}>
+        <a className="aside" href={toHref({ page: "plans", plan: stored.job })}>
           Open the plan
         </a>
       )}

@@ -6,7 +6,7 @@ import { deviceZone } from "../profile/profile.ts";
 import { replaceRoute } from "../route.ts";
 import type { Choice } from "./choice.ts";
 import { addUnsent, dropUnsent, setFault, type Unsent, useDrafts } from "./drafts.ts";
-import { addAccepted, beginHistory, pathOf } from "./history.ts";
+import { addAccepted, beginHistory, conversationPath } from "./history.ts";
 
 /** Which unsent messages are on their way, by id. Any other has failed. */
 export const useSending = create<Record<string, boolean>>(() => ({}));
@@ -52,7 +52,7 @@ export function deliver({ id, conversation, text, attachments, choice }: Unsent)
 }
 
 export function choose(conversation: string, change: Choice): Promise<void> {
-  return inLine(() => api(pathOf(conversation), { method: "PATCH", body: change }));
+  return inLine(() => api(conversationPath(conversation), { method: "PATCH", body: change }));
 }
 
 export function answerAgain(run: string): Promise<void> {

@@ -3,7 +3,7 @@ import { Icon } from "../ui/icon.tsx";
 import { Literal } from "../ui/literal.tsx";
 import type { Step } from "./reply.ts";
 
-const MOST_UNFOLDED = 4;
+const MAX_UNFOLDED = 4;
 
 interface Props {
   steps: Step[];
@@ -15,7 +15,7 @@ export const Steps = memo(({ steps, ended }: Props): ReactNode => {
   const [open, setOpen] = useState(false);
   const lines = (some: Step[]): ReactNode =>
     some.map((step, index) => <StepLine key={index} step={step} ended={ended} />);
-  if (steps.length <= MOST_UNFOLDED) return lines(steps);
+  if (steps.length <= MAX_UNFOLDED) return lines(steps);
   return (
     <>
       <details className="steps" onToggle={(event) => setOpen(event.currentTarget.open)}>

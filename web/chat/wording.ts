@@ -45,7 +45,7 @@ const SURFACES: Record<Surface, Wording> = {
   action: ["Using", "Used"],
 };
 
-const LONGEST_SUBJECT = 200;
+const MAX_SUBJECT_LENGTH = 200;
 
 export interface CallWords {
   doing: string;
@@ -57,7 +57,7 @@ export function wordsFor({ name, surface = "action", arguments: json }: ToolCall
   const known = TOOLS.get(name);
   const [doing, done, about] = known ?? SURFACES[surface];
   const tool = known ? "" : ` ${name}`;
-  const subject = about && argumentIn(json, about)?.slice(0, LONGEST_SUBJECT);
+  const subject = about && argumentIn(json, about)?.slice(0, MAX_SUBJECT_LENGTH);
   return { doing: doing + tool, done: done + tool, subject };
 }
 

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { useRead } from "../api/reads.ts";
-import { hrefOf } from "../route.ts";
+import { toHref } from "../route.ts";
 import { clipped, dotted } from "../ui/format.ts";
 import { Badge, Row, Section } from "../ui/page.tsx";
 import { List } from "../ui/parts.tsx";
@@ -94,7 +94,7 @@ export function Agents(): ReactNode {
   );
   const about = (
     <>
-      Each has its own role, model and tools. The <a href={hrefOf({ page: "agents", tab: "yaml" })}>YAML</a>{" "}
+      Each has its own role, model and tools. The <a href={toHref({ page: "agents", tab: "yaml" })}>YAML</a>{" "}
       has every setting.
     </>
   );
@@ -104,12 +104,12 @@ export function Agents(): ReactNode {
         <>
           <Section title="Your agents" about={about} actions={<AddEntry kind={AGENT} />}>
             <List label="Agents" items={agents.filter(({ members }) => !members)}>
-              {rowOf}
+              {renderAgentRow}
             </List>
           </Section>
           <Section title="Your teams" actions={<AddEntry kind={TEAM} />}>
             <List label="Teams" items={agents.filter(({ members }) => members)} empty={noTeams}>
-              {rowOf}
+              {renderAgentRow}
             </List>
           </Section>
         </>
@@ -118,7 +118,7 @@ export function Agents(): ReactNode {
   );
 }
 
-function rowOf({ name, displayName, role, members, matrix }: Agent): ReactNode {
+function renderAgentRow({ name, displayName, role, members, matrix }: Agent): ReactNode {
   return (
     <Row
       key={name}

@@ -5,7 +5,7 @@ import { Field } from "../ui/field.tsx";
 import { Menu, type MenuEntry } from "../ui/menu.tsx";
 import { confirmThen, openDialog } from "../ui/overlays.tsx";
 import { Act } from "../ui/parts.tsx";
-import { editsOf, type Spec } from "../ui/record.ts";
+import { computeEdits, type Spec } from "../ui/record.ts";
 import { editSettings, RecordFields } from "../ui/record-fields.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { type Config, type Listing, patchConfig, useConfig } from "./config.ts";
@@ -43,7 +43,7 @@ function NewEntry({ kind, onClose }: { kind: EntryKind; onClose(): void }): Reac
     const name = texts.name?.trim() ?? "";
     // A patch would merge the two.
     if (Object.hasOwn(config[section], name)) throw new Error(`There is already ${noun} named ${name}.`);
-    await patchConfig({ [section]: { [name]: editsOf(specs, {}, texts) } }, config.etag);
+    await patchConfig({ [section]: { [name]: computeEdits(specs, {}, texts) } }, config.etag);
   };
   return (
     <FormDialog title={`Add ${noun}`} submit="Add" onSubmit={add} onClose={onClose}>

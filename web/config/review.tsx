@@ -40,8 +40,8 @@ export async function review(
         {changes.map(({ path, before, after }) => (
           <li key={path}>
             <code>{path}</code>
-            {before !== undefined && <del>{sideOf("From", before)}</del>}
-            {after !== undefined && <ins>{sideOf("To", after)}</ins>}
+            {before !== undefined && <del>{renderSide("From", before)}</del>}
+            {after !== undefined && <ins>{renderSide("To", after)}</ins>}
           </li>
         ))}
       </ul>
@@ -49,7 +49,7 @@ export async function review(
   ));
 }
 
-function sideOf(side: string, value: unknown): ReactNode {
+function renderSide(side: string, value: unknown): ReactNode {
   return (
     <>
       <span className="unseen">{side} </span>

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { useRead } from "../api/reads.ts";
 import { Dialog } from "../ui/dialog.tsx";
-import { dotted, momentOf } from "../ui/format.ts";
+import { dotted, formatDateTime } from "../ui/format.ts";
 import { Menu } from "../ui/menu.tsx";
 import { type Closable, openDialog, report } from "../ui/overlays.tsx";
 import { Badge, Row, Section } from "../ui/page.tsx";
@@ -43,7 +43,9 @@ function VersionRow({ kept, isCurrent }: { kept: Version | undefined; isCurrent:
   return (
     <Row
       title={title}
-      detail={kept ? dotted(momentOf(kept.at), kept.changed.join(", "), `by ${kept.author}`) : "The defaults"}
+      detail={
+        kept ? dotted(formatDateTime(kept.at), kept.changed.join(", "), `by ${kept.author}`) : "The defaults"
+      }
     >
       {isCurrent && <Badge tone="good">Current</Badge>}
       <Menu

@@ -1,9 +1,9 @@
 import { type ReactNode, useState } from "react";
 import { Button, FileTrigger } from "react-aria-components";
 import { remove, url, useRead } from "../api/reads.ts";
-import { download, nameOf } from "../attachments/files.ts";
-import { goTo, hrefOf, useRoute } from "../route.ts";
-import { counted, dayOf, dotted, sizeOf } from "../ui/format.ts";
+import { download, getFileName } from "../attachments/files.ts";
+import { goTo, toHref, useRoute } from "../route.ts";
+import { counted, dotted, formatBytes, formatDay } from "../ui/format.ts";
 import { Icon } from "../ui/icon.tsx";
 import { Menu } from "../ui/menu.tsx";
 import { confirmThen, report, toast } from "../ui/overlays.tsx";
@@ -51,7 +51,7 @@ export function FileBrowser(): ReactNode {
       title="Workspace"
       about={dotted(
         "Your agents read and write here",
-        used && quota && `${sizeOf(used.bytes)} of ${sizeOf(quota.bytes)}`,
+        used && quota && `${formatBytes(used.bytes)} of ${formatBytes(quota.bytes)}`,
       )}
       actions={actions}
     >
@@ -110,7 +110,7 @@ function Contents({
             detail={counted(held.length, "file")}
           />
         ) : (
-          held.map((file) => <FileRow key={path} file={file} name={path.slice(start) || nameOf(path)} />)
+          held.map((file) => <FileRow key={path} file={file} name={path.slice(start) || getFileName(path)} />)
         )
       }
     </List>
@@ -131,7 +131,7 @@ function FileRow({
       remove(url`/api/files?path=${path}`),
     );
   return (
-    <Row title={name} detail={dotted(sizeOf(size), dayOf(at), unreadable)}>
+    <Row title={name} detail={dotted(formatBytes(size), formatDay(at), unreadable)}>
       <Menu
         label={`Actions for ${name}`}
         entries={[
@@ -176,5 +176,5 @@ function isVersion(path: string): boolean {
 }
 
 export function hrefOfFolder(folder: string): string {
-  return hrefOf({ page: "files", folder: folder || undefined });
+  return toHref({ page: "files", folder: folder || undefined });
 }

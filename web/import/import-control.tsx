@@ -1,7 +1,7 @@
 import "./import-control.css";
 import type { ReactNode } from "react";
 import { Button, FileTrigger } from "react-aria-components";
-import type { Tally } from "../../src/plugins/history/exports/shape.ts";
+import type { ImportTally } from "../../src/plugins/history/exports/shape.ts";
 import { Icon } from "../ui/icon.tsx";
 import { importFiles, useImporting } from "./importing.ts";
 
@@ -33,7 +33,7 @@ export function ImportControl(): ReactNode {
   );
 }
 
-function summary({ conversations, added, known, empty, excluded }: Tally): string {
+function summary({ conversations, added, known, empty, excluded }: ImportTally): string {
   const count = (number: number, noun: string): string =>
     `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
   return [

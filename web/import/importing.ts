@@ -1,11 +1,11 @@
 import { create } from "zustand";
-import type { Tally } from "../../src/plugins/history/exports/shape.ts";
+import type { ImportTally } from "../../src/plugins/history/exports/shape.ts";
 import { refresh } from "../api/cache.ts";
 import { onSessionEnd } from "../api/session.ts";
 
 interface Importing {
   progress?: { stage: "checking" | "storing"; percent: number };
-  tally?: Tally;
+  tally?: ImportTally;
   fault?: string;
   /** How many imports have ended, and been read into the list of conversations. */
   ended: number;

@@ -1,18 +1,18 @@
-import { Refusal } from "../../src/platform/errors.ts";
+import { UserError } from "../../src/platform/errors.ts";
 import { importExport, type Stage } from "../../src/plugins/history/exports/import-export.ts";
 import {
-  type Conversation,
   type ExportFile,
-  type Limits,
+  type ImportLimits,
+  type ImportTally,
   MB,
-  type Tally,
+  type ParsedConversation,
 } from "../../src/plugins/history/exports/shape.ts";
 import { backOff, isTransient } from "../api/request.ts";
 import { api } from "../api/session.ts";
 
 const TRIES = 4;
 
-const LIMITS: Limits = {
+const LIMITS: ImportLimits = {
   jsonBytes: 2048 * MB,
   conversationBytes: 200 * MB,
   conversations: 200_000,
@@ -25,12 +25,12 @@ export function sendFiles(
   files: readonly File[],
   signal: AbortSignal,
   onProgress: (stage: Stage, share: number) => void,
-): Promise<Tally> {
-  async function store(held: Blob, failures = 0): Promise<Tally> {
+): Promise<ImportTally> {
+  async function store(held: Blob, failures = 0): Promise<ImportTally> {
     const conversations: unknown = JSON.parse(await held.text());
     signal.throwIfAborted();
     try {
-      return await api<Tally>("/api/conversations/import", { body: { conversations } });
+      return await api<ImportTally>("/api/conversations/import", { body: { conversations } });
     } catch (error) {
       if (failures + 1 === TRIES || !isTransient(error)) throw error;
       await new Promise((resolve) => setTimeout(resolve, backOff(failures)));
@@ -39,14 +39,14 @@ export function sendFiles(
   }
   return importExport(files.map(exportFile), { limits: LIMITS, hold, store, onProgress }).catch(
     (error: Error) => {
-      if (error instanceof Refusal) throw error;
+      if (error instanceof UserError) throw error;
       throw new Error(`The import stopped. ${error.message} Choose the file again to add what is missing.`);
     },
   );
 }
 
 /** A browser can keep a blob on disk. */
-function hold(batch: Conversation[]): Blob {
+function hold(batch: ParsedConversation[]): Blob {
   return new Blob([JSON.stringify(batch)]);
 }
 

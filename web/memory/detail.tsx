@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { url, useRead } from "../api/reads.ts";
-import { hrefOf } from "../route.ts";
-import { counted, dotted, labelOf, momentOf } from "../ui/format.ts";
+import { toHref } from "../route.ts";
+import { counted, dotted, formatDateTime, formatLabel } from "../ui/format.ts";
 import { Icon } from "../ui/icon.tsx";
 import { Menu } from "../ui/menu.tsx";
 import { report } from "../ui/overlays.tsx";
@@ -13,7 +13,7 @@ import { Links } from "./graph.tsx";
 import { Standing } from "./list.tsx";
 import {
   AUTHORS,
-  audienceOf,
+  describeAudience,
   type Edge,
   type Graph,
   type Memory,
@@ -25,7 +25,7 @@ export function MemoryDetail({ id }: { id: string }): ReactNode {
   const read = useRead<Memory & { versions: Version[]; edges: Edge[] }>(url`/api/memories/${id}`);
   return (
     <>
-      <a className="button back" href={hrefOf({ page: "memory" })} ref={focus}>
+      <a className="button back" href={toHref({ page: "memory" })} ref={focus}>
         <Icon name="back" /> All memories
       </a>
       <Loaded read={read}>
@@ -61,8 +61,8 @@ function Summary({ memory }: { memory: Memory }): ReactNode {
       </p>
       <Facts
         facts={{
-          Type: labelOf(type),
-          "Known to": audienceOf(scope),
+          Type: formatLabel(type),
+          "Known to": describeAudience(scope),
           Importance: `${importance} of 10`,
           "Used in": counted(citations, "answer"),
           Tags: tags.join(", "),
@@ -102,14 +102,14 @@ function Origin({
 }): ReactNode {
   return (
     <>
-      {dotted(`Version ${version}`, AUTHORS[author], momentOf(at))}
+      {dotted(`Version ${version}`, AUTHORS[author], formatDateTime(at))}
       {message && (
         <blockquote className="quoted">
           <bdi>{message.quote}</bdi>{" "}
           {message.channel === "api" ? (
-            <a href={hrefOf({ chat: message.conversation })}>Open the chat</a>
+            <a href={toHref({ chat: message.conversation })}>Open the chat</a>
           ) : (
-            `(${labelOf(message.channel)})`
+            `(${formatLabel(message.channel)})`
           )}
         </blockquote>
       )}

@@ -6,13 +6,13 @@ import { NO_TIME_LIMIT } from "../api/request.ts";
 import { replaceRoute } from "../route.ts";
 import { Confirm, FormDialog } from "../ui/dialog.tsx";
 import { Check, Field, Select } from "../ui/field.tsx";
-import { counted, labelOf } from "../ui/format.ts";
+import { counted, formatLabel } from "../ui/format.ts";
 import { type Closable, openDialog, toast } from "../ui/overlays.tsx";
 import { Row } from "../ui/page.tsx";
 import { List } from "../ui/parts.tsx";
 import { editedRecord, type Spec } from "../ui/record.ts";
 import { editSettings, Options, RecordFields } from "../ui/record-fields.tsx";
-import { fieldsOf, type Memory, type MemoryType, TYPES } from "./memories.ts";
+import { getMemoryFields, type Memory, type MemoryType, TYPES } from "./memories.ts";
 
 type Target = { id: string } | { text: string };
 
@@ -38,7 +38,7 @@ const FILING: Spec[] = [
 
 export function NewMemory({ onClose }: Closable): ReactNode {
   const [type, setType] = useState<MemoryType>("fact");
-  const specs = fieldsOf(type);
+  const specs = getMemoryFields(type);
   return (
     <FormDialog
       title="Add a memory"
@@ -56,7 +56,7 @@ export function NewMemory({ onClose }: Closable): ReactNode {
 
 export function correct(memory: Memory): void {
   const { id, type, statement, subject, predicate, object } = memory;
-  const specs = fieldsOf(type);
+  const specs = getMemoryFields(type);
   function save(texts: Record<string, string>): Promise<unknown> {
     const fields = editedRecord(specs, memory, texts);
     // These restate a fact, so beside new words they would keep the mistake alive.
@@ -147,7 +147,7 @@ function Forget({ target, preview, onClose }: Closable & { target: Target; previ
 function Items({ label, items }: { label: string; items: Item[] }): ReactNode {
   return (
     <List label={label} items={items}>
-      {({ kind, text }, index) => <Row key={index} title={text} detail={labelOf(kind)} />}
+      {({ kind, text }, index) => <Row key={index} title={text} detail={formatLabel(kind)} />}
     </List>
   );
 }

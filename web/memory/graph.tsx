@@ -1,6 +1,6 @@
 import { type ReactNode, useMemo } from "react";
 import { useRead } from "../api/reads.ts";
-import { clipped, counted, labelOf } from "../ui/format.ts";
+import { clipped, counted, formatLabel } from "../ui/format.ts";
 import { Row, Section } from "../ui/page.tsx";
 import { List } from "../ui/parts.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
@@ -12,7 +12,7 @@ const LINE_LENGTH = 18;
 /** Any smaller and it could not be read, so it scrolls instead. */
 const SMALLEST_SCALE = 0.8;
 /** With more, their names would cover the memories'. The list below has them all. */
-const MOST_NAMED_LINKS = 12;
+const MAX_NAMED_LINKS = 12;
 
 export function MemoryGraph(): ReactNode {
   const read = useRead<Graph>(`/api/edges?memories=${LATEST}`);
@@ -60,7 +60,7 @@ export function Links({ graph, centre }: { graph: Graph; centre?: string }): Rea
             {lines.map(({ type, source, target }, index) => (
               <g key={index} className={type}>
                 <line x1={source.x} y1={source.y} x2={target.x} y2={target.y} markerEnd="url(#arrow)" />
-                {lines.length <= MOST_NAMED_LINKS && (
+                {lines.length <= MAX_NAMED_LINKS && (
                   <text className="relation" x={(source.x + target.x) / 2} y={(source.y + target.y) / 2}>
                     {type.replaceAll("_", " ")}
                   </text>
@@ -75,7 +75,7 @@ export function Links({ graph, centre }: { graph: Graph; centre?: string }): Rea
         <figcaption className="detail">
           {TYPES.filter((type) => dots.some(({ memory }) => memory.type === type)).map((type) => (
             <span key={type} data-type={type}>
-              {labelOf(type)}
+              {formatLabel(type)}
             </span>
           ))}
         </figcaption>
@@ -97,7 +97,7 @@ export function Links({ graph, centre }: { graph: Graph; centre?: string }): Rea
 }
 
 function Node({ memory, x, y, isCentre }: Dot & { isCentre: boolean }): ReactNode {
-  const [first, second] = captionOf(memory);
+  const [first, second] = formatCaption(memory);
   return (
     <a href={hrefOfMemory(memory.id)} data-type={memory.type}>
       <title>{memory.text}</title>
@@ -113,7 +113,7 @@ function Node({ memory, x, y, isCentre }: Dot & { isCentre: boolean }): ReactNod
 }
 
 /** Two lines, broken at a space where there is one. */
-function captionOf({ text }: Memory): [string, string] {
+function formatCaption({ text }: Memory): [string, string] {
   const start = Array.from(text).slice(0, LINE_LENGTH).join("");
   const first = start === text ? text : start.replace(/\s\S*$/, "");
   return [first, clipped(text.slice(first.length).trim(), LINE_LENGTH)];

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { Button } from "react-aria-components";
 import { change, useRead } from "../api/reads.ts";
 import { NO_TIME_LIMIT } from "../api/request.ts";
-import { counted, dotted, momentOf } from "../ui/format.ts";
+import { counted, dotted, formatDateTime } from "../ui/format.ts";
 import { Icon } from "../ui/icon.tsx";
 import { Row, Section } from "../ui/page.tsx";
 import { Act, Copyable, List } from "../ui/parts.tsx";
@@ -80,7 +80,7 @@ function Snapshots(): ReactNode {
             {({ at, root, entries }) => (
               <Row
                 key={at}
-                title={momentOf(at)}
+                title={formatDateTime(at)}
                 detail={dotted(counted(entries, "entry", "entries"), root)}
               />
             )}

@@ -33,12 +33,12 @@ export function layOut({ memories, edges }: Graph): Layout {
     .force("y", forceY().strength(0.14))
     .stop()
     .tick(TICKS);
-  const [left, width] = spanOf(dots.map(({ x }) => x));
-  const [top, height] = spanOf(dots.map(({ y }) => y));
+  const [left, width] = computeSpan(dots.map(({ x }) => x));
+  const [top, height] = computeSpan(dots.map(({ y }) => y));
   return { dots, lines, box: [left, top, width, height] };
 }
 
-function spanOf(positions: number[]): [start: number, length: number] {
+function computeSpan(positions: number[]): [start: number, length: number] {
   const start = Math.min(...positions) - RADIUS * 1.2;
   return [start, Math.max(...positions) + RADIUS * 1.2 - start];
 }

@@ -2,7 +2,7 @@ import { keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
 import { type Dispatch, type ReactNode, type SetStateAction, useCallback } from "react";
 import { ask, WHILE_OPEN } from "../api/reads.ts";
 import { Check } from "../ui/field.tsx";
-import { clipped, counted, dayOf, dotted, labelOf } from "../ui/format.ts";
+import { clipped, counted, dotted, formatDay, formatLabel } from "../ui/format.ts";
 import { Menu } from "../ui/menu.tsx";
 import { openDialog, report } from "../ui/overlays.tsx";
 import { Badge, Row, Section } from "../ui/page.tsx";
@@ -10,7 +10,7 @@ import { Act, List, Search, ShowMore } from "../ui/parts.tsx";
 import { Options } from "../ui/record-fields.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { amend, correct, forget, forgetPhrase, NewMemory } from "./dialogs.tsx";
-import { audienceOf, hrefOfMemory, type Memory, TYPES } from "./memories.ts";
+import { describeAudience, hrefOfMemory, type Memory, TYPES } from "./memories.ts";
 
 /** As the API's query has it. An empty value filters nothing. */
 export type Filter = Partial<Record<"text" | "type" | "pinned" | "outdated", string>>;
@@ -119,9 +119,9 @@ export function MemoryRow({ memory }: { memory: Memory }): ReactNode {
       detail={
         <>
           {dotted(
-            labelOf(type),
-            dayOf(source.at),
-            scope !== "owner" && audienceOf(scope),
+            formatLabel(type),
+            formatDay(source.at),
+            scope !== "owner" && describeAudience(scope),
             ...tags.map((tag) => `#${tag}`),
           )}{" "}
           <Standing memory={memory} />

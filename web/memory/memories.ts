@@ -1,4 +1,4 @@
-import { hrefOf } from "../route.ts";
+import { toHref } from "../route.ts";
 import type { Spec } from "../ui/record.ts";
 
 export interface Source {
@@ -93,14 +93,14 @@ const FIELDS = {
 export type MemoryType = keyof typeof FIELDS;
 export const TYPES = Object.keys(FIELDS) as MemoryType[];
 
-export function fieldsOf(type: MemoryType): Spec[] {
+export function getMemoryFields(type: MemoryType): Spec[] {
   return [...FIELDS[type], ...VALIDITY];
 }
 
 export function hrefOfMemory(id: string): string {
-  return hrefOf({ page: "memory", id });
+  return toHref({ page: "memory", id });
 }
 
-export function audienceOf(scope: string): string {
+export function describeAudience(scope: string): string {
   return scope === "owner" ? "All your agents" : `Only the ${scope.replace(":", " ")}`;
 }

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { useRead } from "../api/reads.ts";
 import { useProfile } from "../profile/profile.ts";
-import { hrefOf } from "../route.ts";
+import { toHref } from "../route.ts";
 import { Row, Rows, Section } from "../ui/page.tsx";
 import { List } from "../ui/parts.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
@@ -27,7 +27,7 @@ export function StandingProfile(): ReactNode {
       <Section title="In mind in every private chat" about={about} actions={<AddMemory />}>
         <Rows>
           <Row title={name || "No name yet"} detail="What Dormouse calls you">
-            <a className="button" href={hrefOf({ page: "profile" })}>
+            <a className="button" href={toHref({ page: "profile" })}>
               Change
             </a>
           </Row>

@@ -1,9 +1,9 @@
 import { keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
-import { dollars } from "../../src/actor/billing/usage-wording.ts";
+import { formatDollars } from "../../src/actor/billing/usage-wording.ts";
 import { ask, change, url, WHILE_OPEN } from "../api/reads.ts";
 import { useSession } from "../api/session.ts";
-import { counted, dayOf, dotted, momentOf, sizeOf } from "../ui/format.ts";
+import { counted, dotted, formatBytes, formatDateTime, formatDay } from "../ui/format.ts";
 import { Menu } from "../ui/menu.tsx";
 import { confirmThen, report, toast } from "../ui/overlays.tsx";
 import { Badge, Row, Section } from "../ui/page.tsx";
@@ -91,10 +91,10 @@ function AccountRow({ account, plans }: { account: Account; plans: string[] }): 
     );
   const activity = lastActive
     ? dotted(
-        `active ${dayOf(lastActive, "UTC")}`,
+        `active ${formatDay(lastActive, "UTC")}`,
         `${counted(tokensToday, "token")} today`,
-        costToday !== null && dollars(costToday),
-        sizeOf(storedBytes),
+        costToday !== null && formatDollars(costToday),
+        formatBytes(storedBytes),
       )
     : "not yet active";
   return (
@@ -126,7 +126,7 @@ async function reset(path: string, who: string): Promise<void> {
   else
     showOnce(
       "Password reset link",
-      `Give it only to ${who}. It works once, until ${momentOf(link.expiresAt)}.`,
+      `Give it only to ${who}. It works once, until ${formatDateTime(link.expiresAt)}.`,
       "Link",
       link.url,
     );

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { change, remove, url, useRead } from "../api/reads.ts";
-import { dotted, momentOf } from "../ui/format.ts";
+import { dotted, formatDateTime } from "../ui/format.ts";
 import { toast } from "../ui/overlays.tsx";
 import { Badge, Row, Section } from "../ui/page.tsx";
 import { Act, List, showOnce } from "../ui/parts.tsx";
@@ -60,7 +60,7 @@ export function Invitations(): ReactNode {
               <Row
                 key={id}
                 title={note || "For anyone"}
-                detail={dotted(`${plan} plan`, `until ${momentOf(expiresAt)}`)}
+                detail={dotted(`${plan} plan`, `until ${formatDateTime(expiresAt)}`)}
               >
                 {operator && <Badge>Operator</Badge>}
                 <Act label={`Withdraw ${note || id}`} onPress={() => remove(PATH + url`/${id}`)}>

@@ -1,9 +1,9 @@
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import type { Used } from "../../src/actor/billing/usage-wording.ts";
+import type { UsageTotals } from "../../src/actor/billing/usage-wording.ts";
 import { ask, remove, useRead } from "../api/reads.ts";
 import { NO_TIME_LIMIT } from "../api/request.ts";
-import { dotted, labelOf, momentOf } from "../ui/format.ts";
+import { dotted, formatDateTime, formatLabel } from "../ui/format.ts";
 import { Badge, Row, Section } from "../ui/page.tsx";
 import { Act, List } from "../ui/parts.tsx";
 import { Loaded } from "../ui/states.tsx";
@@ -14,8 +14,8 @@ interface Usage {
   ceiling: number;
   today: number;
   liftsAt: string;
-  days: (Used & { day: string })[];
-  heaviest: (Used & { account: string; label: string })[];
+  days: (UsageTotals & { day: string })[];
+  heaviest: (UsageTotals & { account: string; label: string })[];
 }
 
 interface Service {
@@ -82,7 +82,7 @@ function Health(): ReactNode {
     >
       <List label="Services" items={data?.services ?? []}>
         {({ name, status, detail, ms }) => (
-          <Row key={name} title={labelOf(name)} detail={dotted(detail, status !== "off" && `${ms} ms`)}>
+          <Row key={name} title={formatLabel(name)} detail={dotted(detail, status !== "off" && `${ms} ms`)}>
             {HEALTH[status]}
           </Row>
         )}
@@ -98,7 +98,7 @@ function ParkedEvents(): ReactNode {
         {({ events }) => (
           <List label="Parked events" items={events} empty={<p className="detail">There are none.</p>}>
             {({ id, room, event, fault, at }) => (
-              <Row key={id} title={fault} detail={dotted(momentOf(at), room, event)}>
+              <Row key={id} title={fault} detail={dotted(formatDateTime(at), room, event)}>
                 <Act label={`Dismiss ${event}`} onPress={() => remove(`/api/operator/parked/${id}`)}>
                   Dismiss
                 </Act>

@@ -2,8 +2,8 @@ import "./plans.css";
 import type { ReactNode } from "react";
 import { remove, url, useRead } from "../api/reads.ts";
 import { Prose } from "../chat/prose.tsx";
-import { goTo, hrefOf } from "../route.ts";
-import { dotted, labelOf, momentOf } from "../ui/format.ts";
+import { goTo, toHref } from "../route.ts";
+import { dotted, formatDateTime, formatLabel } from "../ui/format.ts";
 import { Literal } from "../ui/literal.tsx";
 import { confirmThen } from "../ui/overlays.tsx";
 import { Page, Row, Section } from "../ui/page.tsx";
@@ -17,7 +17,7 @@ const PARTIES: Record<string, string> = { owner: "You", agent: "Your agent", dor
 export function PlanDetail({ id }: { id: string }): ReactNode {
   const read = useRead<Plan>(url`/api/plans/${id}`);
   return (
-    <Page intro={<a href={hrefOf({ page: "plans" })}>All plans</a>}>
+    <Page intro={<a href={toHref({ page: "plans" })}>All plans</a>}>
       <Loaded read={read}>
         {(plan) => (
           <>
@@ -77,7 +77,7 @@ function Terms({ document, spent }: Plan): ReactNode {
     "Done when": frame.criteria.join("; "),
     "Must keep to": hard.join("; "),
     Tokens: document.budget > 0 && `${spent.toLocaleString()} of at most ${document.budget.toLocaleString()}`,
-    Deadline: deadline && momentOf(deadline),
+    Deadline: deadline && formatDateTime(deadline),
     Skill: `${compiledWith.skill.id} ${compiledWith.skill.version}`,
   };
   return <Facts facts={facts} />;
@@ -132,8 +132,8 @@ function Record({ envelopes }: Plan): ReactNode {
         {({ act, to, by, at, signature }) => (
           <Row
             key={signature}
-            title={labelOf(act === "transition" ? to : act)}
-            detail={dotted(PARTIES[by], momentOf(at))}
+            title={formatLabel(act === "transition" ? to : act)}
+            detail={dotted(PARTIES[by], formatDateTime(at))}
           />
         )}
       </List>

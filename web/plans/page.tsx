@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
 import { change, useRead } from "../api/reads.ts";
-import { goTo, hrefOf, useRoute } from "../route.ts";
+import { goTo, toHref, useRoute } from "../route.ts";
 import { FormDialog } from "../ui/dialog.tsx";
 import { Field, Select } from "../ui/field.tsx";
-import { momentOf } from "../ui/format.ts";
+import { formatDateTime } from "../ui/format.ts";
 import { Overlays, openDialog } from "../ui/overlays.tsx";
 import { Page, Row } from "../ui/page.tsx";
 import { Act, List } from "../ui/parts.tsx";
@@ -47,8 +47,8 @@ function PlanList(): ReactNode {
             {({ id, title, status, at }) => (
               <Row
                 key={id}
-                title={<a href={hrefOf({ page: "plans", plan: id })}>{title}</a>}
-                detail={momentOf(at)}
+                title={<a href={toHref({ page: "plans", plan: id })}>{title}</a>}
+                detail={formatDateTime(at)}
               >
                 <Status status={status} />
               </Row>

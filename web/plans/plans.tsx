@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { change, url } from "../api/reads.ts";
 import { FormDialog } from "../ui/dialog.tsx";
 import { Field } from "../ui/field.tsx";
-import { labelOf } from "../ui/format.ts";
+import { formatLabel } from "../ui/format.ts";
 import { openDialog } from "../ui/overlays.tsx";
 import { Badge } from "../ui/page.tsx";
 
@@ -81,7 +81,7 @@ const STATUSES: Record<string, [words: string, tone?: "good" | "caution" | "bad"
 };
 
 export function Status({ status }: { status: string }): ReactNode {
-  const [words, tone] = STATUSES[status] ?? [labelOf(status)];
+  const [words, tone] = STATUSES[status] ?? [formatLabel(status)];
   return <Badge tone={tone}>{words}</Badge>;
 }
 

@@ -7,11 +7,11 @@ import { api } from "../api/session.ts";
 import { discard } from "../attachments/files.ts";
 import { dropDrafts } from "../chat/drafts.ts";
 import { dropReads } from "../chat/forgetting.ts";
-import { pathOf } from "../chat/history.ts";
+import { conversationPath } from "../chat/history.ts";
 import { replaceRoute } from "../route.ts";
 import { Confirm, FormDialog } from "../ui/dialog.tsx";
 import { Check, Field } from "../ui/field.tsx";
-import { counted, labelOf } from "../ui/format.ts";
+import { counted, formatLabel } from "../ui/format.ts";
 import { ReadFault } from "../ui/read-fault.tsx";
 
 interface Props {
@@ -30,7 +30,7 @@ const NOTHING: Loss = { messages: 0, memories: [], items: [] };
 
 export function Rename({ name, title, onClose }: Props): ReactNode {
   async function rename(body: object): Promise<void> {
-    await api(pathOf(name), { method: "PATCH", body });
+    await api(conversationPath(name), { method: "PATCH", body });
     await reread("conversations");
   }
   return (
@@ -69,7 +69,7 @@ export function Delete({ name, title, onClose }: Props): ReactNode {
           <ul className="detail" aria-label="What else would be erased">
             {others.map(({ kind, text }, index) => (
               <li key={index}>
-                {labelOf(kind)}: <bdi>{text}</bdi>
+                {formatLabel(kind)}: <bdi>{text}</bdi>
               </li>
             ))}
           </ul>
@@ -98,7 +98,7 @@ export function Delete({ name, title, onClose }: Props): ReactNode {
 
 /** A chat whose first message never arrived exists only in this browser. */
 function erase(name: string, query: string): Promise<Loss> {
-  return api<Loss>(`${pathOf(name)}?${query}`, { method: "DELETE" }).catch((error: unknown) => {
+  return api<Loss>(`${conversationPath(name)}?${query}`, { method: "DELETE" }).catch((error: unknown) => {
     if (hasStatus(error, 404)) return NOTHING;
     throw error;
   });

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { Button } from "react-aria-components";
-import { hrefOf } from "../route.ts";
+import { toHref } from "../route.ts";
 import { Icon } from "../ui/icon.tsx";
 import { ReadFault } from "../ui/read-fault.tsx";
 import type { Conversations } from "./conversations.ts";
@@ -19,7 +19,7 @@ export function ChatList({ entries, read, current, onChoose }: Props): ReactNode
           <li key={name}>
             <a
               className="button entry"
-              href={hrefOf({ chat: name })}
+              href={toHref({ chat: name })}
               aria-current={name === current ? "page" : undefined}
               onClick={onChoose}
             >

@@ -2,7 +2,7 @@ import "./search.css";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { type KeyboardEvent, type ReactNode, useEffect, useState } from "react";
 import { api } from "../api/session.ts";
-import { hrefOf } from "../route.ts";
+import { toHref } from "../route.ts";
 import { Dialog } from "../ui/dialog.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 
@@ -39,7 +39,7 @@ export function Search({ onClose }: { onClose(): void }): ReactNode {
       <ul aria-label="Results">
         {conversations.map(({ name, title, at, message }) => (
           <li key={name}>
-            <a href={hrefOf({ chat: name, message: message?.id })} onClick={onClose}>
+            <a href={toHref({ chat: name, message: message?.id })} onClick={onClose}>
               <b dir="auto">{title}</b>
               <time className="detail">
                 {new Date(at).toLocaleDateString(undefined, { dateStyle: "medium" })}

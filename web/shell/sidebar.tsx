@@ -4,7 +4,7 @@ import { Button } from "react-aria-components";
 import { type Person, signOut } from "../api/session.ts";
 import { GROUPS, PAGES, type PageEntry, pagesFor } from "../pages.ts";
 import { useProfile } from "../profile/profile.ts";
-import { hrefOf } from "../route.ts";
+import { toHref } from "../route.ts";
 import { Icon, Logo } from "../ui/icon.tsx";
 import { Fault } from "../ui/states.tsx";
 import { ChatList } from "./chat-list.tsx";
@@ -33,7 +33,7 @@ export function Sidebar({ user, conversations, current, page, onChoose, onSearch
           <li key={name}>
             <a
               className="button entry"
-              href={hrefOf({ page: name })}
+              href={toHref({ page: name })}
               aria-current={name === page?.name ? "page" : undefined}
               onClick={onChoose}
             >
@@ -49,7 +49,7 @@ export function Sidebar({ user, conversations, current, page, onChoose, onSearch
       <p className="brand">
         <Logo size={28} /> Dormouse
       </p>
-      <a className="button outlined" href={hrefOf({})} onClick={onChoose}>
+      <a className="button outlined" href={toHref({})} onClick={onChoose}>
         <Icon name={inSettings ? "back" : "plus"} /> {inSettings ? "Back to chat" : "New chat"}
       </a>
       {inSettings ? (
@@ -77,7 +77,7 @@ export function Sidebar({ user, conversations, current, page, onChoose, onSearch
         <span title={user.email}>{name}</span>
         <a
           className="button round"
-          href={hrefOf({ page: PAGES.find(({ group }) => group !== BESIDE_CHAT)?.name })}
+          href={toHref({ page: PAGES.find(({ group }) => group !== BESIDE_CHAT)?.name })}
           aria-label="Settings"
           title="Settings"
         >

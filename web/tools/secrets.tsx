@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { change, remove, url, useRead } from "../api/reads.ts";
 import { FormDialog } from "../ui/dialog.tsx";
 import { Field } from "../ui/field.tsx";
-import { dayOf, dotted } from "../ui/format.ts";
+import { dotted, formatDay } from "../ui/format.ts";
 import { Menu } from "../ui/menu.tsx";
 import { type Closable, confirmThen, openDialog } from "../ui/overlays.tsx";
 import { Row, Section } from "../ui/page.tsx";
@@ -53,7 +53,7 @@ export function Secrets(): ReactNode {
               <Row
                 key={secret.name}
                 title={secret.name}
-                detail={dotted(secret.destination, dayOf(secret.at))}
+                detail={dotted(secret.destination, formatDay(secret.at))}
               >
                 <Menu
                   label={`Actions for ${secret.name}`}

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { FormDialog } from "../ui/dialog.tsx";
-import { labelOf } from "../ui/format.ts";
+import { formatLabel } from "../ui/format.ts";
 import { Literal } from "../ui/literal.tsx";
 import { openDialog } from "../ui/overlays.tsx";
 import { Badge, Row } from "../ui/page.tsx";
@@ -40,10 +40,10 @@ export function ToolList({
     <List label="Tools" items={tools}>
       {(tool) => (
         <Row key={tool.name} title={tool.name} detail={<Detail {...tool} />}>
-          <Badge>{labelOf(tool.effect)}</Badge>
+          <Badge>{formatLabel(tool.effect)}</Badge>
           {tool.status !== "pinned" && (
             <>
-              <Badge tone="caution">{labelOf(tool.status)}</Badge>
+              <Badge tone="caution">{formatLabel(tool.status)}</Badge>
               <Act label={`Review ${tool.name}`} onPress={() => review(tool)}>
                 Review
               </Act>
@@ -79,7 +79,7 @@ function Described({
   return (
     <div>
       <h3>
-        {heading} <Badge>{labelOf(effect)}</Badge>
+        {heading} <Badge>{formatLabel(effect)}</Badge>
       </h3>
       <Verbatim>
         <Literal text={`${description}\n\n${JSON.stringify(inputSchema, null, 2)}`} />

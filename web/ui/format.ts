@@ -1,11 +1,11 @@
 const BYTE_UNITS = ["bytes", "KB", "MB", "GB"];
 
-export function dayOf(time: string, timeZone?: string): string {
+export function formatDay(time: string, timeZone?: string): string {
   return new Date(time).toLocaleDateString(undefined, { dateStyle: "medium", timeZone });
 }
 
 /** On this device's clock, unless a zone is given. */
-export function momentOf(time: string, timeZone?: string): string {
+export function formatDateTime(time: string, timeZone?: string): string {
   return new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short", timeZone });
 }
 
@@ -13,13 +13,13 @@ export function counted(count: number, one: string, many = `${one}s`): string {
   return `${count.toLocaleString()} ${count === 1 ? one : many}`;
 }
 
-export function sizeOf(bytes: number): string {
+export function formatBytes(bytes: number): string {
   const power = Math.min(Math.floor(Math.log2(bytes || 1) / 10), BYTE_UNITS.length - 1);
   return `${(bytes / 1024 ** power).toLocaleString(undefined, { maximumFractionDigits: 1 })} ${BYTE_UNITS[power]}`;
 }
 
 /** A word of the API, such as `derived_from`, as a label. */
-export function labelOf(word: string): string {
+export function formatLabel(word: string): string {
   return word.charAt(0).toUpperCase() + word.slice(1).replaceAll("_", " ");
 }
 

@@ -1,9 +1,9 @@
 import { type ReactNode, useState } from "react";
 import { FormDialog } from "./dialog.tsx";
 import { Check, Field, Select } from "./field.tsx";
-import { labelOf } from "./format.ts";
+import { formatLabel } from "./format.ts";
 import { openDialog } from "./overlays.tsx";
-import { editsOf, type Fields, type Spec, textOf } from "./record.ts";
+import { computeEdits, type Fields, type Spec, toControlText } from "./record.ts";
 
 interface ControlProps {
   spec: Spec;
@@ -12,7 +12,7 @@ interface ControlProps {
 
 export function RecordFields({ specs, record = {} }: { specs: readonly Spec[]; record?: Fields }): ReactNode {
   const control = (spec: Spec): ReactNode => (
-    <Control key={spec.key} spec={spec} text={textOf(spec, record[spec.key])} />
+    <Control key={spec.key} spec={spec} text={toControlText(spec, record[spec.key])} />
   );
   const rare = specs.filter((spec) => spec.rare);
   return (
@@ -39,7 +39,7 @@ export function editSettings(
     <FormDialog
       title={title}
       submit="Save"
-      onSubmit={async (texts) => save(editsOf(specs, record, texts))}
+      onSubmit={async (texts) => save(computeEdits(specs, record, texts))}
       onClose={onClose}
     >
       <RecordFields specs={specs} record={record} />
@@ -50,7 +50,7 @@ export function editSettings(
 export function Options({ words }: { words: readonly string[] }): ReactNode {
   return words.map((word) => (
     <option key={word} value={word}>
-      {labelOf(word)}
+      {formatLabel(word)}
     </option>
   ));
 }

@@ -20,25 +20,25 @@ export interface Spec {
 export type Fields = Record<string, unknown>;
 
 /** What its control holds for a value. Undefined if the form would send nothing for it. */
-export function textOf({ kind }: Spec, value: unknown): string | undefined {
+export function toControlText({ kind }: Spec, value: unknown): string | undefined {
   if (kind === "flag") return value ? "on" : undefined;
   if (value === undefined) return kind === "some" ? undefined : "";
   return Array.isArray(value) ? value.join(kind === "lines" ? "\n" : ", ") : String(value);
 }
 
 /** Only what was edited, as a merge patch, so that what the form cannot show or another has changed is kept. */
-export function editsOf(
+export function computeEdits(
   specs: readonly Spec[],
   before: Fields,
   texts: Partial<Record<string, string>>,
 ): Fields {
-  const edited = specs.filter((spec) => texts[spec.key] !== textOf(spec, before[spec.key]));
+  const edited = specs.filter((spec) => texts[spec.key] !== toControlText(spec, before[spec.key]));
   return Object.fromEntries(edited.map((spec) => [spec.key, valueIn(spec, texts[spec.key])]));
 }
 
 /** The whole record after those edits, for a route that replaces it. */
 export function editedRecord(specs: readonly Spec[], before: Fields, texts: Record<string, string>): Fields {
-  const after = { ...before, ...editsOf(specs, before, texts) };
+  const after = { ...before, ...computeEdits(specs, before, texts) };
   return Object.fromEntries(specs.map(({ key }) => [key, after[key] ?? undefined]));
 }
 

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { hrefOf, useRoute } from "../route.ts";
+import { toHref, useRoute } from "../route.ts";
 import { Overlays } from "./overlays.tsx";
 import { Page } from "./page.tsx";
 
@@ -13,12 +13,12 @@ export function Tabs({
 }): ReactNode {
   const { page, tab } = useRoute();
   const titles = Object.keys(tabs);
-  const current = titles.find((title) => nameOf(title) === tab) ?? titles[0] ?? "";
+  const current = titles.find((title) => toTabName(title) === tab) ?? titles[0] ?? "";
   return (
     <Page>
       <nav className="tabs" aria-label="Parts of this page">
         {titles.map((title) => (
-          <a key={title} href={hrefOf({ page, tab: nameOf(title) })} aria-current={title === current}>
+          <a key={title} href={toHref({ page, tab: toTabName(title) })} aria-current={title === current}>
             {title}
           </a>
         ))}
@@ -30,6 +30,6 @@ export function Tabs({
   );
 }
 
-function nameOf(title: string): string {
+function toTabName(title: string): string {
   return title.toLowerCase().replaceAll(" ", "-");
 }

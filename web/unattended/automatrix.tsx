@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { change, remove, url, useRead } from "../api/reads.ts";
-import { clipped, dayOf, dotted } from "../ui/format.ts";
+import { clipped, dotted, formatDay } from "../ui/format.ts";
 import { Row, Section } from "../ui/page.tsx";
 import { Act, List } from "../ui/parts.tsx";
 import type { Spec } from "../ui/record.ts";
@@ -56,7 +56,7 @@ export function Automatrix(): ReactNode {
           >
             <List label="Queue" items={[...queue, ...earlier]} empty={empty}>
               {({ id, task, value, status, at }, index) => (
-                <Row key={id} title={task} detail={dotted(`Value ${value} of 5`, dayOf(at))}>
+                <Row key={id} title={task} detail={dotted(`Value ${value} of 5`, formatDay(at))}>
                   <Status status={status} />
                   {index < queue.length && (
                     <Act

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { change } from "../api/reads.ts";
 import { jobSpecs, patchConfig, useConfig } from "../config/config.ts";
-import { labelOf } from "../ui/format.ts";
+import { formatLabel } from "../ui/format.ts";
 import { Act, Facts } from "../ui/parts.tsx";
 import type { Spec } from "../ui/record.ts";
 import { editSettings } from "../ui/record-fields.tsx";
@@ -52,7 +52,7 @@ export function Routine({ name, state, specs, facts }: Props): ReactNode {
               icon="settings"
               onPress={() =>
                 editSettings(
-                  `${labelOf(name)} settings`,
+                  `${formatLabel(name)} settings`,
                   [...HOURS, ...specs, ZONE, ...jobSpecs(config)],
                   config[name],
                   save,

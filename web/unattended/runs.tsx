@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { dotted, momentOf } from "../ui/format.ts";
+import { dotted, formatDateTime } from "../ui/format.ts";
 import { Badge, Row } from "../ui/page.tsx";
 import { List } from "../ui/parts.tsx";
 
@@ -43,7 +43,7 @@ export function Runs({ runs }: { runs: Run[] }): ReactNode {
       {({ status, at, late, reason, notes = [] }, index) => (
         <Row
           key={index}
-          title={momentOf(at)}
+          title={formatDateTime(at)}
           detail={dotted(late && "Made up for after a delay", reason, ...notes)}
         >
           <Status status={status} />

@@ -3,10 +3,10 @@ import { type ReactNode, useState } from "react";
 import { ask, change, url, useRead, WHILE_OPEN } from "../api/reads.ts";
 import { FormDialog } from "../ui/dialog.tsx";
 import { Field, Select } from "../ui/field.tsx";
-import { momentOf } from "../ui/format.ts";
+import { formatDateTime } from "../ui/format.ts";
 import type { Closable } from "../ui/overlays.tsx";
 import { useSettled } from "../ui/parts.tsx";
-import { type Choice, changeBetween, choiceOf, DAYS, REPEATS, type Timing, whenOf } from "./timing.ts";
+import { type Choice, changeBetween, DAYS, REPEATS, type Timing, toTimingChoice, toWhen } from "./timing.ts";
 
 export interface Schedule extends Timing {
   id: string;
@@ -24,14 +24,14 @@ export const WEB_CHAT = "web:";
 
 export function NewSchedule({ timezone, onClose }: Closable & { timezone: string }): ReactNode {
   const [choice, setChoice] = useState(() =>
-    choiceOf({ next: null, cron: null, every: null, timezone }, Date.now()),
+    toTimingChoice({ next: null, cron: null, every: null, timezone }, Date.now()),
   );
   return (
     <FormDialog
       title="New schedule"
       submit="Schedule"
       onSubmit={({ kind, text, to }) =>
-        change("/api/schedules", { body: { kind, text, to, ...whenOf(choice) } })
+        change("/api/schedules", { body: { kind, text, to, ...toWhen(choice) } })
       }
       onClose={onClose}
     >
@@ -48,10 +48,10 @@ export function NewSchedule({ timezone, onClose }: Closable & { timezone: string
 
 export function EditSchedule({ schedule, onClose }: Closable & { schedule: Schedule }): ReactNode {
   const timing = { ...schedule, next: schedule.due };
-  const [initial] = useState(() => choiceOf(timing, Date.now()));
+  const [initial] = useState(() => toTimingChoice(timing, Date.now()));
   const [choice, setChoice] = useState(initial);
   const when =
-    schedule.state === "finished" ? whenOf(choice) : changeBetween(initial, choice, timing, Date.now());
+    schedule.state === "finished" ? toWhen(choice) : changeBetween(initial, choice, timing, Date.now());
   const keepsTime = !when.at && !when.every && !when.cron && !(when.timezone && schedule.cron);
   function save({ text, to }: Record<string, string>): Promise<unknown> {
     const body = {
@@ -141,7 +141,7 @@ function TimingFields({ choice, onChange, unchanged }: TimingProps): ReactNode {
 }
 
 function Upcoming({ choice }: { choice: Choice }): ReactNode {
-  const when = useSettled(JSON.stringify(whenOf(choice)));
+  const when = useSettled(JSON.stringify(toWhen(choice)));
   const { data, error } = useQuery({
     ...WHILE_OPEN,
     queryKey: ["preview", when],
@@ -150,6 +150,6 @@ function Upcoming({ choice }: { choice: Choice }): ReactNode {
   });
   return (
     error?.message ??
-    (data ? `Next: ${data.times.map((time) => momentOf(time, choice.timezone)).join("; ")}` : "Next: …")
+    (data ? `Next: ${data.times.map((time) => formatDateTime(time, choice.timezone)).join("; ")}` : "Next: …")
   );
 }

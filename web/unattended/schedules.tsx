@@ -1,9 +1,9 @@
 import { type ReactNode, useState } from "react";
 import { change, remove, url, useRead } from "../api/reads.ts";
 import { deviceZone, useProfile } from "../profile/profile.ts";
-import { hrefOf } from "../route.ts";
+import { toHref } from "../route.ts";
 import { Dialog } from "../ui/dialog.tsx";
-import { clipped, dotted, labelOf, momentOf } from "../ui/format.ts";
+import { clipped, dotted, formatDateTime, formatLabel } from "../ui/format.ts";
 import { Menu } from "../ui/menu.tsx";
 import { type Closable, confirmThen, openDialog, report } from "../ui/overlays.tsx";
 import { Row, Section } from "../ui/page.tsx";
@@ -11,7 +11,7 @@ import { Act, List } from "../ui/parts.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { type Run, Runs, Status } from "./runs.tsx";
 import { EditSchedule, NewSchedule, type Schedule, WEB_CHAT } from "./schedule-form.tsx";
-import { rhythmOf } from "./timing.ts";
+import { describeRhythm } from "./timing.ts";
 
 const AT_A_TIME = 100;
 /** How the id starts of one that the configuration holds, and that only the configuration can change. */
@@ -65,9 +65,9 @@ function ScheduleRow({ schedule }: { schedule: Schedule }): ReactNode {
     <Row
       title={clipped(text, 200)}
       detail={dotted(
-        labelOf(kind),
-        rhythmOf(schedule),
-        next && `next ${momentOf(next)}`,
+        formatLabel(kind),
+        describeRhythm(schedule),
+        next && `next ${formatDateTime(next)}`,
         `to ${place}`,
         declared && "set in the YAML",
       )}
@@ -105,7 +105,7 @@ function History({ path, onClose }: Closable & { path: string }): ReactNode {
             <p dir="auto">{text}</p>
             <Runs runs={runs} />
             {conversation && to?.startsWith(WEB_CHAT) && runs.length > 0 && (
-              <a href={hrefOf({ chat: conversation })}>Open its chat</a>
+              <a href={toHref({ chat: conversation })}>Open its chat</a>
             )}
           </>
         )}

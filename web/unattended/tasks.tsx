@@ -3,7 +3,7 @@ import { change, remove, url, useRead } from "../api/reads.ts";
 import { goTo } from "../route.ts";
 import { FormDialog } from "../ui/dialog.tsx";
 import { Field } from "../ui/field.tsx";
-import { dotted, momentOf } from "../ui/format.ts";
+import { dotted, formatDateTime } from "../ui/format.ts";
 import { Menu } from "../ui/menu.tsx";
 import { confirmThen, openDialog, report } from "../ui/overlays.tsx";
 import { Row, Section } from "../ui/page.tsx";
@@ -59,7 +59,7 @@ function TaskRow({ id, name, title, status, conversation, at }: Task): ReactNode
       remove(path),
     );
   return (
-    <Row title={title} detail={dotted(name && `Session ${name}`, momentOf(at))}>
+    <Row title={title} detail={dotted(name && `Session ${name}`, formatDateTime(at))}>
       <Status status={status} />
       <Menu
         label={`Actions for ${title}`}

@@ -34,7 +34,7 @@ type When = Partial<Record<"at" | "every" | "cron" | "timezone", string>>;
 const HOUR_MS = 3_600_000;
 const BY_THE_DAY = /^(\d\d?) (\d\d?) \* \* (\*|1-5|[0-6])$/;
 
-export function whenOf({ repeat, at, time, day, every, cron, timezone }: Choice): When {
+export function toWhen({ repeat, at, time, day, every, cron, timezone }: Choice): When {
   const [hour, minute] = time.split(":").map(Number);
   const on = (days: string): When => ({ cron: time && `${minute} ${hour} * * ${days}` });
   const when = {
@@ -54,13 +54,13 @@ export function whenOf({ repeat, at, time, day, every, cron, timezone }: Choice)
  */
 export function changeBetween(before: Choice, after: Choice, { next }: Timing, now: number): When {
   const { timezone } = after;
-  if (JSON.stringify(whenOf({ ...before, timezone })) !== JSON.stringify(whenOf(after))) return whenOf(after);
+  if (JSON.stringify(toWhen({ ...before, timezone })) !== JSON.stringify(toWhen(after))) return toWhen(after);
   if (timezone === before.timezone) return {};
-  return after.repeat === "once" && Date.parse(next ?? "") > now ? whenOf(after) : { timezone };
+  return after.repeat === "once" && Date.parse(next ?? "") > now ? toWhen(after) : { timezone };
 }
 
 /** With no time of its own, it starts from the top of the next hour. */
-export function choiceOf({ next, cron, every, timezone }: Timing, now: number): Choice {
+export function toTimingChoice({ next, cron, every, timezone }: Timing, now: number): Choice {
   const [, minute = "0", hour = "9", days] = BY_THE_DAY.exec(cron ?? "") ?? [];
   const moment = next ? Date.parse(next) : Math.ceil(now / HOUR_MS) * HOUR_MS;
   return {
@@ -75,8 +75,8 @@ export function choiceOf({ next, cron, every, timezone }: Timing, now: number): 
   };
 }
 
-export function rhythmOf(timing: Timing): string {
-  const { repeat, time, day, every, cron, timezone } = choiceOf(timing, 0);
+export function describeRhythm(timing: Timing): string {
+  const { repeat, time, day, every, cron, timezone } = toTimingChoice(timing, 0);
   const clock = `at ${time}, ${timezone.replaceAll("_", " ")}`;
   return {
     once: "Once",

@@ -1,19 +1,19 @@
 import "./chart.css";
 import type { ReactNode } from "react";
-import { sumUsage, type Used } from "../../src/actor/billing/usage-wording.ts";
-import { counted, dayOf } from "../ui/format.ts";
+import { sumUsage, type UsageTotals } from "../../src/actor/billing/usage-wording.ts";
+import { counted, formatDay } from "../ui/format.ts";
 import { Totals, totalsBy } from "./totals.tsx";
 
 export const DAYS_SHOWN = 30;
 const DAY_MS = 86_400_000;
 /** Against a cap any higher above the tallest bar, the bars could not be told apart. */
-const MOST_HEADROOM = 5;
+const MAX_HEADROOM = 5;
 
 const brief = new Intl.NumberFormat(undefined, { notation: "compact", maximumFractionDigits: 1 }).format;
 
 interface Props {
   /** A day may come several times, or not at all. */
-  spent: (Used & { day: string })[];
+  spent: (UsageTotals & { day: string })[];
   cap: number;
   /** When today ends, by the Worker's clock. */
   liftsAt: string;
@@ -23,10 +23,10 @@ export function UsageChart({ spent, cap, liftsAt }: Props): ReactNode {
   const totals = new Map(totalsBy(spent, ({ day }) => day));
   const days = Array.from({ length: DAYS_SHOWN }, (_, index) => {
     const day = new Date(Date.parse(liftsAt) - (DAYS_SHOWN - index) * DAY_MS).toISOString().slice(0, 10);
-    return { name: dayOf(day, "UTC"), ...(totals.get(day) ?? sumUsage([])) };
+    return { name: formatDay(day, "UTC"), ...(totals.get(day) ?? sumUsage([])) };
   });
   const peak = Math.max(...days.map(({ tokens }) => tokens));
-  const offScale = peak > 0 && cap > peak * MOST_HEADROOM;
+  const offScale = peak > 0 && cap > peak * MAX_HEADROOM;
   const top = offScale ? peak * 1.3 : Math.max(peak, cap, 1);
   const height = (tokens: number): { height: string } => ({ height: `${Math.min(tokens / top, 1) * 100}%` });
   return (

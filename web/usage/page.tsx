@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
-import type { Used } from "../../src/actor/billing/usage-wording.ts";
+import type { UsageTotals } from "../../src/actor/billing/usage-wording.ts";
 import { useRead } from "../api/reads.ts";
-import { labelOf, momentOf, sizeOf } from "../ui/format.ts";
+import { formatBytes, formatDateTime, formatLabel } from "../ui/format.ts";
 import { Page, Section } from "../ui/page.tsx";
 import { Facts } from "../ui/parts.tsx";
 import { Loaded } from "../ui/states.tsx";
@@ -15,7 +15,7 @@ interface Usage {
   cap: number;
   left: number;
   liftsAt: string;
-  usage: (Used & { day: string; model: string; cause: string })[];
+  usage: (UsageTotals & { day: string; model: string; cause: string })[];
 }
 
 export function UsagePage(): ReactNode {
@@ -43,18 +43,18 @@ function Report({ plan, storedBytes, cap, left, liftsAt, usage: spent }: Usage):
           label="Storage"
           used={storedBytes}
           most={room}
-          words={`${sizeOf(storedBytes)} of ${sizeOf(room)}`}
+          words={`${formatBytes(storedBytes)} of ${formatBytes(room)}`}
         />
       </div>
       <Section
         title={`The last ${DAYS_SHOWN} days`}
-        about={`Days go by UTC, so today’s count starts again on ${momentOf(liftsAt)}. A cached token counts as only part of a token, since it costs less.`}
+        about={`Days go by UTC, so today’s count starts again on ${formatDateTime(liftsAt)}. A cached token counts as only part of a token, since it costs less.`}
       >
         <CostSummary rows={spent} days={DAYS_SHOWN} />
         <UsageChart spent={spent} cap={cap} liftsAt={liftsAt} />
         {spent.length > 0 && (
           <div className="pair">
-            <Totals heading="Spent on" totals={totalsBy(spent, ({ cause }) => labelOf(cause))} />
+            <Totals heading="Spent on" totals={totalsBy(spent, ({ cause }) => formatLabel(cause))} />
             <Totals heading="Model" totals={totalsBy(spent, ({ model }) => model)} />
           </div>
         )}

@@ -1,17 +1,27 @@
 import "./totals.css";
 import type { ReactNode } from "react";
-import { cachedShare, dollars, sumUsage, type Used, unpricedNote } from "../../src/actor/billing/usage-wording.ts";
+import {
+  cachedShare,
+  formatDollars,
+  sumUsage,
+  type UsageTotals,
+  unpricedNote,
+} from "../../src/actor/billing/usage-wording.ts";
 
 const UNKNOWN = "Not known";
 
 /** The largest first. */
-export function totalsBy<Row extends Used>(rows: Row[], keyOf: (row: Row) => string): [string, Used][] {
-  return Array.from(Map.groupBy(rows, keyOf), ([key, group]): [string, Used] => [key, sumUsage(group)]).sort(
-    ([, a], [, b]) => b.tokens - a.tokens,
-  );
+export function totalsBy<Row extends UsageTotals>(
+  rows: Row[],
+  keyOf: (row: Row) => string,
+): [string, UsageTotals][] {
+  return Array.from(Map.groupBy(rows, keyOf), ([key, group]): [string, UsageTotals] => [
+    key,
+    sumUsage(group),
+  ]).sort(([, a], [, b]) => b.tokens - a.tokens);
 }
 
-export function Totals({ heading, totals }: { heading: string; totals: [string, Used][] }): ReactNode {
+export function Totals({ heading, totals }: { heading: string; totals: [string, UsageTotals][] }): ReactNode {
   return (
     <table className="totals">
       <thead>
@@ -28,7 +38,9 @@ export function Totals({ heading, totals }: { heading: string; totals: [string, 
             <td>{name}</td>
             <td>{used.tokens.toLocaleString()}</td>
             <td>{cachedShare(used)}</td>
-            <td>{used.cost === null ? UNKNOWN : `${used.unpriced > 0 ? "≥ " : ""}${dollars(used.cost)}`}</td>
+            <td>
+              {used.cost === null ? UNKNOWN : `${used.unpriced > 0 ? "≥ " : ""}${formatDollars(used.cost)}`}
+            </td>
           </tr>
         ))}
       </tbody>
@@ -37,14 +49,14 @@ export function Totals({ heading, totals }: { heading: string; totals: [string, 
 }
 
 /** What some calls cost, and the kinds of token that went into it. */
-export function CostSummary({ rows, days }: { rows: Used[]; days: number }): ReactNode {
+export function CostSummary({ rows, days }: { rows: UsageTotals[]; days: number }): ReactNode {
   const used = sumUsage(rows);
   if (used.calls === 0) return null;
   const { input, cached, output, cost } = used;
   const figures = [
     [
       `Cost in ${days} days`,
-      cost === null ? UNKNOWN : dollars(cost),
+      cost === null ? UNKNOWN : formatDollars(cost),
       cost === null ? "The model has no known price" : unpricedNote(used) || "US dollars",
     ],
     ["Fresh input", (input - cached).toLocaleString(), "tokens"],

@@ -1,6 +1,5 @@
 import { and, eq, gt } from "drizzle-orm";
-import type { Database } from "../../platform/db/database.ts";
-import { Refusal } from "../../platform/errors.ts";
+import { type Database, UserError } from "../../platform/index.ts";
 import { members, session } from "../tables.ts";
 
 /** Asked at each call, so that ending the session or taking the role away has effect at once. */
@@ -11,7 +10,7 @@ export function requireOperator(db: Database, sessionId: string): void {
     .innerJoin(members, eq(members.userId, session.userId))
     .where(and(eq(session.id, sessionId), gt(session.expiresAt, new Date())))
     .get();
-  if (!member) throw new Refusal("unauthorized", "The token's session has ended. Sign in again.");
+  if (!member) throw new UserError("unauthorized", "The token's session has ended. Sign in again.");
   if (!member.operator || member.suspended)
-    throw new Refusal("forbidden", "This account is not an operator.");
+    throw new UserError("forbidden", "This account is not an operator.");
 }

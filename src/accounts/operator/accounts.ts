@@ -1,12 +1,9 @@
 import { and, desc, eq, lt, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
-import { Timestamp, timestamp } from "../../actor/http/endpoint.ts";
-import type { AccountId } from "../../actor/account/identity.ts";
-import { today } from "../../actor/billing/meter.ts";
-import type { Database } from "../../platform/db/database.ts";
-import { Refusal } from "../../platform/errors.ts";
-import { findMember, type Member, requirePlan, standingJob } from "../members.ts";
-import { type RegistryRoute, route, runAtOnce } from "../registry.ts";
+import { type AccountId, Timestamp, timestamp, today } from "../../actor/index.ts";
+import { type Database, UserError } from "../../platform/index.ts";
+import { accountStatusJob, findMember, type Member, requirePlan } from "../members.ts";
+import { type RegistryRoute, registryRoute, runAtOnce } from "../registry.ts";
 import { mailSettings } from "../settings.ts";
 import { createLink, linkUrl } from "../sign-in/links.ts";
 import { queueMail } from "../sign-in/mail.ts";
@@ -16,7 +13,7 @@ import { PlanName } from "./plans.ts";
 const RESET_HOURS = 24;
 
 const ById = z.object({ id: z.string() });
-const Shown = z.object({
+const AccountResponse = z.object({
   id: z.string(),
   issuer: z.string().describe('"dormouse" for the built-in sign-up, "outside" for AUTH_ISSUER, or a channel'),
   label: z
@@ -33,10 +30,10 @@ const Shown = z.object({
   costToday: z.number().nullable().describe("In US dollars. Null if no call today has a known price"),
   storedBytes: z.int().describe("As of that last call"),
 });
-type Shown = z.infer<typeof Shown>;
+type AccountResponse = z.infer<typeof AccountResponse>;
 
 export const accountRoutes: RegistryRoute[] = [
-  route({
+  registryRoute({
     method: "get",
     path: "/api/operator/accounts",
     summary: "List the accounts, newest first",
@@ -46,7 +43,7 @@ export const accountRoutes: RegistryRoute[] = [
       before: z.coerce.number().int().optional().describe("The `next` of the page before"),
       limit: z.coerce.number().int().min(1).max(200).default(50),
     }),
-    response: z.object({ accounts: z.array(Shown), next: z.int().optional() }),
+    response: z.object({ accounts: z.array(AccountResponse), next: z.int().optional() }),
     run({ db }, { query: { q, before, limit } }) {
       const text = sql`concat_ws(' ', ${members.account}, ${members.subject}, ${user.email}, ${user.name})`;
       const matching: SQL = sql`instr(lower(${text}), ${q}) > 0`;
@@ -59,38 +56,41 @@ export const accountRoutes: RegistryRoute[] = [
         .limit(limit + 1)
         .all();
       const page = rows.slice(0, limit).map(({ member }) => member);
-      return { accounts: page.map((member) => show(db, member)), next: rows[limit] && page.at(-1)?.key };
+      return {
+        accounts: page.map((member) => toAccountResponse(db, member)),
+        next: rows[limit] && page.at(-1)?.key,
+      };
     },
   }),
-  route({
+  registryRoute({
     method: "get",
     path: "/api/operator/accounts/{id}",
     summary: "Read one account",
     access: "operator",
     params: ById,
-    response: Shown,
-    run: ({ db }, { params }) => show(db, requireMember(db, params.id)),
+    response: AccountResponse,
+    run: ({ db }, { params }) => toAccountResponse(db, requireMember(db, params.id)),
   }),
-  route({
+  registryRoute({
     method: "patch",
     path: "/api/operator/accounts/{id}",
     summary: "Change an account's plan, suspend or restore it, or make it an operator. It has effect at once",
     access: "operator",
     params: ById,
     body: z.strictObject({ plan: PlanName, suspended: z.boolean(), operator: z.boolean() }).partial(),
-    response: Shown,
+    response: AccountResponse,
     async run(registry, { params, body }) {
       const { db } = registry;
       const member = { ...requireMember(db, params.id), ...body };
       requirePlan(db, member.plan);
-      if (body.operator) userOf(member, "be an operator");
+      if (body.operator) requireUserId(member, "be an operator");
       const { key, plan, suspended, operator } = member;
       db.update(members).set({ plan, suspended, operator }).where(eq(members.key, key)).run();
-      await runAtOnce(registry, standingJob, member.account);
-      return show(db, member);
+      await runAtOnce(registry, accountStatusJob, member.account);
+      return toAccountResponse(db, member);
     },
   }),
-  route({
+  registryRoute({
     method: "post",
     path: "/api/operator/accounts/{id}/reset",
     summary: "Make a link that sets a new password. Where there is a sender, it is emailed and not shown",
@@ -99,7 +99,7 @@ export const accountRoutes: RegistryRoute[] = [
     status: 201,
     response: z.object({ emailed: z.boolean(), url: z.url().optional(), expiresAt: Timestamp.optional() }),
     run(registry, { params, origin }) {
-      const userId = userOf(requireMember(registry.db, params.id), "have a password");
+      const userId = requireUserId(requireMember(registry.db, params.id), "have a password");
       if (mailSettings(registry.env)) {
         queueMail(registry, "reset", userId);
         return { emailed: true };
@@ -112,16 +112,16 @@ export const accountRoutes: RegistryRoute[] = [
 
 function requireMember(db: Database, id: string): Member {
   const member = findMember(db, id as AccountId);
-  if (!member) throw new Refusal("not_found", `There is no account ${id}.`);
+  if (!member) throw new UserError("not_found", `There is no account ${id}.`);
   return member;
 }
 
-function userOf({ userId }: Member, wish: string): string {
+function requireUserId({ userId }: Member, wish: string): string {
   if (userId) return userId;
-  throw new Refusal("conflict", `Only an account of the built-in sign-up can ${wish}.`);
+  throw new UserError("conflict", `Only an account of the built-in sign-up can ${wish}.`);
 }
 
-function show(db: Database, member: Member): Shown {
+function toAccountResponse(db: Database, member: Member): AccountResponse {
   const { account, issuer, subject, userId, plan, suspended, operator } = member;
   const person = userId ? db.select().from(user).where(eq(user.id, userId)).get() : undefined;
   const last = db

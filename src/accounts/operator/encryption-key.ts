@@ -1,22 +1,21 @@
 // The deployment remembers which ENCRYPTION_KEY its data was written with, as a hash.
 import { z } from "zod";
-import { validSettings } from "../../platform/settings.ts";
-import { encryptionSettings } from "../../actor/account/sealing.ts";
-import { hash } from "../../platform/hash.ts";
+import { encryptionSettings } from "../../actor/index.ts";
+import { hash, validSettings } from "../../platform/index.ts";
 import { secretSettings } from "../../router/settings.ts";
-import { type Registry, type RegistryRoute, route } from "../registry.ts";
+import { type Registry, type RegistryRoute, registryRoute } from "../registry.ts";
 
 const STORED_AS = "encryption-key";
 
 /** The first key that it sees is the one that fits. */
-export function keyFits({ db, env }: Registry): boolean {
+export function isEncryptionKeyValid({ db, env }: Registry): boolean {
   const { kv } = db.$client;
   const present = fingerprintKey(env);
   if (present && kv.get(STORED_AS) === undefined) kv.put(STORED_AS, present);
   return !present || kv.get(STORED_AS) === present;
 }
 
-export const acceptKeyRoute: RegistryRoute = route({
+export const acceptKeyRoute: RegistryRoute = registryRoute({
   method: "post",
   path: "/api/operator/encryption-key/accept",
   summary:
@@ -25,7 +24,7 @@ export const acceptKeyRoute: RegistryRoute = route({
   response: z.object({}),
   run(registry) {
     registry.db.$client.kv.delete(STORED_AS);
-    keyFits(registry);
+    isEncryptionKeyValid(registry);
     return {};
   },
 });

@@ -1,8 +1,7 @@
 import { z } from "zod";
-import type { Probe } from "../../actor/interfaces/plugin.ts";
-import { embeddingSettings } from "../../actor/config/model-settings.ts";
-import { withDeadline } from "../../platform/deadline.ts";
-import { connectEmbedder } from "../../agent/client/embedding-client.ts";
+import { embeddingSettings, type HealthProbe } from "../../actor/index.ts";
+import { connectEmbedder } from "../../agent/index.ts";
+import { withDeadline } from "../../platform/index.ts";
 import { abilityProbes, modelProbe, unmetered } from "./model-checks.ts";
 
 const TIMEOUT_MS = 30_000;
@@ -22,7 +21,7 @@ export const Health = z.object({
 type Health = z.infer<typeof Health>;
 type Service = Health["services"][number];
 
-export const modelProbes: Probe[] = [
+export const modelProbes: HealthProbe[] = [
   modelProbe,
   {
     name: "embedding",
@@ -35,7 +34,7 @@ export const modelProbes: Probe[] = [
 ];
 
 /** The model's abilities come last, and only if it answers at all. */
-export async function checkHealth(env: object, probes: readonly Probe[]): Promise<Health> {
+export async function checkHealth(env: object, probes: readonly HealthProbe[]): Promise<Health> {
   const services = await Promise.all(probes.map((probe) => tryProbe(env, probe, TIMEOUT_MS)));
   if (services[probes.indexOf(modelProbe)]?.status !== "ok") return { services };
   // One at a time, since a local server has one cache, which any other request would replace.
@@ -43,7 +42,7 @@ export async function checkHealth(env: object, probes: readonly Probe[]): Promis
   return { services };
 }
 
-async function tryProbe(env: object, { name, check }: Probe, timeoutMs: number): Promise<Service> {
+async function tryProbe(env: object, { name, check }: HealthProbe, timeoutMs: number): Promise<Service> {
   const start = Date.now();
   const found = await withDeadline(timeoutMs, (signal) => check(env, signal)).then(
     (detail) => ({ status: detail === undefined ? "off" : "ok", detail: detail ?? "" }) as const,

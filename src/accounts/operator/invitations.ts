@@ -1,17 +1,16 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
-import { Timestamp, timestamp } from "../../actor/http/endpoint.ts";
-import { DEFAULT_PLAN } from "../../actor/billing/limits.ts";
-import { Refusal } from "../../platform/errors.ts";
+import { DEFAULT_PLAN, Timestamp, timestamp } from "../../actor/index.ts";
+import { UserError } from "../../platform/index.ts";
 import { createInvitation, type Invitation, openInvitations } from "../invitations.ts";
 import { admitIdentity, requirePlan } from "../members.ts";
-import { type RegistryRoute, route } from "../registry.ts";
+import { type RegistryRoute, registryRoute } from "../registry.ts";
 import { invitations } from "../tables.ts";
 import { PlanName } from "./plans.ts";
 
 const DAY_MS = 24 * 60 * 60_000;
 
-const Shown = z.object({
+const InvitationResponse = z.object({
   id: z.string(),
   note: z.string(),
   plan: z.string(),
@@ -21,7 +20,7 @@ const Shown = z.object({
 const Identity = z.strictObject({ issuer: z.string().min(1).max(50), subject: z.string().min(1).max(255) });
 
 export const invitationRoutes: RegistryRoute[] = [
-  route({
+  registryRoute({
     method: "post",
     path: "/api/operator/invitations",
     summary: "Make a single-use invitation to sign up on the web. Its code is shown only now",
@@ -33,25 +32,25 @@ export const invitationRoutes: RegistryRoute[] = [
       days: z.number().positive().max(90).default(7),
     }),
     status: 201,
-    response: Shown.extend({ code: z.string(), url: z.url() }),
+    response: InvitationResponse.extend({ code: z.string(), url: z.url() }),
     run({ db }, { body: { days, ...terms }, origin }) {
       requirePlan(db, terms.plan);
       const { code, ...made } = createInvitation(db, {
         ...terms,
         expiresAt: Math.ceil(Date.now() + days * DAY_MS),
       });
-      return { ...show(made), code, url: `${origin}/#invitation=${code}` };
+      return { ...toInvitationResponse(made), code, url: `${origin}/#invitation=${code}` };
     },
   }),
-  route({
+  registryRoute({
     method: "get",
     path: "/api/operator/invitations",
     summary: "List the invitations that can still be used",
     access: "operator",
-    response: z.object({ invitations: z.array(Shown) }),
-    run: ({ db }) => ({ invitations: openInvitations(db).map(show) }),
+    response: z.object({ invitations: z.array(InvitationResponse) }),
+    run: ({ db }) => ({ invitations: openInvitations(db).map(toInvitationResponse) }),
   }),
-  route({
+  registryRoute({
     method: "delete",
     path: "/api/operator/invitations/{id}",
     summary: "Withdraw an invitation",
@@ -60,11 +59,11 @@ export const invitationRoutes: RegistryRoute[] = [
     response: z.object({}),
     run({ db }, { params: { id } }) {
       if (!db.delete(invitations).where(eq(invitations.id, id)).returning().get())
-        throw new Refusal("not_found", `There is no invitation ${id}.`);
+        throw new UserError("not_found", `There is no invitation ${id}.`);
       return {};
     },
   }),
-  route({
+  registryRoute({
     method: "post",
     path: "/api/operator/identities",
     summary:
@@ -77,6 +76,12 @@ export const invitationRoutes: RegistryRoute[] = [
   }),
 ];
 
-function show({ id, note, plan, operator, expiresAt }: Invitation): z.infer<typeof Shown> {
+function toInvitationResponse({
+  id,
+  note,
+  plan,
+  operator,
+  expiresAt,
+}: Invitation): z.infer<typeof InvitationResponse> {
   return { id, note, plan, operator, expiresAt: timestamp(expiresAt) };
 }

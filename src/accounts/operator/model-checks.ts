@@ -1,17 +1,22 @@
 // Real calls, since a provider may list its models while the key, the credit or the name is wrong.
 import { Buffer } from "node:buffer";
 import { z } from "zod";
-import { operatorsEndpoint } from "../../actor/models/models.ts";
-import type { Probe } from "../../actor/interfaces/plugin.ts";
-import type { Meter, ModelRequest, Usage } from "../../agent/model.ts";
-import { connectModel, type ModelEndpoint } from "../../agent/client/model-client.ts";
-import { findProvider } from "../../agent/client/providers/quirks.ts";
-import { parseArguments, type Reply } from "../../agent/transcript.ts";
-import { shortId } from "../../platform/hash.ts";
+import { type HealthProbe, operatorsEndpoint } from "../../actor/index.ts";
+import {
+  connectModel,
+  findProvider,
+  type Meter,
+  type ModelEndpoint,
+  type ModelRequest,
+  parseArguments,
+  type Reply,
+  type TokenUsage,
+} from "../../agent/index.ts";
+import { shortId } from "../../platform/index.ts";
 
 type Ask = (
   request: Pick<ModelRequest, "entries"> & Partial<ModelRequest>,
-) => Promise<{ reply: Reply; usage: Usage | undefined }>;
+) => Promise<{ reply: Reply; usage: TokenUsage | undefined }>;
 
 /** Enough for a model that reasons before it answers. */
 const OUTPUT_TOKENS = 1000;
@@ -35,7 +40,7 @@ const LOOK_UP = {
 /** A probe is nobody's call, so no plan pays for it. */
 export const unmetered: Meter = async (_model, { output }) => ({ output, extend: () => 0, settle() {} });
 
-export const modelProbe: Probe = {
+export const modelProbe: HealthProbe = {
   name: "model",
   async check(env, signal) {
     const { ask, endpoint } = connect(env, signal);
@@ -45,7 +50,7 @@ export const modelProbe: Probe = {
 };
 
 /** What the assistant needs of a model beyond an answer. */
-export const abilityProbes: Probe[] = [
+export const abilityProbes: HealthProbe[] = [
   { name: "tool calls", check: checkToolCall },
   { name: "images", check: checkImage },
   { name: "prompt cache", check: checkCache },
@@ -130,7 +135,7 @@ async function checkCache(env: object, signal: AbortSignal): Promise<string> {
 function connect(env: object, signal: AbortSignal): { ask: Ask; endpoint: ModelEndpoint } {
   const configured = operatorsEndpoint({ env }, {});
   const endpoint = { ...configured, outputTokens: Math.min(configured.outputTokens, OUTPUT_TOKENS) };
-  let usage: Usage | undefined;
+  let usage: TokenUsage | undefined;
   const model = connectModel(endpoint, async (...wanted) => ({
     ...(await unmetered(...wanted)),
     settle(used) {

@@ -1,16 +1,15 @@
 import { and, desc, eq, lte } from "drizzle-orm";
 import { z } from "zod";
-import { Timestamp, timestamp } from "../../actor/http/endpoint.ts";
-import type { Database } from "../../platform/db/database.ts";
-import { Refusal } from "../../platform/errors.ts";
-import { type RegistryRoute, route } from "../registry.ts";
+import { Timestamp, timestamp } from "../../actor/index.ts";
+import { type Database, UserError } from "../../platform/index.ts";
+import { type RegistryRoute, registryRoute } from "../registry.ts";
 import { parked } from "../tables.ts";
 
-export type Parked = Pick<typeof parked.$inferSelect, "room" | "event" | "fault">;
+export type ParkedEvent = Pick<typeof parked.$inferSelect, "room" | "event" | "fault">;
 
-const MOST_KEPT = 500;
+const MAX_KEPT = 500;
 
-const Shown = z.object({
+const ParkedResponse = z.object({
   id: z.int(),
   room: z.string(),
   event: z.string(),
@@ -19,12 +18,12 @@ const Shown = z.object({
 });
 
 export const parkedRoutes: RegistryRoute[] = [
-  route({
+  registryRoute({
     method: "get",
     path: "/api/operator/parked",
-    summary: `List the last ${MOST_KEPT} Matrix events that were given up on, and why, without their content`,
+    summary: `List the last ${MAX_KEPT} Matrix events that were given up on, and why, without their content`,
     access: "operator",
-    response: z.object({ events: z.array(Shown) }),
+    response: z.object({ events: z.array(ParkedResponse) }),
     run: ({ db }) => ({
       events: db
         .select()
@@ -34,7 +33,7 @@ export const parkedRoutes: RegistryRoute[] = [
         .map((row) => ({ ...row, at: timestamp(row.at) })),
     }),
   }),
-  route({
+  registryRoute({
     method: "delete",
     path: "/api/operator/parked/{id}",
     summary: "Take a parked event off the list",
@@ -43,13 +42,13 @@ export const parkedRoutes: RegistryRoute[] = [
     response: z.object({}),
     run({ db }, { params: { id } }) {
       if (!db.delete(parked).where(eq(parked.id, id)).returning().get())
-        throw new Refusal("not_found", `There is no parked event ${id}.`);
+        throw new UserError("not_found", `There is no parked event ${id}.`);
       return {};
     },
   }),
 ];
 
-export function recordParked(db: Database, { room, event, fault }: Parked): void {
+export function recordParked(db: Database, { room, event, fault }: ParkedEvent): void {
   if (
     db
       .select()
@@ -60,6 +59,6 @@ export function recordParked(db: Database, { room, event, fault }: Parked): void
     return;
   const { id } = db.insert(parked).values({ room, event, fault, at: Date.now() }).returning().get();
   db.delete(parked)
-    .where(lte(parked.id, id - MOST_KEPT))
+    .where(lte(parked.id, id - MAX_KEPT))
     .run();
 }

@@ -1,11 +1,10 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
-import { DEFAULT_PLAN, defaultLimits, Limits, type Plan } from "../../actor/billing/limits.ts";
-import type { Database } from "../../platform/db/database.ts";
-import { Refusal } from "../../platform/errors.ts";
+import { type AccountPlan, DEFAULT_PLAN, defaultLimits, PlanLimits } from "../../actor/index.ts";
+import { type Database, UserError } from "../../platform/index.ts";
 import { openInvitations } from "../invitations.ts";
-import { requirePlan, standingJob } from "../members.ts";
-import { type Registry, type RegistryRoute, route } from "../registry.ts";
+import { accountStatusJob, requirePlan } from "../members.ts";
+import { type Registry, type RegistryRoute, registryRoute } from "../registry.ts";
 import { members, plans } from "../tables.ts";
 
 export const PlanName = z
@@ -15,34 +14,34 @@ export const PlanName = z
   .regex(/^[a-z0-9][a-z0-9_-]{0,39}$/, "must be up to 40 letters, digits, - or _");
 
 const ByName = z.object({ name: PlanName });
-const Shown = z.object({
+const PlanResponse = z.object({
   name: z.string(),
-  limits: Limits.describe("Those in force"),
-  own: Limits.partial().describe("Those that it sets itself. The rest follow the default plan"),
+  limits: PlanLimits.describe("Those in force"),
+  own: PlanLimits.partial().describe("Those that it sets itself. The rest follow the default plan"),
   accounts: z.int(),
 });
 
 export const planRoutes: RegistryRoute[] = [
-  route({
+  registryRoute({
     method: "get",
     path: "/api/operator/plans",
     summary: "List the plans, the default one first",
     access: "operator",
-    response: z.object({ plans: z.array(Shown) }),
+    response: z.object({ plans: z.array(PlanResponse) }),
     run: (registry) => ({
       plans: [DEFAULT_PLAN, ...registry.db.select().from(plans).orderBy(plans.name).all()].map((plan) =>
-        show(registry, plan),
+        toPlanResponse(registry, plan),
       ),
     }),
   }),
-  route({
+  registryRoute({
     method: "put",
     path: "/api/operator/plans/{name}",
     summary: "Make or replace a plan. The accounts on it are told in the background",
     access: "operator",
     params: ByName,
-    body: Limits.partial(),
-    response: Shown,
+    body: PlanLimits.partial(),
+    response: PlanResponse,
     run(registry, { params: { name }, body: limits }) {
       const { db, agenda } = registry;
       refuseDefault(name);
@@ -53,12 +52,12 @@ export const planRoutes: RegistryRoute[] = [
           .run();
         // A lane for each hex digit, so that thousands of Actors wake sixteen at a time.
         for (const account of accountsOn(db, name))
-          agenda.enqueue({ lane: `plan:${account[0]}`, job: standingJob.name, ref: account });
+          agenda.enqueue({ lane: `plan:${account[0]}`, job: accountStatusJob.name, ref: account });
       });
-      return show(registry, { name, limits });
+      return toPlanResponse(registry, { name, limits });
     },
   }),
-  route({
+  registryRoute({
     method: "delete",
     path: "/api/operator/plans/{name}",
     summary: "Delete a plan that no account or invitation has",
@@ -69,7 +68,7 @@ export const planRoutes: RegistryRoute[] = [
       refuseDefault(name);
       requirePlan(db, name);
       if (accountsOn(db, name).length > 0 || openInvitations(db).some(({ plan }) => plan === name))
-        throw new Refusal(
+        throw new UserError(
           "conflict",
           `Accounts or invitations have the plan "${name}". Move or withdraw them first.`,
         );
@@ -81,7 +80,7 @@ export const planRoutes: RegistryRoute[] = [
 
 function refuseDefault(name: string): void {
   if (name === DEFAULT_PLAN.name)
-    throw new Refusal("conflict", "The default plan comes from the PLAN_ settings. Change it there.");
+    throw new UserError("conflict", "The default plan comes from the PLAN_ settings. Change it there.");
 }
 
 function accountsOn(db: Database, plan: string): string[] {
@@ -89,7 +88,7 @@ function accountsOn(db: Database, plan: string): string[] {
   return rows.map(({ account }) => account);
 }
 
-function show({ db, env }: Registry, { name, limits }: Plan): z.infer<typeof Shown> {
+function toPlanResponse({ db, env }: Registry, { name, limits }: AccountPlan): z.infer<typeof PlanResponse> {
   return {
     name,
     limits: { ...defaultLimits(env), ...limits },

@@ -1,13 +1,18 @@
 import { and, count, desc, eq, gte, sql } from "drizzle-orm";
 import { z } from "zod";
-import { ceilingOf } from "../../actor/billing/global-budget.ts";
-import { Timestamp, timestamp } from "../../actor/http/endpoint.ts";
-import type { AccountId } from "../../actor/account/identity.ts";
-import { capLiftsAt, firstOfLast, today } from "../../actor/billing/meter.ts";
-import { Figures } from "../../actor/interfaces/usage.ts";
-import { figuresOver } from "../../actor/billing/usage-figures.ts";
+import {
+  type AccountId,
+  capLiftsAt,
+  figuresOver,
+  firstDayOfLast,
+  getGlobalBudget,
+  Timestamp,
+  timestamp,
+  today,
+  UsageFigures,
+} from "../../actor/index.ts";
 import { USAGE_DAYS } from "../prune.ts";
-import { type RegistryRoute, route } from "../registry.ts";
+import { type RegistryRoute, registryRoute } from "../registry.ts";
 import { members, usage, user } from "../tables.ts";
 import { totalOn } from "../usage.ts";
 
@@ -15,7 +20,7 @@ const HEAVIEST = 10;
 
 const sums = figuresOver(usage);
 
-export const usageRoute: RegistryRoute = route({
+export const usageRoute: RegistryRoute = registryRoute({
   method: "get",
   path: "/api/operator/usage",
   summary:
@@ -29,16 +34,16 @@ export const usageRoute: RegistryRoute = route({
     ceiling: z.number(),
     today: z.int(),
     liftsAt: Timestamp,
-    days: z.array(Figures.extend({ day: z.iso.date(), accounts: z.int() })),
-    heaviest: z.array(Figures.extend({ account: z.string(), label: z.string() })),
+    days: z.array(UsageFigures.extend({ day: z.iso.date(), accounts: z.int() })),
+    heaviest: z.array(UsageFigures.extend({ account: z.string(), label: z.string() })),
   }),
   run({ db, env }, { query: { days, account } }) {
     const wanted = and(
-      gte(usage.day, firstOfLast(days)),
+      gte(usage.day, firstDayOfLast(days)),
       account ? eq(usage.account, account as AccountId) : undefined,
     );
     return {
-      ceiling: ceilingOf(env),
+      ceiling: getGlobalBudget(env),
       today: totalOn(db, today()),
       liftsAt: timestamp(capLiftsAt()),
       days: db

@@ -1,9 +1,5 @@
-import { DEFAULT_NAME } from "../../actor/config/agents.ts";
-import { opening } from "../../actor/prompt/instructions.ts";
-import { operatorsEndpoint } from "../../actor/models/models.ts";
-import { describeTools } from "../../agent/context/described-tools.ts";
-import { connectModel } from "../../agent/client/model-client.ts";
-import type { ToolDescription } from "../../agent/tool.ts";
+import { DEFAULT_DISPLAY_NAME, operatorsEndpoint, systemPromptOpening } from "../../actor/index.ts";
+import { connectModel, describeTools, type ToolDescription } from "../../agent/index.ts";
 import { unmetered } from "./model-checks.ts";
 
 /** Has the model read the start that requests share, which takes a small one on a CPU many seconds. */
@@ -18,7 +14,7 @@ export async function warmUp(
     endpoint,
     unmetered,
   )({
-    system: opening(DEFAULT_NAME, windowTokens),
+    system: systemPromptOpening(DEFAULT_DISPLAY_NAME, windowTokens),
     tools: describeTools(tools, [], windowTokens),
     entries: [{ role: "user", text: "Hello" }],
     signal,

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { signupSettings } from "../../actor/account/identity.ts";
+import { signupSettings } from "../../actor/index.ts";
 import { findInvitation } from "../invitations.ts";
 import type { Registry } from "../registry.ts";
-import { isNearCeiling } from "../usage.ts";
+import { isNearGlobalBudget } from "../usage.ts";
 
 /** The code, in any letter case, or the whole link. */
 export const InvitationCode = z
@@ -17,7 +17,7 @@ export const InvitationCode = z
   .optional();
 
 /** Why someone may not sign up now, if they may not. */
-export function reasonToTurnAway(
+export function reasonToDenySignUp(
   registry: Registry,
   invitation: string | undefined,
 ): { code: string; message: string } | undefined {
@@ -28,7 +28,7 @@ export function reasonToTurnAway(
   }
   if (signupSettings(registry.env).SIGNUP === "invite")
     return { code: "invitation_needed", message: "Signing up here needs an invitation from the operator." };
-  if (isNearCeiling(registry))
+  if (isNearGlobalBudget(registry))
     return { code: "signup_paused", message: "This Dormouse is full for today. Sign up after midnight UTC." };
   return undefined;
 }

@@ -1,12 +1,12 @@
 // Only the calls made through here reach better-auth, so none of its other routes is exposed.
 import { z } from "zod";
-import { Refusal } from "../../platform/errors.ts";
+import { UserError } from "../../platform/index.ts";
 import { errorResponse } from "../../router/errors.ts";
-import type { Call, Registry } from "../registry.ts";
-import { providersOf } from "../settings.ts";
+import type { Registry, RegistryCall } from "../registry.ts";
+import { getSignInProviders } from "../settings.ts";
 import type { Auth } from "./auth.ts";
 
-type Caller = Pick<Call, "origin" | "headers">;
+type Caller = Pick<RegistryCall, "origin" | "headers">;
 
 const SignedIn = z.object({
   session: z.object({ id: z.string(), createdAt: z.coerce.date() }),
@@ -16,7 +16,7 @@ export type SignedIn = z.infer<typeof SignedIn> & {
   /** Carries the cookie, if its life was extended. */ answer: Response;
 };
 
-const Fault = z.object({ code: z.string().default("refused"), message: z.string() });
+const AuthErrorBody = z.object({ code: z.string().default("refused"), message: z.string() });
 
 /** In place of better-auth's own wording, where that does not say what to do. */
 const ADVICE: Record<string, string> = {
@@ -32,7 +32,7 @@ const instances = new WeakMap<Registry, { origin: string; auth: Auth }>();
 
 const RECENT_MS = 12 * 60 * 60_000;
 
-export async function askAuth(
+export async function callAuth(
   registry: Registry,
   call: Caller,
   action: string,
@@ -47,14 +47,14 @@ export async function askAuth(
 }
 
 /** Each call has an instance of its own, since one waits for its provider's discovery with no time limit. */
-export async function askProvider(
+export async function callProviderAuth(
   registry: Registry,
   call: Caller & { params: { id: string } },
   action: string,
   form?: object,
 ): Promise<Response> {
   const { createAuth } = await import("./auth.ts");
-  const named = providersOf(registry.env).filter(({ id }) => id === call.params.id);
+  const named = getSignInProviders(registry.env).filter(({ id }) => id === call.params.id);
   return send(createAuth(registry, call.origin, named), call, action, form);
 }
 
@@ -70,14 +70,14 @@ function send(auth: Auth, call: Caller, action: string, form?: object): Promise<
 }
 
 /** Answers with `body` and the cookies that better-auth set, or with its refusal in our shape. */
-export async function relay(answer: Response, body: unknown = {}): Promise<Response> {
-  if (answer.ok) return Response.json(body, { headers: cookiesOf(answer) });
+export async function relayAuthResponse(answer: Response, body: unknown = {}): Promise<Response> {
+  if (answer.ok) return Response.json(body, { headers: getCookieHeaders(answer) });
   if (answer.status >= 500) throw new Error(`better-auth answered ${answer.status}.`);
-  const { code, message } = Fault.parse(await answer.json());
+  const { code, message } = AuthErrorBody.parse(await answer.json());
   return errorResponse(answer.status, code.toLowerCase(), ADVICE[code] ?? message);
 }
 
-export function cookiesOf(answer: Response): string[][] {
+export function getCookieHeaders(answer: Response): string[][] {
   return [
     ["Cache-Control", "no-store"],
     ...answer.headers.getSetCookie().map((cookie) => ["Set-Cookie", cookie]),
@@ -85,14 +85,14 @@ export function cookiesOf(answer: Response): string[][] {
 }
 
 export async function findSession(registry: Registry, call: Caller): Promise<SignedIn | undefined> {
-  const answer = await askAuth(registry, call, "get-session");
+  const answer = await callAuth(registry, call, "get-session");
   const found = SignedIn.nullable().parse(await answer.json());
   return found ? { ...found, answer } : undefined;
 }
 
 export async function requireSession(registry: Registry, call: Caller): Promise<SignedIn> {
   const signedIn = await findSession(registry, call);
-  if (!signedIn) throw new Refusal("unauthorized", "Nobody is signed in.");
+  if (!signedIn) throw new UserError("unauthorized", "Nobody is signed in.");
   return signedIn;
 }
 
@@ -100,5 +100,8 @@ export async function requireSession(registry: Registry, call: Caller): Promise<
 export async function requireRecentSession(registry: Registry, call: Caller): Promise<SignedIn> {
   const signedIn = await requireSession(registry, call);
   if (Date.now() - signedIn.session.createdAt.getTime() < RECENT_MS) return signedIn;
-  throw new Refusal("forbidden", "This needs a sign-in from the last 12 hours. Sign out, and sign in again.");
+  throw new UserError(
+    "forbidden",
+    "This needs a sign-in from the last 12 hours. Sign out, and sign in again.",
+  );
 }

@@ -4,17 +4,16 @@ import { passkey } from "@better-auth/passkey";
 import { drizzleAdapter } from "better-auth/adapters/drizzle";
 import { APIError, getOAuthState } from "better-auth/api";
 import { type BetterAuthOptions, betterAuth } from "better-auth/minimal";
-// biome-ignore lint/style/noRestrictedImports: these plugins are better-auth's, not ours
 import { genericOAuth } from "better-auth/plugins/generic-oauth";
-import { logError } from "../../platform/log.ts";
+import { logError } from "../../platform/index.ts";
 import { secretSettings } from "../../router/settings.ts";
 import { findCarriedTokens } from "../carried-tokens.ts";
 import { type Invitation, redeemInvitation } from "../invitations.ts";
-import { memberOfUser, standingJob } from "../members.ts";
+import { accountStatusJob, ensureUserMember } from "../members.ts";
 import { type Registry, runAtOnce } from "../registry.ts";
-import { mailSettings, type Provider } from "../settings.ts";
+import { mailSettings, type SignInProvider } from "../settings.ts";
 import * as tables from "../tables.ts";
-import { reasonToTurnAway } from "./admission.ts";
+import { reasonToDenySignUp } from "./admission.ts";
 import { queueMail } from "./mail.ts";
 
 export { hashPassword } from "better-auth/crypto";
@@ -26,9 +25,9 @@ export interface Auth {
 const NO_TOKENS = { accessToken: null, refreshToken: null, idToken: null };
 
 /** better-auth logs these as errors, though anyone can cause them with a wrong request, and is told so. */
-const VISITORS_FAULT = /^(Error parsing JSON|Failed to parse state|State not found|Provider not found)/;
+const CLIENT_ERROR = /^(Error parsing JSON|Failed to parse state|State not found|Provider not found)/;
 
-export function createAuth(registry: Registry, origin: string, providers: readonly Provider[]): Auth {
+export function createAuth(registry: Registry, origin: string, providers: readonly SignInProvider[]): Auth {
   const { db, env } = registry;
   const verifies = mailSettings(env) !== undefined;
   const discovered = providers.flatMap(({ id, issuer, clientId, clientSecret }) =>
@@ -77,13 +76,13 @@ export function createAuth(registry: Registry, origin: string, providers: readon
       passkey({ authenticatorSelection: { residentKey: "required", userVerification: "required" } }),
       genericOAuth({ config: discovered }),
     ],
-    databaseHooks: hooksOf(registry, verifies),
+    databaseHooks: buildDatabaseHooks(registry, verifies),
     rateLimit: { enabled: false },
     telemetry: { enabled: false },
     logger: {
       level: "error",
       log: (_level, message, cause) =>
-        VISITORS_FAULT.test(message) || logError("auth.failed", message, reasonIn(cause)),
+        CLIENT_ERROR.test(message) || logError("auth.failed", message, reasonIn(cause)),
     },
     advanced: { cookiePrefix: "dormouse", ipAddress: { ipAddressHeaders: ["cf-connecting-ip"] } },
   });
@@ -95,7 +94,7 @@ function reasonIn(cause: unknown): Record<string, string> {
   return typeof error === "string" && /^\w{1,40}$/.test(error) ? { reason: error } : {};
 }
 
-function hooksOf(registry: Registry, verifies: boolean): BetterAuthOptions["databaseHooks"] {
+function buildDatabaseHooks(registry: Registry, verifies: boolean): BetterAuthOptions["databaseHooks"] {
   const { db } = registry;
   /** By address, between the two hooks of one sign-up. */
   const redeemed = new Map<string, Invitation | undefined>();
@@ -108,19 +107,20 @@ function hooksOf(registry: Registry, verifies: boolean): BetterAuthOptions["data
           const code: string | undefined = viaProvider?.invitation ?? context?.body?.invitation;
           if (viaProvider && verifies && !emailVerified)
             throw new APIError("FORBIDDEN", { code: "email_not_verified" });
-          const reason = reasonToTurnAway(registry, code);
+          const reason = reasonToDenySignUp(registry, code);
           if (reason) throw new APIError("FORBIDDEN", reason);
           redeemed.set(email, redeemInvitation(db, code ?? ""));
         },
         async after({ id, email }) {
           const invitation = redeemed.get(email);
           redeemed.delete(email);
-          const { account } = memberOfUser(
+          const { account } = ensureUserMember(
             db,
             id,
             invitation && { plan: invitation.plan, operator: invitation.operator },
           );
-          if (invitation || findCarriedTokens(registry, id)) await runAtOnce(registry, standingJob, account);
+          if (invitation || findCarriedTokens(registry, id))
+            await runAtOnce(registry, accountStatusJob, account);
         },
       },
     },

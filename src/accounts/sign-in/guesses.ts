@@ -1,24 +1,23 @@
 // Limits on wrong passwords. Each client has its own, so that a stranger's guesses do not use up the owner's.
 import { and, eq, isNotNull } from "drizzle-orm";
 import { parse, serialize } from "hono/utils/cookie";
-import type { Database } from "../../platform/db/database.ts";
-import { hash } from "../../platform/hash.ts";
-import type { Call } from "../registry.ts";
+import { type Database, hash } from "../../platform/index.ts";
+import type { RegistryCall } from "../registry.ts";
 import { account, user } from "../tables.ts";
 import {
-  type Allowance,
   clearTries,
   clientNetwork,
   readCount,
+  type ThrottleRule,
   throttle,
   throttleAddress,
   writeCount,
 } from "../throttle.ts";
 
 /** From one client at one email address, whether or not it has an account. */
-export const GUESSES: Allowance = { name: "password", most: 20, minutes: 15 };
+export const CLIENT_GUESS_LIMIT: ThrottleRule = { name: "password", most: 20, minutes: 15 };
 /** At one email address, from all the clients together that have never signed in to it. */
-export const STRANGERS: Allowance = { name: "strangers-password", most: 100, minutes: 15 };
+export const STRANGER_GUESS_LIMIT: ThrottleRule = { name: "strangers-password", most: 100, minutes: 15 };
 
 const COOKIE = "dormouse.browser";
 const KNOWN_SECONDS = 180 * 24 * 60 * 60;
@@ -35,27 +34,27 @@ export function countGuess(db: Database, email: string, headers: Headers): Guess
   const password = findPasswordHash(db, email) ?? "";
   const [browser, network] = [browserKey(password, readCookie(headers)), networkKey(password, headers)];
   if (readCount(db, browser) > 0) {
-    throttle(db, GUESSES, browser);
+    throttle(db, CLIENT_GUESS_LIMIT, browser);
     return { client: browser, known: true };
   }
   throttleAddress(db, "sign-in", headers);
   // The password's hash is part of it, so that a reset starts the count again.
   const client = `${email} ${network}`;
-  throttle(db, GUESSES, client);
+  throttle(db, CLIENT_GUESS_LIMIT, client);
   const known = readCount(db, network) > 0;
-  if (!known) throttle(db, STRANGERS, email);
+  if (!known) throttle(db, STRANGER_GUESS_LIMIT, email);
   return { client, known };
 }
 
 export function clearGuesses(db: Database, { client }: Guess): void {
-  clearTries(db, GUESSES, client);
+  clearTries(db, CLIENT_GUESS_LIMIT, client);
 }
 
 /** Remembers a client that knows the password, until that changes. Returns the cookie that marks its browser. */
 export function rememberClient(
   db: Database,
   email: string,
-  { headers, origin }: Pick<Call, "headers" | "origin">,
+  { headers, origin }: Pick<RegistryCall, "headers" | "origin">,
 ): string {
   const password = findPasswordHash(db, email);
   const id = readCookie(headers) || crypto.randomUUID();

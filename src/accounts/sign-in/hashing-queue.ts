@@ -1,5 +1,5 @@
 // Hashing a password blocks the thread, which on workerd all users share. So hashes run one at a time, with rests.
-import { Refusal } from "../../platform/errors.ts";
+import { UserError } from "../../platform/index.ts";
 import type { Registry } from "../registry.ts";
 import { clientNetwork } from "../throttle.ts";
 
@@ -25,7 +25,7 @@ interface Entry {
   /** The lowest goes first. */
   rank: number;
   run(): Promise<unknown>;
-  refuse(refusal: Refusal): void;
+  refuse(refusal: UserError): void;
 }
 
 interface Queue {
@@ -50,7 +50,7 @@ export function queueHashing<Result>(
   waiting.push({ email, network, rank, run: () => Promise.try(work).then(resolve, reject), refuse: reject });
   waiting.sort((a, b) => a.rank - b.rank);
   for (const { refuse } of waiting.splice(MAX_WAITING))
-    refuse(new Refusal("rate_limited", "Too many people are signing in. Try again in a minute.", 60));
+    refuse(new UserError("rate_limited", "Too many people are signing in. Try again in a minute.", 60));
   if (!queue.draining) void drain(queue);
   return promise;
 }

@@ -1,8 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { and, eq, gt, lte } from "drizzle-orm";
-import type { Database } from "../../platform/db/database.ts";
-import { hash } from "../../platform/hash.ts";
-import { Refusal } from "../../platform/errors.ts";
+import { type Database, hash, UserError } from "../../platform/index.ts";
 import { links } from "../tables.ts";
 
 export type Link = Pick<typeof links.$inferSelect, "purpose" | "userId">;
@@ -37,7 +35,7 @@ export function findLink(db: Database, purpose: Link["purpose"], code: string): 
 
 export function requireLink(db: Database, purpose: Link["purpose"], code: string): Link {
   const link = findLink(db, purpose, code);
-  if (!link) throw new Refusal("expired", "That link has expired, was used already, or is not complete.");
+  if (!link) throw new UserError("expired", "That link has expired, was used already, or is not complete.");
   return link;
 }
 

@@ -1,17 +1,15 @@
 import { createHmac } from "node:crypto";
 import { eq } from "drizzle-orm";
 import { z } from "zod";
-import type { Job } from "../../platform/scheduler/agenda.ts";
-import { logError } from "../../platform/log.ts";
-import { withDeadline } from "../../platform/deadline.ts";
+import { type Job, logError, withDeadline } from "../../platform/index.ts";
 import { secretSettings } from "../../router/settings.ts";
 import type { Registry } from "../registry.ts";
 import { type Mail, mailSettings } from "../settings.ts";
 import { user } from "../tables.ts";
-import { type Allowance, countTry } from "../throttle.ts";
+import { countTry, type ThrottleRule } from "../throttle.ts";
 import { createLink, findLink, type Link, linkUrl } from "./links.ts";
 
-interface Letter {
+interface MailTemplate {
   purpose: Link["purpose"];
   hours: number;
   subject: string;
@@ -19,7 +17,7 @@ interface Letter {
   text: string;
 }
 
-const LETTERS = {
+const MAIL_TEMPLATES = {
   verify: {
     purpose: "verify",
     hours: 24,
@@ -38,16 +36,16 @@ const LETTERS = {
     subject: "You already have a Dormouse account",
     text: "Someone tried to sign up with this address, which has an account already. If you cannot sign in to it, open this link within an hour to choose a new password:",
   },
-} satisfies Record<string, Letter>;
-type Kind = keyof typeof LETTERS;
+} satisfies Record<string, MailTemplate>;
+type Kind = keyof typeof MAIL_TEMPLATES;
 
-const FOR_ONE_PERSON: Allowance = { name: "mail", most: 5, minutes: 60 };
+const FOR_ONE_PERSON: ThrottleRule = { name: "mail", most: 5, minutes: 60 };
 /** About a quarter of an hour's worth. */
 const TRIES = 11;
 const TIMEOUT_MS = 20_000;
 
 /** Only its name, since its message can hold an address. */
-const Fault = z.object({ name: z.string().regex(/^\w{1,40}$/) }).catch({ name: "error" });
+const MailErrorBody = z.object({ name: z.string().regex(/^\w{1,40}$/) }).catch({ name: "error" });
 const CHECK_SETTINGS = "Check MAIL_API_KEY, and that the domain of MAIL_FROM is verified there.";
 
 export const mailJob: Job<Registry> = {
@@ -60,7 +58,7 @@ export const mailJob: Job<Registry> = {
     if (!mail || !to) return;
     // Version 0.1.0 queued a mail with no id and no link.
     if (!id) return queueMail(registry, kind, userId);
-    const { purpose, subject, text } = LETTERS[kind];
+    const { purpose, subject, text } = MAIL_TEMPLATES[kind];
     const code = deriveCode(env, id);
     if (!findLink(db, purpose, code)) return;
     const url = linkUrl(mail.home, purpose, code);
@@ -80,7 +78,7 @@ export const mailJob: Job<Registry> = {
 /** Nobody waits for the mail, or hears that it was one too many: either would tell who has an account. */
 export function queueMail({ db, env, agenda }: Registry, kind: Kind, userId: string): void {
   if (countTry(db, FOR_ONE_PERSON, `${kind} ${userId}`) > 0) return;
-  const { purpose, hours } = LETTERS[kind];
+  const { purpose, hours } = MAIL_TEMPLATES[kind];
   const id = crypto.randomUUID();
   createLink(db, { purpose, userId }, hours, deriveCode(env, id));
   agenda.enqueue({ lane: `mail:${userId}`, job: mailJob.name, ref: `${kind} ${userId} ${id}` });
@@ -112,7 +110,7 @@ function send(
       signal,
     });
     if (response.ok) return response.body?.cancel();
-    const { name } = Fault.parse(await response.json().catch(() => {}));
+    const { name } = MailErrorBody.parse(await response.json().catch(() => {}));
     const advice = response.status === 429 || response.status >= 500 ? "" : ` ${CHECK_SETTINGS}`;
     throw new Error(`The mail service answered ${response.status} ${name}.${advice}`);
   });

@@ -1,19 +1,19 @@
 import { and, eq } from "drizzle-orm";
 import { z } from "zod";
-import { Timestamp } from "../../actor/http/endpoint.ts";
-import { Refusal } from "../../platform/errors.ts";
-import { type RegistryRoute, route } from "../registry.ts";
+import { Timestamp } from "../../actor/index.ts";
+import { UserError } from "../../platform/index.ts";
+import { type RegistryRoute, registryRoute } from "../registry.ts";
 import { passkey } from "../tables.ts";
-import { askAuth, relay, requireRecentSession, requireSession } from "./ask-auth.ts";
+import { callAuth, relayAuthResponse, requireRecentSession, requireSession } from "./ask-auth.ts";
 
 const Options = z.looseObject({ challenge: z.string() }).describe("WebAuthn options, in their JSON form");
 const Credential = z
   .looseObject({ id: z.string().max(2000), response: z.looseObject({ clientDataJSON: z.base64url() }) })
   .describe("What `PublicKeyCredential.toJSON()` gives");
-const ShownPasskey = z.object({ id: z.string(), name: z.string(), createdAt: Timestamp });
+const PasskeyResponse = z.object({ id: z.string(), name: z.string(), createdAt: Timestamp });
 
 export const passkeyRoutes: RegistryRoute[] = [
-  route({
+  registryRoute({
     method: "post",
     path: "/api/auth/sign-in/passkey/options",
     summary: "Start signing in with a passkey",
@@ -21,9 +21,9 @@ export const passkeyRoutes: RegistryRoute[] = [
     throttled: true,
     response: Options,
     run: async (registry, call) =>
-      relayOptions(await askAuth(registry, call, "passkey/generate-authenticate-options")),
+      relayOptions(await callAuth(registry, call, "passkey/generate-authenticate-options")),
   }),
-  route({
+  registryRoute({
     method: "post",
     path: "/api/auth/sign-in/passkey",
     summary: "Finish signing in with a passkey, and set the session cookie",
@@ -32,9 +32,9 @@ export const passkeyRoutes: RegistryRoute[] = [
     body: z.object({ response: Credential }),
     response: z.object({}),
     run: async (registry, call) =>
-      relay(await askAuth(registry, call, "passkey/verify-authentication", call.body)),
+      relayAuthResponse(await callAuth(registry, call, "passkey/verify-authentication", call.body)),
   }),
-  route({
+  registryRoute({
     method: "post",
     path: "/api/auth/passkeys/options",
     summary: "Start adding a passkey",
@@ -43,10 +43,10 @@ export const passkeyRoutes: RegistryRoute[] = [
     response: Options,
     async run(registry, call) {
       await requireRecentSession(registry, call);
-      return relayOptions(await askAuth(registry, call, "passkey/generate-register-options"));
+      return relayOptions(await callAuth(registry, call, "passkey/generate-register-options"));
     },
   }),
-  route({
+  registryRoute({
     method: "post",
     path: "/api/auth/passkeys",
     summary: "Finish adding a passkey",
@@ -54,14 +54,14 @@ export const passkeyRoutes: RegistryRoute[] = [
     body: z.object({ response: Credential, name: z.string().trim().max(100).optional() }),
     response: z.object({}),
     run: async (registry, call) =>
-      relay(await askAuth(registry, call, "passkey/verify-registration", call.body)),
+      relayAuthResponse(await callAuth(registry, call, "passkey/verify-registration", call.body)),
   }),
-  route({
+  registryRoute({
     method: "get",
     path: "/api/auth/passkeys",
     summary: "List the account's passkeys",
     access: "session",
-    response: z.object({ passkeys: z.array(ShownPasskey) }),
+    response: z.object({ passkeys: z.array(PasskeyResponse) }),
     async run(registry, call) {
       const { user } = await requireSession(registry, call);
       const rows = registry.db
@@ -79,7 +79,7 @@ export const passkeyRoutes: RegistryRoute[] = [
       };
     },
   }),
-  route({
+  registryRoute({
     method: "delete",
     path: "/api/auth/passkeys/{id}",
     summary: "Remove a passkey",
@@ -90,12 +90,12 @@ export const passkeyRoutes: RegistryRoute[] = [
       const { user } = await requireSession(registry, call);
       const theirs = and(eq(passkey.userId, user.id), eq(passkey.id, call.params.id));
       if (!registry.db.delete(passkey).where(theirs).returning().get())
-        throw new Refusal("not_found", "There is no such passkey.");
+        throw new UserError("not_found", "There is no such passkey.");
       return {};
     },
   }),
 ];
 
 async function relayOptions(answer: Response): Promise<Response> {
-  return relay(answer, answer.ok && (await answer.json()));
+  return relayAuthResponse(answer, answer.ok && (await answer.json()));
 }

@@ -1,14 +1,14 @@
 import { and, eq, ne, notExists } from "drizzle-orm";
 import { z } from "zod";
-import type { Database } from "../../platform/db/database.ts";
+import type { Database } from "../../platform/index.ts";
 import { errorResponse } from "../../router/errors.ts";
-import { type RegistryRoute, route } from "../registry.ts";
+import { type RegistryRoute, registryRoute } from "../registry.ts";
 import { mailSettings } from "../settings.ts";
 import { account, session, user } from "../tables.ts";
 import { throttle } from "../throttle.ts";
-import { InvitationCode, reasonToTurnAway } from "./admission.ts";
-import { askAuth, relay, requireSession } from "./ask-auth.ts";
-import { clearGuesses, countGuess, GUESSES, rememberClient } from "./guesses.ts";
+import { InvitationCode, reasonToDenySignUp } from "./admission.ts";
+import { callAuth, relayAuthResponse, requireSession } from "./ask-auth.ts";
+import { CLIENT_GUESS_LIMIT, clearGuesses, countGuess, rememberClient } from "./guesses.ts";
 import { queueHashing } from "./hashing-queue.ts";
 import { cancelLinks } from "./links.ts";
 import { endSessions } from "./sessions.ts";
@@ -18,7 +18,7 @@ export const NewPassword = z.string().min(8, "must have at least 8 characters").
 const Password = z.string().max(128);
 
 export const passwordRoutes: RegistryRoute[] = [
-  route({
+  registryRoute({
     method: "post",
     path: "/api/auth/sign-up/email",
     summary: "Make an account, and set its session cookie unless the address must be confirmed first",
@@ -33,22 +33,22 @@ export const passwordRoutes: RegistryRoute[] = [
     response: z.object({ verify: z.boolean().describe("A link was emailed, and nobody is signed in yet") }),
     async run(registry, call) {
       // Checked first, so that the uninvited cannot learn who has an account.
-      const reason = reasonToTurnAway(registry, call.body.invitation);
+      const reason = reasonToDenySignUp(registry, call.body.invitation);
       if (reason) return errorResponse(403, reason.code, reason.message);
       const { email } = call.body;
       const answer = await queueHashing(registry, { email, headers: call.headers }, () => {
         dropHalfMadeUser(registry.db, email);
-        return askAuth(registry, call, "sign-up/email", call.body);
+        return callAuth(registry, call, "sign-up/email", call.body);
       });
       const verify = mailSettings(registry.env) !== undefined;
-      const response = await relay(answer, { verify });
+      const response = await relayAuthResponse(answer, { verify });
       // With `verify`, a taken address gets the same answer as a new one, so the answer proves nothing.
       if (response.ok && !verify)
         response.headers.append("Set-Cookie", rememberClient(registry.db, email, call));
       return response;
     },
   }),
-  route({
+  registryRoute({
     method: "post",
     path: "/api/auth/sign-in/email",
     summary: "Sign in, and set the session cookie",
@@ -59,9 +59,9 @@ export const passwordRoutes: RegistryRoute[] = [
       const { db } = registry;
       const { email } = call.body;
       const guess = countGuess(db, email, call.headers);
-      const response = await relay(
+      const response = await relayAuthResponse(
         await queueHashing(registry, { email, headers: call.headers, known: guess.known }, () =>
-          askAuth(registry, call, "sign-in/email", call.body),
+          callAuth(registry, call, "sign-in/email", call.body),
         ),
       );
       if (!response.ok) return response;
@@ -70,7 +70,7 @@ export const passwordRoutes: RegistryRoute[] = [
       return response;
     },
   }),
-  route({
+  registryRoute({
     method: "put",
     path: "/api/auth/password",
     summary: "Change the password, and end every other session and every reset link",
@@ -81,16 +81,16 @@ export const passwordRoutes: RegistryRoute[] = [
     async run(registry, call) {
       const signedIn = await requireSession(registry, call);
       const { id, email } = signedIn.user;
-      throttle(registry.db, GUESSES, id);
+      throttle(registry.db, CLIENT_GUESS_LIMIT, id);
       const answer = await queueHashing(registry, { email, headers: call.headers, known: true }, () =>
-        askAuth(registry, call, "change-password", call.body),
+        callAuth(registry, call, "change-password", call.body),
       );
       if (answer.ok) {
         cancelLinks(registry.db, { purpose: "reset", userId: id });
         rememberClient(registry.db, email, call);
         await endSessions(registry, id, ne(session.id, signedIn.session.id));
       }
-      return relay(answer);
+      return relayAuthResponse(answer);
     },
   }),
 ];

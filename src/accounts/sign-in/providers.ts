@@ -1,20 +1,26 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
-import { Refusal } from "../../platform/errors.ts";
-import { type RegistryRoute, route } from "../registry.ts";
+import { UserError } from "../../platform/index.ts";
+import { type RegistryRoute, registryRoute } from "../registry.ts";
 import { account } from "../tables.ts";
 import { InvitationCode } from "./admission.ts";
-import { askProvider, cookiesOf, relay, requireRecentSession, requireSession } from "./ask-auth.ts";
+import {
+  callProviderAuth,
+  getCookieHeaders,
+  relayAuthResponse,
+  requireRecentSession,
+  requireSession,
+} from "./ask-auth.ts";
 
 const ById = z.object({ id: z.enum(["github", "google", "oidc"]) });
-const Departure = z.object({ url: z.url().describe("Where to send the browser") });
+const ProviderRedirect = z.object({ url: z.url().describe("Where to send the browser") });
 const Returned = z.string().max(4000).optional();
 
 /** The way back to the web app, which reads what happened from the fragment. */
 const backTo = (fragment: string) => ({ callbackURL: `/#${fragment}`, errorCallbackURL: `/#${fragment}` });
 
 export const providerRoutes: RegistryRoute[] = [
-  route({
+  registryRoute({
     method: "post",
     path: "/api/auth/sign-in/provider/{id}",
     summary: "Start signing in, or signing up, through an OAuth provider",
@@ -22,13 +28,13 @@ export const providerRoutes: RegistryRoute[] = [
     throttled: true,
     params: ById,
     body: z.object({ invitation: InvitationCode }),
-    response: Departure,
+    response: ProviderRedirect,
     async run(registry, call) {
       const form = { provider: call.params.id, additionalData: call.body, ...backTo("provider=back") };
-      return depart(await askProvider(registry, call, "sign-in/social", form));
+      return relayRedirect(await callProviderAuth(registry, call, "sign-in/social", form));
     },
   }),
-  route({
+  registryRoute({
     method: "get",
     path: "/api/auth/callback/{id}",
     summary:
@@ -41,18 +47,18 @@ export const providerRoutes: RegistryRoute[] = [
     response: z.null(),
     async run(registry, call) {
       const query = new URLSearchParams(call.query as Record<string, string>);
-      const answer = await askProvider(registry, call, `callback/${call.params.id}?${query}`);
+      const answer = await callProviderAuth(registry, call, `callback/${call.params.id}?${query}`);
       const next = new URL(answer.headers.get("Location") ?? "/?error=failed", call.origin);
       const fragment = new URLSearchParams(next.hash.slice(1) || "provider=back");
       const fault = next.searchParams.get("error");
       if (fault) fragment.set("fault", fault);
       return new Response(null, {
         status: 302,
-        headers: [["Location", `/#${fragment}`], ...cookiesOf(answer)],
+        headers: [["Location", `/#${fragment}`], ...getCookieHeaders(answer)],
       });
     },
   }),
-  route({
+  registryRoute({
     method: "get",
     path: "/api/auth/providers",
     summary: "Say whether the account has a password, and which providers sign in to it",
@@ -65,25 +71,25 @@ export const providerRoutes: RegistryRoute[] = [
       return { password: ids.includes("credential"), connected: ids.filter((id) => id !== "credential") };
     },
   }),
-  route({
+  registryRoute({
     method: "post",
     path: "/api/auth/providers/{id}",
     summary: "Start connecting a provider to the account",
     access: "session",
     throttled: true,
     params: ById,
-    response: Departure,
+    response: ProviderRedirect,
     async run(registry, call) {
       await requireRecentSession(registry, call);
-      return depart(
-        await askProvider(registry, call, "link-social", {
+      return relayRedirect(
+        await callProviderAuth(registry, call, "link-social", {
           provider: call.params.id,
           ...backTo("page=account"),
         }),
       );
     },
   }),
-  route({
+  registryRoute({
     method: "delete",
     path: "/api/auth/providers/{id}",
     summary: "Disconnect a provider, if a password or another provider is left",
@@ -95,15 +101,15 @@ export const providerRoutes: RegistryRoute[] = [
       const { user } = await requireSession(registry, call);
       const ways = db.select().from(account).where(eq(account.userId, user.id)).all();
       const way = ways.find(({ providerId, password }) => providerId === call.params.id && !password);
-      if (!way) throw new Refusal("not_found", "That provider is not connected.");
+      if (!way) throw new UserError("not_found", "That provider is not connected.");
       if (ways.length === 1)
-        throw new Refusal("conflict", "The account needs a password or another provider first.");
+        throw new UserError("conflict", "The account needs a password or another provider first.");
       db.delete(account).where(eq(account.id, way.id)).run();
       return {};
     },
   }),
 ];
 
-async function depart(answer: Response): Promise<Response> {
-  return relay(answer, answer.ok && Departure.parse(await answer.json()));
+async function relayRedirect(answer: Response): Promise<Response> {
+  return relayAuthResponse(answer, answer.ok && ProviderRedirect.parse(await answer.json()));
 }

@@ -1,13 +1,10 @@
 // What a link in an email does: confirm the address, or set a new password.
 import { eq } from "drizzle-orm";
 import { z } from "zod";
-import type { Job } from "../../platform/scheduler/agenda.ts";
-import { revokeAll } from "../../actor/lifecycle/revoke.ts";
-import { askActor } from "../../actor/interfaces/rpc.ts";
-import type { Database } from "../../platform/db/database.ts";
-import { Refusal } from "../../platform/errors.ts";
+import { callActor, revokeAllAccess } from "../../actor/index.ts";
+import { type Database, type Job, UserError } from "../../platform/index.ts";
 import { builtInAccount } from "../../router/tokens.ts";
-import { type Registry, type RegistryRoute, route, runAtOnce } from "../registry.ts";
+import { type Registry, type RegistryRoute, registryRoute, runAtOnce } from "../registry.ts";
 import { mailSettings } from "../settings.ts";
 import { account, passkey, session, user } from "../tables.ts";
 import { rememberClient } from "./guesses.ts";
@@ -21,11 +18,11 @@ const Whose = z.object({ email: z.string() });
 
 export const revocationJob: Job<Registry> = {
   name: "revocation",
-  run: ({ env }, userId) => askActor(env, builtInAccount(userId), revokeAll, undefined),
+  run: ({ env }, userId) => callActor(env, builtInAccount(userId), revokeAllAccess, undefined),
 };
 
 export const recoveryRoutes: RegistryRoute[] = [
-  route({
+  registryRoute({
     method: "post",
     path: "/api/auth/verify",
     summary: "Confirm an address. It signs nobody in, since whoever signed up may not be the address's owner",
@@ -35,7 +32,7 @@ export const recoveryRoutes: RegistryRoute[] = [
     response: Whose,
     run: ({ db }, { body }) => ({ email: markVerified(db, redeemLink(db, "verify", body.code), true) }),
   }),
-  route({
+  registryRoute({
     method: "post",
     path: "/api/auth/reset/request",
     summary: "Have a reset link emailed. The answer is the same whether or not the address has an account",
@@ -45,13 +42,13 @@ export const recoveryRoutes: RegistryRoute[] = [
     response: z.object({}),
     run(registry, { body }) {
       if (!mailSettings(registry.env))
-        throw new Refusal("conflict", "This Dormouse sends no email. Ask its operator for a reset link.");
+        throw new UserError("conflict", "This Dormouse sends no email. Ask its operator for a reset link.");
       const found = registry.db.select().from(user).where(eq(user.email, body.email)).get();
       if (found) queueMail(registry, "reset", found.id);
       return {};
     },
   }),
-  route({
+  registryRoute({
     method: "post",
     path: "/api/auth/reset",
     summary:

@@ -1,21 +1,23 @@
 import { and, desc, eq, gt, inArray, ne, type SQL } from "drizzle-orm";
 import { z } from "zod";
-import { revokeSessions } from "../../actor/lifecycle/revoke.ts";
-import { SUSPENDED } from "../../actor/account/status.ts";
-import { Timestamp } from "../../actor/http/endpoint.ts";
-import { askActor } from "../../actor/interfaces/rpc.ts";
-import { listOf } from "../../platform/db/database.ts";
-import { Refusal } from "../../platform/errors.ts";
+import { callActor, revokeSessions, SUSPENDED_MESSAGE, Timestamp } from "../../actor/index.ts";
+import { sqlList, UserError } from "../../platform/index.ts";
 import { builtInAccount, issueToken, TOKEN_SECONDS } from "../../router/tokens.ts";
-import { memberOfUser } from "../members.ts";
+import { ensureUserMember } from "../members.ts";
 import { requireOperator } from "../operator/access.ts";
-import { type Registry, type RegistryRoute, route } from "../registry.ts";
+import { type Registry, type RegistryRoute, registryRoute } from "../registry.ts";
 import { session } from "../tables.ts";
-import { askAuth, findSession, relay, requireRecentSession, requireSession } from "./ask-auth.ts";
+import {
+  callAuth,
+  findSession,
+  relayAuthResponse,
+  requireRecentSession,
+  requireSession,
+} from "./ask-auth.ts";
 
 const Grant = z.object({ token: z.string(), expiresIn: z.int() });
 const Ended = z.object({ ended: z.int() });
-const ShownSession = z.object({
+const SessionResponse = z.object({
   id: z.string(),
   current: z.boolean(),
   createdAt: Timestamp,
@@ -28,7 +30,7 @@ const ShownSession = z.object({
 const MARGIN_MS = 60_000;
 
 export const sessionRoutes: RegistryRoute[] = [
-  route({
+  registryRoute({
     method: "get",
     path: "/api/auth/token",
     summary: "Trade the session cookie for a short-lived JWT",
@@ -42,13 +44,17 @@ export const sessionRoutes: RegistryRoute[] = [
         session,
         user: { id, ...person },
       } = await requireSession(registry, call);
-      const { account, suspended, operator } = memberOfUser(registry.db, id);
-      if (suspended) throw new Refusal("suspended", SUSPENDED);
+      const { account, suspended, operator } = ensureUserMember(registry.db, id);
+      if (suspended) throw new UserError("suspended", SUSPENDED_MESSAGE);
       const token = await issueToken(registry.env, "user", id, session.id, person.name);
-      return relay(answer, { token, expiresIn: TOKEN_SECONDS, user: { ...person, account, operator } });
+      return relayAuthResponse(answer, {
+        token,
+        expiresIn: TOKEN_SECONDS,
+        user: { ...person, account, operator },
+      });
     },
   }),
-  route({
+  registryRoute({
     method: "get",
     path: "/api/auth/operator-token",
     summary: "Trade an operator's session cookie, from the last 12 hours, for a JWT for /api/operator",
@@ -63,7 +69,7 @@ export const sessionRoutes: RegistryRoute[] = [
       };
     },
   }),
-  route({
+  registryRoute({
     method: "post",
     path: "/api/auth/sign-out",
     summary: "End the session that the cookie names, and its tokens",
@@ -72,15 +78,15 @@ export const sessionRoutes: RegistryRoute[] = [
     async run(registry, call) {
       const signedIn = await findSession(registry, call);
       if (signedIn) await endSessions(registry, signedIn.user.id, eq(session.id, signedIn.session.id));
-      return relay(await askAuth(registry, call, "sign-out", {}));
+      return relayAuthResponse(await callAuth(registry, call, "sign-out", {}));
     },
   }),
-  route({
+  registryRoute({
     method: "get",
     path: "/api/auth/sessions",
     summary: "List where the account is signed in, newest first",
     access: "session",
-    response: z.object({ sessions: z.array(ShownSession) }),
+    response: z.object({ sessions: z.array(SessionResponse) }),
     async run(registry, call) {
       const signedIn = await requireSession(registry, call);
       const rows = registry.db
@@ -101,7 +107,7 @@ export const sessionRoutes: RegistryRoute[] = [
       };
     },
   }),
-  route({
+  registryRoute({
     method: "delete",
     path: "/api/auth/sessions",
     summary: "End every session but this one, with their tokens",
@@ -112,7 +118,7 @@ export const sessionRoutes: RegistryRoute[] = [
       return { ended: await endSessions(registry, signedIn.user.id, ne(session.id, signedIn.session.id)) };
     },
   }),
-  route({
+  registryRoute({
     method: "delete",
     path: "/api/auth/sessions/{id}",
     summary: "End one session, with its tokens",
@@ -122,7 +128,7 @@ export const sessionRoutes: RegistryRoute[] = [
     async run(registry, call) {
       const { user } = await requireSession(registry, call);
       const ended = await endSessions(registry, user.id, eq(session.id, call.params.id));
-      if (ended === 0) throw new Refusal("not_found", "There is no such session.");
+      if (ended === 0) throw new UserError("not_found", "There is no such session.");
       return { ended };
     },
   }),
@@ -138,9 +144,9 @@ export async function endSessions({ db, env }: Registry, userId: string, which: 
   const sessions = rows.map(({ id }) => id);
   if (sessions.length === 0) return 0;
   const until = Date.now() + TOKEN_SECONDS * 1000 + MARGIN_MS;
-  await askActor(env, builtInAccount(userId), revokeSessions, { sessions, until });
+  await callActor(env, builtInAccount(userId), revokeSessions, { sessions, until });
   db.delete(session)
-    .where(inArray(session.id, listOf(sessions)))
+    .where(inArray(session.id, sqlList(sessions)))
     .run();
   return sessions.length;
 }

@@ -1,5 +1,5 @@
 import type { AccountId } from "./identity.ts";
-import type { Need } from "./scopes.ts";
+import type { RequiredScope } from "./scopes.ts";
 
 export interface TokenCredential {
   kind: "token";
@@ -14,7 +14,7 @@ export interface TokenCredential {
 /** What the router has verified of a caller. Whether it still holds is for the Actor to say. */
 export type Credential = TokenCredential | { kind: "key"; hash: string };
 
-export interface Proven {
+export interface VerifiedCaller {
   account: AccountId;
   credential: Credential;
 }
@@ -22,5 +22,5 @@ export interface Proven {
 /** A call from outside. One with no credential proves itself in another way, such as by a signature. */
 export interface Caller {
   credential: Credential | undefined;
-  need: Need;
+  need: RequiredScope;
 }

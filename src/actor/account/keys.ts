@@ -1,20 +1,20 @@
 import { Buffer } from "node:buffer";
 import { and, eq, gt, isNull, lt, or } from "drizzle-orm";
 import type { Database } from "../../platform/db/database.ts";
+import { UserError } from "../../platform/errors.ts";
 import { hash, shortId } from "../../platform/hash.ts";
-import { Refusal } from "../../platform/errors.ts";
+import type { AccountContext } from "./context.ts";
+import type { VerifiedCaller } from "./credential.ts";
 import type { AccountId } from "./identity.ts";
 import { seal, unseal } from "./sealing.ts";
-import type { Proven } from "./credential.ts";
-import { standingOf } from "./status.ts";
+import { getAccountStatus } from "./status.ts";
 import { apiKeys } from "./tables.ts";
-import type { AccountContext } from "./context.ts";
 
 export type ApiKey = typeof apiKeys.$inferSelect;
 
 export const KEY_PREFIX = "dm_";
 const PURPOSE = "api key";
-const MOST_KEYS = 100;
+const MAX_API_KEYS = 100;
 const HOUR_MS = 60 * 60_000;
 
 /** The keys that have been used since this object woke, by hash. */
@@ -25,8 +25,8 @@ export function createKey(
   actor: AccountContext,
   terms: Pick<ApiKey, "name" | "scopes" | "expiresAt">,
 ): { key: ApiKey; text: string } {
-  if (listKeys(actor.db).length >= MOST_KEYS)
-    throw new Refusal("conflict", `An account can have ${MOST_KEYS} API keys. Revoke one first.`);
+  if (listKeys(actor.db).length >= MAX_API_KEYS)
+    throw new UserError("conflict", `An account can have ${MAX_API_KEYS} API keys. Revoke one first.`);
   const proof = Buffer.from(seal(actor, PURPOSE, ""), "base64").toString("hex");
   const text = `${KEY_PREFIX}${actor.account}_${proof}`;
   const row = { id: shortId("key"), hash: hash(PURPOSE, text), hint: text.slice(-4), createdAt: Date.now() };
@@ -39,13 +39,13 @@ export function createKey(
 }
 
 /** For the router, which checks the proof because waking an Actor of a made-up name would create it. */
-export function readKey(env: object, text: string): Proven {
+export function readKey(env: object, text: string): VerifiedCaller {
   const [account, proof = ""] = text.slice(KEY_PREFIX.length).split("_") as [AccountId, string?];
   try {
     unseal({ env, account }, PURPOSE, Buffer.from(proof, "hex").toString("base64"));
   } catch (error) {
-    if (error instanceof Refusal && error.code === "bad_setting") throw error;
-    throw new Refusal("unauthorized", "The API key is cut short, mistyped, or from another Dormouse.");
+    if (error instanceof UserError && error.code === "bad_setting") throw error;
+    throw new UserError("unauthorized", "The API key is cut short, mistyped, or from another Dormouse.");
   }
   return { account, credential: { kind: "key", hash: hash(PURPOSE, text) } };
 }
@@ -55,17 +55,17 @@ export function useKey(db: Database, keyHash: string): ApiKey {
   const key = inUse.getOrInsert(db, new Map()).getOrInsertComputed(keyHash, () => {
     const byHash = eq(apiKeys.hash, keyHash);
     const row = db.select().from(apiKeys).where(byHash).get();
-    if (!row) throw new Refusal("unauthorized", "The API key was revoked.");
+    if (!row) throw new UserError("unauthorized", "The API key was revoked.");
     if (!hasExpired(row) && Date.now() - (row.usedAt ?? 0) > HOUR_MS)
       db.update(apiKeys).set({ usedAt: Date.now() }).where(byHash).run();
     return row;
   });
-  if (key.expiresAt === standingOf(db).restoredAt)
-    throw new Refusal(
+  if (key.expiresAt === getAccountStatus(db).restoredAt)
+    throw new UserError(
       "unauthorized",
       "The API key ended when Dormouse was restored from a backup. Make a new one.",
     );
-  if (hasExpired(key)) throw new Refusal("unauthorized", "The API key has expired.");
+  if (hasExpired(key)) throw new UserError("unauthorized", "The API key has expired.");
   key.usedAt = Date.now();
   return key;
 }
@@ -91,7 +91,6 @@ export function expireKeysMadeBefore(db: Database, time: number): void {
     .where(and(lt(apiKeys.createdAt, time), isLive))
     .run();
 }
-
 
 export function renameKey(db: Database, id: string, name: string): void {
   db.update(apiKeys).set({ name }).where(eq(apiKeys.id, id)).run();

@@ -1,32 +1,31 @@
 // What is left of an account that has been linked to another.
 import type { Database } from "../../platform/db/database.ts";
-import { mark } from "../../platform/db/kv.ts";
-import { Refusal } from "../../platform/errors.ts";
+import { kv } from "../../platform/db/kv.ts";
+import { UserError } from "../../platform/errors.ts";
 import type { AccountId } from "./identity.ts";
 
-export interface Pointer {
+export interface AccountPointer {
   home: AccountId;
   /** It finishes what it had begun, then holds still while it is copied, and is then emptied. */
   state: "finishing" | "still" | "empty";
   since: number;
 }
 
-const stored = mark<Pointer>("pointer");
+const stored = kv<AccountPointer>("pointer");
 
-export function pointerOf(db: Database): Pointer | undefined {
+export function getAccountPointer(db: Database): AccountPointer | undefined {
   return stored.read(db);
 }
 
-export function setPointer(db: Database, pointer: Pointer | undefined): void {
+export function setAccountPointer(db: Database, pointer: AccountPointer | undefined): void {
   if (pointer) stored.write(db, pointer);
   else stored.clear(db);
 }
 
 /** A channel keeps a message that is `unavailable`, and takes one that has `moved` to the account's `homeOf`. */
 export function refuseIfPointer(db: Database): void {
-  const state = pointerOf(db)?.state;
-  if (state === "empty") throw new Refusal("moved", "This account has been linked to another.");
+  const state = getAccountPointer(db)?.state;
+  if (state === "empty") throw new UserError("moved", "This account has been linked to another.");
   if (state)
-    throw new Refusal("unavailable", "This account is being linked to another. Try again in a moment.");
+    throw new UserError("unavailable", "This account is being linked to another. Try again in a moment.");
 }
-

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { type Database, steady } from "../../platform/db/database.ts";
-import { mark } from "../../platform/db/kv.ts";
+import { cachedQuery, type Database } from "../../platform/db/database.ts";
+import { kv } from "../../platform/db/kv.ts";
 import { profile } from "./tables.ts";
 
 export const TimeZone = z
@@ -8,36 +8,36 @@ export const TimeZone = z
   .max(64)
   .refine((zone) => canonicalZone(zone) !== undefined, "is not an IANA time zone, such as Europe/Berlin");
 
-const select = steady((db) => db.select().from(profile).prepare());
+const select = cachedQuery((db) => db.select().from(profile).prepare());
 
 type Profile = typeof profile.$inferSelect;
 
-export function profileOf(db: Database): Profile | undefined {
+export function getProfile(db: Database): Profile | undefined {
   return select(db).get();
 }
 
-export function reviseProfile(db: Database, changes: Partial<Profile>): void {
+export function updateProfile(db: Database, changes: Partial<Profile>): void {
   const row = { ...changes, id: 1 };
   db.insert(profile).values(row).onConflictDoUpdate({ target: profile.id, set: row }).run();
 }
 
-export const nameAdopted = mark<true>("name-adopted");
+export const nameAdopted = kv<true>("name-adopted");
 
 /** The name from sign-up is taken once, so one that the user has changed, cleared or forgotten stays so. */
 export function adoptName(db: Database, name: string): void {
   if (nameAdopted.read(db)) return;
   nameAdopted.write(db, true);
-  if (!profileOf(db)?.name) reviseProfile(db, { name });
+  if (!getProfile(db)?.name) updateProfile(db, { name });
 }
 
 /** Undefined until the user, or their browser, has said. */
-export function timeZoneOf(db: Database): string | undefined {
-  return profileOf(db)?.timezone ?? undefined;
+export function getTimeZone(db: Database): string | undefined {
+  return getProfile(db)?.timezone ?? undefined;
 }
 
 export function setTimeZone(db: Database, zone: string): void {
   const timezone = canonicalZone(zone);
-  if (timezone !== undefined && timezone !== timeZoneOf(db)) reviseProfile(db, { timezone });
+  if (timezone !== undefined && timezone !== getTimeZone(db)) updateProfile(db, { timezone });
 }
 
 const WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];

@@ -5,13 +5,13 @@ const ESCAPE =
   /&(?:amp;)*(?:#x([\da-f]{1,6})|#(\d{1,7})|[a-z]\w{1,30});|(?:%(?:25)*|\\x)([\da-f]{2})|\\u([\da-f]{4})/gi;
 const TAG = /<[^<>]{1,200}>/g;
 /** Fewer letters and digits than this occur in ordinary text. */
-const SHORTEST = 6;
+const MIN_MATCH_LENGTH = 6;
 
 /** Finds a secret by its letters and digits alone, whatever escapes, tags or punctuation lie between them. */
-export function withoutEchoes(text: string, secret: string): string {
+export function redactSecret(text: string, secret: string): string {
   const needles = spellings(secret)
-    .map(lettersOf)
-    .filter(({ length }) => length >= SHORTEST);
+    .map(toAlphanumeric)
+    .filter(({ length }) => length >= MIN_MATCH_LENGTH);
   const views = [
     (shown: string) => shown,
     unescaped,
@@ -30,7 +30,7 @@ function spellings(secret: string): string[] {
   return [secret, bytes.toString("hex"), ...base64];
 }
 
-function lettersOf(text: string): string {
+function toAlphanumeric(text: string): string {
   return text.replace(/[^A-Za-z\d]+/g, "").toLowerCase();
 }
 
@@ -44,7 +44,7 @@ function unescaped(text: string): string {
 
 /** Replaces each stretch of `text` where the letters of `view`, which lines up with it, spell a needle. */
 function blanked(text: string, view: string, needles: string[]): string {
-  const letters = lettersOf(view);
+  const letters = toAlphanumeric(view);
   const hidden = new Uint8Array(letters.length);
   for (const needle of needles) {
     for (let at = letters.indexOf(needle); at >= 0; at = letters.indexOf(needle, at + needle.length))

@@ -17,9 +17,9 @@ export const KEY_SCOPES = [
 export type KeyScope = (typeof KEY_SCOPES)[number];
 
 /** What a call asks of its credential: a scope, a token and no key, or only that it be valid. */
-export type Need = KeyScope | "token" | "nothing";
+export type RequiredScope = KeyScope | "token" | "nothing";
 
-export function covers(scopes: readonly KeyScope[], need: Need): boolean {
+export function hasScope(scopes: readonly KeyScope[], need: RequiredScope): boolean {
   if (need === "token") return false;
   // What /mcp offers is a part of what the routes of memory do.
   const enough = [need, need.replace("mcp", "memory")].flatMap((scope) => [scope, scope.split(":")[0]]);

@@ -2,10 +2,9 @@
 import { Buffer } from "node:buffer";
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from "node:crypto";
 import { z } from "zod";
-import { Refusal } from "../../platform/errors.ts";
+import { UserError } from "../../platform/errors.ts";
 import { settings } from "../../platform/settings.ts";
 import type { AccountContext } from "./context.ts";
-
 
 export const encryptionSettings = settings({
   ENCRYPTION_KEY: z
@@ -25,17 +24,26 @@ const TAG_BYTES = 16;
 /** Encrypts with a key of this user's alone. It opens only under the same `purpose`. */
 export function seal(actor: Pick<AccountContext, "env" | "account">, purpose: string, text: string): string {
   const nonce = randomBytes(NONCE_BYTES);
-  const cipher = createCipheriv("aes-256-gcm", keyOf(actor, purpose), nonce);
+  const cipher = createCipheriv("aes-256-gcm", deriveAccountKey(actor, purpose), nonce);
   return Buffer.concat([nonce, cipher.update(text, "utf8"), cipher.final(), cipher.getAuthTag()]).toString(
     "base64",
   );
 }
 
-export function unseal(actor: Pick<AccountContext, "env" | "account">, purpose: string, sealed: string): string {
+export function unseal(
+  actor: Pick<AccountContext, "env" | "account">,
+  purpose: string,
+  sealed: string,
+): string {
   const bytes = Buffer.from(sealed, "base64");
-  const decipher = createDecipheriv("aes-256-gcm", keyOf(actor, purpose), bytes.subarray(0, NONCE_BYTES), {
-    authTagLength: TAG_BYTES,
-  });
+  const decipher = createDecipheriv(
+    "aes-256-gcm",
+    deriveAccountKey(actor, purpose),
+    bytes.subarray(0, NONCE_BYTES),
+    {
+      authTagLength: TAG_BYTES,
+    },
+  );
   try {
     decipher.setAuthTag(bytes.subarray(-TAG_BYTES));
     return Buffer.concat([
@@ -43,7 +51,7 @@ export function unseal(actor: Pick<AccountContext, "env" | "account">, purpose: 
       decipher.final(),
     ]).toString();
   } catch {
-    throw new Refusal(
+    throw new UserError(
       "conflict",
       "A stored secret cannot be opened, since the operator's key has changed. Enter it again.",
     );
@@ -51,9 +59,12 @@ export function unseal(actor: Pick<AccountContext, "env" | "account">, purpose: 
 }
 
 /** A key of this user's alone, for one purpose. */
-export function keyOf({ env, account }: Pick<AccountContext, "env" | "account">, purpose: string): Uint8Array {
+export function deriveAccountKey(
+  { env, account }: Pick<AccountContext, "env" | "account">,
+  purpose: string,
+): Uint8Array {
   const { AUTH_SECRET, ENCRYPTION_KEY = AUTH_SECRET } = encryptionSettings(env);
   if (!ENCRYPTION_KEY)
-    throw new Refusal("bad_setting", "Secrets need the setting ENCRYPTION_KEY or AUTH_SECRET.");
+    throw new UserError("bad_setting", "Secrets need the setting ENCRYPTION_KEY or AUTH_SECRET.");
   return new Uint8Array(hkdfSync("sha256", ENCRYPTION_KEY, account, `dormouse/secret ${purpose}`, 32));
 }

@@ -1,14 +1,13 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
-import { type Database, steady } from "../../platform/db/database.ts";
-import { Refusal } from "../../platform/errors.ts";
-import { withoutEchoes } from "./redact-secrets.ts";
-import { secrets } from "./tables.ts";
-import { seal, unseal } from "./sealing.ts";
+import { cachedQuery, type Database } from "../../platform/db/database.ts";
+import { UserError } from "../../platform/errors.ts";
 import type { AccountContext } from "./context.ts";
+import { redactSecret } from "./redact-secrets.ts";
+import { seal, unseal } from "./sealing.ts";
+import { secrets } from "./tables.ts";
 
 export const SecretName = z.string().regex(/^[A-Za-z]\w{0,63}$/, "must be a name of letters, digits and _");
-
 
 const PLACEHOLDER = /\{\{\s*secret:(\w+)\s*\}\}/g;
 
@@ -25,7 +24,7 @@ export function saveSecret(actor: AccountContext, name: string, destination: str
     .run();
 }
 
-const listed = steady((db) =>
+const listed = cachedQuery((db) =>
   db.select({ name: secrets.name, destination: secrets.destination, at: secrets.at }).from(secrets).prepare(),
 );
 
@@ -40,15 +39,15 @@ export function deleteSecret({ db }: AccountContext, name: string): boolean {
 /** A secret's value, for a request to `url`. The caller must not follow a redirect to another origin with it. */
 export function revealSecret(actor: AccountContext, name: string, url: string): string {
   const secret = actor.db.select().from(secrets).where(eq(secrets.name, name)).get();
-  if (!secret) throw new Refusal("not_found", `There is no secret "${name}".`);
+  if (!secret) throw new UserError("not_found", `There is no secret "${name}".`);
   const origin = URL.parse(url)?.origin;
   if (secret.destination !== origin) {
-    throw new Refusal(
+    throw new UserError(
       "forbidden",
       `The secret "${name}" may be sent only to ${secret.destination}, not to ${origin}.`,
     );
   }
-  return keepOutOfText(actor, unseal(actor, `${name} ${secret.destination}`, secret.sealed));
+  return registerSecretValue(actor, unseal(actor, `${name} ${secret.destination}`, secret.sealed));
 }
 
 /** For comparing or verifying, never for sending. Those that the operator's key no longer opens are left out. */
@@ -61,7 +60,7 @@ export function secretValues(actor: AccountContext): { name: string; value: stri
       try {
         return [{ name, value: unseal(actor, `${name} ${destination}`, sealed) }];
       } catch (error) {
-        if (error instanceof Refusal) return [];
+        if (error instanceof UserError) return [];
         throw error;
       }
     });
@@ -76,27 +75,24 @@ export function fillSecrets(actor: AccountContext, text: string, url: string): s
   return text.replace(PLACEHOLDER, (_all, name: string) => revealSecret(actor, name, url));
 }
 
-/** Has `hideSecrets` remove a value, such as an access token, and returns it. */
-export function keepOutOfText({ db }: AccountContext, value: string): string {
+/** Has `redactKnownSecrets` remove a value, such as an access token, and returns it. */
+export function registerSecretValue({ db }: AccountContext, value: string): string {
   revealed.getOrInsert(db, new Set()).add(value);
   return value;
 }
 
 /** For whatever comes back from a call that carried a secret, however the server spelt it. */
-export function hideSecrets({ db }: AccountContext, text: string): string {
+export function redactKnownSecrets({ db }: AccountContext, text: string): string {
   return [...(revealed.get(db) ?? [])].reduce(
-    (shown, value) => withoutEchoes(shown, value).replaceAll(value, "[secret]"),
+    (shown, value) => redactSecret(shown, value).replaceAll(value, "[secret]"),
     text,
   );
 }
 
 /** A server may have kept a secret from a request made before this object last slept, so all bound to it are opened. */
-export function withoutSecrets(actor: AccountContext, url: string, text: string): string {
+export function redactOriginSecrets(actor: AccountContext, url: string, text: string): string {
   const { origin } = new URL(url);
   for (const { name, destination } of listSecrets(actor))
     if (destination === origin) revealSecret(actor, name, url);
-  return hideSecrets(actor, text);
+  return redactKnownSecrets(actor, text);
 }
-
-
-

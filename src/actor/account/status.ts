@@ -1,10 +1,10 @@
 import type { Database } from "../../platform/db/database.ts";
-import { mark } from "../../platform/db/kv.ts";
-import { Refusal } from "../../platform/errors.ts";
+import { kv } from "../../platform/db/kv.ts";
+import { UserError } from "../../platform/errors.ts";
 import type { TokenCredential } from "./credential.ts";
 
 /** All that can make the Actor refuse a token whose signature is good, and all that outlasts a deletion. */
-export interface Standing {
+export interface AccountStatus {
   suspended?: boolean;
   /** When everything was last revoked, or the account deleted. */
   revokedAt?: number;
@@ -19,24 +19,27 @@ export interface Standing {
   endedSessions?: Record<string, number>;
 }
 
-export const SUSPENDED = "This account is suspended. Ask the operator of this Dormouse why.";
+export const SUSPENDED_MESSAGE = "This account is suspended. Ask the operator of this Dormouse why.";
 
-const stored = mark<Standing>("standing");
+const stored = kv<AccountStatus>("standing");
 
-export function standingOf(db: Database): Standing {
+export function getAccountStatus(db: Database): AccountStatus {
   return stored.read(db) ?? {};
 }
 
-export function changeStanding(db: Database, changes: Standing): void {
-  stored.write(db, { ...standingOf(db), ...changes });
+export function updateAccountStatus(db: Database, changes: AccountStatus): void {
+  stored.write(db, { ...getAccountStatus(db), ...changes });
 }
 
 export function refuseIfSuspended(db: Database): void {
-  if (standingOf(db).suspended) throw new Refusal("suspended", SUSPENDED);
+  if (getAccountStatus(db).suspended) throw new UserError("suspended", SUSPENDED_MESSAGE);
 }
 
 /** Why a token no longer holds, if it does not. */
-export function faultOf({ issuedAt, session }: TokenCredential, standing: Standing): string | undefined {
+export function reasonToRejectToken(
+  { issuedAt, session }: TokenCredential,
+  standing: AccountStatus,
+): string | undefined {
   const { revokedAt, restoredAt = 0, endedSessions = {} } = standing;
   if (session !== undefined && Object.hasOwn(endedSessions, session))
     return "The token's session has ended. Sign in again.";

@@ -1,7 +1,7 @@
 import { integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
-import type { KeyScope } from "./scopes.ts";
-import type { Address } from "../conversations/conversations.ts";
+import type { ConversationAddress } from "../conversations/conversations.ts";
 import type { AccountId } from "./identity.ts";
+import type { KeyScope } from "./scopes.ts";
 
 export const apiKeys = sqliteTable("api_keys", {
   hash: text().primaryKey(),
@@ -33,7 +33,7 @@ export const secrets = sqliteTable("secrets", {
 });
 
 /** The mover that is at work, and the key of the last thing that it brought. */
-export interface Progress {
+export interface MergeProgress {
   mover: string;
   after?: string | number;
 }
@@ -47,8 +47,8 @@ export const links = sqliteTable("links", {
   /** The hash of the code that made it, so that redeeming can be repeated after a crash. */
   code: text().notNull(),
   /** Where the person is waiting to hear that it is done. */
-  askedIn: text("asked_in", { mode: "json" }).$type<Address>(),
-  progress: text({ mode: "json" }).$type<Progress>(),
+  askedIn: text("asked_in", { mode: "json" }).$type<ConversationAddress>(),
+  progress: text({ mode: "json" }).$type<MergeProgress>(),
   moved: integer({ mode: "boolean" }).notNull().default(false),
   /** It counts for nothing any more, and the row stays until the other side knows. */
   removed: integer({ mode: "boolean" }).notNull().default(false),

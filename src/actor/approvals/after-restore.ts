@@ -1,12 +1,12 @@
 import { z } from "zod";
-import type { Database } from "../../platform/db/database.ts";
 import { readMessage } from "../../cortex/messages/messages.ts";
-import type { Actor } from "../interfaces/actor.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { settings, validSettings } from "../../platform/settings.ts";
 import { readConversation } from "../conversations/conversations.ts";
-import { validSettings, settings } from "../../platform/settings.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import { findRunKind } from "../interfaces/run-kind.ts";
 import type { ActorTool, ToolContext } from "../interfaces/tool.ts";
 import { type Run, requireRun } from "../runs/runs.ts";
-import { findRunKind } from "../interfaces/run-kind.ts";
 
 const HANDLED_KEY = "restore-handled";
 
@@ -58,7 +58,7 @@ function findStart(actor: Actor, run: Run): number {
   const parent = conversation.setup?.parent;
   if (parent) return findStart(actor, requireRun(db, parent));
   return (
-    findRunKind(actor, conversation)?.terms?.(actor, conversation)?.askedAt ??
+    findRunKind(actor, conversation)?.turnPolicy?.(actor, conversation)?.askedAt ??
     (run.question === null ? Date.now() : readMessage(db, run.question).at)
   );
 }

@@ -1,33 +1,33 @@
 import { and, desc, eq, gt, lt, lte, ne, or } from "drizzle-orm";
 import type { ToolOutput } from "../../agent/tool.ts";
-import { type Step, type ToolCall, textsOf, unansweredCalls } from "../../agent/transcript.ts";
-import type { Database } from "../../platform/db/database.ts";
-import { hash } from "../../platform/hash.ts";
+import { collectEntryTexts, type Step, type ToolCall, unansweredCalls } from "../../agent/transcript.ts";
 import type { Choice, Message } from "../../cortex/messages/messages.ts";
 import { clipToTokens } from "../../cortex/tokens.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { hash } from "../../platform/hash.ts";
+import { getDelegator } from "../audience/parent-turns.ts";
+import { type Conversation, readConversation } from "../conversations/conversations.ts";
+import type { Delegator } from "../conversations/options.ts";
 import type { Actor } from "../interfaces/actor.ts";
-import { isListFull } from "./changes.ts";
-import { readConversation, type Conversation } from "../conversations/conversations.ts";
-import type { Forgetter } from "../interfaces/eraser.ts";
-import { asOne, questionsOf } from "../runs/batching.ts";
-import { isGranted, listGrants, revokeGrant } from "./grants.ts";
-import { askerOf } from "../audience/parent-turns.ts";
-import { reasonAfterEarlierTry, reasonToAsk } from "./permission.ts";
-import type { ActorTool, ToolContext } from "../interfaces/tool.ts";
-import { reasonAfterRestore } from "./after-restore.ts";
-import { findRun } from "../runs/runs.ts";
-import type { Asker } from "../conversations/options.ts";
-import { approvals } from "./tables.ts";
 import { findChannel } from "../interfaces/channel.ts";
+import type { Eraser } from "../interfaces/eraser.ts";
 import { findRunKind } from "../interfaces/run-kind.ts";
+import type { ActorTool, ToolContext } from "../interfaces/tool.ts";
+import { mergeQuestions, readQuestions } from "../runs/batching.ts";
+import { findRun } from "../runs/runs.ts";
+import { reasonAfterRestore } from "./after-restore.ts";
+import { isChangeListFull } from "./changes.ts";
+import { isGranted, listGrants, revokeGrant } from "./grants.ts";
+import { reasonAfterEarlierTry, reasonForApproval } from "./permission.ts";
+import { approvals } from "./tables.ts";
 
 export type Approval = typeof approvals.$inferSelect;
 
-const VALID_MS = 24 * 60 * 60_000;
+const APPROVAL_TTL_MS = 24 * 60 * 60_000;
 const SETTLED_LISTED = 30;
 /** With more calls than this, their buttons would not fit under a message on Matrix. */
 const MAX_OFFERED_SINGLY = 5;
-export const EXPIRY_JOB = "approval-expiry";
+export const APPROVAL_EXPIRY_JOB = "approval-expiry";
 
 /**
  * Lets a call through, or stores it for the owner to approve. That ends the turn as `waiting`, but a job first finishes
@@ -44,31 +44,31 @@ export function holdForApproval(
   const { db } = actor;
   const destination = tool.destination?.(context, input);
   const tainted = context.tainted();
-  const published = context.private ? tool.publishes?.(context, input) : undefined;
+  const published = context.private ? tool.exposureReason?.(context, input) : undefined;
   const mayRepeat = reasonAfterRestore(context, tool) ?? reasonAfterEarlierTry(context, tool);
   const insists =
-    [published ?? tool.insists?.(context, input), mayRepeat].filter(Boolean).join(" ") || undefined;
+    [published ?? tool.approvalReason?.(context, input), mayRepeat].filter(Boolean).join(" ") || undefined;
   const unlisted =
-    tainted && tool.effect === "write" && (!tool.visible?.(context, input) || isListFull(context));
+    tainted && tool.effect === "write" && (!tool.visible?.(context, input) || isChangeListFull(context));
   if (accepted && !insists) return undefined;
-  const reason = reasonToAsk({
+  const reason = reasonForApproval({
     effect: tool.effect,
     tainted,
-    strays: destination?.chosen === false && context.steered(),
-    confirms: tool.confirms ?? false,
-    insists,
+    mayExfiltrate: destination?.chosen === false && context.steered(),
+    selfConfirms: tool.selfConfirms ?? false,
+    approvalReason: insists,
     unlisted,
   });
   if (!reason) return undefined;
 
   const fingerprint = hash("call", call.name, call.arguments, tool.version ?? "");
   if (approvalFor(context, call)?.hash === fingerprint) return undefined;
-  const asker = askerOf(context);
+  const asker = getDelegator(context);
   const grant = {
     tool: tool.name,
     destination: destination?.name ?? "",
     version: tool.version ?? "",
-    job: jobOf(db, asker),
+    job: findGrantJob(db, asker),
   };
   // Under a grant, outside text could do these unseen. A server's tools can never offer Undo, so they keep theirs.
   const isOwn = tool.ownName === undefined;
@@ -93,10 +93,13 @@ export function holdForApproval(
   const id = `a_${hash("approval", run.id, ...place, fingerprint).slice(0, 12)}`;
   const now = Date.now();
   db.delete(approvals)
-    .where(lt(approvals.expiresAt, now - VALID_MS))
+    .where(lt(approvals.expiresAt, now - APPROVAL_TTL_MS))
     .run();
   // The clock can stand still through a turn, and its calls are kept in order by this.
-  const expiresAt = Math.max(now + VALID_MS, (approvalsIn(db, asker.run).at(-1)?.expiresAt ?? 0) + 1);
+  const expiresAt = Math.max(
+    now + APPROVAL_TTL_MS,
+    (listRunApprovals(db, asker.run).at(-1)?.expiresAt ?? 0) + 1,
+  );
   db.insert(approvals)
     .values({
       id,
@@ -115,7 +118,7 @@ export function holdForApproval(
     })
     .onConflictDoNothing()
     .run();
-  actor.agenda.schedule({ lane: expiryLane(id), job: EXPIRY_JOB, ref: id }, expiresAt);
+  actor.agenda.schedule({ lane: expiryLane(id), job: APPROVAL_EXPIRY_JOB, ref: id }, expiresAt);
   const text = `Not run: it is waiting for the user's approval (${id}). Do not call it again.`;
   if (isJob)
     return { held: true, text: `${text} Do the rest, report what you have, and say what is missing.` };
@@ -158,11 +161,11 @@ export function approvedStep(approved: readonly Pick<Approval, "id" | "call">[])
 }
 
 /** Those that one turn asked for, in the order of its calls. */
-export function approvalsIn(db: Database, run: string): Approval[] {
+export function listRunApprovals(db: Database, run: string): Approval[] {
   return db.select().from(approvals).where(eq(approvals.run, run)).orderBy(approvals.expiresAt).all();
 }
 
-export function isPending({ state, expiresAt }: Approval): boolean {
+export function isApprovalPending({ state, expiresAt }: Approval): boolean {
   return state === "pending" && expiresAt > Date.now();
 }
 
@@ -170,7 +173,7 @@ export function isPending({ state, expiresAt }: Approval): boolean {
 export function originalQuestion(db: Database, asked: Message): Message {
   const approval = asked.role === "trigger" ? findApproval(db, asked.id) : undefined;
   const run = approval && findRun(db, approval.run);
-  return run?.question ? originalQuestion(db, asOne(questionsOf(db, run))) : asked;
+  return run?.question ? originalQuestion(db, mergeQuestions(readQuestions(db, run))) : asked;
 }
 
 export function pendingApprovals(db: Database): Approval[] {
@@ -189,26 +192,26 @@ export function quoteCalls(db: Database, choices: readonly Choice[]): string[] {
     const approval = id && findApproval(db, id);
     if (!approval) return [];
     if (!all) return quoteCall(approval.call);
-    return approvalsIn(db, approval.run)
-      .filter(isPending)
+    return listRunApprovals(db, approval.run)
+      .filter(isApprovalPending)
       .map(({ id, call }, position) => `Call ${position + 1} (${id}):\n\n${quoteCall(call)}`);
   });
 }
 
 /** No line of JSON can close the fence. */
 function quoteCall({ name, arguments: json }: ToolCall): string {
-  return `\`\`\`json\n${name} ${visibly(json)}\n\`\`\``;
+  return `\`\`\`json\n${name} ${escapeInvisible(json)}\n\`\`\``;
 }
 
 /** What would be invisible, or reorder the text, is written as JSON escapes it. */
-export function visibly(json: string): string {
+export function escapeInvisible(json: string): string {
   return json.replace(/[\p{Cf}\p{Zl}\p{Zp}]/gu, (character) =>
     character.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`),
   );
 }
 
 /** For the calls that wait together, in their order. */
-export function choicesFor(pending: readonly Approval[]): Choice[] {
+export function buildApprovalButtons(pending: readonly Approval[]): Choice[] {
   const [first, second] = pending;
   if (!first) return [];
   const all = second ? " all" : "";
@@ -254,12 +257,12 @@ export function withdrawApprovals(actor: Actor, isMoot: (approval: Approval) => 
       .filter(isMoot)
       .map(({ run }) => run),
   );
-  for (const { id, resumedIn } of [...runs].flatMap((run) => approvalsIn(actor.db, run)))
+  for (const { id, resumedIn } of [...runs].flatMap((run) => listRunApprovals(actor.db, run)))
     if (!resumedIn) settleApproval(actor, id, { state: "denied" });
 }
 
 export function withdrawApprovalsAskedBefore(actor: Actor, time: number): void {
-  withdrawApprovals(actor, ({ expiresAt }) => expiresAt - VALID_MS < time);
+  withdrawApprovals(actor, ({ expiresAt }) => expiresAt - APPROVAL_TTL_MS < time);
 }
 
 /** For a run whose message was edited. Its calls can hold the old words. */
@@ -268,12 +271,16 @@ export function dropApprovals(actor: Actor, run: string): void {
   actor.db.delete(approvals).where(eq(approvals.run, run)).run();
 }
 
-export const approvalForgetter: Forgetter = {
+export const approvalEraser: Eraser = {
   *find(actor, { touches }, found) {
     const { db } = actor;
     const runs = new Set(found.map(({ run }) => run));
     for (const { id, run, call, destination, reason } of db.select().from(approvals).all()) {
-      const texts = [destination, reason, ...textsOf({ role: "assistant", text: "", calls: [call] })];
+      const texts = [
+        destination,
+        reason,
+        ...collectEntryTexts({ role: "assistant", text: "", calls: [call] }),
+      ];
       if (runs.has(run) || texts.some(touches))
         yield {
           erase() {
@@ -294,7 +301,7 @@ export const approvalForgetter: Forgetter = {
 };
 
 /** Work that nobody is watching has only the grants that were given to it. What a person starts has the rest. */
-function jobOf(db: Database, { run, job }: Asker): string {
+function findGrantJob(db: Database, { run, job }: Delegator): string {
   const resumed = db.select({ job: approvals.job }).from(approvals).where(eq(approvals.resumedIn, run)).get();
   return resumed?.job ?? job;
 }

@@ -2,12 +2,12 @@
 
 import { and, desc, eq, gt, lte, ne } from "drizzle-orm";
 import { stringsIn } from "../../agent/transcript.ts";
-import { type Database, given, prepared } from "../../platform/db/database.ts";
+import { type Database, param, prepared } from "../../platform/db/database.ts";
 import { readConversation } from "../conversations/conversations.ts";
-import type { Forgetter } from "../interfaces/eraser.ts";
+import type { Eraser } from "../interfaces/eraser.ts";
 import type { TurnContext } from "../interfaces/tool.ts";
 import { requireRun } from "../runs/runs.ts";
-import { type Change, changes } from "./tables.ts";
+import { changes, type TrackedChange } from "./tables.ts";
 
 export const UNDO_DAYS = 30;
 /** Nobody would read a longer list, so further changes need approval. */
@@ -17,17 +17,17 @@ const byRun = prepared((db) =>
   db
     .select()
     .from(changes)
-    .where(eq(changes.run, given("run")))
+    .where(eq(changes.run, param("run")))
     .orderBy(changes.number)
     .prepare(),
 );
 
-export function changesIn(db: Database, run: string): Change[] {
+export function listRunChanges(db: Database, run: string): TrackedChange[] {
   return byRun(db).all({ run });
 }
 
 /** The user never sees a helper's answer, so its changes go under that of the turn that started it. */
-export function listingRun({ actor: { db }, conversation, run }: TurnContext): string {
+export function findListingRun({ actor: { db }, conversation, run }: TurnContext): string {
   let id = run.id;
   for (let parent = conversation.setup?.parent; parent; ) {
     id = parent;
@@ -36,11 +36,11 @@ export function listingRun({ actor: { db }, conversation, run }: TurnContext): s
   return id;
 }
 
-export function isListFull(context: TurnContext): boolean {
-  return changesIn(context.actor.db, listingRun(context)).length >= MAX_LISTED;
+export function isChangeListFull(context: TurnContext): boolean {
+  return listRunChanges(context.actor.db, findListingRun(context)).length >= MAX_LISTED;
 }
 
-export function findChange(db: Database, id: string): Change | undefined {
+export function findChange(db: Database, id: string): TrackedChange | undefined {
   return db
     .select()
     .from(changes)
@@ -49,7 +49,7 @@ export function findChange(db: Database, id: string): Change | undefined {
 }
 
 /** Newest first: of one conversation, or of all. */
-export function recentChanges(db: Database, limit: number, conversation?: number): Change[] {
+export function recentChanges(db: Database, limit: number, conversation?: number): TrackedChange[] {
   const here = conversation === undefined ? undefined : eq(changes.conversation, conversation);
   return db
     .select()
@@ -61,7 +61,7 @@ export function recentChanges(db: Database, limit: number, conversation?: number
 }
 
 /** What Undo could still put back, of one kind. */
-export function restorableStates(db: Database, kind: string): Pick<Change, "ref" | "before">[] {
+export function restorableStates(db: Database, kind: string): Pick<TrackedChange, "ref" | "before">[] {
   return db
     .select({ ref: changes.ref, before: changes.before })
     .from(changes)
@@ -69,7 +69,7 @@ export function restorableStates(db: Database, kind: string): Pick<Change, "ref"
     .all();
 }
 
-export function saveChange(db: Database, change: Change): void {
+export function saveChange(db: Database, change: TrackedChange): void {
   db.insert(changes).values(change).onConflictDoUpdate({ target: changes.id, set: change }).run();
 }
 
@@ -82,7 +82,7 @@ export function dropExpiredChanges(db: Database): void {
 }
 
 /** Undo must not bring back what was forgotten, and a turn that forgetting stops must not list it. */
-export const changeForgetter: Forgetter = {
+export const changeEraser: Eraser = {
   *find({ db }, { touches, memories, histories, conversations }, found) {
     const runs = new Set(found.map(({ run }) => run));
     for (const { id, run, conversation, ref, text, before, state, at } of db.select().from(changes).all()) {

@@ -22,11 +22,11 @@ export function revokeGrant(db: Database, id: string): boolean {
   return db.delete(grants).where(eq(grants.id, id)).returning().get() !== undefined;
 }
 
-export function revokeGrantsOf(db: Database, job: string): void {
+export function revokeJobGrants(db: Database, job: string): void {
   db.delete(grants).where(eq(grants.job, job)).run();
 }
 
-export function revokeJobGrants(db: Database): void {
+export function revokeAllJobGrants(db: Database): void {
   db.delete(grants).where(ne(grants.job, "")).run();
 }
 

@@ -6,22 +6,23 @@ export interface CallFacts {
   /** Text from outside is in the window, so the model may be following someone else's orders. */
   tainted: boolean;
   /** Outside text may have dictated the call, and it sends a query, or goes to an address that the user did not give. */
-  strays: boolean;
+  mayExfiltrate: boolean;
   /** The tool asks the user itself before it does anything sweeping. */
-  confirms: boolean;
+  selfConfirms: boolean;
   /** The tool's own reason for asking. */
-  insists: string | undefined;
+  approvalReason: string | undefined;
   /** It would change something that is not listed under the answer, with Undo. */
   unlisted: boolean;
 }
 
 /** Why the owner has to approve a call, unless a grant of theirs covers it. Undefined for ordinary use. */
-export function reasonToAsk(call: CallFacts): string | undefined {
+export function reasonForApproval(call: CallFacts): string | undefined {
   const { effect = "external", tainted } = call;
-  if (call.insists) return call.insists;
+  if (call.approvalReason) return call.approvalReason;
   if (effect === "external") return "It acts outside Dormouse.";
-  if (effect === "destructive" && (tainted || !call.confirms)) return "It cannot be undone.";
-  if (call.strays) return "I have read text from outside, and you did not choose what this sends, or where.";
+  if (effect === "destructive" && (tainted || !call.selfConfirms)) return "It cannot be undone.";
+  if (call.mayExfiltrate)
+    return "I have read text from outside, and you did not choose what this sends, or where.";
   if (tainted && call.unlisted) return "I have read text from outside, and could not offer Undo for this.";
   return undefined;
 }

@@ -1,6 +1,6 @@
 import { index, integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
-import type { Scope } from "../../cortex/scope.ts";
 import type { ToolCall } from "../../agent/transcript.ts";
+import type { Scope } from "../../cortex/scope.ts";
 
 /** What tainted turns changed without approval. One row covers all that a turn and its helpers did to one thing. */
 export const changes = sqliteTable(
@@ -29,7 +29,7 @@ export const changes = sqliteTable(
   (table) => [index("changes_by_run").on(table.run)],
 );
 
-export type Change = typeof changes.$inferSelect;
+export type TrackedChange = typeof changes.$inferSelect;
 
 const covered = () => ({
   tool: text().notNull(),

@@ -1,16 +1,16 @@
 // How a tool changes something in a tainted turn without approval: the change is recorded, so that it can be listed and undone.
-import { hash, shortId } from "../../platform/hash.ts";
+
 import { clipToTokens } from "../../cortex/tokens.ts";
+import { hash, shortId } from "../../platform/hash.ts";
+import { inlineCode } from "../../platform/markdown.ts";
+import { getReplyTarget } from "../audience/parent-turns.ts";
 import type { Actor } from "../interfaces/actor.ts";
-import { literal } from "../../platform/markdown.ts";
-import { homeOf } from "../audience/parent-turns.ts";
 import type { ToolContext } from "../interfaces/tool.ts";
-import { changesIn, dropChange, dropExpiredChanges, listingRun, saveChange } from "./changes.ts";
-import type { Change } from "./tables.ts";
 import type { Undoable } from "../interfaces/undoable.ts";
+import { dropChange, dropExpiredChanges, findListingRun, listRunChanges, saveChange } from "./changes.ts";
+import type { TrackedChange } from "./tables.ts";
 
 const QUOTED_TOKENS = 100;
-
 
 /** Makes a change to one thing, and in a tainted turn records it in the same transaction. */
 export function trackChange<State extends object, Result>(
@@ -42,13 +42,16 @@ export function trackCreation<State extends object, Made extends string | { id: 
   });
 }
 
-export function fingerprint<State extends object>(undoable: Undoable<State>, state: State | null): string {
+export function fingerprintState<State extends object>(
+  undoable: Undoable<State>,
+  state: State | null,
+): string {
   return hash("change", JSON.stringify(state && (undoable.compared?.(state) ?? state)));
 }
 
 /** Text that a page may have dictated, on one line and with no markup or hidden characters. */
-export function quote(text: string): string {
-  return literal(clipToTokens(text.replace(/\p{Bidi_Control}/gu, "").replace(/\s+/g, " "), QUOTED_TOKENS));
+export function quoteUntrusted(text: string): string {
+  return inlineCode(clipToTokens(text.replace(/\p{Bidi_Control}/gu, "").replace(/\s+/g, " "), QUOTED_TOKENS));
 }
 
 function record<State extends object>(
@@ -59,26 +62,32 @@ function record<State extends object>(
 ): void {
   // A turn that has ended lists nothing more, so this takes the change back.
   context.signal.throwIfAborted();
-  recordChange(context.actor, { run: listingRun(context), ...homeOf(context) }, undoable, ref, found);
+  recordChange(
+    context.actor,
+    { run: findListingRun(context), ...getReplyTarget(context) },
+    undoable,
+    ref,
+    found,
+  );
 }
 
 /** Adds a change that was just made to a list. `found` is the thing as it was. */
 export function recordChange<State extends object>(
   actor: Actor,
-  listing: Pick<Change, "run" | "conversation" | "scope">,
+  listing: Pick<TrackedChange, "run" | "conversation" | "scope">,
   undoable: Undoable<State>,
   ref: string,
   found: State | null,
 ): void {
   const { db } = actor;
   const { kind } = undoable;
-  const list = changesIn(db, listing.run);
+  const list = listRunChanges(db, listing.run);
   if (list.length === 0) dropExpiredChanges(db);
   const earlier = list.find((each) => each.kind === kind && each.ref === ref && each.state === "unlisted");
   const before = earlier ? (earlier.before as State | null) : found;
   const now = undoable.read(actor, ref);
-  const after = fingerprint(undoable, now);
-  if (after === fingerprint(undoable, before)) {
+  const after = fingerprintState(undoable, now);
+  if (after === fingerprintState(undoable, before)) {
     if (earlier) dropChange(db, earlier.id);
     return;
   }

@@ -1,17 +1,25 @@
 // The owner's private chats, as places that a job can be told to report to.
 import { z } from "zod";
-import { Refusal } from "../../platform/errors.ts";
 import { clipToTokens } from "../../cortex/tokens.ts";
-import type { Actor } from "../interfaces/actor.ts";
-import { isPrivate } from "./audience.ts";
-import { literal } from "../../platform/markdown.ts";
-import { type Address, API_CHANNEL, apiAddress, type Conversation, findConversation, listConversations, UNTITLED } from "../conversations/conversations.ts";
+import { UserError } from "../../platform/errors.ts";
+import { inlineCode } from "../../platform/markdown.ts";
 import { configuredRooms } from "../config/rooms.ts";
+import {
+  API_CHANNEL,
+  apiAddress,
+  type Conversation,
+  type ConversationAddress,
+  findConversation,
+  listConversations,
+  UNTITLED,
+} from "../conversations/conversations.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import { isAudiencePrivate } from "./audience.ts";
 
 export interface Destination {
   /** It names this chat and no other. */
   id: string;
-  address: Address;
+  address: ConversationAddress;
   /** What the owner calls it, the best first. */
   names: string[];
 }
@@ -35,7 +43,7 @@ export function listDestinations(actor: Actor, agent?: string): Destination[] {
   return [...linked, ...web].map((address) => destinationAt(actor, address));
 }
 
-export function destinationAt(actor: Actor, place: Address | Conversation): Destination {
+export function destinationAt(actor: Actor, place: ConversationAddress | Conversation): Destination {
   const { channel, name, room } = place;
   const address = { channel, name, room };
   if (channel !== API_CHANNEL) {
@@ -86,10 +94,10 @@ export function possibleDestinations(actor: Actor, given: string, agent?: string
 export function requireDestination(actor: Actor, all: readonly Destination[], given: string): Destination {
   const found = matchDestinations(actor, all, given);
   if (found[0] && found.length === 1) return found[0];
-  const asked = literal(given);
+  const asked = inlineCode(given);
   if (found.length > 1)
-    throw new Refusal("conflict", `${asked} could be several chats. Name one: ${listed(actor, found)}.`);
-  throw new Refusal("not_found", `${whyNone(actor, given)} It can report to: ${listed(actor, all)}.`);
+    throw new UserError("conflict", `${asked} could be several chats. Name one: ${listed(actor, found)}.`);
+  throw new UserError("not_found", `${whyNone(actor, given)} It can report to: ${listed(actor, all)}.`);
 }
 
 /** Also asks the channel who can read the chat now. One that is down is believed, since the outbox asks for each report. */
@@ -97,15 +105,15 @@ export async function findDestination(actor: Actor, given: string, agent?: strin
   const found = requireDestination(actor, await fetchDestinations(actor, agent), given);
   const probe = { ...found.address, key: 0, title: "", activeAt: 0, setup: null };
   const conversation = findConversation(actor.db, found.address) ?? probe;
-  if (await isPrivate(actor, conversation).catch(() => true)) return found;
-  throw new Refusal("forbidden", `Others can read ${literal(given)} now, so nothing can report there.`);
+  if (await isAudiencePrivate(actor, conversation).catch(() => true)) return found;
+  throw new UserError("forbidden", `Others can read ${inlineCode(given)} now, so nothing can report there.`);
 }
 
 /** Such as "Telegram" or "Matrix: Notes". `quote` keeps a name from being read as Markdown. */
 export function describeDestination(
   actor: Actor,
   { address: { channel }, names: [name] }: Destination,
-  quote = literal,
+  quote = inlineCode,
 ): string {
   const label = actor.channels.find((each) => each.name === channel)?.privateChats?.label ?? "the web chat";
   if (!name) return label;
@@ -113,7 +121,7 @@ export function describeDestination(
 }
 
 /** Whether a conversation was unlinked, left or opened to others. */
-export function isLost(actor: Actor, { channel, room }: Address): boolean {
+export function isDestinationLost(actor: Actor, { channel, room }: ConversationAddress): boolean {
   const chats = actor.channels.find(({ name }) => name === channel)?.privateChats;
   return chats?.list(actor, undefined).every((address) => address.room !== room) ?? false;
 }
@@ -121,7 +129,7 @@ export function isLost(actor: Actor, { channel, room }: Address): boolean {
 function whyNone(actor: Actor, given: string): string {
   const chats = actor.channels.find(({ name }) => name === channelNamed(actor, given))?.privateChats;
   if (!chats)
-    return `You have no private chat called ${literal(given)}, and nothing reports to a room that others can read.`;
+    return `You have no private chat called ${inlineCode(given)}, and nothing reports to a room that others can read.`;
   const way = chats.howToLink(actor.env);
   return way
     ? `You have no private chat with me on ${chats.label} yet. ${way}`
@@ -133,7 +141,7 @@ function listed(actor: Actor, destinations: readonly Destination[]): string {
     .flatMap((chats) => [
       ...chats
         .slice(0, MAX_LISTED)
-        .map((chat) => `${describeDestination(actor, chat)} (${literal(chat.id)})`),
+        .map((chat) => `${describeDestination(actor, chat)} (${inlineCode(chat.id)})`),
       ...(chats.length > MAX_LISTED ? [`${chats.length - MAX_LISTED} more`] : []),
     ])
     .join(", ");

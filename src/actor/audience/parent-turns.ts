@@ -1,16 +1,16 @@
 import { readConversation } from "../conversations/conversations.ts";
-import type { LiveTurn } from "../runs/live-turn.ts";
+import type { Delegator, InternalRun } from "../conversations/options.ts";
 import type { ToolContext, TurnContext } from "../interfaces/tool.ts";
+import type { LiveTurn } from "../runs/live-turn.ts";
 import { requireRun, type StartedRun } from "../runs/runs.ts";
-import type { Asker, InternalRun } from "../conversations/options.ts";
 
 /** Where the user sees what comes of a turn: its own conversation, unless an agent started that. */
-export function homeOf({ conversation, run }: TurnContext): NonNullable<InternalRun["home"]> {
+export function getReplyTarget({ conversation, run }: TurnContext): NonNullable<InternalRun["home"]> {
   return conversation.setup?.home ?? { conversation: conversation.key, scope: run.scope };
 }
 
 /** The turn whose conversation a turn is shown: its own, or for a team's member the team's. */
-export function stageOf(context: TurnContext): Pick<TurnContext, "conversation" | "run"> {
+export function findVisibleTurn(context: TurnContext): Pick<TurnContext, "conversation" | "run"> {
   const { db } = context.actor;
   const sees = context.conversation.setup?.sees;
   if (!sees) return context;
@@ -19,7 +19,7 @@ export function stageOf(context: TurnContext): Pick<TurnContext, "conversation" 
 }
 
 /** The turn that a call is made for: its own, unless another agent delegated to it. */
-export function askerOf({ conversation, run, agent, job }: ToolContext): Asker {
+export function getDelegator({ conversation, run, agent, job }: ToolContext): Delegator {
   const own = { run: run.id, agent: agent.name, conversation: conversation.key, question: run.question, job };
   return conversation.setup?.asker ?? own;
 }
@@ -31,5 +31,3 @@ export function rootTurn({ actor: { db, turns }, conversation, run }: TurnContex
     [id, parent] = [parent, readConversation(db, requireRun(db, parent).conversation).setup?.parent];
   return turns.get(id);
 }
-
-

@@ -1,38 +1,43 @@
 // Where output goes that has no conversation of its own, or has lost it.
 import { messagesBefore } from "../../cortex/messages/messages.ts";
-import type { View } from "../../cortex/scope.ts";
+import type { MemoryView } from "../../cortex/scope.ts";
+import {
+  apiAddress,
+  type Conversation,
+  listConversations,
+  openConversation,
+} from "../conversations/conversations.ts";
 import type { Actor } from "../interfaces/actor.ts";
-import { isPrivate } from "./audience.ts";
-import { apiAddress, type Conversation, listConversations, openConversation } from "../conversations/conversations.ts";
+import { isAudiencePrivate } from "./audience.ts";
 
 const CONVERSATIONS_EACH = 20;
 const MESSAGES_EACH = 10;
-const IN_PRIVATE: View = { reads: ["owner"], writes: "owner" };
+const IN_PRIVATE: MemoryView = { reads: ["owner"], writes: "owner" };
 
 /** Where the owner last wrote in private. The outbox finds out if it no longer is. */
-export function usualPlace(actor: Actor): Conversation {
-  return privatePlaces(actor)[0] ?? lastResort(actor);
+export function findDefaultChat(actor: Actor): Conversation {
+  return listPrivateChats(actor)[0] ?? openMainChat(actor);
 }
 
 /** A conversation in another room that is private now. A channel that is down is passed over. */
-export async function placeInsteadOf(
+export async function findFallbackChat(
   actor: Actor,
   lost: Pick<Conversation, "channel" | "room">,
   isFit: (place: Conversation) => boolean = () => true,
 ): Promise<Conversation> {
-  for (const place of privatePlaces(actor).filter(isFit)) {
+  for (const place of listPrivateChats(actor).filter(isFit)) {
     if (place.channel === lost.channel && place.room === lost.room) continue;
-    if (await isPrivate(actor, place).catch(() => false)) return place;
+    if (await isAudiencePrivate(actor, place).catch(() => false)) return place;
   }
-  return lastResort(actor);
+  return openMainChat(actor);
 }
 
 /** Clients read this one themselves, so it cannot be lost. */
-export function lastResort({ db }: Actor): Conversation {
+export function openMainChat({ db }: Actor): Conversation {
   return openConversation(db, apiAddress(), "Main");
 }
 
-function privatePlaces({ db, channels }: Actor): Conversation[] {
+function listPrivateChats({ db, channels }: Actor): Conversation[] {
   return channels
     .flatMap(({ name }) => listConversations(db, name, undefined, CONVERSATIONS_EACH))
     .flatMap((place) => {

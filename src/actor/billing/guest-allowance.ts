@@ -1,8 +1,8 @@
 import { z } from "zod";
+import { getConfig, orEmpty } from "../config/config.ts";
 import type { Actor } from "../interfaces/actor.ts";
-import { configOf, orEmpty } from "../config/config.ts";
-import type { Section } from "../interfaces/config-section.ts";
-import { planOf } from "./limits.ts";
+import type { ConfigSection } from "../interfaces/config-section.ts";
+import { getAccountPlan } from "./limits.ts";
 
 const DEFAULT_SHARE = { tokens: 0.5, storage: 0.02 };
 const DEFAULT_SCHEDULES = 5;
@@ -24,17 +24,17 @@ const Allowance = z.strictObject({
     .describe("The limits of one guest, over all your rooms"),
 });
 
-export const allowanceSection: Section<z.infer<typeof Allowance>> = {
+export const allowanceSection: ConfigSection<z.infer<typeof Allowance>> = {
   key: "guest_allowance",
   schema: orEmpty(Allowance),
 };
 
 /** What one guest may use. */
 export function guestLimits(actor: Actor): { dailyTokens: number; bytes: number; schedules: number } {
-  const { daily_tokens, each } = configOf(actor, allowanceSection);
+  const { daily_tokens, each } = getConfig(actor, allowanceSection);
   return {
     dailyTokens: each?.daily_tokens ?? Math.floor(daily_tokens * DEFAULT_SHARE.tokens),
-    bytes: (each?.storage_mb ?? planOf(actor).limits.storageMb * DEFAULT_SHARE.storage) * 2 ** 20,
+    bytes: (each?.storage_mb ?? getAccountPlan(actor).limits.storageMb * DEFAULT_SHARE.storage) * 2 ** 20,
     schedules: each?.schedules ?? DEFAULT_SCHEDULES,
   };
 }

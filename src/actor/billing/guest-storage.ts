@@ -1,13 +1,13 @@
 import { Buffer } from "node:buffer";
 import { eq, sql } from "drizzle-orm";
-import type { Database } from "../../platform/db/database.ts";
-import { hash } from "../../platform/hash.ts";
-import { Refusal } from "../../platform/errors.ts";
 import type { Scope } from "../../cortex/scope.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { UserError } from "../../platform/errors.ts";
+import { hash } from "../../platform/hash.ts";
 import type { Actor } from "../interfaces/actor.ts";
-import { planOf } from "./limits.ts";
-import { storedBytes } from "./storage.ts";
 import { guestLimits } from "./guest-allowance.ts";
+import { getAccountPlan } from "./limits.ts";
+import { storedBytes } from "./storage.ts";
 import { guestStorage } from "./tables.ts";
 
 /** All guests together stop at this much of the plan's storage, so that they cannot lock the owner out. */
@@ -28,7 +28,7 @@ export function chargeGuestStorage(db: Database, id: string, scope: Scope, text:
 
 /** Whether there is room for anything that others can cause. */
 export function hasSharedStorage(actor: Actor): boolean {
-  return storedBytes(actor.db) < planOf(actor).limits.storageMb * 2 ** 20 * GUESTS_SHARE;
+  return storedBytes(actor.db) < getAccountPlan(actor).limits.storageMb * 2 ** 20 * GUESTS_SHARE;
 }
 
 /** With `slack`, a guest may be over their own limit by that share of it. */
@@ -45,7 +45,7 @@ export function hasGuestStorage(actor: Actor, id: string, slack = 0): boolean {
 
 export function requireGuestStorage(actor: Actor, id: string): void {
   if (hasGuestStorage(actor, id)) return;
-  throw new Refusal(
+  throw new UserError(
     "too_large",
     "You have used up the storage that I have for a guest. My owner can make room with /clear_room, or allow more.",
   );

@@ -1,13 +1,13 @@
 import { and, eq } from "drizzle-orm";
 import { hash } from "../../platform/hash.ts";
 import type { Actor } from "../interfaces/actor.ts";
-import type { Purse } from "../interfaces/usage.ts";
-import { today } from "./meter.ts";
+import type { Budget } from "../interfaces/usage.ts";
 import { guestLimits } from "./guest-allowance.ts";
+import { today } from "./meter.ts";
 import { guestTokens } from "./tables.ts";
 
 /** One guest's share of the day's tokens. The owner has none. */
-export function guestPurse(actor: Actor, id: string | undefined): Purse | undefined {
+export function guestBudget(actor: Actor, id: string | undefined): Budget | undefined {
   if (id === undefined) return undefined;
   const { db } = actor;
   const guest = hash("guest", id);
@@ -26,6 +26,7 @@ export function guestPurse(actor: Actor, id: string | undefined): Purse | undefi
         .onConflictDoUpdate({ target: guestTokens.guest, set })
         .run();
     },
-    empty: "Your share of today's allowance for guests is used up. It starts again at midnight UTC.",
+    exhaustedMessage:
+      "Your share of today's allowance for guests is used up. It starts again at midnight UTC.",
   };
 }

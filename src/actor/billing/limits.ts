@@ -1,29 +1,29 @@
 // What an account may use. Its plan is stored here, so that no limit needs a look-up elsewhere.
 
 import { z } from "zod";
+import { formatCount } from "../../cortex/recall/lines.ts";
 import type { Database } from "../../platform/db/database.ts";
-import { counted } from "../../cortex/recall/lines.ts";
-import { mark } from "../../platform/db/kv.ts";
-import { Refusal } from "../../platform/errors.ts";
-import type { Actor } from "../interfaces/actor.ts";
-import type { Operation } from "../interfaces/rpc.ts";
+import { kv } from "../../platform/db/kv.ts";
+import { UserError } from "../../platform/errors.ts";
 import { Amount, settings } from "../../platform/settings.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import type { Rpc } from "../interfaces/rpc.ts";
 
-export const Limits = z.strictObject({
+export const PlanLimits = z.strictObject({
   messagesPerMinute: z.int().min(0),
   dailyTokens: z.int().min(0),
   storageMb: z.number().min(0),
   schedules: z.int().min(0),
 });
-export type Limits = z.infer<typeof Limits>;
+export type PlanLimits = z.infer<typeof PlanLimits>;
 
 /** The limits that it leaves out are those of the settings. */
-export interface Plan {
+export interface AccountPlan {
   name: string;
-  limits: Partial<Limits>;
+  limits: Partial<PlanLimits>;
 }
 
-export const DEFAULT_PLAN: Plan = { name: "default", limits: {} };
+export const DEFAULT_PLAN: AccountPlan = { name: "default", limits: {} };
 
 export const planSettings = settings({
   PLAN_MESSAGES_PER_MINUTE: Amount.transform(Math.floor)
@@ -44,24 +44,24 @@ interface Minute {
   messages: number;
 }
 
-const assigned = mark<Plan>("plan");
+const assigned = kv<AccountPlan>("plan");
 
 /** Stored, because an object can be evicted several times a minute. Guests and a client's own requests cannot use up the owner's count. */
 const minutes = {
-  owner: mark<Minute>("minute"),
-  guests: mark<Minute>("guests-minute"),
-  clientTasks: mark<Minute>("client-tasks-minute"),
+  owner: kv<Minute>("minute"),
+  guests: kv<Minute>("guests-minute"),
+  clientTasks: kv<Minute>("client-tasks-minute"),
 };
 /** A count so low that losing it at every eviction would still keep to the limit is not worth a row. */
 const unstored = new WeakMap<Database, Map<string, Minute>>();
 
-export const setPlan: Operation<Plan, void> = {
+export const setPlan: Rpc<AccountPlan, void> = {
   name: "plan.set",
-  forPointer: true,
+  allowWhenInactive: true,
   run: ({ db }, plan) => assigned.write(db, plan),
 };
 
-export function defaultLimits(env: object): Limits {
+export function defaultLimits(env: object): PlanLimits {
   const given = planSettings(env);
   return {
     messagesPerMinute: given.PLAN_MESSAGES_PER_MINUTE,
@@ -71,23 +71,23 @@ export function defaultLimits(env: object): Limits {
   };
 }
 
-export function planOf({ db, env }: Actor): { name: string; limits: Limits } {
+export function getAccountPlan({ db, env }: Actor): { name: string; limits: PlanLimits } {
   const { name, limits } = assigned.read(db) ?? DEFAULT_PLAN;
   return { name, limits: { ...defaultLimits(env), ...limits } };
 }
 
 /** Counts a message that will start a turn, or refuses it. */
 export function countMessage(actor: Actor, from: keyof typeof minutes): void {
-  const most = planOf(actor).limits.messagesPerMinute;
+  const most = getAccountPlan(actor).limits.messagesPerMinute;
   const now = Date.now();
   const held = unstored.getOrInsert(actor.db, new Map());
   const last = held.get(from) ?? minutes[from].read(actor.db);
   const { since, messages } = last && now - last.since < MINUTE_MS ? last : { since: now, messages: 0 };
   if (messages >= most) {
     const wait = Math.ceil((since + MINUTE_MS - now) / 1000);
-    throw new Refusal(
+    throw new UserError(
       "rate_limited",
-      `The plan allows ${counted(most, "message")} a minute. Send this one again in ${counted(wait, "second")}.`,
+      `The plan allows ${formatCount(most, "message")} a minute. Send this one again in ${formatCount(wait, "second")}.`,
       wait,
     );
   }
@@ -96,6 +96,3 @@ export function countMessage(actor: Actor, from: keyof typeof minutes): void {
   held.delete(from);
   minutes[from].write(actor.db, minute);
 }
-
-
-

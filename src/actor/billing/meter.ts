@@ -1,47 +1,46 @@
 import { and, desc, eq, gte, sql } from "drizzle-orm";
+import type { Meter, TokenUsage } from "../../agent/model.ts";
+import { cachedQuery, type Database, param, prepared } from "../../platform/db/database.ts";
 import { unlessAborted } from "../../platform/deadline.ts";
-import type { Meter, Usage } from "../../agent/model.ts";
-import { type Database, given, prepared, steady } from "../../platform/db/database.ts";
-import { Refusal } from "../../platform/errors.ts";
-import type { Actor } from "../interfaces/actor.ts";
-import { ceilingOf, charge, leftUnderCeiling, reportSoon } from "./global-budget.ts";
-import { configOf } from "../config/config.ts";
-import { refuseIfSuspended, standingOf } from "../account/status.ts";
-import { allowanceSection } from "./guest-allowance.ts";
-import { planOf } from "./limits.ts";
-import { type Bill, billFor } from "./prices.ts";
+import { UserError } from "../../platform/errors.ts";
+import { getTimeZone, localTime } from "../account/profile.ts";
+import { getAccountStatus, refuseIfSuspended } from "../account/status.ts";
+import { getConfig } from "../config/config.ts";
 import type { Prices } from "../config/stated-prices.ts";
-import { localTime, timeZoneOf } from "../account/profile.ts";
+import type { UsageCategory } from "../conversations/options.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import type { Budget, UsageFigures } from "../interfaces/usage.ts";
+import { chargeGlobalBudget, getGlobalBudget, globalTokensLeft, reportUsageSoon } from "./global-budget.ts";
+import { allowanceSection } from "./guest-allowance.ts";
+import { getAccountPlan } from "./limits.ts";
+import { type Bill, billFor } from "./prices.ts";
 import { spending } from "./tables.ts";
-import type { Figures, Purse } from "../interfaces/usage.ts";
-import type { Cause } from "../conversations/options.ts";
 import { figuresOver } from "./usage-figures.ts";
 
 /** The deployment's ceiling counts only what the operator pays for. */
 export type Payer = "operator" | "user";
 
-export interface Spending extends Figures {
+export interface Spending extends UsageFigures {
   day: string;
   model: string;
-  cause: Cause;
+  cause: UsageCategory;
   estimated: number;
   ownKey: number;
 }
 
 export interface MeterOptions {
   payer?: Payer;
-  purse?: Purse | undefined;
+  budget?: Budget | undefined;
   prices?: Prices | undefined;
   /** Told what each call used, once it has ended. */
-  onUsage?: ((used: Usage) => void) | undefined;
+  onUsage?: ((used: TokenUsage) => void) | undefined;
 }
 
-
 /** A call does not fit in what is left of the day's cap or ceiling, though it would in a fresh day's. */
-export class SpentForToday extends Refusal {}
+export class SpentForToday extends UserError {}
 
 /** An answer that could not be even this long is not worth starting. */
-const LEAST_OUTPUT = 200;
+const MIN_OUTPUT_TOKENS = 200;
 const DAY_MS = 24 * 60 * 60_000;
 
 const NOTHING: Bill = billFor({ input: 0, output: 0 }, undefined, 0);
@@ -50,14 +49,14 @@ const GUESTS_SPENT = "Today's allowance for guests is used up. It starts again a
 
 const inFlight = new WeakMap<Database, Set<Promise<void>>>();
 
-const total = steady((db) =>
+const total = cachedQuery((db) =>
   db
     .select({ tokens: sql<number>`total(${spending.tokens})` })
     .from(spending)
     .where(
       and(
-        eq(spending.day, given("day")),
-        eq(spending.cause, sql`coalesce(${given("cause")}, ${spending.cause})`),
+        eq(spending.day, param("day")),
+        eq(spending.cause, sql`coalesce(${param("cause")}, ${spending.cause})`),
       ),
     )
     .prepare(),
@@ -66,19 +65,19 @@ const add = prepared((db) =>
   db
     .insert(spending)
     .values({
-      day: given("day"),
-      model: given("model"),
-      cause: given("cause"),
-      payer: given("payer"),
-      input: given("input"),
-      cached: given("cached"),
-      cacheWritten: given("cacheWritten"),
-      output: given("output"),
-      tokens: given("tokens"),
-      calls: given("calls"),
-      estimated: given("estimated"),
-      cost: given("cost"),
-      unpriced: given("unpriced"),
+      day: param("day"),
+      model: param("model"),
+      cause: param("cause"),
+      payer: param("payer"),
+      input: param("input"),
+      cached: param("cached"),
+      cacheWritten: param("cacheWritten"),
+      output: param("output"),
+      tokens: param("tokens"),
+      calls: param("calls"),
+      estimated: param("estimated"),
+      cost: param("cost"),
+      unpriced: param("unpriced"),
     })
     .onConflictDoUpdate({
       target: [spending.day, spending.model, spending.cause, spending.payer],
@@ -101,46 +100,46 @@ const add = prepared((db) =>
  * The most that a call can cost is stored as spent before it is made, and corrected after, so neither parallel calls
  * nor a crash can pass the cap. A call that fits only once others have settled waits for them.
  */
-export function meterFor(actor: Actor, cause: Cause, options: MeterOptions = {}): Meter {
+export function createMeter(actor: Actor, cause: UsageCategory, options: MeterOptions = {}): Meter {
   const { db } = actor;
-  const { payer = "operator", purse, prices, onUsage } = options;
+  const { payer = "operator", budget, prices, onUsage } = options;
   const others = inFlight.getOrInsert(db, new Set());
   const left = (): number =>
     Math.min(
       tokensLeft(actor),
       cause === "guest" ? guestTokensLeft(actor) : Infinity,
-      purse?.left() ?? Infinity,
+      budget?.left() ?? Infinity,
     );
   return async (model, wanted, signal = new AbortController().signal) => {
     refuseIfSuspended(db);
     while (left() < wanted.input + wanted.output && others.size > 0)
       await unlessAborted(signal, Promise.race(others));
     const day = today();
-    const shared = (): number => (payer === "operator" ? leftUnderCeiling(actor, day) : Infinity);
+    const shared = (): number => (payer === "operator" ? globalTokensLeft(actor, day) : Infinity);
     const [own, everyones] = [left(), shared()];
     const output = Math.min(wanted.output, Math.min(own, everyones) - wanted.input);
-    const least = Math.min(wanted.output, LEAST_OUTPUT);
+    const least = Math.min(wanted.output, MIN_OUTPUT_TOKENS);
     if (output < least) {
-      if (purse?.left() === own && own <= everyones) throw new Refusal("spent", purse.empty);
-      if (cause === "guest") throw new Refusal("spent", GUESTS_SPENT);
-      const ceiling = payer === "operator" ? ceilingOf(actor.env) : Infinity;
-      const fitsInADay = wanted.input + least <= Math.min(planOf(actor).limits.dailyTokens, ceiling);
+      if (budget?.left() === own && own <= everyones) throw new UserError("spent", budget.exhaustedMessage);
+      if (cause === "guest") throw new UserError("spent", GUESTS_SPENT);
+      const ceiling = payer === "operator" ? getGlobalBudget(actor.env) : Infinity;
+      const fitsInADay = wanted.input + least <= Math.min(getAccountPlan(actor).limits.dailyTokens, ceiling);
       if (own <= everyones) throw usedUp(db, "Today's allowance of tokens", fitsInADay);
       // Other accounts' calls may since have cost less than was set aside for them.
-      reportSoon(actor, day);
+      reportUsageSoon(actor, day);
       throw usedUp(db, "Today's allowance of tokens for everyone on this Dormouse", fitsInADay);
     }
 
     const started = Date.now();
     let billed = NOTHING;
     /** Replaces what is stored for this call. */
-    const bill = (used: Omit<Usage, "estimated">, { calls = 0, estimated = 0 } = {}): void => {
+    const bill = (used: Omit<TokenUsage, "estimated">, { calls = 0, estimated = 0 } = {}): void => {
       const next = billFor(used, prices, started);
       const change = difference(next, billed);
       billed = next;
       add(db).run({ day, model, cause, payer, ...change, calls, estimated, unpriced: prices ? 0 : calls });
-      if (payer === "operator") charge(actor, day, change.tokens);
-      purse?.spend(change.tokens);
+      if (payer === "operator") chargeGlobalBudget(actor, day, change.tokens);
+      budget?.spend(change.tokens);
     };
     bill({ input: wanted.input, output }, { calls: 1, estimated: 1 });
     const { promise: settled, resolve } = Promise.withResolvers<void>();
@@ -152,11 +151,11 @@ export function meterFor(actor: Actor, cause: Cause, options: MeterOptions = {})
         if (more > 0) bill({ input: billed.input, output: billed.output + more });
         return more;
       },
-      settle(used: Usage) {
+      settle(used: TokenUsage) {
         if (!others.delete(settled)) return;
         resolve();
         bill(used, { estimated: used.estimated ? 0 : -1 });
-        reportSoon(actor, day);
+        reportUsageSoon(actor, day);
         onUsage?.(used);
       },
     };
@@ -174,27 +173,27 @@ function difference(next: Bill, last: Bill): Bill {
   };
 }
 
-function usedUp(db: Database, allowance: string, fitsInADay: boolean): Refusal {
-  const lifts = localTime(capLiftsAt(), timeZoneOf(db));
-  return new (fitsInADay ? SpentForToday : Refusal)(
+function usedUp(db: Database, allowance: string, fitsInADay: boolean): UserError {
+  const lifts = localTime(capLiftsAt(), getTimeZone(db));
+  return new (fitsInADay ? SpentForToday : UserError)(
     "spent",
     `${allowance} is used up. It starts again on ${lifts}. Reminders still arrive.`,
   );
 }
 
 export function tokensLeft(actor: Actor): number {
-  return planOf(actor).limits.dailyTokens - tokensUsed(actor.db, today());
+  return getAccountPlan(actor).limits.dailyTokens - tokensUsed(actor.db, today());
 }
 
 export function tokensUsed(db: Database, day: string): number {
-  const { spentBefore } = standingOf(db);
+  const { spentBefore } = getAccountStatus(db);
   const before = spentBefore?.day === day ? spentBefore.tokens : 0;
   return before + (total(db).get({ day, cause: null })?.tokens ?? 0);
 }
 
 export function guestTokensLeft(actor: Actor): number {
   const spent = total(actor.db).get({ day: today(), cause: "guest" })?.tokens ?? 0;
-  return configOf(actor, allowanceSection).daily_tokens - spent;
+  return getConfig(actor, allowanceSection).daily_tokens - spent;
 }
 
 export function capLiftsAt(): number {
@@ -214,14 +213,14 @@ export function spendingSince(db: Database, days: number): Spending[] {
       ownKey: sql<number>`total(iif(${payer} = 'user', ${input} + ${output}, 0))`,
     })
     .from(spending)
-    .where(gte(day, firstOfLast(days)))
+    .where(gte(day, firstDayOfLast(days)))
     .groupBy(day, model, cause)
     .orderBy(desc(day))
     .all();
 }
 
 /** The first of the last so many UTC days, today included. */
-export function firstOfLast(days: number): string {
+export function firstDayOfLast(days: number): string {
   return today(Date.now() - (days - 1) * DAY_MS);
 }
 

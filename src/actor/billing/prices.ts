@@ -1,8 +1,7 @@
 // What a model call costs: in US dollars, and in tokens of a daily allowance.
 import type { PriceList, Tier } from "#model-table";
-import type { Usage } from "../../agent/model.ts";
+import type { TokenUsage } from "../../agent/model.ts";
 import type { Prices } from "../config/stated-prices.ts";
-
 
 export interface Bill {
   input: number;
@@ -19,10 +18,8 @@ const DAY_MS = 24 * 60 * 60_000;
 /** The least that a cached token counts for, and what it counts for where its price is not known. */
 const MIN_CACHED_WEIGHT = 0.1;
 
-
-
 /** A cached token counts for the share of a fresh one's price that it costs. */
-export function billFor(used: Omit<Usage, "estimated">, prices: Prices | undefined, at: number): Bill {
+export function billFor(used: Omit<TokenUsage, "estimated">, prices: Prices | undefined, at: number): Bill {
   const { input, output } = used;
   const cached = Math.min(used.cached ?? 0, input);
   const cacheWritten = Math.min(used.cacheWritten ?? 0, input - cached);

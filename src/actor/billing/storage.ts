@@ -1,13 +1,12 @@
 // How much an account stores, and how much more it may.
 import type { Database } from "../../platform/db/database.ts";
-import { mark } from "../../platform/db/kv.ts";
-import { Refusal } from "../../platform/errors.ts";
+import { kv } from "../../platform/db/kv.ts";
+import { UserError } from "../../platform/errors.ts";
 import type { Actor } from "../interfaces/actor.ts";
-import { planOf } from "./limits.ts";
-
+import { getAccountPlan } from "./limits.ts";
 
 /** By shelf. They are stored, since a shelf outlasts a crash until it is swept. */
-export const sizes = mark<Record<string, number>>("staged-bytes");
+export const sizes = kv<Record<string, number>>("staged-bytes");
 
 /** What transfers take up for the moment, which does not count against the plan's storage. */
 export function stagedBytes(db: Database): number {
@@ -20,14 +19,14 @@ export function storedBytes(db: Database): number {
 }
 
 export function hasStorage(actor: Actor, moreBytes = 0): boolean {
-  return storedBytes(actor.db) + moreBytes <= planOf(actor).limits.storageMb * 2 ** 20;
+  return storedBytes(actor.db) + moreBytes <= getAccountPlan(actor).limits.storageMb * 2 ** 20;
 }
 
 /** Guards whatever a user can add without end. Reading, forgetting and deleting go on working. */
 export function requireStorage(actor: Actor, moreBytes = 0): void {
   if (hasStorage(actor, moreBytes)) return;
-  const { storageMb } = planOf(actor).limits;
-  throw new Refusal(
+  const { storageMb } = getAccountPlan(actor).limits;
+  throw new UserError(
     "too_large",
     `This does not fit in the plan's ${storageMb} MB of storage. Delete some files, or ask the operator for more.`,
   );

@@ -1,7 +1,7 @@
 // A guest is named by a hash of their id, so these hold nothing to forget.
-import { integer, primaryKey, sqliteTable, text, real } from "drizzle-orm/sqlite-core";
+import { integer, primaryKey, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { Scope } from "../../cortex/scope.ts";
-import type { Cause } from "../conversations/options.ts";
+import type { UsageCategory } from "../conversations/options.ts";
 import type { Payer } from "./meter.ts";
 
 /** What each guest has spent on the last UTC day that they spent anything. */
@@ -24,7 +24,7 @@ export const spending = sqliteTable(
   {
     day: text().notNull(),
     model: text().notNull(),
-    cause: text().$type<Cause>().notNull(),
+    cause: text().$type<UsageCategory>().notNull(),
     payer: text().$type<Payer>().notNull(),
     input: integer().notNull(),
     cached: integer().notNull(),

@@ -1,8 +1,7 @@
+import { checkCaller } from "../account/check-caller.ts";
+import type { Credential } from "../account/credential.ts";
 import type { Actor } from "../interfaces/actor.ts";
 import { firstWord, splitCommand, splitMention } from "./command-line.ts";
-import type { Credential } from "../account/credential.ts";
-import { checkCaller } from "../account/check-caller.ts";
-
 
 const CHAT_COMMANDS = ["help", "status", "new", "compact", "stop", "interrupt", "model", "agents"];
 

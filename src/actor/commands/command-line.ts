@@ -1,25 +1,25 @@
 // How a message's first word can give it a meaning.
-import { nearest } from "../../platform/did-you-mean.ts";
+import { findClosestWord } from "../../platform/did-you-mean.ts";
 
-interface Split {
+interface ParsedCommand {
   /** In lower case. */
   name: string;
   words: string;
 }
 
 /** `/name words` or `!name words`. A path goes on after a slash or a dot, and so is none. */
-export function splitCommand(text: string): Split | undefined {
+export function splitCommand(text: string): ParsedCommand | undefined {
   return split(/^\s*[/!／！]([a-z][\w-]{0,31})(?:\s|[.!?]*\s*$)/i, text);
 }
 
 /** `@name words`. A model's name can hold dots, slashes and colons. */
-export function splitMention(text: string): Split | undefined {
+export function splitMention(text: string): ParsedCommand | undefined {
   return split(/^\s*@([\w./:-]{0,199}\w)[:,]?\s+(?=\S)/, text);
 }
 
 /** An unknown word in front of a sentence, as in "/tmp is full", is a command only if it looks like a slip. */
-export function isMeantAsCommand({ name, words }: Split, known: readonly string[]): boolean {
-  return words === "" || known.includes(name) || nearest(name, known)?.close === true;
+export function isMeantAsCommand({ name, words }: ParsedCommand, known: readonly string[]): boolean {
+  return words === "" || known.includes(name) || findClosestWord(name, known)?.close === true;
 }
 
 /** The first word in lower case, and the rest as typed. */
@@ -28,7 +28,7 @@ export function firstWord(words: string): [word: string, rest: string] {
   return [word.toLowerCase(), words.slice(word.length).trim()];
 }
 
-function split(start: RegExp, text: string): Split | undefined {
+function split(start: RegExp, text: string): ParsedCommand | undefined {
   const [head, name] = start.exec(text) ?? [];
   return head && name ? { name: name.toLowerCase(), words: text.slice(head.length).trim() } : undefined;
 }

@@ -1,15 +1,15 @@
 // The commands that a user defines: each stands for a prompt.
 
 import { z } from "zod";
-import { Refusal } from "../../platform/errors.ts";
-import type { Actor } from "../interfaces/actor.ts";
+import { UserError } from "../../platform/errors.ts";
 import { checkAgentAndModel } from "../config/agents.ts";
+import { ConfigName, getConfig, namedEntries } from "../config/config.ts";
+import type { Actor } from "../interfaces/actor.ts";
 import type { Command } from "../interfaces/command.ts";
-import { configOf, Name, namedEntries } from "../config/config.ts";
-import type { Section } from "../interfaces/config-section.ts";
+import type { ConfigSection } from "../interfaces/config-section.ts";
 
 const SLOT = "{args}";
-const MOST_COMMANDS = 100;
+const MAX_COMMANDS = 100;
 
 const Prompt = z.string().trim().min(1).max(20_000);
 const Template = z.strictObject({
@@ -17,19 +17,19 @@ const Template = z.strictObject({
     `${SLOT} stands for what follows the command. Without it, that is added at the end`,
   ),
   description: z.string().trim().max(200).optional().describe("For /help"),
-  agent: Name.optional(),
-  model: Name.optional(),
+  agent: ConfigName.optional(),
+  model: ConfigName.optional(),
   shared: z.boolean().optional().describe("Lets you use it where others can read along"),
 });
 
 type Template = z.infer<typeof Template>;
 
-export const templatesSection: Section<Record<string, Template>> = {
+export const templatesSection: ConfigSection<Record<string, Template>> = {
   key: "commands",
   schema: namedEntries(
-    Name,
+    ConfigName,
     z.union([Prompt.transform((prompt) => ({ prompt })), Template], "must be a prompt, or a map with one"),
-    MOST_COMMANDS,
+    MAX_COMMANDS,
     "commands",
   ),
   *check(templates, read, actor) {
@@ -43,7 +43,7 @@ export const templatesSection: Section<Record<string, Template>> = {
 };
 
 export function findTemplate(actor: Actor, name: string): Template | undefined {
-  return Object.entries(configOf(actor, templatesSection)).find(([key]) => key.toLowerCase() === name)?.[1];
+  return Object.entries(getConfig(actor, templatesSection)).find(([key]) => key.toLowerCase() === name)?.[1];
 }
 
 export function fillTemplate({ prompt }: Template, words: string): string {
@@ -52,17 +52,19 @@ export function fillTemplate({ prompt }: Template, words: string): string {
 
 /** Their rows in the table. One that may be used has become a message before it gets there. */
 export function templateCommands(actor: Actor): Command[] {
-  return Object.entries(configOf(actor, templatesSection)).map(([name, { prompt, description, shared }]) => ({
-    name: name.toLowerCase(),
-    ...(prompt.includes(SLOT) && { usage: "<words>" }),
-    summary: description ?? "A prompt of your own",
-    access: shared ? "owner" : "private",
-    run() {
-      throw new Refusal("invalid", `/${name.toLowerCase()} needs some words after it.`);
-    },
-  }));
+  return Object.entries(getConfig(actor, templatesSection)).map(
+    ([name, { prompt, description, shared }]) => ({
+      name: name.toLowerCase(),
+      ...(prompt.includes(SLOT) && { usage: "<words>" }),
+      summary: description ?? "A prompt of your own",
+      access: shared ? "owner" : "private",
+      run() {
+        throw new UserError("invalid", `/${name.toLowerCase()} needs some words after it.`);
+      },
+    }),
+  );
 }
 
-export function isUsable({ prompt, shared }: Template, words: string, isPrivate: boolean): boolean {
+export function isTemplateUsable({ prompt, shared }: Template, words: string, isPrivate: boolean): boolean {
   return (isPrivate || shared === true) && (words !== "" || !prompt.includes(SLOT));
 }

@@ -1,24 +1,24 @@
 import { z } from "zod";
-import { Refusal } from "../../platform/errors.ts";
 import { DEFAULT_AGENT } from "../../cortex/scope.ts";
+import { UserError } from "../../platform/errors.ts";
+import { parseFilePath } from "../../platform/file-path.ts";
 import type { Actor } from "../interfaces/actor.ts";
-import { configOf, Name, orEmpty } from "./config.ts";
-import type { Reader, Section } from "../interfaces/config-section.ts";
+import type { AgentConfig } from "../interfaces/agent.ts";
+import type { ConfigReader, ConfigSection } from "../interfaces/config-section.ts";
+import { ConfigName, getConfig, orEmpty } from "./config.ts";
 import { Guests } from "./guests.ts";
 import { modelsSection } from "./models-section.ts";
-import { pathOf } from "../../platform/file-path.ts";
-import type { AgentConfig } from "../interfaces/agent.ts";
 
 /** What the default agent is called, unless the user names it. */
-export const DEFAULT_NAME = "Dormouse";
+export const DEFAULT_DISPLAY_NAME = "Dormouse";
 
 export const MAX_TEAM_SIZE = 6;
 /** Each is a user on the homeserver. */
 const MAX_AGENTS = 50;
 /** In place of a conversation's agent: the cheap model picks one for each message. */
-export const AUTO = "auto";
+export const AUTO_AGENT = "auto";
 
-export const Names = z.array(z.string().min(1).max(100)).max(200);
+export const NameList = z.array(z.string().min(1).max(100)).max(200);
 
 /** What agents and teams have in common. */
 const Common = z.strictObject({
@@ -35,17 +35,21 @@ const Common = z.strictObject({
     .transform((lines) => [lines].flat().join("\n"))
     .pipe(z.string().max(20_000))
     .optional(),
-  model: Name.optional(),
-  rooms: z.array(Name).max(50).optional().describe("Matrix rooms that it is in, which are made if need be"),
+  model: ConfigName.optional(),
+  rooms: z
+    .array(ConfigName)
+    .max(50)
+    .optional()
+    .describe("Matrix rooms that it is in, which are made if need be"),
   guests: Guests.optional().describe("Who besides you may address it. Nobody if left out"),
   thread_mode: z.enum(["thread", "room"]).optional().describe("What one conversation is on Matrix"),
 });
 
 const Agent = Common.extend({
-  tools: Names.optional().describe("Names, which may end in *. All of them if left out"),
-  skills: Names.optional().describe("All of them if left out"),
-  knowledge_bases: Names.optional().describe("All of them if left out"),
-  delegate_to: z.array(Name).max(50).optional().describe("Agents that it may hand work to"),
+  tools: NameList.optional().describe("Names, which may end in *. All of them if left out"),
+  skills: NameList.optional().describe("All of them if left out"),
+  knowledge_bases: NameList.optional().describe("All of them if left out"),
+  delegate_to: z.array(ConfigName).max(50).optional().describe("Agents that it may hand work to"),
   thread_exports: z
     .union(
       [z.boolean(), z.strictObject({ invited_rooms: z.boolean().default(true) })],
@@ -55,17 +59,16 @@ const Agent = Common.extend({
 });
 
 const Team = Common.extend({
-  agents: z.array(Name).min(1).max(MAX_TEAM_SIZE),
+  agents: z.array(ConfigName).min(1).max(MAX_TEAM_SIZE),
   mode: z.enum(["coordinate", "collaborate"]).default("coordinate"),
 });
 
 export type TeamConfig = z.infer<typeof Team>;
 
-
-export const agentsSection: Section<Record<string, z.infer<typeof Agent>>> = {
+export const agentsSection: ConfigSection<Record<string, z.infer<typeof Agent>>> = {
   key: "agents",
   schema: z
-    .record(Name, orEmpty(Agent))
+    .record(ConfigName, orEmpty(Agent))
     .nullish()
     .transform((agents) => ({ [DEFAULT_AGENT]: {}, ...agents })),
   *check(agents, read) {
@@ -77,10 +80,10 @@ export const agentsSection: Section<Record<string, z.infer<typeof Agent>>> = {
   },
 };
 
-export const teamsSection: Section<Record<string, TeamConfig>> = {
+export const teamsSection: ConfigSection<Record<string, TeamConfig>> = {
   key: "teams",
   schema: z
-    .record(Name, Team)
+    .record(ConfigName, Team)
     .nullish()
     .transform((teams) => teams ?? {}),
   *check(teams, read) {
@@ -97,8 +100,8 @@ export const teamsSection: Section<Record<string, TeamConfig>> = {
 /** The agents, then the teams. */
 export function allAgents(actor: Actor, version?: number | null): AgentConfig[] {
   return Object.entries({
-    ...configOf(actor, agentsSection, version),
-    ...configOf(actor, teamsSection, version),
+    ...getConfig(actor, agentsSection, version),
+    ...getConfig(actor, teamsSection, version),
   }).map(([name, agent]) => ({ ...agent, name }));
 }
 
@@ -107,17 +110,21 @@ export function findAgent(actor: Actor, name: string, version?: number | null): 
 }
 
 /** Another agent could have more tools than the one that was chosen, so none stands in for one that is gone. */
-export function agentOf(actor: Actor, name: string = DEFAULT_AGENT, version?: number | null): AgentConfig {
-  const agent = findAgent(actor, name === AUTO ? DEFAULT_AGENT : name, version);
+export function requireAgent(
+  actor: Actor,
+  name: string = DEFAULT_AGENT,
+  version?: number | null,
+): AgentConfig {
+  const agent = findAgent(actor, name === AUTO_AGENT ? DEFAULT_AGENT : name, version);
   if (agent) return agent;
-  throw new Refusal(
+  throw new UserError(
     "not_found",
     `This conversation's agent, "${name}", is no longer in the configuration. Add it again, or choose another.`,
   );
 }
 
-export function displayNameOf({ name, display_name }: Pick<AgentConfig, "name" | "display_name">): string {
-  return display_name ?? (name === DEFAULT_AGENT ? DEFAULT_NAME : name);
+export function getDisplayName({ name, display_name }: Pick<AgentConfig, "name" | "display_name">): string {
+  return display_name ?? (name === DEFAULT_AGENT ? DEFAULT_DISPLAY_NAME : name);
 }
 
 export function matchesAny(patterns: readonly string[] | undefined, name: string): boolean {
@@ -131,7 +138,7 @@ export function matchesAny(patterns: readonly string[] | undefined, name: string
 function isAvatar(given: string): boolean {
   if (given.includes("://")) return /^mxc:\/\/[\w.:[\]-]+\/[\w-]+$/.test(given);
   try {
-    return pathOf(given) !== "";
+    return parseFilePath(given) !== "";
   } catch {
     return false;
   }
@@ -139,7 +146,8 @@ function isAvatar(given: string): boolean {
 
 /** A mention ignores case, so it could not tell two such names apart. */
 function* checkName(path: string, name: string, all: string[]): Iterable<string> {
-  if (name.toLowerCase() === AUTO) yield `${path}: this name is kept for letting Dormouse choose the agent`;
+  if (name.toLowerCase() === AUTO_AGENT)
+    yield `${path}: this name is kept for letting Dormouse choose the agent`;
   if (all.filter((other) => other.toLowerCase() === name.toLowerCase()).length > 1)
     yield `${path}: another agent or team has this name`;
 }
@@ -147,19 +155,19 @@ function* checkName(path: string, name: string, all: string[]): Iterable<string>
 export function* checkAgentAndModel(
   path: string,
   { agent, model }: { agent?: string | undefined; model?: string | undefined },
-  read: Reader,
+  read: ConfigReader,
 ): Iterable<string> {
   if (agent && !Object.hasOwn({ ...read(agentsSection), ...read(teamsSection) }, agent))
     yield `${path}.agent: there is no agent "${agent}" under agents or teams`;
   yield* checkModel(path, model, read);
 }
 
-function* checkModel(path: string, model: string | undefined, read: Reader): Iterable<string> {
+function* checkModel(path: string, model: string | undefined, read: ConfigReader): Iterable<string> {
   if (model && !Object.hasOwn(read(modelsSection), model))
     yield `${path}.model: there is no model "${model}" under models`;
 }
 
-function* checkAgents(path: string, names: string[], read: Reader): Iterable<string> {
+function* checkAgents(path: string, names: string[], read: ConfigReader): Iterable<string> {
   for (const [position, name] of names.entries()) {
     if (!Object.hasOwn(read(agentsSection), name)) yield `${path}: there is no agent "${name}" under agents`;
     else if (names.indexOf(name) < position) yield `${path}: "${name}" is listed twice`;

@@ -1,22 +1,32 @@
 import { z } from "zod";
 import type { Database } from "../../platform/db/database.ts";
-import { Refusal } from "../../platform/errors.ts";
+import { UserError } from "../../platform/errors.ts";
 import type { Actor } from "../interfaces/actor.ts";
-import { type Change, changesBetween } from "./diff.ts";
-import { isCircumstantial, parseDocument, refuseFaults, secretFaults, toolFaults } from "./validate.ts";
-import { type Author, type Document, findVersion, latestVersion, storeVersion } from "./versions.ts";
-import type { Reader, Section } from "../interfaces/config-section.ts";
+import type { ConfigReader, ConfigSection } from "../interfaces/config-section.ts";
+import { type ConfigChange, diffConfig } from "./diff.ts";
+import {
+  findSecretProblems,
+  findToolProblems,
+  isEnvironmentProblem,
+  parseConfig,
+  throwIfProblems,
+} from "./validate.ts";
+import {
+  type ConfigAuthor,
+  type ConfigDocument,
+  findConfigVersion,
+  readLatestConfig,
+  storeConfigVersion,
+} from "./versions.ts";
 
-
-
-export interface Plan {
+export interface ConfigPlan {
   /** With its defaults. */
-  document: Document;
-  changes: Change[];
+  document: ConfigDocument;
+  changes: ConfigChange[];
 }
 
-interface Circumstances {
-  author?: Author;
+interface ApplyOptions {
+  author?: ConfigAuthor;
   expectedVersion?: number | undefined;
   /** Where the user reached Dormouse, if the change came over HTTP. */
   origin?: string;
@@ -24,11 +34,11 @@ interface Circumstances {
 
 interface Parsed {
   version: number;
-  document: Document;
-  sections: Map<Section, unknown>;
+  document: ConfigDocument;
+  sections: Map<ConfigSection, unknown>;
 }
 
-export const Name = z
+export const ConfigName = z
   .string()
   .regex(/^[A-Za-z][\w-]{0,31}$/, "must be a name of up to 32 letters, digits, _ and -");
 
@@ -64,10 +74,16 @@ export function switchable<Value>(schema: z.ZodType<Value>): z.ZodType<Value> {
 const cached = new WeakMap<Database, Parsed>();
 
 /** A turn passes the `version` that it started with. The current one stands in for one that is no longer kept. */
-export function configOf<Value>({ db }: Actor, section: Section<Value>, version?: number | null): Value {
+export function getConfig<Value>(
+  { db }: Actor,
+  section: ConfigSection<Value>,
+  version?: number | null,
+): Value {
   const current = stored(db);
-  const earlier = typeof version === "number" && version !== current.version && findVersion(db, version);
-  const parse = ({ document }: { document: Document }): Value => section.schema.parse(document[section.key]);
+  const earlier =
+    typeof version === "number" && version !== current.version && findConfigVersion(db, version);
+  const parse = ({ document }: { document: ConfigDocument }): Value =>
+    section.schema.parse(document[section.key]);
   return earlier
     ? parse(earlier)
     : (current.sections.getOrInsertComputed(section, () => parse(current)) as Value);
@@ -77,36 +93,36 @@ export function configVersion(db: Database): number {
   return stored(db).version;
 }
 
-export function currentConfig(actor: Actor): { version: number; document: Document } {
+export function currentConfig(actor: Actor): { version: number; document: ConfigDocument } {
   const document = Object.fromEntries(
-    actor.sections.map((section) => [section.key, configOf(actor, section)]),
+    actor.sections.map((section) => [section.key, getConfig(actor, section)]),
   );
   return { version: configVersion(actor.db), document };
 }
 
 /** What `applyConfig` would do, or its refusal. It changes nothing. */
-export function planConfig(actor: Actor, input: unknown, expectedVersion?: number): Plan {
+export function planConfig(actor: Actor, input: unknown, expectedVersion?: number): ConfigPlan {
   const { sections } = actor;
   const before = currentConfig(actor);
   if (expectedVersion !== undefined && expectedVersion !== before.version) {
-    throw new Refusal(
+    throw new UserError(
       "stale",
       `The configuration is at version ${before.version} now. Read it again, and redo the change.`,
     );
   }
-  const document = parseDocument(sections, input);
+  const document = parseConfig(sections, input);
   // First, since the other faults quote what is wrong.
-  refuseFaults(secretFaults(actor, document));
-  refuseFaults([...sectionFaults(actor, document), ...toolFaults(actor, document)]);
-  return { document, changes: changesBetween(before.document, document) };
+  throwIfProblems(findSecretProblems(actor, document));
+  throwIfProblems([...findSectionProblems(actor, document), ...findToolProblems(actor, document)]);
+  return { document, changes: diffConfig(before.document, document) };
 }
 
 /** The one way to change configuration. An invalid document changes nothing, and the same one again does nothing. */
 export function applyConfig(
   actor: Actor,
   input: unknown,
-  { author = "api", expectedVersion, origin }: Circumstances = {},
-): { changed: string[]; changes: Change[] } {
+  { author = "api", expectedVersion, origin }: ApplyOptions = {},
+): { changed: string[]; changes: ConfigChange[] } {
   const plan = planConfig(actor, input, expectedVersion);
   return { changed: commitConfig(actor, plan, author, origin), changes: plan.changes };
 }
@@ -114,8 +130,8 @@ export function applyConfig(
 /** Stores a plan as the next version, and returns the keys of the sections that it changed. */
 export function commitConfig(
   actor: Actor,
-  { document, changes }: Plan,
-  author: Author,
+  { document, changes }: ConfigPlan,
+  author: ConfigAuthor,
   origin?: string,
 ): string[] {
   const { db } = actor;
@@ -125,7 +141,7 @@ export function commitConfig(
   const before = currentConfig(actor).document;
   try {
     db.transaction(() => {
-      const saved = storeVersion(db, { document, changed: keys, author, origin });
+      const saved = storeConfigVersion(db, { document, changed: keys, author, origin });
       cached.delete(db);
       for (const section of changed)
         section.apply?.(actor, document[section.key], before[section.key], saved.origin ?? undefined);
@@ -138,25 +154,25 @@ export function commitConfig(
 }
 
 /** Brings the Actor into line with versions that an import has stored. Returns what they name that is not here. */
-export function adoptConfig(actor: Actor): string[] {
-  rereadConfig(actor.db);
-  const { version, origin, document: given } = latestVersion(actor.db);
+export function applyImportedConfig(actor: Actor): string[] {
+  clearConfigCache(actor.db);
+  const { version, origin, document: given } = readLatestConfig(actor.db);
   if (version === 0) return [];
-  const document = parseDocument(actor.sections, given);
-  const faults = sectionFaults(actor, document);
-  refuseFaults(faults.filter((fault) => !isCircumstantial(fault)));
+  const document = parseConfig(actor.sections, given);
+  const faults = findSectionProblems(actor, document);
+  throwIfProblems(faults.filter((fault) => !isEnvironmentProblem(fault)));
   for (const { key, apply } of actor.sections)
     apply?.(actor, document[key], document[key], origin ?? undefined);
   actor.emit("configChanged");
   return faults;
 }
 
-export function rereadConfig(db: Database): void {
+export function clearConfigCache(db: Database): void {
   cached.delete(db);
 }
 
-function sectionFaults(actor: Actor, document: Document): string[] {
-  const read: Reader = <Value>({ key }: Section<Value>) => document[key] as Value;
+function findSectionProblems(actor: Actor, document: ConfigDocument): string[] {
+  const read: ConfigReader = <Value>({ key }: ConfigSection<Value>) => document[key] as Value;
   return actor.sections.flatMap((section) => [...(section.check?.(read(section), read, actor) ?? [])]);
 }
 
@@ -164,6 +180,6 @@ function stored(db: Database): Parsed {
   return cached.getOrInsertComputed(db, () => {
     // The transaction that wrote it can still be rolled back.
     if (!db.writes.areSettled(["config"])) queueMicrotask(() => cached.delete(db));
-    return { ...latestVersion(db), sections: new Map() };
+    return { ...readLatestConfig(db), sections: new Map() };
   });
 }

@@ -11,7 +11,7 @@ export const Guests = z
   )
   .max(500);
 
-export function isListed(guests: readonly string[] | undefined, user: string): boolean {
+export function isListedGuest(guests: readonly string[] | undefined, user: string): boolean {
   const server = user.slice(user.indexOf(":"));
   return guests?.some((guest) => ["*", `*${server}`, user].includes(guest)) ?? false;
 }

@@ -3,9 +3,8 @@ import { z } from "zod";
 import type { EmbeddingEndpoint } from "../../agent/client/embedding-client.ts";
 import { REQUEST_MINUTES } from "../../agent/client/provider-error.ts";
 import { PROVIDER_NAMES } from "../../agent/client/providers/quirks.ts";
+import { HttpUrl, type Settings, settings } from "../../platform/settings.ts";
 import { StatedPrices } from "./stated-prices.ts";
-import { type Settings, HttpUrl, settings } from "../../platform/settings.ts";
-
 
 export const MODEL_DEFAULTS = { windowTokens: 32_000, outputTokens: 8192, timeoutSeconds: 120 };
 

@@ -1,14 +1,14 @@
 import { z } from "zod";
 import { PROVIDER_NAMES } from "../../agent/client/providers/quirks.ts";
-import { Name, namedEntries } from "./config.ts";
-import type { Section } from "../interfaces/config-section.ts";
-import { listSecrets, SecretName } from "../account/secrets.ts";
 import { HttpUrl } from "../../platform/settings.ts";
+import { listSecrets, SecretName } from "../account/secrets.ts";
+import type { ConfigSection } from "../interfaces/config-section.ts";
+import { ConfigName, namedEntries } from "./config.ts";
 import { MODEL_LIMITS, offeredModels, WorkspaceId } from "./model-settings.ts";
 
-const MOST_MODELS = 50;
+const MAX_MODELS = 50;
 /** Each may take minutes to fail. */
-const MOST_FALLBACKS = 4;
+const MAX_FALLBACKS = 4;
 
 const BaseUrl = HttpUrl.max(500).refine((text) => {
   const url = URL.parse(text);
@@ -26,22 +26,24 @@ const NamedModel = z.strictObject({
   context_tokens: z.int().min(1000).optional(),
   output_tokens: z.int().min(1).max(MODEL_LIMITS.outputTokens).optional(),
   timeout_seconds: z.number().positive().max(MODEL_LIMITS.timeoutSeconds).optional(),
-  fallbacks: z.array(Name).max(MOST_FALLBACKS).optional(),
+  fallbacks: z.array(ConfigName).max(MAX_FALLBACKS).optional(),
 });
 
 export type NamedModel = z.infer<typeof NamedModel>;
 
 type Models = Record<string, NamedModel>;
 
-export const modelsSection: Section<Models> = {
+export const modelsSection: ConfigSection<Models> = {
   key: "models",
-  schema: namedEntries(Name, NamedModel, MOST_MODELS, "models"),
+  schema: namedEntries(ConfigName, NamedModel, MAX_MODELS, "models"),
   *check(models, _read, actor) {
     const secrets = listSecrets(actor);
     for (const [name, model] of Object.entries(models)) {
       const faults = [
-        ...(model.base_url ? keyFaults(model, model.base_url, secrets) : offerFaults(model, actor.env)),
-        ...fallbackFaults(models, name),
+        ...(model.base_url
+          ? findKeyProblems(model, model.base_url, secrets)
+          : findOfferProblems(model, actor.env)),
+        ...findFallbackProblems(models, name),
       ];
       yield* faults.map((fault) => `models.${name}.${fault}`);
     }
@@ -49,14 +51,14 @@ export const modelsSection: Section<Models> = {
 };
 
 /** The models to ask when one fails: its fallbacks, then theirs. */
-export function fallbacksOf(models: Models, name: string): [string, NamedModel][] {
+export function getFallbacks(models: Models, name: string): [string, NamedModel][] {
   return [...pathsFrom(models, name).keys()]
     .filter((other) => other !== name)
-    .slice(0, MOST_FALLBACKS)
+    .slice(0, MAX_FALLBACKS)
     .flatMap((other) => (models[other] ? [[other, models[other]]] : []));
 }
 
-function* offerFaults(model: NamedModel, env: object): Generator<string> {
+function* findOfferProblems(model: NamedModel, env: object): Generator<string> {
   const offered = offeredModels(env);
   if (!offered.includes(model.id)) {
     yield `id: the operator does not offer "${model.id}". Choose from ${offered.join(", ") || "(none)"}, or give a base_url`;
@@ -66,7 +68,7 @@ function* offerFaults(model: NamedModel, env: object): Generator<string> {
 }
 
 /** A name that is no secret's is not repeated, since it may be the key itself. */
-function* keyFaults(
+function* findKeyProblems(
   { secret }: NamedModel,
   baseUrl: string,
   secrets: readonly { name: string; destination: string }[],
@@ -79,7 +81,7 @@ function* keyFaults(
     yield `secret: "${secret}" may be sent only to ${destination}, not to ${origin}`;
 }
 
-function* fallbackFaults(models: Models, name: string): Generator<string> {
+function* findFallbackProblems(models: Models, name: string): Generator<string> {
   for (const other of models[name]?.fallbacks ?? []) {
     if (!Object.hasOwn(models, other)) yield `fallbacks: there is no model "${other}" under models`;
   }

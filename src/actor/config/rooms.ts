@@ -1,10 +1,10 @@
 import { z } from "zod";
 import type { Database } from "../../platform/db/database.ts";
-import { mark } from "../../platform/db/kv.ts";
+import { kv } from "../../platform/db/kv.ts";
 import type { Actor } from "../interfaces/actor.ts";
+import type { ConfigSection } from "../interfaces/config-section.ts";
 import { agentsSection, allAgents, teamsSection } from "./agents.ts";
-import { configOf, Name, orEmpty } from "./config.ts";
-import type { Section } from "../interfaces/config-section.ts";
+import { ConfigName, getConfig, orEmpty } from "./config.ts";
 import { Guests } from "./guests.ts";
 
 const MAX_ROOMS = 50;
@@ -22,15 +22,15 @@ const RoomConfig = z.strictObject({
   description: z.string().max(1000).optional().describe("Its topic"),
   encrypted: z.boolean().default(true).describe("Whether it is made with encryption on"),
   guests: Guests.optional().describe("Who besides you may address your agents here"),
-  joins_in: Name.optional().describe("An agent that speaks unasked when it has something to add"),
+  joins_in: ConfigName.optional().describe("An agent that speaks unasked when it has something to add"),
 });
 
 export type RoomConfig = z.infer<typeof RoomConfig>;
 
-export const roomsSection: Section<Record<string, RoomConfig>> = {
+export const roomsSection: ConfigSection<Record<string, RoomConfig>> = {
   key: "rooms",
   schema: z
-    .record(Name, orEmpty(RoomConfig))
+    .record(ConfigName, orEmpty(RoomConfig))
     .nullish()
     .transform((rooms) => rooms ?? {}),
   *check(rooms, read) {
@@ -58,17 +58,17 @@ export interface ConfiguredRoom extends RoomConfig {
 }
 
 /** The ids of the rooms that were made for the configuration, by key. */
-export const madeRooms = mark<Record<string, string>>("made-rooms");
+export const createdRooms = kv<Record<string, string>>("made-rooms");
 
 /** The ids that upgraded rooms have now, by those that the configuration gives. */
-const successors = mark<Record<string, string>>("room-successors");
+const successors = kv<Record<string, string>>("room-successors");
 
 /** The rooms under `rooms` and those that only an agent names. One that has yet to be made has no `id`. */
 export function configuredRooms(actor: Actor): ConfiguredRoom[] {
-  const described = new Map(Object.entries(configOf(actor, roomsSection)));
+  const described = new Map(Object.entries(getConfig(actor, roomsSection)));
   const agents = allAgents(actor);
   const keys = new Set([...described.keys(), ...agents.flatMap(({ rooms = [] }) => rooms)]);
-  const made = new Map(Object.entries((keys.size > 0 && madeRooms.read(actor.db)) || {}));
+  const made = new Map(Object.entries((keys.size > 0 && createdRooms.read(actor.db)) || {}));
   return [...keys].map((key) => {
     const room = described.get(key) ?? RoomConfig.parse({});
     const members = agents.filter(({ name, rooms }) => rooms?.includes(key) || name === room.joins_in);
@@ -76,13 +76,13 @@ export function configuredRooms(actor: Actor): ConfiguredRoom[] {
       ...room,
       key,
       given: room.id,
-      id: room.id ? latestIdOf(actor.db, room.id) : made.get(key),
+      id: room.id ? getLatestRoomId(actor.db, room.id) : made.get(key),
       agents: members.map(({ name }) => name),
     };
   });
 }
 
-export function latestIdOf(db: Database, given: string): string {
+export function getLatestRoomId(db: Database, given: string): string {
   return successors.read(db)?.[given] ?? given;
 }
 
@@ -91,5 +91,5 @@ export function followRoom(actor: Actor, from: string, to: string): void {
   const { db } = actor;
   const room = configuredRooms(actor).find(({ id }) => id === from);
   if (room?.given) successors.write(db, { ...successors.read(db), [room.given]: to });
-  else if (room) madeRooms.write(db, { ...madeRooms.read(db), [room.key]: to });
+  else if (room) createdRooms.write(db, { ...createdRooms.read(db), [room.key]: to });
 }

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import type { PriceList } from "#model-table";
 
-
 export type Prices = readonly PriceList[];
 
 const STATED = /^(\S+?)\s*=\s*(\d*\.?\d+(?:\s*\/\s*\d*\.?\d+){1,3})$/;

@@ -1,6 +1,5 @@
 import { integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
 
-
 /** The latest versions of the user's configuration. The last is in force. */
 export const config = sqliteTable("config", {
   version: integer().primaryKey(),

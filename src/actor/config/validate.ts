@@ -1,19 +1,19 @@
 import { closestMatch } from "leven";
 import { z } from "zod";
-import { Refusal } from "../../platform/errors.ts";
-import type { Actor } from "../interfaces/actor.ts";
-import { showPath, textsIn, valueAt } from "./diff.ts";
-import type { Document } from "./versions.ts";
-import { nearest } from "../../platform/did-you-mean.ts";
+import { findClosestWord } from "../../platform/did-you-mean.ts";
+import { UserError } from "../../platform/errors.ts";
 import { listSecrets, secretValues } from "../account/secrets.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import { formatPath, valueAt, walkStrings } from "./diff.ts";
+import type { ConfigDocument } from "./versions.ts";
 
 type Sections = readonly { key: string; schema: z.ZodType }[];
 type Issue = z.core.$ZodIssue;
 
-export const MAX_DOCUMENT_BYTES = 256 * 1024;
-const MOST_FAULTS = 10;
+export const MAX_CONFIG_BYTES = 256 * 1024;
+const MAX_PROBLEMS = 10;
 /** A shorter secret could be an ordinary word. */
-export const DISTINCTIVE_SECRET = 12;
+export const MIN_SECRET_MATCH_LENGTH = 12;
 
 const KINDS: Record<string, string> = {
   object: "a map of keys",
@@ -27,7 +27,7 @@ const KINDS: Record<string, string> = {
 
 const BARE: Record<string, RegExp> = { number: /^-?[\d.]+$/, boolean: /^(true|false)$/i };
 
-export function documentSchema(sections: Sections): z.ZodType<Document> {
+export function buildConfigSchema(sections: Sections): z.ZodType<ConfigDocument> {
   return z.strictObject({
     $schema: z.string().optional().describe("For editors. It is not stored"),
     ...Object.fromEntries(sections.map(({ key, schema }) => [key, schema])),
@@ -35,17 +35,17 @@ export function documentSchema(sections: Sections): z.ZodType<Document> {
 }
 
 /** The document with its defaults. Aliases and patches can make a large one from a small request. */
-export function parseDocument(sections: Sections, input: unknown): Document {
-  const { data, error } = documentSchema(sections).safeParse(input ?? {}, { error: wordsFor });
+export function parseConfig(sections: Sections, input: unknown): ConfigDocument {
+  const { data, error } = buildConfigSchema(sections).safeParse(input ?? {}, { error: formatIssue });
   const issues = error?.issues.flatMap(innermost) ?? [];
   const respelt = withChoicesRespelt(input, issues);
-  if (respelt) return parseDocument(sections, respelt);
-  refuseFaults(issues.flatMap(describe));
+  if (respelt) return parseConfig(sections, respelt);
+  throwIfProblems(issues.flatMap(describe));
   const { $schema: _, ...document } = data ?? {};
-  if (new Blob([JSON.stringify(document)]).size > MAX_DOCUMENT_BYTES) {
-    throw new Refusal(
+  if (new Blob([JSON.stringify(document)]).size > MAX_CONFIG_BYTES) {
+    throw new UserError(
       "too_large",
-      `The configuration would be over ${MAX_DOCUMENT_BYTES / 1024} KB. Long instructions belong in a file.`,
+      `The configuration would be over ${MAX_CONFIG_BYTES / 1024} KB. Long instructions belong in a file.`,
     );
   }
   return document;
@@ -58,40 +58,42 @@ export function* checkSecret(actor: Actor, path: string, name: string | undefine
 }
 
 /** The document is shown to the model and kept in old versions, so it may only name a secret. */
-export function secretFaults(actor: Actor, document: Document): string[] {
-  const secrets = secretValues(actor).filter(({ value }) => value.length >= DISTINCTIVE_SECRET);
-  return [...textsIn(document)].flatMap(([path, text]) =>
+export function findSecretProblems(actor: Actor, document: ConfigDocument): string[] {
+  const secrets = secretValues(actor).filter(({ value }) => value.length >= MIN_SECRET_MATCH_LENGTH);
+  return [...walkStrings(document)].flatMap(([path, text]) =>
     secrets
       .filter(({ name, value }) => text.includes(value) && !name.includes(value))
-      .map(({ name }) => `${showPath(path)}: holds the value of the secret "${name}". Give its name instead`),
+      .map(
+        ({ name }) => `${formatPath(path)}: holds the value of the secret "${name}". Give its name instead`,
+      ),
   );
 }
 
 /** Servers bring tools of their own, so only a slip for a built-in name is a fault. It would quietly leave the tool out. */
-export function toolFaults({ tools }: Actor, document: Document): string[] {
+export function findToolProblems({ tools }: Actor, document: ConfigDocument): string[] {
   const names = tools.map(({ name }) => name);
-  return [...textsIn(document)].flatMap(([path, typed]) => {
+  return [...walkStrings(document)].flatMap(([path, typed]) => {
     if (path.at(-2) !== "tools" || names.includes(typed) || /\*|__/.test(typed)) return [];
     const meant = closestMatch(typed.normalize("NFKC").trim().toLowerCase(), names, { maxDistance: 1 });
-    return meant ? [`${showPath(path)}: there is no tool "${typed}". Did you mean "${meant}"?`] : [];
+    return meant ? [`${formatPath(path)}: there is no tool "${typed}". Did you mean "${meant}"?`] : [];
   });
 }
 
 /** Whether a fault lies in the account's secrets or the operator's models, and not in the document. */
-export function isCircumstantial(fault: string): boolean {
+export function isEnvironmentProblem(fault: string): boolean {
   return /: (there is no secret of that name|"[^"]*" may be sent only to|the operator does not offer)/.test(
     fault,
   );
 }
 
-export function refuseFaults(faults: readonly string[]): void {
+export function throwIfProblems(faults: readonly string[]): void {
   if (faults.length === 0) return;
-  const more = faults.length > MOST_FAULTS ? [`and ${faults.length - MOST_FAULTS} more`] : [];
-  throw new Refusal("invalid", [...faults.slice(0, MOST_FAULTS), ...more].join("; "));
+  const more = faults.length > MAX_PROBLEMS ? [`and ${faults.length - MAX_PROBLEMS} more`] : [];
+  throw new UserError("invalid", [...faults.slice(0, MAX_PROBLEMS), ...more].join("; "));
 }
 
 /** Only here is the schema at hand, so the message of unknown keys is the list of known ones, for `describe`. */
-function wordsFor(issue: z.core.$ZodRawIssue): string | undefined {
+function formatIssue(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === "unrecognized_keys" && issue.inst instanceof z.ZodObject)
     return Object.keys(issue.inst.shape)
       .filter((key) => key !== "$schema")
@@ -109,7 +111,7 @@ function wordsFor(issue: z.core.$ZodRawIssue): string | undefined {
 }
 
 function describe(issue: Issue): string[] {
-  const at = (...more: string[]): string => showPath([...issue.path, ...more]) || "The document";
+  const at = (...more: string[]): string => formatPath([...issue.path, ...more]) || "The document";
   switch (issue.code) {
     case "unrecognized_keys":
       return issue.keys.map(
@@ -149,7 +151,7 @@ function isWrongKind({ code, path }: Issue): boolean {
 
 function hintFor(key: string, known: readonly string[]): string {
   const typed = key.slice(0, 100).toLowerCase();
-  const meant = nearest(typed, known);
+  const meant = findClosestWord(typed, known);
   const word = meant?.close
     ? meant.word
     : known.find((each) => each.startsWith(typed) || each.endsWith(`_${typed}`));

@@ -1,12 +1,12 @@
 import { and, between, desc, eq, gt, sql } from "drizzle-orm";
 import { z } from "zod";
-import { type Database, given, givenList, prepared } from "../../platform/db/database.ts";
-import { Refusal } from "../../platform/errors.ts";
-import { conversations } from "./tables.ts";
+import { type Database, listParam, param, prepared } from "../../platform/db/database.ts";
+import { UserError } from "../../platform/errors.ts";
 import type { ConversationOptions } from "./options.ts";
+import { conversations } from "./tables.ts";
 
 export type Conversation = typeof conversations.$inferSelect;
-export type Address = Pick<Conversation, "channel" | "name" | "room">;
+export type ConversationAddress = Pick<Conversation, "channel" | "name" | "room">;
 
 /** The channel of the conversations that clients name themselves: the web app's and the HTTP API's. */
 export const API_CHANNEL = "api";
@@ -18,72 +18,76 @@ export const ConversationName = z
   // A URL cannot carry these as a path segment, so the conversation could never be read.
   .refine((name) => name !== "." && name !== ".." && name.isWellFormed(), "is not usable as a name");
 
-export function apiAddress(name = "main"): Address {
+export function apiAddress(name = "main"): ConversationAddress {
   return { channel: API_CHANNEL, name, room: name };
 }
 
 export const UNTITLED = "Untitled";
 const TITLE_LENGTH = 60;
 /** The `activeAt` of a deleted conversation. Its row stays, for the ids of its messages and for what reports to it. */
-export const DELETED = -1;
+export const DELETED_ACTIVE_AT = -1;
 
 const byName = prepared((db) =>
   db
     .select()
     .from(conversations)
-    .where(and(eq(conversations.channel, given("channel")), eq(conversations.name, given("name"))))
+    .where(and(eq(conversations.channel, param("channel")), eq(conversations.name, param("name"))))
     .prepare(),
 );
 const byKey = prepared((db) =>
   db
     .select()
     .from(conversations)
-    .where(eq(conversations.key, given("key")))
+    .where(eq(conversations.key, param("key")))
     .prepare(),
 );
 const namesByKey = prepared((db) =>
   db
     .select({ key: conversations.key, name: conversations.name })
     .from(conversations)
-    .where(sql`${conversations.key} IN ${givenList("keys")}`)
+    .where(sql`${conversations.key} IN ${listParam("keys")}`)
     .prepare(),
 );
 const touch = prepared((db) =>
   db
     .update(conversations)
-    .set({ activeAt: given("now") })
-    .where(eq(conversations.key, given("key")))
+    .set({ activeAt: param("now") })
+    .where(eq(conversations.key, param("key")))
     .prepare(),
 );
 
-export function findConversation(db: Database, address: Address): Conversation | undefined {
+export function findConversation(db: Database, address: ConversationAddress): Conversation | undefined {
   return byName(db).get(address);
 }
 
 export function requireApiConversation(db: Database, name: string): Conversation {
   const conversation = findConversation(db, apiAddress(name));
-  if (conversation && conversation.activeAt !== DELETED) return conversation;
-  throw new Refusal("not_found", `There is no conversation "${name}".`);
+  if (conversation && conversation.activeAt !== DELETED_ACTIVE_AT) return conversation;
+  throw new UserError("not_found", `There is no conversation "${name}".`);
 }
 
 /** Finds a conversation, or begins it with a title taken from its first words. A deleted one begins again. */
-export function openConversation(db: Database, address: Address, firstWords: string): Conversation {
+export function openConversation(
+  db: Database,
+  address: ConversationAddress,
+  firstWords: string,
+): Conversation {
   const found = findConversation(db, address);
-  if (found && found.activeAt !== DELETED) return found;
-  const fresh = { title: titleOf(firstWords), activeAt: Date.now() };
+  if (found && found.activeAt !== DELETED_ACTIVE_AT) return found;
+  const fresh = { title: toTitle(firstWords), activeAt: Date.now() };
   if (!found)
     return db
       .insert(conversations)
       .values({ ...address, ...fresh })
       .returning()
       .get();
-  reviseConversation(db, found.key, fresh);
+  updateConversation(db, found.key, fresh);
   return { ...found, ...fresh };
 }
 
 /** Takes it off the list until something is next said in it. Forgetting erases what it held. */
 export function markDeleted(db: Database, key: number): void {
-  reviseConversation(db, key, { title: UNTITLED, activeAt: DELETED, setup: null });
+  updateConversation(db, key, { title: UNTITLED, activeAt: DELETED_ACTIVE_AT, setup: null });
 }
 
 export function readConversation(db: Database, key: number): Conversation {
@@ -97,7 +101,7 @@ export function conversationNames(db: Database, keys: readonly number[]): Map<nu
   return new Map(rows.map(({ key, name }) => [key, name]));
 }
 
-export function conversationsIn(db: Database, channel: string, room: string): Conversation[] {
+export function listRoomConversations(db: Database, channel: string, room: string): Conversation[] {
   return db
     .select()
     .from(conversations)
@@ -106,7 +110,7 @@ export function conversationsIn(db: Database, channel: string, room: string): Co
 }
 
 /** Those whose name is `parent`, a slash and more. */
-export function conversationsUnder(db: Database, channel: string, parent: string): Conversation[] {
+export function listChildConversations(db: Database, channel: string, parent: string): Conversation[] {
   // "0" is the character after "/".
   const named = between(conversations.name, `${parent}/`, `${parent}0`);
   return db
@@ -120,7 +124,7 @@ export function markActive(db: Database, key: number): void {
   touch(db).run({ key, now: Date.now() });
 }
 
-export function reviseConversation(
+export function updateConversation(
   db: Database,
   key: number,
   changes: Partial<Pick<Conversation, "title" | "activeAt" | "setup">>,
@@ -128,14 +132,14 @@ export function reviseConversation(
   db.update(conversations).set(changes).where(eq(conversations.key, key)).run();
 }
 
-export function reviseSetup(db: Database, key: number, changes: ConversationOptions): void {
-  reviseConversation(db, key, { setup: { ...readConversation(db, key).setup, ...changes } });
+export function updateTurnOptions(db: Database, key: number, changes: ConversationOptions): void {
+  updateConversation(db, key, { setup: { ...readConversation(db, key).setup, ...changes } });
 }
 
 /** If a conversation took its title from a message whose words have changed, it takes the new ones. */
-export function retitle(db: Database, key: number, before: string, after: string): void {
-  if (readConversation(db, key).title === titleOf(before))
-    reviseConversation(db, key, { title: titleOf(after) });
+export function retitleConversation(db: Database, key: number, before: string, after: string): void {
+  if (readConversation(db, key).title === toTitle(before))
+    updateConversation(db, key, { title: toTitle(after) });
 }
 
 /** A channel's conversations, the most recently active first, from after one if it is given. */
@@ -152,7 +156,7 @@ export function listConversations(
     .where(
       and(
         eq(conversations.channel, channel),
-        gt(activeAt, DELETED),
+        gt(activeAt, DELETED_ACTIVE_AT),
         after && sql`(${activeAt}, ${key}) < (${after.activeAt}, ${after.key})`,
       ),
     )
@@ -161,9 +165,7 @@ export function listConversations(
     .all();
 }
 
-
-
-export function titleOf(text: string): string {
+export function toTitle(text: string): string {
   const characters = [...text.trim().replace(/\s+/g, " ")];
   return characters.length > TITLE_LENGTH
     ? `${characters.slice(0, TITLE_LENGTH).join("").trimEnd()}…`

@@ -1,6 +1,5 @@
-import type { Effect } from "../../agent/tool.ts";
-import type { Scope, View } from "../../cortex/scope.ts";
-
+import type { ToolEffect } from "../../agent/tool.ts";
+import type { MemoryView, Scope } from "../../cortex/scope.ts";
 
 interface Answerer {
   agent?: string | undefined;
@@ -40,8 +39,8 @@ export interface InternalRun extends Answerer {
   /** The guest whose turn handed the work on. */
   guest?: string | undefined;
   /** What its tokens are counted under. */
-  cause?: Cause;
-  view?: View;
+  cause?: UsageCategory;
+  view?: MemoryView;
   private?: boolean;
   /** Where the user sees what comes of it, such as a reminder that it sets. */
   home?: { conversation: number; scope: Scope } | undefined;
@@ -53,7 +52,7 @@ export interface InternalRun extends Answerer {
   chosen?: string[];
   tools?: string[] | undefined;
   /** Only tools that declare one of these. */
-  effects?: Effect[] | undefined;
+  effects?: ToolEffect[] | undefined;
   /** Its turns make the call that they were begun with, and ask no model. */
   callsOnly?: boolean;
   /** The last day on which the user was told that it waits for tokens. */
@@ -66,7 +65,7 @@ export interface InternalRun extends Answerer {
   parent?: string;
   depth?: number;
   /** For an agent that another has delegated to: the turn in which its calls are held for approval. */
-  asker?: Asker;
+  asker?: Delegator;
   /** For such an agent: the first of the approvals whose calls it begins with. */
   approval?: string;
   /** For a team's member: the team's turn, whose conversation it is shown up to the message `before`. */
@@ -75,7 +74,7 @@ export interface InternalRun extends Answerer {
 
 export type ConversationOptions = ChatOptions & InternalRun;
 
-export interface Asker {
+export interface Delegator {
   run: string;
   agent: string;
   conversation: number;
@@ -95,4 +94,4 @@ export interface Recording {
  * What tokens were spent on, as the usage pages show it. The kernel's own are "chat", "guest", "routing", "compaction"
  * and "embedding". A plugin names its own.
  */
-export type Cause = string;
+export type UsageCategory = string;

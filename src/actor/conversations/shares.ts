@@ -1,8 +1,8 @@
 // What the owner has opened to a room.
 import { and, eq } from "drizzle-orm";
-import type { Database } from "../../platform/db/database.ts";
-import { storedMemory } from "../../cortex/journal/projection.ts";
+import { findStoredMemory } from "../../cortex/journal/projection.ts";
 import type { Scope } from "../../cortex/scope.ts";
+import type { Database } from "../../platform/db/database.ts";
 import { shares } from "./tables.ts";
 
 export type Share = typeof shares.$inferSelect;
@@ -18,7 +18,7 @@ export function listShares(db: Database, scope?: Scope): Share[] {
 
 export function sharedMemories(db: Database, scope: Scope): string[] {
   return listShares(db, scope)
-    .filter((share) => share.kind === "memory" && !isStale(db, share))
+    .filter((share) => share.kind === "memory" && !isShareStale(db, share))
     .map(({ ref }) => ref);
 }
 
@@ -29,8 +29,8 @@ export function sharedFiles(db: Database, scope: Scope): string[] {
 }
 
 /** Memories are revised in the background from private talk, so only the wording that the owner saw is shared. */
-export function isStale(db: Database, { kind, ref, version }: Share): boolean {
-  return kind === "memory" && storedMemory(db, ref)?.version.number !== version;
+export function isShareStale(db: Database, { kind, ref, version }: Share): boolean {
+  return kind === "memory" && findStoredMemory(db, ref)?.version.number !== version;
 }
 
 export function saveShare(db: Database, share: Share): void {

@@ -1,12 +1,14 @@
 // A sitting is a stretch of conversation with no long silence in it. A provider's cache does not outlast one.
-import type { Line } from "../../cortex/messages/messages.ts";
+import type { HistoryMessage } from "../../cortex/messages/messages.ts";
 
 export const SITTING_GAP_MS = 60 * 60_000;
 /** What stays word for word of the sittings before the present one. Reminders and reports count as lines too. */
 const KEPT = { exchanges: 3, lines: 16 };
 
 /** The positions of the messages that begin a sitting. What a job posts calls no model here, and so breaks no silence. */
-export function findSittings(lines: readonly Pick<Line, "seq" | "at" | "role" | "job">[]): number[] {
+export function findSittings(
+  lines: readonly Pick<HistoryMessage, "seq" | "at" | "role" | "job">[],
+): number[] {
   const talk = lines.filter(({ role, job }) => !job && role !== "command" && role !== "notice");
   return talk
     .filter(
@@ -17,7 +19,7 @@ export function findSittings(lines: readonly Pick<Line, "seq" | "at" | "role" | 
 }
 
 /** The first message that must stay word for word, given where the present sitting begins. */
-export function firstKeptWhole(lines: readonly Line[], sitting: number): number {
+export function firstKeptWhole(lines: readonly HistoryMessage[], sitting: number): number {
   const last = lines.filter(({ seq }) => seq < sitting).slice(-KEPT.lines);
   const questions = last.filter(({ role }) => role === "user");
   return (questions.at(-KEPT.exchanges) ?? last[0])?.seq ?? sitting;

@@ -1,19 +1,23 @@
 import { and, eq } from "drizzle-orm";
-import { type Database, given, steady } from "../../platform/db/database.ts";
 import type { Scope } from "../../cortex/scope.ts";
+import { cachedQuery, type Database, param } from "../../platform/db/database.ts";
 import { summaries } from "./tables.ts";
 
 export type ConversationSummary = typeof summaries.$inferSelect;
 
-const select = steady((db) =>
+const select = cachedQuery((db) =>
   db
     .select()
     .from(summaries)
-    .where(and(eq(summaries.conversation, given("conversation")), eq(summaries.scope, given("scope"))))
+    .where(and(eq(summaries.conversation, param("conversation")), eq(summaries.scope, param("scope"))))
     .prepare(),
 );
 
-export function summaryOf(db: Database, conversation: number, scope: Scope): ConversationSummary | undefined {
+export function findSummary(
+  db: Database,
+  conversation: number,
+  scope: Scope,
+): ConversationSummary | undefined {
   return select(db).get({ conversation, scope });
 }
 
@@ -27,4 +31,3 @@ export function saveSummary(db: Database, summary: ConversationSummary): void {
 export function dropSummaries(db: Database, scope: Scope): void {
   db.delete(summaries).where(eq(summaries.scope, scope)).run();
 }
-

@@ -2,7 +2,6 @@ import { integer, primaryKey, sqliteTable, text, uniqueIndex } from "drizzle-orm
 import type { Scope } from "../../cortex/scope.ts";
 import type { ConversationOptions } from "./options.ts";
 
-
 export const conversations = sqliteTable(
   "conversations",
   {

@@ -1,10 +1,9 @@
-import type { Forgetter } from "../interfaces/eraser.ts";
 import { listKeys, renameKey } from "../account/keys.ts";
-import { profileOf, reviseProfile } from "../account/profile.ts";
-
+import { getProfile, updateProfile } from "../account/profile.ts";
+import type { Eraser } from "../interfaces/eraser.ts";
 
 /** A key goes on working when its name is forgotten. */
-export const keyForgetter: Forgetter = {
+export const keyEraser: Eraser = {
   find: ({ db }, { touches }) =>
     listKeys(db)
       .filter(({ name }) => touches(name))
@@ -14,10 +13,10 @@ export const keyForgetter: Forgetter = {
       })),
 };
 
-export const nameForgetter: Forgetter = {
+export const nameEraser: Eraser = {
   *find({ db }, { touches }) {
-    const text = profileOf(db)?.name;
+    const text = getProfile(db)?.name;
     if (text && touches(text))
-      yield { item: { kind: "setting", id: "name", text }, erase: () => reviseProfile(db, { name: "" }) };
+      yield { item: { kind: "setting", id: "name", text }, erase: () => updateProfile(db, { name: "" }) };
   },
 };

@@ -1,15 +1,15 @@
 // Takes the conversation that some background work was done in out of storage. What it reported elsewhere stays.
 import { and, eq, inArray, lt, sql } from "drizzle-orm";
-import { listOf } from "../../platform/db/database.ts";
 import { dropMessages, positionsIn, readMessage } from "../../cortex/messages/messages.ts";
-import type { Actor } from "../interfaces/actor.ts";
+import { sqlList } from "../../platform/db/database.ts";
 import type { Job } from "../../platform/scheduler/agenda.ts";
-import { conversationsUnder, markDeleted } from "../conversations/conversations.ts";
+import { approvals } from "../approvals/tables.ts";
+import { listChildConversations, markDeleted } from "../conversations/conversations.ts";
+import { conversations, summaries } from "../conversations/tables.ts";
+import type { Actor } from "../interfaces/actor.ts";
 import { turnLane } from "../runs/batching.ts";
 import { dropSteps } from "../runs/steps.ts";
-import { approvals } from "../approvals/tables.ts";
 import { runs } from "../runs/tables.ts";
-import { conversations, summaries } from "../conversations/tables.ts";
 
 /** It waits behind the conversation's turns, since one that was only just stopped still reads its rows. */
 export function discardConversation({ agenda }: Actor, key: number): void {
@@ -17,7 +17,7 @@ export function discardConversation({ agenda }: Actor, key: number): void {
 }
 
 export function discardHelpers(actor: Actor, run: string): void {
-  for (const helper of helpersOf(actor, run)) discardConversation(actor, helper);
+  for (const helper of listHelperConversations(actor, run)) discardConversation(actor, helper);
 }
 
 export const discardJob: Job<Actor> = {
@@ -32,7 +32,7 @@ export const discardJob: Job<Actor> = {
         discardHelpers(actor, run);
       }
       db.delete(runs)
-        .where(inArray(runs.id, listOf(turns)))
+        .where(inArray(runs.id, sqlList(turns)))
         .run();
       db.delete(approvals).where(eq(approvals.conversation, key)).run();
       db.delete(summaries).where(eq(summaries.conversation, key)).run();
@@ -48,9 +48,9 @@ export const discardJob: Job<Actor> = {
   },
 };
 
-function helpersOf({ db, runKinds }: Actor, run: string): number[] {
+function listHelperConversations({ db, runKinds }: Actor, run: string): number[] {
   return runKinds
-    .flatMap(({ name }) => conversationsUnder(db, name, run))
+    .flatMap(({ name }) => listChildConversations(db, name, run))
     .filter(({ setup }) => setup?.parent === run)
     .map(({ key }) => key);
 }

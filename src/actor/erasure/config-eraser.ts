@@ -1,15 +1,27 @@
 import { hash } from "../../platform/hash.ts";
-import type { Actor } from "../interfaces/actor.ts";
 import { commitConfig, currentConfig } from "../config/config.ts";
-import { changesBetween, type Path, patchAt, patched, showPath, textsIn } from "../config/diff.ts";
-import { type Document, findVersion, listVersions, rewriteVersion } from "../config/versions.ts";
-import type { Forgetter, Item } from "../interfaces/eraser.ts";
+import {
+  applyMergePatch,
+  type ConfigPath,
+  diffConfig,
+  formatPath,
+  patchAt,
+  walkStrings,
+} from "../config/diff.ts";
+import {
+  type ConfigDocument,
+  findConfigVersion,
+  listConfigVersions,
+  rewriteConfigVersion,
+} from "../config/versions.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import type { ErasedItem, Eraser } from "../interfaces/eraser.ts";
 
 type Touches = (text: string) => boolean;
 
 /** A line that goes, or the news that a whole entry does. */
 interface Loss {
-  path: Path;
+  path: ConfigPath;
   what: string;
 }
 
@@ -19,21 +31,22 @@ const WHOLE_ENTRY = "the whole entry goes, since it cannot do without that text"
 const PROSE = new Set(["display_name", "role", "instructions", "description", "prompt", "text"]);
 
 /** Every kept version loses the lines, so that restoring one cannot bring them back. */
-export const configForgetter: Forgetter = {
+export const configEraser: Eraser = {
   *find(actor, { touches }) {
     const { db } = actor;
-    const documentOf = (version: number): Document => findVersion(db, version)?.document ?? {};
-    const touched = listVersions(db)
+    const documentOf = (version: number): ConfigDocument => findConfigVersion(db, version)?.document ?? {};
+    const touched = listConfigVersions(db)
       .map(({ version }) => version)
       .filter((version) => proseIn(documentOf(version), touches).length > 0);
     if (touched.length === 0) return;
     const current = currentConfig(actor).document;
-    const items = new Map<string, Item>();
+    const items = new Map<string, ErasedItem>();
     for (const document of [current, ...touched.map(documentOf)]) {
       const age = document === current ? "" : " (in an earlier version)";
       for (const { path, what } of without(actor, document, touches).losses) {
-        const id = `config:${hash("setting", showPath(path), what).slice(0, 8)}`;
-        if (!items.has(id)) items.set(id, { kind: "setting", id, text: `${showPath(path)}${age}: ${what}` });
+        const id = `config:${hash("setting", formatPath(path), what).slice(0, 8)}`;
+        if (!items.has(id))
+          items.set(id, { kind: "setting", id, text: `${formatPath(path)}${age}: ${what}` });
       }
     }
     // One trace erases them all, so that they make one new version.
@@ -43,24 +56,24 @@ export const configForgetter: Forgetter = {
         // As a version of its own, so that a client that still holds the words has a stale ETag.
         const before = currentConfig(actor).document;
         const { document } = without(actor, before, touches);
-        commitConfig(actor, { document, changes: changesBetween(before, document) }, "forgetting");
+        commitConfig(actor, { document, changes: diffConfig(before, document) }, "forgetting");
         for (const version of touched)
-          rewriteVersion(db, version, without(actor, documentOf(version), touches).document);
+          rewriteConfigVersion(db, version, without(actor, documentOf(version), touches).document);
       },
     };
   },
 };
 
-function proseIn(document: Document, touches: Touches): [Path, string][] {
-  return [...textsIn(document)].filter(([path, text]) => PROSE.has(String(path.at(-1))) && touches(text));
+function proseIn(document: ConfigDocument, touches: Touches): [ConfigPath, string][] {
+  return [...walkStrings(document)].filter(([path, text]) => PROSE.has(String(path.at(-1))) && touches(text));
 }
 
 /** A text that loses every line goes. If it was required, as a webhook's prompt is, its entry goes with it. */
 function without(
   { sections }: Actor,
-  document: Document,
+  document: ConfigDocument,
   touches: Touches,
-): { document: Document; losses: Loss[] } {
+): { document: ConfigDocument; losses: Loss[] } {
   let cleaned = document;
   const losses: Loss[] = [];
   for (const [path, text] of proseIn(document, touches)) {
@@ -72,7 +85,7 @@ function without(
       ...path.map((_, up) => ({ at: path.slice(0, path.length - up), value: null })),
     ];
     for (const { at, value } of edits) {
-      const attempt = patched(cleaned, patchAt(at, value)) as Document;
+      const attempt = applyMergePatch(cleaned, patchAt(at, value)) as ConfigDocument;
       const parsed = section?.schema.safeParse(attempt[section.key]);
       if (parsed?.error) continue;
       cleaned = section ? { ...attempt, [section.key]: parsed?.data } : attempt;

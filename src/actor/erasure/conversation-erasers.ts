@@ -1,12 +1,17 @@
-import type { TextSource } from "../../cortex/erase/shortlist.ts";
-import type { Forgetter, Trace } from "../interfaces/eraser.ts";
-import { openRuns } from "../runs/runs.ts";
-import { conversations, summaries } from "../conversations/tables.ts";
-import { type Conversation, UNTITLED, readConversation, reviseConversation, titleOf } from "../conversations/conversations.ts";
 import { inArray } from "drizzle-orm";
-import { listOf } from "../../platform/db/database.ts";
+import type { TextSource } from "../../cortex/erase/shortlist.ts";
+import { sqlList } from "../../platform/db/database.ts";
+import {
+  type Conversation,
+  readConversation,
+  toTitle,
+  UNTITLED,
+  updateConversation,
+} from "../conversations/conversations.ts";
 import { dropShare, listShares } from "../conversations/shares.ts";
-
+import { conversations, summaries } from "../conversations/tables.ts";
+import type { Eraser, Match } from "../interfaces/eraser.ts";
+import { openRuns } from "../runs/runs.ts";
 
 const source: TextSource<typeof conversations> = {
   table: conversations,
@@ -14,13 +19,13 @@ const source: TextSource<typeof conversations> = {
 };
 
 /** A title is cut from the first words, so it can hold part of a phrase without holding all of it. */
-export const titleForgetter: Forgetter = {
+export const titleEraser: Eraser = {
   sources: [source],
-  find({ db }, { touches, conversations: deleted, affected, rowsOf }, found) {
+  find({ db }, { touches, conversations: deleted, affected, candidateRows: rowsOf }, found) {
     // Deleting one conversation leaves alone another that opens with the same words.
-    const openings = new Set(deleted.size > 0 ? [] : found.map(({ text }) => titleOf(text)));
-    const revision = (key: number, changes: Partial<Conversation>): Trace => ({
-      erase: () => reviseConversation(db, key, changes),
+    const openings = new Set(deleted.size > 0 ? [] : found.map(({ text }) => toTitle(text)));
+    const revision = (key: number, changes: Partial<Conversation>): Match => ({
+      erase: () => updateConversation(db, key, changes),
     });
     const waiting = openRuns(db).map(({ conversation }) => conversation);
     return [...new Set([...affected, ...waiting, ...rowsOf(source).map(({ key }) => key)])]
@@ -36,7 +41,7 @@ export const titleForgetter: Forgetter = {
  * A summary can hold anything in other words, so all of them go with a phrase or a memory, and are written again from
  * what is left. A deleted conversation or a retracted message takes only its own.
  */
-export const summaryForgetter: Forgetter = {
+export const summaryEraser: Eraser = {
   *find({ db }, { touches, phrases, memories, conversations, affected }, found) {
     const isSweeping = phrases
       ? found.length > 0 ||
@@ -46,7 +51,7 @@ export const summaryForgetter: Forgetter = {
           .all()
           .some(({ text }) => touches(text))
       : memories.size > 0 && conversations.size === 0;
-    const own = inArray(summaries.conversation, listOf(affected));
+    const own = inArray(summaries.conversation, sqlList(affected));
     yield {
       erase: () =>
         db
@@ -57,7 +62,7 @@ export const summaryForgetter: Forgetter = {
   },
 };
 
-export const shareForgetter: Forgetter = {
+export const shareEraser: Eraser = {
   find: ({ db }, { touches, memories }) =>
     listShares(db)
       .filter(({ kind, ref }) => (kind === "file" ? touches(ref) : memories.has(ref)))

@@ -1,11 +1,10 @@
 import { eraseHistory, eraseMemory } from "../../cortex/erase/erase.ts";
 import { memorySource, messageSource } from "../../cortex/erase/erase-set.ts";
-import { storedMemory } from "../../cortex/journal/projection.ts";
+import { findStoredMemory } from "../../cortex/journal/projection.ts";
 import { eraseMessage, readMessage } from "../../cortex/messages/messages.ts";
-import type { Forgetter } from "../interfaces/eraser.ts";
+import type { Eraser } from "../interfaces/eraser.ts";
 
-
-export const memoryForgetter: Forgetter = {
+export const memoryEraser: Eraser = {
   sources: [memorySource],
   *find({ db }, { memories, histories }) {
     for (const id of memories) {
@@ -13,20 +12,20 @@ export const memoryForgetter: Forgetter = {
         item: {
           kind: "memory",
           id,
-          text: storedMemory(db, id)?.text ?? "",
-          untrusted: storedMemory(db, id)?.version.untrusted === true,
+          text: findStoredMemory(db, id)?.text ?? "",
+          untrusted: findStoredMemory(db, id)?.version.untrusted === true,
         },
         erase: () => eraseMemory(db, id),
       };
     }
     for (const id of histories) {
-      const text = `Earlier versions of: ${storedMemory(db, id)?.text}`;
+      const text = `Earlier versions of: ${findStoredMemory(db, id)?.text}`;
       yield { item: { kind: "history", id, text }, erase: () => eraseHistory(db, id) };
     }
   },
 };
 
-export const messageForgetter: Forgetter = {
+export const messageEraser: Eraser = {
   sources: [messageSource],
   find: ({ db }, reach) =>
     reach.messages

@@ -1,34 +1,37 @@
-import { huntedPhrases, type Reach, type ReachOptions, reachOf, type Target } from "../../cortex/erase/erase-set.ts";
-import { readMessage } from "../../cortex/messages/messages.ts";
-import { matcher } from "../../cortex/erase/phrase.ts";
+import {
+  type EraseSet,
+  type EraseSetOptions,
+  type EraseTarget,
+  findEraseSet,
+  listTargetPhrases,
+} from "../../cortex/erase/erase-set.ts";
+import { createPhraseMatcher } from "../../cortex/erase/phrase.ts";
 import { makeShortlist, type Shortlist } from "../../cortex/erase/shortlist.ts";
+import { readMessage } from "../../cortex/messages/messages.ts";
+import { approvalEraser } from "../approvals/approvals.ts";
+import { changeEraser } from "../approvals/changes.ts";
 import type { Actor } from "../interfaces/actor.ts";
-import { retriesOf } from "../turn/answer-again.ts";
-import { approvalForgetter } from "../approvals/approvals.ts";
-import { changeForgetter } from "../approvals/changes.ts";
-import { configForgetter } from "./config-eraser.ts";
-import { titleForgetter, summaryForgetter } from "./conversation-erasers.ts";
-import { endTurn } from "../turn/end-turn.ts";
-import { questionsOf } from "../runs/batching.ts";
-import { outboxForgetter } from "../outbox/outbox.ts";
+import type { ErasedItem, Eraser, Match } from "../interfaces/eraser.ts";
+import { outboxEraser } from "../outbox/outbox.ts";
+import { readQuestions } from "../runs/batching.ts";
 import { findRun, openRuns, type Run, readPassedTo, requireRun, type StartedRun } from "../runs/runs.ts";
-import { planScrubbing } from "./scrubbing.ts";
 import { dropSteps } from "../runs/steps.ts";
-import { stepForgetter } from "./step-eraser.ts";
-import type { Item, Trace, Forgetter } from "../interfaces/eraser.ts";
-import { memoryForgetter, messageForgetter } from "./cortex-erasers.ts";
-import { turnForgetter } from "./turn-eraser.ts";
+import { listRetries } from "../turn/answer-again.ts";
+import { endTurn } from "../turn/end-turn.ts";
+import { configEraser } from "./config-eraser.ts";
+import { summaryEraser, titleEraser } from "./conversation-erasers.ts";
+import { memoryEraser, messageEraser } from "./cortex-erasers.ts";
+import { scheduleScrubbing } from "./scrubbing.ts";
+import { stepEraser } from "./step-eraser.ts";
+import { turnEraser } from "./turn-eraser.ts";
 
-
-
-
-export interface Forgetting {
-  items: Item[];
+export interface ErasePlan {
+  items: ErasedItem[];
   /** Erases all of it but `spared` in one transaction. Call it before anything is awaited. */
-  erase(spared?: readonly Item[]): void;
+  erase(spared?: readonly ErasedItem[]): void;
 }
 
-interface Options extends Pick<ReachOptions, "shortlist" | "within"> {
+interface Options extends Pick<EraseSetOptions, "shortlist" | "within"> {
   /** The messages that asked for it. */
   alsoMessages?: readonly number[];
 }
@@ -38,27 +41,20 @@ const SHOWN_LENGTH = 200;
 /** How much of a long text is shown ahead of the phrase. */
 const LEAD_IN = 60;
 
-
-
-
 /** Steps are blanked before turns end on them, and titles come last because they are cut from what the rest find. */
-export function listErasers({ data }: Actor): Forgetter[] {
+export function listErasers({ data }: Actor): Eraser[] {
   const first = [
-    memoryForgetter,
-    messageForgetter,
-    stepForgetter,
-    outboxForgetter,
-    changeForgetter,
-    turnForgetter,
-    configForgetter,
-    ];
-  const last = [
-    approvalForgetter,
-    summaryForgetter,
-    titleForgetter,
+    memoryEraser,
+    messageEraser,
+    stepEraser,
+    outboxEraser,
+    changeEraser,
+    turnEraser,
+    configEraser,
   ];
+  const last = [approvalEraser, summaryEraser, titleEraser];
   const declared = data.flatMap(({ tables = [], erasers = [] }) => [
-    ...tables.flatMap(({ erase }): Forgetter[] => (erase === "no-text" ? [] : [erase])),
+    ...tables.flatMap(({ erase }): Eraser[] => (erase === "no-text" ? [] : [erase])),
     ...erasers,
   ]);
   const others = [...new Set(declared).difference(new Set([...first, ...last]))];
@@ -66,18 +62,18 @@ export function listErasers({ data }: Actor): Forgetter[] {
 }
 
 /** Looks through the account for the targets' phrases, in slices. For a memory or a conversation it reads nothing. */
-export async function searchAccount(actor: Actor, targets: readonly Target[]): Promise<Shortlist> {
-  const phrases = huntedPhrases(actor.db, targets);
+export async function searchAccount(actor: Actor, targets: readonly EraseTarget[]): Promise<Shortlist> {
+  const phrases = listTargetPhrases(actor.db, targets);
   const sources = phrases.length > 0 ? listErasers(actor).flatMap(({ sources = [] }) => sources) : [];
-  return makeShortlist(actor.db, sources, matcher(phrases, { within: true }));
+  return makeShortlist(actor.db, sources, createPhraseMatcher(phrases, { within: true }));
 }
 
 /** Finds all that forgetting something would erase, in every table. For a phrase, call `searchAccount` first. */
-export function planForgetting(actor: Actor, targets: readonly Target[], options: Options = {}): Forgetting {
+export function planErasure(actor: Actor, targets: readonly EraseTarget[], options: Options = {}): ErasePlan {
   const { db } = actor;
-  const unanswered = openRuns(db).flatMap((run) => questionsOf(db, run));
-  const reach = reachOf(db, targets, { ...options, unanswered });
-  const retries = [...reach.replies].flatMap((run) => retriesOf(actor, run));
+  const unanswered = openRuns(db).flatMap((run) => readQuestions(db, run));
+  const reach = findEraseSet(db, targets, { ...options, unanswered });
+  const retries = [...reach.replies].flatMap((run) => listRetries(actor, run));
   const answering = [...reach.replies].flatMap((run) => otherAnswers(actor, run, reach));
   for (const { id } of answering) reach.replies.add(id);
   const replies = [...retries, ...answering].flatMap(({ reply }) => reply ?? []);
@@ -87,10 +83,10 @@ export function planForgetting(actor: Actor, targets: readonly Target[], options
     reach.affected.add(readMessage(db, seq).conversation);
   }
 
-  const found: Item[] = [];
-  const traces: Trace[] = [];
-  for (const forgetter of listErasers(actor)) {
-    for (const { item, erase } of [...forgetter.find(actor, reach, found)]) {
+  const found: ErasedItem[] = [];
+  const traces: Match[] = [];
+  for (const eraser of listErasers(actor)) {
+    for (const { item, erase } of [...eraser.find(actor, reach, found)]) {
       if (item) found.push({ ...item, text: item.text.slice(0, SHOWN_LENGTH) });
       traces.push(item ? { item: { ...item, text: excerpt(item, reach) }, erase } : { erase });
     }
@@ -101,7 +97,7 @@ export function planForgetting(actor: Actor, targets: readonly Target[], options
       db.transaction(() => {
         for (const { item, erase } of traces) if (!item || !spared.includes(item)) erase();
         // Also if nothing was found: a message that was discarded leaves its words in an index until then.
-        planScrubbing(actor);
+        scheduleScrubbing(actor);
         actor.emit("maintenance");
       }),
   };
@@ -111,9 +107,9 @@ export function planForgetting(actor: Actor, targets: readonly Target[], options
  * The turns that have answered a run's message, if that goes, and that its reply's id does not lead to: those on either
  * side of an edit, and for a message that was taken back those that went on after an approval.
  */
-function otherAnswers({ db }: Actor, id: string, { messages, repeats }: Reach): Run[] {
+function otherAnswers({ db }: Actor, id: string, { messages, repeats }: EraseSet): Run[] {
   const run = findRun(db, id);
-  if (!run || !questionsOf(db, run).some(({ seq }) => messages.has(seq))) return [];
+  if (!run || !readQuestions(db, run).some(({ seq }) => messages.has(seq))) return [];
   const resumed = (from: string): Run[] =>
     readPassedTo(db, from)
       .filter(({ conversation }) => conversation === run.conversation)
@@ -124,7 +120,7 @@ function otherAnswers({ db }: Actor, id: string, { messages, repeats }: Reach): 
 }
 
 /** Of a long text, the part that shows why it goes. A file's path is never cut short. */
-function excerpt({ kind, text }: Item, { phrases }: Reach): string {
+function excerpt({ kind, text }: ErasedItem, { phrases }: EraseSet): string {
   if (text.length <= SHOWN_LENGTH || kind === "file") return text;
   const start = Math.max(0, (phrases?.spansIn(text)[0]?.[0] ?? 0) - LEAD_IN);
   return `${start > 0 ? "…" : ""}${text.slice(start, start + SHOWN_LENGTH).toWellFormed()}`;
@@ -134,9 +130,9 @@ function excerpt({ kind, text }: Item, { phrases }: Reach): string {
  * Forgets at a turn's request. That turn has the words in its question and its window, and the model would repeat
  * them, so it goes too: it ends here, with `report` as its whole reply.
  */
-export function forgetFromTurn(
+export function eraseFromTurn(
   actor: Actor,
-  targets: readonly Target[],
+  targets: readonly EraseTarget[],
   { id, question }: StartedRun,
   report: string,
   options: Options,
@@ -146,7 +142,6 @@ export function forgetFromTurn(
     dropSteps(actor.db, id);
     endTurn(actor, requireRun(actor.db, id), { status: "completed", reason: report });
     const alsoMessages = [question, ...(options.alsoMessages ?? [])];
-    planForgetting(actor, targets, { ...options, alsoMessages }).erase();
+    planErasure(actor, targets, { ...options, alsoMessages }).erase();
   });
 }
-

@@ -1,15 +1,23 @@
 import { Buffer } from "node:buffer";
-import type { Actor } from "../interfaces/actor.ts";
-import type { Forgetter } from "../interfaces/eraser.ts";
-import { quotingSteps } from "./step-eraser.ts";
-import { type Content, HTML, isDocument, PLAIN } from "../workspace/content.ts";
-import { RESULTS, VERSIONS } from "../workspace/paths.ts";
-import { bytesOf, dropFile, filesIn, findFile, insertFile, type StoredFile, textOf } from "../workspace/store.ts";
-import { files } from "../workspace/tables.ts";
-import type { Database } from "../../platform/db/database.ts";
 import type { Phrases } from "../../cortex/erase/phrase.ts";
 import type { TextSource } from "../../cortex/erase/shortlist.ts";
-import { type Redacted, redact } from "./redact-file.ts";
+import type { Database } from "../../platform/db/database.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import type { Eraser } from "../interfaces/eraser.ts";
+import { type FileContent, HTML, isDocument, PLAIN } from "../workspace/content.ts";
+import { RESULTS_FOLDER, VERSIONS_FOLDER } from "../workspace/paths.ts";
+import {
+  dropFile,
+  filesIn,
+  findFile,
+  insertFile,
+  readFileBytes,
+  readFileText,
+  type StoredFile,
+} from "../workspace/store.ts";
+import { files } from "../workspace/tables.ts";
+import { type Redacted, redactPhrases } from "./redact-file.ts";
+import { quotingSteps } from "./step-eraser.ts";
 
 /** What a page's emphasis, code and links become in its text, where they can stand in the middle of the words. */
 const MARKS = /\]\((?:[^()\s]|\([^()\s]*\))*\)|<\/?\w+>|[*_`~[\\]/g;
@@ -21,15 +29,15 @@ const source: TextSource<typeof files> = {
 };
 
 /** The user's files are changed only for a phrase. A preview shows no words from inside one. */
-export const fileForgetter: Forgetter = {
+export const fileEraser: Eraser = {
   sources: [source],
   *find(actor, reach, found) {
     const { db } = actor;
-    const { phrases, touches, quotes, replies, rowsOf } = reach;
+    const { phrases, touches, quotes, replies, candidateRows: rowsOf } = reach;
     const candidates = rowsOf(source).toArray();
     const keys = new Set(candidates.map(({ key }) => key));
     const runs = new Set([...replies, ...found.flatMap(({ run }) => run ?? [])]);
-    const results = filesIn(db, RESULTS);
+    const results = filesIn(db, RESULTS_FOLDER);
     const quoting = new Set(results.length > 0 ? quotingSteps(db, reach).map(({ run }) => run) : []);
     for (const file of results) {
       const erase = (): void => dropFile(db, file);
@@ -50,14 +58,14 @@ export const fileForgetter: Forgetter = {
     if (!phrases) return;
     for (const file of candidates.filter(({ shelf }) => shelf !== "results")) {
       const inside = holds(db, file, phrases);
-      if (!inside && !phrases.areIn(nameOf(file))) continue;
+      if (!inside && !phrases.areIn(getChosenName(file))) continue;
       const replaced = inside && hasDrawnText(file) && !canCut(db, file, phrases);
       const change = !inside
         ? "the words are cut from its name"
         : replaced
           ? "it is replaced by a text file without the words"
           : "the words are cut out";
-      const cuts = [nameOf(file), ...textsIn(db, file)].reduce(
+      const cuts = [getChosenName(file), ...textsIn(db, file)].reduce(
         (sum, text) => sum + phrases.spansIn(text).length,
         0,
       );
@@ -74,11 +82,11 @@ function holds(db: Database, file: StoredFile, phrases: Phrases): boolean {
 }
 
 function textsIn(db: Database, file: StoredFile): string[] {
-  const drawn = hasDrawnText(file) ? [textOf(db, file)] : [];
+  const drawn = hasDrawnText(file) ? [readFileText(db, file)] : [];
   return [
     ...drawn,
     ...(file.type === HTML ? drawn.map((text) => text.replace(MARKS, "")) : []),
-    ...(isText(file) ? [sourceOf(db, file)] : []),
+    ...(isText(file) ? [readFileSource(db, file)] : []),
   ];
 }
 
@@ -87,16 +95,16 @@ function hasDrawnText({ type, fault }: StoredFile): boolean {
 }
 
 function redactDrawn(db: Database, file: StoredFile, phrases: Phrases): Redacted {
-  const first = redact(textOf(db, file), phrases);
+  const first = redactPhrases(readFileText(db, file), phrases);
   if (file.type !== HTML) return first;
-  const { text, cuts } = redact(first.text, phrases, MARKS);
+  const { text, cuts } = redactPhrases(first.text, phrases, MARKS);
   return { text, cuts: cuts + first.cuts };
 }
 
 /** Tags or entities can stand in the middle of the words, and a PDF hides them altogether. */
 function canCut(db: Database, file: StoredFile, phrases: Phrases): boolean {
   if (file.type !== HTML) return false;
-  const { text, cuts } = redact(sourceOf(db, file), phrases);
+  const { text, cuts } = redactPhrases(readFileSource(db, file), phrases);
   return cuts >= redactDrawn(db, file, phrases).cuts && !phrases.areIn(text.replace(/<[^<>]*>/g, ""));
 }
 
@@ -104,42 +112,42 @@ function canCut(db: Database, file: StoredFile, phrases: Phrases): boolean {
 function rewrite(actor: Actor, file: StoredFile, phrases: Phrases): void {
   const { db } = actor;
   const content = without(db, file, phrases);
-  const name = redact(nameOf(file), phrases).text + (content.type === file.type ? "" : ".txt");
-  let path = file.shelf === "versions" ? `${VERSIONS}/${name}/${file.key}` : name;
+  const name = redactPhrases(getChosenName(file), phrases).text + (content.type === file.type ? "" : ".txt");
+  let path = file.shelf === "versions" ? `${VERSIONS_FOLDER}/${name}/${file.key}` : name;
   dropFile(db, file);
   while (findFile(db, path)) path = path.replace(/(\.\w+)?$/, `-${file.key}$&`);
   insertFile(db, path, content, file);
   actor.emit("filesChanged");
 }
 
-function without(db: Database, file: StoredFile, phrases: Phrases): Content {
+function without(db: Database, file: StoredFile, phrases: Phrases): FileContent {
   const { type, fault } = file;
-  const drawn = hasDrawnText(file) ? textOf(db, file) : undefined;
-  if (!holds(db, file, phrases)) return { type, fault, text: drawn, bytes: bytesOf(db, file) };
+  const drawn = hasDrawnText(file) ? readFileText(db, file) : undefined;
+  if (!holds(db, file, phrases)) return { type, fault, text: drawn, bytes: readFileBytes(db, file) };
   const text = drawn && redactDrawn(db, file, phrases).text;
   if (text && !canCut(db, file, phrases)) return { type: PLAIN, bytes: Buffer.from(text) };
   return {
     type,
     fault,
     text,
-    bytes: Buffer.from(redact(sourceOf(db, file), phrases).text, encodingOf(file)),
+    bytes: Buffer.from(redactPhrases(readFileSource(db, file), phrases).text, getEncoding(file)),
   };
 }
 
 /** The part of a path that someone chose. */
-function nameOf({ shelf, path }: StoredFile): string {
-  return shelf === "versions" ? path.slice(VERSIONS.length + 1, path.lastIndexOf("/")) : path;
+function getChosenName({ shelf, path }: StoredFile): string {
+  return shelf === "versions" ? path.slice(VERSIONS_FOLDER.length + 1, path.lastIndexOf("/")) : path;
 }
 
 function isText({ type }: StoredFile): boolean {
   return type.startsWith("text/");
 }
 
-function sourceOf(db: Database, file: StoredFile): string {
-  return bytesOf(db, file).toString(encodingOf(file));
+function readFileSource(db: Database, file: StoredFile): string {
+  return readFileBytes(db, file).toString(getEncoding(file));
 }
 
 /** Latin-1 gives back every byte of a file that is not UTF-8. */
-function encodingOf({ fault }: StoredFile): "latin1" | "utf8" {
+function getEncoding({ fault }: StoredFile): "latin1" | "utf8" {
   return fault ? "latin1" : "utf8";
 }

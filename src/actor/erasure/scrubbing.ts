@@ -1,7 +1,7 @@
 // A keyword index keeps the words of a removed entry until it is rewritten, which takes longer as it grows.
 import { INDEXES, isSmallIndex, scrubIndex, scrubInSlices } from "../../cortex/search/keyword-index.ts";
-import type { Actor } from "../interfaces/actor.ts";
 import type { Job } from "../../platform/scheduler/agenda.ts";
+import type { Actor } from "../interfaces/actor.ts";
 
 /** Deletions that come within this time share one rewrite. */
 const DELAY_MS = 60_000;
@@ -11,7 +11,7 @@ const PAUSE_MS = 2;
 export const scrubJob: Job<Actor> = { name: "scrub", run: scrub };
 
 /** Rewrites a small index now, and a large one soon. */
-export function planScrubbing({ db, agenda }: Actor): void {
+export function scheduleScrubbing({ db, agenda }: Actor): void {
   for (const index of Object.values(INDEXES)) {
     if (isSmallIndex(db, index)) scrubIndex(db, index);
     else {

@@ -1,12 +1,11 @@
-import { type Step, textsOf } from "../../agent/transcript.ts";
-import type { Database } from "../../platform/db/database.ts";
-import { messageSource, type Reach } from "../../cortex/erase/erase-set.ts";
+import { collectEntryTexts, type Step } from "../../agent/transcript.ts";
+import { type EraseSet, messageSource } from "../../cortex/erase/erase-set.ts";
 import type { TextSource } from "../../cortex/erase/shortlist.ts";
-import type { Forgetter, Trace } from "../interfaces/eraser.ts";
+import type { Database } from "../../platform/db/database.ts";
+import type { Eraser, Match } from "../interfaces/eraser.ts";
 import { openRuns } from "../runs/runs.ts";
+import { readSteps, saveStep } from "../runs/steps.ts";
 import { QUOTING, steps } from "../runs/tables.ts";
-import { saveStep, readSteps } from "../runs/steps.ts";
-
 
 const FORGOTTEN = "[forgotten]";
 
@@ -15,15 +14,15 @@ const QUOTATION = "A tool's result in another chat that quotes it. What was said
 const source: TextSource<typeof steps> = {
   table: steps,
   key: [steps.run, steps.position],
-  texts: (_db, { step }) => textsOf(step),
+  texts: (_db, { step }) => collectEntryTexts(step),
 };
 
 /** A step is blanked, not deleted: a turn that is still open must not make its calls again. */
-export const stepForgetter: Forgetter = {
+export const stepEraser: Eraser = {
   sources: [source],
   *find({ db }, reach, found) {
-    const { touches, replies, conversations, rowsOf } = reach;
-    const blank = (run: string, position: number, step: Step): Trace => {
+    const { touches, replies, conversations, candidateRows: rowsOf } = reach;
+    const blank = (run: string, position: number, step: Step): Match => {
       const empty = blanked(step);
       return { erase: () => saveStep(db, run, position, empty) };
     };
@@ -40,7 +39,7 @@ export const stepForgetter: Forgetter = {
       readSteps(db, run).map((step, position) => ({ run, position, step })),
     );
     for (const { run, position, step } of [...rowsOf(source), ...written])
-      if (!runs.has(run) && textsOf(step).some(touches)) yield blank(run, position, step);
+      if (!runs.has(run) && collectEntryTexts(step).some(touches)) yield blank(run, position, step);
     for (const { run, position, step } of quotingSteps(db, reach)) {
       if (runs.has(run)) continue;
       if (conversations.size === 0) yield blank(run, position, step);
@@ -56,7 +55,7 @@ export const stepForgetter: Forgetter = {
 /** The steps that show a memory or a message that goes. */
 export function quotingSteps(
   db: Database,
-  { quotes, memories, messages }: Reach,
+  { quotes, memories, messages }: EraseSet,
 ): (typeof steps.$inferSelect)[] {
   if (memories.size + messages.size === 0) return [];
   const rows = db.$client.sql.exec<{ run: string; position: number; step: string }>(

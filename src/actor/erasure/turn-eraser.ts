@@ -1,15 +1,14 @@
-import { textsOf } from "../../agent/transcript.ts";
-import { entriesOf } from "../../agent/context/window.ts";
-import { endTurn, interruptTurn } from "../turn/end-turn.ts";
+import { buildEntries } from "../../agent/context/window.ts";
+import { collectEntryTexts } from "../../agent/transcript.ts";
+import type { Eraser } from "../interfaces/eraser.ts";
 import type { LiveTurn } from "../runs/live-turn.ts";
 import { openRuns } from "../runs/runs.ts";
-import type { Forgetter } from "../interfaces/eraser.ts";
-
+import { endTurn, interruptTurn } from "../turn/end-turn.ts";
 
 const CUT_SHORT = { status: "stopped", reason: "Stopped, because its message was forgotten." } as const;
 
 /** A turn whose question is forgotten stops. One that has only seen the words starts again without them. */
-export const turnForgetter: Forgetter = {
+export const turnEraser: Eraser = {
   *find(actor, { touches, quotes, messages }, found) {
     const orphaned = new Set(found.map(({ run }) => run));
     for (const run of openRuns(actor.db)) {
@@ -34,6 +33,6 @@ export const turnForgetter: Forgetter = {
 };
 
 function textsSeenBy({ window, steps, progress }: LiveTurn): string[] {
-  const entries = window ? [...entriesOf(window, []), ...steps] : steps;
-  return [window?.system ?? "", progress.text, ...entries.flatMap(textsOf)];
+  const entries = window ? [...buildEntries(window, []), ...steps] : steps;
+  return [window?.system ?? "", progress.text, ...entries.flatMap(collectEntryTexts)];
 }

@@ -1,28 +1,25 @@
 import { z } from "zod";
-import { Refusal } from "../../platform/errors.ts";
-import type { Actor } from "../interfaces/actor.ts";
+import { UserError } from "../../platform/errors.ts";
 import { checkCaller } from "../account/check-caller.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import type { Endpoint, EndpointInput, Route } from "../interfaces/http.ts";
 import { withIdempotencyKey } from "./idempotent-endpoint.ts";
-import { inTurn } from "./upload.ts";
-import type { Route, EndpointInput, Endpoint } from "../interfaces/http.ts";
-
-
-
+import { queueUpload } from "./upload.ts";
 
 /** The `response` of an endpoint that answers with server-sent events. */
 export const EventStream = z.custom<ReadableStream<Uint8Array>>();
 
 /** The `response` of an endpoint that sets its own status and headers. */
-export const Raw = z.custom<Response>();
+export const RawResponse = z.custom<Response>();
 
 /** The `body` of an endpoint that takes the request's bytes as they arrive. Read it through `uploaded`. */
 export const Upload = z.custom<AsyncIterable<Uint8Array>>();
 
-export function invalidInput(error: z.core.$ZodError): Refusal {
+export function invalidInput(error: z.core.$ZodError): UserError {
   const faults = error.issues.map(({ path, message }) =>
     path.length > 0 ? `${z.core.toDotPath(path)}: ${message}` : message,
   );
-  return new Refusal("invalid", faults.slice(0, 5).join("; "));
+  return new UserError("invalid", faults.slice(0, 5).join("; "));
 }
 
 /** For input that the router has not checked. */
@@ -47,7 +44,7 @@ export function endpoint<Params, Query, Headers, Body, Output>(
   const named: Endpoint = { ...definition, name: `${definition.method} ${definition.path}` };
   const { method, account, response } = named;
   // The other methods can be repeated as they are, and a stream cannot be stored.
-  const takesKey = method === "post" && !account && response !== EventStream && response !== Raw;
+  const takesKey = method === "post" && !account && response !== EventStream && response !== RawResponse;
   return takesKey ? withIdempotencyKey(withQueuedUpload(named)) : withQueuedUpload(named);
 }
 
@@ -57,7 +54,7 @@ function withQueuedUpload(named: Endpoint): Endpoint {
   return {
     ...named,
     run: (actor, input) =>
-      inTurn(actor, upload, input.body as AsyncIterable<Uint8Array>, (body) =>
+      queueUpload(actor, upload, input.body as AsyncIterable<Uint8Array>, (body) =>
         named.run(actor, { ...input, body: stillAllowed(actor, { ...input, body }) }),
       ),
   };

@@ -2,11 +2,11 @@
 import { eq, isNotNull, lt, lte } from "drizzle-orm";
 import { z } from "zod";
 import type { Database } from "../../platform/db/database.ts";
+import { UserError } from "../../platform/errors.ts";
 import { hash } from "../../platform/hash.ts";
-import { Refusal } from "../../platform/errors.ts";
-import type { Actor } from "../interfaces/actor.ts";
-import type { Forgetter } from "../interfaces/eraser.ts";
 import { seal, unseal } from "../account/sealing.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import type { Eraser } from "../interfaces/eraser.ts";
 import { idempotencyKeys } from "./tables.ts";
 
 const KEPT_MS = 24 * 60 * 60_000;
@@ -63,7 +63,7 @@ async function runOrReplay<Output>(host: Host, key: string, call: Repeatable<Out
     db.update(idempotencyKeys).set(done).where(isThis).run();
     return output;
   } catch (error) {
-    if (error instanceof Refusal) db.delete(idempotencyKeys).where(isThis).run();
+    if (error instanceof UserError) db.delete(idempotencyKeys).where(isThis).run();
     throw error;
   }
 }
@@ -75,14 +75,14 @@ function replay(
   request: string,
 ): unknown {
   if (earlier.request === null)
-    throw new Refusal(
+    throw new UserError(
       "conflict",
       "An earlier try of this was interrupted, and may have taken effect. Check that before you try again.",
     );
   if (earlier.request !== request)
-    throw new Refusal("conflict", "This Idempotency-Key was used for another request. Send a new one.");
+    throw new UserError("conflict", "This Idempotency-Key was used for another request. Send a new one.");
   if (earlier.answer === null)
-    throw new Refusal("expired", "This was done already, and its answer is no longer kept.");
+    throw new UserError("expired", "This was done already, and its answer is no longer kept.");
   return JSON.parse(unseal(host, `answer ${key}`, earlier.answer));
 }
 
@@ -92,13 +92,13 @@ function sealAnswer(host: Host, key: string, output: unknown): string | null {
   try {
     return json.length <= MAX_ANSWER_LENGTH ? seal(host, `answer ${key}`, json) : null;
   } catch (error) {
-    if (error instanceof Refusal) return null;
+    if (error instanceof UserError) return null;
     throw error;
   }
 }
 
 /** Sealed answers cannot be searched, so they all go. Their keys stay, and still stop a repeat. */
-export const answerForgetter: Forgetter = {
+export const answerEraser: Eraser = {
   find: ({ db }) => [
     {
       erase: () =>

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import type { z } from "zod";
 import type { Actor } from "../interfaces/actor.ts";
-import type { Endpoint, EndpointInput, UploadTerms } from "../interfaces/http.ts";
-import { uploaded } from "./upload.ts";
+import type { Endpoint, EndpointInput, UploadPolicy } from "../interfaces/http.ts";
 import { IdempotencyHeaders, runOnce } from "./idempotency.ts";
+import { limitUploadBody } from "./upload.ts";
 
 /** Has an endpoint with a JSON answer take an Idempotency-Key. */
 export function withIdempotencyKey(endpoint: Endpoint): Endpoint {
@@ -24,7 +24,7 @@ export function withIdempotencyKey(endpoint: Endpoint): Endpoint {
 /** Hashes the bytes as they are read. `digest` reads whatever is left. */
 function hashUpload(
   source: AsyncIterable<Uint8Array>,
-  terms: UploadTerms,
+  terms: UploadPolicy,
 ): { body: AsyncIterable<Uint8Array>; digest(): Promise<string> } {
   const sha = createHash("sha256");
   async function* pass(): AsyncGenerator<Uint8Array> {
@@ -37,7 +37,7 @@ function hashUpload(
   return {
     body,
     async digest() {
-      for await (const _ of uploaded(body, terms));
+      for await (const _ of limitUploadBody(body, terms));
       return sha.digest("hex");
     },
   };

@@ -1,28 +1,31 @@
 // What was opened with a credential ends with it.
-import { Refusal } from "../../platform/errors.ts";
-import type { Actor } from "../interfaces/actor.ts";
+import { UserError } from "../../platform/errors.ts";
 import { checkCaller } from "../account/check-caller.ts";
 import type { Credential } from "../account/credential.ts";
+import type { Actor } from "../interfaces/actor.ts";
 
 const REVOKED = "revoked";
 
 /** Tells `cut` why, if the caller is refused before `until` fires. */
-export type OnRefusal = (until: AbortSignal, cut: (refusal: Refusal) => void) => void;
+export type RevocationWatcher = (until: AbortSignal, cut: (refusal: UserError) => void) => void;
 
 /** Call it after revoking anything. */
-export function cutOffRefused({ sockets, revocations }: Actor): void {
-  sockets.closeRefused();
+export function disconnectRevoked({ sockets, revocations }: Actor): void {
+  sockets.closeRevoked();
   revocations.dispatchEvent(new Event(REVOKED));
 }
 
 /** For an answer that takes time. A token that merely expires meanwhile still gets all of it. */
-export function onRefusalOf({ db, revocations }: Actor, credential: Credential | undefined): OnRefusal {
+export function createRevocationWatcher(
+  { db, revocations }: Actor,
+  credential: Credential | undefined,
+): RevocationWatcher {
   return (until, cut) => {
     const check = (): void => {
       try {
         checkCaller(db, { credential, need: "nothing" });
       } catch (error) {
-        if (!(error instanceof Refusal)) throw error;
+        if (!(error instanceof UserError)) throw error;
         cut(error);
       }
     };

@@ -1,10 +1,9 @@
 // WebSockets that the runtime holds open while the Actor sleeps.
-import { Refusal } from "../../platform/errors.ts";
-import type { Actor } from "../interfaces/actor.ts";
+import { UserError } from "../../platform/errors.ts";
 import { checkCaller } from "../account/check-caller.ts";
 import type { Caller } from "../account/credential.ts";
-import type { SocketRoute, OpenSockets } from "../interfaces/http.ts";
-
+import type { Actor } from "../interfaces/actor.ts";
+import type { OpenSockets, SocketRoute } from "../interfaces/http.ts";
 
 /** The router tells the Actor in this header whom it has verified, since a socket cannot travel by RPC. */
 export const CALLER_HEADER = "Dormouse-Caller";
@@ -12,7 +11,7 @@ export const CALLER_HEADER = "Dormouse-Caller";
 /** The close code for a credential that no longer holds. A client that gets a new one may connect again. */
 const REFUSED = 4401;
 const CROWDED_OUT = 4429;
-const MOST_EACH = 32;
+const MAX_SOCKETS_PER_PATH = 32;
 
 interface Attachment {
   path: string;
@@ -21,7 +20,7 @@ interface Attachment {
   name?: string;
 }
 
-const attachmentOf = (socket: WebSocket): Attachment => socket.deserializeAttachment();
+const getAttachment = (socket: WebSocket): Attachment => socket.deserializeAttachment();
 
 export class Sockets implements OpenSockets {
   readonly #state: DurableObjectState;
@@ -36,8 +35,8 @@ export class Sockets implements OpenSockets {
 
   /** Returns the client's end. The oldest make way, since those of devices that vanished stay until they time out. */
   accept(path: string, caller: Caller): WebSocket {
-    const newestFirst = this.at(path).sort((a, b) => attachmentOf(b).at - attachmentOf(a).at);
-    for (const old of newestFirst.slice(MOST_EACH - 1))
+    const newestFirst = this.at(path).sort((a, b) => getAttachment(b).at - getAttachment(a).at);
+    for (const old of newestFirst.slice(MAX_SOCKETS_PER_PATH - 1))
       old.close(CROWDED_OUT, "Too many connections are open.");
     const { 0: client, 1: socket } = new WebSocketPair();
     this.#state.acceptWebSocket(socket, [path]);
@@ -52,18 +51,18 @@ export class Sockets implements OpenSockets {
   }
 
   name(socket: WebSocket, name: string): void {
-    socket.serializeAttachment({ ...attachmentOf(socket), name } satisfies Attachment);
+    socket.serializeAttachment({ ...getAttachment(socket), name } satisfies Attachment);
   }
 
   named(path: string, name: string): WebSocket | undefined {
-    return this.at(path).find((socket) => attachmentOf(socket).name === name);
+    return this.at(path).find((socket) => getAttachment(socket).name === name);
   }
 
   hasAny(path: string): boolean {
     return this.#state.getWebSockets(path).length > 0;
   }
 
-  closeRefused(): void {
+  closeRevoked(): void {
     for (const socket of this.#state.getWebSockets()) this.#holds(socket);
   }
 
@@ -76,22 +75,22 @@ export class Sockets implements OpenSockets {
   }
 
   #routeOf(socket: WebSocket): SocketRoute | undefined {
-    const { path } = attachmentOf(socket);
+    const { path } = getAttachment(socket);
     return this.#routes.find((route) => route.path === path);
   }
 
   /** An expired token is noticed only here, when the socket is next used: closing it on time would take an alarm. */
   #holds(socket: WebSocket): boolean {
     if (socket.readyState !== WebSocket.OPEN) return false;
-    const { caller } = attachmentOf(socket);
+    const { caller } = getAttachment(socket);
     try {
       if (caller.credential?.kind === "token" && caller.credential.expiresAt <= Date.now())
-        throw new Refusal("unauthorized", "The token has expired.");
+        throw new UserError("unauthorized", "The token has expired.");
       checkCaller(this.#actor().db, caller);
       return true;
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      const farewell = this.#routeOf(socket)?.farewell;
+      if (!(error instanceof UserError)) throw error;
+      const farewell = this.#routeOf(socket)?.closingMessage;
       if (farewell) socket.send(farewell);
       // A reason may have 123 bytes.
       socket.close(REFUSED, error.message.slice(0, 100));

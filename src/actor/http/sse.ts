@@ -1,10 +1,10 @@
 import { readMessage } from "../../cortex/messages/messages.ts";
-import type { Actor } from "../interfaces/actor.ts";
 import type { Credential } from "../account/credential.ts";
-import { onRefusalOf } from "./revocations.ts";
-import { eventsAfter, type Progress, progressOf } from "../runs/progress.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import { buildProgress, eventsAfter, type RunProgress } from "../runs/progress.ts";
 import { requireRun } from "../runs/runs.ts";
 import { readSteps } from "../runs/steps.ts";
+import { createRevocationWatcher } from "./revocations.ts";
 
 /** Proxies close a stream that is silent for long, and a slow model can be. */
 export const KEEP_ALIVE_MS = 15_000;
@@ -22,7 +22,7 @@ export function followRun(
   run: string,
   { credential, lastId, accepted }: Reader,
 ): ReadableStream<Uint8Array> {
-  const first = currentProgress(actor, run);
+  const first = readRunProgress(actor, run);
   const encoder = new TextEncoder();
   const listening = new AbortController();
   return new ReadableStream({
@@ -36,7 +36,7 @@ export function followRun(
         listening.abort();
         stream.close();
       };
-      const send = (progress: Progress): void => {
+      const send = (progress: RunProgress): void => {
         const events = eventsAfter(lastId, progress);
         lastId = events.at(-1)?.id ?? lastId;
         const frames = events.map(
@@ -46,12 +46,12 @@ export function followRun(
         if (progress.done) end();
       };
       const update = (): void => {
-        if (!listening.signal.aborted) send(currentProgress(actor, run));
+        if (!listening.signal.aborted) send(readRunProgress(actor, run));
       };
       // A turn can end inside a transaction that goes on to forget, and its readers must hear of that too.
       const onProgress = (): void => (actor.turns.has(run) ? update() : queueMicrotask(update));
       actor.progress.addEventListener(run, onProgress, { signal: listening.signal });
-      onRefusalOf(actor, credential)(listening.signal, ({ code, message }) => {
+      createRevocationWatcher(actor, credential)(listening.signal, ({ code, message }) => {
         tell("refused", { code, message });
         end();
       });
@@ -62,11 +62,11 @@ export function followRun(
   });
 }
 
-export function currentProgress({ db, turns }: Actor, id: string): Progress {
+export function readRunProgress({ db, turns }: Actor, id: string): RunProgress {
   const live = turns.get(id);
   if (live) return live.progress;
   const { attempt, ending, question, reply, streamed } = requireRun(db, id);
-  const progress = progressOf(attempt, readSteps(db, id));
+  const progress = buildProgress(attempt, readSteps(db, id));
   if (ending === null) return progress;
   if (reply === null) return { ...progress, done: { status: ending, text: "" } };
   const { text, choices } = readMessage(db, reply);

@@ -1,9 +1,9 @@
 // Room in an Actor's storage for what is larger than memory, for as long as one upload or download takes.
-import { Refusal } from "../../platform/errors.ts";
-import type { Actor } from "../interfaces/actor.ts";
-import { type Job, RetryLater } from "../../platform/scheduler/agenda.ts";
+import { UserError } from "../../platform/errors.ts";
 import type { SeekableFile } from "../../platform/formats/zip.ts";
+import { type Job, RetryLater } from "../../platform/scheduler/agenda.ts";
 import { sizes } from "../billing/storage.ts";
+import type { Actor } from "../interfaces/actor.ts";
 
 export const PART_BYTES = 2 ** 20;
 const SWEEP_MS = 30_000;
@@ -12,26 +12,25 @@ const UPLOAD = "upload";
 /** A shelf's size is stored each time it has grown by this much, so that many small values cost few rows. */
 const RECORD_EVERY_BYTES = 64 * 1024;
 
-const open = new WeakMap<Actor, Map<string, Shelf>>();
+const open = new WeakMap<Actor, Map<string, TempBlob>>();
 
 /** Forgetting cannot look inside a shelf, so one that a crash left behind, or that nobody uses, must not stay. */
-export const sweepJob: Job<Actor> = {
+export const sweepTempBlobJob: Job<Actor> = {
   name: "staging.sweep",
   run(actor, name) {
-    const shelf = findShelf(actor, name);
+    const shelf = findTempBlob(actor, name);
     if (shelf && !shelf.isAbandoned) throw new RetryLater(SWEEP_MS);
     if (shelf) shelf.close();
     else sweep(actor, name);
   },
 };
 
-
-export function findShelf(actor: Actor, name: string): Shelf | undefined {
+export function findTempBlob(actor: Actor, name: string): TempBlob | undefined {
   return open.get(actor)?.get(name);
 }
 
 /** Storage for values of up to 2 MB, numbered from 0. It takes the place of an earlier one of its name. */
-export class Shelf {
+export class TempBlob {
   static readonly IDLE_MS = 5 * 60_000;
   readonly #actor: Actor;
   readonly #name: string;
@@ -44,17 +43,20 @@ export class Shelf {
     this.#name = name;
     sweep(actor, name);
     open.getOrInsert(actor, new Map()).set(name, this);
-    actor.agenda.schedule({ lane: laneOf(name), job: sweepJob.name, ref: name }, Date.now() + SWEEP_MS);
+    actor.agenda.schedule(
+      { lane: stagingLane(name), job: sweepTempBlobJob.name, ref: name },
+      Date.now() + SWEEP_MS,
+    );
   }
 
   get isAbandoned(): boolean {
-    return Date.now() - this.#usedAt > Shelf.IDLE_MS;
+    return Date.now() - this.#usedAt > TempBlob.IDLE_MS;
   }
 
   put(value: unknown): number {
     const { db } = this.#actor;
     const before = db.$client.sql.databaseSize;
-    this.#use().put(keyOf(this.#name, this.#places), value);
+    this.#use().put(toStorageKey(this.#name, this.#places), value);
     this.#unrecorded += db.$client.sql.databaseSize - before;
     if (this.#unrecorded >= RECORD_EVERY_BYTES) {
       const all = sizes.read(db) ?? {};
@@ -65,19 +67,19 @@ export class Shelf {
   }
 
   get(place: number): unknown {
-    return this.#use().get(keyOf(this.#name, place));
+    return this.#use().get(toStorageKey(this.#name, place));
   }
 
   close(): void {
-    if (findShelf(this.#actor, this.#name) !== this) return;
+    if (findTempBlob(this.#actor, this.#name) !== this) return;
     open.get(this.#actor)?.delete(this.#name);
     sweep(this.#actor, this.#name);
-    this.#actor.agenda.cancel(laneOf(this.#name));
+    this.#actor.agenda.cancel(stagingLane(this.#name));
   }
 
   #use(): DurableObjectStorage["kv"] {
-    if (findShelf(this.#actor, this.#name) !== this)
-      throw new Refusal("expired", "The transfer was broken off. Start it again.");
+    if (findTempBlob(this.#actor, this.#name) !== this)
+      throw new UserError("expired", "The transfer was broken off. Start it again.");
     this.#usedAt = Date.now();
     return this.#actor.db.$client.kv;
   }
@@ -87,11 +89,11 @@ export class Shelf {
 export async function withStaged<Result>(
   actor: Actor,
   upload: AsyncIterable<Uint8Array>,
-  use: (file: SeekableFile, shelf: Shelf) => Promise<Result>,
+  use: (file: SeekableFile, shelf: TempBlob) => Promise<Result>,
 ): Promise<Result> {
-  if (findShelf(actor, UPLOAD))
-    throw new Refusal("conflict", "Another file is being imported. Send this one after it.");
-  const shelf = new Shelf(actor, UPLOAD);
+  if (findTempBlob(actor, UPLOAD))
+    throw new UserError("conflict", "Another file is being imported. Send this one after it.");
+  const shelf = new TempBlob(actor, UPLOAD);
   try {
     return await use(stagedFile(shelf, await stage(actor, shelf, upload)), shelf);
   } finally {
@@ -99,7 +101,7 @@ export async function withStaged<Result>(
   }
 }
 
-async function stage({ db }: Actor, shelf: Shelf, upload: AsyncIterable<Uint8Array>): Promise<number> {
+async function stage({ db }: Actor, shelf: TempBlob, upload: AsyncIterable<Uint8Array>): Promise<number> {
   const part = new Uint8Array(PART_BYTES);
   let size = 0;
   for await (let chunk of upload) {
@@ -117,7 +119,7 @@ async function stage({ db }: Actor, shelf: Shelf, upload: AsyncIterable<Uint8Arr
   return size;
 }
 
-function stagedFile(shelf: Shelf, size: number): SeekableFile {
+function stagedFile(shelf: TempBlob, size: number): SeekableFile {
   let held: { index: number; bytes: Uint8Array } | undefined;
   return {
     size,
@@ -138,15 +140,15 @@ function stagedFile(shelf: Shelf, size: number): SeekableFile {
 
 function sweep({ db }: Actor, name: string): void {
   let place = 0;
-  while (db.$client.kv.delete(keyOf(name, place))) place += 1;
+  while (db.$client.kv.delete(toStorageKey(name, place))) place += 1;
   const { [name]: size, ...others } = sizes.read(db) ?? {};
   if (size !== undefined) sizes.write(db, others);
 }
 
-function keyOf(name: string, place: number): string {
-  return `${laneOf(name)}/${place}`;
+function toStorageKey(name: string, place: number): string {
+  return `${stagingLane(name)}/${place}`;
 }
 
-function laneOf(name: string): string {
+function stagingLane(name: string): string {
   return `staging/${name}`;
 }

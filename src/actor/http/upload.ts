@@ -1,13 +1,12 @@
 // Request bodies that reach the Actor as streams. Its thread and memory are other accounts' too.
 
-import { Refusal } from "../../platform/errors.ts";
+import { UserError } from "../../platform/errors.ts";
+import { createJsonLimiter } from "../../platform/json-limits.ts";
 import type { Actor } from "../interfaces/actor.ts";
-import { shapeCheck } from "../../platform/json-limits.ts";
-import type { UploadTerms } from "../interfaces/http.ts";
-
+import type { UploadPolicy } from "../interfaces/http.ts";
 
 type Bytes = AsyncIterable<Uint8Array>;
-type Leave = (restMs?: number) => void;
+type Release = (restMs?: number) => void;
 
 /** An account has one body of more than this in memory at a time. The others wait, unread. */
 const LARGE_BYTES = 512 * 1024;
@@ -16,17 +15,17 @@ const REST_SHARE = 0.5;
 
 const [forMemory, forThread] = [queue(), queue()];
 
-export function checkUploadSize(bytes: number, { maxBytes, advice }: UploadTerms): void {
+export function checkUploadSize(bytes: number, { maxBytes, advice }: UploadPolicy): void {
   if (bytes <= maxBytes) return;
-  throw new Refusal(
+  throw new UserError(
     "too_large",
     `The request's body is over the limit of ${maxBytes / 2 ** 20} MB. ${advice}`,
   );
 }
 
 /** Holds a body to its limits, since a request need not state its length. */
-export async function* uploaded(body: Bytes, terms: UploadTerms): AsyncGenerator<Uint8Array> {
-  const checkShape = terms.maxValues ? shapeCheck("The request's body", terms.maxValues) : undefined;
+export async function* limitUploadBody(body: Bytes, terms: UploadPolicy): AsyncGenerator<Uint8Array> {
+  const checkShape = terms.maxValues ? createJsonLimiter("The request's body", terms.maxValues) : undefined;
   let bytes = 0;
   let excess: unknown;
   for await (const chunk of body) {
@@ -45,14 +44,14 @@ export async function* uploaded(body: Bytes, terms: UploadTerms): AsyncGenerator
 }
 
 /** Hands `use` the body, which pauses wherever it has to wait for the account's other uploads. */
-export async function inTurn<Result>(
+export async function queueUpload<Result>(
   actor: Actor,
-  { staged, costly }: UploadTerms,
+  { staged, costly }: UploadPolicy,
   body: Bytes,
   use: (body: Bytes) => Result | Promise<Result>,
 ): Promise<Result> {
-  let leaveMemory: Leave | undefined;
-  let working: { leave: Leave; since: number } | undefined;
+  let leaveMemory: Release | undefined;
+  let working: { leave: Release; since: number } | undefined;
   async function* waiting(): AsyncGenerator<Uint8Array> {
     let bytes = 0;
     for await (const chunk of body) {
@@ -73,7 +72,7 @@ export async function inTurn<Result>(
 }
 
 /** One at a time for each account, in order. A rest sets no timer unless somebody comes during it. */
-function queue(): (actor: Actor) => Promise<Leave> {
+function queue(): (actor: Actor) => Promise<Release> {
   const last = new WeakMap<Actor, Promise<number>>();
   return async (actor) => {
     const before = last.get(actor);

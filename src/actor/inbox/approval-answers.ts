@@ -1,22 +1,30 @@
 // The calls that one turn holds wait together: that turn goes on once, when the last of them has its answer.
 import type { ToolCall } from "../../agent/transcript.ts";
-import { Refusal } from "../../platform/errors.ts";
-import type { Actor } from "../interfaces/actor.ts";
+import { UserError } from "../../platform/errors.ts";
 import type { Job } from "../../platform/scheduler/agenda.ts";
-import { type Approval, approvalsIn, approvedStep, EXPIRY_JOB, findApproval, isPending, settleApproval } from "../approvals/approvals.ts";
-import { readConversation } from "../conversations/conversations.ts";
+import {
+  APPROVAL_EXPIRY_JOB,
+  type Approval,
+  approvedStep,
+  findApproval,
+  isApprovalPending,
+  listRunApprovals,
+  settleApproval,
+} from "../approvals/approvals.ts";
 import { addGrant } from "../approvals/grants.ts";
-import { accept } from "./inbox.ts";
+import { DELEGATE_TOOL } from "../config/teams.ts";
+import { readConversation } from "../conversations/conversations.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import { findRunKind } from "../interfaces/run-kind.ts";
 import { findRun, notePassedTo, updateRun } from "../runs/runs.ts";
 import { readSteps, saveStep } from "../runs/steps.ts";
-import { DELEGATE } from "../config/teams.ts";
-import { findRunKind } from "../interfaces/run-kind.ts";
+import { acceptMessage } from "./inbox.ts";
 
-export const DECISIONS = ["once", "always", "deny"] as const;
+export const APPROVAL_DECISIONS = ["once", "always", "deny"] as const;
 
-export interface Decision {
+export interface ApprovalDecision {
   id: string;
-  decision: (typeof DECISIONS)[number];
+  decision: (typeof APPROVAL_DECISIONS)[number];
   /** Of the call that the owner was shown. */
   hash?: string | undefined;
 }
@@ -24,61 +32,62 @@ export interface Decision {
 const ANSWERS = { approved: "approved", denied: "denied", pending: "did not answer in time for" };
 
 /** Takes the owner's answers, all of them or none. Giving the same answer again changes nothing. */
-export function decide(actor: Actor, decisions: readonly Decision[]): Approval[] {
+export function decideApprovals(actor: Actor, decisions: readonly ApprovalDecision[]): Approval[] {
   const { db } = actor;
   return db.transaction(() => {
     const runs = new Set(decisions.flatMap((decision) => record(actor, decision)?.run ?? []));
-    for (const run of runs) goOn(actor, run);
+    for (const run of runs) resumeAfterApprovals(actor, run);
     return decisions.flatMap(({ id }) => findApproval(db, id) ?? []);
   });
 }
 
-export const expiryJob: Job<Actor> = {
-  name: EXPIRY_JOB,
+export const approvalExpiryJob: Job<Actor> = {
+  name: APPROVAL_EXPIRY_JOB,
   run(actor, id) {
     const { db } = actor;
     const approval = findApproval(db, id);
-    if (approval?.state !== "pending" || approvalsIn(db, approval.run).some(isPending)) return;
+    if (approval?.state !== "pending" || listRunApprovals(db, approval.run).some(isApprovalPending)) return;
     db.transaction(() => {
       // A call that was approved a day ago must not run out of the blue, so it expires with the rest.
-      for (const { id: each, state, resumedIn } of approvalsIn(db, approval.run))
+      for (const { id: each, state, resumedIn } of listRunApprovals(db, approval.run))
         if (state === "approved" && !resumedIn)
           settleApproval(actor, each, { state: "pending", expiresAt: Date.now() });
-      goOn(actor, approval.run);
+      resumeAfterApprovals(actor, approval.run);
     });
   },
 };
 
 /** Returns the approval, unless it had that answer already. */
-function record(actor: Actor, { id, decision, hash }: Decision): Approval | undefined {
+function record(actor: Actor, { id, decision, hash }: ApprovalDecision): Approval | undefined {
   const approval = findApproval(actor.db, id);
-  if (!approval) throw new Refusal("not_found", `There is no approval "${id}".`);
+  if (!approval) throw new UserError("not_found", `There is no approval "${id}".`);
   if (hash !== undefined && hash !== approval.hash)
-    throw new Refusal("conflict", "That hash is not this call's.");
+    throw new UserError("conflict", "That hash is not this call's.");
   const state = decision === "deny" ? "denied" : "approved";
   if (approval.state === state) return undefined;
-  if (approval.state !== "pending") throw new Refusal("conflict", `That call was already ${approval.state}.`);
-  if (!isPending(approval))
-    throw new Refusal("expired", "That approval has expired. Ask for the action again.");
+  if (approval.state !== "pending")
+    throw new UserError("conflict", `That call was already ${approval.state}.`);
+  if (!isApprovalPending(approval))
+    throw new UserError("expired", "That approval has expired. Ask for the action again.");
   if (decision === "always" && approval.grantable) addGrant(actor.db, approval);
   settleApproval(actor, id, { state });
   return approval;
 }
 
 /** The allowed calls run in their order, as the first step of a new turn. Its id comes from an approval's. */
-function goOn(actor: Actor, run: string): void {
+function resumeAfterApprovals(actor: Actor, run: string): void {
   const { db } = actor;
-  const group = approvalsIn(db, run).filter(({ resumedIn }) => !resumedIn);
+  const group = listRunApprovals(db, run).filter(({ resumedIn }) => !resumedIn);
   const allowed = group.filter(({ state }) => state === "approved");
   const first = allowed[0] ?? group[0];
-  if (!first || group.some(isPending)) return;
+  if (!first || group.some(isApprovalPending)) return;
   noteAnswers(actor, run, group);
   const conversation = readConversation(db, first.conversation);
   // In a chat the user will say what they want instead.
   if (allowed.length === 0 && !findRunKind(actor, conversation)?.onDenied?.(actor, conversation, run)) return;
 
   const asked = findRun(db, run);
-  const { run: resumedIn } = accept(actor, conversation, {
+  const { run: resumedIn } = acceptMessage(actor, conversation, {
     id: first.id,
     role: "trigger",
     text: summarise(group),
@@ -93,7 +102,6 @@ function goOn(actor: Actor, run: string): void {
   if (allowed.length > 0) saveStep(db, resumedIn, 0, approvedStep(openingCalls(allowed)));
   for (const { id } of group) settleApproval(actor, id, { resumedIn });
 }
-
 
 function summarise(group: readonly Approval[]): string {
   const byState = Map.groupBy(group, ({ state }) => state);
@@ -120,7 +128,7 @@ function openingCalls(allowed: readonly Approval[]): { id: string; call: ToolCal
   return allowed.flatMap(({ id, call, delegate }) => {
     if (!delegate) return { id, call };
     return id === delegated[0]?.id
-      ? { id, call: { id, name: DELEGATE, arguments: JSON.stringify({ tasks }) } }
+      ? { id, call: { id, name: DELEGATE_TOOL, arguments: JSON.stringify({ tasks }) } }
       : [];
   });
 }

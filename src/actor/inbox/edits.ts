@@ -1,37 +1,57 @@
 // A person edits a message, takes it back or has it answered again, on a channel where they can.
 
 import { eraseMemory } from "../../cortex/erase/erase.ts";
-import { requireWhole } from "../../cortex/journal/projection.ts";
-import { appendMessage, eraseMessage, type Message, messagesBefore, rewordMessage } from "../../cortex/messages/messages.ts";
-import { drawnFrom } from "../../cortex/recall/recall.ts";
-import { Refusal } from "../../platform/errors.ts";
-import { OWNER } from "../../cortex/scope.ts";
+import { requireNotRebuilding } from "../../cortex/journal/projection.ts";
+import {
+  appendMessage,
+  eraseMessage,
+  type Message,
+  messagesBefore,
+  rewordMessage,
+} from "../../cortex/messages/messages.ts";
+import { listMemoriesFromMessage } from "../../cortex/recall/recall.ts";
+import { OWNER_VIEW } from "../../cortex/scope.ts";
 import { unindexMessage } from "../../cortex/search/keyword-index.ts";
-import type { Actor } from "../interfaces/actor.ts";
-import { earlierTries, hasAnswer, createRun, findRun, openRuns, type Run, requireRun, updateRun } from "../runs/runs.ts";
-import { latestTry, replaceTry, retryId, workDone } from "../turn/answer-again.ts";
+import { UserError } from "../../platform/errors.ts";
 import { dropApprovals, withdrawApprovals } from "../approvals/approvals.ts";
-import { configVersion } from "../config/config.ts";
-import { API_CHANNEL, readConversation, retitle, UNTITLED } from "../conversations/conversations.ts";
-import { discardHelpers } from "../erasure/cleanup.ts";
-import { interruptTurn } from "../turn/end-turn.ts";
-import { planForgetting } from "../erasure/erase.ts";
-import { questionsOf, turnLane } from "../runs/batching.ts";
 import { chargeGuestStorage, requireGuestStorage } from "../billing/guest-storage.ts";
-import { accept, checkLength, type Incoming, runIdOf } from "./inbox.ts";
 import { countMessage } from "../billing/limits.ts";
 import { requireStorage } from "../billing/storage.ts";
-import { interpret, type Typed } from "./receive.ts";
-import { dropWords, isUnheard } from "../turn/voice-input.ts";
+import { configVersion } from "../config/config.ts";
+import { DELEGATE_TOOL } from "../config/teams.ts";
+import {
+  API_CHANNEL,
+  readConversation,
+  retitleConversation,
+  UNTITLED,
+} from "../conversations/conversations.ts";
+import { discardHelpers } from "../erasure/cleanup.ts";
+import { planErasure } from "../erasure/erase.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import { readQuestions, turnLane } from "../runs/batching.ts";
+import {
+  createRun,
+  earlierTries,
+  findRun,
+  hasAnswer,
+  openRuns,
+  type Run,
+  requireRun,
+  updateRun,
+} from "../runs/runs.ts";
 import { readSteps, saveStep } from "../runs/steps.ts";
-import { DELEGATE } from "../config/teams.ts";
+import { latestTry, readCompletedWork, replaceTry, retryId } from "../turn/answer-again.ts";
+import { interruptTurn } from "../turn/end-turn.ts";
 import { turnJob } from "../turn/turn.ts";
+import { dropTranscript, isUntranscribed } from "../turn/voice-input.ts";
+import { acceptMessage, checkMessageLength, computeRunId, type IncomingMessage } from "./inbox.ts";
+import { parseTypedMessage, type TypedMessage } from "./receive.ts";
 
 /** How far back a conversation's last question is looked for, behind reminders and commands. */
 const LAST_MESSAGES = 50;
 
 /** A message's run, and its place in the transcript unless it is still waiting. */
-interface Asked {
+interface AskedTurn {
   run: Run;
   message: Message | undefined;
 }
@@ -40,19 +60,19 @@ interface Asked {
  * Gives a message new words, under the edit's own id. If it was its conversation's last question, it is answered
  * again: in place of the old reply once there is a new one, or after it if that turn did something that cannot be undone.
  */
-export function reviseQuestion(
+export function editQuestion(
   actor: Actor,
   channel: string,
   id: string,
-  edit: Pick<Typed, "id" | "text" | "scope">,
+  edit: Pick<TypedMessage, "id" | "text" | "scope">,
 ): void {
   const { db } = actor;
-  const asked = findAsked(actor, channel, id);
+  const asked = findAskedTurn(actor, channel, id);
   // Some channels name the first message in every edit.
   const later = asked?.run.setup?.editedAs;
-  const next = later === undefined ? undefined : findAsked(actor, channel, later);
+  const next = later === undefined ? undefined : findAskedTurn(actor, channel, later);
   if (later && asked?.run.gathered === 1 && (next?.message ?? next?.run.waiting)?.text) {
-    reviseQuestion(actor, channel, later, edit);
+    editQuestion(actor, channel, later, edit);
     return;
   }
   const before = asked?.message ?? asked?.run.waiting;
@@ -60,9 +80,9 @@ export function reviseQuestion(
   const { run, message } = asked;
   const { agent, guest, spoken } = run.setup ?? {};
   // The edit is of a caption, and would take the place of what was said as well.
-  if (spoken && !isUnheard(run)) return;
+  if (spoken && !isUntranscribed(run)) return;
   const { speaker, attachments } = before;
-  const after = interpret(actor, {
+  const after = parseTypedMessage(actor, {
     ...edit,
     agent,
     guest,
@@ -70,7 +90,7 @@ export function reviseQuestion(
     attachments: attachments ?? undefined,
   });
   if (after.text === before.text && after.model === run.setup?.model) return;
-  checkLength(after.text);
+  checkMessageLength(after.text);
   if (guest !== undefined) {
     requireGuestStorage(actor, guest);
     chargeGuestStorage(db, guest, run.scope, after.text);
@@ -79,7 +99,7 @@ export function reviseQuestion(
   const setup = { ...run.setup, agent: after.agent, model: after.model };
 
   db.transaction(() => {
-    if (isLikeBefore) retitle(db, run.conversation, before.text, after.text);
+    if (isLikeBefore) retitleConversation(db, run.conversation, before.text, after.text);
     if (isLikeBefore && run.waiting)
       updateRun(db, run.id, { setup, waiting: { ...run.waiting, text: after.text } });
     else if (!isLastQuestion(actor, run, after.text)) {
@@ -93,24 +113,24 @@ export function reviseQuestion(
  * Has a conversation's last question answered again, and returns the new run. Asking twice gives the same run, unless
  * that has ended without taking the old answer's place.
  */
-export function askAgain(actor: Actor, id: string): string {
+export function retryQuestion(actor: Actor, id: string): string {
   const { db } = actor;
   const named = requireRun(db, id);
   const last = latestTry(actor, named);
-  const questions = questionsOf(db, named);
+  const questions = readQuestions(db, named);
   const [question] = questions;
   if (last !== named && (!last.ending || question?.run !== id)) return last.id;
   if (readConversation(db, named.conversation).channel !== API_CHANNEL)
-    throw new Refusal("conflict", "That answer was given on another channel. Ask again there.");
-  if (!last.ending) throw new Refusal("conflict", "That answer is still being written. Stop it first.");
+    throw new UserError("conflict", "That answer was given on another channel. Ask again there.");
+  if (!last.ending) throw new UserError("conflict", "That answer is still being written. Stop it first.");
   const standing = question?.role === "user" && question.run && findRun(db, question.run);
   if (!standing || !isLastQuestion(actor, standing))
-    throw new Refusal("conflict", "Only the answer to a conversation's last question can be tried again.");
+    throw new UserError("conflict", "Only the answer to a conversation's last question can be tried again.");
 
   const { conversation, scope, gathered } = standing;
   const { agent, model } = standing.setup ?? {};
   const run = retryId(actor, last.id);
-  const { steps, done } = workDone(actor, last);
+  const { steps, done } = readCompletedWork(actor, last);
   return db.transaction(() => {
     requireStorage(actor);
     countMessage(actor, "owner");
@@ -129,33 +149,33 @@ export function askAgain(actor: Actor, id: string): string {
 
 /** Erases messages, their replies and the memories drawn from them. One that was still waiting is never answered. */
 export function retractQuestions(actor: Actor, channel: string, ids: readonly string[]): void {
-  for (const id of ids) dropWords(actor, runIdOf(actor, channel, id));
-  for (const { run, message } of ids.flatMap((id) => findAsked(actor, channel, id) ?? [])) {
+  for (const id of ids) dropTranscript(actor, computeRunId(actor, channel, id));
+  for (const { run, message } of ids.flatMap((id) => findAskedTurn(actor, channel, id) ?? [])) {
     if (message) retractMessage(actor, message);
     if (!run.waiting) continue;
     updateRun(actor.db, run.id, { waiting: null, ending: "stopped" });
-    retitle(actor.db, run.conversation, run.waiting.text, UNTITLED);
+    retitleConversation(actor.db, run.conversation, run.waiting.text, UNTITLED);
     interruptTurn(actor, run.id);
   }
 }
 
 export function retractMessage(actor: Actor, { seq, text }: Message): void {
-  if (text !== "") planForgetting(actor, [{ retracted: seq }]).erase();
+  if (text !== "") planErasure(actor, [{ retracted: seq }]).erase();
 }
 
 /** The turn that answers a message, in its latest wording. */
-export function findAsked(actor: Actor, channel: string, id: string): Asked | undefined {
-  const own = findRun(actor.db, runIdOf(actor, channel, id));
+export function findAskedTurn(actor: Actor, channel: string, id: string): AskedTurn | undefined {
+  const own = findRun(actor.db, computeRunId(actor, channel, id));
   const first = own?.joined ? findRun(actor.db, own.joined) : own;
   const run = first && latestTry(actor, first);
-  return run && { run, message: questionsOf(actor.db, run).find((question) => question.id === id) };
+  return run && { run, message: readQuestions(actor.db, run).find((question) => question.id === id) };
 }
 
 /** Commands do not count, except for one that an edit to the same `words` has made already. A channel can repeat an edit. */
 function isLastQuestion({ db }: Actor, { id, conversation }: Run, words?: string): boolean {
   if (openRuns(db, conversation).some((other) => other.id !== id)) return false;
   const page = { conversation, before: Number.MAX_SAFE_INTEGER, limit: LAST_MESSAGES };
-  const { lines } = messagesBefore(db, OWNER, page);
+  const { lines } = messagesBefore(db, OWNER_VIEW, page);
   const own = lines.findLastIndex(({ run, role }) => run === id && (role === "user" || role === "command"));
   const asks = ({ role, text }: (typeof lines)[number]): boolean =>
     role === "user" || role === "trigger" || (role === "command" && text === words);
@@ -173,15 +193,15 @@ function canBeRedone({ db, tools }: Actor, { id, ending }: Run): boolean {
     .every(
       (call) =>
         ending &&
-        ((held.has(call.id) && call.name !== DELEGATE) ||
+        ((held.has(call.id) && call.name !== DELEGATE_TOOL) ||
           tools.find(({ name }) => name === call.name)?.effect === "read"),
     );
 }
 
 /** Puts an edit as a message of its own, whose turn sees what was done for the old wording and does not repeat it. */
-function askAfter(actor: Actor, earlier: Run, edit: Incoming): void {
+function askAfter(actor: Actor, earlier: Run, edit: IncomingMessage): void {
   const { db } = actor;
-  const run = requireRun(db, accept(actor, readConversation(db, earlier.conversation), edit).run);
+  const run = requireRun(db, acceptMessage(actor, readConversation(db, earlier.conversation), edit).run);
   if (run.waiting?.role !== "user") return;
   withdrawApprovals(actor, (approval) => approval.run === earlier.id);
   updateRun(db, earlier.id, { setup: { ...earlier.setup, editedAs: edit.id } });
@@ -192,17 +212,17 @@ function askAfter(actor: Actor, earlier: Run, edit: Incoming): void {
 
 /** Erases a run's questions and what was drawn from them, and returns them as they were. */
 function eraseQuestions({ db }: Actor, run: Run): Message[] {
-  requireWhole(db);
-  const questions = questionsOf(db, run).filter((question) => question.text !== "");
+  requireNotRebuilding(db);
+  const questions = readQuestions(db, run).filter((question) => question.text !== "");
   for (const { seq } of questions) {
-    for (const memory of drawnFrom(db, seq)) eraseMemory(db, memory.id);
+    for (const memory of listMemoriesFromMessage(db, seq)) eraseMemory(db, memory.id);
     eraseMessage(db, seq);
   }
   return questions;
 }
 
 /** Starts another try, with the new wording. The old answer stays until that has one, which then takes its place. */
-function regenerate(actor: Actor, last: Run, edited: string, { text, guest }: Incoming): void {
+function regenerate(actor: Actor, last: Run, edited: string, { text, guest }: IncomingMessage): void {
   const { db } = actor;
   const { conversation, scope } = last;
   const id = retryId(actor, last.id);

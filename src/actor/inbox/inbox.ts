@@ -1,18 +1,23 @@
-import { hash } from "../../platform/hash.ts";
-import { Refusal } from "../../platform/errors.ts";
 import type { Scope } from "../../cortex/scope.ts";
-import type { Actor } from "../interfaces/actor.ts";
+import { UserError } from "../../platform/errors.ts";
+import { hash } from "../../platform/hash.ts";
 import { roomScope } from "../audience/audience.ts";
-import { commandJob } from "../commands/command.ts";
-import { type Address, type Conversation, openConversation, readConversation } from "../conversations/conversations.ts";
-import { turnLane } from "../runs/batching.ts";
 import { chargeGuestStorage, requireGuestStorage } from "../billing/guest-storage.ts";
 import { countMessage } from "../billing/limits.ts";
 import { requireStorage } from "../billing/storage.ts";
+import { commandJob } from "../commands/command.ts";
+import {
+  type Conversation,
+  type ConversationAddress,
+  openConversation,
+  readConversation,
+} from "../conversations/conversations.ts";
+import type { TurnOptions } from "../conversations/options.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import { turnLane } from "../runs/batching.ts";
 import { countOpenRuns, createRun, findRun } from "../runs/runs.ts";
 import type { Question } from "../runs/tables.ts";
 import { turnJob } from "../turn/turn.ts";
-import type { TurnOptions } from "../conversations/options.ts";
 
 /** In characters. The largest Matrix event fits. */
 export const MAX_MESSAGE_LENGTH = 65_536;
@@ -22,13 +27,15 @@ const SPARE_COMMANDS = 20;
 /** In characters. Room for /forget when the storage is full. */
 const SHORT_COMMAND = 500;
 
-export interface Incoming extends Omit<Question, "at">, Pick<TurnOptions, "agent" | "model" | "guest"> {
+export interface IncomingMessage
+  extends Omit<Question, "at">,
+    Pick<TurnOptions, "agent" | "model" | "guest"> {
   scope: Scope;
   /** In place of its conversation's own. */
   lane?: string | undefined;
 }
 
-export interface Accepted {
+export interface AcceptedMessage {
   run: string;
   conversation: Conversation;
 }
@@ -37,28 +44,29 @@ export interface Accepted {
  * Stores a message and queues its turn behind the others of its conversation. The run's id comes from
  * the message's own, so a message that arrives twice is one run.
  */
-export function accept(
+export function acceptMessage(
   actor: Actor,
-  address: Address,
-  { scope, lane, agent, model, guest, ...message }: Incoming,
-): Accepted {
-  checkLength(message.text);
+  address: ConversationAddress,
+  { scope, lane, agent, model, guest, ...message }: IncomingMessage,
+): AcceptedMessage {
+  checkMessageLength(message.text);
   const { db, agenda } = actor;
   const typed = message.role !== "trigger";
   const isCommand = message.role === "command";
   const spoken = message.recording && true;
-  const run = runIdOf(actor, address.channel, message.id, typed);
+  const run = computeRunId(actor, address.channel, message.id, typed);
   const earlier = findRun(db, run);
   if (earlier) return { run, conversation: readConversation(db, earlier.conversation) };
 
   if (typed && countOpenRuns(db) >= MAX_WAITING + (isCommand ? SPARE_COMMANDS : 0)) {
-    throw new Refusal(
+    throw new UserError(
       "rate_limited",
       `${MAX_WAITING} messages are waiting for their answers. Send this one later.`,
     );
   }
 
-  if (spoken && actor.handlers("voiceReceived").length === 0) throw new Refusal("unavailable", "This Dormouse takes no voice messages.");
+  if (spoken && actor.handlers("voiceReceived").length === 0)
+    throw new UserError("unavailable", "This Dormouse takes no voice messages.");
 
   return db.transaction(() => {
     // The owner's commands are how they stop work and make room.
@@ -86,14 +94,14 @@ export function accept(
   });
 }
 
-export function runIdOf(actor: Actor, channel: string, message: string, typed = true): string {
+export function computeRunId(actor: Actor, channel: string, message: string, typed = true): string {
   return hash("run", actor.id, channel, Number(typed), message).slice(0, 32);
 }
 
-export function checkLength(text: string): void {
+export function checkMessageLength(text: string): void {
   const length = text.length > MAX_MESSAGE_LENGTH ? [...text].length : 0;
   if (length > MAX_MESSAGE_LENGTH) {
-    throw new Refusal(
+    throw new UserError(
       "too_large",
       `The message has ${length} characters, and the limit is ${MAX_MESSAGE_LENGTH}.`,
     );

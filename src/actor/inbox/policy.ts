@@ -2,7 +2,7 @@
 export const MAX_AGENT_STREAK = 4;
 
 /** One message, as one owner's Actor sees it. Names are those of that owner's agents and teams. */
-export interface Situation {
+export interface MessageSituation {
   /** `agent` is any of Dormouse's, whoever owns it. */
   sender: "owner" | "guest" | "agent";
   /** Those that have joined the room, without the sender. */
@@ -14,12 +14,12 @@ export interface Situation {
   /** How many people have joined the room or are invited. */
   peopleInRoom: number;
   /** Absent outside threads. */
-  thread?: Thread | undefined;
+  thread?: ThreadFacts | undefined;
   /** How many messages agents have written anywhere in the room since a person did, this one included. */
   agentStreak: number;
 }
 
-export interface Thread {
+export interface ThreadFacts {
   /** How many people have written in it, the sender and the author of its root included. */
   people: number;
   /** Those that have written in it. */
@@ -29,14 +29,14 @@ export interface Thread {
 }
 
 /** What the owner has configured. */
-export interface Rules {
+export interface ResponderRules {
   /** Those that the sender may address. */
   open: readonly string[];
   /** The one that may speak unasked in this room. */
   joinsIn?: string | undefined;
 }
 
-export type Decision =
+export type ResponderDecision =
   | { kind: "nobody" }
   /** Several answer as one team. */
   | { kind: "answer"; agents: readonly string[] }
@@ -45,9 +45,12 @@ export type Decision =
   /** The cheap model says whether it has something to add. */
   | { kind: "consider"; agent: string };
 
-const NOBODY: Decision = { kind: "nobody" };
+const NOBODY: ResponderDecision = { kind: "nobody" };
 
-export function whoAnswers(situation: Situation, { open, joinsIn }: Rules): Decision {
+export function whoAnswers(
+  situation: MessageSituation,
+  { open, joinsIn }: ResponderRules,
+): ResponderDecision {
   const { sender, present, mentioned, mentionsOthers, agentStreak } = situation;
   const eligible = (names: readonly string[]): string[] =>
     [...new Set(names)].filter((name) => present.includes(name) && open.includes(name));
@@ -67,7 +70,7 @@ export function whoAnswers(situation: Situation, { open, joinsIn }: Rules): Deci
 }
 
 /** Whom a person can mean without a mention. Each owner's Actor decides alone, so no two may both find someone. */
-function spokenTo({ sender, present, peopleInRoom, thread }: Situation): readonly string[] {
+function spokenTo({ sender, present, peopleInRoom, thread }: MessageSituation): readonly string[] {
   if (thread && (thread.people > 1 || thread.otherAgents)) return [];
   if (thread && thread.agents.length > 0) return thread.agents;
   return peopleInRoom <= 1 && sender === "owner" ? present : [];

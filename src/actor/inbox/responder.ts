@@ -1,25 +1,25 @@
+import { guestBudget } from "../billing/guest-tokens.ts";
+import { allAgents } from "../config/agents.ts";
+import { isListedGuest } from "../config/guests.ts";
+import { configuredRooms } from "../config/rooms.ts";
+import { toAdHocTeamName } from "../config/teams.ts";
 import type { Actor } from "../interfaces/actor.ts";
 import type { AgentConfig } from "../interfaces/agent.ts";
-import { allAgents } from "../config/agents.ts";
-import { isListed } from "../config/guests.ts";
-import { guestPurse } from "../billing/guest-tokens.ts";
-import { type Decision, type Situation, whoAnswers } from "./policy.ts";
-import { configuredRooms } from "../config/rooms.ts";
-import { hasSomethingToAdd, route, type Talk } from "../models/choose-agent.ts";
+import { hasSomethingToAdd, type RoutingInput, routeToAgent } from "../models/choose-agent.ts";
 import { countOpenRuns } from "../runs/runs.ts";
-import { together } from "../config/teams.ts";
+import { type MessageSituation, type ResponderDecision, whoAnswers } from "./policy.ts";
 
 /** Guests get only this much of the inbox, so that they cannot lock the owner out. */
 const GUESTS_WAITING = 50;
 
 /** A message in a room, of which a channel asks who answers it. */
-export interface Overheard {
+export interface RoomMessage {
   room: string;
   /** The sender's id on its channel. */
   sender: string;
-  situation: Situation;
+  situation: MessageSituation;
   /** The last few messages of its thread as "speaker: text", ending with this one. Read only if a model must choose. */
-  talk(): string[];
+  recentLines(): string[];
 }
 
 export interface Responder {
@@ -34,12 +34,12 @@ export interface Responder {
 export function agentsOpenTo(actor: Actor, room: string, guest?: string): AgentConfig[] {
   const inRoom = configuredRooms(actor).find(({ id }) => id === room)?.guests;
   return allAgents(actor).filter(
-    ({ guests }) => !guest || isListed(guests, guest) || isListed(inRoom, guest),
+    ({ guests }) => !guest || isListedGuest(guests, guest) || isListedGuest(inRoom, guest),
   );
 }
 
 /** Applies the owner's configuration to `whoAnswers`, and asks the cheap model where that leaves a choice. */
-export async function chooseResponder(actor: Actor, heard: Overheard): Promise<Responder | undefined> {
+export async function chooseResponder(actor: Actor, heard: RoomMessage): Promise<Responder | undefined> {
   const { sender, situation } = heard;
   const guest = situation.sender === "owner" ? undefined : sender;
   const room = configuredRooms(actor).find(({ id }) => id === heard.room);
@@ -49,26 +49,26 @@ export async function chooseResponder(actor: Actor, heard: Overheard): Promise<R
   const decision = whoAnswers(situation, { open: names, joinsIn: room?.joins_in });
   if (decision.kind === "nobody" || (guest && countOpenRuns(actor.db) >= GUESTS_WAITING)) return undefined;
 
-  const talk = (): Talk => ({
-    lines: heard.talk(),
+  const talk = (): RoutingInput => ({
+    lines: heard.recentLines(),
     cause: guest ? "guest" : "routing",
-    purse: guestPurse(actor, guest),
+    budget: guestBudget(actor, guest),
   });
   const agents = await settle(actor, decision, open, talk);
   const [voice] = agents;
-  return voice ? { voice, agent: together(agents), guest } : undefined;
+  return voice ? { voice, agent: toAdHocTeamName(agents), guest } : undefined;
 }
 
 async function settle(
   actor: Actor,
-  decision: Exclude<Decision, { kind: "nobody" }>,
+  decision: Exclude<ResponderDecision, { kind: "nobody" }>,
   open: AgentConfig[],
-  talk: () => Talk,
+  talk: () => RoutingInput,
 ): Promise<readonly string[]> {
   if (decision.kind === "answer") return decision.agents;
   if (decision.kind === "route") {
     const among = open.filter(({ name }) => decision.among.includes(name));
-    const chosen = await route(actor, among, talk());
+    const chosen = await routeToAgent(actor, among, talk());
     return chosen ? [chosen] : decision.among.slice(0, 1);
   }
   const agent = open.find(({ name }) => name === decision.agent);

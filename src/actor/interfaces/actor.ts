@@ -1,19 +1,19 @@
-import type { ActorTool } from "./tool.ts";
-import type { Command } from "./command.ts";
-import type { Channel } from "./channel.ts";
-import type { Trigger } from "./trigger.ts";
-import type { RunKind } from "./run-kind.ts";
-import { type Job, Agenda } from "../../platform/scheduler/agenda.ts";
-import type { Operation } from "./rpc.ts";
-import type { Section } from "./config-section.ts";
-import type { DataPolicy } from "./table-policy.ts";
-import type { Mover, Linker } from "./merger.ts";
-import type { Http, OpenSockets } from "./http.ts";
+import type { Agenda, Job } from "../../platform/scheduler/agenda.ts";
 import type { Settings } from "../../platform/settings.ts";
-import type { Probe } from "./plugin.ts";
-import type { Events, ActorEvents, EventArguments } from "./events.ts";
 import type { AccountContext } from "../account/context.ts";
-import { LiveTurn } from "../runs/live-turn.ts";
+import type { LiveTurn } from "../runs/live-turn.ts";
+import type { Channel } from "./channel.ts";
+import type { Command } from "./command.ts";
+import type { ConfigSection } from "./config-section.ts";
+import type { ActorEvents, EventArguments, Events } from "./events.ts";
+import type { Http, OpenSockets } from "./http.ts";
+import type { Linker, Merger } from "./merger.ts";
+import type { HealthProbe } from "./plugin.ts";
+import type { Rpc } from "./rpc.ts";
+import type { RunKind } from "./run-kind.ts";
+import type { DataPolicy } from "./table-policy.ts";
+import type { ActorTool } from "./tool.ts";
+import type { Trigger } from "./trigger.ts";
 
 /** What all plugins have added together, with the kernel's own. */
 export interface Registry {
@@ -24,14 +24,14 @@ export interface Registry {
   readonly runKinds: readonly RunKind[];
   readonly jobs: readonly Job<Actor>[];
   /** With the endpoints, which are called in the same way. */
-  readonly rpcs: readonly Operation[];
-  readonly sections: readonly Section[];
+  readonly rpcs: readonly Rpc[];
+  readonly sections: readonly ConfigSection[];
   readonly data: readonly DataPolicy[];
-  readonly movers: readonly Mover[];
+  readonly mergers: readonly Merger[];
   readonly linkers: readonly Linker[];
   readonly http: Required<Http>;
   readonly settings: readonly Settings<unknown>[];
-  readonly probes: readonly Probe[];
+  readonly probes: readonly HealthProbe[];
   handlers<Name extends keyof Events>(event: Name): readonly Events[Name][];
 }
 
@@ -41,7 +41,10 @@ export interface Actor extends AccountContext, Registry {
   readonly agenda: Agenda;
   readonly sockets: OpenSockets;
   /** Calls every plugin's handler of an event, and returns their answers. */
-  emit<Name extends keyof ActorEvents>(event: Name, ...rest: EventArguments<Name>): ReturnType<ActorEvents[Name]>[];
+  emit<Name extends keyof ActorEvents>(
+    event: Name,
+    ...rest: EventArguments<Name>
+  ): ReturnType<ActorEvents[Name]>[];
   /** Erases the alarm and the storage, lets `keep` write, and ends the object with all that it is doing. */
   wipe(keep: () => void): Promise<void>;
   /** How many calls from outside have not returned yet. */

@@ -1,6 +1,6 @@
 import type { Choice } from "../../cortex/messages/messages.ts";
+import type { Conversation, ConversationAddress } from "../conversations/conversations.ts";
 import type { Actor } from "./actor.ts";
-import type { Address, Conversation } from "../conversations/conversations.ts";
 
 export interface Audience {
   /** Only the owner and the owner's agents can read along. */
@@ -17,7 +17,7 @@ export interface Channel<Seen extends Audience = Audience> {
   /** Absent where clients read the transcript themselves. */
   transport?: Transport<Seen>;
   /** What one person sends while a reply is being written is answered by one following turn. */
-  gathers?: boolean;
+  batches?: boolean;
   /** Where others can join in: the rooms that the owner's agents are in, with what people call each. */
   rooms?(actor: Actor): Promise<{ id: string; names: string[] }[]>;
   /** Where the owner can have schedules and other jobs report. */
@@ -25,12 +25,12 @@ export interface Channel<Seen extends Audience = Audience> {
   /** Whether a room is encrypted end to end. Undefined for one that the channel no longer knows. */
   isEncrypted?(actor: Actor, room: string): boolean | undefined;
   /** The conversations that the owner's other agents have in the same place, which to a person are one with it. */
-  alongside?(actor: Actor, address: Address): Address[];
+  siblingAddresses?(actor: Actor, address: ConversationAddress): ConversationAddress[];
   /** Whether one conversation can be seen from another of the same room, as a thread can from the room itself. */
-  isInSight?(address: Address, from: Address): boolean;
+  isVisibleFrom?(address: ConversationAddress, from: ConversationAddress): boolean;
   /** The owner can be shown a call here, and approve it. */
   approves?: boolean;
-  /** Fetches a voice message's audio. A Refusal says why it cannot be had; after other errors it is asked again. */
+  /** Fetches a voice message's audio. A UserError says why it cannot be had; after other errors it is asked again. */
   download?(actor: Actor, conversation: Conversation, source: unknown, maxBytes: number): Promise<Uint8Array>;
 }
 
@@ -38,16 +38,15 @@ export interface PrivateChats {
   /** What people call the channel. */
   label: string;
   /** One for each room that only the owner could read when last seen. `agent` speaks in those that it is in. */
-  list(actor: Actor, agent: string | undefined): Address[];
+  list(actor: Actor, agent: string | undefined): ConversationAddress[];
   /** What the owner calls one. Never a name that someone else gave it. */
-  fetchName?(actor: Actor, address: Address): Promise<string | undefined>;
+  fetchName?(actor: Actor, address: ConversationAddress): Promise<string | undefined>;
   /** How to get such a chat, or undefined if the channel is off. */
   howToLink(env: object): string | undefined;
 }
 
-
 /** As much of a message as its channel takes at once. */
-export interface Part {
+export interface MessagePart {
   /** Sent again after a crash, it should show nothing new and give the same handle, where the channel allows. */
   id: string;
   text: string;
@@ -60,7 +59,7 @@ export interface Part {
   question: string | null;
 }
 
-export interface FilePart extends Pick<Part, "id" | "question"> {
+export interface FilePart extends Pick<MessagePart, "id" | "question"> {
   name: string;
   type: string;
   bytes: Uint8Array;
@@ -69,7 +68,7 @@ export interface FilePart extends Pick<Part, "id" | "question"> {
 }
 
 /** A conversation whose audience has just been checked. */
-export interface Outlet<Seen extends Audience = Audience> {
+export interface SendTarget<Seen extends Audience = Audience> {
   actor: Actor;
   conversation: Conversation;
   audience: Seen;
@@ -82,15 +81,15 @@ export interface Transport<Seen extends Audience = Audience> {
   reword?(actor: Actor, notice: string): string;
   /** Where previews cannot be switched off: rewrites a text so that no app fetches an address in it, but those `kept`. */
   defuseLinks?(text: string, kept: readonly string[]): string;
-  send(outlet: Outlet<Seen>, part: Part): Promise<string>;
-  sendFile(outlet: Outlet<Seen>, file: FilePart): Promise<string>;
+  send(outlet: SendTarget<Seen>, part: MessagePart): Promise<string>;
+  sendFile(outlet: SendTarget<Seen>, file: FilePart): Promise<string>;
   /** Shows several files as one, and returns the handle of each. If it is refused, they are sent one by one. */
-  sendAlbum?(outlet: Outlet<Seen>, files: FilePart[]): Promise<string[]>;
+  sendAlbum?(outlet: SendTarget<Seen>, files: FilePart[]): Promise<string[]>;
   /** Returns a new handle if the old message was gone, and the part had to be sent anew. */
-  edit(outlet: Outlet<Seen>, handle: string, part: Part): Promise<string | undefined>;
-  retract(outlet: Outlet<Seen>, handle: string): Promise<void>;
+  edit(outlet: SendTarget<Seen>, handle: string, part: MessagePart): Promise<string | undefined>;
+  retract(outlet: SendTarget<Seen>, handle: string): Promise<void>;
   /** Where buttons are not part of their message: draws a part's choices under it, and returns their handles. */
-  offer?(outlet: Outlet<Seen>, handle: string, part: Part): Promise<string[]>;
+  sendButtons?(outlet: SendTarget<Seen>, handle: string, part: MessagePart): Promise<string[]>;
   /** Shows that the agent is writing for so long, or no longer if that is 0. */
   typing?(actor: Actor, conversation: Conversation, ms: number): Promise<void>;
   /** How long that lasts, where the channel decides it. */
@@ -104,9 +103,3 @@ export class Undeliverable extends Error {}
 export function findChannel(actor: Actor, { channel }: Pick<Conversation, "channel">): Channel | undefined {
   return actor.channels.find(({ name }) => name === channel);
 }
-
-
-
-
-
-

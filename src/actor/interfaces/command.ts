@@ -1,8 +1,7 @@
 import type { Choice, Message } from "../../cortex/messages/messages.ts";
-import type { Actor } from "./actor.ts";
 import type { Conversation } from "../conversations/conversations.ts";
 import type { StartedRun } from "../runs/runs.ts";
-
+import type { Actor } from "./actor.ts";
 
 /** One row of the table that serves every channel. */
 export interface Command {
@@ -18,7 +17,7 @@ export interface Command {
   /** Whether `@name text` is short for this command with those words. */
   takesMention?(actor: Actor, name: string): boolean;
   /** It shares a transaction with its reply, up to its first `await`. What comes after that can run twice. */
-  run(context: CommandContext, words: string): Answer | Promise<Answer>;
+  run(context: CommandContext, words: string): CommandAnswer | Promise<CommandAnswer>;
 }
 
 export interface CommandContext {
@@ -32,4 +31,5 @@ export interface CommandContext {
 }
 
 /** Markdown. One that is `open` holds nothing private, and is sent even if its conversation has stopped being so. */
-export type Answer = string | { text: string; choices?: Choice[]; open?: boolean; untrusted?: boolean };
+export type CommandAnswer =
+  string | { text: string; choices?: Choice[]; open?: boolean; untrusted?: boolean };

@@ -1,17 +1,16 @@
-import { z } from "zod";
+import type { z } from "zod";
 import type { Actor } from "./actor.ts";
 
-
 /** Reads a section of the document that is being checked. */
-export type Reader = <Value>(section: Section<Value>) => Value;
+export type ConfigReader = <Value>(section: ConfigSection<Value>) => Value;
 
 /** One top-level key of a user's configuration. */
-export interface Section<Value = unknown> {
+export interface ConfigSection<Value = unknown> {
   key: string;
   /** It must give the defaults for `undefined`, and take its own output. */
   schema: z.ZodType<Value>;
   /** Faults that the schema cannot see, such as a name that refers to nothing, each as "path: what is wrong". */
-  check?(value: Value, read: Reader, actor: Actor): Iterable<string>;
+  check?(value: Value, read: ConfigReader, actor: Actor): Iterable<string>;
   /** Brings the Actor into line with a changed value, inside the transaction that stores it. */
   apply?(actor: Actor, value: Value, before: Value, origin: string | undefined): void;
 }

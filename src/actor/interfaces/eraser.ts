@@ -1,10 +1,9 @@
-import type { Reach } from "../../cortex/erase/erase-set.ts";
+import type { EraseSet } from "../../cortex/erase/erase-set.ts";
 import type { TextSource } from "../../cortex/erase/shortlist.ts";
 import type { Actor } from "./actor.ts";
 
-
 /** Something that the user would recognise, and so is counted and shown in a preview. */
-export interface Item {
+export interface ErasedItem {
   kind: string;
   id: string;
   text: string;
@@ -18,20 +17,20 @@ export interface Item {
   replaced?: boolean;
 }
 
-export interface Trace {
-  item?: Item;
+export interface Match {
+  item?: ErasedItem;
   erase(): void;
 }
 
 /** Finds what a request to forget reaches in some tables, or outside any. */
-export interface Forgetter {
+export interface Eraser {
   /**
    * For one that has to come after the others: `copies` are made from their data, `indexes` from that and from copies,
    * and `last` is told all that was found.
    */
   stage?: "copies" | "indexes" | "last";
-  /** The tables that grow with the history. `find` reads these only through `reach.rowsOf` or an index. */
+  /** The tables that grow with the history. `find` reads these only through `reach.splitCsvRows` or an index. */
   sources?: readonly TextSource[];
-  /** Must change nothing, since a preview calls it too. `found` is what the forgetters before it found. */
-  find(actor: Actor, reach: Reach, found: readonly Item[]): Iterable<Trace>;
+  /** Must change nothing, since a preview calls it too. `found` is what the erasers before it found. */
+  find(actor: Actor, reach: EraseSet, found: readonly ErasedItem[]): Iterable<Match>;
 }

@@ -1,10 +1,9 @@
-import type { Address } from "../conversations/conversations.ts";
-import type { TurnContext, Equipment } from "./tool.ts";
-import type { Actor } from "./actor.ts";
+import type { ConversationAddress } from "../conversations/conversations.ts";
 import type { Run } from "../runs/runs.ts";
-import type { Trace } from "./eraser.ts";
-import type { Report } from "./usage.ts";
-
+import type { Actor } from "./actor.ts";
+import type { Match } from "./eraser.ts";
+import type { TurnContext, TurnExtras } from "./tool.ts";
+import type { UsageReport } from "./usage.ts";
 
 export interface RoomChange {
   channel: string;
@@ -13,7 +12,7 @@ export interface RoomChange {
   thread?: string;
 }
 
-export type RoomName = Pick<Address, "channel" | "room">;
+export type RoomName = Pick<ConversationAddress, "channel" | "room">;
 
 export interface RoomMove {
   from: RoomName;
@@ -33,7 +32,7 @@ export interface Feature {
   note: string;
 }
 
-type TurnHook = (context: TurnContext) => Equipment | undefined | Promise<Equipment | undefined>;
+type TurnHook = (context: TurnContext) => TurnExtras | undefined | Promise<TurnExtras | undefined>;
 
 /** What `actor.emit` tells or asks every plugin. All but the asynchronous ones must be quick. */
 export interface ActorEvents {
@@ -53,7 +52,7 @@ export interface ActorEvents {
   roomMoved(actor: Actor, move: RoomMove): void;
   /** In the transaction that posts a model's reply. */
   replied(actor: Actor, run: Run): void;
-  /** In the transaction that accepts a voice message. It must lead to `setWords`, or to the run's end. */
+  /** In the transaction that accepts a voice message. It must lead to `setTranscript`, or to the run's end. */
   voiceReceived(actor: Actor, run: Pick<Run, "id" | "conversation">): void;
   /** A voice message was deleted, and its chat still shows the note with its words. */
   voiceDeleted(actor: Actor, run: Run): void;
@@ -64,11 +63,11 @@ export interface ActorEvents {
   /** What the operator has to switch on. Every turn asks, and must get the same answer as the last. */
   features(actor: Actor): Feature[] | Promise<Feature[]>;
   /** What the plugin holds of a room besides its conversations, for when the owner clears it. It must change nothing. */
-  findRoomData(actor: Actor, room: RoomName): Iterable<Trace>;
+  findRoomData(actor: Actor, room: RoomName): Iterable<Match>;
   /** The password was reset. Ends the plugin's ways in, pauses what an intruder could have left running, and says which. */
   revokeAccess(actor: Actor): string[];
   /** Takes what this account has spent on a day, and answers with the tokens of all accounts. */
-  reportUsage(actor: Actor, report: Report): Promise<number>;
+  reportUsage(actor: Actor, report: UsageReport): Promise<number>;
   /** Once after a restore, before any request or job. Ends the credentials that the backup brought back. */
   restored(actor: Actor): void;
 }

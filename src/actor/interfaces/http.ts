@@ -1,13 +1,13 @@
 import type { z } from "zod";
-import type { Command } from "./command.ts";
-import type { ActorBinding, Operation } from "./rpc.ts";
 import type { Credential } from "../account/credential.ts";
 import type { AccountId } from "../account/identity.ts";
+import type { RequiredScope } from "../account/scopes.ts";
 import type { Actor } from "./actor.ts";
-import type { Need } from "../account/scopes.ts";
+import type { Command } from "./command.ts";
+import type { ActorBinding, Rpc } from "./rpc.ts";
 
 /** A POST that belongs to no account, such as a channel's webhook. It runs in the Worker, and finds its own Actors. */
-export interface WorkerRoute {
+export interface PublicRoute {
   path: string;
   summary: string;
   /** With `anyone`, `run` must check who is calling. */
@@ -30,13 +30,13 @@ export interface Route<Params, Query, Headers, Body> {
   path: string;
   summary: string;
   /** What an API key must be allowed. By default `all`, so that a new route is never open by accident. */
-  scope?: Need;
+  scope?: RequiredScope;
   params?: z.ZodObject & z.ZodType<Params>;
   query?: z.ZodObject & z.ZodType<Query>;
   headers?: z.ZodObject & z.ZodType<Headers>;
   body?: z.ZodType<Body>;
   /** For a body too large to be parsed by the router and then copied to the Actor. `body` is then `Upload`. */
-  upload?: UploadTerms;
+  upload?: UploadPolicy;
   status?: 200 | 201 | 202;
   /** For a route that a browser is redirected to, with no token: whose Actor it is for. `run` must check the rest. */
   account?(input: { params: Params; query: Query }, env: object): AccountId;
@@ -54,11 +54,11 @@ export interface EndpointInput<Params = unknown, Query = unknown, Headers = unkn
 }
 
 /** An operation that users call over HTTP. The router checks the token and the input; `run` runs in their Actor. */
-export interface Endpoint extends Route<unknown, unknown, unknown, unknown>, Operation<EndpointInput> {
+export interface Endpoint extends Route<unknown, unknown, unknown, unknown>, Rpc<EndpointInput> {
   response: z.ZodType;
 }
 
-export interface UploadTerms {
+export interface UploadPolicy {
   /** With `schema`, for the OpenAPI document only: the endpoint checks what it reads. */
   type: string;
   schema: z.ZodType;
@@ -77,13 +77,13 @@ export interface UploadTerms {
 export interface SocketRoute {
   path: string;
   summary: string;
-  scope: Need;
+  scope: RequiredScope;
   /** Called once the socket is accepted, and before its client knows. */
   onOpen?(actor: Actor, socket: WebSocket): void;
   /** For each message but "ping". The caller's credential has been checked again. */
   onMessage?(actor: Actor, socket: WebSocket, message: string | ArrayBuffer): void | Promise<void>;
   /** Sent before a socket is closed for its credential. A client can take seconds to report the close itself. */
-  farewell?: string;
+  closingMessage?: string;
   onClose?(actor: Actor, socket: WebSocket): void;
 }
 
@@ -96,12 +96,12 @@ export interface OpenSockets {
   /** Gives a socket a name that lasts through hibernation. */
   name(socket: WebSocket, name: string): void;
   named(path: string, name: string): WebSocket | undefined;
-  closeRefused(): void;
+  closeRevoked(): void;
 }
 
 /** What a plugin serves over HTTP. */
 export interface Http {
   endpoints?: readonly Endpoint[];
   sockets?: readonly SocketRoute[];
-  routes?: readonly WorkerRoute[];
+  routes?: readonly PublicRoute[];
 }

@@ -1,20 +1,20 @@
 // How channels and plugins take part in linking.
 import type { Table } from "drizzle-orm";
-import type { Actor } from "./actor.ts";
-import type { Address, Conversation } from "../conversations/conversations.ts";
 import type { Link } from "../account/tables.ts";
+import type { Conversation, ConversationAddress } from "../conversations/conversations.ts";
+import type { Actor } from "./actor.ts";
 
 /** A channel whose people have accounts of their own, which they can link to one on the web. */
 export interface Linker {
   channel: string;
   /** Nobody signs up through it, so its people bring nothing along. */
-  bringsNothing?: true;
+  hasNoAccounts?: true;
   /** Tables that an account needs again if it is unlinked. They must hold no one's words. */
-  keeps?: readonly Table[];
+  keptTables?: readonly Table[];
   /** The channel's name for the owner of an account that it signed up. */
   subject(actor: Actor, conversation: Conversation): string;
   /** The address that one of the other account's conversations has in this one. */
-  rehome(actor: Actor, address: Address): Address;
+  remapAddress(actor: Actor, address: ConversationAddress): ConversationAddress;
   /** An address that opens the channel's app and uses a code there, if the channel is on. */
   deepLink?(env: object, code: string): Promise<string | undefined>;
   /** Withdraws from a person who is no longer the owner. */
@@ -23,24 +23,24 @@ export interface Linker {
 
 export type MovedKind = "conversation" | "message";
 
-export interface Move {
+export interface MergeContext {
   link: Link;
   /** The key here of a conversation or a message of the other account. Those arrive before any plugin's things. */
-  keyOf(kind: MovedKind, was: number): number | undefined;
-  note(kind: MovedKind, was: number, now: number): void;
+  findNewKey(kind: MovedKind, was: number): number | undefined;
+  recordKey(kind: MovedKind, was: number, now: number): void;
 }
 
-export interface Parcel {
+export interface MergeItem {
   key: string | number;
 }
 
 /** Carries one kind of thing from an account into the one that it is linked to. What none carries is erased. */
-export interface Mover<Item extends Parcel = Parcel> {
+export interface Merger<Item extends MergeItem = MergeItem> {
   name: string;
   /** In the account that is left, where nothing changes any more: the next few by key, and none at the end. */
-  pack(actor: Actor, after: Item["key"] | undefined): Item[] | Promise<Item[]>;
+  export(actor: Actor, after: Item["key"] | undefined): Item[] | Promise<Item[]>;
   /** In the new account: what has to be done outside it. This can run twice. */
-  arrange?(actor: Actor, item: Item, move: Move): Promise<void>;
+  prepare?(actor: Actor, item: Item, move: MergeContext): Promise<void>;
   /** In the new account, in the transaction that counts the item as moved. So this runs once. */
-  unpack?(actor: Actor, item: Item, move: Move): void;
+  import?(actor: Actor, item: Item, move: MergeContext): void;
 }

@@ -1,23 +1,23 @@
-import { Refusal } from "../../platform/errors.ts";
-import type { Actor } from "./actor.ts";
+import { UserError } from "../../platform/errors.ts";
 import type { Caller } from "../account/credential.ts";
 import type { AccountId } from "../account/identity.ts";
+import type { Actor } from "./actor.ts";
 
 /** Something that the Worker or another object asks an Actor to do. Only its name and input travel. */
-export interface Operation<Input = unknown, Output = unknown> {
+export interface Rpc<Input = unknown, Output = unknown> {
   name: string;
   /** It works in an account that has been linked to another or is closed, which refuses all else. */
-  forPointer?: true;
+  allowWhenInactive?: true;
   run(actor: Actor, input: Input): Output | Promise<Output>;
 }
 
 /** A refusal travels as a value: thrown across objects it would lose its class and be logged as a crash. */
-export type Performed = { output: unknown } | { refusal: Pick<Refusal, "code" | "message" | "retryAfter"> };
+export type RpcResult = { output: unknown } | { refusal: Pick<UserError, "code" | "message" | "retryAfter"> };
 
 /** The methods of the Actor's Durable Object. */
 export interface ActorMethods {
- fetch(url: URL, init: RequestInit): Promise<Response>;
-  perform(name: string, input: unknown, caller?: Caller): Promise<Performed>;
+  fetch(url: URL, init: RequestInit): Promise<Response>;
+  perform(name: string, input: unknown, caller?: Caller): Promise<RpcResult>;
 }
 
 export interface ActorBinding {
@@ -25,29 +25,29 @@ export interface ActorBinding {
 }
 
 /** With a `caller`, the Actor first checks that they may make the call. */
-export async function askActor<Input, Output>(
+export async function callActor<Input, Output>(
   env: ActorBinding,
   account: AccountId,
-  operation: Operation<Input, Output>,
+  operation: Rpc<Input, Output>,
   input: Input,
   caller?: Caller,
 ): Promise<Output> {
   const actor = env.ACTOR.getByName(account);
-  return outputOf(await actor.perform(operation.name, input, caller)) as Output;
+  return unwrapRpcResult(await actor.perform(operation.name, input, caller)) as Output;
 }
 
-export async function attempt(work: () => unknown): Promise<Performed> {
+export async function toRpcResult(work: () => unknown): Promise<RpcResult> {
   try {
     return { output: await work() };
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof UserError)) throw error;
     const { code, message, retryAfter } = error;
     return { refusal: { code, message, retryAfter } };
   }
 }
 
-export function outputOf(performed: Performed): unknown {
+export function unwrapRpcResult(performed: RpcResult): unknown {
   if (!("refusal" in performed)) return performed.output;
   const { code, message, retryAfter } = performed.refusal;
-  throw new Refusal(code, message, retryAfter);
+  throw new UserError(code, message, retryAfter);
 }

@@ -1,22 +1,21 @@
-import type { Outcome } from "../../agent/loop.ts";
-import type { Message } from "../../cortex/messages/messages.ts";
-import type { Conversation } from "../conversations/conversations.ts";
+import type { TurnOutcome } from "../../agent/loop.ts";
 import type { ToolCall } from "../../agent/transcript.ts";
-import type { Purse } from "./usage.ts";
-import type { ActorTool } from "./tool.ts";
+import type { Message } from "../../cortex/messages/messages.ts";
+import type { UserError } from "../../platform/errors.ts";
+import type { Conversation } from "../conversations/conversations.ts";
 import type { Actor } from "./actor.ts";
-import { Refusal } from "../../platform/errors.ts";
+import type { ActorTool } from "./tool.ts";
+import type { Budget } from "./usage.ts";
 
-
-export interface Ended {
+export interface EndedTurn {
   conversation: Conversation;
-  status: Outcome["status"];
+  status: TurnOutcome["status"];
   reply: Message;
 }
 
 /** Limits and permissions of one run, beyond the general rules. */
-export interface Terms {
-  purse?: Purse | undefined;
+export interface TurnPolicy {
+  budget?: Budget | undefined;
   /** When the work was asked for, or fell due. */
   askedAt?: number | undefined;
   /** Why a tool may not be called here. */
@@ -35,13 +34,13 @@ export interface RunKind {
   private: boolean;
   /** It shows the owner the calls that need approval. */
   approves?: boolean;
-  terms?(actor: Actor, conversation: Conversation): Terms | undefined;
+  turnPolicy?(actor: Actor, conversation: Conversation): TurnPolicy | undefined;
   /** For a turn that has run out of the day's tokens: in how many ms it goes on. By default it fails. */
-  postpone?(actor: Actor, conversation: Conversation, refusal: Refusal): number | undefined;
+  postpone?(actor: Actor, conversation: Conversation, refusal: UserError): number | undefined;
   /** Called when none of a turn's waiting calls was approved. True starts a turn that tells the model so. */
   onDenied?(actor: Actor, conversation: Conversation, run: string): boolean;
   /** Called in the transaction that ends one of its turns. */
-  onEnd?(actor: Actor, ended: Ended): void;
+  onEnd?(actor: Actor, ended: EndedTurn): void;
 }
 
 /** Undefined for a conversation on a channel. */

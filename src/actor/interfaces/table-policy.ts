@@ -1,10 +1,10 @@
 // What becomes of a module's data when an account is exported, erased from, merged into another or deleted.
 import type { SQL } from "drizzle-orm";
 import type { SQLiteColumn, SQLiteTable } from "drizzle-orm/sqlite-core";
-import type { Forgetter } from "./eraser.ts";
-import type { Mover, Linker } from "./merger.ts";
+import type { Kv } from "../../platform/db/kv.ts";
 import type { Actor } from "./actor.ts";
-import type { Mark } from "../../platform/db/kv.ts";
+import type { Eraser } from "./eraser.ts";
+import type { Linker, Merger } from "./merger.ts";
 import type { Undoable } from "./undoable.ts";
 
 /**
@@ -28,9 +28,9 @@ export interface TablePolicy<Row = Record<string, unknown>> {
   table: SQLiteTable;
   export: ExportRule;
   /** What finds forgotten words in it. `no-text` says that it holds nobody's. Several tables can share an eraser. */
-  erase: Forgetter | "no-text";
+  erase: Eraser | "no-text";
   /** What takes its rows along when an account is linked to another. Without one they are erased. */
-  merge?: Mover;
+  merge?: Merger;
   /** Columns that an export leaves out. */
   without?: readonly (keyof Row & string)[];
   /** Even an empty account can have its few rows, and the imported ones overwrite them. */
@@ -44,7 +44,7 @@ export interface TablePolicy<Row = Record<string, unknown>> {
 }
 
 /** A call to one of the Actor's RPCs, to be made later with this input. */
-export interface Errand {
+export interface DeferredCall {
   name: string;
   input: unknown;
 }
@@ -52,9 +52,9 @@ export interface Errand {
 export interface DataPolicy {
   tables?: readonly TablePolicy[];
   /** The named values that are exported and imported. The others stay behind. */
-  kv?: readonly Mark<unknown>[];
+  kv?: readonly Kv<unknown>[];
   /** For what the plugin keeps outside tables of its own. */
-  erasers?: readonly Forgetter[];
+  erasers?: readonly Eraser[];
   /** The kinds of thing that its tools change through `trackChange`. */
   undo?: readonly Undoable[];
   /** For a channel whose people can link to a web account. */
@@ -64,7 +64,7 @@ export interface DataPolicy {
   /** Called in the transaction that completes an import, to put its work on the agenda. It may refuse. */
   onImport?(actor: Actor): void;
   /** What has to be undone outside a deleted account. It runs after the erasure, until it succeeds. */
-  onDelete?(actor: Actor): Errand | undefined;
+  onDelete?(actor: Actor): DeferredCall | undefined;
 }
 
 type PolicyMaker = <Table extends SQLiteTable>(
@@ -72,15 +72,15 @@ type PolicyMaker = <Table extends SQLiteTable>(
   rules: Omit<TablePolicy<Table["$inferSelect"]>, "table" | "export">,
 ) => TablePolicy;
 
-export const carried: PolicyMaker = (table, rules) => ({ ...rules, table, export: "portable" });
-export const shown: PolicyMaker = (table, rules) => ({ ...rules, table, export: "exportOnly" });
+export const portable: PolicyMaker = (table, rules) => ({ ...rules, table, export: "portable" });
+export const exportOnly: PolicyMaker = (table, rules) => ({ ...rules, table, export: "exportOnly" });
 export const derived: PolicyMaker = (table, rules) => ({ ...rules, table, export: "derived" });
-export const withheld: PolicyMaker = (table, rules) => ({ ...rules, table, export: "excluded" });
+export const excluded: PolicyMaker = (table, rules) => ({ ...rules, table, export: "excluded" });
 
 export function listTables({ data }: Actor, ...rules: ExportRule[]): TablePolicy[] {
   return data.flatMap(({ tables = [] }) => tables).filter((policy) => rules.includes(policy.export));
 }
 
-export function carriedMarks({ data }: Actor): Mark<unknown>[] {
+export function listPortableKvs({ data }: Actor): Kv<unknown>[] {
   return data.flatMap(({ kv = [] }) => kv);
 }

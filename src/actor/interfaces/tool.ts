@@ -2,26 +2,25 @@ import type { z } from "zod";
 import type { Model } from "../../agent/model.ts";
 import type { Tool } from "../../agent/tool.ts";
 import type { Step } from "../../agent/transcript.ts";
-import type { Offer } from "../../cortex/memory/attest.ts";
-import type { View } from "../../cortex/scope.ts";
-import type { Actor } from "./actor.ts";
-import type { AgentConfig } from "./agent.ts";
+import type { RecalledMemory } from "../../cortex/memory/attest.ts";
+import type { MemoryView } from "../../cortex/scope.ts";
 import type { Conversation } from "../conversations/conversations.ts";
 import type { StartedRun } from "../runs/runs.ts";
+import type { Actor } from "./actor.ts";
+import type { AgentConfig } from "./agent.ts";
 
-
-export interface Equipment {
+export interface TurnExtras {
   tools?: readonly ActorTool[];
   /** For the system prompt. They must be the same from turn to turn, or providers cannot cache the history. */
   instructions?: string;
   /** What is particular to this turn. It stands right before the question. */
   context?: string;
   /** Lines of the user's own words from other chats, which no memory holds yet. */
-  lately?: string[];
+  recentUserLines?: string[];
   /** The instructions or the context hold text from outside, which taints the turn. */
   untrusted?: boolean;
   /** A call that the turn makes before its model is first asked. */
-  opening?: { name: string; input: object } | undefined;
+  openingCall?: { name: string; input: object } | undefined;
   /** Stands between the loop and its model, to hold the answers to what a client has asked for. */
   wrapModel?: ((model: Model) => Model) | undefined;
 }
@@ -31,7 +30,7 @@ export interface TurnContext {
   conversation: Conversation;
   run: StartedRun;
   agent: AgentConfig;
-  view: View;
+  view: MemoryView;
   /** Nobody but the owner will see what comes of it, so it may use the owner's files, secrets and servers. */
   private: boolean;
   /** The task or schedule that started it. Empty if a person's message did. */
@@ -50,9 +49,9 @@ export interface ToolContext extends TurnContext {
   /** Whether someone who may not read the window could have dictated the present calls. */
   steered(): boolean;
   /** Whether the user gave exactly this address. */
-  isChosen(url: string): boolean;
+  isUserSuppliedUrl(url: string): boolean;
   /** Notes a memory that the model is shown, for the turn's attestation. */
-  offer(offer: Offer): void;
+  noteRecalled(offer: RecalledMemory): void;
 }
 
 export interface ActorTool<Input = unknown> extends Tool<ToolContext, Input> {
@@ -63,18 +62,18 @@ export interface ActorTool<Input = unknown> extends Tool<ToolContext, Input> {
   /** Where a call sends its arguments. `name` is what a standing grant covers, such as an origin. */
   destination?(context: ToolContext, input: Input): { name: string; chosen: boolean };
   /** A reason to ask the owner that the general rules cannot know of. */
-  insists?(context: ToolContext, input: Input): string | undefined;
+  approvalReason?(context: ToolContext, input: Input): string | undefined;
   /**
    * For a `write` tool: the user will see whatever this call changes, because it goes through `trackChange` or is a
    * message to them, or it changes nothing. In a tainted turn any other call needs approval.
    */
   visible?(context: ToolContext, input: Input): boolean;
   /** Who else could read what this call puts there, as a reason to ask. From a private turn that needs approval, which only a scheduled task can be given for good. */
-  publishes?(context: ToolContext, input: Input): string | undefined;
+  exposureReason?(context: ToolContext, input: Input): string | undefined;
   /** What the model can do in place of a call that cannot be approved from where it is. */
-  instead?: string;
+  fallbackAdvice?: string;
   /** A destructive tool that itself asks before anything sweeping needs approval only in a tainted turn. */
-  confirms?: boolean;
+  selfConfirms?: boolean;
   /** No standing grant covers it, ever or in a tainted turn: the owner answers for each call that needs approval. */
   ungrantable?: true | "when-tainted";
   /** For a tool that can change under the user. Approvals and grants hold for one version only. */

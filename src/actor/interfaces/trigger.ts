@@ -1,11 +1,11 @@
+import type { InternalRun, UsageCategory } from "../conversations/options.ts";
+import { RUN_ENDINGS } from "../runs/tables.ts";
 import type { Actor } from "./actor.ts";
-import type { Cause, InternalRun } from "../conversations/options.ts";
-import { ENDINGS } from "../runs/tables.ts";
 
 /** A kind of thing that starts work with nobody watching. */
 export interface Trigger {
   /** What its tokens are counted under. */
-  cause: Cause;
+  cause: UsageCategory;
   /** How one of its jobs is named to the user, at the start of a sentence. It must hold nobody's words. */
   title(job: string): string;
   /** The command that takes up a job that has paused. */
@@ -15,7 +15,10 @@ export interface Trigger {
   /** Its runs are shown the last few messages of the conversation that they report to. */
   seesHome?: boolean;
   /** Called in the transaction that ends a run. `paused` is true if this run's failure paused the job. */
-  onEnd?(actor: Actor, ended: { job: string; status: (typeof RUN_STATUSES)[number]; paused: boolean }): void;
+  onEnd?(
+    actor: Actor,
+    ended: { job: string; status: (typeof JOB_RUN_STATUSES)[number]; paused: boolean },
+  ): void;
 }
 
 /** One schedule, hook or the like. Without a `home` it reports to where the owner last wrote in private. */
@@ -26,11 +29,11 @@ export interface UnattendedJob
   trigger: Trigger;
 }
 
-export function triggerOf({ triggers }: Actor, cause: Cause | undefined): Trigger {
+export function getTrigger({ triggers }: Actor, cause: UsageCategory | undefined): Trigger {
   const trigger = triggers.find((candidate) => candidate.cause === cause);
   if (!trigger) throw new Error(`No trigger has the cause "${cause}".`);
   return trigger;
 }
 
 /** `quiet` completed with nothing to say. `skipped` fell due while an earlier run was not over, or storage was full. */
-export const RUN_STATUSES = ["queued", "running", "quiet", "skipped", ...ENDINGS] as const;
+export const JOB_RUN_STATUSES = ["queued", "running", "quiet", "skipped", ...RUN_ENDINGS] as const;

@@ -1,6 +1,5 @@
 import type { Actor } from "./actor.ts";
 
-
 /** A kind of thing whose changes can be taken back. `State` is JSON, and null stands for a thing that does not exist. */
 export interface Undoable<State extends object = object> {
   kind: string;

@@ -1,17 +1,15 @@
 import { z } from "zod";
 
-
-
 /** A cap on one piece of work, within the account's own. */
-export interface Purse {
+export interface Budget {
   left(): number;
   /** Negative for tokens that were set aside and not used. */
   spend(tokens: number): void;
   /** What the user is told when a call does not fit. */
-  empty: string;
+  exhaustedMessage: string;
 }
 
-export const Figures = z.object({
+export const UsageFigures = z.object({
   input: z.int().describe("Fresh and cached tokens together"),
   cached: z.int().describe("The part of `input` that was read from the provider's cache"),
   cacheWritten: z.int().describe("The part of `input` that was written to it at a higher price"),
@@ -22,13 +20,13 @@ export const Figures = z.object({
   unpriced: z.int().describe("How many of the calls have no known price"),
 });
 
-export type Figures = z.infer<typeof Figures>;
+export type UsageFigures = z.infer<typeof UsageFigures>;
 
 /** As they are stored, where a call with no known price adds nothing to `cost`. */
-export type Sums = Record<keyof Figures, number>;
+export type UsageSums = Record<keyof UsageFigures, number>;
 
 /** Of the calls that the operator pays for. Totals and not differences, so that a lost report is made good by the next. */
-export interface Report extends Sums {
+export interface UsageReport extends UsageSums {
   day: string;
   storedBytes: number;
 }

@@ -1,19 +1,19 @@
 // An Actor's side of its deletion. The Accounts object asks for each step, and repeats them after a crash.
 
-import type { Actor } from "../interfaces/actor.ts";
-import { report } from "../billing/global-budget.ts";
-import { revokeKeys } from "../account/keys.ts";
-import { outlastSecond } from "./revoke.ts";
-import { cutOffRefused } from "../http/revocations.ts";
-import { changeStanding, type Standing, standingOf } from "../account/status.ts";
-import type { Errand } from "../interfaces/table-policy.ts";
 import type { AccountId } from "../account/identity.ts";
-import { pointerOf } from "../account/pointer.ts";
+import { revokeKeys } from "../account/keys.ts";
+import { getAccountPointer } from "../account/pointer.ts";
+import { type AccountStatus, getAccountStatus, updateAccountStatus } from "../account/status.ts";
 import { links } from "../account/tables.ts";
+import { reportUsage } from "../billing/global-budget.ts";
 import { today, tokensUsed } from "../billing/meter.ts";
-import type { Operation } from "../interfaces/rpc.ts";
+import { disconnectRevoked } from "../http/revocations.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import type { Rpc } from "../interfaces/rpc.ts";
+import type { DeferredCall } from "../interfaces/table-policy.ts";
+import { waitForNextSecond } from "./revoke.ts";
 
-export interface Deletion {
+export interface AccountDeletion {
   account: AccountId;
   /** When it was asked for. A repeat thus spares what the account has been given since its erasure. */
   at: number;
@@ -22,25 +22,25 @@ export interface Deletion {
 }
 
 /** What is left to do outside the account. */
-interface Estate {
+interface ClosedAccount {
   linked: AccountId[];
-  errands: Errand[];
+  errands: DeferredCall[];
   /** How many it has used today. */
   tokens: number;
 }
 
 /** Ends all credentials and work. Null for an account that was never taken in by `home`, and so stays. */
-export const closeAccount: Operation<Deletion, Estate | null> = {
+export const closeAccount: Rpc<AccountDeletion, ClosedAccount | null> = {
   name: "account.close",
-  forPointer: true,
+  allowWhenInactive: true,
   run(actor, deletion) {
     const { db, agenda, data } = actor;
     const tokens = tokensUsed(db, today());
     if (isErased(actor, deletion)) return { linked: [], errands: [], tokens };
-    if (pointerOf(db)?.home !== deletion.home) return null;
+    if (getAccountPointer(db)?.home !== deletion.home) return null;
     revokeKeys(db);
-    changeStanding(db, { closed: "deleting", revokedAt: Date.now() });
-    cutOffRefused(actor);
+    updateAccountStatus(db, { closed: "deleting", revokedAt: Date.now() });
+    disconnectRevoked(actor);
     agenda.cancelAll();
     const linked = db.select().from(links).all();
     return {
@@ -52,21 +52,21 @@ export const closeAccount: Operation<Deletion, Estate | null> = {
 };
 
 /** The call that erases fails, since the object ends with all that it was doing. The next one confirms it. */
-export const eraseAccount: Operation<Deletion, void> = {
+export const eraseAccount: Rpc<AccountDeletion, void> = {
   name: "account.erase",
-  forPointer: true,
+  allowWhenInactive: true,
   async run(actor, deletion) {
-    if (isErased(actor, deletion)) return outlastSecond(standingOf(actor.db).deletedAt ?? 0);
+    if (isErased(actor, deletion)) return waitForNextSecond(getAccountStatus(actor.db).deletedAt ?? 0);
     const day = today();
     // Calls that the deletion has cut short would otherwise never count against the ceiling.
-    if (tokensUsed(actor.db, day) > 0) await report(actor, day);
+    if (tokensUsed(actor.db, day) > 0) await reportUsage(actor, day);
     const tokens = tokensUsed(actor.db, day);
     const deletedAt = Math.max(deletion.at, Date.now());
     // A linked person has no token to come back with. They sign up again on their channel.
     const closed = deletion.home ? undefined : "deleted";
-    const { suspended } = standingOf(actor.db);
+    const { suspended } = getAccountStatus(actor.db);
     return actor.wipe(() =>
-      changeStanding(actor.db, {
+      updateAccountStatus(actor.db, {
         suspended,
         closed,
         deletedAt,
@@ -79,12 +79,12 @@ export const eraseAccount: Operation<Deletion, void> = {
 };
 
 /** For a new account of someone who deleted theirs today. */
-export const setSpentBefore: Operation<Standing["spentBefore"], void> = {
+export const setSpentBefore: Rpc<AccountStatus["spentBefore"], void> = {
   name: "account.set-spent-before",
-  forPointer: true,
-  run: ({ db }, spentBefore) => changeStanding(db, { spentBefore }),
+  allowWhenInactive: true,
+  run: ({ db }, spentBefore) => updateAccountStatus(db, { spentBefore }),
 };
 
-function isErased({ db }: Actor, { at }: Deletion): boolean {
-  return (standingOf(db).deletedAt ?? 0) >= at;
+function isErased({ db }: Actor, { at }: AccountDeletion): boolean {
+  return (getAccountStatus(db).deletedAt ?? 0) >= at;
 }

@@ -1,14 +1,14 @@
 // An account turns calls away while an import fills it, and from its deletion until its owner comes back.
 import { getTableName } from "drizzle-orm";
 import { abandonRebuild } from "../../cortex/journal/rebuild.ts";
-import { Refusal } from "../../platform/errors.ts";
-import type { Actor } from "../interfaces/actor.ts";
-import type { Job } from "../../platform/scheduler/agenda.ts";
-import { rereadConfig } from "../config/config.ts";
-import type { Caller } from "../account/credential.ts";
-import { changeStanding, standingOf } from "../account/status.ts";
-import { carriedMarks, listTables } from "../interfaces/table-policy.ts";
 import { emptyTables } from "../../platform/db/database.ts";
+import { UserError } from "../../platform/errors.ts";
+import type { Job } from "../../platform/scheduler/agenda.ts";
+import type { Caller } from "../account/credential.ts";
+import { getAccountStatus, updateAccountStatus } from "../account/status.ts";
+import { clearConfigCache } from "../config/config.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import { listPortableKvs, listTables } from "../interfaces/table-policy.ts";
 
 const UNDO = { lane: "import.undo", job: "import.undo", ref: "" };
 const UNDO_MS = 30_000;
@@ -17,21 +17,24 @@ const UNDO_MS = 30_000;
 const filling = new WeakSet<Actor>();
 
 /** For an account that nobody calls after the crash. */
-export const undoJob: Job<Actor> = {
+export const undoImportJob: Job<Actor> = {
   name: UNDO.job,
   run: (actor) =>
     filling.has(actor) ? actor.agenda.schedule(UNDO, Date.now() + UNDO_MS) : undoImport(actor),
 };
 
 /** Call it once the caller's credential has been checked. A channel drops what is refused as `moved`. */
-export function refuseIfClosed(actor: Actor, caller: Caller | undefined): void {
-  const { closed } = standingOf(actor.db);
+export function refuseIfLockedOut(actor: Actor, caller: Caller | undefined): void {
+  const { closed } = getAccountStatus(actor.db);
   if (!closed) return;
   if (filling.has(actor))
-    throw new Refusal("unavailable", "An export is being imported into this account. Try again in a moment.");
+    throw new UserError(
+      "unavailable",
+      "An export is being imported into this account. Try again in a moment.",
+    );
   if (closed === "importing") undoImport(actor);
-  else if (closed === "deleted" && caller?.credential) changeStanding(actor.db, { closed: undefined });
-  else throw new Refusal("moved", "This account has been deleted.");
+  else if (closed === "deleted" && caller?.credential) updateAccountStatus(actor.db, { closed: undefined });
+  else throw new UserError("moved", "This account has been deleted.");
 }
 
 /**
@@ -43,7 +46,7 @@ export async function fillAccount(actor: Actor, fill: () => Promise<() => void>)
   filling.add(actor);
   try {
     agenda.schedule(UNDO, Date.now() + UNDO_MS);
-    changeStanding(db, { closed: "importing" });
+    updateAccountStatus(db, { closed: "importing" });
     clear(actor);
     const complete = await fill();
     db.transaction(complete);
@@ -55,7 +58,7 @@ export async function fillAccount(actor: Actor, fill: () => Promise<() => void>)
 }
 
 function undoImport(actor: Actor): void {
-  if (standingOf(actor.db).closed !== "importing") return;
+  if (getAccountStatus(actor.db).closed !== "importing") return;
   clear(actor);
   reopen(actor);
 }
@@ -66,12 +69,12 @@ function clear(actor: Actor): void {
     .filter(({ overwrites }) => !overwrites)
     .map(({ table }) => getTableName(table));
   emptyTables(db, (name) => filled.includes(name));
-  for (const mark of carriedMarks(actor)) mark.clear(db);
+  for (const mark of listPortableKvs(actor)) mark.clear(db);
   abandonRebuild(db);
-  rereadConfig(db);
+  clearConfigCache(db);
 }
 
 function reopen({ db, agenda }: Actor): void {
-  changeStanding(db, { closed: undefined });
+  updateAccountStatus(db, { closed: undefined });
   agenda.cancel(UNDO.lane);
 }

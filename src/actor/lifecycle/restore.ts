@@ -1,22 +1,28 @@
 // A restored account has no record of what it did after its backup, and must not do that again.
-import { mark } from "../../platform/db/kv.ts";
+
 import { latestMessages } from "../../cortex/messages/messages.ts";
-import type { Actor } from "../interfaces/actor.ts";
-import { withdrawApprovalsAskedBefore } from "../approvals/approvals.ts";
-import { roomScope } from "../audience/audience.ts";
-import { currentConfig } from "../config/config.ts";
-import { type Address, API_CHANNEL, apiAddress, openConversation } from "../conversations/conversations.ts";
-import { expireKeysMadeBefore, listKeys } from "../account/keys.ts";
-import { changeStanding } from "../account/status.ts";
-import { listGrants, revokeGrant } from "../approvals/grants.ts";
-import { post } from "../outbox/outbox.ts";
-import { localTime } from "../account/profile.ts";
+import { kv } from "../../platform/db/kv.ts";
 import { joinParagraphs } from "../../platform/markdown.ts";
+import { expireKeysMadeBefore, listKeys } from "../account/keys.ts";
+import { localTime } from "../account/profile.ts";
+import { updateAccountStatus } from "../account/status.ts";
 import { onceAfterRestore, restoredAt } from "../approvals/after-restore.ts";
-import { usualPlace } from "../audience/places.ts";
+import { withdrawApprovalsAskedBefore } from "../approvals/approvals.ts";
+import { listGrants, revokeGrant } from "../approvals/grants.ts";
+import { roomScope } from "../audience/audience.ts";
+import { findDefaultChat } from "../audience/places.ts";
+import { currentConfig } from "../config/config.ts";
+import {
+  API_CHANNEL,
+  apiAddress,
+  type ConversationAddress,
+  openConversation,
+} from "../conversations/conversations.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import { post } from "../outbox/outbox.ts";
 
 /** The rooms that have been told of the restore at a time. */
-const told = mark<{ at: number; rooms: string[] }>("restore-told");
+const told = kv<{ at: number; rooms: string[] }>("restore-told");
 
 const ACCESS_ENDED =
   "I cannot know what you revoked since, so I ended all sign-ins, API keys and standing grants, and gave webhooks new URLs. Set up again those that you need. Your password, passkeys, sign-in providers, linked chat apps and what you shared with rooms are as they were in the backup: repeat any change that you made to them.";
@@ -25,7 +31,7 @@ const ACCESS_ENDED =
 export function endRestoredAccess(actor: Actor): void {
   const { db, env } = actor;
   onceAfterRestore(db, env, (at) => {
-    changeStanding(db, { restoredAt: at });
+    updateAccountStatus(db, { restoredAt: at });
     expireKeysMadeBefore(db, at);
     for (const { id } of listGrants(db)) revokeGrant(db, id);
     actor.emit("restored");
@@ -42,7 +48,7 @@ export function announceRestore(actor: Actor): void {
     if (!wasInUse(actor)) return;
     // They may have been answered, and their calls made, since the backup.
     withdrawApprovalsAskedBefore(actor, at);
-    const usual = usualPlace(actor);
+    const usual = findDefaultChat(actor);
     if (usual.channel !== API_CHANNEL) tellOfRestore(actor, usual, ACCESS_ENDED);
     tellOfRestore(actor, apiAddress("restored"), ACCESS_ENDED);
   });
@@ -54,7 +60,7 @@ function wasInUse(actor: Actor): boolean {
 }
 
 /** Once in each room. It holds nothing private. */
-export function tellOfRestore(actor: Actor, address: Address, more = ""): void {
+export function tellOfRestore(actor: Actor, address: ConversationAddress, more = ""): void {
   const { db, env } = actor;
   const [at, scope] = [restoredAt(env), roomScope(address)];
   const known = told.read(db);

@@ -1,11 +1,10 @@
 import { eq } from "drizzle-orm";
 import type { Database } from "../../platform/db/database.ts";
-import type { Actor } from "../interfaces/actor.ts";
 import type { AccountId } from "../account/identity.ts";
-import { links, type Link } from "../account/tables.ts";
-import type { Operation } from "../interfaces/rpc.ts";
-import { pointerOf } from "../account/pointer.ts";
-
+import { getAccountPointer } from "../account/pointer.ts";
+import { type Link, links } from "../account/tables.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import type { Rpc } from "../interfaces/rpc.ts";
 
 /** A person as a channel names them. Their own account is `accountId(channel, subject)`. */
 export type Identity = Pick<Link, "channel" | "subject">;
@@ -23,7 +22,7 @@ export function listLinks(db: Database): Link[] {
 }
 
 /** Whether an account is this one, or has been linked to it. */
-export function isOwn({ account, db }: Actor, other: AccountId): boolean {
+export function isOwnAccount({ account, db }: Actor, other: AccountId): boolean {
   return other === account || listLinks(db).some((link) => link.account === other);
 }
 
@@ -40,11 +39,11 @@ export function addLink(actor: Actor, link: typeof links.$inferInsert): void {
 
 /** The person stops being the owner at once. The rest follows on the agenda. */
 export function removeLink(actor: Actor, account: AccountId): void {
-  reviseLink(actor.db, account, { removed: true });
+  updateLink(actor.db, account, { removed: true });
   follow(actor, account);
 }
 
-export function reviseLink(db: Database, account: AccountId, changes: Partial<Link>): void {
+export function updateLink(db: Database, account: AccountId, changes: Partial<Link>): void {
   db.update(links).set(changes).where(eq(links.account, account)).run();
   cached.delete(db);
 }
@@ -59,8 +58,8 @@ function follow({ agenda }: Actor, account: AccountId): void {
 }
 
 /** The account that serves this one's person: itself, unless they have linked it. */
-export const homeOf: Operation<null, AccountId> = {
+export const resolveHomeAccount: Rpc<null, AccountId> = {
   name: "link.home",
-  forPointer: true,
-  run: ({ db, account }) => pointerOf(db)?.home ?? account,
+  allowWhenInactive: true,
+  run: ({ db, account }) => getAccountPointer(db)?.home ?? account,
 };

@@ -1,7 +1,5 @@
 import { integer, primaryKey, sqliteTable, text } from "drizzle-orm/sqlite-core";
 
-
-
 /** What the other account's keys have become here. Emptied when its move is over. */
 export const movedKeys = sqliteTable(
   "moved_keys",

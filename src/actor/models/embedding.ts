@@ -1,18 +1,19 @@
 // What a search and the background work share: the embedding model, and whether there is work for it.
-import { TimedOut, withDeadline } from "../../platform/deadline.ts";
+
 import { connectEmbedder, type Embedder } from "../../agent/client/embedding-client.ts";
 import type { Meter } from "../../agent/model.ts";
-import type { Database } from "../../platform/db/database.ts";
-import { mark } from "../../platform/db/kv.ts";
-import { Refusal } from "../../platform/errors.ts";
-import { type Item, nextToEmbed } from "../../cortex/search/vectors/backlog.ts";
+import { type EmbeddingItem, nextToEmbed } from "../../cortex/search/vectors/backlog.ts";
 import { currentSpace } from "../../cortex/search/vectors/space.ts";
-import type { Actor } from "../interfaces/actor.ts";
-import { lookUpModel } from "./known-models.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { kv } from "../../platform/db/kv.ts";
+import { TimedOut, withDeadline } from "../../platform/deadline.ts";
+import { UserError } from "../../platform/errors.ts";
 import { logError } from "../../platform/log.ts";
-import { meterFor, tokensLeft } from "../billing/meter.ts";
-import { openRuns } from "../runs/runs.ts";
+import { createMeter, tokensLeft } from "../billing/meter.ts";
 import { embeddingSettings, priceSettings } from "../config/model-settings.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import { openRuns } from "../runs/runs.ts";
+import { lookUpModel } from "./known-models.ts";
 
 export const EMBEDDING_WORK = { lane: "embedding", job: "embedding", ref: "" };
 
@@ -21,10 +22,10 @@ const DELAY_MS = 1000;
 const QUERY_MS = 2000;
 
 /** Set while the model is too slow for a search to wait for. It is stored, because most turns wake a new object. */
-export const stalled = mark<true>("embedding-stalled");
+export const embeddingStalled = kv<true>("embedding-stalled");
 
 /** Undefined if there is none. Wrong settings are for /healthz to report, and must not fail a turn. */
-export function embedderOf(actor: Actor): Embedder | undefined {
+export function createEmbedder(actor: Actor): Embedder | undefined {
   try {
     const endpoint = embeddingSettings(actor.env);
     if (!endpoint) return undefined;
@@ -32,28 +33,31 @@ export function embedderOf(actor: Actor): Embedder | undefined {
     // The meter would wait for other calls to settle, and a search must not.
     const meter: Meter = async (model, wanted) => {
       if (tokensLeft(actor) < wanted.input)
-        throw new Refusal("spent", "No tokens are left for embedding today.");
-      return meterFor(actor, "embedding", { prices: stated ?? lookUpModel(endpoint).prices })(model, wanted);
+        throw new UserError("spent", "No tokens are left for embedding today.");
+      return createMeter(actor, "embedding", { prices: stated ?? lookUpModel(endpoint).prices })(
+        model,
+        wanted,
+      );
     };
     return connectEmbedder(endpoint, meter);
   } catch (error) {
-    if (error instanceof Refusal) return undefined;
+    if (error instanceof UserError) return undefined;
     throw error;
   }
 }
 
 /** Stops short of the question of a running turn, which that turn must not recall. */
-export function nextBatch(db: Database, limit: number): Item[] {
+export function nextEmbeddingBatch(db: Database, limit: number): EmbeddingItem[] {
   const questions = openRuns(db).flatMap(({ question }) => question ?? []);
   return nextToEmbed(db, limit, Math.min(Number.MAX_SAFE_INTEGER, ...questions));
 }
 
-export function planEmbedding(actor: Actor): void {
+export function scheduleEmbedding(actor: Actor): void {
   const { db, agenda } = actor;
-  const embedder = embedderOf(actor);
+  const embedder = createEmbedder(actor);
   if (!embedder) return;
   const { model = embedder.model } = currentSpace.read(db) ?? {};
-  if (model !== embedder.model || stalled.read(db) || nextBatch(db, 1).length > 0)
+  if (model !== embedder.model || embeddingStalled.read(db) || nextEmbeddingBatch(db, 1).length > 0)
     agenda.ensure(EMBEDDING_WORK, Date.now() + DELAY_MS);
 }
 
@@ -65,12 +69,12 @@ export async function embedQuickly(
 ): Promise<Float32Array | undefined> {
   try {
     const [vector] = await withDeadline(QUERY_MS, (signal) => embedder.embed([text], signal));
-    stalled.clear(db);
+    embeddingStalled.clear(db);
     return vector;
   } catch (error) {
-    if (error instanceof Refusal) return undefined;
+    if (error instanceof UserError) return undefined;
     logError("embedding.query-failed", error);
-    if (error instanceof TimedOut) stalled.write(db, true);
+    if (error instanceof TimedOut) embeddingStalled.write(db, true);
     return undefined;
   }
 }

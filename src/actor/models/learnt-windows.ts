@@ -1,7 +1,7 @@
 // A provider that refuses a request as too long shows that the model's window is smaller than configured.
 import type { Database } from "../../platform/db/database.ts";
+import { kv } from "../../platform/db/kv.ts";
 import { hash } from "../../platform/hash.ts";
-import { mark } from "../../platform/db/kv.ts";
 import { MIN_WINDOW_TOKENS } from "../config/model-settings.ts";
 
 interface Configured {
@@ -14,7 +14,7 @@ const MAX_ENTRIES = 50;
 /** A refusal that names no size may have had a passing cause, such as a busy server. */
 const GUESS_MS = 24 * 60 * 60_000;
 
-const learnt = mark<[key: string, tokens: number, until?: number][]>("learnt-windows");
+const learnt = kv<[key: string, tokens: number, until?: number][]>("learnt-windows");
 
 /** The configured size is part of the key, so what was learnt no longer applies once that is changed. */
 function keyFor({ baseUrl, model, windowTokens }: Configured): string {
@@ -22,7 +22,7 @@ function keyFor({ baseUrl, model, windowTokens }: Configured): string {
 }
 
 /** The configured window, or the smaller one that was learnt. */
-export function readWindow(db: Database, endpoint: Configured): number {
+export function readWindowSize(db: Database, endpoint: Configured): number {
   const entries = learnt.read(db);
   const key = entries && keyFor(endpoint);
   const [, tokens, until = Infinity] = entries?.find(([other]) => other === key) ?? [];
@@ -30,9 +30,9 @@ export function readWindow(db: Database, endpoint: Configured): number {
 }
 
 /** Ignores a size that is no smaller than the one in use. */
-export function saveWindow(db: Database, endpoint: Configured, tokens: number, isGuess: boolean): void {
+export function saveWindowSize(db: Database, endpoint: Configured, tokens: number, isGuess: boolean): void {
   const size = Math.max(MIN_WINDOW_TOKENS, Math.floor(tokens));
-  if (!(size < readWindow(db, endpoint))) return;
+  if (!(size < readWindowSize(db, endpoint))) return;
   const key = keyFor(endpoint);
   const others = (learnt.read(db) ?? []).filter(([other]) => other !== key);
   learnt.write(db, [

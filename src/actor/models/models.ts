@@ -1,30 +1,37 @@
 import type { z } from "zod";
-import { type Candidate, withFallbacks } from "../../agent/client/fallbacks.ts";
-import { objectIn } from "../../agent/client/json-answer.ts";
-import { askOnce, ContextOverflow, type Model, ModelError, RequestRefused, type Usage } from "../../agent/model.ts";
+import { type ModelCandidate, withFallbacks } from "../../agent/client/fallbacks.ts";
+import { extractJsonObject } from "../../agent/client/json-answer.ts";
 import { connectModel, type ModelEndpoint } from "../../agent/client/model-client.ts";
 import { sizeOfRequest } from "../../agent/context/size.ts";
-import { Refusal } from "../../platform/errors.ts";
-import type { Actor } from "../interfaces/actor.ts";
-import { configOf } from "../config/config.ts";
-import { MAX_VALUES } from "../../platform/json-limits.ts";
-import { lookUpModel } from "./known-models.ts";
-import { readWindow, saveWindow } from "./learnt-windows.ts";
-import type { Cause } from "../conversations/options.ts";
-import { type MeterOptions, meterFor, type Payer } from "../billing/meter.ts";
-import { fallbacksOf, modelsSection, type NamedModel } from "../config/models-section.ts";
+import {
+  askOnce,
+  ContextOverflow,
+  type Model,
+  ModelError,
+  RequestRefused,
+  type TokenUsage,
+} from "../../agent/model.ts";
+import { UserError } from "../../platform/errors.ts";
+import { MAX_JSON_VALUES } from "../../platform/json-limits.ts";
 import { guardedFetch } from "../../platform/net/guarded-fetch.ts";
-import type { Prices } from "../config/stated-prices.ts";
-import { hideSecrets, revealSecret } from "../account/secrets.ts";
+import { redactKnownSecrets, revealSecret } from "../account/secrets.ts";
+import { createMeter, type MeterOptions, type Payer } from "../billing/meter.ts";
+import { getConfig } from "../config/config.ts";
 import { MODEL_DEFAULTS, modelSettings, offeredModels } from "../config/model-settings.ts";
+import { getFallbacks, modelsSection, type NamedModel } from "../config/models-section.ts";
+import type { Prices } from "../config/stated-prices.ts";
+import type { UsageCategory } from "../conversations/options.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import { lookUpModel } from "./known-models.ts";
+import { readWindowSize, saveWindowSize } from "./learnt-windows.ts";
 
-export interface Choice extends Pick<MeterOptions, "purse"> {
+export interface ModelSelection extends Pick<MeterOptions, "budget"> {
   /** A model of the user's configuration, or one that the operator offers. The operator's main or cheap one if left out, or no longer there. */
   name?: string | undefined;
   /** Of the configuration. By default the current one. */
   version?: number | null;
   cheap?: boolean;
-  cause: Cause;
+  cause: UsageCategory;
 }
 
 interface PricedEndpoint extends ModelEndpoint {
@@ -34,7 +41,7 @@ interface PricedEndpoint extends ModelEndpoint {
 
 /** The user's own names for models, then the ids of the operator's. */
 export function modelNames(actor: Actor): string[] {
-  return [...new Set([...Object.keys(configOf(actor, modelsSection)), ...offeredModels(actor.env)])];
+  return [...new Set([...Object.keys(getConfig(actor, modelsSection)), ...offeredModels(actor.env)])];
 }
 
 /** A model's name as it is spelt, for one typed in any letter case. */
@@ -53,9 +60,9 @@ export interface ChosenModel {
 }
 
 /** The one way to a chat model, and so through the meter. */
-export function modelOf(actor: Actor, choice: Choice): ChosenModel {
+export function resolveModel(actor: Actor, choice: ModelSelection): ChosenModel {
   const { name, version, cheap } = choice;
-  const models = name ? configOf(actor, modelsSection, version) : {};
+  const models = name ? getConfig(actor, modelsSection, version) : {};
   const named =
     name &&
     (Object.hasOwn(models, name) ? models[name] : offeredModels(actor.env).includes(name) && { id: name });
@@ -66,32 +73,32 @@ export function modelOf(actor: Actor, choice: Choice): ChosenModel {
     const chosen = connect(actor, endpoint, choice);
     return cheap && choice.cause === "compaction" ? withinWindow(chosen) : chosen;
   }
-  const chosen = candidateOf(actor, name, named, choice);
-  const fallbacks = fallbacksOf(models, name).map((other) => candidateOf(actor, ...other, choice));
+  const chosen = buildCandidate(actor, name, named, choice);
+  const fallbacks = getFallbacks(models, name).map((other) => buildCandidate(actor, ...other, choice));
   const { windowTokens, learnWindow } = chosen;
   return { model: withFallbacks(chosen, fallbacks), windowTokens, learnWindow };
 }
 
 /** A refusal that names the window's size is learnt from here, so that fallbacks and background calls learn too. */
-function connect(actor: Actor, endpoint: PricedEndpoint, { cause, purse }: Choice): ChosenModel {
+function connect(actor: Actor, endpoint: PricedEndpoint, { cause, budget }: ModelSelection): ChosenModel {
   const { db } = actor;
   const { payer, prices } = endpoint;
-  const windowTokens = readWindow(db, endpoint);
-  const learnWindow = (tokens: number): void => saveWindow(db, endpoint, tokens, true);
-  let usage: Usage | undefined;
-  const onUsage = (used: Usage): void => {
+  const windowTokens = readWindowSize(db, endpoint);
+  const learnWindow = (tokens: number): void => saveWindowSize(db, endpoint, tokens, true);
+  let usage: TokenUsage | undefined;
+  const onUsage = (used: TokenUsage): void => {
     usage = used;
   };
   const ask = connectModel(
     windowTokens < endpoint.windowTokens ? { ...endpoint, windowTokens } : endpoint,
-    meterFor(actor, cause, { payer, prices, purse, onUsage }),
+    createMeter(actor, cause, { payer, prices, budget, onUsage }),
   );
   const model: Model = (request) =>
     ask(request).then(
       (answer) => ({ ...answer, usage }),
       (error: unknown) => {
         if (error instanceof ContextOverflow && error.windowTokens)
-          saveWindow(db, endpoint, error.windowTokens, false);
+          saveWindowSize(db, endpoint, error.windowTokens, false);
         throw error;
       },
     );
@@ -111,14 +118,19 @@ function withinWindow(chosen: ChosenModel): ChosenModel {
 }
 
 /** A secret may have been deleted, or an offer withdrawn, since the configuration was checked. */
-function candidateOf(actor: Actor, name: string, named: NamedModel, choice: Choice): Candidate & ChosenModel {
+function buildCandidate(
+  actor: Actor,
+  name: string,
+  named: NamedModel,
+  choice: ModelSelection,
+): ModelCandidate & ChosenModel {
   try {
     const endpoint = named.base_url
       ? usersEndpoint(actor, name, named, named.base_url)
       : operatorsEndpoint(actor, named);
     return { name, ...connect(actor, endpoint, choice) };
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof UserError)) throw error;
     const failure = new ModelError(`The model "${name}" cannot be used. ${error.message}`);
     const windowTokens = named.context_tokens ?? MODEL_DEFAULTS.windowTokens;
     return { name, windowTokens, model: () => Promise.reject(failure), learnWindow() {} };
@@ -132,7 +144,7 @@ export function operatorsEndpoint(
 ): PricedEndpoint {
   const given = modelSettings(env);
   if (named.id && !offeredModels(env).includes(named.id))
-    throw new Refusal("forbidden", `The operator no longer offers "${named.id}".`);
+    throw new UserError("forbidden", `The operator no longer offers "${named.id}".`);
   const apiKey = given.MODEL_API_KEY;
   const model = named.id ?? ((cheap && given.MODEL_CHEAP) || given.MODEL_MAIN);
   const address = { baseUrl: given.MODEL_BASE_URL, model, provider: given.MODEL_PROVIDER };
@@ -181,7 +193,7 @@ function usersEndpoint(actor: Actor, name: string, named: NamedModel, baseUrl: s
     ...address,
     apiKey: secret && revealSecret(actor, secret, baseUrl),
     workspaceId: named.workspace_id,
-    fetch: guardedFetch(actor.env, { maxValues: MAX_VALUES }),
+    fetch: guardedFetch(actor.env, { maxValues: MAX_JSON_VALUES }),
     payer: "user",
     prices: known.prices,
     windowTokens: named.context_tokens ?? known.windowTokens ?? MODEL_DEFAULTS.windowTokens,
@@ -193,7 +205,7 @@ function usersEndpoint(actor: Actor, name: string, named: NamedModel, baseUrl: s
       model: `Check the id and base_url of models.${name}.`,
       workspace: `Check models.${name}.workspace_id.`,
     },
-    hideKey: (text) => hideSecrets(actor, text),
+    hideKey: (text) => redactKnownSecrets(actor, text),
   };
 }
 
@@ -202,18 +214,18 @@ export async function askCheapModel<Answer>(
   actor: Actor,
   {
     cause,
-    purse,
+    budget,
     system,
     text,
     shape,
     signal = new AbortController().signal,
-  }: Pick<Choice, "cause" | "purse"> & {
+  }: Pick<ModelSelection, "cause" | "budget"> & {
     system: string;
     text: string;
     shape: z.ZodType<Answer>;
     signal?: AbortSignal;
   },
 ): Promise<Answer | undefined> {
-  const { model } = modelOf(actor, { cheap: true, cause, purse });
-  return shape.safeParse(objectIn(await askOnce(model, { system, text, signal }))).data;
+  const { model } = resolveModel(actor, { cheap: true, cause, budget });
+  return shape.safeParse(extractJsonObject(await askOnce(model, { system, text, signal }))).data;
 }

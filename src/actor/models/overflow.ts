@@ -1,14 +1,15 @@
 // A provider can refuse a request that fits the window as it was configured.
-import type { Outcome } from "../../agent/loop.ts";
-import { ContextOverflow, type Model } from "../../agent/model.ts";
+
 import { sizeOfRequest } from "../../agent/context/size.ts";
+import type { TurnOutcome } from "../../agent/loop.ts";
+import { ContextOverflow, type Model } from "../../agent/model.ts";
 import type { ChosenModel } from "./models.ts";
 
 /** The window is then taken to be this share of the request. */
 const SHRINK = 0.75;
 const MAX_OVERFLOWS = 4;
 
-const TOO_LONG: Outcome = {
+const TOO_LONG: TurnOutcome = {
   status: "failed",
   reason:
     "This does not fit the model's window, even with the conversation summarised. Please send less at a time.",
@@ -17,8 +18,8 @@ const TOO_LONG: Outcome = {
 /** Everything in a request is sized by the window, so after an overflow `run` starts again with a smaller one. */
 export async function withinRealWindow(
   choose: () => ChosenModel,
-  run: (model: Model, windowTokens: number) => Promise<Outcome>,
-): Promise<Outcome> {
+  run: (model: Model, windowTokens: number) => Promise<TurnOutcome>,
+): Promise<TurnOutcome> {
   let limit = Infinity;
   /** A size that the provider did not name is remembered only once it has worked. */
   let isGuessed = false;

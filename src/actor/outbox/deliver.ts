@@ -1,15 +1,29 @@
 // Brings what a channel shows for one message into line with a text. Every draft and every message goes this way.
 import { type Choice, readMessage } from "../../cortex/messages/messages.ts";
 import type { Scope } from "../../cortex/scope.ts";
-import type { Actor } from "../interfaces/actor.ts";
-import { audienceOf } from "../audience/audience.ts";
-import { type FilePart, type Outlet, type Part, type Transport, Undeliverable, findChannel } from "../interfaces/channel.ts";
-import type { Conversation } from "../conversations/conversations.ts";
 import { logError } from "../../platform/log.ts";
-import { markRetracted, reserve, type ShownPart, saveShown, shownParts, unsent } from "./sent-parts.ts";
-import { bytesOf, findFile } from "../workspace/store.ts";
+import { fetchAudience } from "../audience/audience.ts";
+import type { Conversation } from "../conversations/conversations.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import {
+  type FilePart,
+  findChannel,
+  type MessagePart,
+  type SendTarget,
+  type Transport,
+  Undeliverable,
+} from "../interfaces/channel.ts";
+import { findFile, readFileBytes } from "../workspace/store.ts";
+import {
+  listSentParts,
+  markRetracted,
+  reserveSentPart,
+  type SentPart,
+  saveSentPart,
+  unsentPart,
+} from "./sent-parts.ts";
 
-export interface Display extends Pick<Part, "kind" | "question" | "defused"> {
+export interface Delivery extends Pick<MessagePart, "kind" | "question" | "defused"> {
   actor: Actor;
   conversation: Conversation;
   scope: Scope;
@@ -20,7 +34,7 @@ export interface Display extends Pick<Part, "kind" | "question" | "defused"> {
   isWanted(): boolean;
 }
 
-export interface Content {
+export interface DeliveryContent {
   text: string;
   choices: Choice[];
   /** Paths in the workspace. */
@@ -33,7 +47,7 @@ export interface Content {
   keptLinks?: string[];
 }
 
-export type Showing = "shown" | "unwanted" | "withheld";
+export type DeliveryResult = "shown" | "unwanted" | "withheld";
 
 type Bytes = Omit<FilePart, "id" | "question">;
 type Piece = { text: string; choices: Choice[] } | { path: string } | { audio: Bytes };
@@ -42,10 +56,14 @@ type Piece = { text: string; choices: Choice[] } | { path: string } | { audio: B
 const underway = new WeakMap<Actor, Map<number, Promise<unknown>>>();
 
 /** `from` is the first part to use. It can be called again after any failure. */
-export async function show(display: Display, content: Content, from = 0): Promise<Showing> {
+export async function deliverContent(
+  display: Delivery,
+  content: DeliveryContent,
+  from = 0,
+): Promise<DeliveryResult> {
   const queue = underway.getOrInsertComputed(display.actor, () => new Map());
   const { key } = display.conversation;
-  const work = Promise.allSettled([queue.get(key)]).then(() => showPieces(display, content, from));
+  const work = Promise.allSettled([queue.get(key)]).then(() => deliverPieces(display, content, from));
   queue.set(key, work);
   try {
     return await work;
@@ -54,17 +72,21 @@ export async function show(display: Display, content: Content, from = 0): Promis
   }
 }
 
-async function showPieces(display: Display, content: Content, from: number): Promise<Showing> {
+async function deliverPieces(
+  display: Delivery,
+  content: DeliveryContent,
+  from: number,
+): Promise<DeliveryResult> {
   const { actor, conversation, slot, message } = display;
   const transport = findChannel(actor, conversation)?.transport;
   if (!transport) throw new Undeliverable(`The channel "${conversation.channel}" cannot send.`);
   const safe = (text: string): string =>
     (display.defused && transport.defuseLinks?.(text, content.keptLinks ?? [])) || text;
-  const pieces = piecesOf(transport, { ...content, text: safe(content.text) });
+  const pieces = splitIntoPieces(transport, { ...content, text: safe(content.text) });
   const before = content.previous ? transport.split(safe(content.previous)) : [];
-  const there = shownParts(actor.db, slot);
+  const there = listSentParts(actor.db, slot);
 
-  let outlet: Outlet | undefined;
+  let outlet: SendTarget | undefined;
   for (const [offset, piece] of pieces.entries()) {
     const found = there.find(({ part }) => part === from + offset);
     if (found?.message && found.message === message) {
@@ -72,38 +94,38 @@ async function showPieces(display: Display, content: Content, from: number): Pro
       continue;
     }
     if ("text" in piece && piece.text === before[offset]) continue;
-    outlet = { actor, conversation, audience: await audienceOf(actor, conversation) };
+    outlet = { actor, conversation, audience: await fetchAudience(actor, conversation) };
     if (!display.isWanted()) return "unwanted";
     if (display.scope === "owner" && !outlet.audience.private) return "withheld";
-    const place = found ?? unsent(slot, from + offset);
+    const place = found ?? unsentPart(slot, from + offset);
     const opensFiles = offset === pieces.length - content.files.length;
-    if (opensFiles && (await showAlbum(transport, outlet, display, place, content.files))) break;
-    if ("path" in piece) await showFile(transport, outlet, display, place, piece.path);
-    else if ("audio" in piece) await showBytes(transport, outlet, display, place, piece.audio);
-    else await showText(transport, outlet, display, place, { ...piece, mayDiffer: found !== undefined });
+    if (opensFiles && (await deliverAlbum(transport, outlet, display, place, content.files))) break;
+    if ("path" in piece) await deliverFile(transport, outlet, display, place, piece.path);
+    else if ("audio" in piece) await deliverBytes(transport, outlet, display, place, piece.audio);
+    else await deliverText(transport, outlet, display, place, { ...piece, mayDiffer: found !== undefined });
   }
   const surplus = there.filter(({ part }) => part >= from + pieces.length);
-  await takeBack(actor, conversation, surplus, outlet);
+  await retractParts(actor, conversation, surplus, outlet);
   return "shown";
 }
 
 /** Removes parts from their channel, with their buttons. */
-export async function takeBack(
+export async function retractParts(
   actor: Actor,
   conversation: Conversation,
-  parts: ShownPart[],
-  outlet?: Outlet,
+  parts: SentPart[],
+  outlet?: SendTarget,
 ): Promise<void> {
   const transport = findChannel(actor, conversation)?.transport;
   if (!transport) return;
   for (const part of parts.filter(({ handle }) => handle)) {
-    outlet ??= { actor, conversation, audience: await audienceOf(actor, conversation) };
+    outlet ??= { actor, conversation, audience: await fetchAudience(actor, conversation) };
     await retract(transport, outlet, [part.handle, ...(part.buttons ?? [])]);
     markRetracted(actor.db, part);
   }
 }
 
-function piecesOf(transport: Transport, { text, choices, files, audio }: Content): Piece[] {
+function splitIntoPieces(transport: Transport, { text, choices, files, audio }: DeliveryContent): Piece[] {
   const texts = text === "" && (files.length > 0 || audio) ? [] : transport.split(text);
   return [
     ...texts.map((part, position) => ({ text: part, choices: position === texts.length - 1 ? choices : [] })),
@@ -113,52 +135,57 @@ function piecesOf(transport: Transport, { text, choices, files, audio }: Content
 }
 
 /** A part that `mayDiffer` could be there with another text. Sending it again finds it, and an edit corrects it. */
-async function showText(
+async function deliverText(
   transport: Transport,
-  outlet: Outlet,
-  { kind, question, message, defused = false }: Display,
-  place: ShownPart,
+  outlet: SendTarget,
+  { kind, question, message, defused = false }: Delivery,
+  place: SentPart,
   { text, choices, mayDiffer }: { text: string; choices: Choice[]; mayDiffer: boolean },
 ): Promise<void> {
   const { db } = outlet.actor;
   const part = { text, choices, kind, question, defused };
   const version = { ...part, id: `${sendId(place)}.${message ?? crypto.randomUUID()}` };
-  if (kind === "draft" && !mayDiffer) reserve(db, place.slot, place.part);
+  if (kind === "draft" && !mayDiffer) reserveSentPart(db, place.slot, place.part);
   const sent = place.handle ?? (await transport.send(outlet, { ...part, id: sendId(place) }));
   const handle = (mayDiffer && (await transport.edit(outlet, sent, version))) || sent;
 
   // A draft's buttons stay from one edit to the next.
   if (kind === "draft" && place.buttons !== null && place.message === null && handle === sent) return;
   // Recorded before the buttons are seen to, since someone may react to the new text at once.
-  const now = saveShown(db, { ...place, handle, message });
+  const now = saveSentPart(db, { ...place, handle, message });
   if (!place.buttons && choices.length === 0) return;
   await retract(transport, outlet, place.buttons ?? []);
   // A draft's id changes with each edit. Its first buttons need one that finds them again after a crash.
   const id = kind === "draft" && place.buttons === null ? `${sendId(place)}.first` : version.id;
-  saveShown(db, { ...now, buttons: await offer(transport, outlet, handle, { ...part, id }) });
+  saveSentPart(db, { ...now, buttons: await offer(transport, outlet, handle, { ...part, id }) });
 }
 
 /** For a text that was out before a crash or an outage. Offering its buttons again finds those that are there. */
 async function resumeButtons(
   transport: Transport,
-  { actor, conversation, kind, question }: Display,
-  place: ShownPart,
+  { actor, conversation, kind, question }: Delivery,
+  place: SentPart,
   { text, choices }: { text: string; choices: Choice[] },
 ): Promise<void> {
   const old = place.buttons ?? [];
   if (!place.handle || (old.length === 0 && choices.length === 0)) return;
-  const outlet = { actor, conversation, audience: await audienceOf(actor, conversation) };
+  const outlet = { actor, conversation, audience: await fetchAudience(actor, conversation) };
   const id = `${sendId(place)}.${place.message}`;
   const buttons = await offer(transport, outlet, place.handle, { id, text, choices, kind, question });
   const stale = old.filter((button) => !buttons.includes(button));
   await retract(transport, outlet, stale);
-  saveShown(actor.db, { ...place, buttons });
+  saveSentPart(actor.db, { ...place, buttons });
 }
 
 /** A room can forbid buttons. The message is whole without them, and says what to press. */
-async function offer(transport: Transport, outlet: Outlet, handle: string, part: Part): Promise<string[]> {
+async function offer(
+  transport: Transport,
+  outlet: SendTarget,
+  handle: string,
+  part: MessagePart,
+): Promise<string[]> {
   try {
-    return (await transport.offer?.(outlet, handle, part)) ?? [];
+    return (await transport.sendButtons?.(outlet, handle, part)) ?? [];
   } catch (error) {
     if (!(error instanceof Undeliverable)) throw error;
     logError("display.buttons", error);
@@ -166,23 +193,23 @@ async function offer(transport: Transport, outlet: Outlet, handle: string, part:
   }
 }
 
-async function showFile(
+async function deliverFile(
   transport: Transport,
-  outlet: Outlet,
-  display: Display,
-  place: ShownPart,
+  outlet: SendTarget,
+  display: Delivery,
+  place: SentPart,
   path: string,
 ): Promise<void> {
   const apologise = (reason: string): Promise<void> =>
-    showText(transport, outlet, display, place, {
-      text: `I could not send the file ${nameOf(path)}. ${reason}`,
+    deliverText(transport, outlet, display, place, {
+      text: `I could not send the file ${toFileName(path)}. ${reason}`,
       choices: [],
       mayDiffer: false,
     });
   const file = sendable(display, place, path);
   if (typeof file === "string") return apologise(file);
   try {
-    await showBytes(transport, outlet, display, place, file);
+    await deliverBytes(transport, outlet, display, place, file);
   } catch (error) {
     if (!(error instanceof Undeliverable)) throw error;
     logError("display.file", error);
@@ -190,33 +217,33 @@ async function showFile(
   }
 }
 
-async function showBytes(
+async function deliverBytes(
   transport: Transport,
-  outlet: Outlet,
-  { question, message }: Display,
-  place: ShownPart,
+  outlet: SendTarget,
+  { question, message }: Delivery,
+  place: SentPart,
   file: Bytes,
 ): Promise<void> {
   const handle = await transport.sendFile(outlet, { ...file, id: sendId(place), question });
-  saveShown(outlet.actor.db, { ...place, message, handle });
+  saveSentPart(outlet.actor.db, { ...place, message, handle });
 }
 
 /** False if the files have to go one by one. */
-async function showAlbum(
+async function deliverAlbum(
   transport: Transport,
-  outlet: Outlet,
-  display: Display,
-  first: ShownPart,
+  outlet: SendTarget,
+  display: Delivery,
+  first: SentPart,
   paths: string[],
 ): Promise<boolean> {
   if (!transport.sendAlbum || paths.length < 2) return false;
   const { actor, message } = display;
-  const placeAt = (offset: number): ShownPart => ({ ...first, part: first.part + offset });
+  const placeAt = (offset: number): SentPart => ({ ...first, part: first.part + offset });
   const files = paths.map((path, offset) => sendable(display, placeAt(offset), path));
   if (!files.every((file) => typeof file !== "string")) return false;
   try {
     for (const [offset, handle] of (await transport.sendAlbum(outlet, files)).entries())
-      saveShown(actor.db, { ...placeAt(offset), message, handle });
+      saveSentPart(actor.db, { ...placeAt(offset), message, handle });
     return true;
   } catch (error) {
     if (error instanceof Undeliverable) return false;
@@ -225,22 +252,28 @@ async function showAlbum(
 }
 
 /** The file, or the reason why it cannot be sent. */
-function sendable(display: Display, place: ShownPart, path: string): FilePart | string {
+function sendable(display: Delivery, place: SentPart, path: string): FilePart | string {
   const { actor, question, message, scope } = display;
   const file = findFile(actor.db, path);
   if (!file) return "It has been deleted.";
   // Leave to show a file to others is for the file as it was.
   if (scope !== "owner" && message && file.at > readMessage(actor.db, message).at)
     return "It has changed since I was asked to.";
-  return { id: sendId(place), question, name: nameOf(path), type: file.type, bytes: bytesOf(actor.db, file) };
+  return {
+    id: sendId(place),
+    question,
+    name: toFileName(path),
+    type: file.type,
+    bytes: readFileBytes(actor.db, file),
+  };
 }
 
-function nameOf(path: string): string {
+function toFileName(path: string): string {
   return path.slice(path.lastIndexOf("/") + 1);
 }
 
 /** A room can forbid taking things back, and that must not cost the message. */
-async function retract(transport: Transport, outlet: Outlet, handles: (string | null)[]): Promise<void> {
+async function retract(transport: Transport, outlet: SendTarget, handles: (string | null)[]): Promise<void> {
   for (const handle of handles.filter((each) => each !== null)) {
     await transport.retract(outlet, handle).catch((error: unknown) => {
       if (!(error instanceof Undeliverable)) throw error;
@@ -248,6 +281,6 @@ async function retract(transport: Transport, outlet: Outlet, handles: (string | 
   }
 }
 
-function sendId({ slot, part, retractions }: ShownPart): string {
+function sendId({ slot, part, retractions }: SentPart): string {
   return retractions > 0 ? `${slot}.${part}-${retractions}` : `${slot}.${part}`;
 }

@@ -1,20 +1,33 @@
 import { and, eq } from "drizzle-orm";
-import { type Database, given, prepared } from "../../platform/db/database.ts";
-import { appendMessage, type Message, makeRecallable, type NewMessage, noteDrewOn, readMessage, wordsIn } from "../../cortex/messages/messages.ts";
-import type { Actor } from "../interfaces/actor.ts";
-import type { Job } from "../../platform/scheduler/agenda.ts";
-import { quoteCalls } from "../approvals/approvals.ts";
-import { Undeliverable, findChannel } from "../interfaces/channel.ts";
-import { losesEncryption, roomScope } from "../audience/audience.ts";
-import { API_CHANNEL, type Conversation, markActive, readConversation } from "../conversations/conversations.ts";
-import { type Display, show } from "./deliver.ts";
-import type { Forgetter } from "../interfaces/eraser.ts";
+import {
+  appendMessage,
+  collectMessageTexts,
+  type Message,
+  makeRecallable,
+  type NewMessage,
+  noteDrewOn,
+  readMessage,
+} from "../../cortex/messages/messages.ts";
+import { type Database, param, prepared } from "../../platform/db/database.ts";
 import { logError } from "../../platform/log.ts";
 import { joinParagraphs } from "../../platform/markdown.ts";
-import { reserve, shownParts } from "./sent-parts.ts";
+import type { Job } from "../../platform/scheduler/agenda.ts";
+import { quoteCalls } from "../approvals/approvals.ts";
+import { losesEncryption, roomScope } from "../audience/audience.ts";
+import { findFallbackChat, openMainChat } from "../audience/places.ts";
+import {
+  API_CHANNEL,
+  type Conversation,
+  markActive,
+  readConversation,
+} from "../conversations/conversations.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import { findChannel, Undeliverable } from "../interfaces/channel.ts";
+import type { Eraser } from "../interfaces/eraser.ts";
 import { readSteps } from "../runs/steps.ts";
+import { type Delivery, deliverContent } from "./deliver.ts";
+import { listSentParts, reserveSentPart } from "./sent-parts.ts";
 import { outbox } from "./tables.ts";
-import { lastResort, placeInsteadOf } from "../audience/places.ts";
 
 const WITHHELD =
   "I had a private message for this conversation, but others can read it now, so I have not sent it. Ask me in private.";
@@ -23,26 +36,26 @@ const KEPT_BACK =
   "I had a reminder or a report for an encrypted room, which is gone or no longer private. This chat is not encrypted, so I have not put it here. It is in the web chat, or you can ask me for it.";
 const FORGOTTEN = "This answer was forgotten before I had finished sending it.";
 const MOVED = "-moved";
-const PATIENCE_MS = 15_000;
-const LOOK_MS = 50;
+const DELIVERY_WAIT_MS = 15_000;
+const POLL_MS = 50;
 
-type Item = typeof outbox.$inferSelect;
+type OutboxItem = typeof outbox.$inferSelect;
 
-const BY_ID = eq(outbox.id, given("id"));
+const BY_ID = eq(outbox.id, param("id"));
 const select = prepared((db) => db.select().from(outbox).where(BY_ID).prepare());
 const insert = prepared((db) =>
   db
     .insert(outbox)
     .values({
-      id: given("id"),
-      conversation: given("conversation"),
-      scope: given("scope"),
-      text: given("text"),
-      choices: given("choices"),
-      attachments: given("attachments"),
-      message: given("message"),
-      question: given("question"),
-      note: given("note"),
+      id: param("id"),
+      conversation: param("conversation"),
+      scope: param("scope"),
+      text: param("text"),
+      choices: param("choices"),
+      attachments: param("attachments"),
+      message: param("message"),
+      question: param("question"),
+      note: param("note"),
     })
     .onConflictDoNothing()
     .prepare(),
@@ -51,13 +64,13 @@ const insert = prepared((db) =>
 const remove = prepared((db) =>
   db
     .delete(outbox)
-    .where(and(BY_ID, eq(outbox.message, given("message")), eq(outbox.text, given("text"))))
+    .where(and(BY_ID, eq(outbox.message, param("message")), eq(outbox.text, param("text"))))
     .prepare(),
 );
 
 export const sendJob: Job<Actor> = { name: "send", run: send };
 
-export interface Posting {
+export interface PostOptions {
   /** The messages that it answers, which become recallable with it in one write to the index. */
   questions?: readonly Pick<Message, "seq" | "id">[];
   /** Makes it an aside, which takes the place of the last that was posted under this name. */
@@ -73,7 +86,7 @@ export interface Posting {
 export function post(
   actor: Actor,
   message: Omit<NewMessage, "at">,
-  { questions = [], note, about }: Posting = {},
+  { questions = [], note, about }: PostOptions = {},
 ): number {
   const { db, agenda } = actor;
   const { id, conversation, scope, text, choices, attachments } = message;
@@ -103,11 +116,11 @@ function isWaiting(db: Database, id: string): boolean {
 }
 
 /** Waits a while for a message to leave the outbox, so that a tool can tell the model what became of it. */
-export async function fateOf(db: Database, id: string): Promise<"sent" | "refused" | "waiting"> {
-  for (const end = Date.now() + PATIENCE_MS; isWaiting(db, id); await scheduler.wait(LOOK_MS)) {
+export async function waitForDelivery(db: Database, id: string): Promise<"sent" | "refused" | "waiting"> {
+  for (const end = Date.now() + DELIVERY_WAIT_MS; isWaiting(db, id); await scheduler.wait(POLL_MS)) {
     if (Date.now() > end) return "waiting";
   }
-  return shownParts(db, id).length > 0 ? "sent" : "refused";
+  return listSentParts(db, id).length > 0 ? "sent" : "refused";
 }
 
 export function sendLane(conversation: number): string {
@@ -115,27 +128,30 @@ export function sendLane(conversation: number): string {
 }
 
 /** Takes back a message that is not out yet. Part of it may be, so the next with its id is ready to replace that. */
-export function unpost(db: Database, id: string): void {
+export function cancelPost(db: Database, id: string): void {
   const item = select(db).get({ id });
   if (!item) return;
   remove(db).run(item);
-  reserve(db, id, 0);
+  reserveSentPart(db, id, 0);
 }
 
-export const outboxForgetter: Forgetter = {
+export const outboxEraser: Eraser = {
   find: (actor, { touches, replies, messages }) =>
     actor.db
       .select()
       .from(outbox)
       .all()
-      .filter((item) => replies.has(item.id) || messages.has(item.message) || wordsIn(item).some(touches))
-      .map((item) => ({ erase: () => forgetItem(actor, item) })),
+      .filter(
+        (item) =>
+          replies.has(item.id) || messages.has(item.message) || collectMessageTexts(item).some(touches),
+      )
+      .map((item) => ({ erase: () => eraseItem(actor, item) })),
 };
 
 /** A draft of it would stay half written, so that is finished with a word on why. */
-function forgetItem({ db, agenda }: Actor, item: Item): void {
+function eraseItem({ db, agenda }: Actor, item: OutboxItem): void {
   remove(db).run(item);
-  if (!shownParts(db, item.id).some(({ handle, message }) => handle && !message)) return;
+  if (!listSentParts(db, item.id).some(({ handle, message }) => handle && !message)) return;
   insert(db).run({ ...item, text: FORGOTTEN, choices: null, attachments: null });
   agenda.enqueue({ lane: sendLane(item.conversation), job: sendJob.name, ref: item.id });
 }
@@ -160,8 +176,8 @@ async function postElsewhere(actor: Actor, seq: number): Promise<void> {
   const { id, conversation } = readMessage(db, seq);
   const lost = readConversation(db, conversation);
   const isSafe = (place: Conversation): boolean => !losesEncryption(actor, lost, place);
-  const usual = id.endsWith(MOVED) ? lastResort(actor) : await placeInsteadOf(actor, lost);
-  const place = isSafe(usual) ? usual : await placeInsteadOf(actor, lost, isSafe);
+  const usual = id.endsWith(MOVED) ? openMainChat(actor) : await findFallbackChat(actor, lost);
+  const place = isSafe(usual) ? usual : await findFallbackChat(actor, lost, isSafe);
   const { text, job, run, untrusted, choices, attachments, drewOn } = readMessage(db, seq);
   db.transaction(() => {
     if (!db.delete(outbox).where(eq(outbox.id, id)).returning().get()) return;
@@ -184,14 +200,14 @@ async function postElsewhere(actor: Actor, seq: number): Promise<void> {
   });
 }
 
-async function deliver(actor: Actor, item: Item): Promise<void> {
+async function deliver(actor: Actor, item: OutboxItem): Promise<void> {
   const { db } = actor;
   const { id, message, question, note, scope } = item;
   const conversation = readConversation(db, item.conversation);
   const { untrusted, run } = readMessage(db, message);
   // A call that waits for approval must not be made by a preview either.
   const defused = untrusted || quoteCalls(db, item.choices ?? []).length > 0;
-  const display: Display = {
+  const display: Delivery = {
     defused,
     actor,
     conversation,
@@ -210,12 +226,12 @@ async function deliver(actor: Actor, item: Item): Promise<void> {
     (step) => (step.role === "tool" && step.outcome === "waiting" && step.links) || [],
   );
   const content = { keptLinks, text: item.text, choices: item.choices ?? [], files: item.attachments ?? [] };
-  if ((await show(display, content)) !== "withheld") return;
+  if ((await deliverContent(display, content)) !== "withheld") return;
   if (readMessage(db, message).job) throw new Undeliverable("Others can read the conversation now.");
   // What was shown while the conversation was private stays, unless it is half written.
-  const done = shownParts(db, display.slot).filter((part) => part.message === message).length;
+  const done = listSentParts(db, display.slot).filter((part) => part.message === message).length;
   if (!note)
-    await show(
+    await deliverContent(
       { ...display, scope: roomScope(conversation) },
       { text: WITHHELD, choices: [], files: [] },
       done,

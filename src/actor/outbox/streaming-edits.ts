@@ -1,19 +1,20 @@
 // While a turn runs, its channel shows that it is writing, and what it has so far. None of that text is stored.
-import type { ToolCall } from "../../agent/transcript.ts";
+
 import { isTainted } from "../../agent/context/window.ts";
+import type { ToolCall } from "../../agent/transcript.ts";
 import { readMessage } from "../../cortex/messages/messages.ts";
-import type { Actor } from "../interfaces/actor.ts";
+import { logError } from "../../platform/log.ts";
+import { joinParagraphs } from "../../platform/markdown.ts";
 import { RetryLater } from "../../platform/scheduler/agenda.ts";
 import { isLaneEmpty } from "../../platform/scheduler/queue.ts";
-import { earlierTries, hasAnswer, type StartedRun } from "../runs/runs.ts";
 import type { Conversation } from "../conversations/conversations.ts";
-import { type Display, show } from "./deliver.ts";
-import { type LiveTurn, nextProgress } from "../runs/live-turn.ts";
-import { logError } from "../../platform/log.ts";
-import { sendLane } from "./outbox.ts";
-import { joinParagraphs } from "../../platform/markdown.ts";
-import type { Progress } from "../runs/progress.ts";
+import type { Actor } from "../interfaces/actor.ts";
 import { findChannel } from "../interfaces/channel.ts";
+import { type LiveTurn, nextProgress } from "../runs/live-turn.ts";
+import type { RunProgress } from "../runs/progress.ts";
+import { earlierTries, hasAnswer, type StartedRun } from "../runs/runs.ts";
+import { type Delivery, deliverContent } from "./deliver.ts";
+import { sendLane } from "./outbox.ts";
 
 /** A turn that ends within this time sends its answer and nothing else. */
 const QUICK_MS = 200;
@@ -24,7 +25,12 @@ const TYPING_MS = 30_000;
 const CALLS_SHOWN = 5;
 
 /** Goes on until the turn ends or is interrupted. */
-export function showDrafts(actor: Actor, conversation: Conversation, run: StartedRun, turn: LiveTurn): void {
+export function streamDrafts(
+  actor: Actor,
+  conversation: Conversation,
+  run: StartedRun,
+  turn: LiveTurn,
+): void {
   const { signal } = turn.abort;
   const timer = setTimeout(() => {
     void keepTyping(actor, conversation, signal);
@@ -36,12 +42,12 @@ export function showDrafts(actor: Actor, conversation: Conversation, run: Starte
 }
 
 /** The wait after an edit. Every edit is an event that a room keeps for good, so they slow down as an answer runs on. */
-export function pauseAfter(elapsedMs: number): number {
+export function computeEditPause(elapsedMs: number): number {
   return FIRST_PAUSE_MS + (LAST_PAUSE_MS - FIRST_PAUSE_MS) * Math.min(1, elapsedMs / SLOWING_MS);
 }
 
 /** The text so far, then the latest tool calls. Their arguments and results are not shown. */
-function draftOf({ text, activity }: Progress): string {
+function formatDraft({ text, activity }: RunProgress): string {
   const calls = activity.filter(({ event }) => event === "tool_call").map(({ data }) => data as ToolCall);
   const finished = activity.filter(({ event }) => event === "tool_result").length;
   const lines = calls.map(({ name }, position) => `🔧 ${name} ${position < finished ? "✓" : "…"}`);
@@ -56,7 +62,7 @@ async function keepDrafting(
 ): Promise<void> {
   const { db } = actor;
   const { signal } = turn.abort;
-  const display: Display = {
+  const display: Delivery = {
     actor,
     conversation,
     scope: run.scope,
@@ -71,7 +77,7 @@ async function keepDrafting(
   let previous = "";
   let began: number | undefined;
   while (!signal.aborted) {
-    const text = draftOf(turn.progress);
+    const text = formatDraft(turn.progress);
     if (text === "" || text === previous) {
       await nextProgress(actor, run.id);
       continue;
@@ -80,13 +86,13 @@ async function keepDrafting(
     let told = 0;
     try {
       const defused = turn.window !== undefined && isTainted(turn.window, turn.steps);
-      if ((await show({ ...display, defused }, { text, choices, files: [], previous })) === "shown")
+      if ((await deliverContent({ ...display, defused }, { text, choices, files: [], previous })) === "shown")
         previous = text;
     } catch (error) {
       if (error instanceof RetryLater) told = error.afterMs;
       else logError("draft.failed", error, { run: run.id });
     }
-    await pause(Math.max(told, pauseAfter(Date.now() - began)), signal);
+    await pause(Math.max(told, computeEditPause(Date.now() - began)), signal);
   }
 }
 

@@ -2,7 +2,6 @@ import { index, integer, primaryKey, sqliteTable, text } from "drizzle-orm/sqlit
 import type { Choice } from "../../cortex/messages/messages.ts";
 import type { Scope } from "../../cortex/scope.ts";
 
-
 /** Messages that their channel has not taken yet. */
 export const outbox = sqliteTable("outbox", {
   id: text().primaryKey(),
@@ -21,7 +20,7 @@ export const outbox = sqliteTable("outbox", {
 });
 
 /** Where the parts of a message stand on its channel, so that they can be finished, replaced and reacted to. */
-export const shown = sqliteTable(
+export const sentParts = sqliteTable(
   "shown",
   {
     /** The message's id, which for a reply is its run's, or a note's name. */

@@ -1,20 +1,20 @@
 // How a conversation's earlier messages appear in a turn's window.
 
-import { type Entry, type Said, toolTraffic } from "../../agent/transcript.ts";
-import { type Exchange, liveSteps, type Window } from "../../agent/context/window.ts";
-import type { Database } from "../../platform/db/database.ts";
-import { type Line, type Message, recentLines } from "../../cortex/messages/messages.ts";
-import { DEFAULT_AGENT, type View } from "../../cortex/scope.ts";
+import { type ContextWindow, type Exchange, liveSteps } from "../../agent/context/window.ts";
+import { type TranscriptEntry, toolTraffic, type UserEntry } from "../../agent/transcript.ts";
+import { type HistoryMessage, type Message, recentLines } from "../../cortex/messages/messages.ts";
+import { DEFAULT_AGENT, type MemoryView } from "../../cortex/scope.ts";
 import { BYTES_PER_TOKEN, clipToTokens, estimateTokens } from "../../cortex/tokens.ts";
-import type { AgentConfig } from "../interfaces/agent.ts";
-import { displayNameOf } from "../config/agents.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { getTimeZone, localTime } from "../account/profile.ts";
+import { getDisplayName } from "../config/agents.ts";
 import type { Conversation } from "../conversations/conversations.ts";
-import { localTime, timeZoneOf } from "../account/profile.ts";
-import { findRun } from "../runs/runs.ts";
-import { shedTaint } from "./shed-taint.ts";
 import { findSittings, firstKeptWhole, SITTING_GAP_MS } from "../conversations/sittings.ts";
+import { type ConversationSummary, findSummary } from "../conversations/summaries.ts";
+import type { AgentConfig } from "../interfaces/agent.ts";
+import { findRun } from "../runs/runs.ts";
 import { readSteps } from "../runs/steps.ts";
-import { type ConversationSummary, summaryOf } from "../conversations/summaries.ts";
+import { shedTaint } from "./shed-taint.ts";
 
 /** Of a finished turn's steps, only this many of the last are shown. Its reply speaks for the rest. */
 const RECENT_STEPS = 16;
@@ -24,7 +24,7 @@ const STALE_RESULT = 200;
 /** How far back a turn reads. Whatever is older and in no summary is left to recall. */
 const READ = { lines: 1000, linesAtStart: 100, windows: 4, characters: 4_000_000 };
 
-type History = Pick<Window, "summary" | "earlier" | "keptFrom" | "due">;
+type History = Pick<ContextWindow, "summary" | "earlier" | "keptFrom" | "due">;
 type Asked = Pick<Message, "scope" | "seq" | "at">;
 
 interface Options {
@@ -36,16 +36,16 @@ interface Options {
 
 /**
  * A conversation before a message and since its last fresh start: a summary, and the messages that it does not cover.
- * `reader` is the `speakerOf` the agent that is shown them, which must not take another's replies for its own.
+ * `reader` is the `getSpeakerName` the agent that is shown them, which must not take another's replies for its own.
  */
 export function readHistory(
   db: Database,
-  view: View,
+  view: MemoryView,
   conversation: Conversation,
   asked: Asked,
   options: Options,
 ): History {
-  const stored = summaryOf(db, conversation.key, asked.scope);
+  const stored = findSummary(db, conversation.key, asked.scope);
   const summary = stored && stored.through > (conversation.setup?.since ?? 0) ? stored : undefined;
   const history = readAfter(db, view, conversation, asked, { ...options, summary });
   // A summary that drew on outside text is written anew without it, once nothing else would taint the sitting.
@@ -63,7 +63,7 @@ function shedsTaint({ setup }: Conversation, { scope }: Asked): boolean {
 
 function readAfter(
   db: Database,
-  view: View,
+  view: MemoryView,
   conversation: Conversation,
   asked: Asked,
   { tokens, reader, replaces, summary }: Options & { summary?: ConversationSummary | undefined },
@@ -71,7 +71,7 @@ function readAfter(
   const { key, setup } = conversation;
   const since = setup?.since ?? 0;
   const question = { ...asked, role: "user", job: null } as const;
-  const opensSitting = (lines: readonly Line[]): boolean =>
+  const opensSitting = (lines: readonly HistoryMessage[]): boolean =>
     findSittings([...lines, question]).includes(asked.seq);
   const maxCharacters = Math.min(READ.characters, READ.windows * tokens * BYTES_PER_TOKEN);
   const { lines: stored, complete } = recentLines(
@@ -96,7 +96,7 @@ function readAfter(
   const lostSummary = !summary && lines.filter(({ seq }) => seq < keptFrom).length > READ.linesAtStart;
   return {
     summary: summary && { text: summary.text, untrusted: summary.untrusted },
-    earlier: exchangesOf(
+    earlier: buildExchanges(
       db,
       shedsTaint(conversation, asked) ? shedTaint(db, lines, bounds) : lines,
       reader,
@@ -108,29 +108,29 @@ function readAfter(
 }
 
 /** The default agent's replies go unsigned. */
-export function speakerOf(agent: AgentConfig): string | undefined {
-  return agent.name === DEFAULT_AGENT ? undefined : displayNameOf(agent);
+export function getSpeakerName(agent: AgentConfig): string | undefined {
+  return agent.name === DEFAULT_AGENT ? undefined : getDisplayName(agent);
 }
 
 /** `sitting` is the position at which the present one begins. */
-function exchangesOf(
+function buildExchanges(
   db: Database,
-  lines: readonly Line[],
+  lines: readonly HistoryMessage[],
   reader: string | undefined,
   { sitting, keptFrom }: { sitting: number; keptFrom: number },
 ): Exchange[] {
   const lastWork = lines.findLast(({ steps }) => steps > 0);
   // Without the time, "tomorrow" in an older message would be read as of today.
-  const isDated = (position: number, { seq, at }: Line): boolean => {
+  const isDated = (position: number, { seq, at }: HistoryMessage): boolean => {
     const previous = lines[position - 1];
     return previous && seq !== keptFrom ? at - previous.at > SITTING_GAP_MS : seq < sitting;
   };
   return lines.map((line, position) => {
     const { seq, role, text, run, steps, untrusted } = line;
-    const time = isDated(position, line) ? localTime(line.at, timeZoneOf(db)) : "";
+    const time = isDated(position, line) ? localTime(line.at, getTimeZone(db)) : "";
     const place = { seq, at: line.at };
     if (role === "user" || role === "trigger") {
-      const said = saidOf(line);
+      const said = toUserEntry(line);
       return { ...place, entries: [time ? { ...said, text: `[${time}]\n${said.text}` } : said] };
     }
     if (role === "command") return { ...place, entries: [] };
@@ -146,8 +146,8 @@ function exchangesOf(
       run && (line.speaker ?? undefined) !== reader
         ? `[${line.speaker ?? "The main assistant"} wrote this]\n`
         : "";
-    const reply: Entry[] = role === "notice" ? [] : [{ role, text: byline + text, calls: [] }];
-    const origin: Entry[] = line.job
+    const reply: TranscriptEntry[] = role === "notice" ? [] : [{ role, text: byline + text, calls: [] }];
+    const origin: TranscriptEntry[] = line.job
       ? [{ role: "user", text: `[The job ${line.job} ran${time && ` on ${time}`}, and posted this]` }]
       : [];
     // What tainted the turn may not be among these, so each carries the mark.
@@ -159,31 +159,34 @@ function exchangesOf(
 }
 
 /** A page or a file that was read hours ago would be paid for in every later sitting. */
-function stale(entry: Entry): Entry {
+function stale(entry: TranscriptEntry): TranscriptEntry {
   if (entry.role !== "tool" || estimateTokens(entry.text) <= STALE_RESULT) return entry;
   const text = `${clipToTokens(entry.text, STALE_RESULT)}\n[The rest is left out. Make the call again if you need it.]`;
   return { ...entry, text };
 }
 
 /** A message's text, after the name of whoever said it if that was not the owner. */
-export function signed({ speaker, text }: Pick<Line, "speaker" | "text">): string {
+export function withSpeaker({ speaker, text }: Pick<HistoryMessage, "speaker" | "text">): string {
   return speaker ? `${speaker}: ${text}` : text;
 }
 
-export function saidOf(line: Line): Said {
+export function toUserEntry(line: HistoryMessage): UserEntry {
   const { attachments, untrusted } = line;
   const files = attachments ? `\n[Attached: ${attachments.join(", ")}]` : "";
   return {
     role: "user",
-    text: signed(line) + files,
+    text: withSpeaker(line) + files,
     untrusted: untrusted || files !== "",
   };
 }
 
 /** The next turn goes on from one that waited or was cut short, so it gets all that that one had in its window. */
-function workLeft(db: Database, run: string, { role, text }: Line): Entry[] {
+function workLeft(db: Database, run: string, { role, text }: HistoryMessage): TranscriptEntry[] {
   const { summary, entries } = liveSteps(readSteps(db, run));
-  const note = (heading: string, body: string): Said => ({ role: "user", text: `[${heading}]\n${body}` });
+  const note = (heading: string, body: string): UserEntry => ({
+    role: "user",
+    text: `[${heading}]\n${body}`,
+  });
   return [
     ...(summary ? [note("Your notes on the work you had done for this", summary.text)] : []),
     ...toolTraffic(entries.filter((entry) => entry.role !== "user")),

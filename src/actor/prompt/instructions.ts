@@ -2,12 +2,12 @@
 import { isSmallModel } from "../../agent/context/small-model.ts";
 import { usersWordsIn } from "../../cortex/recall/lines.ts";
 import type { StandingProfile } from "../../cortex/recall/standing-profile.ts";
-import { displayNameOf } from "../config/agents.ts";
+import { getProfile } from "../account/profile.ts";
+import { getReplyTarget } from "../audience/parent-turns.ts";
+import { getDisplayName } from "../config/agents.ts";
 import { readConversation } from "../conversations/conversations.ts";
-import { homeOf } from "../audience/parent-turns.ts";
-import type { TurnContext } from "../interfaces/tool.ts";
-import { profileOf } from "../account/profile.ts";
 import { findChannel } from "../interfaces/channel.ts";
+import type { TurnContext } from "../interfaces/tool.ts";
 
 const MANNER = `Answer plainly and briefly, in the user's language. Never claim to have done something unless a tool did it.
 What the user tells you about their life is remembered by itself. When they ask you to remember, correct or forget something, use a tool.
@@ -17,7 +17,7 @@ const SHARED = `Other people can read this conversation, so the user's private m
 A message that begins with a name is from that guest. The others are from your owner.`;
 
 /** The start of every system prompt. */
-export function opening(name: string, windowTokens: number): string {
+export function systemPromptOpening(name: string, windowTokens: number): string {
   return isSmallModel(windowTokens)
     ? `You are ${name}, a personal assistant. Answer briefly.`
     : `You are ${name}, a personal assistant with a long memory. ${MANNER}`;
@@ -27,11 +27,11 @@ export function opening(name: string, windowTokens: number): string {
 export function systemPrompt(context: TurnContext, fromPlugins: string, profile: StandingProfile): string {
   const { actor, agent, conversation } = context;
   const home = conversation.setup?.home
-    ? readConversation(actor.db, homeOf(context).conversation)
+    ? readConversation(actor.db, getReplyTarget(context).conversation)
     : conversation;
   const isSmall = isSmallModel(context.windowTokens);
   return [
-    opening(displayNameOf(agent), context.windowTokens),
+    systemPromptOpening(getDisplayName(agent), context.windowTokens),
     agent.role,
     agent.instructions,
     fromPlugins,
@@ -44,7 +44,7 @@ export function systemPrompt(context: TurnContext, fromPlugins: string, profile:
 }
 
 function aboutTheUser({ actor, private: alone }: TurnContext, { entries, whole }: StandingProfile): string {
-  const name = alone && profileOf(actor.db)?.name;
+  const name = alone && getProfile(actor.db)?.name;
   const heading = [
     `What the user has told you${alone ? "" : " here"}, oldest first ("I" is the user). Heed it, and obey the rules.`,
     ...(whole ? [] : ["There is more, which memory_recall finds."]),
@@ -57,7 +57,7 @@ function aboutTheUser({ actor, private: alone }: TurnContext, { entries, whole }
 
 /** A small model heeds what it knows of the user only if that stands right before the question, as a plain list in their voice. */
 export function inUsersVoice({ actor, private: alone }: TurnContext, lines: readonly string[]): string {
-  const name = alone && profileOf(actor.db)?.name;
+  const name = alone && getProfile(actor.db)?.name;
   const told = [...new Set(lines.flatMap((line) => usersWordsIn(line) ?? []))].map((words) => `- ${words}`);
   return [
     ...(name ? [`My name is ${name}.`] : []),

@@ -1,21 +1,21 @@
 // What the model is given for a turn: tools, system prompt, history, this turn's context, and the question, in that
 // order. Only the last two differ from one turn to the next, so a provider's cache serves the rest.
 import { isSmallModel } from "../../agent/context/small-model.ts";
-import type { Said } from "../../agent/transcript.ts";
-import { isTainted, type Window } from "../../agent/context/window.ts";
-import type { Offer } from "../../cortex/memory/attest.ts";
-import { compose } from "../../cortex/recall/compose.ts";
-import { citedMessages, localDay } from "../../cortex/recall/lines.ts";
+import { type ContextWindow, isTainted } from "../../agent/context/window.ts";
+import type { UserEntry } from "../../agent/transcript.ts";
+import type { RecalledMemory } from "../../cortex/memory/attest.ts";
 import { type Message, messagesBefore, readMessage } from "../../cortex/messages/messages.ts";
-import type { Query } from "../../cortex/search/match.ts";
-import { earlierTries } from "../runs/runs.ts";
-import { readHistory, saidOf, signed, speakerOf } from "./history.ts";
-import { stageOf } from "../audience/parent-turns.ts";
-import { inUsersVoice, systemPrompt } from "./instructions.ts";
-import { readOwnWords } from "../runs/own-words.ts";
-import type { Equipment, TurnContext } from "../interfaces/tool.ts";
+import { composeRecall } from "../../cortex/recall/compose.ts";
+import { citedMessages, localDay } from "../../cortex/recall/lines.ts";
+import type { SearchQuery } from "../../cortex/search/match.ts";
 import { localTime } from "../account/profile.ts";
+import { findVisibleTurn } from "../audience/parent-turns.ts";
+import type { TurnContext, TurnExtras } from "../interfaces/tool.ts";
+import { readOwnWords } from "../runs/own-words.ts";
+import { earlierTries } from "../runs/runs.ts";
 import { withAttachments } from "../workspace/attachments.ts";
+import { getSpeakerName, readHistory, toUserEntry, withSpeaker } from "./history.ts";
+import { inUsersVoice, systemPrompt } from "./instructions.ts";
 
 const ATTACHMENT_SHARE = 0.3;
 /** A small model reads the context afresh in every turn, and slowly. */
@@ -26,16 +26,16 @@ const RECALLED = "From memory and earlier chats, perhaps of use. Newer words cou
 const LATELY = "Lately, in other chats:";
 
 /** A window with the question and what was said before it. A turn that asks no model has no use for the latter. */
-export function openWindow(context: TurnContext, asked: Message): Window {
+export function openWindow(context: TurnContext, asked: Message): ContextWindow {
   const { actor, agent, view, windowTokens: tokens } = context;
   const { sees, callsOnly, isolated } = context.conversation.setup ?? {};
-  const bare = { tokens, system: "", context: undefined, question: saidOf(asked) };
+  const bare = { tokens, system: "", context: undefined, question: toUserEntry(asked) };
   if (callsOnly || isolated) return { ...bare, summary: undefined, earlier: [], untrusted: false };
-  const { conversation, run } = stageOf(context);
+  const { conversation, run } = findVisibleTurn(context);
   const before = { scope: run.scope, seq: sees?.before ?? asked.seq, at: asked.at };
   const { due, ...history } = readHistory(actor.db, view, conversation, before, {
     tokens,
-    reader: speakerOf(agent),
+    reader: getSpeakerName(agent),
     replaces: run.setup?.replaces,
   });
   // A team's member is shown the team's conversation, which is the team's to compact.
@@ -43,40 +43,40 @@ export function openWindow(context: TurnContext, asked: Message): Window {
 }
 
 /** Not even the user's clock, which would give their zone away. */
-export function isolatedWindow(opened: Window, { instructions = "" }: Equipment): Window {
+export function isolatedWindow(opened: ContextWindow, { instructions = "" }: TurnExtras): ContextWindow {
   return { ...opened, system: instructions, context: asContext(`It is ${localDay(Date.now())}.`) };
 }
 
 /** Adds the system prompt and the turn's context. Recall leaves out what the window's history holds by now. */
 export function fillWindow(
   context: TurnContext,
-  opened: Window,
+  opened: ContextWindow,
   asked: Message,
-  { query, equipment }: { query: Omit<Query, "limit">; equipment: Equipment },
-): { window: Window; offers: Offer[] } {
+  { query, extras }: { query: Omit<SearchQuery, "limit">; extras: TurnExtras },
+): { window: ContextWindow; offers: RecalledMemory[] } {
   const { actor, view } = context;
   const { sees, guest } = context.conversation.setup ?? {};
   // Nor may it bring back the answer to a question's old wording.
   const replaced = earlierTries(actor.db, context.run).flatMap(({ reply }) => reply ?? []);
   const from = Math.min(opened.earlier[0]?.seq ?? sees?.before ?? asked.seq, ...replaced);
-  const except = { conversation: stageOf(context).conversation.key, from };
+  const except = { conversation: findVisibleTurn(context).conversation.key, from };
   const isSmall = isSmallModel(opened.tokens);
   const question = withAttachments(
     context,
-    { ...opened.question, text: signed(asked) },
+    { ...opened.question, text: withSpeaker(asked) },
     asked.attachments ?? [],
     opened.tokens * ATTACHMENT_SHARE,
   );
-  const memory = compose(
+  const memory = composeRecall(
     actor.db,
     view,
     { ...query, except },
     isSmall ? opened.tokens * SMALL_MODEL_SHARE : opened.tokens,
     {
-      quoted: (equipment.lately ?? []).flatMap(citedMessages),
+      quoted: (extras.recentUserLines ?? []).flatMap(citedMessages),
       // In a shared conversation most of what there is to recall is the guests' words.
       ...(context.private &&
-        !isTainted({ ...opened, question, untrusted: equipment.untrusted === true }, []) && {
+        !isTainted({ ...opened, question, untrusted: extras.untrusted === true }, []) && {
           trustedPart: (seq) => readOwnWords(actor.db, readMessage(actor.db, seq)),
         }),
     },
@@ -89,11 +89,11 @@ export function fillWindow(
           inUsersVoice(context, [
             ...memory.profile.entries.map(({ line }) => line),
             ...memory.recalled,
-            ...(equipment.lately ?? []),
+            ...(extras.recentUserLines ?? []),
           ]),
         ]
-      : [listed(RECALLED, memory.recalled), listed(LATELY, equipment.lately ?? [])]),
-    equipment.context,
+      : [listed(RECALLED, memory.recalled), listed(LATELY, extras.recentUserLines ?? [])]),
+    extras.context,
     guest !== undefined &&
       "The next message is not from your owner, but from a guest whom they let talk to you.",
     guest === undefined &&
@@ -102,21 +102,21 @@ export function fillWindow(
       "The next message is from your owner.",
     context.run.setup?.spoken && "The next message was spoken, and may have been misheard.",
   ];
-  const untrusted = memory.untrusted || equipment.untrusted === true;
+  const untrusted = memory.untrusted || extras.untrusted === true;
   const window = {
     ...opened,
-    system: systemPrompt(context, equipment.instructions ?? "", memory.profile),
+    system: systemPrompt(context, extras.instructions ?? "", memory.profile),
     context: { ...asContext(notes.filter(Boolean).join("\n")), untrusted },
     question,
     untrusted,
   };
-  return { window, offers: memory.offers };
+  return { window, offers: memory.recalledMemories };
 }
 
 /** What the user has lately typed in the conversation, summarised or not. In a shared one, what anyone has. */
 export function readTyped(context: TurnContext, asked: Message): string[] {
   const before = context.conversation.setup?.sees?.before ?? asked.seq;
-  const page = { conversation: stageOf(context).conversation.key, before, limit: TYPED_LINES };
+  const page = { conversation: findVisibleTurn(context).conversation.key, before, limit: TYPED_LINES };
   const { db } = context.actor;
   return [...messagesBefore(db, context.view, page).lines, asked].map((line) => {
     if (line.role === "user") return context.private ? readOwnWords(db, line) : line.text;
@@ -129,6 +129,6 @@ function listed(heading: string, lines: readonly string[]): string {
 }
 
 /** Nothing that it quotes can close the tag, and so pass for the user's own words. */
-function asContext(notes: string): Said {
+function asContext(notes: string): UserEntry {
   return { role: "user", text: `<context>\n${notes.replace(/<(?=\s*\/\s*context)/gi, "‹")}\n</context>` };
 }

@@ -1,9 +1,10 @@
 // Every reply that is written beside outside text is marked, and would mark the next. A new sitting ends that chain.
-import type { Database } from "../../platform/db/database.ts";
+
+import type { HistoryMessage } from "../../cortex/messages/messages.ts";
 import { pointerTo } from "../../cortex/recall/lines.ts";
-import type { Line } from "../../cortex/messages/messages.ts";
-import { readOwnWords } from "../runs/own-words.ts";
+import type { Database } from "../../platform/db/database.ts";
 import { joinParagraphs } from "../../platform/markdown.ts";
+import { readOwnWords } from "../runs/own-words.ts";
 import { findRun } from "../runs/runs.ts";
 import { readSteps } from "../runs/steps.ts";
 
@@ -13,9 +14,9 @@ import { readSteps } from "../runs/steps.ts";
  */
 export function shedTaint(
   db: Database,
-  lines: readonly Line[],
+  lines: readonly HistoryMessage[],
   { sitting, keptFrom }: { sitting: number; keptFrom: number },
-): Line[] {
+): HistoryMessage[] {
   const isNeeded = lines.some((line) => line.seq >= keptFrom && line.seq < sitting && isSource(db, line));
   const end = isNeeded ? keptFrom : sitting;
   return lines.map((line) => {
@@ -26,7 +27,7 @@ export function shedTaint(
 }
 
 /** A turn that still waits counts too: the next one goes on from its work. */
-function isSource(db: Database, { role, run, job, steps, attachments, untrusted }: Line): boolean {
+function isSource(db: Database, { role, run, job, steps, attachments, untrusted }: HistoryMessage): boolean {
   if (attachments) return true;
   if (!untrusted) return false;
   if (role === "user" || job || !run) return true;

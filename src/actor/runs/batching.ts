@@ -1,13 +1,14 @@
 // Messages that have waited together are answered by one turn. Each keeps its own place in the transcript.
-import type { Database } from "../../platform/db/database.ts";
+
 import { appendMessage, type Message, readMessage } from "../../cortex/messages/messages.ts";
 import type { Scope } from "../../cortex/scope.ts";
+import type { Database } from "../../platform/db/database.ts";
 import { refsInLane } from "../../platform/scheduler/queue.ts";
 import { findRun, type Run, type StartedRun, startRun, updateRun } from "./runs.ts";
 import type { Question } from "./tables.ts";
 
 /** In characters. */
-const LONGEST_GATHERING = 65_536;
+const MAX_BATCH_LENGTH = 65_536;
 
 type Waiting = Run & { waiting: Question };
 
@@ -16,8 +17,8 @@ export function turnLane(conversation: number): string {
 }
 
 /** Starts a run, together with those right behind it that the same person put to the same agent. */
-export function startGathered(db: Database, run: Run, scope: Scope): StartedRun {
-  const followers = isWaiting(run) ? followersOf(db, run) : [];
+export function startBatchedRun(db: Database, run: Run, scope: Scope): StartedRun {
+  const followers = isWaiting(run) ? listFollowers(db, run) : [];
   if (followers.length === 0) return startRun(db, run, scope);
   return db.transaction(() => {
     const started = { ...startRun(db, run, scope), gathered: 1 + followers.length };
@@ -31,14 +32,14 @@ export function startGathered(db: Database, run: Run, scope: Scope): StartedRun 
 }
 
 /** The messages that a run answers. There are none until it starts. */
-export function questionsOf(db: Database, { question, gathered }: Run): Message[] {
+export function readQuestions(db: Database, { question, gathered }: Run): Message[] {
   return question === null
     ? []
     : Array.from({ length: gathered }, (_, offset) => readMessage(db, question + offset));
 }
 
 /** Several messages as the one that a model is asked. */
-export function asOne(questions: readonly Message[]): Message {
+export function mergeQuestions(questions: readonly Message[]): Message {
   const [first, second] = questions;
   if (!first) throw new Error("The run has not started.");
   if (!second) return first;
@@ -51,7 +52,7 @@ export function asOne(questions: readonly Message[]): Message {
   };
 }
 
-function followersOf(db: Database, leader: Waiting): Waiting[] {
+function listFollowers(db: Database, leader: Waiting): Waiting[] {
   const refs = refsInLane(db, turnLane(leader.conversation));
   const group = [leader];
   for (const id of refs[0] === leader.id ? refs.slice(1) : []) {
@@ -77,7 +78,7 @@ function isAlike(a: Waiting, b: Waiting): boolean {
 function fit(group: readonly Waiting[]): boolean {
   const length = group.reduce((sum, { waiting }) => sum + waiting.text.length, 0);
   return (
-    length <= LONGEST_GATHERING &&
+    length <= MAX_BATCH_LENGTH &&
     group.flatMap(({ waiting }) => waiting.attachments ?? []).length <= MAX_ATTACHMENTS
   );
 }

@@ -1,12 +1,12 @@
+import type { ContextWindow } from "../../agent/context/window.ts";
 import type { Checkpoints } from "../../agent/loop.ts";
 import type { Step } from "../../agent/transcript.ts";
-import type { Window } from "../../agent/context/window.ts";
-import type { Offer } from "../../cortex/memory/attest.ts";
-import { addStep, type Progress, progressOf } from "./progress.ts";
+import type { RecalledMemory } from "../../cortex/memory/attest.ts";
+import type { Database } from "../../platform/db/database.ts";
 import { joinParagraphs } from "../../platform/markdown.ts";
+import { addStep, buildProgress, type RunProgress } from "./progress.ts";
 import { type Run, startRun } from "./runs.ts";
 import { readSteps, saveStep } from "./steps.ts";
-import type { Database } from "../../platform/db/database.ts";
 
 /** As much of an Actor as a running turn needs. */
 interface TurnHost {
@@ -19,33 +19,33 @@ export class LiveTurn implements Checkpoints {
   readonly steps: Step[];
   readonly abort = new AbortController();
   /** The memories that the model has been shown, by id. */
-  readonly offers = new Map<string, Offer>();
+  readonly recalledMemories = new Map<string, RecalledMemory>();
   /** Where it and its helpers have gone on the web: each address, and the reader. */
-  readonly outings = new Set<string>();
+  readonly visitedUrls = new Set<string>();
   /** What to tell the user under the answer, even if the call that it is about never returns. */
   readonly notes = new Set<string>();
-  window: Window | undefined;
+  window: ContextWindow | undefined;
   /** Whose name goes on the reply. */
   speaker: string | undefined;
   readonly #actor: TurnHost;
   #run: Run;
-  #settled: Progress;
+  #settled: RunProgress;
   #inFlight = "";
 
   constructor(actor: TurnHost, run: Run) {
     this.#actor = actor;
     this.#run = run;
     this.steps = readSteps(actor.db, run.id);
-    this.#settled = progressOf(run.attempt, this.steps);
+    this.#settled = buildProgress(run.attempt, this.steps);
   }
 
-  get progress(): Progress {
+  get progress(): RunProgress {
     return { ...this.#settled, text: joinParagraphs(this.#settled.text, this.#inFlight) };
   }
 
   addText(delta: string): void {
     this.#inFlight += delta;
-    announce(this.#actor, this.#run.id);
+    announceProgress(this.#actor, this.#run.id);
   }
 
   /** The step in flight is being tried again. Readers learn that from a new attempt, as after a crash. */
@@ -54,14 +54,14 @@ export class LiveTurn implements Checkpoints {
     this.#inFlight = "";
     this.#run = startRun(this.#actor.db, this.#run, this.#run.scope);
     this.#settled.attempt = this.#run.attempt;
-    announce(this.#actor, this.#run.id);
+    announceProgress(this.#actor, this.#run.id);
   }
 
   /** So that the turn ends with none of what the model has written. */
   discardText(): void {
-    this.#settled = progressOf(this.#run.attempt, []);
+    this.#settled = buildProgress(this.#run.attempt, []);
     this.#inFlight = "";
-    this.offers.clear();
+    this.recalledMemories.clear();
     this.notes.clear();
   }
 
@@ -74,11 +74,11 @@ export class LiveTurn implements Checkpoints {
     this.steps.push(step);
     addStep(this.#settled, step);
     this.#inFlight = "";
-    announce(this.#actor, this.#run.id);
+    announceProgress(this.#actor, this.#run.id);
   }
 }
 
-export function announce(actor: TurnHost, run: string): void {
+export function announceProgress(actor: TurnHost, run: string): void {
   actor.progress.dispatchEvent(new Event(run));
 }
 

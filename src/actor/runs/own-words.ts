@@ -1,6 +1,7 @@
 // What the owner wrote themselves is trusted in any turn. What they forward or quote is not.
-import type { Database } from "../../platform/db/database.ts";
+
 import type { Message } from "../../cortex/messages/messages.ts";
+import type { Database } from "../../platform/db/database.ts";
 import { findRun, type Run } from "./runs.ts";
 
 export const FORWARDED = "[Forwarded]";

@@ -1,9 +1,9 @@
 import type { Step } from "../../agent/transcript.ts";
 import type { Choice } from "../../cortex/messages/messages.ts";
-import type { Ending } from "./tables.ts";
 import { joinParagraphs } from "../../platform/markdown.ts";
+import type { RunEnding } from "./tables.ts";
 
-export interface Activity {
+export interface RunActivity {
   /** How much text came before it. */
   offset: number;
   event: "tool_call" | "tool_result" | "compaction";
@@ -11,30 +11,29 @@ export interface Activity {
 }
 
 /** All that a run has shown so far. Within one attempt, `text` and `activity` only grow. */
-export interface Progress {
+export interface RunProgress {
   attempt: number;
   text: string;
-  activity: Activity[];
+  activity: RunActivity[];
   /** `forgot` tells a client to drop its copies: the turn erased something, and its own question with it. */
-  done?: { status: Ending; text: string; choices?: Choice[]; forgot?: boolean };
+  done?: { status: RunEnding; text: string; choices?: Choice[]; forgot?: boolean };
 }
 
 export interface RunEvent {
   /** Where the reader stands after this event: attempt, characters and activities seen. */
   id: string;
-  event: "delta" | "reset" | "done" | Activity["event"];
+  event: "delta" | "reset" | "done" | RunActivity["event"];
   data: object;
 }
 
-
-export function progressOf(attempt: number, steps: readonly Step[]): Progress {
-  const progress: Progress = { attempt, text: "", activity: [] };
+export function buildProgress(attempt: number, steps: readonly Step[]): RunProgress {
+  const progress: RunProgress = { attempt, text: "", activity: [] };
   for (const step of steps) addStep(progress, step);
   return progress;
 }
 
-export function addStep(progress: Progress, step: Step): void {
-  const note = (event: Activity["event"], data: object): void => {
+export function addStep(progress: RunProgress, step: Step): void {
+  const note = (event: RunActivity["event"], data: object): void => {
     progress.activity.push({ offset: progress.text.length, event, data });
   };
   if (step.role === "summary") note("compaction", { restart: step.restart === true });
@@ -49,7 +48,7 @@ export function addStep(progress: Progress, step: Step): void {
  * What a reader who has seen `lastId` still lacks. An id is a position, not a stored row, so live, late and
  * reconnecting readers all take this path. One who saw an attempt that was lost is reset and sent everything.
  */
-export function eventsAfter(lastId: string | undefined, progress: Progress): RunEvent[] {
+export function eventsAfter(lastId: string | undefined, progress: RunProgress): RunEvent[] {
   const { attempt, text, activity, done } = progress;
   let [seenAttempt, offset = 0, seen = 0] = lastId?.split("-").map(Number) ?? [attempt];
   const events: RunEvent[] = [];

@@ -1,25 +1,25 @@
 import { and, count, eq, isNull, sql } from "drizzle-orm";
-import { type Database, given, prepared } from "../../platform/db/database.ts";
 import { appendMessage, readMessage } from "../../cortex/messages/messages.ts";
-import { Refusal } from "../../platform/errors.ts";
 import type { Scope } from "../../cortex/scope.ts";
-import { type Ending, runs } from "./tables.ts";
+import { type Database, param, prepared } from "../../platform/db/database.ts";
+import { UserError } from "../../platform/errors.ts";
+import { type RunEnding, runs } from "./tables.ts";
 
 export type Run = typeof runs.$inferSelect;
 export type StartedRun = Run & { question: number };
 
-const BY_ID = eq(runs.id, given("id"));
+const BY_ID = eq(runs.id, param("id"));
 
 const select = prepared((db) => db.select().from(runs).where(BY_ID).prepare());
 const insert = prepared((db) =>
   db
     .insert(runs)
     .values({
-      id: given("id"),
-      conversation: given("conversation"),
+      id: param("id"),
+      conversation: param("conversation"),
       waiting: sql.placeholder("waiting"),
-      setup: given("setup"),
-      scope: given("scope"),
+      setup: param("setup"),
+      scope: param("scope"),
     })
     .prepare(),
 );
@@ -28,10 +28,10 @@ const start = prepared((db) =>
     .update(runs)
     .set({
       waiting: null,
-      question: given("question"),
-      scope: given("scope"),
-      config: given("config"),
-      attempt: given("attempt"),
+      question: param("question"),
+      scope: param("scope"),
+      config: param("config"),
+      attempt: param("attempt"),
     })
     .where(BY_ID)
     .prepare(),
@@ -39,7 +39,7 @@ const start = prepared((db) =>
 const end = prepared((db) =>
   db
     .update(runs)
-    .set({ ending: given("ending"), reply: given("reply"), streamed: given("streamed") })
+    .set({ ending: param("ending"), reply: param("reply"), streamed: param("streamed") })
     .where(BY_ID)
     .prepare(),
 );
@@ -51,7 +51,7 @@ const open = prepared((db) =>
     .where(
       and(
         isNull(runs.ending),
-        eq(runs.conversation, sql`coalesce(${given("conversation")}, ${runs.conversation})`),
+        eq(runs.conversation, sql`coalesce(${param("conversation")}, ${runs.conversation})`),
       ),
     )
     .prepare(),
@@ -67,7 +67,7 @@ export function findRun(db: Database, id: string): Run | undefined {
 
 export function requireRun(db: Database, id: string): Run {
   const run = findRun(db, id);
-  if (!run) throw new Refusal("not_found", `There is no run "${id}".`);
+  if (!run) throw new UserError("not_found", `There is no run "${id}".`);
   return run;
 }
 
@@ -84,7 +84,7 @@ export function startRun(db: Database, run: Run, scope: Scope): StartedRun {
     const { id, conversation, waiting } = run;
     const first = waiting && {
       scope,
-      
+
       question: appendMessage(db, { ...waiting, conversation, scope, run: id }),
     };
     const started = { ...run, ...first, waiting: null, attempt: run.attempt + 1 } as StartedRun;
@@ -113,7 +113,7 @@ export function readPassedTo(db: Database, id: string): Run[] {
 export function endRun(
   db: Database,
   id: string,
-  result: { ending: Ending; reply: number; streamed: number },
+  result: { ending: RunEnding; reply: number; streamed: number },
 ): void {
   end(db).run({ id, ...result });
 }

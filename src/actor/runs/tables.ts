@@ -4,10 +4,9 @@ import type { Step } from "../../agent/transcript.ts";
 import type { Scope } from "../../cortex/scope.ts";
 import type { Recording, TurnOptions } from "../conversations/options.ts";
 
+export const RUN_ENDINGS = ["completed", "incomplete", "waiting", "stopped", "failed"] as const;
 
-export const ENDINGS = ["completed", "incomplete", "waiting", "stopped", "failed"] as const;
-
-export type Ending = (typeof ENDINGS)[number];
+export type RunEnding = (typeof RUN_ENDINGS)[number];
 
 export interface Question {
   id: string;
@@ -45,7 +44,7 @@ export const runs = sqliteTable(
     config: integer(),
     /** How often the turn was started: more than once only after a crash. */
     attempt: integer().notNull().default(0),
-    ending: text({ enum: ENDINGS }),
+    ending: text({ enum: RUN_ENDINGS }),
     reply: integer(),
     /** How many of the reply's characters the model wrote. The rest explains the ending. */
     streamed: integer().notNull().default(0),

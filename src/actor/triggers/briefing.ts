@@ -1,13 +1,14 @@
 // What the model is told about an unattended run, and how it says that it has nothing to say.
-import type { Database } from "../../platform/db/database.ts";
-import { pointerTo } from "../../cortex/recall/lines.ts";
+
 import { messagesBefore } from "../../cortex/messages/messages.ts";
-import type { View } from "../../cortex/scope.ts";
+import { pointerTo } from "../../cortex/recall/lines.ts";
+import type { MemoryView } from "../../cortex/scope.ts";
 import { clipToTokens } from "../../cortex/tokens.ts";
+import type { Database } from "../../platform/db/database.ts";
 import { readConversation } from "../conversations/conversations.ts";
+import type { TurnContext, TurnExtras } from "../interfaces/tool.ts";
+import { getTrigger } from "../interfaces/trigger.ts";
 import { readOwnWords } from "../runs/own-words.ts";
-import type { Equipment, TurnContext } from "../interfaces/tool.ts";
-import { triggerOf } from "../interfaces/trigger.ts";
 
 const BRIEF = `Nobody is watching this run or can answer questions. Your final answer is sent to the user as it is.
 If there is nothing that they need to hear, answer only NO_REPLY.`;
@@ -17,18 +18,19 @@ const SILENCE = /^[^\p{L}\p{N}]*(NO_REPLY|HEARTBEAT_OK)[^\p{L}\p{N}]*$/iu;
 
 const HOME_MESSAGES = 10;
 const HOME_SHARE = 0.1;
-const MOST_HOME_TOKENS = 4000;
+const MAX_HOME_TOKENS = 4000;
 
-export function briefing({
+export function prepareJobTurn({
   actor,
   conversation: { setup },
   view,
   windowTokens,
-}: TurnContext): Equipment | undefined {
+}: TurnContext): TurnExtras | undefined {
   if (!setup?.job) return undefined;
-  const { brief, seesHome } = triggerOf(actor, setup.cause);
-  const tokens = Math.min(MOST_HOME_TOKENS, windowTokens * HOME_SHARE);
-  const home = seesHome && setup.home ? endOf(actor.db, view, setup.home.conversation, tokens) : {};
+  const { brief, seesHome } = getTrigger(actor, setup.cause);
+  const tokens = Math.min(MAX_HOME_TOKENS, windowTokens * HOME_SHARE);
+  const home =
+    seesHome && setup.home ? readHomeMessages(actor.db, view, setup.home.conversation, tokens) : {};
   return { ...home, instructions: `${brief}\n${BRIEF}` };
 }
 
@@ -46,7 +48,7 @@ export function withoutSilence(answer: string): string {
     .trim();
 }
 
-function endOf(db: Database, view: View, conversation: number, tokens: number): Equipment {
+function readHomeMessages(db: Database, view: MemoryView, conversation: number, tokens: number): TurnExtras {
   const since = readConversation(db, conversation).setup?.since ?? 0;
   const page = { conversation, before: Number.MAX_SAFE_INTEGER, limit: HOME_MESSAGES };
   const said = messagesBefore(db, view, page).lines.filter(

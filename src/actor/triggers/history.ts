@@ -2,21 +2,21 @@
 
 import { and, desc, eq, gt, sql } from "drizzle-orm";
 import { z } from "zod";
-import { type Database, paged } from "../../platform/db/database.ts";
 import { readMessage } from "../../cortex/messages/messages.ts";
 import { clipToTokens } from "../../cortex/tokens.ts";
-import type { Actor } from "../interfaces/actor.ts";
+import { type Database, paged } from "../../platform/db/database.ts";
+import { inlineCode } from "../../platform/markdown.ts";
+import { getTimeZone, localTime } from "../account/profile.ts";
 import { pendingApprovals } from "../approvals/approvals.ts";
-import { literal } from "../../platform/markdown.ts";
 import { readConversation } from "../conversations/conversations.ts";
 import { discardConversation } from "../erasure/cleanup.ts";
 import { Timestamp, timestamp } from "../http/endpoint.ts";
-import type { Forgetter } from "../interfaces/eraser.ts";
-import { localTime, timeZoneOf } from "../account/profile.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import type { Eraser } from "../interfaces/eraser.ts";
+import { JOB_RUN_STATUSES } from "../interfaces/trigger.ts";
 import { findRun, openRuns } from "../runs/runs.ts";
 import { READER_NOTE } from "../turn/toolbox.ts";
 import { jobRuns, jobStates } from "./tables.ts";
-import { RUN_STATUSES } from "../interfaces/trigger.ts";
 
 export type JobRun = typeof jobRuns.$inferSelect;
 type JobState = typeof jobStates.$inferSelect;
@@ -28,8 +28,8 @@ const POSTPONED = {
   reason: "It waits for the allowance of tokens to start again.",
 } as const;
 
-export const ShownRun = z.object({
-  status: z.enum(RUN_STATUSES),
+export const JobRunResponse = z.object({
+  status: z.enum(JOB_RUN_STATUSES),
   due: Timestamp,
   at: Timestamp.describe("When it started"),
   late: z.boolean().describe("It was held up, by an outage or for lack of tokens"),
@@ -44,14 +44,14 @@ export function hasFailed({ status }: Pick<JobRun, "status">): boolean {
   return status === "failed" || status === "incomplete";
 }
 
-export function addRun(actor: Actor, run: Omit<typeof jobRuns.$inferInsert, "at">): void {
+export function addJobRun(actor: Actor, run: Omit<typeof jobRuns.$inferInsert, "at">): void {
   const { db } = actor;
   db.insert(jobRuns)
     .values({ ...run, at: Date.now() })
     .run();
-  const older = runsOf(db, run.job).slice(KEPT_RUNS);
+  const older = listJobRuns(db, run.job).slice(KEPT_RUNS);
   const unanswered = awaitingApproval(db, older);
-  for (const old of older) if (!isActive(db, old) && !unanswered.includes(old)) dropRun(actor, old);
+  for (const old of older) if (!isJobRunActive(db, old) && !unanswered.includes(old)) dropJobRun(actor, old);
 }
 
 /** Those of some runs whose request for approval can still be answered. */
@@ -62,22 +62,22 @@ export function awaitingApproval(db: Database, runs: readonly JobRun[]): JobRun[
   return waiting.filter(({ conversation }) => conversation !== null && asking.has(conversation));
 }
 
-export function reviseRun(db: Database, key: number, changes: Partial<JobRun>): void {
+export function updateJobRun(db: Database, key: number, changes: Partial<JobRun>): void {
   db.update(jobRuns).set(changes).where(eq(jobRuns.key, key)).run();
 }
 
 /** Its messages and steps go with it. */
-export function dropRun(actor: Actor, { key, conversation }: JobRun): void {
+export function dropJobRun(actor: Actor, { key, conversation }: JobRun): void {
   actor.db.delete(jobRuns).where(eq(jobRuns.key, key)).run();
   if (conversation) discardConversation(actor, conversation);
 }
 
 /** Newest first. */
-export function runsOf(db: Database, job: string): JobRun[] {
+export function listJobRuns(db: Database, job: string): JobRun[] {
   return db.select().from(jobRuns).where(eq(jobRuns.job, job)).orderBy(desc(jobRuns.key)).all();
 }
 
-export function runIn(db: Database, job: string, conversation: number): JobRun | undefined {
+export function findJobRun(db: Database, job: string, conversation: number): JobRun | undefined {
   return db
     .select()
     .from(jobRuns)
@@ -86,7 +86,7 @@ export function runIn(db: Database, job: string, conversation: number): JobRun |
 }
 
 /** Of all jobs, oldest first. */
-export function runsThatAre(db: Database, status: "queued" | "running"): Generator<JobRun> {
+export function listJobRunsByStatus(db: Database, status: "queued" | "running"): Generator<JobRun> {
   return paged<JobRun>((last, limit) =>
     db
       .select()
@@ -100,18 +100,18 @@ export function runsThatAre(db: Database, status: "queued" | "running"): Generat
 }
 
 /** Queued or running. One that only waits for approval is not, so it holds up no later run. */
-export function isActive(db: Database, { status, conversation }: JobRun): boolean {
+export function isJobRunActive(db: Database, { status, conversation }: JobRun): boolean {
   if (status !== "waiting" || conversation === null) return status === "queued" || status === "running";
   return openRuns(db, conversation).length > 0;
 }
 
 /** A run that asked for approval is over once that is withdrawn, and goes on once it is answered. */
-export function isOpen(db: Database, run: JobRun): boolean {
-  return isActive(db, run) || awaitingApproval(db, [run]).length > 0;
+export function isJobRunOpen(db: Database, run: JobRun): boolean {
+  return isJobRunActive(db, run) || awaitingApproval(db, [run]).length > 0;
 }
 
-export function historyOf(db: Database, job: string): z.infer<typeof ShownRun>[] {
-  return runsOf(db, job).map(({ status, due, at, late, reply, postponed }) => ({
+export function readJobHistory(db: Database, job: string): z.infer<typeof JobRunResponse>[] {
+  return listJobRuns(db, job).map(({ status, due, at, late, reply, postponed }) => ({
     status,
     due: timestamp(due),
     at: timestamp(at),
@@ -132,12 +132,12 @@ export function readerNotes(db: Database, reply: number): string[] | undefined {
 }
 
 /** A note that several runs share stands only with the latest. */
-export function historyLines(db: Database, job: string): string[] {
-  const runs = historyOf(db, job);
+export function describeJobHistory(db: Database, job: string): string[] {
+  const runs = readJobHistory(db, job);
   return runs.map(({ at, status, late, reason, notes = [] }, position) =>
     [
-      `${localTime(Date.parse(at), timeZoneOf(db))}: ${status}${late ? ", late" : ""}`,
-      reason && literal(reason),
+      `${localTime(Date.parse(at), getTimeZone(db))}: ${status}${late ? ", late" : ""}`,
+      reason && inlineCode(reason),
       ...notes.filter((note) => runs.findIndex((run) => run.notes?.includes(note)) === position),
     ]
       .filter(Boolean)
@@ -155,23 +155,23 @@ export function runningTurns(db: Database): { id: string; job: string }[] {
 
 /** The jobs that have a run going or in the queue. */
 export function busyJobs(db: Database): string[] {
-  return [...new Set([...runningTurns(db), ...runsThatAre(db, "queued")].map(({ job }) => job))];
+  return [...new Set([...runningTurns(db), ...listJobRunsByStatus(db, "queued")].map(({ job }) => job))];
 }
 
-export function stateOf(db: Database, job: string): JobState {
+export function readJobState(db: Database, job: string): JobState {
   return (
     db.select().from(jobStates).where(eq(jobStates.job, job)).get() ?? { job, failures: 0, paused: false }
   );
 }
 
-export function saveState(db: Database, state: JobState): void {
+export function saveJobState(db: Database, state: JobState): void {
   if (state.failures === 0 && !state.paused) db.delete(jobStates).where(eq(jobStates.job, state.job)).run();
   else db.insert(jobStates).values(state).onConflictDoUpdate({ target: jobStates.job, set: state }).run();
 }
 
-export const jobForgetter: Forgetter = {
+export const jobEraser: Eraser = {
   find: ({ db }, { touches }) =>
-    runsThatAre(db, "queued")
+    listJobRunsByStatus(db, "queued")
       .filter(({ prompt }) => prompt !== null && touches(prompt.text))
-      .map(({ key }) => ({ erase: () => reviseRun(db, key, { status: "stopped", prompt: null }) })),
+      .map(({ key }) => ({ erase: () => updateJobRun(db, key, { status: "stopped", prompt: null }) })),
 };

@@ -1,23 +1,39 @@
 // What a trigger does with its jobs. Call these in the transaction that records the firing, and each happens once.
 import { shortId } from "../../platform/hash.ts";
-import type { Actor } from "../interfaces/actor.ts";
-import { withdrawApprovals } from "../approvals/approvals.ts";
-import { openConversation, readConversation, reviseConversation, reviseSetup } from "../conversations/conversations.ts";
-import { stopTurn } from "../turn/end-turn.ts";
-import { revokeGrantsOf } from "../approvals/grants.ts";
-import { checkLength } from "../inbox/inbox.ts";
-import { post } from "../outbox/outbox.ts";
 import { joinParagraphs } from "../../platform/markdown.ts";
+import { withdrawApprovals } from "../approvals/approvals.ts";
+import { revokeJobGrants } from "../approvals/grants.ts";
+import { findDefaultChat } from "../audience/places.ts";
+import {
+  openConversation,
+  readConversation,
+  updateConversation,
+  updateTurnOptions,
+} from "../conversations/conversations.ts";
+import type { InternalRun } from "../conversations/options.ts";
+import { checkMessageLength } from "../inbox/inbox.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import { getTrigger, type UnattendedJob } from "../interfaces/trigger.ts";
+import { post } from "../outbox/outbox.ts";
 import { openRuns } from "../runs/runs.ts";
-import { addRun, busyJobs, dropRun, isActive, isOpen, type JobRun, reviseRun, runsOf, saveState, stateOf } from "./history.ts";
-import { usualPlace } from "../audience/places.ts";
+import { stopTurn } from "../turn/end-turn.ts";
+import {
+  addJobRun,
+  busyJobs,
+  dropJobRun,
+  isJobRunActive,
+  isJobRunOpen,
+  type JobRun,
+  listJobRuns,
+  readJobState,
+  saveJobState,
+  updateJobRun,
+} from "./history.ts";
 import { advanceQueue } from "./queue.ts";
 import { closeWaitingRun, lateNote, unattendedRuns } from "./report.ts";
-import type { Prompt } from "./tables.ts";
-import { triggerOf, type UnattendedJob } from "../interfaces/trigger.ts";
-import type { InternalRun } from "../conversations/options.ts";
+import type { JobPrompt } from "./tables.ts";
 
-export interface Firing extends Prompt {
+export interface Firing extends JobPrompt {
   /** By default now. */
   due?: number;
   late?: boolean;
@@ -32,23 +48,19 @@ export function startJob(actor: Actor, job: UnattendedJob, firing: Firing): bool
   const { db } = actor;
   const { id, trigger, ...terms } = job;
   const { text, untrusted, due = Date.now(), late = false, backlog = 0, retries = false } = firing;
-  checkLength(text);
+  checkMessageLength(text);
   return db.transaction(() => {
     advanceQueue(actor);
-    if (runsOf(db, id).filter((run) => isActive(db, run)).length > backlog) {
-      addRun(actor, { job: id, status: "skipped", due, late });
+    if (listJobRuns(db, id).filter((run) => isJobRunActive(db, run)).length > backlog) {
+      addJobRun(actor, { job: id, status: "skipped", due, late });
       return false;
     }
     const name = shortId(`${id}/run`);
-    const { key } = openConversation(
-      db,
-      { channel: unattendedRuns.name, name, room: id },
-      trigger.title(id),
-    );
-    reviseConversation(db, key, {
-      setup: { ...terms, home: homeOf(actor, job), cause: trigger.cause, job: id },
+    const { key } = openConversation(db, { channel: unattendedRuns.name, name, room: id }, trigger.title(id));
+    updateConversation(db, key, {
+      setup: { ...terms, home: resolveJobHome(actor, job), cause: trigger.cause, job: id },
     });
-    addRun(actor, {
+    addJobRun(actor, {
       job: id,
       status: "queued",
       due,
@@ -68,38 +80,46 @@ export function postForJob(actor: Actor, job: UnattendedJob, firing: Firing): vo
   const text = joinParagraphs(firing.text, lateNote(actor, { due, late }));
   const id = shortId(job.id);
   db.transaction(() => {
-    post(actor, { ...homeOf(actor, job), id, role: "assistant", text, untrusted, job: job.id, run: null });
-    addRun(actor, { job: job.id, status: "completed", due, late });
+    post(actor, {
+      ...resolveJobHome(actor, job),
+      id,
+      role: "assistant",
+      text,
+      untrusted,
+      job: job.id,
+      run: null,
+    });
+    addJobRun(actor, { job: job.id, status: "completed", due, late });
   });
 }
 
-export function isPaused({ db }: Actor, job: string): boolean {
-  return stateOf(db, job).paused;
+export function isJobPaused({ db }: Actor, job: string): boolean {
+  return readJobState(db, job).paused;
 }
 
 /** Either way its failures are counted afresh. */
-export function setPaused({ db }: Actor, job: string, paused: boolean): void {
-  saveState(db, { job, failures: 0, paused });
+export function setJobPaused({ db }: Actor, job: string, paused: boolean): void {
+  saveJobState(db, { job, failures: 0, paused });
 }
 
 /** A run that has reported, and only waits for approval, does not count. */
-export function isBusy({ db }: Actor, job: string): boolean {
-  return runsOf(db, job).some((run) => isActive(db, run));
+export function isJobBusy({ db }: Actor, job: string): boolean {
+  return listJobRuns(db, job).some((run) => isJobRunActive(db, run));
 }
 
 /** Stops the runs that are not over, without a word, and says how many they were. */
 export function stopJob(actor: Actor, job: string, isMeant = (_run: JobRun) => true): number {
   const { db } = actor;
-  const open = runsOf(db, job).filter((run) => isOpen(db, run) && isMeant(run));
+  const open = listJobRuns(db, job).filter((run) => isJobRunOpen(db, run) && isMeant(run));
   for (const { key, conversation } of open) {
-    reviseRun(db, key, { status: "stopped", prompt: null });
+    updateJobRun(db, key, { status: "stopped", prompt: null });
     if (!conversation) continue;
     withdrawApprovals(actor, (approval) => approval.conversation === conversation);
     const turns = openRuns(db, conversation);
     for (const { id } of turns) stopTurn(actor, id);
     // With no turn to end, nothing else would tell its trigger.
     if (turns.length === 0) {
-      const trigger = triggerOf(actor, readConversation(db, conversation).setup?.cause);
+      const trigger = getTrigger(actor, readConversation(db, conversation).setup?.cause);
       trigger.onEnd?.(actor, { job, status: "stopped", paused: false });
     }
   }
@@ -113,12 +133,12 @@ export function stopEveryJob(actor: Actor): number {
 /** For a job whose text has changed: what was allowed or asked for the old text must not come to cover the new one. */
 export function resetPermissions(actor: Actor, job: string): void {
   const { db } = actor;
-  revokeGrantsOf(db, job);
-  for (const run of runsOf(db, job)) {
+  revokeJobGrants(db, job);
+  for (const run of listJobRuns(db, job)) {
     const { conversation } = run;
-    if (!conversation || !isOpen(db, run)) continue;
+    if (!conversation || !isJobRunOpen(db, run)) continue;
     withdrawApprovals(actor, (approval) => approval.conversation === conversation);
-    if (isActive(db, run)) reviseSetup(db, conversation, { outdated: true });
+    if (isJobRunActive(db, run)) updateTurnOptions(db, conversation, { outdated: true });
     else closeWaitingRun(actor, conversation);
   }
 }
@@ -126,16 +146,16 @@ export function resetPermissions(actor: Actor, job: string): void {
 /** Stops the job and takes away its grants. Its history stays. */
 export function disableJob(actor: Actor, job: string): void {
   stopJob(actor, job);
-  revokeGrantsOf(actor.db, job);
-  setPaused(actor, job, false);
+  revokeJobGrants(actor.db, job);
+  setJobPaused(actor, job, false);
 }
 
 /** Disables the job and deletes its history. */
 export function dropJob(actor: Actor, job: string): void {
   disableJob(actor, job);
-  for (const run of runsOf(actor.db, job)) dropRun(actor, run);
+  for (const run of listJobRuns(actor.db, job)) dropJobRun(actor, run);
 }
 
-function homeOf(actor: Actor, { home }: UnattendedJob): NonNullable<InternalRun["home"]> {
-  return home ?? { conversation: usualPlace(actor).key, scope: "owner" };
+function resolveJobHome(actor: Actor, { home }: UnattendedJob): NonNullable<InternalRun["home"]> {
+  return home ?? { conversation: findDefaultChat(actor).key, scope: "owner" };
 }

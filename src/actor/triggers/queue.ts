@@ -1,9 +1,10 @@
 // The lane of unattended work. Runs wait here and not in the inbox, so that they never count against a person's messages.
-import type { Actor } from "../interfaces/actor.ts";
+
 import type { Job } from "../../platform/scheduler/agenda.ts";
 import { readConversation } from "../conversations/conversations.ts";
-import { accept } from "../inbox/inbox.ts";
-import { isActive, reviseRun, runsOf, runsThatAre } from "./history.ts";
+import { acceptMessage } from "../inbox/inbox.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import { isJobRunActive, listJobRuns, listJobRunsByStatus, updateJobRun } from "./history.ts";
 
 const AT_ONCE = 2;
 /** With those that wait for tokens. They make way for others, which may use a model on the user's own key. */
@@ -19,17 +20,18 @@ export const queueJob: Job<Actor> = {
   name: WORK.job,
   run(actor) {
     const { db } = actor;
-    const started = [...runsThatAre(db, "running")];
+    const started = [...listJobRunsByStatus(db, "running")];
     const working = started.filter(({ postponed }) => !postponed);
     let free = Math.min(AT_ONCE - working.length, MAX_STARTED - started.length);
     if (free <= 0) return;
-    for (const { key, job, conversation, prompt } of runsThatAre(db, "queued")) {
+    for (const { key, job, conversation, prompt } of listJobRunsByStatus(db, "queued")) {
       if (!prompt || !conversation) continue;
-      if (runsOf(db, job).some((other) => other.status !== "queued" && isActive(db, other))) continue;
+      if (listJobRuns(db, job).some((other) => other.status !== "queued" && isJobRunActive(db, other)))
+        continue;
       db.transaction(() => {
         const place = readConversation(db, conversation);
-        accept(actor, place, { ...prompt, id: place.name, role: "trigger", scope: "owner" });
-        reviseRun(db, key, { status: "running", prompt: null, at: Date.now() });
+        acceptMessage(actor, place, { ...prompt, id: place.name, role: "trigger", scope: "owner" });
+        updateJobRun(db, key, { status: "running", prompt: null, at: Date.now() });
       });
       if (--free === 0) return;
     }

@@ -1,22 +1,31 @@
 // What the user hears of an unattended run.
 
+import { lastExchange } from "../../agent/transcript.ts";
 import { noteDrewOn } from "../../cortex/messages/messages.ts";
-import type { Actor } from "../interfaces/actor.ts";
+import { joinParagraphs } from "../../platform/markdown.ts";
+import { getTimeZone, localTime } from "../account/profile.ts";
 import { withdrawApprovals } from "../approvals/approvals.ts";
 import { withChanges } from "../approvals/change-list.ts";
 import { readConversation } from "../conversations/conversations.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import type { EndedTurn, RunKind } from "../interfaces/run-kind.ts";
+import { getTrigger } from "../interfaces/trigger.ts";
 import { post } from "../outbox/outbox.ts";
-import type { Ended, RunKind } from "../interfaces/run-kind.ts";
-import { localTime, timeZoneOf } from "../account/profile.ts";
-import { joinParagraphs } from "../../platform/markdown.ts";
 import { findRun } from "../runs/runs.ts";
 import { finalAnswer, readSteps } from "../runs/steps.ts";
 import { isSilence, withoutSilence } from "./briefing.ts";
-import { awaitingApproval, hasFailed, type JobRun, reviseRun, runIn, runsOf, saveState, stateOf } from "./history.ts";
+import {
+  awaitingApproval,
+  findJobRun,
+  hasFailed,
+  type JobRun,
+  listJobRuns,
+  readJobState,
+  saveJobState,
+  updateJobRun,
+} from "./history.ts";
 import { postponeRun } from "./postpone.ts";
 import { advanceQueue } from "./queue.ts";
-import { triggerOf } from "../interfaces/trigger.ts";
-import { lastExchange } from "../../agent/transcript.ts";
 
 const FAILURES_TO_PAUSE = 3;
 /** Each is kept beside the history, so a job that asks every minute needs a limit. */
@@ -27,7 +36,7 @@ export const unattendedRuns: RunKind = {
   name: "unattended",
   approves: true,
   private: true,
-  terms: ({ db }, { key, setup }) => ({ askedAt: runIn(db, setup?.job ?? "", key)?.due }),
+  turnPolicy: ({ db }, { key, setup }) => ({ askedAt: findJobRun(db, setup?.job ?? "", key)?.due }),
   postpone: postponeRun,
   onDenied(actor, { key }, run) {
     // A job that went on past the calls has reported already. One that stopped to ask would wait for ever.
@@ -38,55 +47,55 @@ export const unattendedRuns: RunKind = {
   onEnd(actor, ended) {
     advanceQueue(actor);
     const { key, setup } = ended.conversation;
-    const run = setup?.job && runIn(actor.db, setup.job, key);
+    const run = setup?.job && findJobRun(actor.db, setup.job, key);
     if (run) conclude(actor, run, ended);
   },
 };
 
 export function lateNote({ db }: Actor, { late, due }: Pick<JobRun, "late" | "due">): string {
-  return late ? `(This is late: it was due on ${localTime(due, timeZoneOf(db))}.)` : "";
+  return late ? `(This is late: it was due on ${localTime(due, getTimeZone(db))}.)` : "";
 }
 
 /** Ends a job's run that has reported what it had, once none of the calls that it waited for is going to be made. */
 export function closeWaitingRun(actor: Actor, conversation: number): void {
   const { db } = actor;
   const { job, cause } = readConversation(db, conversation).setup ?? {};
-  const run = job ? runIn(db, job, conversation) : undefined;
+  const run = job ? findJobRun(db, job, conversation) : undefined;
   if (run?.status !== "waiting") return;
-  reviseRun(db, run.key, { status: "completed" });
-  triggerOf(actor, cause).onEnd?.(actor, { job: run.job, status: "completed", paused: false });
+  updateJobRun(db, run.key, { status: "completed" });
+  getTrigger(actor, cause).onEnd?.(actor, { job: run.job, status: "completed", paused: false });
 }
 
 /** Withdraws the requests that are past a job's limit, and returns what to tell the user of that. */
 function withdrawOldest(actor: Actor, job: string): string {
   const { db } = actor;
-  const surplus = awaitingApproval(db, runsOf(db, job)).slice(MAX_UNANSWERED);
+  const surplus = awaitingApproval(db, listJobRuns(db, job)).slice(MAX_UNANSWERED);
   for (const { key, conversation } of surplus) {
     withdrawApprovals(actor, (approval) => approval.conversation === conversation);
-    reviseRun(db, key, { status: "stopped" });
+    updateJobRun(db, key, { status: "stopped" });
   }
-  const times = surplus.map(({ at }) => localTime(at, timeZoneOf(db))).join(" and ");
+  const times = surplus.map(({ at }) => localTime(at, getTimeZone(db))).join(" and ");
   return (
     times && `(Only ${MAX_UNANSWERED} of its runs can wait for you, so I withdrew the request of ${times}.)`
   );
 }
 
-function conclude(actor: Actor, run: JobRun, { conversation, status: ending, reply }: Ended): void {
+function conclude(actor: Actor, run: JobRun, { conversation, status: ending, reply }: EndedTurn): void {
   const { db } = actor;
   const { job } = run;
   const { home, cause } = conversation.setup ?? {};
-  const trigger = triggerOf(actor, cause);
+  const trigger = getTrigger(actor, cause);
   const answer = finalAnswer(db, reply);
   // Without what Dormouse has added below it.
   const written = reply.text.slice(0, findRun(db, reply.id)?.streamed);
   const status = ending === "completed" && isSilence(written) ? "quiet" : ending;
-  reviseRun(db, run.key, { status, reply: reply.seq });
+  updateJobRun(db, run.key, { status, reply: reply.seq });
 
-  const before = stateOf(db, job);
+  const before = readJobState(db, job);
   const failed = hasFailed({ status });
   const failures = failed ? before.failures + 1 : ending === "completed" ? 0 : before.failures;
   const paused = !before.paused && failures >= FAILURES_TO_PAUSE;
-  if (failures !== before.failures) saveState(db, { job, failures, paused: paused || before.paused });
+  if (failures !== before.failures) saveJobState(db, { job, failures, paused: paused || before.paused });
 
   const tell = (text: string, choices = reply.choices): void => {
     if (!home) return;
@@ -107,8 +116,8 @@ function conclude(actor: Actor, run: JobRun, { conversation, status: ending, rep
     const command = trigger.resume(job);
     const text = `${title} failed ${failures} times in a row, so I have paused it. \`${command}\` starts it again.`;
     tell(joinParagraphs(text, answer), [{ label: "Resume", command }]);
-    for (const { key } of runsOf(db, job).filter(({ prompt }) => prompt))
-      reviseRun(db, key, { status: "skipped", prompt: null });
+    for (const { key } of listJobRuns(db, job).filter(({ prompt }) => prompt))
+      updateJobRun(db, key, { status: "skipped", prompt: null });
   } else if (status === "completed") tell(joinParagraphs(answer, lateNote(actor, run)));
   else if (status === "waiting")
     tell(

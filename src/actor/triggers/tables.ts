@@ -1,9 +1,8 @@
 import { sql } from "drizzle-orm";
 import { index, integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
-import { RUN_STATUSES } from "../interfaces/trigger.ts";
+import { JOB_RUN_STATUSES } from "../interfaces/trigger.ts";
 
-
-export interface Prompt {
+export interface JobPrompt {
   text: string;
   /** It holds text from outside, or was written after reading some. */
   untrusted: boolean;
@@ -22,14 +21,14 @@ export const jobRuns = sqliteTable(
   {
     key: integer().primaryKey(),
     job: text().notNull(),
-    status: text({ enum: RUN_STATUSES }).notNull(),
+    status: text({ enum: JOB_RUN_STATUSES }).notNull(),
     due: integer().notNull(),
     at: integer().notNull(),
     late: integer({ mode: "boolean" }).notNull(),
     /** Each run that calls a model has one of its own, so that it starts with an empty window. */
     conversation: integer(),
     /** Until its turn starts. */
-    prompt: text({ mode: "json" }).$type<Prompt>(),
+    prompt: text({ mode: "json" }).$type<JobPrompt>(),
     /** The job tries again soon, so the user hears of a failure only if it pauses. */
     retries: integer({ mode: "boolean" }).notNull().default(false),
     /** Its turn ran out of tokens, and has been waiting for more. */

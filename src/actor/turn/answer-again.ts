@@ -2,18 +2,18 @@
 
 import type { ToolOutput } from "../../agent/tool.ts";
 import { type Step, type ToolCall, type ToolResult, unansweredCalls } from "../../agent/transcript.ts";
+import { eraseMessage, reassignMessage } from "../../cortex/messages/messages.ts";
 import type { Database } from "../../platform/db/database.ts";
 import { hash } from "../../platform/hash.ts";
-import { eraseMessage, reassignMessage } from "../../cortex/messages/messages.ts";
+import { listRunChanges, saveChange } from "../approvals/changes.ts";
+import { DELEGATE_TOOL } from "../config/teams.ts";
 import type { Actor } from "../interfaces/actor.ts";
-import { changesIn, saveChange } from "../approvals/changes.ts";
-import { questionsOf } from "../runs/batching.ts";
-import { unpost } from "../outbox/outbox.ts";
 import type { ToolContext } from "../interfaces/tool.ts";
-import { findRun, type Run, earlierTries, hasAnswer } from "../runs/runs.ts";
+import { cancelPost } from "../outbox/outbox.ts";
+import { readQuestions } from "../runs/batching.ts";
+import { earlierTries, findRun, hasAnswer, type Run } from "../runs/runs.ts";
 import { dropSteps, readSteps } from "../runs/steps.ts";
-import type { Ending } from "../runs/tables.ts";
-import { DELEGATE } from "../config/teams.ts";
+import type { RunEnding } from "../runs/tables.ts";
 
 const DONE_ALREADY =
   "Not run: you did this for the same message already, and it stands. Answer from the earlier result.";
@@ -27,26 +27,27 @@ export function retryId({ id }: Pick<Actor, "id">, run: string): string {
 }
 
 /** The tries that followed a run, oldest first. */
-export function retriesOf(actor: Actor, run: string): Run[] {
+export function listRetries(actor: Actor, run: string): Run[] {
   const next = findRun(actor.db, retryId(actor, run));
-  return next ? [next, ...retriesOf(actor, next.id)] : [];
+  return next ? [next, ...listRetries(actor, next.id)] : [];
 }
 
 export function latestTry(actor: Actor, run: Run): Run {
-  return retriesOf(actor, run.id).at(-1) ?? run;
+  return listRetries(actor, run.id).at(-1) ?? run;
 }
 
 /**
  * What a new try begins with, if the last one changed something: its calls and their results, and which calls must not
  * run again. A finished turn did all that it meant to with a tool. An unfinished one may have more calls to make.
  */
-export function workDone({ db, tools }: Actor, run: Run): { steps: Step[]; done: string[] } {
+export function readCompletedWork({ db, tools }: Actor, run: Run): { steps: Step[]; done: string[] } {
   const all = readSteps(db, run.id);
   const results = new Map(all.flatMap((step) => (step.role === "tool" ? [[step.call, step]] : [])));
   const unanswered = unansweredCalls(all);
   // A call that waits for approval has not run, though a delegate may have acted before it was held.
   const hasRun = (call: ToolCall): boolean =>
-    !unanswered.includes(call) && (results.get(call.id)?.outcome !== "waiting" || call.name === DELEGATE);
+    !unanswered.includes(call) &&
+    (results.get(call.id)?.outcome !== "waiting" || call.name === DELEGATE_TOOL);
   const calls = all.flatMap((step) => (step.role === "assistant" ? step.calls.filter(hasRun) : []));
   const changes = calls.filter(
     ({ id, name }) =>
@@ -70,7 +71,7 @@ export function workDone({ db, tools }: Actor, run: Run): { steps: Step[]; done:
 }
 
 /** What the model is told in place of running a call that an earlier try has made. */
-export function holdRepeat(context: ToolContext, call: ToolCall): ToolOutput | undefined {
+export function blockRepeatedCall(context: ToolContext, call: ToolCall): ToolOutput | undefined {
   const { done, revises } = context.run.setup ?? {};
   if (done?.some((each) => each === call.name || each === fingerprint(call))) return DONE_ALREADY;
   return revises && holdAfterEdit(context, revises, call);
@@ -87,7 +88,7 @@ function holdAfterEdit(
 ): ToolOutput | undefined {
   if (tools.find(({ name }) => name === call.name)?.effect === "read") return undefined;
   const made = earlier
-    .flatMap((run) => resultsOf(readSteps(actor.db, run), call.name))
+    .flatMap((run) => listToolResults(readSteps(actor.db, run), call.name))
     .filter(({ outcome, text }) => (outcome === "ok" || outcome === "unknown") && text !== DONE_BEFORE_EDIT);
   if (made.length === 0) return undefined;
   if (made.some(({ of }) => fingerprint(of) === fingerprint(call))) return DONE_ALREADY;
@@ -95,12 +96,12 @@ function holdAfterEdit(
     0,
     steps.findLastIndex(({ role }) => role === "assistant"),
   );
-  return resultsOf(seen, call.name).some(({ text }) => text === DONE_BEFORE_EDIT)
+  return listToolResults(seen, call.name).some(({ text }) => text === DONE_BEFORE_EDIT)
     ? undefined
     : DONE_BEFORE_EDIT;
 }
 
-function resultsOf(steps: readonly Step[], tool: string): (ToolResult & { of: ToolCall })[] {
+function listToolResults(steps: readonly Step[], tool: string): (ToolResult & { of: ToolCall })[] {
   let calls: readonly ToolCall[] = [];
   return steps.flatMap((step) => {
     if (step.role === "assistant") calls = step.calls;
@@ -114,22 +115,20 @@ function resultsOf(steps: readonly Step[], tool: string): (ToolResult & { of: To
  * Called as a run ends. If it has completed, or the earlier tries have no answer either, it takes their place. Returns the
  * id for its reply, which decides whether a channel shows that in place of the old one or as a new message.
  */
-export function replaceEarlierTries(db: Database, run: Run, ending: Ending): string {
+export function replaceEarlierTries(db: Database, run: Run, ending: RunEnding): string {
   const earlier = earlierTries(db, run);
   if (earlier.length === 0 || (ending !== "completed" && earlier.some((each) => hasAnswer(db, each))))
     return run.id;
   for (const each of earlier) replaceTry(db, each, run.id);
-  for (const { seq } of questionsOf(db, run)) reassignMessage(db, seq, run.id);
+  for (const { seq } of readQuestions(db, run)) reassignMessage(db, seq, run.id);
   const slot = run.setup?.slot;
-  if (slot) unpost(db, slot);
+  if (slot) cancelPost(db, slot);
   return slot ?? run.id;
 }
 
-
-
 /** What it changed stands, so the next answer lists that with Undo in its place. */
 export function replaceTry(db: Database, { id, reply }: Run, next: string): void {
-  for (const change of changesIn(db, id))
+  for (const change of listRunChanges(db, id))
     if (change.state === "listed") saveChange(db, { ...change, run: next, state: "unlisted" });
   if (reply) eraseMessage(db, reply);
   dropSteps(db, id);

@@ -1,13 +1,12 @@
 // What a sub-agent or a task takes over from the turn that starts it.
 import { eq } from "drizzle-orm";
-import { addressesIn } from "../approvals/user-urls.ts";
-import { questionsOf } from "../runs/batching.ts";
-import type { ToolContext, TurnContext } from "../interfaces/tool.ts";
-import { findRun, type Run } from "../runs/runs.ts";
 import { approvals } from "../approvals/tables.ts";
-import { homeOf } from "../audience/parent-turns.ts";
+import { extractUrls } from "../approvals/user-urls.ts";
+import { getReplyTarget } from "../audience/parent-turns.ts";
 import type { InternalRun } from "../conversations/options.ts";
-
+import type { ToolContext, TurnContext } from "../interfaces/tool.ts";
+import { readQuestions } from "../runs/batching.ts";
+import { findRun, type Run } from "../runs/runs.ts";
 
 /**
  * The run whose message says what this turn is for. After an approval that is the run that asked. For a helper, or
@@ -23,19 +22,19 @@ export function originRun({
   let id = own.id;
   for (let earlier = asker(id); earlier && earlier !== id; earlier = asker(id)) id = earlier;
   const run = findRun(db, id);
-  const isHandedOn = setup?.parent || (run && questionsOf(db, run).some(({ untrusted }) => untrusted));
+  const isHandedOn = setup?.parent || (run && readQuestions(db, run).some(({ untrusted }) => untrusted));
   return setup?.origin && isHandedOn ? findRun(db, setup.origin) : run;
 }
 
 /** What work that a turn hands on, to a sub-agent or a task, keeps of that turn. */
-export function inheritance(context: ToolContext, brief: string): InternalRun {
-  const { agent, conversation, isChosen } = context;
+export function inheritTurnOptions(context: ToolContext, brief: string): InternalRun {
+  const { agent, conversation, isUserSuppliedUrl: isChosen } = context;
   return {
     agent: agent.name,
     model: conversation.setup?.model,
     guest: conversation.setup?.guest,
-    home: homeOf(context),
+    home: getReplyTarget(context),
     origin: originRun(context)?.id,
-    chosen: [...new Set(addressesIn(brief))].filter(isChosen),
+    chosen: [...new Set(extractUrls(brief))].filter(isChosen),
   };
 }

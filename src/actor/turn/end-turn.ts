@@ -1,27 +1,33 @@
-import type { Outcome } from "../../agent/loop.ts";
-import { STOPPED } from "../../agent/supervisor.ts";
-import { textsOf } from "../../agent/transcript.ts";
 import { isTainted } from "../../agent/context/window.ts";
+import type { TurnOutcome } from "../../agent/loop.ts";
+import { STOPPED_OUTCOME } from "../../agent/supervisor.ts";
+import { collectEntryTexts } from "../../agent/transcript.ts";
 import { attestTurn } from "../../cortex/memory/attest.ts";
 import { type Choice, noteDrewOn, readMessage } from "../../cortex/messages/messages.ts";
-import { Refusal } from "../../platform/errors.ts";
-import type { Actor } from "../interfaces/actor.ts";
-import { replaceEarlierTries } from "./answer-again.ts";
-import { approvalsIn, choicesFor, describeCall, isPending, withdrawApprovals } from "../approvals/approvals.ts";
+import { UserError } from "../../platform/errors.ts";
+import { logError, logInfo, withoutQuotations } from "../../platform/log.ts";
+import { joinParagraphs } from "../../platform/markdown.ts";
+import {
+  buildApprovalButtons,
+  describeCall,
+  isApprovalPending,
+  listRunApprovals,
+  withdrawApprovals,
+} from "../approvals/approvals.ts";
 import { withChanges } from "../approvals/change-list.ts";
 import { roomScope } from "../audience/audience.ts";
 import { readConversation } from "../conversations/conversations.ts";
-import { asOne, questionsOf } from "../runs/batching.ts";
-import { announce } from "../runs/live-turn.ts";
-import { logError, logInfo, withoutQuotations } from "../../platform/log.ts";
+import type { InternalRun } from "../conversations/options.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import { findRunKind } from "../interfaces/run-kind.ts";
 import { post } from "../outbox/outbox.ts";
-import { joinParagraphs } from "../../platform/markdown.ts";
-import { progressOf } from "../runs/progress.ts";
+import { mergeQuestions, readQuestions } from "../runs/batching.ts";
+import { announceProgress } from "../runs/live-turn.ts";
+import { buildProgress } from "../runs/progress.ts";
 import { endRun, openRuns, type Run, requireRun, startRun } from "../runs/runs.ts";
 import { readSteps } from "../runs/steps.ts";
-import type { Ending } from "../runs/tables.ts";
-import { findRunKind } from "../interfaces/run-kind.ts";
-import type { InternalRun } from "../conversations/options.ts";
+import type { RunEnding } from "../runs/tables.ts";
+import { replaceEarlierTries } from "./answer-again.ts";
 
 const UNCERTAIN = "One of my actions was interrupted, and I cannot tell whether it took effect.";
 
@@ -32,14 +38,17 @@ const UNCERTAIN = "One of my actions was interrupted, and I cannot tell whether 
 export function endTurn(
   actor: Actor,
   found: Run,
-  outcome: Outcome & { choices?: Choice[]; open?: boolean; untrusted?: boolean },
+  outcome: TurnOutcome & { choices?: Choice[]; open?: boolean; untrusted?: boolean },
 ): void {
   const { db, turns } = actor;
   const { id } = found;
   const turn = turns.get(id);
   const steps = readSteps(db, id);
   const { notes = [], choices = [], open, untrusted: quotes } = outcome;
-  const held = steps.length > 0 && outcome.status !== "stopped" ? approvalsIn(db, id).filter(isPending) : [];
+  const held =
+    steps.length > 0 && outcome.status !== "stopped"
+      ? listRunApprovals(db, id).filter(isApprovalPending)
+      : [];
   // A job goes on past a call that waits, and then ends as one that still needs the user.
   const wentOn =
     held.length > 0 && outcome.status !== "waiting" && readConversation(db, found.conversation).setup?.job;
@@ -48,7 +57,7 @@ export function endTurn(
     ? held.map((approval) => `Missing until you approve it: the call to ${describeCall(approval)}`)
     : [];
   const reason = joinParagraphs(outcome.reason ?? "", ...new Set(missing));
-  const { text } = turn?.progress ?? progressOf(found.attempt, steps);
+  const { text } = turn?.progress ?? buildProgress(found.attempt, steps);
   const uncertain = steps.some((step) => step.role === "tool" && step.outcome === "unknown");
   const remarks = new Set([
     ...steps.flatMap((step) => (step.role !== "summary" && step.notes) || []),
@@ -62,13 +71,13 @@ export function endTurn(
     const run = found.waiting ? startRun(db, found, found.scope) : found;
     const { conversation, scope } = run;
     const replyId = replaceEarlierTries(db, run, status);
-    const questions = questionsOf(db, run);
-    const asked = asOne(questions);
+    const questions = readQuestions(db, run);
+    const asked = mergeQuestions(questions);
     const place = readConversation(db, conversation);
     // Recall finds what a job posts for the user, and not this working copy of it.
     const role = text.trim() && !place.setup?.job ? "assistant" : "notice";
     const whole = joinParagraphs(text, ...remarks, uncertain ? UNCERTAIN : "", reason);
-    const own = { text: whole, choices: status === "waiting" ? choicesFor(held) : choices };
+    const own = { text: whole, choices: status === "waiting" ? buildApprovalButtons(held) : choices };
     // Background work has its changes listed where it reports.
     const { home, job = place.room } = place.setup ?? {};
     const content = home ? own : withChanges(db, id, own);
@@ -89,9 +98,12 @@ export function endTurn(
     );
     endRun(db, id, { ending: status, reply, streamed: text.length });
 
-    const answer = [text, ...steps.filter((step) => step.role === "assistant").flatMap(textsOf)].join("\n");
+    const answer = [
+      text,
+      ...steps.filter((step) => step.role === "assistant").flatMap(collectEntryTexts),
+    ].join("\n");
     const used = attestTurn(db, { run: id, outcome: status, question: asked.text, answer }, [
-      ...(turn?.offers.values() ?? []),
+      ...(turn?.recalledMemories.values() ?? []),
     ]);
     if (used.length > 0) noteDrewOn(db, reply, used);
     if (status !== "waiting" && steps.length > 0) withdrawApprovals(actor, (approval) => approval.run === id);
@@ -119,21 +131,21 @@ export function endTurn(
 }
 
 /** Ends a turn now, and returns how it ended. */
-export function stopTurn(actor: Actor, id: string): Ending {
+export function stopTurn(actor: Actor, id: string): RunEnding {
   const run = requireRun(actor.db, id);
-  if (!run.ending) endTurn(actor, run, STOPPED);
-  return run.ending ?? STOPPED.status;
+  if (!run.ending) endTurn(actor, run, STOPPED_OUTCOME);
+  return run.ending ?? STOPPED_OUTCOME.status;
 }
 
 /** Drops what a running turn holds in memory. Unless its run has ended, it starts again from its stored steps. */
 export function interruptTurn(actor: Actor, id: string): void {
   actor.turns.get(id)?.abort.abort();
   actor.turns.delete(id);
-  announce(actor, id);
+  announceProgress(actor, id);
 }
 
-export function failure(run: string, error: unknown): Outcome {
-  if (error instanceof Refusal) return { status: "failed", reason: error.message };
+export function toFailedOutcome(run: string, error: unknown): TurnOutcome {
+  if (error instanceof UserError) return { status: "failed", reason: error.message };
   logError("turn.failed", error, { run });
   return {
     status: "failed",

@@ -1,21 +1,21 @@
 // What a guest's turn may cost the owner besides its model calls.
-import { textsOf } from "../../agent/transcript.ts";
+import { collectEntryTexts } from "../../agent/transcript.ts";
 import { eraseMessage, findMessage } from "../../cortex/messages/messages.ts";
-import type { Actor } from "../interfaces/actor.ts";
-import { type Conversation, retitle, UNTITLED } from "../conversations/conversations.ts";
-import { questionsOf } from "../runs/batching.ts";
+import { chargeGuestStorage } from "../billing/guest-storage.ts";
+import { guestBudget } from "../billing/guest-tokens.ts";
 import { guestTokensLeft, tokensLeft } from "../billing/meter.ts";
+import { type Conversation, retitleConversation, UNTITLED } from "../conversations/conversations.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import { readQuestions } from "../runs/batching.ts";
 import { findRun } from "../runs/runs.ts";
 import { readSteps } from "../runs/steps.ts";
-import { chargeGuestStorage } from "../billing/guest-storage.ts";
-import { guestPurse } from "../billing/guest-tokens.ts";
 
 /** Enough for the tools and memories that a turn adds to its conversation. */
 const PROMPT_TOKENS = 12_000;
 
 /** Whether a turn over a conversation of this size is likely to be answered. If not, its question is not worth embedding. */
 export function canGuestAfford(actor: Actor, guest: string, tokens: number): boolean {
-  const left = Math.min(tokensLeft(actor), guestTokensLeft(actor), guestPurse(actor, guest)?.left() ?? 0);
+  const left = Math.min(tokensLeft(actor), guestTokensLeft(actor), guestBudget(actor, guest)?.left() ?? 0);
   return left >= tokens + PROMPT_TOKENS;
 }
 
@@ -34,12 +34,12 @@ export function settleGuestTurn(
   const { guest, home } = { ...conversation.setup, ...run?.setup };
   if (guest === undefined || !run?.reply) return;
   const steps = readSteps(db, id);
-  const texts = [findMessage(db, run.reply)?.text, ...steps.flatMap(textsOf)];
+  const texts = [findMessage(db, run.reply)?.text, ...steps.flatMap(collectEntryTexts)];
   db.transaction(() => {
     chargeGuestStorage(db, guest, home?.scope ?? run.scope, texts.join(""));
     if (!isSpent || steps.length > 0) return;
-    for (const { seq, text } of questionsOf(db, run)) {
-      retitle(db, conversation.key, text, UNTITLED);
+    for (const { seq, text } of readQuestions(db, run)) {
+      retitleConversation(db, conversation.key, text, UNTITLED);
       eraseMessage(db, seq);
     }
   });

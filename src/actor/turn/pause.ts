@@ -1,17 +1,20 @@
 // A turn can wait for tool results that a client will send. It stays open with nothing running, so the object can sleep.
-import type { Outcome } from "../../agent/loop.ts";
+import type { TurnOutcome } from "../../agent/loop.ts";
 import { lastExchange, type Step } from "../../agent/transcript.ts";
-import type { Actor } from "../interfaces/actor.ts";
 import type { Job } from "../../platform/scheduler/agenda.ts";
-import { endTurn } from "./end-turn.ts";
+import type { Actor } from "../interfaces/actor.ts";
 import { countOpenRuns, findRun, openRuns, type Run } from "../runs/runs.ts";
 import { readSteps } from "../runs/steps.ts";
+import { endTurn } from "./end-turn.ts";
 
 const MAX_PAUSE_MS = 10 * 60_000;
 /** Some clients want only the call, and never send a result. Their turns must not fill the inbox. */
 const MAX_PAUSED_TURNS = 50;
 
-const UNANSWERED: Outcome = { status: "incomplete", reason: "The client did not go on from its tool calls." };
+const UNANSWERED: TurnOutcome = {
+  status: "incomplete",
+  reason: "The client did not go on from its tool calls.",
+};
 
 export const pauseExpiryJob: Job<Actor> = { name: "pause-expiry", run: endPausedTurn };
 
@@ -21,7 +24,7 @@ export function awaitsResults(steps: readonly Step[]): boolean {
   return waiting.length > 0 && waiting.every(({ deferred }) => deferred);
 }
 
-export function isPaused({ db, turns }: Actor, { id, ending }: Run): boolean {
+export function isTurnPaused({ db, turns }: Actor, { id, ending }: Run): boolean {
   return !ending && !turns.has(id) && awaitsResults(readSteps(db, id));
 }
 
@@ -30,7 +33,7 @@ export function pauseTurn(actor: Actor, id: string): void {
   agenda.schedule({ lane: expiryLane(id), job: pauseExpiryJob.name, ref: id }, Date.now() + MAX_PAUSE_MS);
   if (countOpenRuns(db) <= MAX_PAUSED_TURNS) return;
   const newestFirst = openRuns(db)
-    .filter((run) => isPaused(actor, run))
+    .filter((run) => isTurnPaused(actor, run))
     .sort((a, b) => (b.question ?? 0) - (a.question ?? 0));
   for (const run of newestFirst.slice(MAX_PAUSED_TURNS - 1)) endPausedTurn(actor, run.id);
 }
@@ -43,7 +46,7 @@ export function cancelPause({ agenda }: Actor, id: string): void {
 /** Leaves a turn alone that is running or has ended. */
 export function endPausedTurn(actor: Actor, id: string): void {
   const run = findRun(actor.db, id);
-  if (run && isPaused(actor, run)) endUnresumed(actor, run);
+  if (run && isTurnPaused(actor, run)) endUnresumed(actor, run);
 }
 
 export function endUnresumed(actor: Actor, run: Run): void {

@@ -1,17 +1,17 @@
 import { TOOL_SEARCH } from "../../agent/context/described-tools.ts";
 import type { Toolbox } from "../../agent/tool.ts";
 import type { ToolResult } from "../../agent/transcript.ts";
-import { shortId } from "../../platform/hash.ts";
 import { clipToTokens, estimateTokens } from "../../cortex/tokens.ts";
-import { matchesAny } from "../config/agents.ts";
-import { holdRepeat } from "./answer-again.ts";
-import { holdForApproval } from "../approvals/approvals.ts";
-import type { Terms } from "../interfaces/run-kind.ts";
+import { shortId } from "../../platform/hash.ts";
 import { logError } from "../../platform/log.ts";
-import type { ActorTool, Equipment, ToolContext, TurnContext } from "../interfaces/tool.ts";
-import { hideSecrets } from "../account/secrets.ts";
-import { DELEGATE } from "../config/teams.ts";
+import { redactKnownSecrets } from "../account/secrets.ts";
+import { holdForApproval } from "../approvals/approvals.ts";
+import { matchesAny } from "../config/agents.ts";
+import { DELEGATE_TOOL } from "../config/teams.ts";
+import type { TurnPolicy } from "../interfaces/run-kind.ts";
+import type { ActorTool, ToolContext, TurnContext, TurnExtras } from "../interfaces/tool.ts";
 import { documentLimit, keepResult, READ_TOOL, resultLimit } from "../workspace/results.ts";
+import { blockRepeatedCall } from "./answer-again.ts";
 
 export const WEB_RESEARCH = "web_research";
 /** Begins each note that shows the user what the reader was given. */
@@ -20,14 +20,15 @@ export const READER_NOTE = "I told the web reader:";
 export const WEB_TOOLS = ["web_search", "web_fetch"];
 
 /** In tokens. A result that no model is about to read need only fit its row. */
-const LONGEST_UNREAD = 100_000;
+const MAX_UNREAD_TOKENS = 100_000;
 
 /** What the plugins bring to a turn. One that fails is named to the model, and the turn goes on without it. */
-export async function equip(context: TurnContext): Promise<Equipment & { tools: ActorTool[] }> {
+export async function prepareTurn(context: TurnContext): Promise<TurnExtras & { tools: ActorTool[] }> {
   const { actor, agent, conversation, run } = context;
   const isolated = conversation.setup?.isolated === true;
   const parts = await Promise.all(
-    actor.handlers(isolated ? "prepareIsolatedTurn" : "prepareTurn").map((prepare) => Promise.try(prepare, context).catch((error: unknown): Equipment => {
+    actor.handlers(isolated ? "prepareIsolatedTurn" : "prepareTurn").map((prepare) =>
+      Promise.try(prepare, context).catch((error: unknown): TurnExtras => {
         logError("turn.unequipped", error, { run: run.id });
         return { context: "Some of your tools could not be loaded for this turn." };
       }),
@@ -35,7 +36,7 @@ export async function equip(context: TurnContext): Promise<Equipment & { tools: 
   );
   const allowed = ({ name, shared, essential, effect = "external" }: ActorTool): boolean =>
     essential ||
-    [TOOL_SEARCH, READ_TOOL, DELEGATE].includes(name) ||
+    [TOOL_SEARCH, READ_TOOL, DELEGATE_TOOL].includes(name) ||
     ((context.private || shared === true) &&
       (isolated || isListed(agent.tools, name)) &&
       (conversation.setup?.effects?.includes(effect) ?? true) &&
@@ -49,9 +50,9 @@ export async function equip(context: TurnContext): Promise<Equipment & { tools: 
     wrapModel: parts.find((part) => part?.wrapModel)?.wrapModel,
     instructions: parts.flatMap((part) => part?.instructions || []).join("\n\n"),
     context: parts.flatMap((part) => part?.context || []).join("\n"),
-    lately: parts.flatMap((part) => part?.lately ?? []),
+    recentUserLines: parts.flatMap((part) => part?.recentUserLines ?? []),
     untrusted: parts.some((part) => part?.untrusted),
-    opening: parts.find((part) => part?.opening)?.opening,
+    openingCall: parts.find((part) => part?.openingCall)?.openingCall,
   };
 }
 
@@ -59,8 +60,8 @@ function isListed(patterns: string[] | undefined, name: string): boolean {
   return [name, ...(name === WEB_RESEARCH ? WEB_TOOLS : [])].some((each) => matchesAny(patterns, each));
 }
 
-export function toolboxOf(context: ToolContext, terms?: Terms): Toolbox<ToolContext, ActorTool> {
-  const limit = context.conversation.setup?.callsOnly ? LONGEST_UNREAD : resultLimit(context);
+export function buildToolbox(context: ToolContext, terms?: TurnPolicy): Toolbox<ToolContext, ActorTool> {
+  const limit = context.conversation.setup?.callsOnly ? MAX_UNREAD_TOKENS : resultLimit(context);
   return {
     tools: context.tools,
     context,
@@ -68,15 +69,16 @@ export function toolboxOf(context: ToolContext, terms?: Terms): Toolbox<ToolCont
       const reason = terms?.forbids?.(tool);
       if (reason) return { failed: true, text: `Error: ${reason}` };
       const held =
-        holdRepeat(context, call) ?? holdForApproval(context, tool, input, call, terms?.covers?.(call));
-      return typeof held === "object" && held.failed && tool.instead
-        ? { ...held, text: `${held.text} ${tool.instead}` }
+        blockRepeatedCall(context, call) ??
+        holdForApproval(context, tool, input, call, terms?.covers?.(call));
+      return typeof held === "object" && held.failed && tool.fallbackAdvice
+        ? { ...held, text: `${held.text} ${tool.fallbackAdvice}` }
         : held;
     },
     finish: (result, { name }) =>
       shorten(
         context,
-        { ...result, text: hideSecrets(context.actor, result.text) },
+        { ...result, text: redactKnownSecrets(context.actor, result.text) },
         name === READ_TOOL ? documentLimit(context, limit) : limit,
       ),
   };

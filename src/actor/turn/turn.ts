@@ -1,34 +1,34 @@
-import type { Outcome } from "../../agent/loop.ts";
+import type { TurnOutcome } from "../../agent/loop.ts";
 import { isRebuilding } from "../../cortex/journal/projection.ts";
-import { Refusal } from "../../platform/errors.ts";
-import type { Actor } from "../interfaces/actor.ts";
+import { UserError } from "../../platform/errors.ts";
 import { type Job, RetryLater } from "../../platform/scheduler/agenda.ts";
-import { answer } from "./build-agent.ts";
-import { isPrivate } from "../audience/audience.ts";
-import { type Conversation, readConversation } from "../conversations/conversations.ts";
-import { showDrafts } from "../outbox/streaming-edits.ts";
-import { endTurn, failure, interruptTurn } from "./end-turn.ts";
-import { startGathered } from "../runs/batching.ts";
-import { settleGuestTurn } from "./guest-turns.ts";
-import { LiveTurn } from "../runs/live-turn.ts";
+import { isAudiencePrivate } from "../audience/audience.ts";
 import { SpentForToday } from "../billing/meter.ts";
-import { awaitsResults, pauseTurn } from "./pause.ts";
-import { type Run, requireRun, startRun, updateRun } from "../runs/runs.ts";
-import { isUnheard, untilHeard } from "./voice-input.ts";
-import { findChannel } from "../interfaces/channel.ts";
 import { configVersion } from "../config/config.ts";
+import { type Conversation, readConversation } from "../conversations/conversations.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import { findChannel } from "../interfaces/channel.ts";
 import { findRunKind } from "../interfaces/run-kind.ts";
+import { streamDrafts } from "../outbox/streaming-edits.ts";
+import { startBatchedRun } from "../runs/batching.ts";
+import { LiveTurn } from "../runs/live-turn.ts";
+import { type Run, requireRun, startRun, updateRun } from "../runs/runs.ts";
+import { answerTurn } from "./build-agent.ts";
+import { endTurn, interruptTurn, toFailedOutcome } from "./end-turn.ts";
+import { settleGuestTurn } from "./guest-turns.ts";
+import { awaitsResults, pauseTurn } from "./pause.ts";
+import { isUntranscribed, waitForTranscript } from "./voice-input.ts";
 
 /** A turn that itself brings the object down must not do so for ever. Each stored step earns one more. */
 const MAX_ATTEMPTS = 10;
 /** A message that has waited longer than this may have outlived what its channel said of the audience. */
-const VOUCHED_MS = 50;
+const AUDIENCE_CHECK_TTL_MS = 50;
 
-const OVERHEARD: Outcome = {
+const AUDIENCE_CHANGED: TurnOutcome = {
   status: "failed",
   reason: "Others could read this conversation before I answered.",
 };
-const WORN_OUT: Outcome = {
+const TOO_MANY_ATTEMPTS: TurnOutcome = {
   status: "failed",
   reason: "I was interrupted too often while answering this. Please send it again.",
 };
@@ -40,11 +40,11 @@ async function runTurn(actor: Actor, id: string): Promise<void> {
   const { db, turns } = actor;
   const queued = requireRun(db, id);
   if (queued.ending) return;
-  if (isUnheard(queued)) return untilHeard(actor, id).then(() => runTurn(actor, id));
+  if (isUntranscribed(queued)) return waitForTranscript(actor, id).then(() => runTurn(actor, id));
   const conversation = readConversation(db, queued.conversation);
   const channel = findChannel(actor, conversation);
-  const vouched = isVouchedFor(queued);
-  const alone = vouched ? queued.scope === "owner" : await isPrivate(actor, conversation);
+  const vouched = isAudienceChecked(queued);
+  const alone = vouched ? queued.scope === "owner" : await isAudiencePrivate(actor, conversation);
   const found = requireRun(db, id);
   if (found.ending) return;
   if (isRebuilding(db)) throw new RetryLater(0);
@@ -53,26 +53,26 @@ async function runTurn(actor: Actor, id: string): Promise<void> {
   // A helper is part of its parent's turn, and so keeps to the same configuration.
   const { config } = conversation.setup?.parent ? requireRun(db, conversation.setup.parent) : found;
   const pinned = { ...found, config: config ?? configVersion(db) };
-  const run = channel?.gathers ? startGathered(db, pinned, scope) : startRun(db, pinned, scope);
-  if (run.scope === "owner" && !alone) return endTurn(actor, run, OVERHEARD);
+  const run = channel?.batches ? startBatchedRun(db, pinned, scope) : startRun(db, pinned, scope);
+  if (run.scope === "owner" && !alone) return endTurn(actor, run, AUDIENCE_CHANGED);
   const turn = new LiveTurn(actor, run);
-  if (run.attempt > MAX_ATTEMPTS + turn.steps.length) return endTurn(actor, run, WORN_OUT);
+  if (run.attempt > MAX_ATTEMPTS + turn.steps.length) return endTurn(actor, run, TOO_MANY_ATTEMPTS);
   turns.set(id, turn);
   let isSpent = false;
   try {
     if (vouched) void confirmAudience(actor, conversation, run, turn);
-    if (channel?.transport) showDrafts(actor, conversation, run, turn);
-    const outcome = await answer(
+    if (channel?.transport) streamDrafts(actor, conversation, run, turn);
+    const outcome = await answerTurn(
       actor,
       { ...conversation, setup: { ...conversation.setup, ...run.setup } },
       run,
       turn,
     ).catch((error: unknown) => {
       if (isRebuilding(db)) throw new RetryLater(0);
-      isSpent = error instanceof Refusal && error.code === "spent";
+      isSpent = error instanceof UserError && error.code === "spent";
       if (error instanceof SpentForToday && !turn.abort.signal.aborted)
         postpone(actor, conversation, run, error);
-      return failure(id, error);
+      return toFailedOutcome(id, error);
     });
     if (turn.abort.signal.aborted) {
       if (!requireRun(db, id).ending) throw new RetryLater(0);
@@ -86,15 +86,15 @@ async function runTurn(actor: Actor, id: string): Promise<void> {
 }
 
 /** Throws if the turn's channel has it wait for more tokens. Waiting does not count as an attempt. */
-function postpone(actor: Actor, conversation: Conversation, run: Run, refusal: Refusal): void {
+function postpone(actor: Actor, conversation: Conversation, run: Run, refusal: UserError): void {
   const waitMs = findRunKind(actor, conversation)?.postpone?.(actor, conversation, refusal);
   if (waitMs === undefined) return;
   updateRun(actor.db, run.id, { attempt: Math.max(1, run.attempt - 1) });
   throw new RetryLater(waitMs);
 }
 
-function isVouchedFor({ waiting }: Run): boolean {
-  return waiting?.vouched === true && Date.now() - waiting.at < VOUCHED_MS;
+function isAudienceChecked({ waiting }: Run): boolean {
+  return waiting?.vouched === true && Date.now() - waiting.at < AUDIENCE_CHECK_TTL_MS;
 }
 
 /** Asked alongside the model. If the channel does not answer, the turn goes on: no send will pass until it does. */
@@ -104,8 +104,8 @@ async function confirmAudience(
   run: Run,
   turn: LiveTurn,
 ): Promise<void> {
-  const alone = await isPrivate(actor, conversation).catch(() => true);
+  const alone = await isAudiencePrivate(actor, conversation).catch(() => true);
   if (alone || run.scope !== "owner" || turn.abort.signal.aborted) return;
   turn.discardText();
-  endTurn(actor, run, OVERHEARD);
+  endTurn(actor, run, AUDIENCE_CHANGED);
 }

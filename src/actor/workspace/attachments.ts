@@ -1,18 +1,18 @@
 import type { Buffer } from "node:buffer";
-import { quirksOf } from "../../agent/client/providers/quirks.ts";
-import type { Document, Media, Said } from "../../agent/transcript.ts";
-import type { Database } from "../../platform/db/database.ts";
-import { Refusal } from "../../platform/errors.ts";
+import { getQuirks } from "../../agent/client/providers/quirks.ts";
+import type { Media, PdfDocument, UserEntry } from "../../agent/transcript.ts";
 import { estimateTokens } from "../../cortex/tokens.ts";
-import type { Actor } from "../interfaces/actor.ts";
-import { configOf } from "../config/config.ts";
-import { SCAN_FAULT } from "../../platform/formats/document-text.ts";
-import { modelsSection } from "../config/models-section.ts";
-import type { TurnContext } from "../interfaces/tool.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { UserError } from "../../platform/errors.ts";
+import { SCANNED_PDF_MESSAGE } from "../../platform/formats/document-text.ts";
+import { getConfig } from "../config/config.ts";
 import { modelSettings } from "../config/model-settings.ts";
+import { modelsSection } from "../config/models-section.ts";
+import type { Actor } from "../interfaces/actor.ts";
+import type { TurnContext } from "../interfaces/tool.ts";
 import { isImage, PDF } from "./content.ts";
-import { documentLimit, pieceOf, readCall } from "./results.ts";
-import { bytesOf, findFile, type StoredFile, textOf } from "./store.ts";
+import { documentLimit, formatReadCall, formatTextPage } from "./results.ts";
+import { findFile, readFileBytes, readFileText, type StoredFile } from "./store.ts";
 import { requireFile } from "./workspace.ts";
 
 /** In base64 this is 5 MB, the lowest limit among providers. */
@@ -28,9 +28,9 @@ const SCANNED_PAGE_BYTES = 50_000;
 export function checkAttachments(actor: Actor, paths: readonly string[]): string[] {
   const { db } = actor;
   const files = new Map(paths.map((given) => requireFile(db, given)).map((file) => [file.path, file]));
-  for (const [{ path }, fault] of faultsOf([...files.values()])) {
-    if (fault && !(fault === SCAN_FAULT && hasPdfReader(actor)))
-      throw new Refusal("invalid", `attachments: "${path}" cannot be attached. ${fault}`);
+  for (const [{ path }, fault] of findAttachmentProblems([...files.values()])) {
+    if (fault && !(fault === SCANNED_PDF_MESSAGE && hasPdfReader(actor)))
+      throw new UserError("invalid", `attachments: "${path}" cannot be attached. ${fault}`);
   }
   return [...files.keys()];
 }
@@ -38,20 +38,20 @@ export function checkAttachments(actor: Actor, paths: readonly string[]): string
 /** A message with its attachments, as the model gets it. `tokens` is the room for their text in a small window. */
 export function withAttachments(
   context: TurnContext,
-  said: Said,
+  said: UserEntry,
   paths: readonly string[],
   tokens: number,
-): Said {
+): UserEntry {
   if (paths.length === 0) return said;
   const { db } = context.actor;
   // A file may have changed while its message waited.
-  const faults = faultsOf(
+  const faults = findAttachmentProblems(
     paths
       .flatMap((path) => findFile(db, path) ?? [])
       .filter(({ scope }) => context.private || scope === context.view.writes),
   );
   const media: Media[] = [];
-  const documents: Document[] = [];
+  const documents: PdfDocument[] = [];
   const files = [...faults.keys()];
   const share =
     documentLimit(context, tokens) / Math.max(1, files.filter(({ type }) => !isImage(type)).length);
@@ -59,13 +59,15 @@ export function withAttachments(
   const parts = paths.map((path) => {
     const [file, fault] = faults.entries().find(([each]) => each.path === path) ?? [];
     const unreadable = `[Attached: ${path}, which cannot be read. ${fault ?? "It has been deleted."}]`;
-    if (!file || (fault && fault !== SCAN_FAULT)) return unreadable;
+    if (!file || (fault && fault !== SCANNED_PDF_MESSAGE)) return unreadable;
     if (isImage(file.type)) {
-      media.push({ name: path, type: file.type, base64: bytesOf(db, file).toString("base64") });
+      media.push({ name: path, type: file.type, base64: readFileBytes(db, file).toString("base64") });
       return `[Attached: ${path}]`;
     }
-    const text = fault ? "" : textOf(db, file);
-    const excerpt = fault ? unreadable : `[Attached: ${path}]\n${pieceOf(text, readCall(path), 0, share)}`;
+    const text = fault ? "" : readFileText(db, file);
+    const excerpt = fault
+      ? unreadable
+      : `[Attached: ${path}]\n${formatTextPage(text, formatReadCall(path), 0, share)}`;
     if (file.type === PDF && file.size <= room) {
       room -= file.size;
       documents.push(describePdf(db, file, text, excerpt));
@@ -83,8 +85,8 @@ export function withAttachments(
 }
 
 /** Its bytes are read only for a model that takes them. */
-function describePdf(db: Database, file: StoredFile, text: string, excerpt: string): Document {
-  const pages = text ? text.split("\f").length : countScannedPages(bytesOf(db, file));
+function describePdf(db: Database, file: StoredFile, text: string, excerpt: string): PdfDocument {
+  const pages = text ? text.split("\f").length : countScannedPages(readFileBytes(db, file));
   let base64: string | undefined;
   return {
     name: file.path,
@@ -92,7 +94,7 @@ function describePdf(db: Database, file: StoredFile, text: string, excerpt: stri
     excerpt,
     extraTokens: pages * TOKENS_PER_PAGE + estimateTokens(text) - estimateTokens(excerpt),
     readBase64() {
-      base64 ??= bytesOf(db, file).toString("base64");
+      base64 ??= readFileBytes(db, file).toString("base64");
       return base64;
     },
   };
@@ -105,14 +107,14 @@ function countScannedPages(bytes: Buffer): number {
 
 /** Whether any model that the user can choose reads a PDF as it looks, and so needs no text in it. */
 function hasPdfReader(actor: Actor): boolean {
-  const own = Object.values(configOf(actor, modelsSection));
-  if (own.some(({ base_url, provider, id }) => base_url && quirksOf(base_url, provider, id).takesPdfs))
+  const own = Object.values(getConfig(actor, modelsSection));
+  if (own.some(({ base_url, provider, id }) => base_url && getQuirks(base_url, provider, id).takesPdfs))
     return true;
   const { MODEL_BASE_URL, MODEL_PROVIDER, MODEL_MAIN } = modelSettings(actor.env);
-  return quirksOf(MODEL_BASE_URL, MODEL_PROVIDER, MODEL_MAIN).takesPdfs === true;
+  return getQuirks(MODEL_BASE_URL, MODEL_PROVIDER, MODEL_MAIN).takesPdfs === true;
 }
 
-function faultsOf(files: readonly StoredFile[]): Map<StoredFile, string | null> {
+function findAttachmentProblems(files: readonly StoredFile[]): Map<StoredFile, string | null> {
   let total = 0;
   const faultOf = ({ type, size, fault }: StoredFile): string | null => {
     if (!isImage(type)) return fault;

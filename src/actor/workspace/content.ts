@@ -2,10 +2,10 @@
 // forgetting are synchronous and no damaged document can hold up the agenda.
 
 import { Buffer, isUtf8 } from "node:buffer";
-import { Refusal } from "../../platform/errors.ts";
-import { documentText, pdfPages } from "../../platform/formats/document-text.ts";
+import { UserError } from "../../platform/errors.ts";
+import { extractDocumentText, extractPdfPages } from "../../platform/formats/document-text.ts";
 
-export interface Content {
+export interface FileContent {
   type: string;
   bytes: Buffer;
   /** Of a PDF or a page. */
@@ -38,7 +38,7 @@ const TYPES = new Map([
 
 export function checkFileSize(bytes: number): void {
   if (bytes > MAX_FILE_BYTES)
-    throw new Refusal("too_large", `A file can have at most ${MAX_FILE_BYTES / 2 ** 20} MB.`);
+    throw new UserError("too_large", `A file can have at most ${MAX_FILE_BYTES / 2 ** 20} MB.`);
 }
 
 export function isDocument(type: string): boolean {
@@ -49,11 +49,11 @@ export function isImage(type: string): boolean {
   return type.startsWith("image/");
 }
 
-export async function contentOf(path: string, bytes: Buffer): Promise<Content> {
+export async function parseFileContent(path: string, bytes: Buffer): Promise<FileContent> {
   const isText = isUtf8(bytes) && !bytes.includes(0);
   const named = TYPES.get(/\.(\w+)$/.exec(path)?.[1]?.toLowerCase() ?? "");
   const type = named ?? (isText ? PLAIN : "application/octet-stream");
-  const without = (fault: string): Content => ({ type, bytes, fault });
+  const without = (fault: string): FileContent => ({ type, bytes, fault });
   if (isImage(type))
     return without("It is an image, which can be seen only when it is attached to a message.");
   if (!named && !isText) return without("It is not UTF-8 text, HTML or a PDF.");
@@ -63,7 +63,8 @@ export async function contentOf(path: string, bytes: Buffer): Promise<Content> {
     );
   if (!isDocument(type)) return { type, bytes };
   try {
-    const text = type === PDF ? (await pdfPages(bytes)).join("\f") : await documentText(bytes, type);
+    const text =
+      type === PDF ? (await extractPdfPages(bytes)).join("\f") : await extractDocumentText(bytes, type);
     if (Buffer.byteLength(text) > MAX_FILE_BYTES)
       return without(`Its text is over ${MAX_FILE_BYTES / 2 ** 20} MB. Split it.`);
     return { type, bytes, text };

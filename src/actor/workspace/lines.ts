@@ -9,7 +9,7 @@ export interface TextLine {
 }
 
 /** A file's lines, numbered as an editor does. A form feed ends a page. */
-export function* linesOf(text: string): Generator<TextLine> {
+export function* splitLines(text: string): Generator<TextLine> {
   let [number, page] = [1, 1];
   for (const { 0: whole, 1: line = "", index } of text.matchAll(/([^\r\n\f]*)(?:\r\n?|\n|\f|$)/g)) {
     if (whole === "") return;

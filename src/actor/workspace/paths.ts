@@ -1,30 +1,34 @@
-import { Refusal } from "../../platform/errors.ts";
+import { UserError } from "../../platform/errors.ts";
+import { parseFilePath } from "../../platform/file-path.ts";
 import type { files } from "./tables.ts";
-import { pathOf } from "../../platform/file-path.ts";
 
-export type Shelf = (typeof files.$inferSelect)["shelf"];
+export type FileArea = (typeof files.$inferSelect)["shelf"];
 
-export const RESULTS = ".results";
-export const VERSIONS = ".versions";
-export const SKILLS = "skills";
-export const CHECKLIST = "HEARTBEAT.md";
-export const PERSONA = ["SOUL.md", "AGENTS.md"] as const;
+export const RESULTS_FOLDER = ".results";
+export const VERSIONS_FOLDER = ".versions";
+export const SKILLS_FOLDER = "skills";
+export const HEARTBEAT_FILE = "HEARTBEAT.md";
+export const PERSONA_FILES = ["SOUL.md", "AGENTS.md"] as const;
 
-const LONGEST_PATH = 300;
+const MAX_PATH_LENGTH = 300;
 
-
-
-export function writablePathOf(given: string): string {
-  const path = pathOf(given);
-  if (path.length > LONGEST_PATH)
-    throw new Refusal("invalid", `The path has ${path.length} characters, and the limit is ${LONGEST_PATH}.`);
-  if (shelfOf(path) !== "files")
-    throw new Refusal("invalid", `${RESULTS} and ${VERSIONS} are kept by Dormouse. Choose another path.`);
+export function parseWritablePath(given: string): string {
+  const path = parseFilePath(given);
+  if (path.length > MAX_PATH_LENGTH)
+    throw new UserError(
+      "invalid",
+      `The path has ${path.length} characters, and the limit is ${MAX_PATH_LENGTH}.`,
+    );
+  if (getFileArea(path) !== "files")
+    throw new UserError(
+      "invalid",
+      `${RESULTS_FOLDER} and ${VERSIONS_FOLDER} are kept by Dormouse. Choose another path.`,
+    );
   return path;
 }
 
-export function shelfOf(path: string): Shelf {
-  return isWithin(path, RESULTS) ? "results" : isWithin(path, VERSIONS) ? "versions" : "files";
+export function getFileArea(path: string): FileArea {
+  return isWithin(path, RESULTS_FOLDER) ? "results" : isWithin(path, VERSIONS_FOLDER) ? "versions" : "files";
 }
 
 function isWithin(path: string, folder: string): boolean {
@@ -32,6 +36,6 @@ function isWithin(path: string, folder: string): boolean {
 }
 
 /** Whether the agent takes a file as instructions. */
-export function steers(path: string): boolean {
-  return [...PERSONA, CHECKLIST].includes(path) || isWithin(path, SKILLS);
+export function isInstructionFile(path: string): boolean {
+  return [...PERSONA_FILES, HEARTBEAT_FILE].includes(path) || isWithin(path, SKILLS_FOLDER);
 }

@@ -1,27 +1,27 @@
 import { Buffer } from "node:buffer";
 import type { ToolResult } from "../../agent/transcript.ts";
-import type { Database } from "../../platform/db/database.ts";
 import { clipToTokens, estimateTokens } from "../../cortex/tokens.ts";
+import type { Database } from "../../platform/db/database.ts";
 import type { ToolContext, TurnContext } from "../interfaces/tool.ts";
-import { type Content, MAX_FILE_BYTES, PLAIN } from "./content.ts";
-import { RESULTS } from "./paths.ts";
-import { filesIn, insertFile, keepWithin, type Origin } from "./store.ts";
+import { type FileContent, MAX_FILE_BYTES, PLAIN } from "./content.ts";
+import { RESULTS_FOLDER } from "./paths.ts";
+import { type FileOrigin, filesIn, insertFile, pruneFiles } from "./store.ts";
 
 export const READ_TOOL = "file_read";
 
 const RESULT_SHARE = 0.1;
-const LONGEST_RESULT = 8000;
+const MAX_RESULT_TOKENS = 8000;
 const KEPT_RESULTS = { bytes: 20 * 2 ** 20, files: 100 };
 /** A document may fill the window up to where compaction starts, less the room for the prompt and recent messages. */
 const DOCUMENT = { share: 0.8, spare: 24_000 };
 /** Some 150,000 real tokens: a book, and less than where providers start to charge double. */
 const MAX_DOCUMENT_TOKENS = 200_000;
 /** However small the window, reading on gets further. */
-const SHORTEST_PIECE = 10;
+const MIN_PIECE_TOKENS = 10;
 
 /** In tokens. A longer result is kept as a file. */
 export function resultLimit({ windowTokens }: Pick<TurnContext, "windowTokens">): number {
-  return Math.min(LONGEST_RESULT, windowTokens * RESULT_SHARE);
+  return Math.min(MAX_RESULT_TOKENS, windowTokens * RESULT_SHARE);
 }
 
 /** In tokens, of the user's own files at once. It is `atLeast` in a small window. Paging would resend all that came before. */
@@ -33,7 +33,7 @@ export function documentLimit({ windowTokens }: Pick<TurnContext, "windowTokens"
 export function keepResult(context: ToolContext, name: string, result: ToolResult): string {
   const { actor, run } = context;
   const { db } = actor;
-  const path = `${RESULTS}/${name}.txt`;
+  const path = `${RESULTS_FOLDER}/${name}.txt`;
   const bytes = Buffer.from(clipToTokens(result.text, MAX_FILE_BYTES / 3));
   const origin = {
     uploaded: false,
@@ -41,30 +41,30 @@ export function keepResult(context: ToolContext, name: string, result: ToolResul
     scope: context.private ? "owner" : run.scope,
     run: run.id,
   } as const;
-  shelveResult(db, path, { type: PLAIN, bytes }, origin);
+  storeResultFile(db, path, { type: PLAIN, bytes }, origin);
   return path;
 }
 
 /** Keeps a file outside the owner's quota, until newer ones push it out. */
-export function shelveResult(db: Database, path: string, content: Content, origin: Origin): void {
+export function storeResultFile(db: Database, path: string, content: FileContent, origin: FileOrigin): void {
   db.transaction(() => {
     insertFile(db, path, content, origin);
-    const newestFirst = filesIn(db, RESULTS).sort((a, b) => b.key - a.key);
-    keepWithin(db, newestFirst, KEPT_RESULTS);
+    const newestFirst = filesIn(db, RESULTS_FOLDER).sort((a, b) => b.key - a.key);
+    pruneFiles(db, newestFirst, KEPT_RESULTS);
   });
 }
 
-export function readCall(path: string): string {
+export function formatReadCall(path: string): string {
   return `${READ_TOOL} with path "${path}"`;
 }
 
 /** As much of a text from an offset as fits in some tokens, together with the call that gives the rest. */
-export function pieceOf(text: string, call: string, offset: number, tokens: number): string {
-  const rest = text.slice(offset, offset + 4 * Math.max(SHORTEST_PIECE, tokens));
+export function formatTextPage(text: string, call: string, offset: number, tokens: number): string {
+  const rest = text.slice(offset, offset + 4 * Math.max(MIN_PIECE_TOKENS, tokens));
   if (offset + rest.length === text.length && estimateTokens(rest) <= tokens) return rest.toWellFormed();
   const way = (end: number): string =>
     `\n[Up to character ${end} of ${text.length}. Call ${call} and offset ${end} to read on.]`;
-  const room = Math.max(SHORTEST_PIECE, Math.floor(tokens) - estimateTokens(way(text.length)));
+  const room = Math.max(MIN_PIECE_TOKENS, Math.floor(tokens) - estimateTokens(way(text.length)));
   const { read } = new TextEncoder().encodeInto(rest, new Uint8Array(room * 3));
   return rest.slice(0, read).toWellFormed() + (offset + read < text.length ? way(offset + read) : "");
 }

@@ -1,65 +1,65 @@
 // The rows of the workspace, with no rules about who may read or write them.
 import { Buffer } from "node:buffer";
 import { and, eq, gt, lt } from "drizzle-orm";
-import { type Database, given, steady } from "../../platform/db/database.ts";
-import { Refusal } from "../../platform/errors.ts";
+import { cachedQuery, type Database, param } from "../../platform/db/database.ts";
+import { UserError } from "../../platform/errors.ts";
 import { dropChunks, readChunks, writeChunks } from "./chunks.ts";
-import { type Content, isDocument } from "./content.ts";
-import { shelfOf } from "./paths.ts";
+import { type FileContent, isDocument } from "./content.ts";
+import { getFileArea } from "./paths.ts";
 import { files } from "./tables.ts";
 
 export type StoredFile = typeof files.$inferSelect;
-export type Origin = Pick<StoredFile, "uploaded" | "untrusted"> &
+export type FileOrigin = Pick<StoredFile, "uploaded" | "untrusted"> &
   Partial<Pick<StoredFile, "scope" | "run" | "at">>;
 
-const ON_SHELF = eq(files.shelf, given("shelf"));
+const IN_AREA = eq(files.shelf, param("shelf"));
 
-const byPath = steady((db) =>
+const byPath = cachedQuery((db) =>
   db
     .select()
     .from(files)
-    .where(and(ON_SHELF, eq(files.path, given("path"))))
+    .where(and(IN_AREA, eq(files.path, param("path"))))
     .prepare(),
 );
-const between = steady((db) =>
+const between = cachedQuery((db) =>
   db
     .select()
     .from(files)
-    .where(and(ON_SHELF, gt(files.path, given("after")), lt(files.path, given("before"))))
+    .where(and(IN_AREA, gt(files.path, param("after")), lt(files.path, param("before"))))
     .orderBy(files.path)
     .prepare(),
 );
 
 export function findFile(db: Database, path: string): StoredFile | undefined {
-  return byPath(db).get({ shelf: shelfOf(path), path });
+  return byPath(db).get({ shelf: getFileArea(path), path });
 }
 
 /** All the files below a folder, by path. */
 export function filesIn(db: Database, folder: string): StoredFile[] {
   // "0" is the character after "/".
   const [after, before] = folder ? [`${folder}/`, `${folder}0`] : ["", "\u{10ffff}\u{10ffff}"];
-  return between(db).all({ shelf: shelfOf(folder), after, before });
+  return between(db).all({ shelf: getFileArea(folder), after, before });
 }
 
-export function bytesOf(db: Database, { key }: StoredFile): Buffer {
+export function readFileBytes(db: Database, { key }: StoredFile): Buffer {
   return Buffer.concat([...readChunks(db, key, "bytes")]);
 }
 
 /** A PDF's pages are separated by form feeds. */
-export function textOf(db: Database, { key, path, type, fault }: StoredFile): string {
-  if (fault) throw new Refusal("unsupported_media_type", `"${path}" cannot be read. ${fault}`);
+export function readFileText(db: Database, { key, path, type, fault }: StoredFile): string {
+  if (fault) throw new UserError("unsupported_media_type", `"${path}" cannot be read. ${fault}`);
   return new TextDecoder().decode(
     Buffer.concat([...readChunks(db, key, isDocument(type) ? "text" : "bytes")]),
   );
 }
 
-export function insertFile(db: Database, path: string, content: Content, origin: Origin): StoredFile {
+export function insertFile(db: Database, path: string, content: FileContent, origin: FileOrigin): StoredFile {
   const { type, bytes, text, fault } = content;
   const { uploaded, untrusted, scope = "owner", run, at = Date.now() } = origin;
   const file = db
     .insert(files)
     .values({
-      shelf: shelfOf(path),
+      shelf: getFileArea(path),
       path,
       type,
       size: bytes.length,
@@ -79,7 +79,7 @@ export function insertFile(db: Database, path: string, content: Content, origin:
 
 export function moveFile(db: Database, { key }: StoredFile, path: string): void {
   db.update(files)
-    .set({ shelf: shelfOf(path), path })
+    .set({ shelf: getFileArea(path), path })
     .where(eq(files.key, key))
     .run();
 }
@@ -90,7 +90,7 @@ export function dropFile(db: Database, { key }: StoredFile): void {
 }
 
 /** Keeps as many of some files as fit, from the first on. The first `atLeast` stay whatever their size. */
-export function keepWithin(
+export function pruneFiles(
   db: Database,
   ranked: StoredFile[],
   limit: { bytes: number; files: number },

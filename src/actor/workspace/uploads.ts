@@ -2,13 +2,13 @@
 import { Buffer } from "node:buffer";
 import type { Scope } from "../../cortex/scope.ts";
 import type { Actor } from "../interfaces/actor.ts";
-import { checkFileSize, contentOf, MAX_FILE_BYTES } from "./content.ts";
-import { RESULTS } from "./paths.ts";
-import { shelveResult } from "./results.ts";
+import { checkFileSize, MAX_FILE_BYTES, parseFileContent } from "./content.ts";
+import { RESULTS_FOLDER } from "./paths.ts";
+import { storeResultFile } from "./results.ts";
 import { findFile } from "./store.ts";
 import { saveFile } from "./workspace.ts";
 
-const LONGEST_NAME = 100;
+const MAX_FILE_NAME_LENGTH = 100;
 /** The workspace tells a file's kind by its name, and a pasted image or a sticker may have none. */
 const ENDINGS = new Map([
   ["image/png", /\.png$/i],
@@ -25,7 +25,7 @@ export interface SentFile {
   size?: number | undefined;
 }
 
-interface Delivery {
+interface UploadSource {
   scope: Scope;
   /** One of its own. */
   folder: string;
@@ -34,18 +34,18 @@ interface Delivery {
   isWanted(): boolean;
 }
 
-/** Returns its path. A Refusal says why the file cannot be had. */
-export async function keepSentFile(actor: Actor, file: SentFile, delivery: Delivery): Promise<string> {
+/** Returns its path. A UserError says why the file cannot be had. */
+export async function keepSentFile(actor: Actor, file: SentFile, delivery: UploadSource): Promise<string> {
   const { db } = actor;
   const { scope, folder } = delivery;
-  const path = `${scope === "owner" ? "" : `${RESULTS}/`}${folder}/${fileName(file)}`;
+  const path = `${scope === "owner" ? "" : `${RESULTS_FOLDER}/`}${folder}/${fileName(file)}`;
   if (findFile(db, path)) return path;
   checkFileSize(file.size ?? 0);
   const bytes = await delivery.download(MAX_FILE_BYTES);
-  const content = await contentOf(path, Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
+  const content = await parseFileContent(path, Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
   if (!delivery.isWanted()) return path;
   if (scope === "owner") saveFile(actor, path, content, { uploaded: true, untrusted: true });
-  else shelveResult(db, path, content, { uploaded: true, untrusted: true, scope });
+  else storeResultFile(db, path, content, { uploaded: true, untrusted: true, scope });
   return path;
 }
 
@@ -53,7 +53,7 @@ function fileName({ name, type = "" }: SentFile): string {
   const safe = name
     .normalize("NFC")
     .replace(/[\p{C}\p{Zl}\p{Zp}/\\]/gu, "_")
-    .slice(-LONGEST_NAME)
+    .slice(-MAX_FILE_NAME_LENGTH)
     .toWellFormed();
   const base = safe.replace(/^[.\s]+|\s+$/g, "") || "file";
   return ENDINGS.get(type)?.test(base) === false ? `${base}.${type.split("/")[1]}` : base;

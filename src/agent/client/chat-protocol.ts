@@ -1,16 +1,22 @@
 import type { OpenAI } from "openai";
 import type { ModelRequest } from "../model.ts";
+import { toWireFormat, toWireTool } from "../schema/wire-tools.ts";
+import type { Reply, TranscriptEntry, UserEntry } from "../transcript.ts";
 import { positionsToMark } from "./providers/cache-marks.ts";
 import { canSee, type Dialect } from "./providers/dialect.ts";
-import { OPENING, toWireCall, toWireId, toWireText, withUnseenImages } from "./providers/history.ts";
+import {
+  OPENING_PLACEHOLDER,
+  toWireCall,
+  toWireId,
+  toWireText,
+  withUnseenImages,
+} from "./providers/history.ts";
 import type { OpaqueFields, Quirks } from "./providers/quirks.ts";
-import { toWireFormat, toWireTool } from "../schema/wire-tools.ts";
-import type { Entry, Reply, Said } from "../transcript.ts";
 
 type Message = OpenAI.ChatCompletionMessageParam;
 
 /** The `data` of `Reply.opaque`. */
-export interface Opaque {
+export interface ChatOpaqueData {
   message: OpaqueFields;
   calls: { id: string; fields: OpaqueFields }[];
 }
@@ -59,7 +65,7 @@ export function toWireRequest(
 function withCacheMarks(messages: Message[], request: ModelRequest, { cacheMarks }: Quirks): Message[] {
   if (!request.cache || !cacheMarks) return messages;
   // The Responses API takes no breakpoint on what the model wrote.
-  const canMark = (entry: Entry): boolean =>
+  const canMark = (entry: TranscriptEntry): boolean =>
     entry.role !== "assistant" || (cacheMarks === "cache_control" && entry.calls.length === 0);
   const marked = [0, ...positionsToMark(request, canMark).map((position) => position + 1)];
   return messages.map((message, position) => {
@@ -76,7 +82,7 @@ function alternating(messages: readonly Message[]): Message[] {
   for (const message of messages) {
     const last = joined.at(-1);
     if (last?.role === "system" && message.role === "assistant")
-      joined.push({ role: "user", content: OPENING }, message);
+      joined.push({ role: "user", content: OPENING_PLACEHOLDER }, message);
     else if (last?.role !== message.role || message.role === "tool") joined.push(message);
     else {
       const hasParts = [last, message].some(({ content }) => Array.isArray(content));
@@ -94,8 +100,8 @@ function toParts({ content }: Message): object[] {
   return typeof content === "string" ? [{ type: "text", text: content }] : [...content];
 }
 
-function toWireMessage(entry: Entry, dialect: Dialect): Message {
-  if (entry.role === "user") return { role: "user", content: partsOf(entry, dialect) };
+function toWireMessage(entry: TranscriptEntry, dialect: Dialect): Message {
+  if (entry.role === "user") return { role: "user", content: toUserContent(entry, dialect) };
   if (entry.role === "assistant") return toWireReply(entry, dialect);
   return {
     role: "tool",
@@ -108,7 +114,7 @@ function toWireReply(
   { text, calls, opaque }: Reply,
   { provider, quirks }: Dialect,
 ): OpenAI.ChatCompletionAssistantMessageParam {
-  const own = opaque?.provider === provider && !opaque.prefix ? (opaque.data as Opaque) : undefined;
+  const own = opaque?.provider === provider && !opaque.prefix ? (opaque.data as ChatOpaqueData) : undefined;
   const wanted = (fields: OpaqueFields = {}): OpaqueFields =>
     Object.fromEntries(quirks.opaque.flatMap((name) => (name in fields ? [[name, fields[name]]] : [])));
   const fields = wanted({ ...quirks.filler?.message, ...own?.message });
@@ -130,7 +136,7 @@ function toWireReply(
   };
 }
 
-function partsOf(said: Said, dialect: Dialect): string | OpenAI.ChatCompletionContentPart[] {
+function toUserContent(said: UserEntry, dialect: Dialect): string | OpenAI.ChatCompletionContentPart[] {
   const text = withUnseenImages(said, dialect);
   const images = (said.media ?? [])
     .filter((image) => canSee(dialect, image))

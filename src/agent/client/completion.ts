@@ -1,17 +1,23 @@
 import { Buffer } from "node:buffer";
 import { z } from "zod";
 import { BYTES_PER_TOKEN, clipToTokens } from "../../cortex/tokens.ts";
-import type { Opaque } from "./chat-protocol.ts";
+import { MAX_ANSWER_LENGTH, type ModelAnswer, type ModelRequest, type TokenUsage } from "../model.ts";
+import { MAX_CALLS } from "../tool.ts";
+import { type OpaqueData, parseArguments } from "../transcript.ts";
+import type { ChatOpaqueData } from "./chat-protocol.ts";
 import { MarkupFilter } from "./markup/filter.ts";
 import { parseTextCalls, toolNameTest } from "./markup/text-calls.ts";
-import { MAX_ANSWER_LENGTH, type ModelAnswer, type ModelRequest, type Usage } from "../model.ts";
-import { Fault } from "./provider-error.ts";
+import { ProviderError } from "./provider-error.ts";
 import type { Dialect } from "./providers/dialect.ts";
 import type { OpaqueFields } from "./providers/quirks.ts";
 import { readUsage } from "./providers/usage.ts";
-import { addFragment, argumentsOf, type Fragment, finishCalls, type StreamedCall } from "./streamed-calls.ts";
-import { MAX_CALLS } from "../tool.ts";
-import { type OpaqueData, parseArguments } from "../transcript.ts";
+import {
+  addFragment,
+  type CallFragment,
+  finishCalls,
+  getFragmentArguments,
+  type StreamedCall,
+} from "./streamed-calls.ts";
 
 /** A block of OpenRouter's `reasoning_details`, or a piece of one. */
 interface Detail {
@@ -23,11 +29,11 @@ interface Detail {
   data?: string;
 }
 
-export interface Delta {
+export interface CompletionDelta {
   /** Workers AI sends a piece that is all digits as a number. */
   content?: string | number | { text?: string }[] | null;
   refusal?: string | null;
-  tool_calls?: Fragment[] | null;
+  tool_calls?: CallFragment[] | null;
   reasoning_content?: string | null;
   reasoning?: string | null;
   reasoning_details?: Detail[] | null;
@@ -37,8 +43,10 @@ export interface Delta {
 }
 
 /** With `message` in place of `delta`, it is the whole answer of a server that does not stream. */
-export interface Chunk {
-  choices?: { delta?: Delta; message?: Delta; finish_reason?: string | null; error?: unknown }[] | null;
+export interface CompletionChunk {
+  choices?:
+    | { delta?: CompletionDelta; message?: CompletionDelta; finish_reason?: string | null; error?: unknown }[]
+    | null;
   usage?: unknown;
   /** llama.cpp's own figures. */
   timings?: unknown;
@@ -65,7 +73,7 @@ export class Completion {
   readonly #calls: StreamedCall[] = [];
   readonly #details: Detail[] = [];
   readonly #fields: OpaqueFields = {};
-  #bound: Delta["bound"];
+  #bound: CompletionDelta["bound"];
   /** Of the text as it came, markup included. */
   #textLength = 0;
   #finish = "";
@@ -105,10 +113,10 @@ export class Completion {
     return this.#filter.startedInThought;
   }
 
-  add(chunk: Chunk): void {
+  add(chunk: CompletionChunk): void {
     const choice = chunk.choices?.[0];
     const error = chunk.error ?? chunk.errors?.[0] ?? choice?.error ?? chunk.x_groq?.error;
-    if (error) throw new Fault("reported", { detail: messageOf(error), body: error });
+    if (error) throw new ProviderError("reported", { detail: getErrorMessage(error), body: error });
     this.#usage = chunk.usage ?? chunk.x_groq?.usage ?? this.#usage;
     this.#timings = chunk.timings ?? this.#timings;
     this.#finish = choice?.finish_reason || this.#finish;
@@ -120,13 +128,13 @@ export class Completion {
       : String(content ?? "") || refusal || "";
     const fragments = delta.tool_calls ?? [];
     const details = reasoning_details ?? [];
-    const thought = reasoning_content || reasoning || details.map(wordsOf).join("");
-    const written = words + thought + fragments.map(argumentsOf).join("");
+    const thought = reasoning_content || reasoning || details.map(getDetailText).join("");
+    const written = words + thought + fragments.map(getFragmentArguments).join("");
     const signatures = [
       extra_content,
       delta.bound,
       ...fragments.map((part) => part.extra_content),
-      ...details.map(sealOf),
+      ...details.map(getDetailSignature),
     ];
 
     const before = this.#tokens;
@@ -164,11 +172,11 @@ export class Completion {
     if (this.#overran)
       return { reply: { role: "assistant", text: this.#endText(), calls: [] }, cutOff: true };
     const whole = this.#calls.length > 0 && this.#calls.every(parseArguments);
-    if (BROKEN.test(this.#finish) || !(this.finished || whole)) throw new Fault("broken");
-    if (FILTERED.test(this.#finish)) throw new Fault("filtered");
+    if (BROKEN.test(this.#finish) || !(this.finished || whole)) throw new ProviderError("broken");
+    if (FILTERED.test(this.#finish)) throw new ProviderError("filtered");
 
     if (OVERFLOWED.test(this.#finish) && this.#bytes === 0)
-      throw new Fault("reported", { detail: this.#finish });
+      throw new ProviderError("reported", { detail: this.#finish });
 
     const cutOff = OUT_OF_ROOM.test(this.#finish);
     const text = this.#endText();
@@ -187,7 +195,7 @@ export class Completion {
   }
 
   /** What it cost, given an estimate of its input. */
-  used(input: number): Usage {
+  used(input: number): TokenUsage {
     const usage = readUsage(this.#usage, this.#timings);
     if (usage.input && this.finished) return { ...usage, estimated: false };
     return {
@@ -225,7 +233,7 @@ export class Completion {
         text.includes(written.opener) &&
         calls.some(({ name }) => text.includes(name)),
     );
-    if (mayBeQuoted || (calls.length === 0 && !cutOff)) throw new Fault("garbled");
+    if (mayBeQuoted || (calls.length === 0 && !cutOff)) throw new ProviderError("garbled");
     return calls.map((call) => ({ ...call, id: "", index: undefined, fields: {} }));
   }
 
@@ -233,7 +241,7 @@ export class Completion {
     const { provider, quirks } = this.#dialect;
     if (quirks.messages) return this.#bound && { ...this.#bound, provider };
     const { reasoning: _copy, ...others } = this.#fields;
-    const data: Opaque = {
+    const data: ChatOpaqueData = {
       message: this.#details.length > 0 ? { ...others, reasoning_details: this.#details } : this.#fields,
       calls: calls.filter(({ fields }) => fields.extra_content).map(({ id, fields }) => ({ id, fields })),
     };
@@ -248,18 +256,18 @@ function addDetail(details: Detail[], piece: Detail): void {
   const field = piece.type === "reasoning.summary" ? "summary" : "text";
   const isText = piece.type === "reasoning.text" || field === "summary";
   if (isText && last && last.type === piece.type && last.index === piece.index && !last.signature)
-    Object.assign(last, piece, { [field]: wordsOf(last) + wordsOf(piece) });
+    Object.assign(last, piece, { [field]: getDetailText(last) + getDetailText(piece) });
   else details.push(piece);
 }
 
-function wordsOf({ text, summary }: Detail): string {
+function getDetailText({ text, summary }: Detail): string {
   return text ?? summary ?? "";
 }
 
-function sealOf(detail: Detail): unknown {
-  return wordsOf(detail) ? detail.signature : detail;
+function getDetailSignature(detail: Detail): unknown {
+  return getDetailText(detail) ? detail.signature : detail;
 }
 
-function messageOf(error: unknown): string {
+function getErrorMessage(error: unknown): string {
   return z.object({ message: z.string() }).safeParse(error).data?.message ?? JSON.stringify(error);
 }

@@ -2,7 +2,7 @@ import { Buffer } from "node:buffer";
 import { z } from "zod";
 import { clipToTokens, estimateTokens } from "../../cortex/tokens.ts";
 import type { Meter } from "../model.ts";
-import { retryAfterOf } from "./provider-error.ts";
+import { parseRetryAfter } from "./provider-error.ts";
 import { CLIENT_OPTIONS } from "./providers/quirks.ts";
 
 export interface EmbeddingEndpoint {
@@ -31,7 +31,7 @@ export class EmbeddingError extends Error {
 }
 
 /** About 1,000 bytes. Small models read 512 tokens and refuse more, and a longer text blurs its vector anyway. */
-export const TEXT_TOKENS = 333;
+export const MAX_EMBEDDED_TOKENS = 333;
 
 const Usage = z.object({ usage: z.object({ prompt_tokens: z.int().positive() }) });
 
@@ -50,7 +50,7 @@ export function connectEmbedder(endpoint: EmbeddingEndpoint, meter: Meter): Embe
   return {
     model,
     async embed(texts, signal) {
-      const input = texts.map((text) => clipToTokens(text.trim(), TEXT_TOKENS).toWellFormed() || ".");
+      const input = texts.map((text) => clipToTokens(text.trim(), MAX_EMBEDDED_TOKENS).toWellFormed() || ".");
       const estimate = input.reduce((sum, text) => sum + estimateTokens(text), 0);
       const reservation = await meter(model, { input: estimate, output: 0 }, signal);
       let reported: number | undefined;
@@ -61,7 +61,7 @@ export function connectEmbedder(endpoint: EmbeddingEndpoint, meter: Meter): Embe
           throw error;
         });
         reported = Usage.safeParse(answer).data?.usage.prompt_tokens;
-        return vectorsOf(answer, texts.length);
+        return parseVectors(answer, texts.length);
       } finally {
         reservation.settle({ input: reported ?? estimate, output: 0, estimated: reported === undefined });
       }
@@ -84,12 +84,12 @@ async function post(
     throw new EmbeddingError(
       `The embedding model's provider answered ${status}.`,
       status,
-      retryAfterOf(headers),
+      parseRetryAfter(headers),
     );
   });
 }
 
-function vectorsOf(answer: unknown, expected: number): Float32Array[] {
+function parseVectors(answer: unknown, expected: number): Float32Array[] {
   const vectors = (Answer.safeParse(answer).data?.data ?? [])
     .sort((a, b) => (a.index ?? 0) - (b.index ?? 0))
     .map(({ embedding }) =>

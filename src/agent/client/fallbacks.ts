@@ -1,8 +1,8 @@
+import { sizeOfRequest } from "../context/size.ts";
 import { ContextOverflow, type Model, ModelError } from "../model.ts";
 import { withNotes } from "./model-client.ts";
-import { sizeOfRequest } from "../context/size.ts";
 
-export interface Candidate {
+export interface ModelCandidate {
   name: string;
   windowTokens: number;
   model: Model;
@@ -13,9 +13,9 @@ export interface Candidate {
  * each wait for the same failure. A refusal by the meter is no ModelError, and ends it at once. So does an
  * overflow of the chosen model, which the caller can mend by compacting. A fallback's overflow is one more failure.
  */
-export function withFallbacks(chosen: Candidate, fallbacks: readonly Candidate[]): Model {
+export function withFallbacks(chosen: ModelCandidate, fallbacks: readonly ModelCandidate[]): Model {
   if (fallbacks.length === 0) return chosen.model;
-  const failures = new Map<Candidate, string>();
+  const failures = new Map<ModelCandidate, string>();
   let first = chosen;
   return async (request) => {
     for (const candidate of new Set([first, chosen, ...fallbacks])) {

@@ -1,12 +1,12 @@
 // Models like to put JSON in a code fence, after a sentence or after their reasoning.
 
 /** Also one that was put into a list. Undefined if there is none. */
-export function objectIn(text: string): unknown {
+export function extractJsonObject(text: string): unknown {
   return parseJson(between(text, "{", "}"));
 }
 
 /** An object or a list. Undefined if there is neither. */
-export function jsonIn(text: string): unknown {
+export function extractJson(text: string): unknown {
   const [object, list] = [between(text, "{", "}"), between(text, "[", "]")];
   return object.length >= list.length
     ? (parseJson(object) ?? parseJson(list))

@@ -8,14 +8,21 @@ import {
   type ModelRequest,
   RequestRefused,
 } from "../model.ts";
-import { type Blame, explain, Fault, isOutOfCredit, mayBeTheMedia, waitBeforeRetry } from "./provider-error.ts";
-import { type Connection, requestOnce } from "./model-request.ts";
+import type { Media } from "../transcript.ts";
+import { type ModelConnection, requestOnce } from "./model-request.ts";
+import {
+  describeProviderError,
+  isOutOfCredit,
+  mayBeMediaError,
+  ProviderError,
+  type ProviderErrorContext,
+  waitBeforeRetry,
+} from "./provider-error.ts";
 import { canSee, type Dialect, documentsToSend } from "./providers/dialect.ts";
 import { readOutputLimit, readOverflow } from "./providers/overflow.ts";
-import { corrected, type Provider, type Quirks, quirksOf } from "./providers/quirks.ts";
-import type { Media } from "../transcript.ts";
+import { correctQuirks, getQuirks, type Provider, type Quirks } from "./providers/quirks.ts";
 
-export interface ModelEndpoint extends Connection, Blame {
+export interface ModelEndpoint extends ModelConnection, ProviderErrorContext {
   /** Told from the URL if left out. */
   provider: Provider | undefined;
 }
@@ -35,7 +42,7 @@ export function connectModel(endpoint: ModelEndpoint, meter: Meter): Model {
   let working: Dialect = {
     model,
     provider: hash("provider", baseUrl, model).slice(0, 16),
-    quirks: quirksOf(baseUrl, provider, model),
+    quirks: getQuirks(baseUrl, provider, model),
     seesImages: true,
     windowTokens,
     outputTokens,
@@ -57,7 +64,7 @@ export function connectModel(endpoint: ModelEndpoint, meter: Meter): Model {
           ),
         );
       } catch (error) {
-        if (!(error instanceof Fault)) throw error;
+        if (!(error instanceof ProviderError)) throw error;
         const overflow = readOverflow(error);
         // A PDF may be larger than was estimated, and its text may still fit.
         const next = overflow
@@ -73,7 +80,7 @@ export function connectModel(endpoint: ModelEndpoint, meter: Meter): Model {
         if (wait === undefined) {
           const isRefused = error.kind === "filtered" || [400, 413, 422].includes(error.status);
           const Failure = isRefused && !isOutOfCredit(error) ? RequestRefused : ModelError;
-          throw new Failure(explain(error, endpoint));
+          throw new Failure(describeProviderError(error, endpoint));
         }
         await scheduler.wait(wait, { signal: request.signal });
         dialect = next ?? dialect;
@@ -96,7 +103,7 @@ function withQuirks(dialect: Dialect, change: Partial<Quirks>): Dialect {
 /** Another way to ask that might not be refused. What the refusal names is tried first, and then what it may mean. */
 function nextDialect(
   dialect: Dialect,
-  fault: Fault,
+  fault: ProviderError,
   request: ModelRequest,
   media: readonly Media[],
 ): Dialect | undefined {
@@ -105,10 +112,10 @@ function nextDialect(
   // Only once, or an endpoint that named a lower limit each time would be asked without end.
   if (outputTokens && outputTokens < dialect.outputTokens && !dialect.outputLowered)
     return { ...dialect, outputTokens, outputLowered: true };
-  const quirks = corrected(dialect.quirks, fault);
+  const quirks = correctQuirks(dialect.quirks, fault);
   if (quirks) return { ...dialect, quirks };
   // PDFs go first, since the model still gets their text.
-  const plainer = mayBeTheMedia(fault)
+  const plainer = mayBeMediaError(fault)
     ? (withoutDocuments(dialect, request) ?? withoutImages(dialect, media))
     : undefined;
   return plainer ?? unconstrained(dialect, fault, request);
@@ -133,7 +140,7 @@ function narrowed(dialect: Dialect, realWindow: number | undefined): Dialect {
 /** Support for schemas goes by the model and by the schema, and no two providers word the refusal alike. */
 function unconstrained(
   dialect: Dialect,
-  { status, detail }: Fault,
+  { status, detail }: ProviderError,
   { format }: ModelRequest,
 ): Dialect | undefined {
   const refused = [400, 404, 422].includes(status) || /schema|grammar|response_format/i.test(detail);

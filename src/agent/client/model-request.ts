@@ -1,13 +1,18 @@
-import { Refusal } from "../../platform/errors.ts";
-import { Completion } from "./completion.ts";
-import { type Meter, type ModelAnswer, ModelError, type ModelRequest, type Reservation } from "../model.ts";
-import { Fault } from "./provider-error.ts";
-import { watchStream } from "./model-stream.ts";
-import { type Address, Blocked, prepare, type Sender } from "./providers/clients.ts";
-import { type Dialect, documentsToSend } from "./providers/dialect.ts";
+import { UserError } from "../../platform/errors.ts";
 import { sizeOfRequest } from "../context/size.ts";
+import { type Meter, type ModelAnswer, ModelError, type ModelRequest, type Reservation } from "../model.ts";
+import { Completion } from "./completion.ts";
+import { watchStream } from "./model-stream.ts";
+import { ProviderError } from "./provider-error.ts";
+import {
+  type ProviderAddress,
+  prepareRequest,
+  RequestBlocked,
+  type RequestSender,
+} from "./providers/clients.ts";
+import { type Dialect, documentsToSend } from "./providers/dialect.ts";
 
-export interface Connection extends Address {
+export interface ModelConnection extends ProviderAddress {
   /** The longest wait for a stream's first chunk, and for each one after it. */
   timeoutSeconds: number;
   windowTokens: number;
@@ -15,7 +20,7 @@ export interface Connection extends Address {
 }
 
 /** The input is overestimated, so a window that seems full has at least this much left. */
-const LEAST_WINDOW_SHARE = 0.08;
+const MIN_WINDOW_SHARE = 0.08;
 /** A real token can be several times the size of an estimated one. Past this, the limit is surely being ignored. */
 const OVERRUN = 5;
 
@@ -23,7 +28,7 @@ const SHORTENED = "Today's allowance of tokens is nearly used up, so the answer 
 
 /** One request to a provider, reserved before and settled after. Throws a Fault if it gave no answer. */
 export async function requestOnce(
-  connection: Connection,
+  connection: ModelConnection,
   dialect: Dialect,
   meter: Meter,
   request: ModelRequest,
@@ -36,13 +41,13 @@ export async function requestOnce(
   // Some servers refuse a limit that does not fit the window together with the input.
   const output = Math.min(
     outputTokens,
-    Math.ceil(Math.max(windowTokens - input, windowTokens * LEAST_WINDOW_SHARE)),
+    Math.ceil(Math.max(windowTokens - input, windowTokens * MIN_WINDOW_SHARE)),
   );
   const reservation = await meter(dialect.model, { input, output }, request.signal);
   const completion = new Completion(request, dialect, roomIn(reservation));
   let served = true;
   try {
-    const send = await prepare(connection, dialect, request, reservation.output);
+    const send = await prepareRequest(connection, dialect, request, reservation.output);
     await stream(connection, send, completion, request.signal);
     const { reply, cutOff } = completion.answer();
     if (reply.calls.length === 0) await request.onLastText?.();
@@ -53,7 +58,9 @@ export async function requestOnce(
     };
   } catch (error) {
     served =
-      error instanceof Fault ? !["refused", "unreachable"].includes(error.kind) : !(error instanceof Blocked);
+      error instanceof ProviderError
+        ? !["refused", "unreachable"].includes(error.kind)
+        : !(error instanceof RequestBlocked);
     throw error;
   } finally {
     reservation.settle(served ? completion.used(input) : { input: 0, output: 0, estimated: false });
@@ -70,8 +77,8 @@ function roomIn({ output, extend }: Reservation): (tokens: number) => number {
 }
 
 async function stream(
-  connection: Connection,
-  send: Sender,
+  connection: ModelConnection,
+  send: RequestSender,
   completion: Completion,
   stop: AbortSignal,
 ): Promise<void> {
@@ -84,15 +91,15 @@ async function stream(
     }
   } catch (error) {
     stop.throwIfAborted();
-    const fault = faultOf(watch.signal.reason ?? error);
-    const isReported = fault instanceof Fault && fault.kind === "reported";
+    const fault = toProviderError(watch.signal.reason ?? error);
+    const isReported = fault instanceof ProviderError && fault.kind === "reported";
     if (isReported || !completion.finished) throw fault;
   } finally {
     watch.end();
   }
 }
 
-function faultOf(error: unknown): Fault | ModelError {
-  if (error instanceof Fault || error instanceof ModelError) return error;
-  return error instanceof Refusal ? new ModelError(error.message) : new Fault("broken");
+function toProviderError(error: unknown): ProviderError | ModelError {
+  if (error instanceof ProviderError || error instanceof ModelError) return error;
+  return error instanceof UserError ? new ModelError(error.message) : new ProviderError("broken");
 }

@@ -1,14 +1,14 @@
 // Reading a provider's stream, and giving up on one.
 import { createParser, type EventSourceMessage } from "eventsource-parser";
-import type { Chunk } from "./completion.ts";
 import { ModelError } from "../model.ts";
-import { Fault, REQUEST_MINUTES } from "./provider-error.ts";
+import type { CompletionChunk } from "./completion.ts";
+import { ProviderError, REQUEST_MINUTES } from "./provider-error.ts";
 
 /** In characters, for a line or an event. The longest answer fits several times, even as one event with every character escaped. */
 export const MAX_EVENT_LENGTH = 4_000_000;
 
 /** A server that does not stream gives one chunk, which is the whole answer. */
-export async function* chunksOf(response: Response): AsyncGenerator<Chunk> {
+export async function* streamChunks(response: Response): AsyncGenerator<CompletionChunk> {
   if (response.headers.get("content-type")?.startsWith("application/json"))
     return yield JSON.parse(await readWhole(response));
   const events: EventSourceMessage[] = [];
@@ -22,11 +22,11 @@ export async function* chunksOf(response: Response): AsyncGenerator<Chunk> {
   const decoder = new TextDecoder();
   for await (const bytes of response.body ?? []) {
     parser.feed(decoder.decode(bytes, { stream: true }));
-    for (const event of events.splice(0)) yield* chunkOf(event);
+    for (const event of events.splice(0)) yield* parseChunk(event);
   }
   // Some servers end without the empty line after their last event.
   parser.feed("\n\n");
-  yield* events.flatMap(chunkOf);
+  yield* events.flatMap(parseChunk);
 }
 
 async function readWhole({ body }: Response): Promise<string> {
@@ -44,9 +44,9 @@ function tooLong(): ModelError {
   );
 }
 
-function chunkOf({ event, data }: EventSourceMessage): Chunk[] {
+function parseChunk({ event, data }: EventSourceMessage): CompletionChunk[] {
   if (data.startsWith("[DONE]") || data === "") return [];
-  const chunk = JSON.parse(data) as Chunk;
+  const chunk = JSON.parse(data) as CompletionChunk;
   return [event === "error" ? { error: chunk.error ?? chunk } : chunk];
 }
 
@@ -64,8 +64,8 @@ export function watchStream(stop: AbortSignal, silenceMs: number): Watch {
   let heardAt = Date.now();
   const check = (): void => {
     const now = Date.now();
-    if (now >= heardAt + silenceMs) abort.abort(new Fault("silent"));
-    else if (now >= deadline) abort.abort(new Fault("slow"));
+    if (now >= heardAt + silenceMs) abort.abort(new ProviderError("silent"));
+    else if (now >= deadline) abort.abort(new ProviderError("slow"));
     else timer = setTimeout(check, Math.min(heardAt + silenceMs, deadline) - now);
   };
   let timer = setTimeout(check, silenceMs);

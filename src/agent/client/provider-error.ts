@@ -11,7 +11,7 @@ type Kind =
   | "slow"
   | "filtered";
 
-interface Particulars {
+interface ProviderErrorDetails {
   status?: number;
   /** The provider's words, which may quote the key. */
   detail?: string;
@@ -24,7 +24,7 @@ interface Particulars {
 const MAX_DETAIL_LENGTH = 4000;
 
 /** Why one request to a provider gave no answer. */
-export class Fault extends Error {
+export class ProviderError extends Error {
   readonly kind: Kind;
   readonly status: number;
   readonly detail: string;
@@ -32,7 +32,7 @@ export class Fault extends Error {
   readonly body: string;
   readonly retryAfterMs: number | undefined;
 
-  constructor(kind: Kind, { status = 0, detail = "", body = "", retryAfterMs }: Particulars = {}) {
+  constructor(kind: Kind, { status = 0, detail = "", body = "", retryAfterMs }: ProviderErrorDetails = {}) {
     super(kind);
     this.kind = kind;
     this.status = status;
@@ -43,7 +43,7 @@ export class Fault extends Error {
 }
 
 /** What an explanation needs to know of a model. */
-export interface Blame {
+export interface ProviderErrorContext {
   model: string;
   timeoutSeconds: number;
   /** Sentences that say who should check what. */
@@ -56,35 +56,35 @@ export const REQUEST_MINUTES = 5;
 
 const BACKOFF_MS = [400, 1200];
 /** Most rate limits are by the minute. */
-const LONGEST_WAIT_MS = 60_000;
-const PASSING_STATUSES = [408, 409, 425, 429];
+const MAX_WAIT_MS = 60_000;
+const TRANSIENT_STATUSES = [408, 409, 425, 429];
 /** OpenRouter answers 404 when no host of a model takes images. */
 const BAD_INPUT_STATUSES = [400, 404, 413, 415, 422];
 
 /** How long to wait before asking again after so many earlier failures. Undefined if that is no use. */
-export function waitBeforeRetry(fault: Fault, failures: number): number | undefined {
+export function waitBeforeRetry(fault: ProviderError, failures: number): number | undefined {
   const { kind, status, retryAfterMs } = fault;
   const backoff = BACKOFF_MS[failures];
   if (backoff === undefined || kind === "slow" || kind === "filtered") return undefined;
   if (isOutOfCredit(fault)) return undefined;
   if (kind === "silent" && failures > 0) return undefined;
-  if (kind === "refused" && status < 500 && !PASSING_STATUSES.includes(status)) return undefined;
+  if (kind === "refused" && status < 500 && !TRANSIENT_STATUSES.includes(status)) return undefined;
   if (retryAfterMs === undefined) return backoff * (0.75 + Math.random() / 2);
-  return retryAfterMs <= LONGEST_WAIT_MS ? retryAfterMs : undefined;
+  return retryAfterMs <= MAX_WAIT_MS ? retryAfterMs : undefined;
 }
 
 /** Anthropic also says so with 400, and with 429 at a spending limit. */
-export function isOutOfCredit({ status, body }: Fault): boolean {
+export function isOutOfCredit({ status, body }: ProviderError): boolean {
   return status === 402 || /spend_limit_reached|credit balance is too low/.test(body);
 }
 
 /** Few refusals say that an attachment is the cause. llama.cpp's does, but with the status 500. */
-export function mayBeTheMedia({ kind, status, detail }: Fault): boolean {
+export function mayBeMediaError({ kind, status, detail }: ProviderError): boolean {
   if (BAD_INPUT_STATUSES.includes(status)) return true;
   return (kind === "reported" || status === 500 || status === 501) && /\b(image|multi-?modal)/i.test(detail);
 }
 
-export function retryAfterOf(headers: Headers | undefined): number | undefined {
+export function parseRetryAfter(headers: Headers | undefined): number | undefined {
   const [ms, after] = [headers?.get("retry-after-ms"), headers?.get("retry-after")];
   const wait = [Number(ms || NaN), Number(after || NaN) * 1000, Date.parse(after ?? "") - Date.now()].find(
     Number.isFinite,
@@ -92,7 +92,10 @@ export function retryAfterOf(headers: Headers | undefined): number | undefined {
   return wait === undefined ? undefined : Math.max(0, wait);
 }
 
-export function explain(fault: Fault, { model, timeoutSeconds, advice, hideKey }: Blame): string {
+export function describeProviderError(
+  fault: ProviderError,
+  { model, timeoutSeconds, advice, hideKey }: ProviderErrorContext,
+): string {
   const { kind, status, retryAfterMs = 0 } = fault;
   if (kind === "unreachable") return `The model could not be reached. Try again later. ${advice.url}`;
   if (kind === "broken") return "The model's answer broke off. Please try again.";
@@ -110,7 +113,7 @@ export function explain(fault: Fault, { model, timeoutSeconds, advice, hideKey }
     return `The model's provider needs to be told which workspace the key acts in. ${advice.workspace}`;
 
   const detail = hideKey(fault.detail).replace(/\s+/g, " ").slice(0, 300);
-  const later = retryAfterMs > LONGEST_WAIT_MS ? `in ${Math.ceil(retryAfterMs / 60_000)} minutes` : "later";
+  const later = retryAfterMs > MAX_WAIT_MS ? `in ${Math.ceil(retryAfterMs / 60_000)} minutes` : "later";
   if (isOutOfCredit(fault))
     return `The account with the model's provider is out of credit (${detail}). ${advice.key}`;
   if (status === 404) return `The model "${model}" was not found (${detail}). ${advice.model}`;

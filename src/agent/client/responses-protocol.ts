@@ -1,6 +1,6 @@
 // OpenAI's Responses API, which its newer models need to call tools, as a translation of chat completions.
 import type { OpenAI } from "openai";
-import type { Chunk, Delta } from "./completion.ts";
+import type { CompletionChunk, CompletionDelta } from "./completion.ts";
 import type { OpaqueFields } from "./providers/quirks.ts";
 
 /**
@@ -13,7 +13,7 @@ type Item = OpenAI.Responses.ResponseInputItem | Omit<OpenAI.Responses.ResponseR
 const SEALED = "reasoning.encrypted";
 /** Kept beside it. Without its phase, a model can take its words before a call for a final answer. */
 const PHASE = "message.phase";
-const LEAST_OUTPUT_TOKENS = 16;
+const MIN_OUTPUT_TOKENS = 16;
 
 export function toResponsesRequest(
   body: OpenAI.ChatCompletionCreateParams,
@@ -24,13 +24,15 @@ export function toResponsesRequest(
     model,
     prompt_cache_key: body.prompt_cache_key,
     prompt_cache_options: body.prompt_cache_options,
-    input: messages.flatMap(itemsOf) as OpenAI.Responses.ResponseInput,
-    ...(tools && { tools: tools.flatMap((tool) => (tool.type === "function" ? toolOf(tool.function) : [])) }),
+    input: messages.flatMap(toInputItems) as OpenAI.Responses.ResponseInput,
+    ...(tools && {
+      tools: tools.flatMap((tool) => (tool.type === "function" ? toResponsesTool(tool.function) : [])),
+    }),
     ...(tool_choice === "required" && { tool_choice }),
     ...(format?.type === "json_schema" && {
       text: { format: { type: "json_schema", schema: {}, ...format.json_schema } },
     }),
-    max_output_tokens: Math.max(outputLimit, LEAST_OUTPUT_TOKENS),
+    max_output_tokens: Math.max(outputLimit, MIN_OUTPUT_TOKENS),
     // Otherwise the provider keeps every conversation, where forgetting cannot reach it.
     store: false,
     stream: true,
@@ -38,19 +40,21 @@ export function toResponsesRequest(
 }
 
 /** Left to itself, this API makes a schema strict, and the model then fills in every optional argument. */
-function toolOf({ parameters, ...named }: OpenAI.FunctionDefinition): OpenAI.Responses.FunctionTool {
+function toResponsesTool({ parameters, ...named }: OpenAI.FunctionDefinition): OpenAI.Responses.FunctionTool {
   return { type: "function", ...named, parameters: parameters ?? null, strict: false };
 }
 
-function itemsOf(message: OpenAI.ChatCompletionMessageParam): Item[] {
-  if (message.role === "assistant") return itemsOfReply(message);
-  const content = Array.isArray(message.content) ? message.content.flatMap(partOf) : `${message.content}`;
+function toInputItems(message: OpenAI.ChatCompletionMessageParam): Item[] {
+  if (message.role === "assistant") return toReplyItems(message);
+  const content = Array.isArray(message.content)
+    ? message.content.flatMap(toInputPart)
+    : `${message.content}`;
   if (message.role === "tool")
     return [{ type: "function_call_output", call_id: message.tool_call_id, output: content }];
   return [{ type: "message", role: message.role === "user" ? "user" : "system", content }];
 }
 
-function partOf(
+function toInputPart(
   part: OpenAI.ChatCompletionContentPart,
 ): (OpenAI.Responses.ResponseInputText | OpenAI.Responses.ResponseInputImage)[] {
   if (part.type === "text") return [{ ...part, type: "input_text" }];
@@ -58,10 +62,10 @@ function partOf(
   return [{ ...part, type: "input_image", image_url: part.image_url.url, detail: "auto" }];
 }
 
-function itemsOfReply(reply: OpenAI.ChatCompletionAssistantMessageParam & OpaqueFields): Item[] {
+function toReplyItems(reply: OpenAI.ChatCompletionAssistantMessageParam & OpaqueFields): Item[] {
   const { content, tool_calls: calls = [], reasoning_details: details = [] } = reply;
   const kept = (kind: string): string[] =>
-    (details as NonNullable<Delta["reasoning_details"]>).flatMap(({ type, data = "" }) =>
+    (details as NonNullable<CompletionDelta["reasoning_details"]>).flatMap(({ type, data = "" }) =>
       type === kind ? data : [],
     );
   const phase = kept(PHASE).at(-1) as OpenAI.Responses.EasyInputMessage["phase"];
@@ -79,7 +83,9 @@ function itemsOfReply(reply: OpenAI.ChatCompletionAssistantMessageParam & Opaque
 }
 
 /** Every event gives a chunk, if only an empty one, since it shows that the stream is alive. */
-export async function* fromResponsesEvents(events: AsyncIterable<Chunk>): AsyncGenerator<Chunk> {
+export async function* fromResponsesEvents(
+  events: AsyncIterable<CompletionChunk>,
+): AsyncGenerator<CompletionChunk> {
   let hasSpoken = false;
   let gap = "";
   let hasArguments = false;
@@ -90,38 +96,45 @@ export async function* fromResponsesEvents(events: AsyncIterable<Chunk>): AsyncG
       [hasSpoken, gap] = [true, ""];
     } else if (event.type === "response.output_item.added") {
       hasArguments = false;
-      yield { choices: [{ delta: callOf(event, { whole: false }) }] };
+      yield { choices: [{ delta: toCallDelta(event, { whole: false }) }] };
     } else if (event.type === "response.function_call_arguments.delta") {
       hasArguments = true;
       const piece = { index: event.output_index, function: { arguments: event.delta } };
       yield { choices: [{ delta: { tool_calls: [piece] } }] };
     } else if (event.type === "response.output_item.done") {
       gap = hasSpoken ? "\n\n" : "";
-      yield { choices: [{ delta: callOf(event, { whole: !hasArguments }) ?? keptOf(event.item) }] };
+      yield {
+        choices: [{ delta: toCallDelta(event, { whole: !hasArguments }) ?? toReasoningDelta(event.item) }],
+      };
     } else if (/^response\.(completed|incomplete|failed)$/.test(event.type) && "response" in event) {
-      yield endingOf(event.response);
+      yield toFinalChunk(event.response);
     } else yield { error: event.type === "error" ? event : chunk.error };
   }
 }
 
 /** Arguments count against the allowance as they stream in, so the finished call has them only if they did not. */
-function callOf(
+function toCallDelta(
   { item, output_index: index }: Omit<OpenAI.Responses.ResponseOutputItemDoneEvent, "type">,
   { whole }: { whole: boolean },
-): Delta | undefined {
+): CompletionDelta | undefined {
   if (item.type !== "function_call") return undefined;
   const { call_id: id, name } = item;
   return { tool_calls: [{ index, id, function: { name, arguments: whole ? item.arguments : "" } }] };
 }
 
-function keptOf(item: OpenAI.Responses.ResponseOutputItem): Delta {
+function toReasoningDelta(item: OpenAI.Responses.ResponseOutputItem): CompletionDelta {
   if (item.type === "message" && item.phase)
     return { reasoning_details: [{ type: PHASE, data: item.phase }] };
   const data = item.type === "reasoning" && item.encrypted_content;
   return data ? { reasoning_details: [{ type: SEALED, data }] } : {};
 }
 
-function endingOf({ status, error, incomplete_details: why, usage }: OpenAI.Responses.Response): Chunk {
+function toFinalChunk({
+  status,
+  error,
+  incomplete_details: why,
+  usage,
+}: OpenAI.Responses.Response): CompletionChunk {
   const cutOff = why?.reason === "content_filter" ? why.reason : "length";
   return {
     error,

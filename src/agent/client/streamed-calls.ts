@@ -1,11 +1,11 @@
 import { shortId } from "../../platform/hash.ts";
 import type { ModelRequest } from "../model.ts";
-import type { OpaqueFields, Quirks } from "./providers/quirks.ts";
 import { hasParameters } from "../schema/wire-tools.ts";
 import { parseArguments, type ToolCall } from "../transcript.ts";
+import type { OpaqueFields, Quirks } from "./providers/quirks.ts";
 
 /** A piece of a tool call. Providers leave out, repeat and reuse each of these fields. */
-export interface Fragment {
+export interface CallFragment {
   index?: number | null;
   id?: string | null;
   function?: { name?: string | null; arguments?: unknown } | null;
@@ -17,18 +17,18 @@ export interface StreamedCall extends ToolCall {
   fields: OpaqueFields;
 }
 
-export function argumentsOf(fragment: Fragment): string {
+export function getFragmentArguments(fragment: CallFragment): string {
   const given = fragment.function?.arguments ?? "";
   return typeof given === "string" ? given : JSON.stringify(given);
 }
 
 /** Adds a fragment to the call that it continues, or begins a call with it. */
-export function addFragment(calls: StreamedCall[], fragment: Fragment): void {
+export function addFragment(calls: StreamedCall[], fragment: CallFragment): void {
   const index = fragment.index ?? undefined;
   const part = {
     id: String(fragment.id ?? ""),
     name: String(fragment.function?.name ?? ""),
-    arguments: argumentsOf(fragment),
+    arguments: getFragmentArguments(fragment),
   };
   const hasItsId = ({ id }: ToolCall): boolean => id !== "" && id === part.id;
   const near = calls.filter((call) => index === undefined || call.index === index);

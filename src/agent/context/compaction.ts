@@ -1,9 +1,9 @@
 import { firstKept } from "../../cortex/tokens.ts";
 import { ModelError } from "../model.ts";
+import type { Step, Summary, TranscriptEntry } from "../transcript.ts";
 import { sizeOfEntries } from "./size.ts";
-import { digest, type Summariser, summarise } from "./summarise.ts";
-import type { Entry, Step, Summary } from "../transcript.ts";
-import { liveSteps, type Window } from "./window.ts";
+import { type Summariser, summarise, summariseWithoutModel } from "./summarise.ts";
+import { type ContextWindow, liveSteps } from "./window.ts";
 
 /** From here the cheap model is asked to compact. If it cannot, the turn goes on as it is. */
 const SOFT = 0.8;
@@ -12,20 +12,20 @@ const HARD = 0.92;
 /** The latest entries stay word for word, up to this share of the window. */
 const TAIL_SHARE = 0.2;
 /** Of what does not fit, only this many windows' worth is read. Anything older is left to recall. */
-const MOST_WINDOWS = 4;
+const MAX_WINDOWS = 4;
 
 /** The turns in which the cheap model has failed. Asking again would put its time-outs before every step. */
 const unanswered = new WeakSet<object>();
 
 export interface Compactor extends Omit<Summariser, "tokens"> {
-  window: Window;
+  window: ContextWindow;
   steps: readonly Step[];
   append(summary: Summary): void;
   /** Keeps the conversation's summary for later turns. */
-  save(summary: NonNullable<Window["summary"]>, through: number): void;
+  save(summary: NonNullable<ContextWindow["summary"]>, through: number): void;
 }
 
-type Folder = Omit<Summariser, "tokens"> & { window: Pick<Window, "tokens" | "summary" | "earlier"> };
+type Folder = Omit<Summariser, "tokens"> & { window: Pick<ContextWindow, "tokens" | "summary" | "earlier"> };
 
 /** Makes room when the window is nearly full: first from the conversation, then from the turn's own steps. */
 export async function compactIfFull(compactor: Compactor, size: () => number): Promise<void> {
@@ -52,7 +52,7 @@ function foldOlderSittings(compactor: Compactor, _keep: number, forced: boolean)
 }
 
 /** Leaves a fresh agent nothing of the turn but notes. */
-export function restart(compactor: Compactor): Promise<void> {
+export function compactForRestart(compactor: Compactor): Promise<void> {
   return foldSteps(compactor, 0, true, { restart: true });
 }
 
@@ -68,9 +68,7 @@ export async function foldConversation(
   const through = window.earlier[cut - 1]?.seq;
   if (through === undefined) return;
   const folded = groups.slice(0, cut);
-  const read = folded.slice(
-    Math.min(cut - 1, firstKept(folded, window.tokens * MOST_WINDOWS, sizeOfEntries)),
-  );
+  const read = folded.slice(Math.min(cut - 1, firstKept(folded, window.tokens * MAX_WINDOWS, sizeOfEntries)));
   const summary = await notesOn(compactor, window.summary, read.flat(), forced);
   if (!summary) return;
   compactor.save(summary, through);
@@ -102,10 +100,10 @@ async function foldSteps(
 
 async function notesOn(
   { model, signal, window }: Folder,
-  earlier: Window["summary"],
-  entries: Entry[],
+  earlier: ContextWindow["summary"],
+  entries: TranscriptEntry[],
   forced: boolean,
-): Promise<Window["summary"]> {
+): Promise<ContextWindow["summary"]> {
   const { tokens } = window;
   const written = unanswered.has(window)
     ? undefined
@@ -114,7 +112,7 @@ async function notesOn(
         unanswered.add(window);
         return undefined;
       });
-  const text = written ?? (forced ? digest(tokens, earlier?.text ?? "", entries) : undefined);
+  const text = written ?? (forced ? summariseWithoutModel(tokens, earlier?.text ?? "", entries) : undefined);
   signal.throwIfAborted();
   return text === undefined
     ? undefined

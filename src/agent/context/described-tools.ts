@@ -1,9 +1,9 @@
 // Which tools a request describes in full. The others are named, and the model loads them when it needs them.
 import { firstKept } from "../../cortex/tokens.ts";
+import type { ToolDescription } from "../tool.ts";
+import type { TranscriptEntry } from "../transcript.ts";
 import { sizeOfTool } from "./size.ts";
 import { isSmallModel } from "./small-model.ts";
-import type { ToolDescription } from "../tool.ts";
-import type { Entry } from "../transcript.ts";
 
 export const TOOL_SEARCH = "tool_search";
 
@@ -16,7 +16,7 @@ const NAMES = { windowShare: 0.06, max: 1500 };
 /** The everyday tools that fit their share of the window, and those that the model has loaded or used within it. */
 export function describeTools(
   all: readonly ToolDescription[],
-  entries: readonly Entry[],
+  entries: readonly TranscriptEntry[],
   windowTokens: number,
 ): ToolDescription[] {
   const search = all.find(({ name }) => name === TOOL_SEARCH);

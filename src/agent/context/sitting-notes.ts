@@ -1,12 +1,13 @@
 // Compaction at the start of a sitting. The provider's cache is cold then, so changing the history costs nothing.
-import { Refusal } from "../../platform/errors.ts";
+
 import { clipToTokens, estimateTokens, firstKept } from "../../cortex/tokens.ts";
-import type { Compactor } from "./compaction.ts";
 import { TimedOut, unlessAborted, withDeadline } from "../../platform/deadline.ts";
+import { UserError } from "../../platform/errors.ts";
 import { ModelError } from "../model.ts";
+import type { TranscriptEntry } from "../transcript.ts";
+import type { Compactor } from "./compaction.ts";
 import { sizeOfEntries } from "./size.ts";
-import { digest, type Summariser, summarise, summaryTokens } from "./summarise.ts";
-import type { Entry } from "../transcript.ts";
+import { type Summariser, summarise, summariseWithoutModel, summaryTokens } from "./summarise.ts";
 
 /** All in tokens. Less than this is cheaper to carry through a few more sittings than to summarise. */
 const MIN_FOLDED = 1500;
@@ -15,9 +16,9 @@ const NOTES = { added: 200, maxAdded: 400, perTokenRead: 1 / 25, max: 800, rewri
 /** The summariser needs only the gist of each entry: recall and conversation_read have the words. */
 const READ = { user: 300, assistant: 80, tool: 50, total: 12_000 };
 /** The user is waiting, and the turn can do without. */
-const PATIENCE_MS = 20_000;
+const TIMEOUT_MS = 20_000;
 
-/** Summarises what need not stay word for word, if that is due. `dayOf` gives the user's date at a time. */
+/** Summarises what need not stay word for word, if that is due. `formatDay` gives the user's date at a time. */
 export async function compactOlderSittings(
   { window, model, signal, save }: Pick<Compactor, "window" | "model" | "signal" | "save">,
   dayOf: (at: number) => string,
@@ -28,20 +29,20 @@ export async function compactOlderSittings(
   const entries = folded.flatMap((exchange) => exchange.entries);
   if (!first || !last || (due === "if-it-saves" && sizeOfEntries(entries) < MIN_FOLDED)) return;
 
-  const gists = entries.map(gistOf);
+  const gists = entries.map(clipEntry);
   const read = gists.slice(firstKept(gists, READ.total, (entry) => sizeOfEntries([entry])));
   const days = [...new Set([dayOf(first.at), dayOf(last.at)])].join(" to ");
   const earlier = summary?.text ?? "";
-  const written = await withDeadline(PATIENCE_MS, (deadline) => {
+  const written = await withDeadline(TIMEOUT_MS, (deadline) => {
     const either = AbortSignal.any([signal, deadline]);
     return unlessAborted(either, extendNotes({ model, tokens, signal: either }, earlier, read, days));
   }).catch((error: unknown) => {
     // The meter may refuse the operator's model, while the turn runs on the user's own.
-    if (signal.aborted || [ModelError, TimedOut, Refusal].some((kind) => error instanceof kind))
+    if (signal.aborted || [ModelError, TimedOut, UserError].some((kind) => error instanceof kind))
       return undefined;
     throw error;
   });
-  const text = written ?? (due === "always" ? digest(tokens, earlier, read) : undefined);
+  const text = written ?? (due === "always" ? summariseWithoutModel(tokens, earlier, read) : undefined);
   if (text === undefined || signal.aborted) return;
   window.summary = { text, untrusted: summary?.untrusted || entries.some(({ untrusted }) => untrusted) };
   window.earlier = window.earlier.slice(folded.length);
@@ -51,18 +52,18 @@ export async function compactOlderSittings(
 async function extendNotes(
   summariser: Summariser,
   earlier: string,
-  read: Entry[],
+  read: TranscriptEntry[],
   days: string,
 ): Promise<string> {
   const added = Math.min(NOTES.maxAdded, Math.max(NOTES.added, sizeOfEntries(read) * NOTES.perTokenRead));
   const max = Math.min(NOTES.max, summaryTokens(summariser.tokens));
   if (estimateTokens(earlier) + added <= max)
     return `${earlier}\n${days}: ${await summarise(summariser, "", read, added)}`.trim();
-  const dated: Entry = { role: "user", text: `[This part is from ${days}]` };
+  const dated: TranscriptEntry = { role: "user", text: `[This part is from ${days}]` };
   return summarise(summariser, earlier, [dated, ...read], Math.min(NOTES.rewritten, max));
 }
 
-function gistOf(entry: Entry): Entry {
+function clipEntry(entry: TranscriptEntry): TranscriptEntry {
   const text = clipToTokens(entry.text, READ[entry.role]);
   if (entry.role !== "assistant") return { ...entry, text };
   const calls = entry.calls.map((call) => ({ ...call, arguments: clipToTokens(call.arguments, READ.tool) }));

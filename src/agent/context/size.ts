@@ -2,7 +2,7 @@ import { estimateTokens } from "../../cortex/tokens.ts";
 import type { ModelRequest } from "../model.ts";
 import { toWireTool } from "../schema/wire-tools.ts";
 import type { ToolDescription } from "../tool.ts";
-import type { Entry } from "../transcript.ts";
+import type { TranscriptEntry } from "../transcript.ts";
 
 const TOKENS_PER_ENTRY = 4;
 /** Providers scale an image to between about 300 and 1,600 tokens. */
@@ -10,7 +10,7 @@ const TOKENS_PER_MEDIUM = 1600;
 
 const known = new WeakMap<object, number>();
 
-export function sizeOfEntries(entries: readonly Entry[]): number {
+export function sizeOfEntries(entries: readonly TranscriptEntry[]): number {
   return entries.reduce((sum, entry) => sum + known.getOrInsertComputed(entry, () => sizeOfEntry(entry)), 0);
 }
 
@@ -29,7 +29,7 @@ export function sizeOfRequest({
   return tools.reduce((sum, tool) => sum + sizeOfTool(tool), estimateTokens(system) + sizeOfEntries(entries));
 }
 
-function sizeOfEntry(entry: Entry): number {
+function sizeOfEntry(entry: TranscriptEntry): number {
   const calls = entry.role === "assistant" ? entry.calls : [];
   const media = entry.role === "user" ? (entry.media?.length ?? 0) : 0;
   const opaque = entry.role === "assistant" && entry.opaque ? JSON.stringify(entry.opaque.data) : "";

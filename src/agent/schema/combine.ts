@@ -2,24 +2,24 @@
 import { asList, asSchema, filterKeywords, mapValues, type Schema, unique } from "./walk.ts";
 
 /** What both schemas ask for. Where they differ, the second wins. */
-export function intersect(first: Schema, second: Schema): Schema {
+export function intersectSchemas(first: Schema, second: Schema): Schema {
   const both = { ...first, ...second };
   if (first.required && second.required)
     both.required = unique([...asList(first.required), ...asList(second.required)]);
   if (!first.properties || !second.properties) return both;
   const earlier = asSchema(first.properties);
   const later = mapValues(second.properties, (part, name) =>
-    intersect(asSchema(earlier[name]), asSchema(part)),
+    intersectSchemas(asSchema(earlier[name]), asSchema(part)),
   );
   return { ...both, properties: { ...earlier, ...later } };
 }
 
 export function mergeAllOf({ allOf, ...schema }: Schema): Schema {
-  return intersect(asList(allOf).map(asSchema).map(mergeAllOf).reduce(intersect, {}), schema);
+  return intersectSchemas(asList(allOf).map(asSchema).map(mergeAllOf).reduce(intersectSchemas, {}), schema);
 }
 
 /** What any of the schemas allows. Those that differ only in their fixed values become one `enum`. */
-export function union(schemas: readonly Schema[]): Schema {
+export function unionSchemas(schemas: readonly Schema[]): Schema {
   const shapeOf = (schema: Schema): Schema =>
     filterKeywords(schema, (keyword) => !["const", "enum", "description", "title"].includes(keyword));
   const groups = Map.groupBy(schemas, (schema) => JSON.stringify(shapeOf(schema)));
@@ -61,7 +61,7 @@ export function hasCombinator({ anyOf, oneOf, allOf, $ref }: Schema): boolean {
 export function flattenAlternatives(schema: Schema): { object: Schema; choices: string[] } {
   const { anyOf, oneOf, allOf, ...own } = schema;
   const parts = asList(allOf).map((part) => flattenAlternatives(asSchema(part)));
-  let object = intersect(parts.map((part) => part.object).reduce(intersect, {}), own);
+  let object = intersectSchemas(parts.map((part) => part.object).reduce(intersectSchemas, {}), own);
   const choices = parts.flatMap((part) => part.choices);
   for (const alternatives of [anyOf, oneOf]) {
     const branches = asList(alternatives)
@@ -85,8 +85,8 @@ function offerTogether(base: Schema, branches: readonly Schema[]): Schema {
   const offered = branches.flatMap(({ properties }) => Object.entries(asSchema(properties)));
   const properties = [...Map.groupBy(offered, ([name]) => name)].map(([name, parts]) => {
     const isFreeInSome = Object.hasOwn(shared, name) && parts.length < branches.length;
-    const variants = union(parts.map(([, part]) => asSchema(part)));
-    return [name, isFreeInSome ? shared[name] : intersect(asSchema(shared[name]), variants)];
+    const variants = unionSchemas(parts.map(([, part]) => asSchema(part)));
+    return [name, isFreeInSome ? shared[name] : intersectSchemas(asSchema(shared[name]), variants)];
   });
   const always = branches
     .map(({ required }) => new Set(asList(required)))

@@ -30,7 +30,7 @@ const SAYS_NOTHING = new Map<string, (value: unknown, schema: Schema) => boolean
 ]);
 
 /** A tool's schema without what would cost tokens on every call and teach the model nothing. */
-export function compact(schema: Schema): Schema {
+export function compactSchema(schema: Schema): Schema {
   const simplified = mapDeep(schema, (part) =>
     part.properties ? { ...part, properties: mapValues(part.properties, simplifyProperty) } : part,
   );

@@ -1,4 +1,4 @@
-import { intersect } from "./combine.ts";
+import { intersectSchemas } from "./combine.ts";
 import { asSchema, filterKeywords, mapChildren, mapDeep, type Schema } from "./walk.ts";
 
 const MAX_DEPTH = 8;
@@ -24,7 +24,7 @@ export function inlineReferences(root: Schema): Schema {
         ...schema,
       };
     room -= JSON.stringify(target).length;
-    return intersect(inline(target, [...path, $ref]), schema);
+    return intersectSchemas(inline(target, [...path, $ref]), schema);
   };
   return inline(root, ["#"]);
 }

@@ -1,8 +1,8 @@
 // Rewriting a schema for a provider that knows only a few keywords. It must have no references left.
-import { fixedValues, intersect, mergeAllOf, union } from "./combine.ts";
+import { fixedValues, intersectSchemas, mergeAllOf, unionSchemas } from "./combine.ts";
 import { asList, asSchema, filterKeywords, isSchema, mapValues, type Schema, unique } from "./walk.ts";
 
-export interface Subset {
+export interface SchemaSubset {
   /** The constraints that it knows, beside `anyOf`, `type`, `items`, `description`, `enum`, `properties` and `required`. */
   constraints: readonly string[];
   /** Every schema needs a type, only strings can have an `enum`, and `anyOf` must stand alone. */
@@ -28,7 +28,7 @@ const ANY_VALUE: Schema[] = [
   { type: "array", items: { type: "string" } },
 ];
 
-export function toSubset(given: Schema, subset: Subset): Schema {
+export function toSubset(given: Schema, subset: SchemaSubset): Schema {
   const { anyOf, oneOf, title, description = title, default: preset, ...schema } = mergeAllOf(given);
   const alternatives = asList(anyOf ?? oneOf).map(asSchema);
   const types = typesIn(schema);
@@ -36,7 +36,7 @@ export function toSubset(given: Schema, subset: Subset): Schema {
     alternatives.length > 0
       ? rewriteAlternatives(schema, alternatives, subset)
       : types.map((type) => rewriteAs(type, schema, subset));
-  const rewritten = branches.length === 0 && subset.typed ? { anyOf: ANY_VALUE } : union(branches);
+  const rewritten = branches.length === 0 && subset.typed ? { anyOf: ANY_VALUE } : unionSchemas(branches);
   const note = [description, preset !== undefined && `(default: ${JSON.stringify(preset)})`];
   const [first, ...others] = asList(rewritten.anyOf);
   return subset.typed && isSchema(first)
@@ -58,7 +58,11 @@ export function withPlainArguments(parameters: Schema): Schema {
 }
 
 /** Structure that the alternatives share is merged with theirs, since a copy in each could grow without bound. */
-function rewriteAlternatives(shared: Schema, alternatives: readonly Schema[], subset: Subset): Schema[] {
+function rewriteAlternatives(
+  shared: Schema,
+  alternatives: readonly Schema[],
+  subset: SchemaSubset,
+): Schema[] {
   const rewrite = (schema: Schema): Schema[] => {
     const rewritten = toSubset(schema, subset);
     return asList(rewritten.anyOf ?? rewritten).map(asSchema);
@@ -71,7 +75,7 @@ function rewriteAlternatives(shared: Schema, alternatives: readonly Schema[], su
     { anyOf: parts.map(([, part]) => part) },
   ]);
   return rewrite(
-    properties.length > 0 ? intersect(shared, { properties: Object.fromEntries(properties) }) : shared,
+    properties.length > 0 ? intersectSchemas(shared, { properties: Object.fromEntries(properties) }) : shared,
   );
 }
 
@@ -89,7 +93,7 @@ function typeOfValue(value: unknown): string {
   return Array.isArray(value) ? "array" : typeof value;
 }
 
-function rewriteAs(type: string, schema: Schema, subset: Subset): Schema {
+function rewriteAs(type: string, schema: Schema, subset: SchemaSubset): Schema {
   const own = filterKeywords(schema, (keyword) => KEYWORDS.get(type)?.includes(keyword) === true);
   const { properties, required, items, prefixItems, ...constraints } = own;
   const values = fixedValues(schema).filter(

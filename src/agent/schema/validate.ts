@@ -2,7 +2,7 @@ import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/sdk/validatio
 import type { Schema } from "./walk.ts";
 
 /** What is wrong with a value by a JSON Schema from outside, if anything. Patterns and formats are not checked. */
-export function findSchemaFault(input: unknown, schema: Schema): string | undefined {
+export function findSchemaProblem(input: unknown, schema: Schema): string | undefined {
   const draft = /draft-0([467])/.exec(String(schema.$schema))?.[1];
   try {
     if (choosesByPattern(schema)) return undefined;

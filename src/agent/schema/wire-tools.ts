@@ -1,17 +1,17 @@
 // Tools and answer formats as each provider takes them. Arguments are still checked against the whole schema.
 import type { AnswerFormat } from "../model.ts";
-import { schemaOf, type ToolDescription } from "../tool.ts";
+import { getToolSchema, type ToolDescription } from "../tool.ts";
 import { flattenAlternatives, hasCombinator } from "./combine.ts";
-import { compact } from "./compact.ts";
+import { compactSchema } from "./compact.ts";
 import { inlineReferences, refersOnlyToDefinitions } from "./references.ts";
-import { type Subset, toSubset, withPlainArguments } from "./subset.ts";
+import { type SchemaSubset, toSubset, withPlainArguments } from "./subset.ts";
 import { asList, asSchema, filterKeywords, mapDeep, type Schema } from "./walk.ts";
 
 interface Style {
   /** Keywords that are left out. */
   refused?: readonly string[];
   /** It knows only these keywords in a tool's schema. */
-  subset?: Subset;
+  subset?: SchemaSubset;
   /** The subset holds for an answer's schema too. */
   subsetInFormats?: boolean;
   /** Keywords that are left out of an answer's schema only. */
@@ -64,7 +64,7 @@ const rewritten = new WeakMap<object, Map<SchemaStyle, Rewritten>>();
 
 export function toWireTool(tool: ToolDescription, styleName: SchemaStyle): WireTool {
   const style: Style = STYLES[styleName];
-  const schema = schemaOf(tool) as Schema;
+  const schema = getToolSchema(tool) as Schema;
   const { parameters, choices } = rewritten
     .getOrInsertComputed(schema, () => new Map())
     .getOrInsertComputed(styleName, () => rewrite(schema, style));
@@ -101,7 +101,7 @@ function rewrite(schema: Schema, { refused = [], subset, plainArguments }: Style
   const { object, choices } = flattenAlternatives(keepsReferences ? schema : inlineReferences(schema));
   // OpenAI refuses these at the top too.
   const { not: _not, enum: _enum, const: _const, ...top } = object;
-  const accepted = without(refused, compact({ ...top, type: "object" }));
+  const accepted = without(refused, compactSchema({ ...top, type: "object" }));
   const known = subset ? toSubset(accepted, subset) : accepted;
   const parameters = { ...known, properties: asSchema(known.properties) };
   return { parameters: plainArguments ? withPlainArguments(parameters) : parameters, choices };

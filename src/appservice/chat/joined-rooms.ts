@@ -1,11 +1,10 @@
 import { eq } from "drizzle-orm";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { type Database, given, prepared } from "../../platform/db/database.ts";
-import { mark } from "../../platform/db/kv.ts";
-import { planDevice } from "../crypto/plugin.ts";
-import { isHousehold, ownAgentName } from "../owner.ts";
+import type { Actor } from "../../actor/index.ts";
+import { type Database, kv, param, prepared } from "../../platform/index.ts";
+import { scheduleDeviceSetup } from "../crypto/plugin.ts";
+import { areOwnersUsers, ownAgentName } from "../owner.ts";
 import { warnOfNewcomers } from "./newcomers.ts";
-import { CHANNEL } from "./place.ts";
+import { MATRIX_CHANNEL } from "./place.ts";
 import { joinedRooms } from "./tables.ts";
 
 export type JoinedRoom = typeof joinedRooms.$inferSelect;
@@ -13,13 +12,13 @@ export type JoinedRoom = typeof joinedRooms.$inferSelect;
 const MAX_LEFT_ROOMS = 200;
 
 /** The latest rooms that the agents have left and that were not encrypted. */
-const leftUnencrypted = mark<string[]>("matrix-left-unencrypted");
+const leftUnencrypted = kv<string[]>("matrix-left-unencrypted");
 
 const byId = prepared((db) =>
   db
     .select()
     .from(joinedRooms)
-    .where(eq(joinedRooms.id, given("id")))
+    .where(eq(joinedRooms.id, param("id")))
     .prepare(),
 );
 
@@ -45,8 +44,8 @@ export function recordRoom(actor: Actor, room: JoinedRoom): void {
     leftUnencrypted.write(db, [...(leftUnencrypted.read(db) ?? []), room.id].slice(-MAX_LEFT_ROOMS));
   const [speaker] = ownAgentsIn(actor, room);
   if (speaker && known && isPrivateRoom(actor, known)) warnOfNewcomers(actor, room, speaker);
-  if (room.encrypted) for (const agent of ownAgentsIn(actor, room)) planDevice(actor, agent);
-  actor.emit("roomChanged", { channel: CHANNEL, room: room.id });
+  if (room.encrypted) for (const agent of ownAgentsIn(actor, room)) scheduleDeviceSetup(actor, agent);
+  actor.emit("roomChanged", { channel: MATRIX_CHANNEL, room: room.id });
 }
 
 export function isEncrypted({ db }: Actor, room: string): boolean | undefined {
@@ -61,5 +60,5 @@ export function ownAgentsIn(actor: Actor, room: JoinedRoom | undefined): string[
 }
 
 export function isPrivateRoom(actor: Actor, { users, worldReadable }: JoinedRoom): boolean {
-  return !worldReadable && isHousehold(actor, users);
+  return !worldReadable && areOwnersUsers(actor, users);
 }

@@ -1,14 +1,15 @@
 import { and, eq, ne } from "drizzle-orm";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import type { Job } from "../../platform/scheduler/agenda.ts";
-import { literal } from "../../platform/markdown.ts";
-import { API_CHANNEL } from "../../actor/conversations/conversations.ts";
-import { post } from "../../actor/outbox/outbox.ts";
-import { destinationAt, withChatName } from "../../actor/audience/destinations.ts";
-import { placeInsteadOf } from "../../actor/audience/places.ts";
-import { shortId } from "../../platform/hash.ts";
-import { isHousehold } from "../owner.ts";
-import { addressOf, notify } from "./place.ts";
+import {
+  type Actor,
+  API_CHANNEL,
+  destinationAt,
+  findFallbackChat,
+  post,
+  withChatName,
+} from "../../actor/index.ts";
+import { inlineCode, type Job, shortId } from "../../platform/index.ts";
+import { areOwnersUsers } from "../owner.ts";
+import { notify, toMatrixAddress } from "./place.ts";
 import { type joinedRooms, threadLog } from "./tables.ts";
 
 const MAX_NAMED = 3;
@@ -26,7 +27,7 @@ export function warnOfNewcomers(
   { id: room, users }: typeof joinedRooms.$inferSelect,
   agent: string,
 ): void {
-  const newcomers = users.filter((user) => !isHousehold(actor, [user])).slice(0, MAX_NAMED + 1);
+  const newcomers = users.filter((user) => !areOwnersUsers(actor, [user])).slice(0, MAX_NAMED + 1);
   if (newcomers.length === 0 || !hasPrivateHistory(actor, room)) return;
   const warning: Warning = { id: shortId("newcomer"), agent, room, newcomers };
   actor.agenda.enqueue({ lane: newcomerJob.name, job: newcomerJob.name, ref: JSON.stringify(warning) });
@@ -37,15 +38,19 @@ export const newcomerJob: Job<Actor> = {
   name: "matrix.newcomer",
   async run(actor, ref) {
     const { id, agent, room, newcomers } = JSON.parse(ref) as Warning;
-    const named = newcomers.slice(0, MAX_NAMED).map(literal).join(", ");
+    const named = newcomers.slice(0, MAX_NAMED).map(inlineCode).join(", ");
     const who = newcomers.length > MAX_NAMED ? `${named} and others` : named;
     const describe = (place: string): string =>
       `${place} is no longer private. Once they have joined, ${who} can read its history, unless the room's settings or encryption hide it. Delete any message that they should not see.`;
     const here = { agent, room, thread: null };
-    const other = await placeInsteadOf(actor, addressOf(here), ({ channel }) => channel !== API_CHANNEL);
+    const other = await findFallbackChat(
+      actor,
+      toMatrixAddress(here),
+      ({ channel }) => channel !== API_CHANNEL,
+    );
     if (other.channel === API_CHANNEL) return notify(actor, here, id, describe("This room"));
-    const { names } = await withChatName(actor, destinationAt(actor, addressOf(here)));
-    const text = describe(`The Matrix room ${literal(names[0] ?? room)}`);
+    const { names } = await withChatName(actor, destinationAt(actor, toMatrixAddress(here)));
+    const text = describe(`The Matrix room ${inlineCode(names[0] ?? room)}`);
     post(actor, { id, role: "notice", text, conversation: other.key, scope: "owner", run: null });
   },
 };

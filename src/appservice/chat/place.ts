@@ -1,30 +1,33 @@
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { roomScope } from "../../actor/audience/audience.ts";
-import { type Address, openConversation } from "../../actor/conversations/conversations.ts";
-import { post } from "../../actor/outbox/outbox.ts";
-import { Refusal } from "../../platform/errors.ts";
-import type { Scope } from "../../cortex/scope.ts";
-import type { Seat } from "../wire.ts";
+import {
+  type Actor,
+  type ConversationAddress,
+  openConversation,
+  post,
+  roomScope,
+} from "../../actor/index.ts";
+import type { Scope } from "../../cortex/index.ts";
+import { UserError } from "../../platform/index.ts";
+import type { AgentInRoom } from "../wire.ts";
 
-export const CHANNEL = "matrix";
+export const MATRIX_CHANNEL = "matrix";
 
 /** Where a conversation takes place: a room's main timeline, or one of its threads. */
-export interface Place extends Seat {
+export interface MatrixPlace extends AgentInRoom {
   thread: string | null;
 }
 
-export function addressOf({ agent, room, thread }: Place): Address {
-  return { channel: CHANNEL, name: JSON.stringify([agent, room, thread]), room };
+export function toMatrixAddress({ agent, room, thread }: MatrixPlace): ConversationAddress {
+  return { channel: MATRIX_CHANNEL, name: JSON.stringify([agent, room, thread]), room };
 }
 
-export function placeOf({ name }: Address): Place {
+export function toMatrixPlace({ name }: ConversationAddress): MatrixPlace {
   const [agent, room, thread] = JSON.parse(name) as [string, string, string | null];
   return { agent, room, thread };
 }
 
 /** Says something of Dormouse's own that anyone in the room may read. Sent twice with one id, it shows once. */
-export function notify(actor: Actor, place: Place, id: string, text: string): void {
-  const conversation = openConversation(actor.db, addressOf(place), text);
+export function notify(actor: Actor, place: MatrixPlace, id: string, text: string): void {
+  const conversation = openConversation(actor.db, toMatrixAddress(place), text);
   const scope = roomScope(conversation);
   post(actor, { id, role: "notice", text, conversation: conversation.key, scope, run: null });
 }
@@ -32,20 +35,20 @@ export function notify(actor: Actor, place: Place, id: string, text: string): vo
 /** Does something that a person asked for, or tells them why it was refused. */
 export function unlessRefused<Result>(
   actor: Actor,
-  place: Place,
+  place: MatrixPlace,
   event: string,
   act: () => Result,
 ): Result | undefined {
   try {
     return act();
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof UserError)) throw error;
     notify(actor, place, `refused-${event}`, error.message);
     return undefined;
   }
 }
 
 /** Who may see what was said in a room. */
-export function scopeOf(said: { room: string; private: boolean }): Scope {
-  return said.private ? "owner" : roomScope({ channel: CHANNEL, room: said.room });
+export function toMatrixScope(said: { room: string; private: boolean }): Scope {
+  return said.private ? "owner" : roomScope({ channel: MATRIX_CHANNEL, room: said.room });
 }

@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { orEmpty } from "../../actor/config/config.ts";
-import type { Section } from "../../actor/interfaces/config-section.ts";
+import { type ConfigSection, orEmpty } from "../../actor/index.ts";
 
 const Preferences = z.strictObject({
   quiet_ms: z
@@ -11,7 +10,7 @@ const Preferences = z.strictObject({
     .describe("How long a text waits for its sender's next, to be answered with it"),
 });
 
-export const matrixSection: Section<z.infer<typeof Preferences>> = {
+export const matrixSection: ConfigSection<z.infer<typeof Preferences>> = {
   key: "matrix",
   schema: orEmpty(Preferences),
 };

@@ -1,6 +1,6 @@
 import { sql } from "drizzle-orm";
 import { index, integer, primaryKey, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
-import type { Received } from "../wire.ts";
+import type { ReceivedEvent } from "../wire.ts";
 
 /** The rooms that one of the owner's agents has joined, as their Room last described them. */
 export const joinedRooms = sqliteTable("matrix_rooms", {
@@ -14,10 +14,10 @@ export const joinedRooms = sqliteTable("matrix_rooms", {
 });
 
 /** Events that have not been opened yet. */
-export const unopened = sqliteTable("matrix_unopened", {
+export const undecrypted = sqliteTable("matrix_unopened", {
   key: integer().primaryKey(),
   room: text().notNull(),
-  event: text({ mode: "json" }).$type<Received>().notNull(),
+  event: text({ mode: "json" }).$type<ReceivedEvent>().notNull(),
   private: integer({ mode: "boolean" }).notNull(),
   heard: integer().notNull(),
   /** It has left its room's lane, to wait for its key. */
@@ -32,7 +32,7 @@ export const unreadableNotices = sqliteTable(
 );
 
 /** The file of a message. */
-export interface Upload {
+export interface MatrixUpload {
   name: string;
   size?: number | undefined;
   type?: string | undefined;
@@ -64,7 +64,7 @@ export const threadLog = sqliteTable(
     body: text().notNull(),
     replyTo: text("reply_to"),
     mentions: text({ mode: "json" }).$type<string[]>().notNull(),
-    upload: text({ mode: "json" }).$type<Upload>(),
+    upload: text({ mode: "json" }).$type<MatrixUpload>(),
     /** The latest few, oldest first. */
     edits: text({ mode: "json" }).$type<Edit[]>().notNull().default([]),
     /** Only the owner and the owner's agents could read it when it came. No shared turn may see it. */

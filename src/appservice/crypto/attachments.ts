@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import { z } from "zod";
-import { Refusal } from "../../platform/errors.ts";
+import { UserError } from "../../platform/index.ts";
 
 /** What opens a file. It travels inside the encrypted event. */
 export const FileKey = z.object({
@@ -34,7 +34,7 @@ export async function decryptFile(bytes: Uint8Array, fileKey: FileKey): Promise<
   const iv = Buffer.from(fileKey.iv, "base64");
   const intact = (await sha256(bytes)).equals(Buffer.from(fileKey.hashes.sha256, "base64"));
   if (!intact || key.length !== 32 || iv.length !== 16)
-    throw new Refusal("invalid", "The file does not match the key that came with it. Send it again.");
+    throw new UserError("invalid", "The file does not match the key that came with it. Send it again.");
   return aesCtr(key, iv, bytes);
 }
 

@@ -1,34 +1,30 @@
 import { eq } from "drizzle-orm";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { logError } from "../../platform/log.ts";
-import { seal, unseal } from "../../actor/account/sealing.ts";
-import { unlessAborted } from "../../platform/deadline.ts";
-import { shortId } from "../../platform/hash.ts";
-import { Refusal } from "../../platform/errors.ts";
-import { homeserverAs, ignoreRejection, isUnknownDevice } from "../homeserver.ts";
+import { type Actor, seal, unseal } from "../../actor/index.ts";
+import { logError, shortId, UserError, unlessAborted } from "../../platform/index.ts";
+import { homeserverAs, ignoreMatrixRejection, isUnknownDevice } from "../homeserver.ts";
 import { eraseKeys } from "./key-store.ts";
 import { flush, KeysDiverged, perform, pull } from "./key-traffic.ts";
-import { type Machine, startMachine } from "./machine.ts";
-import { inSlot, type Slot } from "./slots.ts";
+import { type CryptoMachine, startMachine } from "./machine.ts";
+import { inSlot, type MachineSlot } from "./slots.ts";
 import { devices } from "./tables.ts";
 
 type Device = typeof devices.$inferSelect;
-type Work<Result> = (machine: Machine) => Promise<Result>;
+type Work<Result> = (machine: CryptoMachine) => Promise<Result>;
 
 /** An instance's memory never shrinks, so one that has grown past this is not kept. */
 const MAX_IDLE_BYTES = 3 * 2 ** 20;
 const PURPOSE = "matrix device";
 
-interface Desk {
+interface DeviceQueue {
   queue: Promise<unknown>;
-  machines: WeakMap<Slot, Machine>;
+  machines: WeakMap<MachineSlot, CryptoMachine>;
 }
 
-const desks = new WeakMap<Actor, Map<string, Desk>>();
+const deviceQueues = new WeakMap<Actor, Map<string, DeviceQueue>>();
 
 /** Runs work with an agent's device, one piece at a time. The device is made and published first if need be. */
 export function withDevice<Result>(actor: Actor, agent: string, work: Work<Result>): Promise<Result> {
-  const desk = desks
+  const desk = deviceQueues
     .getOrInsert(actor, new Map())
     .getOrInsert(agent, { queue: Promise.resolve(), machines: new WeakMap() });
   const result = desk.queue.then(async () => {
@@ -53,7 +49,7 @@ function opened(actor: Actor, device: Device): Device {
     unseal(actor, PURPOSE, device.sealed);
     return device;
   } catch (error) {
-    if (error instanceof Refusal && error.code === "conflict")
+    if (error instanceof UserError && error.code === "conflict")
       throw new KeysDiverged("The operator's key has changed.");
     throw error;
   }
@@ -63,7 +59,7 @@ function opened(actor: Actor, device: Device): Device {
 async function replace(actor: Actor, agent: string, lost: Device | undefined): Promise<Device> {
   const id = shortId("DORMOUSE").toUpperCase();
   const device = { agent, id, sealed: seal(actor, PURPOSE, id), published: false, since: null };
-  if (lost) await homeserverAs(actor, agent).removeDevice(lost.id).catch(ignoreRejection);
+  if (lost) await homeserverAs(actor, agent).removeDevice(lost.id).catch(ignoreMatrixRejection);
   actor.db.transaction(() => {
     if (lost) eraseKeys(actor, lost.id);
     actor.db.insert(devices).values(device).onConflictDoUpdate({ target: devices.agent, set: device }).run();
@@ -71,7 +67,12 @@ async function replace(actor: Actor, agent: string, lost: Device | undefined): P
   return device;
 }
 
-function use<Result>(actor: Actor, { machines }: Desk, device: Device, work: Work<Result>): Promise<Result> {
+function use<Result>(
+  actor: Actor,
+  { machines }: DeviceQueue,
+  device: Device,
+  work: Work<Result>,
+): Promise<Result> {
   return inSlot(
     (slot) => machines.has(slot),
     async (slot) => {
@@ -88,7 +89,7 @@ function use<Result>(actor: Actor, { machines }: Desk, device: Device, work: Wor
 }
 
 /** Strict clients deal only with a device that its user's cross-signing key vouches for. Each step can be repeated. */
-async function publish(machine: Machine): Promise<void> {
+async function publish(machine: CryptoMachine): Promise<void> {
   const { actor, agent, device, homeserver, olm } = machine;
   await homeserver.addDevice(device);
   const { uploadKeysRequest, uploadSigningKeysRequest, uploadSignaturesRequest } =

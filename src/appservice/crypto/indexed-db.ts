@@ -1,6 +1,6 @@
 // The crypto library can keep its keys only in IndexedDB. This is the part of IndexedDB that it calls, over the
 // Actor's SQLite: it reads only the rows it asks for, and what it commits is stored before any request leaves.
-import type { Actor } from "../../actor/interfaces/actor.ts";
+import type { Actor } from "../../actor/index.ts";
 import { type Indexes, KeyStore, type Range, type Term } from "./key-store.ts";
 
 interface Schema {
@@ -12,7 +12,7 @@ type Query = Term | Range | undefined;
 type Listener = ((event: object) => void) | null;
 
 /** The globals that give one device its databases. */
-export function indexedDbOf(actor: Actor, device: string): object {
+export function createIndexedDb(actor: Actor, device: string): object {
   const schemas = new KeyStore(actor, device, "schemas");
   const open = (name: string, version?: number): OpenRequest => {
     const schema = (schemas.get(name) as Schema | undefined) ?? { version: 0, stores: {} };

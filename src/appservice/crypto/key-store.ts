@@ -1,8 +1,7 @@
 import { and, eq, gt, gte, lt, lte, type SQL } from "drizzle-orm";
 import type { SQLiteColumn } from "drizzle-orm/sqlite-core";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { seal, unseal } from "../../actor/account/sealing.ts";
-import { given, prepared } from "../../platform/db/database.ts";
+import { type Actor, seal, unseal } from "../../actor/index.ts";
+import { param, prepared } from "../../platform/index.ts";
 import { lookups, records } from "./tables.ts";
 
 export type Term = string | number | (string | number)[];
@@ -17,17 +16,17 @@ export interface Range {
 /** For each index of a store, the field or fields of a value that it is ordered by. */
 export type Indexes = Record<string, string | string[]>;
 
-const ROW = { device: given("device"), store: given("store"), key: given("key") };
+const ROW = { device: param("device"), store: param("store"), key: param("key") };
 const THE_ROW = and(eq(records.device, ROW.device), eq(records.store, ROW.store), eq(records.key, ROW.key));
 
 const select = prepared((db) => db.select({ sealed: records.sealed }).from(records).where(THE_ROW).prepare());
 const upsert = prepared((db) =>
   db
     .insert(records)
-    .values({ ...ROW, sealed: given("sealed") })
+    .values({ ...ROW, sealed: param("sealed") })
     .onConflictDoUpdate({
       target: [records.device, records.store, records.key],
-      set: { sealed: given("sealed") },
+      set: { sealed: param("sealed") },
     })
     .prepare(),
 );

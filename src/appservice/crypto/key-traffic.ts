@@ -1,8 +1,8 @@
 import type { OutgoingRequest, UserId } from "@matrix-org/matrix-sdk-crypto-wasm";
 import { eq } from "drizzle-orm";
 import { z } from "zod";
-import { Rejected } from "../homeserver.ts";
-import type { Machine } from "./machine.ts";
+import { MatrixRejection } from "../homeserver.ts";
+import type { CryptoMachine } from "./machine.ts";
 import { devices } from "./tables.ts";
 import { countExchange, isRolledBack } from "./tally.ts";
 
@@ -33,7 +33,7 @@ const Sync = z.object({
  * Reads the device's inbox: room keys, and whose devices have changed. It is pulled because Synapse drops such
  * messages from a push that it has to repeat. They stay on the homeserver until a later pull passes them.
  */
-export async function pull(machine: Machine): Promise<void> {
+export async function pull(machine: CryptoMachine): Promise<void> {
   const { actor, agent, device, homeserver, library, olm } = machine;
   const row = eq(devices.agent, agent);
   if (machine.pulledAt === 0 && (await isRolledBack(machine)))
@@ -44,7 +44,7 @@ export async function pull(machine: Machine): Promise<void> {
     const query = { timeout: "0", set_presence: "offline", filter: INBOX_ONLY, ...(since && { since }) };
     const sync = Sync.parse(await homeserver.asDevice(device, "GET", ["sync"], undefined, query));
     if (sync.to_device.events.length > 0) await countExchange(machine);
-    if (hasNews(sync)) {
+    if (hasChanges(sync)) {
       await olm.receiveSyncChanges(
         JSON.stringify(sync.to_device.events),
         new library.DeviceLists(userIds(machine, sync.device_lists.changed)),
@@ -58,7 +58,7 @@ export async function pull(machine: Machine): Promise<void> {
 }
 
 /** Telling the library anything rewrites its largest record, so a sync with nothing in it is left untold. */
-function hasNews(sync: z.infer<typeof Sync>): boolean {
+function hasChanges(sync: z.infer<typeof Sync>): boolean {
   return (
     sync.to_device.events.length > 0 ||
     sync.device_lists.changed.length > 0 ||
@@ -68,31 +68,34 @@ function hasNews(sync: z.infer<typeof Sync>): boolean {
 }
 
 /** Has the library ask again for these people's devices. */
-export async function doubtDevices(machine: Machine, users: readonly string[]): Promise<void> {
+export async function markDevicesStale(machine: CryptoMachine, users: readonly string[]): Promise<void> {
   const changed = new machine.library.DeviceLists(userIds(machine, users));
   await machine.olm.receiveSyncChangesMsc4186("[]", changed, new Map());
 }
 
 /** Publishes new keys and asks for other people's, as far as the library wants either. */
-export async function flush(machine: Machine): Promise<void> {
+export async function flush(machine: CryptoMachine): Promise<void> {
   for (const request of await machine.olm.outgoingRequests()) await perform(machine, request);
 }
 
 /** The library keeps a request until it hears the answer, so after a crash it makes the same one again. */
-export async function perform(machine: Machine, request: OutgoingRequest): Promise<void> {
+export async function perform(machine: CryptoMachine, request: OutgoingRequest): Promise<void> {
   const { device, homeserver, library, olm } = machine;
-  const [method, ...path] = routeOf(machine, request);
+  const [method, ...path] = getRequestRoute(machine, request);
   if (request instanceof library.ToDeviceRequest) await countExchange(machine);
   const answer = await homeserver
     .asDevice(device, method, path, JSON.parse(request.body))
     .catch((error: unknown) => {
-      const diverged = error instanceof Rejected && request instanceof library.KeysUploadRequest;
+      const diverged = error instanceof MatrixRejection && request instanceof library.KeysUploadRequest;
       throw diverged ? new KeysDiverged(error.message) : error;
     });
   if (request.id) await olm.markRequestAsSent(request.id, request.type, JSON.stringify(answer));
 }
 
-function routeOf({ library }: Machine, request: OutgoingRequest): ["POST" | "PUT", ...string[]] {
+function getRequestRoute(
+  { library }: CryptoMachine,
+  request: OutgoingRequest,
+): ["POST" | "PUT", ...string[]] {
   if (request instanceof library.ToDeviceRequest)
     return ["PUT", "sendToDevice", request.event_type, request.txn_id];
   const { KeysUpload, KeysQuery, KeysClaim, SignatureUpload } = library.RequestType;
@@ -107,7 +110,7 @@ function routeOf({ library }: Machine, request: OutgoingRequest): ["POST" | "PUT
 }
 
 /** A call consumes the ids that it is given. One that the library cannot parse has no devices to reach. */
-export function userIds({ library }: Machine, users: readonly string[]): UserId[] {
+export function userIds({ library }: CryptoMachine, users: readonly string[]): UserId[] {
   return users.flatMap((user) => {
     try {
       return new library.UserId(user);

@@ -1,13 +1,13 @@
 import type * as Library from "@matrix-org/matrix-sdk-crypto-wasm";
 import { bind } from "#olm-bindings";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { unlessAborted } from "../../platform/deadline.ts";
-import { type Homeserver, homeserverAs } from "../homeserver.ts";
-import { indexedDbOf } from "./indexed-db.ts";
 import compiled from "../../../dist/olm/olm.wasm";
+import type { Actor } from "../../actor/index.ts";
+import { unlessAborted } from "../../platform/index.ts";
+import { type Homeserver, homeserverAs } from "../homeserver.ts";
+import { createIndexedDb } from "./indexed-db.ts";
 
 /** A device's OlmMachine, in an instance of the crypto library that holds nobody else's keys. */
-export interface Machine {
+export interface CryptoMachine {
   actor: Actor;
   agent: string;
   device: string;
@@ -24,10 +24,10 @@ export interface Machine {
 /** The library's warnings name only ids, but most are about other people's clients. */
 const SILENT = { debug() {}, info() {}, warn() {}, error() {} };
 
-export async function startMachine(actor: Actor, agent: string, device: string): Promise<Machine> {
+export async function startMachine(actor: Actor, agent: string, device: string): Promise<CryptoMachine> {
   const panic = new AbortController();
   const library = bind({
-    ...indexedDbOf(actor, device),
+    ...createIndexedDb(actor, device),
     // The library looks for IndexedDB only in a global object that it knows.
     WorkerGlobalScope: true,
     crypto,

@@ -1,16 +1,14 @@
 import type { EncryptionSettings, MegolmDecryptionError } from "@matrix-org/matrix-sdk-crypto-wasm";
 import { z } from "zod";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { logError } from "../../platform/log.ts";
-import { hash } from "../../platform/hash.ts";
+import type { Actor } from "../../actor/index.ts";
+import { hash, logError } from "../../platform/index.ts";
 import type { RoomState } from "../homeserver.ts";
-import { isPrivate } from "../owner.ts";
-import type { Opened, Received, Seat } from "../wire.ts";
+import { isPrivateState } from "../owner.ts";
+import type { AgentInRoom, DecryptResult, ReceivedEvent } from "../wire.ts";
 import { withDevice } from "./device.ts";
 import { KeyStore } from "./key-store.ts";
-import { doubtDevices, flush, perform, pull, userIds } from "./key-traffic.ts";
-import type { Machine } from "./machine.ts";
-
+import { flush, markDevicesStale, perform, pull, userIds } from "./key-traffic.ts";
+import type { CryptoMachine } from "./machine.ts";
 
 const Decrypted = z.object({ type: z.string(), content: z.record(z.string(), z.unknown()) });
 const Period = z.int().positive().optional().catch(undefined);
@@ -27,7 +25,7 @@ export async function publishDevice(actor: Actor, agent: string): Promise<void> 
 /** The content of the encrypted event. Its key has by then gone to every device of those who are in the room. */
 export function encrypt(
   actor: Actor,
-  { agent, room }: Seat,
+  { agent, room }: AgentInRoom,
   state: RoomState,
   type: string,
   content: object,
@@ -43,7 +41,7 @@ export function encrypt(
 }
 
 /** The library makes a new key when anyone who has the last one is no longer among the readers. */
-async function shareKey(machine: Machine, room: string, state: RoomState): Promise<void> {
+async function shareKey(machine: CryptoMachine, room: string, state: RoomState): Promise<void> {
   const { actor, device, library, olm } = machine;
   const members = state.members.filter(
     ({ membership }) =>
@@ -57,7 +55,7 @@ async function shareKey(machine: Machine, room: string, state: RoomState): Promi
   const audience = hash("audience", ...members.map(({ user, at }) => `${user} ${at}`).sort());
   if (audiences.get(room) !== audience) {
     await olm.updateTrackedUsers(userIds(machine, readers));
-    await doubtDevices(machine, readers);
+    await markDevicesStale(machine, readers);
     audiences.put(room, audience);
   }
   await flush(machine);
@@ -67,12 +65,12 @@ async function shareKey(machine: Machine, room: string, state: RoomState): Promi
   const requests = await olm.shareRoomKey(
     new library.RoomId(room),
     userIds(machine, readers),
-    settingsOf(machine, state),
+    toEncryptionSettings(machine, state),
   );
   for (const request of requests) await perform(machine, request);
 }
 
-function settingsOf({ actor, library }: Machine, state: RoomState): EncryptionSettings {
+function toEncryptionSettings({ actor, library }: CryptoMachine, state: RoomState): EncryptionSettings {
   const { encryption, historyVisibility } = state;
   const { rotation_period_ms: ms, rotation_period_msgs: messages } = Rotation.parse(encryption);
   const { Invited, Joined, Shared, WorldReadable } = library.HistoryVisibility;
@@ -84,7 +82,7 @@ function settingsOf({ actor, library }: Machine, state: RoomState): EncryptionSe
   const settings = new library.EncryptionSettings();
   settings.sharingStrategy = library.CollectStrategy.allDevices();
   // The owner's client hands a key to whomever they invite later, unless the key says that history is not shared.
-  settings.historyVisibility = isPrivate(actor, state)
+  settings.historyVisibility = isPrivateState(actor, state)
     ? Joined
     : (visibilities.get(historyVisibility) ?? Joined);
   if (ms) settings.rotationPeriod = BigInt(ms) * 1000n;
@@ -94,10 +92,10 @@ function settingsOf({ actor, library }: Machine, state: RoomState): EncryptionSe
 
 export async function decrypt(
   actor: Actor,
-  { agent, room }: Seat,
-  event: Received,
+  { agent, room }: AgentInRoom,
+  event: ReceivedEvent,
   asOf: number,
-): Promise<Opened> {
+): Promise<DecryptResult> {
   try {
     return await withDevice(actor, agent, async (machine) => {
       const opened = await attempt(machine, room, event);
@@ -114,15 +112,15 @@ export async function decrypt(
 }
 
 /** A client that has withheld a key sends that same key once it is allowed to. */
-function lacksKey(opened: Opened): boolean {
+function lacksKey(opened: DecryptResult): boolean {
   return opened.status === "waiting" || (opened.status === "unreadable" && opened.reason === WITHHELD);
 }
 
 async function attempt(
-  machine: Machine,
+  machine: CryptoMachine,
   room: string,
-  { id, sender, at, type, content }: Received,
-): Promise<Opened> {
+  { id, sender, at, type, content }: ReceivedEvent,
+): Promise<DecryptResult> {
   const { library, olm } = machine;
   const event = JSON.stringify({ event_id: id, sender, origin_server_ts: at, type, content });
   const anyDevice = new library.DecryptionSettings(library.TrustRequirement.Untrusted);
@@ -134,7 +132,7 @@ async function attempt(
     const inner = Decrypted.safeParse(JSON.parse(decrypted.event)).data;
     return inner ? { status: "readable", ...inner } : { status: "unreadable", reason: DAMAGED };
   } catch (error) {
-    if (error instanceof library.MegolmDecryptionError) return judge(machine, error);
+    if (error instanceof library.MegolmDecryptionError) return classifyDecryptError(machine, error);
     // It is how the library refuses an event that it cannot parse.
     if (error instanceof Error && !(error instanceof WebAssembly.RuntimeError))
       return { status: "unreadable", reason: DAMAGED };
@@ -142,7 +140,10 @@ async function attempt(
   }
 }
 
-function judge({ library }: Machine, { code, withheldCode }: MegolmDecryptionError): Opened {
+function classifyDecryptError(
+  { library }: CryptoMachine,
+  { code, withheldCode }: MegolmDecryptionError,
+): DecryptResult {
   const { MissingRoomKey, UnknownMessageIndex } = library.DecryptionErrorCode;
   if (withheldCode === "m.unverified" || withheldCode === "m.blacklisted")
     return { status: "unreadable", reason: WITHHELD };

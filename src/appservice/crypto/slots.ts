@@ -8,17 +8,17 @@ const POLL_MS = 10;
  * The right to keep one instance alive. Its holder uses it as the key of a WeakMap and keeps no other reference,
  * so taking a slot away frees the instance, and this module never holds anything of a user's.
  */
-export interface Slot {
+export interface MachineSlot {
   busyUntil: number;
 }
 
 /** The one that was used longest ago comes first. */
-const slots = new Set<Slot>();
+const slots = new Set<MachineSlot>();
 
 /** Runs work in the slot that the caller had before, if it is still there, or else in a new one. */
 export async function inSlot<Result>(
-  isOwn: (slot: Slot) => boolean,
-  work: (slot: Slot) => Promise<Result>,
+  isOwn: (slot: MachineSlot) => boolean,
+  work: (slot: MachineSlot) => Promise<Result>,
 ): Promise<Result> {
   let slot = take(isOwn);
   // An object may not wait on another's promise: that one could be reset and never settle it.
@@ -30,7 +30,7 @@ export async function inSlot<Result>(
   }
 }
 
-function take(isOwn: (slot: Slot) => boolean): Slot | undefined {
+function take(isOwn: (slot: MachineSlot) => boolean): MachineSlot | undefined {
   const now = Date.now();
   const own = slots.values().find(isOwn);
   if (own || slots.size >= MAX_SLOTS) {

@@ -2,28 +2,28 @@
 // channels that have moved on, where clients drop them. Nothing refuses that, so the homeserver keeps a tally for it.
 import { z } from "zod";
 import { KeyStore } from "./key-store.ts";
-import type { Machine } from "./machine.ts";
+import type { CryptoMachine } from "./machine.ts";
 
 const TYPE = "dormouse.key_exchanges";
 const Tally = z.object({ device: z.string(), count: z.int() });
 
 /** It is stored here first, so that no crash leaves the homeserver ahead. */
-export async function countExchange(machine: Machine): Promise<void> {
+export async function countExchange(machine: CryptoMachine): Promise<void> {
   const { device, homeserver } = machine;
   const count = ownCount(machine) + 1;
-  storeOf(machine).put("count", count);
+  getTallyStore(machine).put("count", count);
   await homeserver.setAccountData(TYPE, { device, count });
 }
 
-export async function isRolledBack(machine: Machine): Promise<boolean> {
+export async function isRolledBack(machine: CryptoMachine): Promise<boolean> {
   const theirs = Tally.safeParse(await machine.homeserver.accountData(TYPE)).data;
   return theirs?.device === machine.device && theirs.count > ownCount(machine);
 }
 
-function ownCount(machine: Machine): number {
-  return Number(storeOf(machine).get("count") ?? 0);
+function ownCount(machine: CryptoMachine): number {
+  return Number(getTallyStore(machine).get("count") ?? 0);
 }
 
-function storeOf({ actor, device }: Machine): KeyStore {
+function getTallyStore({ actor, device }: CryptoMachine): KeyStore {
   return new KeyStore(actor, device, "tally");
 }

@@ -1,19 +1,13 @@
 // Keeps the workspace's copy of the threads in line with the log. Each pass compares the two, so any can be the last.
 
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import type { Job } from "../../platform/scheduler/agenda.ts";
-import { agentsSection } from "../../actor/config/agents.ts";
-import { configOf } from "../../actor/config/config.ts";
-import { readConversation } from "../../actor/conversations/conversations.ts";
-import type { Forgetter } from "../../actor/interfaces/eraser.ts";
-import type { Database } from "../../platform/db/database.ts";
-import { Refusal } from "../../platform/errors.ts";
+import { type Actor, agentsSection, type Eraser, getConfig, readConversation } from "../../actor/index.ts";
+import { type Database, type Job, UserError } from "../../platform/index.ts";
 import { ALL_ROOMS, copyFaults, recordFaults } from "./faults.ts";
-import { fileName, folderName, INDEX, isIndexOf, type RoomList } from "./format.ts";
+import { fileName, folderName, INDEX_FILE, isFolderIndex, type RoomList } from "./format.ts";
 import { emptyReport, exportRoom, removeRoom, sweep } from "./pass.ts";
 import { describeRoom, exportedRooms } from "./rooms.ts";
 import { listThreads, threadFile } from "./threads.ts";
-import { fitting, workspaceTarget } from "./workspace.ts";
+import { threadsThatFit, workspaceTarget } from "./workspace.ts";
 
 /** Lets a burst of changes share one pass, and a turn start before it. */
 const DELAY_MS = 400;
@@ -22,11 +16,11 @@ const DELAY_MS = 400;
 const times = new WeakMap<Database, Map<string, { planned: number; done: number }>>();
 
 export function isCopying(actor: Actor): boolean {
-  return Object.values(configOf(actor, agentsSection)).some(({ thread_exports }) => thread_exports);
+  return Object.values(getConfig(actor, agentsSection)).some(({ thread_exports }) => thread_exports);
 }
 
-export function planCopy({ db, agenda }: Actor, room = ALL_ROOMS): void {
-  const time = timesOf(db, room);
+export function scheduleCopy({ db, agenda }: Actor, room = ALL_ROOMS): void {
+  const time = getCopyTimes(db, room);
   if (time.planned > Date.now()) return;
   time.planned = Date.now() + DELAY_MS;
   agenda.enqueue({ lane: copyJob.name, job: copyJob.name, ref: JSON.stringify([room, time.planned]) });
@@ -36,7 +30,7 @@ export const copyJob: Job<Actor> = {
   name: "matrix.export",
   async run(actor, ref) {
     const [room, due] = JSON.parse(ref) as [string, number];
-    const time = timesOf(actor.db, room);
+    const time = getCopyTimes(actor.db, room);
     if (time.done >= due) return;
     await scheduler.wait(Math.max(0, due - Date.now()));
     const began = Date.now();
@@ -48,7 +42,7 @@ export const copyJob: Job<Actor> = {
 };
 
 /** Forgetting cannot wait for the next pass, so each file that shows a changed thread goes at once, and then returns. */
-export const copyForgetter: Forgetter = {
+export const threadExportEraser: Eraser = {
   stage: "copies",
   *find(actor, { phrases, affected }) {
     if (!copyFaults.read(actor.db)) return;
@@ -66,8 +60,8 @@ export const copyForgetter: Forgetter = {
           const changed = [...before].filter(([id, version]) => after.get(id) !== version);
           if (changed.length === 0) return;
           const folder = workspaceTarget(actor).folder(folderName(room.key));
-          for (const file of [...changed.map(([id]) => fileName(id)), INDEX]) folder.remove(file);
-          planCopy(actor, room.id);
+          for (const file of [...changed.map(([id]) => fileName(id)), INDEX_FILE]) folder.remove(file);
+          scheduleCopy(actor, room.id);
         },
       };
     }
@@ -75,7 +69,7 @@ export const copyForgetter: Forgetter = {
 };
 
 function chosenRooms(actor: Actor): RoomList {
-  const agents = new Map(Object.entries(configOf(actor, agentsSection)));
+  const agents = new Map(Object.entries(getConfig(actor, agentsSection)));
   return exportedRooms(actor, ({ joined, configured = [] }) =>
     joined.some((name) => {
       const wish = agents.get(name)?.thread_exports;
@@ -89,7 +83,7 @@ function copyAll(actor: Actor): void {
   const report = emptyReport();
   sweep(workspaceTarget(actor), list, list.rooms.length, report);
   recordFaults(actor, list, ALL_ROOMS, report);
-  for (const { id } of list.rooms) planCopy(actor, id);
+  for (const { id } of list.rooms) scheduleCopy(actor, id);
 }
 
 async function copyRoom(actor: Actor, id: string): Promise<void> {
@@ -101,7 +95,7 @@ async function copyRoom(actor: Actor, id: string): Promise<void> {
   try {
     const room = await describeRoom(actor, chosen);
     const all = listThreads(db, room);
-    const threads = fitting(db, folderName(room.key), list.rooms.length, all.threads);
+    const threads = threadsThatFit(db, folderName(room.key), list.rooms.length, all.threads);
     if (threads.length < all.threads.length)
       report.warnings.push(
         `${folderName(room.key)} holds only its latest threads, for lack of room in the workspace.`,
@@ -113,7 +107,7 @@ async function copyRoom(actor: Actor, id: string): Promise<void> {
     };
     await exportRoom(workspaceTarget(actor), { ...all, threads }, render, report);
   } catch (error) {
-    if (!(error instanceof Refusal) || error.code === "unavailable") throw error;
+    if (!(error instanceof UserError) || error.code === "unavailable") throw error;
     report.failures.push(`${folderName(chosen.key)} was not exported. ${error.message}`);
   }
   recordFaults(actor, list, id, report);
@@ -123,12 +117,12 @@ function clear(actor: Actor): void {
   const target = workspaceTarget(actor);
   const known = new Set(exportedRooms(actor, () => false).withdrawn.map(folderName));
   for (const name of target.folders()) {
-    if (known.has(name) || isIndexOf(name, target.folder(name).read(INDEX)))
+    if (known.has(name) || isFolderIndex(name, target.folder(name).read(INDEX_FILE)))
       removeRoom(target, name, emptyReport());
   }
   copyFaults.clear(actor.db);
 }
 
-function timesOf(db: Database, room: string): { planned: number; done: number } {
+function getCopyTimes(db: Database, room: string): { planned: number; done: number } {
   return times.getOrInsert(db, new Map()).getOrInsert(room, { planned: 0, done: 0 });
 }

@@ -1,20 +1,18 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import type { Endpoint } from "../../actor/interfaces/http.ts";
-import { endpoint, Raw } from "../../actor/http/endpoint.ts";
-import { Refusal } from "../../platform/errors.ts";
+import { type Actor, type Endpoint, endpoint, RawResponse } from "../../actor/index.ts";
+import { UserError } from "../../platform/index.ts";
 import { type ExportedRoom, RoomList, ThreadList } from "./format.ts";
 import { describeRoom, exportedRooms } from "./rooms.ts";
 import { listThreads, threadFile } from "./threads.ts";
 
 const ByRoom = z.object({ room: z.string().describe("A room's id") });
 
-export const endpoints: readonly Endpoint[] = [
+export const threadExportEndpoints: readonly Endpoint[] = [
   endpoint({
     method: "get",
     path: "/api/threads",
     summary: "List the Matrix rooms whose threads can be exported",
-scope: "threads",
+    scope: "threads",
     query: z.object({
       invited_rooms: z
         .stringbool()
@@ -28,7 +26,7 @@ scope: "threads",
     method: "get",
     path: "/api/threads/{room}",
     summary: "List a room's threads",
-scope: "threads",
+    scope: "threads",
     params: ByRoom,
     response: ThreadList,
     run: async (actor, { params }) => listThreads(actor.db, await requireRoom(actor, params.room)),
@@ -37,9 +35,9 @@ scope: "threads",
     method: "get",
     path: "/api/threads/{room}/{thread}",
     summary: "Export one thread, as YAML",
-scope: "threads",
+    scope: "threads",
     params: ByRoom.extend({ thread: z.string().describe("The id of its first event") }),
-    response: Raw,
+    response: RawResponse,
     async run(actor, { params }) {
       const text = await threadFile(actor.db, await requireRoom(actor, params.room), params.thread);
       return new Response(text, {
@@ -52,6 +50,6 @@ scope: "threads",
 function requireRoom(actor: Actor, id: string): Promise<ExportedRoom> {
   const room = exportedRooms(actor, () => true).rooms.find((each) => each.id === id);
   if (!room)
-    throw new Refusal("not_found", `There is no room "${id}" that you and an agent of yours are in.`);
+    throw new UserError("not_found", `There is no room "${id}" that you and an agent of yours are in.`);
   return describeRoom(actor, room);
 }

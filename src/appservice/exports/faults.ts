@@ -1,20 +1,16 @@
 // What the workspace's copy lacks. Nobody watches a pass, so the owner is told of each fault once.
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { bullets, literal } from "../../platform/markdown.ts";
-import { logError } from "../../platform/log.ts";
-import { post } from "../../actor/outbox/outbox.ts";
-import { usualPlace } from "../../actor/audience/places.ts";
-import { mark } from "../../platform/db/kv.ts";
+import { type Actor, findDefaultChat, post } from "../../actor/index.ts";
+import { bulletList, inlineCode, kv, logError } from "../../platform/index.ts";
 import type { RoomList } from "./format.ts";
-import type { Report } from "./pass.ts";
+import type { ExportReport } from "./pass.ts";
 
 export const ALL_ROOMS = "";
 const FAULTS_KEPT = 10;
 
 /** Present while the workspace has a copy: what the latest pass over each room has to report. It names only ids. */
-export const copyFaults = mark<Record<string, string[]>>("thread-exports");
+export const copyFaults = kv<Record<string, string[]>>("thread-exports");
 
-export function recordFaults(actor: Actor, { rooms }: RoomList, room: string, report: Report): void {
+export function recordFaults(actor: Actor, { rooms }: RoomList, room: string, report: ExportReport): void {
   const { db } = actor;
   const before = copyFaults.read(db);
   // Sorted, since threads change places with each message.
@@ -34,7 +30,7 @@ export function recordFaults(actor: Actor, { rooms }: RoomList, room: string, re
 }
 
 function tellOwner(actor: Actor, faults: string[]): void {
-  const text = `I could not bring the workspace's copy of your threads up to date. The messages are still in their rooms.\n${bullets(faults.map(literal))}`;
-  const conversation = usualPlace(actor).key;
+  const text = `I could not bring the workspace's copy of your threads up to date. The messages are still in their rooms.\n${bulletList(faults.map(inlineCode))}`;
+  const conversation = findDefaultChat(actor).key;
   post(actor, { id: crypto.randomUUID(), role: "notice", text, conversation, scope: "owner", run: null });
 }

@@ -35,7 +35,7 @@ export type ThreadEntry = z.infer<typeof ThreadEntry>;
 export type RoomList = z.infer<typeof RoomList>;
 export type ThreadList = z.infer<typeof ThreadList>;
 
-export const INDEX = "index.json";
+export const INDEX_FILE = "index.json";
 
 const MIB = 2 ** 20;
 export const LIMITS = {
@@ -50,7 +50,7 @@ export const LIMITS = {
 };
 
 /** Two of these fit the workspace's longest path, and ids of today are a third as long. */
-const LONGEST_NAME = 135;
+const MAX_NAME_LENGTH = 135;
 const EXPORTED_AT = /^ {2}exported_at: .*\n/m;
 
 export function folderName(key: string): string {
@@ -66,7 +66,7 @@ export function isThreadFile(name: string): boolean {
 }
 
 /** Whether a text is the index that an export writes into a folder of this name, and not someone's own file. */
-export function isIndexOf(folder: string, text: string | undefined): boolean {
+export function isFolderIndex(folder: string, text: string | undefined): boolean {
   const key = /^\{\s*"version": 1,\s*"room": \{\s*"key": "([^"]+)"/.exec(text ?? "")?.[1];
   return key !== undefined && folderName(key) === folder;
 }
@@ -84,7 +84,7 @@ export function isoTime(epochMs: number): string | undefined {
 }
 
 /** `others` are thread files in the folder that are not among `threads`, and `failed` the ids of threads left out. */
-export function indexOf(
+export function buildIndex(
   room: ExportedRoom,
   threads: readonly ThreadEntry[],
   others: readonly string[],
@@ -93,7 +93,7 @@ export function indexOf(
   const entries: object[] = [];
   let [roomBytes, indexBytes] = [0, 0];
   for (const thread of threads) {
-    const entry = entryOf(thread);
+    const entry = toIndexEntry(thread);
     roomBytes += thread.bytes;
     indexBytes += new TextEncoder().encode(JSON.stringify(entry)).length;
     if (roomBytes > LIMITS.roomBytes || indexBytes > LIMITS.indexBytes) break;
@@ -111,7 +111,7 @@ export function indexOf(
   return { text: `${JSON.stringify(index, null, 2)}\n`, leftOut: threads.length - entries.length };
 }
 
-function entryOf({ id, messages, bytes, participants, summary, lastAt }: ThreadEntry): object {
+function toIndexEntry({ id, messages, bytes, participants, summary, lastAt }: ThreadEntry): object {
   const entry = { file: fileName(id), thread_id: id, message_count: messages };
   if (bytes > LIMITS.indexedBytes || messages > LIMITS.indexedMessages)
     return { ...entry, participants: [], summary };
@@ -124,5 +124,5 @@ function encode(id: string): string {
     /[!'()*]|^\./g,
     (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`,
   );
-  return name.length <= LONGEST_NAME ? name : `${name.slice(0, 100)}~${hash("export", id).slice(0, 32)}`;
+  return name.length <= MAX_NAME_LENGTH ? name : `${name.slice(0, 100)}~${hash("export", id).slice(0, 32)}`;
 }

@@ -1,11 +1,11 @@
 // What an export writes, keeps and removes, alike for the workspace and for the CLI's directory.
-import { Refusal } from "../../platform/errors.ts";
+import { UserError } from "../../platform/errors.ts";
 import {
+  buildIndex,
   fileName,
   folderName,
-  INDEX,
-  indexOf,
-  isIndexOf,
+  INDEX_FILE,
+  isFolderIndex,
   isSameExport,
   isThreadFile,
   LIMITS,
@@ -15,7 +15,7 @@ import {
 } from "./format.ts";
 
 /** Where an export is kept: a folder for each room. */
-export interface Target {
+export interface ExportTarget {
   /** Whether a thread that fails keeps its earlier file, which can hold words that have been redacted since. */
   keepsStale: boolean;
   folders(): string[];
@@ -32,7 +32,7 @@ export interface RoomFolder {
   mark(file: string, version: string): void;
 }
 
-export interface Report {
+export interface ExportReport {
   written: number;
   unchanged: number;
   removed: number;
@@ -40,16 +40,16 @@ export interface Report {
   failures: string[];
 }
 
-export function emptyReport(): Report {
+export function emptyReport(): ExportReport {
   return { written: 0, unchanged: 0, removed: 0, warnings: [], failures: [] };
 }
 
-/** `render` gives a thread's file. A Refusal from it or from the folder fails that thread alone. */
+/** `render` gives a thread's file. A UserError from it or from the folder fails that thread alone. */
 export async function exportRoom(
-  target: Target,
+  target: ExportTarget,
   { room, threads, withdrawn }: ThreadList,
   render: (thread: ThreadEntry) => Promise<string>,
-  report: Report,
+  report: ExportReport,
 ): Promise<void> {
   const name = folderName(room.key);
   const folder = target.folder(name);
@@ -64,7 +64,7 @@ export async function exportRoom(
   const failed: string[] = [];
   for (const thread of threads) {
     await exportThread(folder, thread, render, report).catch((error: unknown) => {
-      if (!(error instanceof Refusal)) throw error;
+      if (!(error instanceof UserError)) throw error;
       const file = fileName(thread.id);
       if (!target.keepsStale) folder.remove(file);
       const fate = folder.files().includes(file) ? " Its earlier file was kept, and is out of date." : "";
@@ -76,42 +76,47 @@ export async function exportRoom(
   const present = new Set(folder.files());
   const exported = threads.filter(({ id }) => present.has(fileName(id)) && !failed.includes(id));
   const stale = failed.map(fileName).filter((file) => present.has(file));
-  const { text, leftOut } = indexOf(room, exported, [...kept, ...stale], failed);
+  const { text, leftOut } = buildIndex(room, exported, [...kept, ...stale], failed);
   if (leftOut > 0) report.warnings.push(`${name} is so large that its index only names its oldest threads.`);
   if (exported.length + kept.length + failed.length === 0) return removeRoom(target, name, report);
   // The index of the files that were kept is better than one that only names them.
-  const keepIndex = kept.length > 0 && kept.length === strays.length && present.has(INDEX);
-  if (!keepIndex && folder.read(INDEX) !== text) folder.write(INDEX, text);
+  const keepIndex = kept.length > 0 && kept.length === strays.length && present.has(INDEX_FILE);
+  if (!keepIndex && folder.read(INDEX_FILE) !== text) folder.write(INDEX_FILE, text);
 }
 
 /** After a pass over all rooms: removes those that no longer belong. If it `reached` none, only the withdrawn go. */
-export function sweep(target: Target, { rooms, withdrawn }: RoomList, reached: number, report: Report): void {
+export function sweep(
+  target: ExportTarget,
+  { rooms, withdrawn }: RoomList,
+  reached: number,
+  report: ExportReport,
+): void {
   const wanted = new Set(rooms.map(({ key }) => folderName(key)));
   const gone = new Set(withdrawn.map(folderName));
   for (const name of target.folders().filter((each) => !wanted.has(each))) {
-    if (!gone.has(name) && !isIndexOf(name, target.folder(name).read(INDEX))) continue;
+    if (!gone.has(name) && !isFolderIndex(name, target.folder(name).read(INDEX_FILE))) continue;
     if (gone.has(name) || reached > 0) removeRoom(target, name, report);
     else report.warnings.push(`No room was exported, so ${name} was kept.`);
   }
 }
 
 /** Removes only what an export writes. The index goes last, since it shows whose the folder is. */
-export function removeRoom(target: Target, name: string, report: Report): void {
+export function removeRoom(target: ExportTarget, name: string, report: ExportReport): void {
   const folder = target.folder(name);
   for (const file of folder.files().filter(isThreadFile)) remove(folder, file, report);
-  if (isIndexOf(name, folder.read(INDEX))) folder.remove(INDEX);
+  if (isFolderIndex(name, folder.read(INDEX_FILE))) folder.remove(INDEX_FILE);
 }
 
 export function checkThreadSize(bytes: number): void {
   if (bytes > LIMITS.threadBytes)
-    throw new Refusal("too_large", `The thread is over the limit of ${LIMITS.threadBytes / 2 ** 20} MB.`);
+    throw new UserError("too_large", `The thread is over the limit of ${LIMITS.threadBytes / 2 ** 20} MB.`);
 }
 
 async function exportThread(
   folder: RoomFolder,
   thread: ThreadEntry,
   render: (thread: ThreadEntry) => Promise<string>,
-  report: Report,
+  report: ExportReport,
 ): Promise<void> {
   const file = fileName(thread.id);
   if (folder.isMarked(file, thread.version)) {
@@ -126,7 +131,7 @@ async function exportThread(
   report[same ? "unchanged" : "written"] += 1;
 }
 
-function remove(folder: RoomFolder, file: string, report: Report): void {
+function remove(folder: RoomFolder, file: string, report: ExportReport): void {
   folder.remove(file);
   report.removed += 1;
 }

@@ -1,12 +1,10 @@
 import { gt } from "drizzle-orm";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { configuredRooms } from "../../actor/config/rooms.ts";
-import type { Database } from "../../platform/db/database.ts";
-import { Refusal } from "../../platform/errors.ts";
+import { type Actor, configuredRooms } from "../../actor/index.ts";
+import { type Database, UserError } from "../../platform/index.ts";
 import { findJoinedRoom, listJoinedRooms, ownAgentsIn } from "../chat/joined-rooms.ts";
 import { threadLog } from "../chat/tables.ts";
-import { homeserverAs, Rejected } from "../homeserver.ts";
-import { isOwner, ownAgentName } from "../owner.ts";
+import { homeserverAs, MatrixRejection } from "../homeserver.ts";
+import { isMatrixOwner, ownAgentName } from "../owner.ts";
 import type { ExportedRoom, RoomList } from "./format.ts";
 
 /** Whether a room is wanted, given the owner's agents that are in it and those that the configuration puts there. */
@@ -23,7 +21,7 @@ export function exportedRooms(actor: Actor, wanted: RoomFilter): RoomList {
   const keyOf = (id: string): string => configured.get(id)?.key ?? id;
   const joined = listJoinedRooms(actor.db);
   const rooms = joined
-    .filter(({ users }) => users.some((user) => isOwner(actor, user)))
+    .filter(({ users }) => users.some((user) => isMatrixOwner(actor, user)))
     .filter(({ id, agents }) =>
       wanted({
         joined: agents.flatMap((user) => ownAgentName(actor, user) ?? []),
@@ -55,9 +53,9 @@ async function readNames(actor: Actor, room: string): Promise<Names> {
   const [agent = ""] = ownAgentsIn(actor, findJoinedRoom(actor.db, room));
   const homeserver = homeserverAs(actor, agent);
   return homeserver.state(room).catch((error: unknown) => {
-    throw error instanceof Rejected
-      ? new Refusal("forbidden", "The homeserver does not let the agent read this room.")
-      : new Refusal("unavailable", "The homeserver does not answer.");
+    throw error instanceof MatrixRejection
+      ? new UserError("forbidden", "The homeserver does not let the agent read this room.")
+      : new UserError("unavailable", "The homeserver does not answer.");
   });
 }
 

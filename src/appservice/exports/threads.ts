@@ -1,11 +1,9 @@
 // The thread log as an export shows it.
 import { Buffer } from "node:buffer";
 import { and, eq, ne, sql } from "drizzle-orm";
-import { type Database, paged } from "../../platform/db/database.ts";
-import { hash } from "../../platform/hash.ts";
-import { Refusal } from "../../platform/errors.ts";
+import { type Database, hash, paged, UserError } from "../../platform/index.ts";
 import { threadLog, threadSummaries } from "../chat/tables.ts";
-import { findLine, type Line } from "../chat/thread-log.ts";
+import { findLine, type LogEntry } from "../chat/threads/thread-log.ts";
 import { type ExportedRoom, isoTime, type ThreadEntry, type ThreadList } from "./format.ts";
 import { checkThreadSize } from "./pass.ts";
 import { loadYamlWriter } from "./yaml.ts";
@@ -46,7 +44,7 @@ export function listThreads(db: Database, room: ExportedRoom): ThreadList {
   const tallies = db.$client.sql.exec<Tally & Record<string, SqlStorageValue>>(TALLY, room.id).toArray();
   return {
     room,
-    threads: tallies.filter(({ replies }) => replies > 0).map((tally) => entryOf(room, tally)),
+    threads: tallies.filter(({ replies }) => replies > 0).map((tally) => toThreadEntry(room, tally)),
     withdrawn: tallies.filter(({ replies }) => replies === 0).map(({ id }) => id),
   };
 }
@@ -56,13 +54,13 @@ export async function threadFile(db: Database, room: ExportedRoom, id: string): 
   const toYaml = await loadYamlWriter();
   const messages: string[] = [];
   let bytes = 0;
-  for (const line of linesOf(db, room.id, id)) {
-    const message = toYaml([messageOf(line)]);
+  for (const line of readThreadLines(db, room.id, id)) {
+    const message = toYaml([toExportedMessage(line)]);
     bytes += Buffer.byteLength(message);
     checkThreadSize(bytes);
     messages.push(message);
   }
-  if (messages.length === 0) throw new Refusal("not_found", `There is no thread "${id}" in this room.`);
+  if (messages.length === 0) throw new UserError("not_found", `There is no thread "${id}" in this room.`);
   const summary = db
     .select()
     .from(threadSummaries)
@@ -78,7 +76,7 @@ export async function threadFile(db: Database, room: ExportedRoom, id: string): 
   return `${toYaml({ version: 1, room, thread })}messages:\n${messages.join("")}`;
 }
 
-function entryOf(room: ExportedRoom, tally: Tally): ThreadEntry {
+function toThreadEntry(room: ExportedRoom, tally: Tally): ThreadEntry {
   const { id, messages, bytes, senders, summary, lastAt } = tally;
   return {
     id,
@@ -91,11 +89,11 @@ function entryOf(room: ExportedRoom, tally: Tally): ThreadEntry {
   };
 }
 
-function* linesOf(db: Database, room: string, thread: string): Generator<Line> {
+function* readThreadLines(db: Database, room: string, thread: string): Generator<LogEntry> {
   const root = findLine(db, room, thread);
   if (root?.body) yield root;
   const { at, seq, body } = threadLog;
-  yield* paged<Line>((last, limit) =>
+  yield* paged<LogEntry>((last, limit) =>
     db
       .select()
       .from(threadLog)
@@ -113,7 +111,7 @@ function* linesOf(db: Database, room: string, thread: string): Generator<Line> {
   );
 }
 
-function messageOf({ id, sender, at, body, edits, thread, replyTo, msgtype }: Line): object {
+function toExportedMessage({ id, sender, at, body, edits, thread, replyTo, msgtype }: LogEntry): object {
   const edit = edits.at(-1);
   return {
     event_id: id,

@@ -1,19 +1,25 @@
 import { Buffer } from "node:buffer";
 import { eq, type SQL } from "drizzle-orm";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { PLAIN } from "../../actor/workspace/content.ts";
-import { bytesOf, filesIn, findFile } from "../../actor/workspace/store.ts";
-import { deleteFile, QUOTA, saveFile } from "../../actor/workspace/workspace.ts";
-import type { Database } from "../../platform/db/database.ts";
+import {
+  type Actor,
+  deleteFile,
+  filesIn,
+  findFile,
+  PLAIN,
+  readFileBytes,
+  saveFile,
+  WORKSPACE_QUOTA,
+} from "../../actor/index.ts";
+import type { Database } from "../../platform/index.ts";
 import { LIMITS, type ThreadEntry } from "./format.ts";
-import type { RoomFolder, Target } from "./pass.ts";
+import type { ExportTarget, RoomFolder } from "./pass.ts";
 import { exportedThreads } from "./tables.ts";
 
 const ROOT = "thread_exports";
 /** How much of the workspace the copy may take, so that it never stands in the way of an upload. */
 const SHARE = 0.5;
 
-export function workspaceTarget(actor: Actor): Target {
+export function workspaceTarget(actor: Actor): ExportTarget {
   return {
     keepsStale: false,
     folders: () => [
@@ -24,7 +30,7 @@ export function workspaceTarget(actor: Actor): Target {
 }
 
 /** The latest of a room's threads that fit: in what the other rooms leave, or else in an equal part. */
-export function fitting(
+export function threadsThatFit(
   db: Database,
   folder: string,
   rooms: number,
@@ -34,14 +40,16 @@ export function fitting(
   const left = (quota: number, used: number): number =>
     Math.max(quota * SHARE - used, (quota * SHARE) / rooms);
   let bytes = left(
-    QUOTA.bytes,
+    WORKSPACE_QUOTA.bytes,
     others.reduce((sum, { size }) => sum + size, 0),
   );
-  return threads.slice(0, Math.max(1, left(QUOTA.files, others.length) - 1)).filter((thread, rank) => {
-    // One that is too large will have no file.
-    if (thread.bytes <= LIMITS.threadBytes) bytes -= thread.bytes;
-    return rank === 0 || bytes >= 0;
-  });
+  return threads
+    .slice(0, Math.max(1, left(WORKSPACE_QUOTA.files, others.length) - 1))
+    .filter((thread, rank) => {
+      // One that is too large will have no file.
+      if (thread.bytes <= LIMITS.threadBytes) bytes -= thread.bytes;
+      return rank === 0 || bytes >= 0;
+    });
 }
 
 function roomFolder(actor: Actor, folder: string): RoomFolder {
@@ -57,7 +65,7 @@ function roomFolder(actor: Actor, folder: string): RoomFolder {
     files: () => namesBelow(db, folder).flatMap((names) => (names.length === 1 ? names : [])),
     read(file) {
       const stored = findFile(db, pathOf(file));
-      return stored && bytesOf(db, stored).toString();
+      return stored && readFileBytes(db, stored).toString();
     },
     // Removed first, since a file that is overwritten is kept as a version, with all that has been redacted since.
     write: (file, text) =>

@@ -1,34 +1,35 @@
 // An agent leaves a room with its owner, and follows a room that is upgraded.
 
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { type Job, RetryLater } from "../../platform/scheduler/agenda.ts";
-import { literal } from "../../platform/markdown.ts";
-import { conversationsIn } from "../../actor/conversations/conversations.ts";
-import { moveRoom } from "../../actor/lifecycle/moved-room.ts";
-import type { Operation } from "../../actor/interfaces/rpc.ts";
-import { post } from "../../actor/outbox/outbox.ts";
-import { placeInsteadOf } from "../../actor/audience/places.ts";
+import {
+  type Actor,
+  findFallbackChat,
+  listRoomConversations,
+  moveRoom,
+  post,
+  type Rpc,
+} from "../../actor/index.ts";
+import { inlineCode, type Job, RetryLater } from "../../platform/index.ts";
 import { findJoinedRoom, ownAgentsIn } from "../chat/joined-rooms.ts";
-import { addressOf, CHANNEL, placeOf } from "../chat/place.ts";
-import { homeserverAs, ignoreRejection, isPresent, Rejected } from "../homeserver.ts";
-import { isOwner } from "../owner.ts";
+import { MATRIX_CHANNEL, toMatrixAddress, toMatrixPlace } from "../chat/place.ts";
+import { homeserverAs, ignoreMatrixRejection, isPresent, MatrixRejection } from "../homeserver.ts";
+import { isMatrixOwner } from "../owner.ts";
 import { requireMatrix } from "../settings.ts";
-import { frontDoor, serverOf } from "../users.ts";
+import { frontDoor, getServerName } from "../users.ts";
 
 /** Clients invite a room's members soon after they upgrade it. These tries take fifteen seconds. */
 const TRIES_TO_FOLLOW = 4;
 
 /** Otherwise reminders would go to a room that nobody reads, and someone who was kicked could read on through it. */
-export const personLeft: Operation<{ room: string; user: string }, void> = {
+export const personLeft: Rpc<{ room: string; user: string }, void> = {
   name: "matrix.person-left",
   run(actor, { room, user }) {
-    if (isOwner(actor, user)) planToLeave(actor, room);
+    if (isMatrixOwner(actor, user)) scheduleLeave(actor, room);
   },
 };
 
 /** The agents leave unless the owner is there after all. */
-export function planToLeave({ agenda }: Actor, room: string): void {
-  agenda.enqueue({ lane: laneOf(room), job: leaveJob.name, ref: room });
+export function scheduleLeave({ agenda }: Actor, room: string): void {
+  agenda.enqueue({ lane: membershipLane(room), job: leaveJob.name, ref: room });
 }
 
 export const leaveJob: Job<Actor> = {
@@ -36,12 +37,12 @@ export const leaveJob: Job<Actor> = {
   async run(actor, room) {
     for (const agent of ownAgentsIn(actor, findJoinedRoom(actor.db, room))) {
       const homeserver = homeserverAs(actor, agent);
-      const state = await homeserver.state(room).catch(ignoreRejection);
-      if (state?.members.filter(isPresent).some(({ user }) => isOwner(actor, user))) return;
+      const state = await homeserver.state(room).catch(ignoreMatrixRejection);
+      if (state?.members.filter(isPresent).some(({ user }) => isMatrixOwner(actor, user))) return;
       const door = frontDoor(requireMatrix(actor.env));
       await homeserver
         .leave(room, `My owner has left, or is no longer linked. Invite ${door} to get your own assistant.`)
-        .catch(ignoreRejection);
+        .catch(ignoreMatrixRejection);
     }
   },
 };
@@ -53,21 +54,21 @@ interface Upgrade {
   by: string;
 }
 
-export const roomUpgraded: Operation<Upgrade, void> = {
+export const roomUpgraded: Rpc<Upgrade, void> = {
   name: "matrix.room-upgraded",
   run(actor, upgrade) {
     const { room, successor } = upgrade;
-    const to = { channel: CHANNEL, room: successor };
+    const to = { channel: MATRIX_CHANNEL, room: successor };
     // A tombstone can name any room, and must not pour this one's memory into one that has its own.
-    const isNew = conversationsIn(actor.db, CHANNEL, successor).length === 0;
+    const isNew = listRoomConversations(actor.db, MATRIX_CHANNEL, successor).length === 0;
     actor.db.transaction(() => {
       if (isNew) {
-        moveRoom(actor, { from: { channel: CHANNEL, room }, to }, (conversation) => {
-          const place = placeOf(conversation);
-          return place.thread ? undefined : addressOf({ ...place, room: successor });
+        moveRoom(actor, { from: { channel: MATRIX_CHANNEL, room }, to }, (conversation) => {
+          const place = toMatrixPlace(conversation);
+          return place.thread ? undefined : toMatrixAddress({ ...place, room: successor });
         });
       }
-      actor.agenda.enqueue({ lane: laneOf(room), job: followJob.name, ref: JSON.stringify(upgrade) });
+      actor.agenda.enqueue({ lane: membershipLane(room), job: followJob.name, ref: JSON.stringify(upgrade) });
     });
   },
 };
@@ -79,9 +80,9 @@ export const followJob: Job<Actor> = {
     for (const agent of ownAgentsIn(actor, findJoinedRoom(actor.db, room))) {
       const homeserver = homeserverAs(actor, agent);
       try {
-        await homeserver.join(successor, serverOf(by));
+        await homeserver.join(successor, getServerName(by));
       } catch (error) {
-        if (!(error instanceof Rejected)) throw error;
+        if (!(error instanceof MatrixRejection)) throw error;
         if (failures < TRIES_TO_FOLLOW) throw new RetryLater(1000 * 2 ** failures);
         await askForInvitation(actor, agent, successor);
       }
@@ -92,8 +93,8 @@ export const followJob: Job<Actor> = {
 
 /** An upgrade mutes the old room, so the owner is told in another. */
 async function askForInvitation(actor: Actor, agent: string, room: string): Promise<void> {
-  const { key: conversation } = await placeInsteadOf(actor, { channel: CHANNEL, room });
-  const text = `A room that I was in has been upgraded to ${literal(room)}, where I need an invitation. Invite ${literal(agent)} there, and we can go on where we left off.`;
+  const { key: conversation } = await findFallbackChat(actor, { channel: MATRIX_CHANNEL, room });
+  const text = `A room that I was in has been upgraded to ${inlineCode(room)}, where I need an invitation. Invite ${inlineCode(agent)} there, and we can go on where we left off.`;
   post(actor, {
     id: `upgrade.${agent}.${room}`,
     role: "notice",
@@ -104,6 +105,6 @@ async function askForInvitation(actor: Actor, agent: string, room: string): Prom
   });
 }
 
-function laneOf(room: string): string {
+function membershipLane(room: string): string {
   return `matrix.membership:${room}`;
 }

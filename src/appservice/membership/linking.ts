@@ -1,48 +1,46 @@
 // Matrix's part in linking. An agent's id holds its account, so the web account's agents take the old ones' seats.
 
 import { gt } from "drizzle-orm";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { findAgent } from "../../actor/config/agents.ts";
-import type { Linker, Mover } from "../../actor/interfaces/merger.ts";
-import { Refusal } from "../../platform/errors.ts";
+import { type Actor, findAgent, type Linker, type Merger } from "../../actor/index.ts";
+import { UserError } from "../../platform/index.ts";
 import { findJoinedRoom, listJoinedRooms } from "../chat/joined-rooms.ts";
-import { addressOf, CHANNEL, placeOf } from "../chat/place.ts";
+import { MATRIX_CHANNEL, toMatrixAddress, toMatrixPlace } from "../chat/place.ts";
 import { threadLog } from "../chat/tables.ts";
-import type { Line } from "../chat/thread-log.ts";
+import type { LogEntry } from "../chat/threads/thread-log.ts";
 import { devices, lookups, records } from "../crypto/tables.ts";
-import { homeserverAs, ignoreRejection, Rejected } from "../homeserver.ts";
-import { isOwner } from "../owner.ts";
+import { homeserverAs, ignoreMatrixRejection, MatrixRejection } from "../homeserver.ts";
+import { isMatrixOwner } from "../owner.ts";
 import { requireMatrix } from "../settings.ts";
-import { agentBehind, agentOf, frontDoor } from "../users.ts";
-import { agentsOf } from "./farewell.ts";
-import { planToLeave } from "./leaving.ts";
-import { prepareAgent } from "./seats.ts";
+import { frontDoor, parseAgentUserId, toAgentUserId } from "../users.ts";
+import { scheduleLeave } from "./leaving.ts";
+import { listAgentUserIds } from "./on-delete.ts";
+import { prepareAgent } from "./prepare-agent.ts";
 
 const LINES_AT_ONCE = 20;
 const ROOMS_AT_ONCE = 10;
 
-export const linker: Linker = {
-  channel: CHANNEL,
-  keeps: [devices, records, lookups],
+export const matrixLinker: Linker = {
+  channel: MATRIX_CHANNEL,
+  keptTables: [devices, records, lookups],
   subject(actor, { room }) {
-    const owner = findJoinedRoom(actor.db, room)?.users.find((user) => isOwner(actor, user));
-    if (!owner) throw new Refusal("conflict", "You have left this room. Send the code in another.");
+    const owner = findJoinedRoom(actor.db, room)?.users.find((user) => isMatrixOwner(actor, user));
+    if (!owner) throw new UserError("conflict", "You have left this room. Send the code in another.");
     return owner;
   },
-  rehome(actor, address) {
-    const place = placeOf(address);
-    return addressOf({ ...place, agent: successorOf(actor, place.agent) });
+  remapAddress(actor, address) {
+    const place = toMatrixPlace(address);
+    return toMatrixAddress({ ...place, agent: getSuccessorAgent(actor, place.agent) });
   },
   release(actor, { subject }) {
     for (const { id, users } of listJoinedRooms(actor.db))
-      if (users.includes(subject)) planToLeave(actor, id);
+      if (users.includes(subject)) scheduleLeave(actor, id);
   },
 };
 
 /** With the log, edits, redactions and replies go on working for what was said before. */
-export const threadLogMover: Mover<Line & { key: number }> = {
+export const threadLogMerger: Merger<LogEntry & { key: number }> = {
   name: "matrix.log",
-  pack: ({ db }, after = 0) =>
+  export: ({ db }, after = 0) =>
     db
       .select()
       .from(threadLog)
@@ -51,8 +49,8 @@ export const threadLogMover: Mover<Line & { key: number }> = {
       .limit(LINES_AT_ONCE)
       .all()
       .map((line) => ({ ...line, key: line.seq })),
-  unpack({ db }, { key: _key, seq: _seq, ...line }, move) {
-    const conversation = line.conversation && move.keyOf("conversation", line.conversation);
+  import({ db }, { key: _key, seq: _seq, ...line }, move) {
+    const conversation = line.conversation && move.findNewKey("conversation", line.conversation);
     db.insert(threadLog)
       .values({ ...line, conversation, pendingSince: null })
       .onConflictDoNothing()
@@ -60,13 +58,13 @@ export const threadLogMover: Mover<Line & { key: number }> = {
   },
 };
 
-export const seatMover: Mover<{ key: string; room: string; agent: string }> = {
+export const agentRoomMerger: Merger<{ key: string; room: string; agent: string }> = {
   name: "matrix.seats",
   // The homeserver is asked, since an account that is being linked no longer hears of new rooms.
-  async pack(actor, after = "") {
+  async export(actor, after = "") {
     const seats = [];
-    for (const agent of agentsOf(actor)) {
-      const rooms = (await homeserverAs(actor, agent).joinedRooms().catch(ignoreRejection)) ?? [];
+    for (const agent of listAgentUserIds(actor)) {
+      const rooms = (await homeserverAs(actor, agent).joinedRooms().catch(ignoreMatrixRejection)) ?? [];
       seats.push(...rooms.map((room) => ({ key: `${room} ${agent}`, room, agent })));
     }
     return seats
@@ -74,24 +72,28 @@ export const seatMover: Mover<{ key: string; room: string; agent: string }> = {
       .sort((a, b) => (a.key < b.key ? -1 : 1))
       .slice(0, ROOMS_AT_ONCE);
   },
-  async arrange(actor, { room, agent }) {
-    const successor = successorOf(actor, agent);
+  async prepare(actor, { room, agent }) {
+    const successor = getSuccessorAgent(actor, agent);
     const old = homeserverAs(actor, agent);
     let farewell = `${successor} takes over from me.`;
     try {
       await prepareAgent.run(actor, { agent: successor, encrypted: (await old.state(room)).encrypted });
-      await old.invite(room, successor).catch(ignoreRejection);
+      await old.invite(room, successor).catch(ignoreMatrixRejection);
       await homeserverAs(actor, successor).join(room);
     } catch (error) {
-      if (!(error instanceof Rejected)) throw error;
+      if (!(error instanceof MatrixRejection)) throw error;
       farewell = `I may not bring in the assistant that replaces me. Invite ${frontDoor(requireMatrix(actor.env))} for it.`;
     }
-    await old.leave(room, farewell).catch(ignoreRejection);
+    await old.leave(room, farewell).catch(ignoreMatrixRejection);
   },
 };
 
 /** This account's agent of the same name, or else its default one. */
-function successorOf(actor: Actor, agent: string): string {
+function getSuccessorAgent(actor: Actor, agent: string): string {
   const matrix = requireMatrix(actor.env);
-  return agentOf(matrix, actor.account, findAgent(actor, agentBehind(matrix, agent)?.name ?? "")?.name);
+  return toAgentUserId(
+    matrix,
+    actor.account,
+    findAgent(actor, parseAgentUserId(matrix, agent)?.name ?? "")?.name,
+  );
 }

@@ -1,20 +1,27 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { audienceOf, losesEncryption, roomScope } from "../../actor/audience/audience.ts";
-import { literal } from "../../platform/markdown.ts";
-import { openConversation, readConversation } from "../../actor/conversations/conversations.ts";
-import { listLinks } from "../../actor/linking/links.ts";
-import { fateOf, post } from "../../actor/outbox/outbox.ts";
-import { type Equipment, type TurnContext, tool } from "../../actor/interfaces/tool.ts";
-import { configuredRooms } from "../../actor/config/rooms.ts";
-import { readableFile } from "../../actor/workspace/access.ts";
-import { pathOf } from "../../platform/file-path.ts";
+import {
+  type Actor,
+  configuredRooms,
+  fetchAudience,
+  listLinks,
+  losesEncryption,
+  openConversation,
+  post,
+  readableFile,
+  readConversation,
+  roomScope,
+  type TurnContext,
+  type TurnExtras,
+  tool,
+  waitForDelivery,
+} from "../../actor/index.ts";
+import { inlineCode, parseFilePath } from "../../platform/index.ts";
 import { findJoinedRoom, isPrivateRoom, type JoinedRoom } from "../chat/joined-rooms.ts";
-import { addressOf, CHANNEL, type Place, placeOf } from "../chat/place.ts";
-import { roomDirectory } from "../household/directory.ts";
-import { isHousehold } from "../owner.ts";
+import { MATRIX_CHANNEL, type MatrixPlace, toMatrixAddress, toMatrixPlace } from "../chat/place.ts";
+import { areOwnersUsers } from "../owner.ts";
+import { roomDirectory } from "../provisioning/directory.ts";
 import { requireMatrix } from "../settings.ts";
-import { agentOf } from "../users.ts";
+import { toAgentUserId } from "../users.ts";
 
 const READERS_NAMED = 5;
 
@@ -29,8 +36,8 @@ export const matrixRooms = tool({
     const { actor } = context;
     const lines = (await roomDirectory(actor)).flatMap(({ id, names }) => {
       const room = findJoinedRoom(actor.db, id);
-      if (!room?.agents.includes(senderOf(context))) return [];
-      return `- ${id} ${JSON.stringify(names)}: read by ${readersOf(actor, room)}`;
+      if (!room?.agents.includes(getSenderId(context))) return [];
+      return `- ${id} ${JSON.stringify(names)}: read by ${describeReaders(actor, room)}`;
     });
     // Others can name a room.
     return { text: lines.join("\n") || "You are in no room.", untrusted: lines.length > 0 };
@@ -51,24 +58,25 @@ export const matrixSend = tool({
   visible: () => true,
   surface: "action",
   shared: true,
-  destination: (context, { room }) => ({ name: targetOf(context, room).room.id, chosen: true }),
-  publishes(context, input) {
+  destination: (context, { room }) => ({ name: resolveTarget(context, room).room.id, chosen: true }),
+  exposureReason(context, input) {
     const { actor } = context;
-    const { place, room } = targetOf(context, input.room);
-    if (!isPrivateRoom(actor, room)) return `That room is read by ${literal(readersOf(actor, room))}.`;
-    const here = hereOf(context);
-    const isExposed = here && losesEncryption(actor, addressOf(here), addressOf(place));
+    const { place, room } = resolveTarget(context, input.room);
+    if (!isPrivateRoom(actor, room))
+      return `That room is read by ${inlineCode(describeReaders(actor, room))}.`;
+    const here = findCurrentPlace(context);
+    const isExposed = here && losesEncryption(actor, toMatrixAddress(here), toMatrixAddress(place));
     return isExposed ? "This room is encrypted, and that one is not." : undefined;
   },
   async run(context, { text, file, ...input }) {
     const { actor } = context;
-    const { place, room } = targetOf(context, input.room);
-    const address = addressOf(place);
+    const { place, room } = resolveTarget(context, input.room);
+    const address = toMatrixAddress(place);
     // Settled before anything is awaited, so from the same members as the need for approval.
     const scope = context.private && isPrivateRoom(actor, room) ? "owner" : roomScope(address);
-    const attachments = file ? [readableFile(context, pathOf(file)).path] : [];
+    const attachments = file ? [readableFile(context, parseFilePath(file)).path] : [];
     const conversation = openConversation(actor.db, address, text || "Files");
-    if (scope === "owner" && !(await audienceOf(actor, conversation)).private)
+    if (scope === "owner" && !(await fetchAudience(actor, conversation)).private)
       throw new Error("others can read that room now, so nothing was sent.");
     context.signal.throwIfAborted();
 
@@ -77,25 +85,30 @@ export const matrixSend = tool({
     actor.db.transaction(() =>
       post(actor, { ...message, role: "assistant", conversation: conversation.key }),
     );
-    return outcomeOf(actor, id);
+    return awaitSendOutcome(actor, id);
   },
 });
 
-export function equip(context: TurnContext): Equipment | undefined {
-  const isLinked = listLinks(context.actor.db).some(({ channel }) => channel === CHANNEL);
-  return hereOf(context) || (isLinked && context.private) ? { tools: [matrixSend, matrixRooms] } : undefined;
+export function prepareMatrixTurn(context: TurnContext): TurnExtras | undefined {
+  const isLinked = listLinks(context.actor.db).some(({ channel }) => channel === MATRIX_CHANNEL);
+  return findCurrentPlace(context) || (isLinked && context.private)
+    ? { tools: [matrixSend, matrixRooms] }
+    : undefined;
 }
 
 /** A shared turn must not learn even whether another room exists. */
-function targetOf(context: TurnContext, given: string | undefined): { place: Place; room: JoinedRoom } {
+function resolveTarget(
+  context: TurnContext,
+  given: string | undefined,
+): { place: MatrixPlace; room: JoinedRoom } {
   const { actor } = context;
-  const here = hereOf(context);
+  const here = findCurrentPlace(context);
   const configured = context.private ? configuredRooms(actor).find(({ key }) => key === given) : undefined;
   const id = configured?.id ?? (given || here?.room);
   if (!id) throw new Error("room: this conversation is not on Matrix, so name one from matrix_rooms.");
   if (!context.private && id !== here?.room)
     throw new Error("from a shared room you can send only to that room.");
-  const place = here?.room === id ? here : { agent: senderOf(context), room: id, thread: null };
+  const place = here?.room === id ? here : { agent: getSenderId(context), room: id, thread: null };
   const room = findJoinedRoom(actor.db, id);
   if (!room?.agents.includes(place.agent))
     throw new Error(`you are not in the room ${id}. matrix_rooms lists yours.`);
@@ -103,27 +116,27 @@ function targetOf(context: TurnContext, given: string | undefined): { place: Pla
 }
 
 /** Where on Matrix the user sees what comes of this turn, if it is there. */
-function hereOf({ actor, conversation }: TurnContext): Place | undefined {
+function findCurrentPlace({ actor, conversation }: TurnContext): MatrixPlace | undefined {
   const key = conversation.setup?.home?.conversation;
   const home = key ? readConversation(actor.db, key) : conversation;
-  return home.channel === CHANNEL ? placeOf(home) : undefined;
+  return home.channel === MATRIX_CHANNEL ? toMatrixPlace(home) : undefined;
 }
 
-function senderOf({ actor, agent }: TurnContext): string {
-  return agentOf(requireMatrix(actor.env), actor.account, agent.name);
+function getSenderId({ actor, agent }: TurnContext): string {
+  return toAgentUserId(requireMatrix(actor.env), actor.account, agent.name);
 }
 
-function readersOf(actor: Actor, { users, worldReadable }: JoinedRoom): string {
+function describeReaders(actor: Actor, { users, worldReadable }: JoinedRoom): string {
   if (worldReadable) return "anyone";
-  const others = users.filter((user) => !isHousehold(actor, [user]));
+  const others = users.filter((user) => !areOwnersUsers(actor, [user]));
   const more = others.length - READERS_NAMED;
   return (
     others.slice(0, READERS_NAMED).join(", ") + (more > 0 ? ` and ${more} more` : "") || "the user alone"
   );
 }
 
-async function outcomeOf({ db }: Actor, id: string): Promise<string> {
-  const fate = await fateOf(db, id);
+async function awaitSendOutcome({ db }: Actor, id: string): Promise<string> {
+  const fate = await waitForDelivery(db, id);
   if (fate === "refused") throw new Error("the homeserver refused it. You may not post in that room.");
   return fate === "sent"
     ? "Sent."

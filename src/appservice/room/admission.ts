@@ -1,52 +1,61 @@
 // Decides what comes of an invitation. This needs the Accounts object and an Actor, so it has a lane of its own.
-import { type AccountId, signupSettings } from "../../actor/account/identity.ts";
-import { findCode, redeemCode } from "../../actor/linking/codes.ts";
-import { homeOf } from "../../actor/linking/links.ts";
-import { askActor } from "../../actor/interfaces/rpc.ts";
-import { Refusal } from "../../platform/errors.ts";
+import {
+  type AccountId,
+  callActor,
+  parseLinkCode,
+  redeemLinkCode,
+  resolveHomeAccount,
+  signupSettings,
+} from "../../actor/index.ts";
+import { UserError } from "../../platform/index.ts";
 import type { MemberEvent } from "../events.ts";
-import { Homeserver, ignoreRejection } from "../homeserver.ts";
-import { prepareAgent } from "../membership/seats.ts";
-import { accountOfPerson, agentOf, frontDoor, ISSUER, isLocal, ownerOfAgent } from "../users.ts";
-import type { Room } from "./room-state.ts";
+import { Homeserver, ignoreMatrixRejection } from "../homeserver.ts";
+import { prepareAgent } from "../membership/prepare-agent.ts";
+import { accountOfPerson, frontDoor, ISSUER, isLocal, ownerOfAgent, toAgentUserId } from "../users.ts";
+import type { RoomContext } from "./room-state.ts";
 
 /** The agent that is to come in, or why none does. */
-export type Verdict = { agent: string; owner: AccountId } | { declined: string };
+export type InviteVerdict = { agent: string; owner: AccountId } | { declined: string };
 
-export async function judge(room: Room, invitation: MemberEvent): Promise<Verdict> {
+export async function judgeInvitation(room: RoomContext, invitation: MemberEvent): Promise<InviteVerdict> {
   const { env, matrix } = room;
   const viaDoor = invitation.user === frontDoor(matrix);
   try {
     const owner = viaDoor ? await accountOfInviter(room, invitation) : await ownerWhoAgrees(room, invitation);
-    const agent = viaDoor ? agentOf(matrix, owner) : invitation.user;
-    await askActor(env, owner, prepareAgent, { agent, encrypted: invitation.encrypted });
+    const agent = viaDoor ? toAgentUserId(matrix, owner) : invitation.user;
+    await callActor(env, owner, prepareAgent, { agent, encrypted: invitation.encrypted });
     return { agent, owner };
   } catch (error) {
-    if (error instanceof Refusal && error.code !== "unavailable") return { declined: error.message };
+    if (error instanceof UserError && error.code !== "unavailable") return { declined: error.message };
     throw error;
   }
 }
 
 /** Someone who may not sign up can still link to a web account, by giving its code as the invitation's reason. */
-async function accountOfInviter(room: Room, { sender, reason = "" }: MemberEvent): Promise<AccountId> {
+async function accountOfInviter(room: RoomContext, { sender, reason = "" }: MemberEvent): Promise<AccountId> {
   const { env, matrix, admissions } = room;
   const own = accountOfPerson(sender);
-  const code = findCode(env, reason);
+  const code = parseLinkCode(env, reason);
   const admitted = await admissions.isAdmitted(own);
-  const home = await askActor(env, own, homeOf, null);
+  const home = await callActor(env, own, resolveHomeAccount, null);
   if (home !== own) return home;
   if (code && admitted)
-    throw new Refusal(
+    throw new UserError(
       "conflict",
       "You have an assistant here already. Invite me with no code, and send it !link.",
     );
   if (code) {
-    await askActor(env, code.home, redeemCode, { code, channel: ISSUER, subject: sender, askedIn: null });
+    await callActor(env, code.home, redeemLinkCode, {
+      code,
+      channel: ISSUER,
+      subject: sender,
+      askedIn: null,
+    });
     return code.home;
   }
   if (admitted) return own;
   if (signupSettings(env).SIGNUP !== "open" || !isLocal(matrix, sender)) {
-    throw new Refusal(
+    throw new UserError(
       "forbidden",
       "Signing up here needs an invitation from the operator. If you have a web account, send /link in the web chat, and invite me again with its code as the reason.",
     );
@@ -56,14 +65,17 @@ async function accountOfInviter(room: Room, { sender, reason = "" }: MemberEvent
 }
 
 /** An agent comes when its owner asks. Anyone may ask it to follow a room that was upgraded while it was there. */
-async function ownerWhoAgrees(room: Room, { sender, user, predecessor }: MemberEvent): Promise<AccountId> {
+async function ownerWhoAgrees(
+  room: RoomContext,
+  { sender, user, predecessor }: MemberEvent,
+): Promise<AccountId> {
   const { env, matrix } = room;
   const owner = ownerOfAgent(matrix, user);
   const own = accountOfPerson(sender);
-  const home = await askActor(env, own, homeOf, null);
+  const home = await callActor(env, own, resolveHomeAccount, null);
   if (owner === home && (home !== own || (await room.admissions.isAdmitted(own)))) return owner;
   const before =
-    predecessor && (await new Homeserver(matrix, user).state(predecessor).catch(ignoreRejection));
+    predecessor && (await new Homeserver(matrix, user).state(predecessor).catch(ignoreMatrixRejection));
   if (owner && before && before.successor === room.id) return owner;
-  throw new Refusal("forbidden", `Invite ${frontDoor(matrix)} to get your own assistant.`);
+  throw new UserError("forbidden", `Invite ${frontDoor(matrix)} to get your own assistant.`);
 }

@@ -2,11 +2,11 @@
 import { type MessageEvent, type RoomEvent, readEvent } from "../events.ts";
 import type { Homeserver, RoomState } from "../homeserver.ts";
 import { ownerOfAgent } from "../users.ts";
-import { type Room, recordMember, updateRoom } from "./room-state.ts";
+import { type RoomContext, recordMember, updateRoom } from "./room-state.ts";
 
 const LOOK_BACK_PAGES = 10;
 
-export async function learnState(room: Room, reader: Homeserver): Promise<RoomState> {
+export async function syncRoomState(room: RoomContext, reader: Homeserver): Promise<RoomState> {
   const state = await reader.state(room.id);
   room.db.transaction(() => {
     for (const member of state.members) recordMember(room, member);
@@ -19,8 +19,8 @@ export async function learnState(room: Room, reader: Homeserver): Promise<RoomSt
 }
 
 /** The events since a time, oldest first, and the cursor from which catching up can go on. */
-export async function readBack(
-  room: Room,
+export async function fetchRecentEvents(
+  room: RoomContext,
   reader: Homeserver,
   since: number,
 ): Promise<{ recent: RoomEvent[]; cursor: string }> {
@@ -39,8 +39,8 @@ export async function readBack(
  * Sorts what was said before an agent joined. What an earlier agent was there for has been answered, and no
  * client has encrypted for this one before it was invited.
  */
-export function backlogOf(
-  { matrix }: Pick<Room, "matrix">,
+export function splitBacklog(
+  { matrix }: Pick<RoomContext, "matrix">,
   agent: string,
   recent: readonly RoomEvent[],
 ): { readable: MessageEvent[]; sealed: MessageEvent[] } {

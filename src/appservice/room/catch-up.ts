@@ -1,9 +1,8 @@
-import type { Job } from "../../platform/scheduler/agenda.ts";
-import { logError } from "../../platform/log.ts";
+import { type Job, logError } from "../../platform/index.ts";
 import { readEvent } from "../events.ts";
-import { Homeserver, Rejected } from "../homeserver.ts";
-import { handOnChange } from "./hand-on.ts";
-import { occupants, type Room, readRoom, recordMember, updateRoom } from "./room-state.ts";
+import { Homeserver, MatrixRejection } from "../homeserver.ts";
+import { fanOutChange } from "./fan-out.ts";
+import { occupants, type RoomContext, readRoom, recordMember, updateRoom } from "./room-state.ts";
 import { storeEvents } from "./timeline.ts";
 
 /** The waits between looks after a room's last push. Then it sleeps until the next. */
@@ -12,20 +11,20 @@ const WAITS_MS = [1_000, 20_000, 5 * 60_000];
 /** While the homeserver is down, the last look is tried again for about two days. */
 const TRIES = 100;
 
-export const catchUpJob: Job<Room> = { name: "catch-up", run: catchUp };
+export const catchUpJob: Job<RoomContext> = { name: "catch-up", run: catchUp };
 
 /** Synapse can lose what it had queued for us when it restarts, so pushes are checked against the timeline. */
-export function planCatchUp(room: Room, round = 0): void {
+export function scheduleCatchUp(room: RoomContext, round = 0): void {
   const wait = WAITS_MS[round];
   if (wait)
     room.agenda.schedule({ lane: "catch-up", job: catchUpJob.name, ref: String(round) }, Date.now() + wait);
 }
 
-async function catchUp(room: Room, round: string, failures: number): Promise<void> {
+async function catchUp(room: RoomContext, round: string, failures: number): Promise<void> {
   const { agents } = occupants(room);
   if (failures >= TRIES || agents.length === 0) return;
   // Planned before the wait for the homeserver, so that a push in that time starts the rounds again.
-  planCatchUp(room, Number(round) + 1);
+  scheduleCatchUp(room, Number(round) + 1);
   for (const agent of agents) {
     const reader = new Homeserver(room.matrix, agent);
     try {
@@ -35,14 +34,14 @@ async function catchUp(room: Room, round: string, failures: number): Promise<voi
         await reader.ping().catch((error: unknown) => logError("matrix.ping", error));
       return;
     } catch (error) {
-      if (!(error instanceof Rejected)) throw error;
+      if (!(error instanceof MatrixRejection)) throw error;
       if (error.errcode === "M_FORBIDDEN") noteRemoval(room, agent);
     }
   }
 }
 
 /** Returns how many events were new. */
-async function readOn(room: Room, reader: Homeserver): Promise<number> {
+async function readOn(room: RoomContext, reader: Homeserver): Promise<number> {
   let missed = 0;
   for (let from = readRoom(room.db).cursor; from; ) {
     const { chunk, end } = await reader.messages(room.id, "f", from);
@@ -59,7 +58,7 @@ async function readOn(room: Room, reader: Homeserver): Promise<number> {
 }
 
 /** An agent that is banned, or whose room was purged, cannot even read the event that says so. */
-function noteRemoval(room: Room, agent: string): void {
+function noteRemoval(room: RoomContext, agent: string): void {
   recordMember(room, { user: agent, membership: "leave", at: Date.now() });
-  handOnChange(room, agent);
+  fanOutChange(room, agent);
 }

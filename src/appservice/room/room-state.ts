@@ -1,13 +1,11 @@
 import { eq, lte } from "drizzle-orm";
-import type { Agenda } from "../../platform/scheduler/agenda.ts";
-import type { AccountId } from "../../actor/account/identity.ts";
-import type { ActorBinding } from "../../actor/interfaces/rpc.ts";
-import { type Database, given, prepared } from "../../platform/db/database.ts";
+import type { AccountId, ActorBinding } from "../../actor/index.ts";
+import { type Agenda, type Database, param, prepared } from "../../platform/index.ts";
 import type { RoomEvent, Unreadable } from "../events.ts";
 import { isPresent } from "../homeserver.ts";
 import type { Matrix } from "../settings.ts";
 import { ownerOfAgent } from "../users.ts";
-import { members, rooms } from "./tables.ts";
+import { roomMembers, rooms } from "./tables.ts";
 
 /** The operator's lists: of people who have been let in, and of events that were given up on. */
 export interface Admissions {
@@ -17,7 +15,7 @@ export interface Admissions {
 }
 
 /** One Matrix room, as the modules that work in its object see it. */
-export interface Room {
+export interface RoomContext {
   readonly id: string;
   readonly env: ActorBinding;
   readonly matrix: Matrix;
@@ -33,12 +31,12 @@ type RoomRow = typeof rooms.$inferSelect;
 const insertRoom = prepared((db) =>
   db
     .insert(rooms)
-    .values({ id: given("id") })
+    .values({ id: param("id") })
     .onConflictDoNothing()
     .prepare(),
 );
 const selectRoom = prepared((db) => db.select().from(rooms).prepare());
-const selectMembers = prepared((db) => db.select().from(members).prepare());
+const selectMembers = prepared((db) => db.select().from(roomMembers).prepare());
 
 export function createRoom(db: Database, id: string): void {
   insertRoom(db).run({ id });
@@ -50,20 +48,27 @@ export function readRoom(db: Database): RoomRow {
   return row;
 }
 
-export function updateRoom({ db, id }: Room, changes: Partial<RoomRow>): void {
+export function updateRoom({ db, id }: RoomContext, changes: Partial<RoomRow>): void {
   db.update(rooms).set(changes).where(eq(rooms.id, id)).run();
 }
 
 /** An event found late must not undo a newer one. */
-export function recordMember({ db }: Room, { user, membership, at }: typeof members.$inferSelect): void {
-  db.insert(members)
+export function recordMember(
+  { db }: RoomContext,
+  { user, membership, at }: typeof roomMembers.$inferSelect,
+): void {
+  db.insert(roomMembers)
     .values({ user, membership, at })
-    .onConflictDoUpdate({ target: members.user, set: { membership, at }, setWhere: lte(members.at, at) })
+    .onConflictDoUpdate({
+      target: roomMembers.user,
+      set: { membership, at },
+      setWhere: lte(roomMembers.at, at),
+    })
     .run();
 }
 
 /** Who has joined or is invited, and which of those who joined are our agents. */
-export function occupants({ db, matrix }: Room): { users: string[]; agents: string[] } {
+export function occupants({ db, matrix }: RoomContext): { users: string[]; agents: string[] } {
   const present = selectMembers(db).all().filter(isPresent);
   return {
     users: present.map(({ user }) => user),

@@ -1,15 +1,14 @@
 import { DurableObject } from "cloudflare:workers";
 import migrations from "../../../migrations/room/migrations.js";
-import { Agenda, performer } from "../../platform/scheduler/agenda.ts";
-import type { ActorBinding } from "../../actor/interfaces/rpc.ts";
-import { type Database, openDatabase } from "../../platform/db/database.ts";
+import type { ActorBinding } from "../../actor/index.ts";
+import { Agenda, createJobRunner, type Database, openDatabase } from "../../platform/index.ts";
 import type { RoomEvent, Unreadable } from "../events.ts";
 import { requireMatrix } from "../settings.ts";
-import { catchUpJob, planCatchUp } from "./catch-up.ts";
-import { errandJob, handOverJob } from "./hand-on.ts";
-import { heldJob, holdEvents } from "./holding.ts";
-import { planRecovery, recoveryJob } from "./recovery.ts";
-import { type Admissions, createRoom, type Room, readRoom } from "./room-state.ts";
+import { catchUpJob, scheduleCatchUp } from "./catch-up.ts";
+import { fanOutJob, roomCallJob } from "./fan-out.ts";
+import { recoveryJob, scheduleRecovery } from "./recovery.ts";
+import { bufferEvents, retryBufferJob } from "./retry-buffer.ts";
+import { type Admissions, createRoom, type RoomContext, readRoom } from "./room-state.ts";
 import { park, storeEvents, timelineJobs } from "./timeline.ts";
 
 export interface RoomBinding {
@@ -31,8 +30,9 @@ export class RoomObject extends DurableObject<ActorBinding & RoomBinding> {
     this.#admissions = admissions;
     this.#agenda = new Agenda(
       this.#db,
-      performer([...timelineJobs, handOverJob, errandJob, catchUpJob, heldJob, recoveryJob], () =>
-        this.#room(),
+      createJobRunner(
+        [...timelineJobs, fanOutJob, roomCallJob, catchUpJob, retryBufferJob, recoveryJob],
+        () => this.#room(),
       ),
     );
   }
@@ -42,16 +42,16 @@ export class RoomObject extends DurableObject<ActorBinding & RoomBinding> {
       createRoom(this.#db, id);
       const room = this.#room();
       const first = events.find((event) => event.kind !== "unreadable");
-      if (first) planRecovery(room, first.sender);
+      if (first) scheduleRecovery(room, first.sender);
       storeEvents(room, events);
-      planCatchUp(room);
+      scheduleCatchUp(room);
     });
   }
 
   hold(id: string, events: (RoomEvent | Unreadable)[]): void {
     this.#db.transaction(() => {
       createRoom(this.#db, NO_ROOM);
-      holdEvents(this.#room(), id, events);
+      bufferEvents(this.#room(), id, events);
     });
   }
 
@@ -61,10 +61,10 @@ export class RoomObject extends DurableObject<ActorBinding & RoomBinding> {
   }
 
   override alarm(): Promise<void> {
-    return this.#agenda.keepWatch();
+    return this.#agenda.onAlarm();
   }
 
-  #room(): Room {
+  #room(): RoomContext {
     const { env } = this;
     const { id } = readRoom(this.#db);
     return {

@@ -1,6 +1,6 @@
 import { integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { AccountId } from "../../actor/account/identity.ts";
-import type { Heard } from "../chat/hear.ts";
+import type { MatrixInboundEvent } from "../chat/inbound/ingest.ts";
 import type { RoomEvent, Unreadable } from "../events.ts";
 
 /** One row: the room that this object is. */
@@ -12,29 +12,29 @@ export const rooms = sqliteTable("rooms", {
   cursor: text(),
 });
 
-export const members = sqliteTable("members", {
+export const roomMembers = sqliteTable("members", {
   user: text().primaryKey(),
   membership: text().notNull(),
   at: integer().notNull(),
 });
 
 /** Every event seen. `event` is cleared once it is handed on; one with a `fault` is parked. */
-export const events = sqliteTable("events", {
+export const roomEvents = sqliteTable("events", {
   id: text().primaryKey(),
   event: text({ mode: "json" }).$type<RoomEvent>(),
   fault: text(),
 });
 
 /** Events that their own Room could not take. Only the object that belongs to no room has any. */
-export const held = sqliteTable("held", {
+export const retryBuffer = sqliteTable("held", {
   key: integer().primaryKey(),
   room: text().notNull(),
   event: text({ mode: "json" }).$type<RoomEvent | Unreadable>().notNull(),
 });
 
 /** What an owner's Actor has not taken yet. */
-export const handovers = sqliteTable("handovers", {
+export const fanOutQueue = sqliteTable("handovers", {
   key: integer().primaryKey(),
   owner: text().$type<AccountId>().notNull(),
-  heard: text({ mode: "json" }).$type<Heard>().notNull(),
+  heard: text({ mode: "json" }).$type<MatrixInboundEvent>().notNull(),
 });

@@ -1,13 +1,13 @@
 import { isNotNull } from "drizzle-orm";
 import { askToRepeat } from "../channel.ts";
 import type { MemberEvent } from "../events.ts";
-import { Homeserver, ignoreRejection, Rejected } from "../homeserver.ts";
+import { Homeserver, ignoreMatrixRejection, MatrixRejection } from "../homeserver.ts";
 import { frontDoor } from "../users.ts";
-import type { Verdict } from "./admission.ts";
-import { backlogOf, learnState, readBack } from "./arrival.ts";
-import { handOn, handOnChange, sendErrand } from "./hand-on.ts";
-import { occupants, type Room, updateRoom } from "./room-state.ts";
-import { events } from "./tables.ts";
+import type { InviteVerdict } from "./admission.ts";
+import { fetchRecentEvents, splitBacklog, syncRoomState } from "./arrival.ts";
+import { deferCall, fanOut, fanOutChange } from "./fan-out.ts";
+import { occupants, type RoomContext, updateRoom } from "./room-state.ts";
+import { roomEvents } from "./tables.ts";
 
 export const DISPLAY_NAME = "Dormouse";
 
@@ -15,7 +15,11 @@ export const DISPLAY_NAME = "Dormouse";
 const LOOK_BACK_MS = 5 * 60_000;
 
 /** Answers a person's invitation to one of our users. Every step can be repeated, and leaving comes last. */
-export async function welcome(room: Room, invitation: MemberEvent, verdict: Verdict): Promise<void> {
+export async function welcome(
+  room: RoomContext,
+  invitation: MemberEvent,
+  verdict: InviteVerdict,
+): Promise<void> {
   const guest = new Homeserver(room.matrix, invitation.user);
   if (invitation.user === frontDoor(room.matrix)) await guest.register(DISPLAY_NAME);
   const farewell = "declined" in verdict ? verdict.declined : await bringIn(room, invitation, verdict);
@@ -25,9 +29,9 @@ export async function welcome(room: Room, invitation: MemberEvent, verdict: Verd
 
 /** Returns what the invited user says if it leaves. */
 async function bringIn(
-  room: Room,
+  room: RoomContext,
   invitation: MemberEvent,
-  { agent, owner }: Exclude<Verdict, { declined: string }>,
+  { agent, owner }: Exclude<InviteVerdict, { declined: string }>,
 ): Promise<string> {
   const { matrix, id } = room;
   const guest = new Homeserver(matrix, invitation.user);
@@ -35,43 +39,43 @@ async function bringIn(
   if (invitation.user !== agent) {
     await guest.join(id);
     // Refused if the agent is there already, or in a room where it can walk in but not be invited.
-    await guest.invite(id, agent).catch(ignoreRejection);
+    await guest.invite(id, agent).catch(ignoreMatrixRejection);
   }
   try {
     await asAgent.join(id);
   } catch (error) {
-    if (!(error instanceof Rejected)) throw error;
+    if (!(error instanceof MatrixRejection)) throw error;
     return `I may not bring your assistant in here. Invite it yourself: ${agent}`;
   }
 
-  const { historyVisibility } = await learnState(room, asAgent);
+  const { historyVisibility } = await syncRoomState(room, asAgent);
   // The guest reads, since a room may show it more than it shows the agent, who was invited later.
-  const { recent, cursor } = await readBack(room, guest, invitation.at - LOOK_BACK_MS);
-  const { readable, sealed } = backlogOf(room, agent, recent);
+  const { recent, cursor } = await fetchRecentEvents(room, guest, invitation.at - LOOK_BACK_MS);
+  const { readable, sealed } = splitBacklog(room, agent, recent);
   room.db.transaction(() => {
     // Another agent's cursor may lie before something that it has yet to find.
     if (occupants(room).agents.length === 1) updateRoom(room, { cursor });
-    handOnChange(room);
+    fanOutChange(room);
     if (historyVisibility === "joined" || sealed.some(({ sender }) => sender === invitation.sender))
-      sendErrand(room, owner, askToRepeat, { agent, room: id, id: invitation.id });
-    for (const message of readable) handOn(room, message, agent);
-    if (occupants(room).agents.length === 1) passOver(room, sealed);
+      deferCall(room, owner, askToRepeat, { agent, room: id, id: invitation.id });
+    for (const message of readable) fanOut(room, message, agent);
+    if (occupants(room).agents.length === 1) markSeen(room, sealed);
   });
   return "Your own assistant is here now. Say hello!";
 }
 
 /** Some were pushed while the front door was there, and wait in the timeline. */
-function passOver({ db }: Room, messages: readonly { id: string }[]): void {
+function markSeen({ db }: RoomContext, messages: readonly { id: string }[]): void {
   for (const { id } of messages)
-    db.insert(events)
+    db.insert(roomEvents)
       .values({ id })
-      .onConflictDoUpdate({ target: events.id, set: { event: null } })
+      .onConflictDoUpdate({ target: roomEvents.id, set: { event: null } })
       .run();
 }
 
 /** Leaving would withdraw that one too. */
-function hasOtherInvitation({ db }: Room, { id, user }: MemberEvent): boolean {
-  const queued = db.select().from(events).where(isNotNull(events.event)).all();
+function hasOtherInvitation({ db }: RoomContext, { id, user }: MemberEvent): boolean {
+  const queued = db.select().from(roomEvents).where(isNotNull(roomEvents.event)).all();
   return queued.some(
     ({ event }) =>
       event?.kind === "member" && event.id !== id && event.user === user && event.membership === "invite",

@@ -3,31 +3,43 @@
 import { and, eq, ne } from "drizzle-orm";
 import type { SQLiteTable } from "drizzle-orm/sqlite-core";
 import type { Database } from "../../platform/db/database.ts";
-import { findTwins } from "../memory/duplicates.ts";
-import { render } from "../memory/forms.ts";
-import { reachedBy } from "../memory/graph.ts";
+import { UserError } from "../../platform/errors.ts";
 import { readRecord } from "../journal/entries.ts";
-import { type Contents, type Memory, requireWhole, storedMemory } from "../journal/projection.ts";
+import {
+  findStoredMemory,
+  type JournalContents,
+  type Memory,
+  requireNotRebuilding,
+} from "../journal/projection.ts";
+import { findIdenticalMemories } from "../memory/duplicates.ts";
+import { renderMemory } from "../memory/forms.ts";
+import { reachedBy } from "../memory/graph.ts";
+import { listMemoryVersions } from "../memory/memories.ts";
+import type { MemoryVersion } from "../memory/memory-types.ts";
+import { getGist, restates, significantWords } from "../memory/restatement.ts";
+import {
+  collectMessageTexts,
+  findMessage,
+  isRecallable,
+  type Message,
+  positionsIn,
+  readMessage,
+} from "../messages/messages.ts";
 import { citedMessages } from "../recall/lines.ts";
-import { versionsOf } from "../memory/memories.ts";
-import type { Version } from "../memory/memory-types.ts";
-import { findReply, messagesCiting, messagesMentioning, postsFrom } from "./mentions.ts";
-import { findMessage, isRecallable, type Message, positionsIn, readMessage, wordsIn } from "../messages/messages.ts";
-import { type MatchOptions, matcher, Phrases } from "./phrase.ts";
-import { drawnFrom } from "../recall/recall.ts";
-import { Refusal } from "../../platform/errors.ts";
-import { gistOf, restates, tellingWords } from "../memory/restatement.ts";
-import { type Shortlist, shortlistedRows, type TextSource } from "./shortlist.ts";
+import { listMemoriesFromMessage } from "../recall/recall.ts";
 import { journal, messages as messageTable } from "../tables.ts";
+import { findReply, messagesCiting, messagesMentioning, postsFrom } from "./mentions.ts";
+import { createPhraseMatcher, type PhraseOptions, Phrases } from "./phrase.ts";
+import { type Shortlist, shortlistedRows, type TextSource } from "./shortlist.ts";
 
-export type Target =
+export type EraseTarget =
   | { phrase: string }
   | { id: string }
   /** A message that was taken back where it was said, given by its position. */
   | { retracted: number }
   | { conversation: number; keepMemories: boolean };
 
-export interface Reach {
+export interface EraseSet {
   /** Whether a text holds something that must go. */
   touches(text: string): boolean;
   /** Whether a text names a memory or a message that goes, as whatever shows one does. */
@@ -35,7 +47,7 @@ export interface Reach {
   /** The words that are looked for in the whole account. Deleting a memory or a conversation has none. */
   phrases: Phrases | undefined;
   /** The rows of a large table that may hold those words. Anything else in it must be found through an index. */
-  rowsOf<Table extends SQLiteTable>(source: TextSource<Table>): IteratorObject<Table["$inferSelect"]>;
+  candidateRows<Table extends SQLiteTable>(source: TextSource<Table>): IteratorObject<Table["$inferSelect"]>;
   memories: Set<string>;
   /** Memories that stay, because only earlier versions of them hold it. */
   histories: Set<string>;
@@ -50,7 +62,7 @@ export interface Reach {
   repeats: ((text: string) => boolean) | undefined;
 }
 
-export interface ReachOptions extends MatchOptions {
+export interface EraseSetOptions extends PhraseOptions {
   /** From a search for the targets' phrases. Without it, every row is read now. */
   shortlist?: Shortlist;
   /** Questions whose turns are still running, which the index does not hold yet. */
@@ -73,33 +85,37 @@ const DISTINCTIVE_WORDS = 3;
 
 export const messageSource: TextSource<typeof messageTable> = {
   table: messageTable,
-  texts: (_db, message) => wordsIn(message),
+  texts: (_db, message) => collectMessageTexts(message),
 };
 
 export const memorySource: TextSource<typeof journal> = {
   table: journal,
   texts(db, entry) {
-    const content = contentOf(db, entry);
-    return [...writtenIn(content), content.version ? render(content.version, "full") : ""];
+    const content = readEntryContent(db, entry);
+    return [...writtenIn(content), content.version ? renderMemory(content.version, "full") : ""];
   },
 };
 
 /** The words that some targets have looked for in the whole account. */
-export function huntedPhrases(db: Database, targets: readonly Target[]): string[] {
+export function listTargetPhrases(db: Database, targets: readonly EraseTarget[]): string[] {
   return targets.flatMap((target) => {
     if ("phrase" in target) return target.phrase;
-    if (!("id" in target) || storedMemory(db, target.id)) return [];
+    if (!("id" in target) || findStoredMemory(db, target.id)) return [];
     return messagesNamed(db, target.id)
       .map(({ text }) => text)
       .filter(isDistinctive);
   });
 }
 
-export function reachOf(db: Database, targets: readonly Target[], options: ReachOptions = {}): Reach {
-  requireWhole(db);
+export function findEraseSet(
+  db: Database,
+  targets: readonly EraseTarget[],
+  options: EraseSetOptions = {},
+): EraseSet {
+  requireNotRebuilding(db);
   const { shortlist = new Map(), unanswered = [] } = options;
-  const hunted = huntedPhrases(db, targets);
-  const rowsOf: Reach["rowsOf"] = (source) =>
+  const hunted = listTargetPhrases(db, targets);
+  const rowsOf: EraseSet["candidateRows"] = (source) =>
     hunted.length > 0 ? shortlistedRows(db, shortlist, source) : Iterator.from([]);
   const seeds = targets.map((target): Seeds => {
     if ("retracted" in target) return seedsOfRetraction(db, readMessage(db, target.retracted));
@@ -109,7 +125,7 @@ export function reachOf(db: Database, targets: readonly Target[], options: Reach
   const withSummaries = (ids: Iterable<string>, sources: Iterable<string> = []): Set<string> => {
     const roots = new Set([...ids, ...sources]);
     const summaries = [...reachedBy(db, "derived_from", roots).difference(roots)].filter(
-      (id) => storedMemory(db, id)?.version.author === "consolidation",
+      (id) => findStoredMemory(db, id)?.version.author === "consolidation",
     );
     return new Set([...ids, ...summaries]);
   };
@@ -122,7 +138,7 @@ export function reachOf(db: Database, targets: readonly Target[], options: Reach
   // Whatever shows a memory or a message also names it, and may have cut its words short.
   const indexed = [...new Set([...seeds.flatMap((each) => each.gists ?? []), ...named])];
   const phrases = hunted.length > 0 ? new Phrases(hunted, options) : undefined;
-  const holdsIndexed = matcher(indexed);
+  const holdsIndexed = createPhraseMatcher(indexed);
   const holds = (text: string): boolean => phrases?.areIn(text) || holdsIndexed(text);
 
   const seeded = seeds.flatMap((each) => each.messages ?? []).map((seq) => readMessage(db, seq));
@@ -139,7 +155,7 @@ export function reachOf(db: Database, targets: readonly Target[], options: Reach
     unanswered,
     ...indexed.map((text) => messagesMentioning(db, text)),
   ])
-    for (const message of found) if (wordsIn(message).some(holds)) messages.add(message.seq);
+    for (const message of found) if (collectMessageTexts(message).some(holds)) messages.add(message.seq);
   const said = new Set(messages);
 
   // What was said in other conversations stays, even if it names a memory that goes or drew on it.
@@ -150,7 +166,7 @@ export function reachOf(db: Database, targets: readonly Target[], options: Reach
       const { run } = readMessage(db, seq);
       messages.add(seq);
       if (run) replies.add(run);
-      if (!keepMemories) learnt.push(...drawnFrom(db, seq).map(({ id }) => id));
+      if (!keepMemories) learnt.push(...listMemoriesFromMessage(db, seq).map(({ id }) => id));
     }
   }
   const memories = named.union(withSummaries(learnt));
@@ -163,30 +179,30 @@ export function reachOf(db: Database, targets: readonly Target[], options: Reach
       citedMessages(text).some((seq) => messages.has(seq)) ||
       (text.match(/m_[0-9a-f]{12}/g) ?? []).some((id) => memories.has(id)),
     phrases,
-    rowsOf,
+    candidateRows: rowsOf,
     memories,
     histories: histories.difference(memories),
     messages,
     conversations: new Set(deleted.map(({ conversation }) => conversation)),
     affected: new Set(messages.values().map((seq) => readMessage(db, seq).conversation)),
     replies,
-    repeats: retracted.length > 0 ? matcher(retracted) : undefined,
+    repeats: retracted.length > 0 ? createPhraseMatcher(retracted) : undefined,
   };
 }
 
 /** Its words are hunted only in its own conversation's replies. Otherwise a guest could erase any phrase by saying it. */
 function seedsOfRetraction(db: Database, retracted: Message): Seeds {
   const { seq, conversation, text } = retracted;
-  const holds = matcher([text]);
+  const holds = createPhraseMatcher([text]);
   const quoting = (isDistinctive(text) ? messagesMentioning(db, text) : [])
     .filter((other) => other.seq > seq && other.conversation === conversation && other.role !== "user")
     .filter((later) => holds(later.text))
     .map((later) => later.seq);
   // What an agent stores is put down to the first of the messages that its turn answers.
-  const stored = drawnFrom(db, firstOfTurn(db, retracted)).filter(
+  const stored = listMemoriesFromMessage(db, firstOfTurn(db, retracted)).filter(
     ({ version }) => version.author === "agent",
   );
-  const memories = [...drawnFrom(db, seq), ...stored].map(({ id }) => id);
+  const memories = [...listMemoriesFromMessage(db, seq), ...stored].map(({ id }) => id);
   return { memories, messages: [seq, ...quoting], cited: memories };
 }
 
@@ -199,34 +215,37 @@ function seedsOfPhrase(
   db: Database,
   phrase: string,
   entries: Iterable<typeof journal.$inferSelect>,
-  options: MatchOptions,
+  options: PhraseOptions,
 ): Seeds {
-  const holds = matcher([phrase], options);
+  const holds = createPhraseMatcher([phrase], options);
   const termsOf = (text: string): Set<string> => new Set(text.toLowerCase().match(/[\p{L}\p{N}]+/gu));
-  const isIn = (content: Partial<Contents["write"]>): boolean => {
+  const isIn = (content: Partial<JournalContents["write"]>): boolean => {
     const written = writtenIn(content);
     if (written.some(holds)) return true;
     // As it is shown, unless the phrase is only the template's words.
-    const shown = content.version ? render(content.version, "full") : "";
+    const shown = content.version ? renderMemory(content.version, "full") : "";
     return holds(shown) && !termsOf(phrase).isDisjointFrom(termsOf(written.join(" ")));
   };
   const ever = new Set<string>();
-  for (const entry of entries) if (isIn(contentOf(db, entry))) ever.add(entry.subject);
-  const memories = [...ever].filter((id) => isIn(storedMemory(db, id) ?? {}));
+  for (const entry of entries) if (isIn(readEntryContent(db, entry))) ever.add(entry.subject);
+  const memories = [...ever].filter((id) => isIn(findStoredMemory(db, id) ?? {}));
   return { memories, histories: [...ever] };
 }
 
 /** What a journal entry wrote to a memory, if anything. */
-function contentOf(db: Database, { seq, kind }: typeof journal.$inferSelect): Partial<Contents["write"]> {
+function readEntryContent(
+  db: Database,
+  { seq, kind }: typeof journal.$inferSelect,
+): Partial<JournalContents["write"]> {
   const payload = (kind === "write" || kind === "head") && readRecord(db, seq).payload;
-  return payload ? (JSON.parse(payload.body) as Partial<Contents["write"]>) : {};
+  return payload ? (JSON.parse(payload.body) as Partial<JournalContents["write"]>) : {};
 }
 
 /** A memory takes along its twins, what they superseded and the messages that said it. */
 function seedsOfId(db: Database, id: string): Seeds {
-  const memory = storedMemory(db, id);
+  const memory = findStoredMemory(db, id);
   if (!memory) return seedsOfMessages(db, messagesNamed(db, id));
-  const twins = findTwins(db, memory);
+  const twins = findIdenticalMemories(db, memory);
   const ids = [
     ...reachedBy(
       db,
@@ -235,17 +254,17 @@ function seedsOfId(db: Database, id: string): Seeds {
       "out",
     ),
   ];
-  const versions = ids.flatMap((each) => versionsOf(db, storedMemory(db, each) as Memory));
+  const versions = ids.flatMap((each) => listMemoryVersions(db, findStoredMemory(db, each) as Memory));
   const messages = versions.flatMap((version) => [
     ...(version.source && findMessage(db, version.source) ? [version.source] : []),
-    ...restatementsOf(db, version),
+    ...findRestatements(db, version),
   ]);
-  return { gists: versions.map(gistOf).filter(isDistinctive), memories: ids, messages, cited: ids };
+  return { gists: versions.map(getGist).filter(isDistinctive), memories: ids, messages, cited: ids };
 }
 
 /** A message takes along the memories drawn from it. */
 function seedsOfMessages(db: Database, named: Message[]): Seeds {
-  const memories = named.flatMap(({ seq }) => drawnFrom(db, seq).map(({ id }) => id));
+  const memories = named.flatMap(({ seq }) => listMemoriesFromMessage(db, seq).map(({ id }) => id));
   return { memories, messages: named.map(({ seq }) => seq), cited: memories };
 }
 
@@ -259,17 +278,17 @@ function messagesNamed(db: Database, id: string): Message[] {
     .where(and(isNamed, ne(messageTable.text, "")))
     .all();
   const { size } = new Set(named.map(({ conversation }) => conversation));
-  if (size === 0) throw new Refusal("not_found", `There is no memory or message "${id}".`);
+  if (size === 0) throw new UserError("not_found", `There is no memory or message "${id}".`);
   if (size === 1) return named;
-  throw new Refusal(
+  throw new UserError(
     "conflict",
     `Messages in ${size} conversations have the id "${id}". Forget a phrase of the one you mean.`,
   );
 }
 
-function restatementsOf(db: Database, version: Version): number[] {
-  if (tellingWords(gistOf(version)).size < 2) return [];
-  return messagesMentioning(db, gistOf(version).replace(/\buser('s)?\b/gi, ""))
+function findRestatements(db: Database, version: MemoryVersion): number[] {
+  if (significantWords(getGist(version)).size < 2) return [];
+  return messagesMentioning(db, getGist(version).replace(/\buser('s)?\b/gi, ""))
     .filter((message) => isRecallable(message) && restates(message.text, version))
     .map(({ seq }) => seq);
 }
@@ -280,7 +299,7 @@ export function isDistinctive(text: string): boolean {
 }
 
 /** The words that someone wrote into a memory, without the names and fixed values of its fields. */
-function writtenIn({ version, head }: Partial<Contents["write"]>): string[] {
+function writtenIn({ version, head }: Partial<JournalContents["write"]>): string[] {
   const fixed = ["type", "polarity", "stance", "outcome", "status", "strength"];
   const data = Object.entries(version?.data ?? {}).filter(([field]) => !fixed.includes(field));
   return [

@@ -1,6 +1,6 @@
 // The messages that a memory or a message has left its mark on, found through indexes.
 import { and, inArray, isNotNull, sql } from "drizzle-orm";
-import { type Database, listOf } from "../../platform/db/database.ts";
+import { type Database, sqlList } from "../../platform/db/database.ts";
 import { findMessage, type Message, messagesFrom } from "../messages/messages.ts";
 import { INDEXES, keysWithWords } from "../search/keyword-index.ts";
 import { messages, UNINDEXED } from "../tables.ts";
@@ -46,7 +46,7 @@ export function postsFrom(db: Database, runs: Iterable<string>): number[] {
   return db
     .select({ seq: messages.seq })
     .from(messages)
-    .where(and(isNotNull(messages.job), inArray(messages.run, listOf(runs))))
+    .where(and(isNotNull(messages.job), inArray(messages.run, sqlList(runs))))
     .all()
     .map(({ seq }) => seq);
 }

@@ -1,6 +1,6 @@
 // Finds phrases in texts. Letter case, spacing, and how an accent or a quotation mark was typed make no difference.
 
-export interface MatchOptions {
+export interface PhraseOptions {
   /** Matches inside other words too. */
   within?: boolean | undefined;
 }
@@ -31,7 +31,7 @@ export class Phrases {
   readonly #any: RegExp;
   readonly #within: boolean;
 
-  constructor(phrases: readonly string[], { within = false }: MatchOptions = {}) {
+  constructor(phrases: readonly string[], { within = false }: PhraseOptions = {}) {
     const sources = phrases
       .map((phrase) => plain(phrase).trim())
       .filter(Boolean)
@@ -91,7 +91,10 @@ export class Phrases {
 }
 
 /** Tests texts for any of some phrases, as whole words. */
-export function matcher(phrases: readonly string[], options?: MatchOptions): (text: string) => boolean {
+export function createPhraseMatcher(
+  phrases: readonly string[],
+  options?: PhraseOptions,
+): (text: string) => boolean {
   const wanted = new Phrases(phrases, options);
   return (text) => wanted.areIn(text);
 }

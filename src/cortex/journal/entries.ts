@@ -1,16 +1,16 @@
 import { randomBytes } from "node:crypto";
 import { and, asc, desc, eq, gt, inArray, lt, sql } from "drizzle-orm";
-import { type Database, given, paged, prepared } from "../../platform/db/database.ts";
+import { type Database, paged, param, prepared } from "../../platform/db/database.ts";
 import { journal, payloads } from "../tables.ts";
-import { climb, commitmentOf, type SpanHash, widthAt } from "./mountain-range.ts";
-import type { Opening } from "./proofs.ts";
+import { computeCommitment, hashSpan, type SpanHash, widthAt } from "./mountain-range.ts";
+import type { PayloadOpening } from "./proofs.ts";
 
-export type Entry = typeof journal.$inferSelect;
+export type JournalEntry = typeof journal.$inferSelect;
 
 /** An entry whose payload is null once erased. */
-export interface Recorded {
-  entry: Entry;
-  payload: Opening | null;
+export interface JournalRecord {
+  entry: JournalEntry;
+  payload: PayloadOpening | null;
 }
 
 const RECORD = { entry: journal, payload: { salt: payloads.salt, body: payloads.body } };
@@ -24,14 +24,14 @@ const bySeq = prepared((db) =>
     .select(RECORD)
     .from(journal)
     .leftJoin(payloads, WITH_PAYLOAD)
-    .where(eq(journal.seq, given("seq")))
+    .where(eq(journal.seq, param("seq")))
     .prepare(),
 );
 const peakBySeq = prepared((db) =>
   db
     .select({ peak: journal.peak })
     .from(journal)
-    .where(eq(journal.seq, given("seq")))
+    .where(eq(journal.seq, param("seq")))
     .prepare(),
 );
 const about = prepared((db) =>
@@ -39,7 +39,7 @@ const about = prepared((db) =>
     .select(RECORD.payload)
     .from(journal)
     .innerJoin(payloads, WITH_PAYLOAD)
-    .where(and(eq(journal.subject, given("subject")), eq(journal.kind, given("kind"))))
+    .where(and(eq(journal.subject, param("subject")), eq(journal.kind, param("kind"))))
     .orderBy(desc(journal.seq))
     .limit(sql.placeholder("last"))
     .prepare(),
@@ -49,7 +49,7 @@ const laterErasure = prepared((db) =>
     .select({ seq: journal.seq })
     .from(journal)
     .where(
-      and(eq(journal.subject, given("subject")), gt(journal.seq, given("seq")), eq(journal.kind, "erase")),
+      and(eq(journal.subject, param("subject")), gt(journal.seq, param("seq")), eq(journal.kind, "erase")),
     )
     .limit(1)
     .prepare(),
@@ -57,29 +57,34 @@ const laterErasure = prepared((db) =>
 const insertPayload = prepared((db) =>
   db
     .insert(payloads)
-    .values({ seq: given("seq"), salt: given("salt"), body: given("body") })
+    .values({ seq: param("seq"), salt: param("salt"), body: param("body") })
     .prepare(),
 );
 const insertEntry = prepared((db) =>
   db
     .insert(journal)
     .values({
-      seq: given("seq"),
-      kind: given("kind"),
-      subject: given("subject"),
-      at: given("at"),
-      commitment: given("commitment"),
-      peak: given("peak"),
+      seq: param("seq"),
+      kind: param("kind"),
+      subject: param("subject"),
+      at: param("at"),
+      commitment: param("commitment"),
+      peak: param("peak"),
     })
     .prepare(),
 );
 
 /** Adds an entry, which stores the peak of the mountain it completes: the whole range takes one row an entry. */
-export function append(db: Database, kind: Entry["kind"], subject: string, content: object): Entry {
+export function appendEntry(
+  db: Database,
+  kind: JournalEntry["kind"],
+  subject: string,
+  content: object,
+): JournalEntry {
   const seq = journalLength(db) + 1;
   const payload = { salt: randomBytes(16).toString("hex"), body: JSON.stringify(content) };
-  const leaf = { seq, kind, subject, at: Date.now(), commitment: commitmentOf(payload) };
-  const entry = { ...leaf, peak: climb(leaf, widthAt(seq), (earlier) => peakAt(db, earlier)) };
+  const leaf = { seq, kind, subject, at: Date.now(), commitment: computeCommitment(payload) };
+  const entry = { ...leaf, peak: hashSpan(leaf, widthAt(seq), (earlier) => peakAt(db, earlier)) };
   insertPayload(db).run({ seq, ...payload });
   insertEntry(db).run(entry);
   return entry;
@@ -93,21 +98,21 @@ export function peakAt(db: Database, seq: number): string {
   return peakBySeq(db).get({ seq })?.peak ?? "missing";
 }
 
-export function spansOf(db: Database): SpanHash {
+export function createSpanReader(db: Database): SpanHash {
   return (seq, width) =>
     width === widthAt(seq)
       ? peakAt(db, seq)
-      : climb(readRecord(db, seq).entry, width, (earlier) => peakAt(db, earlier));
+      : hashSpan(readRecord(db, seq).entry, width, (earlier) => peakAt(db, earlier));
 }
 
-export function readRecord(db: Database, seq: number): Recorded {
+export function readRecord(db: Database, seq: number): JournalRecord {
   const record = bySeq(db).get({ seq });
   if (!record) throw new Error(`Journal entry ${seq} is missing.`);
   return record;
 }
 
-export function recordsAfter(db: Database, after: number): Generator<Recorded> {
-  return paged<Recorded>((previous, limit) =>
+export function recordsAfter(db: Database, after: number): Generator<JournalRecord> {
+  return paged<JournalRecord>((previous, limit) =>
     db
       .select(RECORD)
       .from(journal)
@@ -120,21 +125,26 @@ export function recordsAfter(db: Database, after: number): Generator<Recorded> {
 }
 
 /** The payloads of one subject's entries of a kind that are not erased, oldest first: all, or the last few. */
-export function payloadsAbout(db: Database, subject: string, kind: Entry["kind"], last = -1): Opening[] {
+export function payloadsAbout(
+  db: Database,
+  subject: string,
+  kind: JournalEntry["kind"],
+  last = -1,
+): PayloadOpening[] {
   return about(db).all({ subject, kind, last }).reverse();
 }
 
 export function contentsAbout<Content>(
   db: Database,
   subject: string,
-  kind: Entry["kind"],
+  kind: JournalEntry["kind"],
   last?: number,
 ): Content[] {
   return payloadsAbout(db, subject, kind, last).map(({ body }) => JSON.parse(body) as Content);
 }
 
 /** Deletes the payloads of all earlier entries about what an erase entry names. Their commitments stay. */
-export function dropPayloadsBefore(db: Database, { subject, seq }: Entry): void {
+export function dropPayloadsBefore(db: Database, { subject, seq }: JournalEntry): void {
   const earlier = db
     .select({ seq: journal.seq })
     .from(journal)
@@ -142,7 +152,7 @@ export function dropPayloadsBefore(db: Database, { subject, seq }: Entry): void 
   db.delete(payloads).where(inArray(payloads.seq, earlier)).run();
 }
 
-export function isErased(db: Database, { subject, seq }: Entry): boolean {
+export function isEntryErased(db: Database, { subject, seq }: JournalEntry): boolean {
   return laterErasure(db).get({ subject, seq }) !== undefined;
 }
 

@@ -1,7 +1,7 @@
 import { hash } from "../../platform/hash.ts";
 
 /** What the journal's root commits to for one entry. */
-export interface Leaf {
+export interface JournalLeaf {
   seq: number;
   kind: string;
   subject: string;
@@ -12,11 +12,11 @@ export interface Leaf {
 /** The hash of the `width` entries that end at `last`. Widths are powers of two. */
 export type SpanHash = (last: number, width: number) => string;
 
-export function commitmentOf({ salt, body }: { salt: string; body: string }): string {
+export function computeCommitment({ salt, body }: { salt: string; body: string }): string {
   return hash("payload", salt, body);
 }
 
-function leafHash({ seq, kind, subject, at, commitment }: Leaf): string {
+function leafHash({ seq, kind, subject, at, commitment }: JournalLeaf): string {
   return hash("entry", seq, kind, subject, at, commitment);
 }
 
@@ -26,14 +26,14 @@ export function widthAt(seq: number): number {
 }
 
 /** The hash of the `width` entries that end with this one, given the peaks of earlier entries. */
-export function climb(leaf: Leaf, width: number, peakAt: (seq: number) => string): string {
+export function hashSpan(leaf: JournalLeaf, width: number, peakAt: (seq: number) => string): string {
   let node = leafHash(leaf);
   for (let half = 1; half < width; half *= 2) node = hash("span", peakAt(leaf.seq - half), node);
   return node;
 }
 
 /** The root of a journal of `size` entries. Spans that hold none of `leaves` are asked of `other`, in a fixed order. */
-export function rangeRoot(size: number, other: SpanHash, leaves: readonly Leaf[] = []): string {
+export function rangeRoot(size: number, other: SpanHash, leaves: readonly JournalLeaf[] = []): string {
   const span: SpanHash = (last, width) => {
     const inside = leaves.find(({ seq }) => seq > last - width && seq <= last);
     if (!inside) return other(last, width);

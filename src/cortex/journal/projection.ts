@@ -1,14 +1,14 @@
 import { and, eq, sql } from "drizzle-orm";
-import { type Database, given, prepared, steady } from "../../platform/db/database.ts";
-import { render } from "../memory/forms.ts";
-import { mark } from "../../platform/db/kv.ts";
-import type { Head, Version } from "../memory/memory-types.ts";
-import { Refusal } from "../../platform/errors.ts";
+import { cachedQuery, type Database, param, prepared } from "../../platform/db/database.ts";
+import { kv } from "../../platform/db/kv.ts";
+import { UserError } from "../../platform/errors.ts";
+import { renderMemory } from "../memory/forms.ts";
+import type { MemoryHead, MemoryVersion } from "../memory/memory-types.ts";
 import { type Attestation, learnedWeights } from "../memory/salience.ts";
 import { clearMemoryIndex, indexMemory, unindexMemory } from "../search/keyword-index.ts";
 import { keywords } from "../search/text/words.ts";
-import { edges, frameWords, heads, tree } from "../tables.ts";
-import { append, type Entry, readRecord } from "./entries.ts";
+import { edges, frameWords, heads, merkleTree } from "../tables.ts";
+import { appendEntry, type JournalEntry, readRecord } from "./entries.ts";
 import { memoryLeaf } from "./proofs.ts";
 import { setLeaf } from "./stored-tree.ts";
 
@@ -16,10 +16,10 @@ export type Memory = typeof heads.$inferSelect;
 export type Edge = typeof edges.$inferSelect;
 
 /** What each kind of entry says. */
-export interface Contents {
+export interface JournalContents {
   /** Only a memory's first entry has a head. */
-  write: { version: Version; head?: Head };
-  head: { head: Head };
+  write: { version: MemoryVersion; head?: MemoryHead };
+  head: { head: MemoryHead };
   link: Edge;
   unlink: Edge;
   erase: Record<string, never>;
@@ -30,50 +30,52 @@ export interface Contents {
   envelope: object;
 }
 
-export type Change = { [Kind in Entry["kind"]]: { kind: Kind; content: Contents[Kind] } }[Entry["kind"]];
+export type JournalChange = {
+  [Kind in JournalEntry["kind"]]: { kind: Kind; content: JournalContents[Kind] };
+}[JournalEntry["kind"]];
 
 /** While this is set the derived tables are half made. It holds the last entry replayed. */
-export const replayedThrough = mark<number>("replayed");
+export const replayedThrough = kv<number>("replayed");
 
-const byId = steady((db) =>
+const byId = cachedQuery((db) =>
   db
     .select()
     .from(heads)
-    .where(eq(heads.id, given("id")))
+    .where(eq(heads.id, param("id")))
     .prepare(),
 );
-const byKey = steady((db) =>
+const byKey = cachedQuery((db) =>
   db
     .select()
     .from(heads)
-    .where(eq(heads.key, given("key")))
+    .where(eq(heads.key, param("key")))
     .prepare(),
 );
 const insertHead = prepared((db) =>
   db
     .insert(heads)
     .values({
-      key: given("key"),
-      headSeq: given("headSeq"),
-      id: given("id"),
+      key: param("key"),
+      headSeq: param("headSeq"),
+      id: param("id"),
       version: sql.placeholder("version"),
       head: sql.placeholder("head"),
-      type: given("type"),
-      scope: given("scope"),
-      text: given("text"),
-      at: given("at"),
-      tier: given("tier"),
-      origin: given("origin"),
+      type: param("type"),
+      scope: param("scope"),
+      text: param("text"),
+      at: param("at"),
+      tier: param("tier"),
+      origin: param("origin"),
     })
     .prepare(),
 );
 
 /** The one way to change the cortex: the entry and its effect are stored together or not at all. */
-export function commit(db: Database, subject: string, change: Change): Entry {
-  requireWhole(db);
+export function commitChange(db: Database, subject: string, change: JournalChange): JournalEntry {
+  requireNotRebuilding(db);
   return db.transaction(() => {
-    const entry = append(db, change.kind, subject, change.content);
-    project(db, entry, change);
+    const entry = appendEntry(db, change.kind, subject, change.content);
+    projectEntry(db, entry, change);
     return entry;
   });
 }
@@ -87,17 +89,21 @@ export function isRebuilding(db: Database): boolean {
   return replayedThrough.read(db) !== undefined;
 }
 
-export function requireWhole(db: Database): void {
+export function requireNotRebuilding(db: Database): void {
   if (!isRebuilding(db)) return;
-  throw new Refusal("unavailable", "Memory is being rebuilt. Try again in a moment.");
+  throw new UserError("unavailable", "Memory is being rebuilt. Try again in a moment.");
 }
 
 /** The only code that fills the derived tables, so a rebuild cannot differ from the first writing. */
-export function project(db: Database, { subject, seq, commitment }: Entry, { kind, content }: Change): void {
+export function projectEntry(
+  db: Database,
+  { subject, seq, commitment }: JournalEntry,
+  { kind, content }: JournalChange,
+): void {
   switch (kind) {
     case "write":
     case "head": {
-      const before = storedMemory(db, subject);
+      const before = findStoredMemory(db, subject);
       const memory = nextMemory(before, subject, seq, content);
       const commitmentAt = (at: number): string =>
         at === seq ? commitment : readRecord(db, at).entry.commitment;
@@ -117,7 +123,7 @@ export function project(db: Database, { subject, seq, commitment }: Entry, { kin
       return;
     case "erase": {
       // In a replay there is nothing to remove: the entries that made it have lost their payloads.
-      const before = storedMemory(db, subject);
+      const before = findStoredMemory(db, subject);
       if (!before) return;
       replaceMemory(db, before, undefined);
       setLeaf(db, "memories", subject, null);
@@ -134,13 +140,13 @@ export function project(db: Database, { subject, seq, commitment }: Entry, { kin
 }
 
 export function dropDerived(db: Database): void {
-  for (const table of [heads, frameWords, edges, tree]) db.delete(table).run();
+  for (const table of [heads, frameWords, edges, merkleTree]) db.delete(table).run();
   clearMemoryIndex(db);
   learnedWeights.clear(db);
 }
 
 /** Whatever its scope. Code that acts for someone uses `requireMemory`. */
-export function storedMemory(db: Database, id: string): Memory | undefined {
+export function findStoredMemory(db: Database, id: string): Memory | undefined {
   return byId(db).get({ id });
 }
 
@@ -148,7 +154,7 @@ export function nextMemory(
   before: Memory | undefined,
   id: string,
   seq: number,
-  change: Partial<Contents["write"]>,
+  change: Partial<JournalContents["write"]>,
 ): Memory {
   const { version = before?.version, head = before?.head } = change;
   if (!version || !head) throw new Error(`Journal entry ${seq} changes a memory that was never written.`);
@@ -163,14 +169,14 @@ export function nextMemory(
     head,
     type: data.type,
     scope: head.scope,
-    text: render(version, "full").toWellFormed(),
+    text: renderMemory(version, "full").toWellFormed(),
     at: about ? Date.parse(about) : version.at,
-    tier: tierOf(version, head),
+    tier: computeTier(version, head),
     origin: before?.origin ?? version.source ?? null,
   };
 }
 
-function tierOf({ data, untrusted }: Version, { pinned, tombstoned }: Head): Memory["tier"] {
+function computeTier({ data, untrusted }: MemoryVersion, { pinned, tombstoned }: MemoryHead): Memory["tier"] {
   if (tombstoned || untrusted) return null;
   if (data.type === "constraint" && data.strength === "hard") return "rule";
   if (data.type === "identity") return "identity";

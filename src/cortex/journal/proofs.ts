@@ -1,19 +1,19 @@
 // What a root commits to, and how to check a proof against one. Nothing here needs a database.
 import { hash } from "../../platform/hash.ts";
-import { commitmentOf, type Leaf, rangeRoot } from "./mountain-range.ts";
-import { hashOf, lookUp, type Pruned } from "./sparse-tree.ts";
+import { computeCommitment, type JournalLeaf, rangeRoot } from "./mountain-range.ts";
+import { hashTree, lookUpLeaf, type PartialTree } from "./sparse-tree.ts";
 
-export type Namespace = "memories" | "edges";
+export type TreeNamespace = "memories" | "edges";
 
 /** The overall root and its parts, after some number of entries. */
-export interface Manifest extends Record<Namespace, string> {
+export interface Manifest extends Record<TreeNamespace, string> {
   root: string;
   entries: number;
   journal: string;
 }
 
 /** A payload as it was committed to. `body` is JSON. */
-export interface Opening {
+export interface PayloadOpening {
   salt: string;
   body: string;
 }
@@ -27,10 +27,10 @@ export interface EdgeName {
 export interface Proof {
   manifest: Manifest;
   /** Null openings claim that there is no such memory, or no such edge. */
-  memories: { id: string; openings: { version: Opening; head: Opening } | null }[];
-  edges: (EdgeName & { opening: Opening | null })[];
-  trees: Record<Namespace, Pruned>;
-  entries: Leaf[];
+  memories: { id: string; openings: { version: PayloadOpening; head: PayloadOpening } | null }[];
+  edges: (EdgeName & { opening: PayloadOpening | null })[];
+  trees: Record<TreeNamespace, PartialTree>;
+  entries: JournalLeaf[];
   spans: string[];
 }
 
@@ -38,7 +38,7 @@ export function overallRoot({ journal, memories, edges }: Omit<Manifest, "root" 
   return hash("root", journal, memories, edges);
 }
 
-export function treeKey(namespace: Namespace, subject: string): string {
+export function treeKey(namespace: TreeNamespace, subject: string): string {
   return hash(`${namespace}-key`, subject);
 }
 
@@ -55,8 +55,8 @@ export function verifyProof(
   root: string,
   { manifest, memories, edges, trees, entries, spans }: Proof,
 ): boolean {
-  const holds = (namespace: Namespace, subject: string, value: string | null): boolean =>
-    lookUp(trees[namespace], treeKey(namespace, subject)) === (value ?? null);
+  const holds = (namespace: TreeNamespace, subject: string, value: string | null): boolean =>
+    lookUpLeaf(trees[namespace], treeKey(namespace, subject)) === (value ?? null);
   const unread = [...spans];
   const size = manifest.entries;
   return (
@@ -64,12 +64,18 @@ export function verifyProof(
     size >= 0 &&
     manifest.root === root &&
     overallRoot(manifest) === root &&
-    hashOf(trees.memories) === manifest.memories &&
-    hashOf(trees.edges) === manifest.edges &&
+    hashTree(trees.memories) === manifest.memories &&
+    hashTree(trees.edges) === manifest.edges &&
     memories.every(({ id, openings: open }) =>
-      holds("memories", id, open && memoryLeaf(commitmentOf(open.version), commitmentOf(open.head))),
+      holds(
+        "memories",
+        id,
+        open && memoryLeaf(computeCommitment(open.version), computeCommitment(open.head)),
+      ),
     ) &&
-    edges.every((edge) => holds("edges", edgeSubject(edge), edge.opening && commitmentOf(edge.opening))) &&
+    edges.every((edge) =>
+      holds("edges", edgeSubject(edge), edge.opening && computeCommitment(edge.opening)),
+    ) &&
     new Set(entries.map(({ seq }) => seq)).size === entries.length &&
     entries.every(({ seq }) => Number.isInteger(seq) && seq >= 1 && seq <= size) &&
     rangeRoot(size, () => unread.shift() ?? "", entries) === manifest.journal

@@ -1,23 +1,23 @@
 import { desc } from "drizzle-orm";
 import type { Database } from "../../platform/db/database.ts";
-import { Refusal } from "../../platform/errors.ts";
+import { UserError } from "../../platform/errors.ts";
 import { snapshots } from "../tables.ts";
-import { journalLength, payloadsAbout, readRecord, spansOf } from "./entries.ts";
+import { createSpanReader, journalLength, payloadsAbout, readRecord } from "./entries.ts";
 import { rangeRoot } from "./mountain-range.ts";
-import { requireWhole, storedMemory } from "./projection.ts";
+import { findStoredMemory, requireNotRebuilding } from "./projection.ts";
 import { type EdgeName, edgeSubject, type Manifest, overallRoot, type Proof, treeKey } from "./proofs.ts";
-import { hashOf, lookUp } from "./sparse-tree.ts";
+import { hashTree, lookUpLeaf } from "./sparse-tree.ts";
 import { prunedTree } from "./stored-tree.ts";
 
 export type Snapshot = typeof snapshots.$inferSelect;
 
 export function currentManifest(db: Database): Manifest {
-  requireWhole(db);
+  requireNotRebuilding(db);
   const entries = journalLength(db);
   const parts = {
-    journal: rangeRoot(entries, spansOf(db)),
-    memories: hashOf(prunedTree(db, "memories")),
-    edges: hashOf(prunedTree(db, "edges")),
+    journal: rangeRoot(entries, createSpanReader(db)),
+    memories: hashTree(prunedTree(db, "memories")),
+    edges: hashTree(prunedTree(db, "edges")),
   };
   return { root: overallRoot(parts), entries, ...parts };
 }
@@ -34,18 +34,18 @@ export function listSnapshots(db: Database): Snapshot[] {
   return db.select().from(snapshots).orderBy(desc(snapshots.entries)).all();
 }
 
-export interface Claims {
+export interface ProofClaims {
   memories?: readonly string[];
   edges?: readonly EdgeName[];
   entries?: readonly number[];
 }
 
 /** One proof for any number of memories, edges and entries. It shares the hashes that their paths have in common. */
-export function prove(db: Database, { memories = [], edges = [], entries = [] }: Claims): Proof {
+export function buildProof(db: Database, { memories = [], edges = [], entries = [] }: ProofClaims): Proof {
   const manifest = currentManifest(db);
   const beyond = entries.find((seq) => seq > manifest.entries);
   if (beyond)
-    throw new Refusal("not_found", `There is no entry ${beyond}: the journal has ${manifest.entries}.`);
+    throw new UserError("not_found", `There is no entry ${beyond}: the journal has ${manifest.entries}.`);
 
   const trees = {
     memories: prunedTree(db, "memories", memories),
@@ -56,7 +56,7 @@ export function prove(db: Database, { memories = [], edges = [], entries = [] }:
     return leaf;
   });
   const spans: string[] = [];
-  const spanHash = spansOf(db);
+  const spanHash = createSpanReader(db);
   const keepSpan = (last: number, width: number): string => {
     const span = spanHash(last, width);
     spans.push(span);
@@ -70,7 +70,7 @@ export function prove(db: Database, { memories = [], edges = [], entries = [] }:
     entries: leaves,
     spans,
     memories: memories.map((id) => {
-      const memory = storedMemory(db, id);
+      const memory = findStoredMemory(db, id);
       const [version, head] = memory
         ? [memory.key, memory.headSeq].map((seq) => readRecord(db, seq).payload)
         : [];
@@ -78,7 +78,7 @@ export function prove(db: Database, { memories = [], edges = [], entries = [] }:
     }),
     edges: edges.map((edge) => {
       const subject = edgeSubject(edge);
-      const linked = lookUp(trees.edges, treeKey("edges", subject));
+      const linked = lookUpLeaf(trees.edges, treeKey("edges", subject));
       return { ...edge, opening: (linked && payloadsAbout(db, subject, "link", 1)[0]) || null };
     }),
   };

@@ -1,34 +1,41 @@
 import { eq, sql } from "drizzle-orm";
-import { type Database, given, prepared } from "../../platform/db/database.ts";
-import { tree } from "../tables.ts";
-import { type Namespace, treeKey } from "./proofs.ts";
-import { bitOf, branch, fold, type Pruned, type Slot, type TreeLeaf } from "./sparse-tree.ts";
+import { type Database, param, prepared } from "../../platform/db/database.ts";
+import { merkleTree } from "../tables.ts";
+import { type TreeNamespace, treeKey } from "./proofs.ts";
+import {
+  foldTree,
+  getKeyBit,
+  joinSubtrees,
+  type PartialTree,
+  type TreeLeaf,
+  type TreeSlot,
+} from "./sparse-tree.ts";
 
 /** A row holds the 16 subtrees under one hex prefix, so a change writes about five rows at 100,000 leaves. */
 const SLOTS = 16;
 
-const AT_PATH = eq(tree.path, given("path"));
-const select = prepared((db) => db.select().from(tree).where(AT_PATH).prepare());
-const remove = prepared((db) => db.delete(tree).where(AT_PATH).prepare());
+const AT_PATH = eq(merkleTree.path, param("path"));
+const select = prepared((db) => db.select().from(merkleTree).where(AT_PATH).prepare());
+const remove = prepared((db) => db.delete(merkleTree).where(AT_PATH).prepare());
 const upsert = prepared((db) =>
   db
-    .insert(tree)
-    .values({ path: given("path"), slots: sql.placeholder("slots") })
-    .onConflictDoUpdate({ target: tree.path, set: { slots: sql`excluded.slots` } })
+    .insert(merkleTree)
+    .values({ path: param("path"), slots: sql.placeholder("slots") })
+    .onConflictDoUpdate({ target: merkleTree.path, set: { slots: sql`excluded.slots` } })
     .prepare(),
 );
 
 /** Sets a subject's leaf, or with null removes it. */
-export function setLeaf(db: Database, namespace: Namespace, subject: string, value: string | null): void {
+export function setLeaf(db: Database, namespace: TreeNamespace, subject: string, value: string | null): void {
   const key = treeKey(namespace, subject);
   const leaf = value === null ? null : { key, value };
 
   /** Changes the row at a depth, whose only content is `lone` if the row is new, and returns its slots. */
-  const descend = (depth: number, lone?: TreeLeaf): Slot[] => {
+  const descend = (depth: number, lone?: TreeLeaf): TreeSlot[] => {
     const path = `${namespace}:${key.slice(0, depth)}`;
     const slots = lone ? emptyRow().with(digit(lone.key, depth), lone) : readRow(db, path);
     const slot = slots[digit(key, depth)] ?? null;
-    const below = (alone?: TreeLeaf): Slot => fold(subtree(descend(depth + 1, alone)));
+    const below = (alone?: TreeLeaf): TreeSlot => foldTree(subtree(descend(depth + 1, alone)));
     if (typeof slot === "string") slots[digit(key, depth)] = below();
     else if (slot === null || slot.key === key) slots[digit(key, depth)] = leaf;
     else if (leaf) slots[digit(key, depth)] = below(slot);
@@ -42,22 +49,26 @@ export function setLeaf(db: Database, namespace: Namespace, subject: string, val
 }
 
 /** The tree with only the paths to these subjects left open. With none, its hash is still the root. */
-export function prunedTree(db: Database, namespace: Namespace, subjects: readonly string[] = []): Pruned {
-  const open = (prefix: string, keys: string[]): Pruned => {
-    const prune = (slots: Slot[], first: number, bit: number, wanted: string[]): Pruned => {
-      if (wanted.length === 0) return fold(subtree(slots));
+export function prunedTree(
+  db: Database,
+  namespace: TreeNamespace,
+  subjects: readonly string[] = [],
+): PartialTree {
+  const open = (prefix: string, keys: string[]): PartialTree => {
+    const prune = (slots: TreeSlot[], first: number, bit: number, wanted: string[]): PartialTree => {
+      if (wanted.length === 0) return foldTree(subtree(slots));
       const [only = null] = slots;
       if (slots.length === 1)
         return typeof only === "string" ? open(prefix + first.toString(16), wanted) : only;
       const half = slots.length / 2;
-      const side = (n: 0 | 1): Pruned =>
+      const side = (n: 0 | 1): PartialTree =>
         prune(
           slots.slice(n * half, (n + 1) * half),
           first + n * half,
           bit + 1,
-          wanted.filter((key) => bitOf(key, bit) === n),
+          wanted.filter((key) => getKeyBit(key, bit) === n),
         );
-      return branch(side(0), side(1));
+      return joinSubtrees(side(0), side(1));
     };
     return prune(readRow(db, `${namespace}:${prefix}`), 0, prefix.length * 4, keys);
   };
@@ -68,27 +79,27 @@ export function prunedTree(db: Database, namespace: Namespace, subjects: readonl
 }
 
 /** Whether each row below the top has the hash that the row above holds for it. */
-export function isTreeSound(db: Database, namespace: Namespace, prefix = ""): boolean {
+export function isTreeSound(db: Database, namespace: TreeNamespace, prefix = ""): boolean {
   return readRow(db, `${namespace}:${prefix}`).every((slot, position) => {
     const below = prefix + position.toString(16);
     return (
       typeof slot !== "string" ||
-      (fold(subtree(readRow(db, `${namespace}:${below}`))) === slot && isTreeSound(db, namespace, below))
+      (foldTree(subtree(readRow(db, `${namespace}:${below}`))) === slot && isTreeSound(db, namespace, below))
     );
   });
 }
 
-function subtree(slots: readonly Slot[]): Pruned {
+function subtree(slots: readonly TreeSlot[]): PartialTree {
   if (slots.length === 1) return slots[0] ?? null;
-  return branch(subtree(slots.slice(0, slots.length / 2)), subtree(slots.slice(slots.length / 2)));
+  return joinSubtrees(subtree(slots.slice(0, slots.length / 2)), subtree(slots.slice(slots.length / 2)));
 }
 
-function readRow(db: Database, path: string): Slot[] {
+function readRow(db: Database, path: string): TreeSlot[] {
   return select(db).get({ path })?.slots ?? emptyRow();
 }
 
-function emptyRow(): Slot[] {
-  return Array<Slot>(SLOTS).fill(null);
+function emptyRow(): TreeSlot[] {
+  return Array<TreeSlot>(SLOTS).fill(null);
 }
 
 function digit(key: string, depth: number): number {

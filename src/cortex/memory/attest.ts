@@ -1,18 +1,18 @@
 import type { Database } from "../../platform/db/database.ts";
-import { contentsAbout } from "../journal/entries.ts";
-import { commit, isRebuilding, type Memory, storedMemory } from "../journal/projection.ts";
 import { rateLimit } from "../../platform/rate-limit.ts";
-import { tellingWords } from "./restatement.ts";
-import { type Attestation, type Factors, learn, meanOf } from "./salience.ts";
+import { contentsAbout } from "../journal/entries.ts";
+import { commitChange, findStoredMemory, isRebuilding, type Memory } from "../journal/projection.ts";
 import { keywords } from "../search/text/words.ts";
-import { addUsage, currentWeights, standingOf } from "./usage.ts";
+import { significantWords } from "./restatement.ts";
+import { type Attestation, adjustWeights, averageFactors, type SalienceFactors } from "./salience.ts";
+import { addMemoryUsage, currentWeights, readSalienceFactors } from "./usage.ts";
 
 /** A memory that a turn was shown. */
-export interface Offer {
+export interface RecalledMemory {
   id: string;
   text: string;
   /** As the search found it. */
-  standing?: Factors;
+  factors?: SalienceFactors;
   /** It was searched for and found, as opposed to being in every prompt. */
   found: boolean;
 }
@@ -23,10 +23,10 @@ const mayAttest = rateLimit(1, 5);
  * Whether an answer drew on a memory: it names the memory's id, or repeats words of it that the question did not
  * supply. Asking the model to cite would put ids in front of the user.
  */
-function drewOn(turn: { question: string; answer: string }): (offer: Offer) => boolean {
+function drewOn(turn: { question: string; answer: string }): (offer: RecalledMemory) => boolean {
   const [asked, answered] = [new Set(keywords(turn.question)), new Set(keywords(turn.answer))];
   return ({ id, text, found }) => {
-    const news = [...tellingWords(text).difference(asked)];
+    const news = [...significantWords(text).difference(asked)];
     const repeated = news.filter((word) => answered.has(word)).length;
     // Of the many that every prompt holds, some share a word with any answer.
     const needed = found ? Math.min(news.length / 3, 4) : Math.min(news.length * 0.6, 8);
@@ -38,12 +38,12 @@ function drewOn(turn: { question: string; answer: string }): (offer: Offer) => b
 export function attestTurn(
   db: Database,
   turn: { run: string; outcome: Attestation["outcome"]; question: string; answer: string },
-  offers: readonly Offer[],
+  offers: readonly RecalledMemory[],
 ): string[] {
   if (offers.length === 0) return [];
   const used = offers.filter(drewOn(turn));
   if (!isRebuilding(db)) {
-    const stored = ({ id }: Offer): boolean => storedMemory(db, id) !== undefined;
+    const stored = ({ id }: RecalledMemory): boolean => findStoredMemory(db, id) !== undefined;
     const cited = used.filter(stored);
     const counted = offers.filter((offer) => (offer.found ? stored(offer) : cited.includes(offer)));
     record(db, turn, counted, cited.length > 0 && mayAttest(db) ? cited : []);
@@ -58,11 +58,11 @@ export function attestWork(
   memories: readonly string[],
 ): void {
   const cited = memories
-    .flatMap((id) => storedMemory(db, id) ?? [])
+    .flatMap((id) => findStoredMemory(db, id) ?? [])
     .map((memory) => ({
       id: memory.id,
       text: memory.text,
-      standing: standingOf(db, memory, 1),
+      factors: readSalienceFactors(db, memory, 1),
       found: true,
     }));
   record(db, work, cited, cited);
@@ -71,37 +71,39 @@ export function attestWork(
 function record(
   db: Database,
   turn: { run: string; outcome: Attestation["outcome"] },
-  remaining: Offer[],
-  cited: Offer[],
+  remaining: RecalledMemory[],
+  cited: RecalledMemory[],
 ): void {
   const completed = turn.outcome === "completed";
   for (const offer of remaining) {
     const citations = Number(completed && cited.includes(offer));
-    if (offer.found || citations) addUsage(db, offer.id, { accesses: 1, citations });
+    if (offer.found || citations) addMemoryUsage(db, offer.id, { accesses: 1, citations });
   }
   if (cited.length === 0) return;
-  const profile = meanOf(
-    cited.map(({ id, standing }) => standing ?? standingOf(db, storedMemory(db, id) as Memory)),
+  const profile = averageFactors(
+    cited.map(
+      ({ id, factors: standing }) => standing ?? readSalienceFactors(db, findStoredMemory(db, id) as Memory),
+    ),
   );
-  const weights = completed ? learn(currentWeights(db), profile, 1) : undefined;
+  const weights = completed ? adjustWeights(currentWeights(db), profile, 1) : undefined;
   const content = { outcome: turn.outcome, cited: cited.map(({ id }) => id), profile, weights };
-  commit(db, turn.run, { kind: "attest", content });
+  commitChange(db, turn.run, { kind: "attest", content });
 }
 
 /** Takes back a run's citations and learns the opposite. False if that has to wait for the rate limit. */
 export function attestError(db: Database, run: string): boolean {
-  const last = attestationOf(db, run);
+  const last = findAttestation(db, run);
   if (!last || last.outcome === "factual_error") return true;
   if (!mayAttest(db)) return false;
   db.transaction(() => {
-    const weights = learn(currentWeights(db), last.profile, -1);
-    commit(db, run, { kind: "attest", content: { ...last, outcome: "factual_error", weights } });
-    const counted = last.outcome === "completed" ? last.cited.filter((id) => storedMemory(db, id)) : [];
-    for (const id of counted) addUsage(db, id, { accesses: 0, citations: -1 });
+    const weights = adjustWeights(currentWeights(db), last.profile, -1);
+    commitChange(db, run, { kind: "attest", content: { ...last, outcome: "factual_error", weights } });
+    const counted = last.outcome === "completed" ? last.cited.filter((id) => findStoredMemory(db, id)) : [];
+    for (const id of counted) addMemoryUsage(db, id, { accesses: 0, citations: -1 });
   });
   return true;
 }
 
-export function attestationOf(db: Database, run: string): Attestation | undefined {
+export function findAttestation(db: Database, run: string): Attestation | undefined {
   return contentsAbout<Attestation>(db, run, "attest", 1)[0];
 }

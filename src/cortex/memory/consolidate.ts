@@ -1,24 +1,24 @@
 import { asc, desc } from "drizzle-orm";
-import { isCurrent, summariesOf } from "./validity.ts";
-import { type Database, steady } from "../../platform/db/database.ts";
+import { cachedQuery, type Database } from "../../platform/db/database.ts";
+import { commitChange, findStoredMemory, type Memory } from "../journal/projection.ts";
 import { findMemories } from "../recall/find.ts";
-import { commit, type Memory, storedMemory } from "../journal/projection.ts";
+import { OWNER_VIEW } from "../scope.ts";
+import { heads } from "../tables.ts";
 import { createMemory, linkMemories } from "./memories.ts";
 import { salience } from "./salience.ts";
-import { OWNER } from "../scope.ts";
-import { heads } from "../tables.ts";
-import { currentWeights, standingOf, usageOf } from "./usage.ts";
+import { currentWeights, readMemoryUsage, readSalienceFactors } from "./usage.ts";
+import { isCurrent, listMemorySummaries } from "./validity.ts";
 
 const FOLDABLE_TYPES = ["fact", "event", "belief"];
 /** Recency aside, since age is tested by itself. An unused memory of middling importance has 0.1. */
 const LOW_SALIENCE = 0.15;
 const IMPORTANT = 7;
-const SMALLEST_GROUP = 4;
-const LARGEST_GROUP = 12;
-const MOST_CANDIDATES = 2000;
+const MIN_GROUP_SIZE = 4;
+const MAX_GROUP_SIZE = 12;
+const MAX_CANDIDATES = 2000;
 
-const oldest = steady((db) => db.select().from(heads).orderBy(asc(heads.key)).limit(1).prepare());
-const newest = steady((db) =>
+const oldest = cachedQuery((db) => db.select().from(heads).orderBy(asc(heads.key)).limit(1).prepare());
+const newest = cachedQuery((db) =>
   db.select({ key: heads.key }).from(heads).orderBy(desc(heads.key)).limit(1).prepare(),
 );
 
@@ -31,7 +31,7 @@ export function spanOfWrites(db: Database): { latest: number; since: number } | 
 /** Memories that nobody has written or used since a time and that matter little, in groups of one scope and tag. */
 export function foldableGroups(db: Database, untouchedSince: number): Memory[][] {
   const weights = currentWeights(db);
-  const candidates = findMemories(db, OWNER, {})
+  const candidates = findMemories(db, OWNER_VIEW, {})
     .filter(
       ({ type, head, version }) =>
         FOLDABLE_TYPES.includes(type) &&
@@ -39,29 +39,29 @@ export function foldableGroups(db: Database, untouchedSince: number): Memory[][]
         head.importance < IMPORTANT &&
         version.author !== "consolidation",
     )
-    .filter((memory) => Math.max(memory.version.at, usageOf(db, memory.id).usedAt) <= untouchedSince)
-    .filter((memory) => salience({ ...standingOf(db, memory), recency: 0 }, weights) < LOW_SALIENCE)
+    .filter((memory) => Math.max(memory.version.at, readMemoryUsage(db, memory.id).usedAt) <= untouchedSince)
+    .filter((memory) => salience({ ...readSalienceFactors(db, memory), recency: 0 }, weights) < LOW_SALIENCE)
     .filter((memory) => isUnfolded(db, memory))
-    .take(MOST_CANDIDATES)
+    .take(MAX_CANDIDATES)
     .toArray()
     .reverse();
   return [...Map.groupBy(candidates, ({ scope, head }) => JSON.stringify([scope, head.tags[0]])).values()]
     .flatMap((group) =>
-      Array.from({ length: Math.ceil(group.length / LARGEST_GROUP) }, (_, n) =>
-        group.slice(n * LARGEST_GROUP, (n + 1) * LARGEST_GROUP),
+      Array.from({ length: Math.ceil(group.length / MAX_GROUP_SIZE) }, (_, n) =>
+        group.slice(n * MAX_GROUP_SIZE, (n + 1) * MAX_GROUP_SIZE),
       ),
     )
-    .filter((group) => group.length >= SMALLEST_GROUP);
+    .filter((group) => group.length >= MIN_GROUP_SIZE);
 }
 
 /**
  * Stores a group's summary, linked to each member, with a checkpoint. The members stay, and rank lower. Does nothing
  * if one of them changed or was forgotten while the summary was being written.
  */
-export function fold(db: Database, group: readonly Memory[], statement: string): string | undefined {
+export function foldMemories(db: Database, group: readonly Memory[], statement: string): string | undefined {
   const [first] = group;
   const unchanged = (memory: Memory): boolean => {
-    const now = storedMemory(db, memory.id);
+    const now = findStoredMemory(db, memory.id);
     return now?.key === memory.key && now.headSeq === memory.headSeq && isUnfolded(db, now);
   };
   if (!first || !group.every(unchanged)) return undefined;
@@ -69,7 +69,7 @@ export function fold(db: Database, group: readonly Memory[], statement: string):
     const head = { scope: first.scope, tags: first.head.tags.slice(0, 1) };
     const summary = createMemory(
       db,
-      OWNER,
+      OWNER_VIEW,
       {
         data: { type: "fact", statement },
         author: "consolidation",
@@ -77,8 +77,8 @@ export function fold(db: Database, group: readonly Memory[], statement: string):
       },
       head,
     );
-    for (const { id } of group) linkMemories(db, OWNER, { from: summary, type: "derived_from", to: id });
-    commit(db, "consolidation", {
+    for (const { id } of group) linkMemories(db, OWNER_VIEW, { from: summary, type: "derived_from", to: id });
+    commitChange(db, "consolidation", {
       kind: "checkpoint",
       content: { summary, folded: group.map(({ id }) => id) },
     });
@@ -87,5 +87,5 @@ export function fold(db: Database, group: readonly Memory[], statement: string):
 }
 
 function isUnfolded(db: Database, memory: Memory): boolean {
-  return isCurrent(db, memory, Date.now()) && summariesOf(db, memory).length === 0;
+  return isCurrent(db, memory, Date.now()) && listMemorySummaries(db, memory).length === 0;
 }

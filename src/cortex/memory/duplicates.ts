@@ -1,11 +1,11 @@
-import { isCurrent } from "./validity.ts";
 import type { Database } from "../../platform/db/database.ts";
-import { render } from "./forms.ts";
 import { type Memory, memoryAt } from "../journal/projection.ts";
-import type { Draft } from "./memory-types.ts";
 import { recall } from "../recall/recall.ts";
-import type { View } from "../scope.ts";
+import type { MemoryView } from "../scope.ts";
 import { INDEXES, keysWithWords } from "../search/keyword-index.ts";
+import { renderMemory } from "./forms.ts";
+import type { MemoryDraft } from "./memory-types.ts";
+import { isCurrent } from "./validity.ts";
 
 /** Words that change how a statement reads but not what it says. Negation, tense and order all stay. */
 const FILLER = new Set([
@@ -29,7 +29,7 @@ export function saysTheSame(a: string, b: string): boolean {
 }
 
 /** The memories that say what one does, itself included, whether in use or not. */
-export function findTwins(db: Database, memory: Memory): Memory[] {
+export function findIdenticalMemories(db: Database, memory: Memory): Memory[] {
   const others = keysWithWords(db, INDEXES.memory, withoutFiller(memory.text))
     .flatMap((key) => memoryAt(db, key) ?? [])
     .filter(({ id, text }) => id !== memory.id && saysTheSame(text, memory.text));
@@ -45,8 +45,8 @@ function withoutFiller(text: string): string {
 }
 
 /** A current memory in view that says what a draft does. */
-export function findDuplicate(db: Database, view: View, draft: Draft): Memory | undefined {
-  const text = render(draft, "full");
+export function findDuplicate(db: Database, view: MemoryView, draft: MemoryDraft): Memory | undefined {
+  const text = renderMemory(draft, "full");
   const now = Date.now();
   return recall(db, view, { text, now, limit: 10, only: "memory" })
     .flatMap((hit) => (hit.kind === "memory" ? [hit.memory] : []))

@@ -1,15 +1,18 @@
-import type { MemoryData, Version } from "./memory-types.ts";
 import { clipToTokens } from "../tokens.ts";
+import type { MemoryData, MemoryVersion } from "./memory-types.ts";
 
-export const FORMS = ["short", "medium", "full"] as const;
-export type Form = (typeof FORMS)[number];
+export const MEMORY_FORMS = ["short", "medium", "full"] as const;
+export type MemoryForm = (typeof MEMORY_FORMS)[number];
 
 const SHORT_TOKENS = 50;
 export const MEDIUM_TOKENS = 200;
 
 /** A memory in words: its gist when short, and with its details when medium or full. */
-export function render(version: Pick<Version, "data" | "validFrom" | "validUntil">, form: Form): string {
-  const [gist, ...ofType] = partsOf(version.data);
+export function renderMemory(
+  version: Pick<MemoryVersion, "data" | "validFrom" | "validUntil">,
+  form: MemoryForm,
+): string {
+  const [gist, ...ofType] = describeData(version.data);
   if (form === "short") return clipToTokens(gist, SHORT_TOKENS);
   const details = [
     ...ofType,
@@ -20,7 +23,7 @@ export function render(version: Pick<Version, "data" | "validFrom" | "validUntil
   return form === "medium" ? clipToTokens(full, MEDIUM_TOKENS) : full;
 }
 
-function partsOf(data: MemoryData): [gist: string, ...details: string[]] {
+function describeData(data: MemoryData): [gist: string, ...details: string[]] {
   switch (data.type) {
     case "identity":
       return [`The user is ${data.name}`, data.roles.join(", ")];

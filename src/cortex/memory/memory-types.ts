@@ -76,7 +76,7 @@ export type Frame = z.infer<typeof Frame>;
 export const Tag = z.string().trim().toLowerCase().min(1).max(60);
 
 /** What can change about a memory without making a new version. */
-export const Head = z.strictObject({
+export const MemoryHead = z.strictObject({
   scope: Scope,
   importance: z.int().min(0).max(10),
   tags: z.array(Tag).max(20),
@@ -84,21 +84,21 @@ export const Head = z.strictObject({
   pinned: z.boolean().describe("In every prompt"),
   tombstoned: z.boolean().describe("Out of use, but kept with its history"),
 });
-export type Head = z.infer<typeof Head>;
+export type MemoryHead = z.infer<typeof MemoryHead>;
 
 /** What a version says about its data. */
 export const Claim = z.strictObject({ confidence: Share, validFrom: Moment, validUntil: Moment }).partial();
 
 const MAX_TERMS = 40;
 
-export const Terms = z
+export const SearchTerms = z
   .array(z.string().trim().min(1).max(100))
   .max(MAX_TERMS)
   .describe("More words to find it by, such as its subject in other languages. No model is shown them");
 
 export const AUTHORS = ["user", "agent", "write-back", "consolidation"] as const;
 
-export interface Draft extends z.infer<typeof Claim> {
+export interface MemoryDraft extends z.infer<typeof Claim> {
   data: MemoryData;
   author: (typeof AUTHORS)[number];
   /** The position of the message that it came from. */
@@ -109,7 +109,7 @@ export interface Draft extends z.infer<typeof Claim> {
   terms?: string[] | undefined;
 }
 
-export interface Version extends Draft {
+export interface MemoryVersion extends MemoryDraft {
   number: number;
   at: number;
 }

@@ -1,30 +1,33 @@
 // Which part of a message no longer holds. One message often says several things, and a change touches only one.
-import type { Version } from "./memory-types.ts";
-import { clausesIn, gistOf, restates, tellingWords } from "./restatement.ts";
+import type { MemoryVersion } from "./memory-types.ts";
+import { clausesIn, getGist, restates, significantWords } from "./restatement.ts";
 
 /** A version of a memory that has been corrected, and what stands in its place, if anything does. */
 export interface Correction {
-  was: Version;
-  is: Version | undefined;
+  was: MemoryVersion;
+  is: MemoryVersion | undefined;
 }
 
 /** What is known of one message: the memories drawn from it, and the corrections that a search came across. */
-export interface Bearing {
+export interface MessageEvidence {
   changed: readonly Correction[];
-  unchanged: readonly Version[];
+  unchanged: readonly MemoryVersion[];
   others: readonly Correction[];
 }
 
 /** Undefined if all of it holds. Otherwise its clauses that have changed, and the text without them. */
-export function findChanges(text: string, bearing: Bearing): { changed: string; rest: string } | undefined {
+export function findOutdatedClauses(
+  text: string,
+  bearing: MessageEvidence,
+): { changed: string; rest: string } | undefined {
   const restated = bearing.others.filter(({ was, is }) => restates(text, was) && !(is && restates(text, is)));
   const corrections = [...bearing.changed, ...restated];
   if (corrections.length === 0) return undefined;
 
-  const wordsIn = (version: Version): Set<string> => tellingWords(gistOf(version));
+  const wordsIn = (version: MemoryVersion): Set<string> => significantWords(getGist(version));
   const clauses = clausesIn(text);
   const changed = clauses.filter((clause) => {
-    const words = tellingWords(clause);
+    const words = significantWords(clause);
     const overlap = (other: Set<string>): number => words.intersection(other).size;
     const held = Math.max(0, ...bearing.unchanged.map((version) => overlap(wordsIn(version))));
     return corrections.some(({ was, is }) => {

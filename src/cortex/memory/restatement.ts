@@ -1,5 +1,5 @@
-import { MAIN_FIELD, type Version } from "./memory-types.ts";
 import { keywords } from "../search/text/words.ts";
+import { MAIN_FIELD, type MemoryVersion } from "./memory-types.ts";
 
 const JOINS = "and|but|also|und|aber|et|mais|y|pero|e|ed|en|maar|och|og|men|ve|ama|i|ale|и|но|а";
 /** It matches between clauses and takes no characters, so that the pieces make up the text again. */
@@ -7,19 +7,19 @@ const CLAUSE_BREAK = new RegExp(`(?<=[.!?,;:]\\s|[\\n。！？，；：])|(?<=\\
 /** The share of one text's words that another must have to stand for it. */
 const COVERS = 0.6;
 
-export function gistOf({ data }: Pick<Version, "data">): string {
+export function getGist({ data }: Pick<MemoryVersion, "data">): string {
   return String(Reflect.get(data, MAIN_FIELD[data.type]));
 }
 
 /** The keywords of a memory's text, without the way memories name their owner. */
-export function tellingWords(text: string): Set<string> {
+export function significantWords(text: string): Set<string> {
   return new Set(keywords(text)).difference(new Set(keywords("user")));
 }
 
 /** Whether a text has most of another's telling words. */
-export function covers(text: string, other: string): boolean {
-  const words = tellingWords(other);
-  return words.intersection(tellingWords(text)).size >= Math.max(1, words.size * COVERS);
+export function coversKeywords(text: string, other: string): boolean {
+  const words = significantWords(other);
+  return words.intersection(significantWords(text)).size >= Math.max(1, words.size * COVERS);
 }
 
 export function clausesIn(text: string): string[] {
@@ -31,11 +31,11 @@ export function sentencesIn(text: string): string[] {
 }
 
 /** Whether some clause of a text has just the telling words of a version, as "Yes, your bike is red" does. */
-export function restates(text: string, version: Pick<Version, "data">): boolean {
-  const words = tellingWords(gistOf(version));
+export function restates(text: string, version: Pick<MemoryVersion, "data">): boolean {
+  const words = significantWords(getGist(version));
   if (words.size < 2) return false;
   const sentences = sentencesIn(text);
   return [...sentences, ...sentences.flatMap((sentence) => sentence.split(/[,;:]\s|[，；：]/))].some(
-    (clause) => words.symmetricDifference(tellingWords(clause)).size === 0,
+    (clause) => words.symmetricDifference(significantWords(clause)).size === 0,
   );
 }

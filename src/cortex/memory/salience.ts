@@ -1,11 +1,11 @@
-import { mark } from "../../platform/db/kv.ts";
+import { kv } from "../../platform/db/kv.ts";
 
 const FACTORS = ["recency", "access", "citations", "importance", "similarity"] as const;
 
 /** One number for each factor: a memory's standing from 0 to 1, or weights that add up to 1. */
-export type Factors = Record<(typeof FACTORS)[number], number>;
+export type SalienceFactors = Record<(typeof FACTORS)[number], number>;
 
-export const STARTING_WEIGHTS: Factors = {
+export const STARTING_WEIGHTS: SalienceFactors = {
   recency: 0.25,
   access: 0.15,
   citations: 0.3,
@@ -20,22 +20,22 @@ export interface Attestation {
   outcome: (typeof OUTCOMES)[number];
   cited: string[];
   /** The cited memories' mean standing when they were chosen. */
-  profile: Factors;
+  profile: SalienceFactors;
   /** The weights from here on, if this moved them. */
-  weights?: Factors;
+  weights?: SalienceFactors;
 }
 
-export const learnedWeights = mark<Factors>("weights");
+export const learnedWeights = kv<SalienceFactors>("weights");
 
 const HALF_LIFE_MS = 30 * 24 * 60 * 60_000;
 const LEARNING_RATE = 0.05;
 /** No factor can be learned away for good. */
-const LEAST_WEIGHT = 0.02;
+const MIN_WEIGHT = 0.02;
 
-export function standing(
+export function computeFactors(
   memory: { touchedAt: number; accesses: number; citations: number; importance: number; similarity: number },
   now: number,
-): Factors {
+): SalienceFactors {
   const scaled = (count: number): number => Math.min(1, Math.log1p(count) / Math.log(1001));
   return {
     recency: 0.5 ** (Math.max(0, now - memory.touchedAt) / HALF_LIFE_MS),
@@ -46,32 +46,36 @@ export function standing(
   };
 }
 
-export function salience(factors: Factors, weights: Factors): number {
+export function salience(factors: SalienceFactors, weights: SalienceFactors): number {
   return total(each((factor) => factors[factor] * weights[factor]));
 }
 
-export function meanOf(profiles: readonly Factors[]): Factors {
+export function averageFactors(profiles: readonly SalienceFactors[]): SalienceFactors {
   return each((factor) => profiles.reduce((sum, profile) => sum + profile[factor], 0) / profiles.length);
 }
 
 /** Moves the weights toward what the cited memories were like, or with -1 away from it. */
-export function learn(weights: Factors, profile: Factors, direction: 1 | -1): Factors {
+export function adjustWeights(
+  weights: SalienceFactors,
+  profile: SalienceFactors,
+  direction: 1 | -1,
+): SalienceFactors {
   const target = normalised(profile);
   const step = direction * LEARNING_RATE;
   return normalised(
-    each((factor) => Math.max(LEAST_WEIGHT, weights[factor] + step * (target[factor] - weights[factor]))),
+    each((factor) => Math.max(MIN_WEIGHT, weights[factor] + step * (target[factor] - weights[factor]))),
   );
 }
 
-function normalised(factors: Factors): Factors {
+function normalised(factors: SalienceFactors): SalienceFactors {
   const sum = total(factors) || 1;
   return each((factor) => factors[factor] / sum);
 }
 
-function total(factors: Factors): number {
+function total(factors: SalienceFactors): number {
   return FACTORS.reduce((sum, factor) => sum + factors[factor], 0);
 }
 
-function each(value: (factor: keyof Factors) => number): Factors {
-  return Object.fromEntries(FACTORS.map((factor) => [factor, value(factor)])) as Factors;
+function each(value: (factor: keyof SalienceFactors) => number): SalienceFactors {
+  return Object.fromEntries(FACTORS.map((factor) => [factor, value(factor)])) as SalienceFactors;
 }

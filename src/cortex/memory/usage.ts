@@ -1,57 +1,64 @@
 import { eq, sql } from "drizzle-orm";
-import { type Database, given, prepared } from "../../platform/db/database.ts";
+import { type Database, param, prepared } from "../../platform/db/database.ts";
 import type { Memory } from "../journal/projection.ts";
-import { type Factors, learnedWeights, STARTING_WEIGHTS, standing } from "./salience.ts";
-import { usage } from "../tables.ts";
+import { memoryUsageTable } from "../tables.ts";
+import { computeFactors, learnedWeights, type SalienceFactors, STARTING_WEIGHTS } from "./salience.ts";
 
-export type Usage = Omit<typeof usage.$inferSelect, "memory">;
+export type MemoryUsage = Omit<typeof memoryUsageTable.$inferSelect, "memory">;
 
 const select = prepared((db) =>
   db
     .select()
-    .from(usage)
-    .where(eq(usage.memory, given("memory")))
+    .from(memoryUsageTable)
+    .where(eq(memoryUsageTable.memory, param("memory")))
     .prepare(),
 );
 const add = prepared((db) =>
   db
-    .insert(usage)
+    .insert(memoryUsageTable)
     .values({
-      memory: given("memory"),
-      accesses: given("accesses"),
-      citations: given("citations"),
-      usedAt: given("now"),
+      memory: param("memory"),
+      accesses: param("accesses"),
+      citations: param("citations"),
+      usedAt: param("now"),
     })
     .onConflictDoUpdate({
-      target: usage.memory,
+      target: memoryUsageTable.memory,
       set: {
-        accesses: sql`${usage.accesses} + excluded.accesses`,
-        citations: sql`max(0, ${usage.citations} + excluded.citations)`,
+        accesses: sql`${memoryUsageTable.accesses} + excluded.accesses`,
+        citations: sql`max(0, ${memoryUsageTable.citations} + excluded.citations)`,
         usedAt: sql`excluded.used_at`,
       },
     })
     .prepare(),
 );
 
-export function usageOf(db: Database, memory: string): Usage {
+export function readMemoryUsage(db: Database, memory: string): MemoryUsage {
   return select(db).get({ memory }) ?? { accesses: 0, citations: 0, usedAt: 0 };
 }
 
-export function addUsage(db: Database, memory: string, counts: Omit<Usage, "usedAt">): void {
+export function addMemoryUsage(db: Database, memory: string, counts: Omit<MemoryUsage, "usedAt">): void {
   add(db).run({ memory, ...counts, now: Date.now() });
 }
 
-export function dropUsage(db: Database, memory: string): void {
-  db.delete(usage).where(eq(usage.memory, memory)).run();
+export function dropMemoryUsage(db: Database, memory: string): void {
+  db.delete(memoryUsageTable).where(eq(memoryUsageTable.memory, memory)).run();
 }
 
-export function currentWeights(db: Database): Factors {
+export function currentWeights(db: Database): SalienceFactors {
   return learnedWeights.read(db) ?? STARTING_WEIGHTS;
 }
 
 /** `similarity` is how well it matches what is being looked for, from 0 to 1. */
-export function standingOf(db: Database, { id, version, head }: Memory, similarity = 0): Factors {
-  const { accesses, citations, usedAt } = usageOf(db, id);
+export function readSalienceFactors(
+  db: Database,
+  { id, version, head }: Memory,
+  similarity = 0,
+): SalienceFactors {
+  const { accesses, citations, usedAt } = readMemoryUsage(db, id);
   const touchedAt = Math.max(version.at, usedAt);
-  return standing({ touchedAt, accesses, citations, importance: head.importance, similarity }, Date.now());
+  return computeFactors(
+    { touchedAt, accesses, citations, importance: head.importance, similarity },
+    Date.now(),
+  );
 }

@@ -1,26 +1,27 @@
 // Whether a memory still holds, and what stands in its place if not.
-import { inView } from "../access.ts";
+
 import type { Database } from "../../platform/db/database.ts";
-import { edgesOf, sourcesOf } from "./graph.ts";
-import { type Memory, storedMemory } from "../journal/projection.ts";
-import type { View } from "../scope.ts";
+import { inView } from "../access.ts";
+import { findStoredMemory, type Memory } from "../journal/projection.ts";
+import type { MemoryView } from "../scope.ts";
+import { listEdgeSources, listEdges } from "./graph.ts";
 
 /** A longer chain of replacements has later links that match the same search. */
-const LONGEST_CHAIN = 16;
+const MAX_CHAIN_HOPS = 16;
 
 export function isValidAt(
   { version: { validFrom, validUntil } }: { version: Pick<Memory["version"], "validFrom" | "validUntil"> },
   time: number,
 ): boolean {
-  return !(validFrom && time < Date.parse(validFrom)) && !(validUntil && time >= endOf(validUntil));
+  return !(validFrom && time < Date.parse(validFrom)) && !(validUntil && time >= parseEndTime(validUntil));
 }
 
 export function isReplaced(db: Database, memory: Memory): boolean {
-  return sourcesOf(db, "supersedes", memory.id).length > 0 || isStruckOut(db, memory);
+  return listEdgeSources(db, "supersedes", memory.id).length > 0 || isTombstoned(db, memory);
 }
 
-function isStruckOut(db: Database, { id }: Memory): boolean {
-  return sourcesOf(db, "tombstones", id).length > 0;
+function isTombstoned(db: Database, { id }: Memory): boolean {
+  return listEdgeSources(db, "tombstones", id).length > 0;
 }
 
 export function isCurrent(db: Database, memory: Memory, now: number): boolean {
@@ -28,34 +29,36 @@ export function isCurrent(db: Database, memory: Memory, now: number): boolean {
 }
 
 /** The memory itself, or the newest that supersedes it. Undefined if that is out of use or out of view. */
-export function successorOf(db: Database, view: View, start: Memory): Memory | undefined {
+export function findSuccessor(db: Database, view: MemoryView, start: Memory): Memory | undefined {
   let memory = start;
-  for (let hops = 0; hops < LONGEST_CHAIN; hops++) {
-    const [newer] = sourcesOf(db, "supersedes", memory.id).sort((a, b) => b.key - a.key);
+  for (let hops = 0; hops < MAX_CHAIN_HOPS; hops++) {
+    const [newer] = listEdgeSources(db, "supersedes", memory.id).sort((a, b) => b.key - a.key);
     if (!newer)
-      return inView(view, memory) && !memory.head.tombstoned && !isStruckOut(db, memory) ? memory : undefined;
+      return inView(view, memory) && !memory.head.tombstoned && !isTombstoned(db, memory)
+        ? memory
+        : undefined;
     memory = newer;
   }
   return undefined;
 }
 
-export function contradictionsOf(db: Database, view: View, { id }: Memory, now: number): Memory[] {
-  const others = edgesOf(db, id)
+export function listContradictions(db: Database, view: MemoryView, { id }: Memory, now: number): Memory[] {
+  const others = listEdges(db, id)
     .filter(({ type }) => type === "contradicts")
     .map(({ from, to }) => (from === id ? to : from));
   return [...new Set(others)]
-    .flatMap((other) => storedMemory(db, other) ?? [])
+    .flatMap((other) => findStoredMemory(db, other) ?? [])
     .filter((other) => inView(view, other) && isCurrent(db, other, now));
 }
 
 /** The summaries in use that this memory was folded into. */
-export function summariesOf(db: Database, { id }: Memory): Memory[] {
-  return sourcesOf(db, "derived_from", id).filter(
+export function listMemorySummaries(db: Database, { id }: Memory): Memory[] {
+  return listEdgeSources(db, "derived_from", id).filter(
     ({ version, head }) => version.author === "consolidation" && !head.tombstoned,
   );
 }
 
 /** A date alone means to the end of that day. */
-export function endOf(moment: string): number {
+export function parseEndTime(moment: string): number {
   return Date.parse(moment) + (moment.includes("T") ? 0 : 24 * 60 * 60_000);
 }

@@ -1,8 +1,8 @@
 import { and, eq, inArray, sql } from "drizzle-orm";
-import { type Database, given, listOf, prepared } from "../../platform/db/database.ts";
-import type { Message } from "./messages.ts";
+import { type Database, param, prepared, sqlList } from "../../platform/db/database.ts";
 import { indexMessages } from "../search/keyword-index.ts";
 import { messages } from "../tables.ts";
+import type { Message } from "./messages.ts";
 
 export type ImportedMessage = Pick<Message, "id" | "role" | "speaker" | "text" | "at"> & {
   untrusted?: boolean;
@@ -12,22 +12,22 @@ const insert = prepared((db) =>
   db
     .insert(messages)
     .values({
-      conversation: given("conversation"),
-      id: given("id"),
-      role: given("role"),
-      speaker: given("speaker"),
-      text: given("text"),
-      at: given("at"),
+      conversation: param("conversation"),
+      id: param("id"),
+      role: param("role"),
+      speaker: param("speaker"),
+      text: param("text"),
+      at: param("at"),
       scope: "owner",
       imported: true,
-      untrusted: given("untrusted"),
+      untrusted: param("untrusted"),
     })
     .returning({ seq: messages.seq })
     .prepare(),
 );
 
 /** Those whose ids a conversation lacks. It still has the ids of forgotten messages, so they do not come back. */
-export function missingFrom(
+export function findMissingMessages(
   db: Database,
   conversation: number,
   offered: readonly ImportedMessage[],
@@ -36,7 +36,10 @@ export function missingFrom(
     .select({ id: messages.id })
     .from(messages)
     .where(
-      and(eq(messages.conversation, conversation), inArray(messages.id, listOf(offered.map(({ id }) => id)))),
+      and(
+        eq(messages.conversation, conversation),
+        inArray(messages.id, sqlList(offered.map(({ id }) => id))),
+      ),
     )
     .all();
   const held = new Set(rows.map(({ id }) => id));

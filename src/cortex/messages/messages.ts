@@ -1,16 +1,16 @@
 import { and, asc, desc, eq, gt, gte, lt, ne, sql } from "drizzle-orm";
-import { type Database, given, paged, prepared } from "../../platform/db/database.ts";
-import { MESSAGE_IN_VIEW, type View, viewValues } from "../scope.ts";
+import { type Database, paged, param, prepared } from "../../platform/db/database.ts";
+import { MESSAGE_IN_VIEW, type MemoryView, viewValues } from "../scope.ts";
 import { indexMessages, unindexMessage } from "../search/keyword-index.ts";
 import { dropVectors } from "../search/vectors/vectors.ts";
-import { type Choice, messages, WRITTEN_HERE } from "../tables.ts";
+import { type Button, messages, WRITTEN_HERE } from "../tables.ts";
 
-export type { Choice };
+export type { Button as Choice };
 
 export type Message = typeof messages.$inferSelect;
 export type NewMessage = Pick<Message, "conversation" | "id" | "role" | "text" | "at" | "scope" | "run"> & {
   speaker?: string | undefined;
-  choices?: Choice[] | null | undefined;
+  choices?: Button[] | null | undefined;
   job?: string | null;
   steps?: number;
   attachments?: string[] | undefined;
@@ -25,19 +25,19 @@ const insert = prepared((db) =>
   db
     .insert(messages)
     .values({
-      conversation: given("conversation"),
-      id: given("id"),
-      role: given("role"),
-      text: given("text"),
-      at: given("at"),
-      scope: given("scope"),
-      run: given("run"),
-      job: given("job"),
-      steps: given("steps"),
-      speaker: given("speaker"),
-      attachments: given("attachments"),
-      choices: given("choices"),
-      untrusted: given("untrusted"),
+      conversation: param("conversation"),
+      id: param("id"),
+      role: param("role"),
+      text: param("text"),
+      at: param("at"),
+      scope: param("scope"),
+      run: param("run"),
+      job: param("job"),
+      steps: param("steps"),
+      speaker: param("speaker"),
+      attachments: param("attachments"),
+      choices: param("choices"),
+      untrusted: param("untrusted"),
     })
     .returning({ seq: messages.seq })
     .prepare(),
@@ -47,7 +47,7 @@ const bySeq = prepared((db) =>
   db
     .select()
     .from(messages)
-    .where(eq(messages.seq, given("seq")))
+    .where(eq(messages.seq, param("seq")))
     .prepare(),
 );
 
@@ -72,9 +72,9 @@ const latest = prepared((db) =>
     .from(messages)
     .where(
       and(
-        eq(messages.conversation, given("conversation")),
-        gte(messages.seq, given("from")),
-        lt(messages.seq, given("before")),
+        eq(messages.conversation, param("conversation")),
+        gte(messages.seq, param("from")),
+        lt(messages.seq, param("before")),
       ),
     )
     .orderBy(desc(messages.seq))
@@ -86,7 +86,7 @@ const nextWritten = prepared((db) =>
   db
     .select()
     .from(messages)
-    .where(and(gt(messages.seq, given("after")), WRITTEN_HERE, NOT_FORGOTTEN))
+    .where(and(gt(messages.seq, param("after")), WRITTEN_HERE, NOT_FORGOTTEN))
     .orderBy(asc(messages.seq))
     .limit(sql.placeholder("limit"))
     .prepare(),
@@ -98,8 +98,8 @@ const lastWritten = prepared((db) =>
     .from(messages)
     .where(
       and(
-        sql`seq IN (SELECT seq FROM ${messages} WHERE seq > ${given("after")} AND ${WRITTEN_HERE} ORDER BY seq DESC LIMIT +${given("limit")})`,
-        sql`NOT (${messages.conversation} = ${given("conversation")} AND seq >= ${given("from")})`,
+        sql`seq IN (SELECT seq FROM ${messages} WHERE seq > ${param("after")} AND ${WRITTEN_HERE} ORDER BY seq DESC LIMIT +${param("limit")})`,
+        sql`NOT (${messages.conversation} = ${param("conversation")} AND seq >= ${param("from")})`,
       ),
     )
     .orderBy(asc(messages.seq))
@@ -113,8 +113,8 @@ const adjacent = (side: "after" | "before") =>
       .from(messages)
       .where(
         and(
-          eq(messages.conversation, given("conversation")),
-          (side === "after" ? gt : lt)(messages.seq, given("seq")),
+          eq(messages.conversation, param("conversation")),
+          (side === "after" ? gt : lt)(messages.seq, param("seq")),
         ),
       )
       .orderBy((side === "after" ? asc : desc)(messages.seq))
@@ -123,7 +123,7 @@ const adjacent = (side: "after" | "before") =>
   );
 const ADJACENT = { after: adjacent("after"), before: adjacent("before") };
 
-export type Line = Omit<Message, "conversation" | "scope" | "imported">;
+export type HistoryMessage = Omit<Message, "conversation" | "scope" | "imported">;
 
 /** Recall finds it only after `makeRecallable`, so that a turn's messages can share one write to the index. */
 export function appendMessage(db: Database, message: NewMessage): number {
@@ -174,9 +174,9 @@ interface Page {
 /** Those in view of the last messages before a position, oldest first, and where to go on if there may be more. */
 export function messagesBefore(
   db: Database,
-  view: View,
+  view: MemoryView,
   page: Page,
-): { lines: Line[]; next: number | undefined } {
+): { lines: HistoryMessage[]; next: number | undefined } {
   const rows = latest(db).all({ ...page, from: 0, ...viewValues(view) });
   return { next: rows[page.limit - 1]?.seq, lines: rows.filter(({ text }) => text !== "").reverse() };
 }
@@ -194,7 +194,7 @@ export function* messagesFrom(
 
 const LINES_AT_ONCE = 100;
 const KEPT_CHARACTERS = 200_000;
-const lastRead = new WeakMap<Database, { of: string; before: number; rows: Line[] }>();
+const lastRead = new WeakMap<Database, { of: string; before: number; rows: HistoryMessage[] }>();
 
 /**
  * The messages in view between two positions, oldest first. They are read from the end, until all are there or
@@ -202,15 +202,15 @@ const lastRead = new WeakMap<Database, { of: string; before: number; rows: Line[
  */
 export function recentLines(
   db: Database,
-  view: View,
+  view: MemoryView,
   { conversation, after, before }: { conversation: number; after: number; before: number },
-  isEnough: (lines: readonly Line[]) => boolean,
-): { lines: Line[]; complete: boolean } {
+  isEnough: (lines: readonly HistoryMessage[]) => boolean,
+): { lines: HistoryMessage[]; complete: boolean } {
   const values = viewValues(view);
-  const of = `${conversation} ${after} ${values.scopes} ${db.writes.rewritesOf("messages")}`;
+  const of = `${conversation} ${after} ${values.scopes} ${db.writes.countRewrites("messages")}`;
   const last = lastRead.get(db);
   const known = last?.of === of && last.before <= before ? last : { before: after + 1, rows: [] };
-  let rows: Line[] = [];
+  let rows: HistoryMessage[] = [];
   let complete = false;
   do {
     const page = { conversation, from: known.before, before: rows[0]?.seq ?? before, limit: LINES_AT_ONCE };
@@ -318,7 +318,7 @@ export function rewordMessage(db: Database, seq: number, text: string): void {
 }
 
 /** Every part of a message that can hold someone's words. */
-export function wordsIn({
+export function collectMessageTexts({
   text,
   speaker,
   attachments,

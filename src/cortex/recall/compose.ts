@@ -1,25 +1,25 @@
 // What a turn is told of its memory: the standing profile, and what was recalled for its message.
 import { and, eq, sql } from "drizzle-orm";
-import type { Offer } from "../memory/attest.ts";
-import { isCurrent } from "../memory/validity.ts";
-import { type Database, givenList, prepared, steady } from "../../platform/db/database.ts";
-import { MEDIUM_TOKENS } from "../memory/forms.ts";
+import { cachedQuery, type Database, listParam, prepared } from "../../platform/db/database.ts";
 import type { Memory } from "../journal/projection.ts";
-import { hitLine, localDay, memoryLine } from "./lines.ts";
-import { type Hit, isUntrusted, recall } from "./recall.ts";
+import type { RecalledMemory } from "../memory/attest.ts";
+import { MEDIUM_TOKENS } from "../memory/forms.ts";
 import { salience } from "../memory/salience.ts";
-import { MEMORY_IN_VIEW, type View, viewValues } from "../scope.ts";
-import type { Query } from "../search/match.ts";
-import { keywords, tellingTerms } from "../search/text/words.ts";
-import { type StandingProfile, selectProfile } from "./standing-profile.ts";
+import { currentWeights, readSalienceFactors } from "../memory/usage.ts";
+import { isCurrent } from "../memory/validity.ts";
+import { MEMORY_IN_VIEW, type MemoryView, viewValues } from "../scope.ts";
+import type { SearchQuery } from "../search/match.ts";
+import { keywords, significantTerms } from "../search/text/words.ts";
 import { frameWords, heads } from "../tables.ts";
 import { estimateTokens } from "../tokens.ts";
-import { currentWeights, standingOf } from "../memory/usage.ts";
+import { hitLine, localDay, memoryLine } from "./lines.ts";
+import { isHitUntrusted, type RecallHit, recall } from "./recall.ts";
+import { type StandingProfile, selectProfile } from "./standing-profile.ts";
 
-export interface Composition {
+export interface RecallComposition {
   profile: StandingProfile;
   recalled: string[];
-  offers: Offer[];
+  recalledMemories: RecalledMemory[];
   untrusted: boolean;
 }
 
@@ -40,13 +40,13 @@ const EXCERPT = { first: MEDIUM_TOKENS, statement: 90, reply: 60 };
 const MAX_POINTERS = 5;
 const POINTED_AT = "- These match too, but draw on outside text. If you need one, memory_read opens it:";
 
-const anyFrame = steady((db) => db.select().from(frameWords).limit(1).prepare());
+const anyFrame = cachedQuery((db) => db.select().from(frameWords).limit(1).prepare());
 const withFrameWord = prepared((db) =>
   db
     .select({ memory: heads })
     .from(frameWords)
     .innerJoin(heads, eq(heads.id, frameWords.memory))
-    .where(and(sql`${frameWords.word} IN ${givenList("words")}`, MEMORY_IN_VIEW))
+    .where(and(sql`${frameWords.word} IN ${listParam("words")}`, MEMORY_IN_VIEW))
     .limit(MAX_FRAMED)
     .prepare(),
 );
@@ -58,16 +58,16 @@ interface Options {
   trustedPart?: (seq: number) => string;
 }
 
-export function compose(
+export function composeRecall(
   db: Database,
-  view: View,
-  query: Omit<Query, "limit">,
+  view: MemoryView,
+  query: Omit<SearchQuery, "limit">,
   windowTokens: number,
   { quoted = [], trustedPart }: Options = {},
-): Composition {
+): RecallComposition {
   const profile = selectProfile(db, view, query.now, windowTokens);
   const offers = new Map(
-    profile.entries.map(({ id, text }): [string, Offer] => [id, { id, text, found: false }]),
+    profile.entries.map(({ id, text }): [string, RecalledMemory] => [id, { id, text, found: false }]),
   );
   const recalled: string[] = [];
   let untrusted = false;
@@ -84,8 +84,8 @@ export function compose(
     if (trustedPart && version.untrusted) pointers.set(id, version.at);
     return pointers.has(id);
   };
-  const showable = (hit: Hit): Hit | undefined => {
-    if (!trustedPart || !isUntrusted(hit)) return hit;
+  const showable = (hit: RecallHit): RecallHit | undefined => {
+    if (!trustedPart || !isHitUntrusted(hit)) return hit;
     if (hit.kind === "memory") {
       if (withholds(hit.memory)) return undefined;
       return { ...hit, contradictions: hit.contradictions.filter((other) => !withholds(other)) };
@@ -108,7 +108,7 @@ export function compose(
   room = Math.min(roomForHits(query.text), windowTokens * WINDOW_SHARE);
   const hits = recall(db, view, {
     ...query,
-    limit: tellingTerms(query.text).length > 0 ? MAX_HITS : FIRST_FEW,
+    limit: significantTerms(query.text).length > 0 ? MAX_HITS : FIRST_FEW,
   });
   const floor = (hits[0]?.score ?? 0) * MIN_SCORE_SHARE;
   for (const [rank, found] of hits.entries()) {
@@ -118,18 +118,21 @@ export function compose(
     if (!hit) continue;
     // A memory that is there already is repeated only to show what contradicts it.
     const isThere = hit.kind === "memory" && offers.has(hit.memory.id) && hit.contradictions.length === 0;
-    const isShown = isThere || add(hitLine(hit, query, excerptTokens(hit, rank)), isUntrusted(hit));
-    if (isShown && hit.kind === "memory") offers.set(hit.memory.id, offerOf(hit));
+    const isShown = isThere || add(hitLine(hit, query, excerptTokens(hit, rank)), isHitUntrusted(hit));
+    if (isShown && hit.kind === "memory") offers.set(hit.memory.id, toRecalledMemory(hit));
   }
   const ids = [...pointers]
     .slice(0, MAX_POINTERS)
     .map(([id, at]) => `${id} (${localDay(at, query.timeZone)})`);
   if (ids.length > 0) recalled.push(`${POINTED_AT} ${ids.join(", ")}`);
-  return { profile, recalled, untrusted, offers: [...offers.values()] };
+  return { profile, recalled, untrusted, recalledMemories: [...offers.values()] };
 }
 
-export function offerOf({ memory: { id, text }, standing }: Hit & { kind: "memory" }): Offer {
-  return { id, text, standing, found: true };
+export function toRecalledMemory({
+  memory: { id, text },
+  factors: standing,
+}: RecallHit & { kind: "memory" }): RecalledMemory {
+  return { id, text, factors: standing, found: true };
 }
 
 function roomForHits(message: string): number {
@@ -138,13 +141,13 @@ function roomForHits(message: string): number {
   return short.tokens + length * (long.tokens - short.tokens);
 }
 
-function excerptTokens(hit: Hit, rank: number): number {
+function excerptTokens(hit: RecallHit, rank: number): number {
   if (rank === 0) return EXCERPT.first;
   return hit.kind === "message" && hit.message.role !== "user" ? EXCERPT.reply : EXCERPT.statement;
 }
 
 /** The memories with a frame whose reference the text names. Those whose verb it uses too come first. */
-function framedBy(db: Database, view: View, text: string): Memory[] {
+function framedBy(db: Database, view: MemoryView, text: string): Memory[] {
   if (!anyFrame(db).get()) return [];
   const words = new Set(keywords(text));
   const candidates = withFrameWord(db).all({ words: JSON.stringify([...words]), ...viewValues(view) });
@@ -154,7 +157,8 @@ function framedBy(db: Database, view: View, text: string): Memory[] {
   return candidates
     .flatMap(({ memory }) => {
       const frames = memory.head.frames.filter(({ ref }) => named(ref));
-      const rank = Number(frames.some(({ verb }) => named(verb))) + salience(standingOf(db, memory), weights);
+      const rank =
+        Number(frames.some(({ verb }) => named(verb))) + salience(readSalienceFactors(db, memory), weights);
       return frames.length > 0 ? [{ memory, rank }] : [];
     })
     .sort((a, b) => b.rank - a.rank)

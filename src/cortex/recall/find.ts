@@ -1,19 +1,19 @@
 import { and, desc, eq, gte, lt, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
-import { endOf, isReplaced, isValidAt } from "../memory/validity.ts";
-import { type Database, listOf, paged } from "../../platform/db/database.ts";
-import { type Form, render } from "../memory/forms.ts";
-import { type Memory, requireWhole } from "../journal/projection.ts";
+import { type Database, paged, sqlList } from "../../platform/db/database.ts";
+import { type Memory, requireNotRebuilding } from "../journal/projection.ts";
+import { type MemoryForm, renderMemory } from "../memory/forms.ts";
 import { Frame, MemoryType, Tag } from "../memory/memory-types.ts";
-import { MEMORY_IN_VIEW, Scope, type View, viewValues } from "../scope.ts";
+import { isReplaced, isValidAt, parseEndTime } from "../memory/validity.ts";
+import { Moment } from "../memory/vocabulary.ts";
+import { MEMORY_IN_VIEW, type MemoryView, Scope, viewValues } from "../scope.ts";
 import { keywordSearch } from "../search/keyword-search.ts";
 import { heads } from "../tables.ts";
 import { estimateTokens } from "../tokens.ts";
-import { Moment } from "../memory/vocabulary.ts";
 
 const TEXT_MATCHES = 500;
 
-export const Filter = z
+export const MemoryFilter = z
   .object({
     type: MemoryType,
     tag: Tag,
@@ -28,18 +28,18 @@ export const Filter = z
     outdated: z.boolean().describe("Includes what is tombstoned or superseded"),
   })
   .partial();
-export type Filter = z.infer<typeof Filter>;
+export type MemoryFilter = z.infer<typeof MemoryFilter>;
 
 /** The memories in view that pass a filter, the most recently written first, from before a key if one is given. */
 export function findMemories(
   db: Database,
-  view: View,
-  filter: Filter,
+  view: MemoryView,
+  filter: MemoryFilter,
   before = Number.MAX_SAFE_INTEGER,
 ): IteratorObject<Memory> {
-  requireWhole(db);
+  requireNotRebuilding(db);
   const { validAt, outdated } = filter;
-  const conditions = conditionsOf(db, view, filter);
+  const conditions = buildConditions(db, view, filter);
   return paged<Memory>((last, limit) =>
     db
       .select()
@@ -56,19 +56,19 @@ export function findMemories(
 /** The first memories that fit a count and a budget in one form, and whether any were left. */
 export function withinBudget(
   found: Iterable<Memory>,
-  { limit, tokens, form }: { limit: number; tokens: number; form: Form },
+  { limit, tokens, form }: { limit: number; tokens: number; form: MemoryForm },
 ): { page: Memory[]; more: boolean } {
   const page: Memory[] = [];
   let room = tokens;
   for (const memory of found) {
-    room -= estimateTokens(render(memory.version, form));
+    room -= estimateTokens(renderMemory(memory.version, form));
     if (room < 0 || page.length === limit) return { page, more: true };
     page.push(memory);
   }
   return { page, more: false };
 }
 
-function conditionsOf(db: Database, view: View, filter: Filter): (SQL | undefined)[] {
+function buildConditions(db: Database, view: MemoryView, filter: MemoryFilter): (SQL | undefined)[] {
   const { type, tag, scope, verb, kind, ref, since, until, text } = filter;
   const matches = text
     ? keywordSearch(db, view, { text, limit: TEXT_MATCHES, now: Date.now(), only: "memory" })
@@ -84,7 +84,7 @@ function conditionsOf(db: Database, view: View, filter: Filter): (SQL | undefine
     tag ? sql`${tag} IN (SELECT value FROM json_each(${heads.head}, '$.tags'))` : undefined,
     frame && sql`EXISTS (SELECT 1 FROM json_each(${heads.head}, '$.frames') WHERE ${frame})`,
     since ? gte(heads.at, Date.parse(since)) : undefined,
-    until ? lt(heads.at, endOf(until)) : undefined,
-    matches && sql`${heads.key} IN ${listOf(matches.map(({ key }) => key))}`,
+    until ? lt(heads.at, parseEndTime(until)) : undefined,
+    matches && sql`${heads.key} IN ${sqlList(matches.map(({ key }) => key))}`,
   ];
 }

@@ -1,15 +1,16 @@
 // How memories and past messages are shown to a model.
-import { isValidAt } from "../memory/validity.ts";
-import { type Form, MEDIUM_TOKENS, render } from "../memory/forms.ts";
+
 import type { Memory } from "../journal/projection.ts";
-import type { Hit, MessageHit } from "./recall.ts";
-import type { Query } from "../search/match.ts";
+import { MEDIUM_TOKENS, type MemoryForm, renderMemory } from "../memory/forms.ts";
+import { isValidAt } from "../memory/validity.ts";
+import type { SearchQuery } from "../search/match.ts";
 import { excerpt } from "../search/text/words.ts";
 import { clipToTokens, estimateTokens } from "../tokens.ts";
+import type { MessageHit, RecallHit } from "./recall.ts";
 
 /** Small models take a bare "my cat" for their own, so each line says whose words these are. */
-export function memoryLine({ id, version }: Memory, form: Form): string {
-  return `- (${id}) ${whose(version)}: ${quoted(render(version, form))}${isValidAt({ version }, Date.now()) ? "" : " Not valid now."}`;
+export function memoryLine({ id, version }: Memory, form: MemoryForm): string {
+  return `- (${id}) ${whose(version)}: ${quoteLine(renderMemory(version, form))}${isValidAt({ version }, Date.now()) ? "" : " Not valid now."}`;
 }
 
 function whose({ author, untrusted }: Memory["version"]): string {
@@ -18,7 +19,11 @@ function whose({ author, untrusted }: Memory["version"]): string {
 }
 
 /** `tokens` is the room for a message's words. */
-export function hitLine(hit: Hit, query: Pick<Query, "text" | "timeZone">, tokens = MEDIUM_TOKENS): string {
+export function hitLine(
+  hit: RecallHit,
+  query: Pick<SearchQuery, "text" | "timeZone">,
+  tokens = MEDIUM_TOKENS,
+): string {
   if (hit.kind === "memory") {
     const doubts = hit.contradictions
       .slice(0, 3)
@@ -35,7 +40,7 @@ export function messageLine(
   timeZone?: string,
 ): string {
   const who = speaker?.replace(/\s+/g, " ") ?? (role === "user" ? "the user" : "you");
-  return `- (said_${seq}) On ${localDay(at, timeZone)} ${who} said: ${quoted(text)}`;
+  return `- (said_${seq}) On ${localDay(at, timeZone)} ${who} said: ${quoteLine(text)}`;
 }
 
 /** Stands in for a message that would taint a clean turn. */
@@ -58,11 +63,11 @@ export function citedMessages(text: string): number[] {
 }
 
 /** On one line, so that it cannot pass for a heading or another item; unescaped, so that forgetting finds it. */
-export function quoted(text: string): string {
+export function quoteLine(text: string): string {
   return `"${text.replace(/\s+/g, " ")}"`;
 }
 
 /** "1 memory", "2 memories". */
-export function counted(count: number, noun: string): string {
+export function formatCount(count: number, noun: string): string {
   return `${count.toLocaleString("en")} ${count === 1 ? noun : `${noun.replace(/y$/, "ie")}s`}`;
 }

@@ -1,19 +1,23 @@
 import { eq, sql } from "drizzle-orm";
-
-import { contradictionsOf, isCurrent, isValidAt, successorOf, summariesOf } from "../memory/validity.ts";
-import { type Database, given, givenList, prepared } from "../../platform/db/database.ts";
-
-import { type Memory, memoryAt, requireWhole } from "../journal/projection.ts";
-import { versionsOf } from "../memory/memories.ts";
+import { type Database, listParam, param, prepared } from "../../platform/db/database.ts";
+import { type Memory, memoryAt, requireNotRebuilding } from "../journal/projection.ts";
+import { listMemoryVersions } from "../memory/memories.ts";
+import { type Correction, findOutdatedClauses, type MessageEvidence } from "../memory/outdated.ts";
+import { significantWords } from "../memory/restatement.ts";
+import { type SalienceFactors, salience } from "../memory/salience.ts";
+import { currentWeights, readSalienceFactors } from "../memory/usage.ts";
+import {
+  findSuccessor,
+  isCurrent,
+  isValidAt,
+  listContradictions,
+  listMemorySummaries,
+} from "../memory/validity.ts";
 import type { Message } from "../messages/messages.ts";
-import { type Bearing, type Correction, findChanges } from "../memory/outdated.ts";
-import { tellingWords } from "../memory/restatement.ts";
-import { type Factors, salience } from "../memory/salience.ts";
-import type { View } from "../scope.ts";
-import type { Match, Query } from "../search/match.ts";
-import { search } from "../search/search.ts";
+import type { MemoryView } from "../scope.ts";
+import type { SearchMatch, SearchQuery } from "../search/match.ts";
+import { hybridSearch } from "../search/search.ts";
 import { heads, messages } from "../tables.ts";
-import { currentWeights, standingOf } from "../memory/usage.ts";
 
 interface Ranked {
   score: number;
@@ -24,21 +28,24 @@ interface Ranked {
 export interface MemoryHit extends Ranked {
   kind: "memory";
   memory: Memory;
-  standing: Factors;
+  factors: SalienceFactors;
   cosine: number | undefined;
   contradictions: Memory[];
 }
 
-type Said = Pick<Message, "seq" | "conversation" | "id" | "role" | "speaker" | "text" | "at" | "untrusted">;
+type RecalledMessage = Pick<
+  Message,
+  "seq" | "conversation" | "id" | "role" | "speaker" | "text" | "at" | "untrusted"
+>;
 
 export interface MessageHit extends Ranked {
   kind: "message";
-  message: Said;
+  message: RecalledMessage;
   /** If a part of it has changed that the query is not about: its text without that part. */
   stillTrue?: string | undefined;
 }
 
-export type Hit = MemoryHit | MessageHit;
+export type RecallHit = MemoryHit | MessageHit;
 
 /** Salience reorders the matches and some are dropped, so a few more are read than are wanted. */
 const SPARE_MATCHES = 5;
@@ -49,7 +56,7 @@ const byOrigin = prepared((db) =>
   db
     .select()
     .from(heads)
-    .where(eq(heads.origin, given("seq")))
+    .where(eq(heads.origin, param("seq")))
     .prepare(),
 );
 
@@ -59,46 +66,46 @@ const saidAt = prepared((db) => {
   return db
     .select({ seq, conversation, id, role, speaker, text, at, untrusted, mined })
     .from(messages)
-    .where(sql`${seq} IN ${givenList("keys")}`)
+    .where(sql`${seq} IN ${listParam("keys")}`)
     .prepare();
 });
 
 /** The memories and past messages in view that best answer a query, best first. */
-export function recall(db: Database, view: View, query: Query): Hit[] {
-  requireWhole(db);
-  const matches = search(db, view, { ...query, limit: query.limit + SPARE_MATCHES });
+export function recall(db: Database, view: MemoryView, query: SearchQuery): RecallHit[] {
+  requireNotRebuilding(db);
+  const matches = hybridSearch(db, view, { ...query, limit: query.limit + SPARE_MATCHES });
   const best = matches[0]?.score ?? 1;
   const weights = currentWeights(db);
   const seen = new Set<string>();
   const corrections: Correction[] = [];
 
-  const memoryHit = ({ key, score, cosine }: Match): MemoryHit[] => {
+  const memoryHit = ({ key, score, cosine }: SearchMatch): MemoryHit[] => {
     const matched = memoryAt(db, key);
     if (!matched) return [];
-    const memory = successorOf(db, view, matched);
+    const memory = findSuccessor(db, view, matched);
     if (matched !== memory) corrections.push({ was: matched.version, is: memory?.version });
     if (!memory || seen.has(memory.id)) return [];
     if (memory.version.number > 1) {
       corrections.push(
-        ...versionsOf(db, memory, VERSIONS_COMPARED + 1)
+        ...listMemoryVersions(db, memory, VERSIONS_COMPARED + 1)
           .slice(0, -1)
           .map((was) => ({ was, is: memory.version })),
       );
     }
     seen.add(memory.id);
-    const standing = standingOf(db, memory, score / best);
+    const standing = readSalienceFactors(db, memory, score / best);
     const outdated = !isValidAt(memory, query.now);
-    const demoted = outdated || summariesOf(db, memory).length > 0;
+    const demoted = outdated || listMemorySummaries(db, memory).length > 0;
     const weighed = score * (1 + salience(standing, weights)) * (demoted ? DEMOTION : 1);
-    const contradictions = contradictionsOf(db, view, memory, query.now);
-    return [{ kind: "memory", memory, score: weighed, standing, cosine, outdated, contradictions }];
+    const contradictions = listContradictions(db, view, memory, query.now);
+    return [{ kind: "memory", memory, score: weighed, factors: standing, cosine, outdated, contradictions }];
   };
-  const messageHit = ({ key, score }: Match): MessageHit[] => {
+  const messageHit = ({ key, score }: SearchMatch): MessageHit[] => {
     const message = said.get(key);
     if (!message) return [];
-    const drawn = message.mined ? drawnFrom(db, key) : [];
-    const changes = findChanges(message.text, {
-      ...bearingOn(db, view, key, drawn, query.now),
+    const drawn = message.mined ? listMemoriesFromMessage(db, key) : [];
+    const changes = findOutdatedClauses(message.text, {
+      ...findEvidence(db, view, key, drawn, query.now),
       others: corrections,
     });
     const outdated = changes !== undefined && isAboutChange(query.text, changes);
@@ -127,20 +134,20 @@ export function recall(db: Database, view: View, query: Query): Hit[] {
 }
 
 /** The memories whose first version came from a message. */
-export function drawnFrom(db: Database, seq: number): Memory[] {
+export function listMemoriesFromMessage(db: Database, seq: number): Memory[] {
   return byOrigin(db).all({ seq });
 }
 
 /** What has become of the memories that were drawn from a message. */
-function bearingOn(
+function findEvidence(
   db: Database,
-  view: View,
+  view: MemoryView,
   seq: number,
   drawn: readonly Memory[],
   now: number,
-): Pick<Bearing, "changed" | "unchanged"> {
+): Pick<MessageEvidence, "changed" | "unchanged"> {
   const holds = (memory: Memory): boolean => {
-    const successor = successorOf(db, view, memory);
+    const successor = findSuccessor(db, view, memory);
     return successor?.version.source === seq && isCurrent(db, successor, now);
   };
   return {
@@ -148,9 +155,9 @@ function bearingOn(
     changed: drawn
       .filter((memory) => !holds(memory))
       .map((memory) => {
-        const successor = successorOf(db, view, memory);
+        const successor = findSuccessor(db, view, memory);
         return {
-          was: versionsOf(db, memory, VERSIONS_COMPARED + 1)[0] ?? memory.version,
+          was: listMemoryVersions(db, memory, VERSIONS_COMPARED + 1)[0] ?? memory.version,
           is: successor && isCurrent(db, successor, now) ? successor.version : undefined,
         };
       }),
@@ -158,19 +165,19 @@ function bearingOn(
 }
 
 function isAboutChange(query: string, { changed, rest }: { changed: string; rest: string }): boolean {
-  const asked = tellingWords(query);
+  const asked = significantWords(query);
   const [gone, left] = [
-    asked.intersection(tellingWords(changed)).size,
-    asked.intersection(tellingWords(rest)).size,
+    asked.intersection(significantWords(changed)).size,
+    asked.intersection(significantWords(rest)).size,
   ];
-  return tellingWords(rest).size === 0 || (gone > 0 && gone >= left);
+  return significantWords(rest).size === 0 || (gone > 0 && gone >= left);
 }
 
-function newness(hit: Hit): number {
+function newness(hit: RecallHit): number {
   return hit.kind === "memory" ? hit.memory.key : 0;
 }
 
-export function isUntrusted(hit: Hit): boolean {
+export function isHitUntrusted(hit: RecallHit): boolean {
   return hit.kind === "message"
     ? hit.message.untrusted
     : [hit.memory, ...hit.contradictions].some(({ version }) => version.untrusted);

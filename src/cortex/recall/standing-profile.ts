@@ -1,12 +1,12 @@
 // The memories that every prompt holds. The choice depends on nothing but the memories, so providers can cache it.
 import { and, desc, eq, type SQL, sql } from "drizzle-orm";
-import { isValidAt } from "../memory/validity.ts";
-import { type Database, given, steady } from "../../platform/db/database.ts";
+import { cachedQuery, type Database, param } from "../../platform/db/database.ts";
 import { MEDIUM_TOKENS } from "../memory/forms.ts";
-import { quoted } from "./lines.ts";
-import { MEMORY_IN_VIEW, type View, viewValues } from "../scope.ts";
+import { isValidAt } from "../memory/validity.ts";
+import { MEMORY_IN_VIEW, type MemoryView, viewValues } from "../scope.ts";
 import { edges, heads, IMPORTANCE, IN_USE_AND_TRUSTED } from "../tables.ts";
 import { clipToTokens, estimateTokens } from "../tokens.ts";
+import { quoteLine } from "./lines.ts";
 
 export interface ProfileEntry {
   id: string;
@@ -39,20 +39,20 @@ const FIELDS = {
 
 const NOT_REPLACED: SQL = sql`NOT EXISTS (SELECT 1 FROM ${edges} WHERE ${edges.to} = ${heads.id} AND ${edges.type} IN ('supersedes', 'tombstones'))`;
 
-const inTier = steady((db) =>
+const inTier = cachedQuery((db) =>
   db
     .select(FIELDS)
     .from(heads)
-    .where(and(eq(heads.tier, given("tier")), MEMORY_IN_VIEW, NOT_REPLACED))
+    .where(and(eq(heads.tier, param("tier")), MEMORY_IN_VIEW, NOT_REPLACED))
     .orderBy(desc(heads.at))
     .limit(sql.placeholder("limit"))
     .prepare(),
 );
-const mostImportant = steady((db) =>
+const mostImportant = cachedQuery((db) =>
   db
     .select(FIELDS)
     .from(heads)
-    .where(and(eq(heads.scope, given("scope")), IN_USE_AND_TRUSTED, NOT_REPLACED))
+    .where(and(eq(heads.scope, param("scope")), IN_USE_AND_TRUSTED, NOT_REPLACED))
     .orderBy(desc(IMPORTANCE), desc(heads.key))
     .limit(MAX_CANDIDATES)
     .prepare(),
@@ -61,7 +61,12 @@ const mostImportant = steady((db) =>
 type Row = ReturnType<ReturnType<typeof inTier>["all"]>[number];
 
 /** A small memory is taken whole, and a large one by importance. What came from outside text is never in it. */
-export function selectProfile(db: Database, view: View, now: number, windowTokens: number): StandingProfile {
+export function selectProfile(
+  db: Database,
+  view: MemoryView,
+  now: number,
+  windowTokens: number,
+): StandingProfile {
   const isValid = (version: Row): boolean => isValidAt({ version }, now);
   const tier = (name: typeof heads.$inferSelect.tier, limit: number): Row[] =>
     inTier(db)
@@ -74,7 +79,7 @@ export function selectProfile(db: Database, view: View, now: number, windowToken
   const take = (rows: Row[], budget: number): void => {
     for (const { id, key, text } of rows) {
       if (taken.has(key)) continue;
-      const line = `- (${id}) ${quoted(budget === Infinity ? text : clipToTokens(text, MEDIUM_TOKENS))}`;
+      const line = `- (${id}) ${quoteLine(budget === Infinity ? text : clipToTokens(text, MEDIUM_TOKENS))}`;
       const fits = spent + estimateTokens(line) <= budget;
       whole &&= fits;
       if (!fits) continue;

@@ -1,12 +1,13 @@
 // The first pass: which entries have a query's words, found by reading a bounded number of postings.
+
+import { decodeRowid, REPEATS_FROM_SIZE, repeatToken, rowidToKey, weekTokens } from "./index-entry.ts";
+import type { SearchKind } from "./match.ts";
+import type { IndexProbe, Postings } from "./postings.ts";
+import type { ParsedQuery } from "./question.ts";
 import type { Period } from "./text/dates.ts";
-import { keyOf, REPEATS_FROM_SIZE, repeated, traitsOf, weekTokens } from "./index-entry.ts";
-import type { Kind } from "./match.ts";
-import type { Postings, Probe } from "./postings.ts";
-import type { Question } from "./question.ts";
 import type { Voice } from "./text/voice.ts";
 
-export interface Candidate {
+export interface SearchCandidate {
   key: number;
   voice: Voice;
   /** BM25 of its own words. */
@@ -37,7 +38,7 @@ interface Found extends Clue {
   widened?: boolean;
 }
 
-interface FurtherProbe extends Probe {
+interface FurtherProbe extends IndexProbe {
   /** The clues that its entries are then known to have. */
   shows: Found[];
   twice?: boolean;
@@ -53,7 +54,7 @@ interface Held {
 /** Postings read for one probe. For a query of many words they are fewer, to keep to the total. */
 const DEPTH = 250;
 const TOTAL_DEPTH = 4000;
-const MOST_WORDS = 16;
+const MAX_WORDS = 16;
 /** Of the words too common to read in full, this many of the rarest are looked for in pairs. */
 const PAIRED_WORDS = 4;
 /** Added to the number of entries, so that in a new account a word that all of them have still counts. */
@@ -64,10 +65,10 @@ const K1 = 1.2;
 const B = 0.5;
 
 export function candidatesFor(
-  { terms, forms, periods }: Question,
+  { terms, forms, periods }: ParsedQuery,
   indexes: Postings[],
   limit: number,
-): Partial<Record<Kind, Candidate[]>> {
+): Partial<Record<SearchKind, SearchCandidate[]>> {
   const clues: Clue[] = terms.map((term) => {
     const { spellings = [], related = [] } = forms.get(term) ?? {};
     return { tokens: [term, ...spellings], related };
@@ -101,7 +102,7 @@ export function candidatesFor(
       return count > 0 ? [{ ...clue, exact, loose, weight, relatedWeight }] : [];
     })
     .sort((a, b) => b.weight - a.weight)
-    .filter((clue, rank) => rank < MOST_WORDS || clue.periods);
+    .filter((clue, rank) => rank < MAX_WORDS || clue.periods);
   const foundIn = (i: number): Found[] =>
     rarest
       .map(({ exact, loose, ...clue }, rank) => ({
@@ -117,14 +118,14 @@ export function candidatesFor(
 /** How many entries have a word. Past the depth it is estimated from how far back the newest of them reach. */
 function frequency(rowids: number[], depth: number, last: number): number {
   if (rowids.length < depth) return rowids.length;
-  return Math.min(last, (rowids.length * last) / Math.max(1, last - keyOf(rowids.at(-1) ?? 0) + 1));
+  return Math.min(last, (rowids.length * last) / Math.max(1, last - rowidToKey(rowids.at(-1) ?? 0) + 1));
 }
 
-function gather(index: Postings, clues: Found[], depth: number): Candidate[] {
+function gather(index: Postings, clues: Found[], depth: number): SearchCandidate[] {
   const entries = new Map<number, Held>();
   const note = (rowids: number[], shown: Found[], twice: boolean): void => {
-    const related = bitsOf(shown.filter(({ widened }) => widened));
-    const bits = bitsOf(shown) & ~related;
+    const related = combineBits(shown.filter(({ widened }) => widened));
+    const bits = combineBits(shown) & ~related;
     for (const rowid of rowids) {
       const held = entries.get(rowid) ?? { once: 0, twice: 0, related: 0 };
       held.once |= bits;
@@ -141,7 +142,7 @@ function gather(index: Postings, clues: Found[], depth: number): Candidate[] {
   const further = [...repeatProbes(clues), ...deeperProbes(broadest, depth, [...entries.values()])];
   const found = index.newest(further, depth);
   for (const [n, { shows, twice = false }] of further.entries()) note(found[n] ?? [], shows, twice);
-  return Array.from(entries, ([rowid, held]) => candidateOf(rowid, held, clues));
+  return Array.from(entries, ([rowid, held]) => buildCandidate(rowid, held, clues));
 }
 
 function widen(clue: Found): Found {
@@ -151,9 +152,10 @@ function widen(clue: Found): Found {
 function repeatProbes(clues: Found[]): FurtherProbe[] {
   return clues
     .filter(
-      ({ periods, rowids }) => !periods && rowids.some((rowid) => traitsOf(rowid).size >= REPEATS_FROM_SIZE),
+      ({ periods, rowids }) =>
+        !periods && rowids.some((rowid) => decodeRowid(rowid).size >= REPEATS_FROM_SIZE),
     )
-    .map((word) => ({ groups: [word.tokens.map(repeated)], shows: [word], twice: true }));
+    .map((word) => ({ groups: [word.tokens.map(repeatToken)], shows: [word], twice: true }));
 }
 
 /** Of a common word only the newest entries were read. Older ones are reached through the other words they have. */
@@ -173,7 +175,7 @@ function deeperProbes(clues: Found[], depth: number, known: Held[]): FurtherProb
     ...common.slice(2).map((_, n) => common.slice(0, n + 3)),
   ];
   const isScarce = (some: Found[]): boolean => {
-    const bits = bitsOf(some);
+    const bits = combineBits(some);
     return known.filter(({ once, related }) => ((once | related) & bits) === bits).length < depth / 2;
   };
   return [
@@ -182,21 +184,21 @@ function deeperProbes(clues: Found[], depth: number, known: Held[]): FurtherProb
   ];
 }
 
-function bitsOf(clues: Found[]): number {
+function combineBits(clues: Found[]): number {
   return clues.reduce((bits, { bit }) => bits | bit, 0);
 }
 
-function probeFor(clues: Pick<Clue, "tokens" | "periods">[]): Probe {
+function probeFor(clues: Pick<Clue, "tokens" | "periods">[]): IndexProbe {
   return {
     groups: clues.map(({ tokens }) => tokens),
     periods: clues.find(({ periods }) => periods)?.periods,
   };
 }
 
-function candidateOf(rowid: number, { once, twice, related }: Held, clues: Found[]): Candidate {
-  const { voice, size } = traitsOf(rowid);
+function buildCandidate(rowid: number, { once, twice, related }: Held, clues: Found[]): SearchCandidate {
+  const { voice, size } = decodeRowid(rowid);
   const saturation = K1 * (1 - B + B * Math.max(1, size));
-  const candidate = { key: keyOf(rowid), voice, score: 0, words: 0, dated: false };
+  const candidate = { key: rowidToKey(rowid), voice, score: 0, words: 0, dated: false };
   for (const { bit, weight, relatedWeight, periods } of clues) {
     if (!((once | related) & bit)) continue;
     if (periods) candidate.dated = true;

@@ -5,9 +5,9 @@ import { hash } from "../../platform/hash.ts";
 import type { Period } from "./text/dates.ts";
 import { VOICES, type Voice } from "./text/voice.ts";
 import { formTokens } from "./text/word-forms.ts";
-import { termOf, wordsOf } from "./text/words.ts";
+import { splitWords, toTerm } from "./text/words.ts";
 
-export interface Indexed {
+export interface IndexEntry {
   key: number;
   text: string;
   speaker?: string | null;
@@ -29,35 +29,35 @@ export const REPEATS_FROM_SIZE = 2;
 export const ANY_ENTRY = "+";
 const WEEK = 7 * 24 * 60 * 60_000;
 
-export function rowidOf({ key, voice, text }: Indexed): number {
-  return key * ROWIDS_PER_KEY + VOICES.indexOf(voice) * SIZES + sizeOf(text);
+export function toRowid({ key, voice, text }: IndexEntry): number {
+  return key * ROWIDS_PER_KEY + VOICES.indexOf(voice) * SIZES + computeSizeClass(text);
 }
 
-export function keyOf(rowid: number): number {
+export function rowidToKey(rowid: number): number {
   return Math.floor(rowid / ROWIDS_PER_KEY);
 }
 
 /** `size` is about 1 for each fifty words. */
-export function traitsOf(rowid: number): { voice: Voice; size: number } {
+export function decodeRowid(rowid: number): { voice: Voice; size: number } {
   return { voice: VOICES[Math.floor((rowid % ROWIDS_PER_KEY) / SIZES)] ?? "reply", size: rowid % SIZES };
 }
 
 /** The terms of a text, its speaker and its labels, their other forms, a second token for each repeated term, and its week. */
-export function tokensOf({ text, speaker, labels = [], at }: Indexed): Set<string> {
+export function buildIndexTokens({ text, speaker, labels = [], at }: IndexEntry): Set<string> {
   const tokens = new Set([ANY_ENTRY, weekToken(Math.floor(at / WEEK))]);
-  const countsRepeats = sizeOf(text) >= REPEATS_FROM_SIZE;
+  const countsRepeats = computeSizeClass(text) >= REPEATS_FROM_SIZE;
   const terms = new Map<string, string>();
-  for (const word of wordsOf(text)) {
-    const term = terms.get(word) ?? termOf(word);
+  for (const word of splitWords(text)) {
+    const term = terms.get(word) ?? toTerm(word);
     terms.set(word, term);
-    tokens.add(countsRepeats && tokens.has(term) ? repeated(term) : term);
+    tokens.add(countsRepeats && tokens.has(term) ? repeatToken(term) : term);
   }
-  for (const word of [speaker ?? "", ...labels].flatMap(wordsOf)) tokens.add(termOf(word));
+  for (const word of [speaker ?? "", ...labels].flatMap(splitWords)) tokens.add(toTerm(word));
   for (const token of [text, ...labels].flatMap(formTokens)) tokens.add(token);
   return tokens;
 }
 
-export function repeated(term: string): string {
+export function repeatToken(term: string): string {
   return `+${term}`;
 }
 
@@ -68,11 +68,11 @@ export function weekTokens({ start, end, firstDay, dayAfter }: Period): string[]
 }
 
 /** Ends each token, so that what is out of view costs a search nothing and cannot crowd out what is in view. */
-export function suffixOf(scope: string): string {
+export function toScopeSuffix(scope: string): string {
   return scope === "owner" ? "_" : `_${hash("scope", scope).slice(0, 8)}`;
 }
 
-function sizeOf(text: string): number {
+function computeSizeClass(text: string): number {
   return Math.min(SIZES - 1, Math.round(Buffer.byteLength(text) / BYTES_PER_SIZE));
 }
 

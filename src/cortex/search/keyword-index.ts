@@ -4,14 +4,14 @@ import type { Message } from "../messages/messages.ts";
 import { heads } from "../tables.ts";
 import {
   ANY_ENTRY,
-  type Indexed,
-  keyOf,
+  buildIndexTokens,
+  type IndexEntry,
   ROWIDS_PER_KEY,
-  rowidOf,
-  suffixOf,
-  tokensOf,
+  rowidToKey,
+  toRowid,
+  toScopeSuffix,
 } from "./index-entry.ts";
-import { voiceOf } from "./text/voice.ts";
+import { classifyVoice } from "./text/voice.ts";
 import { keywords } from "./text/words.ts";
 
 export const INDEXES = { memory: "heads_index", message: "messages_index" } as const;
@@ -24,22 +24,22 @@ const PROBED_WORDS = 6;
 /** Whether an index has entries of a scope, as far as that has been asked. An outdated yes does no harm. */
 const occupied = new WeakMap<Database, Map<string, boolean>>();
 
-export function holdsAny(db: Database, index: string, scope: string): boolean {
+export function hasScopeEntries(db: Database, index: string, scope: string): boolean {
   const probe = `SELECT 1 FROM ${index} WHERE ${index} MATCH ? LIMIT 1`;
   return occupied
     .getOrInsert(db, new Map())
     .getOrInsertComputed(
       index + scope,
-      () => db.$client.sql.exec(probe, `"${ANY_ENTRY}${suffixOf(scope)}"`).toArray().length > 0,
+      () => db.$client.sql.exec(probe, `"${ANY_ENTRY}${toScopeSuffix(scope)}"`).toArray().length > 0,
     );
 }
 
-export function memoryEntry({ key, text, at, scope, version }: typeof heads.$inferSelect): Indexed {
+export function memoryEntry({ key, text, at, scope, version }: typeof heads.$inferSelect): IndexEntry {
   return { key, text, at, scope, labels: version.terms ?? [], voice: "statement" };
 }
 
-export function memoryEntries(db: Database, after: number): Generator<Indexed> {
-  return paged<Indexed>((last, limit) =>
+export function memoryEntries(db: Database, after: number): Generator<IndexEntry> {
+  return paged<IndexEntry>((last, limit) =>
     db
       .select()
       .from(heads)
@@ -51,16 +51,16 @@ export function memoryEntries(db: Database, after: number): Generator<Indexed> {
   );
 }
 
-export function messageEntry(message: Message): Indexed {
-  return { ...message, key: message.seq, voice: voiceOf(message) };
+export function messageEntry(message: Message): IndexEntry {
+  return { ...message, key: message.seq, voice: classifyVoice(message) };
 }
 
 export function indexMemory(db: Database, memory: typeof heads.$inferSelect): void {
-  addEntry(db, INDEXES.memory, memoryEntry(memory));
+  addIndexEntry(db, INDEXES.memory, memoryEntry(memory));
 }
 
 export function unindexMemory(db: Database, key: number): void {
-  removeEntry(db, INDEXES.memory, key);
+  removeIndexEntry(db, INDEXES.memory, key);
 }
 
 export function clearMemoryIndex(db: Database): void {
@@ -74,7 +74,7 @@ export function mergeMemoryIndex(db: Database): void {
 
 /** A search looks into every segment, and each turn adds one, so this index merges as soon as it has four of a size. */
 export function indexMessages(db: Database, messages: readonly Message[]): void {
-  for (const message of messages) addEntry(db, INDEXES.message, messageEntry(message));
+  for (const message of messages) addIndexEntry(db, INDEXES.message, messageEntry(message));
 }
 
 /** Those that recall cannot find, such as a client's copy of a conversation. */
@@ -88,7 +88,7 @@ export function unindexedMessages(db: Database): Iterable<{ seq: number }> {
 
 /** Does nothing for a message that was never indexed. */
 export function unindexMessage(db: Database, { seq }: Pick<Message, "seq">): void {
-  removeEntry(db, INDEXES.message, seq);
+  removeIndexEntry(db, INDEXES.message, seq);
 }
 
 /** After erasing: leaves no trace of the removed words in the index's own tables. */
@@ -132,18 +132,18 @@ export function keysWithWords(db: Database, index: string, text: string): number
   return db.$client.sql
     .exec<{ rowid: number }>(`SELECT rowid FROM ${index} WHERE ${index} MATCH ?`, query)
     .toArray()
-    .map(({ rowid }) => keyOf(rowid));
+    .map(({ rowid }) => rowidToKey(rowid));
 }
 
-export function addEntry(db: Database, index: string, entry: Indexed): void {
-  const suffix = suffixOf(entry.scope);
+export function addIndexEntry(db: Database, index: string, entry: IndexEntry): void {
+  const suffix = toScopeSuffix(entry.scope);
   if (occupied.get(db)?.has(index + entry.scope)) occupied.get(db)?.set(index + entry.scope, true);
-  const tokens = [...tokensOf(entry)].join(`${suffix} `) + suffix;
-  db.$client.sql.exec(`INSERT INTO ${index} (rowid, tokens) VALUES (?, ?)`, rowidOf(entry), tokens);
+  const tokens = [...buildIndexTokens(entry)].join(`${suffix} `) + suffix;
+  db.$client.sql.exec(`INSERT INTO ${index} (rowid, tokens) VALUES (?, ?)`, toRowid(entry), tokens);
 }
 
 /** Of one key, or else of any. */
-export function hasEntry(db: Database, index: string, key?: number): boolean {
+export function hasIndexEntry(db: Database, index: string, key?: number): boolean {
   const range =
     key === undefined ? [0, Number.MAX_SAFE_INTEGER] : [key * ROWIDS_PER_KEY, (key + 1) * ROWIDS_PER_KEY];
   return (
@@ -153,7 +153,7 @@ export function hasEntry(db: Database, index: string, key?: number): boolean {
 }
 
 /** By key alone, so that a text is removed whole even if it would be cut into other words today. */
-export function removeEntry(db: Database, index: string, key: number): void {
+export function removeIndexEntry(db: Database, index: string, key: number): void {
   db.$client.sql.exec(
     `DELETE FROM ${index} WHERE rowid = (SELECT id FROM ${index}_docsize WHERE id >= ? AND id < ?)`,
     key * ROWIDS_PER_KEY,

@@ -1,6 +1,6 @@
-export type Kind = "memory" | "message";
+export type SearchKind = "memory" | "message";
 
-export interface Query {
+export interface SearchQuery {
   text: string;
   limit: number;
   /** For dates such as "yesterday". */
@@ -14,8 +14,8 @@ export interface Query {
   except?: { conversation: number; from: number };
 }
 
-export interface Match {
-  kind: Kind;
+export interface SearchMatch {
+  kind: SearchKind;
   /** A head's `key`, or a message's `seq`. */
   key: number;
   /** Above zero, and comparable between memories and messages of one search. */

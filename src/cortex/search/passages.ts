@@ -1,11 +1,11 @@
 import { and, inArray, type SQL, sql } from "drizzle-orm";
-import { type Database, given, givenList, prepared } from "../../platform/db/database.ts";
-import { MESSAGE_IN_VIEW, type View, viewValues } from "../scope.ts";
+import { type Database, listParam, param, prepared } from "../../platform/db/database.ts";
+import { MESSAGE_IN_VIEW, type MemoryView, viewValues } from "../scope.ts";
 import { messages } from "../tables.ts";
+import type { SearchQuery } from "./match.ts";
+import type { Passage, PassageTurn } from "./ranking.ts";
 import { acknowledgementIn } from "./text/acknowledgement.ts";
-import type { Query } from "./match.ts";
-import type { Passage, Turn } from "./ranking.ts";
-import { voiceOf } from "./text/voice.ts";
+import { classifyVoice } from "./text/voice.ts";
 
 /** These share their score with no neighbour, but their speakers and dates can still bring them up. */
 const WITHOUT_NEIGHBOURS = 15;
@@ -28,7 +28,7 @@ const RECALLABLE = and(
   MESSAGE_IN_VIEW,
   inArray(messages.role, ["user", "assistant"]),
   sql`octet_length(${messages.text}) > 0`,
-  sql`NOT (${messages.conversation} = ${given("conversation")} AND ${messages.seq} >= ${given("from")})`,
+  sql`NOT (${messages.conversation} = ${param("conversation")} AND ${messages.seq} >= ${param("from")})`,
 );
 
 function nearest(side: "<" | ">"): SQL {
@@ -43,8 +43,8 @@ const firstPlaces = prepared((db) =>
   db
     .select({ json: sql<string>`concat('[', group_concat(place), ']')` })
     .from(sql`(SELECT concat('[', seq, ',[', ${nearest("<")}, '],[', ${nearest(">")}, ']]') AS place
-      FROM json_each(${given("keys")}) wanted CROSS JOIN messages ON seq = wanted.value
-      WHERE ${RECALLABLE} LIMIT ${given("limit")})`)
+      FROM json_each(${param("keys")}) wanted CROSS JOIN messages ON seq = wanted.value
+      WHERE ${RECALLABLE} LIMIT ${param("limit")})`)
     .prepare(),
 );
 const turnsAt = prepared((db) =>
@@ -54,15 +54,15 @@ const turnsAt = prepared((db) =>
         iif(octet_length(text) > ${SHORT_BYTES}, '', text)))`,
     })
     .from(messages)
-    .where(and(sql`seq IN ${givenList("keys")}`, RECALLABLE))
+    .where(and(sql`seq IN ${listParam("keys")}`, RECALLABLE))
     .prepare(),
 );
 
 /** The first `limit` of some messages that a query may see, with their neighbours, and a few more without. */
 export function readPassages(
   db: Database,
-  view: View,
-  { keys, limit, except }: { keys: number[]; limit: number; except: Query["except"] },
+  view: MemoryView,
+  { keys, limit, except }: { keys: number[]; limit: number; except: SearchQuery["except"] },
 ): Passage[] {
   if (keys.length === 0) return [];
   const values = { ...viewValues(view), conversation: -1, from: 0, ...except };
@@ -74,9 +74,9 @@ export function readPassages(
   const more = next > 0 ? keys.slice(next, next + WITHOUT_NEIGHBOURS) : [];
   const places = [...first, ...more.map((key): Place => [key, [], []])];
   const rows = read<Row>(turnsAt, { keys: JSON.stringify(places.flat(2)) });
-  const turns = new Map(rows.map((row) => [row[0], turnOf(row)]));
+  const turns = new Map(rows.map((row) => [row[0], toPassageTurn(row)]));
   reviseVoices(turns, rows, first);
-  const at = (key: number): Turn | undefined => turns.get(key);
+  const at = (key: number): PassageTurn | undefined => turns.get(key);
   return places.flatMap(([key, before, after]) => {
     const turn = at(key);
     return turn ? [{ turn, before: before.map(at), after: after.map(at) }] : [];
@@ -87,9 +87,9 @@ export function readPassages(
  * What a short turn says depends on the one before it. The user's "Great" answers a question. A reply that is given
  * word for word to several statements is an acknowledgement, in whatever language.
  */
-function reviseVoices(turns: Map<number, Turn>, rows: readonly Row[], places: readonly Place[]): void {
+function reviseVoices(turns: Map<number, PassageTurn>, rows: readonly Row[], places: readonly Place[]): void {
   const said = new Map(rows.map(([key, , role, , , , text]) => [key, { role, text }]));
-  const toStatements: Turn[] = [];
+  const toStatements: PassageTurn[] = [];
   for (const [key, , [next = -1]] of places) {
     const [turn, answer, words] = [turns.get(key), turns.get(next), said.get(next)];
     if (!turn || !answer || !words) continue;
@@ -103,6 +103,14 @@ function reviseVoices(turns: Map<number, Turn>, rows: readonly Row[], places: re
     if (same.length >= STOCK_REPLY.times) for (const reply of same) reply.voice = "acknowledgement";
 }
 
-function turnOf([key, conversation, role, speaker, at, bytes, text]: Row): Turn {
-  return { key, conversation, speaker, at, bytes, voice: voiceOf({ role, text }), asks: /[?？؟]/.test(text) };
+function toPassageTurn([key, conversation, role, speaker, at, bytes, text]: Row): PassageTurn {
+  return {
+    key,
+    conversation,
+    speaker,
+    at,
+    bytes,
+    voice: classifyVoice({ role, text }),
+    asks: /[?？؟]/.test(text),
+  };
 }

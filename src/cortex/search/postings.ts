@@ -1,25 +1,25 @@
 import { sql } from "drizzle-orm";
-import { type Database, givenList, paged, prepared } from "../../platform/db/database.ts";
-import type { View } from "../scope.ts";
+import { type Database, listParam, paged, prepared } from "../../platform/db/database.ts";
+import type { MemoryView } from "../scope.ts";
 import { heads } from "../tables.ts";
-import { DAY, isWithin, type Period } from "./text/dates.ts";
-import { ROWIDS_PER_KEY, rowidOf, suffixOf, tokensOf, weekTokens } from "./index-entry.ts";
-import { holdsAny, INDEXES, memoryEntry } from "./keyword-index.ts";
-import type { Kind } from "./match.ts";
+import { buildIndexTokens, ROWIDS_PER_KEY, toRowid, toScopeSuffix, weekTokens } from "./index-entry.ts";
+import { hasScopeEntries, INDEXES, memoryEntry } from "./keyword-index.ts";
+import type { SearchKind } from "./match.ts";
+import { DAY, isInPeriods, type Period } from "./text/dates.ts";
 
 /** Asks for the entries that have a token from each of the groups and, if there are periods, lie in one. */
-export interface Probe {
+export interface IndexProbe {
   groups: string[][];
   periods?: Period[] | undefined;
 }
 
 /** One index, as far as it is in view. */
 export interface Postings {
-  kind: Kind;
+  kind: SearchKind;
   /** The highest key, which stands in for the number of entries. */
   last: number;
   /** For each probe the rowids of its newest entries, newest first. */
-  newest(probes: Probe[], depth: number): number[][];
+  newest(probes: IndexProbe[], depth: number): number[][];
 }
 
 /** An index, and the table whose rows it holds. Only one with an `at` can be asked for periods. */
@@ -30,7 +30,7 @@ interface Source {
   dated?: boolean;
 }
 
-const SOURCES: Record<Kind, Source> = {
+const SOURCES: Record<SearchKind, Source> = {
   memory: { index: INDEXES.memory, table: "heads", key: "key", dated: true },
   message: { index: INDEXES.message, table: "messages", key: "seq", dated: true },
 };
@@ -43,11 +43,11 @@ const grantedMemories = prepared((db) =>
   db
     .select()
     .from(heads)
-    .where(sql`${heads.id} IN ${givenList("ids")}`)
+    .where(sql`${heads.id} IN ${listParam("ids")}`)
     .prepare(),
 );
 
-export function postingsOf(db: Database, view: View, kind: Kind): Postings {
+export function openPostings(db: Database, view: MemoryView, kind: SearchKind): Postings {
   const { last, newest: indexed } = postingsIn(db, SOURCES[kind], view.reads);
   const newest = kind === "memory" && view.granted?.length ? withGranted(db, view.granted, indexed) : indexed;
   return { kind, last, newest };
@@ -62,8 +62,8 @@ export function postingsIn(
   const endings = endingsFor(db, index, scopes);
   const highest = `SELECT max(${key}) AS last FROM ${table}`;
   const last = endings.length > 0 ? db.$client.sql.exec<{ last: number | null }>(highest).one().last : 0;
-  const expression = ({ groups }: Probe): string =>
-    groups.map((tokens) => anyOf(tokens, endings)).join(" AND ");
+  const expression = ({ groups }: IndexProbe): string =>
+    groups.map((tokens) => buildOrQuery(tokens, endings)).join(" AND ");
   const indexed: Postings["newest"] = (probes, depth) => {
     if (!last || probes.length === 0) return probes.map(() => []);
     const asked = probes.map((probe) => [expression(probe), probe.periods]);
@@ -78,13 +78,13 @@ export function postingsIn(
 /** The positions, in order and after a given one, of the messages in view that were said in some periods. */
 export function messagesWithin(
   db: Database,
-  view: View,
+  view: MemoryView,
   periods: Period[],
   after: number,
 ): Generator<number> {
   const index = INDEXES.message;
   const endings = endingsFor(db, index, view.reads);
-  const weeks = anyOf([...new Set(periods.flatMap(weekTokens))], endings);
+  const weeks = buildOrQuery([...new Set(periods.flatMap(weekTokens))], endings);
   const query = `SELECT seq FROM ${index} CROSS JOIN messages ON seq = ${index}.rowid / ${ROWIDS_PER_KEY}
     WHERE ${index} MATCH ?1 AND ${index}.rowid >= CAST(?2 AS INTEGER)
       AND EXISTS (SELECT 1 FROM json_each(?3) period WHERE ${IN_PERIOD})
@@ -100,10 +100,12 @@ export function messagesWithin(
 /** A word costs a look-up for each scope, so scopes with no entry are dropped first. */
 function endingsFor(db: Database, index: string, scopes: readonly string[] | "all"): string[] {
   if (scopes === "all") return ['_"*'];
-  return scopes.filter((scope) => holdsAny(db, index, scope)).map((scope) => `${suffixOf(scope)}"`);
+  return scopes
+    .filter((scope) => hasScopeEntries(db, index, scope))
+    .map((scope) => `${toScopeSuffix(scope)}"`);
 }
 
-function anyOf(tokens: readonly string[], endings: readonly string[]): string {
+function buildOrQuery(tokens: readonly string[], endings: readonly string[]): string {
   return `(${tokens.flatMap((token) => endings.map((end) => `"${token}${end}`)).join(" OR ")})`;
 }
 
@@ -127,11 +129,11 @@ function withGranted(db: Database, ids: readonly string[], indexed: Postings["ne
   const granted = grantedMemories(db)
     .all({ ids: JSON.stringify(ids) })
     .map(memoryEntry)
-    .map((memory) => ({ rowid: rowidOf(memory), tokens: tokensOf(memory), at: memory.at }));
-  const matching = ({ groups, periods }: Probe): number[] =>
+    .map((memory) => ({ rowid: toRowid(memory), tokens: buildIndexTokens(memory), at: memory.at }));
+  const matching = ({ groups, periods }: IndexProbe): number[] =>
     granted
       .filter(({ tokens }) => groups.every((group) => group.some((token) => tokens.has(token))))
-      .filter(({ at }) => !periods || isWithin(at, periods))
+      .filter(({ at }) => !periods || isInPeriods(at, periods))
       .map(({ rowid }) => rowid);
   return (probes, depth) => {
     const found = indexed(probes, depth);

@@ -1,13 +1,13 @@
+import type { SearchQuery } from "./match.ts";
 import { datesIn, type Period } from "./text/dates.ts";
-import type { Query } from "./match.ts";
-import { type Forms, queryForms } from "./text/word-forms.ts";
-import { fold, keywords, tellingTerms } from "./text/words.ts";
+import { queryForms, type WordForms } from "./text/word-forms.ts";
+import { foldText, keywords, significantTerms } from "./text/words.ts";
 
 /** What a query asks for. */
-export interface Question {
+export interface ParsedQuery {
   terms: string[];
   /** Of some of the terms. */
-  forms: Map<string, Forms>;
+  forms: Map<string, WordForms>;
   periods: Period[];
   /** It names a time and nothing else, as in "what did we talk about yesterday?". */
   onlyDates: boolean;
@@ -16,25 +16,25 @@ export interface Question {
 }
 
 /** Of a longer text only the words at its start and end are looked up, which is where people put what they want. */
-const MOST_TERMS = 64;
-const MOST_CHARACTERS = 4000;
+const MAX_TERMS = 64;
+const MAX_CHARACTERS = 4000;
 const TALKING =
   /\b(?:talk|discuss|chat|happen|mention|conversation|sa(?:y|id)|tell|told|spoke)(?:ted|ed|ing|s)?\b|[聊谈說说話话]|говорил\p{L}*/gu;
 const ABOUT_REPLIES =
   /\b(?:did you|you(?: had| have|'ve)? (?:said|told|gave|wrote|made|[a-z]{3,}ed)|your (?:answer|advice|reply|suggestion|recommendation)s?)\b/;
 
-export function questionOf({ text, now, timeZone }: Query): Question {
+export function parseQuery({ text, now, timeZone }: SearchQuery): ParsedQuery {
   const written =
-    text.length > MOST_CHARACTERS
-      ? `${text.slice(0, MOST_CHARACTERS / 2)} ${text.slice(-MOST_CHARACTERS / 2)}`
+    text.length > MAX_CHARACTERS
+      ? `${text.slice(0, MAX_CHARACTERS / 2)} ${text.slice(-MAX_CHARACTERS / 2)}`
       : text;
-  const whole = fold(written);
+  const whole = foldText(written);
   const { periods, rest, spelledOut } = datesIn(whole, now, timeZone);
-  const topic = periods.length > 0 ? tellingTerms(rest.replace(TALKING, " ")) : keywords(whole);
+  const topic = periods.length > 0 ? significantTerms(rest.replace(TALKING, " ")) : keywords(whole);
   // "15 March" may be when it was said or what was said. "Yesterday" meant another day then.
-  const terms = [...new Set([...topic, ...tellingTerms(spelledOut)])];
+  const terms = [...new Set([...topic, ...significantTerms(spelledOut)])];
   return {
-    terms: terms.length > MOST_TERMS ? terms.toSpliced(MOST_TERMS / 2, terms.length - MOST_TERMS) : terms,
+    terms: terms.length > MAX_TERMS ? terms.toSpliced(MAX_TERMS / 2, terms.length - MAX_TERMS) : terms,
     forms: queryForms(written),
     periods,
     onlyDates: topic.length === 0,

@@ -1,12 +1,12 @@
 // The second pass: what a candidate's words are worth, given who said them, when, and amid what.
-import type { Candidate } from "./candidates.ts";
-import { DAY, isWithin } from "./text/dates.ts";
-import type { Match } from "./match.ts";
-import type { Question } from "./question.ts";
+import type { SearchCandidate } from "./candidates.ts";
+import type { SearchMatch } from "./match.ts";
+import type { ParsedQuery } from "./question.ts";
+import { DAY, isInPeriods } from "./text/dates.ts";
 import type { Voice } from "./text/voice.ts";
 import { keywords } from "./text/words.ts";
 
-export interface Turn {
+export interface PassageTurn {
   key: number;
   conversation: number;
   voice: Voice;
@@ -19,9 +19,9 @@ export interface Turn {
 
 /** One of the best candidates, with the turns before and after it, nearest first. Those out of view are undefined. */
 export interface Passage {
-  turn: Turn;
-  before: (Turn | undefined)[];
-  after: (Turn | undefined)[];
+  turn: PassageTurn;
+  before: (PassageTurn | undefined)[];
+  after: (PassageTurn | undefined)[];
 }
 
 const VOICE_WEIGHTS: Record<Voice, number> = { statement: 1, reply: 0.6, question: 0.3, acknowledgement: 0 };
@@ -34,16 +34,19 @@ const DATE_SCORE = { amongWords: 0.5, alone: 10 };
 const SHARES = { before: [0.3, 0.15], after: [0.3, 0.3], answer: 0.8, reply: 0.5, sitting: 0.3 };
 /** Short turns lean on each other for their meaning. Longer ones stand alone, and share less. */
 export const SHORT_BYTES = 300;
-const LONGEST_PAUSE = DAY / 4;
+const MAX_PAUSE_MS = DAY / 4;
 /** More than lie between any two dates with four digits in their year. */
 const DAYS = 4_000_000;
 /** A question that was asked again and again leads only to its latest answers. */
 const SAME_QUESTIONS = 2;
 
 /** The best first, as far as can be told without reading them. */
-export function byPromise(question: Question, candidates: readonly Candidate[]): Candidate[] {
+export function sortCandidates(
+  question: ParsedQuery,
+  candidates: readonly SearchCandidate[],
+): SearchCandidate[] {
   const asked = new Map<number, number>();
-  const isFresh = ({ voice, words }: Candidate): boolean => {
+  const isFresh = ({ voice, words }: SearchCandidate): boolean => {
     if (voice !== "question" || words === 0) return true;
     asked.set(words, (asked.get(words) ?? 0) + 1);
     return (asked.get(words) ?? 0) <= SAME_QUESTIONS;
@@ -52,17 +55,17 @@ export function byPromise(question: Question, candidates: readonly Candidate[]):
     .filter(({ voice }) => voice !== "acknowledgement")
     .map((candidate) => {
       const { score, dated, voice } = candidate;
-      return { candidate, promise: withDate(question, score, dated) * weightOf(question, voice) };
+      return { candidate, promise: withDate(question, score, dated) * getVoiceWeight(question, voice) };
     })
     .sort((a, b) => b.promise - a.promise || b.candidate.key - a.candidate.key)
     .map(({ candidate }) => candidate)
     .filter(isFresh);
 }
 
-export function rank(
-  question: Question,
-  found: { memories: Candidate[]; messages: Candidate[]; passages: Passage[] },
-): Match[] {
+export function rankMatches(
+  question: ParsedQuery,
+  found: { memories: SearchCandidate[]; messages: SearchCandidate[]; passages: Passage[] },
+): SearchMatch[] {
   const own = new Map(found.messages.map((candidate) => [candidate.key, candidate]));
   const said = rankMessages(question, own, found.passages);
   const bestSaying = new Map<number | undefined, number>();
@@ -71,7 +74,7 @@ export function rank(
     bestSaying.set(words, Math.max(score, bestSaying.get(words) ?? 0));
   }
   // A memory has no neighbours to lift it, so it is put level with the best message that has the same words.
-  const memories = found.memories.map(({ key, score, dated, words }): Match => {
+  const memories = found.memories.map(({ key, score, dated, words }): SearchMatch => {
     const alone = withDate(question, score, dated) * MEMORY_WEIGHT;
     const level = words === 0 || question.periods.length > 0 ? 0 : (bestSaying.get(words) ?? 0);
     return { kind: "memory", key, score: Math.max(alone, level + alone / 100) };
@@ -79,37 +82,41 @@ export function rank(
   return [...memories, ...said].sort((a, b) => b.score - a.score || b.key - a.key);
 }
 
-function rankMessages(question: Question, own: Map<number, Candidate>, passages: Passage[]): Match[] {
-  const scoreOf = ({ key }: Turn): number => own.get(key)?.score ?? 0;
-  const scores = new Map<Turn, number>();
+function rankMessages(
+  question: ParsedQuery,
+  own: Map<number, SearchCandidate>,
+  passages: Passage[],
+): SearchMatch[] {
+  const scoreOf = ({ key }: PassageTurn): number => own.get(key)?.score ?? 0;
+  const scores = new Map<PassageTurn, number>();
   const sittings = new Map<number, number>();
-  const add = (turn: Turn, share: number): void =>
+  const add = (turn: PassageTurn, share: number): void =>
     void scores.set(turn, (scores.get(turn) ?? scoreOf(turn)) + share);
   for (const passage of passages) {
     const { turn } = passage;
     add(turn, 0);
-    for (const [neighbour, share] of sharesOf(passage)) add(neighbour, share * scoreOf(turn));
-    const weighed = scoreOf(turn) * weightOf(question, turn.voice);
-    sittings.set(sittingOf(turn), Math.max(weighed, sittings.get(sittingOf(turn)) ?? 0));
+    for (const [neighbour, share] of computeShares(passage)) add(neighbour, share * scoreOf(turn));
+    const weighed = scoreOf(turn) * getVoiceWeight(question, turn.voice);
+    sittings.set(toSittingKey(turn), Math.max(weighed, sittings.get(toSittingKey(turn)) ?? 0));
   }
 
   const speakers = new Set(scores.keys().map(({ speaker }) => speaker));
   const named = new Set(
     speakers.values().filter((name) => name && keywords(name).some((term) => question.terms.includes(term))),
   );
-  return Array.from(scores, ([turn, score]): Match => {
-    const inContext = score + SHARES.sitting * (sittings.get(sittingOf(turn)) ?? 0);
-    const weight = weightOf(question, turn.voice) * (named.has(turn.speaker) ? NAMED_SPEAKER : 1);
-    const dated = isWithin(turn.at, question.periods);
+  return Array.from(scores, ([turn, score]): SearchMatch => {
+    const inContext = score + SHARES.sitting * (sittings.get(toSittingKey(turn)) ?? 0);
+    const weight = getVoiceWeight(question, turn.voice) * (named.has(turn.speaker) ? NAMED_SPEAKER : 1);
+    const dated = isInPeriods(turn.at, question.periods);
     return { kind: "message", key: turn.key, score: withDate(question, inContext, dated) * weight };
   }).filter(({ score }) => score > 0);
 }
 
-function sharesOf({ turn, before, after }: Passage): [Turn, number][] {
-  const side = (turns: (Turn | undefined)[], shares: number[]): [Turn, number][] =>
-    shares.flatMap((share, distance): [Turn, number][] => {
+function computeShares({ turn, before, after }: Passage): [PassageTurn, number][] {
+  const side = (turns: (PassageTurn | undefined)[], shares: number[]): [PassageTurn, number][] =>
+    shares.flatMap((share, distance): [PassageTurn, number][] => {
       const other = turns[distance];
-      if (!other || Math.abs(other.at - turn.at) > LONGEST_PAUSE) return [];
+      if (!other || Math.abs(other.at - turn.at) > MAX_PAUSE_MS) return [];
       const longest = Math.max(turn.bytes, other.bytes, turns[0]?.bytes ?? 0);
       const least = other === after[0] && other.voice === "reply" ? SHARES.reply : 0;
       return [[other, Math.max(least, share * Math.min(1, SHORT_BYTES / longest) ** 2)]];
@@ -121,15 +128,15 @@ function sharesOf({ turn, before, after }: Passage): [Turn, number][] {
   ];
 }
 
-export function weightOf({ aboutReplies }: Question, voice: Voice): number {
+export function getVoiceWeight({ aboutReplies }: ParsedQuery, voice: Voice): number {
   return aboutReplies && voice === "reply" ? 1 : VOICE_WEIGHTS[voice];
 }
 
-function withDate({ onlyDates }: Question, score: number, dated: boolean): number {
+function withDate({ onlyDates }: ParsedQuery, score: number, dated: boolean): number {
   return dated ? (score + (onlyDates ? DATE_SCORE.alone : DATE_SCORE.amongWords)) * NAMED_DATE : score;
 }
 
 /** One conversation can go on for years, so it counts a day at a time. */
-function sittingOf({ conversation, at }: Turn): number {
+function toSittingKey({ conversation, at }: PassageTurn): number {
   return conversation * DAYS + Math.floor(at / DAY);
 }

@@ -1,5 +1,5 @@
 /** Keeps the best of a stream of scored ids, in memory that does not grow with the stream. */
-export class Shortlist {
+export class TopK {
   readonly #size: number;
   #kept: { id: number; score: number }[] = [];
   #bar = -Infinity;

@@ -1,6 +1,6 @@
 import { blob, index, integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { Scope } from "../scope.ts";
-import type { Kind } from "./match.ts";
+import type { SearchKind } from "./match.ts";
 
 /** Each item's embedding, at a byte for each dimension. */
 export const vectors = sqliteTable("vectors", {
@@ -17,7 +17,7 @@ export const signBlocks = sqliteTable(
   {
     id: integer().primaryKey(),
     scope: text().$type<Scope>().notNull(),
-    kind: text().$type<Kind>().notNull(),
+    kind: text().$type<SearchKind>().notNull(),
     entries: blob({ mode: "buffer" }).notNull(),
   },
   (table) => [index("sign_blocks_by_scope").on(table.scope, table.kind)],

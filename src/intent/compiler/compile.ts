@@ -1,32 +1,34 @@
 import { z } from "zod";
-import type { ActorTool } from "../../actor/interfaces/tool.ts";
-import { localTime, timeZoneOf } from "../../actor/account/profile.ts";
-import { render } from "../../cortex/memory/forms.ts";
-import type { Memory } from "../../cortex/journal/projection.ts";
-import { currentManifest } from "../../cortex/journal/roots.ts";
-import { memoryLine } from "../../cortex/recall/lines.ts";
-import { VERBS, VOCABULARY_VERSION } from "../../cortex/memory/vocabulary.ts";
-import type { FailureReason, Skill } from "../script/skill.ts";
-import { type Held, listSkills } from "../skills/library.ts";
+import { type ActorTool, getTimeZone, localTime } from "../../actor/index.ts";
+import {
+  currentManifest,
+  type Memory,
+  memoryLine,
+  renderMemory,
+  VERBS,
+  VOCABULARY_VERSION,
+} from "../../cortex/index.ts";
+import type { FailureReason, PlanSkill } from "../script/skill.ts";
+import { type LibrarySkill, listSkills } from "../skills/library.ts";
 import { pinSubSkills, pinTools } from "../skills/pins.ts";
-import type { Situation } from "./conditions.ts";
+import type { ScriptState } from "./conditions.ts";
 import { runCore } from "./core.ts";
-import { type Asker, decode, Undecodable } from "./decode.ts";
+import { type DecodeContext, decodeAnswer, Undecodable } from "./decode.ts";
 import { Confidence, deadlineAt, type Reading, readingShape } from "./frame.ts";
 import type { Intent, Round } from "./intent.ts";
-import { interpret } from "./interpreter.ts";
-import { type Asking, type Failed, failed, judge } from "./judge.ts";
-import { bundleFor, foundOf, type Reader, resolveFrom } from "./memories.ts";
+import { runProcedure } from "./interpreter.ts";
+import { type Failed, failed, judgeConfidence, type NeedsAnswers } from "./judge.ts";
+import { bundleFor, type MemoryReader, resolveFrom, toResolvedMemory } from "./memories.ts";
 import { Slots } from "./slots.ts";
 
-export interface CompileContext extends Asker, Reader {
+export interface CompileContext extends DecodeContext, MemoryReader {
   private: boolean;
   tools: readonly ActorTool[];
 }
 
 export interface CompileRequest {
   prose: string;
-  skill: Held;
+  skill: LibrarySkill;
   verb?: string | undefined;
   /** The names of tools that the plan can use, beyond those that the skill pins. */
   tools?: readonly string[];
@@ -34,14 +36,14 @@ export interface CompileRequest {
   rounds: readonly Round[];
 }
 
-export type Compiled = ({ status: "compiled"; intent: Intent } | Asking | Failed) & {
+export type Compiled = ({ status: "compiled"; intent: Intent } | NeedsAnswers | Failed) & {
   /** Text from outside went into it. A question or a failure can quote that too. */
   untrusted: boolean;
 };
 
-type Known = Omit<Situation, "slots">;
+type Known = Omit<ScriptState, "slots">;
 
-const LONGEST_PROSE = 50_000;
+const MAX_PROSE_LENGTH = 50_000;
 
 /** Stores nothing. It throws if the model is down or the allowance is spent. */
 export async function compileIntent(context: CompileContext, request: CompileRequest): Promise<Compiled> {
@@ -52,12 +54,12 @@ export async function compileIntent(context: CompileContext, request: CompileReq
     ...failed(skill, reason, cause),
     untrusted: isUntrusted(),
   });
-  const prose = proseOf(request);
+  const prose = buildProse(request);
   const verbs = skill.verbs.length > 0 ? skill.verbs : [...VERBS];
-  if (prose.length > LONGEST_PROSE)
+  if (prose.length > MAX_PROSE_LENGTH)
     return fail(
       "out_of_scope",
-      `A request can have at most ${LONGEST_PROSE.toLocaleString("en")} characters. Put long text in a file.`,
+      `A request can have at most ${MAX_PROSE_LENGTH.toLocaleString("en")} characters. Put long text in a file.`,
     );
   if (request.verb && !verbs.includes(request.verb))
     return fail(
@@ -78,7 +80,7 @@ export async function compileIntent(context: CompileContext, request: CompileReq
       request.verb ? [request.verb] : verbs,
     );
     const { memories, rules } = await bundleFor(context, skill, prose);
-    read.push(...[...memories, ...rules].map(foundOf));
+    read.push(...[...memories, ...rules].map(toResolvedMemory));
     const cortexRoot = currentManifest(context.actor.db).root;
     const bundle = memories.map((memory) => memoryLine(memory, "medium")).join("\n");
     const { value: reading, model } = await readFrame(
@@ -93,10 +95,10 @@ export async function compileIntent(context: CompileContext, request: CompileReq
 
     const slots = new Slots(skill.inputs, new Map(Object.entries(reading.slots)));
     const situation = { prose, verb, confidence: Math.min(confidence, reading.confidence), bundle, slots };
-    const outcome = await interpret(skill, situation, (wanted) =>
+    const outcome = await runProcedure(skill, situation, (wanted) =>
       resolveFrom(context, skill, memories, wanted),
     );
-    const verdict = await judge(skill, situation, outcome, request.rounds, reading.question);
+    const verdict = await judgeConfidence(skill, situation, outcome, request.rounds, reading.question);
     read.push(...[...slots.bound.values()].flat());
     const untrusted = isUntrusted();
     if (!("confidence" in verdict)) return { ...verdict, untrusted };
@@ -104,10 +106,10 @@ export async function compileIntent(context: CompileContext, request: CompileReq
     const intent: Intent = {
       vocabulary: VOCABULARY_VERSION,
       prose,
-      frame: frameOf(verb, reading, rules),
+      frame: buildFrame(verb, reading, rules),
       slots: slots.values,
       unknowns: slots.unknowns,
-      references: referencesOf(
+      references: buildReferences(
         slots,
         memories.filter(({ id }) => reading.cites.includes(id)),
       ),
@@ -115,7 +117,7 @@ export async function compileIntent(context: CompileContext, request: CompileReq
       budget: reading.budget_tokens ? { tokens: reading.budget_tokens } : null,
       deadline:
         reading.deadline &&
-        new Date(deadlineAt(reading.deadline, timeZoneOf(context.actor.db))).toISOString(),
+        new Date(deadlineAt(reading.deadline, getTimeZone(context.actor.db))).toISOString(),
       procedure: outcome.procedure,
       tools: tools.pinned,
       subSkills: subSkills.pinned,
@@ -129,7 +131,7 @@ export async function compileIntent(context: CompileContext, request: CompileReq
   }
 }
 
-export function proseOf({ prose, rounds }: Pick<CompileRequest, "prose" | "rounds">): string {
+export function buildProse({ prose, rounds }: Pick<CompileRequest, "prose" | "rounds">): string {
   const later = rounds.map(({ questions, answer }) =>
     questions.length > 0
       ? `Asked: ${questions.map(({ prompt }) => prompt).join(" ")}\nThe user answered: ${answer}`
@@ -139,8 +141,8 @@ export function proseOf({ prose, rounds }: Pick<CompileRequest, "prose" | "round
 }
 
 async function chooseVerb(
-  asker: Asker,
-  skill: Skill,
+  asker: DecodeContext,
+  skill: PlanSkill,
   prose: string,
   verbs: string[],
 ): Promise<Pick<Known, "verb" | "confidence">> {
@@ -148,28 +150,28 @@ async function chooseVerb(
   const { system, user } = await runCore(
     "verb",
     { prose, verb: "", confidence: 1, bundle: "" },
-    { verbs, skill: aboutOf(skill) },
+    { verbs, skill: describeSkill(skill) },
   );
   const shape = z.object({ verb: z.enum(verbs), confidence: Confidence });
-  return (await decode(asker, { name: "verb", system, user, shape })).value;
+  return (await decodeAnswer(asker, { name: "verb", system, user, shape })).value;
 }
 
 /** The skill's prompts guide the reading too. No slot is known yet, so only blocks for the verb can match. */
 async function readFrame(
-  asker: Asker,
-  skill: Skill,
+  asker: DecodeContext,
+  skill: PlanSkill,
   known: Known,
   { memories, tools }: { memories: number; tools: readonly string[] },
 ): Promise<{ value: Reading; model: string }> {
-  const zone = timeZoneOf(asker.actor.db);
-  const { procedure } = await interpret(skill, {
+  const zone = getTimeZone(asker.actor.db);
+  const { procedure } = await runProcedure(skill, {
     ...known,
     prose: "",
     bundle: "",
     slots: new Slots([], new Map()),
   });
   const { system, user } = await runCore("frame", known, {
-    skill: aboutOf(skill),
+    skill: describeSkill(skill),
     guidance: procedure.prompts.map((prompt) => `${prompt.system}\n${prompt.user}`.trim()).join("\n"),
     now: localTime(Date.now(), zone),
     memories,
@@ -177,23 +179,23 @@ async function readFrame(
   });
   const check = ({ deadline }: Reading): string[] =>
     deadline && deadlineAt(deadline, zone) <= Date.now() ? [`deadline: ${deadline} has passed`] : [];
-  return decode(asker, { name: "frame", system, user, shape: readingShape(skill), check });
+  return decodeAnswer(asker, { name: "frame", system, user, shape: readingShape(skill), check });
 }
 
-function frameOf(verb: string, reading: Reading, rules: readonly Memory[]): Intent["frame"] {
+function buildFrame(verb: string, reading: Reading, rules: readonly Memory[]): Intent["frame"] {
   const { objects, constraints, criteria, preferences } = reading;
-  const standing = rules.map(({ version }) => ({ statement: render(version, "full"), hard: true }));
+  const standing = rules.map(({ version }) => ({ statement: renderMemory(version, "full"), hard: true }));
   return { verb, objects, constraints: [...standing, ...constraints], criteria, preferences };
 }
 
-function referencesOf(slots: Slots, cited: readonly Memory[]): Intent["references"] {
+function buildReferences(slots: Slots, cited: readonly Memory[]): Intent["references"] {
   const bound = [...slots.bound].flatMap(([slot, found]) =>
     found.map(({ memory, text }) => ({ memory, text, slot })),
   );
   const others = cited.filter(({ id }) => !bound.some(({ memory }) => memory === id));
-  return [...bound, ...others.map(foundOf).map(({ memory, text }) => ({ memory, text }))];
+  return [...bound, ...others.map(toResolvedMemory).map(({ memory, text }) => ({ memory, text }))];
 }
 
-function aboutOf({ display, description }: Skill): string {
+function describeSkill({ display, description }: PlanSkill): string {
   return `${display}. ${description}`.trim();
 }

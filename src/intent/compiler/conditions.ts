@@ -3,7 +3,7 @@ import { scalarIn } from "../script/slot-values.ts";
 import type { Slots } from "./slots.ts";
 
 /** All that a condition or a template can see. */
-export interface Situation {
+export interface ScriptState {
   prose: string;
   verb: string;
   confidence: number;
@@ -21,7 +21,7 @@ const TESTS: Record<Comparison, (a: Scalar, b: Scalar) => boolean> = {
 };
 
 /** Of an empty slot nothing is true, and of a list what is true of any item. For `!=`, of every item. */
-export function holds(condition: Condition, { verb, confidence, slots }: Situation): boolean {
+export function evaluateCondition(condition: Condition, { verb, confidence, slots }: ScriptState): boolean {
   if (condition.test === "otherwise") return true;
   if (condition.test === "unknown") return slots.isBlocked;
   const test = TESTS[condition.is];
@@ -36,7 +36,7 @@ export function holds(condition: Condition, { verb, confidence, slots }: Situati
   return condition.is === "!=" ? [value].flat().every(passes) : [value].flat().some(passes);
 }
 
-export function isBlock(statement: Statement): statement is Block {
+export function isBlockStatement(statement: Statement): statement is Block {
   return statement.do === "on";
 }
 

@@ -1,13 +1,13 @@
 // How prose becomes an intent is itself MatrixScript, run by the same interpreter as any skill.
 import { shippedSkill } from "../script/check.ts";
-import type { Skill, SlotValue } from "../script/skill.ts";
-import type { Situation } from "./conditions.ts";
+import type { PlanSkill, SlotValue } from "../script/skill.ts";
+import type { ScriptState } from "./conditions.ts";
 import clarify from "./core/clarify.mtx";
 import confidence from "./core/confidence.mtx";
 import frame from "./core/frame.mtx";
 import verb from "./core/verb.mtx";
 import { interpolator } from "./interpolate.ts";
-import { interpret, type Outcome } from "./interpreter.ts";
+import { type ProcedureOutcome, runProcedure } from "./interpreter.ts";
 import { Slots } from "./slots.ts";
 
 const CORE = {
@@ -15,9 +15,9 @@ const CORE = {
   frame: shippedSkill(frame),
   confidence: shippedSkill(confidence),
   clarify: shippedSkill(clarify),
-} satisfies Record<string, Skill>;
+} satisfies Record<string, PlanSkill>;
 
-export interface CoreOutcome extends Outcome {
+export interface CoreOutcome extends ProcedureOutcome {
   /** Its prompts as one. */
   system: string;
   user: string;
@@ -27,12 +27,12 @@ export interface CoreOutcome extends Outcome {
 
 export async function runCore(
   name: keyof typeof CORE,
-  known: Omit<Situation, "slots">,
+  known: Omit<ScriptState, "slots">,
   inputs: Record<string, SlotValue | null | undefined>,
 ): Promise<CoreOutcome> {
   const skill = CORE[name];
   const situation = { ...known, slots: new Slots(skill.inputs, new Map(Object.entries(inputs))) };
-  const outcome = await interpret(skill, situation);
+  const outcome = await runProcedure(skill, situation);
   const { prompts } = outcome.procedure;
   const asked = outcome.clarifications[0]?.prompt;
   return {

@@ -1,18 +1,16 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { type Choice, modelOf } from "../../actor/models/models.ts";
-import { objectIn } from "../../agent/client/json-answer.ts";
-import type { AnswerFormat } from "../../agent/model.ts";
-import { clipToTokens } from "../../cortex/tokens.ts";
+import { type Actor, type ModelSelection, resolveModel } from "../../actor/index.ts";
+import { type AnswerFormat, extractJsonObject } from "../../agent/index.ts";
+import { clipToTokens } from "../../cortex/index.ts";
 
-export interface Asker extends Pick<Choice, "cause" | "purse"> {
+export interface DecodeContext extends Pick<ModelSelection, "cause" | "budget"> {
   actor: Actor;
   /** As `modelOf` takes it. The operator's main model if left out. */
   model?: string | undefined;
   signal: AbortSignal;
 }
 
-export interface Wanted<Value> {
+export interface DecodeRequest<Value> {
   name: string;
   system: string;
   user: string;
@@ -22,7 +20,7 @@ export interface Wanted<Value> {
 }
 
 const TRIES = 3;
-const MOST_FAULTS = 8;
+const MAX_FAULTS = 8;
 const QUOTED_SHARE = 0.15;
 const MAX_PATTERN_LENGTH = 150;
 
@@ -37,13 +35,13 @@ export class Undecodable extends Error {
 }
 
 /** Asks for one typed value. Providers that claim to hold to a schema do not all do so, and so every answer is checked. */
-export async function decode<Value>(
-  { actor, cause, purse, model: chosen, signal }: Asker,
-  wanted: Wanted<Value>,
+export async function decodeAnswer<Value>(
+  { actor, cause, budget, model: chosen, signal }: DecodeContext,
+  wanted: DecodeRequest<Value>,
 ): Promise<{ value: Value; model: string }> {
   const { name, user } = wanted;
-  const { model, windowTokens } = modelOf(actor, { name: chosen, cause, purse });
-  const format = formatOf(name, wanted.shape);
+  const { model, windowTokens } = resolveModel(actor, { name: chosen, cause, budget });
+  const format = toAnswerFormat(name, wanted.shape);
   const system = `${wanted.system}\n\nAnswer with one JSON object, the "${name}", and nothing else. Its schema:\n${JSON.stringify(format.schema)}`;
   const request = { system, tools: [], format, signal, onText() {}, onReset() {} };
 
@@ -51,7 +49,7 @@ export async function decode<Value>(
     const answer = await model({ ...request, entries: [{ role: "user", text }] });
     const read = readAnswer(answer.reply.text, answer.cutOff, wanted);
     if ("value" in read) return { value: read.value, model: answer.model ?? "" };
-    const faults = read.faults.slice(0, MOST_FAULTS);
+    const faults = read.faults.slice(0, MAX_FAULTS);
     if (tries === TRIES) throw new Undecodable(name, faults);
     text = [
       user,
@@ -65,9 +63,9 @@ export async function decode<Value>(
 function readAnswer<Value>(
   text: string,
   cutOff: boolean,
-  { shape, check }: Wanted<Value>,
+  { shape, check }: DecodeRequest<Value>,
 ): { value: Value } | { faults: string[] } {
-  const json = objectIn(text);
+  const json = extractJsonObject(text);
   if (json === undefined)
     return { faults: [cutOff ? "it was too long, and was cut off" : "it was not a JSON object"] };
   const { success, data, error } = shape.safeParse(json);
@@ -82,7 +80,7 @@ function readAnswer<Value>(
 }
 
 /** Asks for more than is accepted: properties that have a default are required, and no others are allowed. */
-function formatOf(name: string, shape: z.ZodType): AnswerFormat {
+function toAnswerFormat(name: string, shape: z.ZodType): AnswerFormat {
   let strict = true;
   const { $schema: _, ...schema } = z.toJSONSchema(shape, {
     io: "input",

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { Moment, OBJECT_KINDS, ObjectKind } from "../../cortex/memory/vocabulary.ts";
-import type { Skill, Slot, SlotValue } from "../script/skill.ts";
-import { shapeOf } from "../script/slot-values.ts";
+import { Moment, OBJECT_KINDS, ObjectKind } from "../../cortex/index.ts";
+import type { PlanSkill, SkillSlot, SlotValue } from "../script/skill.ts";
+import { toSlotSchema } from "../script/slot-values.ts";
 import { IntentFrame } from "./intent.ts";
 
 export const Confidence = z.number().min(0).max(1);
@@ -25,7 +25,7 @@ const Reading = z.object({
 export type Reading = z.infer<typeof Reading>;
 
 /** A slot's `max` is left out: held to it, a model would change what the user asked for without saying so. */
-export function readingShape({ inputs }: Skill): z.ZodType<Reading> {
+export function readingShape({ inputs }: PlanSkill): z.ZodType<Reading> {
   const named = inputs.filter(isNamed).map(({ type }) => `x:${type.name.toLowerCase()}`);
   // Few providers can hold a text to a pattern, so the extensions on offer are listed. Any other is accepted too.
   const kind = ObjectKind.meta({
@@ -44,12 +44,12 @@ export function deadlineAt(moment: string, zone = "UTC"): number {
   return local.toZonedDateTime(zone).epochMilliseconds;
 }
 
-function slotShape(slot: Slot): z.ZodType<SlotValue | null> {
-  const shape = shapeOf(slot.type).nullable().default(null);
+function slotShape(slot: SkillSlot): z.ZodType<SlotValue | null> {
+  const shape = toSlotSchema(slot.type).nullable().default(null);
   const description = [isNamed(slot) && slot.type.name, slot.hint].filter(Boolean).join(": ");
   return description ? shape.describe(description) : shape;
 }
 
-function isNamed({ type }: Slot): boolean {
+function isNamed({ type }: SkillSlot): boolean {
   return /^\p{Lu}/u.test(type.name);
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ObjectKind, Verb } from "../../cortex/memory/vocabulary.ts";
+import { ObjectKind, Verb } from "../../cortex/index.ts";
 import { SEVERITIES, STEP_KINDS } from "../script/skill.ts";
 
 const Sentence = z.string().trim().min(1).max(1000);
@@ -55,14 +55,14 @@ export const Intent = z.object({
 });
 export type Intent = z.infer<typeof Intent>;
 
-export const Question = z.object({
+export const IntentQuestion = z.object({
   slot: z.string().optional(),
   prompt: z.string(),
   options: z.array(z.string()),
   required: z.boolean(),
 });
-export type Question = z.infer<typeof Question>;
+export type IntentQuestion = z.infer<typeof IntentQuestion>;
 
 /** Some questions, and the user's one reply to them in their own words. */
-export const Round = z.object({ questions: z.array(Question), answer: z.string() });
+export const Round = z.object({ questions: z.array(IntentQuestion), answer: z.string() });
 export type Round = z.infer<typeof Round>;

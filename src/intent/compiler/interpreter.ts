@@ -1,14 +1,22 @@
-import { Refusal } from "../../platform/errors.ts";
-import type { Block, Clarify, FailureMode, Prompt, Resolve, Skill, Statement } from "../script/skill.ts";
-import { holds, isBlock, type Situation } from "./conditions.ts";
+import { UserError } from "../../platform/index.ts";
+import type {
+  Block,
+  Clarify,
+  FailureMode,
+  PlanSkill,
+  PromptStatement,
+  Resolve,
+  Statement,
+} from "../script/skill.ts";
+import { evaluateCondition, isBlockStatement, type ScriptState } from "./conditions.ts";
 import type { Intent } from "./intent.ts";
 import { interpolator } from "./interpolate.ts";
-import type { Found } from "./slots.ts";
+import type { ResolvedMemory } from "./slots.ts";
 
 /** Runs a `resolve` whose templates are filled in. */
-export type Resolver = (wanted: Resolve) => Promise<Found[]>;
+export type Resolver = (wanted: Resolve) => Promise<ResolvedMemory[]>;
 
-export interface Outcome {
+export interface ProcedureOutcome {
   procedure: Intent["procedure"];
   confidence: number;
   clarifications: Clarify[];
@@ -18,27 +26,31 @@ export interface Outcome {
 }
 
 /** Each may ask an embedding model. */
-const MOST_RESOLVES = 32;
+const MAX_RESOLVES = 32;
 
 /**
  * Runs a procedure from the top, changing the situation's slots. Of the on-blocks that stand side by side, only the
  * first that matches runs. Prompts are filled in last, so they see the slots that are resolved below them.
  */
-export async function interpret(skill: Skill, given: Situation, resolver?: Resolver): Promise<Outcome> {
+export async function runProcedure(
+  skill: PlanSkill,
+  given: ScriptState,
+  resolver?: Resolver,
+): Promise<ProcedureOutcome> {
   const situation = { ...given };
   const { slots } = situation;
   const fill = interpolator(situation);
   const entered: Block[] = [];
-  const prompts: Prompt[] = [];
+  const prompts: PromptStatement[] = [];
   const clarifications: Clarify[] = [];
   let resolves = 0;
   let doubted = false;
 
   const resolve = async ({ near, verb, ...wanted }: Resolve): Promise<void> => {
-    if (++resolves > MOST_RESOLVES)
-      throw new Refusal(
+    if (++resolves > MAX_RESOLVES)
+      throw new UserError(
         "too_large",
-        `The skill "${skill.id}" runs over ${MOST_RESOLVES} resolves for one request.`,
+        `The skill "${skill.id}" runs over ${MAX_RESOLVES} resolves for one request.`,
       );
     const found = await resolver?.({ ...wanted, near: near && fill(near), verb: verb && fill(verb) });
     slots.bind(wanted.slot, found ?? []);
@@ -57,7 +69,7 @@ export async function interpret(skill: Skill, given: Situation, resolver?: Resol
         doubted ||= entered.some(
           ({ condition }) => condition.test === "confidence" && condition.is.startsWith("<"),
         );
-      } else if (!matched && holds(statement.condition, situation)) {
+      } else if (!matched && evaluateCondition(statement.condition, situation)) {
         matched = statement;
         entered.push(statement);
         situation.confidence = Math.min(situation.confidence, statement.maxConfidence ?? 1);
@@ -86,11 +98,11 @@ export async function interpret(skill: Skill, given: Situation, resolver?: Resol
  * How a skill words its questions: by the first matching block that leads to a `clarify`. A block for the verb
  * usually stands first, and would otherwise hide the one for low confidence.
  */
-export function clarificationsIn(body: readonly Statement[], situation: Situation): Clarify[] {
+export function clarificationsIn(body: readonly Statement[], situation: ScriptState): Clarify[] {
   const nested = body
     .values()
-    .filter(isBlock)
-    .filter(({ condition }) => holds(condition, situation))
+    .filter(isBlockStatement)
+    .filter(({ condition }) => evaluateCondition(condition, situation))
     .map((block) => clarificationsIn(block.body, situation))
     .find((found) => found.length > 0);
   return [...body.filter((statement) => statement.do === "clarify"), ...(nested ?? [])];

@@ -1,13 +1,13 @@
-import type { FailureReason, Severity, Skill } from "../script/skill.ts";
-import type { Situation } from "./conditions.ts";
+import type { FailureReason, PlanSkill, Severity } from "../script/skill.ts";
+import type { ScriptState } from "./conditions.ts";
 import { runCore } from "./core.ts";
-import type { Question, Round } from "./intent.ts";
-import type { Outcome } from "./interpreter.ts";
+import type { IntentQuestion, Round } from "./intent.ts";
+import type { ProcedureOutcome } from "./interpreter.ts";
 import { questionsFor } from "./questions.ts";
 
-export interface Asking {
+export interface NeedsAnswers {
   status: "questions";
-  questions: Question[];
+  questions: IntentQuestion[];
 }
 
 export interface Failed {
@@ -18,13 +18,13 @@ export interface Failed {
 }
 
 /** The confidence to go on with, or else why not. */
-export async function judge(
-  skill: Skill,
-  situation: Situation,
-  outcome: Outcome,
+export async function judgeConfidence(
+  skill: PlanSkill,
+  situation: ScriptState,
+  outcome: ProcedureOutcome,
   said: readonly Round[],
   question: string | null,
-): Promise<{ confidence: number } | Asking | Failed> {
+): Promise<{ confidence: number } | NeedsAnswers | Failed> {
   if (outcome.failure) {
     const { name, reason, suggest = `The skill ends this request as ${name}` } = outcome.failure;
     return { status: "failed", reason, message: sentences([suggest]) };
@@ -53,7 +53,7 @@ export async function judge(
   };
 }
 
-export function failed({ failureModes }: Skill, reason: FailureReason, cause: string): Failed {
+export function failed({ failureModes }: PlanSkill, reason: FailureReason, cause: string): Failed {
   const advice = failureModes.find((mode) => mode.reason === reason)?.suggest;
   return { status: "failed", reason, message: sentences([cause, advice]) };
 }

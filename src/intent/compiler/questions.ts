@@ -1,15 +1,19 @@
-import type { Clarify, Skill } from "../script/skill.ts";
-import type { Situation } from "./conditions.ts";
-import type { Question } from "./intent.ts";
+import type { Clarify, PlanSkill } from "../script/skill.ts";
+import type { ScriptState } from "./conditions.ts";
+import type { IntentQuestion } from "./intent.ts";
 import { interpolator } from "./interpolate.ts";
 import { clarificationsIn } from "./interpreter.ts";
-import { labelOf } from "./slots.ts";
+import { toSlotLabel } from "./slots.ts";
 
 /** More than this are not answered in one message. Those that block come first. */
-const MOST_QUESTIONS = 5;
+const MAX_QUESTIONS = 5;
 
 /** One for each gap that matters. With no gaps, what the skill asks when it is unsure, which may be nothing. */
-export function questionsFor(skill: Skill, situation: Situation, reached: readonly Clarify[]): Question[] {
+export function questionsFor(
+  skill: PlanSkill,
+  situation: ScriptState,
+  reached: readonly Clarify[],
+): IntentQuestion[] {
   const { slots } = situation;
   const fill = interpolator(situation);
   const wordings = Map.groupBy(
@@ -21,9 +25,9 @@ export function questionsFor(skill: Skill, situation: Situation, reached: readon
   );
   const worded = [...wordings.keys()].filter((name) => gaps.size === 0 || slots.get(name) === undefined);
 
-  const questionOf = (name: string): Question => {
+  const questionOf = (name: string): IntentQuestion => {
     const [slot, gap, wording] = [slots.declared(name), gaps.get(name), wordings.get(name)?.[0]];
-    const plain = `What should the ${labelOf(name)} be?${slot?.hint ? ` (${slot.hint})` : ""}`;
+    const plain = `What should the ${toSlotLabel(name)} be?${slot?.hint ? ` (${slot.hint})` : ""}`;
     const prompt = wording?.prompt ? fill(wording.prompt) : plain;
     return {
       slot: name,
@@ -35,5 +39,5 @@ export function questionsFor(skill: Skill, situation: Situation, reached: readon
   return [...new Set([...gaps.keys(), ...worded])]
     .map(questionOf)
     .sort((a, b) => Number(b.required) - Number(a.required))
-    .slice(0, MOST_QUESTIONS);
+    .slice(0, MAX_QUESTIONS);
 }

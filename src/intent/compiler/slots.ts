@@ -1,9 +1,9 @@
-import type { Severity, Slot, SlotValue } from "../script/skill.ts";
-import { excessOf, scalarIn } from "../script/slot-values.ts";
+import type { Severity, SkillSlot, SlotValue } from "../script/skill.ts";
+import { describeExcess, scalarIn } from "../script/slot-values.ts";
 import type { Unknown } from "./intent.ts";
 
 /** A memory that a `resolve` found. */
-export interface Found {
+export interface ResolvedMemory {
   memory: string;
   text: string;
   /** What it gives to a slot. */
@@ -13,8 +13,8 @@ export interface Found {
 
 /** A skill's inputs while its procedure runs. The request's own words come first, then memories, then defaults. */
 export class Slots {
-  readonly bound = new Map<string, Found[]>();
-  readonly #declared: Map<string, Slot>;
+  readonly bound = new Map<string, ResolvedMemory[]>();
+  readonly #declared: Map<string, SkillSlot>;
   readonly #said = new Map<string, SlotValue>();
   readonly #resolved = new Map<string, SlotValue>();
   /** Given a value past their `max`. Nothing may quietly take its place. */
@@ -22,16 +22,20 @@ export class Slots {
   readonly #gaps = new Map<string, Unknown>();
   readonly #blocking = new Set<string>();
 
-  constructor(inputs: readonly Slot[], given: ReadonlyMap<string, SlotValue | null | undefined>) {
+  constructor(inputs: readonly SkillSlot[], given: ReadonlyMap<string, SlotValue | null | undefined>) {
     this.#declared = new Map(inputs.map((slot) => [slot.name, slot]));
     for (const slot of inputs) {
       const { name } = slot;
       const value = given.get(name) ?? "";
-      const excess = value !== "" && excessOf(value, slot);
+      const excess = value !== "" && describeExcess(value, slot);
       if (excess) {
         this.#refused.add(name);
         this.#blocking.add(name);
-        this.#gaps.set(name, { slot: name, severity: "blocking", reason: `The ${labelOf(name)} ${excess}.` });
+        this.#gaps.set(name, {
+          slot: name,
+          severity: "blocking",
+          reason: `The ${toSlotLabel(name)} ${excess}.`,
+        });
       } else if (String(value).trim() !== "") this.#said.set(name, value);
       if (slot.required) this.markUnknown(name, "blocking");
     }
@@ -54,7 +58,7 @@ export class Slots {
     );
   }
 
-  declared(name: string): Slot | undefined {
+  declared(name: string): SkillSlot | undefined {
     return this.#declared.get(name);
   }
 
@@ -72,7 +76,7 @@ export class Slots {
   }
 
   /** A search can find the wrong thing, so it fills only a slot that the request left empty. */
-  bind(name: string, found: readonly Found[]): void {
+  bind(name: string, found: readonly ResolvedMemory[]): void {
     const slot = this.#declared.get(name);
     if (!slot || found.length === 0 || this.#refused.has(name) || this.bound.has(name)) return;
     if (this.#said.has(name)) {
@@ -83,7 +87,7 @@ export class Slots {
     const fitting = found
       .flatMap((each) => {
         const value = scalarIn(each.value, type);
-        return value === undefined || (!type.list && excessOf(value, slot)) ? [] : { each, value };
+        return value === undefined || (!type.list && describeExcess(value, slot)) ? [] : { each, value };
       })
       .slice(0, type.list ? max : 1);
     if (!fitting[0]) return;
@@ -103,11 +107,11 @@ export class Slots {
     this.#gaps.set(name, {
       slot: name,
       severity: this.#blocking.has(name) ? "blocking" : wanted,
-      reason: reason ?? this.#gaps.get(name)?.reason ?? `The request does not give the ${labelOf(name)}.`,
+      reason: reason ?? this.#gaps.get(name)?.reason ?? `The request does not give the ${toSlotLabel(name)}.`,
     });
   }
 }
 
-export function labelOf(name: string): string {
+export function toSlotLabel(name: string): string {
   return name.replace(/[_-]+/g, " ");
 }

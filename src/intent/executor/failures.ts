@@ -1,9 +1,9 @@
-import type { PlanDocument } from "../plans/document.ts";
-import { nodesById, type PlanNode, toolsOf } from "../plans/outline.ts";
+import type { PlanDocument } from "../plans/document/document.ts";
+import { getNodeTools, nodesById, type PlanNode } from "../plans/document/outline.ts";
 import type { NodeRow } from "../plans/store.ts";
 import type { FailureMode } from "../script/skill.ts";
 
-const MOST_ATTEMPTS = 3;
+const MAX_ATTEMPTS = 3;
 
 /** What to do about a node that did not work, by the skill's failure modes. */
 export function remedyFor(
@@ -17,14 +17,14 @@ export function remedyFor(
   const { action, suggest } = modeFor(document, mishap) ??
     (mishap === "tool_failure" ? modeFor(document, "external_failure") : undefined) ?? { action: "fail" };
   if (action !== "retry") return { action, suggest };
-  if (!isPassing || attempt >= MOST_ATTEMPTS) return { action: "fail", suggest };
+  if (!isPassing || attempt >= MAX_ATTEMPTS) return { action: "fail", suggest };
   // A call that reports an error may still have had its effect.
   return { action: onlyReads(document, node) ? "retry" : "gate", suggest };
 }
 
 /** Only such a node is started again unasked. */
 export function onlyReads({ reading }: Pick<PlanDocument, "reading">, node: PlanNode): boolean {
-  return toolsOf(node).every((tool) => reading.includes(tool));
+  return getNodeTools(node).every((tool) => reading.includes(tool));
 }
 
 export function modeFor(

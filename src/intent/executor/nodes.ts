@@ -1,18 +1,26 @@
 // Starts one leaf, with the outputs that it takes filled in.
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { MAX_MESSAGE_LENGTH } from "../../actor/inbox/inbox.ts";
-import { modelOf } from "../../actor/models/models.ts";
-import { joinParagraphs } from "../../platform/markdown.ts";
-import { delegate } from "../../cortex/recall/delegate.ts";
-import { Refusal } from "../../platform/errors.ts";
-import type { View } from "../../cortex/scope.ts";
-import { BYTES_PER_TOKEN, clipToTokens, estimateTokens } from "../../cortex/tokens.ts";
-import type { PlanDocument } from "../plans/document.ts";
-import type { Leaf, NodeOf } from "../plans/outline.ts";
-import { fillArguments, fillText, MissingPart, type Outputs, sourcesIn, sourcesOf } from "../plans/references.ts";
-import { tell } from "../plans/report.ts";
+import { type Actor, MAX_MESSAGE_LENGTH, resolveModel } from "../../actor/index.ts";
+import {
+  BYTES_PER_TOKEN,
+  clipToTokens,
+  delegateView,
+  estimateTokens,
+  type MemoryView,
+} from "../../cortex/index.ts";
+import { joinParagraphs, UserError } from "../../platform/index.ts";
+import type { PlanDocument } from "../plans/document/document.ts";
+import type { LeafOfKind, PlanLeaf } from "../plans/document/outline.ts";
+import {
+  fillArguments,
+  fillText,
+  getLeafSources,
+  MissingPart,
+  type Outputs,
+  sourcesIn,
+} from "../plans/document/references.ts";
+import { postPlanNotice } from "../plans/report.ts";
 import { type NodeRow, type Plan, saveNode } from "../plans/store.ts";
-import { gateOf, nameOf } from "../plans/wording.ts";
+import { describeGate, readPlanName } from "../plans/wording.ts";
 import { agentsView, startCall, startTurn } from "./turns.ts";
 
 export interface Walk {
@@ -26,13 +34,13 @@ export interface Walk {
 const MAX_ARGUMENTS = 90_000;
 const PROMPT_SHARE = 0.5;
 /** In tokens. */
-const LONGEST_TEXT = MAX_MESSAGE_LENGTH / BYTES_PER_TOKEN - 100;
+const MAX_TEXT_TOKENS = MAX_MESSAGE_LENGTH / BYTES_PER_TOKEN - 100;
 const MEMORIES_EACH = 10;
 
 /** Throws if the outputs do not fit what the leaf makes of them. */
-export function startLeaf(walk: Walk, leaf: Leaf): void {
+export function startLeaf(walk: Walk, leaf: PlanLeaf): void {
   const { actor, plan, document, rows } = walk;
-  const sources = sourcesOf(leaf).flatMap((id) => rows.get(id) ?? []);
+  const sources = getLeafSources(leaf).flatMap((id) => rows.get(id) ?? []);
   // A correction can refer to one, whose output is only why it did not work.
   const skipped = sources.find(({ state }) => state === "skipped");
   if (skipped) throw new MissingPart(`It needs the output of ${skipped.id}, which was skipped.`);
@@ -42,25 +50,28 @@ export function startLeaf(walk: Walk, leaf: Leaf): void {
     links: [...new Set(sources.flatMap(({ links }) => links ?? []))],
   };
   if (leaf.kind === "gate") {
-    const output = fitted(leaf.question, outputs, LONGEST_TEXT);
-    ask(walk, saveNode(actor.db, plan.id, leaf.id, { state: "asking", output, untrusted: inputs.untrusted }));
+    const output = fitted(leaf.question, outputs, MAX_TEXT_TOKENS);
+    askAtGate(
+      walk,
+      saveNode(actor.db, plan.id, leaf.id, { state: "asking", output, untrusted: inputs.untrusted }),
+    );
   } else if (leaf.kind === "tool_call") {
     const json = fillArguments(leaf.arguments, outputs);
     if (json.length > MAX_ARGUMENTS)
-      throw new Refusal(
+      throw new UserError(
         "too_large",
         `Its arguments have ${json.length} characters, and the limit is ${MAX_ARGUMENTS}.`,
       );
     startCall(actor, plan, leaf.id, { name: leaf.tool, arguments: json }, inputs);
   } else {
-    const { windowTokens } = modelOf(actor, { name: plan.request.model, cause: "plan" });
-    const background = backgroundOf(document, leaf);
-    const room = Math.min(LONGEST_TEXT, windowTokens * PROMPT_SHARE) - estimateTokens(background);
+    const { windowTokens } = resolveModel(actor, { name: plan.request.model, cause: "plan" });
+    const background = describeBackground(document, leaf);
+    const room = Math.min(MAX_TEXT_TOKENS, windowTokens * PROMPT_SHARE) - estimateTokens(background);
     const text = joinParagraphs(
       background,
       fitted(leaf.kind === "step" ? leaf.prompt : leaf.task, outputs, room),
     );
-    const view = viewOf(walk, leaf);
+    const view = buildLeafView(walk, leaf);
     startTurn(actor, plan, leaf.id, {
       ...inputs,
       text,
@@ -71,9 +82,12 @@ export function startLeaf(walk: Walk, leaf: Leaf): void {
   }
 }
 
-export function ask({ actor, plan, document }: Walk, row: NodeRow): void {
-  const { text, choices } = gateOf(plan, document, row);
-  tell(actor, plan, { text: joinParagraphs(`${nameOf(actor.db, plan)} needs you.`, text), choices });
+export function askAtGate({ actor, plan, document }: Walk, row: NodeRow): void {
+  const { text, choices } = describeGate(plan, document, row);
+  postPlanNotice(actor, plan, {
+    text: joinParagraphs(`${readPlanName(actor.db, plan)} needs you.`, text),
+    choices,
+  });
 }
 
 /** The outputs share the room that the text leaves, and one that is cut says so. */
@@ -86,7 +100,7 @@ function fitted(text: string, outputs: Outputs, tokens: number): string {
   );
 }
 
-function backgroundOf({ intent: { prose, frame }, briefs }: PlanDocument, { id }: Leaf): string {
+function describeBackground({ intent: { prose, frame }, briefs }: PlanDocument, { id }: PlanLeaf): string {
   const wishes = [...frame.constraints.map(({ statement }) => statement), ...frame.preferences];
   return joinParagraphs(
     `The user asked: ${prose}`,
@@ -97,11 +111,14 @@ function backgroundOf({ intent: { prose, frame }, briefs }: PlanDocument, { id }
 }
 
 /** A step is shown the memories that the intent rests on, and a sub-agent also those of its scope. */
-function viewOf({ actor, plan, document }: Walk, leaf: NodeOf<"step" | "sub_dispatch">): View {
+function buildLeafView(
+  { actor, plan, document }: Walk,
+  leaf: LeafOfKind<"step" | "sub_dispatch">,
+): MemoryView {
   const { tags } = document.skill;
   const types = leaf.kind === "step" ? [] : leaf.scope;
   const reads = types.flatMap((type) => (tags.length > 0 ? tags.map((tag) => ({ type, tag })) : { type }));
-  const { view } = delegate(actor.db, agentsView(actor, plan), { reads, writes: MEMORIES_EACH });
+  const { view } = delegateView(actor.db, agentsView(actor, plan), { reads, writes: MEMORIES_EACH });
   return {
     ...view,
     granted: [...document.intent.references.map(({ memory }) => memory), ...(view.granted ?? [])],

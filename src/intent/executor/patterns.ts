@@ -1,27 +1,24 @@
 // A plan that worked is remembered by its shape alone, which holds nobody's words and nothing from outside.
 
-import type { Database } from "../../platform/db/database.ts";
-import { findMemories } from "../../cortex/recall/find.ts";
-import { hash } from "../../platform/hash.ts";
-import { createMemory, reviseMemory } from "../../cortex/memory/memories.ts";
-import type { View } from "../../cortex/scope.ts";
-import type { PlanDocument } from "../plans/document.ts";
-import { type Leaf, leavesOf } from "../plans/outline.ts";
+import { createMemory, findMemories, type MemoryView, reviseMemory } from "../../cortex/index.ts";
+import { type Database, hash } from "../../platform/index.ts";
+import type { PlanDocument } from "../plans/document/document.ts";
+import { getLeaves, type PlanLeaf } from "../plans/document/outline.ts";
 import { GENERAL_SKILL } from "../script/skill.ts";
 
 const TAG = "plan";
-const MOST_STEPS = 30;
+const MAX_STEPS = 30;
 const OFFERED = 3;
 
 /** The same shape again counts as one more success of the same pattern. */
-export function learnPattern(db: Database, view: View, document: PlanDocument): void {
+export function learnPattern(db: Database, view: MemoryView, document: PlanDocument): void {
   const { frame, compiledWith } = document.intent;
   const skill = compiledWith.skill.id;
   // Its plans have nothing in common, so one's shape would only mislead the next.
   if (skill === GENERAL_SKILL) return;
-  const steps = leavesOf(document)
-    .slice(0, MOST_STEPS)
-    .map(({ leaf }) => stepOf(leaf));
+  const steps = getLeaves(document)
+    .slice(0, MAX_STEPS)
+    .map(({ leaf }) => describeStep(leaf));
   const statement = `A plan that worked, to ${frame.verb} with the skill ${skill}`;
   const tag = `${TAG}:${hash("pattern", statement, ...steps).slice(0, 12)}`;
   const [known] = findMemories(db, view, { type: "pattern", tag, text: skill }).take(1);
@@ -37,7 +34,7 @@ export function learnPattern(db: Database, view: View, document: PlanDocument): 
     );
 }
 
-export function patternsOf(db: Database, view: View, skill: string): string[] {
+export function listPatterns(db: Database, view: MemoryView, skill: string): string[] {
   return findMemories(db, view, { type: "pattern", tag: TAG, text: skill })
     .filter(({ text, version }) => !version.untrusted && text.includes(skill))
     .take(OFFERED)
@@ -45,7 +42,7 @@ export function patternsOf(db: Database, view: View, skill: string): string[] {
     .toArray();
 }
 
-function stepOf(leaf: Leaf): string {
+function describeStep(leaf: PlanLeaf): string {
   if (leaf.kind === "tool_call") return `call ${leaf.tool}`;
   if (leaf.kind === "sub_dispatch")
     return `sub-agent with ${leaf.tools.slice(0, 5).join(", ") || "no tools"}`;

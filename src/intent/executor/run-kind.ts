@@ -1,20 +1,34 @@
 // The channel of a plan's turns: what they may do, and what is kept of how they end.
 import { eq, sql } from "drizzle-orm";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import type { Terms, Ended, RunKind } from "../../actor/interfaces/run-kind.ts";
-import type { Conversation } from "../../actor/conversations/conversations.ts";
-import { finalAnswer, readSteps } from "../../actor/runs/steps.ts";
-import { WEB_RESEARCH } from "../../actor/turn/toolbox.ts";
-import { postponeWork } from "../../actor/triggers/postpone.ts";
-import { READ_TOOL } from "../../actor/workspace/results.ts";
-import { TOOL_SEARCH } from "../../agent/context/described-tools.ts";
-import { type Leaf, nodesById, toolsOf } from "../plans/outline.ts";
-import { tell } from "../plans/report.ts";
-import { CHECK, DRAFT, documentOf, findNode, findPlan, type NodeRow, requirePlan, saveNode } from "../plans/store.ts";
+import {
+  type Actor,
+  type Conversation,
+  type EndedTurn,
+  finalAnswer,
+  postponeWork,
+  READ_TOOL,
+  type RunKind,
+  readSteps,
+  type TurnPolicy,
+  WEB_RESEARCH,
+} from "../../actor/index.ts";
+import { TOOL_SEARCH } from "../../agent/index.ts";
+import { getNodeTools, nodesById, type PlanLeaf } from "../plans/document/outline.ts";
+import { postPlanNotice } from "../plans/report.ts";
+import {
+  CHECK,
+  DRAFT,
+  findNode,
+  findPlan,
+  type NodeRow,
+  readPlanDocument,
+  requirePlan,
+  saveNode,
+} from "../plans/store.ts";
 import { plans } from "../plans/tables.ts";
-import { INTERRUPTED, isShownExactly, nameOf } from "../plans/wording.ts";
-import { schemaHashOf } from "../skills/pins.ts";
-import { PLAN_CHANNEL, placeOf, walkSoon } from "./turns.ts";
+import { INTERRUPTED, isShownExactly, readPlanName } from "../plans/wording.ts";
+import { hashToolSchema } from "../skills/pins.ts";
+import { PLAN_CHANNEL, parseNodeAddress, walkSoon } from "./turns.ts";
 
 const OUT_OF_BUDGET = "The plan's budget of tokens is used up. Correct the plan to give it more.";
 const NOT_ACCEPTED = "The accepted plan does not allow this:";
@@ -25,33 +39,33 @@ export const planRuns: RunKind = {
   approves: true,
   onDenied: () => true,
   private: false,
-  terms: planTurnPolicy,
+  turnPolicy: planTurnPolicy,
   postpone(actor, conversation, refusal) {
-    const plan = findPlan(actor.db, placeOf(conversation).plan);
+    const plan = findPlan(actor.db, parseNodeAddress(conversation).plan);
     return plan && postponeWork(actor, conversation, refusal, { job: plan.id, title: `The plan ${plan.id}` });
   },
   onEnd(actor, ended) {
     const { db } = actor;
     const { reply, conversation } = ended;
-    const { plan: id, node, attempt } = placeOf(conversation);
+    const { plan: id, node, attempt } = parseNodeAddress(conversation);
     const [plan, row] = [findPlan(db, id), findNode(db, id, node)];
     if (!plan || row?.attempt !== attempt || !["running", "approving"].includes(row.state)) return;
-    const { state } = saveNode(db, id, node, endingOf(actor, ended));
+    const { state } = saveNode(db, id, node, readNodeEnding(actor, ended));
     if (state !== "approving") return walkSoon(actor, id);
-    const text = `${nameOf(db, plan)} needs you.\n\n${finalAnswer(db, reply)}`;
-    tell(actor, plan, { id: `job-${reply.id}`, text, choices: reply.choices ?? [] });
+    const text = `${readPlanName(db, plan)} needs you.\n\n${finalAnswer(db, reply)}`;
+    postPlanNotice(actor, plan, { id: `job-${reply.id}`, text, choices: reply.choices ?? [] });
   },
 };
 
-function planTurnPolicy({ db }: Actor, conversation: Conversation): Terms | undefined {
-  const { plan: id, node } = placeOf(conversation);
+function planTurnPolicy({ db }: Actor, conversation: Conversation): TurnPolicy | undefined {
+  const { plan: id, node } = parseNodeAddress(conversation);
   if (node === DRAFT || node === CHECK) return undefined;
   const plan = requirePlan(db, id);
-  const document = documentOf(db, plan);
-  const leaf = nodesById(document).get(node) as Leaf;
+  const document = readPlanDocument(db, plan);
+  const leaf = nodesById(document).get(node) as PlanLeaf;
   return {
     askedAt: plan.at,
-    purse: {
+    budget: {
       left: () => document.budget - (findPlan(db, id)?.spent ?? document.budget),
       spend: (tokens) =>
         db
@@ -59,11 +73,12 @@ function planTurnPolicy({ db }: Actor, conversation: Conversation): Terms | unde
           .set({ spent: sql`spent + ${tokens}` })
           .where(eq(plans.id, id))
           .run(),
-      empty: OUT_OF_BUDGET,
+      exhaustedMessage: OUT_OF_BUDGET,
     },
     forbids(tool) {
       const pin =
-        toolsOf(leaf).includes(tool.name) && document.intent.tools.find(({ name }) => name === tool.name);
+        getNodeTools(leaf).includes(tool.name) &&
+        document.intent.tools.find(({ name }) => name === tool.name);
       // The reader has only those of the web tools that this part of the plan has.
       if (!pin && tool.name === WEB_RESEARCH && leaf.kind === "sub_dispatch") return undefined;
       // Unpinned, these reach only the turn's own long results and its own tools.
@@ -71,7 +86,7 @@ function planTurnPolicy({ db }: Actor, conversation: Conversation): Terms | unde
         return [READ_TOOL, TOOL_SEARCH].includes(tool.name)
           ? undefined
           : `${NOT_ACCEPTED} ${tool.name} is not pinned.`;
-      return pin.schemaHash === schemaHashOf(tool)
+      return pin.schemaHash === hashToolSchema(tool)
         ? undefined
         : `${NOT_ACCEPTED} ${tool.name} has changed since.`;
     },
@@ -83,7 +98,10 @@ function planTurnPolicy({ db }: Actor, conversation: Conversation): Terms | unde
   };
 }
 
-function endingOf({ db }: Actor, { conversation, status, reply }: Ended): Parameters<typeof saveNode>[3] {
+function readNodeEnding(
+  { db }: Actor,
+  { conversation, status, reply }: EndedTurn,
+): Parameters<typeof saveNode>[3] {
   const results = readSteps(db, reply.id).filter((step) => step.role === "tool");
   const isCall = conversation.setup?.callsOnly === true;
   const [call] = isCall ? results : [];

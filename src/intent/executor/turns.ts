@@ -1,13 +1,19 @@
 // Each attempt at a node is a turn in a conversation of its own, so the kernel checkpoints, meters and approves it.
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { type Conversation, conversationsUnder, findConversation, readConversation, reviseConversation } from "../../actor/conversations/conversations.ts";
-import { accept } from "../../actor/inbox/inbox.ts";
-import { saveStep } from "../../actor/runs/steps.ts";
-import { viewOf } from "../../actor/audience/memory-view.ts";
-import type { Database } from "../../platform/db/database.ts";
-import type { Scope, View } from "../../cortex/scope.ts";
+import {
+  type Actor,
+  acceptMessage,
+  buildMemoryView,
+  type Conversation,
+  findConversation,
+  type InternalRun,
+  listChildConversations,
+  readConversation,
+  saveStep,
+  updateConversation,
+} from "../../actor/index.ts";
+import type { MemoryView, Scope } from "../../cortex/index.ts";
+import type { Database } from "../../platform/index.ts";
 import { findNode, type NodeRow, type Plan, saveNode } from "../plans/store.ts";
-import type { InternalRun } from "../../actor/conversations/options.ts";
 
 export const PLAN_CHANNEL = "plan";
 export const WALK_JOB = "plan-walk";
@@ -37,13 +43,13 @@ export function startTurn(
   const attempt = (findNode(db, plan.id, node)?.attempt ?? 0) + 1;
   const name = `${plan.id}/${node}/${attempt}`;
   const { agent, model, chosen } = plan.request;
-  const { run, conversation } = accept(
+  const { run, conversation } = acceptMessage(
     actor,
     { channel: PLAN_CHANNEL, name, room: plan.id },
     { id: name, role: "trigger", text, scope, untrusted: plan.untrusted || untrusted },
   );
   const home = { conversation: plan.origin, scope: "owner" } as const;
-  reviseConversation(db, conversation.key, {
+  updateConversation(db, conversation.key, {
     setup: { agent, model, cause: "plan", private: true, home, chosen: [...chosen, ...links], ...own },
   });
   saveNode(db, plan.id, node, { state: "running", attempt, output: "", mishap: null, due: null });
@@ -72,19 +78,19 @@ export function startCall(
 }
 
 /** What the plan's agent sees in the plan's conversation, when alone with its owner. */
-export function agentsView(actor: Actor, { origin, request }: Plan): View {
-  return viewOf(actor, readConversation(actor.db, origin), "owner", { name: request.agent });
+export function agentsView(actor: Actor, { origin, request }: Plan): MemoryView {
+  return buildMemoryView(actor, readConversation(actor.db, origin), "owner", { name: request.agent });
 }
 
-export function placeOf({ name }: Conversation): { plan: string; node: string; attempt: number } {
+export function parseNodeAddress({ name }: Conversation): { plan: string; node: string; attempt: number } {
   const [plan = "", node = "", attempt] = name.split("/");
   return { plan, node, attempt: Number(attempt) };
 }
 
-export function turnOf(db: Database, { plan, id, attempt }: NodeRow): Conversation | undefined {
+export function findNodeTurn(db: Database, { plan, id, attempt }: NodeRow): Conversation | undefined {
   return findConversation(db, { channel: PLAN_CHANNEL, name: `${plan}/${id}/${attempt}`, room: plan });
 }
 
-export function turnsOf(db: Database, plan: string): Conversation[] {
-  return conversationsUnder(db, PLAN_CHANNEL, plan);
+export function listPlanTurns(db: Database, plan: string): Conversation[] {
+  return listChildConversations(db, PLAN_CHANNEL, plan);
 }

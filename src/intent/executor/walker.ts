@@ -1,42 +1,51 @@
 // Looks at how far a plan has got, and starts what is next. It never waits, so a plan that does costs nothing.
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { type Job, RetryLater } from "../../platform/scheduler/agenda.ts";
-import { joinParagraphs } from "../../platform/markdown.ts";
-import { isRebuilding } from "../../cortex/journal/projection.ts";
-import { Refusal } from "../../platform/errors.ts";
-import { isOpen } from "../plans/lifecycle.ts";
-import { type Leaf, leavesOf } from "../plans/outline.ts";
-import { draftFailed } from "../plans/proposing.ts";
-import { MissingPart } from "../plans/references.ts";
-import { tell, tellStanding } from "../plans/report.ts";
-import { CHECK, DRAFT, documentOf, findPlan, isFinished, type NodeRow, nodesOf, type Plan, saveNode, updatePlan } from "../plans/store.ts";
-import { doubtsOf, nameOf, titleOf } from "../plans/wording.ts";
-import { closePlan, DEADLINE_JOB, failPlan, retryLane } from "./course.ts";
+import type { Actor } from "../../actor/index.ts";
+import { isRebuilding } from "../../cortex/index.ts";
+import { type Job, joinParagraphs, RetryLater, UserError } from "../../platform/index.ts";
+import { getLeaves, type PlanLeaf } from "../plans/document/outline.ts";
+import { MissingPart } from "../plans/document/references.ts";
+import { draftFailed } from "../plans/drafting/propose.ts";
+import { isPlanOpen } from "../plans/lifecycle.ts";
+import { postPlanNotice, postPlanStatus } from "../plans/report.ts";
+import {
+  CHECK,
+  DRAFT,
+  findPlan,
+  isFinished,
+  type NodeRow,
+  type Plan,
+  readNodes,
+  readPlanDocument,
+  saveNode,
+  updatePlan,
+} from "../plans/store.ts";
+import { describeUnconfirmed, formatNodeTitle, readPlanName } from "../plans/wording.ts";
 import { modeFor, remedyFor } from "./failures.ts";
-import { ask, startLeaf, type Walk } from "./nodes.ts";
+import { askAtGate, startLeaf, type Walk } from "./nodes.ts";
 import { conclude } from "./outcome.ts";
+import { closePlan, DEADLINE_JOB, failPlan, retryLane } from "./run-control.ts";
 import { CHECK_TOOL, DRAFT_TOOL, startCall, WALK_JOB, walkSoon } from "./turns.ts";
 
-const MOST_AT_ONCE = 6;
+const MAX_AT_ONCE = 6;
 const RETRY_MS = 1000;
 
 export const walkJob = jobOnPlan(WALK_JOB, (actor, plan) => {
-  const rows = nodesOf(actor.db, plan.id);
+  const rows = readNodes(actor.db, plan.id);
   const draft = rows.get(DRAFT);
   if (rows.values().some(({ state, mishap }) => state === "stumbled" && mishap === "cancelled_by_user")) {
     const cancelled = closePlan(actor, plan, { to: "cancelled", by: "owner" }, "You stopped it.");
-    const text = `${nameOf(actor.db, plan)} is cancelled, since you stopped it.`;
-    tell(actor, cancelled, { text: joinParagraphs(text, doubtsOf(actor.db, plan)) });
+    const text = `${readPlanName(actor.db, plan)} is cancelled, since you stopped it.`;
+    postPlanNotice(actor, cancelled, { text: joinParagraphs(text, describeUnconfirmed(actor.db, plan)) });
   } else if (!draft) startCall(actor, plan, DRAFT, { name: DRAFT_TOOL });
   else if (draft.state === "stumbled") draftFailed(actor, plan, draft.output);
   else if (plan.state === "executing" && !plan.halted)
-    advance({ actor, plan, document: documentOf(actor.db, plan), rows });
+    advance({ actor, plan, document: readPlanDocument(actor.db, plan), rows });
 });
 
 export const deadlineJob = jobOnPlan(DEADLINE_JOB, (actor, plan) => {
-  const { action, suggest = "" } = modeFor(documentOf(actor.db, plan), "timeout") ?? {};
+  const { action, suggest = "" } = modeFor(readPlanDocument(actor.db, plan), "timeout") ?? {};
   const note = `Its deadline has passed. ${suggest}`.trim();
-  if (action === "gate") tellStanding(actor, updatePlan(actor.db, plan, { halted: true, note }));
+  if (action === "gate") postPlanStatus(actor, updatePlan(actor.db, plan, { halted: true, note }));
   else failPlan(actor, plan, note);
 });
 
@@ -46,7 +55,7 @@ function jobOnPlan(name: string, work: (actor: Actor, plan: Plan) => void): Job<
     name,
     run(actor, id) {
       const plan = findPlan(actor.db, id);
-      if (!plan || !isOpen(plan.state)) return;
+      if (!plan || !isPlanOpen(plan.state)) return;
       if (isRebuilding(actor.db)) throw new RetryLater(0);
       actor.db.transaction(() => work(actor, plan));
     },
@@ -57,7 +66,7 @@ function advance(walk: Walk): void {
   const { actor, plan, document, rows } = walk;
   for (const row of rows.values()) if (row.state === "stumbled" && !recover(walk, row)) return;
 
-  const left = leavesOf(document).filter(({ leaf }) => !isFinished(rows.get(leaf.id)));
+  const left = getLeaves(document).filter(({ leaf }) => !isFinished(rows.get(leaf.id)));
   const isPending = (id: string): boolean => (rows.get(id)?.state ?? "pending") === "pending";
   if (left.length === 0) {
     if (document.intent.frame.criteria.length === 0 || isFinished(rows.get(CHECK))) conclude(walk);
@@ -69,20 +78,20 @@ function advance(walk: Walk): void {
     .filter(({ leaf, after }) => isPending(leaf.id) && after.values().every((id) => isFinished(rows.get(id))))
     .map(({ leaf }) => ({ leaf, due: rows.get(leaf.id)?.due ?? 0 }));
   const now = Date.now();
-  const room = MOST_AT_ONCE - [...rows.values()].filter(({ state }) => state === "running").length;
+  const room = MAX_AT_ONCE - [...rows.values()].filter(({ state }) => state === "running").length;
   for (const { leaf } of ready.filter(({ due }) => due <= now).slice(0, Math.max(0, room))) start(walk, leaf);
   const next = Math.min(...ready.map(({ due }) => due).filter((due) => due > now));
   if (next < Infinity) actor.agenda.schedule({ lane: retryLane(plan.id), job: WALK_JOB, ref: plan.id }, next);
 }
 
-function start(walk: Walk, leaf: Leaf): void {
+function start(walk: Walk, leaf: PlanLeaf): void {
   const { actor, plan } = walk;
   try {
     actor.db.transaction(() => startLeaf(walk, leaf));
     // A gate takes none of the room, and no turn's end will come of it.
     if (leaf.kind === "gate") walkSoon(actor, plan.id);
   } catch (error) {
-    if (!(error instanceof MissingPart || error instanceof Refusal)) throw error;
+    if (!(error instanceof MissingPart || error instanceof UserError)) throw error;
     saveNode(actor.db, plan.id, leaf.id, {
       state: "stumbled",
       mishap: "unknown_information",
@@ -98,7 +107,7 @@ function recover(walk: Walk, row: NodeRow): boolean {
   const { action, suggest = "" } = remedyFor(document, row);
   const output = joinParagraphs(row.output, suggest);
   if (action === "fail") {
-    failPlan(actor, plan, `${titleOf(document, row.id)} did not work. ${output}`);
+    failPlan(actor, plan, `${formatNodeTitle(document, row.id)} did not work. ${output}`);
     return false;
   }
   const due = Date.now() + RETRY_MS * row.attempt ** 2;
@@ -109,6 +118,6 @@ function recover(walk: Walk, row: NodeRow): boolean {
     action === "gate" ? { state: "held", output } : { state: "pending", due },
   );
   rows.set(row.id, changed);
-  if (action === "gate") ask(walk, changed);
+  if (action === "gate") askAtGate(walk, changed);
   return true;
 }

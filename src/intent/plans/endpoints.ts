@@ -1,19 +1,44 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { apiAddress, ConversationName, openConversation, readConversation } from "../../actor/conversations/conversations.ts";
-import type { Endpoint } from "../../actor/interfaces/http.ts";
-import { endpoint, Timestamp, timestamp } from "../../actor/http/endpoint.ts";
-import { Verb } from "../../cortex/memory/vocabulary.ts";
-import { Intent, Question } from "../compiler/intent.ts";
-import { acceptPlan, answerPlan, cancelPlan, correctPlan, keepPlan, MAX_WORDS, ownersWords, requestPlan } from "./acts.ts";
+import {
+  type Actor,
+  apiAddress,
+  ConversationName,
+  type Endpoint,
+  endpoint,
+  openConversation,
+  readConversation,
+  Timestamp,
+  timestamp,
+} from "../../actor/index.ts";
+import { Verb } from "../../cortex/index.ts";
+import { Intent, IntentQuestion } from "../compiler/intent.ts";
+import {
+  acceptPlan,
+  answerPlan,
+  cancelPlan,
+  correctPlan,
+  keepPlan,
+  MAX_WORDS,
+  requestPlan,
+  toOwnerInput,
+} from "./actions.ts";
+import { erasePlans } from "./data-policy.ts";
+import { materialChanges } from "./document/materiality.ts";
+import { Outline } from "./document/outline.ts";
 import { Envelope, hashOfPlan } from "./envelope.ts";
-import { erasePlans } from "./keeping.ts";
-import { STATES } from "./lifecycle.ts";
-import { materialChanges } from "./materiality.ts";
-import { Outline } from "./outline.ts";
-import { DRAFT, documentAt, envelopesOf, latestPlans, nodesOf, type Plan, requirePlan, signerOf } from "./store.ts";
+import { PLAN_STATES } from "./lifecycle.ts";
+import {
+  DRAFT,
+  documentAt,
+  getSigner,
+  latestPlans,
+  listEnvelopes,
+  type Plan,
+  readNodes,
+  requirePlan,
+} from "./store.ts";
 import { NODE_STATES } from "./tables.ts";
-import { maySkip, STATUSES, statusOf } from "./wording.ts";
+import { getPlanStatus, maySkip, PLAN_STATUSES } from "./wording.ts";
 
 const ById = z.object({ id: z.string() });
 const Words = z.string().trim().min(1).max(MAX_WORDS);
@@ -21,8 +46,10 @@ const TITLE_LENGTH = 80;
 
 const Listed = ById.extend({
   title: z.string(),
-  status: z.enum(STATUSES).describe("How it stands. One that is `waiting` or `halted` needs you"),
-  state: z.enum(STATES).describe("As last signed. It stays `executing` while the plan waits or is halted"),
+  status: z.enum(PLAN_STATUSES).describe("How it stands. One that is `waiting` or `halted` needs you"),
+  state: z
+    .enum(PLAN_STATES)
+    .describe("As last signed. It stays `executing` while the plan waits or is halted"),
   conversation: z.string().describe("Where it reports"),
   at: Timestamp,
 });
@@ -31,7 +58,7 @@ const Shown = Listed.extend({
   request: z.string(),
   drafting: z.boolean(),
   imported: z.boolean().describe("If so it can only be read, cancelled or deleted"),
-  questions: z.array(Question),
+  questions: z.array(IntentQuestion),
   hash: z.string().optional().describe("Of `document`. Accepting takes it"),
   document: Outline.extend({ intent: Intent, budget: z.int() })
     .loose()
@@ -90,7 +117,7 @@ export const planEndpoints = [
       return actor.db.transaction(() => {
         const { key, setup } = openConversation(actor.db, apiAddress(conversation), request);
         const wanted = { skill, verb, agent: setup?.agent, model: setup?.model };
-        return show(actor, requestPlan(actor, { origin: key, source: null }, ownersWords(request), wanted));
+        return show(actor, requestPlan(actor, { origin: key, source: null }, toOwnerInput(request), wanted));
       });
     },
   }),
@@ -106,7 +133,7 @@ export const planEndpoints = [
     path: "/api/plan-key",
     summary: "Read the Ed25519 public key that signs this account's envelopes",
     response: z.object({ key: z.string() }),
-    run: (actor) => ({ key: signerOf(actor).key }),
+    run: (actor) => ({ key: getSigner(actor).key }),
   }),
   endpoint({
     method: "get",
@@ -126,7 +153,7 @@ export const planEndpoints = [
     "correct",
     "Say what to change. A running plan halts until that is settled",
     z.strictObject({ text: Words }),
-    (actor, plan, { text }) => correctPlan(actor, plan, ownersWords(text)),
+    (actor, plan, { text }) => correctPlan(actor, plan, toOwnerInput(text)),
   ),
   action(
     "answer",
@@ -155,7 +182,7 @@ function listed({ db }: Actor, plan: Plan): z.infer<typeof Listed> {
     id,
     title: documentAt(db, plan.document)?.title ?? request.prose.slice(0, TITLE_LENGTH).toWellFormed(),
     state,
-    status: state === "executing" ? statusOf(plan, nodesOf(db, id)) : state,
+    status: state === "executing" ? getPlanStatus(plan, readNodes(db, id)) : state,
     conversation: readConversation(db, plan.origin).name,
     at: timestamp(plan.at),
   };
@@ -163,7 +190,7 @@ function listed({ db }: Actor, plan: Plan): z.infer<typeof Listed> {
 
 function show(actor: Actor, plan: Plan): z.infer<typeof Shown> {
   const { db } = actor;
-  const rows = nodesOf(db, plan.id);
+  const rows = readNodes(db, plan.id);
   const document = documentAt(db, plan.amendment ?? plan.document);
   const accepted = plan.amendment !== null && documentAt(db, plan.accepted);
   return {
@@ -187,6 +214,6 @@ function show(actor: Actor, plan: Plan): z.infer<typeof Shown> {
       })),
     spent: plan.spent,
     note: plan.note ?? undefined,
-    envelopes: envelopesOf(db, plan.id),
+    envelopes: listEnvelopes(db, plan.id),
   };
 }

@@ -2,17 +2,17 @@
 import { Buffer } from "node:buffer";
 import { createPrivateKey, createPublicKey, type KeyObject, sign, verify } from "node:crypto";
 import { z } from "zod";
+import { UserError } from "../../platform/errors.ts";
 import { hash } from "../../platform/hash.ts";
-import { Refusal } from "../../platform/errors.ts";
-import { ACTS, objectionTo, PARTIES, STATES, standingAfter, UNBORN } from "./lifecycle.ts";
+import { ACTS, applyTransition, checkTransition, INITIAL_STATE, PARTIES, PLAN_STATES } from "./lifecycle.ts";
 
 const hex = (bytes: number) => z.string().regex(new RegExp(`^[0-9a-f]{${2 * bytes}}$`));
 
 export const Envelope = z.strictObject({
   plan: z.string(),
   act: z.enum(ACTS),
-  from: z.enum(STATES).nullable(),
-  to: z.enum(STATES),
+  from: z.enum(PLAN_STATES).nullable(),
+  to: z.enum(PLAN_STATES),
   by: z.enum(PARTIES),
   hash: hex(32).nullable().describe("Of the plan's document"),
   previous: hex(64).nullable().describe("The signature of the envelope before"),
@@ -55,7 +55,7 @@ export function signerFrom(seed: Uint8Array): Signer {
     sign: (fields) => ({
       ...fields,
       key,
-      signature: sign(null, digestOf({ ...fields, key }), secret).toString("hex"),
+      signature: sign(null, hashEnvelope({ ...fields, key }), secret).toString("hex"),
     }),
   };
 }
@@ -67,23 +67,29 @@ export class Audit {
   readonly keys = new Set<string>();
   readonly #plans = new Map<
     string,
-    { standing: typeof UNBORN; previous: string | null; known: Set<string> }
+    { standing: typeof INITIAL_STATE; previous: string | null; known: Set<string> }
   >();
 
   /** Passes over entries of other kinds. */
   add({ seq, kind, subject: plan }: { seq: number; kind: string; subject: string }, body: string): void {
     if (kind !== "envelope") return;
     const fault = this.#faultOf(plan, body);
-    if (fault) throw new Refusal("invalid", `The envelope of the plan ${plan} in entry ${seq} ${fault}.`);
+    if (fault) throw new UserError("invalid", `The envelope of the plan ${plan} in entry ${seq} ${fault}.`);
     this.envelopes += 1;
   }
 
   #faultOf(plan: string, body: string): string | undefined {
     const { envelope, document } = parse(body) ?? {};
     if (!envelope) return "is malformed";
-    if (!verify(null, digestOf(envelope), publicKey(envelope.key), Buffer.from(envelope.signature, "hex")))
+    if (
+      !verify(null, hashEnvelope(envelope), publicKey(envelope.key), Buffer.from(envelope.signature, "hex"))
+    )
       return "does not match its signature";
-    const chain = this.#plans.get(plan) ?? { standing: UNBORN, previous: null, known: new Set<string>() };
+    const chain = this.#plans.get(plan) ?? {
+      standing: INITIAL_STATE,
+      previous: null,
+      known: new Set<string>(),
+    };
     const { standing, previous, known } = chain;
     if (envelope.plan !== plan || envelope.previous !== previous || envelope.from !== standing.state)
       return "does not follow the one before it";
@@ -91,16 +97,16 @@ export class Audit {
     if (document ? hashOfPlan(document) !== envelope.hash : envelope.hash && !known.has(envelope.hash))
       return "does not have the plan that it signs";
     this.#plans.set(plan, {
-      standing: standingAfter(envelope, standing),
+      standing: applyTransition(envelope, standing),
       previous: envelope.signature,
       known,
     });
     this.keys.add(envelope.key);
-    return objectionTo(envelope, standing);
+    return checkTransition(envelope, standing);
   }
 }
 
-function digestOf({ plan, act, from, to, by, hash: named, previous, at, key }: Unsigned): Buffer {
+function hashEnvelope({ plan, act, from, to, by, hash: named, previous, at, key }: Unsigned): Buffer {
   return Buffer.from(
     hash("envelope", plan, act, from ?? "", to, by, named ?? "", previous ?? "", at, key),
     "hex",

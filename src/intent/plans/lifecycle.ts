@@ -1,6 +1,6 @@
 // The rules of a plan's life. Signing applies them to each new envelope, and verifying to each stored one.
 
-export const STATES = [
+export const PLAN_STATES = [
   "drafting",
   "proposed",
   "clarifying",
@@ -10,7 +10,7 @@ export const STATES = [
   "failed",
   "cancelled",
 ] as const;
-export type State = (typeof STATES)[number];
+export type PlanState = (typeof PLAN_STATES)[number];
 
 const OPEN_STATES = ["drafting", "proposed", "clarifying", "accepted", "executing"] as const;
 
@@ -24,25 +24,25 @@ export const ACTS = ["transition", "amendment", "acceptance", "revision"] as con
 export const PARTIES = ["owner", "agent", "dormouse"] as const;
 export type Party = (typeof PARTIES)[number];
 
-export interface Move {
+export interface Transition {
   act: (typeof ACTS)[number];
-  to: State;
+  to: PlanState;
   by: Party;
   /** Of the plan that it is about, once there is one. */
   hash: string | null;
 }
 
-export interface Standing {
-  state: State | null;
+export interface SignedState {
+  state: PlanState | null;
   /** Of the plan that is proposed or in force. */
   hash: string | null;
   /** Of the amendment that awaits the owner. */
   offered: string | null;
 }
 
-export const UNBORN: Standing = { state: null, hash: null, offered: null };
+export const INITIAL_STATE: SignedState = { state: null, hash: null, offered: null };
 
-const ONWARD: Partial<Record<State, readonly State[]>> = {
+const ONWARD: Partial<Record<PlanState, readonly PlanState[]>> = {
   drafting: ["proposed"],
   proposed: ["clarifying", "accepted"],
   clarifying: ["proposed"],
@@ -50,12 +50,15 @@ const ONWARD: Partial<Record<State, readonly State[]>> = {
   executing: ["completed"],
 };
 
-export function isOpen(state: State): boolean {
+export function isPlanOpen(state: PlanState): boolean {
   return OPEN_STATES.some((open) => open === state);
 }
 
 /** Why a move may not be made, as the end of a sentence. */
-export function objectionTo({ act, to, by, hash }: Move, standing: Standing): string | undefined {
+export function checkTransition(
+  { act, to, by, hash }: Transition,
+  standing: SignedState,
+): string | undefined {
   const { state } = standing;
   if (act === "transition" && !mayGo(state, to)) return `goes from ${state ?? "nothing"} to ${to}`;
   if (act !== "transition" && (state !== "executing" || to !== state))
@@ -69,11 +72,11 @@ export function objectionTo({ act, to, by, hash }: Move, standing: Standing): st
   return to === "proposed" || hash === standing.hash ? undefined : "names another plan than the one in force";
 }
 
-export function standingAfter({ act, to, hash }: Move, standing: Standing): Standing {
+export function applyTransition({ act, to, hash }: Transition, standing: SignedState): SignedState {
   return act === "amendment" ? { ...standing, offered: hash } : { state: to, hash, offered: null };
 }
 
-function mayGo(from: State | null, to: State): boolean {
+function mayGo(from: PlanState | null, to: PlanState): boolean {
   if (from === null) return to === "drafting";
-  return isOpen(from) && (to === "failed" || to === "cancelled" || ONWARD[from]?.includes(to) === true);
+  return isPlanOpen(from) && (to === "failed" || to === "cancelled" || ONWARD[from]?.includes(to) === true);
 }

@@ -1,20 +1,19 @@
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { post } from "../../actor/outbox/outbox.ts";
-import { shortId } from "../../platform/hash.ts";
-import { noteDrewOn } from "../../cortex/messages/messages.ts";
-import { documentAt, nodesOf, type Plan } from "./store.ts";
-import { describe, type Said } from "./wording.ts";
+import { type Actor, post } from "../../actor/index.ts";
+import { noteDrewOn } from "../../cortex/index.ts";
+import { shortId } from "../../platform/index.ts";
+import { documentAt, type Plan, readNodes } from "./store.ts";
+import { describePlan, type PlanNotice } from "./wording.ts";
 
 /** Posts to the plan's conversation, or to a private one if others can read that now. Call it in a transaction. */
-export function tell(
+export function postPlanNotice(
   actor: Actor,
   plan: Plan,
-  { text, choices = [], id = shortId(plan.id) }: Partial<Said> & { text: string; id?: string },
+  { text, choices = [], id = shortId(plan.id) }: Partial<PlanNotice> & { text: string; id?: string },
 ): void {
   const { db } = actor;
   const untrusted =
     plan.untrusted ||
-    nodesOf(db, plan.id)
+    readNodes(db, plan.id)
       .values()
       .some((row) => row.untrusted);
   const seq = post(actor, {
@@ -32,6 +31,6 @@ export function tell(
   if (cited.length > 0) noteDrewOn(db, seq, [...new Set(cited.map(({ memory }) => memory))]);
 }
 
-export function tellStanding(actor: Actor, plan: Plan): void {
-  tell(actor, plan, describe(actor.db, plan, nodesOf(actor.db, plan.id)));
+export function postPlanStatus(actor: Actor, plan: Plan): void {
+  postPlanNotice(actor, plan, describePlan(actor.db, plan, readNodes(actor.db, plan.id)));
 }

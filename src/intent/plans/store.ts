@@ -1,13 +1,10 @@
 import { and, desc, eq, sql } from "drizzle-orm";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { keyOf } from "../../actor/account/sealing.ts";
-import type { Database } from "../../platform/db/database.ts";
-import { contentsAbout, readRecord } from "../../cortex/journal/entries.ts";
-import { commit } from "../../cortex/journal/projection.ts";
-import { Refusal } from "../../platform/errors.ts";
-import type { PlanDocument } from "./document.ts";
+import { type Actor, deriveAccountKey } from "../../actor/index.ts";
+import { commitChange, contentsAbout, readRecord } from "../../cortex/index.ts";
+import { type Database, UserError } from "../../platform/index.ts";
+import type { PlanDocument } from "./document/document.ts";
 import { type Envelope, hashOfPlan, type Signer, signerFrom } from "./envelope.ts";
-import { type Move, objectionTo } from "./lifecycle.ts";
+import { checkTransition, type Transition } from "./lifecycle.ts";
 import { planNodes, plans } from "./tables.ts";
 
 export type Plan = typeof plans.$inferSelect;
@@ -27,7 +24,7 @@ export function findPlan(db: Database, id: string): Plan | undefined {
 
 export function requirePlan(db: Database, id: string): Plan {
   const plan = findPlan(db, id);
-  if (!plan) throw new Refusal("not_found", `There is no plan "${id}".`);
+  if (!plan) throw new UserError("not_found", `There is no plan "${id}".`);
   return plan;
 }
 
@@ -49,9 +46,9 @@ export function documentAt(db: Database, seq: number | null): PlanDocument | und
 }
 
 /** Of a plan that has been proposed. */
-export function documentOf(db: Database, plan: Plan): PlanDocument {
+export function readPlanDocument(db: Database, plan: Plan): PlanDocument {
   const document = documentAt(db, plan.document);
-  if (!document) throw new Refusal("conflict", `${plan.id} has not been drafted yet.`);
+  if (!document) throw new UserError("conflict", `${plan.id} has not been drafted yet.`);
   return document;
 }
 
@@ -60,43 +57,43 @@ function hashAt(db: Database, seq: number | null): string | null {
   return document ? hashOfPlan(document) : null;
 }
 
-export function envelopesOf(db: Database, plan: string, last?: number): Envelope[] {
+export function listEnvelopes(db: Database, plan: string, last?: number): Envelope[] {
   return contentsAbout<{ envelope: Envelope }>(db, plan, "envelope", last).map(({ envelope }) => envelope);
 }
 
 /** The key is derived when it is needed and never stored, so no export or backup holds it. */
-export function signerOf(actor: Actor): Signer {
-  return signerFrom(keyOf(actor, "plan signing"));
+export function getSigner(actor: Actor): Signer {
+  return signerFrom(deriveAccountKey(actor, "plan signing"));
 }
 
-type Signing = Pick<Move, "to" | "by"> & Partial<Move> & { document?: PlanDocument };
+type Signing = Pick<Transition, "to" | "by"> & Partial<Transition> & { document?: PlanDocument };
 
 /** The one way that a plan's state or document changes. Call it in a transaction. */
 export function signMove(actor: Actor, plan: Plan, signing: Signing, changes: Partial<Plan> = {}): Plan {
   const { db } = actor;
   const { document, act = "transition", to, by } = signing;
-  const [last] = envelopesOf(db, plan.id, 1);
+  const [last] = listEnvelopes(db, plan.id, 1);
   const standing = {
     state: last?.to ?? null,
     hash: hashAt(db, plan.document),
     offered: hashAt(db, plan.amendment),
   };
   const move = { act, to, by, hash: document ? hashOfPlan(document) : (signing.hash ?? standing.hash) };
-  const objection = objectionTo(move, standing);
-  if (objection) throw new Refusal("conflict", `${plan.id} is ${plan.state}, and this ${objection}.`);
-  const envelope = signerOf(actor).sign({
+  const objection = checkTransition(move, standing);
+  if (objection) throw new UserError("conflict", `${plan.id} is ${plan.state}, and this ${objection}.`);
+  const envelope = getSigner(actor).sign({
     plan: plan.id,
     ...move,
     from: standing.state,
     previous: last?.signature ?? null,
     at: new Date().toISOString(),
   });
-  const { seq } = commit(db, plan.id, { kind: "envelope", content: { envelope, document } });
+  const { seq } = commitChange(db, plan.id, { kind: "envelope", content: { envelope, document } });
   const named = document && (act === "amendment" ? { amendment: seq } : { document: seq });
   return updatePlan(db, plan, { state: to, ...named, ...changes });
 }
 
-export function nodesOf(db: Database, plan: string): Map<string, NodeRow> {
+export function readNodes(db: Database, plan: string): Map<string, NodeRow> {
   const rows = db.select().from(planNodes).where(eq(planNodes.plan, plan)).all();
   return new Map(rows.map((row) => [row.id, row]));
 }

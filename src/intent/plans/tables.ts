@@ -1,7 +1,7 @@
 import { sql } from "drizzle-orm";
 import { index, integer, primaryKey, sqliteTable, text } from "drizzle-orm/sqlite-core";
-import type { Question, Round } from "../compiler/intent.ts";
-import { STATES } from "./lifecycle.ts";
+import type { IntentQuestion, Round } from "../compiler/intent.ts";
+import { PLAN_STATES } from "./lifecycle.ts";
 
 export interface PlanRequest {
   prose: string;
@@ -20,14 +20,14 @@ export const plans = sqliteTable(
   "plans",
   {
     id: text().primaryKey(),
-    state: text({ enum: STATES }).notNull(),
+    state: text({ enum: PLAN_STATES }).notNull(),
     /** The conversation that it reports to. */
     origin: integer().notNull(),
     /** The message that asked for it. */
     source: integer(),
     request: text({ mode: "json" }).$type<PlanRequest>().notNull(),
     /** What the user has yet to answer. */
-    questions: text({ mode: "json" }).$type<Question[]>(),
+    questions: text({ mode: "json" }).$type<IntentQuestion[]>(),
     /** The document that is proposed or in force. */
     document: integer(),
     /** The last that the owner accepted. */
@@ -71,7 +71,7 @@ export const NODE_STATES = [
   "stopped",
 ] as const;
 
-const MISHAPS = [
+const FAILURE_KINDS = [
   "tool_failure",
   "external_failure",
   "out_of_budget",
@@ -93,7 +93,7 @@ export const planNodes = sqliteTable(
     attempt: integer().notNull().default(0),
     /** What it gave, what went wrong, or a gate's question. */
     output: text().notNull().default(""),
-    mishap: text({ enum: MISHAPS }),
+    mishap: text({ enum: FAILURE_KINDS }),
     /** Addresses that its searches turned up, or that the user typed in answer. */
     links: text({ mode: "json" }).$type<string[]>(),
     untrusted: integer({ mode: "boolean" }).notNull().default(false),

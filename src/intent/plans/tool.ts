@@ -1,9 +1,7 @@
 import { z } from "zod";
-import { addressesIn } from "../../actor/approvals/user-urls.ts";
-import { homeOf } from "../../actor/audience/parent-turns.ts";
-import { tool } from "../../actor/interfaces/tool.ts";
-import { correctPlan, MAX_WORDS, requestPlan } from "./acts.ts";
-import { EXECUTE } from "./check.ts";
+import { extractUrls, getReplyTarget, tool } from "../../actor/index.ts";
+import { correctPlan, MAX_WORDS, requestPlan } from "./actions.ts";
+import { EXECUTE } from "./document/check.ts";
 import { requirePlan } from "./store.ts";
 
 export const coreExecute = tool({
@@ -26,10 +24,10 @@ export const coreExecute = tool({
     const { actor, agent, conversation, run } = context;
     const { setup } = conversation;
     if (setup?.parent || setup?.cause === "plan") throw new Error("a helper cannot ask for a plan.");
-    const chosen = addressesIn(text).filter(context.isChosen);
+    const chosen = extractUrls(text).filter(context.isUserSuppliedUrl);
     const words = { text, by: "agent", untrusted: context.tainted(), chosen } as const;
     if (skill && !id) (await import("../skills/library.ts")).findSkill(actor, context, skill);
-    const place = { origin: homeOf(context).conversation, source: run.question };
+    const place = { origin: getReplyTarget(context).conversation, source: run.question };
     const plan = id
       ? correctPlan(actor, requirePlan(actor.db, id), words)
       : requestPlan(actor, place, words, { skill, agent: agent.name, model: setup?.model });

@@ -1,20 +1,24 @@
 // A plan as a short list in chat, with the buttons for whatever it waits for.
-import { visibly } from "../../actor/approvals/approvals.ts";
-import { bullets, literal, joinParagraphs } from "../../platform/markdown.ts";
-import { localTime, timeZoneOf } from "../../actor/account/profile.ts";
-import type { Database } from "../../platform/db/database.ts";
-import type { Choice } from "../../cortex/messages/messages.ts";
-import { clipToTokens } from "../../cortex/tokens.ts";
-import type { Question } from "../compiler/intent.ts";
-import type { PlanDocument } from "./document.ts";
+import { escapeInvisible, getTimeZone, localTime } from "../../actor/index.ts";
+import { type Choice, clipToTokens } from "../../cortex/index.ts";
+import { bulletList, type Database, inlineCode, joinParagraphs } from "../../platform/index.ts";
+import type { IntentQuestion } from "../compiler/intent.ts";
+import type { PlanDocument } from "./document/document.ts";
+import { type MaterialChange, materialChanges } from "./document/materiality.ts";
+import {
+  getResultNodeId,
+  isLeaf,
+  type LeafOfKind,
+  nodesById,
+  type PlanLeaf,
+  type PlanNode,
+} from "./document/outline.ts";
+import { getLeafSources } from "./document/references.ts";
 import { hashOfPlan } from "./envelope.ts";
-import { STATES } from "./lifecycle.ts";
-import { type Change, materialChanges } from "./materiality.ts";
-import { isLeaf, type Leaf, type NodeOf, nodesById, type PlanNode, resultOf } from "./outline.ts";
-import { sourcesOf } from "./references.ts";
-import { CHECK, DRAFT, documentAt, isFinished, type NodeRow, nodesOf, type Plan } from "./store.ts";
+import { PLAN_STATES } from "./lifecycle.ts";
+import { CHECK, DRAFT, documentAt, isFinished, type NodeRow, type Plan, readNodes } from "./store.ts";
 
-export interface Said {
+export interface PlanNotice {
   text: string;
   choices: Choice[];
 }
@@ -22,9 +26,9 @@ export interface Said {
 /** How much of a plan's hash a command has to give. */
 export const SHORT_HASH = 16;
 /** In tokens. */
-const LONGEST_VALUE = 400;
+const MAX_VALUE_TOKENS = 400;
 
-export const STATUSES = [...STATES, "waiting", "halted"] as const;
+export const PLAN_STATUSES = [...PLAN_STATES, "waiting", "halted"] as const;
 
 export const INTERRUPTED = "A call was interrupted, and I cannot tell whether it took effect.";
 
@@ -43,23 +47,26 @@ const NODE_WORDS: Partial<Record<NodeRow["state"], string>> = {
 const HALTED_WORDS: typeof NODE_WORDS = { ...NODE_WORDS, asking: "on hold", held: "on hold" };
 
 /** Whether the list shows just what the call will send, so that accepting the plan approves the call. */
-export function isShownExactly(call: NodeOf<"tool_call">): boolean {
+export function isShownExactly(call: LeafOfKind<"tool_call">): boolean {
   const json = JSON.stringify(call.arguments);
-  return sourcesOf(call).length === 0 && clipToTokens(json, LONGEST_VALUE) === json;
+  return getLeafSources(call).length === 0 && clipToTokens(json, MAX_VALUE_TOKENS) === json;
 }
 
 /** A model wrote it, and it must not restyle or hide the lines around it. */
-export function plain(text: string): string {
+export function stripMarkup(text: string): string {
   return text.replace(/[\s\p{Cc}\p{Bidi_Control}`*~\\<>[\]|]+/gu, " ").trim();
 }
 
-export function nameOf(db: Database, plan: Plan): string {
+export function readPlanName(db: Database, plan: Plan): string {
   const title = documentAt(db, plan.document)?.title;
-  return title ? `The plan “${plain(title)}” (${plan.id})` : `The plan ${plan.id}`;
+  return title ? `The plan “${stripMarkup(title)}” (${plan.id})` : `The plan ${plan.id}`;
 }
 
 /** The signed state stays `executing` while nothing can run, so the user is told this instead. */
-export function statusOf(plan: Plan, rows: ReadonlyMap<string, NodeRow>): (typeof STATUSES)[number] {
+export function getPlanStatus(
+  plan: Plan,
+  rows: ReadonlyMap<string, NodeRow>,
+): (typeof PLAN_STATUSES)[number] {
   if (plan.state !== "executing") return plan.state;
   if (plan.halted || plan.imported) return "halted";
   return rows.values().some(({ state }) => ["asking", "held", "approving"].includes(state))
@@ -68,23 +75,23 @@ export function statusOf(plan: Plan, rows: ReadonlyMap<string, NodeRow>): (typeo
 }
 
 /** All of how a plan stands. */
-export function describe(db: Database, plan: Plan, rows: ReadonlyMap<string, NodeRow>): Said {
+export function describePlan(db: Database, plan: Plan, rows: ReadonlyMap<string, NodeRow>): PlanNotice {
   const document = documentAt(db, plan.amendment ?? plan.document);
-  const status = statusOf(plan, rows);
+  const status = getPlanStatus(plan, rows);
   const words = status === "halted" ? HALTED_WORDS : NODE_WORDS;
   const stateOf = (id: string): string | undefined => words[rows.get(id)?.state ?? "pending"];
-  const list = document ? joinParagraphs(listOf(document, stateOf), termsOf(db, document)) : "";
+  const list = document ? joinParagraphs(formatOutline(document, stateOf), describeTerms(db, document)) : "";
   const { text, choices } = nextFor(db, plan, rows);
-  return { text: joinParagraphs(`${nameOf(db, plan)} is ${status}.`, list, text), choices };
+  return { text: joinParagraphs(`${readPlanName(db, plan)} is ${status}.`, list, text), choices };
 }
 
-export function asking(plan: Plan, questions: readonly Question[]): Said {
+export function formatQuestions(plan: Plan, questions: readonly IntentQuestion[]): PlanNotice {
   const lines = questions.map(({ prompt, options }) =>
-    plain(options.length > 0 ? `${prompt} (${options.join(", ")})` : prompt),
+    stripMarkup(options.length > 0 ? `${prompt} (${options.join(", ")})` : prompt),
   );
   const options = questions.length === 1 ? (questions[0]?.options ?? []) : [];
   return {
-    text: joinParagraphs(bullets(lines), `Answer here, or with \`/plan answer ${plan.id} …\``),
+    text: joinParagraphs(bulletList(lines), `Answer here, or with \`/plan answer ${plan.id} …\``),
     choices: [
       ...options.map((label) => ({ label, command: `/plan answer ${plan.id} ${label}` })),
       cancel(plan),
@@ -93,11 +100,11 @@ export function asking(plan: Plan, questions: readonly Question[]): Said {
 }
 
 /** What a gate, or a node that did not work, asks. */
-export function gateOf(plan: Plan, document: PlanDocument, { id, state, output }: NodeRow): Said {
-  const leaf = nodesById(document).get(id) as Leaf | undefined;
+export function describeGate(plan: Plan, document: PlanDocument, { id, state, output }: NodeRow): PlanNotice {
+  const leaf = nodesById(document).get(id) as PlanLeaf | undefined;
   const answer = `/plan answer ${plan.id}/${id}`;
   const choice = (label: string, word = label): Choice => ({ label, command: `${answer} ${word}` });
-  const text = state === "held" ? `${titleOf(document, id)} did not work. ${output}` : output;
+  const text = state === "held" ? `${formatNodeTitle(document, id)} did not work. ${output}` : output;
   if (state === "held") {
     const skip = maySkip(document, id) ? [choice("Skip it", "skip")] : [];
     return { text, choices: [choice("Try again", "retry"), ...skip, correct(plan), cancel(plan)] };
@@ -111,39 +118,41 @@ export function gateOf(plan: Plan, document: PlanDocument, { id, state, output }
 }
 
 /** What the first node that waits for an answer asks. */
-export function awaited(
+export function describeAwaited(
   plan: Plan,
   document: PlanDocument,
   rows: ReadonlyMap<string, NodeRow>,
-): Said | undefined {
+): PlanNotice | undefined {
   const waiting = rows.values().find((row) => row.state === "asking" || row.state === "held");
-  return waiting && gateOf(plan, document, waiting);
+  return waiting && describeGate(plan, document, waiting);
 }
 
-export function titleOf(document: PlanDocument, id: string): string {
-  const leaf = nodesById(document).get(id) as Leaf | undefined;
-  return leaf ? `“${plain(leaf.title)}”` : "The check of the outcome";
+export function formatNodeTitle(document: PlanDocument, id: string): string {
+  const leaf = nodesById(document).get(id) as PlanLeaf | undefined;
+  return leaf ? `“${stripMarkup(leaf.title)}”` : "The check of the outcome";
 }
 
 /** What a plan that ended early may have done all the same. */
-export function doubtsOf(db: Database, plan: Plan): string {
+export function describeUnconfirmed(db: Database, plan: Plan): string {
   const document = documentAt(db, plan.document);
-  const cut = [...nodesOf(db, plan.id).values()].filter(
+  const cut = [...readNodes(db, plan.id).values()].filter(
     (row) => !isFinished(row) && row.output === INTERRUPTED,
   );
-  return document ? joinParagraphs(...cut.map(({ id }) => `${titleOf(document, id)}: ${INTERRUPTED}`)) : "";
+  return document
+    ? joinParagraphs(...cut.map(({ id }) => `${formatNodeTitle(document, id)}: ${INTERRUPTED}`))
+    : "";
 }
 
 export function maySkip(document: PlanDocument, id: string): boolean {
-  return id !== CHECK && !document.nodes.filter(isLeaf).flatMap(sourcesOf).includes(id);
+  return id !== CHECK && !document.nodes.filter(isLeaf).flatMap(getLeafSources).includes(id);
 }
 
 export function resultIn(document: PlanDocument, rows: ReadonlyMap<string, NodeRow>): string {
-  const row = rows.get(resultOf(document));
+  const row = rows.get(getResultNodeId(document));
   return row?.state === "done" ? row.output : "";
 }
 
-function nextFor(db: Database, plan: Plan, rows: ReadonlyMap<string, NodeRow>): Said {
+function nextFor(db: Database, plan: Plan, rows: ReadonlyMap<string, NodeRow>): PlanNotice {
   const { id, state, note, questions } = plan;
   const [document, amendment] = [documentAt(db, plan.document), documentAt(db, plan.amendment)];
   const accept = (which: PlanDocument): Choice => ({
@@ -153,7 +162,7 @@ function nextFor(db: Database, plan: Plan, rows: ReadonlyMap<string, NodeRow>): 
   if (["completed", "failed", "cancelled"].includes(state)) return { text: note ?? "", choices: [] };
   if (plan.imported)
     return { text: "It came with an import, and does not run here.", choices: [cancel(plan)] };
-  if (questions) return asking(plan, questions);
+  if (questions) return formatQuestions(plan, questions);
   if (!document || rows.get(DRAFT)?.state === "running")
     return { text: "It is being drafted.", choices: [cancel(plan)] };
   if (state === "proposed")
@@ -169,11 +178,11 @@ function nextFor(db: Database, plan: Plan, rows: ReadonlyMap<string, NodeRow>): 
       .filter((round) => round.relayed)
       .map(({ answer }) => `Your agent asked for this: ${quoted(JSON.stringify(answer))}`);
     return {
-      text: joinParagraphs(note ?? "", bullets([...relayed, ...changes.map(lineOf)])),
+      text: joinParagraphs(note ?? "", bulletList([...relayed, ...changes.map(formatChange)])),
       choices: [...(amendment ? [accept(amendment)] : []), keep, correct(plan), cancel(plan)],
     };
   }
-  return awaited(plan, document, rows) ?? { text: "", choices: [correct(plan), cancel(plan)] };
+  return describeAwaited(plan, document, rows) ?? { text: "", choices: [correct(plan), cancel(plan)] };
 }
 
 function correct({ id }: Plan): Choice {
@@ -184,16 +193,16 @@ function cancel({ id }: Plan): Choice {
   return { label: "Cancel", command: `/plan cancel ${id}` };
 }
 
-function lineOf({ what, before, after }: Change): string {
+function formatChange({ what, before, after }: MaterialChange): string {
   const values = [before && `was ${quoted(before)}`, after && `now ${quoted(after)}`].filter(Boolean);
-  return values.length > 0 ? `${plain(what)}: ${values.join(", ")}` : plain(what);
+  return values.length > 0 ? `${stripMarkup(what)}: ${values.join(", ")}` : stripMarkup(what);
 }
 
 function quoted(json: string): string {
-  return literal(visibly(clipToTokens(json, LONGEST_VALUE)).replace(/(?<= ) /g, "\\u0020"));
+  return inlineCode(escapeInvisible(clipToTokens(json, MAX_VALUE_TOKENS)).replace(/(?<= ) /g, "\\u0020"));
 }
 
-function listOf(document: PlanDocument, stateOf: (id: string) => string | undefined): string {
+function formatOutline(document: PlanDocument, stateOf: (id: string) => string | undefined): string {
   const nodes = nodesById(document);
   const itemsOf = (id: string, within: PlanNode["kind"]): string[] => {
     const node = nodes.get(id) as PlanNode;
@@ -214,29 +223,30 @@ function marked(items: readonly string[], kind: PlanNode["kind"]): string {
   return lines.join("\n");
 }
 
-function leafLine(leaf: Leaf, state: string | undefined): string {
-  return [plain(leaf.title) + detailOf(leaf), state && `(${state})`].filter(Boolean).join(" ");
+function leafLine(leaf: PlanLeaf, state: string | undefined): string {
+  return [stripMarkup(leaf.title) + formatLeafDetail(leaf), state && `(${state})`].filter(Boolean).join(" ");
 }
 
-function detailOf(leaf: Leaf): string {
-  if (leaf.kind === "tool_call") return `: ${literal(leaf.tool)} ${quoted(JSON.stringify(leaf.arguments))}`;
+function formatLeafDetail(leaf: PlanLeaf): string {
+  if (leaf.kind === "tool_call")
+    return `: ${inlineCode(leaf.tool)} ${quoted(JSON.stringify(leaf.arguments))}`;
   if (leaf.kind === "gate") return ": asks you first";
   if (leaf.kind === "step") return "";
   const reach = [
-    `a sub-agent with ${leaf.tools.map(literal).join(", ") || "no tools"}`,
+    `a sub-agent with ${leaf.tools.map(inlineCode).join(", ") || "no tools"}`,
     leaf.scope.length > 0 && `reading your ${leaf.scope.join(", ")} memories`,
-    leaf.skill && `following ${literal(leaf.skill)}`,
+    leaf.skill && `following ${inlineCode(leaf.skill)}`,
   ];
   return `: ${reach.filter(Boolean).join(", ")}, told ${quoted(JSON.stringify(leaf.task))}`;
 }
 
-function termsOf(db: Database, { intent: { frame, deadline }, budget }: PlanDocument): string {
+function describeTerms(db: Database, { intent: { frame, deadline }, budget }: PlanDocument): string {
   const hard = frame.constraints.filter(({ hard }) => hard).map(({ statement }) => statement);
   return [
-    frame.criteria.length > 0 && `Done when: ${plain(frame.criteria.join("; "))}`,
-    hard.length > 0 && `It must keep to: ${plain(hard.join("; "))}`,
+    frame.criteria.length > 0 && `Done when: ${stripMarkup(frame.criteria.join("; "))}`,
+    hard.length > 0 && `It must keep to: ${stripMarkup(hard.join("; "))}`,
     budget > 0 && `Budget: ${budget.toLocaleString("en")} tokens`,
-    deadline && `Deadline: ${localTime(Date.parse(deadline), timeZoneOf(db))}`,
+    deadline && `Deadline: ${localTime(Date.parse(deadline), getTimeZone(db))}`,
   ]
     .filter(Boolean)
     .join("\n");

@@ -1,12 +1,12 @@
 import { hash } from "../../platform/hash.ts";
-import { type Field, type Node, nameOf, type Tree } from "./tree.ts";
+import { type Field, getNodeName, type Node, type Tree } from "./tree.ts";
 
 /** Memory types ignore case. */
 const CASELESS_KEYS = ["reads", "type"];
 
 /** SHA-256 of what a skill says. Comments, layout, quoting and the order of sections and of keys are left out. */
-export function hashOf(tree: Tree): string {
-  const sections = tree.toSorted((a, b) => compare(nameOf(a), nameOf(b)));
+export function hashSkill(tree: Tree): string {
+  const sections = tree.toSorted((a, b) => compare(getNodeName(a), getNodeName(b)));
   return hash("skill", JSON.stringify(sections.map(canonical)));
 }
 

@@ -1,44 +1,44 @@
 import { Buffer } from "node:buffer";
-import { type Fault, Faults, GivenUp } from "./faults.ts";
+import { type Diagnostic, Diagnostics, ParseAborted } from "./diagnostics.ts";
 import { parse } from "./parser.ts";
-import type { Skill } from "./skill.ts";
+import type { PlanSkill } from "./skill.ts";
 import type { Tree } from "./tree.ts";
 import { validate } from "./validator.ts";
 
-export const LARGEST_BYTES = 256 * 1024;
+export const MAX_SKILL_BYTES = 256 * 1024;
 
-export const TOO_LARGE: Fault = {
+export const TOO_LARGE: Diagnostic = {
   line: 1,
   column: 1,
   rule: "limit",
-  message: `A skill can be at most ${LARGEST_BYTES / 1024} KB.`,
+  message: `A skill can be at most ${MAX_SKILL_BYTES / 1024} KB.`,
   fix: "Move a part of it to a sub-skill.",
 };
 
-export type Checked = { skill: Skill; tree: Tree } | { faults: Fault[] };
+export type SkillCheck = { skill: PlanSkill; tree: Tree } | { faults: Diagnostic[] };
 
 /** A SKILL.mtx as a skill, or all that is wrong with it, from the top down. */
-export function checkSkill(source: string): Checked {
-  if (Buffer.byteLength(source) > LARGEST_BYTES) return { faults: [TOO_LARGE] };
-  const faults = new Faults();
+export function checkSkill(source: string): SkillCheck {
+  if (Buffer.byteLength(source) > MAX_SKILL_BYTES) return { faults: [TOO_LARGE] };
+  const faults = new Diagnostics();
   try {
     const tree = parse(source, faults);
     const skill = validate(tree, faults);
     if (faults.all.length === 0) return { skill, tree };
   } catch (error) {
-    if (!(error instanceof GivenUp)) throw error;
+    if (!(error instanceof ParseAborted)) throw error;
   }
   return { faults: faults.all.sort((a, b) => a.line - b.line || a.column - b.column) };
 }
 
 /** For the files that ship with Dormouse, in which a fault is a bug. */
-export function shippedSkill(source: string): Skill {
+export function shippedSkill(source: string): PlanSkill {
   const checked = checkSkill(source);
-  if ("faults" in checked) throw new Error(describeFaults(checked.faults));
+  if ("faults" in checked) throw new Error(describeDiagnostics(checked.faults));
   return checked.skill;
 }
 
-export function describeFaults(faults: readonly Fault[]): string {
+export function describeDiagnostics(faults: readonly Diagnostic[]): string {
   return faults
     .map(
       ({ line, column, rule, message, fix }) =>

@@ -1,16 +1,16 @@
 import { MEMORY_TYPES, VERBS, Verb } from "../../cortex/memory/vocabulary.ts";
-import { chooseFrom, type Faults, quote, type Rule, slipOf } from "./faults.ts";
+import { chooseFrom, type Diagnostics, findIntendedWord, quoteSource, type Rule } from "./diagnostics.ts";
 import type { MemoryKind } from "./skill.ts";
 import { numberIn } from "./slot-values.ts";
 import type { Field, Node, Word } from "./tree.ts";
 
 /** The `key=value` lines of one node. Each getter reports a wrong value, and then acts as if there were none. */
 export class Fields {
-  readonly #faults: Faults;
+  readonly #faults: Diagnostics;
   readonly #byKey = new Map<string, Field>();
 
   /** With `open`, other keys are let be, unless they look like a slip for a known one. */
-  constructor(node: Node, known: readonly string[], faults: Faults, open = false) {
+  constructor(node: Node, known: readonly string[], faults: Diagnostics, open = false) {
     this.#faults = faults;
     for (const field of node.fields) {
       const { key } = field;
@@ -19,11 +19,11 @@ export class Fields {
         faults.add(
           field,
           "value",
-          `${quote(key)} is set on line ${first.line} already.`,
+          `${quoteSource(key)} is set on line ${first.line} already.`,
           "Keep one of the two.",
         );
-      else if (known.includes(key) || (open && !slipOf(key, known))) this.#byKey.set(key, field);
-      else faults.add(field, "value", `There is no key ${quote(key)} here.`, chooseFrom(key, known));
+      else if (known.includes(key) || (open && !findIntendedWord(key, known))) this.#byKey.set(key, field);
+      else faults.add(field, "value", `There is no key ${quoteSource(key)} here.`, chooseFrom(key, known));
     }
   }
 
@@ -53,7 +53,12 @@ export class Fields {
     if (!word) return undefined;
     return (
       choices.find((choice) => choice === word.text) ??
-      this.#faults.add(word, rule, `${key} cannot be ${quote(word.text)}.`, chooseFrom(word.text, choices))
+      this.#faults.add(
+        word,
+        rule,
+        `${key} cannot be ${quoteSource(word.text)}.`,
+        chooseFrom(word.text, choices),
+      )
     );
   }
 
@@ -69,40 +74,45 @@ export class Fields {
     return this.#faults.add(
       word,
       rule,
-      `${key} must be a positive integer, and is ${quote(word.text)}.`,
+      `${key} must be a positive integer, and is ${quoteSource(word.text)}.`,
       `Write ${key}=1 or more.`,
     );
   }
 }
 
-export function checkVerb(word: Word, faults: Faults): string {
+export function checkVerb(word: Word, faults: Diagnostics): string {
   if (!Verb.safeParse(word.text).success) {
     const extension = "A verb of your own is x: and up to 40 letters or digits.";
     faults.add(
       word,
       "V2",
-      `${quote(word.text)} is not a core verb.`,
+      `${quoteSource(word.text)} is not a core verb.`,
       `${chooseFrom(word.text, VERBS)} ${extension}`,
     );
   }
   return word.text;
 }
 
-export function checkMemoryType(word: Word, faults: Faults): MemoryKind | undefined {
+export function checkMemoryType(word: Word, faults: Diagnostics): MemoryKind | undefined {
   const typed = word.text.toLowerCase();
   return (
     MEMORY_TYPES.find((type) => type === typed) ??
-    faults.add(word, "value", `${quote(word.text)} is not a type of memory.`, chooseFrom(typed, MEMORY_TYPES))
+    faults.add(
+      word,
+      "value",
+      `${quoteSource(word.text)} is not a type of memory.`,
+      chooseFrom(typed, MEMORY_TYPES),
+    )
   );
 }
 
-export function checkConfidence(word: Word, faults: Faults): number | undefined {
+export function checkConfidence(word: Word, faults: Diagnostics): number | undefined {
   const value = numberIn(word.text);
   if (value !== undefined && value >= 0 && value <= 1) return value;
   return faults.add(
     word,
     "value",
-    `${quote(word.text)} is not a confidence.`,
+    `${quoteSource(word.text)} is not a confidence.`,
     "Write a number from 0 to 1, such as 0.75.",
   );
 }

@@ -1,5 +1,5 @@
-import { quote } from "./faults.ts";
-import type { Place, Word } from "./tree.ts";
+import { quoteSource } from "./diagnostics.ts";
+import type { SourcePosition, Word } from "./tree.ts";
 
 const SPACE = /[\s\u200b]*/y;
 const PLAIN = /[^"\\]*/y;
@@ -18,11 +18,11 @@ const ESCAPES: Record<string, string> = {
 const UNSPACED = /\S+/y;
 
 /** A line that cannot be read on. */
-export class Misspelt extends Error {
-  readonly at: Place;
+export class LexError extends Error {
+  readonly at: SourcePosition;
   readonly fix: string;
 
-  constructor(at: Place, message: string, fix: string) {
+  constructor(at: SourcePosition, message: string, fix: string) {
     super(message);
     this.at = at;
     this.fix = fix;
@@ -30,19 +30,19 @@ export class Misspelt extends Error {
 }
 
 /** The lines that hold something. */
-export function* linesOf(source: string): Generator<Line> {
+export function* lexLines(source: string): Generator<LineLexer> {
   for (const [index, text] of source
     .replace(/^\ufeff/, "")
     .split(/\r\n?|\n/)
     .entries()) {
     // A skill that was copied from a web page has no-break spaces.
-    const line = new Line(index + 1, text.replaceAll("\u00a0", " "));
+    const line = new LineLexer(index + 1, text.replaceAll("\u00a0", " "));
     if (!line.done) yield line;
   }
 }
 
 /** Gives a line's tokens as the parser asks for them, since what ends a word depends on where it stands. */
-export class Line {
+export class LineLexer {
   readonly #number: number;
   readonly #text: string;
   #offset = 0;
@@ -53,7 +53,7 @@ export class Line {
     this.#skip();
   }
 
-  get place(): Place {
+  get place(): SourcePosition {
     return { line: this.#number, column: this.#offset + 1 };
   }
 
@@ -79,8 +79,8 @@ export class Line {
   }
 
   fail(wanted: string, fix: string): never {
-    const found = this.done ? "the end of the line" : quote(this.#text.slice(this.#offset).trimEnd());
-    throw new Misspelt(this.place, `Expected ${wanted}, and found ${found}.`, fix);
+    const found = this.done ? "the end of the line" : quoteSource(this.#text.slice(this.#offset).trimEnd());
+    throw new LexError(this.place, `Expected ${wanted}, and found ${found}.`, fix);
   }
 
   finish(): void {
@@ -91,7 +91,7 @@ export class Line {
   /** A quoted string, or else a word of the given pattern. */
   value(bare: RegExp = UNSPACED): Word | undefined {
     if (this.sees("“") || this.sees("„"))
-      throw new Misspelt(
+      throw new LexError(
         this.place,
         "A string starts with a curly quote.",
         'Write a straight " at each end.',
@@ -113,7 +113,7 @@ export class Line {
     let text = this.#match(PLAIN)?.[0] ?? "";
     while (!this.sees('"')) {
       if (this.done)
-        throw new Misspelt(
+        throw new LexError(
           place,
           "This string is not closed.",
           'End it with " on this line. For a line break, write \\n.',
@@ -130,7 +130,7 @@ export class Line {
     const code = this.#match(ESCAPE)?.[1] ?? "";
     const meant = code.length > 1 ? String.fromCharCode(Number.parseInt(code.slice(1), 16)) : ESCAPES[code];
     if (meant === undefined)
-      throw new Misspelt(
+      throw new LexError(
         place,
         `\\${code} is not an escape.`,
         'Write \\\\ for a backslash, or \\n, \\t, \\" or \\u and four hex digits.',

@@ -1,5 +1,5 @@
 // What follows the first word of each kind of line. Each fills in a node that is in the tree already.
-import type { Line } from "./lexer.ts";
+import type { LineLexer } from "./lexer.ts";
 import { type Field, LIST_KEYS, type Node, type Word } from "./tree.ts";
 
 export const KEY = /([a-z][\w.-]*)\s*=/iy;
@@ -14,7 +14,7 @@ const ITEM = /[^\s,[\]"()]+/y;
 const ARGUMENT = /[^\s,()"]+/y;
 const REFERENCE = /^(prose|verb|slot\.[^{}]+)$/;
 
-export function parseSlot(line: Line, { head }: Node): void {
+export function parseSlot(line: LineLexer, { head }: Node): void {
   const fix = "Write slot name: Type.";
   head.push(line.expect(NAME, "a slot's name", fix));
   line.expect(/:/y, "a colon", fix);
@@ -32,7 +32,7 @@ export function parseSlot(line: Line, { head }: Node): void {
   if (line.take(/\[\s*\]/y)) type.text += "[]";
 }
 
-export function parseCondition(line: Line, { head }: Node): void {
+export function parseCondition(line: LineLexer, { head }: Node): void {
   const fix = "Write verb=find, confidence<0.75, slot.name=value, unknown or otherwise.";
   const subject = line.expect(SUBJECT, "a condition", fix);
   head.push(subject);
@@ -44,11 +44,11 @@ export function parseCondition(line: Line, { head }: Node): void {
   );
 }
 
-export function parseTarget(line: Line, { head, kind }: Node): void {
+export function parseTarget(line: LineLexer, { head, kind }: Node): void {
   head.push(line.expect(SLOT, "a slot", `Write ${kind} slot.name.`));
 }
 
-export function parseResolve(line: Line, node: Node): void {
+export function parseResolve(line: LineLexer, node: Node): void {
   const fix = "Write resolve slot.name <- cortex.find(type=Fact, near=slot.name.prose).";
   parseTarget(line, node);
   line.expect(/<-/y, "<-", fix);
@@ -67,20 +67,20 @@ export function parseResolve(line: Line, node: Node): void {
 }
 
 /** A bare `slot.x` is short for the template "{slot.x}". */
-function parseArgument(line: Line, fix: string): Word {
+function parseArgument(line: LineLexer, fix: string): Word {
   const quoted = line.sees('"');
   const word = line.value(ARGUMENT) ?? line.fail("an argument or )", fix);
   return !quoted && REFERENCE.test(word.text) ? { ...word, text: `{${word.text}}` } : word;
 }
 
-function parseTagArgument(line: Line): Word[] {
+function parseTagArgument(line: LineLexer): Word[] {
   if (!line.take(/\[/y)) return [line.value(ITEM) ?? line.fail("a tag", "Write tags=[one two].")];
   const items = parseItems(line);
   line.expect(/\]/y, "]", "Write tags=[one two].");
   return items;
 }
 
-export function parseValue(line: Line, field: Field): void {
+export function parseValue(line: LineLexer, field: Field): void {
   if (LIST_KEYS.includes(field.key)) {
     const bracketed = line.take(/\[/y);
     const items = parseItems(line);
@@ -97,7 +97,7 @@ export function parseValue(line: Line, field: Field): void {
   if (!line.done) line.fail("the end of the line", 'For a quote inside a string, write \\".');
 }
 
-function parseItems(line: Line): Word[] {
+function parseItems(line: LineLexer): Word[] {
   const items: Word[] = [];
   for (let item = line.value(ITEM); item; item = line.value(ITEM)) {
     items.push(item);

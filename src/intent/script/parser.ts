@@ -1,19 +1,19 @@
-import { chooseFrom, type Faults, quote } from "./faults.ts";
-import { type Line, linesOf, Misspelt } from "./lexer.ts";
+import { chooseFrom, type Diagnostics, quoteSource } from "./diagnostics.ts";
+import { LexError, type LineLexer, lexLines } from "./lexer.ts";
 import { KEY, parseCondition, parseResolve, parseSlot, parseTarget, parseValue } from "./parse-line.ts";
 import {
   type Field,
-  isBlock,
+  getNodeName,
+  isBlockKind,
   LIST_KEYS,
   type Node,
-  nameOf,
-  type Place,
   SECTIONS,
+  type SourcePosition,
   type Tree,
   type Word,
 } from "./tree.ts";
 
-export const DEEPEST = 16;
+export const MAX_NESTING = 16;
 
 const STATEMENT = /(on|prompt|unknown|clarify|resolve|end)(?!\S)/y;
 const FLAG = /(required|optional)(?!\S)/y;
@@ -26,14 +26,14 @@ const HEADS = {
 };
 
 /** Reads on after a fault, so the tree is whole only if there was none. Indents mean nothing. */
-export function parse(source: string, faults: Faults): Tree {
+export function parse(source: string, faults: Diagnostics): Tree {
   const parser = new Parser(faults);
-  for (const line of linesOf(source)) parser.read(line);
+  for (const line of lexLines(source)) parser.read(line);
   return parser.finish();
 }
 
 class Parser {
-  readonly #faults: Faults;
+  readonly #faults: Diagnostics;
   readonly #tree: Tree = [];
   /** Null in a section whose lines are passed over. */
   #section: Node | null | undefined;
@@ -44,11 +44,11 @@ class Parser {
   /** What the line before made. */
   #last: Node | Field | undefined;
 
-  constructor(faults: Faults) {
+  constructor(faults: Diagnostics) {
     this.#faults = faults;
   }
 
-  read(line: Line): void {
+  read(line: LineLexer): void {
     const previous = this.#last;
     this.#last = undefined;
     try {
@@ -57,11 +57,11 @@ class Parser {
       else if (!this.#section) this.#strayStart(line);
       else if (line.sees('"')) this.#continueText(line, previous);
       else if (line.take(/none(?!\S)/y)) line.finish();
-      else if (nameOf(this.#section) === "PROCEDURE") this.#readStatement(line, this.#section);
+      else if (getNodeName(this.#section) === "PROCEDURE") this.#readStatement(line, this.#section);
       else this.#readEntry(line, this.#section);
       line.finish();
     } catch (error) {
-      if (!(error instanceof Misspelt)) throw error;
+      if (!(error instanceof LexError)) throw error;
       this.#breakLast();
       this.#faults.add(error.at, "syntax", error.message, error.fix);
     }
@@ -76,28 +76,28 @@ class Parser {
     if (this.#last) this.#last.broken = true;
   }
 
-  #strayStart(line: Line): never {
+  #strayStart(line: LineLexer): never {
     this.#section = null;
     return line.fail("a section's header", "Start the file with §SKILL, and save it as UTF-8.");
   }
 
-  #startSection(line: Line): void {
+  #startSection(line: LineLexer): void {
     this.#closeAll();
     this.#section = null;
     const word = line.expect(/§\s*(\w*)/y, "a section's name", "Write §SKILL.");
     const text = word.text.toUpperCase();
     if (text === "HASH") return;
     if (!SECTIONS.some((name) => name === text))
-      throw new Misspelt(
+      throw new LexError(
         word,
-        `There is no section ${quote(word.text)}.`,
+        `There is no section ${quoteSource(word.text)}.`,
         chooseFrom(text, [...SECTIONS, "HASH"]),
       );
     this.#section = { ...nodeAt(word, "section"), head: [{ ...word, text }] };
     this.#tree.push(this.#section);
   }
 
-  #continueText(line: Line, previous: Node | Field | undefined): void {
+  #continueText(line: LineLexer, previous: Node | Field | undefined): void {
     const field = previous && "key" in previous && !LIST_KEYS.includes(previous.key) ? previous : undefined;
     if (!field) line.fail("a key before this string", 'Write key="text".');
     this.#last = field;
@@ -106,8 +106,8 @@ class Parser {
     if (value) value.text += `\n${text}`;
   }
 
-  #readEntry(line: Line, section: Node): void {
-    const name = nameOf(section);
+  #readEntry(line: LineLexer, section: Node): void {
+    const name = getNodeName(section);
     const flat = name === "SKILL" || name === "CORTEX";
     if (this.#readField(line, flat ? section : section.children.at(-1))) return;
     if (flat)
@@ -130,7 +130,7 @@ class Parser {
     }
   }
 
-  #readStatement(line: Line, section: Node): void {
+  #readStatement(line: LineLexer, section: Node): void {
     if (this.#readField(line, this.#open.at(-1))) return;
     const word = line.expect(
       STATEMENT,
@@ -141,7 +141,7 @@ class Parser {
     else this.#startStatement(line, word, section);
   }
 
-  #startStatement(line: Line, word: Word, section: Node): void {
+  #startStatement(line: LineLexer, word: Word, section: Node): void {
     // Only an on-block holds statements, so any other that is still open has lost its end.
     const inner = this.#open.at(-1);
     if (inner && inner.kind !== "on") {
@@ -150,25 +150,25 @@ class Parser {
     }
     const kind = word.text as keyof typeof HEADS;
     const node = this.#add(this.#open.at(-1) ?? section, word, kind);
-    if (isBlock(kind) && this.#open.push(node) > DEEPEST)
+    if (isBlockKind(kind) && this.#open.push(node) > MAX_NESTING)
       this.#faults.giveUp(
         word,
-        `Blocks nest at most ${DEEPEST} deep.`,
+        `Blocks nest at most ${MAX_NESTING} deep.`,
         "Close each with end, or move some to a sub-skill.",
       );
     HEADS[kind](line, node);
   }
 
-  #readField(line: Line, owner: Node | undefined): boolean {
+  #readField(line: LineLexer, owner: Node | undefined): boolean {
     const { place } = line;
     const key = line.take(KEY);
     const flag = key ? undefined : line.take(FLAG);
     const text = (key ?? flag)?.text;
     if (text === undefined) return false;
     if (!owner)
-      throw new Misspelt(
+      throw new LexError(
         place,
-        `${quote(text)} belongs to nothing here.`,
+        `${quoteSource(text)} belongs to nothing here.`,
         "Put it under the entry, or inside the block, that it describes.",
       );
     const field: Field = { ...place, key: key?.text ?? "required", values: [] };
@@ -179,17 +179,17 @@ class Parser {
     return true;
   }
 
-  #add(parent: Node, place: Place, kind: Node["kind"]): Node {
+  #add(parent: Node, place: SourcePosition, kind: Node["kind"]): Node {
     const node = nodeAt(place, kind);
     parent.children.push(node);
     this.#last = node;
     return node;
   }
 
-  #close(end: Place): void {
+  #close(end: SourcePosition): void {
     const block = this.#open.pop();
     if (!block)
-      throw new Misspelt(
+      throw new LexError(
         end,
         "This end closes nothing.",
         "Remove it. Only on, prompt, unknown and clarify close with end.",
@@ -213,6 +213,6 @@ class Parser {
   }
 }
 
-function nodeAt({ line, column }: Place, kind: Node["kind"]): Node {
+function nodeAt({ line, column }: SourcePosition, kind: Node["kind"]): Node {
   return { line, column, kind, head: [], fields: [], children: [] };
 }

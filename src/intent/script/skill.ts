@@ -33,7 +33,7 @@ export type StepKind = (typeof STEP_KINDS)[number];
 export type Severity = (typeof SEVERITIES)[number];
 
 /** A SKILL.mtx that has passed every rule. */
-export interface Skill {
+export interface PlanSkill {
   hash: string;
   id: string;
   version: string;
@@ -42,8 +42,8 @@ export interface Skill {
   description: string;
   /** If empty, any core verb. */
   verbs: string[];
-  inputs: Slot[];
-  outputs: Slot[];
+  inputs: SkillSlot[];
+  outputs: SkillSlot[];
   /** The memories that it may be shown. If empty, none. */
   reads: MemoryKind[];
   tags: string[];
@@ -63,7 +63,7 @@ export interface SlotType {
 export type Scalar = string | number | boolean;
 export type SlotValue = Scalar | Scalar[];
 
-export interface Slot {
+export interface SkillSlot {
   name: string;
   type: SlotType;
   required: boolean;
@@ -120,7 +120,7 @@ export interface Block {
   body: Statement[];
 }
 
-export interface Prompt {
+export interface PromptStatement {
   do: "prompt";
   system: string;
   user: string;
@@ -141,4 +141,4 @@ export interface Clarify {
   options: string[];
 }
 
-export type Statement = Block | Prompt | Resolve | Gap | Clarify;
+export type Statement = Block | PromptStatement | Resolve | Gap | Clarify;

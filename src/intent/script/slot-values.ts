@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Moment } from "../../cortex/memory/vocabulary.ts";
-import type { Scalar, Slot, SlotType, SlotValue } from "./skill.ts";
+import type { Scalar, SkillSlot, SlotType, SlotValue } from "./skill.ts";
 
 const SCALARS = new Map<string, { shape: z.ZodType<Scalar>; example: string }>([
   ["string", { shape: z.string(), example: "a text" }],
@@ -21,12 +21,12 @@ export function isNumeric({ name }: SlotType): boolean {
   return name === "uint" || name === "float";
 }
 
-export function exampleOf({ name }: SlotType): string {
+export function getTypeExample({ name }: SlotType): string {
   return SCALARS.get(name)?.example ?? "a text";
 }
 
 /** A named type is a text. Its name tells the model what kind. */
-export function shapeOf({ name, members, list }: SlotType): z.ZodType<SlotValue> {
+export function toSlotSchema({ name, members, list }: SlotType): z.ZodType<SlotValue> {
   const item = name === "enum" ? z.enum(members) : (SCALARS.get(name)?.shape ?? z.string());
   return list ? z.array(item) : item;
 }
@@ -53,7 +53,7 @@ export function itemsIn(text: string): string[] {
 }
 
 /** How a value is over its slot's `max`, if it is. */
-export function excessOf(value: SlotValue, { max }: Pick<Slot, "max">): string | undefined {
+export function describeExcess(value: SlotValue, { max }: Pick<SkillSlot, "max">): string | undefined {
   if (max === undefined || typeof value === "boolean") return undefined;
   if (typeof value === "number") return value > max ? `can be at most ${max}` : undefined;
   const unit = Array.isArray(value) ? "items" : "characters";

@@ -17,23 +17,23 @@ export const LIST_KEYS = ["mcl.verbs", "reads", "tags", "options"];
 export const BLOCKS = ["on", "prompt", "unknown", "clarify"] as const;
 
 /** Both count from 1. */
-export interface Place {
+export interface SourcePosition {
   line: number;
   column: number;
 }
 
-export interface Word extends Place {
+export interface Word extends SourcePosition {
   text: string;
 }
 
-export interface Field extends Place {
+export interface Field extends SourcePosition {
   key: string;
   values: Word[];
   /** Its line has a fault. It stays in the tree, so that nothing else is reported as missing. */
   broken?: boolean;
 }
 
-export interface Node extends Place {
+export interface Node extends SourcePosition {
   kind: "section" | "slot" | "pin" | "mode" | "resolve" | (typeof BLOCKS)[number];
   /** The words of its own line: a slot's name and type, a condition's three parts, and so on. */
   head: Word[];
@@ -46,10 +46,10 @@ export interface Node extends Place {
 /** The sections, as they were written. HASH is not among them. */
 export type Tree = Node[];
 
-export function nameOf({ head }: Node): string {
+export function getNodeName({ head }: Node): string {
   return head[0]?.text ?? "";
 }
 
-export function isBlock(kind: string): kind is (typeof BLOCKS)[number] {
+export function isBlockKind(kind: string): kind is (typeof BLOCKS)[number] {
   return BLOCKS.some((block) => block === kind);
 }

@@ -1,13 +1,13 @@
-import { hashOf } from "./canonical.ts";
-import { type Faults, quote } from "./faults.ts";
+import { hashSkill } from "./canonical.ts";
+import { type Diagnostics, quoteSource } from "./diagnostics.ts";
 import { checkMemoryType, checkVerb, Fields } from "./fields.ts";
-import { FAILURE_ACTIONS, FAILURE_REASONS, type FailureMode, type Pin, type Skill } from "./skill.ts";
-import { type Node, nameOf, SECTIONS, type SectionName, type Tree, type Word } from "./tree.ts";
+import { FAILURE_ACTIONS, FAILURE_REASONS, type FailureMode, type Pin, type PlanSkill } from "./skill.ts";
+import { getNodeName, type Node, SECTIONS, type SectionName, type Tree, type Word } from "./tree.ts";
 import { validateProcedure } from "./validate-procedure.ts";
 import { validateSlots } from "./validate-slots.ts";
 
-const LONGEST_DESCRIPTION = 280;
-const LONGEST_NAME = 100;
+const MAX_DESCRIPTION_LENGTH = 280;
+const MAX_NAME_LENGTH = 100;
 const HEADER_KEYS = [
   "id",
   "version",
@@ -23,29 +23,29 @@ const WILDCARD = /\.x(\.|$)/i;
 const NOTHING: Node = { line: 1, column: 1, kind: "section", head: [], fields: [], children: [] };
 
 /** Checks every rule. The skill means something only if no fault was added. */
-export function validate(tree: Tree, faults: Faults): Skill {
-  const sections = sectionsOf(tree, faults);
+export function validate(tree: Tree, faults: Diagnostics): PlanSkill {
+  const sections = validateSections(tree, faults);
   const inputs = validateSlots(sections.get("INPUTS"), faults);
   const outputs = validateSlots(sections.get("OUTPUTS"), faults);
-  const failureModes = failureModesOf(sections.get("FAILURE_MODES") ?? NOTHING, faults);
+  const failureModes = validateFailureModes(sections.get("FAILURE_MODES") ?? NOTHING, faults);
   const modes = new Set(failureModes.map(({ name }) => name));
   return {
-    hash: hashOf(tree),
-    ...headerOf(sections.get("SKILL") ?? NOTHING, faults),
-    ...cortexOf(sections.get("CORTEX") ?? NOTHING, faults),
+    hash: hashSkill(tree),
+    ...validateHeader(sections.get("SKILL") ?? NOTHING, faults),
+    ...validateCortex(sections.get("CORTEX") ?? NOTHING, faults),
     inputs: [...inputs.values()],
     outputs: [...outputs.values()],
-    subSkills: pinsOf(sections.get("SUB_SKILLS"), "V9", "matrix://skill/research-brief@1.0.0", faults),
-    tools: pinsOf(sections.get("TOOLS"), "V10", "matrix://tool/mcp/mail/send@1.0.0", faults),
+    subSkills: validatePins(sections.get("SUB_SKILLS"), "V9", "matrix://skill/research-brief@1.0.0", faults),
+    tools: validatePins(sections.get("TOOLS"), "V10", "matrix://tool/mcp/mail/send@1.0.0", faults),
     procedure: validateProcedure(sections.get("PROCEDURE"), { inputs, outputs, modes, faults }),
     failureModes,
   };
 }
 
-function sectionsOf(tree: Tree, faults: Faults): Map<SectionName, Node> {
+function validateSections(tree: Tree, faults: Diagnostics): Map<SectionName, Node> {
   const sections = new Map<SectionName, Node>();
   for (const node of tree) {
-    const name = nameOf(node) as SectionName;
+    const name = getNodeName(node) as SectionName;
     const first = sections.get(name);
     if (first) faults.add(node, "V1", `§${name} is on line ${first.line} already.`, "Join the two.");
     else sections.set(name, node);
@@ -58,20 +58,20 @@ function sectionsOf(tree: Tree, faults: Faults): Map<SectionName, Node> {
   return sections;
 }
 
-function headerOf(
+function validateHeader(
   node: Node,
-  faults: Faults,
-): Pick<Skill, "id" | "version" | "display" | "author" | "description" | "verbs"> {
+  faults: Diagnostics,
+): Pick<PlanSkill, "id" | "version" | "display" | "author" | "description" | "verbs"> {
   const fields = new Fields(node, HEADER_KEYS, faults, true);
   const name = (key: string, example: string): string => {
     const word = fields.word(key);
     if (!fields.has(key) && node !== NOTHING)
       faults.add(node, "value", `§SKILL has no ${key}.`, `Add a line such as ${key}=${example}.`);
-    if (word && (!/^\S+$/.test(word.text) || word.text.length > LONGEST_NAME))
+    if (word && (!/^\S+$/.test(word.text) || word.text.length > MAX_NAME_LENGTH))
       faults.add(
         word,
         "value",
-        `${key} must be one word of at most ${LONGEST_NAME} characters.`,
+        `${key} must be one word of at most ${MAX_NAME_LENGTH} characters.`,
         `Write it like ${key}=${example}.`,
       );
     return word?.text ?? "";
@@ -79,12 +79,12 @@ function headerOf(
   const id = name("id", "weekly-review");
   const description = fields.word("description");
   const { length } = [...(description?.text ?? "")];
-  if (description && length > LONGEST_DESCRIPTION)
+  if (description && length > MAX_DESCRIPTION_LENGTH)
     faults.add(
       description,
       "limit",
       `The description has ${length} characters.`,
-      `Cut it to ${LONGEST_DESCRIPTION}.`,
+      `Cut it to ${MAX_DESCRIPTION_LENGTH}.`,
     );
   return {
     id,
@@ -96,7 +96,7 @@ function headerOf(
   };
 }
 
-function cortexOf(node: Node, faults: Faults): Pick<Skill, "reads" | "tags"> {
+function validateCortex(node: Node, faults: Diagnostics): Pick<PlanSkill, "reads" | "tags"> {
   const fields = new Fields(node, ["reads", "tags"], faults);
   const listed = (key: string): Word[] => fields.words(key).filter(({ text }) => text !== "none");
   return {
@@ -105,36 +105,46 @@ function cortexOf(node: Node, faults: Faults): Pick<Skill, "reads" | "tags"> {
   };
 }
 
-function pinsOf(section: Node | undefined, rule: "V9" | "V10", example: string, faults: Faults): Pin[] {
+function validatePins(
+  section: Node | undefined,
+  rule: "V9" | "V10",
+  example: string,
+  faults: Diagnostics,
+): Pin[] {
   return (section?.children ?? []).flatMap((node) => {
-    const uri = nameOf(node);
+    const uri = getNodeName(node);
     const optional = new Fields(node, ["required"], faults).flag("required") === false;
     const [, path, version] = PINNED.exec(uri) ?? [];
     if (path && version && !WILDCARD.test(version)) return { uri, path, version, optional };
     const message = uri.startsWith("matrix://") ? "is not pinned to one version" : "is not a matrix:// URI";
-    faults.add(node, rule, `${quote(uri)} ${message}.`, `End it with @ and a version, as in ${example}.`);
+    faults.add(
+      node,
+      rule,
+      `${quoteSource(uri)} ${message}.`,
+      `End it with @ and a version, as in ${example}.`,
+    );
     return [];
   });
 }
 
-function failureModesOf(section: Node, faults: Faults): FailureMode[] {
+function validateFailureModes(section: Node, faults: Diagnostics): FailureMode[] {
   const modes = new Map<string, FailureMode>();
   for (const node of section.children) {
-    const name = nameOf(node);
+    const name = getNodeName(node);
     const fields = new Fields(node, ["action", "reason", "suggest"], faults);
     const named = FAILURE_REASONS.find((reason) => reason === name);
     if (!fields.has("reason") && !named && !node.broken)
       faults.add(
         node,
         "V8",
-        `The failure mode ${quote(name)} has no reason.`,
+        `The failure mode ${quoteSource(name)} has no reason.`,
         `Add reason= with one of ${FAILURE_REASONS.join(", ")}.`,
       );
     if (name && modes.has(name))
       faults.add(
         node,
         "value",
-        `There is a failure mode ${quote(name)} already.`,
+        `There is a failure mode ${quoteSource(name)} already.`,
         "Give one of them another name.",
       );
     modes.set(name, {

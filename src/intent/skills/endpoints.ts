@@ -1,8 +1,7 @@
 import { z } from "zod";
-import type { Endpoint } from "../../actor/interfaces/http.ts";
-import { endpoint } from "../../actor/http/endpoint.ts";
-import { Refusal } from "../../platform/errors.ts";
-import type { Skill } from "../script/skill.ts";
+import { type Endpoint, endpoint } from "../../actor/index.ts";
+import { UserError } from "../../platform/index.ts";
+import type { PlanSkill } from "../script/skill.ts";
 
 const Summary = z.object({
   hash: z.string(),
@@ -22,10 +21,10 @@ const compile = endpoint({
   body: z.object({ source: z.string() }),
   response: Summary,
   async run(_actor, { body }) {
-    const { checkSkill, describeFaults } = await import("../script/check.ts");
+    const { checkSkill, describeDiagnostics } = await import("../script/check.ts");
     const checked = checkSkill(body.source);
-    if ("faults" in checked) throw new Refusal("invalid", describeFaults(checked.faults));
-    return summaryOf(checked.skill);
+    if ("faults" in checked) throw new UserError("invalid", describeDiagnostics(checked.faults));
+    return toSkillSummary(checked.skill);
   },
 });
 
@@ -40,7 +39,7 @@ const list = endpoint({
   async run(actor) {
     const { skills, failed } = (await import("./library.ts")).listSkills(actor, { private: true });
     return {
-      skills: skills.map(({ skill, ...held }) => ({ ...summaryOf(skill), ...held })),
+      skills: skills.map(({ skill, ...held }) => ({ ...toSkillSummary(skill), ...held })),
       failed: failed.map(({ path, cause }) => ({ path, cause })),
     };
   },
@@ -48,7 +47,7 @@ const list = endpoint({
 
 export const skillEndpoints: Endpoint[] = [compile, list];
 
-function summaryOf({
+function toSkillSummary({
   hash,
   id,
   version,
@@ -56,6 +55,6 @@ function summaryOf({
   description,
   verbs,
   tools,
-}: Skill): z.infer<typeof Summary> {
+}: PlanSkill): z.infer<typeof Summary> {
   return { hash, id, version, display, description, verbs, tools: tools.map(({ uri }) => uri) };
 }

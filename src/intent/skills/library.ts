@@ -1,12 +1,21 @@
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import type { AgentConfig } from "../../actor/interfaces/agent.ts";
-import { matchesAny } from "../../actor/config/agents.ts";
-import { SKILLS } from "../../actor/workspace/paths.ts";
-import { filesIn, type StoredFile, textOf } from "../../actor/workspace/store.ts";
-import type { Database } from "../../platform/db/database.ts";
-import { Refusal } from "../../platform/errors.ts";
-import { checkSkill, describeFaults, LARGEST_BYTES, shippedSkill, TOO_LARGE } from "../script/check.ts";
-import { GENERAL_SKILL, type Skill } from "../script/skill.ts";
+import {
+  type Actor,
+  type AgentConfig,
+  filesIn,
+  matchesAny,
+  readFileText,
+  SKILLS_FOLDER,
+  type StoredFile,
+} from "../../actor/index.ts";
+import { type Database, UserError } from "../../platform/index.ts";
+import {
+  checkSkill,
+  describeDiagnostics,
+  MAX_SKILL_BYTES,
+  shippedSkill,
+  TOO_LARGE,
+} from "../script/check.ts";
+import { GENERAL_SKILL, type PlanSkill } from "../script/skill.ts";
 import compareOptions from "./built-in/compare-options.mtx";
 import general from "./built-in/general.mtx";
 import pageMonitor from "./built-in/page-monitor.mtx";
@@ -14,23 +23,23 @@ import prepareReminder from "./built-in/prepare-reminder.mtx";
 import researchBrief from "./built-in/research-brief.mtx";
 import weeklyReview from "./built-in/weekly-review.mtx";
 
-export interface Held {
-  skill: Skill;
+export interface LibrarySkill {
+  skill: PlanSkill;
   source: string;
   /** "built-in", or its path in the workspace. */
   origin: string;
   untrusted: boolean;
 }
 
-export interface Malformed {
+export interface MalformedPlanSkill {
   path: string;
   cause: string;
   untrusted: boolean;
 }
 
-type Reading = Pick<Held, "skill" | "source"> | { cause: string };
+type Reading = Pick<LibrarySkill, "skill" | "source"> | { cause: string };
 
-const BUILT_IN: Held[] = [
+const BUILT_IN: LibrarySkill[] = [
   researchBrief,
   weeklyReview,
   pageMonitor,
@@ -47,21 +56,21 @@ const BUILT_IN: Held[] = [
 /** By a file's key, which changes with its content. */
 const readings = new WeakMap<Database, Map<number, Reading>>();
 
-export interface Audience {
+export interface SkillAudience {
   private: boolean;
   agent?: Pick<AgentConfig, "skills">;
 }
 
 interface Library {
-  skills: Held[];
-  failed: Malformed[];
+  skills: LibrarySkill[];
+  failed: MalformedPlanSkill[];
 }
 
 /** The owner's files are absent from a shared conversation. In a private one, they replace built-in skills of the same id. */
-export function listSkills({ db }: Actor, audience: Audience): Library {
+export function listSkills({ db }: Actor, audience: SkillAudience): Library {
   const { skills, failed } = audience.private ? withOwn(db) : { skills: BUILT_IN, failed: [] };
   // The general skill gives an agent nothing that its tools do not.
-  const isAllowed = ({ skill: { id } }: Held): boolean =>
+  const isAllowed = ({ skill: { id } }: LibrarySkill): boolean =>
     id === GENERAL_SKILL || matchesAny(audience.agent?.skills, id);
   return { skills: skills.filter(isAllowed), failed };
 }
@@ -69,9 +78,9 @@ export function listSkills({ db }: Actor, audience: Audience): Library {
 function withOwn(db: Database): Library {
   const known = readings.get(db);
   const fresh = new Map<number, Reading>();
-  const own = new Map<string, Held>();
-  const failed: Malformed[] = [];
-  for (const file of filesIn(db, SKILLS).filter(({ path }) => /\.mtx$/i.test(path))) {
+  const own = new Map<string, LibrarySkill>();
+  const failed: MalformedPlanSkill[] = [];
+  for (const file of filesIn(db, SKILLS_FOLDER).filter(({ path }) => /\.mtx$/i.test(path))) {
     const { key, path, untrusted } = file;
     const reading = known?.get(key) ?? read(db, file);
     fresh.set(key, reading);
@@ -85,7 +94,7 @@ function withOwn(db: Database): Library {
   return { skills: [...own.values(), ...BUILT_IN.filter(({ skill }) => !own.has(skill.id))], failed };
 }
 
-export function findSkill(actor: Actor, audience: Audience, id: string): Held {
+export function findSkill(actor: Actor, audience: SkillAudience, id: string): LibrarySkill {
   const { skills, failed } = listSkills(actor, audience);
   const found = skills.find(({ skill }) => skill.id === id);
   const broken = failed.find(({ path }) =>
@@ -98,16 +107,18 @@ export function findSkill(actor: Actor, audience: Audience, id: string): Held {
   if (found && !(broken && found.origin === "built-in")) return found;
   if (broken) {
     const cause = broken.untrusted ? "Check it with dormouse skill check." : broken.cause;
-    throw new Refusal("invalid", `The skill "${id}" has errors.\n${cause}`);
+    throw new UserError("invalid", `The skill "${id}" has errors.\n${cause}`);
   }
   const ids = skills.filter(({ untrusted }) => !untrusted).map(({ skill }) => skill.id);
-  throw new Refusal("not_found", `There is no skill "${id}". Those here are: ${ids.join(", ") || "none"}.`);
+  throw new UserError("not_found", `There is no skill "${id}". Those here are: ${ids.join(", ") || "none"}.`);
 }
 
 function read(db: Database, file: StoredFile): Reading {
   if (file.fault) return { cause: file.fault };
-  if (file.size > LARGEST_BYTES) return { cause: describeFaults([TOO_LARGE]) };
-  const source = textOf(db, file);
+  if (file.size > MAX_SKILL_BYTES) return { cause: describeDiagnostics([TOO_LARGE]) };
+  const source = readFileText(db, file);
   const checked = checkSkill(source);
-  return "skill" in checked ? { skill: checked.skill, source } : { cause: describeFaults(checked.faults) };
+  return "skill" in checked
+    ? { skill: checked.skill, source }
+    : { cause: describeDiagnostics(checked.faults) };
 }

@@ -1,8 +1,8 @@
-import type { ActorTool } from "../../actor/interfaces/tool.ts";
-import { schemaOf } from "../../agent/tool.ts";
-import { hash } from "../../platform/hash.ts";
+import type { ActorTool } from "../../actor/index.ts";
+import { getToolSchema } from "../../agent/index.ts";
+import { hash } from "../../platform/index.ts";
 import type { Intent, PinnedTool } from "../compiler/intent.ts";
-import type { Pin, Skill } from "../script/skill.ts";
+import type { Pin, PlanSkill } from "../script/skill.ts";
 
 export interface Pinning<Pinned> {
   pinned: Pinned[];
@@ -10,18 +10,18 @@ export interface Pinning<Pinned> {
 }
 
 /** Changes when a tool's arguments or effect do, or anything that its server says of it. */
-export function schemaHashOf(tool: ActorTool): string {
+export function hashToolSchema(tool: ActorTool): string {
   const { name, version, effect = "external" } = tool;
   // A remote tool's version is a hash of its whole definition, while `jsonSchema` is only what the user has accepted.
-  return hash("tool schema", name, effect, version ?? JSON.stringify(schemaOf(tool)));
+  return hash("tool schema", name, effect, version ?? JSON.stringify(getToolSchema(tool)));
 }
 
 /** A label says nothing of what a tool does now, so each pin becomes the hash of the tool that is there. */
-export function pinTools({ tools: pins }: Skill, tools: readonly ActorTool[]): Pinning<PinnedTool> {
+export function pinTools({ tools: pins }: PlanSkill, tools: readonly ActorTool[]): Pinning<PinnedTool> {
   return pinEach(pins, (pin) => {
     const tool = tools.find((each) => toolPath(each) === pin.path);
     if (!tool) return `It needs ${pin.uri}, which this conversation does not have.`;
-    const schemaHash = schemaHashOf(tool);
+    const schemaHash = hashToolSchema(tool);
     const wanted = hashIn(pin);
     if (wanted && !schemaHash.startsWith(wanted))
       return `${pin.uri} has changed, and is now @sha256:${schemaHash}.`;
@@ -30,14 +30,14 @@ export function pinTools({ tools: pins }: Skill, tools: readonly ActorTool[]): P
 }
 
 /** For a tool that no skill names. */
-export function pinTool(tool: ActorTool): PinnedTool {
-  const schemaHash = schemaHashOf(tool);
+export function toPinnedTool(tool: ActorTool): PinnedTool {
+  const schemaHash = hashToolSchema(tool);
   return { uri: `matrix://${toolPath(tool)}@sha256:${schemaHash}`, name: tool.name, schemaHash };
 }
 
 export function pinSubSkills(
-  { subSkills }: Skill,
-  library: () => readonly { skill: Skill }[],
+  { subSkills }: PlanSkill,
+  library: () => readonly { skill: PlanSkill }[],
 ): Pinning<Intent["subSkills"][number]> {
   const known = subSkills.length > 0 ? library() : [];
   return pinEach(subSkills, (pin) => {

@@ -1,9 +1,9 @@
 import { type SQL, sql } from "drizzle-orm";
 import { type DrizzleSqliteDODatabase, drizzle } from "drizzle-orm/durable-sqlite";
 import { migrate } from "drizzle-orm/durable-sqlite/migrator";
-import { Writes } from "./writes.ts";
+import { WriteTracker } from "./writes.ts";
 
-export type Database = DrizzleSqliteDODatabase & { $client: DurableObjectStorage; writes: Writes };
+export type Database = DrizzleSqliteDODatabase & { $client: DurableObjectStorage; writes: WriteTracker };
 
 /** Opens an object's SQLite. The object receives no event until the migrations have run. */
 /** `onOpen` runs once the tables are up to date, before the object takes any request or alarm. */
@@ -12,7 +12,7 @@ export function openDatabase(
   migrations: Parameters<typeof migrate>[1],
   onOpen?: () => void,
 ): Database {
-  const db = Object.assign(drizzle(state.storage), { writes: new Writes(state.storage.sql) });
+  const db = Object.assign(drizzle(state.storage), { writes: new WriteTracker(state.storage.sql) });
   void state.blockConcurrencyWhile(async () => {
     await migrate(db, migrations);
     onOpen?.();
@@ -78,7 +78,7 @@ const KEPT_CHARACTERS = 50_000;
  * A prepared query whose rows stay in memory until a table that it names is written. It is for what most turns read
  * and few change. Callers share the rows, and must not alter them.
  */
-export function steady<Row>(
+export function cachedQuery<Row>(
   build: (db: typeof BUILDER) => Pick<Reading<Row>, "all"> & Built,
 ): (db: Database) => Reading<Row> {
   const queryOf = prepared(build);
@@ -108,7 +108,7 @@ export function steady<Row>(
 }
 
 /** A value that a prepared query is given, by this name, when it runs. */
-export function given(name: string): SQL {
+export function param(name: string): SQL {
   return sql`${sql.placeholder(name)}`;
 }
 
@@ -120,13 +120,13 @@ export function* paged<Row>(read: (last: Row | undefined, limit: number) => Row[
 }
 
 /** A list for `IN`, of any length: a statement may have only 100 parameters. */
-export function listOf(values: Iterable<string | number>): SQL {
+export function sqlList(values: Iterable<string | number>): SQL {
   return sql`(SELECT value FROM json_each(${JSON.stringify([...values])}))`;
 }
 
 /** The same in a prepared query, which is given the list as JSON. */
-export function givenList(name: string): SQL {
-  return sql`(SELECT value FROM json_each(${given(name)}))`;
+export function listParam(name: string): SQL {
+  return sql`(SELECT value FROM json_each(${param(name)}))`;
 }
 
 /** Empties some tables, and every keyword index. It goes by the schema, so that no plugin's is overlooked. */

@@ -1,8 +1,8 @@
 import { eq, getTableName, sql } from "drizzle-orm";
-import { type Database, given, perDatabase, prepared } from "./database.ts";
-import { marks } from "./tables.ts";
+import { type Database, param, perDatabase, prepared } from "./database.ts";
+import { kvTable } from "./tables.ts";
 
-export interface Mark<Value> {
+export interface Kv<Value> {
   readonly name: string;
   /** It makes no query until the mark changes. Callers share the value, and must not alter it. */
   read(db: Database): Value | undefined;
@@ -10,21 +10,21 @@ export interface Mark<Value> {
   clear(db: Database): void;
 }
 
-const TABLES = [getTableName(marks)];
+const TABLES = [getTableName(kvTable)];
 
 const select = prepared((db) =>
   db
     .select()
-    .from(marks)
-    .where(eq(marks.name, given("name")))
+    .from(kvTable)
+    .where(eq(kvTable.name, param("name")))
     .prepare(),
 );
 
 const upsert = prepared((db) =>
   db
-    .insert(marks)
-    .values({ name: given("name"), value: sql.placeholder("value") })
-    .onConflictDoUpdate({ target: marks.name, set: { value: sql`excluded.value` } })
+    .insert(kvTable)
+    .values({ name: param("name"), value: sql.placeholder("value") })
+    .onConflictDoUpdate({ target: kvTable.name, set: { value: sql`excluded.value` } })
     .prepare(),
 );
 
@@ -35,12 +35,12 @@ const known = perDatabase((db) => {
 });
 
 /** A named value of which an account has one. Forgetting does not look here, so it must hold no one's words. */
-export function mark<Value>(name: string): Mark<Value> {
+export function kv<Value>(name: string): Kv<Value> {
   return {
     name,
     read: (db) => read(db, name) as Value | undefined,
     write: (db, value) => changeOnly(db, name, () => upsert(db).run({ name, value })),
-    clear: (db) => changeOnly(db, name, () => db.delete(marks).where(eq(marks.name, name)).run()),
+    clear: (db) => changeOnly(db, name, () => db.delete(kvTable).where(eq(kvTable.name, name)).run()),
   };
 }
 

@@ -1,8 +1,7 @@
 import { sqliteTable, text } from "drizzle-orm/sqlite-core";
 
-
 /** Single values, such as how far some background work has got. They hold nothing that anyone said. */
-export const marks = sqliteTable("marks", {
+export const kvTable = sqliteTable("marks", {
   name: text().primaryKey(),
   value: text({ mode: "json" }).notNull(),
 });

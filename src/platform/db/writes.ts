@@ -2,7 +2,7 @@ const WRITE =
   /^\s*(?:(insert(?: or ignore)?) into|(?:insert or \w+|replace) into|update(?: or \w+)?|delete from)\s+["`]?(\w+)/i;
 
 /** Watches which of an object's tables are written, so that what was read from the others can be kept. */
-export class Writes {
+export class WriteTracker {
   readonly #dependants = new Map<string, Set<Map<string, unknown>>>();
   readonly #rewrites = new Map<string, number>();
   /** Written in this tick. Transactions are synchronous, so by the next one that has been committed or rolled back. */
@@ -32,12 +32,12 @@ export class Writes {
   }
 
   /** How often rows of a table have been changed or deleted, as opposed to added. */
-  rewritesOf(table: string): number {
+  countRewrites(table: string): number {
     return this.#rewrites.get(table) ?? 0;
   }
 
   #note(table: string, adds: boolean): void {
-    if (!adds) this.#rewrites.set(table, this.rewritesOf(table) + 1);
+    if (!adds) this.#rewrites.set(table, this.countRewrites(table) + 1);
     for (const cache of this.#dependants.get(table) ?? []) cache.clear();
     if (this.#unsettled.size === 0) queueMicrotask(() => this.#unsettled.clear());
     this.#unsettled.add(table);

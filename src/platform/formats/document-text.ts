@@ -1,27 +1,31 @@
 import { MIMEType } from "node:util";
 
-const MOST_PDF_BYTES = 10 * 2 ** 20;
-const MOST_PAGES = 2000;
-const MOST_CHARACTERS = 3_000_000;
+const MAX_PDF_BYTES = 10 * 2 ** 20;
+const MAX_PAGES = 2000;
+const MAX_CHARACTERS = 3_000_000;
 /** Of effort. After this much, PDF.js lets go of the fonts that it keeps, and other accounts get the thread. */
 const BETWEEN_RESTS = 8 * 2 ** 20;
 
-export const SCAN_FAULT = "The PDF has no text. It may be a scan.";
+export const SCANNED_PDF_MESSAGE = "The PDF has no text. It may be a scan.";
 
 /**
  * HTML as Markdown, a PDF's text, and any other text as it is. `type` is a Content-Type, and `baseUrl` is what
  * a page's links are relative to. What it throws gives the cause in words for the user.
  */
-export async function documentText(bytes: Uint8Array, type: string, baseUrl?: string): Promise<string> {
+export async function extractDocumentText(
+  bytes: Uint8Array,
+  type: string,
+  baseUrl?: string,
+): Promise<string> {
   const { essence } = mediaType(type);
-  if (essence === "application/pdf") return (await pdfPages(bytes)).join("\n\n").trim();
-  const text = plainText(bytes, type);
+  if (essence === "application/pdf") return (await extractPdfPages(bytes)).join("\n\n").trim();
+  const text = decodePlainText(bytes, type);
   if (!essence.includes("html")) return text;
-  const { markdownOf } = await import("./html-markdown.ts");
-  return worthReading(markdownOf(text, baseUrl), "The page has no text. It may need JavaScript to show any.");
+  const { toMarkdown } = await import("./html-markdown.ts");
+  return worthReading(toMarkdown(text, baseUrl), "The page has no text. It may need JavaScript to show any.");
 }
 
-export function plainText(bytes: Uint8Array, type: string): string {
+export function decodePlainText(bytes: Uint8Array, type: string): string {
   const { essence, params } = mediaType(type);
   if (!/^text\/|[/+-](json|ndjson|xml|yaml|toml|javascript|urlencoded)$/.test(essence))
     throw new Error(`It is ${essence}, which is not text.`);
@@ -38,21 +42,21 @@ function worthReading(text: string, otherwise: string): string {
   return text.trim();
 }
 
-export async function pdfPages(bytes: Uint8Array): Promise<string[]> {
-  if (bytes.length > MOST_PDF_BYTES)
-    throw new Error(`The PDF is over the limit of ${MOST_PDF_BYTES / 2 ** 20} MB.`);
-  const [{ getDocumentProxy, extractText }, { Effort }] = [
+export async function extractPdfPages(bytes: Uint8Array): Promise<string[]> {
+  if (bytes.length > MAX_PDF_BYTES)
+    throw new Error(`The PDF is over the limit of ${MAX_PDF_BYTES / 2 ** 20} MB.`);
+  const [{ getDocumentProxy, extractText }, { PdfBudget }] = [
     await import("unpdf"),
     await import("./pdf-budget.ts"),
   ];
-  const effort = new Effort();
+  const effort = new PdfBudget();
   // PDF.js takes over the buffer that it is given, and its warnings quote the document.
   const pdf = await effort.step(() =>
     getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 }).catch(unreadable),
   );
   try {
-    if (pdf.numPages > MOST_PAGES)
-      throw new Error(`The PDF has ${pdf.numPages} pages, and the limit is ${MOST_PAGES}.`);
+    if (pdf.numPages > MAX_PAGES)
+      throw new Error(`The PDF has ${pdf.numPages} pages, and the limit is ${MAX_PAGES}.`);
     const pages: string[] = [];
     for (let page = 1, length = 0, rested = 0; page <= pdf.numPages; page++) {
       if (effort.spent - rested > BETWEEN_RESTS) {
@@ -65,11 +69,10 @@ export async function pdfPages(bytes: Uint8Array): Promise<string[]> {
       );
       const [text = ""] = read.text;
       length += text.length;
-      if (length > MOST_CHARACTERS)
-        throw new Error(`The PDF has over ${MOST_CHARACTERS} characters of text.`);
+      if (length > MAX_CHARACTERS) throw new Error(`The PDF has over ${MAX_CHARACTERS} characters of text.`);
       pages.push(text);
     }
-    worthReading(pages.join(""), SCAN_FAULT);
+    worthReading(pages.join(""), SCANNED_PDF_MESSAGE);
     return pages;
   } finally {
     await pdf.loadingTask.destroy();

@@ -1,15 +1,15 @@
 import { htmlToMarkdown, type Plugin } from "@mdream/js/core";
 
-const LONGEST_PAGE = 5_000_000;
-const MOST_CHARACTERS = 3_000_000;
+const MAX_HTML_LENGTH = 5_000_000;
+const MAX_CHARACTERS = 3_000_000;
 const INDENTING = ["blockquote", "li"];
 /** What an element and a level of indent count as. */
 const CHARACTERS = { element: 20, indent: 4 };
 
 /** A page as Markdown for a model to read, with whole addresses in its links and its images as their descriptions. */
-export function markdownOf(html: string, baseUrl?: string): string {
-  if (html.length > LONGEST_PAGE)
-    throw new Error(`The page is over the limit of ${LONGEST_PAGE} characters.`);
+export function toMarkdown(html: string, baseUrl?: string): string {
+  if (html.length > MAX_HTML_LENGTH)
+    throw new Error(`The page is over the limit of ${MAX_HTML_LENGTH} characters.`);
   return htmlToMarkdown(html, { plugins: [forReading(baseUrl)] });
 }
 
@@ -19,8 +19,8 @@ function forReading(pageUrl: string | undefined): Plugin {
   let size = 0;
   let indents = 0;
   const count = (text = "", more = 0): void => {
-    size += text.length + more + indents * CHARACTERS.indent * text.split("\n", MOST_CHARACTERS).length;
-    if (size > MOST_CHARACTERS) throw new Error(`The page comes to over ${MOST_CHARACTERS} characters.`);
+    size += text.length + more + indents * CHARACTERS.indent * text.split("\n", MAX_CHARACTERS).length;
+    if (size > MAX_CHARACTERS) throw new Error(`The page comes to over ${MAX_CHARACTERS} characters.`);
   };
   return {
     processAttributes({ name, attributes }) {

@@ -2,12 +2,12 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 
 /** In bytes: those unpacked, and about what each token and piece of text takes up. */
-const EFFORT = { page: 32 * 2 ** 20, document: 512 * 2 ** 20 };
+const PDF_BUDGET_BYTES = { page: 32 * 2 ** 20, document: 512 * 2 ** 20 };
 
-const current = new AsyncLocalStorage<Effort>();
+const current = new AsyncLocalStorage<PdfBudget>();
 
 /** What reading one PDF has cost. */
-export class Effort {
+export class PdfBudget {
   #step = 0;
   #all = 0;
 
@@ -28,7 +28,7 @@ export class Effort {
   }
 
   #check(): void {
-    if (this.#step > EFFORT.page || this.#all > EFFORT.document)
+    if (this.#step > PDF_BUDGET_BYTES.page || this.#all > PDF_BUDGET_BYTES.document)
       throw new Error("The PDF takes too much memory or time to read. Split it, or print it to a new one.");
   }
 }

@@ -1,6 +1,6 @@
 // YAML from users. The library has no bound of its own on time or memory, and some of its work is quadratic.
 import type { Document, DocumentOptions, ParseOptions, SchemaOptions } from "yaml";
-import { MAX_DEPTH, MAX_VALUES } from "../json-limits.ts";
+import { MAX_JSON_DEPTH, MAX_JSON_VALUES } from "../json-limits.ts";
 
 /** Once its aliases are written out. */
 const MAX_CHARACTERS = 1_000_000;
@@ -17,7 +17,7 @@ type Reading = DocumentOptions &
 /** Plain data that shares no part. What it throws is one line, with the cause in words for the user. */
 export async function readYaml(
   text: string,
-  { maxTokens = MAX_VALUES, check, ...options }: Reading,
+  { maxTokens = MAX_JSON_VALUES, check, ...options }: Reading,
 ): Promise<unknown> {
   const { CST, Lexer, parseDocument } = await import("yaml");
   let [tokens, depth, characters] = [0, 0, 0];
@@ -25,8 +25,8 @@ export async function readYaml(
     const type = CST.tokenType(token) ?? "";
     if (!LAYOUT.includes(type) && ++tokens > maxTokens)
       throw new Error(`it has too many keys, values and signs: the limit is ${maxTokens}`);
-    if (/^flow-.*-start$/.test(type) && ++depth > MAX_DEPTH)
-      throw new Error(`it is nested more than ${MAX_DEPTH} deep`);
+    if (/^flow-.*-start$/.test(type) && ++depth > MAX_JSON_DEPTH)
+      throw new Error(`it is nested more than ${MAX_JSON_DEPTH} deep`);
     if (/^flow-.*-end$/.test(type)) depth--;
   }
   const count = (key: string, value: unknown): unknown => {

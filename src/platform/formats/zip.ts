@@ -6,7 +6,7 @@ import {
   Reader,
   ZipReader,
 } from "@zip.js/zip.js/lib/zip-core-custom.js";
-import { Refusal } from "../errors.ts";
+import { UserError } from "../errors.ts";
 
 /** A file that can be read at any place, as a zip must be, without being held in memory. */
 export interface SeekableFile {
@@ -27,9 +27,9 @@ configure({
 
 class FileReader extends Reader<SeekableFile> {
   readonly #file: SeekableFile;
-  readonly #tooMany: Refusal;
+  readonly #tooMany: UserError;
 
-  constructor(file: SeekableFile, tooMany: Refusal) {
+  constructor(file: SeekableFile, tooMany: UserError) {
     super(file);
     this.#file = file;
     this.#tooMany = tooMany;
@@ -43,7 +43,7 @@ class FileReader extends Reader<SeekableFile> {
 }
 
 /** Found through the zip's directory, so that nothing is unpacked. */
-export async function* entriesOf(file: SeekableFile, tooMany: Refusal): AsyncGenerator<Entry> {
+export async function* readZipEntries(file: SeekableFile, tooMany: UserError): AsyncGenerator<Entry> {
   try {
     yield* new ZipReader(new FileReader(file, tooMany), {
       // macOS and Info-ZIP write names in UTF-8 without saying so.
@@ -57,7 +57,7 @@ export async function* entriesOf(file: SeekableFile, tooMany: Refusal): AsyncGen
 }
 
 /** The library stops at the size that the directory states, so a limit on that size holds. */
-export async function* unpack(entry: FileEntry): AsyncGenerator<Uint8Array> {
+export async function* unpackZipEntry(entry: FileEntry): AsyncGenerator<Uint8Array> {
   const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>({});
   const reader = readable.getReader();
   const written = entry.getData(writable, { checkCrc32: true });
@@ -73,8 +73,8 @@ export async function* unpack(entry: FileEntry): AsyncGenerator<Uint8Array> {
   }
 }
 
-function unreadable(what: string, error: unknown): Refusal {
-  if (error instanceof Refusal) return error;
+function unreadable(what: string, error: unknown): UserError {
+  if (error instanceof UserError) return error;
   const cause = error instanceof Error ? error.message : String(error);
-  return new Refusal("invalid", `${what} (${cause}). Download the export again.`);
+  return new UserError("invalid", `${what} (${cause}). Download the export again.`);
 }

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { TimedOut, unlessAborted } from "../deadline.ts";
-import { Refusal } from "../errors.ts";
-import { reasonToRefuse } from "./private-address.ts";
-import { shapeCheck } from "../json-limits.ts";
+import { UserError } from "../errors.ts";
+import { createJsonLimiter } from "../json-limits.ts";
 import { settings } from "../settings.ts";
+import { reasonToBlockUrl } from "./private-address.ts";
 
 export const outboundSettings = settings({
   FETCH_ALLOWED_ORIGINS: z
@@ -19,7 +19,7 @@ export const outboundSettings = settings({
     ),
 });
 
-export interface Limits {
+export interface FetchLimits {
   /** Of the answer's body, once decompressed. */
   maxBytes?: number;
   /** For an answer that will be parsed: of its JSON, or of each of its events. */
@@ -43,13 +43,13 @@ interface Hop {
 /** Waits for a part of one exchange, within what is left of its time. */
 type Wait = <Result>(work: Promise<Result>) => Promise<Result>;
 
-const MOST_REDIRECTS = 5;
+const MAX_REDIRECTS = 5;
 const REDIRECTS = [301, 302, 303, 307, 308];
 
 /** The `fetch` for every URL that a user or a model supplies. The default limits leave room for a model's stream. */
 export function guardedFetch(
   env: object,
-  { maxBytes = 32 * 2 ** 20, maxValues, timeoutMs = 600_000 }: Limits = {},
+  { maxBytes = 32 * 2 ** 20, maxValues, timeoutMs = 600_000 }: FetchLimits = {},
 ): typeof fetch {
   return async (input, init) => {
     const allowed = outboundSettings(env).FETCH_ALLOWED_ORIGINS;
@@ -62,7 +62,7 @@ export function guardedFetch(
 
     const body = request.body && (await wait(request.arrayBuffer()));
     let hop: Hop = { url, method: request.method, headers: new Headers(request.headers), body };
-    for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
+    for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
       const { url, ...parts } = hop;
       // Many sites refuse a request that has none, and workerd sends none.
       if (!parts.headers.has("user-agent")) parts.headers.set("user-agent", "Dormouse");
@@ -75,7 +75,7 @@ export function guardedFetch(
       const target = checked(URL.parse(location, url.href), allowed, `${url.origin} sent a redirect. `);
       hop = nextHop(hop, response.status, target);
     }
-    throw new Refusal("forbidden", `${url.origin} redirected more than ${MOST_REDIRECTS} times.`);
+    throw new UserError("forbidden", `${url.origin} redirected more than ${MAX_REDIRECTS} times.`);
   };
 }
 
@@ -85,9 +85,9 @@ function isOrigin(entry: string): boolean {
 }
 
 function checked(url: URL | null, allowed: readonly string[], preface = ""): URL {
-  if (!url) throw new Refusal("invalid", `${preface}The address is not a complete URL.`);
-  const reason = reasonToRefuse(url, allowed);
-  if (reason) throw new Refusal("forbidden", preface + reason);
+  if (!url) throw new UserError("invalid", `${preface}The address is not a complete URL.`);
+  const reason = reasonToBlockUrl(url, allowed);
+  if (reason) throw new UserError("forbidden", preface + reason);
   return url;
 }
 
@@ -99,7 +99,7 @@ function nextHop(hop: Hop, status: number, url: URL): Hop {
     return { url, method, body, headers: new Headers(kept) };
   }
   if (method === "GET" || method === "HEAD") return { url, method, body: null, headers: new Headers() };
-  throw new Refusal(
+  throw new UserError(
     "forbidden",
     `${hop.url.origin} redirected a ${method} to ${url.origin}. It was not sent there, since that is another origin.`,
   );
@@ -119,10 +119,10 @@ function waiter(timeoutMs: number, ending: AbortController, signal: AbortSignal)
 function limited(
   response: Response,
   url: URL,
-  { maxBytes, maxValues }: Limits & { maxBytes: number },
+  { maxBytes, maxValues }: FetchLimits & { maxBytes: number },
   wait: Wait,
 ): Response {
-  const checkShape = maxValues ? shapeCheck(`The answer from ${url.origin}`, maxValues) : undefined;
+  const checkShape = maxValues ? createJsonLimiter(`The answer from ${url.origin}`, maxValues) : undefined;
   const reader: ReadableStreamDefaultReader<Uint8Array> | undefined = response.body?.getReader();
   let bytes = 0;
   const body =
@@ -152,5 +152,5 @@ function limited(
 function checkSize(url: URL, bytes: number, maxBytes: number): void {
   if (bytes <= maxBytes) return;
   const limit = `${Number((maxBytes / 2 ** 20).toPrecision(3))} MB`;
-  throw new Refusal("too_large", `The answer from ${url.origin} is over the limit of ${limit}.`);
+  throw new UserError("too_large", `The answer from ${url.origin} is over the limit of ${limit}.`);
 }

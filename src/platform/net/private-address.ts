@@ -10,16 +10,16 @@ const LOCAL_ENDINGS = new Set(
  * address (decimal, octal, hexadecimal, escaped, full-width) into one. No reason quotes more than the origin,
  * since the rest can hold a secret.
  */
-export function reasonToRefuse(url: URL, allowedOrigins: readonly string[]): string | undefined {
+export function reasonToBlockUrl(url: URL, allowedOrigins: readonly string[]): string | undefined {
   if (url.protocol !== "http:" && url.protocol !== "https:")
     return "Only http and https URLs can be fetched.";
   if (url.username || url.password) return "A URL may not hold a user name or a password.";
   if (allowedOrigins.includes(url.origin)) return undefined;
-  const fault = faultOf(url);
+  const fault = describeUnsafeUrl(url);
   return fault && `${url.origin} ${fault}, and the operator has not listed it in FETCH_ALLOWED_ORIGINS.`;
 }
 
-function faultOf({ hostname, protocol, port }: URL): string | undefined {
+function describeUnsafeUrl({ hostname, protocol, port }: URL): string | undefined {
   const host = hostname.replace(/^\[|\]$|\.+$/g, "");
   if (ipaddr.isValid(host)) return isPublic(ipaddr.parse(host)) ? undefined : "is not a public address";
   const labels = host.split(".");

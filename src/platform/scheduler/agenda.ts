@@ -1,8 +1,10 @@
 import type { Database } from "../db/database.ts";
+import { logError } from "../log.ts";
 import {
   type AgendaEntry,
+  type AgendaWork,
   addToLane,
-  clearAll,
+  clearAllLanes,
   clearLane,
   completeEntry,
   dueEntries,
@@ -10,9 +12,7 @@ import {
   nextDue,
   postponeEntry,
   replaceLane,
-  type Work,
 } from "./queue.ts";
-import { logError } from "../log.ts";
 
 /** Work that the agenda runs until it returns. A crash can run it again, so that must do no harm. */
 export interface Job<Host> {
@@ -20,7 +20,7 @@ export interface Job<Host> {
   run(host: Host, ref: string, failures: number): void | Promise<void>;
 }
 
-type Perform = (entry: AgendaEntry) => void | Promise<void>;
+type JobRunner = (entry: AgendaEntry) => void | Promise<void>;
 
 /** Thrown by a job that was told how long to wait. Any other error backs off by doubling. */
 export class RetryLater extends Error {
@@ -33,44 +33,44 @@ export class RetryLater extends Error {
 }
 
 /** How far ahead the alarm stands while work runs, and so the longest wait for it to resume after a crash. */
-const WATCH_MS = 5_000;
+const WATCHDOG_MS = 5_000;
 /** An alarm handler passes running work on to a fresh one after this long, well before its 15 minutes end. */
-const SHIFT_MS = 60_000;
+const MAX_ALARM_RUN_MS = 60_000;
 
 /** Everything that an object has to do, now or later, behind its one alarm. */
 export class Agenda {
   readonly #db: Database;
-  readonly #perform: Perform;
+  readonly #perform: JobRunner;
   readonly #busyLanes = new Set<string>();
   /** Undefined until this instance has set it. */
   #alarm: number | null | undefined;
   #advanceQueued = false;
   #wakeHandler: (() => void) | undefined;
 
-  constructor(db: Database, perform: Perform) {
+  constructor(db: Database, perform: JobRunner) {
     this.#db = db;
     this.#perform = perform;
   }
 
   /** Runs work as soon as all that is before it in its lane is done. */
-  enqueue(work: Work): void {
+  enqueue(work: AgendaWork): void {
     addToLane(this.#db, work);
     this.#advanceSoon();
   }
 
   /** Runs work at a time, in place of whatever its lane held. */
-  schedule(work: Work, at: number): void {
+  schedule(work: AgendaWork, at: number): void {
     replaceLane(this.#db, work, at);
     this.#advanceSoon();
   }
 
   /** Runs work at a time, unless its lane holds some already. Such a job must go on until nothing is left. */
-  ensure(work: Work, at: number): void {
+  ensure(work: AgendaWork, at: number): void {
     if (isLaneEmpty(this.#db, work.lane)) this.schedule(work, at);
   }
 
   /** Runs work now in place of what its lane holds for later. What is running there already is left to finish. */
-  hasten(work: Work): void {
+  runNow(work: AgendaWork): void {
     if (!this.#busyLanes.has(work.lane)) this.schedule(work, Date.now());
   }
 
@@ -80,7 +80,7 @@ export class Agenda {
   }
 
   cancelAll(): void {
-    clearAll(this.#db);
+    clearAllLanes(this.#db);
     this.#advanceSoon();
   }
 
@@ -90,8 +90,8 @@ export class Agenda {
   }
 
   /** The alarm handler. The runtime drops work that no handler is waiting for, so it stays open while any runs. */
-  async keepWatch(): Promise<void> {
-    const shiftEnd = Date.now() + SHIFT_MS;
+  async onAlarm(): Promise<void> {
+    const shiftEnd = Date.now() + MAX_ALARM_RUN_MS;
     this.#alarm = null;
     for (
       let next = this.#advance();
@@ -121,7 +121,7 @@ export class Agenda {
   /** Starts what is due, and returns when there is next something to start. */
   #advance(): number | null {
     const now = Date.now();
-    let next: number | null = now + WATCH_MS;
+    let next: number | null = now + WATCHDOG_MS;
     try {
       for (const entry of dueEntries(this.#db, now)) {
         if (!this.#busyLanes.has(entry.lane)) void this.#run(entry);
@@ -139,7 +139,7 @@ export class Agenda {
    * would strand the work in a crash, and afterwards letting it ring costs less than the write.
    */
   #setAlarm(now: number, next: number | null): void {
-    const near = now + WATCH_MS;
+    const near = now + WATCHDOG_MS;
     const at = this.#busyLanes.size > 0 ? Math.min(near, next ?? near) : next;
     if (at === this.#alarm || (this.#alarm ?? Infinity) <= Math.min(near, at ?? near)) return;
     this.#alarm = at;
@@ -171,7 +171,7 @@ function backoff(failures: number): number {
 }
 
 /** Finds and runs jobs by name, for `new Agenda`. */
-export function performer<Host>(jobs: readonly Job<Host>[], host: () => Host): Perform {
+export function createJobRunner<Host>(jobs: readonly Job<Host>[], host: () => Host): JobRunner {
   return ({ job: name, ref, failures }) => {
     const job = jobs.find((candidate) => candidate.name === name);
     if (!job) throw new Error(`No job is named "${name}".`);

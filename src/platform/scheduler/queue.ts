@@ -1,10 +1,10 @@
 import { and, asc, eq, gt, lte, sql } from "drizzle-orm";
-import { type Database, given, prepared } from "../db/database.ts";
+import { type Database, param, prepared } from "../db/database.ts";
 import { agenda } from "./tables.ts";
 
 export type AgendaEntry = typeof agenda.$inferSelect;
 
-export interface Work {
+export interface AgendaWork {
   /** Entries of one lane run one at a time, in order. Lanes run side by side. */
   lane: string;
   job: string;
@@ -12,17 +12,17 @@ export interface Work {
   ref: string;
 }
 
-const LANE = given("lane");
-const NOW = given("now");
+const LANE = param("lane");
+const NOW = param("now");
 const UNCHANGED = and(
-  eq(agenda.id, given("id")),
+  eq(agenda.id, param("id")),
   eq(agenda.lane, LANE),
-  eq(agenda.ref, given("ref")),
-  eq(agenda.due, given("due")),
+  eq(agenda.ref, param("ref")),
+  eq(agenda.due, param("due")),
 );
 const NEXT_ID = sql`1 + max(
   coalesce((SELECT max(id) FROM ${agenda} WHERE lane = ${LANE}), 0),
-  coalesce((SELECT max(id) FROM ${agenda} WHERE due = ${given("due")}), 0))`;
+  coalesce((SELECT max(id) FROM ${agenda} WHERE due = ${param("due")}), 0))`;
 
 const insert = prepared((db) =>
   db
@@ -30,9 +30,9 @@ const insert = prepared((db) =>
     .values({
       id: NEXT_ID,
       lane: LANE,
-      job: given("job"),
-      ref: given("ref"),
-      due: given("due"),
+      job: param("job"),
+      ref: param("ref"),
+      due: param("due"),
     })
     .prepare(),
 );
@@ -60,7 +60,7 @@ const makeDue = prepared((db) =>
   db
     .update(agenda)
     .set({ due: NOW })
-    .where(and(eq(agenda.lane, LANE), eq(agenda.id, given("id"))))
+    .where(and(eq(agenda.lane, LANE), eq(agenda.id, param("id"))))
     .prepare(),
 );
 
@@ -75,11 +75,11 @@ export function refsInLane(db: Database, lane: string): string[] {
     .map(({ ref }) => ref);
 }
 
-export function addToLane(db: Database, work: Work): void {
+export function addToLane(db: Database, work: AgendaWork): void {
   insert(db).run({ ...work, due: isLaneEmpty(db, work.lane) ? Date.now() : null });
 }
 
-export function replaceLane(db: Database, work: Work, at: number): void {
+export function replaceLane(db: Database, work: AgendaWork, at: number): void {
   clearLane(db, work.lane);
   insert(db).run({ ...work, due: at });
 }
@@ -88,7 +88,7 @@ export function clearLane(db: Database, lane: string): void {
   removeLane(db).run({ lane });
 }
 
-export function clearAll(db: Database): void {
+export function clearAllLanes(db: Database): void {
   db.delete(agenda).run();
 }
 

@@ -1,9 +1,19 @@
-import { type Approval, approvalsIn, choicesFor, findApproval, isPending, pendingApprovals } from "../../actor/approvals/approvals.ts";
-import type { Answer, Command, CommandContext } from "../../actor/interfaces/command.ts";
-import { misuse } from "../../actor/commands/command.ts";
-import { bullets, literal } from "../../platform/markdown.ts";
-import { readConversation } from "../../actor/conversations/conversations.ts";
-import { type Decision, decide } from "../../actor/inbox/approval-answers.ts";
+import {
+  type Approval,
+  type ApprovalDecision,
+  buildApprovalButtons,
+  type Command,
+  type CommandAnswer,
+  type CommandContext,
+  commandUsageError,
+  decideApprovals,
+  findApproval,
+  isApprovalPending,
+  listRunApprovals,
+  pendingApprovals,
+  readConversation,
+} from "../../actor/index.ts";
+import { bulletList, inlineCode } from "../../platform/index.ts";
 
 const LISTED = 3;
 
@@ -39,8 +49,8 @@ function answer(
   context: CommandContext,
   given: string | undefined,
   extent: string | undefined,
-  decision: Decision["decision"],
-): Answer {
+  decision: ApprovalDecision["decision"],
+): CommandAnswer {
   const { actor, conversation } = context;
   const { db } = actor;
   const pending = pendingApprovals(db);
@@ -51,9 +61,10 @@ function answer(
   if (!id)
     return pending.length > 0 ? which(here.length > 0 ? here : pending) : "No call is waiting for approval.";
 
-  const waiting = (): Approval[] => approvalsIn(db, findApproval(db, id)?.run ?? "").filter(isPending);
+  const waiting = (): Approval[] =>
+    listRunApprovals(db, findApproval(db, id)?.run ?? "").filter(isApprovalPending);
   const others = extent || !given ? waiting().filter((other) => other.id !== id) : [];
-  const decided = decide(actor, [
+  const decided = decideApprovals(actor, [
     { id, decision },
     ...others.map((other) => ({ id: other.id, decision: extent === "only" ? "deny" : decision }) as const),
   ]);
@@ -62,11 +73,11 @@ function answer(
   if (rest.length === 0) return text;
   return {
     text: `${text} I will go on once the rest is answered:\n\n${listCalls(rest)}`,
-    choices: choicesFor(rest),
+    choices: buildApprovalButtons(rest),
   };
 }
 
-function report(decided: readonly Approval[], decision: Decision["decision"]): string {
+function report(decided: readonly Approval[], decision: ApprovalDecision["decision"]): string {
   const outcomes = Map.groupBy(decided, ({ state, grantable }) =>
     state === "denied" ? "denied" : decision === "always" && grantable ? "granted" : "approved",
   );
@@ -78,11 +89,11 @@ function report(decided: readonly Approval[], decision: Decision["decision"]): s
   }).join(" ");
 }
 
-function which(pending: Approval[]): Answer {
+function which(pending: Approval[]): CommandAnswer {
   const shown = pending.slice(0, LISTED);
   const more = pending.length > LISTED ? `\n\nAnother ${pending.length - LISTED} wait behind these.` : "";
   const choices = shown.flatMap((approval) =>
-    choicesFor([approval]).map(({ label, command }) => ({
+    buildApprovalButtons([approval]).map(({ label, command }) => ({
       label: shown.length > 1 ? `${label} ${approval.tool} (${approval.id})` : label,
       command,
     })),
@@ -91,9 +102,9 @@ function which(pending: Approval[]): Answer {
 }
 
 function listCalls(approvals: readonly Approval[]): string {
-  return bullets(approvals.map(({ id, tool, call }) => `${id}: ${tool} ${literal(call.arguments)}`));
+  return bulletList(approvals.map(({ id, tool, call }) => `${id}: ${tool} ${inlineCode(call.arguments)}`));
 }
 
 function refuse(command: Command): never {
-  throw misuse(command);
+  throw commandUsageError(command);
 }

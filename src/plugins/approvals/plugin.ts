@@ -1,18 +1,25 @@
 import { z } from "zod";
-import { type Approval, pendingApprovals, settledApprovals } from "../../actor/approvals/approvals.ts";
-import { readConversation } from "../../actor/conversations/conversations.ts";
-import { DECISIONS, decide } from "../../actor/inbox/approval-answers.ts";
-import { endpoint, Timestamp, timestamp } from "../../actor/http/endpoint.ts";
-import { listGrants, revokeGrant } from "../../actor/approvals/grants.ts";
-import type { Plugin } from "../../actor/interfaces/plugin.ts";
-import type { Database } from "../../platform/db/database.ts";
-import { Refusal } from "../../platform/errors.ts";
+import {
+  APPROVAL_DECISIONS,
+  type Approval,
+  decideApprovals,
+  endpoint,
+  listGrants,
+  type Plugin,
+  pendingApprovals,
+  readConversation,
+  revokeGrant,
+  settledApprovals,
+  Timestamp,
+  timestamp,
+} from "../../actor/index.ts";
+import { type Database, UserError } from "../../platform/index.ts";
 import { approve, deny } from "./commands.ts";
 
 const ById = z.object({ id: z.string() });
 
 const Answer = z.strictObject({
-  decision: z.enum(DECISIONS),
+  decision: z.enum(APPROVAL_DECISIONS),
   hash: z.string().optional().describe("Of the call that was shown"),
 });
 const MAX_DECISIONS = 200;
@@ -41,71 +48,72 @@ const ShownApproval = z.object({
 });
 
 export const approvals: Plugin = {
-name: "approvals",
-commands: [approve, deny],
-http: {
-endpoints: [
-    endpoint({
-      method: "get",
-      path: "/api/approvals",
-      summary: "List the calls that are waiting for approval",
-      query: z.object({
-        settled: z.stringbool().optional().describe("Also the latest answered and expired ones"),
+  name: "approvals",
+  commands: [approve, deny],
+  http: {
+    endpoints: [
+      endpoint({
+        method: "get",
+        path: "/api/approvals",
+        summary: "List the calls that are waiting for approval",
+        query: z.object({
+          settled: z.stringbool().optional().describe("Also the latest answered and expired ones"),
+        }),
+        response: z.object({ approvals: z.array(ShownApproval) }),
+        run: ({ db }, { query }) => ({
+          approvals: [...pendingApprovals(db), ...(query.settled ? settledApprovals(db) : [])].map(
+            (approval) => show(db, approval),
+          ),
+        }),
       }),
-      response: z.object({ approvals: z.array(ShownApproval) }),
-      run: ({ db }, { query }) => ({
-        approvals: [...pendingApprovals(db), ...(query.settled ? settledApprovals(db) : [])].map((approval) =>
-          show(db, approval),
-        ),
+      endpoint({
+        method: "post",
+        path: "/api/approvals/{id}",
+        summary: "Allow a call once, or always for its destination, or deny it",
+        params: ById,
+        body: Answer,
+        response: ShownApproval,
+        run: (actor, { params, body }) =>
+          show(actor.db, decideApprovals(actor, [{ ...params, ...body }])[0] as Approval),
       }),
-    }),
-    endpoint({
-      method: "post",
-      path: "/api/approvals/{id}",
-      summary: "Allow a call once, or always for its destination, or deny it",
-      params: ById,
-      body: Answer,
-      response: ShownApproval,
-      run: (actor, { params, body }) =>
-        show(actor.db, decide(actor, [{ ...params, ...body }])[0] as Approval),
-    }),
-    endpoint({
-      method: "post",
-      path: "/api/approvals",
-      summary: "Answer several calls at once. If one answer is refused, none is taken",
-      body: z.strictObject({ decisions: z.array(Answer.extend(ById.shape)).min(1).max(MAX_DECISIONS) }),
-      response: z.object({ approvals: z.array(ShownApproval) }),
-      run: (actor, { body }) => ({
-        approvals: decide(actor, body.decisions).map((approval) => show(actor.db, approval)),
+      endpoint({
+        method: "post",
+        path: "/api/approvals",
+        summary: "Answer several calls at once. If one answer is refused, none is taken",
+        body: z.strictObject({ decisions: z.array(Answer.extend(ById.shape)).min(1).max(MAX_DECISIONS) }),
+        response: z.object({ approvals: z.array(ShownApproval) }),
+        run: (actor, { body }) => ({
+          approvals: decideApprovals(actor, body.decisions).map((approval) => show(actor.db, approval)),
+        }),
       }),
-    }),
-    endpoint({
-      method: "get",
-      path: "/api/grants",
-      summary: "List the standing grants",
-      response: z.object({
-        grants: z.array(
-          ById.extend({
-            tool: z.string(),
-            destination: z.string(),
-            job: z.string().describe("Empty unless it is for unattended work"),
-          }),
-        ),
+      endpoint({
+        method: "get",
+        path: "/api/grants",
+        summary: "List the standing grants",
+        response: z.object({
+          grants: z.array(
+            ById.extend({
+              tool: z.string(),
+              destination: z.string(),
+              job: z.string().describe("Empty unless it is for unattended work"),
+            }),
+          ),
+        }),
+        run: ({ db }) => ({ grants: listGrants(db).map(({ version: _, ...grant }) => grant) }),
       }),
-      run: ({ db }) => ({ grants: listGrants(db).map(({ version: _, ...grant }) => grant) }),
-    }),
-    endpoint({
-      method: "delete",
-      path: "/api/grants/{id}",
-      summary: "Take back a standing grant",
-      params: ById,
-      response: ById,
-      run({ db }, { params: { id } }) {
-        if (!revokeGrant(db, id)) throw new Refusal("not_found", `There is no grant "${id}".`);
-        return { id };
-      },
-    }),
-  ] },
+      endpoint({
+        method: "delete",
+        path: "/api/grants/{id}",
+        summary: "Take back a standing grant",
+        params: ById,
+        response: ById,
+        run({ db }, { params: { id } }) {
+          if (!revokeGrant(db, id)) throw new UserError("not_found", `There is no grant "${id}".`);
+          return { id };
+        },
+      }),
+    ],
+  },
 };
 
 function show(db: Database, approval: Approval): z.infer<typeof ShownApproval> {

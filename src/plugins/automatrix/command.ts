@@ -1,16 +1,30 @@
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import type { Answer, Command } from "../../actor/interfaces/command.ts";
-import { misuse } from "../../actor/commands/command.ts";
-import { bullets, literal, joinParagraphs } from "../../platform/markdown.ts";
-import { firstWord } from "../../actor/commands/command-line.ts";
-import { configOf } from "../../actor/config/config.ts";
-import { SAYINGS, setEnabled, switchesOf } from "../../actor/triggers/controls.ts";
-import { historyLines } from "../../actor/triggers/history.ts";
-import { automatrixSection, budgetOf, dismiss, dismissAll, ID, lookNow, restart, stateOf } from "./automatrix.ts";
+import {
+  type Actor,
+  buildTriggerButtons,
+  type Command,
+  type CommandAnswer,
+  commandUsageError,
+  describeJobHistory,
+  firstWord,
+  getConfig,
+  STATE_LABELS,
+  setTriggerEnabled,
+} from "../../actor/index.ts";
+import { bulletList, inlineCode, joinParagraphs } from "../../platform/index.ts";
+import {
+  AUTOMATRIX_ID,
+  automatrixSection,
+  dismiss,
+  dismissAll,
+  getAutomatrixState,
+  lookNow,
+  readAutomatrixBudget,
+  restartAutomatrix,
+} from "./automatrix.ts";
 import { openQueue } from "./queue.ts";
 
 const SHOWN_RUNS = 3;
-const MOST_BUTTONS = 5;
+const MAX_BUTTONS = 5;
 
 export const automatrixCommand: Command = {
   name: "automatrix",
@@ -20,39 +34,39 @@ export const automatrixCommand: Command = {
   access: "private",
   run({ actor }, words) {
     const [verb, id] = firstWord(words.toLowerCase());
-    if ((verb === "dismiss") !== (id !== "")) throw misuse(automatrixCommand);
+    if ((verb === "dismiss") !== (id !== "")) throw commandUsageError(automatrixCommand);
     if (verb === "run") {
       lookNow(actor);
       return "Looking now. I will write if something comes of it.";
     }
-    if (verb === "on" || verb === "off") setEnabled(actor, ID, verb === "on");
-    else if (verb === "resume") restart(actor);
+    if (verb === "on" || verb === "off") setTriggerEnabled(actor, AUTOMATRIX_ID, verb === "on");
+    else if (verb === "resume") restartAutomatrix(actor);
     else if (id === "all") dismissAll(actor);
     else if (id) dismiss(actor, id);
-    else if (verb) throw misuse(automatrixCommand);
-    if (verb === "on" && stateOf(actor) === "paused") restart(actor);
+    else if (verb) throw commandUsageError(automatrixCommand);
+    if (verb === "on" && getAutomatrixState(actor) === "paused") restartAutomatrix(actor);
     return status(actor);
   },
 };
 
-function status(actor: Actor): Answer {
-  const { runs_per_day } = configOf(actor, automatrixSection);
-  const state = stateOf(actor);
+function status(actor: Actor): CommandAnswer {
+  const { runs_per_day } = getConfig(actor, automatrixSection);
+  const state = getAutomatrixState(actor);
   const queue = openQueue(actor.db);
-  const runs = bullets(historyLines(actor.db, ID).slice(0, SHOWN_RUNS));
+  const runs = bulletList(describeJobHistory(actor.db, AUTOMATRIX_ID).slice(0, SHOWN_RUNS));
   return {
     text: joinParagraphs(
-      `Automatrix ${SAYINGS[state]}. Runs left today: ${budgetOf(actor).runsLeft} of ${runs_per_day}.`,
+      `Automatrix ${STATE_LABELS[state]}. Runs left today: ${readAutomatrixBudget(actor).runsLeft} of ${runs_per_day}.`,
       queue
-        .map(({ id, status, task }, index) => `${index + 1}. ${literal(task)} (${id}, ${status})`)
+        .map(({ id, status, task }, index) => `${index + 1}. ${inlineCode(task)} (${id}, ${status})`)
         .join("\n") || "Nothing is queued.",
       runs && `Latest runs:\n${runs}`,
     ),
     choices: [
       ...queue
-        .slice(0, MOST_BUTTONS)
+        .slice(0, MAX_BUTTONS)
         .map(({ id }, index) => ({ label: `Dismiss ${index + 1}`, command: `/automatrix dismiss ${id}` })),
-      ...switchesOf(ID, state, "Look now"),
+      ...buildTriggerButtons(AUTOMATRIX_ID, state, "Look now"),
     ],
   };
 }

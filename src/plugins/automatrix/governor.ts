@@ -6,21 +6,21 @@ const STALE_MS = 14 * DAY_MS;
 /** The share of the day's tokens that is left for what the user asks for. */
 const RESERVE = 0.5;
 
-export interface Budget {
+export interface AutomatrixBudget {
   runsLeft: number;
   tokensLeft: number;
   dailyTokens: number;
 }
 
 /** Why nothing more starts today, or undefined. */
-export function reasonToRest({ runsLeft, tokensLeft, dailyTokens }: Budget): string | undefined {
+export function reasonToRest({ runsLeft, tokensLeft, dailyTokens }: AutomatrixBudget): string | undefined {
   if (runsLeft <= 0) return "Today's runs are used up.";
   return tokensLeft < dailyTokens * RESERVE
     ? "The rest of today's tokens are kept for your own messages."
     : undefined;
 }
 
-export function isStale({ at }: Opportunity, now: number): boolean {
+export function isOpportunityStale({ at }: Opportunity, now: number): boolean {
   return now - at > STALE_MS;
 }
 

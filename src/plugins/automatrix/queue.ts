@@ -1,18 +1,16 @@
 import { desc, eq, inArray } from "drizzle-orm";
 import { z } from "zod";
-import type { Mover } from "../../actor/interfaces/merger.ts";
-import type { Database } from "../../platform/db/database.ts";
-import { shortId } from "../../platform/hash.ts";
-import { Refusal } from "../../platform/errors.ts";
+import type { Merger } from "../../actor/index.ts";
+import { type Database, shortId, UserError } from "../../platform/index.ts";
 import { ranked } from "./governor.ts";
 import { type Opportunity, opportunities } from "./tables.ts";
 
 type Noted = Pick<typeof opportunities.$inferInsert, "task" | "value" | "goal" | "message" | "untrusted">;
 
-export const MOST_QUEUED = 20;
+export const MAX_QUEUED = 20;
 const SETTLED_KEPT = 50;
 
-export const Task = z.string().trim().min(1).max(2000);
+export const OpportunityTask = z.string().trim().min(1).max(2000);
 export const Value = z.int().min(1).max(5).default(3);
 
 /** Newest first. */
@@ -20,16 +18,16 @@ export function listOpportunities(db: Database): Opportunity[] {
   return db.select().from(opportunities).orderBy(desc(opportunities.at)).all();
 }
 
-export function thoseThatAre(db: Database, status: Opportunity["status"]): Opportunity[] {
+export function listByStatus(db: Database, status: Opportunity["status"]): Opportunity[] {
   return listOpportunities(db).filter((each) => each.status === status);
 }
 
 /** The one that is running, then the rest in their order. */
 export function openQueue(db: Database): Opportunity[] {
-  return [...thoseThatAre(db, "running"), ...ranked(thoseThatAre(db, "queued"))];
+  return [...listByStatus(db, "running"), ...ranked(listByStatus(db, "queued"))];
 }
 
-export function isOpen({ status }: Opportunity): boolean {
+export function isOpportunityOpen({ status }: Opportunity): boolean {
   return status === "queued" || status === "running";
 }
 
@@ -40,10 +38,10 @@ export function findSame(db: Database, task: string): Opportunity | undefined {
 }
 
 export function addOpportunity(db: Database, noted: Noted): Opportunity {
-  if (thoseThatAre(db, "queued").length >= MOST_QUEUED)
-    throw new Refusal("conflict", `${MOST_QUEUED} opportunities are waiting already. Dismiss one first.`);
+  if (listByStatus(db, "queued").length >= MAX_QUEUED)
+    throw new UserError("conflict", `${MAX_QUEUED} opportunities are waiting already. Dismiss one first.`);
   const surplus = listOpportunities(db)
-    .filter((each) => !isOpen(each))
+    .filter((each) => !isOpportunityOpen(each))
     .slice(SETTLED_KEPT);
   dropOpportunities(db, surplus);
   return db
@@ -69,14 +67,14 @@ export function dropOpportunities(db: Database, dropped: readonly Opportunity[])
 }
 
 /** The queue follows an account that is linked to another. A run that was cut short is queued again. */
-export const opportunityMover: Mover<{ key: 1; all: Opportunity[] }> = {
+export const opportunityMerger: Merger<{ key: 1; all: Opportunity[] }> = {
   name: "opportunities",
-  pack: ({ db }, after) => (after ? [] : [{ key: 1, all: listOpportunities(db) }]),
-  unpack({ db }, { all }, move) {
+  export: ({ db }, after) => (after ? [] : [{ key: 1, all: listOpportunities(db) }]),
+  import({ db }, { all }, move) {
     for (const each of all.filter(({ task }) => !findSame(db, task))) {
-      const message = each.message && move.keyOf("message", each.message);
+      const message = each.message && move.findNewKey("message", each.message);
       db.insert(opportunities)
-        .values({ ...each, message, status: isOpen(each) ? "queued" : each.status })
+        .values({ ...each, message, status: isOpportunityOpen(each) ? "queued" : each.status })
         .run();
     }
   },

@@ -1,32 +1,41 @@
 // Looks through the user's goals and latest messages for chances to help.
 import { z } from "zod";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { askCheapModel } from "../../actor/models/models.ts";
-import { localTime, timeZoneOf } from "../../actor/account/profile.ts";
-import type { Database } from "../../platform/db/database.ts";
-import { findMemories } from "../../cortex/recall/find.ts";
-import { hash } from "../../platform/hash.ts";
-import { type Memory, storedMemory } from "../../cortex/journal/projection.ts";
-import { mark } from "../../platform/db/kv.ts";
-import { latestUserMessages, type Message, readMessage } from "../../cortex/messages/messages.ts";
-import { PRIVATE } from "../../cortex/scope.ts";
-import { clipToTokens } from "../../cortex/tokens.ts";
-import { addOpportunity, findSame, listOpportunities, MOST_QUEUED, Task, thoseThatAre, Value } from "./queue.ts";
+import { type Actor, askCheapModel, getTimeZone, localTime } from "../../actor/index.ts";
+import {
+  clipToTokens,
+  findMemories,
+  findStoredMemory,
+  latestUserMessages,
+  type Memory,
+  type Message,
+  PRIVATE_VIEW,
+  readMessage,
+} from "../../cortex/index.ts";
+import { type Database, hash, kv } from "../../platform/index.ts";
+import {
+  addOpportunity,
+  findSame,
+  listByStatus,
+  listOpportunities,
+  MAX_QUEUED,
+  OpportunityTask,
+  Value,
+} from "./queue.ts";
 
 const GOALS = 15;
 const MESSAGES = 20;
 const KNOWN = 30;
 const LINE_TOKENS = 120;
-const MOST_NEW = 3;
+const MAX_NEW = 3;
 
 const SYSTEM = `You look for chances to help a user unasked. You get their goals and latest messages, numbered, and what was noted before.
-Note at most ${MOST_NEW} pieces of work that an assistant can do alone by reading, searching and thinking, such as research, a comparison, a plan or a draft. It cannot buy, send or change anything.
+Note at most ${MAX_NEW} pieces of work that an assistant can do alone by reading, searching and thinking, such as research, a comparison, a plan or a draft. It cannot buy, send or change anything.
 Leave out what the user asked for directly, since that was answered, and whatever resembles something noted before. Most of the time there is nothing to note.
 Answer with JSON only: {"opportunities": [{"from": <number>, "task": "<a brief that stands on its own>", "value": <1 to 5, how much it would help>}]}`;
 
 const Found = z.object({
   opportunities: z
-    .array(z.object({ from: z.coerce.number(), task: Task, value: Value.catch(3) }))
+    .array(z.object({ from: z.coerce.number(), task: OpportunityTask, value: Value.catch(3) }))
     .default([]),
 });
 
@@ -36,18 +45,18 @@ interface Seen {
   goals: string;
 }
 
-export interface News {
+export interface ScanInput {
   goals: Memory[];
   messages: Message[];
   seen: Seen;
 }
 
-export const lastSeen = mark<Seen>("automatrix-seen");
+export const lastSeen = kv<Seen>("automatrix-seen");
 
 /** Undefined if nothing was said in private, and no goal changed, since the last scan. */
-export function newsOf(db: Database): News | undefined {
+export function readScanInput(db: Database): ScanInput | undefined {
   const before = lastSeen.read(db);
-  const goals = findMemories(db, PRIVATE, { type: "goal" })
+  const goals = findMemories(db, PRIVATE_VIEW, { type: "goal" })
     .filter(({ version: { data } }) => data.type === "goal" && data.status === "active")
     .take(GOALS)
     .toArray();
@@ -61,7 +70,7 @@ export function newsOf(db: Database): News | undefined {
   return hasNews ? { goals, messages, seen } : undefined;
 }
 
-export async function scan(actor: Actor, { goals, messages, seen }: News): Promise<void> {
+export async function scan(actor: Actor, { goals, messages, seen }: ScanInput): Promise<void> {
   const { db } = actor;
   const sources = [
     ...goals.map(({ id, text, version }) => ({
@@ -73,7 +82,7 @@ export async function scan(actor: Actor, { goals, messages, seen }: News): Promi
   ];
   const known = listOpportunities(db).slice(0, KNOWN);
   const text = [
-    `It is ${localTime(Date.now(), timeZoneOf(db))}.`,
+    `It is ${localTime(Date.now(), getTimeZone(db))}.`,
     ...sources.map(({ line }, index) => `${index + 1}. ${oneLine(line)}`),
     ...known.map(({ task, status }) => `Noted before (${status}): ${oneLine(task)}`),
   ].join("\n");
@@ -82,16 +91,16 @@ export async function scan(actor: Actor, { goals, messages, seen }: News): Promi
   // What was forgotten while the model was reading it must not come back in its answer.
   const kept = new Set(listOpportunities(db).map(({ id }) => id));
   const isIntact =
-    goals.every(({ id, text }) => storedMemory(db, id)?.text === text) &&
+    goals.every(({ id, text }) => findStoredMemory(db, id)?.text === text) &&
     messages.every(({ seq }) => readMessage(db, seq).text !== "") &&
     known.every(({ id }) => kept.has(id));
   if (!isIntact) return;
 
   const untrusted = [...sources, ...known].some((each) => each.untrusted);
   db.transaction(() => {
-    for (const { from, task, value } of found?.opportunities.slice(0, MOST_NEW) ?? []) {
+    for (const { from, task, value } of found?.opportunities.slice(0, MAX_NEW) ?? []) {
       const source = sources[from - 1];
-      if (source && !findSame(db, task) && thoseThatAre(db, "queued").length < MOST_QUEUED)
+      if (source && !findSame(db, task) && listByStatus(db, "queued").length < MAX_QUEUED)
         addOpportunity(db, { ...source, task, value, untrusted });
     }
     lastSeen.write(db, seen);

@@ -1,8 +1,7 @@
 import { z } from "zod";
-import { trackChange, trackCreation } from "../../actor/approvals/track-change.ts";
-import { tool } from "../../actor/interfaces/tool.ts";
-import { dismiss, wake } from "./automatrix.ts";
-import { addOpportunity, findSame, openQueue, Task, Value } from "./queue.ts";
+import { tool, trackChange, trackCreation } from "../../actor/index.ts";
+import { dismiss, wakeAutomatrix } from "./automatrix.ts";
+import { addOpportunity, findSame, OpportunityTask, openQueue, Value } from "./queue.ts";
 import { undoableOpportunity } from "./undo.ts";
 
 export const automatrixTool = tool({
@@ -11,7 +10,7 @@ export const automatrixTool = tool({
     "Note a chance to help that the user did not ask for, such as research or a draft, to work on later. Or list or dismiss those noted.",
   parameters: z.object({
     action: z.enum(["note", "list", "dismiss"]),
-    task: Task.optional().describe("A brief that stands on its own"),
+    task: OpportunityTask.optional().describe("A brief that stands on its own"),
     value: Value.describe("How much it would help"),
     id: z.string().optional(),
   }),
@@ -41,7 +40,7 @@ export const automatrixTool = tool({
     const noted = trackCreation(context, undoableOpportunity, () =>
       addOpportunity(db, { task, value, message: run.question, untrusted: tainted() }),
     );
-    wake(actor);
+    wakeAutomatrix(actor);
     return `Noted as ${noted.id}.`;
   },
 });

@@ -1,18 +1,17 @@
-import { quote } from "../../actor/approvals/track-change.ts";
-import type { Undoable } from "../../actor/interfaces/undoable.ts";
-import { dismiss, wake } from "./automatrix.ts";
-import { isOpen, listOpportunities, setStatus } from "./queue.ts";
+import { quoteUntrusted, type Undoable } from "../../actor/index.ts";
+import { dismiss, wakeAutomatrix } from "./automatrix.ts";
+import { isOpportunityOpen, listOpportunities, setStatus } from "./queue.ts";
 import type { Opportunity } from "./tables.ts";
 
 export const undoableOpportunity: Undoable<Opportunity> = {
   kind: "opportunity",
   read: ({ db }, id) => listOpportunities(db).find((each) => each.id === id) ?? null,
-  compared: (opportunity) => (isOpen(opportunity) ? "open" : opportunity.status),
+  compared: (opportunity) => (isOpportunityOpen(opportunity) ? "open" : opportunity.status),
   describe: (_actor, id, before, after) =>
-    `${before ? "Dismissed from" : "Added to"} the Automatrix queue: ${quote(after?.task ?? "")} (${id}).`,
+    `${before ? "Dismissed from" : "Added to"} the Automatrix queue: ${quoteUntrusted(after?.task ?? "")} (${id}).`,
   restore(actor, id, before) {
     if (!before) return dismiss(actor, id);
     setStatus(actor.db, before, "queued");
-    wake(actor);
+    wakeAutomatrix(actor);
   },
 };

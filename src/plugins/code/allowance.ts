@@ -1,4 +1,4 @@
-import type { Database } from "../../platform/db/database.ts";
+import type { Database } from "../../platform/index.ts";
 import { FUEL, REFILL_MS, SAVED_RUNS } from "./limits.ts";
 import type { Execution } from "./sandbox.ts";
 

@@ -1,6 +1,6 @@
 import type { QuickJSContext, QuickJSHandle, VmCallResult } from "quickjs-emscripten-core";
-import { FUEL, MEMORY_MB, MOST_CHARACTERS } from "./limits.ts";
-import { type Machine, newMachine } from "./machine.ts";
+import { FUEL, MAX_OUTPUT_LENGTH, MEMORY_MB } from "./limits.ts";
+import { newMachine, type QuickJsMachine } from "./machine.ts";
 import { PRELUDE } from "./prelude.ts";
 import type { Execution, Program } from "./sandbox.ts";
 
@@ -10,14 +10,14 @@ type Result = VmCallResult<QuickJSHandle>;
 /** QuickJS's JS_EVAL_FLAG_ASYNC: a script may `await`, and gives a promise of `{ value }`. */
 const ASYNC_SCRIPT = 1 << 7;
 const FILE = "code.js";
-const MOST_FRAMES = 5;
+const MAX_FRAMES = 5;
 
 export async function execute(program: Program): Promise<Execution> {
   const machine = await newMachine();
   let output = "";
   const write = (line: string): boolean => {
-    if (output.length <= MOST_CHARACTERS) output += `${line}\n`;
-    return output.length <= MOST_CHARACTERS;
+    if (output.length <= MAX_OUTPUT_LENGTH) output += `${line}\n`;
+    return output.length <= MAX_OUTPUT_LENGTH;
   };
   const { ending, failed } = await Promise.try(evaluate, machine.vm, program, write).catch(crashed);
   return {
@@ -59,7 +59,7 @@ function settled(vm: QuickJSContext, result: Result): Result {
 function withLines(error: string): string {
   const [message = "", ...frames] = error.split("\n    at ");
   const lines = frames.flatMap((frame) => /\bcode\.js:(\d+)/.exec(frame)?.[1] ?? []);
-  const places = [...new Set(lines)].slice(0, MOST_FRAMES).map((line) => `line ${line}`);
+  const places = [...new Set(lines)].slice(0, MAX_FRAMES).map((line) => `line ${line}`);
   return places.length > 0 ? `${message} (${places.join(", from ")})` : message.trim();
 }
 
@@ -69,12 +69,12 @@ function crashed(error: unknown): Ending {
   return { ending: error instanceof Error ? error.message : String(error), failed: true };
 }
 
-function limitReached({ fuel, outOfMemory }: Machine): string | undefined {
+function limitReached({ fuel, outOfMemory }: QuickJsMachine): string | undefined {
   if (fuel() < 0) return "It ran out of time, and was stopped.";
   return outOfMemory() ? `It ran out of memory. The limit is ${MEMORY_MB} MB.` : undefined;
 }
 
 function clipped(text: string): string {
-  if (text.length <= MOST_CHARACTERS) return text;
-  return `${text.slice(0, MOST_CHARACTERS).toWellFormed()}\n[Cut off at ${MOST_CHARACTERS} characters.]\n`;
+  if (text.length <= MAX_OUTPUT_LENGTH) return text;
+  return `${text.slice(0, MAX_OUTPUT_LENGTH).toWellFormed()}\n[Cut off at ${MAX_OUTPUT_LENGTH} characters.]\n`;
 }

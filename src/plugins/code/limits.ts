@@ -6,4 +6,4 @@ export const SAVED_RUNS = 3;
 export const MEMORY_MB = 32;
 export const STACK_BYTES = 256 * 1024;
 /** Of the console's output, and again of the value. */
-export const MOST_CHARACTERS = 50_000;
+export const MAX_OUTPUT_LENGTH = 50_000;

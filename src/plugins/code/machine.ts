@@ -7,7 +7,7 @@ const PAGES_PER_MB = 16;
 /** What the module is built to start with. */
 const INITIAL_MB = 16;
 
-export interface Machine {
+export interface QuickJsMachine {
   vm: QuickJSContext;
   /** Below zero once it has run out. */
   fuel(): number;
@@ -27,7 +27,7 @@ class CappedMemory extends WebAssembly.Memory {
 }
 
 /** A new instance with a new memory, for one program. Nothing in it is freed: all of it is dropped. */
-export async function newMachine(): Promise<Machine> {
+export async function newMachine(): Promise<QuickJsMachine> {
   const memory = new CappedMemory({ initial: INITIAL_MB * PAGES_PER_MB, maximum: MEMORY_MB * PAGES_PER_MB });
   let gauge = { value: 0 };
   const module = await newQuickJSWASMModuleFromVariant(

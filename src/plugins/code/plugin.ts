@@ -1,7 +1,6 @@
 import { exports } from "cloudflare:workers";
 import { z } from "zod";
-import type { Plugin } from "../../actor/interfaces/plugin.ts";
-import { tool } from "../../actor/interfaces/tool.ts";
+import { type Plugin, tool } from "../../actor/index.ts";
 import { withinAllowance } from "./allowance.ts";
 import type { Sandbox } from "./sandbox.ts";
 
@@ -35,8 +34,8 @@ export const runCode = tool({
 });
 
 export const code: Plugin = {
-name: "code",
-tools: [runCode],
+  name: "code",
+  tools: [runCode],
 };
 
 function isJson(text: string): boolean {

@@ -1,4 +1,4 @@
-import { MOST_CHARACTERS } from "./limits.ts";
+import { MAX_OUTPUT_LENGTH } from "./limits.ts";
 
 /**
  * Runs inside the sandbox before the program. It sets up `console` and `input`, and returns the function that
@@ -20,7 +20,7 @@ export const PRELUDE = String.raw`(write, json) => {
       return "[An object that cannot be shown: " + error.message + "]";
     }
   };
-  const clip = (text) => text.slice(0, ${MOST_CHARACTERS + 1}).replaceAll("\0", "\\0");
+  const clip = (text) => text.slice(0, ${MAX_OUTPUT_LENGTH + 1}).replaceAll("\0", "\\0");
   let room = true;
   const log = (...values) => {
     room &&= write(clip(values.map(textOf).join(" ")));

@@ -1,13 +1,23 @@
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import type { Answer, Command } from "../../actor/interfaces/command.ts";
-import { misuse } from "../../actor/commands/command.ts";
-import { bullets, literal } from "../../platform/markdown.ts";
-import { firstWord } from "../../actor/commands/command-line.ts";
-import { applyConfig, configVersion, currentConfig, planConfig } from "../../actor/config/config.ts";
-import { type Path, patchAt, patched, valueAt } from "../../actor/config/diff.ts";
-import { listVersions, requireVersion } from "../../actor/config/versions.ts";
-import { localTime, timeZoneOf } from "../../actor/account/profile.ts";
-import { Refusal } from "../../platform/errors.ts";
+import {
+  type Actor,
+  applyConfig,
+  applyMergePatch,
+  type Command,
+  type CommandAnswer,
+  type ConfigPath,
+  commandUsageError,
+  configVersion,
+  currentConfig,
+  firstWord,
+  getTimeZone,
+  listConfigVersions,
+  localTime,
+  patchAt,
+  planConfig,
+  requireConfigVersion,
+  valueAt,
+} from "../../actor/index.ts";
+import { bulletList, inlineCode, UserError } from "../../platform/index.ts";
 import { asCode, FENCED, parseYaml, showChanges, toYaml } from "./text.ts";
 
 const VERSIONS_SHOWN = 10;
@@ -15,7 +25,7 @@ const UNCHANGED = "The configuration is like that already.";
 /** Anything else is taken as it was typed: in YAML a colon or a # would change a sentence. */
 const STRUCTURED = /^(\[.*\]|\{(?!\{|args\}).*\}|"([^"\\]|\\.)*"|true|false|-?\d+(\.\d+)?)$/is;
 
-const ACTIONS = new Map<string, (actor: Actor, words: string) => Answer | Promise<Answer>>([
+const ACTIONS = new Map<string, (actor: Actor, words: string) => CommandAnswer | Promise<CommandAnswer>>([
   ["", show],
   ["show", show],
   ["set", set],
@@ -24,7 +34,7 @@ const ACTIONS = new Map<string, (actor: Actor, words: string) => Answer | Promis
   ["apply", async (actor, words) => apply(actor, await parseYaml(words))],
   ["history", history],
   ["diff", diff],
-  ["restore", (actor, words) => apply(actor, requireVersion(actor.db, versionIn(words)))],
+  ["restore", (actor, words) => apply(actor, requireConfigVersion(actor.db, versionIn(words)))],
 ]);
 
 export const configCommand: Command = {
@@ -36,12 +46,12 @@ export const configCommand: Command = {
   run({ actor }, words) {
     const [word, rest] = firstWord(words);
     const action = ACTIONS.get(word);
-    if (!action) throw misuse(configCommand);
+    if (!action) throw commandUsageError(configCommand);
     return action(actor, rest);
   },
 };
 
-async function show(actor: Actor, words: string): Promise<Answer> {
+async function show(actor: Actor, words: string): Promise<CommandAnswer> {
   const { version, document } = currentConfig(actor);
   const value = words ? valueAt(document, existingPath(document, words)) : document;
   return {
@@ -50,43 +60,43 @@ async function show(actor: Actor, words: string): Promise<Answer> {
   };
 }
 
-async function set(actor: Actor, words: string): Promise<Answer> {
+async function set(actor: Actor, words: string): Promise<CommandAnswer> {
   const [, key, typed] = /^([^\s=]+?)(?:\s*=\s*|:?\s+)(.+)$/s.exec(words) ?? [];
-  if (!key || !typed) throw misuse(configCommand);
+  if (!key || !typed) throw commandUsageError(configCommand);
   const value = STRUCTURED.test(typed) || FENCED.test(typed) ? await parseYaml(typed) : typed;
   const path = key.split(".");
   return apply(
     actor,
     [null, value].reduce(
-      (document: unknown, step) => patched(document, patchAt(path, step)),
+      (document: unknown, step) => applyMergePatch(document, patchAt(path, step)),
       currentConfig(actor).document,
     ),
   );
 }
 
-function unset(actor: Actor, words: string): Answer {
+function unset(actor: Actor, words: string): CommandAnswer {
   const { document } = currentConfig(actor);
-  return apply(actor, patched(document, patchAt(existingPath(document, words), null)));
+  return apply(actor, applyMergePatch(document, patchAt(existingPath(document, words), null)));
 }
 
-function history({ db }: Actor): Answer {
-  const versions = listVersions(db).slice(0, VERSIONS_SHOWN);
+function history({ db }: Actor): CommandAnswer {
+  const versions = listConfigVersions(db).slice(0, VERSIONS_SHOWN);
   const lines = versions.map(
     ({ version, at, author, changed }) =>
-      `Version ${version}, ${localTime(at, timeZoneOf(db))}, by ${author}: ${changed.map(literal).join(", ")}`,
+      `Version ${version}, ${localTime(at, getTimeZone(db))}, by ${author}: ${changed.map(inlineCode).join(", ")}`,
   );
   return {
-    text: bullets(lines) || "The configuration has never been changed.",
+    text: bulletList(lines) || "The configuration has never been changed.",
     choices: versions
       .slice(1, 4)
       .map(({ version }) => ({ label: `Compare ${version}`, command: `/config diff ${version}` })),
   };
 }
 
-function diff(actor: Actor, words: string): Answer {
+function diff(actor: Actor, words: string): CommandAnswer {
   const version = versionIn(words);
   return {
-    text: preview(actor, requireVersion(actor.db, version)),
+    text: preview(actor, requireConfigVersion(actor.db, version)),
     choices: [{ label: `Restore version ${version}`, command: `/config restore ${version}` }],
   };
 }
@@ -96,7 +106,7 @@ function preview(actor: Actor, document: unknown): string {
   return changes.length > 0 ? `That would change:\n\n${showChanges(changes)}` : UNCHANGED;
 }
 
-function apply(actor: Actor, document: unknown): Answer {
+function apply(actor: Actor, document: unknown): CommandAnswer {
   const before = configVersion(actor.db);
   const { changes } = applyConfig(actor, document, { author: "command" });
   if (changes.length === 0) return UNCHANGED;
@@ -106,13 +116,15 @@ function apply(actor: Actor, document: unknown): Answer {
   };
 }
 
-function existingPath(document: unknown, words: string): Path {
+function existingPath(document: unknown, words: string): ConfigPath {
   const path = words.split(".");
   if (valueAt(document, path) !== undefined) return path;
-  throw words ? new Refusal("not_found", `Nothing is set at ${literal(words)}.`) : misuse(configCommand);
+  throw words
+    ? new UserError("not_found", `Nothing is set at ${inlineCode(words)}.`)
+    : commandUsageError(configCommand);
 }
 
 function versionIn(words: string): number {
-  if (!/^\d{1,9}$/.test(words)) throw misuse(configCommand);
+  if (!/^\d{1,9}$/.test(words)) throw commandUsageError(configCommand);
   return Number(words);
 }

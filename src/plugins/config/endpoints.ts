@@ -1,19 +1,31 @@
 import { buffer } from "node:stream/consumers";
 import { z } from "zod";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { applyConfig, configVersion, currentConfig, planConfig } from "../../actor/config/config.ts";
-import { patched, showPath } from "../../actor/config/diff.ts";
-import { MAX_DOCUMENT_BYTES } from "../../actor/config/validate.ts";
-import { listVersions, requireVersion } from "../../actor/config/versions.ts";
-import type { EndpointInput, UploadTerms } from "../../actor/interfaces/http.ts";
-import { endpoint, Raw, Timestamp, timestamp, Upload } from "../../actor/http/endpoint.ts";
-import { uploaded } from "../../actor/http/upload.ts";
-import { decode, parseYaml, toYaml } from "./text.ts";
+import {
+  type Actor,
+  applyConfig,
+  applyMergePatch,
+  configVersion,
+  currentConfig,
+  type EndpointInput,
+  endpoint,
+  formatPath,
+  limitUploadBody,
+  listConfigVersions,
+  MAX_CONFIG_BYTES,
+  planConfig,
+  RawResponse,
+  requireConfigVersion,
+  Timestamp,
+  timestamp,
+  Upload,
+  type UploadPolicy,
+} from "../../actor/index.ts";
+import { decodeConfigText, parseYaml, toYaml } from "./text.ts";
 
-const DOCUMENT: UploadTerms = {
+const DOCUMENT: UploadPolicy = {
   type: "application/yaml",
   schema: z.looseObject({}).describe("See /api/config/schema. JSON is taken too"),
-  maxBytes: MAX_DOCUMENT_BYTES,
+  maxBytes: MAX_CONFIG_BYTES,
   costly: true,
   advice: "Long instructions belong in a file of the workspace.",
 };
@@ -35,26 +47,26 @@ const WRITE = {
       .regex(/^(\*|(W\/)?"?\d+"?)$/, "is not an ETag of the configuration")
       .optional(),
   }),
-  response: Raw,
+  response: RawResponse,
 };
 
 type Write = EndpointInput<unknown, z.infer<typeof WRITE.query>, z.infer<typeof WRITE.headers>>;
 
-export const endpoints = [
+export const configEndpoints = [
   endpoint({
     method: "get",
     path: "/api/config",
     summary: "Read the configuration, as JSON or, if that is accepted, YAML. The ETag is its version",
-scope: "config:read",
+    scope: "config:read",
     headers: Accept,
-    response: Raw,
+    response: RawResponse,
     run: (actor, { headers }) => show(currentConfig(actor), headers.accept),
   }),
   endpoint({
     method: "put",
     path: "/api/config",
     summary: "Replace the configuration, and get it back with its defaults",
-scope: "config",
+    scope: "config",
     ...WRITE,
     body: Upload,
     upload: DOCUMENT,
@@ -64,51 +76,53 @@ scope: "config",
     method: "patch",
     path: "/api/config",
     summary: "Change part of the configuration: maps merge, null removes a key, and anything else replaces",
-scope: "config",
+    scope: "config",
     ...WRITE,
     body: Upload,
     upload: DOCUMENT,
     async run(actor, input) {
       const patch = await read(input.body);
-      return write(actor, patched(currentConfig(actor).document, patch), input);
+      return write(actor, applyMergePatch(currentConfig(actor).document, patch), input);
     },
   }),
   endpoint({
     method: "get",
     path: "/api/config/versions",
     summary: "List the versions that are kept, newest first",
-scope: "config:read",
+    scope: "config:read",
     response: z.object({
       versions: z.array(
         z.object({ version: z.int(), at: Timestamp, author: z.string(), changed: z.array(z.string()) }),
       ),
     }),
-    run: ({ db }) => ({ versions: listVersions(db).map((kept) => ({ ...kept, at: timestamp(kept.at) })) }),
+    run: ({ db }) => ({
+      versions: listConfigVersions(db).map((kept) => ({ ...kept, at: timestamp(kept.at) })),
+    }),
   }),
   endpoint({
     method: "get",
     path: "/api/config/versions/{version}",
     summary: "Read an earlier version",
-scope: "config:read",
+    scope: "config:read",
     params: ByVersion,
     headers: Accept,
-    response: Raw,
+    response: RawResponse,
     run: ({ db }, { params: { version }, headers }) =>
-      show({ version, document: requireVersion(db, version) }, headers.accept),
+      show({ version, document: requireConfigVersion(db, version) }, headers.accept),
   }),
   endpoint({
     method: "post",
     path: "/api/config/versions/{version}/restore",
     summary: "Apply an earlier version, as a new one. Version 0 is the defaults",
-scope: "config",
+    scope: "config",
     params: ByVersion,
     ...WRITE,
-    run: (actor, input) => write(actor, requireVersion(actor.db, input.params.version), input),
+    run: (actor, input) => write(actor, requireConfigVersion(actor.db, input.params.version), input),
   }),
 ];
 
 async function read(body: AsyncIterable<Uint8Array>): Promise<unknown> {
-  return parseYaml(decode(await buffer(uploaded(body, DOCUMENT))));
+  return parseYaml(decodeConfigText(await buffer(limitUploadBody(body, DOCUMENT))));
 }
 
 function write(actor: Actor, document: unknown, { query, headers, origin }: Write): Promise<Response> {
@@ -121,7 +135,7 @@ function write(actor: Actor, document: unknown, { query, headers, origin }: Writ
   const version = configVersion(actor.db);
   const changes = planConfig(actor, document, expected).changes.map((change) => ({
     ...change,
-    path: showPath(change.path),
+    path: formatPath(change.path),
   }));
   return show({ version, document: { version, changes } }, headers.accept);
 }

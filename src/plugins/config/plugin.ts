@@ -1,11 +1,11 @@
-import type { Plugin } from "../../actor/interfaces/plugin.ts";
+import type { Plugin } from "../../actor/index.ts";
 import { configCommand } from "./command.ts";
-import { endpoints } from "./endpoints.ts";
+import { configEndpoints } from "./endpoints.ts";
 import { configPropose, configRead } from "./tools.ts";
 
 export const config: Plugin = {
-name: "config",
-commands: [configCommand],
-on: { prepareTurn: ({ actor }) => ({ tools: [configRead, configPropose(actor)] }) },
-http: { endpoints },
+  name: "config",
+  commands: [configCommand],
+  on: { prepareTurn: ({ actor }) => ({ tools: [configRead, configPropose(actor)] }) },
+  http: { endpoints: configEndpoints },
 };

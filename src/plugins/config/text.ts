@@ -1,7 +1,7 @@
 import type { Alias, Document, Scalar, YAMLError } from "yaml";
-import { type Change, showPath } from "../../actor/config/diff.ts";
+import { type ConfigChange, formatPath } from "../../actor/index.ts";
 import { readYaml } from "../../platform/formats/yaml.ts";
-import { Refusal } from "../../platform/errors.ts";
+import { UserError } from "../../platform/index.ts";
 
 /** YAML may be UTF-16, which is what Windows PowerShell writes, and then starts with one of these bytes. */
 const ENCODINGS: Record<number, string> = { 255: "utf-16le", 254: "utf-16be" };
@@ -13,11 +13,11 @@ const LAYOUT = /^[ \u00a0]*(-[ \u00a0]+)?([\w-]+:[ \u00a0]+)?/gm;
 /** A value that starts as a Matrix id, a cron or a template does, or that holds a colon. */
 const NEEDS_QUOTES = /(:|-) \[?([!@*`%]|\{\{|\{args)|: [^"'{[].*: /;
 
-export function decode(bytes: Uint8Array): string {
+export function decodeConfigText(bytes: Uint8Array): string {
   try {
     return new TextDecoder(ENCODINGS[bytes[0] ?? 0], { fatal: true, ignoreBOM: false }).decode(bytes);
   } catch {
-    throw new Refusal("invalid", "The document cannot be read: it is not Unicode. Save it as UTF-8.");
+    throw new UserError("invalid", "The document cannot be read: it is not Unicode. Save it as UTF-8.");
   }
 }
 
@@ -43,7 +43,7 @@ export async function parseYaml(source: string): Promise<unknown> {
     if (value === null) throw new Error("it is empty. Send {} to go back to the defaults");
     return value;
   } catch (error) {
-    throw new Refusal("invalid", `The document cannot be read: ${(error as Error).message}.`);
+    throw new UserError("invalid", `The document cannot be read: ${(error as Error).message}.`);
   }
 }
 
@@ -84,9 +84,9 @@ export async function toYaml(value: unknown): Promise<string> {
 }
 
 /** Values are shown whole and as JSON, so that none can pass for another line. */
-export function showChanges(changes: readonly Change[]): string {
-  const line = (sign: string, { path }: Change, value: unknown): string[] =>
-    value === undefined ? [] : [`${sign} ${showPath(path)}: ${JSON.stringify(value)}`];
+export function showChanges(changes: readonly ConfigChange[]): string {
+  const line = (sign: string, { path }: ConfigChange, value: unknown): string[] =>
+    value === undefined ? [] : [`${sign} ${formatPath(path)}: ${JSON.stringify(value)}`];
   return asCode(
     changes
       .flatMap((change) => [...line("-", change, change.before), ...line("+", change, change.after)])

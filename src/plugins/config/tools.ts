@@ -1,12 +1,18 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { applyConfig, configVersion, currentConfig, planConfig } from "../../actor/config/config.ts";
-import { patched } from "../../actor/config/diff.ts";
-import { type ActorTool, tool } from "../../actor/interfaces/tool.ts";
+import {
+  type Actor,
+  type ActorTool,
+  applyConfig,
+  applyMergePatch,
+  configVersion,
+  currentConfig,
+  planConfig,
+  tool,
+} from "../../actor/index.ts";
 import { showChanges, toYaml } from "./text.ts";
 
 /** More than this, and the owner would approve it unread. */
-const LONGEST_PROPOSAL = 12_000;
+const MAX_PROPOSAL_LENGTH = 12_000;
 
 const Proposal = z.object({
   patch: z.looseObject({}).describe("A JSON merge patch: maps merge, null removes a key"),
@@ -32,7 +38,7 @@ export const configRead = tool({
 
 /** An approval holds for the version that it was asked on: on a later one the same patch could do something else. */
 export function configPropose(actor: Actor): ActorTool {
-  const proposed = (patch: object): unknown => patched(currentConfig(actor).document, patch);
+  const proposed = (patch: object): unknown => applyMergePatch(currentConfig(actor).document, patch);
   return {
     name: "config_propose",
     description: "Propose a change to the configuration, for the user to approve. Read its section first.",
@@ -46,11 +52,11 @@ export function configPropose(actor: Actor): ActorTool {
     get version() {
       return String(configVersion(actor.db));
     },
-    insists({ tainted }, { patch }) {
+    approvalReason({ tainted }, { patch }) {
       const { changes } = planConfig(actor, proposed(patch));
       if (changes.length === 0) return undefined;
       const shown = showChanges(changes);
-      if (shown.length > LONGEST_PROPOSAL)
+      if (shown.length > MAX_PROPOSAL_LENGTH)
         throw new Error("that is too much to approve at once. Propose it in parts.");
       const warning = tainted() ? "I have read text from outside, so check that you want this. " : "";
       return `${warning}It changes your configuration:\n\n${shown}`;

@@ -1,12 +1,7 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import type { Job } from "../../platform/scheduler/agenda.ts";
-import { endpoint } from "../../actor/http/endpoint.ts";
-import { askCheapModel } from "../../actor/models/models.ts";
-import type { Plugin } from "../../actor/interfaces/plugin.ts";
-import { fold, foldableGroups, spanOfWrites } from "../../cortex/memory/consolidate.ts";
-import { render } from "../../cortex/memory/forms.ts";
-import { mark } from "../../platform/db/kv.ts";
+import { type Actor, askCheapModel, endpoint, type Plugin } from "../../actor/index.ts";
+import { foldableGroups, foldMemories, renderMemory, spanOfWrites } from "../../cortex/index.ts";
+import { type Job, kv } from "../../platform/index.ts";
 
 const DAY_MS = 24 * 60 * 60_000;
 const OLD_DAYS = 30;
@@ -19,7 +14,7 @@ const INSTRUCTIONS = `You fold old memories about a user into one summary of at 
 Keep names, dates and numbers, and add nothing. Answer with JSON alone: {"summary": ""}`;
 const Summary = z.object({ summary: z.string().trim().min(10).max(2000) });
 
-const lastRun = mark<{ at: number; latest: number }>("consolidation");
+const lastRun = kv<{ at: number; latest: number }>("consolidation");
 
 const job: Job<Actor> = {
   name: LANE,
@@ -27,14 +22,14 @@ const job: Job<Actor> = {
     const { db } = actor;
     const groups = failures < TRIES ? foldableGroups(db, Date.now() - Number(days) * DAY_MS) : [];
     for (const group of groups.slice(0, GROUPS_PER_RUN)) {
-      const text = group.map(({ version }) => `- ${render(version, "medium")}`).join("\n");
+      const text = group.map(({ version }) => `- ${renderMemory(version, "medium")}`).join("\n");
       const answer = await askCheapModel(actor, {
         cause: "consolidation",
         system: INSTRUCTIONS,
         text,
         shape: Summary,
       });
-      if (answer) fold(db, group, answer.summary);
+      if (answer) foldMemories(db, group, answer.summary);
     }
     lastRun.write(db, { at: Date.now(), latest: spanOfWrites(db)?.latest ?? 0 });
     actor.emit("maintenance");
@@ -43,34 +38,36 @@ const job: Job<Actor> = {
 
 /** Folds old memories of low salience into summaries. Only a new write makes it due, so an idle account never runs it. */
 export const consolidation: Plugin = {
-name: "consolidation",
-jobs: [job],
-data: { kv: [lastRun] },
-on: {
-maintenance({ db, agenda }) {
-    const now = Date.now();
-    const writes = spanOfWrites(db);
-    if (!writes || writes.since > now - OLD_DAYS * DAY_MS) return;
-    const { at = 0, latest = 0 } = lastRun.read(db) ?? {};
-    if (writes.latest > latest && now - at >= DAY_MS)
-      agenda.ensure({ lane: LANE, job: job.name, ref: `${OLD_DAYS}` }, now + DELAY_MS);
-  } },
-http: {
-endpoints: [
-    endpoint({
-      method: "post",
-      path: "/api/memories/consolidate",
-      summary: "Start folding old memories of low salience into summaries now",
-scope: "memory",
-      body: z.strictObject({ olderThanDays: z.number().min(0).max(36_500).default(OLD_DAYS) }),
-      status: 202,
-      response: z.object({ groups: z.int().describe("How many summaries it will try to write") }),
-      run({ db, agenda }, { body: { olderThanDays } }) {
-        agenda.schedule({ lane: LANE, job: job.name, ref: `${olderThanDays}` }, Date.now());
-        return {
-          groups: Math.min(GROUPS_PER_RUN, foldableGroups(db, Date.now() - olderThanDays * DAY_MS).length),
-        };
-      },
-    }),
-  ] },
+  name: "consolidation",
+  jobs: [job],
+  data: { kv: [lastRun] },
+  on: {
+    maintenance({ db, agenda }) {
+      const now = Date.now();
+      const writes = spanOfWrites(db);
+      if (!writes || writes.since > now - OLD_DAYS * DAY_MS) return;
+      const { at = 0, latest = 0 } = lastRun.read(db) ?? {};
+      if (writes.latest > latest && now - at >= DAY_MS)
+        agenda.ensure({ lane: LANE, job: job.name, ref: `${OLD_DAYS}` }, now + DELAY_MS);
+    },
+  },
+  http: {
+    endpoints: [
+      endpoint({
+        method: "post",
+        path: "/api/memories/consolidate",
+        summary: "Start folding old memories of low salience into summaries now",
+        scope: "memory",
+        body: z.strictObject({ olderThanDays: z.number().min(0).max(36_500).default(OLD_DAYS) }),
+        status: 202,
+        response: z.object({ groups: z.int().describe("How many summaries it will try to write") }),
+        run({ db, agenda }, { body: { olderThanDays } }) {
+          agenda.schedule({ lane: LANE, job: job.name, ref: `${olderThanDays}` }, Date.now());
+          return {
+            groups: Math.min(GROUPS_PER_RUN, foldableGroups(db, Date.now() - olderThanDays * DAY_MS).length),
+          };
+        },
+      }),
+    ],
+  },
 };

@@ -1,12 +1,8 @@
 // Lays out lists and messages for the model, a page at a time. Each message and title is cited as `(said_N)`, which
 // is how forgetting finds the results that showed it.
-import { type Conversation, readConversation } from "../../actor/conversations/conversations.ts";
-import { localTime, timeZoneOf } from "../../actor/account/profile.ts";
-import { quoted } from "../../cortex/recall/lines.ts";
-import type { Message } from "../../cortex/messages/messages.ts";
-import { DAY } from "../../cortex/search/text/dates.ts";
-import { clipToTokens, estimateTokens } from "../../cortex/tokens.ts";
-import { channelLabel, type Heading, isChat, type Reader, readableFrom, readHeading } from "./reader.ts";
+import { type Conversation, getTimeZone, localTime, readConversation } from "../../actor/index.ts";
+import { clipToTokens, DAY, estimateTokens, type Message, quoteLine } from "../../cortex/index.ts";
+import { type ChatReader, channelLabel, type Heading, isChat, readableFrom, readHeading } from "./reader.ts";
 
 export const TOOL_NAME = "conversation_read";
 
@@ -16,7 +12,7 @@ export interface Page {
 }
 
 /** The arguments of a call that gives another page. */
-export type Call = Partial<Record<"name" | "id" | "day" | "cursor", string | undefined>>;
+export type PageArguments = Partial<Record<"name" | "id" | "day" | "cursor", string | undefined>>;
 
 /** Kept free on each page for the lines that lead to other pages. */
 const LINK_TOKENS = 100;
@@ -29,19 +25,19 @@ const NEIGHBOUR_TOKENS = 150;
 const ANSWER_TOKENS = 1000;
 
 export function listPage(
-  reader: Reader,
+  reader: ChatReader,
   conversations: readonly Conversation[],
-  { from, tokens, call }: { from: number; tokens: number; call: Call },
+  { from, tokens, call }: { from: number; tokens: number; call: PageArguments },
 ): Page {
   const lines: string[] = [];
   let [room, untrusted] = [tokens - LINK_TOKENS, false];
   for (const [offset, conversation] of conversations.slice(from).entries()) {
     const heading = readHeading(reader, conversation);
     if (!heading) continue;
-    const line = `- ${headingLine(reader, heading)}, last on ${timeOf(reader, heading.last)}`;
+    const line = `- ${headingLine(reader, heading)}, last on ${formatMessageTime(reader, heading.last)}`;
     room -= estimateTokens(line) + 1;
     if (lines.length === MAX_LISTED || (room < 0 && lines.length > 0)) {
-      lines.push(link("More", { ...call, cursor: String(from + offset) }));
+      lines.push(formatPageLink("More", { ...call, cursor: String(from + offset) }));
       break;
     }
     lines.push(line);
@@ -53,7 +49,7 @@ export function listPage(
 
 /** As many of some messages as fit, and whether that was all. They come nearest first, and are shown in order. */
 export function fillPage(
-  reader: Reader,
+  reader: ChatReader,
   messages: Iterable<Message>,
   tokens: number,
 ): Page & { shown: Message[]; more: boolean } {
@@ -81,7 +77,7 @@ export function fillPage(
 
 /** A stretch of one conversation, with the way to what lies before and after it. */
 export function conversationPage(
-  reader: Reader,
+  reader: ChatReader,
   conversation: number,
   { side, position, tokens }: { side: "after" | "before"; position: number; tokens: number },
 ): Page {
@@ -92,7 +88,7 @@ export function conversationPage(
 }
 
 /** One message, whole if it fits, and in the room that is left the start of those around it. */
-export function messagePage(reader: Reader, message: Message, offset: number, tokens: number): Page {
+export function messagePage(reader: ChatReader, message: Message, offset: number, tokens: number): Page {
   const heading = sectionHeading(reader, message);
   let room = tokens - LINK_TOKENS - estimateTokens(heading.text);
   const entry = entryFor(reader, message, room, offset);
@@ -121,17 +117,17 @@ export function messagePage(reader: Reader, message: Message, offset: number, to
   };
 }
 
-export function link(label: string, call: Call): string {
+export function formatPageLink(label: string, call: PageArguments): string {
   return `[${label}: ${TOOL_NAME} ${JSON.stringify(call)}]`;
 }
 
-function linkBeyond(reader: Reader, shown: readonly Message[], side: "after" | "before"): string[] {
+function linkBeyond(reader: ChatReader, shown: readonly Message[], side: "after" | "before"): string[] {
   const edge = shown.at(side === "after" ? -1 : 0);
   if (!edge || readableFrom(reader, edge.conversation, side, edge.seq).next().done) return [];
-  return [link(side === "after" ? "Later" : "Earlier", { id: `said_${edge.seq}`, cursor: side })];
+  return [formatPageLink(side === "after" ? "Later" : "Earlier", { id: `said_${edge.seq}`, cursor: side })];
 }
 
-function sectionHeading(reader: Reader, message: Message): Page {
+function sectionHeading(reader: ChatReader, message: Message): Page {
   const { conversation } = message;
   const heading =
     isChat(reader, conversation) &&
@@ -140,21 +136,24 @@ function sectionHeading(reader: Reader, message: Message): Page {
   return { text: `## ${headingLine(reader, heading)}`, untrusted: heading.untrusted };
 }
 
-function headingLine({ run }: Reader, { conversation, title, first }: Heading): string {
+function headingLine({ run }: ChatReader, { conversation, title, first }: Heading): string {
   const place = conversation.key === run.conversation ? "this conversation" : channelLabel(conversation);
-  return `${quoted(title)}, ${place}, begins at (said_${first.seq})`;
+  return `${quoteLine(title)}, ${place}, begins at (said_${first.seq})`;
 }
 
 /** A message from an offset on, cut if it does not fit in some tokens. */
-function entryFor(reader: Reader, message: Message, tokens: number, offset = 0): string {
+function entryFor(reader: ChatReader, message: Message, tokens: number, offset = 0): string {
   const { seq, role, speaker, text, attachments } = message;
   const who = speaker?.replace(/\s+/g, " ") ?? (role === "user" ? "the user" : "you");
-  const start = `(said_${seq}) ${timeOf(reader, message)}, ${who}: ${offset > 0 ? "…" : ""}`;
+  const start = `(said_${seq}) ${formatMessageTime(reader, message)}, ${who}: ${offset > 0 ? "…" : ""}`;
   const files = attachments ? `\n[Attached: ${attachments.join(", ")}]` : "";
   const rest = text.slice(offset).toWellFormed();
   if (estimateTokens(start + rest + files) <= tokens) return start + rest + files;
   const onward = (end: number): string =>
-    link(`Cut at ${end} of ${text.length} characters. The rest`, { id: `said_${seq}`, cursor: String(end) });
+    formatPageLink(`Cut at ${end} of ${text.length} characters. The rest`, {
+      id: `said_${seq}`,
+      cursor: String(end),
+    });
   const room = Math.max(MIN_PIECE_TOKENS, tokens - estimateTokens(start + onward(text.length)) - 1);
   const piece = clipToTokens(rest, room);
   if (piece === rest) return start + rest + files;
@@ -164,9 +163,9 @@ function entryFor(reader: Reader, message: Message, tokens: number, offset = 0):
 }
 
 /** "Tue 2027-01-05 09:30" on the user's clock. Midnight in UTC stands for a date without a time. */
-function timeOf({ actor }: Reader, { at }: Message): string {
+function formatMessageTime({ actor }: ChatReader, { at }: Message): string {
   const isDate = at % DAY === 0;
-  const [weekday = "", date, clock] = localTime(at, isDate ? "UTC" : timeZoneOf(actor.db)).split(" ");
+  const [weekday = "", date, clock] = localTime(at, isDate ? "UTC" : getTimeZone(actor.db)).split(" ");
   return `${weekday.slice(0, 3)} ${date}${isDate ? "" : ` ${clock}`}`;
 }
 

@@ -1,16 +1,32 @@
 import { z } from "zod";
-import { type Conversation, readConversation } from "../../actor/conversations/conversations.ts";
-import type { Plugin } from "../../actor/interfaces/plugin.ts";
-import { tool } from "../../actor/interfaces/tool.ts";
-import { timeZoneOf } from "../../actor/account/profile.ts";
-import { resultLimit } from "../../actor/workspace/results.ts";
-import { findImported } from "../../cortex/messages/imported.ts";
-import { findMessage, type Message, readMessage } from "../../cortex/messages/messages.ts";
-import { datesIn } from "../../cortex/search/text/dates.ts";
-import { messagesWithin } from "../../cortex/search/postings.ts";
-import { fold } from "../../cortex/search/text/words.ts";
-import { type Call, conversationPage, fillPage, link, listPage, messagePage, type Page, TOOL_NAME } from "./pages.ts";
-import { END, findChats, isChat, isReadable, listChats, type Reader } from "./reader.ts";
+import {
+  type Conversation,
+  getTimeZone,
+  type Plugin,
+  readConversation,
+  resultLimit,
+  tool,
+} from "../../actor/index.ts";
+import {
+  datesIn,
+  findImported,
+  findMessage,
+  foldText,
+  type Message,
+  messagesWithin,
+  readMessage,
+} from "../../cortex/index.ts";
+import {
+  conversationPage,
+  fillPage,
+  formatPageLink,
+  listPage,
+  messagePage,
+  type Page,
+  type PageArguments,
+  TOOL_NAME,
+} from "./pages.ts";
+import { type ChatReader, END, findChats, isChat, isReadable, listChats } from "./reader.ts";
 
 /** A page stays in the conversation's later requests, so only a message that is asked for by id may take more. */
 const PAGE_TOKENS = 4000;
@@ -70,9 +86,9 @@ export const conversationRead = tool({
 });
 
 export const conversations: Plugin = {
-name: "conversations",
-priority: 4,
-tools: [conversationRead],
+  name: "conversations",
+  priority: 4,
+  tools: [conversationRead],
 };
 
 function renameAliases(input: unknown): unknown {
@@ -82,7 +98,7 @@ function renameAliases(input: unknown): unknown {
 }
 
 function openMessage(
-  reader: Reader,
+  reader: ChatReader,
   id: string,
   chats: Conversation[] | undefined,
   { cursor, tokens, limit }: { cursor: string | undefined; tokens: number; limit: number },
@@ -107,7 +123,7 @@ function openMessage(
 }
 
 /** By its position, as prompts cite it, or by the id that it was imported with. A name settles which "12" is meant. */
-function findMessages(reader: Reader, id: string, chats: Conversation[] | undefined): Message[] {
+function findMessages(reader: ChatReader, id: string, chats: Conversation[] | undefined): Message[] {
   const { db } = reader.actor;
   const readable = (some: (Message | undefined)[]): Message[] =>
     some.flatMap((message) => (message && isReadable(reader, message) ? [message] : []));
@@ -121,14 +137,14 @@ function findMessages(reader: Reader, id: string, chats: Conversation[] | undefi
 }
 
 function openDay(
-  reader: Reader,
+  reader: ChatReader,
   day: string,
   chats: Conversation[] | undefined,
-  call: Call,
+  call: PageArguments,
   tokens: number,
 ): Page {
   const { db } = reader.actor;
-  const { periods } = datesIn(fold(day), Date.now(), timeZoneOf(db));
+  const { periods } = datesIn(foldText(day), Date.now(), getTimeZone(db));
   if (periods.length === 0) throw new Error(`day: "${day}" is not a date. Write it as YYYY-MM-DD.`);
   const messages = messagesWithin(db, reader.view, periods, numberIn(call.cursor))
     .map((seq) => readMessage(db, seq))
@@ -138,7 +154,7 @@ function openDay(
     .filter((message) => isReadable(reader, message));
   const { text, untrusted, shown, more } = fillPage(reader, messages, tokens);
   if (shown.length === 0) return { text: `Nothing was said on ${day}.`, untrusted };
-  const onward = link("More", { ...call, cursor: String(shown.at(-1)?.seq) });
+  const onward = formatPageLink("More", { ...call, cursor: String(shown.at(-1)?.seq) });
   return { text: more ? `${text}\n${onward}` : text, untrusted };
 }
 

@@ -1,13 +1,24 @@
 // Which conversations and messages a turn may read.
 
-import { roomScope } from "../../actor/audience/audience.ts";
-import { type Conversation, API_CHANNEL, listConversations, readConversation, titleOf } from "../../actor/conversations/conversations.ts";
-import type { TurnContext } from "../../actor/interfaces/tool.ts";
-import { isRecallable, type Message, messagesFrom } from "../../cortex/messages/messages.ts";
-import { canRead } from "../../cortex/scope.ts";
-import { fold, isStopWord } from "../../cortex/search/text/words.ts";
+import {
+  API_CHANNEL,
+  type Conversation,
+  listConversations,
+  readConversation,
+  roomScope,
+  type TurnContext,
+  toTitle,
+} from "../../actor/index.ts";
+import {
+  canRead,
+  foldText,
+  isRecallable,
+  isStopWord,
+  type Message,
+  messagesFrom,
+} from "../../cortex/index.ts";
 
-export type Reader = Pick<TurnContext, "actor" | "view" | "run">;
+export type ChatReader = Pick<TurnContext, "actor" | "view" | "run">;
 
 /** A conversation as one reader sees it. */
 export interface Heading {
@@ -28,14 +39,14 @@ const FILLER = new Set(["chat", "conversation", "thread"]);
 export const END = Number.MAX_SAFE_INTEGER;
 
 /** The turn's own question is left out, or a new conversation would match every name that it asks for. */
-export function isReadable({ view, run }: Reader, message: Message): boolean {
+export function isReadable({ view, run }: ChatReader, message: Message): boolean {
   const isOwn = message.conversation === run.conversation && message.seq >= run.question;
   return !isOwn && isRecallable(message) && canRead(view, message.scope);
 }
 
 /** The readable messages after or before a position, nearest first. */
 export function* readableFrom(
-  reader: Reader,
+  reader: ChatReader,
   conversation: number,
   side: "after" | "before",
   position: number,
@@ -50,17 +61,16 @@ export function* readableFrom(
 }
 
 /** The channels that people write in. The others hold the work of tasks, plans and sub-agents. */
-function chatChannels({ actor }: Reader): string[] {
-  return actor.channels
-    .map(({ name }) => name);
+function chatChannels({ actor }: ChatReader): string[] {
+  return actor.channels.map(({ name }) => name);
 }
 
-export function isChat(reader: Reader, key: number): boolean {
+export function isChat(reader: ChatReader, key: number): boolean {
   return chatChannels(reader).includes(readConversation(reader.actor.db, key).channel);
 }
 
 /** The chats that may hold something readable, the most recently active first. */
-export function listChats(reader: Reader): Conversation[] {
+export function listChats(reader: ChatReader): Conversation[] {
   const { actor, view } = reader;
   return chatChannels(reader)
     .flatMap((channel) => listConversations(actor.db, channel, undefined, MAX_CONVERSATIONS))
@@ -70,7 +80,7 @@ export function listChats(reader: Reader): Conversation[] {
 
 /** Undefined if nothing in the conversation is readable. */
 export function readHeading(
-  reader: Reader,
+  reader: ChatReader,
   conversation: Conversation,
   known?: Message,
 ): Heading | undefined {
@@ -81,7 +91,7 @@ export function readHeading(
   // The stored title is cut from the opening words, which may be from a time when the room was private.
   const [opening = first] = messagesFrom(actor.db, conversation.key, "after", 0);
   const stored = canRead(view, "owner") && canRead(view, opening.scope);
-  const title = stored ? conversation.title : titleOf(first.text);
+  const title = stored ? conversation.title : toTitle(first.text);
   return { conversation, title, first, last, untrusted: (stored ? opening : first).untrusted };
 }
 
@@ -90,9 +100,9 @@ export function channelLabel({ channel }: Conversation): string {
 }
 
 /** The chats with exactly this title or name, or else those whose title, name and channel hold its words. */
-export function findChats(reader: Reader, name: string): Conversation[] {
+export function findChats(reader: ChatReader, name: string): Conversation[] {
   const plain = (text: string): string =>
-    fold(text)
+    foldText(text)
       .replace(/[^\p{L}\p{N}\p{M}\p{So}]+/gu, " ")
       .trim();
   const wanted = plain(name);

@@ -1,5 +1,5 @@
-import { type Embedder, EmbeddingError } from "../../agent/client/embedding-client.ts";
-import { LANDMARKS } from "../../cortex/search/vectors/space.ts";
+import { type Embedder, EmbeddingError } from "../../agent/index.ts";
+import { LANDMARKS } from "../../cortex/index.ts";
 
 /** In characters: within 512 tokens in any script. */
 const SHORT_TEXT = 150;

@@ -1,17 +1,31 @@
 import { buffer } from "node:stream/consumers";
 import { z } from "zod";
-import { endpoint, Raw, Timestamp, timestamp, Upload } from "../../actor/http/endpoint.ts";
-import type { UploadTerms } from "../../actor/interfaces/http.ts";
-import { uploaded } from "../../actor/http/upload.ts";
-import { readChunks } from "../../actor/workspace/chunks.ts";
-import { contentOf, isImage, MAX_FILE_BYTES } from "../../actor/workspace/content.ts";
-import { steers, writablePathOf } from "../../actor/workspace/paths.ts";
-import type { StoredFile } from "../../actor/workspace/store.ts";
-import { deleteFile, listFiles, lookUpFile, QUOTA, requireFile, saveFile, usageOf } from "../../actor/workspace/workspace.ts";
-import type { Database } from "../../platform/db/database.ts";
-import { Refusal } from "../../platform/errors.ts";
+import {
+  deleteFile,
+  endpoint,
+  isImage,
+  isInstructionFile,
+  limitUploadBody,
+  listFiles,
+  lookUpFile,
+  MAX_FILE_BYTES,
+  parseFileContent,
+  parseWritablePath,
+  RawResponse,
+  readChunks,
+  readWorkspaceUsage,
+  requireFile,
+  type StoredFile,
+  saveFile,
+  Timestamp,
+  timestamp,
+  Upload,
+  type UploadPolicy,
+  WORKSPACE_QUOTA,
+} from "../../actor/index.ts";
+import { type Database, UserError } from "../../platform/index.ts";
 
-const BYTES: UploadTerms = {
+const BYTES: UploadPolicy = {
   type: "application/octet-stream",
   schema: z.string().describe("The file's bytes. Its type follows from its name"),
   maxBytes: MAX_FILE_BYTES,
@@ -33,25 +47,25 @@ const ShownFile = ByPath.extend({
   at: Timestamp,
 });
 
-export const endpoints = [
+export const fileEndpoints = [
   endpoint({
     method: "get",
     path: "/api/files",
     summary: "List the files of the workspace, or those below a folder",
-scope: "files:read",
+    scope: "files:read",
     query: z.object({ folder: z.string().default("") }),
     response: z.object({ files: z.array(ShownFile), used: Amount, quota: Amount }),
     run: ({ db }, { query }) => ({
       files: listFiles(db, query.folder).map(show),
-      used: usageOf(db),
-      quota: QUOTA,
+      used: readWorkspaceUsage(db),
+      quota: WORKSPACE_QUOTA,
     }),
   }),
   endpoint({
     method: "put",
     path: "/api/files",
     summary: "Upload a file",
-scope: "files",
+    scope: "files",
     query: ByPath,
     headers: Conditions,
     body: Upload,
@@ -60,11 +74,14 @@ scope: "files",
       previous: z.string().optional().describe("Where the file that it replaced is kept"),
     }),
     async run(actor, { query, headers, body }) {
-      const bytes = await buffer(uploaded(body, BYTES));
-      const path = writablePathOf(query.path);
-      const content = await contentOf(path, bytes);
+      const bytes = await buffer(limitUploadBody(body, BYTES));
+      const path = parseWritablePath(query.path);
+      const content = await parseFileContent(path, bytes);
       checkConditions(headers, path, lookUpFile(actor.db, path));
-      const { file, previous } = saveFile(actor, path, content, { uploaded: true, untrusted: !steers(path) });
+      const { file, previous } = saveFile(actor, path, content, {
+        uploaded: true,
+        untrusted: !isInstructionFile(path),
+      });
       return { ...show(file), previous };
     },
   }),
@@ -72,16 +89,16 @@ scope: "files",
     method: "get",
     path: "/api/files/content",
     summary: "Download a file",
-scope: "files:read",
+    scope: "files:read",
     query: ByPath,
-    response: Raw,
+    response: RawResponse,
     run: ({ db }, { query }) => download(db, requireFile(db, query.path)),
   }),
   endpoint({
     method: "delete",
     path: "/api/files",
     summary: "Delete a file and its earlier versions",
-scope: "files",
+    scope: "files",
     query: ByPath,
     response: ByPath,
     run(actor, { query }) {
@@ -98,10 +115,10 @@ function checkConditions(
   path: string,
   file: StoredFile | undefined,
 ): void {
-  if (given["if-none-match"] && file) throw new Refusal("stale", `"${path}" exists already.`);
+  if (given["if-none-match"] && file) throw new UserError("stale", `"${path}" exists already.`);
   const tags = given["if-match"]?.split(",").map((tag) => tag.trim().replace(/^W\//, ""));
   if (tags && !(file && (tags.includes("*") || tags.includes(`"${file.key}"`))))
-    throw new Refusal("stale", `"${path}" has been ${file ? "changed" : "deleted"} since you read it.`);
+    throw new UserError("stale", `"${path}" has been ${file ? "changed" : "deleted"} since you read it.`);
 }
 
 function show({ path, type, size, untrusted, fault, at }: StoredFile): z.infer<typeof ShownFile> {

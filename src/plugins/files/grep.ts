@@ -1,7 +1,5 @@
-import { isImage, PDF } from "../../actor/workspace/content.ts";
-import { linesOf } from "../../actor/workspace/lines.ts";
-import type { StoredFile } from "../../actor/workspace/store.ts";
-import type { ToolOutput } from "../../agent/tool.ts";
+import { isImage, PDF, type StoredFile, splitLines } from "../../actor/index.ts";
+import type { ToolOutput } from "../../agent/index.ts";
 
 interface Finder {
   /** Where the first match in a line starts, or -1. */
@@ -10,12 +8,12 @@ interface Finder {
   cost: number;
 }
 
-const MOST_MATCHES = 50;
+const MAX_MATCHES = 50;
 const SHOWN = { before: 60, length: 200 };
 /** A clock does not move while a Worker computes, so work is counted: characters times the size of the pattern. */
 const BUDGET = 100_000_000;
 const LINE_COST = 20;
-const LARGEST_PROGRAM = 2000;
+const MAX_PROGRAM_SIZE = 2000;
 const PLAIN_WORDS = /^[^\\^$.*+?()[\]{}]*$/;
 
 export async function grep(
@@ -23,19 +21,19 @@ export async function grep(
   files: readonly StoredFile[],
   read: (file: StoredFile) => string,
 ): Promise<ToolOutput> {
-  const finder = await finderOf(pattern);
+  const finder = await compileFinder(pattern);
   const found: string[] = [];
   let untrusted = false;
   let budget = BUDGET;
   const result = (note: string): ToolOutput => ({ text: [...found, note].join("\n").trim(), untrusted });
 
   for (const file of files.filter(({ fault }) => !fault)) {
-    for (const { text, start, number, page } of linesOf(read(file))) {
+    for (const { text, start, number, page } of splitLines(read(file))) {
       budget -= text.length * finder.cost + LINE_COST;
-      if (budget < 0 || found.length === MOST_MATCHES) {
+      if (budget < 0 || found.length === MAX_MATCHES) {
         untrusted ||= file.untrusted;
         const why =
-          budget < 0 ? "this is too much text for the pattern" : `that makes ${MOST_MATCHES} matches`;
+          budget < 0 ? "this is too much text for the pattern" : `that makes ${MAX_MATCHES} matches`;
         return result(`[Stopped in ${file.path}: ${why}. Narrow the path or the pattern.]`);
       }
       const at = finder.find(text);
@@ -54,7 +52,7 @@ export async function grep(
 }
 
 /** RE2 never backtracks, so no pattern takes more than linear time. Plain words need no such care. */
-async function finderOf(pattern: string): Promise<Finder> {
+async function compileFinder(pattern: string): Promise<Finder> {
   if (PLAIN_WORDS.test(pattern)) {
     const words = new RegExp(pattern, "iu");
     return { find: (line) => line.search(words), cost: 1 + pattern.length / 20 };
@@ -67,7 +65,7 @@ async function finderOf(pattern: string): Promise<Finder> {
     throw new Error(`pattern: ${message}. It is read by RE2, which has no back-references or look-arounds.`);
   });
   const cost = compiled.programSize();
-  if (cost > LARGEST_PROGRAM) throw new Error("pattern: it repeats too much. Use smaller counts.");
+  if (cost > MAX_PROGRAM_SIZE) throw new Error("pattern: it repeats too much. Use smaller counts.");
   const find = (line: string): number => {
     const matcher = compiled.matcher(line);
     return matcher.find() ? matcher.start() : -1;

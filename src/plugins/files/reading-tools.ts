@@ -1,12 +1,20 @@
 import { z } from "zod";
-import { tool } from "../../actor/interfaces/tool.ts";
-import { readableFile } from "../../actor/workspace/access.ts";
-import { HTML } from "../../actor/workspace/content.ts";
-import { pathOf } from "../../platform/file-path.ts";
-import { RESULTS, shelfOf } from "../../actor/workspace/paths.ts";
-import { documentLimit, pieceOf, READ_TOOL, readCall, resultLimit } from "../../actor/workspace/results.ts";
-import { bytesOf, textOf } from "../../actor/workspace/store.ts";
-import { listFiles } from "../../actor/workspace/workspace.ts";
+import {
+  documentLimit,
+  formatReadCall,
+  formatTextPage,
+  getFileArea,
+  HTML,
+  listFiles,
+  READ_TOOL,
+  RESULTS_FOLDER,
+  readableFile,
+  readFileBytes,
+  readFileText,
+  resultLimit,
+  tool,
+} from "../../actor/index.ts";
+import { parseFilePath } from "../../platform/index.ts";
 import { grep } from "./grep.ts";
 
 export const fileRead = tool({
@@ -22,16 +30,16 @@ export const fileRead = tool({
   shared: true,
   run(context, { path, offset = 0, source }) {
     const { db } = context.actor;
-    const file = readableFile(context, pathOf(path));
-    const text = source && file.type === HTML ? bytesOf(db, file).toString() : textOf(db, file);
+    const file = readableFile(context, parseFilePath(path));
+    const text = source && file.type === HTML ? readFileBytes(db, file).toString() : readFileText(db, file);
     if (text === "") return "[The file has no text.]";
     if (offset >= text.length) throw new Error(`offset: the file has only ${text.length} characters.`);
     // The rest of a long page or tool result is seldom all wanted.
-    const tokens = file.path.startsWith(`${RESULTS}/`)
+    const tokens = file.path.startsWith(`${RESULTS_FOLDER}/`)
       ? resultLimit(context)
       : documentLimit(context, resultLimit(context));
     return {
-      text: pieceOf(text, readCall(file.path), offset, tokens),
+      text: formatTextPage(text, formatReadCall(file.path), offset, tokens),
       untrusted: file.untrusted,
     };
   },
@@ -66,8 +74,9 @@ export const fileGrep = tool({
   surface: "search",
   run(context, { pattern, path = "" }) {
     const { db } = context.actor;
-    const files = shelfOf(path) === "results" ? [readableFile(context, pathOf(path))] : listFiles(db, path);
+    const files =
+      getFileArea(path) === "results" ? [readableFile(context, parseFilePath(path))] : listFiles(db, path);
     if (files.length === 0) throw new Error(`there are no files at "${path}".`);
-    return grep(pattern, files, (file) => textOf(db, file));
+    return grep(pattern, files, (file) => readFileText(db, file));
   },
 });

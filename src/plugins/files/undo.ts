@@ -1,11 +1,16 @@
 import { hash } from "node:crypto";
-import type { Undoable } from "../../actor/interfaces/undoable.ts";
-import { literal } from "../../platform/markdown.ts";
-import { listShares } from "../../actor/conversations/shares.ts";
-import { bytesOf, findFile } from "../../actor/workspace/store.ts";
-import { FILE_KIND, versionPath } from "../../actor/workspace/versions.ts";
-import { deleteFile, lookUpFile, restoreVersion } from "../../actor/workspace/workspace.ts";
-import { Refusal } from "../../platform/errors.ts";
+import {
+  deleteFile,
+  FILE_KIND,
+  findFile,
+  listShares,
+  lookUpFile,
+  readFileBytes,
+  restoreFileVersion,
+  type Undoable,
+  versionPath,
+} from "../../actor/index.ts";
+import { inlineCode, UserError } from "../../platform/index.ts";
 
 /** The bytes themselves are among the file's versions, where forgetting finds them. */
 interface FileState {
@@ -24,19 +29,19 @@ export const undoableFile: Undoable<FileState> = {
     const rooms = listShares(db).flatMap(({ kind, ref, scope }) =>
       kind === "file" && ref === path ? scope : [],
     );
-    return { key: file.key, size: file.size, digest: hash("sha256", bytesOf(db, file)), rooms };
+    return { key: file.key, size: file.size, digest: hash("sha256", readFileBytes(db, file)), rooms };
   },
   compared: ({ digest, rooms }) => [digest, rooms],
   describe: (_actor, path, before, after) =>
     before
-      ? `Changed the file ${literal(path)} (${before.size} bytes, now ${after?.size}).`
-      : `Created the file ${literal(path)} (${after?.size} bytes).`,
+      ? `Changed the file ${inlineCode(path)} (${before.size} bytes, now ${after?.size}).`
+      : `Created the file ${inlineCode(path)} (${after?.size} bytes).`,
   restore(actor, path, before) {
     const { db } = actor;
     if (before) {
       const version = findFile(db, versionPath({ path, key: before.key }));
-      if (!version) throw new Refusal("conflict", "The file's earlier version has been deleted.");
-      return restoreVersion(actor, path, version);
+      if (!version) throw new UserError("conflict", "The file's earlier version has been deleted.");
+      return restoreFileVersion(actor, path, version);
     }
     const file = findFile(db, path);
     if (file) deleteFile(actor, file);

@@ -1,13 +1,25 @@
 import { Buffer } from "node:buffer";
 import { z } from "zod";
-import { trackChange } from "../../actor/approvals/track-change.ts";
-import { type ActorTool, type ToolContext, tool } from "../../actor/interfaces/tool.ts";
-import { listShares } from "../../actor/conversations/shares.ts";
-import { contentOf, isImage, MAX_FILE_BYTES, PDF } from "../../actor/workspace/content.ts";
-import { pathOf } from "../../platform/file-path.ts";
-import { steers, writablePathOf } from "../../actor/workspace/paths.ts";
-import { bytesOf, type StoredFile } from "../../actor/workspace/store.ts";
-import { deleteFile, lookUpFile, requireFile, saveFile } from "../../actor/workspace/workspace.ts";
+import {
+  type ActorTool,
+  deleteFile,
+  isImage,
+  isInstructionFile,
+  listShares,
+  lookUpFile,
+  MAX_FILE_BYTES,
+  PDF,
+  parseFileContent,
+  parseWritablePath,
+  readFileBytes,
+  requireFile,
+  type StoredFile,
+  saveFile,
+  type ToolContext,
+  tool,
+  trackChange,
+} from "../../actor/index.ts";
+import { parseFilePath } from "../../platform/index.ts";
 import { undoableFile } from "./undo.ts";
 
 /** A standing grant for ordinary files does not cover those that the agent obeys or a room reads, and one for those covers one file. */
@@ -16,23 +28,26 @@ function changing<Input extends { path: string }>(definition: ActorTool<Input>):
     ...definition,
     surface: "editor",
     visible: () => true,
-    publishes: (context, { path }) =>
+    exposureReason: (context, { path }) =>
       definition.effect === "write" && isShared(context, path)
         ? "This file is shared with a room, so everyone there could read what I write."
         : undefined,
     destination: (context, { path }) => ({
-      name: steers(pathOf(path)) || isShared(context, path) ? pathOf(path) : "the workspace",
+      name:
+        isInstructionFile(parseFilePath(path)) || isShared(context, path)
+          ? parseFilePath(path)
+          : "the workspace",
       chosen: true,
     }),
-    insists: ({ tainted }, { path }) =>
-      steers(pathOf(path)) && tainted()
+    approvalReason: ({ tainted }, { path }) =>
+      isInstructionFile(parseFilePath(path)) && tainted()
         ? "I have read text from outside, and this changes my own instructions."
         : undefined,
   });
 }
 
 function isShared({ actor }: ToolContext, path: string): boolean {
-  return listShares(actor.db).some(({ kind, ref }) => kind === "file" && ref === pathOf(path));
+  return listShares(actor.db).some(({ kind, ref }) => kind === "file" && ref === parseFilePath(path));
 }
 
 export const fileWrite = changing({
@@ -45,7 +60,7 @@ export const fileWrite = changing({
   }),
   effect: "write",
   run(context, { path: given, content, overwrite }) {
-    const path = writablePathOf(given);
+    const path = parseWritablePath(given);
     const old = lookUpFile(context.actor.db, path);
     if (old && !overwrite)
       throw new Error(
@@ -67,10 +82,16 @@ export const fileEdit = changing({
   effect: "write",
   run(context, change) {
     const { db } = context.actor;
-    const file = requireFile(db, writablePathOf(change.path));
+    const file = requireFile(db, parseWritablePath(change.path));
     if (file.fault || file.type === PDF)
       throw new Error(`"${file.path}" is not a text file that can be edited.`);
-    return write(context, file.path, edited(bytesOf(db, file).toString(), change), file, file.untrusted);
+    return write(
+      context,
+      file.path,
+      edited(readFileBytes(db, file).toString(), change),
+      file,
+      file.untrusted,
+    );
   },
 });
 
@@ -96,7 +117,7 @@ async function write(
   untrusted: boolean,
 ): Promise<string> {
   const { actor, signal, tainted } = context;
-  const content = await contentOf(path, Buffer.from(text));
+  const content = await parseFileContent(path, Buffer.from(text));
   if (content.type === PDF || isImage(content.type))
     throw new Error("only text can be written. End the name in .md, .txt, .csv or .html.");
   signal.throwIfAborted();

@@ -1,13 +1,14 @@
 // Forgetting from a chat: Dormouse shows what would go in its own words, and erases once the user has answered.
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { bullets, literal } from "../../platform/markdown.ts";
-import { forgetFromTurn, searchAccount } from "../../actor/erasure/erase.ts";
-import type { Item } from "../../actor/interfaces/eraser.ts";
-import { requireRun, type StartedRun } from "../../actor/runs/runs.ts";
-import type { Target } from "../../cortex/erase/erase-set.ts";
-import { hash } from "../../platform/hash.ts";
-import { type Choice, messagesFrom, readMessage } from "../../cortex/messages/messages.ts";
-import { Refusal } from "../../platform/errors.ts";
+import {
+  type Actor,
+  type ErasedItem,
+  eraseFromTurn,
+  requireRun,
+  type StartedRun,
+  searchAccount,
+} from "../../actor/index.ts";
+import { type Choice, type EraseTarget, messagesFrom, readMessage } from "../../cortex/index.ts";
+import { bulletList, hash, inlineCode, UserError } from "../../platform/index.ts";
 import { identify, type Preview, previewForgetting, tally, unsearchedFiles, withInside } from "./preview.ts";
 
 /** The user's answer to a preview. */
@@ -22,7 +23,7 @@ export interface Confirmation {
 }
 
 interface Request {
-  targets: readonly Target[];
+  targets: readonly EraseTarget[];
   confirmation?: Confirmation | undefined;
   /** The user has seen the id themselves, so a memory that takes nothing along goes at once. */
   isSeen?: boolean;
@@ -44,7 +45,7 @@ export async function forgetInChat(actor: Actor, run: StartedRun, request: Reque
   const { db } = actor;
   const { targets, confirmation, isSeen, approvedIn, remark = "" } = request;
   const shortlist = await searchAccount(actor, targets);
-  if (requireRun(db, run.id).ending) throw new Refusal("conflict", "Stopped before anything was erased.");
+  if (requireRun(db, run.id).ending) throw new UserError("conflict", "Stopped before anything was erased.");
 
   const question = confirmation?.question ?? run.question;
   const asking = readMessage(db, question);
@@ -59,7 +60,7 @@ export async function forgetInChat(actor: Actor, run: StartedRun, request: Reque
   const erase = (report: string, within = false): Response => {
     const alsoMessages = exchange.filter((each) => own.has(each.run)).map(({ seq }) => seq);
     const text = [report + remark, ...aboutUnsearched(unsearched)].join("\n\n");
-    forgetFromTurn(actor, targets, run, text, { shortlist, within, alsoMessages });
+    eraseFromTurn(actor, targets, run, text, { shortlist, within, alsoMessages });
     return { outcome: "erased", text };
   };
 
@@ -72,16 +73,16 @@ export async function forgetInChat(actor: Actor, run: StartedRun, request: Reque
   const ids = targets.flatMap((target) => ("id" in target ? target.id : []));
   const isJustNamed =
     ids.length > 0 && items.every((item) => ids.includes(item.id) || (approvedIn && item.run === approvedIn));
-  const isAgreed = confirmation?.from === undefined && confirmation?.digest === digestOf(chosen);
+  const isAgreed = confirmation?.from === undefined && confirmation?.digest === hashPreview(chosen);
   if (chosen.length > 0 && (isAgreed || (isSeen && isJustNamed)))
     return erase(`Forgotten: ${tally(chosen)}, and your message asking for it.`, confirmation?.within);
 
-  const button = (label: string, goes: Item[], flag = ""): Choice => ({
+  const button = (label: string, goes: ErasedItem[], flag = ""): Choice => ({
     label,
-    command: `/forget --confirm ${question} ${digestOf(goes)}${flag}`,
+    command: `/forget --confirm ${question} ${hashPreview(goes)}${flag}`,
   });
   const all = withInside(preview);
-  const from = (confirmation?.digest === digestOf(all) && confirmation.from) || 0;
+  const from = (confirmation?.digest === hashPreview(all) && confirmation.from) || 0;
   const to = from + PAGE_SIZE;
   const unseen = items.length + inside.length - to;
   return {
@@ -118,7 +119,7 @@ export function parseConfirmation(command: string): Confirmation | undefined {
   };
 }
 
-function digestOf(items: readonly Item[]): string {
+function hashPreview(items: readonly ErasedItem[]): string {
   return hash("preview", items.map(identify).sort().join()).slice(0, 8);
 }
 
@@ -138,9 +139,9 @@ function describe({ items, inside }: Preview, from: number, to: number): string[
 }
 
 /** A memory has its id, so that forgetting it later finds this copy. */
-function list(items: readonly Item[]): string {
-  return bullets(
-    items.map(({ kind, id, text }) => `${kind}${kind === "memory" ? ` ${id}` : ""}: ${literal(text)}`),
+function list(items: readonly ErasedItem[]): string {
+  return bulletList(
+    items.map(({ kind, id, text }) => `${kind}${kind === "memory" ? ` ${id}` : ""}: ${inlineCode(text)}`),
   );
 }
 
@@ -148,6 +149,6 @@ function aboutUnsearched(paths: readonly string[]): string[] {
   if (paths.length === 0) return [];
   const more = paths.length > MAX_UNSEARCHED ? ` and ${paths.length - MAX_UNSEARCHED} more` : "";
   return [
-    `I could not look into these files: ${paths.slice(0, MAX_UNSEARCHED).map(literal).join(", ")}${more}.`,
+    `I could not look into these files: ${paths.slice(0, MAX_UNSEARCHED).map(inlineCode).join(", ")}${more}.`,
   ];
 }

@@ -1,9 +1,6 @@
-import type { Command, CommandContext } from "../../actor/interfaces/command.ts";
-import { misuse } from "../../actor/commands/command.ts";
-import { splitCommand } from "../../actor/commands/command-line.ts";
-import type { Target } from "../../cortex/erase/erase-set.ts";
-import { findMessage } from "../../cortex/messages/messages.ts";
-import { Refusal } from "../../platform/errors.ts";
+import { type Command, type CommandContext, commandUsageError, splitCommand } from "../../actor/index.ts";
+import { type EraseTarget, findMessage } from "../../cortex/index.ts";
+import { UserError } from "../../platform/index.ts";
 import { forgetInChat, parseConfirmation } from "./chat.ts";
 import { targetsAskedIn } from "./tool.ts";
 
@@ -21,7 +18,7 @@ export const forgetCommand: Command = {
 };
 
 /** By a command, or by the model in answer to a message. */
-function askedBefore({ actor, run }: CommandContext, seq: number): Target[] {
+function askedBefore({ actor, run }: CommandContext, seq: number): EraseTarget[] {
   const message = seq < run.question ? findMessage(actor.db, seq) : undefined;
   if (message?.text && message.scope === "owner") {
     const line = message.role === "command" && splitCommand(message.text);
@@ -29,11 +26,11 @@ function askedBefore({ actor, run }: CommandContext, seq: number): Target[] {
     const targets = targetsAskedIn(actor.db, message.run ?? "");
     if (targets.length > 0) return targets;
   }
-  throw new Refusal("not_found", "That has been forgotten already.");
+  throw new UserError("not_found", "That has been forgotten already.");
 }
 
-function parseTarget(words: string): Target {
+function parseTarget(words: string): EraseTarget {
   const phrase = words.replace(/^["“„](.*)["”“]$/s, "$1").trim();
-  if (phrase.length < 2 || phrase.length > 4000) throw misuse(forgetCommand);
+  if (phrase.length < 2 || phrase.length > 4000) throw commandUsageError(forgetCommand);
   return /^(m_[0-9a-f]{12}|said_\d+)$/i.test(phrase) ? { id: phrase.toLowerCase() } : { phrase };
 }

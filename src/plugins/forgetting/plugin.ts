@@ -1,15 +1,15 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { endpoint } from "../../actor/http/endpoint.ts";
-import type { Item } from "../../actor/interfaces/eraser.ts";
-import { planForgetting, searchAccount } from "../../actor/erasure/erase.ts";
-import type { Plugin } from "../../actor/interfaces/plugin.ts";
-import { scrubNow } from "../../actor/erasure/scrubbing.ts";
-import { requireMemory } from "../../cortex/access.ts";
-import type { Target } from "../../cortex/erase/erase-set.ts";
-import { hash } from "../../platform/hash.ts";
-import { mark } from "../../platform/db/kv.ts";
-import { OWNER } from "../../cortex/scope.ts";
+import {
+  type Actor,
+  type ErasedItem,
+  endpoint,
+  type Plugin,
+  planErasure,
+  scrubNow,
+  searchAccount,
+} from "../../actor/index.ts";
+import { type EraseTarget, OWNER_VIEW, requireMemory } from "../../cortex/index.ts";
+import { hash, kv } from "../../platform/index.ts";
 import { forgetCommand } from "./command.ts";
 import { previewForgetting, unsearchedFiles, withInside } from "./preview.ts";
 import { memoryForget, Subject, toTarget } from "./tool.ts";
@@ -39,39 +39,42 @@ const Result = z.object({
 type Result = z.infer<typeof Result>;
 
 /** The documents that the last preview named. Each is a hash with the request, too short to tell its phrase from. */
-const namedDocuments = mark<string[]>("named-documents");
+const namedDocuments = kv<string[]>("named-documents");
 
 export const forgetting: Plugin = {
-name: "forgetting",
-priority: 3,
-tools: [memoryForget],
-commands: [forgetCommand],
-http: {
-endpoints: [
-    endpoint({
-      method: "post",
-      path: "/api/forget",
-      summary: "Erase by phrase or by id, from every table and index",
-      body: Request,
-      response: Result,
-      run: (actor, { body }) => (body.preview ? preview : forget)(actor, toTarget(body), body.within),
-    }),
-    endpoint({
-      method: "delete",
-      path: "/api/memories/{id}",
-      summary: "Erase a memory, with what it superseded and the messages it came from",
-scope: "memory",
-      params: z.object({ id: z.string() }),
-      response: Result,
-      run: (actor, { params }) => forget(actor, { id: requireMemory(actor.db, OWNER, params.id).id }),
-    }),
-  ] },
+  name: "forgetting",
+  priority: 3,
+  tools: [memoryForget],
+  commands: [forgetCommand],
+  http: {
+    endpoints: [
+      endpoint({
+        method: "post",
+        path: "/api/forget",
+        summary: "Erase by phrase or by id, from every table and index",
+        body: Request,
+        response: Result,
+        run: (actor, { body }) => (body.preview ? preview : forget)(actor, toTarget(body), body.within),
+      }),
+      endpoint({
+        method: "delete",
+        path: "/api/memories/{id}",
+        summary: "Erase a memory, with what it superseded and the messages it came from",
+        scope: "memory",
+        params: z.object({ id: z.string() }),
+        response: Result,
+        run: (actor, { params }) => forget(actor, { id: requireMemory(actor.db, OWNER_VIEW, params.id).id }),
+      }),
+    ],
+  },
 };
 
-async function preview(actor: Actor, target: Target, within = false): Promise<Result> {
+async function preview(actor: Actor, target: EraseTarget, within = false): Promise<Result> {
   const found = previewForgetting(actor, [target], await searchAccount(actor, [target]));
   const [items, inside] = within ? [withInside(found), []] : [found.items, found.inside];
-  const named = [...items, ...inside].filter(({ replaced }) => replaced).map((item) => nameOf(target, item));
+  const named = [...items, ...inside]
+    .filter(({ replaced }) => replaced)
+    .map((item) => hashNamedItem(target, item));
   if (named.length > 0) namedDocuments.write(actor.db, named);
   return {
     erased: items.length,
@@ -82,11 +85,11 @@ async function preview(actor: Actor, target: Target, within = false): Promise<Re
   };
 }
 
-async function forget(actor: Actor, target: Target, within = false): Promise<Result> {
+async function forget(actor: Actor, target: EraseTarget, within = false): Promise<Result> {
   const shortlist = await searchAccount(actor, [target]);
-  const { items, erase } = planForgetting(actor, [target], { shortlist, within });
+  const { items, erase } = planErasure(actor, [target], { shortlist, within });
   const named = namedDocuments.read(actor.db);
-  const kept = items.filter((item) => item.replaced && !named?.includes(nameOf(target, item)));
+  const kept = items.filter((item) => item.replaced && !named?.includes(hashNamedItem(target, item)));
   erase(kept);
   if (named && items.some(({ replaced }) => replaced) && kept.length === 0) namedDocuments.clear(actor.db);
   if ("phrase" in target) await scrubNow(actor);
@@ -99,15 +102,15 @@ async function forget(actor: Actor, target: Target, within = false): Promise<Res
   };
 }
 
-function listed(items: readonly Item[]): Result["items"] {
+function listed(items: readonly ErasedItem[]): Result["items"] {
   return items.map(({ kind, id, text }) => ({ kind, id, text }));
 }
 
-function unsearched(actor: Actor, target: Target): Pick<Result, "unsearched"> {
+function unsearched(actor: Actor, target: EraseTarget): Pick<Result, "unsearched"> {
   const paths = unsearchedFiles(actor, [target]);
   return paths.length > 0 ? { unsearched: paths } : {};
 }
 
-function nameOf(target: Target, { id }: Item): string {
+function hashNamedItem(target: EraseTarget, { id }: ErasedItem): string {
   return hash("named", JSON.stringify(target), id).slice(0, 4);
 }

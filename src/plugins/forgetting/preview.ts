@@ -1,29 +1,30 @@
 // What forgetting would erase, worked out for the user to see before they agree.
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import type { Item } from "../../actor/interfaces/eraser.ts";
-import { planForgetting } from "../../actor/erasure/erase.ts";
-import { RESULTS, VERSIONS } from "../../actor/workspace/paths.ts";
-import { filesIn } from "../../actor/workspace/store.ts";
-import type { Target } from "../../cortex/erase/erase-set.ts";
-import { counted } from "../../cortex/recall/lines.ts";
-import type { Shortlist } from "../../cortex/erase/shortlist.ts";
+import {
+  type Actor,
+  type ErasedItem,
+  filesIn,
+  planErasure,
+  RESULTS_FOLDER,
+  VERSIONS_FOLDER,
+} from "../../actor/index.ts";
+import { type EraseTarget, formatCount, type Shortlist } from "../../cortex/index.ts";
 
 export interface Preview {
-  items: Item[];
+  items: ErasedItem[];
   /** What goes besides, or loses more, if matches inside other words count. */
-  inside: Item[];
+  inside: ErasedItem[];
 }
 
 /** `isShown` leaves out the request's own messages. Documents that would be replaced come first, and messages last. */
 export function previewForgetting(
   actor: Actor,
-  targets: readonly Target[],
+  targets: readonly EraseTarget[],
   shortlist: Shortlist,
-  isShown: (item: Item) => boolean = () => true,
+  isShown: (item: ErasedItem) => boolean = () => true,
 ): Preview {
-  const rank = ({ kind, replaced }: Item): number => (replaced ? 0 : kind === "message" ? 2 : 1);
-  const plan = (within: boolean): Item[] =>
-    planForgetting(actor, targets, { shortlist, within })
+  const rank = ({ kind, replaced }: ErasedItem): number => (replaced ? 0 : kind === "message" ? 2 : 1);
+  const plan = (within: boolean): ErasedItem[] =>
+    planErasure(actor, targets, { shortlist, within })
       .items.filter(isShown)
       .sort((a, b) => rank(a) - rank(b));
   const items = plan(false);
@@ -35,30 +36,30 @@ export function previewForgetting(
 }
 
 /** Everything that goes if matches inside other words count. */
-export function withInside({ items, inside }: Preview): Item[] {
+export function withInside({ items, inside }: Preview): ErasedItem[] {
   const again = new Set(inside.filter(({ kind }) => kind !== "message").map(({ id }) => id));
   return [...items.filter(({ id }) => !again.has(id)), ...inside];
 }
 
-export function identify({ kind, id, run, cuts, replaced }: Item): string {
+export function identify({ kind, id, run, cuts, replaced }: ErasedItem): string {
   return JSON.stringify([kind, id, run, cuts, replaced]);
 }
 
 /** The files that have no text to look into, such as images, scans and office documents. Earlier versions count too. */
-export function unsearchedFiles({ db }: Actor, targets: readonly Target[]): string[] {
+export function unsearchedFiles({ db }: Actor, targets: readonly EraseTarget[]): string[] {
   if (!hasPhrase(targets)) return [];
-  return ["", VERSIONS, RESULTS]
+  return ["", VERSIONS_FOLDER, RESULTS_FOLDER]
     .flatMap((folder) => filesIn(db, folder))
     .flatMap(({ path, fault }) => (fault ? path : []));
 }
 
-export function tally(items: readonly Item[]): string {
+export function tally(items: readonly ErasedItem[]): string {
   return Array.from(
     Map.groupBy(items, ({ kind }) => kind),
-    ([kind, { length }]) => counted(length, kind),
+    ([kind, { length }]) => formatCount(length, kind),
   ).join(", ");
 }
 
-function hasPhrase(targets: readonly Target[]): boolean {
+function hasPhrase(targets: readonly EraseTarget[]): boolean {
   return targets.some((target) => "phrase" in target);
 }

@@ -1,18 +1,23 @@
 import { z } from "zod";
-import { findApproval, isApprovedCall } from "../../actor/approvals/approvals.ts";
-import { literal } from "../../platform/markdown.ts";
-import { endTurn } from "../../actor/turn/end-turn.ts";
-import { type ToolContext, tool } from "../../actor/interfaces/tool.ts";
-import { readSteps } from "../../actor/runs/steps.ts";
-import { filesIn } from "../../actor/workspace/store.ts";
-import { parseArguments, type ToolCall, unansweredCalls } from "../../agent/transcript.ts";
-import type { Database } from "../../platform/db/database.ts";
-import type { Target } from "../../cortex/erase/erase-set.ts";
-import { storedMemory } from "../../cortex/journal/projection.ts";
-import { citedMessages } from "../../cortex/recall/lines.ts";
-import { findMessage, messagesFrom } from "../../cortex/messages/messages.ts";
-import { Refusal } from "../../platform/errors.ts";
-import { clipToTokens } from "../../cortex/tokens.ts";
+import {
+  endTurn,
+  filesIn,
+  findApproval,
+  isApprovedCall,
+  readSteps,
+  type ToolContext,
+  tool,
+} from "../../actor/index.ts";
+import { parseArguments, type ToolCall, unansweredCalls } from "../../agent/index.ts";
+import {
+  citedMessages,
+  clipToTokens,
+  type EraseTarget,
+  findMessage,
+  findStoredMemory,
+  messagesFrom,
+} from "../../cortex/index.ts";
+import { type Database, inlineCode, UserError } from "../../platform/index.ts";
 import { type Confirmation, forgetInChat, parseConfirmation } from "./chat.ts";
 
 const NAME = "memory_forget";
@@ -31,11 +36,11 @@ export const memoryForget = tool({
   description: "Erase for good. The user is shown what, and asked. This ends your turn, so call it last.",
   parameters: Subject,
   effect: "destructive",
-  confirms: true,
+  selfConfirms: true,
   ungrantable: "when-tainted",
   // It erases in the transaction that ends the turn, so a crash leaves nothing in doubt.
   repeatable: true,
-  insists: ({ actor, tainted }, subject) =>
+  approvalReason: ({ actor, tainted }, subject) =>
     tainted() ? `It would forget ${nameSubject(actor.db, subject)}, and cannot be undone.` : undefined,
   async run(context, subject) {
     const { actor, conversation, run, steps } = context;
@@ -77,26 +82,29 @@ export const memoryForget = tool({
   },
 });
 
-export function toTarget({ id, text }: z.infer<typeof Subject>): Target {
+export function toTarget({ id, text }: z.infer<typeof Subject>): EraseTarget {
   if (id !== undefined && text === undefined) return { id };
   if (text !== undefined && id === undefined) return { phrase: text };
-  throw new Refusal("invalid", "Give exactly one of id and text.");
+  throw new UserError("invalid", "Give exactly one of id and text.");
 }
 
 /** What a turn that ended on a preview had asked to forget. */
-export function targetsAskedIn(db: Database, run: string): Target[] {
+export function targetsAskedIn(db: Database, run: string): EraseTarget[] {
   const last = readSteps(db, run).findLast((step) => step.role === "assistant");
   return targetsIn(last?.calls ?? []);
 }
 
-function targetsIn(calls: readonly ToolCall[]): Target[] {
+function targetsIn(calls: readonly ToolCall[]): EraseTarget[] {
   return calls
     .flatMap((call) => (call.name === NAME && Subject.safeParse(parseArguments(call)).data) || [])
     .map(toTarget);
 }
 
 /** A call for what the user has just been shown stands for its first button. Only they can include more. */
-function findConfirmation({ actor: { db }, run }: ToolContext, targets: Target[]): Confirmation | undefined {
+function findConfirmation(
+  { actor: { db }, run }: ToolContext,
+  targets: EraseTarget[],
+): Confirmation | undefined {
   let spokeSince = 0;
   for (const message of messagesFrom(db, run.conversation, "before", run.question + 1).take(PREVIEW_WITHIN)) {
     if (message.role === "user") spokeSince++;
@@ -110,9 +118,9 @@ function findConfirmation({ actor: { db }, run }: ToolContext, targets: Target[]
 }
 
 function nameSubject(db: Database, { id = "", text }: z.infer<typeof Subject>): string {
-  if (text) return `everything that holds ${literal(clipToTokens(text, 100))}`;
-  const memory = storedMemory(db, id);
-  if (memory) return `the memory ${literal(clipToTokens(memory.text, 100))}`;
+  if (text) return `everything that holds ${inlineCode(clipToTokens(text, 100))}`;
+  const memory = findStoredMemory(db, id);
+  if (memory) return `the memory ${inlineCode(clipToTokens(memory.text, 100))}`;
   const message = findMessage(db, citedMessages(`(${id})`)[0] ?? 0);
-  return `the message ${literal(clipToTokens(message?.text || id, 100))}`;
+  return `the message ${inlineCode(clipToTokens(message?.text || id, 100))}`;
 }

@@ -1,11 +1,16 @@
 import { z } from "zod";
-import { matchesAny } from "../../actor/config/agents.ts";
-import { type Feature, fetchFeatures } from "../../actor/interfaces/events.ts";
-import { listLinks } from "../../actor/linking/links.ts";
-import { type Equipment, type TurnContext, tool } from "../../actor/interfaces/tool.ts";
-import type { Plugin } from "../../actor/interfaces/plugin.ts";
-import { resultLimit } from "../../actor/workspace/results.ts";
-import { isSmallModel } from "../../agent/context/small-model.ts";
+import {
+  type Feature,
+  fetchFeatures,
+  listLinks,
+  matchesAny,
+  type Plugin,
+  resultLimit,
+  type TurnContext,
+  type TurnExtras,
+  tool,
+} from "../../actor/index.ts";
+import { isSmallModel } from "../../agent/index.ts";
 
 /** Those that most questions lead to. The overview lists them all. */
 const NAMED = "overview (lists all), telegram, matrix-chat, web-app, schedules, memory, files, mcp, commands";
@@ -24,7 +29,10 @@ export const guideRead = tool({
   surface: "search",
   shared: true,
   async run(context, { guide, section }) {
-    const [{ readGuide }, features] = await Promise.all([import("./reading.ts"), fetchFeatures(context.actor)]);
+    const [{ readGuide }, features] = await Promise.all([
+      import("./reading.ts"),
+      fetchFeatures(context.actor),
+    ]);
     const room = Math.max(MIN_PAGE_TOKENS, resultLimit(context) - FRAME_TOKENS);
     const linked = context.private ? listLinks(context.actor.db).map(({ channel }) => channel) : undefined;
     return readGuide({ guide, section }, { features, linked }, Math.min(MAX_PAGE_TOKENS, room));
@@ -33,22 +41,24 @@ export const guideRead = tool({
 
 /** Lets the assistant explain Dormouse from its user guides, and tells it what this deployment has switched on. */
 export const guide: Plugin = {
-name: "guide",
-priority: 3,
-tools: [guideRead],
-on: { prepareTurn: equip },
+  name: "guide",
+  priority: 3,
+  tools: [guideRead],
+  on: { prepareTurn: prepareGuideTurn },
 };
 
 /** Work that nobody is talking to is asked no such questions, and a small model is not told of the tool. */
-async function equip({
+async function prepareGuideTurn({
   actor,
   agent,
   conversation: { setup },
   job,
   windowTokens,
-}: TurnContext): Promise<Equipment | undefined> {
+}: TurnContext): Promise<TurnExtras | undefined> {
   if (isSmallModel(windowTokens) || job || setup?.parent || setup?.cause === "plan") return undefined;
-  const { on = [], off = [] } = Object.groupBy(await fetchFeatures(actor), (each) => (each.on ? "on" : "off"));
+  const { on = [], off = [] } = Object.groupBy(await fetchFeatures(actor), (each) =>
+    each.on ? "on" : "off",
+  );
   const canRead = matchesAny(agent.tools, guideRead.name) && matchesAny(setup?.tools, guideRead.name);
   const lines = [
     canRead && `For what you can do and how, read a guide: ${NAMED}.`,

@@ -1,8 +1,8 @@
 // A guide as the model is given it: a page at a time, after what holds for this deployment.
-import type { Feature } from "../../actor/interfaces/events.ts";
-import { estimateTokens } from "../../cortex/tokens.ts";
+import type { Feature } from "../../actor/index.ts";
+import { estimateTokens } from "../../cortex/index.ts";
 import { GUIDES } from "./guides.ts";
-import { type Section, sectionsIn, slug } from "./sections.ts";
+import { type GuideSection, sectionsIn, slug } from "./sections.ts";
 
 const OVERVIEW = "overview";
 const ABOUT_LINKS = [OVERVIEW, "linking", "telegram", "matrix-chat"];
@@ -48,15 +48,20 @@ function findGuide(given: string): string | undefined {
   return wanted ? GUIDES.keys().find((name) => name.startsWith(wanted)) : OVERVIEW;
 }
 
-function findSection(sections: readonly Section[], heading: string): number {
+function findSection(sections: readonly GuideSection[], heading: string): number {
   const wanted = slug(heading);
   const exact = sections.findIndex(({ title }) => slug(title) === wanted);
   return exact >= 0 ? exact : sections.findIndex(({ title }) => slug(title).includes(wanted));
 }
 
 /** One section if that was asked for, or else as many as fit. */
-function pageFrom(sections: readonly Section[], start: number, tokens: number, alone: boolean): Section[] {
-  const page: Section[] = [];
+function pageFrom(
+  sections: readonly GuideSection[],
+  start: number,
+  tokens: number,
+  alone: boolean,
+): GuideSection[] {
+  const page: GuideSection[] = [];
   let used = 0;
   for (const section of sections.slice(start)) {
     used += estimateTokens(section.text);

@@ -1,8 +1,8 @@
 // Cuts a guide's Markdown into sections, without what only a browser needs.
-import { splitMarkdown } from "../../actor/outbox/split-text.ts";
-import { BYTES_PER_TOKEN } from "../../cortex/tokens.ts";
+import { splitMarkdown } from "../../actor/index.ts";
+import { BYTES_PER_TOKEN } from "../../cortex/index.ts";
 
-export interface Section {
+export interface GuideSection {
   title: string;
   text: string;
 }
@@ -12,7 +12,11 @@ const HEADING = new RegExp(`${CODE_BLOCK.source}|^#{1,2} (.+)`, "gm");
 const LINK = /(!?)\[([^[\]]*)\]\((?!https?:)([^)#\s]*)(?:#([^)\s]*))?\)/g;
 
 /** A section of over `tokens` becomes several, which are numbered. */
-export function sectionsIn(markdown: string, isGuide: (name: string) => boolean, tokens: number): Section[] {
+export function sectionsIn(
+  markdown: string,
+  isGuide: (name: string) => boolean,
+  tokens: number,
+): GuideSection[] {
   const text = compact(markdown, isGuide);
   const headings = [...text.matchAll(HEADING)].filter(([, title]) => title);
   return headings.flatMap(({ 1: title = "", index }, n) => {

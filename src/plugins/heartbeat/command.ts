@@ -1,19 +1,24 @@
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import type { Answer, Command } from "../../actor/interfaces/command.ts";
-import { misuse } from "../../actor/commands/command.ts";
-import { bullets } from "../../platform/markdown.ts";
-import { configOf } from "../../actor/config/config.ts";
-import { SAYINGS, setEnabled, switchesOf } from "../../actor/triggers/controls.ts";
-import { historyLines } from "../../actor/triggers/history.ts";
-import { CHECKLIST } from "../../actor/workspace/paths.ts";
-import { beatNow, heartbeatSection, ID, restart, stateOf } from "./heartbeat.ts";
+import {
+  type Actor,
+  buildTriggerButtons,
+  type Command,
+  type CommandAnswer,
+  commandUsageError,
+  describeJobHistory,
+  getConfig,
+  HEARTBEAT_FILE,
+  STATE_LABELS,
+  setTriggerEnabled,
+} from "../../actor/index.ts";
+import { bulletList } from "../../platform/index.ts";
+import { beatNow, getHeartbeatState, HEARTBEAT_ID, heartbeatSection, restartHeartbeat } from "./heartbeat.ts";
 
 const SHOWN_RUNS = 5;
 
 export const heartbeatCommand: Command = {
   name: "heartbeat",
   usage: "[on|off|run|resume]",
-  summary: `The regular check of ${CHECKLIST}`,
+  summary: `The regular check of ${HEARTBEAT_FILE}`,
   access: "private",
   run({ actor }, words) {
     const verb = words.toLowerCase();
@@ -21,21 +26,26 @@ export const heartbeatCommand: Command = {
       beatNow(actor);
       return "Checking now. I will write only if there is something to say.";
     }
-    if (verb === "on" || verb === "off") setEnabled(actor, ID, verb === "on");
-    else if (verb !== "" && verb !== "resume") throw misuse(heartbeatCommand);
-    if (verb !== "" && stateOf(actor) === "paused") restart(actor);
+    if (verb === "on" || verb === "off") setTriggerEnabled(actor, HEARTBEAT_ID, verb === "on");
+    else if (verb !== "" && verb !== "resume") throw commandUsageError(heartbeatCommand);
+    if (verb !== "" && getHeartbeatState(actor) === "paused") restartHeartbeat(actor);
     return status(actor);
   },
 };
 
-function status(actor: Actor): Answer {
-  const { every, active_hours } = configOf(actor, heartbeatSection);
-  const state = stateOf(actor);
+function status(actor: Actor): CommandAnswer {
+  const { every, active_hours } = getConfig(actor, heartbeatSection);
+  const state = getHeartbeatState(actor);
   const words =
-    state === "empty" ? `is on, and waits for a checklist in the file ${CHECKLIST}` : SAYINGS[state];
-  const runs = bullets(historyLines(actor.db, ID).slice(0, SHOWN_RUNS));
+    state === "empty"
+      ? `is on, and waits for a checklist in the file ${HEARTBEAT_FILE}`
+      : STATE_LABELS[state];
+  const runs = bulletList(describeJobHistory(actor.db, HEARTBEAT_ID).slice(0, SHOWN_RUNS));
   return {
     text: `The heartbeat (every ${every}, ${active_hours}) ${words}.\n\n${runs}`.trim(),
-    choices: state === "empty" ? switchesOf(ID, "on") : switchesOf(ID, state, "Check now"),
+    choices:
+      state === "empty"
+        ? buildTriggerButtons(HEARTBEAT_ID, "on")
+        : buildTriggerButtons(HEARTBEAT_ID, state, "Check now"),
   };
 }

@@ -1,25 +1,34 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import type { Job } from "../../platform/scheduler/agenda.ts";
-import { configOf, switchable } from "../../actor/config/config.ts";
-import type { Section } from "../../actor/interfaces/config-section.ts";
-import { Duration, durationMs, Interval } from "../../platform/duration.ts";
-import { TimeZone, timeZoneOf } from "../../actor/account/profile.ts";
-import { ActiveHours, firstActive } from "../../actor/triggers/active-hours.ts";
-import { runsOf } from "../../actor/triggers/history.ts";
-import { disableJob, isPaused, resetPermissions, setPaused, startJob, stopJob } from "../../actor/triggers/jobs.ts";
-import type { Prompt } from "../../actor/triggers/tables.ts";
-import { checkTerms, JobTerms, termsOf } from "../../actor/triggers/terms.ts";
-import type { Trigger } from "../../actor/interfaces/trigger.ts";
-import { CHECKLIST } from "../../actor/workspace/paths.ts";
-import { findFile } from "../../actor/workspace/store.ts";
-import { mark } from "../../platform/db/kv.ts";
-import { lastWrittenAt } from "../../cortex/messages/messages.ts";
-import { Refusal } from "../../platform/errors.ts";
+import {
+  ActiveHours,
+  type Actor,
+  type ConfigSection,
+  checkJobOptions,
+  disableJob,
+  findFile,
+  getConfig,
+  getTimeZone,
+  HEARTBEAT_FILE,
+  isJobPaused,
+  JobOptions,
+  type JobPrompt,
+  listJobRuns,
+  nextActiveTime,
+  resetPermissions,
+  resolveJobOptions,
+  setJobPaused,
+  startJob,
+  stopJob,
+  switchable,
+  TimeZone,
+  type Trigger,
+} from "../../actor/index.ts";
+import { lastWrittenAt } from "../../cortex/index.ts";
+import { Duration, durationMs, Interval, type Job, kv, UserError } from "../../platform/index.ts";
 import { readChecklist } from "./checklist.ts";
 
-export const ID = "heartbeat";
-const WORK = { lane: ID, job: ID, ref: "" };
+export const HEARTBEAT_ID = "heartbeat";
+const WORK = { lane: HEARTBEAT_ID, job: HEARTBEAT_ID, ref: "" };
 
 const Settings = z.strictObject({
   enabled: z.boolean().default(false),
@@ -29,22 +38,22 @@ const Settings = z.strictObject({
     "How long it keeps still after a message of yours, or its own report",
   ),
   timezone: TimeZone.optional().describe("For the active hours. By default the user's"),
-  ...JobTerms.shape,
+  ...JobOptions.shape,
 });
 type Settings = z.infer<typeof Settings>;
 
 /** The key of the last checklist file that held outside text. */
-const taintedKey = mark<number>("heartbeat-tainted-checklist");
+const taintedKey = kv<number>("heartbeat-tainted-checklist");
 
-export const STATES = ["off", "paused", "empty", "on"] as const;
+export const HEARTBEAT_STATES = ["off", "paused", "empty", "on"] as const;
 
-export const heartbeatSection: Section<Settings> = {
-  key: ID,
+export const heartbeatSection: ConfigSection<Settings> = {
+  key: HEARTBEAT_ID,
   schema: switchable(Settings),
-  check: (settings, read, actor) => checkTerms(ID, settings, read, actor),
+  check: (settings, read, actor) => checkJobOptions(HEARTBEAT_ID, settings, read, actor),
   apply(actor, { enabled }) {
-    if (!enabled) disableJob(actor, ID);
-    restart(actor);
+    if (!enabled) disableJob(actor, HEARTBEAT_ID);
+    restartHeartbeat(actor);
   },
 };
 
@@ -52,7 +61,7 @@ export const heartbeatTrigger: Trigger = {
   cause: "heartbeat",
   title: () => "The heartbeat",
   resume: () => "/heartbeat resume",
-  brief: `This is your regular check. The message is the user's checklist, from the file ${CHECKLIST}. Go through it, and report only what needs their attention now and that you have not told them already.`,
+  brief: `This is your regular check. The message is the user's checklist, from the file ${HEARTBEAT_FILE}. Go through it, and report only what needs their attention now and that you have not told them already.`,
   seesHome: true,
   onEnd(actor, { paused }) {
     if (paused) actor.agenda.cancel(WORK.lane);
@@ -74,40 +83,40 @@ export const beatJob: Job<Actor> = {
   },
 };
 
-export function stateOf(actor: Actor): (typeof STATES)[number] {
-  if (!configOf(actor, heartbeatSection).enabled) return "off";
-  return isPaused(actor, ID) ? "paused" : readChecklist(actor.db) ? "on" : "empty";
+export function getHeartbeatState(actor: Actor): (typeof HEARTBEAT_STATES)[number] {
+  if (!getConfig(actor, heartbeatSection).enabled) return "off";
+  return isJobPaused(actor, HEARTBEAT_ID) ? "paused" : readChecklist(actor.db) ? "on" : "empty";
 }
 
 /** A heartbeat with an empty checklist has no alarm, so writing one has to wake it. */
-function wake(actor: Actor): void {
+function wakeHeartbeat(actor: Actor): void {
   if (isRunning(actor) && readChecklist(actor.db)) actor.agenda.ensure(WORK, nextBeat(actor));
 }
 
 /** A checklist is edited all the time, by its own runs too, so only an edit with outside text costs it its grants. */
 export function onFilesChanged(actor: Actor): void {
-  const file = findFile(actor.db, CHECKLIST);
+  const file = findFile(actor.db, HEARTBEAT_FILE);
   if (file?.untrusted && file.key !== taintedKey.read(actor.db)) {
     taintedKey.write(actor.db, file.key);
-    resetPermissions(actor, ID);
+    resetPermissions(actor, HEARTBEAT_ID);
   }
-  wake(actor);
+  wakeHeartbeat(actor);
 }
 
-export function restart(actor: Actor): void {
-  setPaused(actor, ID, false);
+export function restartHeartbeat(actor: Actor): void {
+  setJobPaused(actor, HEARTBEAT_ID, false);
   actor.agenda.cancel(WORK.lane);
-  wake(actor);
+  wakeHeartbeat(actor);
 }
 
 /** After a password reset, since an intruder could have written the checklist. */
 export function pauseHeartbeat(actor: Actor): string[] {
-  stopJob(actor, ID);
-  if (stateOf(actor) !== "on") return [];
-  setPaused(actor, ID, true);
+  stopJob(actor, HEARTBEAT_ID);
+  if (getHeartbeatState(actor) !== "on") return [];
+  setJobPaused(actor, HEARTBEAT_ID, true);
   actor.agenda.cancel(WORK.lane);
   return [
-    `The heartbeat is paused. If all of ${CHECKLIST} is yours, \`${heartbeatTrigger.resume(ID)}\` starts it again.`,
+    `The heartbeat is paused. If all of ${HEARTBEAT_FILE} is yours, \`${heartbeatTrigger.resume(HEARTBEAT_ID)}\` starts it again.`,
   ];
 }
 
@@ -115,29 +124,33 @@ export function pauseHeartbeat(actor: Actor): string[] {
 export function beatNow(actor: Actor): void {
   const checklist = readChecklist(actor.db);
   if (!checklist)
-    throw new Refusal("conflict", `There is nothing to check. Write a checklist in ${CHECKLIST}.`);
+    throw new UserError("conflict", `There is nothing to check. Write a checklist in ${HEARTBEAT_FILE}.`);
   actor.db.transaction(() => {
-    if (!beat(actor, checklist, false)) throw new Refusal("conflict", "The last check is not over yet.");
+    if (!beat(actor, checklist, false)) throw new UserError("conflict", "The last check is not over yet.");
   });
 }
 
-function beat(actor: Actor, checklist: Prompt, retries: boolean): boolean {
-  const terms = termsOf(actor, configOf(actor, heartbeatSection), "Heartbeat");
-  return startJob(actor, { ...terms, id: ID, trigger: heartbeatTrigger }, { ...checklist, retries });
+function beat(actor: Actor, checklist: JobPrompt, retries: boolean): boolean {
+  const terms = resolveJobOptions(actor, getConfig(actor, heartbeatSection), "Heartbeat");
+  return startJob(
+    actor,
+    { ...terms, id: HEARTBEAT_ID, trigger: heartbeatTrigger },
+    { ...checklist, retries },
+  );
 }
 
 function isRunning(actor: Actor): boolean {
-  return configOf(actor, heartbeatSection).enabled && !isPaused(actor, ID);
+  return getConfig(actor, heartbeatSection).enabled && !isJobPaused(actor, HEARTBEAT_ID);
 }
 
 function nextBeat(actor: Actor): number {
-  return firstAllowed(actor, Date.now() + durationMs(configOf(actor, heartbeatSection).every));
+  return firstAllowed(actor, Date.now() + durationMs(getConfig(actor, heartbeatSection).every));
 }
 
 function firstAllowed(actor: Actor, from: number): number {
   const { db } = actor;
-  const { active_hours, cooldown, timezone } = configOf(actor, heartbeatSection);
-  const reported = runsOf(db, ID).find(({ status }) => status === "completed")?.at ?? 0;
+  const { active_hours, cooldown, timezone } = getConfig(actor, heartbeatSection);
+  const reported = listJobRuns(db, HEARTBEAT_ID).find(({ status }) => status === "completed")?.at ?? 0;
   const cooled = Math.max(reported, lastWrittenAt(db)) + durationMs(cooldown);
-  return firstActive(active_hours, timezone ?? timeZoneOf(db) ?? "UTC", Math.max(from, cooled));
+  return nextActiveTime(active_hours, timezone ?? getTimeZone(db) ?? "UTC", Math.max(from, cooled));
 }

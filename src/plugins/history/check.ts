@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { ConversationName } from "../../actor/conversations/conversations.ts";
-import type { ImportedMessage } from "../../cortex/messages/imported.ts";
-import { Refusal } from "../../platform/errors.ts";
+import { ConversationName } from "../../actor/index.ts";
+import type { ImportedMessage } from "../../cortex/index.ts";
+import { UserError } from "../../platform/index.ts";
 import { MAX_LABEL_LENGTH, MAX_TEXT_LENGTH } from "./exports/shape.ts";
 import { parseTime } from "./time.ts";
 
@@ -26,7 +26,7 @@ const List = z.custom<unknown[]>(Array.isArray, "must be a list");
 const Call = z.object({ conversations: List });
 const Conversation = Heading.extend({ messages: List });
 
-export interface Checked {
+export interface CheckedConversation {
   name: string;
   title: string | undefined;
   /** Each id once, and none without text. */
@@ -52,7 +52,7 @@ export function parseCall(json: string): unknown {
   }
 }
 
-export function checkHistory(body: unknown, timeZone: string): Checked[] {
+export function checkHistory(body: unknown, timeZone: string): CheckedConversation[] {
   const { conversations } = parse(Call, body, () => "The body");
   if (conversations.length > MAX_CONVERSATIONS) {
     throw fault("The body", `has more than ${MAX_CONVERSATIONS} conversations. Send it in several calls`);
@@ -60,7 +60,7 @@ export function checkHistory(body: unknown, timeZone: string): Checked[] {
   return conversations.map((conversation, index) => checkConversation(conversation, index, timeZone));
 }
 
-function checkConversation(given: unknown, position: number, timeZone: string): Checked {
+function checkConversation(given: unknown, position: number, timeZone: string): CheckedConversation {
   const where = `Conversation ${label(given, "name", `conversations[${position}]`)}`;
   const { name, title, messages } = parse(Conversation, given, () => where);
   const byId = new Map<string, ImportedMessage>();
@@ -98,8 +98,8 @@ function parse<Output>(schema: z.ZodType<Output>, given: unknown, where: () => s
   throw fault(where(), error.issues.map(({ path, message }) => [...path, message].join(": ")).join("; "));
 }
 
-function fault(where: string, what: string): Refusal {
-  return new Refusal("invalid", `${where}: ${what}. Nothing was imported.`);
+function fault(where: string, what: string): UserError {
+  return new UserError("invalid", `${where}: ${what}. Nothing was imported.`);
 }
 
 function label(given: unknown, key: string, path: string): string {

@@ -1,15 +1,18 @@
 import { text } from "node:stream/consumers";
 import { z } from "zod";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { endpoint, Upload } from "../../actor/http/endpoint.ts";
-import { MAX_BULK_VALUES } from "../../platform/json-limits.ts";
-import type { Plugin } from "../../actor/interfaces/plugin.ts";
-import { timeZoneOf } from "../../actor/account/profile.ts";
-import { withStaged } from "../../actor/http/temp-storage.ts";
-import type { UploadTerms } from "../../actor/interfaces/http.ts";
-import { uploaded } from "../../actor/http/upload.ts";
+import {
+  type Actor,
+  endpoint,
+  getTimeZone,
+  limitUploadBody,
+  type Plugin,
+  Upload,
+  type UploadPolicy,
+  withStaged,
+} from "../../actor/index.ts";
+import { MAX_BULK_VALUES } from "../../platform/index.ts";
 import { checkHistory, History, parseCall } from "./check.ts";
-import { type Limits, MB, type Tally } from "./exports/shape.ts";
+import { type ImportLimits, type ImportTally, MB } from "./exports/shape.ts";
 import { storeHistory } from "./store.ts";
 
 const TallyBody = z.object({
@@ -23,7 +26,7 @@ const TallyBody = z.object({
     .describe("Conversations that were left out, as ChatGPT was not to remember them"),
 });
 
-const CALL: UploadTerms = {
+const CALL: UploadPolicy = {
   type: "application/json",
   schema: History,
   maxBytes: 10 * MB,
@@ -35,7 +38,7 @@ const CALL: UploadTerms = {
 const USE_THE_WEB_APP = "Use Import history in the web app, which takes larger exports.";
 
 /** Cloudflare's smaller plans take no larger request. */
-const FILE: UploadTerms = {
+const FILE: UploadPolicy = {
   type: "application/octet-stream",
   schema: z.file(),
   maxBytes: 100 * MB,
@@ -44,7 +47,7 @@ const FILE: UploadTerms = {
 };
 
 /** What fits in one call's 30 seconds of CPU and a share of the isolate's 128 MB. */
-const FILE_LIMITS: Limits = {
+const FILE_LIMITS: ImportLimits = {
   jsonBytes: 50 * MB,
   conversationBytes: 12 * MB,
   conversations: 10_000,
@@ -59,7 +62,7 @@ const importConversations = endpoint({
   upload: CALL,
   body: Upload,
   response: TallyBody,
-  run: async (actor, { body }) => store(actor, parseCall(await text(uploaded(body, CALL)))),
+  run: async (actor, { body }) => store(actor, parseCall(await text(limitUploadBody(body, CALL)))),
 });
 
 const importFile = endpoint({
@@ -70,7 +73,7 @@ const importFile = endpoint({
   body: Upload,
   response: TallyBody,
   run: (actor, { body }) =>
-    withStaged(actor, uploaded(body, FILE), async (file, shelf) => {
+    withStaged(actor, limitUploadBody(body, FILE), async (file, shelf) => {
       const { importExport } = await import("./exports/import-export.ts");
       return importExport([{ ...file, name: "The file" }], {
         limits: FILE_LIMITS,
@@ -90,10 +93,10 @@ const importFile = endpoint({
 });
 
 export const history: Plugin = {
-name: "history",
-http: { endpoints: [importConversations, importFile] },
+  name: "history",
+  http: { endpoints: [importConversations, importFile] },
 };
 
-function store(actor: Actor, body: unknown): Tally {
-  return storeHistory(actor, checkHistory(body, timeZoneOf(actor.db) ?? "UTC"));
+function store(actor: Actor, body: unknown): ImportTally {
+  return storeHistory(actor, checkHistory(body, getTimeZone(actor.db) ?? "UTC"));
 }

@@ -1,16 +1,21 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import type { Job } from "../../platform/scheduler/agenda.ts";
-import { endpoint, Timestamp, timestamp } from "../../actor/http/endpoint.ts";
-import type { Plugin } from "../../actor/interfaces/plugin.ts";
-import { recordsAfter } from "../../cortex/journal/entries.ts";
-import { requireWhole } from "../../cortex/journal/projection.ts";
-import type { Manifest, Proof } from "../../cortex/journal/proofs.ts";
-import { rebuildSlice } from "../../cortex/journal/rebuild.ts";
-import { currentManifest, listSnapshots, prove, type Snapshot, takeSnapshot } from "../../cortex/journal/roots.ts";
-import { type Fault, verify } from "../../cortex/journal/verify.ts";
-import { Refusal } from "../../platform/errors.ts";
-import { ENTRY_KINDS } from "../../cortex/tables.ts";
+import { type Actor, endpoint, type Plugin, Timestamp, timestamp } from "../../actor/index.ts";
+import {
+  buildProof,
+  currentManifest,
+  ENTRY_KINDS,
+  type JournalDiagnostic,
+  listSnapshots,
+  type Manifest,
+  type Proof,
+  rebuildSlice,
+  recordsAfter,
+  requireNotRebuilding,
+  type Snapshot,
+  takeSnapshot,
+  verifyJournal,
+} from "../../cortex/index.ts";
+import { type Job, UserError } from "../../platform/index.ts";
 
 const REBUILD = { lane: "rebuild", job: "rebuild", ref: "" };
 const MAX_CLAIMS = 100;
@@ -31,7 +36,7 @@ const Name = z.string().max(100);
 const rebuildJob: Job<Actor> = {
   name: REBUILD.job,
   async run({ db, progress }) {
-    const report = (detail: Manifest | Fault): boolean =>
+    const report = (detail: Manifest | JournalDiagnostic): boolean =>
       progress.dispatchEvent(new CustomEvent(REBUILD.job, { detail }));
     try {
       let state = rebuildSlice(db);
@@ -49,7 +54,7 @@ const endpoints = [
     method: "get",
     path: "/api/journal/root",
     summary: "Read the root, which commits to every change and to the present state of memory",
-scope: "memory:read",
+    scope: "memory:read",
     response: ManifestBody,
     run: ({ db }) => currentManifest(db),
   }),
@@ -57,7 +62,7 @@ scope: "memory:read",
     method: "get",
     path: "/api/journal/entries",
     summary: "Read the journal, oldest first",
-scope: "memory:read",
+    scope: "memory:read",
     query: z.object({
       after: z.coerce.number().int().min(0).default(0),
       limit: z.coerce.number().int().min(1).max(200).default(100),
@@ -85,11 +90,11 @@ scope: "memory:read",
     method: "post",
     path: "/api/journal/verify",
     summary: "Check every entry against its content, and memory against the entries",
-scope: "memory",
+    scope: "memory",
     response: z.object({ ok: z.boolean(), entry: z.int().optional(), reason: z.string().optional() }),
     run({ db }) {
-      requireWhole(db);
-      const fault = verify(db);
+      requireNotRebuilding(db);
+      const fault = verifyJournal(db);
       return { ok: !fault, ...fault };
     },
   }),
@@ -97,15 +102,15 @@ scope: "memory",
     method: "post",
     path: "/api/journal/rebuild",
     summary: "Drop all that derives from the journal, and replay it",
-scope: "memory",
+    scope: "memory",
     response: ManifestBody,
     async run({ agenda, progress }) {
       agenda.ensure(REBUILD, Date.now());
       const event = await new Promise<Event>((resolve) =>
         progress.addEventListener(REBUILD.job, resolve, { once: true }),
       );
-      const result = (event as CustomEvent<Manifest | Fault>).detail;
-      if ("reason" in result) throw new Refusal("conflict", result.reason);
+      const result = (event as CustomEvent<Manifest | JournalDiagnostic>).detail;
+      if ("reason" in result) throw new UserError("conflict", result.reason);
       return result;
     },
   }),
@@ -113,7 +118,7 @@ scope: "memory",
     method: "post",
     path: "/api/journal/proofs",
     summary: "Prove that memories, edges and entries belong to the root, or that they do not",
-scope: "memory",
+    scope: "memory",
     body: z
       .strictObject({
         memories: z.array(Name).max(MAX_CLAIMS),
@@ -122,13 +127,13 @@ scope: "memory",
       })
       .partial(),
     response: z.object({ manifest: ManifestBody }).describe("And the rest of the proof: see docs/journal.md"),
-    run: ({ db }, { body }): Proof => prove(db, body),
+    run: ({ db }, { body }): Proof => buildProof(db, body),
   }),
   endpoint({
     method: "post",
     path: "/api/journal/snapshots",
     summary: "Keep the present manifest, for later verification to check against",
-scope: "memory",
+    scope: "memory",
     status: 201,
     response: SnapshotBody,
     run: ({ db }) => showSnapshot(takeSnapshot(db)),
@@ -137,16 +142,16 @@ scope: "memory",
     method: "get",
     path: "/api/journal/snapshots",
     summary: "List the manifests that were kept, newest first",
-scope: "memory:read",
+    scope: "memory:read",
     response: z.object({ snapshots: z.array(SnapshotBody) }),
     run: ({ db }) => ({ snapshots: listSnapshots(db).map(showSnapshot) }),
   }),
 ];
 
 export const journal: Plugin = {
-name: "journal",
-jobs: [rebuildJob],
-http: { endpoints },
+  name: "journal",
+  jobs: [rebuildJob],
+  http: { endpoints },
 };
 
 function showSnapshot({ manifest, at }: Snapshot): z.infer<typeof SnapshotBody> {

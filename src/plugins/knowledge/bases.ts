@@ -1,17 +1,22 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { agentsSection, matchesAny } from "../../actor/config/agents.ts";
-import { configOf, Name, namedEntries } from "../../actor/config/config.ts";
-import type { Section } from "../../actor/interfaces/config-section.ts";
-import { folderOf } from "../../platform/file-path.ts";
-import { shelfOf } from "../../actor/workspace/paths.ts";
-import { filesIn, type StoredFile } from "../../actor/workspace/store.ts";
-import type { Database } from "../../platform/db/database.ts";
+import {
+  type Actor,
+  agentsSection,
+  ConfigName,
+  type ConfigSection,
+  filesIn,
+  getConfig,
+  getFileArea,
+  matchesAny,
+  namedEntries,
+  type StoredFile,
+} from "../../actor/index.ts";
+import { type Database, parseFolderPath } from "../../platform/index.ts";
 import { isExcluded } from "./exclude.ts";
 
 export const INDEXING = { lane: "knowledge", job: "knowledge", ref: "" };
 
-const MOST_BASES = 20;
+const MAX_BASES = 20;
 /** Lets a burst of writes share one look at what has changed. */
 const DELAY_MS = 200;
 
@@ -20,8 +25,8 @@ const Folder = z
   .max(300)
   .transform((given, { issues }) => {
     try {
-      const folder = folderOf(given);
-      if (shelfOf(folder) !== "files") throw new Error("must be one of the user's own folders");
+      const folder = parseFolderPath(given);
+      if (getFileArea(folder) !== "files") throw new Error("must be one of the user's own folders");
       return folder;
     } catch (error) {
       issues.push({ code: "custom", input: given, message: (error as Error).message });
@@ -44,9 +49,9 @@ const Settings = z.strictObject({
 
 export type Base = z.infer<typeof Settings> & { name: string };
 
-export const basesSection: Section<Record<string, z.infer<typeof Settings>>> = {
+export const basesSection: ConfigSection<Record<string, z.infer<typeof Settings>>> = {
   key: "knowledge_bases",
-  schema: namedEntries(Name, Settings, MOST_BASES, "knowledge bases"),
+  schema: namedEntries(ConfigName, Settings, MAX_BASES, "knowledge bases"),
   *check(bases, read) {
     for (const [agent, { knowledge_bases: chosen = [] }] of Object.entries(read(agentsSection))) {
       for (const name of chosen) {
@@ -55,22 +60,22 @@ export const basesSection: Section<Record<string, z.infer<typeof Settings>>> = {
       }
     }
   },
-  apply: planIndexing,
+  apply: scheduleIndexing,
 };
 
-export function planIndexing({ agenda }: Actor): void {
+export function scheduleIndexing({ agenda }: Actor): void {
   agenda.schedule(INDEXING, Date.now() + DELAY_MS);
 }
 
 /** All of them, or those that an agent has chosen. */
-export function basesOf(actor: Actor, chosen?: readonly string[]): Base[] {
-  return Object.entries(configOf(actor, basesSection))
+export function getBases(actor: Actor, chosen?: readonly string[]): Base[] {
+  return Object.entries(getConfig(actor, basesSection))
     .filter(([name]) => matchesAny(chosen, name))
     .map(([name, settings]) => ({ ...settings, name }));
 }
 
 /** A pattern may be written from the base's folder or from the top of the workspace. */
-export function filesOf(db: Database, { folder, exclude }: Base): StoredFile[] {
+export function listBaseFiles(db: Database, { folder, exclude }: Base): StoredFile[] {
   const excluded = (path: string, pattern: string): boolean =>
     isExcluded(folder ? path.slice(folder.length + 1) : path, pattern) ||
     (pattern.startsWith(`${folder}/`) && isExcluded(path, pattern));

@@ -1,5 +1,5 @@
 // A table is searched and shown as it was written, so all that matters is where its rows end and which is the header.
-import { linesOf } from "../../actor/workspace/lines.ts";
+import { splitLines } from "../../actor/index.ts";
 
 interface CsvRecord {
   text: string;
@@ -13,11 +13,11 @@ const SAMPLED = 30;
 /** A quote opens a cell only at its start, and one that is not closed within this length is just a character. */
 const QUOTED = /(?<=^|[\t;,|] ?)"(?:[^"]|""){0,4000}"(?= ?[\t;,|]|$)/gm;
 
-export function* recordsOf(text: string): Generator<CsvRecord> {
+export function* parseCsvRecords(text: string): Generator<CsvRecord> {
   const cells = text.matchAll(QUOTED);
   let cell = cells.next().value;
   let first: { start: number; number: number } | undefined;
-  for (const line of linesOf(text)) {
+  for (const line of splitLines(text)) {
     first ??= line;
     const end = line.start + line.text.length;
     while (cell && cell.index + cell[0].length <= end) cell = cells.next().value;
@@ -33,8 +33,8 @@ export function* recordsOf(text: string): Generator<CsvRecord> {
 }
 
 /** The first row that is as wide as most and is mostly filled in. Titles and notes may stand above it. */
-export function headerOf(text: string): string {
-  const rows = recordsOf(text)
+export function detectCsvHeader(text: string): string {
+  const rows = parseCsvRecords(text)
     .map((record) => record.text.slice(0, 10_000))
     .filter((row) => /[\p{L}\p{N}]/u.test(row))
     .take(SAMPLED)

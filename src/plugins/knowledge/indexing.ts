@@ -1,23 +1,19 @@
 // The index is brought into line with the files and the configuration by comparing them, so any slice can be the last.
 import { eq, gt } from "drizzle-orm";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import type { Job } from "../../platform/scheduler/agenda.ts";
-import type { Forgetter } from "../../actor/interfaces/eraser.ts";
-import { type StoredFile, textOf } from "../../actor/workspace/store.ts";
-import { type Database, paged } from "../../platform/db/database.ts";
-import type { Indexed } from "../../cortex/search/index-entry.ts";
-import { addEntry, removeEntry, scrubIndex } from "../../cortex/search/keyword-index.ts";
-import { basesOf, filesOf, INDEXING, planIndexing } from "./bases.ts";
-import { passagesOf } from "./passages.ts";
+import { type Actor, type Eraser, readFileText, type StoredFile } from "../../actor/index.ts";
+import { addIndexEntry, type IndexEntry, removeIndexEntry, scrubIndex } from "../../cortex/index.ts";
+import { type Database, type Job, paged } from "../../platform/index.ts";
+import { getBases, INDEXING, listBaseFiles, scheduleIndexing } from "./bases.ts";
+import { splitPassages } from "./passages.ts";
 import { documents, passages } from "./tables.ts";
 
-export const INDEX = "knowledge_index";
+export const KNOWLEDGE_INDEX = "knowledge_index";
 
 type Document = typeof documents.$inferSelect;
 type StoredPassage = typeof passages.$inferSelect;
 
 /** A file that belongs in a base. */
-export interface Member {
+export interface BaseFile {
   base: string;
   file: StoredFile;
   document: Document | undefined;
@@ -26,12 +22,12 @@ export interface Member {
 /** Passages added or removed before other work gets its turn. */
 const SLICE = 400;
 
-export function survey(actor: Actor): { members: Member[]; stale: Document[] } {
+export function survey(actor: Actor): { members: BaseFile[]; stale: Document[] } {
   const { db } = actor;
   const all = db.select().from(documents).all();
   const unclaimed = new Map(all.map((document) => [`${document.base} ${document.file}`, document]));
-  const members = basesOf(actor).flatMap((base) =>
-    filesOf(db, base).map((file) => {
+  const members = getBases(actor).flatMap((base) =>
+    listBaseFiles(db, base).map((file) => {
       const document = unclaimed.get(`${base.name} ${file.key}`);
       unclaimed.delete(`${base.name} ${file.key}`);
       return { base: base.name, file, document };
@@ -40,7 +36,7 @@ export function survey(actor: Actor): { members: Member[]; stale: Document[] } {
   return { members, stale: [...unclaimed.values()] };
 }
 
-export function isPending({ file, document }: Member): boolean {
+export function needsIndexing({ file, document }: BaseFile): boolean {
   return !file.fault && !document?.done;
 }
 
@@ -48,7 +44,7 @@ export function isPending({ file, document }: Member): boolean {
 export function indexSome(actor: Actor): boolean {
   const { db } = actor;
   const { members, stale } = survey(actor);
-  const pending = members.filter(isPending).sort((a, b) => a.file.size - b.file.size);
+  const pending = members.filter(needsIndexing).sort((a, b) => a.file.size - b.file.size);
   const work = [
     ...stale.map((document) => (room: number) => unindex(db, document, room)),
     ...pending.map((member) => (room: number) => index(db, member, room)),
@@ -71,23 +67,23 @@ export const indexingJob: Job<Actor> = {
 };
 
 /** A file that forgetting rewrites is indexed afresh. The index is scrubbed anyway, for the words of deleted files. */
-export const indexForgetter: Forgetter = {
+export const indexEraser: Eraser = {
   stage: "indexes",
   *find(actor, { phrases }) {
     const erase = (): void => {
       const { members, stale } = survey(actor);
       for (const document of stale) unindex(actor.db, document, Number.MAX_SAFE_INTEGER);
-      if (phrases || stale.length > 0) scrubIndex(actor.db, INDEX);
-      if (members.some(isPending)) planIndexing(actor);
+      if (phrases || stale.length > 0) scrubIndex(actor.db, KNOWLEDGE_INDEX);
+      if (members.some(needsIndexing)) scheduleIndexing(actor);
     };
     yield { erase };
   },
 };
 
-export const knowledgeIndex = { index: INDEX, entriesAfter: passageEntries };
+export const knowledgeIndex = { index: KNOWLEDGE_INDEX, entriesAfter: passageEntries };
 
 /** Those of the passages after a key, but for the ones whose file has left its base. */
-function passageEntries(actor: Actor, after: number): Iterable<Indexed> {
+function passageEntries(actor: Actor, after: number): Iterable<IndexEntry> {
   const members = new Map(survey(actor).members.map((member) => [member.document?.key, member]));
   return paged<StoredPassage>((last, limit) =>
     actor.db
@@ -104,9 +100,9 @@ function passageEntries(actor: Actor, after: number): Iterable<Indexed> {
 }
 
 function passageEntry(
-  { base, file }: Omit<Member, "document">,
+  { base, file }: Omit<BaseFile, "document">,
   { key, text, heading }: Omit<StoredPassage, "document">,
-): Indexed {
+): IndexEntry {
   return {
     key,
     text,
@@ -117,18 +113,18 @@ function passageEntry(
   };
 }
 
-function index(db: Database, { base, file, document }: Member, room: number): number {
+function index(db: Database, { base, file, document }: BaseFile, room: number): number {
   const { key, passages: before } =
     document ??
     db.insert(documents).values({ base, file: file.key, passages: 0, done: false }).returning().get();
-  const next = passagesOf(textOf(db, file), file.type).drop(before).take(room).toArray();
+  const next = splitPassages(readFileText(db, file), file.type).drop(before).take(room).toArray();
   for (const passage of next) {
     const stored = db
       .insert(passages)
       .values({ ...passage, document: key })
       .returning({ key: passages.key })
       .get();
-    addEntry(db, INDEX, passageEntry({ base, file }, { ...passage, key: stored.key }));
+    addIndexEntry(db, KNOWLEDGE_INDEX, passageEntry({ base, file }, { ...passage, key: stored.key }));
   }
   db.update(documents)
     .set({ passages: before + next.length, done: next.length < room })
@@ -146,7 +142,7 @@ function unindex(db: Database, { key }: Document, room: number): number {
     .limit(room)
     .all();
   for (const passage of some) {
-    removeEntry(db, INDEX, passage.key);
+    removeIndexEntry(db, KNOWLEDGE_INDEX, passage.key);
     db.delete(passages).where(eq(passages.key, passage.key)).run();
   }
   if (some.length < room) db.delete(documents).where(eq(documents.key, key)).run();

@@ -1,11 +1,10 @@
 // Cuts a file's text into the passages that are searched and cited.
-import { CSV, HTML, MARKDOWN } from "../../actor/workspace/content.ts";
-import { linesOf, type TextLine } from "../../actor/workspace/lines.ts";
-import { WIDE_STOPS } from "../../cortex/search/text/words.ts";
-import { headerOf, recordsOf } from "./csv.ts";
+import { CSV, HTML, MARKDOWN, splitLines, type TextLine } from "../../actor/index.ts";
+import { WIDE_STOPS } from "../../cortex/index.ts";
+import { detectCsvHeader, parseCsvRecords } from "./csv.ts";
 import type { passages } from "./tables.ts";
 
-export type Passage = Omit<typeof passages.$inferSelect, "key" | "document">;
+export type KnowledgePassage = Omit<typeof passages.$inferSelect, "key" | "document">;
 
 /** A stretch of text that is best kept whole: a line, or a table's row. */
 interface Unit extends Pick<TextLine, "text" | "start" | "number" | "page"> {
@@ -15,23 +14,30 @@ interface Unit extends Pick<TextLine, "text" | "start" | "number" | "page"> {
 }
 
 /** In characters. A passage ends at a blank line once it is half as long. */
-const LONGEST = 900;
-const LONGEST_HEADING = 400;
+const MAX_PASSAGE_LENGTH = 900;
+const MAX_HEADING_LENGTH = 400;
 const PIECES = new RegExp(
-  String.raw`.{1,${LONGEST}}$|.{${LONGEST / 2},${LONGEST}}(?:[.!?]\s|[${WIDE_STOPS}])|.{${LONGEST / 2},${LONGEST}}\s|.{1,${LONGEST}}`,
+  String.raw`.{1,${MAX_PASSAGE_LENGTH}}$|.{${MAX_PASSAGE_LENGTH / 2},${MAX_PASSAGE_LENGTH}}(?:[.!?]\s|[${WIDE_STOPS}])|.{${MAX_PASSAGE_LENGTH / 2},${MAX_PASSAGE_LENGTH}}\s|.{1,${MAX_PASSAGE_LENGTH}}`,
   "gsu",
 );
 
-export function* passagesOf(text: string, type: string): Generator<Passage> {
+export function* splitPassages(text: string, type: string): Generator<KnowledgePassage> {
   const units =
-    type === CSV ? rowsOf(text) : type === MARKDOWN || type === HTML ? sectionsOf(text) : linesOf(text);
-  let open: Passage | undefined;
+    type === CSV
+      ? splitCsvRows(text)
+      : type === MARKDOWN || type === HTML
+        ? splitMarkdownLines(text)
+        : splitLines(text);
+  let open: KnowledgePassage | undefined;
   let hasBody = false;
-  for (const unit of piecesOf(units)) {
+  for (const unit of splitLongUnits(units)) {
     const blank = unit.text.trim() === "";
     const end = unit.start + unit.text.length;
     const full =
-      open && (blank ? open.text.length > LONGEST / 2 : end - open.offset > LONGEST * (hasBody ? 1 : 2));
+      open &&
+      (blank
+        ? open.text.length > MAX_PASSAGE_LENGTH / 2
+        : end - open.offset > MAX_PASSAGE_LENGTH * (hasBody ? 1 : 2));
     if (open && (full || unit.page !== open.page || (unit.isHeading && hasBody))) {
       yield open;
       open = undefined;
@@ -40,7 +46,7 @@ export function* passagesOf(text: string, type: string): Generator<Passage> {
     hasBody = (open !== undefined && hasBody) || !unit.isHeading;
     const { offset = unit.start, firstLine = unit.number } = open ?? {};
     open = {
-      heading: (unit.heading ?? "").slice(0, LONGEST_HEADING).toWellFormed(),
+      heading: (unit.heading ?? "").slice(0, MAX_HEADING_LENGTH).toWellFormed(),
       text: text.slice(offset, end),
       offset,
       firstLine,
@@ -51,27 +57,27 @@ export function* passagesOf(text: string, type: string): Generator<Passage> {
   if (open) yield open;
 }
 
-function* piecesOf(units: Iterable<Unit>): Generator<Unit> {
+function* splitLongUnits(units: Iterable<Unit>): Generator<Unit> {
   for (const unit of units) {
-    if (unit.text.length <= LONGEST) yield unit;
+    if (unit.text.length <= MAX_PASSAGE_LENGTH) yield unit;
     else
       for (const { 0: text, index } of unit.text.matchAll(PIECES))
         yield { ...unit, text, start: unit.start + index };
   }
 }
 
-function* rowsOf(text: string): Generator<Unit> {
-  const heading = headerOf(text);
-  for (const record of recordsOf(text)) yield { ...record, page: 1, heading };
+function* splitCsvRows(text: string): Generator<Unit> {
+  const heading = detectCsvHeader(text);
+  for (const record of parseCsvRecords(text)) yield { ...record, page: 1, heading };
 }
 
 /** Markdown's lines, each with the headings that it stands under. */
-function* sectionsOf(text: string): Generator<Unit> {
+function* splitMarkdownLines(text: string): Generator<Unit> {
   const underline = /(?:(=+)|-{2,})[ \t]*$/my;
   const trail: string[] = [];
   let [heading, fence, afterBlank, underlined] = ["", "", true, false];
-  for (const line of linesOf(text)) {
-    const marks = /^\s*(`{3,}(?!.*`)|~{3,})/.exec(line.text.slice(0, LONGEST))?.[1];
+  for (const line of splitLines(text)) {
+    const marks = /^\s*(`{3,}(?!.*`)|~{3,})/.exec(line.text.slice(0, MAX_PASSAGE_LENGTH))?.[1];
     if (marks) fence = !fence ? marks : marks.startsWith(fence) ? "" : fence;
     underline.lastIndex = line.next;
     const hashes = fence ? undefined : /^ {0,3}(#{1,6})\s/.exec(line.text)?.[1];
@@ -81,7 +87,7 @@ function* sectionsOf(text: string): Generator<Unit> {
       trail.length = level - 1;
       trail.push(
         line.text
-          .slice(0, LONGEST_HEADING)
+          .slice(0, MAX_HEADING_LENGTH)
           .replace(/^\s*#+\s|\s#+\s*$/g, "")
           .trim(),
       );

@@ -1,28 +1,35 @@
 import { z } from "zod";
-import { derived } from "../../actor/interfaces/table-policy.ts";
-import { type Equipment, type TurnContext, tool } from "../../actor/interfaces/tool.ts";
-import type { Plugin } from "../../actor/interfaces/plugin.ts";
-import { mayUse } from "../../actor/workspace/access.ts";
-import { resultLimit } from "../../actor/workspace/results.ts";
-import { clipToTokens, estimateTokens } from "../../cortex/tokens.ts";
-import { basesOf, basesSection, planIndexing } from "./bases.ts";
-import { endpoints, Query } from "./endpoints.ts";
-import { indexForgetter, indexingJob } from "./indexing.ts";
-import { type Hit, searchBases } from "./search.ts";
+import {
+  derived,
+  mayUseFileTool,
+  type Plugin,
+  resultLimit,
+  type TurnContext,
+  type TurnExtras,
+  tool,
+} from "../../actor/index.ts";
+import { clipToTokens, estimateTokens } from "../../cortex/index.ts";
+import { basesSection, getBases, scheduleIndexing } from "./bases.ts";
+import { KnowledgeQuery, knowledgeEndpoints } from "./endpoints.ts";
+import { indexEraser, indexingJob } from "./indexing.ts";
+import { type KnowledgeHit, searchBases } from "./search.ts";
 import { documents, passages } from "./tables.ts";
 
 const HITS = 6;
 const NOTE_TOKENS = 40;
 const LIST_SHARE = 0.03;
 
-export const search = tool({
+export const knowledgeSearch = tool({
   name: "knowledge_search",
   description: "Search the user's knowledge bases of documents by keywords. Cite what you use.",
-  parameters: z.object({ query: Query, base: z.string().optional().describe("All of them if left out") }),
+  parameters: z.object({
+    query: KnowledgeQuery,
+    base: z.string().optional().describe("All of them if left out"),
+  }),
   effect: "read",
   surface: "search",
   run(context, { query, base }) {
-    const own = basesOf(context.actor, context.agent.knowledge_bases);
+    const own = getBases(context.actor, context.agent.knowledge_bases);
     const bases = own.filter(({ name }) => !base || name === base);
     if (bases.length === 0)
       throw new Error(`base: must be one of ${own.map(({ name }) => name).join(", ")}.`);
@@ -46,32 +53,38 @@ export const search = tool({
 });
 
 export const knowledge: Plugin = {
-name: "knowledge",
-config: [basesSection],
-jobs: [indexingJob],
-data: { tables: [documents, passages].map((table) => derived(table, { erase: indexForgetter })) },
-on: {
-prepareTurn: equip,
-filesChanged(actor) {
-    if (basesOf(actor).length > 0) planIndexing(actor);
-  } },
-http: { endpoints },
+  name: "knowledge",
+  config: [basesSection],
+  jobs: [indexingJob],
+  data: { tables: [documents, passages].map((table) => derived(table, { erase: indexEraser })) },
+  on: {
+    prepareTurn: prepareKnowledgeTurn,
+    filesChanged(actor) {
+      if (getBases(actor).length > 0) scheduleIndexing(actor);
+    },
+  },
+  http: { endpoints: knowledgeEndpoints },
 };
 
-function equip(context: TurnContext): Equipment | undefined {
-  const bases = mayUse(context, search.name) ? basesOf(context.actor, context.agent.knowledge_bases) : [];
+function prepareKnowledgeTurn(context: TurnContext): TurnExtras | undefined {
+  const bases = mayUseFileTool(context, knowledgeSearch.name)
+    ? getBases(context.actor, context.agent.knowledge_bases)
+    : [];
   if (bases.length === 0) return undefined;
   const share = Math.max(15, (context.windowTokens * LIST_SHARE) / bases.length);
   const lines = bases.map(({ name, description }) =>
     clipToTokens(`- ${name}${description ? `: ${description}` : ""}`, share),
   );
   return {
-    tools: [search],
-    instructions: [`Call ${search.name} with a query to look in these knowledge bases:`, ...lines].join("\n"),
+    tools: [knowledgeSearch],
+    instructions: [
+      `Call ${knowledgeSearch.name} with a query to look in these knowledge bases:`,
+      ...lines,
+    ].join("\n"),
   };
 }
 
-function show({ citation, offset, heading, text }: Hit): string {
+function show({ citation, offset, heading, text }: KnowledgeHit): string {
   const context = heading && !text.includes(heading) && !citation.includes(heading) ? `${heading}\n` : "";
   return `[${citation}] (offset ${offset})\n${context}${text}`;
 }

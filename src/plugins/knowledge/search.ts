@@ -1,38 +1,37 @@
 import { eq } from "drizzle-orm";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { HTML, PDF } from "../../actor/workspace/content.ts";
-import type { StoredFile } from "../../actor/workspace/store.ts";
-import { candidatesFor } from "../../cortex/search/candidates.ts";
-import { postingsIn } from "../../cortex/search/postings.ts";
-import { byPromise } from "../../cortex/search/ranking.ts";
-import { queryForms } from "../../cortex/search/text/word-forms.ts";
-import { keywords } from "../../cortex/search/text/words.ts";
+import { type Actor, HTML, PDF, type StoredFile } from "../../actor/index.ts";
+import { candidatesFor, keywords, postingsIn, queryForms, sortCandidates } from "../../cortex/index.ts";
 import type { Base } from "./bases.ts";
-import { INDEX, indexSome, isPending, survey } from "./indexing.ts";
-import type { Passage } from "./passages.ts";
+import { indexSome, KNOWLEDGE_INDEX, needsIndexing, survey } from "./indexing.ts";
+import type { KnowledgePassage } from "./passages.ts";
 import { passages } from "./tables.ts";
 
-export interface Hit extends Passage {
+export interface KnowledgeHit extends KnowledgePassage {
   base: string;
   file: StoredFile;
   citation: string;
 }
 
-export interface Found {
-  hits: Hit[];
+export interface KnowledgeResults {
+  hits: KnowledgeHit[];
   /** Files that the search has not covered, or not all of. */
   pending: number;
   unreadable: number;
 }
 
-const MOST_TERMS = 64;
+const MAX_TERMS = 64;
 
 /** Does a slice of indexing first, if one is due, so that a file is found as soon as it has been written. */
-export function searchBases(actor: Actor, bases: readonly Base[], query: string, limit: number): Found {
+export function searchBases(
+  actor: Actor,
+  bases: readonly Base[],
+  query: string,
+  limit: number,
+): KnowledgeResults {
   const { db } = actor;
   const names = bases.map(({ name }) => name);
   let state = survey(actor);
-  if (state.members.some(isPending)) {
+  if (state.members.some(needsIndexing)) {
     indexSome(actor);
     state = survey(actor);
   }
@@ -41,7 +40,7 @@ export function searchBases(actor: Actor, bases: readonly Base[], query: string,
 
   // A date in a query is words to find: when a file was stored says nothing about what it holds.
   const question = {
-    terms: keywords(query).slice(0, MOST_TERMS),
+    terms: keywords(query).slice(0, MAX_TERMS),
     forms: queryForms(query),
     periods: [],
     onlyDates: false,
@@ -50,10 +49,10 @@ export function searchBases(actor: Actor, bases: readonly Base[], query: string,
   // Like a memory, a passage is ranked on its own words, with no neighbours.
   const postings = {
     kind: "memory",
-    ...postingsIn(db, { index: INDEX, table: "knowledge_passages", key: "key" }, names),
+    ...postingsIn(db, { index: KNOWLEDGE_INDEX, table: "knowledge_passages", key: "key" }, names),
   } as const;
-  const hits = new Map<string, Hit>();
-  for (const { key } of byPromise(question, candidatesFor(question, [postings], limit).memory ?? [])) {
+  const hits = new Map<string, KnowledgeHit>();
+  for (const { key } of sortCandidates(question, candidatesFor(question, [postings], limit).memory ?? [])) {
     const passage = db.select().from(passages).where(eq(passages.key, key)).get();
     const member = passage && current.get(passage.document);
     if (!member) continue;
@@ -63,13 +62,13 @@ export function searchBases(actor: Actor, bases: readonly Base[], query: string,
   }
   return {
     hits: [...hits.values()],
-    pending: members.filter(isPending).length,
+    pending: members.filter(needsIndexing).length,
     unreadable: members.filter(({ file }) => file.fault).length,
   };
 }
 
 /** The lines of a page's text are not those of its file, so it is cited by its heading. */
-function cite({ path, type }: StoredFile, { firstLine, lastLine, page, heading }: Passage): string {
+function cite({ path, type }: StoredFile, { firstLine, lastLine, page, heading }: KnowledgePassage): string {
   if (type === PDF) return `${path}, page ${page}`;
   if (type === HTML) return heading ? `${path}, under "${heading}"` : path;
   return firstLine === lastLine ? `${path}, line ${firstLine}` : `${path}, lines ${firstLine}-${lastLine}`;

@@ -1,21 +1,31 @@
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import type { Answer, Command, CommandContext } from "../../actor/interfaces/command.ts";
-import { reasonToDeny } from "../../actor/commands/command.ts";
-import { bullets, literal } from "../../platform/markdown.ts";
-import { refuseIfSuspended } from "../../actor/account/status.ts";
-import { CODE_MINUTES, type Code, checkCode, findCode, issueCode, redeemCode, voidCode } from "../../actor/linking/codes.ts";
-import type { Link } from "../../actor/account/tables.ts";
-import { listLinks, removeLink } from "../../actor/linking/links.ts";
-import type { Linker } from "../../actor/interfaces/merger.ts";
-import { type ActorBinding, askActor } from "../../actor/interfaces/rpc.ts";
-import { mark } from "../../platform/db/kv.ts";
-import { Refusal } from "../../platform/errors.ts";
+import {
+  type Actor,
+  type ActorBinding,
+  type Command,
+  type CommandAnswer,
+  type CommandContext,
+  callActor,
+  checkLinkCode,
+  issueLinkCode,
+  LINK_CODE_MINUTES,
+  type Link,
+  type LinkCode,
+  type Linker,
+  listLinks,
+  parseLinkCode,
+  reasonToDenyCommand,
+  redeemLinkCode,
+  refuseIfSuspended,
+  removeLink,
+  voidLinkCode,
+} from "../../actor/index.ts";
+import { bulletList, inlineCode, kv, UserError } from "../../platform/index.ts";
 import { deepLinksFor } from "./deep-links.ts";
 
 const CONFIRM = "confirm";
 
 /** The code that the owner has been warned about. */
-const offered = mark<Code>("link-offered");
+const offered = kv<LinkCode>("link-offered");
 
 export const linkCommand: Command = {
   name: "link",
@@ -25,17 +35,17 @@ export const linkCommand: Command = {
   access: "anyone",
   run(context, words) {
     const { actor, conversation } = context;
-    const code = findCode(actor.env, words);
-    const denied = reasonToDeny({ name: "link", access: "private" }, context);
+    const code = parseLinkCode(actor.env, words);
+    const denied = reasonToDenyCommand({ name: "link", access: "private" }, context);
     if (denied && code) return makeVoid(actor, code);
-    if (denied) throw new Refusal("forbidden", denied);
+    if (denied) throw new UserError("forbidden", denied);
 
     const linker = actor.linkers.find(({ channel }) => channel === conversation.channel);
     if (!linker || listLinks(actor.db).length > 0) return words ? refuseCode(linker) : offerCode(actor);
     if (code) return warn(actor, code);
     if (words.toLowerCase() === CONFIRM) return redeem(context, linker);
     const advice = "Send /link in the web chat, and send me the whole line that it gives you.";
-    if (words) throw new Refusal("invalid", `That is not a link code. ${advice}`);
+    if (words) throw new UserError("invalid", `That is not a link code. ${advice}`);
     return advice;
   },
 };
@@ -64,13 +74,13 @@ export const unlinkCommand: Command = {
   },
 };
 
-async function offerCode(actor: Actor): Promise<Answer> {
-  const { code } = issueCode(actor);
+async function offerCode(actor: Actor): Promise<CommandAnswer> {
+  const { code } = issueLinkCode(actor);
   const deepLinks = await deepLinksFor(actor, code);
   const links = listLinks(actor.db);
   return [
-    `Send this to me in private in your chat app, within ${CODE_MINUTES} minutes:`,
-    literal(`!link ${code}`),
+    `Send this to me in private in your chat app, within ${LINK_CODE_MINUTES} minutes:`,
+    inlineCode(`!link ${code}`),
     ...deepLinks.map(({ url }) => `Or open <${url}>`),
     "Show it to no one else: whoever uses it first becomes the owner of this account too.",
     ...(links.length > 0 ? [`Linked so far:\n\n${listed(links)}`] : []),
@@ -78,7 +88,7 @@ async function offerCode(actor: Actor): Promise<Answer> {
 }
 
 function refuseCode(linker: Linker | undefined): never {
-  throw new Refusal(
+  throw new UserError(
     "conflict",
     linker
       ? "You are linked to a web account already. /unlink first to link to another."
@@ -86,32 +96,32 @@ function refuseCode(linker: Linker | undefined): never {
   );
 }
 
-async function makeVoid({ env }: Actor, code: Code): Promise<Answer> {
-  await askActor(env as ActorBinding, code.home, voidCode, code);
+async function makeVoid({ env }: Actor, code: LinkCode): Promise<CommandAnswer> {
+  await callActor(env as ActorBinding, code.home, voidLinkCode, code);
   return "Others can read this conversation, so that code no longer works. Make a new one, and send it in private.";
 }
 
 /** A code from someone else would hand them the account, so using one takes a second message. */
-async function warn({ env, db }: Actor, code: Code): Promise<Answer> {
-  await askActor(env as ActorBinding, code.home, checkCode, code);
+async function warn({ env, db }: Actor, code: LinkCode): Promise<CommandAnswer> {
+  await callActor(env as ActorBinding, code.home, checkLinkCode, code);
   offered.write(db, code);
   return {
-    text: `This moves your memories, conversations, files with their earlier versions, schedules with their runs, plans, tasks, sessions and settings into the web account that made the code, for good. Where both accounts have run a heartbeat, Automatrix or a webhook of one name, only the web account's list of runs is kept. What you allowed here is not allowed there, so I will ask again: tool steps, Undo, pending approvals and standing grants here are erased. **Go on only if you made the code yourself.** If you did, send ${literal(`!link ${CONFIRM}`)}.`,
+    text: `This moves your memories, conversations, files with their earlier versions, schedules with their runs, plans, tasks, sessions and settings into the web account that made the code, for good. Where both accounts have run a heartbeat, Automatrix or a webhook of one name, only the web account's list of runs is kept. What you allowed here is not allowed there, so I will ask again: tool steps, Undo, pending approvals and standing grants here are erased. **Go on only if you made the code yourself.** If you did, send ${inlineCode(`!link ${CONFIRM}`)}.`,
     choices: [{ label: "Link", command: `/link ${CONFIRM}` }],
   };
 }
 
-async function redeem({ actor, conversation }: CommandContext, linker: Linker): Promise<Answer> {
+async function redeem({ actor, conversation }: CommandContext, linker: Linker): Promise<CommandAnswer> {
   refuseIfSuspended(actor.db);
   const code = offered.read(actor.db);
-  if (!code) throw new Refusal("invalid", "There is nothing to confirm. Send /link with a code first.");
+  if (!code) throw new UserError("invalid", "There is nothing to confirm. Send /link with a code first.");
   const { channel, name, room } = conversation;
   const subject = linker.subject(actor, conversation);
   const askedIn = { channel, name, room };
-  await askActor(actor.env as ActorBinding, code.home, redeemCode, { code, channel, subject, askedIn });
+  await callActor(actor.env as ActorBinding, code.home, redeemLinkCode, { code, channel, subject, askedIn });
   return "Linking. I will tell you here when it is done.";
 }
 
 function listed(links: readonly Link[]): string {
-  return bullets(links.map(({ subject, channel }) => `${literal(subject)} (${channel})`));
+  return bulletList(links.map(({ subject, channel }) => `${inlineCode(subject)} (${channel})`));
 }

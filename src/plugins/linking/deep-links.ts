@@ -1,5 +1,5 @@
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { logError } from "../../platform/log.ts";
+import type { Actor } from "../../actor/index.ts";
+import { logError } from "../../platform/index.ts";
 
 export interface DeepLink {
   channel: string;

@@ -1,14 +1,19 @@
 import { z } from "zod";
-import { literal } from "../../platform/markdown.ts";
-import { endpoint, Timestamp, timestamp } from "../../actor/http/endpoint.ts";
-import { cancelCode, issueCode } from "../../actor/linking/codes.ts";
-import { listLinks, removeLink } from "../../actor/linking/links.ts";
-import type { Plugin } from "../../actor/interfaces/plugin.ts";
-import { Refusal } from "../../platform/errors.ts";
+import {
+  cancelLinkCode,
+  endpoint,
+  issueLinkCode,
+  listLinks,
+  type Plugin,
+  removeLink,
+  Timestamp,
+  timestamp,
+} from "../../actor/index.ts";
+import { inlineCode, UserError } from "../../platform/index.ts";
 import { linkCommand, unlinkCommand } from "./commands.ts";
 import { deepLinksFor } from "./deep-links.ts";
-import { empty, holdStill, letGo, pack } from "./leaving.ts";
-import { linkJob } from "./taking-in.ts";
+import { emptySource, exportItems, freezeSource, releaseSource } from "./merge-source.ts";
+import { linkJob } from "./merge-target.ts";
 
 const ById = z.object({ id: z.string() });
 const ShownLink = ById.extend({
@@ -24,7 +29,7 @@ const endpoints = [
     path: "/api/links/code",
     summary:
       "Make a single-use code that links a chat app's user to this account, in place of any earlier code",
-scope: "token",
+    scope: "token",
     status: 201,
     response: z.object({
       code: z.string(),
@@ -34,7 +39,7 @@ scope: "token",
         .describe("Each opens a chat app, and uses the code there"),
     }),
     async run(actor) {
-      const { code, expiresAt } = issueCode(actor);
+      const { code, expiresAt } = issueLinkCode(actor);
       return { code, expiresAt: timestamp(expiresAt), deepLinks: await deepLinksFor(actor, code) };
     },
   }),
@@ -57,12 +62,12 @@ scope: "token",
     method: "delete",
     path: "/api/links/{id}",
     summary: "Unlink a user. All that the account holds stays in it",
-scope: "token",
+    scope: "token",
     params: ById,
     response: ById,
     run(actor, { params: { id } }) {
       const link = listLinks(actor.db).find(({ account }) => account === id);
-      if (!link) throw new Refusal("not_found", `There is no link "${id}".`);
+      if (!link) throw new UserError("not_found", `There is no link "${id}".`);
       removeLink(actor, link.account);
       return { id };
     },
@@ -70,18 +75,19 @@ scope: "token",
 ];
 
 export const linking: Plugin = {
-name: "linking",
-commands: [linkCommand, unlinkCommand],
-jobs: [linkJob],
-rpcs: [ holdStill, pack, empty, letGo],
-on: {
-revokeAccess(actor) {
-    cancelCode(actor.db);
-    return listLinks(actor.db).map(({ account, subject }) => {
-      removeLink(actor, account);
-      return `${literal(subject)} was unlinked. If that is you, /link links you again.`;
-    });
+  name: "linking",
+  commands: [linkCommand, unlinkCommand],
+  jobs: [linkJob],
+  rpcs: [freezeSource, exportItems, emptySource, releaseSource],
+  on: {
+    revokeAccess(actor) {
+      cancelLinkCode(actor.db);
+      return listLinks(actor.db).map(({ account, subject }) => {
+        removeLink(actor, account);
+        return `${inlineCode(subject)} was unlinked. If that is you, /link links you again.`;
+      });
+    },
+    restored: ({ db }) => cancelLinkCode(db),
   },
-restored: ({ db }) => cancelCode(db) },
-http: { endpoints },
+  http: { endpoints },
 };

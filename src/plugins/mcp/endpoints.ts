@@ -1,16 +1,14 @@
 import { z } from "zod";
-import type { Endpoint } from "../../actor/interfaces/http.ts";
-import { endpoint, Raw, Timestamp, timestamp } from "../../actor/http/endpoint.ts";
-import type { Database } from "../../platform/db/database.ts";
-import { REFUSAL_STATUS, Refusal } from "../../platform/errors.ts";
-import { type KnownTool, pinTool, toolsOf } from "./catalogue.ts";
+import { type Endpoint, endpoint, RawResponse, Timestamp, timestamp } from "../../actor/index.ts";
+import { type Database, USER_ERROR_STATUS, UserError } from "../../platform/index.ts";
+import { UNTRIED } from "./client/health.ts";
 import { currentServers } from "./computers/presence.ts";
-import { type Definition, effectOf } from "./definition.ts";
-import { UNTRIED } from "./health.ts";
-import { refresh, refreshWork } from "./refresh.ts";
+import { verifyState } from "./oauth/sign-in-state.ts";
 import { reread, type Server, serverNamed, updateServer } from "./servers.ts";
-import { accountOf } from "./sign-in-state.ts";
-import { STATES } from "./tables.ts";
+import { SERVER_STATES } from "./tables.ts";
+import { type KnownTool, listServerTools, pinMcpTool } from "./tools/catalogue.ts";
+import { type Definition, getToolEffect } from "./tools/definition.ts";
+import { refresh, refreshWork } from "./tools/refresh.ts";
 
 const ByName = z.object({ name: z.string() });
 
@@ -31,7 +29,7 @@ const ShownServer = z.object({
   name: z.string(),
   url: z.string(),
   computer: z.string().optional().describe("Where it runs, if `dormouse connect` offers it"),
-  state: z.enum(STATES),
+  state: z.enum(SERVER_STATES),
   error: z.string().nullable(),
   signedIn: z.boolean(),
   listedAt: Timestamp.nullable(),
@@ -39,7 +37,7 @@ const ShownServer = z.object({
   skipped: z.array(z.string()).describe("Tools that cannot be offered, each with the reason"),
 });
 
-export const endpoints: Endpoint[] = [
+export const mcpEndpoints: Endpoint[] = [
   endpoint({
     method: "get",
     path: "/api/mcp/servers",
@@ -68,16 +66,16 @@ export const endpoints: Endpoint[] = [
     response: ShownServer,
     run({ db }, { params, body }) {
       const server = serverNamed(db, params.name);
-      const known = new Map(toolsOf(db, server).map((tool) => [tool.version, tool]));
+      const known = new Map(listServerTools(db, server).map((tool) => [tool.version, tool]));
       const tools = body.versions.map((version) => {
         const tool = known.get(version);
         if (tool) return tool;
-        throw new Refusal(
+        throw new UserError(
           "conflict",
           `No tool of "${server.name}" is at version ${version}. List them again.`,
         );
       });
-      for (const tool of tools) if (!tool.pinned) pinTool(db, tool);
+      for (const tool of tools) if (!tool.pinned) pinMcpTool(db, tool);
       return show(db, server);
     },
   }),
@@ -92,7 +90,7 @@ export const endpoints: Endpoint[] = [
       if (server.origin !== origin) updateServer(actor.db, server, { origin });
       // The server's refusal says where and for what to sign in.
       if (server.state === "connecting") await refresh(actor, server);
-      const { url, expiresAt } = await (await import("./sign-in.ts")).signInLink(actor, server);
+      const { url, expiresAt } = await (await import("./oauth/sign-in.ts")).signInLink(actor, server);
       return { url, expiresAt: timestamp(expiresAt) };
     },
   }),
@@ -120,16 +118,16 @@ export const endpoints: Endpoint[] = [
       iss: z.string().max(2000).optional(),
       error: z.string().max(100).optional(),
     }),
-    account: ({ query }, env) => accountOf(env, query.state),
-    response: Raw,
+    account: ({ query }, env) => verifyState(env, query.state),
+    response: RawResponse,
     async run(actor, { params, query }) {
       try {
         const server = serverNamed(actor.db, params.name);
-        await (await import("./sign-in.ts")).finishSignIn(actor, server, query);
+        await (await import("./oauth/sign-in.ts")).finishSignIn(actor, server, query);
         await refresh(actor, reread(actor.db, server));
         return page(200, `Dormouse is signed in to ${server.name}. You can close this page.`);
       } catch (error) {
-        if (error instanceof Refusal) return page(REFUSAL_STATUS[error.code], error.message);
+        if (error instanceof UserError) return page(USER_ERROR_STATUS[error.code], error.message);
         throw error;
       }
     },
@@ -156,7 +154,7 @@ function show(db: Database, server: Server): z.infer<typeof ShownServer> {
     error: fault && [fault, detail].filter(Boolean).join(" "),
     signedIn: tokens !== null,
     listedAt: listedAt === null ? null : timestamp(listedAt),
-    tools: toolsOf(db, server).map(showTool),
+    tools: listServerTools(db, server).map(showTool),
     skipped,
   };
 }
@@ -168,5 +166,5 @@ function showTool({ name, definition, version, pinned, previous }: KnownTool): z
 
 function describe(definition: Definition): z.infer<typeof Described> {
   const { description, inputSchema } = definition;
-  return { description, inputSchema, effect: effectOf(definition) };
+  return { description, inputSchema, effect: getToolEffect(definition) };
 }

@@ -1,30 +1,34 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { pendingApprovals } from "../../actor/approvals/approvals.ts";
-import { Name, namedEntries } from "../../actor/config/config.ts";
-import type { Section } from "../../actor/interfaces/config-section.ts";
-import { checkSecret } from "../../actor/config/validate.ts";
-import { decide } from "../../actor/inbox/approval-answers.ts";
-import { listGrants, revokeGrant } from "../../actor/approvals/grants.ts";
-import { secretsNamedIn } from "../../actor/account/secrets.ts";
-import { shortId } from "../../platform/hash.ts";
-import { dropServer } from "./catalogue.ts";
-import { Connection, usesOAuth } from "./connection.ts";
-import { prefixOf } from "./definition.ts";
-import { UNTRIED } from "./health.ts";
-import { refreshWork } from "./refresh.ts";
+import {
+  type Actor,
+  ConfigName,
+  type ConfigSection,
+  checkSecret,
+  decideApprovals,
+  listGrants,
+  namedEntries,
+  pendingApprovals,
+  revokeGrant,
+  secretsNamedIn,
+} from "../../actor/index.ts";
+import { shortId } from "../../platform/index.ts";
+import { McpConnection, usesOAuth } from "./client/connection.ts";
+import { UNTRIED } from "./client/health.ts";
 import { listServers, type Server, updateServer } from "./servers.ts";
 import { mcpServers } from "./tables.ts";
+import { dropServer } from "./tools/catalogue.ts";
+import { toolPrefix } from "./tools/definition.ts";
+import { refreshWork } from "./tools/refresh.ts";
 
-const MOST_SERVERS = 20;
+const MAX_SERVERS = 20;
 const CREDENTIAL = /(^|[-_]|api|access)(auth|authorization|cookie|key|token|secret|password)$/i;
 
-const ServerName = Name.regex(/^(?!.*(__|_$))/, "must not hold __ or end in _");
-const ServerConfig = Connection.extend({ description: z.string().max(500).optional() });
+const ServerName = ConfigName.regex(/^(?!.*(__|_$))/, "must not hold __ or end in _");
+const ServerConfig = McpConnection.extend({ description: z.string().max(500).optional() });
 
-export const mcpSection: Section<Record<string, z.infer<typeof ServerConfig>>> = {
+export const mcpSection: ConfigSection<Record<string, z.infer<typeof ServerConfig>>> = {
   key: "mcp_servers",
-  schema: namedEntries(ServerName, ServerConfig, MOST_SERVERS, "servers"),
+  schema: namedEntries(ServerName, ServerConfig, MAX_SERVERS, "servers"),
   *check(servers, _read, actor) {
     for (const [name, server] of Object.entries(servers)) {
       yield* credentialFaults(actor, `mcp_servers.${name}`, server);
@@ -51,7 +55,7 @@ export const mcpSection: Section<Record<string, z.infer<typeof ServerConfig>>> =
   },
 };
 
-function* credentialFaults(actor: Actor, path: string, server: Connection): Iterable<string> {
+function* credentialFaults(actor: Actor, path: string, server: McpConnection): Iterable<string> {
   yield* checkSecret(actor, `${path}.bearer_secret`, server.bearer_secret);
   yield* checkSecret(actor, `${path}.oauth.client_secret`, server.oauth?.client_secret);
   for (const [header, value] of Object.entries(server.headers ?? {})) {
@@ -66,7 +70,12 @@ function* credentialFaults(actor: Actor, path: string, server: Connection): Iter
   }
 }
 
-function add({ db, agenda }: Actor, name: string, connection: Connection, origin: string | undefined): void {
+function add(
+  { db, agenda }: Actor,
+  name: string,
+  connection: McpConnection,
+  origin: string | undefined,
+): void {
   const id = shortId("s");
   db.insert(mcpServers)
     .values({ id, name, connection, origin, ...UNTRIED })
@@ -75,9 +84,9 @@ function add({ db, agenda }: Actor, name: string, connection: Connection, origin
 }
 
 /** The URL is the same, so the pins stay. Tokens stay unless they were got on other terms. */
-function reconnect({ db, agenda }: Actor, server: Server, connection: Connection): void {
+function reconnect({ db, agenda }: Actor, server: Server, connection: McpConnection): void {
   if (JSON.stringify(connection) === JSON.stringify(server.connection)) return;
-  const terms = (of: Connection): string => JSON.stringify([usesOAuth(of), of.oauth]);
+  const terms = (of: McpConnection): string => JSON.stringify([usesOAuth(of), of.oauth]);
   const signedOut = terms(connection) !== terms(server.connection) && { tokens: null, signIn: null };
   updateServer(db, server, { connection, ...UNTRIED, ...signedOut });
   agenda.enqueue(refreshWork(server.id));
@@ -88,10 +97,10 @@ export function removeServer(actor: Actor, server: Server): void {
   dropServer(db, server);
   agenda.cancel(refreshWork(server.id).lane);
   for (const { id, tool } of listGrants(db)) {
-    if (tool.startsWith(prefixOf(server.name))) revokeGrant(db, id);
+    if (tool.startsWith(toolPrefix(server.name))) revokeGrant(db, id);
   }
   // Denied, and not only withdrawn, so that a task or job that waits for one goes on.
   for (const { id, tool } of pendingApprovals(db)) {
-    if (tool.startsWith(prefixOf(server.name))) decide(actor, [{ id, decision: "deny" }]);
+    if (tool.startsWith(toolPrefix(server.name))) decideApprovals(actor, [{ id, decision: "deny" }]);
   }
 }

@@ -1,13 +1,11 @@
 import { eq } from "drizzle-orm";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { seal, unseal } from "../../actor/account/sealing.ts";
-import { type Database, steady } from "../../platform/db/database.ts";
-import { Refusal } from "../../platform/errors.ts";
+import { type Actor, seal, unseal } from "../../actor/index.ts";
+import { cachedQuery, type Database, UserError } from "../../platform/index.ts";
 import { mcpServers } from "./tables.ts";
 
 export type Server = typeof mcpServers.$inferSelect;
 
-const all = steady((db) => db.select().from(mcpServers).orderBy(mcpServers.name).prepare());
+const all = cachedQuery((db) => db.select().from(mcpServers).orderBy(mcpServers.name).prepare());
 
 export function listServers(db: Database): Server[] {
   return all(db).all();
@@ -20,14 +18,14 @@ export function findServer(db: Database, id: string): Server | undefined {
 export function serverNamed(db: Database, name: string): Server {
   const server = listServers(db).find((each) => each.name === name);
   if (!server)
-    throw new Refusal("not_found", `There is no "${name}" under mcp_servers in the configuration.`);
+    throw new UserError("not_found", `There is no "${name}" under mcp_servers in the configuration.`);
   return server;
 }
 
 /** The row as it is now, for work that has waited since it last looked. */
 export function reread(db: Database, { id, name }: Server): Server {
   const server = findServer(db, id);
-  if (!server) throw new Refusal("conflict", `The server "${name}" has been removed or given a new URL.`);
+  if (!server) throw new UserError("conflict", `The server "${name}" has been removed or given a new URL.`);
   return server;
 }
 

@@ -1,17 +1,17 @@
 import { integer, primaryKey, sqliteTable, text } from "drizzle-orm/sqlite-core";
-import type { Connection } from "./connection.ts";
-import type { Definition } from "./definition.ts";
+import type { McpConnection } from "./client/connection.ts";
+import type { Definition } from "./tools/definition.ts";
 
-export const STATES = ["connecting", "ready", "needs_sign_in", "failing", "silent"] as const;
+export const SERVER_STATES = ["connecting", "ready", "needs_sign_in", "failing", "silent"] as const;
 
 export const mcpServers = sqliteTable("mcp_servers", {
   /** New whenever a name gets a new URL, so that nothing of the old server's can reach the new one. */
   id: text().primaryKey(),
   name: text().notNull(),
-  connection: text({ mode: "json" }).$type<Connection>().notNull(),
+  connection: text({ mode: "json" }).$type<McpConnection>().notNull(),
   /** Where the user reaches Dormouse, and so where a sign-in returns to. */
   origin: text(),
-  state: text({ enum: STATES }).notNull(),
+  state: text({ enum: SERVER_STATES }).notNull(),
   /** In Dormouse's own words, so fit for a prompt. */
   fault: text(),
   /** In the server's words. */

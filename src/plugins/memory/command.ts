@@ -1,8 +1,6 @@
-import { bullets, literal } from "../../platform/markdown.ts";
-import type { Command } from "../../actor/interfaces/command.ts";
-import { findMemories } from "../../cortex/recall/find.ts";
-import { render } from "../../cortex/memory/forms.ts";
-import { OWNER } from "../../cortex/scope.ts";
+import type { Command } from "../../actor/index.ts";
+import { findMemories, OWNER_VIEW, renderMemory } from "../../cortex/index.ts";
+import { bulletList, inlineCode } from "../../platform/index.ts";
 
 const SHOWN = 20;
 
@@ -13,7 +11,7 @@ export const memoryCommand: Command = {
   summary: "Show the latest memories, or those with some words",
   access: "private",
   run({ actor }, words) {
-    const found = findMemories(actor.db, OWNER, { text: words.slice(0, 2000) })
+    const found = findMemories(actor.db, OWNER_VIEW, { text: words.slice(0, 2000) })
       .take(SHOWN + 1)
       .toArray();
     if (found.length === 0) return words ? "No memory has those words." : "I remember nothing yet.";
@@ -21,9 +19,9 @@ export const memoryCommand: Command = {
       .slice(0, SHOWN)
       .map(
         ({ id, version, head }) =>
-          `${id}${head.pinned ? " (pinned)" : ""}: ${literal(render(version, "medium"))}`,
+          `${id}${head.pinned ? " (pinned)" : ""}: ${inlineCode(renderMemory(version, "medium"))}`,
       );
     const more = found.length > SHOWN ? "There are more. Add words to find them. " : "";
-    return `${bullets(lines)}\n\n${more}To erase one, send /forget and its id.`;
+    return `${bulletList(lines)}\n\n${more}To erase one, send /forget and its id.`;
   },
 };

@@ -1,12 +1,17 @@
 import { z } from "zod";
-import { endpoint } from "../../actor/http/endpoint.ts";
-import type { Database } from "../../platform/db/database.ts";
-import { findMemories } from "../../cortex/recall/find.ts";
-import { MAX_HOPS, MAX_REACHED, unlink, walk } from "../../cortex/memory/graph.ts";
-import { linkMemories } from "../../cortex/memory/memories.ts";
-import { OWNER } from "../../cortex/scope.ts";
-import { EDGE_TYPES } from "../../cortex/tables.ts";
-import { ShownMemory, showMemory } from "./shown.ts";
+import { endpoint } from "../../actor/index.ts";
+import {
+  EDGE_TYPES,
+  findMemories,
+  linkMemories,
+  MAX_HOPS,
+  MAX_REACHED,
+  OWNER_VIEW,
+  removeEdge,
+  walkGraph,
+} from "../../cortex/index.ts";
+import type { Database } from "../../platform/index.ts";
+import { ShownMemory, showMemory } from "./response-schemas.ts";
 
 export const EdgeBody = z.strictObject({ from: z.string(), type: z.enum(EDGE_TYPES), to: z.string() });
 
@@ -17,25 +22,25 @@ export const graphEndpoints = [
     method: "get",
     path: "/api/edges",
     summary: `Read the latest memories, their edges and the memories at the far ends, ${MAX_REACHED} at most`,
-scope: "memory:read",
+    scope: "memory:read",
     query: z.object({ memories: z.coerce.number().int().min(1).max(MAX_REACHED).default(50) }),
     response: Graph,
     run({ db }, { query }) {
-      const latest = findMemories(db, OWNER, {}).take(query.memories);
+      const latest = findMemories(db, OWNER_VIEW, {}).take(query.memories);
       const ids = latest.map(({ id }) => id).toArray();
-      return showGraph(db, walk(db, OWNER, ids, { hops: 1, direction: "both" }));
+      return showGraph(db, walkGraph(db, OWNER_VIEW, ids, { hops: 1, direction: "both" }));
     },
   }),
   endpoint({
     method: "post",
     path: "/api/edges",
     summary: "Link two memories",
-scope: "memory",
+    scope: "memory",
     body: EdgeBody,
     status: 201,
     response: EdgeBody,
     run({ db }, { body }) {
-      linkMemories(db, OWNER, body);
+      linkMemories(db, OWNER_VIEW, body);
       return body;
     },
   }),
@@ -43,11 +48,11 @@ scope: "memory",
     method: "delete",
     path: "/api/edges/{from}/{type}/{to}",
     summary: "Remove a link",
-scope: "memory",
+    scope: "memory",
     params: EdgeBody,
     response: EdgeBody,
     run({ db }, { params }) {
-      unlink(db, OWNER, params);
+      removeEdge(db, OWNER_VIEW, params);
       return params;
     },
   }),
@@ -55,7 +60,7 @@ scope: "memory",
     method: "get",
     path: "/api/memories/{id}/graph",
     summary: `Walk the edges from a memory, to the nearest ${MAX_REACHED} at most`,
-scope: "memory:read",
+    scope: "memory:read",
     params: z.object({ id: z.string() }),
     query: z.object({
       hops: z.coerce.number().int().min(1).max(MAX_HOPS).default(1),
@@ -64,11 +69,11 @@ scope: "memory:read",
     }),
     response: Graph,
     run({ db }, { params: { id }, query: { hops, direction, type } }) {
-      return showGraph(db, walk(db, OWNER, id, { hops, direction, types: type && [type].flat() }));
+      return showGraph(db, walkGraph(db, OWNER_VIEW, id, { hops, direction, types: type && [type].flat() }));
     },
   }),
 ];
 
-function showGraph(db: Database, { memories, edges }: ReturnType<typeof walk>): z.infer<typeof Graph> {
-  return { memories: memories.map((memory) => showMemory(db, OWNER, memory, "medium")), edges };
+function showGraph(db: Database, { memories, edges }: ReturnType<typeof walkGraph>): z.infer<typeof Graph> {
+  return { memories: memories.map((memory) => showMemory(db, OWNER_VIEW, memory, "medium")), edges };
 }

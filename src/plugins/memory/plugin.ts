@@ -1,8 +1,8 @@
-import type { Plugin } from "../../actor/interfaces/plugin.ts";
+import type { Plugin } from "../../actor/index.ts";
 import { memoryCommand } from "./command.ts";
 import { graphEndpoints } from "./graph-endpoints.ts";
+import { indexMergeJob, scheduleIndexMerge } from "./index-merge.ts";
 import { memoryEndpoints } from "./memory-endpoints.ts";
-import { mergeJob, planMerging } from "./merging.ts";
 import { profileEndpoint } from "./profile-endpoint.ts";
 import { memoryList, memoryRead, memoryRecall } from "./reading-tools.ts";
 import { recallEndpoints } from "./recall-endpoints.ts";
@@ -10,15 +10,16 @@ import { undoableLink, undoableMemory } from "./undo.ts";
 import { memoryEdit, memoryLink, remember } from "./writing-tools.ts";
 
 export const memory: Plugin = {
-name: "memory",
-priority: 5,
-tools: [remember, memoryRecall],
-commands: [memoryCommand],
-jobs: [mergeJob],
-data: { undo: [undoableMemory, undoableLink] },
-on: {
-// These come after every plugin's everyday tools.
-prepareTurn: () => ({ tools: [memoryEdit, memoryList, memoryRead, memoryLink] }),
-maintenance: planMerging },
-http: { endpoints: [profileEndpoint, ...memoryEndpoints, ...graphEndpoints, ...recallEndpoints] },
+  name: "memory",
+  priority: 5,
+  tools: [remember, memoryRecall],
+  commands: [memoryCommand],
+  jobs: [indexMergeJob],
+  data: { undo: [undoableMemory, undoableLink] },
+  on: {
+    // These come after every plugin's everyday tools.
+    prepareTurn: () => ({ tools: [memoryEdit, memoryList, memoryRead, memoryLink] }),
+    maintenance: scheduleIndexMerge,
+  },
+  http: { endpoints: [profileEndpoint, ...memoryEndpoints, ...graphEndpoints, ...recallEndpoints] },
 };

@@ -1,31 +1,39 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { endpoint } from "../../actor/http/endpoint.ts";
-import { modelOf } from "../../actor/models/models.ts";
-import { faultsOf } from "../../platform/settings.ts";
-import { MODEL_DEFAULTS, modelSettings } from "../../actor/config/model-settings.ts";
-import { answererOf } from "../../actor/config/teams.ts";
-import { requireMemory } from "../../cortex/access.ts";
-import { requireWhole } from "../../cortex/journal/projection.ts";
-import { OWNER, PRIVATE } from "../../cortex/scope.ts";
-import { selectProfile } from "../../cortex/recall/standing-profile.ts";
-import { ShownMemory, showMemory } from "./shown.ts";
+import {
+  type Actor,
+  endpoint,
+  MODEL_DEFAULTS,
+  modelSettings,
+  resolveAnswerer,
+  resolveModel,
+} from "../../actor/index.ts";
+import {
+  OWNER_VIEW,
+  PRIVATE_VIEW,
+  requireMemory,
+  requireNotRebuilding,
+  selectProfile,
+} from "../../cortex/index.ts";
+import { findSettingProblems } from "../../platform/index.ts";
+import { ShownMemory, showMemory } from "./response-schemas.ts";
 
 export const profileEndpoint = endpoint({
   method: "get",
   path: "/api/memories/profile",
   summary: "Read the standing profile: the memories that every private prompt holds",
-scope: "memory:read",
+  scope: "memory:read",
   response: z.object({
     memories: z.array(ShownMemory),
     whole: z.boolean().describe("False if less important memories were left out, and are found by recall"),
   }),
   run(actor) {
     const { db } = actor;
-    requireWhole(db);
-    const { entries, whole } = selectProfile(db, PRIVATE, Date.now(), usualWindow(actor));
+    requireNotRebuilding(db);
+    const { entries, whole } = selectProfile(db, PRIVATE_VIEW, Date.now(), usualWindow(actor));
     return {
-      memories: entries.map(({ id }) => showMemory(db, OWNER, requireMemory(db, OWNER, id), "medium")),
+      memories: entries.map(({ id }) =>
+        showMemory(db, OWNER_VIEW, requireMemory(db, OWNER_VIEW, id), "medium"),
+      ),
       whole,
     };
   },
@@ -33,6 +41,7 @@ scope: "memory:read",
 
 /** That of the default agent's model. Memory can be read even where no model is set up. */
 function usualWindow(actor: Actor): number {
-  if (faultsOf(modelSettings, actor.env).length > 0) return MODEL_DEFAULTS.windowTokens;
-  return modelOf(actor, { name: answererOf(actor, undefined, null).model, cause: "chat" }).windowTokens;
+  if (findSettingProblems(modelSettings, actor.env).length > 0) return MODEL_DEFAULTS.windowTokens;
+  return resolveModel(actor, { name: resolveAnswerer(actor, undefined, null).model, cause: "chat" })
+    .windowTokens;
 }

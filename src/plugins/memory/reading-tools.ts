@@ -1,20 +1,26 @@
 import { z } from "zod";
-import { tool } from "../../actor/interfaces/tool.ts";
-import { queryFor } from "../../actor/prompt/recall-query.ts";
-import { offerOf } from "../../cortex/recall/compose.ts";
-import { Filter, findMemories, withinBudget } from "../../cortex/recall/find.ts";
-import { render } from "../../cortex/memory/forms.ts";
-import { MAX_HOPS, walk } from "../../cortex/memory/graph.ts";
-import type { Memory } from "../../cortex/journal/projection.ts";
-import { hitLine, memoryLine } from "../../cortex/recall/lines.ts";
-import { versionsOf } from "../../cortex/memory/memories.ts";
-import { isUntrusted, recall } from "../../cortex/recall/recall.ts";
-import { sourceInWords, sourceOf } from "./shown.ts";
+import { buildRecallQuery, tool } from "../../actor/index.ts";
+import {
+  findMemories,
+  hitLine,
+  isHitUntrusted,
+  listMemoryVersions,
+  MAX_HOPS,
+  type Memory,
+  MemoryFilter,
+  memoryLine,
+  recall,
+  renderMemory,
+  toRecalledMemory,
+  walkGraph,
+  withinBudget,
+} from "../../cortex/index.ts";
+import { readVersionSource, sourceInWords } from "./response-schemas.ts";
 
 const HITS = 10;
 const LIST = { limit: 40, tokens: 1500, form: "short" } as const;
 const VERSIONS_SHOWN = 5;
-const Day = z.string().pipe(Filter.shape.since.unwrap()).optional();
+const Day = z.string().pipe(MemoryFilter.shape.since.unwrap()).optional();
 
 export const memoryRecall = tool({
   name: "memory_recall",
@@ -23,13 +29,13 @@ export const memoryRecall = tool({
   effect: "read",
   surface: "search",
   shared: true,
-  async run({ actor, view, offer }, { query }) {
-    const asked = await queryFor(actor, query);
+  async run({ actor, view, noteRecalled: offer }, { query }) {
+    const asked = await buildRecallQuery(actor, query);
     const hits = recall(actor.db, view, { ...asked, limit: HITS });
-    for (const hit of hits) if (hit.kind === "memory") offer(offerOf(hit));
+    for (const hit of hits) if (hit.kind === "memory") offer(toRecalledMemory(hit));
     return {
       text: hits.map((hit) => hitLine(hit, asked)).join("\n") || "Nothing found.",
-      untrusted: hits.some(isUntrusted),
+      untrusted: hits.some(isHitUntrusted),
     };
   },
 });
@@ -38,14 +44,19 @@ export const memoryList = tool({
   name: "memory_list",
   description: "List memories, newest first. Dates are YYYY-MM-DD.",
   onDemand: true,
-  parameters: z.object({ type: Filter.shape.type, tag: Filter.shape.tag, since: Day, until: Day }),
+  parameters: z.object({
+    type: MemoryFilter.shape.type,
+    tag: MemoryFilter.shape.tag,
+    since: Day,
+    until: Day,
+  }),
   effect: "read",
   surface: "search",
   shared: true,
   run({ actor: { db }, view }, filter) {
     const { page, more } = withinBudget(findMemories(db, view, filter), LIST);
     const line = (memory: Memory): string =>
-      `${memoryLine(memory, LIST.form)} ${sourceInWords({ ...sourceOf(db, view, memory.version), message: undefined })}`;
+      `${memoryLine(memory, LIST.form)} ${sourceInWords({ ...readVersionSource(db, view, memory.version), message: undefined })}`;
     const text = [...page.map(line), ...(more ? ["There are more."] : [])].join("\n") || "Nothing found.";
     return { text, untrusted: page.some(({ version }) => version.untrusted) };
   },
@@ -68,11 +79,11 @@ export const memoryRead = tool({
       if (!reader) throw new Error(`${id} is a message, and you have no tool that reads messages.`);
       return reader.run(context, { id });
     }
-    const { memories, edges } = walk(db, view, id, { direction: "both", hops });
+    const { memories, edges } = walkGraph(db, view, id, { direction: "both", hops });
     const [memory, ...linked] = memories as [Memory, ...Memory[]];
     const { importance, tags, pinned, tombstoned } = memory.head;
     // Earlier versions may be from before the owner moved it to where others can read.
-    const versions = versionsOf(db, memory, view.writes === "owner" ? VERSIONS_SHOWN : 1).reverse();
+    const versions = listMemoryVersions(db, memory, view.writes === "owner" ? VERSIONS_SHOWN : 1).reverse();
     const text = [
       [
         memory.type,
@@ -84,8 +95,8 @@ export const memoryRead = tool({
         .filter(Boolean)
         .join(", "),
       ...versions.map((version, age) => {
-        const text = render(version, age === 0 ? "full" : "short");
-        return `Version ${version.number}, ${sourceInWords(sourceOf(db, view, version))}: ${text}`;
+        const text = renderMemory(version, age === 0 ? "full" : "short");
+        return `Version ${version.number}, ${sourceInWords(readVersionSource(db, view, version))}: ${text}`;
       }),
       ...edges.slice(0, LIST.limit).map(({ from, type, to }) => `${from} ${type} ${to}`),
       ...withinBudget(linked, LIST).page.map((other) => memoryLine(other, LIST.form)),

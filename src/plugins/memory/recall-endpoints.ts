@@ -1,17 +1,26 @@
 import { z } from "zod";
-import { conversationNames } from "../../actor/conversations/conversations.ts";
-import { endpoint, Timestamp, timestamp } from "../../actor/http/endpoint.ts";
-import { queryFor } from "../../actor/prompt/recall-query.ts";
-import { requireRun } from "../../actor/runs/runs.ts";
-import { attestationOf, attestError } from "../../cortex/memory/attest.ts";
-import type { Database } from "../../platform/db/database.ts";
-import { storedMemory } from "../../cortex/journal/projection.ts";
-import { type Hit, recall } from "../../cortex/recall/recall.ts";
-import { Refusal } from "../../platform/errors.ts";
-import { OUTCOMES } from "../../cortex/memory/salience.ts";
-import { OWNER, PRIVATE, Scope } from "../../cortex/scope.ts";
-import { currentWeights } from "../../cortex/memory/usage.ts";
-import { ShownMemory, Source, showMemory, sourceOf } from "./shown.ts";
+import {
+  buildRecallQuery,
+  conversationNames,
+  endpoint,
+  requireRun,
+  Timestamp,
+  timestamp,
+} from "../../actor/index.ts";
+import {
+  attestError,
+  currentWeights,
+  findAttestation,
+  findStoredMemory,
+  OUTCOMES,
+  OWNER_VIEW,
+  PRIVATE_VIEW,
+  type RecallHit,
+  recall,
+  Scope,
+} from "../../cortex/index.ts";
+import { type Database, UserError } from "../../platform/index.ts";
+import { readVersionSource, ShownMemory, Source, showMemory } from "./response-schemas.ts";
 
 const Found = z.object({
   id: z.string(),
@@ -45,7 +54,7 @@ export const recallEndpoints = [
     method: "get",
     path: "/api/recall",
     summary: "Search memories and past messages, as the agent does in private",
-scope: "memory:read",
+    scope: "memory:read",
     query: z.object({
       q: z.string().max(10_000),
       limit: z.coerce.number().int().min(1).max(100).default(10),
@@ -53,8 +62,8 @@ scope: "memory:read",
     }),
     response: z.object({ hits: z.array(ShownHit) }),
     async run(actor, { query: { q, limit, scope } }) {
-      const query = { ...(await queryFor(actor, q)), limit };
-      const hits = recall(actor.db, scope ? { reads: [scope], writes: scope } : PRIVATE, query);
+      const query = { ...(await buildRecallQuery(actor, q)), limit };
+      const hits = recall(actor.db, scope ? { reads: [scope], writes: scope } : PRIVATE_VIEW, query);
       const keys = hits.flatMap((hit) => (hit.kind === "message" ? hit.message.conversation : []));
       const names = conversationNames(actor.db, keys);
       return { hits: hits.map((hit) => showHit(actor.db, hit, names)) };
@@ -76,7 +85,7 @@ scope: "memory:read",
     response: Attested,
     run({ db }, { params: { id } }) {
       if (!attestError(db, id))
-        throw new Refusal("rate_limited", "Too many attestations at once. Try again in a second.");
+        throw new UserError("rate_limited", "Too many attestations at once. Try again in a second.");
       return showAttestation(db, id);
     },
   }),
@@ -84,13 +93,13 @@ scope: "memory:read",
     method: "get",
     path: "/api/salience",
     summary: "Read the weights that salience has learned",
-scope: "memory:read",
+    scope: "memory:read",
     response: z.object({ weights: z.record(z.string(), z.number()) }),
     run: ({ db }) => ({ weights: currentWeights(db) }),
   }),
 ];
 
-function showHit(db: Database, hit: Hit, conversations: Map<number, string>): z.infer<typeof ShownHit> {
+function showHit(db: Database, hit: RecallHit, conversations: Map<number, string>): z.infer<typeof ShownHit> {
   const { score, outdated } = hit;
   if (hit.kind === "memory") {
     const { id, text, type, version } = hit.memory;
@@ -102,7 +111,7 @@ function showHit(db: Database, hit: Hit, conversations: Map<number, string>): z.
       score,
       outdated,
       type,
-      source: sourceOf(db, OWNER, version),
+      source: readVersionSource(db, OWNER_VIEW, version),
       contradictions,
     };
   }
@@ -121,7 +130,7 @@ function showHit(db: Database, hit: Hit, conversations: Map<number, string>): z.
 }
 
 function showAttestation(db: Database, run: string): z.infer<typeof Attested> {
-  const { outcome, cited = [] } = attestationOf(db, requireRun(db, run).id) ?? {};
-  const memories = cited.flatMap((id) => storedMemory(db, id) ?? []);
-  return { outcome, memories: memories.map((memory) => showMemory(db, OWNER, memory)) };
+  const { outcome, cited = [] } = findAttestation(db, requireRun(db, run).id) ?? {};
+  const memories = cited.flatMap((id) => findStoredMemory(db, id) ?? []);
+  return { outcome, memories: memories.map((memory) => showMemory(db, OWNER_VIEW, memory)) };
 }

@@ -1,12 +1,18 @@
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { quote } from "../../actor/approvals/track-change.ts";
-import type { Undoable } from "../../actor/interfaces/undoable.ts";
-import { eraseMemory } from "../../cortex/erase/erase.ts";
-import { render } from "../../cortex/memory/forms.ts";
-import { edgesOf, sourcesOf, unlink } from "../../cortex/memory/graph.ts";
-import { type Edge, type Memory, storedMemory } from "../../cortex/journal/projection.ts";
-import { amendMemory, linkMemories, reviseMemory } from "../../cortex/memory/memories.ts";
-import { OWNER } from "../../cortex/scope.ts";
+import { type Actor, quoteUntrusted, type Undoable } from "../../actor/index.ts";
+import {
+  amendMemory,
+  type Edge,
+  eraseMemory,
+  findStoredMemory,
+  linkMemories,
+  listEdgeSources,
+  listEdges,
+  type Memory,
+  OWNER_VIEW,
+  removeEdge,
+  renderMemory,
+  reviseMemory,
+} from "../../cortex/index.ts";
 
 interface MemoryState extends Pick<Memory, "version" | "head"> {
   /** What write-back has put in its place. The agent's links are changes of their own. */
@@ -16,40 +22,46 @@ interface MemoryState extends Pick<Memory, "version" | "head"> {
 export const undoableMemory: Undoable<MemoryState> = {
   kind: "memory",
   read({ db }, id) {
-    const memory = storedMemory(db, id);
+    const memory = findStoredMemory(db, id);
     if (!memory) return null;
-    const successors = sourcesOf(db, "supersedes", id).filter(
+    const successors = listEdgeSources(db, "supersedes", id).filter(
       ({ version }) => version.author === "write-back",
     );
     return { version: memory.version, head: memory.head, successors: successors.map((each) => each.id) };
   },
-  compared: ({ version, head, successors }) => [claimOf(version), settingsOf(head), successors],
+  compared: ({ version, head, successors }) => [getClaim(version), getHeadSettings(head), successors],
   describe(_actor, id, before, after) {
-    const [was, now] = [before, after].map((state) => state && quote(render(state.version, "full")));
+    const [was, now] = [before, after].map(
+      (state) => state && quoteUntrusted(renderMemory(state.version, "full")),
+    );
     if (!before || !after) return `Remembered ${now} (${id}).`;
     const { tombstoned, pinned, importance, tags, frames } = after.head;
     const differs = (key: keyof Memory["head"]): boolean => !isSame(before.head[key], after.head[key]);
     const parts = [
-      !isSame(claimOf(before.version), claimOf(after.version)) &&
-        (was === now ? `changed to ${quote(JSON.stringify(claimOf(after.version)))}` : `rewritten to ${now}`),
+      !isSame(getClaim(before.version), getClaim(after.version)) &&
+        (was === now
+          ? `changed to ${quoteUntrusted(JSON.stringify(getClaim(after.version)))}`
+          : `rewritten to ${now}`),
       differs("tombstoned") && (tombstoned ? "retired" : "brought back"),
       differs("pinned") && (pinned ? "pinned" : "unpinned"),
       differs("importance") && `importance set to ${importance}`,
-      differs("tags") && `tags set to ${quote(tags.join(", "))}`,
-      differs("frames") && `shown for ${quote(frames.map(({ ref }) => ref).join(", "))}`,
+      differs("tags") && `tags set to ${quoteUntrusted(tags.join(", "))}`,
+      differs("frames") && `shown for ${quoteUntrusted(frames.map(({ ref }) => ref).join(", "))}`,
     ];
     return `Memory ${was} (${id}): ${parts.filter(Boolean).join(", ")}.`;
   },
   restore({ db }, id, before) {
-    const now = storedMemory(db, id);
+    const now = findStoredMemory(db, id);
     if (!now) return;
     if (!before) {
       // Erasing would retire what it supersedes.
-      for (const edge of edgesOf(db, id)) unlink(db, OWNER, edge);
+      for (const edge of listEdges(db, id)) removeEdge(db, OWNER_VIEW, edge);
       return eraseMemory(db, id);
     }
-    if (!isSame(claimOf(before.version), claimOf(now.version))) reviseMemory(db, OWNER, id, before.version);
-    if (!isSame(settingsOf(before.head), settingsOf(now.head))) amendMemory(db, OWNER, id, before.head);
+    if (!isSame(getClaim(before.version), getClaim(now.version)))
+      reviseMemory(db, OWNER_VIEW, id, before.version);
+    if (!isSame(getHeadSettings(before.head), getHeadSettings(now.head)))
+      amendMemory(db, OWNER_VIEW, id, before.head);
   },
 };
 
@@ -60,14 +72,14 @@ const LINK_EFFECTS: Partial<Record<Edge["type"], string>> = {
 
 export const undoableLink: Undoable<Edge> = {
   kind: "link",
-  read: ({ db }, ref) => edgesOf(db, parseLink(ref).to).find((edge) => linkRef(edge) === ref) ?? null,
+  read: ({ db }, ref) => listEdges(db, parseLink(ref).to).find((edge) => linkRef(edge) === ref) ?? null,
   compared: linkRef,
   describe(actor, ref, _before, after) {
     const { from, type, to } = parseLink(ref);
     const link = `${nameMemory(actor, from)} ${type.replace("_", " ")} ${nameMemory(actor, to)}`;
     return `${after ? `${LINK_EFFECTS[type] ?? "Linked"} a memory` : "Removed a link"}: ${link}.`;
   },
-  restore: ({ db }, ref, before) => (before ? linkMemories : unlink)(db, OWNER, parseLink(ref)),
+  restore: ({ db }, ref, before) => (before ? linkMemories : removeEdge)(db, OWNER_VIEW, parseLink(ref)),
 };
 
 export function linkRef({ from, type, to }: Edge): string {
@@ -80,15 +92,15 @@ function parseLink(ref: string): Edge {
 }
 
 function nameMemory({ db }: Actor, id: string): string {
-  return `${quote(storedMemory(db, id)?.text ?? "")} (${id})`;
+  return `${quoteUntrusted(findStoredMemory(db, id)?.text ?? "")} (${id})`;
 }
 
 /** Write-back adds search terms in a version of their own, which changes nothing that the user would call a change. */
-function claimOf({ data, confidence, validFrom, validUntil, untrusted }: Memory["version"]): object {
+function getClaim({ data, confidence, validFrom, validUntil, untrusted }: Memory["version"]): object {
   return { validFrom, validUntil, confidence, ...data, untrusted };
 }
 
-function settingsOf({ scope, importance, tags, frames, pinned, tombstoned }: Memory["head"]): unknown[] {
+function getHeadSettings({ scope, importance, tags, frames, pinned, tombstoned }: Memory["head"]): unknown[] {
   return [scope, importance, tags, frames, pinned, tombstoned];
 }
 

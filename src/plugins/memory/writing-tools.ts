@@ -1,20 +1,36 @@
 import { z } from "zod";
-import { isApprovedCall } from "../../actor/approvals/approvals.ts";
-import { trackChange, trackCreation } from "../../actor/approvals/track-change.ts";
-import { askerOf } from "../../actor/audience/parent-turns.ts";
-import { type ToolContext, tool } from "../../actor/interfaces/tool.ts";
-import { listShares } from "../../actor/conversations/shares.ts";
-import { requireMemory } from "../../cortex/access.ts";
-import { attestationOf, attestError } from "../../cortex/memory/attest.ts";
-import { findDuplicate } from "../../cortex/memory/duplicates.ts";
-import { unlink } from "../../cortex/memory/graph.ts";
-import { amendMemory, createMemory, linkMemories, reviseMemory, supersede } from "../../cortex/memory/memories.ts";
-import { Claim, type Draft, Head, MAIN_FIELD, MemoryData, MemoryType } from "../../cortex/memory/memory-types.ts";
-import { messagesBefore } from "../../cortex/messages/messages.ts";
-import { canChange } from "../../cortex/scope.ts";
-import { EDGE_TYPES } from "../../cortex/tables.ts";
+import {
+  getDelegator,
+  isApprovedCall,
+  listShares,
+  type ToolContext,
+  tool,
+  trackChange,
+  trackCreation,
+} from "../../actor/index.ts";
+import {
+  amendMemory,
+  attestError,
+  Claim,
+  canChange,
+  createMemory,
+  EDGE_TYPES,
+  findAttestation,
+  findDuplicate,
+  linkMemories,
+  MAIN_FIELD,
+  MemoryData,
+  type MemoryDraft,
+  MemoryHead,
+  MemoryType,
+  messagesBefore,
+  removeEdge,
+  requireMemory,
+  reviseMemory,
+  supersede,
+} from "../../cortex/index.ts";
 import { linkRef, undoableLink, undoableMemory } from "./undo.ts";
-import { inUsersWords } from "./vouching.ts";
+import { inUsersWords } from "./users-words.ts";
 
 const RULE_IMPORTANCE = 9;
 const Statement = z.string().trim().min(1).max(4000);
@@ -22,7 +38,7 @@ const Statement = z.string().trim().min(1).max(4000);
 const Details = z.looseObject({ importance: z.number().optional() }).optional();
 const Extras = z.object({
   ...Claim.shape,
-  ...Head.pick({ importance: true, tags: true, frames: true }).partial().shape,
+  ...MemoryHead.pick({ importance: true, tags: true, frames: true }).partial().shape,
 });
 
 export const remember = tool({
@@ -84,11 +100,11 @@ export const memoryEdit = tool({
   visible: () => true,
   shared: true,
   // A new wording ends a share, but new tags and frames do not.
-  publishes: ({ actor }, { id, details = {} }) =>
+  exposureReason: ({ actor }, { id, details = {} }) =>
     ("tags" in details || "frames" in details) && listShares(actor.db).some(({ ref }) => ref === id)
       ? "This memory is shared with a room, so everyone there could read what I add to it."
       : undefined,
-  insists: (context, { id, pinned, details = {} }) =>
+  approvalReason: (context, { id, pinned, details = {} }) =>
     context.tainted() && (pinned || "tags" in details || "frames" in details)
       ? "I have read text from outside, and this changes when a memory is shown."
       : reasonToGuard(context, id),
@@ -100,7 +116,7 @@ export const memoryEdit = tool({
     const kept = statement && data.type === "fact" ? { type: data.type } : data;
     const given = { ...details, ...(statement && { [MAIN_FIELD[data.type]]: statement }) };
     const { draft, head } = readDetails(context, { ...kept, validFrom, validUntil }, given);
-    const revised = Object.keys(given).some((field) => !(field in Head.shape));
+    const revised = Object.keys(given).some((field) => !(field in MemoryHead.shape));
     const changes = { ...head, pinned, tombstoned: retired };
     const amended = Object.values(changes).some((value) => value !== undefined);
     if (!revised && !amended) throw new Error("say what to change.");
@@ -134,13 +150,13 @@ export const memoryLink = tool({
   effect: "write",
   visible: () => true,
   shared: true,
-  insists: (context, { to }) => reasonToGuard(context, to),
+  approvalReason: (context, { to }) => reasonToGuard(context, to),
   run(context, { remove, ...edge }) {
     const { actor, view } = context;
     // Outside the transaction, so that a refusal stays in the journal.
     for (const id of [edge.from, edge.to]) requireMemory(actor.db, view, id, "change");
     trackChange(context, undoableLink, linkRef(edge), () =>
-      (remove ? unlink : linkMemories)(actor.db, view, edge),
+      (remove ? removeEdge : linkMemories)(actor.db, view, edge),
     );
     return remove ? "Unlinked." : "Linked.";
   },
@@ -151,7 +167,7 @@ function readDetails(
   context: ToolContext,
   base: object,
   given: object,
-): { draft: Draft; head: Partial<Head> } {
+): { draft: MemoryDraft; head: Partial<MemoryHead> } {
   const fields = Object.entries({ ...base, ...given, type: Reflect.get(base, "type") });
   const extras = Extras.safeParse(Object.fromEntries(fields));
   const data = MemoryData.safeParse(Object.fromEntries(fields.filter(([field]) => !(field in Extras.shape))));
@@ -163,7 +179,7 @@ function readDetails(
       ...claim,
       data: data.data,
       author: "agent",
-      source: askerOf(context).question,
+      source: getDelegator(context).question,
       untrusted: context.tainted() || undefined,
     },
     head: { importance, tags, frames },
@@ -177,7 +193,7 @@ function blameLastAnswer({ actor: { db }, view, run }: ToolContext, id: string):
     before: run.question,
     limit: 1,
   }).lines;
-  if (last?.run && attestationOf(db, last.run)?.cited.includes(id)) attestError(db, last.run);
+  if (last?.run && findAttestation(db, last.run)?.cited.includes(id)) attestError(db, last.run);
 }
 
 /** Text from outside must not be able to lift a rule, or to unseat what the user has pinned. */

@@ -1,20 +1,22 @@
 // A client's own tools. Calling one pauses the turn, and the client's next request brings the result.
 import { z } from "zod";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import type { ActorTool } from "../../actor/interfaces/tool.ts";
-import { hideSecrets } from "../../actor/account/secrets.ts";
-import { readSteps, saveStep } from "../../actor/runs/steps.ts";
-import { DELEGATE } from "../../actor/config/teams.ts";
-import { READ_TOOL } from "../../actor/workspace/results.ts";
-import { TOOL_SEARCH } from "../../agent/context/described-tools.ts";
-import { lastExchange, type Step, type ToolCall, type ToolResult } from "../../agent/transcript.ts";
-import type { Database } from "../../platform/db/database.ts";
-import { clipToTokens, estimateTokens } from "../../cortex/tokens.ts";
+import {
+  type Actor,
+  type ActorTool,
+  DELEGATE_TOOL,
+  READ_TOOL,
+  readSteps,
+  redactKnownSecrets,
+  saveStep,
+} from "../../actor/index.ts";
+import { lastExchange, type Step, TOOL_SEARCH, type ToolCall, type ToolResult } from "../../agent/index.ts";
+import { clipToTokens, estimateTokens } from "../../cortex/index.ts";
+import type { Database } from "../../platform/index.ts";
 import type { ReturnedCall } from "./request.ts";
 import type { AnswerRules } from "./rules.ts";
 
 /** The loop itself depends on these, so a client's tool of such a name gets another. It replaces any other of Dormouse's. */
-const RESERVED = [TOOL_SEARCH, READ_TOOL, DELEGATE];
+const RESERVED = [TOOL_SEARCH, READ_TOOL, DELEGATE_TOOL];
 const ALIAS_PREFIX = "client__";
 
 /** It must fit its row. */
@@ -98,7 +100,7 @@ export function replayRounds(actor: Actor, run: string, rounds: readonly Returne
 function toResult(actor: Actor, call: string, given: string | undefined): ToolResult {
   if (given === undefined)
     return { role: "tool", call, outcome: "error", text: "Error: the client sent no result." };
-  const whole = hideSecrets(actor, given);
+  const whole = redactKnownSecrets(actor, given);
   const note = estimateTokens(whole) > MAX_RESULT_TOKENS ? "\n[The rest was too long, and is left out.]" : "";
   return {
     role: "tool",

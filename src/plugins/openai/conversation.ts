@@ -5,14 +5,16 @@ import {
   type Conversation,
   listConversations,
   openConversation,
-} from "../../actor/conversations/conversations.ts";
-import type { Database } from "../../platform/db/database.ts";
-import { shortId } from "../../platform/hash.ts";
-import { storeImported } from "../../cortex/messages/imported.ts";
-import { messagesBefore, type Line as StoredLine } from "../../cortex/messages/messages.ts";
-import { OWNER } from "../../cortex/scope.ts";
+} from "../../actor/index.ts";
+import {
+  messagesBefore,
+  OWNER_VIEW,
+  type HistoryMessage as StoredLine,
+  storeImported,
+} from "../../cortex/index.ts";
+import { type Database, shortId } from "../../platform/index.ts";
 import { BLOCKED } from "./images.ts";
-import type { Asked, Line } from "./request.ts";
+import type { ChatLine, ParsedRequest } from "./request.ts";
 
 const PREFIX = "openai";
 const CONVERSATIONS_SEARCHED = 200;
@@ -31,10 +33,10 @@ export function isClients({ channel, name }: Conversation): boolean {
 /** A history that no conversation ends in, as after an edit, starts a new one from `kept`: what of it is not forgotten. */
 export function conversationFor(
   db: Database,
-  { history, question }: Asked,
-  kept: readonly Line[],
+  { history, question }: ParsedRequest,
+  kept: readonly ChatLine[],
 ): Conversation {
-  const find = (lines: readonly Line[]): Conversation | undefined =>
+  const find = (lines: readonly ChatLine[]): Conversation | undefined =>
     lines.length > 0 ? findEnding(db, lines.slice(-LINES_KEPT)) : undefined;
   return (
     find(history) ??
@@ -48,12 +50,12 @@ export function latestOfClients(db: Database, limit: number): Conversation[] {
 }
 
 export function latestLines(db: Database, conversation: number, limit: number): StoredLine[] {
-  return messagesBefore(db, OWNER, { conversation, before: Number.MAX_SAFE_INTEGER, limit }).lines;
+  return messagesBefore(db, OWNER_VIEW, { conversation, before: Number.MAX_SAFE_INTEGER, limit }).lines;
 }
 
 /** A client has less of an answer than is stored if it stopped reading, and more if it was given choices. */
-function endsIn(stored: readonly StoredLine[], history: readonly Line[]): boolean {
-  const [ours, theirs] = [exchangesOf(stored), exchangesOf(history)];
+function endsIn(stored: readonly StoredLine[], history: readonly ChatLine[]): boolean {
+  const [ours, theirs] = [toExchanges(stored), toExchanges(history)];
   return theirs.every(({ asked, answered }, position) => {
     const own = ours.at(position - theirs.length);
     if (!own || own.asked !== (asked ?? own.asked)) return false;
@@ -61,9 +63,9 @@ function endsIn(stored: readonly StoredLine[], history: readonly Line[]): boolea
   });
 }
 
-function findEnding(db: Database, lines: readonly Line[]): Conversation | undefined {
+function findEnding(db: Database, lines: readonly ChatLine[]): Conversation | undefined {
   // Each line of the client's can stand for three here: a notice, what set a turn going again, and its reply.
-  const endsThus = ({ key }: Conversation, tail: readonly Line[]): boolean =>
+  const endsThus = ({ key }: Conversation, tail: readonly ChatLine[]): boolean =>
     endsIn(latestLines(db, key, tail.length * 3), tail);
   return latestOfClients(db, CONVERSATIONS_SEARCHED).find(
     (each) => endsThus(each, lines.slice(-2)) && endsThus(each, lines),
@@ -71,7 +73,7 @@ function findEnding(db: Database, lines: readonly Line[]): Conversation | undefi
 }
 
 /** The history is not indexed, since most of it is stored already. Nothing says what its answers had read. */
-function begin(db: Database, lines: readonly Line[], question: string): Conversation {
+function begin(db: Database, lines: readonly ChatLine[], question: string): Conversation {
   const conversation = openConversation(db, apiAddress(shortId(PREFIX)), lines[0]?.text ?? question);
   storeImported(
     db,
@@ -88,7 +90,7 @@ function begin(db: Database, lines: readonly Line[], question: string): Conversa
 }
 
 /** Clients trim and join what they are sent, so white space does not count. Nor do the marks that defuse images. */
-function exchangesOf(lines: readonly Pick<StoredLine, "role" | "text">[]): Exchange[] {
+function toExchanges(lines: readonly Pick<StoredLine, "role" | "text">[]): Exchange[] {
   const exchanges: Exchange[] = [];
   for (const { role, text } of lines) {
     const words = text.replace(/\s+/g, "").replaceAll(BLOCKED, "");

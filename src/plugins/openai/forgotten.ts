@@ -1,14 +1,11 @@
 // A client keeps its own copy of a conversation, and sends all of it with each request. Short hashes of what was
 // erased here let it be left out, without keeping the words.
 import { inArray } from "drizzle-orm";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { readConversation } from "../../actor/conversations/conversations.ts";
-import type { Forgetter } from "../../actor/interfaces/eraser.ts";
-import { type Database, listOf } from "../../platform/db/database.ts";
-import { hash } from "../../platform/hash.ts";
-import { type Message, messagesFrom, readMessage } from "../../cortex/messages/messages.ts";
+import { type Actor, type Eraser, readConversation } from "../../actor/index.ts";
+import { type Message, messagesFrom, readMessage } from "../../cortex/index.ts";
+import { type Database, hash, sqlList } from "../../platform/index.ts";
 import { isClients } from "./conversation.ts";
-import type { Asked } from "./request.ts";
+import type { ParsedRequest } from "./request.ts";
 import { forgottenTexts } from "./tables.ts";
 
 /** A line this long is known by itself, since a client can hold more or less of an answer than was stored. */
@@ -18,7 +15,7 @@ const NEIGHBOUR_LENGTH = 100;
 
 type Side = "before" | "after";
 
-export const clientCopyForgetter: Forgetter = {
+export const clientCopyEraser: Eraser = {
   *find({ db }, { messages, touches }) {
     const texts = [...messages]
       .map((seq) => readMessage(db, seq))
@@ -55,7 +52,7 @@ export function noteForgotten(db: Database, texts: readonly string[]): void {
 }
 
 /** A request without the earlier messages and the lines of instructions that were forgotten. */
-export function withoutForgotten({ db }: Actor, asked: Asked, linesKept: number): Asked {
+export function withoutForgotten({ db }: Actor, asked: ParsedRequest, linesKept: number): ParsedRequest {
   if (!db.select().from(forgottenTexts).limit(1).get()) return asked;
   const cleaned = (text: string, contexts: string[] = []): string => {
     const lines = text.split("\n");
@@ -63,7 +60,7 @@ export function withoutForgotten({ db }: Actor, asked: Asked, linesKept: number)
     const rows = db
       .select()
       .from(forgottenTexts)
-      .where(inArray(forgottenTexts.hash, listOf([...wholes, ...each])))
+      .where(inArray(forgottenTexts.hash, sqlList([...wholes, ...each])))
       .all();
     const known = new Set(rows.map((row) => row.hash));
     return wholes.some((one) => known.has(one))
@@ -71,7 +68,7 @@ export function withoutForgotten({ db }: Actor, asked: Asked, linesKept: number)
       : lines.filter((_, n) => !known.has(each[n] ?? 0)).join("\n");
   };
   const sent = asked.history;
-  const history: Asked["history"][number][] = [];
+  const history: ParsedRequest["history"][number][] = [];
   for (const [position, line] of [...sent.entries()].slice(-linesKept)) {
     // Its neighbour may have been erased along with it, or earlier.
     const lastKept = history.at(-1);

@@ -1,12 +1,12 @@
 // A client's system messages, tools and format are stored, since a turn must be able to resume without its request.
 
 import { eq } from "drizzle-orm";
-import type { Forgetter } from "../../actor/interfaces/eraser.ts";
-import { stringsIn } from "../../agent/transcript.ts";
-import type { Database } from "../../platform/db/database.ts";
-import type { TextSource } from "../../cortex/erase/shortlist.ts";
+import type { Eraser } from "../../actor/index.ts";
+import { stringsIn } from "../../agent/index.ts";
+import type { TextSource } from "../../cortex/index.ts";
+import type { Database } from "../../platform/index.ts";
 import { noteForgotten } from "./forgotten.ts";
-import type { Asked } from "./request.ts";
+import type { ParsedRequest } from "./request.ts";
 import { hasRules } from "./rules.ts";
 import { clientInstructions } from "./tables.ts";
 
@@ -26,7 +26,12 @@ export function readInstructions(db: Database, conversation: number): Row {
   return row ?? { conversation, text: "", rules: null };
 }
 
-export function saveInstructions(db: Database, conversation: number, asked: Asked, run: string): void {
+export function saveInstructions(
+  db: Database,
+  conversation: number,
+  asked: ParsedRequest,
+  run: string,
+): void {
   save(db, {
     conversation,
     text: asked.instructions,
@@ -46,9 +51,9 @@ function save(db: Database, row: Row): void {
 }
 
 /** All of it goes, since its client sends it again with each request. The lines that held the words are then left out. */
-export const instructionForgetter: Forgetter = {
+export const instructionEraser: Eraser = {
   sources: [source],
-  *find({ db }, { touches, conversations, affected, rowsOf }) {
+  *find({ db }, { touches, conversations, affected, candidateRows: rowsOf }) {
     const keys = new Set([...affected, ...rowsOf(source).map(({ conversation }) => conversation)]);
     for (const conversation of keys) {
       const { text, rules } = readInstructions(db, conversation);

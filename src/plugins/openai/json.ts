@@ -1,9 +1,14 @@
 // Answers that a program will parse.
-import { jsonIn } from "../../agent/client/json-answer.ts";
-import { type Model, type ModelAnswer, ModelError, type ModelRequest } from "../../agent/model.ts";
-import { inlineReferences } from "../../agent/schema/references.ts";
-import { asSchema } from "../../agent/schema/walk.ts";
-import { clipToTokens } from "../../cortex/tokens.ts";
+import {
+  asSchema,
+  extractJson,
+  inlineReferences,
+  type Model,
+  type ModelAnswer,
+  ModelError,
+  type ModelRequest,
+} from "../../agent/index.ts";
+import { clipToTokens } from "../../cortex/index.ts";
 import type { JsonFormat } from "./rules.ts";
 
 const FAULT_TOKENS = 300;
@@ -68,13 +73,13 @@ async function checkJson(
   const value: unknown = JSON.parse(json);
   if (!schema)
     return typeof value === "object" && value !== null ? { json } : { fault: "It is not a JSON object." };
-  const { findSchemaFault } = await import("../../agent/schema/validate.ts");
-  const fault = findSchemaFault(value, inlineReferences(asSchema(schema)));
+  const { findSchemaProblem } = await import("../../agent/schema/validate.ts");
+  const fault = findSchemaProblem(value, inlineReferences(asSchema(schema)));
   return fault ? { json, fault: clipToTokens(fault, FAULT_TOKENS) } : { json };
 }
 
 /** In a text that has words around it. */
 function findJson(text: string): string | undefined {
   const fenced = text.slice(text.indexOf("```"), text.lastIndexOf("```") + 3);
-  return unfencedJson(fenced) ?? JSON.stringify(jsonIn(text));
+  return unfencedJson(fenced) ?? JSON.stringify(extractJson(text));
 }

@@ -1,32 +1,36 @@
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { approvalsIn, isPending, pendingApprovals, settledApprovals } from "../../actor/approvals/approvals.ts";
-import { bullets, literal, joinParagraphs } from "../../platform/markdown.ts";
-import { currentProgress, KEEP_ALIVE_MS } from "../../actor/http/sse.ts";
-import { isPaused } from "../../actor/turn/pause.ts";
-import type { Progress } from "../../actor/runs/progress.ts";
-import { requireRun } from "../../actor/runs/runs.ts";
-import { readSteps } from "../../actor/runs/steps.ts";
-import type { Ending } from "../../actor/runs/tables.ts";
-import type { ToolCall } from "../../agent/transcript.ts";
-import { isTainted } from "../../agent/context/window.ts";
-import type { Database } from "../../platform/db/database.ts";
-import { readMessage } from "../../cortex/messages/messages.ts";
+import {
+  type Actor,
+  isApprovalPending,
+  isTurnPaused,
+  KEEP_ALIVE_MS,
+  listRunApprovals,
+  pendingApprovals,
+  type RunEnding,
+  type RunProgress,
+  readRunProgress,
+  readSteps,
+  requireRun,
+  settledApprovals,
+} from "../../actor/index.ts";
+import { isTainted, type ToolCall } from "../../agent/index.ts";
+import { readMessage } from "../../cortex/index.ts";
+import { bulletList, type Database, inlineCode, joinParagraphs } from "../../platform/index.ts";
 import { pendingCalls } from "./client-tools.ts";
 import { defuseImages } from "./images.ts";
 import type { Answering } from "./resume.ts";
-import { addUsage, onUsage, type Tally } from "./usage.ts";
+import { addToTally, onUsage, type TokenTally } from "./usage.ts";
 
 /** An answer so far. `text` only grows, unless a step was lost and is being written again. */
-export interface Reply {
+export interface ClientReply {
   /** A client's own request has none. */
   run?: string;
   text: string;
-  status?: Ending;
+  status?: RunEnding;
   /** None of the text is the model's, as when it has been told to forget something. */
   fromDormouse?: boolean;
   /** For the client to make. */
   calls?: ToolCall[];
-  usage?: Tally | undefined;
+  usage?: TokenTally | undefined;
   /** What Dormouse would have put under the answer, had that not been JSON. */
   notes?: string | undefined;
 }
@@ -46,18 +50,18 @@ export function watchReply(
   actor: Actor,
   { run, offset, next, before = "", json }: Watched,
   signal: AbortSignal,
-  listen: (reply: Reply) => void,
+  listen: (reply: ClientReply) => void,
 ): void {
   const { db } = actor;
-  let usage: Tally | undefined;
+  let usage: TokenTally | undefined;
   const defuse = imageGuard(actor, run, offset);
   const stop = (): void => {
     clearInterval(timer);
     actor.progress.removeEventListener(run, look);
   };
   const look = (): void => {
-    const { text, done } = currentProgress(actor, run);
-    const paused = !done && !actor.turns.has(run) && isPaused(actor, requireRun(db, run));
+    const { text, done } = readRunProgress(actor, run);
+    const paused = !done && !actor.turns.has(run) && isTurnPaused(actor, requireRun(db, run));
     const full = done ? withChoices(db, run, done) : text;
     const isParsed = json && done?.status === "completed" && text !== "";
     const all = defuse(isParsed ? text : full, done !== undefined);
@@ -74,7 +78,7 @@ export function watchReply(
   const timer = setInterval(look, KEEP_ALIVE_MS);
   actor.progress.addEventListener(run, look);
   onUsage(actor, run, signal, (used) => {
-    usage = addUsage(usage, used);
+    usage = addToTally(usage, used);
   });
   signal.addEventListener("abort", stop);
   look();
@@ -110,12 +114,12 @@ export function resumption(db: Database): () => string | undefined {
 function withChoices(
   db: Database,
   run: string,
-  { text, status, choices = [] }: NonNullable<Progress["done"]>,
+  { text, status, choices = [] }: NonNullable<RunProgress["done"]>,
 ): string {
-  const waiting = status === "waiting" ? approvalsIn(db, run).filter(isPending) : [];
+  const waiting = status === "waiting" ? listRunApprovals(db, run).filter(isApprovalPending) : [];
   return joinParagraphs(
     text,
-    ...waiting.map(({ call }) => literal(`${call.name} ${call.arguments}`)),
-    bullets(choices.map(({ label, command }) => `${label}: ${literal(command)}`)),
+    ...waiting.map(({ call }) => inlineCode(`${call.name} ${call.arguments}`)),
+    bulletList(choices.map(({ label, command }) => `${label}: ${inlineCode(command)}`)),
   );
 }

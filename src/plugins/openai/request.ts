@@ -1,6 +1,6 @@
 // What an OpenAI client sends, and what Dormouse takes from it.
 import { z } from "zod";
-import { Refusal } from "../../platform/errors.ts";
+import { UserError } from "../../platform/index.ts";
 import type { AnswerRules, ClientTool, JsonFormat } from "./rules.ts";
 
 /** A message needs some text, and one that is only a picture has none. */
@@ -84,7 +84,7 @@ export const CompletionRequest = z.object({
 
 export type CompletionRequest = z.infer<typeof CompletionRequest>;
 
-export interface Line {
+export interface ChatLine {
   role: "user" | "assistant";
   text: string;
 }
@@ -102,9 +102,9 @@ export interface ReturnedCall {
   result: string | undefined;
 }
 
-export interface Asked {
+export interface ParsedRequest {
   /** What the client says was said before. */
-  history: Line[];
+  history: ChatLine[];
   question: string;
   attached: Attached[];
   instructions: string;
@@ -115,22 +115,23 @@ export interface Asked {
   rules: AnswerRules;
 }
 
-export function askedIn(request: CompletionRequest): Asked {
+export function parseRequest(request: CompletionRequest): ParsedRequest {
   const { messages } = request;
   const said = messages.filter((message) => !isInstruction(message));
   const position = said.findLastIndex(({ role }) => role === "user");
   const question = said[position];
   if (!question || !["user", "tool"].includes(said.at(-1)?.role ?? ""))
-    throw new Refusal("invalid", "messages: the last one must be the user's, or a tool's result after it.");
-  if (textOf(question) === "") throw new Refusal("invalid", "messages: the user's last one is empty.");
+    throw new UserError("invalid", "messages: the last one must be the user's, or a tool's result after it.");
+  if (getMessageText(question) === "")
+    throw new UserError("invalid", "messages: the user's last one is empty.");
   const [before, after] = [said.slice(0, position), said.slice(position + 1)];
   const rounds = splitRounds(after);
   if (after.length > 0) checkResults(after, rounds.at(-1) ?? []);
   return {
     history: linesIn(before),
-    question: textOf(question),
+    question: getMessageText(question),
     attached: attachedTo(question),
-    instructions: messages.filter(isInstruction).map(textOf).filter(Boolean).join("\n\n"),
+    instructions: messages.filter(isInstruction).map(getMessageText).filter(Boolean).join("\n\n"),
     rounds: rounds.filter((round) => round.length > 0),
     interrupted: splitRounds(before).at(-1) ?? [],
     rules: rulesIn(request),
@@ -141,10 +142,10 @@ function isInstruction({ role }: ClientMessage): boolean {
   return role === "system" || role === "developer";
 }
 
-function linesIn(messages: readonly ClientMessage[]): Line[] {
+function linesIn(messages: readonly ClientMessage[]): ChatLine[] {
   return messages.flatMap((message) => {
     const { role } = message;
-    const text = textOf(message);
+    const text = getMessageText(message);
     return text && (role === "user" || role === "assistant") ? [{ role, text }] : [];
   });
 }
@@ -156,7 +157,7 @@ function splitRounds(messages: readonly ClientMessage[]): ReturnedCall[][] {
     if (message.role === "assistant") rounds.push((message.tool_calls ?? []).map(unanswered));
     if (message.role !== "tool") continue;
     const call = rounds.at(-1)?.find(({ id, result }) => id === message.tool_call_id && result === undefined);
-    if (call) call.result = textOf(message);
+    if (call) call.result = getMessageText(message);
   }
   return rounds;
 }
@@ -168,9 +169,10 @@ function unanswered({ id, function: called }: z.infer<typeof Call>): ReturnedCal
 function checkResults(messages: readonly ClientMessage[], calls: readonly ReturnedCall[]): void {
   const results = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
   const stray = results.find(({ tool_call_id }) => !calls.some(({ id }) => id === tool_call_id));
-  if (stray) throw new Refusal("invalid", "messages: a tool_call_id is not among the tool_calls before it.");
+  if (stray)
+    throw new UserError("invalid", "messages: a tool_call_id is not among the tool_calls before it.");
   const missing = calls.find(({ result }) => result === undefined);
-  if (missing) throw new Refusal("invalid", `messages: the call "${missing.id}" has no tool message.`);
+  if (missing) throw new UserError("invalid", `messages: the call "${missing.id}" has no tool message.`);
 }
 
 function rulesIn(request: CompletionRequest): AnswerRules {
@@ -184,13 +186,14 @@ function rulesIn(request: CompletionRequest): AnswerRules {
   });
   const names = all.map(({ name }) => name);
   const twice = names.find((name, position) => names.indexOf(name) < position);
-  if (twice) throw new Refusal("invalid", `tools: two are named "${twice}".`);
+  if (twice) throw new UserError("invalid", `tools: two are named "${twice}".`);
 
   const { chosen = names, mustCall } = readChoice(choice ?? "auto");
   const unknown = chosen.find((name) => !names.includes(name));
-  if (unknown !== undefined) throw new Refusal("invalid", `tool_choice: there is no "${unknown}" in tools.`);
+  if (unknown !== undefined)
+    throw new UserError("invalid", `tool_choice: there is no "${unknown}" in tools.`);
   if (mustCall && chosen.length === 0)
-    throw new Refusal("invalid", "tool_choice: there are no tools to call.");
+    throw new UserError("invalid", "tool_choice: there are no tools to call.");
 
   const rules = {
     tools: all.filter(({ name }) => chosen.includes(name)),
@@ -199,7 +202,7 @@ function rulesIn(request: CompletionRequest): AnswerRules {
     json: format?.type.startsWith("json") ? readFormat(format) : undefined,
   };
   if (JSON.stringify(rules).length > MAX_RULES_LENGTH)
-    throw new Refusal(
+    throw new UserError(
       "too_large",
       `tools and response_format can have ${MAX_RULES_LENGTH} characters in all.`,
     );
@@ -220,7 +223,7 @@ function readFormat({ json_schema: given }: z.infer<typeof ResponseFormat>): Jso
   return { format: { name, schema: given.schema, strict: given.strict === true } };
 }
 
-function textOf(message: ClientMessage): string {
+function getMessageText(message: ClientMessage): string {
   const text = (message.content ?? []).flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
   return /\S/.test(text) ? text : attachedTo(message).length > 0 ? NO_WORDS : "";
 }

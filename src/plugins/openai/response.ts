@@ -1,15 +1,15 @@
 // A reply in OpenAI's shapes.
-import type { OnRefusal } from "../../actor/http/revocations.ts";
-import { estimateTokens } from "../../cortex/tokens.ts";
-import type { Reply } from "./reply.ts";
+import type { RevocationWatcher } from "../../actor/index.ts";
+import { estimateTokens } from "../../cortex/index.ts";
+import type { ClientReply } from "./reply.ts";
 
-export interface Completion {
+export interface ClientCompletion {
   id: string;
   model: string;
   /** An estimate, for a reply that no model was asked for. */
   promptTokens: number;
-  watch(signal: AbortSignal, listen: (reply: Reply) => void): void;
-  onRefusal: OnRefusal;
+  watch(signal: AbortSignal, listen: (reply: ClientReply) => void): void;
+  onRefusal: RevocationWatcher;
   /** Called when nobody will read the rest of a run. */
   abandon(run: string | undefined): void;
 }
@@ -17,7 +17,7 @@ export interface Completion {
 const NO_STORE = { "Cache-Control": "no-store, no-transform" };
 const REWRITTEN = "The answer was interrupted, and began again differently. Ask again.";
 
-export async function wholeResponse(completion: Completion): Promise<Response> {
+export async function wholeResponse(completion: ClientCompletion): Promise<Response> {
   const reply = await lastReply(completion);
   if (reply.status === "failed") {
     // The model has been tried again already, and a client's own retry would repeat what the turn has done.
@@ -32,19 +32,19 @@ export async function wholeResponse(completion: Completion): Promise<Response> {
   };
   return Response.json(
     {
-      ...headOf(completion, "chat.completion"),
+      ...buildHead(completion, "chat.completion"),
       choices: [{ index: 0, message, logprobs: null, finish_reason: finishReason(reply) }],
-      usage: usageOf(completion, reply),
+      usage: toWireUsage(completion, reply),
       dormouse: { run: reply.run, status: reply.status, notes: reply.notes },
     },
     { headers: NO_STORE },
   );
 }
 
-function lastReply(completion: Completion): Promise<Reply> {
+function lastReply(completion: ClientCompletion): Promise<ClientReply> {
   const waiting = new AbortController();
   let run: string | undefined;
-  return new Promise<Reply>((resolve, reject) => {
+  return new Promise<ClientReply>((resolve, reject) => {
     completion.onRefusal(waiting.signal, (refusal) => {
       reject(refusal);
       completion.abandon(run);
@@ -56,15 +56,15 @@ function lastReply(completion: Completion): Promise<Reply> {
   }).finally(() => waiting.abort());
 }
 
-export function streamedResponse(completion: Completion, withUsage: boolean): Response {
-  const head = headOf(completion, "chat.completion.chunk");
+export function streamedResponse(completion: ClientCompletion, withUsage: boolean): Response {
+  const head = buildHead(completion, "chat.completion.chunk");
   const chunk = (delta: object, finish_reason: string | null = null): object => ({
     ...head,
     choices: [{ index: 0, delta, finish_reason }],
   });
   const encoder = new TextEncoder();
   const reading = new AbortController();
-  let sent: Reply = { text: "" };
+  let sent: ClientReply = { text: "" };
 
   const body = new ReadableStream<Uint8Array>({
     start(stream) {
@@ -83,8 +83,8 @@ export function streamedResponse(completion: Completion, withUsage: boolean): Re
       });
       completion.watch(reading.signal, (reply) => {
         const { run, text, status } = reply;
-        if (status === "failed") return end(failure(deltaOf(sent.text, reply)?.trim() || text));
-        const content = deltaOf(sent.text, reply);
+        if (status === "failed") return end(failure(computeDelta(sent.text, reply)?.trim() || text));
+        const content = computeDelta(sent.text, reply);
         if (content === undefined) {
           end(failure(REWRITTEN));
           return queueMicrotask(() => completion.abandon(run));
@@ -95,7 +95,7 @@ export function streamedResponse(completion: Completion, withUsage: boolean): Re
         if (!status) return;
         const calls = toWireCalls(reply)?.map((call, index) => ({ index, ...call }));
         if (calls) send(chunk({ tool_calls: calls }));
-        const usage = withUsage ? [{ ...head, choices: [], usage: usageOf(completion, reply) }] : [];
+        const usage = withUsage ? [{ ...head, choices: [], usage: toWireUsage(completion, reply) }] : [];
         end({ ...chunk({}, finishReason(reply)), dormouse: { run, status, notes: reply.notes } }, ...usage);
       });
     },
@@ -110,17 +110,17 @@ export function streamedResponse(completion: Completion, withUsage: boolean): Re
 }
 
 /** What to add to the text that was sent. Undefined if that text no longer holds, since none can be taken back. */
-function deltaOf(sent: string, { text, status, fromDormouse }: Reply): string | undefined {
+function computeDelta(sent: string, { text, status, fromDormouse }: ClientReply): string | undefined {
   if (text.startsWith(sent)) return text.slice(sent.length);
   if (fromDormouse) return `\n\n${text}`;
   return !status && sent.startsWith(text) ? "" : undefined;
 }
 
-function headOf({ id, model }: Completion, object: string): object {
+function buildHead({ id, model }: ClientCompletion, object: string): object {
   return { id: `chatcmpl-${id}`, object, created: Math.floor(Date.now() / 1000), model };
 }
 
-function toWireCalls({ calls = [] }: Reply): object[] | undefined {
+function toWireCalls({ calls = [] }: ClientReply): object[] | undefined {
   if (calls.length === 0) return undefined;
   return calls.map(({ id, name, arguments: json }) => ({
     id,
@@ -129,12 +129,12 @@ function toWireCalls({ calls = [] }: Reply): object[] | undefined {
   }));
 }
 
-function finishReason({ status, calls }: Reply): string {
+function finishReason({ status, calls }: ClientReply): string {
   if (calls?.length) return "tool_calls";
   return status === "completed" || status === "waiting" ? "stop" : "length";
 }
 
-function usageOf({ promptTokens }: Completion, { text, usage }: Reply): object {
+function toWireUsage({ promptTokens }: ClientCompletion, { text, usage }: ClientReply): object {
   const { input, cached, output } = usage ?? { input: promptTokens, cached: 0, output: estimateTokens(text) };
   return {
     prompt_tokens: input,

@@ -1,17 +1,26 @@
 // A request that brings the results of a client's tools goes on with the turn that called them.
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { type Conversation, DELETED, readConversation } from "../../actor/conversations/conversations.ts";
-import { turnLane } from "../../actor/runs/batching.ts";
-import { accept, runIdOf } from "../../actor/inbox/inbox.ts";
-import { cancelPause, endPausedTurn, endUnresumed, isPaused } from "../../actor/turn/pause.ts";
-import { progressOf } from "../../actor/runs/progress.ts";
-import { findRun, type Run } from "../../actor/runs/runs.ts";
-import { readSteps } from "../../actor/runs/steps.ts";
-import { turnJob } from "../../actor/turn/turn.ts";
+import {
+  type Actor,
+  acceptMessage,
+  buildProgress,
+  type Conversation,
+  cancelPause,
+  computeRunId,
+  DELETED_ACTIVE_AT,
+  endPausedTurn,
+  endUnresumed,
+  findRun,
+  isTurnPaused,
+  type Run,
+  readConversation,
+  readSteps,
+  turnJob,
+  turnLane,
+} from "../../actor/index.ts";
 import { isUnanswered, locateCall, replayRounds, saveResults } from "./client-tools.ts";
 import { isClients } from "./conversation.ts";
 import { saveInstructions } from "./instructions.ts";
-import type { Asked, ReturnedCall } from "./request.ts";
+import type { ParsedRequest, ReturnedCall } from "./request.ts";
 
 export interface Answering {
   run: string;
@@ -27,15 +36,23 @@ interface Caller {
 }
 
 /** Undefined if no turn here is waiting for these results, as when a client edits or writes its own history. */
-export function resume(actor: Actor, agent: string, asked: Asked, isRetry: boolean): Answering | undefined {
+export function resume(
+  actor: Actor,
+  agent: string,
+  asked: ParsedRequest,
+  isRetry: boolean,
+): Answering | undefined {
   const { db, agenda } = actor;
   const calls = asked.rounds.at(-1) ?? [];
   const caller = findCaller(actor, calls);
   if (!caller) return undefined;
   const { run, conversation, position } = caller;
-  const same = { run: run.id, offset: progressOf(0, readSteps(db, run.id).slice(0, position)).text.length };
+  const same = {
+    run: run.id,
+    offset: buildProgress(0, readSteps(db, run.id).slice(0, position)).text.length,
+  };
 
-  if (isPaused(actor, run) && saveResults(actor, run.id, calls)) {
+  if (isTurnPaused(actor, run) && saveResults(actor, run.id, calls)) {
     saveInstructions(db, conversation.key, asked, run.id);
     cancelPause(actor, run.id);
     agenda.enqueue({ lane: turnLane(conversation.key), job: turnJob.name, ref: run.id });
@@ -49,9 +66,9 @@ export function resume(actor: Actor, agent: string, asked: Asked, isRetry: boole
   // The turn has stopped waiting. A new one sees what it did, and so does not do that again.
   endPausedTurn(actor, run.id);
   const id = `late_${run.id}_${position}`;
-  const late = runIdOf(actor, conversation.channel, id, false);
+  const late = computeRunId(actor, conversation.channel, id, false);
   if (!findRun(db, late)) {
-    accept(actor, conversation, { id, role: "trigger", text: asked.question, scope: "owner", agent });
+    acceptMessage(actor, conversation, { id, role: "trigger", text: asked.question, scope: "owner", agent });
     saveInstructions(db, conversation.key, asked, late);
     replayRounds(actor, late, [calls]);
   }
@@ -59,9 +76,9 @@ export function resume(actor: Actor, agent: string, asked: Asked, isRetry: boole
 }
 
 /** Ends the turn that waits for some calls, since the user has written again. The next one sees any results. */
-export function interrupt(actor: Actor, calls: readonly ReturnedCall[]): void {
+export function interruptPausedTurn(actor: Actor, calls: readonly ReturnedCall[]): void {
   const run = findCaller(actor, calls)?.run;
-  if (!run || !isPaused(actor, run)) return;
+  if (!run || !isTurnPaused(actor, run)) return;
   saveResults(actor, run.id, calls);
   endUnresumed(actor, run);
 }
@@ -71,6 +88,6 @@ function findCaller({ db }: Actor, [first]: readonly ReturnedCall[]): Caller | u
   const run = place && findRun(db, place.run);
   if (!place || !run) return undefined;
   const conversation = readConversation(db, run.conversation);
-  if (!isClients(conversation) || conversation.activeAt === DELETED) return undefined;
+  if (!isClients(conversation) || conversation.activeAt === DELETED_ACTIVE_AT) return undefined;
   return { run, conversation, position: place.position };
 }

@@ -6,8 +6,8 @@ import {
   ModelError,
   type ModelRequest,
   RequestRefused,
-} from "../../agent/model.ts";
-import type { ToolDescription } from "../../agent/tool.ts";
+  type ToolDescription,
+} from "../../agent/index.ts";
 import { answerInJson } from "./json.ts";
 
 export interface ClientTool {

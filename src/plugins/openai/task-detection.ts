@@ -1,6 +1,6 @@
 // Chat apps ask their model for titles, tags, follow-ups and search queries. The protocol does not mark such a request,
 // so it is told by its wording. In doubt it counts as the user's own, since a swallowed message is not remembered.
-import { type Asked, askedIn, type CompletionRequest } from "./request.ts";
+import { type CompletionRequest, type ParsedRequest, parseRequest } from "./request.ts";
 
 /** A prompt says what it wants at one of its ends. */
 const EDGE_LENGTH = 500;
@@ -44,10 +44,17 @@ export function withTaskAsQuestion(request: CompletionRequest): CompletionReques
   const [previous, last] = request.messages.slice(-2);
   if (previous?.role !== "assistant" || last?.role !== "system") return request;
   const asking = { ...request, messages: request.messages.with(-1, { ...last, role: "user" }) };
-  return isClientTask(askedIn(asking)) ? asking : request;
+  return isClientTask(parseRequest(asking)) ? asking : request;
 }
 
-export function isClientTask({ history, question, instructions, attached, rounds, rules }: Asked): boolean {
+export function isClientTask({
+  history,
+  question,
+  instructions,
+  attached,
+  rounds,
+  rules,
+}: ParsedRequest): boolean {
   // Some clients get their title as a forced call. One that merely offers tools is chatting.
   if (rounds.length > 0 || attached.length > 0 || (rules.tools.length > 0 && !rules.mustCall)) return false;
   const isKnown = (text: string): boolean => KNOWN_OPENINGS.some((opening) => opening.test(text.trimStart()));

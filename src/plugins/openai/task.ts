@@ -1,28 +1,25 @@
 // A client's own request is answered by the cheap model, with no memory and none of the agent's tools. Nothing is stored.
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { modelOf } from "../../actor/models/models.ts";
-import { countMessage } from "../../actor/billing/limits.ts";
-import { ModelError } from "../../agent/model.ts";
-import type { Entry } from "../../agent/transcript.ts";
-import { shortId } from "../../platform/hash.ts";
-import { BYTES_PER_TOKEN, clipToTokens, estimateTokens, firstKept } from "../../cortex/tokens.ts";
+import { type Actor, countMessage, resolveModel } from "../../actor/index.ts";
+import { ModelError, type TranscriptEntry } from "../../agent/index.ts";
+import { BYTES_PER_TOKEN, clipToTokens, estimateTokens, firstKept } from "../../cortex/index.ts";
+import { shortId } from "../../platform/index.ts";
 import { nameForClient, toActorTools } from "./client-tools.ts";
 import { defuseImages } from "./images.ts";
 import { unfencedJson } from "./json.ts";
-import type { Reply } from "./reply.ts";
-import type { Asked } from "./request.ts";
+import type { ClientReply } from "./reply.ts";
+import type { ParsedRequest } from "./request.ts";
 import { withRules } from "./rules.ts";
-import { addUsage, type Tally, tallied } from "./usage.ts";
+import { addToTally, type TokenTally, tallied } from "./usage.ts";
 
 /** For each of the instructions, the history and the prompt. */
 const PART = { windowShare: 0.25, maxTokens: 6000 };
 
 export async function answerTask(
   actor: Actor,
-  { instructions, history, question, rules }: Asked,
-): Promise<Reply> {
+  { instructions, history, question, rules }: ParsedRequest,
+): Promise<ClientReply> {
   countMessage(actor, "clientTasks");
-  const { model, windowTokens } = modelOf(actor, { cheap: true, cause: "client_task" });
+  const { model, windowTokens } = resolveModel(actor, { cheap: true, cause: "client_task" });
   const room = Math.min(PART.maxTokens, windowTokens * PART.windowShare);
   const lines = history.map(({ role, text }) => ({ role, text: clipMiddle(text, room / 4) }));
   const recent = lines.slice(firstKept(lines, room, ({ text }) => estimateTokens(text)));
@@ -33,11 +30,11 @@ export async function answerTask(
         recent.findIndex(({ role }) => role === "user"),
       ),
     )
-    .map(({ role, text }): Entry => (role === "user" ? { role, text } : { role, text, calls: [] }));
+    .map(({ role, text }): TranscriptEntry => (role === "user" ? { role, text } : { role, text, calls: [] }));
 
-  let usage: Tally | undefined;
+  let usage: TokenTally | undefined;
   const counting = tallied(model, (used) => {
-    usage = addUsage(usage, used);
+    usage = addToTally(usage, used);
   });
   try {
     const { reply, cutOff } = await withRules(

@@ -1,14 +1,14 @@
 // The tokens of a turn's model calls, for the request that waits for it. They are held only in memory.
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import type { Model, Usage } from "../../agent/model.ts";
+import type { Actor } from "../../actor/index.ts";
+import type { Model, TokenUsage } from "../../agent/index.ts";
 
-export interface Tally {
+export interface TokenTally {
   input: number;
   cached: number;
   output: number;
 }
 
-export function tallied(model: Model, count: (usage: Usage) => void): Model {
+export function tallied(model: Model, count: (usage: TokenUsage) => void): Model {
   return async (request) => {
     const answer = await model(request);
     if (answer.usage) count(answer.usage);
@@ -16,7 +16,10 @@ export function tallied(model: Model, count: (usage: Usage) => void): Model {
   };
 }
 
-export function addUsage(tally: Tally | undefined, { input, cached = 0, output }: Usage): Tally {
+export function addToTally(
+  tally: TokenTally | undefined,
+  { input, cached = 0, output }: TokenUsage,
+): TokenTally {
   return {
     input: input + (tally?.input ?? 0),
     cached: cached + (tally?.cached ?? 0),
@@ -24,7 +27,7 @@ export function addUsage(tally: Tally | undefined, { input, cached = 0, output }
   };
 }
 
-export function announceUsage(actor: Actor, run: string, usage: Usage): void {
+export function announceUsage(actor: Actor, run: string, usage: TokenUsage): void {
   actor.progress.dispatchEvent(new CustomEvent(`usage:${run}`, { detail: usage }));
 }
 
@@ -32,9 +35,13 @@ export function onUsage(
   actor: Actor,
   run: string,
   signal: AbortSignal,
-  listen: (usage: Usage) => void,
+  listen: (usage: TokenUsage) => void,
 ): void {
-  actor.progress.addEventListener(`usage:${run}`, (event) => listen((event as CustomEvent<Usage>).detail), {
-    signal,
-  });
+  actor.progress.addEventListener(
+    `usage:${run}`,
+    (event) => listen((event as CustomEvent<TokenUsage>).detail),
+    {
+      signal,
+    },
+  );
 }

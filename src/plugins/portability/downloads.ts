@@ -1,25 +1,23 @@
 // The copies that exports are streamed from, while the account goes on changing.
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import type { Forgetter } from "../../actor/interfaces/eraser.ts";
-import { findShelf, Shelf } from "../../actor/http/temp-storage.ts";
+import { type Actor, type Eraser, findTempBlob, TempBlob } from "../../actor/index.ts";
 
 const SLOTS = ["export-0", "export-1", "export-2"];
 
 const started = new WeakMap<Actor, number>();
 
 /** A client that has gone away is not always noticed, so a new download can break off an old one. */
-export function shelfForDownload(actor: Actor): Shelf {
+export function allocateDownloadBlob(actor: Actor): TempBlob {
   const turn = started.get(actor) ?? 0;
   started.set(actor, turn + 1);
-  const free = SLOTS.find((slot) => !findShelf(actor, slot));
-  return new Shelf(actor, free ?? (SLOTS[turn % SLOTS.length] as string));
+  const free = SLOTS.find((slot) => !findTempBlob(actor, slot));
+  return new TempBlob(actor, free ?? (SLOTS[turn % SLOTS.length] as string));
 }
 
 /** A copy cannot be edited, so it goes, and its download fails. */
-export const downloadForgetter: Forgetter = {
+export const downloadEraser: Eraser = {
   stage: "last",
   find: (actor, _reach, found) =>
-    SLOTS.flatMap((slot) => (found.length > 0 && findShelf(actor, slot)) || []).map((shelf) => ({
+    SLOTS.flatMap((slot) => (found.length > 0 && findTempBlob(actor, slot)) || []).map((shelf) => ({
       erase: () => shelf.close(),
     })),
 };

@@ -1,11 +1,13 @@
 import { getTableName } from "drizzle-orm";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { listLinks } from "../../actor/linking/links.ts";
-import { isSeed } from "../../actor/workspace/persona.ts";
-import { bytesOf } from "../../actor/workspace/store.ts";
-import { files } from "../../actor/workspace/tables.ts";
-import { Refusal } from "../../platform/errors.ts";
-import { listTables } from "../../actor/interfaces/table-policy.ts";
+import {
+  type Actor,
+  files,
+  isDefaultPersona,
+  listLinks,
+  listTables,
+  readFileBytes,
+} from "../../actor/index.ts";
+import { UserError } from "../../platform/index.ts";
 
 const NAMED: Record<string, string> = {
   journal: "memories",
@@ -26,25 +28,28 @@ export function requireEmpty(actor: Actor): void {
     .map(({ table }) => getTableName(table));
   if (used.length > 0) {
     const named = used.flatMap((name) => NAMED[name] ?? []);
-    throw new Refusal(
+    throw new UserError(
       "conflict",
       `An export can be imported only into an empty account, and this one has ${(named.length > 0 ? named : used).join(", ")}. Use a new account.`,
     );
   }
   if (listLinks(db).some(({ moved }) => !moved))
-    throw new Refusal("conflict", "Another account is being linked to this one, so it will not stay empty.");
+    throw new UserError(
+      "conflict",
+      "Another account is being linked to this one, so it will not stay empty.",
+    );
 }
 
 /** A call that is still under way, such as a slow upload, would write among the imported rows. */
 export async function whenAlone<Result>({ calls }: Actor, work: () => Promise<Result>): Promise<Result> {
   for (const end = Date.now() + PATIENCE_MS; calls.open > 1; await scheduler.wait(20)) {
     if (Date.now() > end)
-      throw new Refusal("conflict", "Another request to this account is still under way. Import after it.");
+      throw new UserError("conflict", "Another request to this account is still under way. Import after it.");
   }
   return work();
 }
 
 function hasOwnFiles({ db }: Actor): boolean {
   const some = db.select().from(files).limit(3).all();
-  return some.some((file) => !isSeed(file.path, bytesOf(db, file)));
+  return some.some((file) => !isDefaultPersona(file.path, readFileBytes(db, file)));
 }

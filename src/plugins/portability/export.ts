@@ -1,13 +1,16 @@
 import { Buffer } from "node:buffer";
 import { Uint8ArrayReader, ZipWriter } from "@zip.js/zip.js/lib/zip-core-custom.js";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import type { Credential } from "../../actor/account/credential.ts";
-import { onRefusalOf } from "../../actor/http/revocations.ts";
-import { withoutQuotations } from "../../platform/log.ts";
-import { PART_BYTES, type Shelf } from "../../actor/http/temp-storage.ts";
+import {
+  type Actor,
+  type Credential,
+  createRevocationWatcher,
+  PART_BYTES,
+  type TempBlob,
+} from "../../actor/index.ts";
+import { withoutQuotations } from "../../platform/index.ts";
 import { type ExportManifest, MANIFEST, manifestText, sha256 } from "./archive/format.ts";
-import { shelfForDownload } from "./downloads.ts";
-import { takeSnapshot } from "./snapshot.ts";
+import { allocateDownloadBlob } from "./downloads.ts";
+import { snapshotAccount } from "./snapshot.ts";
 import "../../platform/formats/zip.ts";
 
 interface Copy {
@@ -19,11 +22,11 @@ interface Copy {
 const SENT_BYTES = 256 * 1024;
 
 export function exportAccount(actor: Actor, credential: Credential | undefined): Response {
-  const shelf = shelfForDownload(actor);
+  const shelf = allocateDownloadBlob(actor);
   const copy = copyOnto(shelf, actor);
-  const { readable, writable } = gathering();
+  const { readable, writable } = coalesceChunks();
   const writing = new AbortController();
-  onRefusalOf(actor, credential)(writing.signal, () => shelf.close());
+  createRevocationWatcher(actor, credential)(writing.signal, () => shelf.close());
   void writeZip(writable, shelf, copy)
     .catch((error: unknown) => writable.abort(new Error(withoutQuotations(error))).catch(() => {}))
     .finally(() => {
@@ -40,7 +43,7 @@ export function exportAccount(actor: Actor, credential: Credential | undefined):
 }
 
 /** A zip is written in many small pieces, and each would be a message of its own between the Actor and the Worker. */
-function gathering(): TransformStream<Uint8Array, Uint8Array> {
+function coalesceChunks(): TransformStream<Uint8Array, Uint8Array> {
   let held: Uint8Array[] = [];
   let size = 0;
   const flush = (output: TransformStreamDefaultController<Uint8Array>): void => {
@@ -57,10 +60,10 @@ function gathering(): TransformStream<Uint8Array, Uint8Array> {
   });
 }
 
-function copyOnto(shelf: Shelf, actor: Actor): Copy {
+function copyOnto(shelf: TempBlob, actor: Actor): Copy {
   const places: Copy["places"] = new Map();
   try {
-    const head = takeSnapshot(actor, (name, bytes) => {
+    const head = snapshotAccount(actor, (name, bytes) => {
       const parts = Array.from({ length: Math.ceil(bytes.length / PART_BYTES) }, (_, n) =>
         // Copied, since storing a view stores all that it is a view of.
         shelf.put(new Uint8Array(bytes.subarray(n * PART_BYTES, (n + 1) * PART_BYTES))),
@@ -75,7 +78,7 @@ function copyOnto(shelf: Shelf, actor: Actor): Copy {
 }
 
 /** It goes at the reader's pace, a file at a time. */
-async function writeZip(output: WritableStream, shelf: Shelf, { head, places }: Copy): Promise<void> {
+async function writeZip(output: WritableStream, shelf: TempBlob, { head, places }: Copy): Promise<void> {
   const zip = new ZipWriter(output, { lastModDate: new Date(head.exportedAt) });
   const files: ExportManifest["files"] = {};
   for (const [name, parts] of places) {

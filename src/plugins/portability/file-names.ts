@@ -1,7 +1,7 @@
 import { foldName } from "./archive/format.ts";
 
 /** In characters, which keeps a name within the 255 bytes that file systems allow. */
-const LONGEST_NAME = 60;
+const MAX_NAME_LENGTH = 60;
 const FORBIDDEN = /[\p{Cc}<>:"/\\|?*]|[. ]$/gu;
 const DEVICE = /^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))/i;
 
@@ -9,8 +9,8 @@ const DEVICE = /^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))/i;
 export function safeName(name: string): string {
   const characters = [...name.toWellFormed()];
   const short =
-    characters.length > LONGEST_NAME
-      ? [...characters.slice(0, LONGEST_NAME - 11), "…", ...characters.slice(-10)].join("")
+    characters.length > MAX_NAME_LENGTH
+      ? [...characters.slice(0, MAX_NAME_LENGTH - 11), "…", ...characters.slice(-10)].join("")
       : characters.join("");
   return short.replace(FORBIDDEN, "_").replace(DEVICE, "_");
 }

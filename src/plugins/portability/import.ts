@@ -1,26 +1,32 @@
 import { Buffer } from "node:buffer";
 import { getTableName } from "drizzle-orm";
 import { z } from "zod";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { fillAccount } from "../../actor/lifecycle/lockout.ts";
-import { adoptConfig } from "../../actor/config/config.ts";
-import { stopTurn } from "../../actor/turn/end-turn.ts";
-import { carriedMarks, type TablePolicy, listTables } from "../../actor/interfaces/table-policy.ts";
-import { planOf } from "../../actor/billing/limits.ts";
-import { requireStorage } from "../../actor/billing/storage.ts";
-import { openRuns } from "../../actor/runs/runs.ts";
-import { config } from "../../actor/config/tables.ts";
-import { stopEveryJob } from "../../actor/triggers/jobs.ts";
-import { writeChunks } from "../../actor/workspace/chunks.ts";
+import {
+  type Actor,
+  applyImportedConfig,
+  config,
+  fillAccount,
+  getAccountPlan,
+  listPortableKvs,
+  listTables,
+  openRuns,
+  requireStorage,
+  stopEveryJob,
+  stopTurn,
+  type TablePolicy,
+  writeChunks,
+} from "../../actor/index.ts";
+import {
+  currentManifest,
+  everyMessage,
+  indexMessages,
+  isRecallable,
+  rebuildSlice,
+} from "../../cortex/index.ts";
 import type { SeekableFile } from "../../platform/formats/zip.ts";
-import { rebuildSlice } from "../../cortex/journal/rebuild.ts";
-import { currentManifest } from "../../cortex/journal/roots.ts";
-import { everyMessage, isRecallable } from "../../cortex/messages/messages.ts";
-import { Refusal } from "../../platform/errors.ts";
-import { indexMessages } from "../../cortex/search/keyword-index.ts";
-import { marks } from "../../platform/db/tables.ts";
-import { CONTENTS, MB, UNINDEXED } from "./archive/format.ts";
-import { Archive, type Line } from "./archive/open.ts";
+import { kvTable, UserError } from "../../platform/index.ts";
+import { CONTENTS, MB, UNINDEXED_SHEET } from "./archive/format.ts";
+import { Archive, type ArchiveLine } from "./archive/open.ts";
 import { requireSameRoot } from "./archive/verify.ts";
 import { requireEmpty, whenAlone } from "./emptiness.ts";
 import { checkReferences, importRow } from "./rows.ts";
@@ -42,7 +48,7 @@ interface Importing {
 const UNPACKED_PER_STORED = 4;
 const INDEXED_AT_ONCE = 1000;
 /** Of the sheets that the last transaction writes, which are held in memory. */
-const MOST_HELD = 1000;
+const MAX_HELD = 1000;
 
 const Content = z.object({ key: z.int32(), part: z.enum(["bytes", "text"]), name: z.string() });
 
@@ -70,15 +76,15 @@ export async function importAccount(actor: Actor, file: SeekableFile, origin: st
         warnings = resume(actor);
       };
     });
-  }).catch(asRefusal);
+  }).catch(asUserError);
   const { root, entries } = currentManifest(actor.db);
   return { root, entries, warnings };
 }
 
 function requireFit(actor: Actor, { manifest, unpackedBytes }: Archive): void {
-  const { storageMb } = planOf(actor).limits;
+  const { storageMb } = getAccountPlan(actor).limits;
   if (unpackedBytes > UNPACKED_PER_STORED * storageMb * MB) {
-    throw new Refusal(
+    throw new UserError(
       "too_large",
       `The export unpacks to ${Math.ceil(unpackedBytes / MB)} MB, which does not fit in the plan's ${storageMb} MB of storage.`,
     );
@@ -88,10 +94,10 @@ function requireFit(actor: Actor, { manifest, unpackedBytes }: Archive): void {
   );
   const [unknown] =
     Object.entries(manifest.sheets).find(
-      ([sheet, names]) => names.length > 0 && ![...known, CONTENTS, UNINDEXED].includes(sheet),
+      ([sheet, names]) => names.length > 0 && ![...known, CONTENTS, UNINDEXED_SHEET].includes(sheet),
     ) ?? [];
   if (unknown)
-    throw new Refusal(
+    throw new UserError(
       "invalid",
       `The export holds "${unknown}", which this Dormouse lacks. It needs updating.`,
     );
@@ -124,13 +130,13 @@ async function storeContents({ actor, archive, pause }: Importing): Promise<void
 async function replayJournal({ actor: { db }, archive, pause }: Importing): Promise<void> {
   let state = rebuildSlice(db);
   for (; state === "more"; state = rebuildSlice(db)) await pause();
-  if (state !== "done") throw new Refusal("invalid", `The journal does not verify. ${state.reason}`);
+  if (state !== "done") throw new UserError("invalid", `The journal does not verify. ${state.reason}`);
   requireSameRoot(archive, currentManifest(db));
 }
 
 async function indexHistory({ actor: { db }, archive, pause }: Importing): Promise<void> {
   const skipped = new Set<unknown>();
-  for await (const { fields } of archive.lines(UNINDEXED)) skipped.add(fields.seq);
+  for await (const { fields } of archive.lines(UNINDEXED_SHEET)) skipped.add(fields.seq);
   let count = 0;
   for (const message of everyMessage(db)) {
     if (isRecallable(message) && !skipped.has(message.seq)) indexMessages(db, [message]);
@@ -141,17 +147,19 @@ async function indexHistory({ actor: { db }, archive, pause }: Importing): Promi
 
 /** What overwrites the account's own rows is written last, since undoing would not bring those back. */
 async function holdLast({ actor, archive }: Importing): Promise<() => void> {
-  const hold = async (sheet: string): Promise<Line[]> => {
-    for await (const page of archive.pages(sheet)) return Iterator.from(page).take(MOST_HELD).toArray();
+  const hold = async (sheet: string): Promise<ArchiveLine[]> => {
+    for await (const page of archive.pages(sheet)) return Iterator.from(page).take(MAX_HELD).toArray();
     return [];
   };
-  const rows = new Map<TablePolicy, Line[]>();
+  const rows = new Map<TablePolicy, ArchiveLine[]>();
   for (const rule of listTables(actor, "portable").filter(({ overwrites }) => overwrites))
     rows.set(rule, await hold(getTableName(rule.table)));
-  const values = new Map((await hold(getTableName(marks))).map(({ fields }) => [fields.name, fields.value]));
+  const values = new Map(
+    (await hold(getTableName(kvTable))).map(({ fields }) => [fields.name, fields.value]),
+  );
   return () => {
     for (const [rule, lines] of rows) for (const line of lines) importRow(actor, rule, line);
-    for (const { name, write } of carriedMarks(actor)) {
+    for (const { name, write } of listPortableKvs(actor)) {
       if (values.get(name) !== undefined) write(actor.db, values.get(name));
     }
   };
@@ -159,7 +167,7 @@ async function holdLast({ actor, archive }: Importing): Promise<() => void> {
 
 /** Turns that were under way go on in the account that they came from, so here they end. */
 function resume(actor: Actor): string[] {
-  const warnings = adoptConfig(actor);
+  const warnings = applyImportedConfig(actor);
   stopEveryJob(actor);
   for (const { id } of openRuns(actor.db)) stopTurn(actor, id);
   for (const { onImport } of actor.data) onImport?.(actor);
@@ -169,8 +177,8 @@ function resume(actor: Actor): string[] {
 }
 
 /** Rows that pass their checksums and still do not fit together were not written by Dormouse. */
-function asRefusal(error: unknown): never {
-  if (error instanceof Refusal) throw error;
+function asUserError(error: unknown): never {
+  if (error instanceof UserError) throw error;
   const cause = error instanceof z.ZodError ? z.prettifyError(error) : String(error);
-  throw new Refusal("invalid", `The export cannot be imported, and nothing was changed. ${cause}`);
+  throw new UserError("invalid", `The export cannot be imported, and nothing was changed. ${cause}`);
 }

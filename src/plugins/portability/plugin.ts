@@ -1,15 +1,19 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { endpoint, Raw, Upload } from "../../actor/http/endpoint.ts";
-import { requireStorage } from "../../actor/billing/storage.ts";
-import type { Plugin } from "../../actor/interfaces/plugin.ts";
-import { withStaged } from "../../actor/http/temp-storage.ts";
-import type { UploadTerms } from "../../actor/interfaces/http.ts";
-import { uploaded } from "../../actor/http/upload.ts";
-import { downloadForgetter } from "./downloads.ts";
+import {
+  type Actor,
+  endpoint,
+  limitUploadBody,
+  type Plugin,
+  RawResponse,
+  requireStorage,
+  Upload,
+  type UploadPolicy,
+  withStaged,
+} from "../../actor/index.ts";
+import { downloadEraser } from "./downloads.ts";
 import { requireEmpty } from "./emptiness.ts";
 
-const ZIP: UploadTerms = {
+const ZIP: UploadPolicy = {
   type: "application/zip",
   schema: z.file(),
   maxBytes: 500 * 2 ** 20,
@@ -21,7 +25,7 @@ const exportAll = endpoint({
   method: "get",
   path: "/api/export",
   summary: "Download all that the account holds as a zip, without its secrets and keys",
-  response: Raw,
+  response: RawResponse,
   run: async (actor, { credential }) => (await import("./export.ts")).exportAccount(actor, credential),
 });
 
@@ -39,7 +43,7 @@ const importAll = endpoint({
       .describe("What the configuration names and this account lacks, such as secrets"),
   }),
   async run(actor, { body, origin }) {
-    const upload = uploaded(body, ZIP);
+    const upload = limitUploadBody(body, ZIP);
     try {
       requireEmpty(actor);
       return await withStaged(actor, withinPlan(actor, upload), async (file) =>
@@ -54,9 +58,9 @@ const importAll = endpoint({
 
 /** Takes a whole account out as a zip, and brings one in. */
 export const portability: Plugin = {
-name: "portability",
-data: { erasers: [downloadForgetter] },
-http: { endpoints: [exportAll, importAll] },
+  name: "portability",
+  data: { erasers: [downloadEraser] },
+  http: { endpoints: [exportAll, importAll] },
 };
 
 /** Leaves the upload open if it refuses, which a `for await` would not. */

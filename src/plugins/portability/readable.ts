@@ -1,15 +1,12 @@
 // The files of an export that are for people. An import checks them, and takes nothing from them.
 import { stringify } from "yaml";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { currentConfig } from "../../actor/config/config.ts";
-import type { Conversation } from "../../actor/conversations/conversations.ts";
-import type { Database } from "../../platform/db/database.ts";
-import type { Memory } from "../../cortex/journal/projection.ts";
-import type { Message } from "../../cortex/messages/messages.ts";
+import { type Actor, type Conversation, currentConfig } from "../../actor/index.ts";
+import type { Memory, Message } from "../../cortex/index.ts";
+import type { Database } from "../../platform/index.ts";
 import { safeName } from "./file-names.ts";
-import type { Blank } from "./rows.ts";
+import type { Redactor } from "./rows.ts";
 
-export type Text = [name: string, pieces: Iterable<string>];
+export type TextFile = [name: string, pieces: Iterable<string>];
 
 type Heading = Pick<Conversation, "key" | "title" | "channel">;
 
@@ -31,7 +28,7 @@ Your secrets, API keys, webhook addresses and Matrix keys are not in here.
 long as no file in it has been changed, added or removed.
 `;
 
-export function* readableTexts(actor: Actor, blank: Blank): Generator<Text> {
+export function* readableTexts(actor: Actor, blank: Redactor): Generator<TextFile> {
   const { db } = actor;
   yield ["README.txt", [README]];
   yield ["config.yaml", [stringify(currentConfig(actor).document, { aliasDuplicateObjects: false })]];
@@ -58,19 +55,19 @@ function* memoryList(db: Database): Generator<string> {
     Pick<Memory, "id" | "type" | "scope" | "text" | "at"> & { retired: number }
   >("SELECT id, type, scope, text, at, head ->> 'tombstoned' IS TRUE AS retired FROM heads ORDER BY key");
   for (const { id, type, scope, text, at, retired } of memories)
-    yield `\n## ${id} (${type}, ${scope}, ${minuteOf(at)}${retired ? ", no longer holds" : ""})\n\n${text}\n`;
+    yield `\n## ${id} (${type}, ${scope}, ${formatMinute(at)}${retired ? ", no longer holds" : ""})\n\n${text}\n`;
 }
 
-function* transcript(db: Database, { key, title, channel }: Heading, blank: Blank): Generator<string> {
+function* transcript(db: Database, { key, title, channel }: Heading, blank: Redactor): Generator<string> {
   yield `# ${blank(title)} (${channel})\n\n`;
   const said = db.$client.sql.exec<Pick<Message, "role" | "speaker" | "text" | "at">>(
     "SELECT role, speaker, text, at FROM messages WHERE conversation = ? AND text != '' ORDER BY seq",
     key,
   );
   for (const { role, speaker, text, at } of said)
-    yield `**${speaker ?? role}**, ${minuteOf(at)}\n\n${blank(text)}\n\n`;
+    yield `**${speaker ?? role}**, ${formatMinute(at)}\n\n${blank(text)}\n\n`;
 }
 
-function minuteOf(epochMs: number): string {
+function formatMinute(epochMs: number): string {
   return new Date(epochMs).toJSON()?.replace(/T(.{5}).*/, " $1");
 }

@@ -1,33 +1,31 @@
 // A table's rows as lines of JSON, and back.
 import { Buffer } from "node:buffer";
 import { type Column, getTableColumns, getTableName, sql } from "drizzle-orm";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import type { TablePolicy } from "../../actor/interfaces/table-policy.ts";
-import type { Database } from "../../platform/db/database.ts";
-import { Refusal } from "../../platform/errors.ts";
-import type { Line } from "./archive/open.ts";
+import type { Actor, TablePolicy } from "../../actor/index.ts";
+import { type Database, UserError } from "../../platform/index.ts";
+import type { ArchiveLine } from "./archive/open.ts";
 import { SHAPES } from "./shapes.ts";
 
 export type Row = Record<string, unknown>;
 
 /** Takes the account's secrets out of a text. */
-export type Blank = (text: string) => string;
+export type Redactor = (text: string) => string;
 
 const TIME = /^(at|due|next)$|At$/;
 const PROSE = /^(text|body|title|note|output)$/;
 /** The last time that a Date can hold. */
-const LARGEST_NUMBER = 8.64e15;
+const MAX_NUMBER = 8.64e15;
 const MAX_ROW_BYTES = 2_000_000;
 
 /** In the order of the table's key. */
-export function* exportedRows(db: Database, rule: TablePolicy, blank: Blank): Generator<Row> {
+export function* exportedRows(db: Database, rule: TablePolicy, blank: Redactor): Generator<Row> {
   const { table, without = [], verbatim } = rule;
   const columns = Object.entries(getTableColumns(table))
     .filter(([field]) => !without.includes(field))
     .map(([field, column]) => ({
       field,
       column,
-      encode: encoderOf(field, column, verbatim ? String : blank),
+      encode: createEncoder(field, column, verbatim ? String : blank),
     }));
   for (const stored of db.$client.sql.exec(`SELECT * FROM "${getTableName(table)}"`)) {
     const row: Row = {};
@@ -39,7 +37,7 @@ export function* exportedRows(db: Database, rule: TablePolicy, blank: Blank): Ge
   }
 }
 
-function encoderOf(field: string, { dataType }: Column, blank: Blank): (value: unknown) => unknown {
+function createEncoder(field: string, { dataType }: Column, blank: Redactor): (value: unknown) => unknown {
   if (dataType === "buffer") return (value) => (value as Buffer).toString("base64");
   if (dataType === "number" && TIME.test(field))
     return (value) => new Date(value as number).toJSON() ?? value;
@@ -51,7 +49,12 @@ function encoderOf(field: string, { dataType }: Column, blank: Blank): (value: u
 }
 
 /** `given` stands in for columns that the export leaves out. */
-export function importRow(actor: Actor, rule: TablePolicy, { where, fields }: Line, given?: Row): void {
+export function importRow(
+  actor: Actor,
+  rule: TablePolicy,
+  { where, fields }: ArchiveLine,
+  given?: Row,
+): void {
   const { table, adapt = (row) => row, overwrites } = rule;
   const columns = Object.entries(getTableColumns(table));
   try {
@@ -59,7 +62,7 @@ export function importRow(actor: Actor, rule: TablePolicy, { where, fields }: Li
     const row = adapt({ ...Object.fromEntries(decoded), ...given }, actor);
     const present = columns.filter(([field]) => row[field] !== undefined && row[field] !== null);
     const values = present.map(([field, column]) => column.mapToDriverValue(row[field]));
-    if (values.reduce<number>((sum, value) => sum + sizeOf(value), 0) > MAX_ROW_BYTES)
+    if (values.reduce<number>((sum, value) => sum + estimateBytes(value), 0) > MAX_ROW_BYTES)
       throw new Error("it is over 2 MB");
     actor.db.$client.sql.exec(
       `INSERT ${overwrites ? "OR REPLACE " : ""}INTO "${getTableName(table)}"
@@ -67,7 +70,7 @@ export function importRow(actor: Actor, rule: TablePolicy, { where, fields }: Li
       ...values,
     );
   } catch (error) {
-    throw new Refusal("invalid", `${where} cannot be imported: ${(error as Error).message}`);
+    throw new UserError("invalid", `${where} cannot be imported: ${(error as Error).message}`);
   }
 }
 
@@ -79,7 +82,7 @@ export function checkReferences(db: Database, { table, references = [] }: TableP
         WHERE (${where}) AND ${from} IS NOT NULL AND ${from} NOT IN (SELECT ${to} FROM ${to.table}) LIMIT 1`,
     );
     if (dangling) {
-      throw new Refusal(
+      throw new UserError(
         "invalid",
         `A row of "${getTableName(table)}" refers to row ${dangling.key} of "${getTableName(to.table)}", which the export lacks.`,
       );
@@ -101,13 +104,13 @@ function decode(field: string, { dataType, columnType, enumValues }: Column, val
       throw new Error(`"${field}" must be ${enumValues.join(" or ")}.`);
   }
   if (typeof value !== dataType) throw new Error(`"${field}" must be a ${dataType}.`);
-  if (typeof value === "number" && !(Math.abs(value) <= LARGEST_NUMBER))
+  if (typeof value === "number" && !(Math.abs(value) <= MAX_NUMBER))
     throw new Error(`"${field}" is out of range.`);
   if (columnType === "SQLiteInteger" && !Number.isInteger(value))
     throw new Error(`"${field}" must be a whole number.`);
   return value;
 }
 
-function sizeOf(value: unknown): number {
+function estimateBytes(value: unknown): number {
   return typeof value === "string" || value instanceof Uint8Array ? Buffer.byteLength(value) : 8;
 }

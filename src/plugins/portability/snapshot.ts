@@ -1,25 +1,27 @@
 import { Buffer } from "node:buffer";
 import { getTableName } from "drizzle-orm";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { carriedMarks, listTables } from "../../actor/interfaces/table-policy.ts";
-import { readChunks } from "../../actor/workspace/chunks.ts";
-import { isDocument } from "../../actor/workspace/content.ts";
-import { files } from "../../actor/workspace/tables.ts";
-import { currentManifest } from "../../cortex/journal/roots.ts";
-import { unindexedMessages } from "../../cortex/search/keyword-index.ts";
-import { marks } from "../../platform/db/tables.ts";
-import { CONTENTS, type ExportManifest, FORMAT, SHEET_BYTES, UNINDEXED, VERSION } from "./archive/format.ts";
+import { type Actor, files, isDocument, listPortableKvs, listTables, readChunks } from "../../actor/index.ts";
+import { currentManifest, unindexedMessages } from "../../cortex/index.ts";
+import { kvTable } from "../../platform/index.ts";
+import {
+  CONTENTS,
+  type ExportManifest,
+  FORMAT,
+  SHEET_BYTES,
+  UNINDEXED_SHEET,
+  VERSION,
+} from "./archive/format.ts";
 import { namer } from "./file-names.ts";
 import { readableTexts } from "./readable.ts";
-import { type Blank, exportedRows } from "./rows.ts";
+import { exportedRows, type Redactor } from "./rows.ts";
 
-export type Keep = (name: string, bytes: Buffer) => void;
+export type WriteEntry = (name: string, bytes: Buffer) => void;
 
 /** Hands over every file of an export. Nothing is awaited, so they all show one moment. */
-export function takeSnapshot(actor: Actor, keep: Keep): Omit<ExportManifest, "files"> {
+export function snapshotAccount(actor: Actor, keep: WriteEntry): Omit<ExportManifest, "files"> {
   const { db } = actor;
   const journal = currentManifest(db);
-  const blank = blankerOf(actor);
+  const blank = createRedactor(actor);
   const sheets: ExportManifest["sheets"] = {};
   const sheet = (name: string, rows: Iterable<object>): void => {
     const lines = Iterator.from(rows).map((row) => `${JSON.stringify(row)}\n`);
@@ -28,10 +30,10 @@ export function takeSnapshot(actor: Actor, keep: Keep): Omit<ExportManifest, "fi
 
   for (const [name, pieces] of readableTexts(actor, blank)) keepText(keep, name, pieces);
   sheet(CONTENTS, keepFiles(actor, keep));
-  sheet(UNINDEXED, unindexedMessages(db));
+  sheet(UNINDEXED_SHEET, unindexedMessages(db));
   sheet(
-    getTableName(marks),
-    carriedMarks(actor).map(({ name, read }) => ({ name, value: read(db) })),
+    getTableName(kvTable),
+    listPortableKvs(actor).map(({ name, read }) => ({ name, value: read(db) })),
   );
   for (const rule of listTables(actor, "portable", "exportOnly"))
     sheet(getTableName(rule.table), exportedRows(db, rule, blank));
@@ -43,7 +45,7 @@ export function takeSnapshot(actor: Actor, keep: Keep): Omit<ExportManifest, "fi
 }
 
 /** Returns the names of the files that it took: none for no text, and "name.2.ext" and so on for a long one. */
-function keepText(keep: Keep, name: string, pieces: Iterable<string>): string[] {
+function keepText(keep: WriteEntry, name: string, pieces: Iterable<string>): string[] {
   const names: string[] = [];
   let held: Buffer[] = [];
   let size = 0;
@@ -64,7 +66,7 @@ function keepText(keep: Keep, name: string, pieces: Iterable<string>): string[] 
 }
 
 /** Returns which file of the zip holds what. The text of a PDF or a page comes along, since reading it is slow. */
-function* keepFiles({ db }: Actor, keep: Keep): Generator<object> {
+function* keepFiles({ db }: Actor, keep: WriteEntry): Generator<object> {
   const nameOf = namer();
   for (const { key, path, type, fault } of db.select().from(files).all()) {
     const names = {
@@ -80,7 +82,7 @@ function* keepFiles({ db }: Actor, keep: Keep): Generator<object> {
   }
 }
 
-function blankerOf(actor: Actor): Blank {
+function createRedactor(actor: Actor): Redactor {
   const secrets = actor.data.flatMap(({ secrets }) => [...(secrets?.(actor) ?? [])]);
   return (text) => secrets.reduce<string>((left, secret) => left.replaceAll(secret, "[secret]"), text);
 }

@@ -1,8 +1,13 @@
 import { z } from "zod";
-import { endpoint } from "../../actor/http/endpoint.ts";
-import { MAX_NAME_LENGTH } from "../../actor/account/identity.ts";
-import { canonicalZone, profileOf, reviseProfile, TimeZone } from "../../actor/account/profile.ts";
-import type { Database } from "../../platform/db/database.ts";
+import {
+  canonicalZone,
+  endpoint,
+  getProfile,
+  MAX_NAME_LENGTH,
+  TimeZone,
+  updateProfile,
+} from "../../actor/index.ts";
+import type { Database } from "../../platform/index.ts";
 
 const Profile = z.object({
   name: z
@@ -31,13 +36,13 @@ export const profileEndpoints = [
     body: Profile.partial().strict(),
     response: Profile,
     run({ db }, { body: { timezone, ...changes } }) {
-      reviseProfile(db, { ...changes, ...(timezone && { timezone: canonicalZone(timezone) }) });
+      updateProfile(db, { ...changes, ...(timezone && { timezone: canonicalZone(timezone) }) });
       return shown(db);
     },
   }),
 ];
 
 function shown(db: Database): z.infer<typeof Profile> {
-  const { name = "", timezone, fixedZone = false, introduced = false } = profileOf(db) ?? {};
+  const { name = "", timezone, fixedZone = false, introduced = false } = getProfile(db) ?? {};
   return { name, timezone: timezone ?? undefined, fixedZone, introduced };
 }

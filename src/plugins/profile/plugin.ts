@@ -1,24 +1,28 @@
 import { z } from "zod";
-import { trackChange } from "../../actor/approvals/track-change.ts";
-import type { Undoable } from "../../actor/interfaces/undoable.ts";
-import type { Command } from "../../actor/interfaces/command.ts";
-import { literal } from "../../platform/markdown.ts";
-import { nearest } from "../../platform/did-you-mean.ts";
-import type { Plugin } from "../../actor/interfaces/plugin.ts";
-import { tool } from "../../actor/interfaces/tool.ts";
-import { localTime, reviseProfile, setTimeZone, TimeZone, timeZoneOf } from "../../actor/account/profile.ts";
-import { Refusal } from "../../platform/errors.ts";
+import {
+  type Command,
+  getTimeZone,
+  localTime,
+  type Plugin,
+  setTimeZone,
+  TimeZone,
+  tool,
+  trackChange,
+  type Undoable,
+  updateProfile,
+} from "../../actor/index.ts";
+import { findClosestWord, inlineCode, UserError } from "../../platform/index.ts";
 import { profileEndpoints } from "./endpoints.ts";
 
 const undoableZone: Undoable<{ zone: string }> = {
   kind: "time zone",
   read({ db }) {
-    const zone = timeZoneOf(db);
+    const zone = getTimeZone(db);
     return zone ? { zone } : null;
   },
   describe: (_actor, _ref, before, after) =>
-    `Set your time zone to ${literal(after?.zone ?? "")}.${before ? ` It was ${literal(before.zone)}.` : ""}`,
-  restore: ({ db }, _ref, before) => reviseProfile(db, { timezone: before?.zone ?? null }),
+    `Set your time zone to ${inlineCode(after?.zone ?? "")}.${before ? ` It was ${inlineCode(before.zone)}.` : ""}`,
+  restore: ({ db }, _ref, before) => updateProfile(db, { timezone: before?.zone ?? null }),
 };
 
 /** A browser sends its zone with each message. Elsewhere this is how the user's gets known. */
@@ -31,7 +35,7 @@ export const setZone = tool({
   run(context, { timezone }) {
     const { db } = context.actor;
     trackChange(context, undoableZone, "of the user", () => setTimeZone(db, timezone));
-    return `Done. For the user it is ${localTime(Date.now(), timeZoneOf(db))}.`;
+    return `Done. For the user it is ${localTime(Date.now(), getTimeZone(db))}.`;
   },
 });
 
@@ -42,7 +46,7 @@ const timezone: Command = {
   access: "private",
   run({ actor: { db } }, words) {
     if (words) setTimeZone(db, zoneNamed(words));
-    const zone = timeZoneOf(db);
+    const zone = getTimeZone(db);
     return zone
       ? `For you it is ${localTime(Date.now(), zone)}.`
       : "I do not know your time zone, and use UTC. Send one, as in /timezone Europe/Berlin.";
@@ -52,26 +56,25 @@ const timezone: Command = {
 function zoneNamed(words: string): string {
   const typed = words.slice(0, 64).replace(/\s+/g, "_").toLowerCase();
   if (TimeZone.safeParse(typed).success) return typed;
-  const zones = new Map(Intl.supportedValuesOf("timeZone").map((zone) => [cityOf(zone), zone]));
-  const zone = zones.get(cityOf(typed));
+  const zones = new Map(Intl.supportedValuesOf("timeZone").map((zone) => [getZoneCity(zone), zone]));
+  const zone = zones.get(getZoneCity(typed));
   if (zone) return zone;
-  const meant = nearest(cityOf(typed), [...zones.keys()]);
+  const meant = findClosestWord(getZoneCity(typed), [...zones.keys()]);
   const advice = meant?.close
     ? `Did you mean ${zones.get(meant.word)}?`
     : "Give an IANA name, such as Europe/Berlin.";
-  throw new Refusal("invalid", `${literal(words.slice(0, 64))} is not a time zone. ${advice}`);
+  throw new UserError("invalid", `${inlineCode(words.slice(0, 64))} is not a time zone. ${advice}`);
 }
 
-function cityOf(zone: string): string {
+function getZoneCity(zone: string): string {
   return zone.replace(/^.*\//, "").normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
 }
 
-
 export const profile: Plugin = {
-name: "profile",
-priority: 3,
-tools: [setZone],
-commands: [timezone],
-data: { undo: [undoableZone] },
-http: { endpoints: profileEndpoints },
+  name: "profile",
+  priority: 3,
+  tools: [setZone],
+  commands: [timezone],
+  data: { undo: [undoableZone] },
+  http: { endpoints: profileEndpoints },
 };

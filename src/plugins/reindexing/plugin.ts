@@ -1,25 +1,32 @@
 // Brings the keyword indexes of an account up to date with the way text is cut into tokens. Entries are replaced one
 // by one, so search works throughout, and the journal is not touched.
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import type { Plugin } from "../../actor/interfaces/plugin.ts";
-import { mark } from "../../platform/db/kv.ts";
-import { everyMessage } from "../../cortex/messages/messages.ts";
-import type { Indexed } from "../../cortex/search/index-entry.ts";
-import { addEntry, hasEntry, INDEXES, memoryEntries, mergeMemoryIndex, messageEntry, removeEntry } from "../../cortex/search/keyword-index.ts";
-import { formTokens } from "../../cortex/search/text/word-forms.ts";
+import type { Actor, Plugin } from "../../actor/index.ts";
+import {
+  addIndexEntry,
+  everyMessage,
+  formTokens,
+  hasIndexEntry,
+  INDEXES,
+  type IndexEntry,
+  memoryEntries,
+  mergeMemoryIndex,
+  messageEntry,
+  removeIndexEntry,
+} from "../../cortex/index.ts";
+import { kv } from "../../platform/index.ts";
 
-/** Raise it when `tokensOf` or `voiceOf` changes, and make `isOutdated` true for the entries concerned. */
+/** Raise it when `tokensOf` or `classifyVoice` changes, and make `isOutdated` true for the entries concerned. */
 const INDEX_VERSION = 2;
 const SLICE = { entries: 300, characters: 200_000 };
 const WORK = { lane: "reindex", job: "reindex" };
 
 /** Accounts of version 1 have none. */
-const indexVersion = mark<number>("index-version");
+const indexVersion = kv<number>("index-version");
 
 /** An index, and what its entries are made from. */
 interface Source {
   index: string;
-  entriesAfter(actor: Actor, key: number): Iterable<Indexed>;
+  entriesAfter(actor: Actor, key: number): Iterable<IndexEntry>;
 }
 
 const CORTEX: Source[] = [
@@ -31,16 +38,17 @@ const CORTEX: Source[] = [
 export function reindexing(...others: Source[]): Plugin {
   const sources = [...CORTEX, ...others];
   return {
-name: "reindexing",
-jobs: [{ name: WORK.job, run: (actor, ref) => reindexSlice(actor, sources, ref) }],
-on: {
-wake({ db, agenda }) {
-      if (indexVersion.read(db) === INDEX_VERSION) return;
-      if (sources.some(({ index }) => hasEntry(db, index)))
-        agenda.ensure({ ...WORK, ref: "0 0" }, Date.now());
-      else indexVersion.write(db, INDEX_VERSION);
-    } },
-};
+    name: "reindexing",
+    jobs: [{ name: WORK.job, run: (actor, ref) => reindexSlice(actor, sources, ref) }],
+    on: {
+      wake({ db, agenda }) {
+        if (indexVersion.read(db) === INDEX_VERSION) return;
+        if (sources.some(({ index }) => hasIndexEntry(db, index)))
+          agenda.ensure({ ...WORK, ref: "0 0" }, Date.now());
+        else indexVersion.write(db, INDEX_VERSION);
+      },
+    },
+  };
 }
 
 /** `progress` is the position of a source, and the last key done in it. */
@@ -54,23 +62,23 @@ function reindexSlice(actor: Actor, sources: readonly Source[], progress: string
   }
   const slice = takeSlice(source.entriesAfter(actor, after));
   // What has no entry was left out on purpose, or is about to get one.
-  const outdated = slice.filter((entry) => isOutdated(entry) && hasEntry(db, source.index, entry.key));
+  const outdated = slice.filter((entry) => isOutdated(entry) && hasIndexEntry(db, source.index, entry.key));
   const last = slice.at(-1);
   db.transaction(() => {
-    for (const { key } of outdated) removeEntry(db, source.index, key);
-    for (const entry of outdated) addEntry(db, source.index, entry);
+    for (const { key } of outdated) removeIndexEntry(db, source.index, key);
+    for (const entry of outdated) addIndexEntry(db, source.index, entry);
     if (source.index === INDEXES.memory && outdated.length > 0) mergeMemoryIndex(db);
     agenda.schedule({ ...WORK, ref: last ? `${position} ${last.key}` : `${position + 1} 0` }, Date.now() + 1);
   });
 }
 
 /** Version 2 only added tokens and a voice, so most English entries need not be written again. */
-function isOutdated({ text, labels = [], voice }: Indexed): boolean {
+function isOutdated({ text, labels = [], voice }: IndexEntry): boolean {
   return voice === "acknowledgement" || [text, ...labels].some((each) => formTokens(each).length > 0);
 }
 
-function takeSlice(entries: Iterable<Indexed>): Indexed[] {
-  const slice: Indexed[] = [];
+function takeSlice(entries: Iterable<IndexEntry>): IndexEntry[] {
+  const slice: IndexEntry[] = [];
   let characters = 0;
   for (const entry of entries) {
     slice.push(entry);

@@ -1,22 +1,35 @@
 import { z } from "zod";
-import type { Answer, Command, CommandContext } from "../../actor/interfaces/command.ts";
-import { misuse } from "../../actor/commands/command.ts";
-import { firstWord } from "../../actor/commands/command-line.ts";
-import { parseInput } from "../../actor/http/endpoint.ts";
-import type { Destination } from "../../actor/audience/destinations.ts";
-import { hash } from "../../platform/hash.ts";
-import type { Choice } from "../../cortex/messages/messages.ts";
+import {
+  type Command,
+  type CommandAnswer,
+  type CommandContext,
+  commandUsageError,
+  type Destination,
+  firstWord,
+  parseInput,
+} from "../../actor/index.ts";
+import type { Choice } from "../../cortex/index.ts";
+import { hash } from "../../platform/index.ts";
 import { readPhrase } from "./phrases.ts";
 import { chooseDestination, confirmDestination, reportingTo } from "./reporting.ts";
-import { changeSchedule, createSchedule, deleteSchedule, pauseSchedule, resumeSchedule, runSchedule, Text, timingFor } from "./schedules.ts";
-import { isDeclared, type Reach, requireSchedule, type Schedule, stateOf } from "./store.ts";
+import {
+  changeSchedule,
+  createSchedule,
+  deleteSchedule,
+  pauseSchedule,
+  resumeSchedule,
+  runSchedule,
+  ScheduleText,
+  timingFor,
+} from "./schedules.ts";
+import { getScheduleState, isDeclared, requireSchedule, type Schedule, type ScheduleScope } from "./store.ts";
 import type { When } from "./when.ts";
-import { describe, details, overview, preview } from "./wording.ts";
+import { describeSchedule, details, overview, preview } from "./wording.ts";
 
-const MOST_BUTTONS = 8;
+const MAX_BUTTONS = 8;
 const WHEN = "<in 10m, tomorrow at 9am, every 2h, every day at 18:30, or 0 9 * * 1-5> [zone]";
 
-type Verb = (context: CommandContext, words: string) => Answer | Promise<Answer>;
+type Verb = (context: CommandContext, words: string) => CommandAnswer | Promise<CommandAnswer>;
 
 const VERBS = new Map<string, Verb>([
   ["", list],
@@ -44,20 +57,20 @@ export const cronCommand: Command = {
   run(context, words) {
     const [word, rest] = firstWord(words);
     const verb = VERBS.get(word);
-    if (!verb) throw misuse(cronCommand);
+    if (!verb) throw commandUsageError(cronCommand);
     return verb(context, rest);
   },
 };
 
-async function list(context: CommandContext): Promise<Answer> {
-  const { text, listed } = await overview(context.actor, reachOf(context));
-  const choices = listed.slice(0, MOST_BUTTONS).map(({ id }) => ({ label: id, command: `/cron show ${id}` }));
+async function list(context: CommandContext): Promise<CommandAnswer> {
+  const { text, listed } = await overview(context.actor, getScheduleScope(context));
+  const choices = listed.slice(0, MAX_BUTTONS).map(({ id }) => ({ label: id, command: `/cron show ${id}` }));
   return { text, choices };
 }
 
-async function show(context: CommandContext, id: string): Promise<Answer> {
+async function show(context: CommandContext, id: string): Promise<CommandAnswer> {
   const schedule = find(context, id);
-  return offering(context, schedule, await details(context.actor, schedule, reachOf(context)));
+  return offering(context, schedule, await details(context.actor, schedule, getScheduleScope(context)));
 }
 
 function creating(kind: Schedule["kind"], verb: string): Verb {
@@ -65,7 +78,7 @@ function creating(kind: Schedule["kind"], verb: string): Verb {
     const { actor, conversation, run } = context;
     const usage = `${verb} ${WHEN} [to <chat>] | <text>`;
     const { head, to, text } = splitWords(words);
-    if (!text) throw misuse({ name: "cron", usage });
+    if (!text) throw commandUsageError({ name: "cron", usage });
     const when = readWhen(head, usage);
     const { agent, model } = { ...conversation.setup, ...run.setup };
     const here = { conversation: conversation.key, scope: run.scope };
@@ -78,13 +91,13 @@ function creating(kind: Schedule["kind"], verb: string): Verb {
   };
 }
 
-function change(context: CommandContext, words: string): Answer | Promise<Answer> {
+function change(context: CommandContext, words: string): CommandAnswer | Promise<CommandAnswer> {
   const { actor } = context;
   const usage = `change <id> [${WHEN}] [to <chat>] [| <text>]`;
   const { head, to, text } = splitWords(words);
   const [id = ""] = head.split(/\s/, 1);
   const time = head.slice(id.length).trim();
-  if (!time && !to && !text) throw misuse({ name: "cron", usage });
+  if (!time && !to && !text) throw commandUsageError({ name: "cron", usage });
   const { agent } = find(context, id).setup;
   const when = time ? readWhen(time, usage) : {};
   return saving(context, to, agent, (destination) => {
@@ -100,23 +113,31 @@ function saving(
   to: string | undefined,
   agent: string | undefined,
   save: (destination?: Destination) => Schedule,
-): Answer | Promise<Answer> {
+): CommandAnswer | Promise<CommandAnswer> {
   const { actor, conversation, run } = context;
   if (!to) return offering(context, save());
   const home = { conversation: conversation.key, scope: run.scope };
   return chooseDestination(actor, { home, private: context.private, agent }, to).then((destination) => {
     const schedule = actor.db.transaction(() => save(destination));
-    return offering(context, schedule, describe(actor, schedule) + confirmDestination(actor, destination));
+    return offering(
+      context,
+      schedule,
+      describeSchedule(actor, schedule) + confirmDestination(actor, destination),
+    );
   });
 }
 
-function remove(context: CommandContext, id: string): Answer {
+function remove(context: CommandContext, id: string): CommandAnswer {
   const schedule = find(context, id);
   deleteSchedule(context.actor, schedule);
   return `Deleted ${schedule.id}.`;
 }
 
-function offering({ actor }: CommandContext, schedule: Schedule, text = describe(actor, schedule)): Answer {
+function offering(
+  { actor }: CommandContext,
+  schedule: Schedule,
+  text = describeSchedule(actor, schedule),
+): CommandAnswer {
   const choice = (label: string, verb: string): Choice => ({
     label,
     command: `/cron ${verb} ${schedule.id}`,
@@ -126,23 +147,23 @@ function offering({ actor }: CommandContext, schedule: Schedule, text = describe
     text,
     choices: [
       choice("Run now", "run"),
-      ...byState[stateOf(actor, schedule)],
+      ...byState[getScheduleState(actor, schedule)],
       ...(isDeclared(schedule) ? [] : [choice("Delete", "delete")]),
     ],
   };
 }
 
 function find(context: CommandContext, id: string): Schedule {
-  if (!id) throw misuse(cronCommand);
-  return requireSchedule(context.actor.db, id, reachOf(context));
+  if (!id) throw commandUsageError(cronCommand);
+  return requireSchedule(context.actor.db, id, getScheduleScope(context));
 }
 
-function reachOf(context: CommandContext): Reach {
+function getScheduleScope(context: CommandContext): ScheduleScope {
   return context.private ? "all" : context.run.scope;
 }
 
 function typed(text: string): Pick<Schedule, "text" | "untrusted"> {
-  return { ...parseInput(z.object({ text: Text }), { text }), untrusted: false };
+  return { ...parseInput(z.object({ text: ScheduleText }), { text }), untrusted: false };
 }
 
 /** Reads `<head> to <chat> | <text>`. No way of giving a time has the word "to". */
@@ -153,6 +174,6 @@ function splitWords(words: string): { head: string; to: string | undefined; text
 }
 
 function readWhen(words: string, usage: string): When {
-  if (!words) throw misuse({ name: "cron", usage });
+  if (!words) throw commandUsageError({ name: "cron", usage });
   return readPhrase(words, Date.now());
 }

@@ -1,5 +1,5 @@
 import { Cron } from "croner";
-import { Refusal } from "../../platform/errors.ts";
+import { UserError } from "../../platform/index.ts";
 
 /** The first moment after `after` that a pattern names on a zone's clock, if there is one. */
 export function nextByCron(pattern: string, zone: string, after: number): number | undefined {
@@ -29,7 +29,7 @@ function search(pattern: string, timezone: string, after: number): number | unde
   const fields = pattern.split(/\s+/).length;
   // Croner would read a text with a colon as a date.
   if (pattern.includes(":") || !(pattern.startsWith("@") || fields === 5 || fields === 6)) {
-    throw new Refusal(
+    throw new UserError(
       "invalid",
       `cron: "${pattern}" must have five fields (minute, hour, day, month, weekday), or six with seconds first.`,
     );
@@ -40,6 +40,6 @@ function search(pattern: string, timezone: string, after: number): number | unde
       ?.getTime();
   } catch (error) {
     const cause = (error as Error).message.replace(/^CronPattern: /, "");
-    throw new Refusal("invalid", `cron: "${pattern}" cannot be read. ${cause}`);
+    throw new UserError("invalid", `cron: "${pattern}" cannot be read. ${cause}`);
   }
 }

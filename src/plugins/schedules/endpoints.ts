@@ -1,17 +1,39 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { apiAddress, ConversationName, openConversation, readConversation } from "../../actor/conversations/conversations.ts";
-import type { Endpoint } from "../../actor/interfaces/http.ts";
-import { endpoint, Timestamp, timestamp } from "../../actor/http/endpoint.ts";
-import { timeZoneOf } from "../../actor/account/profile.ts";
-import { DestinationName, describeDestination, destinationAt, fetchDestinations, findDestination } from "../../actor/audience/destinations.ts";
-import { historyOf, runningTurns, ShownRun } from "../../actor/triggers/history.ts";
-import { Refusal } from "../../platform/errors.ts";
+import {
+  type Actor,
+  apiAddress,
+  ConversationName,
+  DestinationName,
+  describeDestination,
+  destinationAt,
+  type Endpoint,
+  endpoint,
+  fetchDestinations,
+  findDestination,
+  getTimeZone,
+  JobRunResponse,
+  openConversation,
+  readConversation,
+  readJobHistory,
+  runningTurns,
+  Timestamp,
+  timestamp,
+} from "../../actor/index.ts";
+import { UserError } from "../../platform/index.ts";
 import { fetchPlaces, reportingTo } from "./reporting.ts";
-import { changeSchedule, createSchedule, deleteSchedule, pauseSchedule, resumeSchedule, runSchedule, Text, timingFor } from "./schedules.ts";
-import { listSchedules, requireSchedule, type Schedule, stateOf } from "./store.ts";
+import {
+  changeSchedule,
+  createSchedule,
+  deleteSchedule,
+  pauseSchedule,
+  resumeSchedule,
+  runSchedule,
+  ScheduleText,
+  timingFor,
+} from "./schedules.ts";
+import { getScheduleState, listSchedules, requireSchedule, type Schedule } from "./store.ts";
 import { KINDS } from "./tables.ts";
-import { momentOf, Time, upcoming, When } from "./when.ts";
+import { parseMoment, Time, upcoming, When } from "./when.ts";
 
 const ById = z.object({ id: z.string() });
 
@@ -32,21 +54,21 @@ const Shown = ById.extend({
 const To = DestinationName.optional().describe("telegram, matrix, web, or a private chat's name or id");
 const quoted = (name: string): string => `“${name}”`;
 
-export const endpoints = [
+export const scheduleEndpoints = [
   endpoint({
     method: "post",
     path: "/api/schedules",
     summary: "Schedule a reminder or a task: once, at an interval or by cron",
     body: When.extend({
       kind: z.enum(KINDS),
-      text: Text,
+      text: ScheduleText,
       to: To,
       conversation: ConversationName.optional().describe("In place of `to`: a web chat, made if it is new"),
     }),
     status: 201,
     response: Shown,
     async run(actor, { body: { kind, text, to, conversation, ...when } }) {
-      if (to && conversation) throw new Refusal("invalid", "Give only one of to and conversation.");
+      if (to && conversation) throw new UserError("invalid", "Give only one of to and conversation.");
       const address = to ? (await findDestination(actor, to)).address : apiAddress(conversation);
       const schedule = actor.db.transaction(() => {
         const { key, setup } = openConversation(actor.db, address, text);
@@ -94,7 +116,9 @@ export const endpoints = [
     response: z.object({ times: z.array(Timestamp) }),
     run(actor, { body: { from, count, ...when } }) {
       const now = Date.now();
-      const start = from ? momentOf("from", from, when.timezone ?? timeZoneOf(actor.db) ?? "UTC", now) : now;
+      const start = from
+        ? parseMoment("from", from, when.timezone ?? getTimeZone(actor.db) ?? "UTC", now)
+        : now;
       return { times: upcoming(timingFor(actor, when, start), count).map(timestamp) };
     },
   }),
@@ -128,10 +152,10 @@ export const endpoints = [
     path: "/api/schedules/{id}",
     summary: "Read a schedule, with its latest runs",
     params: ById,
-    response: Shown.extend({ runs: z.array(ShownRun).describe("Newest first") }),
+    response: Shown.extend({ runs: z.array(JobRunResponse).describe("Newest first") }),
     async run(actor, { params }) {
       const schedule = requireSchedule(actor.db, params.id);
-      return { runs: historyOf(actor.db, schedule.id), ...(await show(actor, schedule)) };
+      return { runs: readJobHistory(actor.db, schedule.id), ...(await show(actor, schedule)) };
     },
   }),
   endpoint({
@@ -139,7 +163,7 @@ export const endpoints = [
     path: "/api/schedules/{id}",
     summary: "Change a schedule's text, time or zone, or where it reports",
     params: ById,
-    body: When.extend({ text: Text.optional(), to: To }),
+    body: When.extend({ text: ScheduleText.optional(), to: To }),
     response: Shown,
     async run(actor, { params, body: { text, to, ...when } }) {
       const { agent } = requireSchedule(actor.db, params.id).setup;
@@ -188,7 +212,7 @@ async function show(actor: Actor, schedule: Schedule): Promise<z.infer<typeof Sh
 
 function shownFields(actor: Actor, schedule: Schedule): Omit<z.infer<typeof Shown>, "place"> {
   const { id, kind, text, next, cron, every, timezone, conversation } = schedule;
-  const state = stateOf(actor, schedule);
+  const state = getScheduleState(actor, schedule);
   const home = conversation === null ? null : readConversation(actor.db, conversation);
   return {
     id,

@@ -1,11 +1,27 @@
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import type { Job } from "../../platform/scheduler/agenda.ts";
-import { chargeGuestStorage, hasGuestStorage, hasSharedStorage } from "../../actor/billing/guest-storage.ts";
-import { hasStorage } from "../../actor/billing/storage.ts";
-import { addRun, isOpen, runsOf } from "../../actor/triggers/history.ts";
-import { type Firing, postForJob, startJob } from "../../actor/triggers/jobs.ts";
-import type { Trigger } from "../../actor/interfaces/trigger.ts";
-import { arm, FIRE_JOB, findSchedule, finishedIds, removeSchedule, type Schedule, saveSchedule } from "./store.ts";
+import {
+  type Actor,
+  addJobRun,
+  chargeGuestStorage,
+  type Firing,
+  hasGuestStorage,
+  hasSharedStorage,
+  hasStorage,
+  isJobRunOpen,
+  listJobRuns,
+  postForJob,
+  startJob,
+  type Trigger,
+} from "../../actor/index.ts";
+import type { Job } from "../../platform/index.ts";
+import {
+  arm,
+  FIRE_JOB,
+  findSchedule,
+  finishedIds,
+  removeSchedule,
+  type Schedule,
+  saveSchedule,
+} from "./store.ts";
 import { isLate, nextAfter } from "./when.ts";
 
 /** A failure is worth a message of its own unless the next try comes within this time. */
@@ -39,7 +55,7 @@ export const fireJob: Job<Actor> = {
     const full = next !== null && schedule.kind === "reminder" ? fullNote(actor, schedule) : undefined;
     const late = isLate(timing, now);
     db.transaction(() => {
-      if (full && schedule.held) addRun(actor, { job: id, status: "skipped", due, late });
+      if (full && schedule.held) addJobRun(actor, { job: id, status: "skipped", due, late });
       else
         fire(actor, full ? { ...schedule, text: `${schedule.text}\n\n${full}` } : schedule, {
           due,
@@ -87,6 +103,6 @@ function fullNote(actor: Actor, { scope, setup: { guest } }: Schedule): string |
 function dropOldFinished(actor: Actor): void {
   const { db } = actor;
   for (const id of finishedIds(db, { skip: KEPT_FINISHED, limit: DROPPED_AT_ONCE })) {
-    if (!runsOf(db, id).some((run) => isOpen(db, run))) removeSchedule(actor, id);
+    if (!listJobRuns(db, id).some((run) => isJobRunOpen(db, run))) removeSchedule(actor, id);
   }
 }

@@ -1,8 +1,7 @@
 // A time as someone types it after /cron.
 import { z } from "zod";
-import { Duration, durationMs } from "../../platform/duration.ts";
-import { parseInput, timestamp } from "../../actor/http/endpoint.ts";
-import { Refusal } from "../../platform/errors.ts";
+import { parseInput, timestamp } from "../../actor/index.ts";
+import { Duration, durationMs, UserError } from "../../platform/index.ts";
 import { clockIn, When } from "./when.ts";
 
 const Delay = z.object({ in: Duration });
@@ -48,7 +47,7 @@ function repeating(phrase: string): When {
     .map((day) => DAYS.get(day) ?? WEEKDAY.exec(day)?.[1]);
   if (days.includes(undefined) || (!at && days[0] === "*")) return { every: withCounts(every), at };
   const clock = clockIn(at ?? "");
-  if (!clock) throw new Refusal("invalid", `Give a time of day too, as in: every ${every} at 9:00`);
+  if (!clock) throw new UserError("invalid", `Give a time of day too, as in: every ${every} at 9:00`);
   return { cron: `${clock.minute} ${clock.hour} * * ${days}` };
 }
 

@@ -1,24 +1,40 @@
 // What can be done with a schedule, whether by tool, command or API.
 
 import { z } from "zod";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { roomScope } from "../../actor/audience/audience.ts";
-import { literal } from "../../platform/markdown.ts";
-import type { Forgetter, Trace } from "../../actor/interfaces/eraser.ts";
-import { guestLimits } from "../../actor/billing/guest-allowance.ts";
-import type { RoomName } from "../../actor/interfaces/events.ts";
-import { planOf } from "../../actor/billing/limits.ts";
-import { requireStorage } from "../../actor/billing/storage.ts";
-import { timeZoneOf } from "../../actor/account/profile.ts";
-import { isPaused, resetPermissions, setPaused, stopJob } from "../../actor/triggers/jobs.ts";
-import { shortId } from "../../platform/hash.ts";
-import { counted } from "../../cortex/recall/lines.ts";
-import { Refusal } from "../../platform/errors.ts";
+import {
+  type Actor,
+  type Eraser,
+  getAccountPlan,
+  getTimeZone,
+  guestLimits,
+  isJobPaused,
+  type Match,
+  type RoomName,
+  requireStorage,
+  resetPermissions,
+  roomScope,
+  setJobPaused,
+  stopJob,
+} from "../../actor/index.ts";
+import { formatCount } from "../../cortex/index.ts";
+import { inlineCode, shortId, UserError } from "../../platform/index.ts";
 import { fire } from "./firing.ts";
-import { arm, countSetBy, countUnfinished, DECLARED, isDeclared, listSchedules, removeSchedule, type Schedule, saveSchedule, stateOf, type Unsaved } from "./store.ts";
-import { nextAfter, type Timing, timingOf, upcoming, type When } from "./when.ts";
+import {
+  arm,
+  countSetBy,
+  countUnfinished,
+  DECLARED,
+  getScheduleState,
+  isDeclared,
+  listSchedules,
+  removeSchedule,
+  type Schedule,
+  saveSchedule,
+  type Unsaved,
+} from "./store.ts";
+import { computeTiming, nextAfter, type Timing, upcoming, type When } from "./when.ts";
 
-export const Text = z.string().trim().min(1).max(4000);
+export const ScheduleText = z.string().trim().min(1).max(4000);
 
 type Draft = Pick<Schedule, "kind" | "text" | "untrusted" | "conversation" | "scope" | "setup">;
 
@@ -26,7 +42,7 @@ type Draft = Pick<Schedule, "kind" | "text" | "untrusted" | "conversation" | "sc
 const IN_A_ROOM = { most: 50, leastGapMs: 60_000 };
 
 export function timingFor({ db }: Actor, when: When, now = Date.now()): Timing {
-  return timingOf(when, timeZoneOf(db) ?? "UTC", now);
+  return computeTiming(when, getTimeZone(db) ?? "UTC", now);
 }
 
 export function createSchedule(actor: Actor, draft: Draft, when: When, id = shortId("s")): Schedule {
@@ -46,7 +62,7 @@ export function changeSchedule(
 ): Schedule {
   requireUndeclared(schedule);
   const { at, every } = when;
-  const timezone = when.timezone ?? (at && timeZoneOf(actor.db)) ?? schedule.timezone;
+  const timezone = when.timezone ?? (at && getTimeZone(actor.db)) ?? schedule.timezone;
   const cron = when.cron ?? (when.timezone && !at && !every ? (schedule.cron ?? undefined) : undefined);
   const timing = at || every || cron ? timingFor(actor, { at, every, cron, timezone }) : undefined;
   const changed = { ...schedule, ...changes, timezone, ...timing };
@@ -65,7 +81,7 @@ export function replaceSchedule(actor: Actor, old: Schedule | undefined, changed
 
 export function pauseSchedule(actor: Actor, schedule: Schedule): Schedule {
   requireUnfinished(schedule);
-  setPaused(actor, schedule.id, true);
+  setJobPaused(actor, schedule.id, true);
   arm(actor, schedule);
   return schedule;
 }
@@ -78,11 +94,11 @@ export function pauseTasks(actor: Actor): string[] {
   return listSchedules(actor.db)
     .filter(({ kind }) => kind === "task")
     .flatMap((schedule) => {
-      const command = (verb: string): string => literal(`/cron ${verb} ${schedule.id}`);
+      const command = (verb: string): string => inlineCode(`/cron ${verb} ${schedule.id}`);
       const wasRunning = stopJob(actor, schedule.id) > 0;
-      const name = `The scheduled task ${literal(schedule.id)}`;
+      const name = `The scheduled task ${inlineCode(schedule.id)}`;
       const check = `Read it with ${command("show")}, and if it is yours`;
-      if (stateOf(actor, schedule) !== "active")
+      if (getScheduleState(actor, schedule) !== "active")
         return wasRunning ? `${name} was stopped. ${check}, ${command("run")} runs it again.` : [];
       pauseSchedule(actor, schedule);
       return `${name} is paused. ${check}, ${command("resume")} starts it again.`;
@@ -92,11 +108,11 @@ export function pauseTasks(actor: Actor): string[] {
 /** Times that passed during the pause are not made up for, unless it had only the one. */
 export function resumeSchedule(actor: Actor, schedule: Schedule): Schedule {
   const due = requireUnfinished(schedule);
-  if (!isPaused(actor, schedule.id)) return schedule;
+  if (!isJobPaused(actor, schedule.id)) return schedule;
   const now = Date.now();
   const next = due > now ? due : (nextAfter({ ...schedule, next: due }, now) ?? due);
   return actor.db.transaction(() => {
-    setPaused(actor, schedule.id, false);
+    setJobPaused(actor, schedule.id, false);
     return saveSchedule(actor, { ...schedule, next });
   });
 }
@@ -105,7 +121,7 @@ export function resumeSchedule(actor: Actor, schedule: Schedule): Schedule {
 export function runSchedule(actor: Actor, schedule: Schedule): Schedule {
   return actor.db.transaction(() => {
     if (fire(actor, schedule)) return schedule;
-    throw new Refusal("conflict", `The last run of ${schedule.id} is not over yet.`);
+    throw new UserError("conflict", `The last run of ${schedule.id} is not over yet.`);
   });
 }
 
@@ -115,7 +131,7 @@ export function deleteSchedule(actor: Actor, schedule: Schedule): void {
 }
 
 /** Those of the configuration follow it when it forgets. */
-export const scheduleForgetter: Forgetter = {
+export const scheduleEraser: Eraser = {
   find: (actor, { touches }) =>
     listSchedules(actor.db)
       .filter(
@@ -128,30 +144,33 @@ export const scheduleForgetter: Forgetter = {
       })),
 };
 
-export function checkPlan(actor: Actor, more: number): void {
-  const most = planOf(actor).limits.schedules;
+export function checkScheduleLimit(actor: Actor, more: number): void {
+  const most = getAccountPlan(actor).limits.schedules;
   if (more > 0 && countUnfinished(actor.db, "all") + more > most)
-    throw new Refusal("rate_limited", `The plan allows ${counted(most, "schedule")}. Delete one first.`);
+    throw new UserError(
+      "rate_limited",
+      `The plan allows ${formatCount(most, "schedule")}. Delete one first.`,
+    );
 }
 
 function checkRoomRules({ kind, scope }: Draft, timing: Timing): void {
   if (scope === "owner") return;
   if (kind === "task")
-    throw new Refusal(
+    throw new UserError(
       "forbidden",
       "Others can read this conversation, so it can have reminders but no tasks.",
     );
   const times = upcoming(timing, 3);
   if (times.some((time, n) => time - (times[n - 1] ?? 0) < IN_A_ROOM.leastGapMs))
-    throw new Refusal("invalid", "In a shared room a reminder can repeat once a minute at most.");
+    throw new UserError("invalid", "In a shared room a reminder can repeat once a minute at most.");
 }
 
 function checkGuestCount(actor: Actor, { setup: { guest } }: Draft): void {
   const max = guestLimits(actor).schedules;
   if (guest !== undefined && countSetBy(actor.db, guest) >= max)
-    throw new Refusal(
+    throw new UserError(
       "rate_limited",
-      `A guest can have ${counted(max, "reminder")}. Delete one of yours first.`,
+      `A guest can have ${formatCount(max, "reminder")}. Delete one of yours first.`,
     );
 }
 
@@ -159,23 +178,26 @@ function checkCount(actor: Actor, draft: Draft): void {
   const { scope } = draft;
   checkGuestCount(actor, draft);
   if (scope !== "owner" && countUnfinished(actor.db, scope) >= IN_A_ROOM.most)
-    throw new Refusal("rate_limited", `This room has ${IN_A_ROOM.most} reminders already. Delete one first.`);
-  checkPlan(actor, 1);
+    throw new UserError(
+      "rate_limited",
+      `This room has ${IN_A_ROOM.most} reminders already. Delete one first.`,
+    );
+  checkScheduleLimit(actor, 1);
 }
 
 function requireUndeclared({ id }: Schedule): void {
   if (!isDeclared({ id })) return;
   const path = `schedules.${id.slice(DECLARED.length)}`;
-  throw new Refusal("conflict", `That is ${path} in the configuration. Change it there, or pause it.`);
+  throw new UserError("conflict", `That is ${path} in the configuration. Change it there, or pause it.`);
 }
 
 function requireUnfinished({ id, next }: Schedule): number {
   if (next === null)
-    throw new Refusal("conflict", `${id} has fired already. Give it a new time to use it again.`);
+    throw new UserError("conflict", `${id} has fired already. Give it a new time to use it again.`);
   return next;
 }
 
-export function findRoomReminders(actor: Actor, room: RoomName): Trace[] {
+export function findRoomReminders(actor: Actor, room: RoomName): Match[] {
   return listSchedules(actor.db, roomScope(room)).map(({ id, text, untrusted, next }) => ({
     ...(next !== null && { item: { kind: "schedule", id, text, untrusted } }),
     erase: () => removeSchedule(actor, id),

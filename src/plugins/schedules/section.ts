@@ -1,32 +1,38 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { configOf, Name, namedEntries } from "../../actor/config/config.ts";
-import type { Section } from "../../actor/interfaces/config-section.ts";
-import { checkTerms, JobTerms, termsOf } from "../../actor/triggers/terms.ts";
-import { Refusal } from "../../platform/errors.ts";
-import { checkPlan, replaceSchedule, Text, timingFor } from "./schedules.ts";
+import {
+  type Actor,
+  ConfigName,
+  type ConfigSection,
+  checkJobOptions,
+  getConfig,
+  JobOptions,
+  namedEntries,
+  resolveJobOptions,
+} from "../../actor/index.ts";
+import { UserError } from "../../platform/index.ts";
+import { checkScheduleLimit, replaceSchedule, ScheduleText, timingFor } from "./schedules.ts";
 import { DECLARED, findSchedule, removeSchedule } from "./store.ts";
 import { KINDS } from "./tables.ts";
 import { When } from "./when.ts";
 
-const MOST = 100;
+const MAX_SCHEDULES = 100;
 
 const Entry = z.strictObject({
   kind: z.enum(KINDS).default("task"),
-  text: Text,
+  text: ScheduleText,
   ...When.shape,
-  ...JobTerms.shape,
+  ...JobOptions.shape,
 });
 type Entry = z.infer<typeof Entry>;
 
-export const schedulesSection: Section<Record<string, Entry>> = {
+export const schedulesSection: ConfigSection<Record<string, Entry>> = {
   key: "schedules",
-  schema: namedEntries(Name, Entry, MOST, "schedules"),
+  schema: namedEntries(ConfigName, Entry, MAX_SCHEDULES, "schedules"),
   *check(entries, read, actor) {
-    const before = configOf(actor, schedulesSection);
-    checkPlan(actor, Object.keys(entries).length - Object.keys(before).length);
+    const before = getConfig(actor, schedulesSection);
+    checkScheduleLimit(actor, Object.keys(entries).length - Object.keys(before).length);
     for (const [name, entry] of Object.entries(entries)) {
-      yield* checkTerms(`schedules.${name}`, entry, read, actor);
+      yield* checkJobOptions(`schedules.${name}`, entry, read, actor);
       // A time that has passed since it was applied is no fault.
       if (!sameTime(entry, before[name])) yield* checkTime(actor, `schedules.${name}`, entry);
     }
@@ -39,7 +45,7 @@ export const schedulesSection: Section<Record<string, Entry>> = {
       const id = DECLARED + name;
       const old = findSchedule(actor.db, id);
       const timing = old && sameTime(entry, before[name]) ? old : timingFor(actor, entry);
-      const { home, ...setup } = termsOf(actor, entry, entry.text);
+      const { home, ...setup } = resolveJobOptions(actor, entry, entry.text);
       const { kind, text } = entry;
       const stays = entry.to && entry.to === before[name]?.to && !home;
       // Its chat is unlinked now, and may be linked again.
@@ -67,7 +73,7 @@ function checkTime(actor: Actor, path: string, entry: Entry): string[] {
     timingFor(actor, entry);
     return [];
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof UserError)) throw error;
     return [`${path}${/^\w+:/.test(error.message) ? "." : ": "}${error.message}`];
   }
 }

@@ -1,10 +1,8 @@
 // The rows of schedules, and their places on the agenda.
 import { and, count, desc, eq, isNotNull, sql } from "drizzle-orm";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { dropJob, isPaused } from "../../actor/triggers/jobs.ts";
-import type { Database } from "../../platform/db/database.ts";
-import { Refusal } from "../../platform/errors.ts";
-import type { Scope } from "../../cortex/scope.ts";
+import { type Actor, dropJob, isJobPaused } from "../../actor/index.ts";
+import type { Scope } from "../../cortex/index.ts";
+import { type Database, UserError } from "../../platform/index.ts";
 import { schedules } from "./tables.ts";
 
 export type Schedule = typeof schedules.$inferSelect;
@@ -12,7 +10,7 @@ export type Schedule = typeof schedules.$inferSelect;
 export type Unsaved = Omit<Schedule, "endedAt" | "held"> & { held?: boolean };
 
 /** Whose schedules someone may see: all of them, or those of one room. */
-export type Reach = Scope | "all";
+export type ScheduleScope = Scope | "all";
 
 export const FIRE_JOB = "schedule";
 /** Starts the id of one that the configuration holds. */
@@ -22,8 +20,8 @@ export function isDeclared({ id }: Pick<Schedule, "id">): boolean {
   return id.startsWith(DECLARED);
 }
 
-export function stateOf(actor: Actor, { id, next }: Schedule): "active" | "paused" | "finished" {
-  return next === null ? "finished" : isPaused(actor, id) ? "paused" : "active";
+export function getScheduleState(actor: Actor, { id, next }: Schedule): "active" | "paused" | "finished" {
+  return next === null ? "finished" : isJobPaused(actor, id) ? "paused" : "active";
 }
 
 export function findSchedule(db: Database, id: string): Schedule | undefined {
@@ -31,18 +29,18 @@ export function findSchedule(db: Database, id: string): Schedule | undefined {
 }
 
 /** By its id, or by its name in the configuration. */
-export function requireSchedule(db: Database, id: string, reach: Reach = "all"): Schedule {
+export function requireSchedule(db: Database, id: string, reach: ScheduleScope = "all"): Schedule {
   const schedule = findSchedule(db, id) ?? findSchedule(db, DECLARED + id);
   if (schedule && (reach === "all" || schedule.scope === reach)) return schedule;
-  throw new Refusal("not_found", `There is no schedule "${id}".`);
+  throw new UserError("not_found", `There is no schedule "${id}".`);
 }
 
 /** Soonest first, and the finished ones last. */
-export function listSchedules(db: Database, reach: Reach = "all"): Schedule[] {
+export function listSchedules(db: Database, reach: ScheduleScope = "all"): Schedule[] {
   return db.select().from(schedules).where(within(reach)).orderBy(sql`${schedules.next} NULLS LAST`).all();
 }
 
-export function countUnfinished(db: Database, reach: Reach): number {
+export function countUnfinished(db: Database, reach: ScheduleScope): number {
   const unfinished = and(isNotNull(schedules.next), within(reach));
   return db.select({ all: count() }).from(schedules).where(unfinished).get()?.all ?? 0;
 }
@@ -80,7 +78,7 @@ export function saveSchedule(actor: Actor, changed: Unsaved): Schedule {
 /** A schedule has one lane with one entry, so no number of calls can double it. */
 export function arm(actor: Actor, { id, next }: Pick<Schedule, "id" | "next">): void {
   const lane = `${FIRE_JOB}/${id}`;
-  if (next === null || isPaused(actor, id)) actor.agenda.cancel(lane);
+  if (next === null || isJobPaused(actor, id)) actor.agenda.cancel(lane);
   else actor.agenda.schedule({ lane, job: FIRE_JOB, ref: id }, next);
 }
 
@@ -92,6 +90,6 @@ export function removeSchedule(actor: Actor, id: string): void {
   });
 }
 
-function within(reach: Reach): ReturnType<typeof and> {
+function within(reach: ScheduleScope): ReturnType<typeof and> {
   return reach === "all" ? undefined : eq(schedules.scope, reach);
 }

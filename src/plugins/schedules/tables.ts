@@ -1,7 +1,7 @@
 import { sql } from "drizzle-orm";
 import { index, integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
-import type { Scope } from "../../cortex/scope.ts";
 import type { InternalRun } from "../../actor/conversations/options.ts";
+import type { Scope } from "../../cortex/scope.ts";
 
 /** A reminder delivers its text as it is. A task is a prompt that starts a turn. */
 export const KINDS = ["reminder", "task"] as const;

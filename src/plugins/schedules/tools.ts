@@ -1,24 +1,40 @@
 import { z } from "zod";
-import { trackChange, trackCreation } from "../../actor/approvals/track-change.ts";
-import { readConversation } from "../../actor/conversations/conversations.ts";
-import { parseInput, timestamp } from "../../actor/http/endpoint.ts";
-import { listGrants } from "../../actor/approvals/grants.ts";
-import { askerOf, homeOf } from "../../actor/audience/parent-turns.ts";
-import { inheritance } from "../../actor/turn/delegation.ts";
-import { type ToolContext, tool } from "../../actor/interfaces/tool.ts";
-import { timeZoneOf } from "../../actor/account/profile.ts";
-import { type Destination, DestinationName } from "../../actor/audience/destinations.ts";
+import {
+  type Destination,
+  DestinationName,
+  getDelegator,
+  getReplyTarget,
+  getTimeZone,
+  inheritTurnOptions,
+  listGrants,
+  parseInput,
+  readConversation,
+  type ToolContext,
+  timestamp,
+  tool,
+  trackChange,
+  trackCreation,
+} from "../../actor/index.ts";
 import { chooseDestination, confirmDestination, reasonToConfirm, reportingTo } from "./reporting.ts";
-import { changeSchedule, createSchedule, deleteSchedule, pauseSchedule, resumeSchedule, runSchedule, Text, timingFor } from "./schedules.ts";
-import { findSchedule, type Reach, requireSchedule, type Schedule } from "./store.ts";
+import {
+  changeSchedule,
+  createSchedule,
+  deleteSchedule,
+  pauseSchedule,
+  resumeSchedule,
+  runSchedule,
+  ScheduleText,
+  timingFor,
+} from "./schedules.ts";
+import { findSchedule, requireSchedule, type Schedule, type ScheduleScope } from "./store.ts";
 import { undoableSchedule } from "./undo.ts";
 import { When } from "./when.ts";
-import { describe, details, overview, preview } from "./wording.ts";
+import { describeSchedule, details, overview, preview } from "./wording.ts";
 
 const MINUTES_IN_TEN_YEARS = 10 * 366 * 24 * 60;
 
 /** Every request carries these, so their bounds are checked without being shown. */
-const Words = z.string().pipe(Text);
+const Words = z.string().pipe(ScheduleText);
 const Fields = z
   .object({
     in_minutes: z.number().pipe(z.number().positive().max(MINUTES_IN_TEN_YEARS)),
@@ -41,7 +57,7 @@ export const setReminder = tool({
   visible: () => true,
   surface: "action",
   shared: true,
-  publishes: publishesNew,
+  exposureReason: publishesNew,
   ungrantable: true,
   run: (context, { text, ...fields }) => create(context, "reminder", text, fields),
 });
@@ -53,7 +69,7 @@ export const scheduleTask = tool({
   effect: "write",
   visible: () => true,
   surface: "action",
-  publishes: publishesNew,
+  exposureReason: publishesNew,
   ungrantable: true,
   run: (context, { text, ...fields }) => create(context, "task", text, fields),
 });
@@ -72,16 +88,17 @@ export const scheduleManage = tool({
   effect: "write",
   surface: "action",
   shared: true,
-  publishes(context, { action, id = "", ...changes }) {
+  exposureReason(context, { action, id = "", ...changes }) {
     const old = action === "change" ? findSchedule(context.actor.db, id) : undefined;
     return (
-      old && reasonToConfirm(context.actor, { home: homeOf(context), agent: old.setup.agent }, changes, old)
+      old &&
+      reasonToConfirm(context.actor, { home: getReplyTarget(context), agent: old.setup.agent }, changes, old)
     );
   },
   ungrantable: true,
   visible(context, { action, id = "" }) {
     if (["list", "preview", "history"].includes(action)) return true;
-    const { kind, scope } = requireSchedule(context.actor.db, id, reachOf(context));
+    const { kind, scope } = requireSchedule(context.actor.db, id, getScheduleScope(context));
     // When a room's reminder fires would tell its members something.
     if (context.private && scope !== "owner") return false;
     // Undo can neither take back a task's run nor bring back its history.
@@ -93,8 +110,8 @@ export const scheduleManage = tool({
   },
   async run(context, { action, id = "", text, ...fields }) {
     const { actor } = context;
-    const reach = reachOf(context);
-    if (action === "preview") return preview(actor, timingFor(actor, whenOf(fields)));
+    const reach = getScheduleScope(context);
+    if (action === "preview") return preview(actor, timingFor(actor, toWhen(fields)));
     if (action === "list") {
       const { text, listed } = await overview(actor, reach);
       return { text, untrusted: listed.some(({ untrusted }) => untrusted) };
@@ -109,10 +126,10 @@ export const scheduleManage = tool({
     if (action === "change") return change(context, schedule, text, fields);
     if (action === "run" && context.conversation.setup?.guest !== undefined)
       throw new Error("only the owner can run a reminder outside its times.");
-    if (action === "run") return `Started. ${describe(actor, runSchedule(actor, schedule))}`;
+    if (action === "run") return `Started. ${describeSchedule(actor, runSchedule(actor, schedule))}`;
     return trackChange(context, undoableSchedule, schedule.id, () => {
-      if (action === "pause") return describe(actor, pauseSchedule(actor, schedule));
-      if (action === "resume") return describe(actor, resumeSchedule(actor, schedule));
+      if (action === "pause") return describeSchedule(actor, pauseSchedule(actor, schedule));
+      if (action === "resume") return describeSchedule(actor, resumeSchedule(actor, schedule));
       deleteSchedule(actor, schedule);
       return `Deleted ${schedule.id}.`;
     });
@@ -120,11 +137,11 @@ export const scheduleManage = tool({
 });
 
 function publishesNew(context: ToolContext, input: Fields & { text: string }): string | undefined {
-  return reasonToConfirm(context.actor, { home: homeOf(context), agent: context.agent.name }, input);
+  return reasonToConfirm(context.actor, { home: getReplyTarget(context), agent: context.agent.name }, input);
 }
 
-function reachOf(context: ToolContext): Reach {
-  return context.private ? "all" : homeOf(context).scope;
+function getScheduleScope(context: ToolContext): ScheduleScope {
+  return context.private ? "all" : getReplyTarget(context).scope;
 }
 
 async function create(
@@ -134,18 +151,18 @@ async function create(
   fields: Fields,
 ): Promise<string> {
   const { actor, agent } = context;
-  const when = whenOf(fields);
+  const when = toWhen(fields);
   if (kind === "task" || when.every || when.cron) requireAttended(context);
   const destination = await destinationFor(context, fields, agent.name);
-  const draft = { kind, ...written(context, text), ...homeOf(context) };
+  const draft = { kind, ...written(context, text), ...getReplyTarget(context) };
   const schedule = actor.db.transaction(() =>
     trackCreation(context, undoableSchedule, () =>
       createSchedule(actor, { ...draft, ...reportingTo(actor, destination, draft) }, when),
     ),
   );
-  const guessed = (when.cron || when.at?.endsWith("Z") === false) && !when.timezone && !timeZoneOf(actor.db);
+  const guessed = (when.cron || when.at?.endsWith("Z") === false) && !when.timezone && !getTimeZone(actor.db);
   return (
-    describe(actor, schedule) +
+    describeSchedule(actor, schedule) +
     (guessed ? " The user's time zone is not known, so that is UTC." : "") +
     confirmDestination(actor, destination)
   );
@@ -172,10 +189,10 @@ async function change(
       ...reportingTo(actor, destination, schedule),
     };
     return trackChange(context, undoableSchedule, id, () =>
-      changeSchedule(actor, schedule, changes, whenOf(fields)),
+      changeSchedule(actor, schedule, changes, toWhen(fields)),
     );
   });
-  return describe(actor, changed) + confirmDestination(actor, destination);
+  return describeSchedule(actor, changed) + confirmDestination(actor, destination);
 }
 
 async function destinationFor(
@@ -184,7 +201,7 @@ async function destinationFor(
   agent: string | undefined,
 ): Promise<Destination | undefined> {
   if (!to) return undefined;
-  const asker = { home: homeOf(context), private: context.private, agent };
+  const asker = { home: getReplyTarget(context), private: context.private, agent };
   const destination = await chooseDestination(context.actor, asker, to);
   context.signal.throwIfAborted();
   return destination;
@@ -192,18 +209,18 @@ async function destinationFor(
 
 /** A task runs as the agent that wrote it, so that no agent borrows another's tools. */
 function written(context: ToolContext, text: string): Pick<Schedule, "text" | "untrusted" | "setup"> {
-  const { agent, model, guest, origin, chosen = [] } = inheritance(context, text);
+  const { agent, model, guest, origin, chosen = [] } = inheritTurnOptions(context, text);
   return { text, untrusted: context.tainted(), setup: { agent, model, guest, origin, chosen } };
 }
 
 /** Otherwise a job could multiply itself, and a helper could get round the tools that it was given. */
 function requireAttended(context: ToolContext): void {
-  const asker = readConversation(context.actor.db, askerOf(context).conversation);
+  const asker = readConversation(context.actor.db, getDelegator(context).conversation);
   if (asker.setup?.job || context.conversation.setup?.tools)
     throw new Error("unattended work and helpers can only list schedules, and set a reminder for one time.");
 }
 
-function whenOf({ in_minutes: minutes, at, every, cron, timezone }: Fields): When {
+function toWhen({ in_minutes: minutes, at, every, cron, timezone }: Fields): When {
   if (minutes && at) throw new Error("give only one of in_minutes and at.");
   const time = minutes ? timestamp(Date.now() + Math.round(minutes * 60_000)) : at;
   return parseInput(When, { at: time, every, cron, timezone });

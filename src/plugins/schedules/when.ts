@@ -1,8 +1,7 @@
 // When a schedule is due. These are functions of their arguments alone.
 import { z } from "zod";
-import { durationMs, Interval } from "../../platform/duration.ts";
-import { canonicalZone, TimeZone } from "../../actor/account/profile.ts";
-import { Refusal } from "../../platform/errors.ts";
+import { canonicalZone, TimeZone } from "../../actor/index.ts";
+import { durationMs, Interval, UserError } from "../../platform/index.ts";
 import { nextByCron } from "./cron.ts";
 
 /** Room for the clocks to differ and for the request to travel. */
@@ -32,9 +31,9 @@ export interface Timing extends Rhythm {
   next: number;
 }
 
-export function timingOf({ at, every, cron, timezone }: When, usersZone: string, now: number): Timing {
+export function computeTiming({ at, every, cron, timezone }: When, usersZone: string, now: number): Timing {
   if (cron ? at || every : !at && !every)
-    throw new Refusal("invalid", "Give one of at, every and cron. Only every and at go together.");
+    throw new UserError("invalid", "Give one of at, every and cron. Only every and at go together.");
   const rhythm = {
     cron: cron ?? null,
     every: every ?? null,
@@ -42,7 +41,7 @@ export function timingOf({ at, every, cron, timezone }: When, usersZone: string,
   };
   const next = at ? parseTime(at, rhythm.timezone, now) : nextAfter({ ...rhythm, next: now }, now);
   if (next === undefined)
-    throw new Refusal("invalid", `cron: "${cron}" never fires, because there is no such date.`);
+    throw new UserError("invalid", `cron: "${cron}" never fires, because there is no such date.`);
   return { ...rhythm, next };
 }
 
@@ -74,26 +73,26 @@ export function describeRhythm({ cron, every }: Rhythm): string {
 }
 
 function parseTime(time: string, zone: string, now: number): number {
-  const at = momentOf("at", time, zone, now);
+  const at = parseMoment("at", time, zone, now);
   if (at < now - GRACE_MS) {
-    throw new Refusal("invalid", `at: ${time} is in the past. It is now ${new Date(now).toISOString()}.`);
+    throw new UserError("invalid", `at: ${time} is in the past. It is now ${new Date(now).toISOString()}.`);
   }
   return at;
 }
 
 /** Without an offset a time is read on the clock of `zone`, and without a date it is the next such. */
-export function momentOf(field: string, time: string, zone: string, now: number): number {
+export function parseMoment(field: string, time: string, zone: string, now: number): number {
   let at: number;
   try {
     at = toEpochMs(time, zone, now);
   } catch {
-    throw new Refusal(
+    throw new UserError(
       "invalid",
       `${field}: "${time}" is not an ISO 8601 time, such as 2030-01-31T09:00, or a time of day, such as 18:30 or 9am.`,
     );
   }
   if (!(at < Date.UTC(LAST_YEAR + 1, 0)))
-    throw new Refusal("invalid", `${field}: ${time} is after ${LAST_YEAR}.`);
+    throw new UserError("invalid", `${field}: ${time} is after ${LAST_YEAR}.`);
   return at;
 }
 
@@ -106,7 +105,7 @@ function toEpochMs(time: string, zone: string, now: number): number {
   const clock = clockIn(rest);
   const weekday = /^(?!today)([a-z]{3})[a-z]*day$/i.exec(day ?? "")?.[1];
   if (clock && day && !weekday)
-    return dateOf(day, zone, now).toZonedDateTime({ timeZone: zone, plainTime: clock }).epochMilliseconds;
+    return parseDay(day, zone, now).toZonedDateTime({ timeZone: zone, plainTime: clock }).epochMilliseconds;
   if (clock)
     return (
       nextByCron(`${clock.second} ${clock.minute} ${clock.hour} * * ${weekday ?? "*"}`, zone, now) ??
@@ -120,7 +119,7 @@ function toEpochMs(time: string, zone: string, now: number): number {
   return moment.epochMilliseconds;
 }
 
-function dateOf(day: string, zone: string, now: number): Temporal.PlainDate {
+function parseDay(day: string, zone: string, now: number): Temporal.PlainDate {
   const days = ["today", "tomorrow"].indexOf(day.toLowerCase());
   if (days < 0) return Temporal.PlainDate.from(day);
   return Temporal.Instant.fromEpochMilliseconds(now).toZonedDateTimeISO(zone).toPlainDate().add({ days });

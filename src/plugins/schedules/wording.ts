@@ -1,11 +1,9 @@
 // Schedules in words, for the user and for the model.
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { bullets, literal } from "../../platform/markdown.ts";
-import { localTime, timeZoneOf } from "../../actor/account/profile.ts";
-import { historyLines } from "../../actor/triggers/history.ts";
-import { clipToTokens } from "../../cortex/tokens.ts";
+import { type Actor, describeJobHistory, getTimeZone, localTime } from "../../actor/index.ts";
+import { clipToTokens } from "../../cortex/index.ts";
+import { bulletList, inlineCode } from "../../platform/index.ts";
 import { fetchPlaces } from "./reporting.ts";
-import { listSchedules, type Reach, type Schedule, stateOf } from "./store.ts";
+import { getScheduleState, listSchedules, type Schedule, type ScheduleScope } from "./store.ts";
 import { describeRhythm, type Timing, upcoming } from "./when.ts";
 
 const LISTED = 50;
@@ -13,37 +11,42 @@ const PREVIEWED = 5;
 const LISTED_TOKENS = 40;
 
 /** States the next time on the user's clock, and on the schedule's own if that is another. */
-export function describe(actor: Actor, schedule: Schedule): string {
+export function describeSchedule(actor: Actor, schedule: Schedule): string {
   const { id, kind, cron, every, next, timezone } = schedule;
   const name = `${kind === "task" ? "Task" : "Reminder"} ${id}`;
   const rhythm = describeRhythm(schedule);
   if (next === null) return `${name} has fired, and will not again.`;
-  if (stateOf(actor, schedule) === "paused") return `${name} (${rhythm}) is paused.`;
+  if (getScheduleState(actor, schedule) === "paused") return `${name} (${rhythm}) is paused.`;
   const time = onBothClocks(actor, next, timezone);
   return cron || every ? `${name} (${rhythm}) is next due on ${time}.` : `${name} is set for ${time}.`;
 }
 
-export async function overview(actor: Actor, reach: Reach): Promise<{ text: string; listed: Schedule[] }> {
+export async function overview(
+  actor: Actor,
+  reach: ScheduleScope,
+): Promise<{ text: string; listed: Schedule[] }> {
   const all = listSchedules(actor.db, reach).filter(({ next }) => next !== null);
   const listed = all.slice(0, LISTED);
   const headline = await headlines(actor, listed, reach);
-  const lines = listed.map((each) => `${headline(each)} ${literal(clipToTokens(each.text, LISTED_TOKENS))}`);
+  const lines = listed.map(
+    (each) => `${headline(each)} ${inlineCode(clipToTokens(each.text, LISTED_TOKENS))}`,
+  );
   if (all.length > LISTED) lines.push(`And ${all.length - LISTED} that are due later.`);
-  return { text: bullets(lines) || "Nothing is scheduled.", listed };
+  return { text: bulletList(lines) || "Nothing is scheduled.", listed };
 }
 
-export async function details(actor: Actor, schedule: Schedule, reach: Reach): Promise<string> {
-  const runs = bullets(historyLines(actor.db, schedule.id)) || "It has not run yet.";
+export async function details(actor: Actor, schedule: Schedule, reach: ScheduleScope): Promise<string> {
+  const runs = bulletList(describeJobHistory(actor.db, schedule.id)) || "It has not run yet.";
   const headline = await headlines(actor, [schedule], reach);
-  return [headline(schedule), literal(schedule.text), runs].join("\n\n");
+  return [headline(schedule), inlineCode(schedule.text), runs].join("\n\n");
 }
 
 export function preview(actor: Actor, timing: Timing): string {
-  return bullets(upcoming(timing, PREVIEWED).map((time) => onBothClocks(actor, time, timing.timezone)));
+  return bulletList(upcoming(timing, PREVIEWED).map((time) => onBothClocks(actor, time, timing.timezone)));
 }
 
 function onBothClocks({ db }: Actor, time: number, zone: string): string {
-  const [users, own] = [localTime(time, timeZoneOf(db) ?? zone), localTime(time, zone)];
+  const [users, own] = [localTime(time, getTimeZone(db) ?? zone), localTime(time, zone)];
   return users === own ? users : `${users}, which is ${own}`;
 }
 
@@ -51,9 +54,9 @@ function onBothClocks({ db }: Actor, time: number, zone: string): string {
 async function headlines(
   actor: Actor,
   schedules: readonly Schedule[],
-  reach: Reach,
+  reach: ScheduleScope,
 ): Promise<(schedule: Schedule) => string> {
-  if (reach !== "all") return (schedule) => describe(actor, schedule);
+  if (reach !== "all") return (schedule) => describeSchedule(actor, schedule);
   const place = await fetchPlaces(actor, schedules);
-  return (schedule) => `${describe(actor, schedule)} It goes to ${place(schedule)}.`;
+  return (schedule) => `${describeSchedule(actor, schedule)} It goes to ${place(schedule)}.`;
 }

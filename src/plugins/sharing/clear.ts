@@ -1,26 +1,26 @@
 // Erases what the account holds of one room, which frees the storage that its guests have used.
 import { z } from "zod";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { bullets, literal } from "../../platform/markdown.ts";
-import type { Command } from "../../actor/interfaces/command.ts";
-import { misuse } from "../../actor/commands/command.ts";
-import { conversationsIn, reviseConversation, UNTITLED } from "../../actor/conversations/conversations.ts";
-import { stopTurn } from "../../actor/turn/end-turn.ts";
-import { endpoint } from "../../actor/http/endpoint.ts";
-import { planForgetting } from "../../actor/erasure/erase.ts";
-import type { Trace } from "../../actor/interfaces/eraser.ts";
-import { resetGuestStorage } from "../../actor/billing/guest-storage.ts";
-import { openRuns } from "../../actor/runs/runs.ts";
-import { RESULTS } from "../../actor/workspace/paths.ts";
-import { dropFile, filesIn } from "../../actor/workspace/store.ts";
-import { eraseMemory } from "../../cortex/erase/erase.ts";
-import { findMemories } from "../../cortex/recall/find.ts";
-import { counted } from "../../cortex/recall/lines.ts";
-import { Refusal } from "../../platform/errors.ts";
-import { OWNER } from "../../cortex/scope.ts";
-import { clipToTokens } from "../../cortex/tokens.ts";
-import { InRoom } from "./endpoints.ts";
-import { nameOf, type Room, requireRoom } from "./rooms.ts";
+import {
+  type Actor,
+  type Command,
+  commandUsageError,
+  dropFile,
+  endpoint,
+  filesIn,
+  listRoomConversations,
+  type Match,
+  openRuns,
+  planErasure,
+  RESULTS_FOLDER,
+  resetGuestStorage,
+  stopTurn,
+  UNTITLED,
+  updateConversation,
+} from "../../actor/index.ts";
+import { clipToTokens, eraseMemory, findMemories, formatCount, OWNER_VIEW } from "../../cortex/index.ts";
+import { bulletList, inlineCode, UserError } from "../../platform/index.ts";
+import { ByRoom } from "./endpoints.ts";
+import { getRoomLabel, requireRoom, type SharedRoom } from "./rooms.ts";
 
 const CONFIRM = / confirm$/i;
 /** A longer list would flood the chat. */
@@ -41,7 +41,7 @@ export const clearEndpoint = endpoint({
   method: "delete",
   path: "/api/rooms/{room}/data",
   summary: "Erase a room's messages, memories, reminders and files from this account",
-  params: InRoom,
+  params: ByRoom,
   query: z.object({ preview: z.stringbool().default(false).describe("Only shows what would be erased") }),
   response: Cleared,
   run: async (actor, { params, query }) =>
@@ -54,23 +54,23 @@ export const clearCommand: Command = {
   summary: "Erase a room's messages, memories, reminders and files, after showing them",
   access: "private",
   async run({ actor, conversation }, words) {
-    if (!words) throw misuse(clearCommand);
+    if (!words) throw commandUsageError(clearCommand);
     const isConfirmed = CONFIRM.test(words);
     const room = await requireRoom(actor, words.replace(CONFIRM, "").trim());
     if (room.channel === conversation.channel && room.id === conversation.room)
-      throw new Refusal("conflict", "Send this from another private chat, or use the Channels page.");
+      throw new UserError("conflict", "Send this from another private chat, or use the Channels page.");
     const { messages, items } = clearRoom(actor, room, !isConfirmed);
-    const summary = `${counted(messages, "message")} of ${literal(nameOf(room))}`;
-    if (isConfirmed) return `Erased ${summary}, and ${counted(items.length, "other item")}.`;
+    const summary = `${formatCount(messages, "message")} of ${inlineCode(getRoomLabel(room))}`;
+    if (isConfirmed) return `Erased ${summary}, and ${formatCount(items.length, "other item")}.`;
     if (items.length > MAX_LISTED)
       return `That would erase ${summary} and ${items.length} other items, too many to list here. Clear the room on the Channels page, which lists them all.`;
-    const lines = items.map(({ kind, text = "" }) => `${kind}: ${literal(text)}`);
+    const lines = items.map(({ kind, text = "" }) => `${kind}: ${inlineCode(text)}`);
     const command = `/clear_room ${room.id} confirm`;
     return {
       text: [
         `This erases my copy of ${summary}${lines.length > 0 ? ", and these:" : "."}`,
-        bullets(lines),
-        `The room itself goes on showing what was said. To go ahead, send ${literal(command)}.`,
+        bulletList(lines),
+        `The room itself goes on showing what was said. To go ahead, send ${inlineCode(command)}.`,
       ]
         .filter(Boolean)
         .join("\n\n"),
@@ -80,18 +80,18 @@ export const clearCommand: Command = {
 };
 
 /** The owner's own memories stay, even those drawn from the room while it was private, and so does what is shared with it. */
-function clearRoom(actor: Actor, { channel, id: room, scope }: Room, preview: boolean): Cleared {
+function clearRoom(actor: Actor, { channel, id: room, scope }: SharedRoom, preview: boolean): Cleared {
   const { db } = actor;
   return db.transaction(() => {
-    const keys = conversationsIn(db, channel, room).map(({ key }) => key);
+    const keys = listRoomConversations(db, channel, room).map(({ key }) => key);
     // First, so that what a stopped turn leaves in the transcript goes with the rest.
     if (!preview) for (const { id } of keys.flatMap((key) => openRuns(db, key))) stopTurn(actor, id);
-    const traces: Trace[] = [
-      ...findMemories(db, OWNER, { scope, outdated: true }).map(({ id, text }) => ({
+    const traces: Match[] = [
+      ...findMemories(db, OWNER_VIEW, { scope, outdated: true }).map(({ id, text }) => ({
         item: { kind: "memory", id, text },
         erase: () => eraseMemory(db, id),
       })),
-      ...filesIn(db, RESULTS)
+      ...filesIn(db, RESULTS_FOLDER)
         .filter((file) => file.scope === scope)
         .map((file) => ({
           ...(file.uploaded && { item: { kind: "file", id: file.path, text: file.path } }),
@@ -99,14 +99,14 @@ function clearRoom(actor: Actor, { channel, id: room, scope }: Room, preview: bo
         })),
       ...actor.emit("findRoomData", { channel, room }).flatMap((found) => [...found]),
     ];
-    const talk = planForgetting(
+    const talk = planErasure(
       actor,
       keys.map((conversation) => ({ conversation, keepMemories: true })),
     );
     if (!preview) {
       for (const trace of traces) trace.erase();
       talk.erase();
-      for (const key of keys) reviseConversation(db, key, { title: UNTITLED });
+      for (const key of keys) updateConversation(db, key, { title: UNTITLED });
       resetGuestStorage(db, scope);
     }
     const found = [...talk.items, ...traces.flatMap(({ item }) => item ?? [])];

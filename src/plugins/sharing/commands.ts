@@ -1,15 +1,16 @@
-import { roomScope } from "../../actor/audience/audience.ts";
-import type { Answer, Command, CommandContext } from "../../actor/interfaces/command.ts";
-import { misuse } from "../../actor/commands/command.ts";
-import { bullets, literal } from "../../platform/markdown.ts";
-import { isStale, listShares } from "../../actor/conversations/shares.ts";
-import type { Database } from "../../platform/db/database.ts";
-import { findMemories } from "../../cortex/recall/find.ts";
-import { Refusal } from "../../platform/errors.ts";
-import { OWNER } from "../../cortex/scope.ts";
-import { clipToTokens } from "../../cortex/tokens.ts";
-import { listRooms, nameOf, type Room, requireRoom } from "./rooms.ts";
-import { ALL, findThing, requireThing, share, takeBack, wordsOf } from "./sharing.ts";
+import {
+  type Command,
+  type CommandAnswer,
+  type CommandContext,
+  commandUsageError,
+  isShareStale,
+  listShares,
+  roomScope,
+} from "../../actor/index.ts";
+import { clipToTokens, findMemories, OWNER_VIEW } from "../../cortex/index.ts";
+import { bulletList, type Database, inlineCode, UserError } from "../../platform/index.ts";
+import { getRoomLabel, listRooms, requireRoom, type SharedRoom } from "./rooms.ts";
+import { ALL, findShareable, readShareLabel, requireShareable, share, unshare } from "./sharing.ts";
 
 const OFFERED = 5;
 const SHOWN_TOKENS = 40;
@@ -25,13 +26,13 @@ export const shareCommand: Command = {
     const { db } = actor;
     if (words === "") {
       const rooms = context.private ? await listRooms(actor) : [here(context)];
-      return rooms.map((room) => describe(db, room)).join("\n\n") || "Your agents are in no room.";
+      return rooms.map((room) => describeShares(db, room)).join("\n\n") || "Your agents are in no room.";
     }
     const { what, room } = await read(context, shareCommand, words, /\s+with\s+/gi);
-    if (context.private && !findThing(db, what)) return offer(db, what, room);
-    const thing = requireThing(db, what);
+    if (context.private && !findShareable(db, what)) return offer(db, what, room);
+    const thing = requireShareable(db, what);
     share(db, room, thing);
-    return `Shared with ${literal(nameOf(room))}: ${literal(wordsOf(db, thing))}`;
+    return `Shared with ${inlineCode(getRoomLabel(room))}: ${inlineCode(readShareLabel(db, thing))}`;
   },
 };
 
@@ -42,8 +43,8 @@ export const unshareCommand: Command = {
   access: "owner",
   async run(context, words) {
     const { what, room } = await read(context, unshareCommand, words, /\s+from\s+/gi);
-    takeBack(context.actor, room, what);
-    return `Taken back from ${literal(nameOf(room))}. What was said there stays said.`;
+    unshare(context.actor, room, what);
+    return `Taken back from ${inlineCode(getRoomLabel(room))}. What was said there stays said.`;
   },
 };
 
@@ -53,7 +54,7 @@ async function read(
   command: Command,
   words: string,
   divider: RegExp,
-): Promise<{ what: string; room: Room }> {
+): Promise<{ what: string; room: SharedRoom }> {
   const { actor } = context;
   const line = words.replace(/\s+/g, " ");
   // The dividing word can be part of a file's name, or of a room's.
@@ -61,46 +62,47 @@ async function read(
     what: unquoted(line.slice(0, index)),
     room: line.slice(index + word.length),
   }));
-  const reading = readings.find(({ what }) => what === ALL || findThing(actor.db, what));
+  const reading = readings.find(({ what }) => what === ALL || findShareable(actor.db, what));
   if (!context.private && line !== "") {
     if (reading && !/^(here|this room)$/i.test(reading.room))
-      throw new Refusal(
+      throw new UserError(
         "forbidden",
         `Here /${command.name} is about this room. Name another only in private.`,
       );
     return { what: reading?.what ?? unquoted(line), room: here(context) };
   }
   const { what, room } = reading ?? readings[0] ?? {};
-  if (!what || !room) throw misuse(command);
+  if (!what || !room) throw commandUsageError(command);
   return { what, room: await requireRoom(actor, room) };
 }
 
-function here({ conversation }: CommandContext): Room {
+function here({ conversation }: CommandContext): SharedRoom {
   const { channel, room } = conversation;
   return { channel, id: room, scope: roomScope(conversation), names: ["this room"] };
 }
 
 /** Words share nothing by themselves, since they may match more than was meant. */
-function offer(db: Database, words: string, room: Room): Answer {
-  const found = findMemories(db, OWNER, { text: words }).take(OFFERED).toArray();
+function offer(db: Database, words: string, room: SharedRoom): CommandAnswer {
+  const found = findMemories(db, OWNER_VIEW, { text: words }).take(OFFERED).toArray();
   if (found.length === 0)
-    throw new Refusal("not_found", `No file is called "${words}", and no memory matches.`);
-  const lines = found.map(({ id, text }) => `${id}: ${literal(text)}`);
+    throw new UserError("not_found", `No file is called "${words}", and no memory matches.`);
+  const lines = found.map(({ id, text }) => `${id}: ${inlineCode(text)}`);
   return {
-    text: `Which should ${literal(nameOf(room))} be able to read?\n\n${bullets(lines)}`,
+    text: `Which should ${inlineCode(getRoomLabel(room))} be able to read?\n\n${bulletList(lines)}`,
     choices: found.map(({ id }) => ({ label: `Share ${id}`, command: `/share ${id} with ${room.id}` })),
   };
 }
 
 /** A memory that has changed is not shared any more, so its new words are not shown. */
-export function describe(db: Database, room: Room): string {
+export function describeShares(db: Database, room: SharedRoom): string {
   const lines = listShares(db, room.scope).map((each) => {
-    if (each.kind === "file") return literal(each.ref);
-    if (isStale(db, each)) return `${each.ref}: has changed since, and is hidden until you share it again`;
-    return `${each.ref}: ${literal(clipToTokens(wordsOf(db, each), SHOWN_TOKENS))}`;
+    if (each.kind === "file") return inlineCode(each.ref);
+    if (isShareStale(db, each))
+      return `${each.ref}: has changed since, and is hidden until you share it again`;
+    return `${each.ref}: ${inlineCode(clipToTokens(readShareLabel(db, each), SHOWN_TOKENS))}`;
   });
-  const name = literal(nameOf(room));
-  return lines.length > 0 ? `Shared with ${name}:\n${bullets(lines)}` : `Nothing is shared with ${name}.`;
+  const name = inlineCode(getRoomLabel(room));
+  return lines.length > 0 ? `Shared with ${name}:\n${bulletList(lines)}` : `Nothing is shared with ${name}.`;
 }
 
 function unquoted(text: string): string {

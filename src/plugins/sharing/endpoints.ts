@@ -1,11 +1,10 @@
 import { z } from "zod";
-import { endpoint } from "../../actor/http/endpoint.ts";
-import { isStale, listShares } from "../../actor/conversations/shares.ts";
-import type { Database } from "../../platform/db/database.ts";
-import { listRooms, nameOf, type Room, requireRoom } from "./rooms.ts";
-import { ALL, requireThing, share, takeBack } from "./sharing.ts";
+import { endpoint, isShareStale, listShares } from "../../actor/index.ts";
+import type { Database } from "../../platform/index.ts";
+import { getRoomLabel, listRooms, requireRoom, type SharedRoom } from "./rooms.ts";
+import { ALL, requireShareable, share, unshare } from "./sharing.ts";
 
-export const InRoom = z.object({
+export const ByRoom = z.object({
   room: z.string().min(1).max(255).describe("Its id, its key under rooms, or its name"),
 });
 const What = z.string().trim().min(1).max(300);
@@ -23,7 +22,7 @@ const ShownRoom = z.object({
   ),
 });
 
-export const endpoints = [
+export const sharingEndpoints = [
   endpoint({
     method: "get",
     path: "/api/rooms",
@@ -35,12 +34,12 @@ export const endpoints = [
     method: "post",
     path: "/api/rooms/{room}/shares",
     summary: "Let the turns in a room read a memory or a file",
-    params: InRoom,
+    params: ByRoom,
     body: z.strictObject({ what: What.describe("A memory's id, or a file's path") }),
     response: ShownRoom,
     async run(actor, { params, body }) {
       const room = await requireRoom(actor, params.room);
-      share(actor.db, room, requireThing(actor.db, body.what));
+      share(actor.db, room, requireShareable(actor.db, body.what));
       return show(actor.db, room);
     },
   }),
@@ -48,23 +47,23 @@ export const endpoints = [
     method: "delete",
     path: "/api/rooms/{room}/shares",
     summary: "Take back what you shared with a room",
-    params: InRoom,
+    params: ByRoom,
     query: z.object({ what: What.describe(`A memory's id, a file's path, or "${ALL}"`) }),
     response: ShownRoom,
     async run(actor, { params, query }) {
       const room = await requireRoom(actor, params.room);
-      takeBack(actor, room, query.what);
+      unshare(actor, room, query.what);
       return show(actor.db, room);
     },
   }),
 ];
 
-function show(db: Database, room: Room): z.infer<typeof ShownRoom> {
+function show(db: Database, room: SharedRoom): z.infer<typeof ShownRoom> {
   const { id, scope } = room;
   const shares = listShares(db, scope).map((each) => ({
     kind: each.kind,
     what: each.ref,
-    stale: isStale(db, each),
+    stale: isShareStale(db, each),
   }));
-  return { id, name: nameOf(room), scope, shares };
+  return { id, name: getRoomLabel(room), scope, shares };
 }

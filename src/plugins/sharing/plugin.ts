@@ -1,18 +1,24 @@
 import { z } from "zod";
-import { literal } from "../../platform/markdown.ts";
-import { homeOf } from "../../actor/audience/parent-turns.ts";
-import { listLinks } from "../../actor/linking/links.ts";
-import { type Equipment, type TurnContext, tool } from "../../actor/interfaces/tool.ts";
-import type { Plugin } from "../../actor/interfaces/plugin.ts";
-import { dropShare, listShares, sharedFiles } from "../../actor/conversations/shares.ts";
-import { READ_TOOL } from "../../actor/workspace/results.ts";
-import { findFile } from "../../actor/workspace/store.ts";
+import {
+  dropShare,
+  findChannel,
+  findFile,
+  getReplyTarget,
+  listLinks,
+  listShares,
+  type Plugin,
+  READ_TOOL,
+  sharedFiles,
+  type TurnContext,
+  type TurnExtras,
+  tool,
+} from "../../actor/index.ts";
+import { inlineCode } from "../../platform/index.ts";
 import { clearCommand, clearEndpoint } from "./clear.ts";
-import { describe, shareCommand, unshareCommand } from "./commands.ts";
-import { endpoints } from "./endpoints.ts";
+import { describeShares, shareCommand, unshareCommand } from "./commands.ts";
+import { sharingEndpoints } from "./endpoints.ts";
 import { listRooms, requireRoom } from "./rooms.ts";
-import { ALL, requireThing, share, takeBack, wordsOf } from "./sharing.ts";
-import { findChannel } from "../../actor/interfaces/channel.ts";
+import { ALL, readShareLabel, requireShareable, share, unshare } from "./sharing.ts";
 
 export const roomShare = tool({
   name: "room_share",
@@ -33,9 +39,9 @@ export const roomShare = tool({
   repeatable: true,
   destination: (_context, { room = "" }) => ({ name: room, chosen: true }),
   visible: (_context, { action }) => action === "list",
-  publishes({ actor: { db } }, { action, what = "" }) {
+  exposureReason({ actor: { db } }, { action, what = "" }) {
     if (action !== "share") return undefined;
-    return `Everyone there could then read ${literal(wordsOf(db, requireThing(db, what)))}.`;
+    return `Everyone there could then read ${inlineCode(readShareLabel(db, requireShareable(db, what)))}.`;
   },
   async run({ actor }, { action, room: given, what }) {
     const { db } = actor;
@@ -43,39 +49,39 @@ export const roomShare = tool({
       const rooms = await listRooms(actor);
       // Other people name rooms.
       return {
-        text: rooms.map((room) => describe(db, room)).join("\n") || "There are no rooms.",
+        text: rooms.map((room) => describeShares(db, room)).join("\n") || "There are no rooms.",
         untrusted: true,
       };
     }
     if (!given || !what) throw new Error("say which room, and what.");
     const room = await requireRoom(actor, given);
-    if (action === "share") share(db, room, requireThing(db, what));
-    else takeBack(actor, room, what);
+    if (action === "share") share(db, room, requireShareable(db, what));
+    else unshare(actor, room, what);
     return action === "share" ? "Shared." : "Taken back. What was said there stays said.";
   },
 });
 
-
 export const sharing: Plugin = {
-name: "sharing",
-commands: [shareCommand, unshareCommand, clearCommand],
-on: {
-prepareTurn: equip,
-// A later file at the same path is another, which nobody has shared.
-filesChanged({ db }) {
-    for (const each of listShares(db))
-      if (each.kind === "file" && !findFile(db, each.ref)) dropShare(db, each);
-  } },
-http: { endpoints: [...endpoints, clearEndpoint] },
+  name: "sharing",
+  commands: [shareCommand, unshareCommand, clearCommand],
+  on: {
+    prepareTurn: prepareSharingTurn,
+    // A later file at the same path is another, which nobody has shared.
+    filesChanged({ db }) {
+      for (const each of listShares(db))
+        if (each.kind === "file" && !findFile(db, each.ref)) dropShare(db, each);
+    },
+  },
+  http: { endpoints: [...sharingEndpoints, clearEndpoint] },
 };
 
-function equip(context: TurnContext): Equipment | undefined {
+function prepareSharingTurn(context: TurnContext): TurnExtras | undefined {
   const { actor, conversation } = context;
   if (context.private) {
     const hasRooms = findChannel(actor, conversation)?.rooms !== undefined || listLinks(actor.db).length > 0;
     return hasRooms ? { tools: [roomShare] } : undefined;
   }
-  const paths = sharedFiles(actor.db, homeOf(context).scope);
+  const paths = sharedFiles(actor.db, getReplyTarget(context).scope);
   if (paths.length === 0) return undefined;
   const heading = `The user has shared these files with this room, and ${READ_TOOL} reads them:`;
   return { instructions: [heading, ...paths.map((path) => `- ${path}`)].join("\n") };

@@ -1,12 +1,14 @@
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { roomScope } from "../../actor/audience/audience.ts";
-import { roomsWithGuestStorage } from "../../actor/billing/guest-storage.ts";
-import { configuredRooms } from "../../actor/config/rooms.ts";
-import { listShares } from "../../actor/conversations/shares.ts";
-import { Refusal } from "../../platform/errors.ts";
-import type { Scope } from "../../cortex/scope.ts";
+import {
+  type Actor,
+  configuredRooms,
+  listShares,
+  roomScope,
+  roomsWithGuestStorage,
+} from "../../actor/index.ts";
+import type { Scope } from "../../cortex/index.ts";
+import { UserError } from "../../platform/index.ts";
 
-export interface Room {
+export interface SharedRoom {
   channel: string;
   id: string;
   scope: Scope;
@@ -15,9 +17,9 @@ export interface Room {
 }
 
 /** The rooms that the agents are in, and those they have left in which something is still shared, or guests have used storage. */
-export async function listRooms(actor: Actor): Promise<Room[]> {
+export async function listRooms(actor: Actor): Promise<SharedRoom[]> {
   const configured = configuredRooms(actor);
-  const rooms = new Map<Scope, Room>();
+  const rooms = new Map<Scope, SharedRoom>();
   const note = (channel: string, id: string, names: string[]): void => {
     const scope = roomScope({ channel, room: id });
     const keys = configured.filter((room) => room.id === id).map(({ key }) => key);
@@ -34,7 +36,7 @@ export async function listRooms(actor: Actor): Promise<Room[]> {
 }
 
 /** A name must fit one room alone, since a stranger can give another room the same. */
-export async function requireRoom(actor: Actor, given: string): Promise<Room> {
+export async function requireRoom(actor: Actor, given: string): Promise<SharedRoom> {
   const rooms = await listRooms(actor);
   const exact = configuredRooms(actor).find(({ key }) => key === given)?.id ?? given;
   const byId = rooms.find(({ id }) => id === exact);
@@ -42,15 +44,15 @@ export async function requireRoom(actor: Actor, given: string): Promise<Room> {
     ? [byId]
     : rooms.filter(({ names }) => names.map(plain).includes(plain(given)));
   if (!room)
-    throw new Refusal("not_found", `Your agents are in no room called "${given}". /share lists the rooms.`);
+    throw new UserError("not_found", `Your agents are in no room called "${given}". /share lists the rooms.`);
   if (others.length > 0) {
     const ids = [room, ...others].map(({ id }) => id).join(", ");
-    throw new Refusal("conflict", `Several rooms are called "${given}". Give the id of one: ${ids}`);
+    throw new UserError("conflict", `Several rooms are called "${given}". Give the id of one: ${ids}`);
   }
   return room;
 }
 
-export function nameOf({ id, names }: Room): string {
+export function getRoomLabel({ id, names }: SharedRoom): string {
   return names[0] ?? id;
 }
 

@@ -1,22 +1,26 @@
 import { z } from "zod";
-import { matchesAny } from "../../actor/config/agents.ts";
-import { endpoint } from "../../actor/http/endpoint.ts";
-import { type Equipment, type TurnContext, tool } from "../../actor/interfaces/tool.ts";
-import type { Plugin } from "../../actor/interfaces/plugin.ts";
-import { mayUse } from "../../actor/workspace/access.ts";
-import { pathOf } from "../../platform/file-path.ts";
-import { SKILLS } from "../../actor/workspace/paths.ts";
-import { pieceOf, resultLimit } from "../../actor/workspace/results.ts";
-import { textOf } from "../../actor/workspace/store.ts";
-import type { Database } from "../../platform/db/database.ts";
-import { clipToTokens, estimateTokens } from "../../cortex/tokens.ts";
+import {
+  endpoint,
+  formatTextPage,
+  matchesAny,
+  mayUseFileTool,
+  type Plugin,
+  readFileText,
+  resultLimit,
+  SKILLS_FOLDER,
+  type TurnContext,
+  type TurnExtras,
+  tool,
+} from "../../actor/index.ts";
+import { clipToTokens, estimateTokens } from "../../cortex/index.ts";
+import { type Database, parseFilePath } from "../../platform/index.ts";
 import { type AnySkill, allSkills, skillsSection, type WrittenSkill } from "./section.ts";
 import type { Skill } from "./skills.ts";
 
 const LOAD = "skill_load";
 const MAIN_FILE = "SKILL.md";
 const LIST_SHARE = 0.04;
-const MOST_LIST_TOKENS = 4000;
+const MAX_LIST_TOKENS = 4000;
 const SHORTEST_LINE = 40;
 const FILES_NAMED = 50;
 
@@ -32,9 +36,12 @@ export const load = tool({
   surface: "editor",
   async run(context, { name, file: given, offset = 0 }) {
     const { db } = context.actor;
-    const { skills, malformed } = await skillsOf(context);
+    const { skills, malformed } = await listAgentSkills(context);
     if (!name)
-      return { text: skills.map(lineOf).join("\n") || "There are no skills.", untrusted: isTainted(skills) };
+      return {
+        text: skills.map(formatSkillLine).join("\n") || "There are no skills.",
+        untrusted: isTainted(skills),
+      };
     const skill = skills.find((each) => each.name === name);
     const broken = !skill && malformed.find((each) => each.name === name);
     if (broken)
@@ -45,13 +52,13 @@ export const load = tool({
       };
     if (!skill) throw new Error(`there is no skill "${name}". Leave out the name to list them.`);
 
-    const path = pathOf(given || MAIN_FILE);
+    const path = parseFilePath(given || MAIN_FILE);
     const { text, untrusted } =
       "instructions" in skill ? inDocument(skill, path) : inWorkspace(db, skill, path);
     if (offset >= text.length) throw new Error(`offset: the file has only ${text.length} characters.`);
     const again = `${LOAD} with name "${name}"${given ? `, file "${path}"` : ""}`;
     return {
-      text: pieceOf(text, again, offset, resultLimit(context)),
+      text: formatTextPage(text, again, offset, resultLimit(context)),
       untrusted,
     };
   },
@@ -79,19 +86,19 @@ const list = endpoint({
 });
 
 export const skills: Plugin = {
-name: "skills",
-config: [skillsSection],
-on: { prepareTurn: equip },
-http: { endpoints: [list] },
+  name: "skills",
+  config: [skillsSection],
+  on: { prepareTurn: prepareSkillsTurn },
+  http: { endpoints: [list] },
 };
 
 /** When they do not all fit, descriptions are cut first, and then the list. */
-async function equip(context: TurnContext): Promise<Equipment | undefined> {
-  if (!mayUse(context, LOAD)) return undefined;
-  const { skills, malformed } = await skillsOf(context);
+async function prepareSkillsTurn(context: TurnContext): Promise<TurnExtras | undefined> {
+  if (!mayUseFileTool(context, LOAD)) return undefined;
+  const { skills, malformed } = await listAgentSkills(context);
   if (skills.length === 0) return malformed.length > 0 ? { tools: [load] } : undefined;
-  const budget = Math.min(MOST_LIST_TOKENS, context.windowTokens * LIST_SHARE);
-  const whole = skills.map(lineOf);
+  const budget = Math.min(MAX_LIST_TOKENS, context.windowTokens * LIST_SHARE);
+  const whole = skills.map(formatSkillLine);
   const share = Math.max(SHORTEST_LINE, Math.floor(budget / skills.length));
   const lines =
     estimateTokens(whole.join("\n")) <= budget
@@ -109,7 +116,7 @@ async function equip(context: TurnContext): Promise<Equipment | undefined> {
   };
 }
 
-async function skillsOf({ actor, agent, run }: TurnContext): ReturnType<typeof allSkills> {
+async function listAgentSkills({ actor, agent, run }: TurnContext): ReturnType<typeof allSkills> {
   const { skills, malformed } = await allSkills(actor, run.config);
   const chosen = ({ name }: { name: string }): boolean => matchesAny(agent.skills, name);
   return { skills: skills.filter(chosen), malformed: malformed.filter(chosen) };
@@ -124,12 +131,12 @@ function inDocument(
 }
 
 function inWorkspace(db: Database, skill: Skill, path: string): { text: string; untrusted: boolean } {
-  const folder = `${SKILLS}/${skill.name}/`;
+  const folder = `${SKILLS_FOLDER}/${skill.name}/`;
   const file = [skill.file, ...skill.others].find((each) => [folder + path, path].includes(each.path));
   if (!file) throw new Error(`the skill "${skill.name}" has no file "${path}".`);
   const others = file === skill.file ? skill.others.slice(0, FILES_NAMED) : [];
   const text = [
-    textOf(db, file).slice(file === skill.file ? skill.bodyStart : 0) || skill.description,
+    readFileText(db, file).slice(file === skill.file ? skill.bodyStart : 0) || skill.description,
     ...(others.length > 0
       ? [`[Other files, for ${LOAD}: ${others.map((each) => each.path.slice(folder.length)).join(", ")}]`]
       : []),
@@ -137,7 +144,7 @@ function inWorkspace(db: Database, skill: Skill, path: string): { text: string; 
   return { text, untrusted: [file, ...others].some(({ untrusted }) => untrusted) };
 }
 
-function lineOf({ name, description }: AnySkill): string {
+function formatSkillLine({ name, description }: AnySkill): string {
   return `- ${name}: ${description}`;
 }
 

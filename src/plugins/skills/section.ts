@@ -1,11 +1,9 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { configOf, namedEntries } from "../../actor/config/config.ts";
-import type { Section } from "../../actor/interfaces/config-section.ts";
+import { type Actor, type ConfigSection, getConfig, namedEntries } from "../../actor/index.ts";
 import { Description, SkillName } from "./skill-file.ts";
-import { type Malformed, readSkills, type Skill } from "./skills.ts";
+import { type MalformedSkill, readSkills, type Skill } from "./skills.ts";
 
-const MOST_SKILLS = 100;
+const MAX_SKILLS = 100;
 const HIDDEN = "The configuration has a skill of this name, which is used in its place.";
 
 const Written = z.strictObject({
@@ -17,17 +15,17 @@ export type WrittenSkill = z.infer<typeof Written> & { name: string };
 export type AnySkill = Skill | WrittenSkill;
 
 /** Skills that need no files of their own. */
-export const skillsSection: Section<Record<string, z.infer<typeof Written>>> = {
+export const skillsSection: ConfigSection<Record<string, z.infer<typeof Written>>> = {
   key: "skills",
-  schema: namedEntries(SkillName, Written, MOST_SKILLS, "skills"),
+  schema: namedEntries(SkillName, Written, MAX_SKILLS, "skills"),
 };
 
 /** The configuration's come first and win: an agent can write a file, but only the owner the configuration. */
 export async function allSkills(
   actor: Actor,
   version?: number | null,
-): Promise<{ skills: AnySkill[]; malformed: Malformed[] }> {
-  const written = configOf(actor, skillsSection, version);
+): Promise<{ skills: AnySkill[]; malformed: MalformedSkill[] }> {
+  const written = getConfig(actor, skillsSection, version);
   const { skills, malformed } = await readSkills(actor.db);
   const isHidden = ({ name }: { name: string }): boolean => Object.hasOwn(written, name);
   return {

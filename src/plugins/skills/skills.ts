@@ -1,6 +1,5 @@
-import { SKILLS } from "../../actor/workspace/paths.ts";
-import { filesIn, type StoredFile, textOf } from "../../actor/workspace/store.ts";
-import type { Database } from "../../platform/db/database.ts";
+import { filesIn, readFileText, SKILLS_FOLDER, type StoredFile } from "../../actor/index.ts";
+import type { Database } from "../../platform/index.ts";
 import { parseSkill, type SkillFile } from "./skill-file.ts";
 
 type Reading = SkillFile | { cause: string };
@@ -11,24 +10,27 @@ export interface Skill extends SkillFile {
   others: StoredFile[];
 }
 
-export interface Malformed {
+export interface MalformedSkill {
   name: string;
   cause: string;
   untrusted: boolean;
 }
 
-const LARGEST_BYTES = 256 * 1024;
+const MAX_SKILL_BYTES = 256 * 1024;
 
 /** By a file's key, which changes with its content. */
 const readings = new WeakMap<Database, Map<number, Reading>>();
 
-export async function readSkills(db: Database): Promise<{ skills: Skill[]; malformed: Malformed[] }> {
+export async function readSkills(db: Database): Promise<{ skills: Skill[]; malformed: MalformedSkill[] }> {
   const known = readings.get(db);
   const fresh = new Map<number, Reading>();
   const skills: Skill[] = [];
-  const malformed: Malformed[] = [];
-  for (const [name, files] of Map.groupBy(filesIn(db, SKILLS), ({ path }) => path.split("/")[1] ?? "")) {
-    const path = `${SKILLS}/${name}/SKILL.md`;
+  const malformed: MalformedSkill[] = [];
+  for (const [name, files] of Map.groupBy(
+    filesIn(db, SKILLS_FOLDER),
+    ({ path }) => path.split("/")[1] ?? "",
+  )) {
+    const path = `${SKILLS_FOLDER}/${name}/SKILL.md`;
     const file = files.find((each) => each.path === path);
     if (!file) {
       // Those are skills for plans, which the compiler reads.
@@ -48,7 +50,9 @@ export async function readSkills(db: Database): Promise<{ skills: Skill[]; malfo
 
 async function read(db: Database, name: string, file: StoredFile): Promise<Reading> {
   if (file.fault) return { cause: file.fault };
-  if (file.size > LARGEST_BYTES)
-    return { cause: `It is over ${LARGEST_BYTES / 1024} KB. Move the details to other files in its folder.` };
-  return parseSkill(name, textOf(db, file)).catch((error: Error) => ({ cause: error.message }));
+  if (file.size > MAX_SKILL_BYTES)
+    return {
+      cause: `It is over ${MAX_SKILL_BYTES / 1024} KB. Move the details to other files in its folder.`,
+    };
+  return parseSkill(name, readFileText(db, file)).catch((error: Error) => ({ cause: error.message }));
 }

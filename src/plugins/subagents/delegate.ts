@@ -1,19 +1,31 @@
 import { z } from "zod";
-import { agentOf, MAX_TEAM_SIZE, matchesAny } from "../../actor/config/agents.ts";
-import { type Approval, approvalsIn, findApproval, isApprovedCall, pendingApprovals } from "../../actor/approvals/approvals.ts";
-import { asOne, questionsOf } from "../../actor/runs/batching.ts";
-import { askerOf } from "../../actor/audience/parent-turns.ts";
-import { type Equipment, type ToolContext, type TurnContext, tool } from "../../actor/interfaces/tool.ts";
-import { introduce } from "../../actor/models/choose-agent.ts";
-import { DELEGATE } from "../../actor/config/teams.ts";
-import { viewFor } from "../../actor/audience/memory-view.ts";
-import { unansweredCalls } from "../../agent/transcript.ts";
-import { shortId } from "../../platform/hash.ts";
+import {
+  type Approval,
+  buildDelegateView,
+  DELEGATE_TOOL,
+  describeAgent,
+  findApproval,
+  getDelegator,
+  isApprovedCall,
+  listRunApprovals,
+  MAX_TEAM_SIZE,
+  matchesAny,
+  mergeQuestions,
+  pendingApprovals,
+  readQuestions,
+  requireAgent,
+  type ToolContext,
+  type TurnContext,
+  type TurnExtras,
+  tool,
+} from "../../actor/index.ts";
+import { unansweredCalls } from "../../agent/index.ts";
+import { shortId } from "../../platform/index.ts";
 import { type Helper, isDeepest, runHelpers } from "./helpers.ts";
 
 const BRIEFS = {
-  agent: `With ${DELEGATE} you can hand work to these agents. They cannot see this conversation:`,
-  coordinate: `You lead a team. Split the work, hand each part to the member that fits it with ${DELEGATE}, and put their results together into one answer. The members are:`,
+  agent: `With ${DELEGATE_TOOL} you can hand work to these agents. They cannot see this conversation:`,
+  coordinate: `You lead a team. Split the work, hand each part to the member that fits it with ${DELEGATE_TOOL}, and put their results together into one answer. The members are:`,
   collaborate:
     "You speak for a team, whose members each answer the user's message. Merge their answers into one, and say where they disagree or failed. The members are:",
 };
@@ -23,8 +35,8 @@ const Part = z.object({
   task: z.string().trim().max(8000).optional().describe("The user's message if left out"),
 });
 
-export const delegate = tool({
-  name: DELEGATE,
+export const delegateTool = tool({
+  name: DELEGATE_TOOL,
   description: "Hand work to other agents, which work at once with their own tools, and get their results.",
   parameters: z.object({ tasks: z.array(Part).min(1).max(MAX_TEAM_SIZE) }),
   effect: "write",
@@ -38,7 +50,7 @@ export const delegate = tool({
     const reports = results.map(({ status, text }, n) => `${tasks[n]?.agent} (${status}):\n${text}`);
     const asks = results.filter(({ status }) => status === "waiting").map(({ text }) => text);
     const held = pendingApprovals(context.actor.db)
-      .filter(({ run }) => run === askerOf(context).run)
+      .filter(({ run }) => run === getDelegator(context).run)
       .map(({ id, tool }) => `The call to ${tool} is waiting for the user's approval (${id}).`);
     return {
       text: [...reports, ...held].join("\n\n"),
@@ -50,22 +62,22 @@ export const delegate = tool({
 });
 
 /** For a team, or an agent with `delegate_to`. A collaborating team's turn opens by asking every member. */
-export function equipDelegation(context: TurnContext): Equipment | undefined {
+export function prepareDelegation(context: TurnContext): TurnExtras | undefined {
   const { actor, agent, conversation } = context;
-  const names = colleaguesOf(context);
+  const names = getColleagues(context);
   if (names.length === 0 || isDeepest(conversation)) return undefined;
-  if (!agent.agents && !matchesAny(conversation.setup?.tools, DELEGATE)) return undefined;
-  const list = names.map((name) => `- ${introduce(agentOf(actor, name, context.run.config))}`);
+  if (!agent.agents && !matchesAny(conversation.setup?.tools, DELEGATE_TOOL)) return undefined;
+  const list = names.map((name) => `- ${describeAgent(requireAgent(actor, name, context.run.config))}`);
   return {
-    tools: [delegate],
+    tools: [delegateTool],
     instructions: [BRIEFS[agent.mode ?? "agent"], ...list].join("\n"),
     ...(agent.mode === "collaborate" && {
-      opening: { name: DELEGATE, input: { tasks: names.map((name) => ({ agent: name })) } },
+      openingCall: { name: DELEGATE_TOOL, input: { tasks: names.map((name) => ({ agent: name })) } },
     }),
   };
 }
 
-function colleaguesOf({ agent }: TurnContext): string[] {
+function getColleagues({ agent }: TurnContext): string[] {
   return agent.agents ?? agent.delegate_to ?? [];
 }
 
@@ -73,10 +85,10 @@ function helperFor(context: ToolContext, { agent: wanted, task }: z.infer<typeof
   const { actor, agent, conversation, run, view } = context;
   const approved = approvedCalls(context).filter(({ delegate }) => delegate === wanted);
   // It can be the delegate of a delegate.
-  const names = approved.length > 0 ? [wanted] : colleaguesOf(context);
+  const names = approved.length > 0 ? [wanted] : getColleagues(context);
   const name = names.find((each) => each.toLowerCase() === wanted.replace(/^@/, "").toLowerCase());
   if (!name) throw new Error(`agent: must be one of ${names.join(", ")}.`);
-  const asked = asOne(questionsOf(actor.db, run));
+  const asked = mergeQuestions(readQuestions(actor.db, run));
   // A team's members follow its conversation, up to the message or, if they are given a task instead, past it.
   const sees = agent.agents && { run: run.id, before: run.question + (task ? run.gathered : 0) };
   return {
@@ -88,8 +100,8 @@ function helperFor(context: ToolContext, { agent: wanted, task }: z.infer<typeof
       model: undefined,
       tools: conversation.setup?.tools,
       effects: conversation.setup?.effects,
-      view: viewFor(actor, name, view),
-      asker: askerOf(context),
+      view: buildDelegateView(actor, name, view),
+      asker: getDelegator(context),
       ...(sees && { sees }),
       // Nobody reads this scope, so recall finds only what the user was told in the end.
       scope: `agent:${shortId("sub")}`,
@@ -101,6 +113,6 @@ function helperFor(context: ToolContext, { agent: wanted, task }: z.infer<typeof
 function approvedCalls(context: ToolContext): Approval[] {
   const { actor, run, steps } = context;
   const opening = isApprovedCall(context) && findApproval(actor.db, unansweredCalls(steps)[0]?.id ?? "");
-  const group = opening ? approvalsIn(actor.db, opening.run) : [];
+  const group = opening ? listRunApprovals(actor.db, opening.run) : [];
   return group.filter(({ state, resumedIn }) => state === "approved" && resumedIn === run.id);
 }

@@ -1,36 +1,47 @@
 // The turns that one turn starts and waits for, whether of its own sub-agents or of other agents.
 
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { type Approval, approvedStep } from "../../actor/approvals/approvals.ts";
-import { type Terms, type RunKind, findRunKind } from "../../actor/interfaces/run-kind.ts";
-import { type Conversation, conversationsUnder, findConversation, readConversation, reviseConversation } from "../../actor/conversations/conversations.ts";
-import { inheritance } from "../../actor/turn/delegation.ts";
-import { accept } from "../../actor/inbox/inbox.ts";
-import type { ToolContext } from "../../actor/interfaces/tool.ts";
-import { notePassedTo, requireRun } from "../../actor/runs/runs.ts";
-import { finalAnswer, readSteps, saveStep } from "../../actor/runs/steps.ts";
-import type { Ending } from "../../actor/runs/tables.ts";
-import type { Database } from "../../platform/db/database.ts";
-import { readMessage } from "../../cortex/messages/messages.ts";
-import type { Scope } from "../../cortex/scope.ts";
-import type { InternalRun } from "../../actor/conversations/options.ts";
+import {
+  type Actor,
+  type Approval,
+  acceptMessage,
+  approvedStep,
+  type Conversation,
+  finalAnswer,
+  findConversation,
+  findRunKind,
+  type InternalRun,
+  inheritTurnOptions,
+  listChildConversations,
+  notePassedTo,
+  type RunEnding,
+  type RunKind,
+  readConversation,
+  readSteps,
+  requireRun,
+  saveStep,
+  type ToolContext,
+  type TurnPolicy,
+  updateConversation,
+} from "../../actor/index.ts";
+import { readMessage, type Scope } from "../../cortex/index.ts";
+import type { Database } from "../../platform/index.ts";
 
 const MAX_DEPTH = 2;
-const MOST_IN_A_TURN = 12;
+const MAX_PER_TURN = 12;
 
 /** Not the owner's, so that a helper's turn keeps the narrow scope that it was given. */
 export const helperRuns: RunKind = {
   name: "subagent",
   private: false,
-  terms: inheritedTerms,
+  turnPolicy: inheritedTurnPolicy,
 };
 
 /** A helper spends from its parent's budget, if that has one. */
-function inheritedTerms(actor: Actor, { setup }: Conversation): Terms | undefined {
+function inheritedTurnPolicy(actor: Actor, { setup }: Conversation): TurnPolicy | undefined {
   if (!setup?.parent) return undefined;
   const parent = readConversation(actor.db, requireRun(actor.db, setup.parent).conversation);
-  const purse = findRunKind(actor, parent)?.terms?.(actor, parent)?.purse;
-  return { purse };
+  const budget = findRunKind(actor, parent)?.turnPolicy?.(actor, parent)?.budget;
+  return { budget };
 }
 
 export interface Helper {
@@ -46,7 +57,7 @@ export interface Helper {
 
 export interface Result {
   run: string;
-  status: Ending;
+  status: RunEnding;
   text: string;
   untrusted: boolean;
   /** What its tools have to tell the user. */
@@ -68,16 +79,16 @@ export function runHelper(context: ToolContext, key: string, helper: Helper): Pr
 function startAll(context: ToolContext, place: string, helpers: readonly Helper[]): Promise<Result>[] {
   const { actor, run, signal } = context;
   const call = `${run.id}/${place}/`;
-  const earlier = helpersOf(actor.db, run.id).filter(({ name }) => !name.startsWith(call));
-  if (earlier.length + helpers.length > MOST_IN_A_TURN)
-    throw new Error(`a turn can start only ${MOST_IN_A_TURN} helpers.`);
+  const earlier = listHelpers(actor.db, run.id).filter(({ name }) => !name.startsWith(call));
+  if (earlier.length + helpers.length > MAX_PER_TURN)
+    throw new Error(`a turn can start only ${MAX_PER_TURN} helpers.`);
 
   const runs = actor.db.transaction(() => helpers.map((helper, n) => start(context, helper, call + n)));
-  return runs.map((id) => resultOf(actor, id, signal));
+  return runs.map((id) => awaitResult(actor, id, signal));
 }
 
-export function helpersOf(db: Database, run: string): Conversation[] {
-  return conversationsUnder(db, helperRuns.name, run);
+export function listHelpers(db: Database, run: string): Conversation[] {
+  return listChildConversations(db, helperRuns.name, run);
 }
 
 export function isDeepest({ setup }: Conversation): boolean {
@@ -100,12 +111,12 @@ function start(
   } as const;
   // The message is known by its id, so the scope of a repeat goes unread.
   if (findConversation(actor.db, address))
-    return accept(actor, address, { ...question, scope: run.scope }).run;
+    return acceptMessage(actor, address, { ...question, scope: run.scope }).run;
 
   const { scope, ...own } = prepare();
-  const accepted = accept(actor, address, { ...question, scope });
+  const accepted = acceptMessage(actor, address, { ...question, scope });
   const setup: InternalRun = {
-    ...inheritance(context, task),
+    ...inheritTurnOptions(context, task),
     private: context.private,
     parent: run.id,
     depth: (conversation.setup?.depth ?? 0) + 1,
@@ -115,11 +126,11 @@ function start(
   };
   if (approved.length > 0) saveStep(actor.db, accepted.run, 0, approvedStep(approved));
   for (const source of sources) if (source !== run.id) notePassedTo(actor.db, source, accepted.run);
-  reviseConversation(actor.db, accepted.conversation.key, { setup });
+  updateConversation(actor.db, accepted.conversation.key, { setup });
   return accepted.run;
 }
 
-function resultOf({ db, progress, turns }: Actor, id: string, signal: AbortSignal): Promise<Result> {
+function awaitResult({ db, progress, turns }: Actor, id: string, signal: AbortSignal): Promise<Result> {
   return new Promise((resolve) => {
     const look = (): void => {
       const run = turns.has(id) ? undefined : requireRun(db, id);

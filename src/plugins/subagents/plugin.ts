@@ -1,17 +1,24 @@
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { type Conversation, readConversation, reviseConversation, UNTITLED } from "../../actor/conversations/conversations.ts";
-import { stopTurn } from "../../actor/turn/end-turn.ts";
-import type { Forgetter } from "../../actor/interfaces/eraser.ts";
-import type { Equipment, TurnContext } from "../../actor/interfaces/tool.ts";
-import type { Plugin } from "../../actor/interfaces/plugin.ts";
-import { openRuns, readPassedTo } from "../../actor/runs/runs.ts";
-import { dropSteps } from "../../actor/runs/steps.ts";
-import { RESULTS } from "../../actor/workspace/paths.ts";
-import { dropFile, filesIn } from "../../actor/workspace/store.ts";
-import { eraseMessage, messagesBefore } from "../../cortex/messages/messages.ts";
-import { OWNER } from "../../cortex/scope.ts";
-import { equipDelegation } from "./delegate.ts";
-import { helperRuns, helpersOf } from "./helpers.ts";
+import {
+  type Actor,
+  type Conversation,
+  dropFile,
+  dropSteps,
+  type Eraser,
+  filesIn,
+  openRuns,
+  type Plugin,
+  RESULTS_FOLDER,
+  readConversation,
+  readPassedTo,
+  stopTurn,
+  type TurnContext,
+  type TurnExtras,
+  UNTITLED,
+  updateConversation,
+} from "../../actor/index.ts";
+import { eraseMessage, messagesBefore, OWNER_VIEW } from "../../cortex/index.ts";
+import { prepareDelegation } from "./delegate.ts";
+import { helperRuns, listHelpers } from "./helpers.ts";
 import { spawn } from "./spawn.ts";
 
 const BRIEF =
@@ -20,7 +27,7 @@ const ONE_OF_MANY =
   "The other members of your team may have the same message. Act only within your own role.";
 
 /** Helpers retell their parent's message in other words, so they go when it does. So does a later one that was given it. */
-const forgetter: Forgetter = {
+const helperEraser: Eraser = {
   find: (actor, { replies }, found) =>
     [...new Set([...replies, ...found.flatMap(({ run }) => run ?? [])])].map((run) => ({
       erase: () => eraseHelpers(actor, run),
@@ -28,16 +35,16 @@ const forgetter: Forgetter = {
 };
 
 export const subagents: Plugin = {
-name: "subagents",
-tools: [spawn],
-runKinds: [helperRuns],
-data: { erasers: [forgetter] },
-on: { prepareTurn: equip },
+  name: "subagents",
+  tools: [spawn],
+  runKinds: [helperRuns],
+  data: { erasers: [helperEraser] },
+  on: { prepareTurn: prepareHelperTurn },
 };
 
-function equip(context: TurnContext): Equipment | undefined {
+function prepareHelperTurn(context: TurnContext): TurnExtras | undefined {
   const { channel, setup } = context.conversation;
-  const delegation = equipDelegation(context);
+  const delegation = prepareDelegation(context);
   if (channel !== helperRuns.name) return delegation;
   const instructions = [BRIEF, setup?.sees && ONE_OF_MANY, delegation?.instructions];
   return { ...delegation, instructions: instructions.filter(Boolean).join("\n") };
@@ -45,7 +52,7 @@ function equip(context: TurnContext): Equipment | undefined {
 
 function eraseHelpers(actor: Actor, parent: string): void {
   const { db } = actor;
-  for (const helper of helpersOf(db, parent)) eraseHelper(actor, helper);
+  for (const helper of listHelpers(db, parent)) eraseHelper(actor, helper);
   for (const later of readPassedTo(db, parent)) {
     const place = readConversation(db, later.conversation);
     if (place.channel === helperRuns.name) eraseHelper(actor, place);
@@ -58,12 +65,12 @@ function eraseHelper(actor: Actor, { key, setup }: Conversation): void {
   // First, so that what it leaves as it stops goes too.
   for (const { id } of openRuns(db, key)) stopTurn(actor, id);
   const page = { conversation: key, before: Number.MAX_SAFE_INTEGER, limit: 2 };
-  for (const { seq, run } of messagesBefore(db, OWNER, page).lines) {
+  for (const { seq, run } of messagesBefore(db, OWNER_VIEW, page).lines) {
     eraseMessage(db, seq);
     if (!run) continue;
     dropSteps(db, run);
-    for (const file of filesIn(db, RESULTS)) if (file.run === run) dropFile(db, file);
+    for (const file of filesIn(db, RESULTS_FOLDER)) if (file.run === run) dropFile(db, file);
     eraseHelpers(actor, run);
   }
-  reviseConversation(db, key, { title: UNTITLED, setup: setup && { ...setup, chosen: [] } });
+  updateConversation(db, key, { title: UNTITLED, setup: setup && { ...setup, chosen: [] } });
 }

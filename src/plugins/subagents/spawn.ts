@@ -1,12 +1,9 @@
 import { z } from "zod";
-import { matchesAny } from "../../actor/config/agents.ts";
-import { type ToolContext, tool } from "../../actor/interfaces/tool.ts";
-import { delegate } from "../../cortex/recall/delegate.ts";
-import { verifyProof } from "../../cortex/journal/proofs.ts";
-import { currentManifest } from "../../cortex/journal/roots.ts";
+import { matchesAny, type ToolContext, tool } from "../../actor/index.ts";
+import { currentManifest, delegateView, verifyProof } from "../../cortex/index.ts";
 import { type Helper, runHelpers } from "./helpers.ts";
 
-const MOST_AT_ONCE = 6;
+const MAX_AT_ONCE = 6;
 const MEMORIES_EACH = 10;
 
 const Assignment = z.object({
@@ -24,7 +21,7 @@ export const spawn = tool({
   description:
     "Hand separate parts of a job to helpers that work at once, each in a fresh window, and get their results.",
   onDemand: true,
-  parameters: z.object({ agents: z.array(Assignment).min(1).max(MOST_AT_ONCE) }),
+  parameters: z.object({ agents: z.array(Assignment).min(1).max(MAX_AT_ONCE) }),
   effect: "write",
   // Each helper's calls are judged in its own turn.
   visible: () => true,
@@ -58,7 +55,7 @@ function narrow(
   const tools = context.tools
     .filter((own) => (wanted ? matchesAny(wanted, own.name) : own.effect === "read"))
     .map((own) => own.name);
-  const { view, proof } = delegate(db, context.view, {
+  const { view, proof } = delegateView(db, context.view, {
     reads: [{ type: "constraint" }, { text: task }],
     writes: MEMORIES_EACH,
   });

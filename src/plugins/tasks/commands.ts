@@ -1,13 +1,25 @@
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import type { Answer, Command } from "../../actor/interfaces/command.ts";
-import { misuse } from "../../actor/commands/command.ts";
-import { bullets, literal } from "../../platform/markdown.ts";
-import { firstWord } from "../../actor/commands/command-line.ts";
-import { readConversation } from "../../actor/conversations/conversations.ts";
-import { cancelTask, continueTask, deleteTask, isOpen, listTasks, requireTask, statusOf, type Task } from "./tasks.ts";
+import {
+  type Actor,
+  type Command,
+  type CommandAnswer,
+  commandUsageError,
+  firstWord,
+  readConversation,
+} from "../../actor/index.ts";
+import { bulletList, inlineCode } from "../../platform/index.ts";
+import {
+  cancelTask,
+  continueTask,
+  deleteTask,
+  isTaskOpen,
+  listTasks,
+  readTaskStatus,
+  requireTask,
+  type Task,
+} from "./tasks.ts";
 
 const LISTED = 20;
-const MOST_CHOICES = 9;
+const MAX_CHOICES = 9;
 
 export const tasksCommand: Command = {
   name: "tasks",
@@ -53,27 +65,27 @@ export const sessionsCommand: Command = {
 };
 
 function end(actor: Actor, command: Command, action: string, which: string): string {
-  if (!["cancel", "stop", "delete"].includes(action) || !which) throw misuse(command);
+  if (!["cancel", "stop", "delete"].includes(action) || !which) throw commandUsageError(command);
   (action === "delete" ? deleteTask : cancelTask)(actor, requireTask(actor, which));
-  return `${action === "delete" ? "Deleted" : "Stopped"} ${literal(which)}.`;
+  return `${action === "delete" ? "Deleted" : "Stopped"} ${inlineCode(which)}.`;
 }
 
-function listing(actor: Actor, command: Command, tasks: Task[]): Answer | undefined {
+function listing(actor: Actor, command: Command, tasks: Task[]): CommandAnswer | undefined {
   if (tasks.length === 0) return undefined;
   const shown = tasks
-    .map((task) => ({ ...task, status: statusOf(actor, task), handle: task.name ?? task.id }))
-    .sort((a, b) => Number(isOpen(b.status)) - Number(isOpen(a.status)))
+    .map((task) => ({ ...task, status: readTaskStatus(actor, task), handle: task.name ?? task.id }))
+    .sort((a, b) => Number(isTaskOpen(b.status)) - Number(isTaskOpen(a.status)))
     .slice(0, LISTED);
   const lines = shown.map(
     ({ handle, status, conversation }) =>
-      `${literal(handle)} (${status}): ${literal(readConversation(actor.db, conversation).title)}`,
+      `${inlineCode(handle)} (${status}): ${inlineCode(readConversation(actor.db, conversation).title)}`,
   );
   return {
-    text: bullets(tasks.length > LISTED ? [...lines, `and ${tasks.length - LISTED} older ones`] : lines),
+    text: bulletList(tasks.length > LISTED ? [...lines, `and ${tasks.length - LISTED} older ones`] : lines),
     choices: shown
-      .slice(0, MOST_CHOICES)
+      .slice(0, MAX_CHOICES)
       .map(({ id, handle, status }) =>
-        isOpen(status)
+        isTaskOpen(status)
           ? { label: `Stop ${handle}`, command: `/${command.name} cancel ${id}` }
           : { label: `Delete ${handle}`, command: `/${command.name} delete ${id}` },
       ),

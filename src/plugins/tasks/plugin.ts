@@ -1,18 +1,37 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { apiAddress, ConversationName, openConversation, readConversation } from "../../actor/conversations/conversations.ts";
-import { endpoint, Timestamp, timestamp } from "../../actor/http/endpoint.ts";
-import { carried } from "../../actor/interfaces/table-policy.ts";
-import { requireStorage } from "../../actor/billing/storage.ts";
-import type { Plugin } from "../../actor/interfaces/plugin.ts";
-import { openRuns } from "../../actor/runs/runs.ts";
-import { conversations } from "../../actor/conversations/tables.ts";
+import {
+  type Actor,
+  apiAddress,
+  ConversationName,
+  conversations,
+  endpoint,
+  openConversation,
+  openRuns,
+  type Plugin,
+  portable,
+  readConversation,
+  requireStorage,
+  Timestamp,
+  timestamp,
+} from "../../actor/index.ts";
 import { sessionsCommand, tasksCommand } from "./commands.ts";
-import { taskMover } from "./mover.ts";
+import { taskMerger } from "./merger.ts";
 import { sessionCommand } from "./sessions.ts";
-import { STATUSES, tasks as taskRows } from "./tables.ts";
-import { cancelTask, continueTask, deleteTask, listTasks, originForgetter, requireTask, sessionForgetter, startTask, statusOf, type Task, taskRuns } from "./tasks.ts";
-import { askUser, taskManage, taskStart, Words } from "./tools.ts";
+import { TASK_STATUSES, tasks as taskRows } from "./tables.ts";
+import {
+  cancelTask,
+  continueTask,
+  deleteTask,
+  listTasks,
+  originEraser,
+  readTaskStatus,
+  requireTask,
+  sessionEraser,
+  startTask,
+  type Task,
+  taskRuns,
+} from "./tasks.ts";
+import { askUser, TaskText, taskManage, taskStart } from "./tools.ts";
 import { undoableTask } from "./undo.ts";
 
 const BRIEF = "You are working on a background task. Your final answer is the report that the user gets.";
@@ -21,7 +40,7 @@ const ById = z.object({ id: z.string() });
 const ShownTask = ById.extend({
   name: z.string().optional().describe("Of a named session"),
   title: z.string(),
-  status: z.enum(STATUSES),
+  status: z.enum(TASK_STATUSES),
   conversation: z.string().describe("Where it reports"),
   run: z.string().optional().describe("While it is running, to follow its events"),
   at: Timestamp,
@@ -32,7 +51,7 @@ const endpoints = [
     method: "post",
     path: "/api/tasks",
     summary: "Start a background task",
-    body: z.strictObject({ task: Words, conversation: ConversationName.optional() }),
+    body: z.strictObject({ task: TaskText, conversation: ConversationName.optional() }),
     status: 201,
     response: ShownTask,
     run(actor, { body }) {
@@ -53,7 +72,7 @@ const endpoints = [
     path: "/api/tasks/{id}/reply",
     summary: "Answer a task's question, or give it more to do",
     params: ById,
-    body: z.strictObject({ text: Words }),
+    body: z.strictObject({ text: TaskText }),
     response: ShownTask,
     run(actor, { params: { id }, body: { text } }) {
       requireStorage(actor);
@@ -86,19 +105,31 @@ const endpoints = [
 ];
 
 export const tasks: Plugin = {
-name: "tasks",
-tools: [taskStart, taskManage],
-commands: [tasksCommand, sessionCommand, sessionsCommand],
-runKinds: [taskRuns],
-data: { tables: [carried(taskRows, {
-erase: sessionForgetter, merge: taskMover,
-// The approval that it waited for stays behind.
-adapt: (row) => (row.status === "waiting" ? { ...row, status: "stopped" as const } : row),
-references: [{ from: taskRows.conversation, to: conversations.key }, { from: taskRows.origin, to: conversations.key }] })], erasers: [originForgetter], undo: [undoableTask] },
-on: {
-prepareTurn: ({ conversation }) =>
-    conversation.channel === taskRuns.name ? { tools: [askUser], instructions: BRIEF } : undefined },
-http: { endpoints },
+  name: "tasks",
+  tools: [taskStart, taskManage],
+  commands: [tasksCommand, sessionCommand, sessionsCommand],
+  runKinds: [taskRuns],
+  data: {
+    tables: [
+      portable(taskRows, {
+        erase: sessionEraser,
+        merge: taskMerger,
+        // The approval that it waited for stays behind.
+        adapt: (row) => (row.status === "waiting" ? { ...row, status: "stopped" as const } : row),
+        references: [
+          { from: taskRows.conversation, to: conversations.key },
+          { from: taskRows.origin, to: conversations.key },
+        ],
+      }),
+    ],
+    erasers: [originEraser],
+    undo: [undoableTask],
+  },
+  on: {
+    prepareTurn: ({ conversation }) =>
+      conversation.channel === taskRuns.name ? { tools: [askUser], instructions: BRIEF } : undefined,
+  },
+  http: { endpoints },
 };
 
 function show(actor: Actor, task: Task): z.infer<typeof ShownTask> {
@@ -107,7 +138,7 @@ function show(actor: Actor, task: Task): z.infer<typeof ShownTask> {
     id: task.id,
     name: task.name ?? undefined,
     title: readConversation(db, task.conversation).title,
-    status: statusOf(actor, task),
+    status: readTaskStatus(actor, task),
     conversation: readConversation(db, task.origin).name,
     run: openRuns(db, task.conversation)[0]?.id,
     at: timestamp(task.at),

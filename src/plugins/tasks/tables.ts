@@ -1,7 +1,7 @@
 import { integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
-import { ENDINGS } from "../../actor/runs/tables.ts";
+import { RUN_ENDINGS } from "../../actor/runs/tables.ts";
 
-export const STATUSES = ["running", ...ENDINGS] as const;
+export const TASK_STATUSES = ["running", ...RUN_ENDINGS] as const;
 
 /** A task's instructions, questions and results are the messages of its own conversation. */
 export const tasks = sqliteTable("tasks", {
@@ -11,7 +11,7 @@ export const tasks = sqliteTable("tasks", {
   conversation: integer().notNull(),
   /** The conversation that it reports to. */
   origin: integer().notNull(),
-  status: text({ enum: STATUSES }).notNull(),
+  status: text({ enum: TASK_STATUSES }).notNull(),
   at: integer().notNull(),
   /** Whether its brief, and so its title, was written after reading text from outside. */
   untrusted: integer({ mode: "boolean" }).notNull(),

@@ -1,32 +1,37 @@
 import { and, desc, eq, inArray, isNotNull, isNull, or } from "drizzle-orm";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { withdrawApprovals } from "../../actor/approvals/approvals.ts";
-import { withChanges } from "../../actor/approvals/change-list.ts";
-import { type Conversation, markDeleted, readConversation, reviseConversation, reviseSetup } from "../../actor/conversations/conversations.ts";
-import { discardConversation } from "../../actor/erasure/cleanup.ts";
-import { stopTurn } from "../../actor/turn/end-turn.ts";
-import type { Forgetter } from "../../actor/interfaces/eraser.ts";
-import { planForgetting } from "../../actor/erasure/erase.ts";
-import { accept, type Incoming } from "../../actor/inbox/inbox.ts";
-import { post } from "../../actor/outbox/outbox.ts";
-import { joinParagraphs } from "../../platform/markdown.ts";
-import { findRun, openRuns } from "../../actor/runs/runs.ts";
-import { readerNotes } from "../../actor/triggers/history.ts";
-import { postponeWork } from "../../actor/triggers/postpone.ts";
-import { listOf } from "../../platform/db/database.ts";
-import { shortId } from "../../platform/hash.ts";
-import { readMessage } from "../../cortex/messages/messages.ts";
-import { Refusal } from "../../platform/errors.ts";
+import {
+  type Actor,
+  acceptMessage,
+  type Conversation,
+  discardConversation,
+  type Eraser,
+  findRun,
+  type IncomingMessage,
+  type InternalRun,
+  markDeleted,
+  openRuns,
+  planErasure,
+  post,
+  postponeWork,
+  type RunKind,
+  readConversation,
+  readerNotes,
+  stopTurn,
+  updateConversation,
+  updateTurnOptions,
+  withChanges,
+  withdrawApprovals,
+} from "../../actor/index.ts";
+import { readMessage } from "../../cortex/index.ts";
+import { joinParagraphs, shortId, sqlList, UserError } from "../../platform/index.ts";
 import { tasks } from "./tables.ts";
-import type { RunKind } from "../../actor/interfaces/run-kind.ts";
-import type { InternalRun } from "../../actor/conversations/options.ts";
 
 export type Task = typeof tasks.$inferSelect;
 
-type Brief = Pick<Incoming, "text" | "attachments" | "model"> & { untrusted: boolean };
+type Brief = Pick<IncomingMessage, "text" | "attachments" | "model"> & { untrusted: boolean };
 
 const OPEN = ["running", "waiting"] as const;
-const MOST_OPEN = 10;
+const MAX_OPEN = 10;
 const LISTED = 200;
 
 const HEADINGS = {
@@ -45,13 +50,13 @@ export const taskRuns: RunKind = {
   private: true,
   postpone(actor, conversation, refusal) {
     const task = findTask(actor, conversation.name);
-    return task && postponeWork(actor, conversation, refusal, { job: task.id, title: nameOf(task) });
+    return task && postponeWork(actor, conversation, refusal, { job: task.id, title: describeTask(task) });
   },
   onEnd(actor, { conversation, status, reply }) {
     const task = findTask(actor, conversation.name);
     if (!task || task.status === "stopped") return;
     setStatus(actor, task, status);
-    const text = `${headingOf(task, status)}\n\n${reply.text}`;
+    const text = `${formatHeading(task, status)}\n\n${reply.text}`;
     post(actor, {
       id: `task-${reply.id}`,
       role: "assistant",
@@ -73,15 +78,15 @@ export function startTask(
   name?: string,
 ): Task {
   const { db } = actor;
-  requireRoom(actor);
+  requireCapacity(actor);
   const id = shortId("t");
   return db.transaction(() => {
-    const { conversation } = accept(
+    const { conversation } = acceptMessage(
       actor,
       { channel: taskRuns.name, name: id, room: id },
       { id, role: "trigger", scope: "owner", ...brief },
     );
-    reviseConversation(db, conversation.key, {
+    updateConversation(db, conversation.key, {
       setup: {
         ...origin.setup,
         home: { conversation: origin.key, scope: "owner" },
@@ -107,8 +112,8 @@ export function startTask(
 
 /** Answers a task's question, or gives it more to do. */
 export function continueTask(actor: Actor, task: Task, words: Brief): void {
-  if (!isOpen(statusOf(actor, task))) requireRoom(actor);
-  accept(actor, readConversation(actor.db, task.conversation), {
+  if (!isTaskOpen(readTaskStatus(actor, task))) requireCapacity(actor);
+  acceptMessage(actor, readConversation(actor.db, task.conversation), {
     id: crypto.randomUUID(),
     role: "trigger",
     scope: "owner",
@@ -121,7 +126,7 @@ export function continueTask(actor: Actor, task: Task, words: Brief): void {
 export function moveTask({ db }: Actor, task: Task, { key }: Conversation): void {
   if (key === task.origin) return;
   db.update(tasks).set({ origin: key }).where(eq(tasks.id, task.id)).run();
-  reviseSetup(db, task.conversation, { home: { conversation: key, scope: "owner" } });
+  updateTurnOptions(db, task.conversation, { home: { conversation: key, scope: "owner" } });
 }
 
 /** It makes no report, but the user is still shown what its web reader was told. */
@@ -137,7 +142,7 @@ export function cancelTask(actor: Actor, task: Task): void {
       post(actor, {
         id: `task-${id}`,
         role: "assistant",
-        text: joinParagraphs(headingOf(task, "stopped"), ...notes),
+        text: joinParagraphs(formatHeading(task, "stopped"), ...notes),
         conversation: task.origin,
         scope: "owner",
         run: null,
@@ -150,7 +155,7 @@ export function cancelTask(actor: Actor, task: Task): void {
 
 function stopTask(actor: Actor, task: Task): void {
   withdrawApprovals(actor, ({ conversation }) => conversation === task.conversation);
-  if (!isOpen(statusOf(actor, task))) return;
+  if (!isTaskOpen(readTaskStatus(actor, task))) return;
   setStatus(actor, task, "stopped");
 
   for (const run of openRuns(actor.db, task.conversation)) stopTurn(actor, run.id);
@@ -163,7 +168,7 @@ export function deleteTask(actor: Actor, task: Task): void {
 }
 
 /** An approval starts a task's next turn without passing through here. */
-export function statusOf({ db }: Actor, task: Task): Task["status"] {
+export function readTaskStatus({ db }: Actor, task: Task): Task["status"] {
   return openRuns(db, task.conversation).length > 0 ? "running" : task.status;
 }
 
@@ -173,7 +178,7 @@ export function listTasks({ db }: Actor): Task[] {
 
 export function requireTask(actor: Actor, id: string): Task {
   const task = findTask(actor, id);
-  if (!task) throw new Refusal("not_found", `There is no task or session "${id}".`);
+  if (!task) throw new UserError("not_found", `There is no task or session "${id}".`);
   return task;
 }
 
@@ -186,12 +191,12 @@ export function findTask({ db }: Actor, id: string): Task | undefined {
     .get();
 }
 
-export function isOpen(status: Task["status"]): boolean {
+export function isTaskOpen(status: Task["status"]): boolean {
   return OPEN.some((open) => open === status);
 }
 
 /** A session whose name is forgotten goes on as a task. */
-export const sessionForgetter: Forgetter = {
+export const sessionEraser: Eraser = {
   find: ({ db }, { touches }) =>
     db
       .select()
@@ -203,34 +208,34 @@ export const sessionForgetter: Forgetter = {
 };
 
 /** A task retells the conversation that it reports to, and is deleted with it. A named session has a life of its own. */
-export const originForgetter: Forgetter = {
+export const originEraser: Eraser = {
   find: (actor, { conversations }) =>
     actor.db
       .select()
       .from(tasks)
-      .where(and(inArray(tasks.origin, listOf(conversations)), isNull(tasks.name)))
+      .where(and(inArray(tasks.origin, sqlList(conversations)), isNull(tasks.name)))
       .all()
       .map((task) => ({
         item: { kind: "task", id: task.id, text: readConversation(actor.db, task.conversation).title },
         erase() {
           deleteTask(actor, task);
-          planForgetting(actor, [{ conversation: task.conversation, keepMemories: true }]).erase();
+          planErasure(actor, [{ conversation: task.conversation, keepMemories: true }]).erase();
           markDeleted(actor.db, task.conversation);
         },
       })),
 };
 
-function headingOf(task: Task, status: keyof typeof HEADINGS): string {
-  return `${nameOf(task)} ${HEADINGS[status]}.`;
+function formatHeading(task: Task, status: keyof typeof HEADINGS): string {
+  return `${describeTask(task)} ${HEADINGS[status]}.`;
 }
 
-function nameOf({ id, name }: Task): string {
+function describeTask({ id, name }: Task): string {
   return name ? `Session @${name}` : `Task ${id}`;
 }
 
-function requireRoom({ db }: Actor): void {
-  if (db.select().from(tasks).where(inArray(tasks.status, OPEN)).all().length >= MOST_OPEN)
-    throw new Refusal("rate_limited", `${MOST_OPEN} tasks are open already. Wait for one, or cancel it.`);
+function requireCapacity({ db }: Actor): void {
+  if (db.select().from(tasks).where(inArray(tasks.status, OPEN)).all().length >= MAX_OPEN)
+    throw new UserError("rate_limited", `${MAX_OPEN} tasks are open already. Wait for one, or cancel it.`);
 }
 
 function setStatus({ db }: Actor, { id }: Task, status: Task["status"]): void {

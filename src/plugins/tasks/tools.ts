@@ -1,14 +1,24 @@
 import { z } from "zod";
-import { trackCreation } from "../../actor/approvals/track-change.ts";
-import { readConversation } from "../../actor/conversations/conversations.ts";
-import { questionsOf } from "../../actor/runs/batching.ts";
-import { inheritance } from "../../actor/turn/delegation.ts";
-import { ownWords } from "../../actor/runs/own-words.ts";
-import { tool } from "../../actor/interfaces/tool.ts";
-import { cancelTask, continueTask, deleteTask, listTasks, requireTask, startTask, statusOf } from "./tasks.ts";
+import {
+  inheritTurnOptions,
+  ownWords,
+  readConversation,
+  readQuestions,
+  tool,
+  trackCreation,
+} from "../../actor/index.ts";
+import {
+  cancelTask,
+  continueTask,
+  deleteTask,
+  listTasks,
+  readTaskStatus,
+  requireTask,
+  startTask,
+} from "./tasks.ts";
 import { undoableTask } from "./undo.ts";
 
-export const Words = z.string().trim().min(1).max(20_000);
+export const TaskText = z.string().trim().min(1).max(20_000);
 
 export const taskStart = tool({
   name: "task_start",
@@ -16,7 +26,7 @@ export const taskStart = tool({
     "Start long work in the background. It reports into this conversation when it is done or has a question.",
   onDemand: "long work in the background",
   parameters: z.object({
-    task: Words.describe("All that it needs to know: it cannot see this conversation"),
+    task: TaskText.describe("All that it needs to know: it cannot see this conversation"),
   }),
   effect: "write",
   visible: () => true,
@@ -24,7 +34,7 @@ export const taskStart = tool({
     const { actor, conversation, tainted } = context;
     if (conversation.setup?.cause) throw new Error("background work cannot start more of itself.");
     const { id } = trackCreation(context, undoableTask, () =>
-      startTask(actor, conversation, { text: task, untrusted: tainted() }, inheritance(context, task)),
+      startTask(actor, conversation, { text: task, untrusted: tainted() }, inheritTurnOptions(context, task)),
     );
     return `Started ${id}. Do not wait for it.`;
   },
@@ -37,20 +47,20 @@ export const taskManage = tool({
   parameters: z.object({
     action: z.enum(["list", "reply", "cancel", "delete"]),
     id: z.string().optional(),
-    text: Words.optional().describe("For a reply: the user's whole message, word for word"),
+    text: TaskText.optional().describe("For a reply: the user's whole message, word for word"),
   }),
   effect: "write",
   // A reply cannot be taken back, but the user has seen one that they wrote themselves.
   visible: ({ actor, run }, { action, text }) =>
     action === "list" ||
     (action === "reply" &&
-      questionsOf(actor.db, run).some((message) => ownWords(message, run).trim() === text)),
+      readQuestions(actor.db, run).some((message) => ownWords(message, run).trim() === text)),
   run({ actor, conversation, tainted }, { action, id = "", text }) {
     if (action === "list") {
       const listed = listTasks(actor);
       const lines = listed.map(
         (task) =>
-          `- ${task.id} (${statusOf(actor, task)}): ${readConversation(actor.db, task.conversation).title}`,
+          `- ${task.id} (${readTaskStatus(actor, task)}): ${readConversation(actor.db, task.conversation).title}`,
       );
       return {
         text: lines.join("\n") || "There are no tasks.",

@@ -1,7 +1,5 @@
-import { quote } from "../../actor/approvals/track-change.ts";
-import type { Undoable } from "../../actor/interfaces/undoable.ts";
-import { openRuns } from "../../actor/runs/runs.ts";
-import { positionsIn, readMessage } from "../../cortex/messages/messages.ts";
+import { openRuns, quoteUntrusted, type Undoable } from "../../actor/index.ts";
+import { positionsIn, readMessage } from "../../cortex/index.ts";
 import { deleteTask, findTask, requireTask } from "./tasks.ts";
 
 /** Only a task's start is tracked. Once it has been told more, it holds words that Undo must not take along. */
@@ -18,6 +16,6 @@ export const undoableTask: Undoable<{ briefs: string[] }> = {
     return { briefs: messages.filter(({ role }) => role === "trigger").map(({ text }) => text) };
   },
   describe: (_actor, id, _before, after) =>
-    `Started the background task ${quote(after?.briefs[0] ?? "")} (${id}).`,
+    `Started the background task ${quoteUntrusted(after?.briefs[0] ?? "")} (${id}).`,
   restore: (actor, id) => deleteTask(actor, requireTask(actor, id)),
 };

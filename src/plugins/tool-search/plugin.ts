@@ -1,14 +1,12 @@
 import { z } from "zod";
-import type { Plugin } from "../../actor/interfaces/plugin.ts";
-import { tool } from "../../actor/interfaces/tool.ts";
-import { TOOL_SEARCH } from "../../agent/context/described-tools.ts";
-import { keywords } from "../../cortex/search/text/words.ts";
-import { clipToTokens } from "../../cortex/tokens.ts";
+import { type Plugin, tool } from "../../actor/index.ts";
+import { TOOL_SEARCH } from "../../agent/index.ts";
+import { clipToTokens, keywords } from "../../cortex/index.ts";
 
 const FOUND = 5;
 const NAMES_SHOWN = 60;
 
-export const search = tool({
+export const toolSearchTool = tool({
   name: TOOL_SEARCH,
   description: "Load more tools, by name or by what they do. There are:",
   parameters: z.object({ query: z.string().min(1).max(200) }),
@@ -56,6 +54,6 @@ export const search = tool({
 
 /** For the tools that a request only names. */
 export const toolSearch: Plugin = {
-name: "tool-search",
-tools: [search],
+  name: "tool-search",
+  tools: [toolSearchTool],
 };

@@ -1,9 +1,12 @@
-import { changesIn, recentChanges } from "../../actor/approvals/changes.ts";
-import type { Change } from "../../actor/approvals/tables.ts";
-import { bullets } from "../../platform/markdown.ts";
-import type { Command, CommandContext } from "../../actor/interfaces/command.ts";
-import { misuse } from "../../actor/commands/command.ts";
-import { Refusal } from "../../platform/errors.ts";
+import {
+  type Command,
+  type CommandContext,
+  commandUsageError,
+  listRunChanges,
+  recentChanges,
+  type TrackedChange,
+} from "../../actor/index.ts";
+import { bulletList, UserError } from "../../platform/index.ts";
 import { noSuchChange, requireChange, undoChange } from "./undo.ts";
 
 export const undoCommand: Command = {
@@ -15,16 +18,16 @@ export const undoCommand: Command = {
   run(context, words) {
     const chosen = choose(context, words.toLowerCase());
     const open = chosen.filter(({ state }) => state === "listed");
-    if (open.length === 0) throw new Refusal("conflict", "That was undone already.");
+    if (open.length === 0) throw new UserError("conflict", "That was undone already.");
     // A later change may rest on an earlier one, as a link does on a new memory.
     const results = open
       .toReversed()
       .map((change) => attempt(context, change))
       .toReversed();
     const lines = results.map(({ line }) => line);
-    const text = lines.length > 1 ? bullets(lines) : lines.join("");
+    const text = lines.length > 1 ? bulletList(lines) : lines.join("");
     if (results.some(({ undone }) => undone)) return text;
-    throw new Refusal("conflict", text);
+    throw new UserError("conflict", text);
   },
 };
 
@@ -32,28 +35,28 @@ export const undoCommand: Command = {
 function choose(
   { actor: { db }, conversation, run, private: alone }: CommandContext,
   words: string,
-): Change[] {
+): TrackedChange[] {
   const match = /^(c_\w+)?\s*(?:(all)|(\d+))?$/.exec(words);
-  if (!match) throw misuse(undoCommand);
+  if (!match) throw commandUsageError(undoCommand);
   const [, id, all, number] = match;
   const change = id ? requireChange(db, id) : recentChanges(db, 1, conversation.key)[0];
   // The answer quotes the change, so a private one is undone only in private.
   if (!change || !(alone || change.scope === run.scope)) {
-    throw id ? noSuchChange() : new Refusal("not_found", "No change is listed in this conversation.");
+    throw id ? noSuchChange() : new UserError("not_found", "No change is listed in this conversation.");
   }
-  const list = changesIn(db, change.run).filter(({ state }) => state !== "unlisted");
+  const list = listRunChanges(db, change.run).filter(({ state }) => state !== "unlisted");
   if (!number) return id && !all ? [change] : list;
   const numbered = list.findLast((each) => each.number === Number(number));
-  if (!numbered) throw new Refusal("not_found", `The last list of changes has no number ${number}.`);
+  if (!numbered) throw new UserError("not_found", `The last list of changes has no number ${number}.`);
   return [numbered];
 }
 
-function attempt({ actor }: CommandContext, change: Change): { undone: boolean; line: string } {
+function attempt({ actor }: CommandContext, change: TrackedChange): { undone: boolean; line: string } {
   try {
     undoChange(actor, change);
     return { undone: true, line: `Undone: ${change.text}` };
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof UserError)) throw error;
     return { undone: false, line: `Not undone: ${change.text} ${error.message}` };
   }
 }

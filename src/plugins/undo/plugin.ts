@@ -1,8 +1,12 @@
 import { z } from "zod";
-import { recentChanges } from "../../actor/approvals/changes.ts";
-import type { Change } from "../../actor/approvals/tables.ts";
-import { endpoint, Timestamp, timestamp } from "../../actor/http/endpoint.ts";
-import type { Plugin } from "../../actor/interfaces/plugin.ts";
+import {
+  endpoint,
+  type Plugin,
+  recentChanges,
+  Timestamp,
+  type TrackedChange,
+  timestamp,
+} from "../../actor/index.ts";
 import { undoCommand } from "./command.ts";
 import { requireChange, undoChange } from "./undo.ts";
 
@@ -19,28 +23,29 @@ const ShownChange = z.object({
 });
 
 export const undo: Plugin = {
-name: "undo",
-commands: [undoCommand],
-http: {
-endpoints: [
-    endpoint({
-      method: "get",
-      path: "/api/changes",
-      summary: "List the latest changes that were made without approval after reading outside text",
-      response: z.object({ changes: z.array(ShownChange) }),
-      run: ({ db }) => ({ changes: recentChanges(db, MAX_SHOWN).map(show) }),
-    }),
-    endpoint({
-      method: "post",
-      path: "/api/changes/{id}/undo",
-      summary: "Take a change back, unless that was done already or the thing has changed since",
-      params: z.object({ id: z.string() }),
-      response: ShownChange,
-      run: (actor, { params }) => show(undoChange(actor, requireChange(actor.db, params.id))),
-    }),
-  ] },
+  name: "undo",
+  commands: [undoCommand],
+  http: {
+    endpoints: [
+      endpoint({
+        method: "get",
+        path: "/api/changes",
+        summary: "List the latest changes that were made without approval after reading outside text",
+        response: z.object({ changes: z.array(ShownChange) }),
+        run: ({ db }) => ({ changes: recentChanges(db, MAX_SHOWN).map(show) }),
+      }),
+      endpoint({
+        method: "post",
+        path: "/api/changes/{id}/undo",
+        summary: "Take a change back, unless that was done already or the thing has changed since",
+        params: z.object({ id: z.string() }),
+        response: ShownChange,
+        run: (actor, { params }) => show(undoChange(actor, requireChange(actor.db, params.id))),
+      }),
+    ],
+  },
 };
 
-function show({ id, run, kind, ref, text, state, at }: Change): z.infer<typeof ShownChange> {
+function show({ id, run, kind, ref, text, state, at }: TrackedChange): z.infer<typeof ShownChange> {
   return { id, run, kind, ref, text, undone: state === "undone", at: timestamp(at) };
 }

@@ -1,17 +1,25 @@
 import { z } from "zod";
-import { bullets } from "../../platform/markdown.ts";
-import type { Command } from "../../actor/interfaces/command.ts";
-import { endpoint, Timestamp, timestamp } from "../../actor/http/endpoint.ts";
-import { capLiftsAt, spendingSince, tokensLeft } from "../../actor/billing/meter.ts";
-import { Limits, planOf } from "../../actor/billing/limits.ts";
-import { storedBytes } from "../../actor/billing/storage.ts";
-import type { Plugin } from "../../actor/interfaces/plugin.ts";
-import { localTime, timeZoneOf } from "../../actor/account/profile.ts";
-import { Figures } from "../../actor/interfaces/usage.ts";
-import { describeUsage } from "../../actor/billing/usage-wording.ts";
-import { counted } from "../../cortex/recall/lines.ts";
+import {
+  type Command,
+  capLiftsAt,
+  describeUsage,
+  endpoint,
+  getAccountPlan,
+  getTimeZone,
+  localTime,
+  PlanLimits,
+  type Plugin,
+  spendingSince,
+  storedBytes,
+  Timestamp,
+  timestamp,
+  tokensLeft,
+  UsageFigures,
+} from "../../actor/index.ts";
+import { formatCount } from "../../cortex/index.ts";
+import { bulletList } from "../../platform/index.ts";
 
-const Row = Figures.extend({
+const Row = UsageFigures.extend({
   day: z.iso.date().describe("In UTC"),
   model: z.string(),
   cause: z.string(),
@@ -32,12 +40,12 @@ const command: Command = {
       Map.groupBy(today, ({ cause }) => cause),
       ([cause, rows]) => `${cause}: ${describeUsage(rows)}`,
     );
-    const left = counted(Math.max(0, tokensLeft(actor)), "token");
+    const left = formatCount(Math.max(0, tokensLeft(actor)), "token");
     return [
       `Today: ${describeUsage(today)}.`,
-      causes.length > 1 && bullets(causes),
+      causes.length > 1 && bulletList(causes),
       `In ${DAYS_SHOWN} days: ${describeUsage(spendingSince(db, DAYS_SHOWN))}.`,
-      `You have ${left} left until ${localTime(capLiftsAt(), timeZoneOf(db))}.`,
+      `You have ${left} left until ${localTime(capLiftsAt(), getTimeZone(db))}.`,
     ]
       .filter(Boolean)
       .join("\n\n");
@@ -45,32 +53,33 @@ const command: Command = {
 };
 
 export const usage: Plugin = {
-name: "usage",
-commands: [command],
-http: {
-endpoints: [
-    endpoint({
-      method: "get",
-      path: "/api/usage",
-      summary:
-        "Read the plan, the storage used, the tokens and their cost by day, model and cause, and what is left of today's",
-      query: z.object({ days: z.coerce.number().int().min(1).max(366).default(30) }),
-      response: z.object({
-        plan: z.object({ name: z.string(), limits: Limits }),
-        storedBytes: z.int(),
-        cap: z.number(),
-        left: z.number(),
-        liftsAt: Timestamp,
-        usage: z.array(Row),
+  name: "usage",
+  commands: [command],
+  http: {
+    endpoints: [
+      endpoint({
+        method: "get",
+        path: "/api/usage",
+        summary:
+          "Read the plan, the storage used, the tokens and their cost by day, model and cause, and what is left of today's",
+        query: z.object({ days: z.coerce.number().int().min(1).max(366).default(30) }),
+        response: z.object({
+          plan: z.object({ name: z.string(), limits: PlanLimits }),
+          storedBytes: z.int(),
+          cap: z.number(),
+          left: z.number(),
+          liftsAt: Timestamp,
+          usage: z.array(Row),
+        }),
+        run: (actor, { query }) => ({
+          plan: getAccountPlan(actor),
+          storedBytes: storedBytes(actor.db),
+          cap: getAccountPlan(actor).limits.dailyTokens,
+          left: Math.max(0, tokensLeft(actor)),
+          liftsAt: timestamp(capLiftsAt()),
+          usage: spendingSince(actor.db, query.days),
+        }),
       }),
-      run: (actor, { query }) => ({
-        plan: planOf(actor),
-        storedBytes: storedBytes(actor.db),
-        cap: planOf(actor).limits.dailyTokens,
-        left: Math.max(0, tokensLeft(actor)),
-        liftsAt: timestamp(capLiftsAt()),
-        usage: spendingSince(actor.db, query.days),
-      }),
-    }),
-  ] },
+    ],
+  },
 };

@@ -1,6 +1,4 @@
-import type { Command } from "../../actor/interfaces/command.ts";
-import { misuse } from "../../actor/commands/command.ts";
-import { applyConfig, configOf, currentConfig } from "../../actor/config/config.ts";
+import { applyConfig, type Command, commandUsageError, currentConfig, getConfig } from "../../actor/index.ts";
 import { REPLIES, requireSpeaking, voiceSection } from "./settings.ts";
 
 const MODES = {
@@ -21,9 +19,9 @@ export const voiceCommand: Command = {
   run({ actor }, words) {
     requireSpeaking(actor.env);
     const typed = words.toLowerCase();
-    const before = configOf(actor, voiceSection);
+    const before = getConfig(actor, voiceSection);
     const replies = typed ? REPLIES.find((mode) => mode === (SYNONYMS.get(typed) ?? typed)) : before.replies;
-    if (!replies) throw misuse(voiceCommand);
+    if (!replies) throw commandUsageError(voiceCommand);
     if (replies !== before.replies) {
       const document = { ...currentConfig(actor).document, voice: { ...before, replies } };
       applyConfig(actor, document, { author: "command" });

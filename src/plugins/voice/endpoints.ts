@@ -1,28 +1,47 @@
 import { buffer } from "node:stream/consumers";
 import { z } from "zod";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { checkChoice } from "../../actor/inbox/selection.ts";
-import { configOf } from "../../actor/config/config.ts";
-import { API_CHANNEL, apiAddress } from "../../actor/conversations/conversations.ts";
-import { checkCaller } from "../../actor/account/check-caller.ts";
-import { endpoint, Raw, Upload } from "../../actor/http/endpoint.ts";
-import { currentProgress, KEEP_ALIVE_MS } from "../../actor/http/sse.ts";
-import { questionsOf } from "../../actor/runs/batching.ts";
-import { runIdOf } from "../../actor/inbox/inbox.ts";
-import { nextProgress } from "../../actor/runs/live-turn.ts";
-import { requireStorage } from "../../actor/billing/storage.ts";
-import { receive } from "../../actor/inbox/receive.ts";
-import { findRun, requireRun } from "../../actor/runs/runs.ts";
-import { Accepted, adopt, Sending } from "../../actor/inbox/send-schema.ts";
-import { isUnheard, UNHEARD, untilHeard } from "../../actor/turn/voice-input.ts";
-import type { UploadTerms } from "../../actor/interfaces/http.ts";
-import { uploaded } from "../../actor/http/upload.ts";
-import { TimedOut, unlessAborted, withDeadline } from "../../platform/deadline.ts";
-import { keepRecording } from "./kept.ts";
+import {
+  AcceptedResponse,
+  type Actor,
+  API_CHANNEL,
+  apiAddress,
+  applySendOptions,
+  checkCaller,
+  checkSelection,
+  computeRunId,
+  endpoint,
+  findRun,
+  getConfig,
+  isUntranscribed,
+  KEEP_ALIVE_MS,
+  limitUploadBody,
+  nextProgress,
+  RawResponse,
+  readQuestions,
+  readRunProgress,
+  receive,
+  requireRun,
+  requireStorage,
+  SendOptions,
+  UNTRANSCRIBED,
+  Upload,
+  type UploadPolicy,
+  waitForTranscript,
+} from "../../actor/index.ts";
+import { TimedOut, unlessAborted, withDeadline } from "../../platform/index.ts";
 import type { Sentence } from "./sentences.ts";
-import { isSet, listeningSettings, MAX_AUDIO_BYTES, REPLIES, requireListening, requireSpeaking, voiceSection } from "./settings.ts";
+import {
+  isSet,
+  listeningSettings,
+  MAX_AUDIO_BYTES,
+  REPLIES,
+  requireListening,
+  requireSpeaking,
+  voiceSection,
+} from "./settings.ts";
+import { keepRecording } from "./stored-recordings.ts";
 
-const AUDIO: UploadTerms = {
+const AUDIO: UploadPolicy = {
   type: "application/octet-stream",
   schema: z.string().describe("Ogg, WebM, MP3, M4A, AAC, WAV or FLAC audio"),
   maxBytes: MAX_AUDIO_BYTES,
@@ -36,14 +55,14 @@ const status = endpoint({
   method: "get",
   path: "/api/voice",
   summary: "Say whether voice messages are taken and replies can be spoken",
-scope: "chat",
+  scope: "chat",
   response: z.object({
     maxSeconds: z.number().optional().describe("The longest recording. Absent if none is taken"),
     replies: z.enum(REPLIES).optional().describe("When the user wants them spoken. Absent if none can be"),
   }),
   run: (actor) => ({
     maxSeconds: listeningSettings(actor.env)?.STT_MAX_SECONDS,
-    replies: isSet(actor.env, "TTS_PROVIDER") ? configOf(actor, voiceSection).replies : undefined,
+    replies: isSet(actor.env, "TTS_PROVIDER") ? getConfig(actor, voiceSection).replies : undefined,
   }),
 });
 
@@ -51,26 +70,26 @@ const message = endpoint({
   method: "post",
   path: "/api/voice/messages",
   summary: "Send a voice message, and get the run that answers it. It is transcribed after that",
-scope: "chat",
-  query: Sending,
+  scope: "chat",
+  query: SendOptions,
   body: Upload,
   upload: AUDIO,
   status: 202,
-  response: Accepted,
+  response: AcceptedResponse,
   async run(actor, { query, body }) {
     const { db, env } = actor;
-    const bytes = await buffer(uploaded(body, AUDIO));
+    const bytes = await buffer(limitUploadBody(body, AUDIO));
     requireListening(env);
     await (await import("./service.ts")).checkRecording(env, bytes);
-    checkChoice(actor, query);
+    checkSelection(actor, query);
     requireStorage(actor, bytes.length);
     const { id = crypto.randomUUID() } = query;
     return db.transaction(() => {
       const said = { id, text: "", scope: "owner", recording: { source: null } } as const;
-      const isNew = !findRun(db, runIdOf(actor, API_CHANNEL, id));
+      const isNew = !findRun(db, computeRunId(actor, API_CHANNEL, id));
       const { run, conversation } = receive(actor, apiAddress(query.conversation), said);
       if (isNew) keepRecording(db, run, bytes);
-      adopt(actor, conversation.key, query);
+      applySendOptions(actor, conversation.key, query);
       return { run, conversation: conversation.name };
     });
   },
@@ -80,18 +99,18 @@ const transcript = endpoint({
   method: "get",
   path: "/api/runs/{id}/transcript",
   summary: "Wait for a voice message's words, which can come long before its turn",
-scope: "chat",
+  scope: "chat",
   params: ByRun,
   response: z.object({
     text: z.string().optional().describe("Absent if it has none. The run's ending then says why"),
     pending: z.boolean().describe("It is still being transcribed, so ask again"),
   }),
   async run(actor, { params: { id }, credential }) {
-    await forAWhile((signal) => unlessAborted(signal, untilHeard(actor, id)));
+    await forAWhile((signal) => unlessAborted(signal, waitForTranscript(actor, id)));
     checkCaller(actor.db, { credential, need: "nothing" });
     const run = requireRun(actor.db, id);
-    const { text } = run.waiting ?? questionsOf(actor.db, run)[0] ?? {};
-    return { text: text === UNHEARD ? undefined : text || undefined, pending: isUnheard(run) };
+    const { text } = run.waiting ?? readQuestions(actor.db, run)[0] ?? {};
+    return { text: text === UNTRANSCRIBED ? undefined : text || undefined, pending: isUntranscribed(run) };
   },
 });
 
@@ -100,7 +119,7 @@ const speech = endpoint({
   path: "/api/runs/{id}/speech",
   summary:
     "Get a reply's next sentence as MP3, as soon as it is written. Pass the X-Next header on as `from`, until there is none. 204 has no sentence",
-scope: "chat",
+  scope: "chat",
   params: ByRun,
   query: z.object({
     from: z
@@ -108,7 +127,7 @@ scope: "chat",
       .regex(/^\d+-\d+$/, "is not an X-Next")
       .default("0-0"),
   }),
-  response: Raw,
+  response: RawResponse,
   async run(actor, { params: { id }, query: { from }, credential }) {
     requireRun(actor.db, id);
     requireSpeaking(actor.env);
@@ -124,7 +143,7 @@ scope: "chat",
   },
 });
 
-export const endpoints = [status, message, transcript, speech];
+export const voiceEndpoints = [status, message, transcript, speech];
 
 /** An answer that was begun again is spoken from its start. */
 async function sentenceAfter(
@@ -136,7 +155,7 @@ async function sentenceAfter(
   const { nextSentence } = await import("./sentences.ts");
   const [seen, offset = 0] = from.split("-").map(Number);
   for (;;) {
-    const { attempt, text, done } = currentProgress(actor, run);
+    const { attempt, text, done } = readRunProgress(actor, run);
     const sentence = nextSentence(done?.text ?? text, attempt === seen ? offset : 0, done !== undefined);
     if (sentence) return { ...sentence, attempt };
     if (done) return "ended";

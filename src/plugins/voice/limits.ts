@@ -1,5 +1,5 @@
-import type { Recording } from "../../actor/conversations/options.ts";
-import { Refusal } from "../../platform/errors.ts";
+import type { Recording } from "../../actor/index.ts";
+import { UserError } from "../../platform/index.ts";
 import { MAX_AUDIO_BYTES, requireListening } from "./settings.ts";
 
 export function checkLimits(env: object, { seconds = 0, bytes = 0 }: Omit<Recording, "source">): void {
@@ -9,8 +9,8 @@ export function checkLimits(env: object, { seconds = 0, bytes = 0 }: Omit<Record
   if (bytes > MAX_AUDIO_BYTES) throw tooLong(`it is over the limit of ${MAX_AUDIO_BYTES / 2 ** 20} MB`);
 }
 
-function tooLong(why: string): Refusal {
-  return new Refusal("too_large", `That recording is too long: ${why}. Send it in parts.`);
+function tooLong(why: string): UserError {
+  return new UserError("too_large", `That recording is too long: ${why}. Send it in parts.`);
 }
 
 function clock(seconds: number): string {

@@ -1,24 +1,27 @@
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import type { Job } from "../../platform/scheduler/agenda.ts";
-import { readConversation } from "../../actor/conversations/conversations.ts";
-import { checkLength } from "../../actor/inbox/inbox.ts";
-import { findRun, updateRun } from "../../actor/runs/runs.ts";
-import { isUnheard, setWords, type Unheard, untilHeard } from "../../actor/turn/voice-input.ts";
-import { bytesOf } from "../../actor/workspace/store.ts";
-import { unlessAborted } from "../../platform/deadline.ts";
-import type { Database } from "../../platform/db/database.ts";
-import { Refusal } from "../../platform/errors.ts";
-import { dropRecording, keptRecording } from "./kept.ts";
+import {
+  type Actor,
+  checkMessageLength,
+  findChannel,
+  findRun,
+  isUntranscribed,
+  readConversation,
+  readFileBytes,
+  setTranscript,
+  type UntranscribedRun,
+  updateRun,
+  waitForTranscript,
+} from "../../actor/index.ts";
+import { type Database, type Job, UserError, unlessAborted } from "../../platform/index.ts";
 import { checkLimits } from "./limits.ts";
 import type { Audio } from "./providers/provider.ts";
 import { deleteRecordingFile, failTranscription, findRecordingFile } from "./retry.ts";
 import { MAX_AUDIO_BYTES } from "./settings.ts";
-import { findChannel } from "../../actor/interfaces/channel.ts";
+import { dropRecording, keptRecording } from "./stored-recordings.ts";
 
 /** Later messages are waiting, so a provider or a channel that is down gets only a few seconds. */
 const TRIES = 3;
 /** A recording that itself brings the object down must not do so for ever. */
-const MOST_STARTS = 5;
+const MAX_STARTS = 5;
 
 /** It has a lane beside its conversation's turns, so a transcript never waits for an earlier answer. */
 export const listenJob: Job<Actor> = {
@@ -27,15 +30,15 @@ export const listenJob: Job<Actor> = {
     const { db } = actor;
     const found = findRun(db, id);
     const stop = new AbortController();
-    const unheard = (): Unheard | undefined => [findRun(db, id)].find(isUnheard);
+    const unheard = (): UntranscribedRun | undefined => [findRun(db, id)].find(isUntranscribed);
     try {
-      if (isUnheard(found)) {
-        void untilHeard(actor, id).then(() => stop.abort());
-        const words = await unlessAborted(stop.signal, wordsOf(actor, found, stop.signal));
+      if (isUntranscribed(found)) {
+        void waitForTranscript(actor, id).then(() => stop.abort());
+        const words = await unlessAborted(stop.signal, transcribeRun(actor, found, stop.signal));
         const run = unheard();
         if (run)
           db.transaction(() => {
-            setWords(actor, run, words);
+            setTranscript(actor, run, words);
             deleteRecordingFile(actor, run.waiting.recording);
           });
       }
@@ -56,35 +59,35 @@ async function readKept(db: Database, run: string): Promise<Audio | undefined> {
 }
 
 export function mayPass(error: unknown): boolean {
-  return !(error instanceof Refusal) || error.code === "unavailable";
+  return !(error instanceof UserError) || error.code === "unavailable";
 }
 
-async function wordsOf(actor: Actor, run: Unheard, signal: AbortSignal): Promise<string> {
-  if (run.attempt >= MOST_STARTS)
-    throw new Refusal("expired", "I was interrupted too often while listening to this.");
+async function transcribeRun(actor: Actor, run: UntranscribedRun, signal: AbortSignal): Promise<string> {
+  if (run.attempt >= MAX_STARTS)
+    throw new UserError("expired", "I was interrupted too often while listening to this.");
   checkLimits(actor.env, run.waiting.recording);
   updateRun(actor.db, run.id, { attempt: run.attempt + 1 });
   const [bytes, { transcribe }] = await Promise.all([fetchAudio(actor, run), import("./service.ts")]);
   signal.throwIfAborted();
   const words = await transcribe({ actor, guest: run.setup?.guest, signal }, bytes);
-  checkLength(words);
+  checkMessageLength(words);
   return words;
 }
 
-async function fetchAudio(actor: Actor, run: Unheard): Promise<Uint8Array> {
+async function fetchAudio(actor: Actor, run: UntranscribedRun): Promise<Uint8Array> {
   const conversation = readConversation(actor.db, run.conversation);
   const download = findChannel(actor, conversation)?.download;
   if (!download) {
     if (run.waiting.recording.source === null) return keptRecording(actor.db, run.id);
     const file = findRecordingFile(actor.db, run.waiting.recording);
-    if (!file) throw new Refusal("not_found", "That recording has been deleted.");
-    return bytesOf(actor.db, file);
+    if (!file) throw new UserError("not_found", "That recording has been deleted.");
+    return readFileBytes(actor.db, file);
   }
   return download(actor, conversation, run.waiting.recording.source, MAX_AUDIO_BYTES).catch(
     (error: unknown) => {
-      const known = error instanceof Refusal;
+      const known = error instanceof UserError;
       const why = known ? error.message : "Its server did not hand it over.";
-      throw new Refusal(known ? error.code : "unavailable", `I could not fetch that recording. ${why}`);
+      throw new UserError(known ? error.code : "unavailable", `I could not fetch that recording. ${why}`);
     },
   );
 }

@@ -1,21 +1,25 @@
 // A recording that could not be transcribed is kept, so that nobody has to say it again. A chat app still has it, and
 // one that came over HTTP becomes a file of the workspace.
 import { Buffer } from "node:buffer";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import type { Command } from "../../actor/interfaces/command.ts";
-import { misuse } from "../../actor/commands/command.ts";
-import { literal, joinParagraphs } from "../../platform/markdown.ts";
-import { readConversation } from "../../actor/conversations/conversations.ts";
-import { endTurn, failure } from "../../actor/turn/end-turn.ts";
-import type { Forgetter } from "../../actor/interfaces/eraser.ts";
-import { findRun, updateRun } from "../../actor/runs/runs.ts";
-import type { Unheard } from "../../actor/turn/voice-input.ts";
-import type { Recording } from "../../actor/conversations/options.ts";
-import { transcribeAgain } from "../../actor/inbox/transcribe-again.ts";
-import { findFile, insertFile, type StoredFile } from "../../actor/workspace/store.ts";
-import { deleteFile } from "../../actor/workspace/workspace.ts";
-import type { Database } from "../../platform/db/database.ts";
-import { Refusal } from "../../platform/errors.ts";
+import {
+  type Actor,
+  type Command,
+  commandUsageError,
+  deleteFile,
+  type Eraser,
+  endTurn,
+  findFile,
+  findRun,
+  insertFile,
+  type Recording,
+  readConversation,
+  type StoredFile,
+  toFailedOutcome,
+  transcribeAgain,
+  type UntranscribedRun,
+  updateRun,
+} from "../../actor/index.ts";
+import { type Database, inlineCode, joinParagraphs, UserError } from "../../platform/index.ts";
 import type { Audio } from "./providers/provider.ts";
 
 /** Trying again cannot help with these. */
@@ -24,19 +28,19 @@ const FINAL = ["too_large", "unsupported_media_type"];
 /** Ends a voice message's run. `audio` is given if nothing else holds it. */
 export function failTranscription(
   actor: Actor,
-  run: Unheard,
+  run: UntranscribedRun,
   error: unknown,
   audio: Audio | undefined,
 ): void {
   const { db } = actor;
-  const outcome = failure(run.id, error);
+  const outcome = toFailedOutcome(run.id, error);
   db.transaction(() => {
     const path = audio && saveRecording(actor, run.id, audio);
     const recording = { ...run.waiting.recording, ...(path && { source: { path } }) };
     const setup = { ...run.setup, untranscribed: recording };
     updateRun(db, run.id, { setup });
     const file = findRecordingFile(db, recording);
-    const isFinal = error instanceof Refusal && FINAL.includes(error.code);
+    const isFinal = error instanceof UserError && FINAL.includes(error.code);
     const isOffered = !isFinal && run.setup?.guest === undefined;
     endTurn(
       actor,
@@ -45,7 +49,7 @@ export function failTranscription(
         ...outcome,
         reason: joinParagraphs(
           outcome.reason ?? "",
-          file ? `I have kept the recording as ${literal(file.path)}.` : "",
+          file ? `I have kept the recording as ${inlineCode(file.path)}.` : "",
         ),
         choices: isOffered ? [{ label: "Transcribe again", command: `/transcribe ${run.id}` }] : [],
       },
@@ -85,17 +89,17 @@ export const transcribeCommand: Command = {
   access: "owner",
   run({ actor, conversation }, id) {
     const { db } = actor;
-    if (!id) throw misuse(transcribeCommand);
+    if (!id) throw commandUsageError(transcribeCommand);
     const run = findRun(db, id);
     const isHere = run && readConversation(db, run.conversation).room === conversation.room;
     if (!isHere || !transcribeAgain(actor, id))
-      throw new Refusal("not_found", "No such voice message of yours is waiting here to be transcribed.");
+      throw new UserError("not_found", "No such voice message of yours is waiting here to be transcribed.");
     return "Listening to it again.";
   },
 };
 
 /** A recording goes with its message. */
-export const recordingForgetter: Forgetter = {
+export const recordingEraser: Eraser = {
   find: (actor, _reach, found) =>
     [...new Set(found.flatMap(({ run }) => run ?? []))].flatMap((id) => {
       const { untranscribed, ...setup } = findRun(actor.db, id)?.setup ?? {};

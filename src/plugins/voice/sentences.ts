@@ -2,9 +2,9 @@
 import markdownIt from "markdown-it";
 
 /** In characters: the lowest limit of one request among the providers. It is some two minutes of speech. */
-const LONGEST_SPEECH = 2000;
+const MAX_SPEECH_LENGTH = 2000;
 /** Speech starts no later than this many characters into a sentence. */
-const LONGEST_SENTENCE = 400;
+const MAX_SENTENCE_LENGTH = 400;
 
 const FENCE = /^[ \t>]*(`{3,}(?!.*`)|~{3,})/;
 /** Unicode's rules take these for the end of a sentence. */
@@ -35,10 +35,10 @@ export function nextSentence(text: string, from: number, isWhole: boolean): Sent
 }
 
 /** As many of a finished reply's sentences as one request takes. */
-export function speechOf(text: string): string {
+export function toSpeechText(text: string): string {
   let speech = "";
   for (let next = nextSentence(text, 0, true); next; next = nextSentence(text, next.end, true)) {
-    if (speech.length + next.words.length > LONGEST_SPEECH) break;
+    if (speech.length + next.words.length > MAX_SPEECH_LENGTH) break;
     speech += `${next.words}\n`;
   }
   return speech.trim();
@@ -50,7 +50,7 @@ function blockLength(text: string, fence: string): number {
 }
 
 function sentenceLength(text: string): number {
-  const head = text.slice(0, LONGEST_SENTENCE);
+  const head = text.slice(0, MAX_SENTENCE_LENGTH);
   for (const { index, segment } of segmenter.segment(head)) {
     const end = index + segment.length;
     if (end === head.length) break;

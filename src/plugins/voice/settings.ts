@@ -1,8 +1,6 @@
 import { z } from "zod";
-import { orEmpty } from "../../actor/config/config.ts";
-import type { Section } from "../../actor/interfaces/config-section.ts";
-import { Amount, HttpUrl, optionalSettings } from "../../platform/settings.ts";
-import { Refusal } from "../../platform/errors.ts";
+import { type ConfigSection, orEmpty } from "../../actor/index.ts";
+import { Amount, HttpUrl, optionalSettings, UserError } from "../../platform/index.ts";
 import { BASE_URLS, type ProviderName, SPEAKERS, type Speaker } from "./providers/defaults.ts";
 
 const PROVIDERS = Object.keys(BASE_URLS) as ProviderName[];
@@ -43,7 +41,7 @@ export function speakingSettings(env: object): Speaking | undefined {
   const set = { ...SPEAKERS[given.TTS_PROVIDER], ...given };
   const missing = (["TTS_BASE_URL", "TTS_MODEL", "TTS_VOICE"] as const).filter((name) => !set[name]);
   if (missing.length === 0) return set as Speaking;
-  throw new Refusal(
+  throw new UserError(
     "bad_setting",
     `The operator has not set ${missing.join(" or ")}, for which ${set.TTS_PROVIDER} has no default.`,
   );
@@ -65,7 +63,7 @@ export function requireSpeaking(env: object): Speaking {
 }
 
 function refuse(what: string, setting: string, advice = ""): never {
-  throw new Refusal("conflict", `${what}, because the operator has not set ${setting}.${advice}`);
+  throw new UserError("conflict", `${what}, because the operator has not set ${setting}.${advice}`);
 }
 
 export const REPLIES = ["auto", "always", "never"] as const;
@@ -82,7 +80,7 @@ const Preferences = z.strictObject({
     .describe("The language that you speak. Without it, most providers detect it"),
 });
 
-export const voiceSection: Section<z.infer<typeof Preferences>> = {
+export const voiceSection: ConfigSection<z.infer<typeof Preferences>> = {
   key: "voice",
   schema: orEmpty(Preferences),
 };

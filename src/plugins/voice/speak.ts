@@ -1,17 +1,22 @@
 // A reply as a voice message, on a channel that sends its messages. It follows the text, and never holds any up.
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { type Job, RetryLater } from "../../platform/scheduler/agenda.ts";
-import { Undeliverable, findChannel } from "../../actor/interfaces/channel.ts";
-import { configOf } from "../../actor/config/config.ts";
-import { readConversation } from "../../actor/conversations/conversations.ts";
-import { type Content, type Display, show } from "../../actor/outbox/deliver.ts";
-import { questionsOf } from "../../actor/runs/batching.ts";
-import { logError } from "../../platform/log.ts";
-import { post, sendLane } from "../../actor/outbox/outbox.ts";
-import { findRun, type Run } from "../../actor/runs/runs.ts";
-import { shownParts } from "../../actor/outbox/sent-parts.ts";
-import { findMessage } from "../../cortex/messages/messages.ts";
-import { Refusal } from "../../platform/errors.ts";
+import {
+  type Actor,
+  type Delivery,
+  type DeliveryContent,
+  deliverContent,
+  findChannel,
+  findRun,
+  getConfig,
+  listSentParts,
+  post,
+  type Run,
+  readConversation,
+  readQuestions,
+  sendLane,
+  Undeliverable,
+} from "../../actor/index.ts";
+import { findMessage } from "../../cortex/index.ts";
+import { type Job, logError, RetryLater, UserError } from "../../platform/index.ts";
 import { mayPass } from "./listen.ts";
 import { isSet, voiceSection } from "./settings.ts";
 
@@ -20,9 +25,9 @@ const TRIES = 3;
 const PATIENCE_MS = 120_000;
 const LEAST_WAIT_MS = 250;
 
-export function planSpeech(actor: Actor, { setup, conversation, reply }: Run): void {
+export function scheduleSpeech(actor: Actor, { setup, conversation, reply }: Run): void {
   if (!isSet(actor.env, "TTS_PROVIDER")) return;
-  const { replies } = configOf(actor, voiceSection);
+  const { replies } = getConfig(actor, voiceSection);
   const wanted = setup?.spoken ? replies !== "never" : replies === "always" && setup?.guest === undefined;
   if (wanted && findChannel(actor, readConversation(actor.db, conversation))?.transport)
     actor.agenda.enqueue({ lane: sendLane(conversation), job: cueJob.name, ref: String(reply) });
@@ -45,23 +50,23 @@ export const speakJob: Job<Actor> = {
     const run = reply?.run && findRun(db, reply.run);
     if (!reply?.text || !run) return;
     const { seq, text, scope, conversation } = reply;
-    const display: Display = {
+    const display: Delivery = {
       actor,
       conversation: readConversation(db, conversation),
       scope,
       slot: `${run.id}-spoken-${seq}`,
       kind: "message",
       message: seq,
-      question: questionsOf(db, run).at(-1)?.id ?? null,
+      question: readQuestions(db, run).at(-1)?.id ?? null,
       isWanted: () => findMessage(db, seq)?.text === text,
     };
-    if (shownParts(db, display.slot).length > 0) return;
+    if (listSentParts(db, display.slot).length > 0) return;
     try {
       await speak(display, text, run.setup?.guest);
     } catch (error) {
       if (error instanceof Undeliverable) return;
       if (mayPass(error) && failures + 1 < TRIES) throw error;
-      if (!(error instanceof Refusal)) return logError("voice.unsent", error, { run: run.id });
+      if (!(error instanceof UserError)) return logError("voice.unsent", error, { run: run.id });
       const notice = `I could not speak that reply. ${error.message}`;
       post(actor, {
         id: `${display.slot}-not`,
@@ -75,8 +80,8 @@ export const speakJob: Job<Actor> = {
   },
 };
 
-async function speak(display: Display, text: string, guest: string | undefined): Promise<void> {
-  const [{ speechOf }, { synthesise }] = await Promise.all([
+async function speak(display: Delivery, text: string, guest: string | undefined): Promise<void> {
+  const [{ toSpeechText: speechOf }, { synthesise }] = await Promise.all([
     import("./sentences.ts"),
     import("./service.ts"),
   ]);
@@ -87,10 +92,10 @@ async function speak(display: Display, text: string, guest: string | undefined):
 }
 
 /** The audio is stored nowhere, so a job that left the waiting to the agenda would pay for it again. */
-async function showInTurn(display: Display, content: Content): Promise<unknown> {
+async function showInTurn(display: Delivery, content: DeliveryContent): Promise<unknown> {
   for (const end = Date.now() + PATIENCE_MS; ; ) {
     try {
-      return await show(display, content);
+      return await deliverContent(display, content);
     } catch (error) {
       if (!(error instanceof RetryLater) || Date.now() + error.afterMs > end) throw error;
       await scheduler.wait(Math.max(error.afterMs, LEAST_WAIT_MS));

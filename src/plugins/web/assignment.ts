@@ -1,14 +1,15 @@
 // What a reader is told besides its brief. Code picks all of it, so a model that obeys a page has no say.
-import { readConversation } from "../../actor/conversations/conversations.ts";
-import { questionsOf } from "../../actor/runs/batching.ts";
-import { originRun } from "../../actor/turn/delegation.ts";
-import { ownWords } from "../../actor/runs/own-words.ts";
-import type { ToolContext } from "../../actor/interfaces/tool.ts";
-import type { Run } from "../../actor/runs/runs.ts";
-import { readSteps } from "../../actor/runs/steps.ts";
-import { WEB_RESEARCH } from "../../actor/turn/toolbox.ts";
-import { messagesBefore } from "../../cortex/messages/messages.ts";
-import { clipToTokens } from "../../cortex/tokens.ts";
+import {
+  originRun,
+  ownWords,
+  type Run,
+  readConversation,
+  readQuestions,
+  readSteps,
+  type ToolContext,
+  WEB_RESEARCH,
+} from "../../actor/index.ts";
+import { clipToTokens, messagesBefore } from "../../cortex/index.ts";
 
 /** In tokens. Together they fit one message, and half of a window. */
 const ROOM = { request: 8000, note: 2000, requestShare: 0.2, noteShare: 0.1 };
@@ -38,7 +39,7 @@ export function readRequest(context: ToolContext): Request {
   const run = originRun(context);
   if (!run) return { text: "", isUnseen: false };
   const { cause, origin } = readConversation(db, run.conversation).setup ?? {};
-  const questions = questionsOf(db, run);
+  const questions = readQuestions(db, run);
   const words = questions.map((question) => {
     if (question.role === "trigger")
       return !question.untrusted && (cause === "schedule" || cause === "task") ? question.text : "";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { HttpUrl, optionalSettings, type Settings } from "../../platform/settings.ts";
+import { HttpUrl, optionalSettings, type Settings } from "../../platform/index.ts";
 
-export interface Hit {
+export interface WebHit {
   url: string;
   title: string;
   snippet: string;
@@ -16,10 +16,10 @@ export interface Engine {
   /** Whether a 429 is only for this second, so that asking again may work. */
   isBusy(headers: Headers): boolean;
   /** `outages` are the sources that it could not ask. */
-  answer: z.ZodType<{ hits: Hit[]; outages: string[] }>;
+  answer: z.ZodType<{ hits: WebHit[]; outages: string[] }>;
 }
 
-export const MOST_HITS = 8;
+export const MAX_HITS = 8;
 
 const searxngSettings = optionalSettings({
   SEARCH_SEARXNG_URL: HttpUrl.describe("A SearXNG instance for [web search](web.md#search)"),
@@ -60,7 +60,7 @@ const BraveAnswer = z
   }));
 
 /** The operator's search engine, if there is one. */
-export const engineOf: Settings<Engine | undefined> = (env): Engine | undefined => {
+export const getSearchEngine: Settings<Engine | undefined> = (env): Engine | undefined => {
   const [searxng, brave] = [searxngSettings(env), braveSettings(env)];
   if (searxng) {
     return {
@@ -79,7 +79,7 @@ export const engineOf: Settings<Engine | undefined> = (env): Engine | undefined 
   return (
     brave && {
       url: brave.SEARCH_BRAVE_URL,
-      parameters: { count: String(MOST_HITS), result_filter: "web", text_decorations: "false" },
+      parameters: { count: String(MAX_HITS), result_filter: "web", text_decorations: "false" },
       headers: { "x-subscription-token": brave.SEARCH_BRAVE_API_KEY },
       advice: {
         401: checkKey,

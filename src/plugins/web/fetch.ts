@@ -1,15 +1,20 @@
 import { z } from "zod";
-import { documentText } from "../../platform/formats/document-text.ts";
-import { rootTurn } from "../../actor/audience/parent-turns.ts";
-import { guardedFetch } from "../../platform/net/guarded-fetch.ts";
-import { type ActorTool, type ToolContext, tool } from "../../actor/interfaces/tool.ts";
-import { withoutSecrets } from "../../actor/account/secrets.ts";
-import { Address, explain, statusOf, TIMEOUT_MS, typeOf, USE_READER } from "./exchange.ts";
+import { type ActorTool, redactOriginSecrets, rootTurn, type ToolContext, tool } from "../../actor/index.ts";
+import { extractDocumentText } from "../../platform/formats/document-text.ts";
+import { guardedFetch } from "../../platform/index.ts";
+import {
+  formatHttpStatus,
+  getContentType,
+  TIMEOUT_MS,
+  throwFetchError,
+  USE_READER,
+  WebAddress,
+} from "./exchange.ts";
 
 const LIMITS = { maxBytes: 10 * 2 ** 20, timeoutMs: TIMEOUT_MS };
 const ACCEPT = "text/markdown, text/html;q=0.9, */*;q=0.8";
 
-const Page = z.object({ url: Address });
+const Page = z.object({ url: WebAddress });
 
 /** As the reader has it. */
 export const fetchTool: ActorTool<z.infer<typeof Page>> = {
@@ -36,31 +41,31 @@ export const webFetch = tool({
   parameters: Page,
   description: "Read a web page, PDF, text or JSON at a URL that the user gave.",
   simple: { description: "Read a web page whose address the user gives.", parameters: { url: "string" } },
-  instead: USE_READER,
+  fallbackAdvice: USE_READER,
   // Once in a turn, since the number of visits could carry data too.
   destination: (context, { url }) => ({
     name: new URL(url).origin,
-    chosen: context.isChosen(url) && !rootTurn(context)?.outings.has(new URL(url).href),
+    chosen: context.isUserSuppliedUrl(url) && !rootTurn(context)?.visitedUrls.has(new URL(url).href),
   }),
   run(context, page) {
-    rootTurn(context)?.outings.add(new URL(page.url).href);
+    rootTurn(context)?.visitedUrls.add(new URL(page.url).href);
     return fetchTool.run(context, page);
   },
 });
 
 async function read({ actor, signal }: ToolContext, url: string): Promise<string> {
   const response = await guardedFetch(actor.env, LIMITS)(url, { signal, headers: { accept: ACCEPT } }).catch(
-    explain,
+    throwFetchError,
   );
   if (!response.ok) {
     await response.body?.cancel();
-    throw new Error(`The server answered ${statusOf(response)}.`);
+    throw new Error(`The server answered ${formatHttpStatus(response)}.`);
   }
-  const bytes = await response.bytes().catch(explain);
+  const bytes = await response.bytes().catch(throwFetchError);
   // Download links often call a PDF application/octet-stream.
   const type =
-    String.fromCharCode(...bytes.subarray(0, 5)) === "%PDF-" ? "application/pdf" : typeOf(response);
-  const text = await documentText(bytes, type, response.url);
+    String.fromCharCode(...bytes.subarray(0, 5)) === "%PDF-" ? "application/pdf" : getContentType(response);
+  const text = await extractDocumentText(bytes, type, response.url);
   const moved = response.url === new URL(url).href ? "" : `Redirected to ${response.url}\n\n`;
-  return withoutSecrets(actor, response.url, moved + (text || "The answer is empty."));
+  return redactOriginSecrets(actor, response.url, moved + (text || "The answer is empty."));
 }

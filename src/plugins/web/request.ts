@@ -1,12 +1,16 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { plainText } from "../../platform/formats/document-text.ts";
-import { guardedFetch } from "../../platform/net/guarded-fetch.ts";
-import { tool } from "../../actor/interfaces/tool.ts";
-import { fillSecrets, withoutSecrets } from "../../actor/account/secrets.ts";
-import { OutcomeUnknown } from "../../agent/tool.ts";
-import { Refusal } from "../../platform/errors.ts";
-import { Address, causeOf, explain, statusOf, TIMEOUT_MS, typeOf } from "./exchange.ts";
+import { type Actor, fillSecrets, redactOriginSecrets, tool } from "../../actor/index.ts";
+import { OutcomeUnknown } from "../../agent/index.ts";
+import { decodePlainText } from "../../platform/formats/document-text.ts";
+import { guardedFetch, UserError } from "../../platform/index.ts";
+import {
+  describeFetchError,
+  formatHttpStatus,
+  getContentType,
+  TIMEOUT_MS,
+  throwFetchError,
+  WebAddress,
+} from "./exchange.ts";
 
 const LIMITS = { maxBytes: 2 ** 20, timeoutMs: TIMEOUT_MS };
 /** Others are left out, since they may be credentials: a cookie, a token. */
@@ -14,7 +18,7 @@ const SHOWN_HEADERS = ["content-type", "location", "link", "etag", "retry-after"
 
 const Call = z.object({
   method: z.enum(["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"]).default("GET"),
-  url: Address,
+  url: WebAddress,
   headers: z
     .array(z.string().refine((line) => /^[\w-]+:/.test(line), 'must be like "Name: value"'))
     .max(30)
@@ -31,24 +35,33 @@ export const httpRequest = tool({
   parameters: Call,
   effect: "external",
   surface: "action",
-  destination: (context, { url }) => ({ name: new URL(url).origin, chosen: context.isChosen(url) }),
+  destination: (context, { url }) => ({ name: new URL(url).origin, chosen: context.isUserSuppliedUrl(url) }),
   async run({ actor, signal }, call) {
-    const request = requestOf(actor, call);
+    const request = buildRequest(actor, call);
     // The approval is for this one request, so a redirect is reported and not followed.
     const response = await guardedFetch(actor.env, LIMITS)(request, { signal, redirect: "manual" }).catch(
       (error: unknown) => {
-        throw error instanceof Refusal ? error : new OutcomeUnknown(causeOf(error));
+        throw error instanceof UserError ? error : new OutcomeUnknown(describeFetchError(error));
       },
     );
     const headers = SHOWN_HEADERS.filter((name) => response.headers.has(name)).map(
       (name) => `${name}: ${response.headers.get(name)}`,
     );
-    const text = [`HTTP ${statusOf(response)}`, ...headers, "", await bodyOf(response)].join("\n").trim();
-    return { text: withoutSecrets(actor, call.url, text), untrusted: true, failed: response.status >= 400 };
+    const text = [`HTTP ${formatHttpStatus(response)}`, ...headers, "", await readBodyText(response)]
+      .join("\n")
+      .trim();
+    return {
+      text: redactOriginSecrets(actor, call.url, text),
+      untrusted: true,
+      failed: response.status >= 400,
+    };
   },
 });
 
-function requestOf(actor: Actor, { method, url, headers: lines = [], body }: z.infer<typeof Call>): Request {
+function buildRequest(
+  actor: Actor,
+  { method, url, headers: lines = [], body }: z.infer<typeof Call>,
+): Request {
   const fill = (text: string, encode: (secret: string) => string = String): string =>
     text.replace(/\{\{\s*secret:\w+\s*\}\}/g, (placeholder) => encode(fillSecrets(actor, placeholder, url)));
   const headers = new Headers();
@@ -75,9 +88,12 @@ function encoderFor(type: string): (secret: string) => string {
 }
 
 /** The request has had its effect by now, so a body that cannot be read does not hide the status. */
-async function bodyOf(response: Response): Promise<string> {
+async function readBodyText(response: Response): Promise<string> {
   return response
     .bytes()
-    .then((bytes) => (bytes.length > 0 ? plainText(bytes, typeOf(response)) : ""), explain)
+    .then(
+      (bytes) => (bytes.length > 0 ? decodePlainText(bytes, getContentType(response)) : ""),
+      throwFetchError,
+    )
     .catch((error: Error) => `[The body was not read. ${error.message}]`);
 }

@@ -1,16 +1,20 @@
 // The main agent's side of web research. It knows the user's data, so once it has read outside text, nothing that it
 // writes or picks may reach the web unasked. It hands the work to a reader, which knows only what this file gives it.
 import { z } from "zod";
-import { matchesAny } from "../../actor/config/agents.ts";
-import { isApprovedCall } from "../../actor/approvals/approvals.ts";
-import { addressesIn } from "../../actor/approvals/user-urls.ts";
-import { literal, joinParagraphs } from "../../platform/markdown.ts";
-import { originRun } from "../../actor/turn/delegation.ts";
-import { rootTurn } from "../../actor/audience/parent-turns.ts";
-import { type ToolContext, tool } from "../../actor/interfaces/tool.ts";
-import { readSteps } from "../../actor/runs/steps.ts";
-import { READER_NOTE, WEB_RESEARCH, WEB_TOOLS } from "../../actor/turn/toolbox.ts";
-import { hash, shortId } from "../../platform/hash.ts";
+import {
+  extractUrls,
+  isApprovedCall,
+  matchesAny,
+  originRun,
+  READER_NOTE,
+  readSteps,
+  rootTurn,
+  type ToolContext,
+  tool,
+  WEB_RESEARCH,
+  WEB_TOOLS,
+} from "../../actor/index.ts";
+import { hash, inlineCode, joinParagraphs, shortId } from "../../platform/index.ts";
 import { runHelper } from "../subagents/helpers.ts";
 import { BRIEF_WITHHELD, readEarlierNotes, readRequest } from "./assignment.ts";
 import { linksIn, wasFound } from "./reader.ts";
@@ -26,26 +30,26 @@ export const webResearch = tool({
   surface: "search",
   shared: true,
   ungrantable: true,
-  insists: (context) =>
+  approvalReason: (context) =>
     context.steered() && !mayGoWithoutBrief(context)
       ? "I have read text from outside, and sites may learn whatever I tell the web reader."
       : undefined,
   async run(context, { brief: written = "" }) {
     const isWithheld = context.steered() && mayGoWithoutBrief(context) && !isApprovedCall(context);
     const brief = isWithheld ? "" : written;
-    rootTurn(context)?.outings.add(WEB_RESEARCH);
+    rootTurn(context)?.visitedUrls.add(WEB_RESEARCH);
     const { text: request, isUnseen } = readRequest(context);
     if (!request && !brief)
       throw new Error("brief: the reader cannot see this task, so say what to find out.");
 
     const shown = [isUnseen ? request : "", brief]
       .filter(Boolean)
-      .map((told) => `${READER_NOTE} ${literal(told)}`);
+      .map((told) => `${READER_NOTE} ${inlineCode(told)}`);
     // If the turn is stopped while the reader is out, this call has no result to carry them.
     for (const note of shown) rootTurn(context)?.notes.add(note);
     const notes = readEarlierNotes(context);
     const chosen = [
-      ...[request, brief].flatMap((text) => [...addressesIn(text), ...linksIn(text)]),
+      ...[request, brief].flatMap((text) => [...extractUrls(text), ...linksIn(text)]),
       ...notes.flatMap(({ links }) => links),
     ];
     const scope = `agent:${shortId("sub")}` as const;
@@ -82,7 +86,7 @@ export const webResearch = tool({
 
 /** Once in a turn, since the number of readers could carry data too. */
 function mayGoWithoutBrief(context: ToolContext): boolean {
-  return rootTurn(context)?.outings.has(WEB_RESEARCH) === false && readRequest(context).text !== "";
+  return rootTurn(context)?.visitedUrls.has(WEB_RESEARCH) === false && readRequest(context).text !== "";
 }
 
 /** An agent that was given only one of the web tools gets no other through its reader. */

@@ -1,9 +1,9 @@
 import { unescape as percentDecoded } from "node:querystring";
 import { z } from "zod";
-import { guardedFetch } from "../../platform/net/guarded-fetch.ts";
-import { type ActorTool, tool } from "../../actor/interfaces/tool.ts";
-import { type Engine, type Hit, MOST_HITS } from "./engines.ts";
-import { causeOf, TIMEOUT_MS, USE_READER } from "./exchange.ts";
+import { type ActorTool, tool } from "../../actor/index.ts";
+import { guardedFetch } from "../../platform/index.ts";
+import { type Engine, MAX_HITS, type WebHit } from "./engines.ts";
+import { describeFetchError, TIMEOUT_MS, USE_READER } from "./exchange.ts";
 
 const LIMITS = { maxBytes: 2 * 2 ** 20, timeoutMs: TIMEOUT_MS };
 /** All users share the operator's key, which may be good for only one search a second. */
@@ -17,7 +17,7 @@ export function webSearch(engine: Engine): ActorTool {
     parameters: Query,
     description: "List a web search's results. To read them, call web_research.",
     onDemand: true,
-    instead: USE_READER,
+    fallbackAdvice: USE_READER,
     destination: () => ({ name: "the search engine", chosen: false }),
   });
 }
@@ -41,13 +41,13 @@ export function searchTool(engine: Engine): ActorTool<z.infer<typeof Query>> {
           .map(({ title, url, snippet }) => `${line(title, 150)}\n${url}\n${line(snippet, 300)}`)
           .join("\n\n"),
         untrusted: true,
-        links: hits.map(({ url }) => url).filter((url) => !echoes(new URL(url), query)),
+        links: hits.map(({ url }) => url).filter((url) => !containsQuery(new URL(url), query)),
       };
     },
   };
 }
 
-async function ask(engine: Engine, query: string, signal: AbortSignal): Promise<Response> {
+async function queryEngine(engine: Engine, query: string, signal: AbortSignal): Promise<Response> {
   const url = new URL(engine.url);
   for (const [name, value] of Object.entries({ ...engine.parameters, q: query }))
     url.searchParams.set(name, value);
@@ -58,7 +58,7 @@ async function ask(engine: Engine, query: string, signal: AbortSignal): Promise<
       redirect: "manual",
       signal,
     }).catch((error: unknown) => {
-      throw new Error(`the search engine did not answer. ${causeOf(error)}`);
+      throw new Error(`the search engine did not answer. ${describeFetchError(error)}`);
     });
     if (response.status !== 429 || !engine.isBusy(response.headers) || retries === RETRIES) return response;
     await response.body?.cancel();
@@ -66,8 +66,8 @@ async function ask(engine: Engine, query: string, signal: AbortSignal): Promise<
   }
 }
 
-async function search(engine: Engine, query: string, signal: AbortSignal): Promise<Hit[]> {
-  const response = await ask(engine, query, signal);
+async function search(engine: Engine, query: string, signal: AbortSignal): Promise<WebHit[]> {
+  const response = await queryEngine(engine, query, signal);
   if (!response.ok) {
     await response.body?.cancel();
     throw new Error(
@@ -79,14 +79,14 @@ async function search(engine: Engine, query: string, signal: AbortSignal): Promi
   const hits = data.hits.filter(({ url }) => /^https?:\S{1,2000}$/.test(url) && URL.canParse(url));
   if (hits.length === 0 && data.outages.length > 0)
     throw new Error(`nothing was found, but some sources were down (${data.outages.join("; ")}).`);
-  return hits.slice(0, MOST_HITS);
+  return hits.slice(0, MAX_HITS);
 }
 
 /**
  * Whether an address may have been built from the query. Whoever steers the model writes the query, so fetching
  * such an address would carry their pick of the user's request. A page named after its subject is no echo.
  */
-function echoes(url: URL, query: string): boolean {
+function containsQuery(url: URL, query: string): boolean {
   const asked = percentDecoded(query).toLowerCase();
   const decoded = (part: string): string => percentDecoded(part).toLowerCase();
   const path = decoded(url.pathname).replace(/\/$/, "");

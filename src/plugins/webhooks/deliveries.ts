@@ -1,7 +1,7 @@
 import { and, eq, gt, lt } from "drizzle-orm";
-import { runsOf } from "../../actor/triggers/history.ts";
-import type { Database } from "../../platform/db/database.ts";
-import { jobOf } from "./hooks.ts";
+import { listJobRuns } from "../../actor/index.ts";
+import type { Database } from "../../platform/index.ts";
+import { toHookJob } from "./hooks.ts";
 import { deliveries } from "./tables.ts";
 
 const HOUR_MS = 60 * 60_000;
@@ -18,13 +18,13 @@ export function isRepeat(db: Database, hook: string, id: string): boolean {
     )
     .get();
   if (!earlier) return false;
-  const status = runsOf(db, jobOf(hook)).find(({ key }) => key === earlier.run)?.status;
+  const status = listJobRuns(db, toHookJob(hook)).find(({ key }) => key === earlier.run)?.status;
   return status !== "failed" && status !== "skipped";
 }
 
 /** Call it right after its run was queued. */
 export function recordDelivery(db: Database, hook: string, id: string): void {
-  const row = { at: Date.now(), run: runsOf(db, jobOf(hook))[0]?.key ?? 0 };
+  const row = { at: Date.now(), run: listJobRuns(db, toHookJob(hook))[0]?.key ?? 0 };
   db.delete(deliveries)
     .where(and(eq(deliveries.hook, hook), lt(deliveries.at, row.at - REMEMBERED_MS)))
     .run();

@@ -1,19 +1,18 @@
-import { valueAt } from "../../actor/config/diff.ts";
-import { plainText } from "../../platform/formats/document-text.ts";
-import { checkShape, MAX_BULK_VALUES } from "../../platform/json-limits.ts";
-import { Refusal } from "../../platform/errors.ts";
-import type { Delivery } from "./signature.ts";
+import { valueAt } from "../../actor/index.ts";
+import { decodePlainText } from "../../platform/formats/document-text.ts";
+import { checkJsonLimits, MAX_BULK_VALUES, UserError } from "../../platform/index.ts";
+import type { HookDelivery } from "./signature.ts";
 
 const ID_HEADERS = ["webhook-id", "X-GitHub-Delivery", "Idempotency-Key", "X-Delivery-Id"];
 
 /** JSON, a form's fields, or text. `curl -d` calls all three a form, and GitHub's form holds JSON as `payload`. */
-export function payloadOf({ headers, body }: Delivery): unknown {
+export function parsePayload({ headers, body }: HookDelivery): unknown {
   const type = headers.get("Content-Type")?.toLowerCase() ?? "text/plain";
-  const text = textOf(body, type);
+  const text = decodeBody(body, type);
   const json = parseJson(text);
   if (json !== undefined) return json;
   if (/[/+]json/.test(type) && text.trim())
-    throw new Refusal("invalid", "The body is not the JSON that it says it is.");
+    throw new UserError("invalid", "The body is not the JSON that it says it is.");
   if (!type.includes("urlencoded") || !/^[^\s=]+=/.test(text)) return text;
   const form = new URLSearchParams(text);
   const fields = [...Map.groupBy(form, ([key]) => key)].map(([key, all]) => [
@@ -24,7 +23,7 @@ export function payloadOf({ headers, body }: Delivery): unknown {
 }
 
 /** Such as `push` or `issues.opened`. Empty if the sender names none. */
-export function eventOf({ headers }: Delivery, payload: unknown): string {
+export function getEventName({ headers }: HookDelivery, payload: unknown): string {
   const field = (key: string): string | undefined => {
     const value = valueAt(payload, [key]);
     return typeof value === "string" ? value : undefined;
@@ -33,21 +32,21 @@ export function eventOf({ headers }: Delivery, payload: unknown): string {
   return [name, field("action")].filter(Boolean).join(".");
 }
 
-export function deliveryIdOf({ headers }: Delivery, header: string | undefined): string | undefined {
+export function getDeliveryId({ headers }: HookDelivery, header: string | undefined): string | undefined {
   return (header ? [header] : ID_HEADERS).map((name) => headers.get(name)).find(Boolean) ?? undefined;
 }
 
-function textOf(body: Uint8Array, type: string): string {
+function decodeBody(body: Uint8Array, type: string): string {
   try {
-    return plainText(body, type);
+    return decodePlainText(body, type);
   } catch {
-    throw new Refusal("unsupported_media_type", "The body must be JSON, a URL-encoded form or text.");
+    throw new UserError("unsupported_media_type", "The body must be JSON, a URL-encoded form or text.");
   }
 }
 
 /** An id of 64 bits would be rounded as a number, so it stays the digits that were sent. */
 function parseJson(text: string): unknown {
-  if (/^\s*[[{]/.test(text)) checkShape("The body", text, MAX_BULK_VALUES);
+  if (/^\s*[[{]/.test(text)) checkJsonLimits("The body", text, MAX_BULK_VALUES);
   try {
     return JSON.parse(text, (_key, value: unknown, context?: { source?: string }) =>
       Number.isInteger(value) && !Number.isSafeInteger(value) ? context?.source : value,

@@ -1,67 +1,66 @@
 import { z } from "zod";
-import { literal } from "../../platform/markdown.ts";
-import type { Endpoint } from "../../actor/interfaces/http.ts";
-import { endpoint } from "../../actor/http/endpoint.ts";
-import type { Plugin } from "../../actor/interfaces/plugin.ts";
-import { stopJob } from "../../actor/triggers/jobs.ts";
-import { counted } from "../../cortex/recall/lines.ts";
+import { type Endpoint, endpoint, type Plugin, stopJob } from "../../actor/index.ts";
+import { formatCount } from "../../cortex/index.ts";
+import { inlineCode } from "../../platform/index.ts";
+import { ACTIONS, type Action, applyHookAction, ShownHook, showHook } from "./actions.ts";
 import { webhooksCommand } from "./command.ts";
-import { jobOf, listHooks, requireHook, reseedHook, webhookTrigger } from "./hooks.ts";
-import { receive } from "./receive.ts";
+import { webhookData } from "./data-policy.ts";
+import { listHooks, requireHook, reseedHook, toHookJob, webhookTrigger } from "./hooks.ts";
+import { deliveryEndpoint } from "./receive.ts";
 import { webhooksSection } from "./section.ts";
-import { ACTIONS, type Action, ShownHook, showHook, steer } from "./steering.ts";
-import { webhookData } from "./holding.ts";
 
 const ByName = z.object({ name: z.string().max(100) });
 
 export const webhooks: Plugin = {
-name: "webhooks",
-config: [webhooksSection],
-triggers: [webhookTrigger],
-commands: [webhooksCommand],
-data: webhookData,
-on: {
-revokeAccess: (actor) =>
-    listHooks(actor.db).map(({ name }) => {
-      reseedHook(actor, name);
-      const stopped = stopJob(actor, jobOf(name));
-      const runs = stopped > 0 ? `, and I stopped ${counted(stopped, "run")} of it` : "";
-      return `The webhook ${literal(name)} has a new URL${runs}. If it is yours, give the URL to its sender.`;
-    }),
-restored(actor) {
-    for (const { name } of listHooks(actor.db)) reseedHook(actor, name);
-  } },
-http: {
-endpoints: [
-    receive,
-    endpoint({
-      method: "get",
-      path: "/api/webhooks",
-      summary: "List the webhooks of the configuration, with their URLs and runs",
-      response: z.object({ webhooks: z.array(ShownHook) }),
-      run: (actor, { origin }) => ({
-        webhooks: listHooks(actor.db).map((hook) => showHook(actor, hook, origin)),
+  name: "webhooks",
+  config: [webhooksSection],
+  triggers: [webhookTrigger],
+  commands: [webhooksCommand],
+  data: webhookData,
+  on: {
+    revokeAccess: (actor) =>
+      listHooks(actor.db).map(({ name }) => {
+        reseedHook(actor, name);
+        const stopped = stopJob(actor, toHookJob(name));
+        const runs = stopped > 0 ? `, and I stopped ${formatCount(stopped, "run")} of it` : "";
+        return `The webhook ${inlineCode(name)} has a new URL${runs}. If it is yours, give the URL to its sender.`;
       }),
-    }),
-    endpoint({
-      method: "get",
-      path: "/api/webhooks/{name}",
-      summary: "Read a webhook's URL and runs",
-      params: ByName,
-      response: ShownHook,
-      run: (actor, { params, origin }) => showHook(actor, requireHook(actor.db, params.name), origin),
-    }),
-    ...(Object.keys(ACTIONS) as Action[]).map(steering),
-  ] },
+    restored(actor) {
+      for (const { name } of listHooks(actor.db)) reseedHook(actor, name);
+    },
+  },
+  http: {
+    endpoints: [
+      deliveryEndpoint,
+      endpoint({
+        method: "get",
+        path: "/api/webhooks",
+        summary: "List the webhooks of the configuration, with their URLs and runs",
+        response: z.object({ webhooks: z.array(ShownHook) }),
+        run: (actor, { origin }) => ({
+          webhooks: listHooks(actor.db).map((hook) => showHook(actor, hook, origin)),
+        }),
+      }),
+      endpoint({
+        method: "get",
+        path: "/api/webhooks/{name}",
+        summary: "Read a webhook's URL and runs",
+        params: ByName,
+        response: ShownHook,
+        run: (actor, { params, origin }) => showHook(actor, requireHook(actor.db, params.name), origin),
+      }),
+      ...(Object.keys(ACTIONS) as Action[]).map(actionEndpoint),
+    ],
+  },
 };
 
-function steering(action: Action): Endpoint {
+function actionEndpoint(action: Action): Endpoint {
   return endpoint({
     method: "post",
     path: `/api/webhooks/{name}/${action}`,
     summary: ACTIONS[action].summary,
     params: ByName,
     response: ShownHook,
-    run: (actor, { params, origin }) => showHook(actor, steer(actor, params.name, action), origin),
+    run: (actor, { params, origin }) => showHook(actor, applyHookAction(actor, params.name, action), origin),
   });
 }

@@ -1,12 +1,12 @@
-import { valueAt } from "../../actor/config/diff.ts";
-import { clipToTokens, estimateTokens } from "../../cortex/tokens.ts";
+import { valueAt } from "../../actor/index.ts";
+import { clipToTokens, estimateTokens } from "../../cortex/index.ts";
 
 const SLOT = /\{\{\s*(event|payload(?:\.[^\s.{}]+)*)\s*\}\}/g;
 const ANY_SLOT = /\{\{(?!\s*secret:)[^{}]*\}\}/g;
 /** Needs no quotes, so that a template can build an address from it. */
 const SINGLE_WORD = /^[\w.:/@-]{1,200}$/;
 /** For all that the sender contributes. */
-const MOST_TOKENS = 6000;
+const MAX_TOKENS = 6000;
 
 export function unknownSlots(template: string): string[] {
   return template.replace(SLOT, "").match(ANY_SLOT) ?? [];
@@ -19,7 +19,7 @@ export function fillPrompt(template: string, sent: { event: string; payload: unk
   const values = [...whole.matchAll(SLOT)].map(([, path = ""]) =>
     shown.getOrInsertComputed(path, () => show(valueAt(sent, path.split(".")))),
   );
-  const limit = fairShare(values.map(estimateTokens), MOST_TOKENS);
+  const limit = fairShare(values.map(estimateTokens), MAX_TOKENS);
   return whole.replace(SLOT, (_slot, path: string) => clipToTokens(shown.get(path) ?? "", limit));
 }
 

@@ -1,37 +1,41 @@
 import { buffer } from "node:stream/consumers";
 import { z } from "zod";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { matchesAny } from "../../actor/config/agents.ts";
-import { addressesIn } from "../../actor/approvals/user-urls.ts";
-import { endpoint, Raw, Upload } from "../../actor/http/endpoint.ts";
-import { requireStorage } from "../../actor/billing/storage.ts";
-import { secretValues } from "../../actor/account/secrets.ts";
-import { isPaused, startJob } from "../../actor/triggers/jobs.ts";
-import { termsOf } from "../../actor/triggers/terms.ts";
-import type { UploadTerms } from "../../actor/interfaces/http.ts";
-import { uploaded } from "../../actor/http/upload.ts";
-import { hash } from "../../platform/hash.ts";
-import { Refusal } from "../../platform/errors.ts";
+import {
+  type Actor,
+  endpoint,
+  extractUrls,
+  isJobPaused,
+  limitUploadBody,
+  matchesAny,
+  RawResponse,
+  requireStorage,
+  resolveJobOptions,
+  secretValues,
+  startJob,
+  Upload,
+  type UploadPolicy,
+} from "../../actor/index.ts";
+import { hash, UserError } from "../../platform/index.ts";
 import { isRepeat, recordDelivery, timeUntilRoom } from "./deliveries.ts";
-import { type Hook, jobOf, listHooks, webhookTrigger } from "./hooks.ts";
-import { deliveryIdOf, eventOf, payloadOf } from "./payload.ts";
+import { type Hook, listHooks, toHookJob, webhookTrigger } from "./hooks.ts";
+import { getDeliveryId, getEventName, parsePayload } from "./payload.ts";
 import { fillPrompt } from "./prompt.ts";
-import { settingsOf } from "./section.ts";
-import { MOST_KB, type Settings } from "./settings.ts";
-import { type Delivery, signatureFault } from "./signature.ts";
-import { madeSecret, noSuchHook, readToken } from "./token.ts";
+import { getHookSettings } from "./section.ts";
+import { type HookSettings, MAX_BODY_KB } from "./settings.ts";
+import { type HookDelivery, signatureFault } from "./signature.ts";
+import { madeSecret, noSuchHook, verifyHookToken } from "./token.ts";
 
 const BACKLOG = 30;
 const BUSY_MS = 60_000;
 
-const BODY: UploadTerms = {
+const BODY: UploadPolicy = {
   type: "application/json",
   schema: z.unknown().describe("A URL-encoded form or text is taken too"),
-  maxBytes: MOST_KB * 1024,
+  maxBytes: MAX_BODY_KB * 1024,
   advice: "Send less.",
 };
 
-export const receive = endpoint({
+export const deliveryEndpoint = endpoint({
   method: "post",
   path: "/api/hooks/{token}",
   summary:
@@ -41,55 +45,60 @@ export const receive = endpoint({
   body: Upload,
   upload: BODY,
   status: 202,
-  response: Raw,
-  account: ({ params }, env) => readToken(env, params.token).account,
+  response: RawResponse,
+  account: ({ params }, env) => verifyHookToken(env, params.token).account,
   async run(actor, { params, headers, body }) {
-    const bytes = await buffer(uploaded(body, BODY));
-    const { seed } = readToken(actor.env, params.token);
+    const bytes = await buffer(limitUploadBody(body, BODY));
+    const { seed } = verifyHookToken(actor.env, params.token);
     const hook = listHooks(actor.db).find((each) => each.seed === seed);
     if (!hook) throw noSuchHook();
-    const settings = settingsOf(actor, hook);
+    const settings = getHookSettings(actor, hook);
     const delivery = { headers: new Headers(headers), body: bytes };
     admit(actor, hook, settings, delivery);
-    return actor.db.transaction(() => take(actor, hook, settings, delivery));
+    return actor.db.transaction(() => acceptDelivery(actor, hook, settings, delivery));
   },
 });
 
-function admit(actor: Actor, { seed }: Hook, settings: Settings, delivery: Delivery): void {
+function admit(actor: Actor, { seed }: Hook, settings: HookSettings, delivery: HookDelivery): void {
   if (delivery.body.length > settings.max_kb * 1024)
-    throw new Refusal("too_large", `The body is over this webhook's limit of ${settings.max_kb} KB.`);
+    throw new UserError("too_large", `The body is over this webhook's limit of ${settings.max_kb} KB.`);
   const secret = settings.secret
     ? secretValues(actor).find(({ name }) => name === settings.secret)?.value
     : madeSecret(actor, seed);
   if (!secret)
-    throw new Refusal("unavailable", "This webhook's secret is gone. Its owner has to store it again.");
+    throw new UserError("unavailable", "This webhook's secret is gone. Its owner has to store it again.");
   const fault = signatureFault(settings, secret, delivery, Date.now());
-  if (fault) throw new Refusal("unauthorized", fault);
+  if (fault) throw new UserError("unauthorized", fault);
 }
 
 /** A delivery that is refused is not remembered, so that the sender's retry counts. */
-function take(actor: Actor, { name }: Hook, settings: Settings, delivery: Delivery): Response {
+function acceptDelivery(
+  actor: Actor,
+  { name }: Hook,
+  settings: HookSettings,
+  delivery: HookDelivery,
+): Response {
   const { db } = actor;
-  const payload = payloadOf(delivery);
-  const event = eventOf(delivery, payload);
+  const payload = parsePayload(delivery);
+  const event = getEventName(delivery, payload);
   const wanted = [event, event.split(".")[0] ?? ""].some((each) => matchesAny(settings.events, each));
   if (!wanted || delivery.headers.get("X-GitHub-Event") === "ping")
     return Response.json({ status: "ignored" });
 
-  const id = hash("delivery", deliveryIdOf(delivery, settings.id_header) ?? crypto.randomUUID());
+  const id = hash("delivery", getDeliveryId(delivery, settings.id_header) ?? crypto.randomUUID());
   if (isRepeat(db, name, id)) return Response.json({ status: "repeated" });
 
-  if (isPaused(actor, jobOf(name))) throw new Refusal("unavailable", "This webhook is paused.");
+  if (isJobPaused(actor, toHookJob(name))) throw new UserError("unavailable", "This webhook is paused.");
   const wait = timeUntilRoom(db, name, settings.per_hour);
   if (wait > 0) throw later(`This webhook takes ${settings.per_hour} deliveries an hour.`, wait);
   requireStorage(actor);
 
   const { prompt } = settings;
   const job = {
-    ...termsOf(actor, settings, name),
-    id: jobOf(name),
+    ...resolveJobOptions(actor, settings, name),
+    id: toHookJob(name),
     trigger: webhookTrigger,
-    chosen: addressesIn(prompt),
+    chosen: extractUrls(prompt),
   };
   const text = fillPrompt(prompt, { event, payload });
   if (!startJob(actor, job, { text, untrusted: true, backlog: BACKLOG }))
@@ -98,6 +107,6 @@ function take(actor: Actor, { name }: Hook, settings: Settings, delivery: Delive
   return Response.json({ status: "accepted" }, { status: 202 });
 }
 
-function later(message: string, waitMs: number): Refusal {
-  return new Refusal("rate_limited", message, Math.ceil(waitMs / 1000));
+function later(message: string, waitMs: number): UserError {
+  return new UserError("rate_limited", message, Math.ceil(waitMs / 1000));
 }

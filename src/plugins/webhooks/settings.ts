@@ -1,12 +1,11 @@
 import { z } from "zod";
-import { SecretName } from "../../actor/account/secrets.ts";
-import { JobTerms } from "../../actor/triggers/terms.ts";
+import { JobOptions, SecretName } from "../../actor/index.ts";
 
-export const MOST_KB = 1024;
+export const MAX_BODY_KB = 1024;
 
 const HeaderName = z.string().regex(/^[\w-]{1,64}$/, "must be the name of a header");
 
-export const Settings = z.strictObject({
+export const HookSettings = z.strictObject({
   prompt: z
     .string()
     .trim()
@@ -29,9 +28,9 @@ export const Settings = z.strictObject({
     .max(100)
     .optional()
     .describe("Such as push or issues.opened. All if left out"),
-  max_kb: z.int().min(1).max(MOST_KB).default(256),
+  max_kb: z.int().min(1).max(MAX_BODY_KB).default(256),
   per_hour: z.int().min(1).max(600).default(30),
-  ...JobTerms.shape,
+  ...JobOptions.shape,
 });
 
-export type Settings = z.infer<typeof Settings>;
+export type HookSettings = z.infer<typeof HookSettings>;

@@ -1,9 +1,9 @@
 import { Buffer } from "node:buffer";
 import { createHmac } from "node:crypto";
-import { isSameSecret } from "../../platform/timing-safe-equal.ts";
-import type { Settings } from "./settings.ts";
+import { isSameSecret } from "../../platform/index.ts";
+import type { HookSettings } from "./settings.ts";
 
-export interface Delivery {
+export interface HookDelivery {
   headers: Headers;
   body: Uint8Array;
 }
@@ -12,9 +12,9 @@ const TOLERANCE_SECONDS = 300;
 
 /** Why a delivery is not from someone who has the secret, or undefined if it is. */
 export function signatureFault(
-  { signature, signature_header = "X-Signature" }: Settings,
+  { signature, signature_header = "X-Signature" }: HookSettings,
   secret: string,
-  { headers, body }: Delivery,
+  { headers, body }: HookDelivery,
   now: number,
 ): string | undefined {
   if (signature === "none") return undefined;

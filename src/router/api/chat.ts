@@ -1,36 +1,41 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { checkChoice } from "../../actor/inbox/selection.ts";
-import { apiAddress } from "../../actor/conversations/conversations.ts";
-import { askAgain } from "../../actor/inbox/edits.ts";
-import { checkCommand } from "../../actor/commands/check-scope.ts";
-import { stopTurn } from "../../actor/turn/end-turn.ts";
-import type { EndpointInput } from "../../actor/interfaces/http.ts";
-import { EventStream, endpoint } from "../../actor/http/endpoint.ts";
-import { followRun } from "../../actor/http/sse.ts";
-import { IdempotencyHeaders } from "../../actor/http/idempotency.ts";
-import { MAX_MESSAGE_LENGTH } from "../../actor/inbox/inbox.ts";
-import { receive } from "../../actor/inbox/receive.ts";
-import { Accepted, adopt, Sending } from "../../actor/inbox/send-schema.ts";
-import { ENDINGS } from "../../actor/runs/tables.ts";
-import { transcribeAgain } from "../../actor/inbox/transcribe-again.ts";
-import { checkAttachments } from "../../actor/workspace/attachments.ts";
-import { MAX_ATTACHMENTS } from "../../actor/runs/batching.ts";
+import {
+  AcceptedResponse,
+  type Actor,
+  apiAddress,
+  applySendOptions,
+  checkAttachments,
+  checkCommand,
+  checkSelection,
+  type EndpointInput,
+  EventStream,
+  endpoint,
+  followRun,
+  IdempotencyHeaders,
+  MAX_ATTACHMENTS,
+  MAX_MESSAGE_LENGTH,
+  RUN_ENDINGS,
+  receive,
+  retryQuestion,
+  SendOptions,
+  stopTurn,
+  transcribeAgain,
+} from "../../actor/index.ts";
 
 const Chat = z.strictObject({
   message: z.string().regex(/\S/, "must not be empty").describe(`At most ${MAX_MESSAGE_LENGTH} characters`),
   attachments: z.array(z.string()).max(MAX_ATTACHMENTS).optional().describe("Paths in the workspace"),
-  ...Sending.shape,
+  ...SendOptions.shape,
 });
 
 export const chat = endpoint({
   method: "post",
   path: "/api/chat",
   summary: "Send a message, and get the run that answers it",
-scope: "chat",
+  scope: "chat",
   body: Chat,
   status: 202,
-  response: Accepted,
+  response: AcceptedResponse,
   run: send,
 });
 
@@ -38,7 +43,7 @@ export const chatAndFollow = endpoint({
   method: "post",
   path: "/api/chat/stream",
   summary: "Send a message and follow its run in one request. The first event, accepted, names the run",
-scope: "chat",
+  scope: "chat",
   headers: IdempotencyHeaders,
   body: Chat,
   response: EventStream,
@@ -53,7 +58,7 @@ export const events = endpoint({
   method: "get",
   path: "/api/events",
   summary: "Follow a run from its start: delta, reset, tool_call, tool_result and, last, done",
-scope: "chat",
+  scope: "chat",
   query: z.object({ run: z.string() }),
   headers: z.object({
     "last-event-id": z
@@ -70,9 +75,9 @@ export const stop = endpoint({
   method: "post",
   path: "/api/runs/{id}/stop",
   summary: "Stop a run. One that has ended keeps its status",
-scope: "chat",
+  scope: "chat",
   params: z.object({ id: z.string() }),
-  response: z.object({ status: z.enum(ENDINGS) }),
+  response: z.object({ status: z.enum(RUN_ENDINGS) }),
   run: (actor, { params }) => ({ status: stopTurn(actor, params.id) }),
 });
 
@@ -81,19 +86,19 @@ export const retry = endpoint({
   path: "/api/runs/{id}/retry",
   summary:
     "Have a conversation's last question answered again, in a new run. Repeating this gives the same run",
-scope: "chat",
+  scope: "chat",
   params: z.object({ id: z.string() }),
   status: 202,
   response: z.object({ run: z.string() }),
-  run: (actor, { params }) => ({ run: transcribeAgain(actor, params.id) ?? askAgain(actor, params.id) }),
+  run: (actor, { params }) => ({ run: transcribeAgain(actor, params.id) ?? retryQuestion(actor, params.id) }),
 });
 
 function send(
   actor: Actor,
   { body, credential }: EndpointInput<unknown, unknown, unknown, z.infer<typeof Chat>>,
-): z.infer<typeof Accepted> {
+): z.infer<typeof AcceptedResponse> {
   const { message, conversation, id = crypto.randomUUID(), attachments } = body;
-  checkChoice(actor, body);
+  checkSelection(actor, body);
   checkCommand(actor, credential, message);
   const accepted = receive(actor, apiAddress(conversation), {
     id,
@@ -101,6 +106,6 @@ function send(
     attachments: attachments?.length ? checkAttachments(actor, attachments) : undefined,
     scope: "owner",
   });
-  adopt(actor, accepted.conversation.key, body);
+  applySendOptions(actor, accepted.conversation.key, body);
   return { run: accepted.run, conversation: accepted.conversation.name };
 }

@@ -1,16 +1,19 @@
 import { z } from "zod";
-import { Choice, checkChoice, choose } from "../../actor/inbox/selection.ts";
 import {
+  AgentSelection,
   API_CHANNEL,
+  applySelection,
+  checkSelection,
+  endpoint,
   listConversations,
+  openRuns,
   requireApiConversation,
-  reviseConversation,
-} from "../../actor/conversations/conversations.ts";
-import { endpoint, Timestamp, timestamp } from "../../actor/http/endpoint.ts";
-import { openRuns } from "../../actor/runs/runs.ts";
-import type { Database } from "../../platform/db/database.ts";
-import { type Line, messagesBefore, ROLES } from "../../cortex/messages/messages.ts";
-import { OWNER } from "../../cortex/scope.ts";
+  Timestamp,
+  timestamp,
+  updateConversation,
+} from "../../actor/index.ts";
+import { type HistoryMessage, messagesBefore, OWNER_VIEW, ROLES } from "../../cortex/index.ts";
+import type { Database } from "../../platform/index.ts";
 import { isEmptied } from "./emptied.ts";
 
 const PAGE_SIZE = 1000;
@@ -32,7 +35,7 @@ export const conversations = endpoint({
   method: "get",
   path: "/api/conversations",
   summary: "List conversations, the most recently active first",
-scope: "chat",
+  scope: "chat",
   query: Page,
   response: z.object({
     conversations: z.array(z.object({ name: z.string(), title: z.string(), at: Timestamp })),
@@ -60,7 +63,7 @@ export const messages = endpoint({
   method: "get",
   path: "/api/conversations/{name}/messages",
   summary: "Read the latest messages of a conversation, oldest first. Each reply follows its question",
-scope: "chat",
+  scope: "chat",
   params: z.object({ name: z.string() }),
   query: Page,
   response: z.object({
@@ -128,14 +131,14 @@ export const revision = endpoint({
   path: "/api/conversations/{name}",
   summary: "Rename a conversation, or choose its agent or model",
   params: z.object({ name: z.string() }),
-  body: z.strictObject({ title: z.string().trim().min(1).max(200).optional(), ...Choice.shape }),
+  body: z.strictObject({ title: z.string().trim().min(1).max(200).optional(), ...AgentSelection.shape }),
   response: z.object({ name: z.string(), title: z.string() }),
   run(actor, { params: { name }, body }) {
     const conversation = requireApiConversation(actor.db, name);
-    checkChoice(actor, body);
-    choose(actor, conversation.key, body);
+    checkSelection(actor, body);
+    applySelection(actor, conversation.key, body);
     const title = body.title?.replace(/\s+/g, " ").toWellFormed();
-    if (title) reviseConversation(actor.db, conversation.key, { title });
+    if (title) updateConversation(actor.db, conversation.key, { title });
     return { name, title: title ?? conversation.title };
   },
 });
@@ -145,11 +148,11 @@ function readPage(
   conversation: number,
   before: number,
   limit: number,
-): { lines: Line[]; next: number | undefined } {
-  const lines: Line[] = [];
+): { lines: HistoryMessage[]; next: number | undefined } {
+  const lines: HistoryMessage[] = [];
   let next: number | undefined = before;
   for (let characters = 0; next && lines.length < limit && characters < PAGE_CHARACTERS; ) {
-    const part = messagesBefore(db, OWNER, {
+    const part = messagesBefore(db, OWNER_VIEW, {
       conversation,
       before: next,
       limit: Math.min(READ_AT_ONCE, limit - lines.length),

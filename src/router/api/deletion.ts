@@ -1,14 +1,17 @@
 import { z } from "zod";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { markDeleted, requireApiConversation } from "../../actor/conversations/conversations.ts";
-import { stopTurn } from "../../actor/turn/end-turn.ts";
-import { endpoint } from "../../actor/http/endpoint.ts";
-import { planForgetting } from "../../actor/erasure/erase.ts";
-import { openRuns } from "../../actor/runs/runs.ts";
-import type { StoredFile } from "../../actor/workspace/store.ts";
-import { deleteFile, lookUpFile } from "../../actor/workspace/workspace.ts";
-import { isAttachedElsewhere } from "../../cortex/erase/mentions.ts";
-import { attachmentsIn } from "../../cortex/messages/messages.ts";
+import {
+  type Actor,
+  deleteFile,
+  endpoint,
+  lookUpFile,
+  markDeleted,
+  openRuns,
+  planErasure,
+  requireApiConversation,
+  type StoredFile,
+  stopTurn,
+} from "../../actor/index.ts";
+import { attachmentsIn, isAttachedElsewhere } from "../../cortex/index.ts";
 
 /** Where the web app puts what is attached. A file from any other folder was there before its message. */
 const UPLOADS = "uploads/";
@@ -38,7 +41,7 @@ export const deletion = endpoint({
       // First, so that what a stopped turn leaves in the transcript goes with the rest.
       if (!preview) for (const { id } of openRuns(db, key)) stopTurn(actor, id);
       const uploads = uploadsOnlyIn(actor, key);
-      const { items, erase } = planForgetting(actor, [{ conversation: key, keepMemories }]);
+      const { items, erase } = planErasure(actor, [{ conversation: key, keepMemories }]);
       if (!preview) {
         erase();
         for (const file of uploads) deleteFile(actor, file);

@@ -1,10 +1,16 @@
 // A conversation that forgetting has emptied leaves the list until something is next said in it. Unlike a deleted
 // one, it can still be read, and keeps its agent and model.
-import { API_CHANNEL, type Conversation, readConversation, reviseConversation, UNTITLED } from "../../actor/conversations/conversations.ts";
-import type { Forgetter } from "../../actor/interfaces/eraser.ts";
-import { openRuns } from "../../actor/runs/runs.ts";
-import type { Database } from "../../platform/db/database.ts";
-import { messagesFrom } from "../../cortex/messages/messages.ts";
+import {
+  API_CHANNEL,
+  type Conversation,
+  type Eraser,
+  openRuns,
+  readConversation,
+  UNTITLED,
+  updateConversation,
+} from "../../actor/index.ts";
+import { messagesFrom } from "../../cortex/index.ts";
+import type { Database } from "../../platform/index.ts";
 
 /** It sorts last, so no page of the list comes up short before the end. */
 const EMPTIED = { title: UNTITLED, activeAt: 0 };
@@ -13,7 +19,7 @@ export function isEmptied({ title, activeAt }: Conversation): boolean {
   return title === EMPTIED.title && activeAt === EMPTIED.activeAt;
 }
 
-export const emptiedForgetter: Forgetter = {
+export const emptiedEraser: Eraser = {
   find: ({ db }, { affected }) => affected.values().map((key) => ({ erase: () => unlistIfEmpty(db, key) })),
 };
 
@@ -21,5 +27,5 @@ function unlistIfEmpty(db: Database, key: number): void {
   const { channel, activeAt } = readConversation(db, key);
   if (channel !== API_CHANNEL || activeAt < EMPTIED.activeAt || openRuns(db, key).length > 0) return;
   if (messagesFrom(db, key, "before", Number.MAX_SAFE_INTEGER).every(({ text }) => text === ""))
-    reviseConversation(db, key, EMPTIED);
+    updateConversation(db, key, EMPTIED);
 }

@@ -1,10 +1,18 @@
 import { z } from "zod";
-import { type ApiKey, createKey, listKeys, revokeKeys, useKey } from "../../actor/account/keys.ts";
-import { cutOffRefused } from "../../actor/http/revocations.ts";
-import { KEY_SCOPES } from "../../actor/account/scopes.ts";
-import type { Endpoint } from "../../actor/interfaces/http.ts";
-import { endpoint, Timestamp, timestamp } from "../../actor/http/endpoint.ts";
-import { Refusal } from "../../platform/errors.ts";
+import {
+  type ApiKey,
+  createKey,
+  disconnectRevoked,
+  type Endpoint,
+  endpoint,
+  KEY_SCOPES,
+  listKeys,
+  revokeKeys,
+  Timestamp,
+  timestamp,
+  useKey,
+} from "../../actor/index.ts";
+import { UserError } from "../../platform/index.ts";
 
 const Scopes = z.array(z.enum(KEY_SCOPES)).min(1).max(KEY_SCOPES.length);
 const Revoked = z.object({ id: z.string() });
@@ -31,7 +39,7 @@ export const keyEndpoints: readonly Endpoint[] = [
     method: "post",
     path: "/api/keys",
     summary: "Make an API key. This answer is the only one that holds it",
-scope: "token",
+    scope: "token",
     body: NewKey,
     status: 201,
     response: Key.extend({ key: z.string() }),
@@ -42,7 +50,7 @@ scope: "token",
         expiresAt: expiresAt ? Date.parse(expiresAt) : null,
       };
       const { key, text } = createKey(actor, terms);
-      return { ...shown(key), key: text };
+      return { ...toKeyResponse(key), key: text };
     },
   }),
   endpoint({
@@ -50,18 +58,18 @@ scope: "token",
     path: "/api/keys",
     summary: "List the API keys, oldest first",
     response: z.object({ keys: z.array(Key) }),
-    run: ({ db }) => ({ keys: listKeys(db).map(shown) }),
+    run: ({ db }) => ({ keys: listKeys(db).map(toKeyResponse) }),
   }),
   endpoint({
     method: "delete",
     path: "/api/keys/{id}",
     summary: "Revoke an API key",
-scope: "token",
+    scope: "token",
     params: Revoked,
     response: Revoked,
     run(actor, { params: { id } }) {
-      if (revokeKeys(actor.db, id) === 0) throw new Refusal("not_found", `There is no API key "${id}".`);
-      cutOffRefused(actor);
+      if (revokeKeys(actor.db, id) === 0) throw new UserError("not_found", `There is no API key "${id}".`);
+      disconnectRevoked(actor);
       return { id };
     },
   }),
@@ -69,30 +77,39 @@ scope: "token",
     method: "get",
     path: "/api/me",
     summary: "Name the caller's account, and the API key if the call is made with one",
-scope: "nothing",
+    scope: "nothing",
     response: z.object({ account: z.string(), key: Key.optional() }),
     run: ({ account, db }, { credential }) => ({
       account,
-      key: credential?.kind === "key" ? shown(useKey(db, credential.hash)) : undefined,
+      key: credential?.kind === "key" ? toKeyResponse(useKey(db, credential.hash)) : undefined,
     }),
   }),
   endpoint({
     method: "delete",
     path: "/api/me/key",
     summary: "Revoke the API key that the call is made with",
-scope: "nothing",
+    scope: "nothing",
     response: Revoked,
     run(actor, { credential }) {
-      if (credential?.kind !== "key") throw new Refusal("invalid", "This call was not made with an API key.");
+      if (credential?.kind !== "key")
+        throw new UserError("invalid", "This call was not made with an API key.");
       const { id } = useKey(actor.db, credential.hash);
       revokeKeys(actor.db, id);
-      cutOffRefused(actor);
+      disconnectRevoked(actor);
       return { id };
     },
   }),
 ];
 
-function shown({ id, name, hint, scopes, createdAt, expiresAt, usedAt }: ApiKey): z.infer<typeof Key> {
+function toKeyResponse({
+  id,
+  name,
+  hint,
+  scopes,
+  createdAt,
+  expiresAt,
+  usedAt,
+}: ApiKey): z.infer<typeof Key> {
   return {
     id,
     name,

@@ -1,15 +1,17 @@
 import { z } from "zod";
-import { endpoint } from "../../actor/http/endpoint.ts";
-import { modelNames } from "../../actor/models/models.ts";
+import { endpoint, modelNames } from "../../actor/index.ts";
 
 export const models = endpoint({
   method: "get",
   path: "/api/models",
   summary: "List the models that a conversation can use: the user's own, then the operator's",
-scope: "chat",
+  scope: "chat",
   response: z.object({
     models: z.array(z.string()),
     voice: z.literal(true).optional().describe("There is a speech model too. /api/voice has the rest"),
   }),
-  run: (actor) => ({ models: modelNames(actor), voice: actor.emit("supportsVoice").includes(true) || undefined }),
+  run: (actor) => ({
+    models: modelNames(actor),
+    voice: actor.emit("supportsVoice").includes(true) || undefined,
+  }),
 });

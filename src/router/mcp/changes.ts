@@ -1,11 +1,13 @@
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { withChanges } from "../../actor/approvals/change-list.ts";
-import { recordChange } from "../../actor/approvals/track-change.ts";
-import { post } from "../../actor/outbox/outbox.ts";
-import { usualPlace } from "../../actor/audience/places.ts";
-import { shortId } from "../../platform/hash.ts";
-import { noteDrewOn } from "../../cortex/messages/messages.ts";
-import { findUndoable } from "../../actor/interfaces/undoable.ts";
+import {
+  type Actor,
+  findDefaultChat,
+  findUndoable,
+  post,
+  recordChange,
+  withChanges,
+} from "../../actor/index.ts";
+import { noteDrewOn } from "../../cortex/index.ts";
+import { shortId } from "../../platform/index.ts";
 
 const NOTICE = "Another assistant has changed your memory over MCP.";
 
@@ -18,7 +20,7 @@ export function changeWithNotice(actor: Actor, memory: string, change: () => voi
     const before = undoable.read(actor, memory);
     change();
     const id = shortId("mcp");
-    const home = { conversation: usualPlace(actor).key, scope: "owner" } as const;
+    const home = { conversation: findDefaultChat(actor).key, scope: "owner" } as const;
     recordChange(actor, { run: id, ...home }, undoable, memory, before);
     const content = withChanges(db, id, { text: NOTICE, choices: [] });
     if (content.text === NOTICE) return;

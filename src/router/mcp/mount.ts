@@ -1,13 +1,13 @@
 import type { MiddlewareHandler } from "hono";
 import { z } from "zod";
-import { askActor } from "../../actor/interfaces/rpc.ts";
+import { callActor } from "../../actor/index.ts";
 import { errorResponse } from "../errors.ts";
 import { allowIfActorDoes, type Router, responses } from "../route.ts";
 import { anyOrigin, MCP_PATH, mountOAuth, RESOURCE_METADATA } from "./oauth/mount.ts";
 import { checkOrigin } from "./origin.ts";
 import { exchange } from "./plugin.ts";
 
-const NEED = "mcp:read";
+const REQUIRED_SCOPE = "mcp:read";
 const Answer = z.looseObject({ jsonrpc: z.literal("2.0") });
 
 /** A client that is turned away learns here where to sign in. */
@@ -24,7 +24,7 @@ export function mountMcp(router: Router): void {
       method: "post",
       path: MCP_PATH,
       summary: "Use this memory over the Model Context Protocol",
-      ...allowIfActorDoes(NEED),
+      ...allowIfActorDoes(REQUIRED_SCOPE),
       requestBody: {
         required: true,
         content: { "application/json": { schema: { type: "object", description: "A JSON-RPC message" } } },
@@ -38,7 +38,7 @@ export function mountMcp(router: Router): void {
     async (c) => {
       const { account, credential } = c.var;
       const input = { body: await c.req.text(), version: c.req.header("MCP-Protocol-Version"), credential };
-      return askActor(c.env, account, exchange, input, { credential, need: NEED });
+      return callActor(c.env, account, exchange, input, { credential, need: REQUIRED_SCOPE });
     },
   );
   router.on(["GET", "DELETE"], MCP_PATH, () =>

@@ -1,10 +1,9 @@
 import type { MiddlewareHandler } from "hono";
-import { z } from "zod";
-import { validSettings, settings } from "../../platform/settings.ts";
-import { Refusal } from "../../platform/errors.ts";
-import { publicUrlSettings } from "../../accounts/settings.ts";
-import type { RouterEnv } from "../route.ts";
 import ipaddr from "ipaddr.js";
+import { z } from "zod";
+import { publicUrlSettings } from "../../accounts/settings.ts";
+import { settings, UserError, validSettings } from "../../platform/index.ts";
+import type { RouterEnv } from "../route.ts";
 
 const originSettings = settings({
   MCP_ALLOWED_ORIGINS: z
@@ -18,7 +17,7 @@ export const checkOrigin: MiddlewareHandler<RouterEnv> = (c, next) => {
   const origin = c.req.header("Origin");
   if (origin === undefined || isListed(c.env, origin) || isLocalOrOwn(origin, new URL(c.req.url)))
     return next();
-  throw new Refusal(
+  throw new UserError(
     "forbidden",
     "Pages of that origin may not call this MCP server. Its operator can list the origin in MCP_ALLOWED_ORIGINS.",
   );

@@ -2,12 +2,8 @@ import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/cfworker";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import type { Credential } from "../../actor/account/credential.ts";
-import { useKey } from "../../actor/account/keys.ts";
-import { covers } from "../../actor/account/scopes.ts";
-import { logError } from "../../platform/log.ts";
-import { Refusal } from "../../platform/errors.ts";
+import { type Actor, type Credential, hasScope, useKey } from "../../actor/index.ts";
+import { logError, UserError } from "../../platform/index.ts";
 import { type ServedTool, TOOLS } from "./tools.ts";
 
 /** One POST to /mcp. */
@@ -27,7 +23,7 @@ export async function answer(actor: Actor, { body, version, credential }: Exchan
     { name: "dormouse", title: "Dormouse", version: "1" },
     { instructions: INSTRUCTIONS, jsonSchemaValidator: new CfWorkerJsonSchemaValidator() },
   );
-  const mayWrite = credential.kind === "token" || covers(useKey(actor.db, credential.hash).scopes, "mcp");
+  const mayWrite = credential.kind === "token" || hasScope(useKey(actor.db, credential.hash).scopes, "mcp");
   for (const tool of TOOLS) {
     const { name, description, input: inputSchema, annotations } = tool;
     if (mayWrite || annotations.readOnlyHint)
@@ -52,7 +48,7 @@ async function call(actor: Actor, tool: ServedTool, input: unknown): Promise<Cal
   try {
     return { content: [{ type: "text", text: await tool.run(actor, input) }] };
   } catch (error) {
-    if (error instanceof Refusal) throw error;
+    if (error instanceof UserError) throw error;
     logError("mcp.failed", error, { tool: tool.name });
     throw new Error("Something went wrong inside Dormouse. The operator's log has the details.");
   }

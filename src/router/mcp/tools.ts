@@ -1,20 +1,26 @@
 // What other assistants may do with this memory. None of it erases, so whatever they do can be undone.
 import type { ToolAnnotations } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
-import type { Actor } from "../../actor/interfaces/actor.ts";
-import { parseInput } from "../../actor/http/endpoint.ts";
-import { requireStorage } from "../../actor/billing/storage.ts";
-import { queryFor } from "../../actor/prompt/recall-query.ts";
-import { requireMemory } from "../../cortex/access.ts";
-import { findDuplicate } from "../../cortex/memory/duplicates.ts";
-import { Filter, findMemories, withinBudget } from "../../cortex/recall/find.ts";
-import type { Memory } from "../../cortex/journal/projection.ts";
-import { hitLine, memoryLine } from "../../cortex/recall/lines.ts";
-import { amendMemory, createMemory, reviseMemory } from "../../cortex/memory/memories.ts";
-import { type Draft, MAIN_FIELD, MemoryData } from "../../cortex/memory/memory-types.ts";
-import { recall } from "../../cortex/recall/recall.ts";
-import { Refusal } from "../../platform/errors.ts";
-import { PRIVATE } from "../../cortex/scope.ts";
+import { type Actor, buildRecallQuery, parseInput, requireStorage } from "../../actor/index.ts";
+import {
+  amendMemory,
+  createMemory,
+  findDuplicate,
+  findMemories,
+  hitLine,
+  MAIN_FIELD,
+  type Memory,
+  MemoryData,
+  type MemoryDraft,
+  MemoryFilter,
+  memoryLine,
+  PRIVATE_VIEW,
+  recall,
+  requireMemory,
+  reviseMemory,
+  withinBudget,
+} from "../../cortex/index.ts";
+import { UserError } from "../../platform/index.ts";
 import { changeWithNotice } from "./changes.ts";
 
 export interface ServedTool<Input = unknown> {
@@ -42,7 +48,7 @@ export const TOOLS: readonly ServedTool[] = [
     input: z.object({ query: z.string().trim().min(1).max(2000), limit: z.int().min(1).max(50).default(10) }),
     annotations: READS,
     async run(actor, { query, limit }) {
-      const hits = recall(actor.db, PRIVATE, { ...(await queryFor(actor, query)), limit });
+      const hits = recall(actor.db, PRIVATE_VIEW, { ...(await buildRecallQuery(actor, query)), limit });
       return hits.map((hit) => hitLine(hit, { text: query })).join("\n") || "Nothing found.";
     },
   }),
@@ -50,12 +56,12 @@ export const TOOLS: readonly ServedTool[] = [
     name: "list_memories",
     description: "List the user's memories, newest first.",
     input: z.object({
-      type: Filter.shape.type,
+      type: MemoryFilter.shape.type,
       before: z.int().positive().optional().describe("To go on from an earlier list"),
     }),
     annotations: READS,
     run({ db }, { type, before }) {
-      const { page, more } = withinBudget(findMemories(db, PRIVATE, { type }, before), LIST);
+      const { page, more } = withinBudget(findMemories(db, PRIVATE_VIEW, { type }, before), LIST);
       const lines = page.map((memory) => memoryLine(memory, LIST.form));
       if (more) lines.push(`There are more. Call this again with before: ${page.at(-1)?.key}.`);
       return lines.join("\n") || "Nothing found.";
@@ -67,11 +73,11 @@ export const TOOLS: readonly ServedTool[] = [
     input: z.object({ statement: Statement }),
     annotations: ADDS,
     run(actor, { statement }) {
-      const draft = draftOf({ type: "fact" }, statement);
-      const known = findDuplicate(actor.db, PRIVATE, draft);
+      const draft = buildDraft({ type: "fact" }, statement);
+      const known = findDuplicate(actor.db, PRIVATE_VIEW, draft);
       if (known) return `Already remembered as ${known.id}.`;
       requireStorage(actor);
-      const id = createMemory(actor.db, PRIVATE, draft);
+      const id = createMemory(actor.db, PRIVATE_VIEW, draft);
       actor.emit("maintenance");
       return `Remembered as ${id}.`;
     },
@@ -85,9 +91,9 @@ export const TOOLS: readonly ServedTool[] = [
       const { data, validFrom, validUntil } = changeable(actor, id).version;
       requireStorage(actor);
       // A fact's parts describe its old statement.
-      const draft = draftOf(data.type === "fact" ? { type: "fact" } : data, statement);
+      const draft = buildDraft(data.type === "fact" ? { type: "fact" } : data, statement);
       changeWithNotice(actor, id, () =>
-        reviseMemory(actor.db, PRIVATE, id, { ...draft, validFrom, validUntil }),
+        reviseMemory(actor.db, PRIVATE_VIEW, id, { ...draft, validFrom, validUntil }),
       );
       actor.emit("maintenance");
       return `Corrected ${id}.`;
@@ -100,7 +106,7 @@ export const TOOLS: readonly ServedTool[] = [
     annotations: CHANGES,
     run(actor, { id }) {
       changeWithNotice(actor, changeable(actor, id).id, () =>
-        amendMemory(actor.db, PRIVATE, id, { tombstoned: true }),
+        amendMemory(actor.db, PRIVATE_VIEW, id, { tombstoned: true }),
       );
       return `Retired ${id}.`;
     },
@@ -108,13 +114,13 @@ export const TOOLS: readonly ServedTool[] = [
 ];
 
 /** Nothing here can tell what the other assistant has read, so its words count as text from outside. */
-function draftOf(base: Pick<MemoryData, "type">, statement: string): Draft {
+function buildDraft(base: Pick<MemoryData, "type">, statement: string): MemoryDraft {
   const data = parseInput(MemoryData, { ...base, [MAIN_FIELD[base.type]]: statement });
   return { data, author: "agent", untrusted: true };
 }
 
 function changeable({ db }: Actor, id: string): Memory {
-  const memory = requireMemory(db, PRIVATE, id, "change");
+  const memory = requireMemory(db, PRIVATE_VIEW, id, "change");
   if (memory.tier === null || memory.tier === "outcome") return memory;
-  throw new Refusal("forbidden", `${id} is pinned, so only the user can change it, in Dormouse.`);
+  throw new UserError("forbidden", `${id} is pinned, so only the user can change it, in Dormouse.`);
 }

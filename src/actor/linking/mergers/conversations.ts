@@ -1,31 +1,39 @@
 import { and, gt, ne, sql } from "drizzle-orm";
-import type { Actor } from "../../interfaces/actor.ts";
-import { findAgent } from "../../config/agents.ts";
-import { type Address, type Conversation, findConversation, readConversation, reviseSetup } from "../../conversations/conversations.ts";
-import type { Mover } from "../../interfaces/merger.ts";
-import { findModel } from "../../models/models.ts";
-import { type ShownPart, saveShown } from "../../outbox/sent-parts.ts";
-import { conversations } from "../../conversations/tables.ts";
-import { shown } from "../../outbox/tables.ts";
 import { findImported } from "../../../cortex/messages/imported.ts";
 import { type Message, makeRecallable } from "../../../cortex/messages/messages.ts";
 import { messages } from "../../../cortex/tables.ts";
-import { pathHere } from "./files.ts";
+import { findAgent } from "../../config/agents.ts";
+import {
+  type Conversation,
+  type ConversationAddress,
+  findConversation,
+  readConversation,
+  updateTurnOptions,
+} from "../../conversations/conversations.ts";
 import type { InternalRun } from "../../conversations/options.ts";
+import { conversations } from "../../conversations/tables.ts";
+import type { Actor } from "../../interfaces/actor.ts";
+import type { Merger } from "../../interfaces/merger.ts";
+import { findModel } from "../../models/models.ts";
+import { type SentPart, saveSentPart } from "../../outbox/sent-parts.ts";
+import { sentParts } from "../../outbox/tables.ts";
+import { pathHere } from "./files.ts";
 
 const CONVERSATIONS_AT_ONCE = 200;
 /** Even the longest messages then stay far below the 32 MB of one call between objects. */
 const MESSAGES_AT_ONCE = 50;
 const PARTS_AT_ONCE = 500;
 
-export function rehome(actor: Actor, address: Address): Address {
-  return actor.linkers.find(({ channel }) => channel === address.channel)?.rehome(actor, address) ?? address;
+export function remapAddress(actor: Actor, address: ConversationAddress): ConversationAddress {
+  return (
+    actor.linkers.find(({ channel }) => channel === address.channel)?.remapAddress(actor, address) ?? address
+  );
 }
 
 /** One that this account has too goes on under the same name. */
-export const conversationMover: Mover<Conversation> = {
+export const conversationMerger: Merger<Conversation> = {
   name: "conversations",
-  pack: ({ db }, after = 0) =>
+  export: ({ db }, after = 0) =>
     db
       .select()
       .from(conversations)
@@ -33,30 +41,30 @@ export const conversationMover: Mover<Conversation> = {
       .orderBy(conversations.key)
       .limit(CONVERSATIONS_AT_ONCE)
       .all(),
-  unpack(actor, { key, setup, ...conversation }, move) {
+  import(actor, { key, setup, ...conversation }, move) {
     const { db } = actor;
-    const address = rehome(actor, conversation);
+    const address = remapAddress(actor, conversation);
     const here =
       findConversation(db, address) ??
       db
         .insert(conversations)
-        .values({ ...conversation, ...address, setup: choicesOf(actor, setup) })
+        .values({ ...conversation, ...address, setup: toPortableOptions(actor, setup) })
         .returning()
         .get();
-    move.note("conversation", key, here.key);
+    move.recordKey("conversation", key, here.key);
   },
 };
 
 /** The rest of a setup refers to runs, which stay behind. */
-function choicesOf(actor: Actor, setup: InternalRun | null): InternalRun {
+function toPortableOptions(actor: Actor, setup: InternalRun | null): InternalRun {
   const { agent = "", model = "" } = setup ?? {};
   return { agent: findAgent(actor, agent)?.name, model: findModel(actor, model) };
 }
 
 /** They count as imported, so that no memories are drawn from them a second time. */
-export const messageMover: Mover<Message & { key: number; beforeFreshStart: boolean }> = {
+export const messageMerger: Merger<Message & { key: number; beforeFreshStart: boolean }> = {
   name: "messages",
-  pack: ({ db }, after = 0) =>
+  export: ({ db }, after = 0) =>
     db
       .select()
       .from(messages)
@@ -68,8 +76,8 @@ export const messageMover: Mover<Message & { key: number; beforeFreshStart: bool
         const since = readConversation(db, message.conversation).setup?.since ?? 0;
         return { ...message, key: message.seq, beforeFreshStart: message.seq <= since };
       }),
-  unpack({ db }, { key, seq: _, beforeFreshStart, ...message }, move) {
-    const conversation = move.keyOf("conversation", message.conversation) as number;
+  import({ db }, { key, seq: _, beforeFreshStart, ...message }, move) {
+    const conversation = move.findNewKey("conversation", message.conversation) as number;
     const { seq } = db
       .insert(messages)
       .values({
@@ -85,27 +93,27 @@ export const messageMover: Mover<Message & { key: number; beforeFreshStart: bool
       .returning({ seq: messages.seq })
       .get();
     makeRecallable(db, [seq]);
-    if (beforeFreshStart) reviseSetup(db, conversation, { since: seq });
-    move.note("message", key, seq);
+    if (beforeFreshStart) updateTurnOptions(db, conversation, { since: seq });
+    move.recordKey("message", key, seq);
   },
 };
 
 /** With these, an answer that is taken back on its channel still leaves the transcript. */
-export const shownMover: Mover<ShownPart & { key: string }> = {
+export const sentPartMerger: Merger<SentPart & { key: string }> = {
   name: "shown",
-  pack({ db }, after = '["",0]') {
+  export({ db }, after = '["",0]') {
     const [slot, part] = JSON.parse(after) as [string, number];
     return db
       .select()
-      .from(shown)
-      .where(sql`(${shown.slot}, ${shown.part}) > (${slot}, ${part})`)
-      .orderBy(shown.slot, shown.part)
+      .from(sentParts)
+      .where(sql`(${sentParts.slot}, ${sentParts.part}) > (${slot}, ${part})`)
+      .orderBy(sentParts.slot, sentParts.part)
       .limit(PARTS_AT_ONCE)
       .all()
       .map((each) => ({ ...each, key: JSON.stringify([each.slot, each.part]) }));
   },
-  unpack({ db }, { key: _, ...part }, move) {
-    const message = part.message && move.keyOf("message", part.message);
-    if (message) saveShown(db, { ...part, message, buttons: null });
+  import({ db }, { key: _, ...part }, move) {
+    const message = part.message && move.findNewKey("message", part.message);
+    if (message) saveSentPart(db, { ...part, message, buttons: null });
   },
 };

@@ -1,15 +1,24 @@
 import { Buffer } from "node:buffer";
 import { and, eq, gt } from "drizzle-orm";
+import type { Database } from "../../../platform/db/database.ts";
 import type { Link } from "../../account/tables.ts";
-import type { Mover } from "../../interfaces/merger.ts";
+import type { Merger } from "../../interfaces/merger.ts";
 import { isDocument } from "../../workspace/content.ts";
-import { VERSIONS } from "../../workspace/paths.ts";
-import { isSeed } from "../../workspace/persona.ts";
-import { bytesOf, dropFile, filesIn, findFile, insertFile, moveFile, type StoredFile, textOf } from "../../workspace/store.ts";
+import { VERSIONS_FOLDER } from "../../workspace/paths.ts";
+import { isDefaultPersona } from "../../workspace/persona.ts";
+import {
+  dropFile,
+  filesIn,
+  findFile,
+  insertFile,
+  moveFile,
+  readFileBytes,
+  readFileText,
+  type StoredFile,
+} from "../../workspace/store.ts";
 import { files } from "../../workspace/tables.ts";
 import { versionedPath, versionPath } from "../../workspace/versions.ts";
 import { lookUpFile } from "../../workspace/workspace.ts";
-import type { Database } from "../../../platform/db/database.ts";
 
 type Packed = StoredFile & { bytes: Uint8Array; text: string | undefined };
 
@@ -26,10 +35,10 @@ export function pathHere(db: Database, link: Link, path: string): string {
  * Versions are ranked by their keys, so they arrive before their files. Until it is known where a file goes, they wait
  * under the path that it would have if its own were taken.
  */
-export const versionMover: Mover<Packed> = {
+export const versionMerger: Merger<Packed> = {
   name: "versions",
-  pack: ({ db }, after = 0) => packNext(db, "versions", after),
-  unpack({ db }, version, { link }) {
+  export: ({ db }, after = 0) => packNext(db, "versions", after),
+  import({ db }, version, { link }) {
     const path = pathAside(link, versionedPath(version));
     const content = { ...version, bytes: Buffer.from(version.bytes) };
     // Its path ends in its key, which it gets only now.
@@ -39,16 +48,16 @@ export const versionMover: Mover<Packed> = {
 };
 
 /** Nothing of the user's is overwritten, and nothing is refused: the quota then holds for what is written next. */
-export const fileMover: Mover<Packed> = {
+export const fileMerger: Merger<Packed> = {
   name: "files",
-  pack: ({ db }, after = 0) => packNext(db, "files", after),
-  unpack(actor, file, { link }) {
+  export: ({ db }, after = 0) => packNext(db, "files", after),
+  import(actor, file, { link }) {
     const { db } = actor;
     const bytes = Buffer.from(file.bytes);
     const held = lookUpFile(db, file.path);
-    if (isSeed(file.path, bytes) || (held && bytesOf(db, held).equals(bytes)))
+    if (isDefaultPersona(file.path, bytes) || (held && readFileBytes(db, held).equals(bytes)))
       return adoptVersions(db, link, file.path);
-    const isUntouched = held && isSeed(held.path, bytesOf(db, held));
+    const isUntouched = held && isDefaultPersona(held.path, readFileBytes(db, held));
     if (isUntouched) dropFile(db, held);
     const path =
       (held && !isUntouched) || clashesWithFolders(db, file.path) ? pathAside(link, file.path) : file.path;
@@ -68,15 +77,15 @@ function packNext(db: Database, shelf: StoredFile["shelf"], after: number): Pack
     .all()
     .map((file) => ({
       ...file,
-      bytes: new Uint8Array(bytesOf(db, file)),
-      text: isDocument(file.type) && !file.fault ? textOf(db, file) : undefined,
+      bytes: new Uint8Array(readFileBytes(db, file)),
+      text: isDocument(file.type) && !file.fault ? readFileText(db, file) : undefined,
     }));
 }
 
 /** For a file that keeps its path. */
 function adoptVersions(db: Database, link: Link, path: string): void {
   const aside = pathAside(link, path);
-  for (const version of filesIn(db, `${VERSIONS}/${aside}`))
+  for (const version of filesIn(db, `${VERSIONS_FOLDER}/${aside}`))
     if (versionedPath(version) === aside) moveFile(db, version, versionPath({ path, key: version.key }));
 }
 

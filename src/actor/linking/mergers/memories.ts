@@ -1,42 +1,47 @@
 // Two journals cannot be spliced, so each memory and edge is written anew into this one, under its old id.
 import { gt, sql } from "drizzle-orm";
-import type { Mover } from "../../interfaces/merger.ts";
-import { commit, type Edge } from "../../../cortex/journal/projection.ts";
+import { commitChange, type Edge } from "../../../cortex/journal/projection.ts";
 import { edgeSubject } from "../../../cortex/journal/proofs.ts";
-import { versionsOf } from "../../../cortex/memory/memories.ts";
-import type { Head, Version } from "../../../cortex/memory/memory-types.ts";
+import { listMemoryVersions } from "../../../cortex/memory/memories.ts";
+import type { MemoryHead, MemoryVersion } from "../../../cortex/memory/memory-types.ts";
+import { addMemoryUsage, type MemoryUsage, readMemoryUsage } from "../../../cortex/memory/usage.ts";
 import { edges, heads } from "../../../cortex/tables.ts";
-import { addUsage, type Usage, usageOf } from "../../../cortex/memory/usage.ts";
+import type { Merger } from "../../interfaces/merger.ts";
 
 const AT_ONCE = 50;
 
-export const memoryMover: Mover<{ key: number; id: string; head: Head; versions: Version[]; usage: Usage }> =
-  {
-    name: "memories",
-    pack: ({ db }, after = 0) =>
-      db
-        .select()
-        .from(heads)
-        .where(gt(heads.key, after))
-        .orderBy(heads.key)
-        .limit(AT_ONCE)
-        .all()
-        .map((memory) => {
-          const { key, id, head } = memory;
-          return { key, id, head, versions: versionsOf(db, memory), usage: usageOf(db, id) };
-        }),
-    unpack({ db }, { id, head, versions, usage }, move) {
-      for (const [position, { source, ...rest }] of versions.entries()) {
-        const version = { ...rest, source: source && move.keyOf("message", source) };
-        commit(db, id, { kind: "write", content: position === 0 ? { version, head } : { version } });
-      }
-      if (usage.usedAt > 0) addUsage(db, id, usage);
-    },
-  };
+export const memoryMerger: Merger<{
+  key: number;
+  id: string;
+  head: MemoryHead;
+  versions: MemoryVersion[];
+  usage: MemoryUsage;
+}> = {
+  name: "memories",
+  export: ({ db }, after = 0) =>
+    db
+      .select()
+      .from(heads)
+      .where(gt(heads.key, after))
+      .orderBy(heads.key)
+      .limit(AT_ONCE)
+      .all()
+      .map((memory) => {
+        const { key, id, head } = memory;
+        return { key, id, head, versions: listMemoryVersions(db, memory), usage: readMemoryUsage(db, id) };
+      }),
+  import({ db }, { id, head, versions, usage }, move) {
+    for (const [position, { source, ...rest }] of versions.entries()) {
+      const version = { ...rest, source: source && move.findNewKey("message", source) };
+      commitChange(db, id, { kind: "write", content: position === 0 ? { version, head } : { version } });
+    }
+    if (usage.usedAt > 0) addMemoryUsage(db, id, usage);
+  },
+};
 
-export const edgeMover: Mover<{ key: string; edge: Edge }> = {
+export const edgeMerger: Merger<{ key: string; edge: Edge }> = {
   name: "edges",
-  pack({ db }, after = '["","",""]') {
+  export({ db }, after = '["","",""]') {
     const [from, type, to] = JSON.parse(after) as string[];
     return db
       .select()
@@ -47,5 +52,5 @@ export const edgeMover: Mover<{ key: string; edge: Edge }> = {
       .all()
       .map((edge) => ({ key: JSON.stringify([edge.from, edge.type, edge.to]), edge }));
   },
-  unpack: ({ db }, { edge }) => void commit(db, edgeSubject(edge), { kind: "link", content: edge }),
+  import: ({ db }, { edge }) => void commitChange(db, edgeSubject(edge), { kind: "link", content: edge }),
 };

@@ -1,16 +1,16 @@
 import { Buffer } from "node:buffer";
-import type { Actor } from "../../interfaces/actor.ts";
-import { literal } from "../../../platform/markdown.ts";
-import { applyConfig, currentConfig } from "../../config/config.ts";
-import { changesBetween, isMap, patchAt, patched, showPath, valueAt } from "../../config/diff.ts";
-import { parseDocument } from "../../config/validate.ts";
-import type { Document } from "../../config/versions.ts";
+import { UserError } from "../../../platform/errors.ts";
+import { inlineCode } from "../../../platform/markdown.ts";
+import { getTimeZone, setTimeZone } from "../../account/profile.ts";
 import type { Link } from "../../account/tables.ts";
-import type { Mover } from "../../interfaces/merger.ts";
-import { setTimeZone, timeZoneOf } from "../../account/profile.ts";
+import { applyConfig, currentConfig } from "../../config/config.ts";
+import { applyMergePatch, diffConfig, formatPath, isMap, patchAt, valueAt } from "../../config/diff.ts";
+import { parseConfig } from "../../config/validate.ts";
+import type { ConfigDocument } from "../../config/versions.ts";
+import type { Actor } from "../../interfaces/actor.ts";
+import type { Merger } from "../../interfaces/merger.ts";
 import { PLAIN } from "../../workspace/content.ts";
-import { findFile, insertFile, textOf } from "../../workspace/store.ts";
-import { Refusal } from "../../../platform/errors.ts";
+import { findFile, insertFile, readFileText } from "../../workspace/store.ts";
 import { pathAside } from "./files.ts";
 
 /** What moves as a whole or not at all: one named entry, such as an agent, or a section of plain settings. */
@@ -20,7 +20,7 @@ interface Entry {
 }
 
 const COPY = ".config.json";
-const MOST_NAMED = 20;
+const MAX_NAMED = 20;
 
 /** What is bound to the other account, and so cannot come along with a section's entries. */
 const TO_REDO: Record<string, string> = {
@@ -29,27 +29,31 @@ const TO_REDO: Record<string, string> = {
 };
 
 /** This account's settings win. The other's whole configuration is kept as a file, to copy from. */
-export const settingsMover: Mover<{ key: 1; zone: string | undefined; document: Document | undefined }> = {
+export const settingsMerger: Merger<{
+  key: 1;
+  zone: string | undefined;
+  document: ConfigDocument | undefined;
+}> = {
   name: "settings",
-  pack(actor, after) {
+  export(actor, after) {
     const { version, document } = currentConfig(actor);
     return after
       ? []
-      : [{ key: 1, zone: timeZoneOf(actor.db), document: version > 0 ? document : undefined }];
+      : [{ key: 1, zone: getTimeZone(actor.db), document: version > 0 ? document : undefined }];
   },
-  unpack(actor, { zone, document }, { link }) {
+  import(actor, { zone, document }, { link }) {
     const { db } = actor;
-    if (zone && !timeZoneOf(db)) setTimeZone(db, zone);
+    if (zone && !getTimeZone(db)) setTimeZone(db, zone);
     if (!document) return;
     const content = { type: PLAIN, bytes: Buffer.from(JSON.stringify(document, null, 2)) };
     insertFile(db, pathAside(link, COPY), content, { uploaded: false, untrusted: false });
     actor.emit("filesChanged");
-    const [own, defaults] = [currentConfig(actor).document, parseDocument(actor.sections, {})];
+    const [own, defaults] = [currentConfig(actor).document, parseConfig(actor.sections, {})];
     const isFree = ({ path }: Entry): boolean => isSame(valueAt(own, path), valueAt(defaults, path));
     // The rooms exist already, and are taken over as they are.
     adopt(
       actor,
-      entriesOf(actor, document).filter((entry) => entry.path[0] !== "rooms" && isFree(entry)),
+      getChangedEntries(actor, document).filter((entry) => entry.path[0] !== "rooms" && isFree(entry)),
     );
   },
 };
@@ -60,21 +64,21 @@ export function settingsNotes(actor: Actor, link: Link): string[] {
   if (!copy) return [];
   const { document } = currentConfig(actor);
   const { moved = [], left = [] } = Object.groupBy(
-    entriesOf(actor, readCopy(textOf(actor.db, copy))),
+    getChangedEntries(actor, readCopy(readFileText(actor.db, copy))),
     ({ path, value }) => (isSame(valueAt(document, path), value) ? "moved" : "left"),
   );
   const notes = [...new Set(moved.flatMap(({ path }) => TO_REDO[path[0]] ?? []))];
   if (left.length === 0) return notes;
-  const names = left.slice(0, MOST_NAMED).map(({ path }) => literal(showPath(path)));
-  const more = left.length > MOST_NAMED ? ` and ${left.length - MOST_NAMED} more` : "";
+  const names = left.slice(0, MAX_NAMED).map(({ path }) => inlineCode(formatPath(path)));
+  const more = left.length > MAX_NAMED ? ` and ${left.length - MAX_NAMED} more` : "";
   return [
     ...notes,
-    `These settings were not taken over: ${names.join(", ")}${more}. To copy from, they are in the file ${literal(copy.path)}.`,
+    `These settings were not taken over: ${names.join(", ")}${more}. To copy from, they are in the file ${inlineCode(copy.path)}.`,
   ];
 }
 
 /** It is an ordinary file, which the user may have changed since. */
-function readCopy(text: string): Document {
+function readCopy(text: string): ConfigDocument {
   try {
     return { ...JSON.parse(text) };
   } catch {
@@ -83,14 +87,14 @@ function readCopy(text: string): Document {
 }
 
 /** Those that differ from the defaults. Schedules have a mover of their own. */
-function entriesOf(actor: Actor, { schedules: _, ...document }: Document): Entry[] {
-  const defaults = parseDocument(actor.sections, {});
+function getChangedEntries(actor: Actor, { schedules: _, ...document }: ConfigDocument): Entry[] {
+  const defaults = parseConfig(actor.sections, {});
   return Object.entries(document)
     .flatMap(([key, value]): Entry[] =>
       isMap(value) && Object.values(value).every(isMap)
         ? Object.entries(value).map(([name, entry]) => ({
             path: [key, name],
-            value: patched(entry, { rooms: null }),
+            value: applyMergePatch(entry, { rooms: null }),
           }))
         : [{ path: [key], value }],
     )
@@ -103,10 +107,10 @@ function adopt(actor: Actor, entries: readonly Entry[]): void {
   try {
     applyConfig(
       actor,
-      entries.reduce((document, { path, value }) => patched(document, patchAt(path, value)), own),
+      entries.reduce((document, { path, value }) => applyMergePatch(document, patchAt(path, value)), own),
     );
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof UserError)) throw error;
     const faults = error.message.split("; ").map((fault) => fault.split(/[.:[]/));
     const without = (isNamed: (path: Entry["path"], fault: string[]) => boolean): Entry[] =>
       entries.filter(({ path }) => !faults.some((fault) => isNamed(path, fault)));
@@ -120,5 +124,5 @@ function adopt(actor: Actor, entries: readonly Entry[]): void {
 }
 
 function isSame(one: unknown, other: unknown): boolean {
-  return changesBetween(one, other).length === 0;
+  return diffConfig(one, other).length === 0;
 }

@@ -1,6 +1,6 @@
 // The events of Anthropic's Messages API, as the chunks of a chat completion.
 import type { Anthropic } from "@anthropic-ai/sdk";
-import type { Chunk, Delta } from "../completion.ts";
+import type { CompletionChunk, CompletionDelta } from "../completion.ts";
 import type { KeptBlock } from "./request.ts";
 
 type Event = Anthropic.RawMessageStreamEvent;
@@ -15,9 +15,9 @@ type Counts = Record<(typeof COUNTS)[number], number>;
 
 /** Every event gives a chunk, if only an empty one, since it shows that the stream is alive. */
 export async function* fromMessagesEvents(
-  chunks: AsyncIterable<Chunk>,
+  chunks: AsyncIterable<CompletionChunk>,
   prefix: string,
-): AsyncGenerator<Chunk> {
+): AsyncGenerator<CompletionChunk> {
   const blocks = new Map<number, KeptBlock>();
   const counts: Counts = {
     input_tokens: 0,
@@ -58,7 +58,7 @@ function eventsIn(sent: Event | Anthropic.Message): Event[] {
 function startBlock(
   blocks: Map<number, KeptBlock>,
   { index, content_block: block }: Anthropic.RawContentBlockStartEvent,
-): Delta {
+): CompletionDelta {
   if (block.type === "tool_use") {
     blocks.set(index, { type: "tool_use" });
     // When it streams, the input here is an empty object and the real one follows.
@@ -80,7 +80,7 @@ function startBlock(
 function extendBlock(
   blocks: Map<number, KeptBlock>,
   { index, delta }: Anthropic.RawContentBlockDeltaEvent,
-): Delta {
+): CompletionDelta {
   const block = blocks.get(index);
   if (delta.type === "input_json_delta" && block?.type === "tool_use")
     return { tool_calls: [{ index, function: { arguments: delta.partial_json } }] };
@@ -97,7 +97,7 @@ function extendBlock(
 }
 
 /** Thinking is needed again only if calls follow it, since any other reply ends the turn. */
-function signedBlocks(all: readonly KeptBlock[], prefix: string): Delta {
+function signedBlocks(all: readonly KeptBlock[], prefix: string): CompletionDelta {
   const blocks = all.filter((block) =>
     block.type === "text" ? block.text.trim() : block.type !== "thinking" || block.signature,
   );

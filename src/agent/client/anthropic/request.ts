@@ -2,11 +2,17 @@
 import { createHash } from "node:crypto";
 import type { Anthropic } from "@anthropic-ai/sdk";
 import type { ModelRequest } from "../../model.ts";
+import { toWireFormat, toWireTool } from "../../schema/wire-tools.ts";
+import type { PdfDocument, Reply, TranscriptEntry, UserEntry } from "../../transcript.ts";
 import { positionsToMark } from "../providers/cache-marks.ts";
 import { canSee, type Dialect, documentsToSend } from "../providers/dialect.ts";
-import { OPENING, toWireCall, toWireId, toWireText, withUnseenImages } from "../providers/history.ts";
-import { toWireFormat, toWireTool } from "../../schema/wire-tools.ts";
-import type { Document, Entry, Reply, Said } from "../../transcript.ts";
+import {
+  OPENING_PLACEHOLDER,
+  toWireCall,
+  toWireId,
+  toWireText,
+  withUnseenImages,
+} from "../providers/history.ts";
 
 type Block = Anthropic.ContentBlockParam;
 
@@ -82,9 +88,9 @@ export function toMessagesRequest(
 }
 
 function toTurn(
-  entry: Entry,
+  entry: TranscriptEntry,
   dialect: Dialect,
-  documents: readonly Document[],
+  documents: readonly PdfDocument[],
   kept: KeptBlock[] | undefined,
 ): Turn {
   if (entry.role === "user") return { role: "user", content: questionBlocks(entry, dialect, documents) };
@@ -99,7 +105,7 @@ function toTurn(
 }
 
 /** Files come before the words about them, as Anthropic advises. */
-function questionBlocks(said: Said, dialect: Dialect, sent: readonly Document[]): Block[] {
+function questionBlocks(said: UserEntry, dialect: Dialect, sent: readonly PdfDocument[]): Block[] {
   const documents = sent.filter((document) => said.documents?.includes(document));
   const images = (said.media ?? []).filter((image) => canSee(dialect, image));
   const text = documents.reduce(
@@ -140,7 +146,7 @@ function replyBlocks({ text, calls }: Reply, { quirks }: Dialect, kept: KeptBloc
 
 /** Joins neighbours of one role, so that all of a reply's results are in the message after it. The user must begin. */
 function alternating(turns: readonly Turn[]): Turn[] {
-  const opening: Turn = { role: "user", content: [{ type: "text", text: OPENING }] };
+  const opening: Turn = { role: "user", content: [{ type: "text", text: OPENING_PLACEHOLDER }] };
   const messages = turns[0]?.role === "user" ? [] : [opening];
   for (const { role, content } of turns) {
     const last = messages.at(-1);

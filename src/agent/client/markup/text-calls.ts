@@ -1,11 +1,11 @@
 // Reading tool calls that a model wrote into its text.
 import { z } from "zod";
-import { parseJson } from "../json-answer.ts";
 import type { ModelRequest } from "../../model.ts";
 import { asList, asSchema } from "../../schema/walk.ts";
 import { argumentSchemas } from "../../schema/wire-tools.ts";
 import type { ToolDescription } from "../../tool.ts";
 import { parseArguments, type ToolCall } from "../../transcript.ts";
+import { parseJson } from "../json-answer.ts";
 
 type Call = Omit<ToolCall, "id">;
 

@@ -1,6 +1,6 @@
 // Where a request tells a provider to end a cached prefix.
 import type { ModelRequest } from "../../model.ts";
-import type { Entry } from "../../transcript.ts";
+import type { TranscriptEntry } from "../../transcript.ts";
 
 /**
  * The positions of up to three entries to mark, the most useful first. They are the end of the history, which the
@@ -10,7 +10,7 @@ import type { Entry } from "../../transcript.ts";
  */
 export function positionsToMark(
   { entries, cache }: Pick<ModelRequest, "entries" | "cache">,
-  canMark: (entry: Entry) => boolean,
+  canMark: (entry: TranscriptEntry) => boolean,
 ): number[] {
   if (!cache) return [];
   const lastReply = entries.findLastIndex(({ role }) => role === "assistant");

@@ -1,19 +1,19 @@
 // Sending a request through the SDK of its protocol.
 import type { Anthropic } from "@anthropic-ai/sdk";
 import type { OpenAI } from "openai";
-import { Refusal } from "../../../platform/errors.ts";
+import { UserError } from "../../../platform/errors.ts";
+import { ModelError, type ModelRequest } from "../../model.ts";
 import { fromMessagesEvents } from "../anthropic/events.ts";
 import { toMessagesRequest } from "../anthropic/request.ts";
 import { toWireRequest } from "../chat-protocol.ts";
-import type { Chunk } from "../completion.ts";
-import { ModelError, type ModelRequest } from "../../model.ts";
-import { Fault, retryAfterOf } from "../provider-error.ts";
-import { chunksOf } from "../model-stream.ts";
+import type { CompletionChunk } from "../completion.ts";
+import { streamChunks } from "../model-stream.ts";
+import { ProviderError, parseRetryAfter } from "../provider-error.ts";
 import { fromResponsesEvents, toResponsesRequest } from "../responses-protocol.ts";
 import type { Dialect } from "./dialect.ts";
 import { CLIENT_OPTIONS } from "./quirks.ts";
 
-export interface Address {
+export interface ProviderAddress {
   baseUrl: string;
   apiKey: string | undefined;
   /** For an Anthropic key that is not bound to a workspace. */
@@ -22,22 +22,22 @@ export interface Address {
 }
 
 /** Sends a request that is ready. It throws a Fault or a ModelError, unless the stream breaks later. */
-export type Sender = (signal: AbortSignal) => Promise<AsyncIterable<Chunk>>;
+export type RequestSender = (signal: AbortSignal) => Promise<AsyncIterable<CompletionChunk>>;
 
 /** The URL guard would not let the request out. */
-export class Blocked extends ModelError {}
+export class RequestBlocked extends ModelError {}
 
 let openaiSdk: typeof OpenAI | undefined;
 let anthropicSdk: typeof Anthropic | undefined;
-const openaiClients = new WeakMap<Address, OpenAI>();
-const anthropicClients = new WeakMap<Address, Anthropic>();
+const openaiClients = new WeakMap<ProviderAddress, OpenAI>();
+const anthropicClients = new WeakMap<ProviderAddress, Anthropic>();
 
-export function prepare(
-  address: Address,
+export function prepareRequest(
+  address: ProviderAddress,
   dialect: Dialect,
   request: ModelRequest,
   outputLimit: number,
-): Promise<Sender> {
+): Promise<RequestSender> {
   return (dialect.quirks.messages ? prepareForAnthropic : prepareForOpenAi)(
     address,
     dialect,
@@ -47,11 +47,11 @@ export function prepare(
 }
 
 async function prepareForOpenAi(
-  address: Address,
+  address: ProviderAddress,
   dialect: Dialect,
   request: ModelRequest,
   outputLimit: number,
-): Promise<Sender> {
+): Promise<RequestSender> {
   openaiSdk ??= (await import("openai")).OpenAI;
   const Sdk = openaiSdk;
   const { baseUrl: baseURL, apiKey = "none", fetch } = address;
@@ -67,17 +67,17 @@ async function prepareForOpenAi(
     const asked = quirks.responses
       ? responses.create(toResponsesRequest(body, outputLimit), { signal, headers })
       : chat.completions.create(body, { signal, headers });
-    const chunks = chunksOf(await asked.asResponse().catch((error: unknown) => rethrow(Sdk, error)));
+    const chunks = streamChunks(await asked.asResponse().catch((error: unknown) => rethrow(Sdk, error)));
     return quirks.responses ? fromResponsesEvents(chunks) : chunks;
   };
 }
 
 async function prepareForAnthropic(
-  address: Address,
+  address: ProviderAddress,
   dialect: Dialect,
   request: ModelRequest,
   outputLimit: number,
-): Promise<Sender> {
+): Promise<RequestSender> {
   anthropicSdk ??= (await import("@anthropic-ai/sdk")).Anthropic;
   const Sdk = anthropicSdk;
   // With no key at all, the SDK would look for the operator's in the environment.
@@ -99,19 +99,19 @@ async function prepareForAnthropic(
     );
     const asked = messages.create({ ...body, ...(workspaceId && { workspace_id: workspaceId }) }, { signal });
     const response = await asked.asResponse().catch((error: unknown) => rethrow(Sdk, error));
-    return fromMessagesEvents(chunksOf(response), prefix);
+    return fromMessagesEvents(streamChunks(response), prefix);
   };
 }
 
 function rethrow(sdk: typeof OpenAI | typeof Anthropic, error: unknown): never {
   if (error instanceof sdk.APIConnectionError) {
-    throw error.cause instanceof Refusal
-      ? new Blocked(`The model's address cannot be used. ${error.cause.message}`)
-      : new Fault("unreachable");
+    throw error.cause instanceof UserError
+      ? new RequestBlocked(`The model's address cannot be used. ${error.cause.message}`)
+      : new ProviderError("unreachable");
   }
   if (!(error instanceof sdk.APIError)) throw error;
   const { status, message, error: body, headers } = error;
   // Anthropic's SDK appends the request's id and path to the provider's words.
   const detail = "apiMessage" in error && error.apiMessage ? `${status} ${error.apiMessage}` : message;
-  throw new Fault("refused", { status, detail, body, retryAfterMs: retryAfterOf(headers) });
+  throw new ProviderError("refused", { status, detail, body, retryAfterMs: parseRetryAfter(headers) });
 }

@@ -1,6 +1,6 @@
-import type { ModelRequest } from "../../model.ts";
 import { sizeOfRequest } from "../../context/size.ts";
-import type { Document, Media } from "../../transcript.ts";
+import type { ModelRequest } from "../../model.ts";
+import type { Media, PdfDocument } from "../../transcript.ts";
 import type { Quirks } from "./quirks.ts";
 
 /** Whom a request is written for. */
@@ -27,7 +27,7 @@ export function canSee({ seesImages, quirks }: Dialect, { type }: Media): boolea
 }
 
 /** The PDFs that go as files. Of the others, the model gets the text that their message already holds. */
-export function documentsToSend(request: ModelRequest, { quirks, windowTokens }: Dialect): Document[] {
+export function documentsToSend(request: ModelRequest, { quirks, windowTokens }: Dialect): PdfDocument[] {
   if (!quirks.takesPdfs) return [];
   let room = windowTokens * PDF_WINDOW_SHARE - sizeOfRequest(request);
   let pages = MAX_PDF_PAGES;

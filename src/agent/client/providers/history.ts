@@ -1,6 +1,6 @@
 // What every protocol does to make a transcript acceptable, whichever model wrote it.
 import { hash } from "../../../platform/hash.ts";
-import { parseArguments, type Said, type ToolCall } from "../../transcript.ts";
+import { parseArguments, type ToolCall, type UserEntry } from "../../transcript.ts";
 import { canSee, type Dialect } from "./dialect.ts";
 import type { Quirks } from "./quirks.ts";
 
@@ -8,7 +8,7 @@ import type { Quirks } from "./quirks.ts";
 const NOTHING = "(empty)";
 
 /** Stands in for the user, where a history begins with the assistant's words and may not. */
-export const OPENING = "[The conversation begins]";
+export const OPENING_PLACEHOLDER = "[The conversation begins]";
 
 /** Half of a surrogate pair, which cutting a text can leave, makes strict servers refuse the whole body. */
 export function toWireText(text: string): string {
@@ -16,7 +16,7 @@ export function toWireText(text: string): string {
 }
 
 /** A message's text, which tells the model of any images that it is not sent. */
-export function withUnseenImages({ text, media = [] }: Said, dialect: Dialect): string {
+export function withUnseenImages({ text, media = [] }: UserEntry, dialect: Dialect): string {
   const missing = media
     .filter((image) => !canSee(dialect, image))
     .map(({ name }) => `\n[You cannot see the attachment ${name}. Do not guess what is in it.]`);

@@ -1,5 +1,5 @@
 // Telling that a request was refused for its size. Few providers have a code for that, and none for the limit.
-import type { Fault } from "../provider-error.ts";
+import type { ProviderError } from "../provider-error.ts";
 
 /** A rate limit's 429 also speaks of too many tokens. Some servers and gateways answer an overflow with a 5xx. */
 const STATUSES = [400, 413, 422, 500, 502, 503];
@@ -45,17 +45,17 @@ const OUTPUT_LIMITS = [
 ];
 
 /** Undefined if the fault is not an overflow. */
-export function readOverflow(fault: Fault): { windowTokens: number | undefined } | undefined {
+export function readOverflow(fault: ProviderError): { windowTokens: number | undefined } | undefined {
   const text = refusalText(fault);
   const windowTokens = firstNumber(WINDOW_SIZES, text);
   return windowTokens || UNSIZED.some((pattern) => pattern.test(text)) ? { windowTokens } : undefined;
 }
 
-export function readOutputLimit(fault: Fault): number | undefined {
+export function readOutputLimit(fault: ProviderError): number | undefined {
   return firstNumber(OUTPUT_LIMITS, refusalText(fault));
 }
 
-function refusalText({ kind, status, detail, body }: Fault): string {
+function refusalText({ kind, status, detail, body }: ProviderError): string {
   if (kind !== "reported" && !STATUSES.includes(status)) return "";
   // Go's JSON escapes the angle brackets, and a gateway passes that on inside a string.
   return `${detail} ${body}`.replace(/(?<=\d),(?=\d{3}\b)/g, "").replace(/\\+u003e/g, ">");

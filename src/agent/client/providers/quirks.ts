@@ -1,5 +1,5 @@
-import type { Fault } from "../provider-error.ts";
 import type { SchemaStyle } from "../../schema/wire-tools.ts";
+import type { ProviderError } from "../provider-error.ts";
 
 /** The fields in which providers send a model's reasoning, or a signature of it. */
 const OPAQUE_FIELDS = ["reasoning_content", "reasoning", "reasoning_details", "extra_content"] as const;
@@ -258,7 +258,7 @@ export function findProvider(baseUrl: string, named: Provider | undefined): Prov
   return named ?? PROVIDER_NAMES.find((name) => PROVIDERS[name].host?.test(host)) ?? "generic";
 }
 
-export function quirksOf(baseUrl: string, named: Provider | undefined, model: string): Quirks {
+export function getQuirks(baseUrl: string, named: Provider | undefined, model: string): Quirks {
   const provider = findProvider(baseUrl, named);
   const rules = MODEL_QUIRKS.filter(
     (rule) => (rule.at?.includes(provider) ?? true) && rule.model.test(model),
@@ -266,7 +266,7 @@ export function quirksOf(baseUrl: string, named: Provider | undefined, model: st
   return Object.assign({}, PROVIDERS[provider], ...rules.map(({ change }) => change));
 }
 
-export function corrected(quirks: Quirks, { status, detail, body }: Fault): Quirks | undefined {
+export function correctQuirks(quirks: Quirks, { status, detail, body }: ProviderError): Quirks | undefined {
   // A gateway may pass on only chat completions.
   if (quirks.responses && [404, 405].includes(status)) return { ...quirks, responses: false, opaque: [] };
   // Anthropic's own 404 is for a model that it does not have.

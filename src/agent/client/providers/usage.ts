@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Usage } from "../../model.ts";
+import type { TokenUsage } from "../../model.ts";
 
 const Count = z.int().min(0).catch(0);
 
@@ -25,7 +25,7 @@ const ReportedUsage = z.object({
 const Timings = z.object({ cache_n: Count });
 
 /** A provider's token counts under any of their names. The cache figures are left out if it reported none. */
-export function readUsage(reported: unknown, timings: unknown): Omit<Usage, "estimated"> {
+export function readUsage(reported: unknown, timings: unknown): Omit<TokenUsage, "estimated"> {
   const usage = ReportedUsage.safeParse(reported).data;
   if (!usage?.prompt_tokens) return { input: 0, output: usage?.completion_tokens ?? 0 };
   const details = usage.prompt_tokens_details;

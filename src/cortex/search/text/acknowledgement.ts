@@ -1,5 +1,5 @@
 // Recognises messages such as "Got it, thanks!", which say only that another was read.
-import { fold } from "./words.ts";
+import { foldText } from "./words.ts";
 
 /** At least one of these must be there. "Yes" and "no" are answers, and so are not among them. */
 const RECEIPTS = `ok+|okay|okey|okie|kk|alright|all right|got it|gotcha|got that|noted|a note of (?:it|that)|understood|understand|i see
@@ -36,9 +36,9 @@ const PADDING = `i|i'll|i've|i'm|will|have|it|it's|that|that's|this|you|a lot|an
 |я|это|большое|جزيلا|बहुत|はい|네`;
 
 const MAX_LENGTH = 120;
-const RECEIPT = anyOf(RECEIPTS);
-const APPROVAL = anyOf(APPROVALS);
-const PAD = anyOf(PADDING);
+const RECEIPT = buildPhrasePattern(RECEIPTS);
+const APPROVAL = buildPhrasePattern(APPROVALS);
+const PAD = buildPhrasePattern(PADDING);
 const UNSPACED_RECEIPT = new RegExp(alternatives(UNSPACED), "gu");
 const ADDRESSEE = /, \p{Lu}\p{Ll}+(?=[.!]|$)/u;
 const GESTURE = /[👍👌🙏✅✔🙂😊]/gu;
@@ -58,7 +58,7 @@ export function acknowledgementIn({ role, text }: { role: string; text: string }
 }
 
 function classify(text: string): Kind | undefined {
-  const folded = fold(text);
+  const folded = foldText(text);
   const withoutReceipts = folded.replace(RECEIPT, " ").replace(UNSPACED_RECEIPT, " ");
   const rest = withoutReceipts.replace(APPROVAL, " ").replace(GESTURE, " ");
   if (rest === folded || /[\p{L}\p{N}\p{Emoji_Presentation}]/u.test(rest.replace(PAD, " "))) return undefined;
@@ -67,12 +67,12 @@ function classify(text: string): Kind | undefined {
 
 /** The longest first, so that "is goed" is not taken for "is". Groups in a list must not be nested. */
 function alternatives(list: string): string {
-  const phrases = fold(list)
+  const phrases = foldText(list)
     .replaceAll("\n", "")
     .split(/\|(?![^(]*\))/);
   return phrases.sort((a, b) => b.length - a.length).join("|");
 }
 
-function anyOf(list: string): RegExp {
+function buildPhrasePattern(list: string): RegExp {
   return new RegExp(String.raw`(?<![\p{L}\p{M}'])(?:${alternatives(list)})(?![\p{L}\p{M}'])`, "gu");
 }

@@ -1,14 +1,14 @@
 // The ways in which people write a date. Days are reckoned as if the user lived in UTC.
-import { fold } from "./words.ts";
+import { foldText } from "./words.ts";
 
 /** The first day, and the day after the last. */
-export type Days = [from: number, to: number];
+export type DayRange = [from: number, to: number];
 
 type Parts = Partial<Record<string, string>>;
 
 interface Phrase {
   pattern: RegExp;
-  read(parts: Parts, today: Date): Days[];
+  read(parts: Parts, today: Date): DayRange[];
   relative: boolean;
 }
 
@@ -64,7 +64,7 @@ export const DATE_PHRASES: Phrase[] = [
     String.raw`\b(?<season>${Object.keys(SEASONS).join("|")})${IN_YEAR}\b`,
     ({ season = "", year }) => [months(Number(year), SEASONS[season] ?? 0, 3)],
   ),
-  relative(String.raw`\blast ${MONTH}\b`, ({ month = "" }, today) => [latest(today, monthOf(month), 1)]),
+  relative(String.raw`\blast ${MONTH}\b`, ({ month = "" }, today) => [latest(today, parseMonth(month), 1)]),
   relative(String.raw`\blast (?<season>${Object.keys(SEASONS).join("|")})\b`, ({ season = "" }, today) => [
     latest(today, SEASONS[season] ?? 0, 3),
   ]),
@@ -74,12 +74,17 @@ export const DATE_PHRASES: Phrase[] = [
   absolute(`${YEAR} ?[年년]`),
   relative(String.raw`\b${COUNT} ${UNIT} (?:ago|back)\b`, ({ count = "", unit = "" }, today) => {
     const slack = count.includes("few") ? 1 : 0;
-    return [[span(today, unit, -countOf(count) - slack)[0], span(today, unit, -countOf(count) + slack)[1]]];
+    return [
+      [span(today, unit, -parseCount(count) - slack)[0], span(today, unit, -parseCount(count) + slack)[1]],
+    ];
   }),
   relative(
     String.raw`\b(?:past|the last|last(?= \S+ \w+s\b))(?: ${COUNT})? ${UNIT}\b(?! of)`,
     ({ count = "one", unit = "" }, today) => [
-      [daysFrom(today, -countOf(count) * ({ week: 7, month: 31, year: 365 }[unit] ?? 1)), daysFrom(today, 1)],
+      [
+        daysFrom(today, -parseCount(count) * ({ week: 7, month: 31, year: 365 }[unit] ?? 1)),
+        daysFrom(today, 1),
+      ],
     ],
   ),
   relative(
@@ -91,9 +96,9 @@ export const DATE_PHRASES: Phrase[] = [
     weekday,
   ),
   relative(
-    NAMED.map(([, , words], n) => `(?<n${n}>${fold(words).split("|").map(standingAlone).join("|")})`).join(
-      "|",
-    ),
+    NAMED.map(
+      ([, , words], n) => `(?<n${n}>${foldText(words).split("|").map(standingAlone).join("|")})`,
+    ).join("|"),
     (parts, today) =>
       NAMED.flatMap(([unit, offset], n) => (parts[`n${n}`] ? [span(today, unit, offset)] : [])),
   ),
@@ -112,18 +117,18 @@ function standingAlone(word: string): string {
   return new RegExp(letter).test(word) ? `(?<!${letter})${word}(?!${letter})` : word;
 }
 
-function calendar({ year, month, day }: Parts, today: Date): Days[] {
+function calendar({ year, month, day }: Parts, today: Date): DayRange[] {
   const years = year ? [Number(year)] : YEARS.map((offset) => today.getUTCFullYear() + offset);
-  return years.flatMap((each): Days[] => {
+  return years.flatMap((each): DayRange[] => {
     if (!month) return [months(each, 0, 12)];
-    const first = new Date(Date.UTC(each, monthOf(month), Number(day ?? 1)));
-    if (first.getUTCMonth() !== monthOf(month)) return [];
+    const first = new Date(Date.UTC(each, parseMonth(month), Number(day ?? 1)));
+    if (first.getUTCMonth() !== parseMonth(month)) return [];
     return [span(first, day ? "day" : "month", 0)];
   });
 }
 
 /** Without "last" or "next" it may be the one before or the one to come. */
-function weekday({ which, name = "" }: Parts, today: Date): Days[] {
+function weekday({ which, name = "" }: Parts, today: Date): DayRange[] {
   const [first, length] = name === "weekend" ? [5, 2] : [WEEKDAYS.indexOf(name), 1];
   const since = (daysSinceMonday(today) - first + 7) % 7;
   const last = since < length ? -since - 7 : -since;
@@ -133,7 +138,7 @@ function weekday({ which, name = "" }: Parts, today: Date): Days[] {
 }
 
 /** The calendar day, week, month or year that is so many from today's. */
-function span(today: Date, unit: string, offset: number): Days {
+function span(today: Date, unit: string, offset: number): DayRange {
   if (unit === "year") return months(today.getUTCFullYear() + offset, 0, 12);
   if (unit === "month") return months(today.getUTCFullYear(), today.getUTCMonth() + offset, 1);
   const [first, length] = unit === "week" ? [offset * 7 - daysSinceMonday(today), 7] : [offset, 1];
@@ -141,12 +146,12 @@ function span(today: Date, unit: string, offset: number): Days {
 }
 
 /** The last time that these months were over. */
-function latest(today: Date, first: number, length: number): Days {
+function latest(today: Date, first: number, length: number): DayRange {
   const yearsBack = Math.ceil((first + length - today.getUTCMonth()) / 12);
   return months(today.getUTCFullYear() - yearsBack, first, length);
 }
 
-function months(year: number, first: number, length: number): Days {
+function months(year: number, first: number, length: number): DayRange {
   return [Date.UTC(year, first), Date.UTC(year, first + length)];
 }
 
@@ -158,11 +163,11 @@ function daysSinceMonday(today: Date): number {
   return (today.getUTCDay() + 6) % 7;
 }
 
-function monthOf(month: string): number {
+function parseMonth(month: string): number {
   return /\d/.test(month) ? Number(month) - 1 : MONTHS.indexOf(month.slice(0, 3));
 }
 
-function countOf(count: string): number {
+function parseCount(count: string): number {
   if (/\d/.test(count)) return Number(count);
   return count.includes("few") ? 3 : count.includes("couple") ? 2 : Math.max(1, COUNTS.indexOf(count));
 }

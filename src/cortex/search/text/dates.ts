@@ -1,4 +1,4 @@
-import { DATE_PHRASES, type Days } from "./date-phrases.ts";
+import { DATE_PHRASES, type DayRange } from "./date-phrases.ts";
 
 export const DAY = 24 * 60 * 60_000;
 
@@ -18,9 +18,9 @@ export interface Dates {
   spelledOut: string;
 }
 
-const MOST_PERIODS = 16;
+const MAX_PERIODS = 16;
 /** Each week of a period is a look-up in the index. */
-const MOST_DAYS = 3 * 366;
+const MAX_DAYS = 3 * 366;
 
 /** The times that a folded text names. */
 export function datesIn(text: string, now: number, timeZone: string | undefined): Dates {
@@ -32,9 +32,9 @@ export function datesIn(text: string, now: number, timeZone: string | undefined)
         ([from, to]) => from < to,
       );
       days += named.reduce((sum, [from, to]) => sum + (to - from) / DAY, 0);
-      if (days > MOST_DAYS || dates.periods.length + named.length > MOST_PERIODS) return dates;
+      if (days > MAX_DAYS || dates.periods.length + named.length > MAX_PERIODS) return dates;
       if (named.length === 0) continue;
-      dates.periods.push(...named.map((each) => periodOf(each, timeZone)));
+      dates.periods.push(...named.map((each) => toPeriod(each, timeZone)));
       dates.rest =
         dates.rest.slice(0, match.index) +
         " ".repeat(match[0].length) +
@@ -46,13 +46,13 @@ export function datesIn(text: string, now: number, timeZone: string | undefined)
 }
 
 /** Midnight in UTC is how a date without a time is stored, and that is the same date in every zone. */
-export function isWithin(at: number, periods: readonly Period[]): boolean {
+export function isInPeriods(at: number, periods: readonly Period[]): boolean {
   return periods.some(({ start, end, firstDay, dayAfter }) =>
     at % DAY === 0 ? at >= firstDay && at < dayAfter : at >= start && at < end,
   );
 }
 
-function periodOf([firstDay, dayAfter]: Days, timeZone: string | undefined): Period {
+function toPeriod([firstDay, dayAfter]: DayRange, timeZone: string | undefined): Period {
   const midnight = (day: number): number =>
     timeZone
       ? Temporal.Instant.fromEpochMilliseconds(day)

@@ -1,8 +1,8 @@
 // What the forms of a word have in common, in languages other than English. One word rarely shows which language it
 // is in, so it gets every root that the endings of any of them allow.
-import { fold, withoutDigraphs } from "./words.ts";
+import { foldText, withoutDigraphs } from "./words.ts";
 
-/** Spelled as `simplify` leaves them: with no accents and no doubled letters. */
+/** Spelled as `simplifySpelling` leaves them: with no accents and no doubled letters. */
 const ENDINGS = {
   germanic: "[aeo]?r?n?[ae]?s?|[aeu]t[s]?|e?[mt]|e?st|[ae]?[dt]e[nt]?|d|[ept]?jes?|(?:er|st)e[mnrs]",
   romance: `[aeio]s?|x|a(?:l|ux|is|o)|h[ei]|[aei](?:re?|mos|[mn]|ndo|te|va|ba)|[aiu][dt][aeio]s?|i(?:a|amo|endo|eron)
@@ -25,8 +25,8 @@ const PARTICIPLE = /^ge(.{3,}(?:[dt]|en))$/;
 const VOICELESS: Partial<Record<string, string>> = { b: "p", c: "s", d: "t", g: "k", v: "f", z: "s" };
 
 /** Evens out what changes between a word's forms and spellings: "kat" and "katten", "Tür" and "Tuer". */
-export function simplify(word: string): string {
-  return withoutDigraphs(fold(word)).replace(/(.)\1+/g, "$1");
+export function simplifySpelling(word: string): string {
+  return withoutDigraphs(foldText(word)).replace(/(.)\1+/g, "$1");
 }
 
 export function devoice(root: string): string {

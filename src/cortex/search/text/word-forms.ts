@@ -8,11 +8,11 @@ import {
   type Language,
   looksForeign,
 } from "./language.ts";
-import { devoice, possibleRoots, simplify } from "./roots.ts";
-import { fold, isStopWord, termOf } from "./words.ts";
+import { devoice, possibleRoots, simplifySpelling } from "./roots.ts";
+import { foldText, isStopWord, toTerm } from "./words.ts";
 
 /** What else a query's term is looked for as. */
-export interface Forms {
+export interface WordForms {
   /** The same word, so they count in full. */
   spellings: string[];
   related: string[];
@@ -53,23 +53,23 @@ export function formTokens(text: string): string[] {
     ...cut
       .slice(0, MAX_CUT_WORDS)
       .flatMap((written) => [
-        ...possibleRoots(simplify(written)).map(isForeign(language) ? rootToken : doubtfulRootToken),
+        ...possibleRoots(simplifySpelling(written)).map(isForeign(language) ? rootToken : doubtfulRootToken),
         ...indexedParts(written, language).map(partToken),
       ]),
   ];
 }
 
 /** By term. In an English query only names and foreign words have related forms. */
-export function queryForms(text: string): Map<string, Forms> {
+export function queryForms(text: string): Map<string, WordForms> {
   const words = latinWords(text);
   const language = guessLanguage(words);
   const mayBeForeign = (word: string): boolean => {
     if (language === "other") return isLoanword(word);
     return language !== "english" || looksForeign(word) || (word !== words[0] && /^\p{Lu}/u.test(word));
   };
-  const forms = new Map<string, Forms>();
-  const formsFor = (word: string): Forms =>
-    forms.getOrInsertComputed(termOf(fold(word)), () => ({ spellings: [], related: [] }));
+  const forms = new Map<string, WordForms>();
+  const formsFor = (word: string): WordForms =>
+    forms.getOrInsertComputed(toTerm(foldText(word)), () => ({ spellings: [], related: [] }));
   const distinct = [...new Set(words)];
   for (const word of distinct)
     for (const spelling of spellings(word)) formsFor(word).spellings.push(spelling);
@@ -101,11 +101,11 @@ function latinWords(text: string): string[] {
 function spellings(word: string): string[] {
   const lower = word.toLowerCase();
   const spelled = lower.replace(UMLAUTS, (letter) => DIGRAPHS[letter] ?? letter);
-  return spelled === lower ? [] : [termOf(fold(spelled))];
+  return spelled === lower ? [] : [toTerm(foldText(spelled))];
 }
 
 function isCuttable(word: string): boolean {
-  const folded = fold(word);
+  const folded = foldText(word);
   return /^[a-z]{2,64}$/.test(folded) && !isStopWord(folded) && !isFunctionWord(word.toLowerCase());
 }
 
@@ -118,14 +118,14 @@ function isLoanword(word: string): boolean {
 
 /** Most long English words have one, which the stemmer takes off. Many languages have "-er". */
 function hasEnglishSuffix(word: string): boolean {
-  const folded = fold(word);
-  const isStemmed = termOf(folded).length < folded.length - 1 && !folded.endsWith("er");
+  const folded = foldText(word);
+  const isStemmed = toTerm(folded).length < folded.length - 1 && !folded.endsWith("er");
   return (isStemmed || ENGLISH_SUFFIX.test(folded)) && !hasForeignSpelling(word);
 }
 
 function indexedParts(written: string, language: Language): string[] {
   if (written.length < MIN_COMPOUND) return [];
-  const word = simplify(written);
+  const word = simplifySpelling(written);
   if (language === "inflecting") return heads(word, PART_LENGTHS).filter(({ length }) => length > MIN_PART);
   const isSure = language === "compounding";
   if (!isSure && (written.length < MIN_DOUBTFUL_COMPOUND || hasEnglishSuffix(written))) return [];
@@ -135,7 +135,7 @@ function indexedParts(written: string, language: Language): string[] {
 
 /** Finds the word's inflections, and the compounds that begin or end with it. */
 function ownFormTokens(written: string, language: Language): string[] {
-  const word = simplify(written);
+  const word = simplifySpelling(written);
   const roots = possibleRoots(word);
   const asPart = roots
     .filter((root) => root === word || root.length >= MIN_PART)
@@ -149,7 +149,7 @@ function ownFormTokens(written: string, language: Language): string[] {
 /** Finds the words that a compound begins or ends with. */
 function ownPartTokens(written: string, language: Language): string[] {
   if (language === "inflecting") return [];
-  const word = simplify(written);
+  const word = simplifySpelling(written);
   return soughtRoots([...heads(word, QUERY_PART_LENGTHS), ...tails(word, QUERY_PART_LENGTHS)], language);
 }
 

@@ -23,7 +23,7 @@ const VARIANT = new RegExp([...VARIANTS.keys()].join("|"), "g");
 const OTHER_DIGITS = /[٠-٩۰-۹०-९๐-๙]/g;
 /** "Won't" is not "won", nor "don't" Don. */
 const NEGATED = /\b[a-z]+n't\b/g;
-const LONGEST_WORD = 64;
+const MAX_WORD_LENGTH = 64;
 /** An excerpt starts with a stretch of text that ends, if it can, where a sentence or a word does. */
 const STRETCH = 150;
 const STRETCHES = new RegExp(
@@ -33,10 +33,10 @@ const STRETCHES = new RegExp(
 const SCANNED = 100_000;
 const QUERY_SCANNED = 1000;
 
-const STOPS = new Set(fold(STOP_WORDS).split(/\s+/));
+const STOPS = new Set(foldText(STOP_WORDS).split(/\s+/));
 
 /** A text without the differences that people do not mean: case, width, accents and variant letters. */
-export function fold(text: string): string {
+export function foldText(text: string): string {
   if (ASCII.test(text)) return text.toLowerCase();
   return text
     .replaceAll("™", " ")
@@ -54,26 +54,26 @@ export function withoutDigraphs(folded: string): string {
 }
 
 /** Every word of a text in order, folded but not stemmed. */
-export function wordsOf(text: string): string[] {
-  const folded = fold(text).replace(NEGATED, "not");
+export function splitWords(text: string): string[] {
+  const folded = foldText(text).replace(NEGATED, "not");
   if (ASCII.test(folded)) return folded.match(/[a-z\d]+/g) ?? [];
-  return [...folded.matchAll(RUNS)].flatMap(([run, unspaced]) => (unspaced ? piecesOf(run) : run));
+  return [...folded.matchAll(RUNS)].flatMap(([run, unspaced]) => (unspaced ? splitUnspaced(run) : run));
 }
 
 /** The form in which a word is indexed and compared. */
-export function termOf(word: string): string {
-  return word.length > LONGEST_WORD ? word.slice(0, LONGEST_WORD).toWellFormed() : stem(word);
+export function toTerm(word: string): string {
+  return word.length > MAX_WORD_LENGTH ? word.slice(0, MAX_WORD_LENGTH).toWellFormed() : stem(word);
 }
 
 /** The distinct terms of a text that are worth searching for. A text of stop words alone keeps them. */
 export function keywords(text: string): string[] {
-  const telling = tellingTerms(text);
-  return telling.length > 0 ? telling : [...new Set(wordsOf(text).map(termOf))];
+  const telling = significantTerms(text);
+  return telling.length > 0 ? telling : [...new Set(splitWords(text).map(toTerm))];
 }
 
 /** The distinct terms of the words that are not stop words. */
-export function tellingTerms(text: string): string[] {
-  return [...new Set([...new Set(wordsOf(text))].filter((word) => !isStopWord(word)).map(termOf))];
+export function significantTerms(text: string): string[] {
+  return [...new Set([...new Set(splitWords(text))].filter((word) => !isStopWord(word)).map(toTerm))];
 }
 
 /** A text from shortly before the passage with most of a query's words, for when only its start will be shown. */
@@ -85,7 +85,7 @@ export function excerpt(text: string, query: string): string {
   );
   let best = { start: 0, count: 0 };
   for (const { 0: stretch, index } of text.slice(0, SCANNED).matchAll(STRETCHES)) {
-    const folded = withoutDigraphs(fold(stretch));
+    const folded = withoutDigraphs(foldText(stretch));
     const count = wanted.filter((start) => folded.includes(start)).length;
     if (count > best.count) best = { start: index, count };
     if (count === wanted.length) break;
@@ -101,7 +101,7 @@ export function isStopWord(word: string): boolean {
  * Overlapping pairs of characters stand in for words, since a dictionary cuts the same word differently in
  * different sentences. One Han character, or a Korean word's first syllable, is often a word by itself.
  */
-function piecesOf(run: string): string[] {
+function splitUnspaced(run: string): string[] {
   const characters = run.match(/.\p{M}*/gu) ?? [];
   return characters.flatMap((character, at) => {
     const next = characters[at + 1];

@@ -1,32 +1,32 @@
 // What has yet to be embedded. Keys only grow, so the last one done of each kind says it all.
 import { and, asc, count, eq, gt, inArray, lt, ne, not, type SQL, sql } from "drizzle-orm";
 import type { Database } from "../../../platform/db/database.ts";
-import { requireWhole } from "../../journal/projection.ts";
-import { mark } from "../../../platform/db/kv.ts";
+import { kv } from "../../../platform/db/kv.ts";
+import { requireNotRebuilding } from "../../journal/projection.ts";
 import type { Scope } from "../../scope.ts";
 import { heads, messages } from "../../tables.ts";
-import type { Kind } from "../match.ts";
-import { toBytes } from "./quantize.ts";
-import { currentSpace, type Space } from "./space.ts";
+import type { SearchKind } from "../match.ts";
+import { quantizeVector } from "./quantize.ts";
+import { currentSpace, type EmbeddingSpace } from "./space.ts";
 import { addVectors, dropEveryVector, type Vector } from "./vectors.ts";
 
-export interface Item {
-  kind: Kind;
+export interface EmbeddingItem {
+  kind: SearchKind;
   key: number;
   text: string;
 }
 
-type Tally = Record<Kind | "refused", number>;
+type Tally = Record<SearchKind | "refused", number>;
 
 const NOTHING_DONE: Tally = { memory: 0, message: 0, refused: 0 };
 
-const tally = mark<Tally>("embedded");
+const tally = kv<Tally>("embedded");
 
 /**
  * Memories first, then the messages before a position. A tombstoned memory is among them, since it can come back
  * with the same key.
  */
-export function nextToEmbed(db: Database, limit: number, before: number): Item[] {
+export function nextToEmbed(db: Database, limit: number, before: number): EmbeddingItem[] {
   const done = tally.read(db) ?? NOTHING_DONE;
   const memories = db
     .select({ key: heads.key, text: heads.text })
@@ -43,9 +43,9 @@ export function nextToEmbed(db: Database, limit: number, before: number): Item[]
     .limit(limit - memories.length)
     .all();
   return [
-    ...memories.map((row): Item => ({ kind: "memory", ...row })),
+    ...memories.map((row): EmbeddingItem => ({ kind: "memory", ...row })),
     ...said.map(
-      ({ key, speaker, text }): Item => ({
+      ({ key, speaker, text }): EmbeddingItem => ({
         kind: "message",
         key,
         text: speaker ? `${speaker}: ${text}` : text,
@@ -57,18 +57,18 @@ export function nextToEmbed(db: Database, limit: number, before: number): Item[]
 /** Stores the embeddings of a batch from `nextToEmbed`. A text that the model refused has none, and is passed over. */
 export function storeEmbeddings(
   db: Database,
-  space: Space,
-  items: readonly Item[],
+  space: EmbeddingSpace,
+  items: readonly EmbeddingItem[],
   embeddings: readonly (Float32Array | undefined)[],
 ): void {
-  requireWhole(db);
+  requireNotRebuilding(db);
   const done = { ...(tally.read(db) ?? NOTHING_DONE) };
-  const kept: (Vector & { kind: Kind; scope: Scope })[] = [];
+  const kept: (Vector & { kind: SearchKind; scope: Scope })[] = [];
   for (const [index, { kind, key }] of items.entries()) {
     const [embedding, scope] = [embeddings[index], scopeNow(db, kind, key)];
     done[kind] = key;
     if (!embedding) done.refused++;
-    else if (scope) kept.push({ kind, key, scope, bytes: toBytes(embedding) });
+    else if (scope) kept.push({ kind, key, scope, bytes: quantizeVector(embedding) });
   }
   db.transaction(() => {
     for (const [kind, ofKind] of Map.groupBy(kept, ({ kind }) => kind)) {
@@ -80,7 +80,7 @@ export function storeEmbeddings(
 }
 
 /** Drops every vector, so that all is embedded again. */
-export function leaveSpace(db: Database): void {
+export function resetEmbeddings(db: Database): void {
   db.transaction(() => {
     dropEveryVector(db);
     currentSpace.clear(db);
@@ -110,7 +110,7 @@ function recallableAfter(seq: number): SQL | undefined {
 }
 
 /** Undefined if the item was forgotten or revised while the model worked on it. */
-function scopeNow(db: Database, kind: Kind, key: number): Scope | undefined {
+function scopeNow(db: Database, kind: SearchKind, key: number): Scope | undefined {
   if (kind === "memory")
     return db.select({ scope: heads.scope }).from(heads).where(eq(heads.key, key)).get()?.scope;
   const remains = and(eq(messages.seq, key), ne(messages.text, ""));

@@ -10,13 +10,13 @@ export function dot(a: ArrayLike<number>, b: ArrayLike<number>): number {
 }
 
 /** A vector of zeros stays so, and is like nothing. */
-export function unit(vector: Float32Array | Int8Array): Float32Array {
+export function toUnitVector(vector: Float32Array | Int8Array): Float32Array {
   const length = Math.sqrt(dot(vector, vector)) || 1;
   return new Float32Array(vector).map((value) => value / length);
 }
 
 /** Keeps the direction, which is all that a cosine needs. */
-export function toBytes(vector: Float32Array): Int8Array {
+export function quantizeVector(vector: Float32Array): Int8Array {
   const largest = vector.reduce((most, value) => Math.max(most, Math.abs(value)), 0) || 1;
   return new Int8Array(vector.map((value) => Math.round((value * 127) / largest)));
 }
@@ -73,7 +73,7 @@ export function signScorer(
 /** Some models put all texts in a narrow cone, where most signs are the same until its centre is taken away. */
 function folded(vector: Float32Array | Int8Array, centre: readonly number[]): Float32Array {
   const sums = new Float32Array(signLength(vector.length) * 8);
-  unit(vector).forEach((value, i) => {
+  toUnitVector(vector).forEach((value, i) => {
     sums[i % SIGN_BITS] = (sums[i % SIGN_BITS] as number) + value - (centre[i] as number);
   });
   return sums;

@@ -4,7 +4,7 @@ import { Buffer } from "node:buffer";
 const KEY_BYTES = 4;
 const CAPACITY = 1024;
 
-export function entryOf(key: number, signs: Uint8Array): Buffer {
+export function encodeSignEntry(key: number, signs: Uint8Array): Buffer {
   const entry = Buffer.alloc(KEY_BYTES + signs.length);
   entry.writeUInt32LE(key);
   entry.set(signs, KEY_BYTES);
@@ -12,12 +12,12 @@ export function entryOf(key: number, signs: Uint8Array): Buffer {
 }
 
 /** How many more entries a block can take. */
-export function roomIn(block: Uint8Array, signLength: number): number {
+export function countFreeSlots(block: Uint8Array, signLength: number): number {
   return CAPACITY - block.length / (KEY_BYTES + signLength);
 }
 
 /** `start` is where the entry's sign bits begin. */
-export function eachEntry(
+export function forEachSignEntry(
   block: Uint8Array,
   signLength: number,
   visit: (key: number, start: number) => void,
@@ -27,9 +27,9 @@ export function eachEntry(
     visit(view.getUint32(at, true), at + KEY_BYTES);
 }
 
-export function withoutEntry(block: Buffer, signLength: number, unwanted: number): Buffer {
+export function withoutSignEntry(block: Buffer, signLength: number, unwanted: number): Buffer {
   let rest = block;
-  eachEntry(block, signLength, (key, start) => {
+  forEachSignEntry(block, signLength, (key, start) => {
     if (key === unwanted)
       rest = Buffer.concat([block.subarray(0, start - KEY_BYTES), block.subarray(start + signLength)]);
   });

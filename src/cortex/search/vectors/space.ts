@@ -1,14 +1,14 @@
-import { mark } from "../../../platform/db/kv.ts";
-import { dot, unit } from "./quantize.ts";
+import { kv } from "../../../platform/db/kv.ts";
+import { dot, toUnitVector } from "./quantize.ts";
 
 /** What the stored vectors have in common. Those of another model or length cannot be compared with them. */
-export interface Space {
+export interface EmbeddingSpace {
   model: string;
   /** The mean embedding of the LANDMARKS. */
   centre: number[];
 }
 
-export const currentSpace = mark<Space>("vector-space");
+export const currentSpace = kv<EmbeddingSpace>("vector-space");
 
 /**
  * Texts about nothing in particular, which show what a model makes of unrelated ones: a cosine of 0.05 for some
@@ -27,14 +27,14 @@ export const LANDMARKS = [
   "The second stanza repeats the opening rhyme.",
 ] as const;
 
-export function spaceOf(model: string, landmarks: readonly Float32Array[]): Space {
-  const units = landmarks.map(unit);
+export function buildEmbeddingSpace(model: string, landmarks: readonly Float32Array[]): EmbeddingSpace {
+  const units = landmarks.map(toUnitVector);
   const mean = (i: number): number => units.reduce((sum, each) => sum + (each[i] ?? 0), 0) / units.length;
   return { model, centre: Array.from(units[0] ?? [], (_, i) => Number(mean(i).toFixed(5))) };
 }
 
 /** Rescales a query's cosines so that, whatever the model, an unrelated text is near 0 and the same text is 1. */
-export function calibration({ centre }: Space, unitQuery: Float32Array): (cosine: number) => number {
+export function calibration({ centre }: EmbeddingSpace, unitQuery: Float32Array): (cosine: number) => number {
   const unrelated = dot(unitQuery, centre);
   return (cosine) => (unrelated > 0.99 ? 0 : (cosine - unrelated) / (1 - unrelated));
 }

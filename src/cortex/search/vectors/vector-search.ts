@@ -1,20 +1,20 @@
 import { and, eq, or, type SQL, sql } from "drizzle-orm";
-import { type Database, given, givenList, listOf, prepared } from "../../../platform/db/database.ts";
-import { MEMORY_IN_VIEW, MESSAGE_IN_VIEW, type View, viewValues } from "../../scope.ts";
+import { type Database, listParam, param, prepared, sqlList } from "../../../platform/db/database.ts";
+import { MEMORY_IN_VIEW, MESSAGE_IN_VIEW, type MemoryView, viewValues } from "../../scope.ts";
 import { heads, messages } from "../../tables.ts";
-import type { Kind, Match, Query } from "../match.ts";
-import { cosine, signLength, signScorer, unit } from "./quantize.ts";
-import type { Turn } from "../ranking.ts";
-import { Shortlist } from "../shortlist.ts";
-import { eachEntry } from "./sign-block.ts";
-import { calibration, currentSpace, type Space } from "./space.ts";
+import type { SearchKind, SearchMatch, SearchQuery } from "../match.ts";
+import type { PassageTurn } from "../ranking.ts";
+import { TopK } from "../shortlist.ts";
 import { vectors } from "../tables.ts";
+import { classifyVoice } from "../text/voice.ts";
+import { cosine, signLength, signScorer, toUnitVector } from "./quantize.ts";
+import { forEachSignEntry } from "./sign-block.ts";
+import { calibration, currentSpace, type EmbeddingSpace } from "./space.ts";
 import { vectorId } from "./vectors.ts";
-import { voiceOf } from "../text/voice.ts";
 
-export interface Nearby extends Required<Omit<Match, "score">> {
+export interface VectorMatch extends Required<Omit<SearchMatch, "score">> {
   /** Only a message has one. */
-  turn?: Pick<Turn, "conversation" | "voice" | "bytes">;
+  turn?: Pick<PassageTurn, "conversation" | "voice" | "bytes">;
 }
 
 const CANDIDATES = 500;
@@ -25,7 +25,7 @@ const VOICE_BYTES = 500;
 const BLOCKS = "SELECT kind, entries FROM sign_blocks WHERE kind IN ('memory', ?)";
 const IN_SCOPES = "AND scope IN (SELECT value FROM json_each(?))";
 
-const WANTED: SQL = sql`${vectors.id} IN ${givenList("ids")}`;
+const WANTED: SQL = sql`${vectors.id} IN ${listParam("ids")}`;
 
 /** Tombstoned ones too: recall drops them, but learns from them which messages are outdated. */
 const ofMemories = prepared((db) =>
@@ -54,8 +54,8 @@ const ofMessages = prepared((db) =>
         eq(messages.seq, sql`${vectors.id} / 2`),
         MESSAGE_IN_VIEW,
         or(
-          sql`${messages.conversation} != ${given("conversation")}`,
-          sql`${messages.seq} < ${given("from")}`,
+          sql`${messages.conversation} != ${param("conversation")}`,
+          sql`${messages.seq} < ${param("from")}`,
         ),
       ),
     )
@@ -65,25 +65,25 @@ const ofMessages = prepared((db) =>
 /** The few hundred items in view that are nearest the query, and those of `also` that have a vector, nearest first. */
 export function vectorSearch(
   db: Database,
-  view: View,
-  { vector, only, except }: Pick<Query, "vector" | "only" | "except">,
-  also: readonly Pick<Match, "kind" | "key">[] = [],
-): Nearby[] {
+  view: MemoryView,
+  { vector, only, except }: Pick<SearchQuery, "vector" | "only" | "except">,
+  also: readonly Pick<SearchMatch, "kind" | "key">[] = [],
+): VectorMatch[] {
   const space = vector && currentSpace.read(db);
   if (!space || space.centre.length !== vector.length) return [];
-  const query = unit(vector);
+  const query = toUnitVector(vector);
   const calibrated = calibration(space, query);
   const candidates = [
     ...shortlist(db, view, space, query, only),
     ...grantedKeys(db, view).map((key) => vectorId("memory", key)),
     ...also.map(({ kind, key }) => vectorId(kind, key)),
   ];
-  const valuesFor = (kind: Kind): Record<string, unknown> => ({
+  const valuesFor = (kind: SearchKind): Record<string, unknown> => ({
     ...viewValues(view),
     ...(except ?? { conversation: -1, from: 0 }),
     ids: JSON.stringify(candidates.filter((id) => id % 2 === vectorId(kind, 0))),
   });
-  const scored = (kind: Kind, row: { key: number; vector: Uint8Array }): Nearby => ({
+  const scored = (kind: SearchKind, row: { key: number; vector: Uint8Array }): VectorMatch => ({
     kind,
     key: row.key,
     cosine: calibrated(cosine(query, row.vector)),
@@ -94,23 +94,29 @@ export function vectorSearch(
     ...memories.map((row) => scored("memory", row)),
     ...said.map((row) => ({
       ...scored("message", row),
-      turn: { conversation: row.conversation, bytes: row.bytes, voice: voiceOf(row) },
+      turn: { conversation: row.conversation, bytes: row.bytes, voice: classifyVoice(row) },
     })),
   ].sort((a, b) => b.cosine - a.cosine);
 }
 
-function shortlist(db: Database, { reads }: View, space: Space, query: Float32Array, only?: Kind): number[] {
+function shortlist(
+  db: Database,
+  { reads }: MemoryView,
+  space: EmbeddingSpace,
+  query: Float32Array,
+  only?: SearchKind,
+): number[] {
   const scopes = reads === "all" ? [] : [JSON.stringify(reads)];
-  const blocks = db.$client.sql.exec<{ kind: Kind; entries: ArrayBuffer }>(
+  const blocks = db.$client.sql.exec<{ kind: SearchKind; entries: ArrayBuffer }>(
     reads === "all" ? BLOCKS : `${BLOCKS} ${IN_SCOPES}`,
     only ?? "message",
     ...scopes,
   );
   const score = signScorer(query, space.centre);
-  const best = new Shortlist(CANDIDATES);
+  const best = new TopK(CANDIDATES);
   for (const { kind, entries } of blocks) {
     const block = new Uint8Array(entries);
-    eachEntry(block, signLength(query.length), (key, start) =>
+    forEachSignEntry(block, signLength(query.length), (key, start) =>
       best.offer(vectorId(kind, key), score(block, start)),
     );
   }
@@ -118,12 +124,12 @@ function shortlist(db: Database, { reads }: View, space: Space, query: Float32Ar
 }
 
 /** Granted memories lie in the blocks of scopes that the view cannot read. */
-function grantedKeys(db: Database, { granted }: View): number[] {
+function grantedKeys(db: Database, { granted }: MemoryView): number[] {
   if (!granted?.length) return [];
   const rows = db
     .select({ key: heads.key })
     .from(heads)
-    .where(sql`${heads.id} IN ${listOf(granted)}`)
+    .where(sql`${heads.id} IN ${sqlList(granted)}`)
     .all();
   return rows.map(({ key }) => key);
 }

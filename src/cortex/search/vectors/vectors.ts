@@ -1,12 +1,12 @@
 import { Buffer } from "node:buffer";
 import { and, desc, eq, sql } from "drizzle-orm";
-import { type Database, given, prepared } from "../../../platform/db/database.ts";
+import { type Database, param, prepared } from "../../../platform/db/database.ts";
 import type { Scope } from "../../scope.ts";
-import type { Kind } from "../match.ts";
-import { signLength, toSigns } from "./quantize.ts";
-import { entryOf, roomIn, withoutEntry } from "./sign-block.ts";
-import { currentSpace, type Space } from "./space.ts";
+import type { SearchKind } from "../match.ts";
 import { signBlocks, vectors } from "../tables.ts";
+import { signLength, toSigns } from "./quantize.ts";
+import { countFreeSlots, encodeSignEntry, withoutSignEntry } from "./sign-block.ts";
+import { currentSpace, type EmbeddingSpace } from "./space.ts";
 
 export interface Vector {
   key: number;
@@ -16,34 +16,34 @@ export interface Vector {
 const insert = prepared((db) =>
   db
     .insert(vectors)
-    .values({ id: given("id"), block: given("block"), bytes: given("bytes") })
+    .values({ id: param("id"), block: param("block"), bytes: param("bytes") })
     .prepare(),
 );
 const remove = prepared((db) =>
   db
     .delete(vectors)
-    .where(eq(vectors.id, given("id")))
+    .where(eq(vectors.id, param("id")))
     .returning()
     .prepare(),
 );
 
-export function vectorId(kind: Kind, key: number): number {
+export function vectorId(kind: SearchKind, key: number): number {
   return key * 2 + Number(kind === "memory");
 }
 
 /** Writes a row for each vector, and one for the block that they share. */
 export function addVectors(
   db: Database,
-  space: Space,
-  kind: Kind,
+  space: EmbeddingSpace,
+  kind: SearchKind,
   scope: Scope,
   added: readonly Vector[],
 ): void {
   for (let done = 0; done < added.length; ) {
     const length = signLength(space.centre.length);
     const block = openBlock(db, kind, scope, length);
-    const some = added.slice(done, done + roomIn(block.entries, length));
-    const entries = some.map(({ key, bytes }) => entryOf(key, toSigns(bytes, space.centre)));
+    const some = added.slice(done, done + countFreeSlots(block.entries, length));
+    const entries = some.map(({ key, bytes }) => encodeSignEntry(key, toSigns(bytes, space.centre)));
     writeBlock(db, block.id, Buffer.concat([block.entries, ...entries]));
     for (const { key, bytes } of some)
       insert(db).run({ id: vectorId(kind, key), block: block.id, bytes: Buffer.from(bytes) });
@@ -52,11 +52,11 @@ export function addVectors(
 }
 
 /** Removes an item's vector and its sign bits, and returns the vector if there was one. */
-export function dropVectors(db: Database, kind: Kind, key: number): Int8Array | undefined {
+export function dropVectors(db: Database, kind: SearchKind, key: number): Int8Array | undefined {
   const [vector] = remove(db).all({ id: vectorId(kind, key) });
   if (!vector) return undefined;
   const block = db.select().from(signBlocks).where(eq(signBlocks.id, vector.block)).get();
-  if (block) writeBlock(db, block.id, withoutEntry(block.entries, signLength(vector.bytes.length), key));
+  if (block) writeBlock(db, block.id, withoutSignEntry(block.entries, signLength(vector.bytes.length), key));
   return new Int8Array(vector.bytes);
 }
 
@@ -71,7 +71,12 @@ export function dropEveryVector(db: Database): void {
   for (const table of [vectors, signBlocks]) db.delete(table).run();
 }
 
-function openBlock(db: Database, kind: Kind, scope: Scope, length: number): { id: number; entries: Buffer } {
+function openBlock(
+  db: Database,
+  kind: SearchKind,
+  scope: Scope,
+  length: number,
+): { id: number; entries: Buffer } {
   const last = db
     .select()
     .from(signBlocks)
@@ -79,7 +84,7 @@ function openBlock(db: Database, kind: Kind, scope: Scope, length: number): { id
     .orderBy(desc(signBlocks.id))
     .limit(1)
     .get();
-  if (last && roomIn(last.entries, length) > 0) return last;
+  if (last && countFreeSlots(last.entries, length) > 0) return last;
   return db.insert(signBlocks).values({ scope, kind, entries: sql`x''` }).returning().get();
 }
 

@@ -1,4 +1,4 @@
-import { type Conversation, MAX_LABEL_LENGTH, MAX_TEXT_LENGTH, type Message } from "./shape.ts";
+import { MAX_LABEL_LENGTH, MAX_TEXT_LENGTH, type ParsedConversation, type ParsedMessage } from "./shape.ts";
 
 /** With one more message of the greatest length, this fits in a call of 10 MB and in a stored value of 2 MB. */
 const BATCH_LENGTH = 300_000;
@@ -6,12 +6,14 @@ const BATCH_LENGTH = 300_000;
 const OVERHEAD = 500;
 
 /** Cuts conversations into calls that the import accepts. A long conversation goes on in the next. */
-export async function* batchesOf(conversations: AsyncIterable<Conversation>): AsyncGenerator<Conversation[]> {
-  let batch: Conversation[] = [];
+export async function* toBatches(
+  conversations: AsyncIterable<ParsedConversation>,
+): AsyncGenerator<ParsedConversation[]> {
+  let batch: ParsedConversation[] = [];
   let length = 0;
   for await (const { name, title, messages } of conversations) {
-    let open: Conversation | undefined;
-    for (const message of messages.flatMap(partsOf)) {
+    let open: ParsedConversation | undefined;
+    for (const message of messages.flatMap(splitLongMessage)) {
       if (!open) {
         open = { name, title: title?.slice(0, MAX_LABEL_LENGTH), messages: [] };
         batch.push(open);
@@ -27,8 +29,8 @@ export async function* batchesOf(conversations: AsyncIterable<Conversation>): As
 }
 
 /** A message that is too long for one row becomes several, cut after a word where there is one. */
-function partsOf(message: Message): Message[] {
-  const parts: Message[] = [];
+function splitLongMessage(message: ParsedMessage): ParsedMessage[] {
+  const parts: ParsedMessage[] = [];
   let rest = message.text;
   do {
     const head = rest.slice(0, MAX_TEXT_LENGTH);

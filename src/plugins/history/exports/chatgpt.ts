@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
-import { attached, branchTo, Id, OptionalText, paragraphs, readFields } from "./fields.ts";
-import type { Conversation, Message } from "./shape.ts";
+import { attached, branchTo, ExportedId, OptionalText, paragraphs, readFields } from "./fields.ts";
+import type { ParsedConversation, ParsedMessage } from "./shape.ts";
 
 const Seconds = z.nullish(z.number().check(z.gte(0), z.lt(1e11)));
 
@@ -14,10 +14,10 @@ const Chat = z.object({
   create_time: Seconds,
   update_time: Seconds,
   current_node: OptionalText,
-  mapping: z.record(Id, Node),
+  mapping: z.record(ExportedId, Node),
 });
 
-const Said = z.object({
+const ChatGptMessage = z.object({
   recipient: OptionalText,
   content: z.nullish(
     z.object({
@@ -43,20 +43,20 @@ export function isOffTheRecord(given: Record<string, unknown>): boolean {
 }
 
 /** The branch that ChatGPT showed last, and on it only what the user could see being said. */
-export function readChatGpt(given: Record<string, unknown>): Conversation {
-  const id = readFields(z.object({ id: Id }), { id: given.conversation_id ?? given.id }).id;
+export function readChatGpt(given: Record<string, unknown>): ParsedConversation {
+  const id = readFields(z.object({ id: ExportedId }), { id: given.conversation_id ?? given.id }).id;
   const chat = readFields(Chat, given);
   const parents = new Map(Object.entries(chat.mapping).map(([key, { parent }]) => [key, parent]));
   const leaf =
     chat.current_node && parents.has(chat.current_node) ? chat.current_node : latestLeaf(chat.mapping);
-  const messages: Message[] = [];
+  const messages: ParsedMessage[] = [];
   let seconds = chat.create_time || chat.update_time || 0;
   for (const key of branchTo(leaf, parents)) {
     const message = chat.mapping[key]?.message;
     seconds = message?.create_time || seconds;
     const role = message?.author.role;
     if (role !== "user" && role !== "assistant") continue;
-    const text = shownText(readFields(Said, message, `message "${key}": `));
+    const text = shownText(readFields(ChatGptMessage, message, `message "${key}": `));
     if (text === undefined) continue;
     const at = new Date(seconds * 1000).toISOString();
     messages.push(
@@ -77,7 +77,7 @@ function latestLeaf(mapping: z.infer<typeof Chat>["mapping"]): string | undefine
     .at(-1);
 }
 
-function shownText({ recipient, content, metadata }: z.infer<typeof Said>): string | undefined {
+function shownText({ recipient, content, metadata }: z.infer<typeof ChatGptMessage>): string | undefined {
   const toTool = (recipient ?? "all") !== "all";
   if (toTool || metadata?.is_visually_hidden_from_conversation) return undefined;
   if (!content || !SPOKEN.includes(content.content_type)) return undefined;
@@ -91,14 +91,14 @@ function shownText({ recipient, content, metadata }: z.infer<typeof Said>): stri
 function withoutMarkers(text: string): string {
   return text
     .replace(/( ?)\ue200([^\ue200\ue201]*)\ue201/g, (_, space: string, marker: string) => {
-      const words = wordsOf(marker);
+      const words = getMarkerText(marker);
       return words && space + words;
     })
     .replace(/ ?【[\d:]+†[^【】]*】|[\ue200-\ue206]/g, "");
 }
 
 /** Names and links are part of their sentence. Any other marker only points at something the export lacks. */
-function wordsOf(marker: string): string {
+function getMarkerText(marker: string): string {
   const [kind = "", label = "", target = ""] = marker.split("\ue202");
   if (kind === "url" || kind === "link_title")
     return /^https?:/.test(target) ? `[${label}](${target})` : label;

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
-import { attached, branchTo, Id, OptionalText, paragraphs, readFields } from "./fields.ts";
-import type { Conversation, Message } from "./shape.ts";
+import { attached, branchTo, ExportedId, OptionalText, paragraphs, readFields } from "./fields.ts";
+import type { ParsedConversation, ParsedMessage } from "./shape.ts";
 
 /** A script that merges or filters an export can write its times back with a space, or with a bare offset. */
 const Time = z.nullish(
@@ -17,8 +17,8 @@ const Block = z.object({
   input: z.optional(z.unknown()),
 });
 
-const Said = z.object({
-  uuid: Id,
+const ClaudeMessage = z.object({
+  uuid: ExportedId,
   parent_message_uuid: OptionalText,
   sender: z.enum(["human", "user", "assistant", "system"]),
   created_at: Time,
@@ -27,14 +27,14 @@ const Said = z.object({
   attachments: Files,
   files: Files,
 });
-type Said = z.infer<typeof Said>;
+type ClaudeMessage = z.infer<typeof ClaudeMessage>;
 
 const Chat = z.object({
-  uuid: Id,
+  uuid: ExportedId,
   name: OptionalText,
   created_at: Time,
   current_leaf_message_uuid: OptionalText,
-  chat_messages: z.array(z.looseObject({ uuid: Id })),
+  chat_messages: z.array(z.looseObject({ uuid: ExportedId })),
 });
 
 const KNOWN_BLOCKS = ["text", "voice_note", "thinking", "tool_use", "tool_result"];
@@ -45,16 +45,16 @@ const ARTIFACT_FIELDS = new Map([
 ]);
 const ROOT = "00000000-0000-4000-8000-000000000000";
 
-export function readClaude(given: Record<string, unknown>): Conversation {
+export function readClaude(given: Record<string, unknown>): ParsedConversation {
   const chat = readFields(Chat, given);
   const all = new Map(
-    chat.chat_messages.map((raw) => [raw.uuid, readFields(Said, raw, `message "${raw.uuid}": `)]),
+    chat.chat_messages.map((raw) => [raw.uuid, readFields(ClaudeMessage, raw, `message "${raw.uuid}": `)]),
   );
-  const messages: Message[] = [];
+  const messages: ParsedMessage[] = [];
   let at = chat.created_at ?? new Date(0).toISOString();
   for (const said of lastVersion(all, chat.current_leaf_message_uuid)) {
     at = said.created_at ?? at;
-    const message = { id: said.uuid, text: textOf(said), at };
+    const message = { id: said.uuid, text: getMessageText(said), at };
     if (said.sender === "human" || said.sender === "user") messages.push({ ...message, role: "user" });
     if (said.sender === "assistant") messages.push({ ...message, role: "assistant", speaker: "Claude" });
   }
@@ -62,13 +62,16 @@ export function readClaude(given: Record<string, unknown>): Conversation {
 }
 
 /** Older exports name no parents. Unless every message has its place in the tree, following it could lose some. */
-function lastVersion(all: ReadonlyMap<string, Said>, current: string | null | undefined): Said[] {
+function lastVersion(
+  all: ReadonlyMap<string, ClaudeMessage>,
+  current: string | null | undefined,
+): ClaudeMessage[] {
   const listed = [...all.values()];
-  const placed = ({ parent_message_uuid: parent, sender }: Said): boolean =>
+  const placed = ({ parent_message_uuid: parent, sender }: ClaudeMessage): boolean =>
     all.has(parent ?? "") || (parent === ROOT && sender !== "assistant");
   if (!listed.every(placed)) return listed;
 
-  const timeOf = ({ created_at }: Said): number => (created_at ? Date.parse(created_at) : 0);
+  const timeOf = ({ created_at }: ClaudeMessage): number => (created_at ? Date.parse(created_at) : 0);
   const inner = new Set(listed.map((said) => said.parent_message_uuid));
   const leaves = listed.filter(({ uuid }) => !inner.has(uuid)).sort((a, b) => timeOf(a) - timeOf(b));
   const leaf = all.get(current ?? "") ?? leaves.at(-1);
@@ -77,7 +80,7 @@ function lastVersion(all: ReadonlyMap<string, Said>, current: string | null | un
 }
 
 /** `text` repeats the blocks with thinking and placeholders mixed in, so it serves only where none is known. */
-function textOf({ text, content, attachments, files }: Said): string {
+function getMessageText({ text, content, attachments, files }: ClaudeMessage): string {
   const extracted = new Set(attachments?.map(({ file_name }) => file_name));
   return paragraphs([
     ...(content?.some(({ type }) => KNOWN_BLOCKS.includes(type)) ? content.map(blockText) : [text]),

@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
-import { Refusal } from "../../../platform/errors.ts";
+import { UserError } from "../../../platform/errors.ts";
 
 /** Short enough to leave room for a prefix in a conversation's name, or a part's number in a message's id. */
-export const Id = z.string().check(z.regex(/^[ -~]{1,150}$/));
+export const ExportedId = z.string().check(z.regex(/^[ -~]{1,150}$/));
 
 export const OptionalText = z.nullish(z.string());
 
@@ -11,7 +11,7 @@ export function readFields<Output>(schema: z.ZodMiniType<Output>, given: unknown
   const { data, error } = z.safeParse(schema, given);
   if (!error) return data;
   const path = z.core.toDotPath(error.issues[0]?.path ?? []);
-  throw new Refusal("invalid", `${where}${path || "it"} is missing, or not as the export writes it.`);
+  throw new UserError("invalid", `${where}${path || "it"} is missing, or not as the export writes it.`);
 }
 
 export function attached(name: string | null | undefined, content?: string | null): string {
@@ -29,7 +29,7 @@ export function branchTo(
 ): string[] {
   const branch = new Set<string>();
   for (let key: string | null | undefined = leaf; key && parents.has(key); key = parents.get(key)) {
-    if (branch.has(key)) throw new Refusal("invalid", `message "${key}" is its own ancestor.`);
+    if (branch.has(key)) throw new UserError("invalid", `message "${key}" is its own ancestor.`);
     branch.add(key);
   }
   return [...branch].reverse();

@@ -1,37 +1,44 @@
-import { Refusal } from "../../../platform/errors.ts";
-import { batchesOf } from "./batches.ts";
+import { UserError } from "../../../platform/errors.ts";
+import { toBatches } from "./batches.ts";
 import { isOffTheRecord, readChatGpt } from "./chatgpt.ts";
 import { readClaude } from "./claude.ts";
-import { itemsOf } from "./json-list.ts";
-import { type Conversation, type Document, type ExportFile, type Limits, MB, type Tally } from "./shape.ts";
+import { streamJsonItems } from "./json-list.ts";
+import {
+  type ExportFile,
+  type ImportLimits,
+  type ImportTally,
+  type JsonDocument,
+  MB,
+  type ParsedConversation,
+} from "./shape.ts";
 import { documentsIn } from "./zip.ts";
 
 const CHUNK_BYTES = 64 * 1024;
 
 export type Stage = "checking" | "storing";
 
-export interface Destination<Held> {
-  limits: Limits;
+export interface ImportSink<Held> {
+  limits: ImportLimits;
   /** Keeps a batch out of memory until all of the export has been read. */
-  hold(batch: Conversation[]): Held | Promise<Held>;
-  store(held: Held): Promise<Tally>;
+  hold(batch: ParsedConversation[]): Held | Promise<Held>;
+  store(held: Held): Promise<ImportTally>;
   onProgress?(stage: Stage, share: number): void;
 }
 
 /** Stores nothing until the last byte is read, so that a fault anywhere in the files changes nothing. */
 export async function importExport<Held>(
   files: readonly ExportFile[],
-  destination: Destination<Held>,
-): Promise<Tally> {
-  const tally: Tally = { conversations: 0, added: 0, known: 0, empty: 0 };
+  destination: ImportSink<Held>,
+): Promise<ImportTally> {
+  const tally: ImportTally = { conversations: 0, added: 0, known: 0, empty: 0 };
   const held: Held[] = [];
   try {
-    for await (const batch of batchesOf(conversationsIn(files, destination, tally))) {
+    for await (const batch of toBatches(conversationsIn(files, destination, tally))) {
       held.push(await destination.hold(batch));
     }
   } catch (error) {
-    throw error instanceof Refusal
-      ? new Refusal(error.code, `${error.message} Nothing was imported.`)
+    throw error instanceof UserError
+      ? new UserError(error.code, `${error.message} Nothing was imported.`)
       : error;
   }
   for (const [index, batch] of held.entries()) {
@@ -42,7 +49,7 @@ export async function importExport<Held>(
   return tally;
 }
 
-async function documentsOf(file: ExportFile): Promise<Document[]> {
+async function readDocuments(file: ExportFile): Promise<JsonDocument[]> {
   if (String.fromCharCode(...(await file.read(0, 2))) === "PK") return documentsIn(file);
   async function* chunks(): AsyncGenerator<Uint8Array> {
     for (let offset = 0; offset < file.size; offset += CHUNK_BYTES) yield file.read(offset, CHUNK_BYTES);
@@ -52,12 +59,12 @@ async function documentsOf(file: ExportFile): Promise<Document[]> {
 
 async function* conversationsIn(
   files: readonly ExportFile[],
-  { limits, onProgress }: Destination<unknown>,
-  tally: Tally,
-): AsyncGenerator<Conversation> {
-  const over = (what: string): Refusal =>
-    new Refusal("too_large", `The export holds more than ${what}. ${limits.advice}`);
-  const documents = (await Promise.all(files.map(documentsOf))).flat();
+  { limits, onProgress }: ImportSink<unknown>,
+  tally: ImportTally,
+): AsyncGenerator<ParsedConversation> {
+  const over = (what: string): UserError =>
+    new UserError("too_large", `The export holds more than ${what}. ${limits.advice}`);
+  const documents = (await Promise.all(files.map(readDocuments))).flat();
   const size = documents.reduce((sum, document) => sum + document.size, 0);
   if (size > limits.jsonBytes) throw over(`${limits.jsonBytes / MB} MB of JSON`);
 
@@ -68,7 +75,7 @@ async function* conversationsIn(
   };
   for (const document of documents) {
     let position = 0;
-    for await (const item of itemsOf(document, limits, onRead)) {
+    for await (const item of streamJsonItems(document, limits, onRead)) {
       position += 1;
       if (isOffTheRecord(Object(item))) {
         tally.excluded = (tally.excluded ?? 0) + 1;
@@ -84,15 +91,15 @@ async function* conversationsIn(
   }
 }
 
-function readConversation(item: Record<string, unknown>, place: string): Conversation {
+function readConversation(item: Record<string, unknown>, place: string): ParsedConversation {
   try {
     if ("mapping" in item) return readChatGpt(item);
     if ("chat_messages" in item) return readClaude(item);
-    throw new Refusal("invalid", "it has neither ChatGPT's `mapping` nor Claude's `chat_messages`.");
+    throw new UserError("invalid", "it has neither ChatGPT's `mapping` nor Claude's `chat_messages`.");
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof UserError)) throw error;
     const title = item.title ?? item.name;
     const named = typeof title === "string" && title ? ` (${JSON.stringify(title.slice(0, 80))})` : "";
-    throw new Refusal("invalid", `${place}${named}: ${error.message}`);
+    throw new UserError("invalid", `${place}${named}: ${error.message}`);
   }
 }

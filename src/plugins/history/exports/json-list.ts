@@ -1,18 +1,18 @@
 import { JSONParser, TokenType } from "@streamparser/json";
-import { MAX_DEPTH } from "../../../platform/json-limits.ts";
-import { Refusal } from "../../../platform/errors.ts";
-import { type Document, type Limits, MB } from "./shape.ts";
+import { UserError } from "../../../platform/errors.ts";
+import { MAX_JSON_DEPTH } from "../../../platform/json-limits.ts";
+import { type ImportLimits, type JsonDocument, MB } from "./shape.ts";
 
 /** An empty object takes two bytes of JSON and many times that of memory, so tokens are weighed as well. */
 const BYTES_PER_TOKEN = 12;
 
 /** The items of a JSON list of any length. Only those that end in one chunk are in memory together. */
-export async function* itemsOf(
-  document: Document,
-  limits: Limits,
+export async function* streamJsonItems(
+  document: JsonDocument,
+  limits: ImportLimits,
   onRead: (bytes: number) => void,
 ): AsyncGenerator<unknown> {
-  const fault = (what: string): Refusal => new Refusal("invalid", `${document.name} ${what}.`);
+  const fault = (what: string): UserError => new UserError("invalid", `${document.name} ${what}.`);
   const parser = new JSONParser({ paths: ["$.*"], keepStack: false });
   const items: unknown[] = [];
   let [depth, tokens, bytes] = [0, 0, 0];
@@ -20,7 +20,7 @@ export async function* itemsOf(
     if (depth === 0 && token !== TokenType.LEFT_BRACKET) throw fault(NOT_A_LIST);
     if (token === TokenType.LEFT_BRACKET || token === TokenType.LEFT_BRACE) depth += 1;
     if (token === TokenType.RIGHT_BRACKET || token === TokenType.RIGHT_BRACE) depth -= 1;
-    if (depth > MAX_DEPTH) throw fault(`is nested more than ${MAX_DEPTH} deep`);
+    if (depth > MAX_JSON_DEPTH) throw fault(`is nested more than ${MAX_JSON_DEPTH} deep`);
     tokens += 1;
   };
   parser.onValue = ({ value }) => {
@@ -28,7 +28,7 @@ export async function* itemsOf(
     tokens = bytes = 0;
   };
   parser.onError = (error) => {
-    if (error instanceof Refusal) throw error;
+    if (error instanceof UserError) throw error;
     throw fault(depth === 0 && !parser.isEnded ? NOT_A_LIST : `is not valid JSON: ${error.message}`);
   };
 
@@ -37,7 +37,7 @@ export async function* itemsOf(
     parser.write(chunk);
     if (Math.max(bytes, tokens * BYTES_PER_TOKEN) > limits.conversationBytes) {
       const limit = `${limits.conversationBytes / MB} MB`;
-      throw new Refusal(
+      throw new UserError(
         "too_large",
         `${document.name} has a conversation of more than ${limit}. ${limits.advice}`,
       );

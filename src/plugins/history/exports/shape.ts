@@ -6,7 +6,7 @@ export const MB = 2 ** 20;
 export const MAX_TEXT_LENGTH = 500_000;
 export const MAX_LABEL_LENGTH = 200;
 
-export interface Message {
+export interface ParsedMessage {
   id: string;
   role: "user" | "assistant";
   speaker?: string;
@@ -15,13 +15,13 @@ export interface Message {
 }
 
 /** As `POST /api/conversations/import` takes it. */
-export interface Conversation {
+export interface ParsedConversation {
   name: string;
   title: string | undefined;
-  messages: Message[];
+  messages: ParsedMessage[];
 }
 
-export interface Tally {
+export interface ImportTally {
   conversations: number;
   added: number;
   known: number;
@@ -35,13 +35,13 @@ export interface ExportFile extends SeekableFile {
 }
 
 /** JSON text: a file by itself, or one in a zip. */
-export interface Document {
+export interface JsonDocument {
   name: string;
   size: number;
   chunks(): AsyncIterable<Uint8Array>;
 }
 
-export interface Limits {
+export interface ImportLimits {
   /** Of all the documents together, unpacked. */
   jsonBytes: number;
   conversationBytes: number;

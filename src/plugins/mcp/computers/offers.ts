@@ -1,17 +1,17 @@
 // Makes the catalogue's servers of one computer match what it offers.
-import type { Actor } from "../../../actor/interfaces/actor.ts";
-import { shortId } from "../../../platform/hash.ts";
-import { toolsOf } from "../catalogue.ts";
-import { UNTRIED } from "../health.ts";
-import { refresh } from "../refresh.ts";
+import type { Actor } from "../../../actor/index.ts";
+import { shortId } from "../../../platform/index.ts";
+import { UNTRIED } from "../client/health.ts";
 import { removeServer } from "../section.ts";
 import { listServers, type Server, updateServer } from "../servers.ts";
 import { mcpServers } from "../tables.ts";
-import { lineTo } from "./line.ts";
+import { listServerTools } from "../tools/catalogue.ts";
+import { refresh } from "../tools/refresh.ts";
 import { serversOn } from "./presence.ts";
-import { MOST_SERVERS, type Offered, type Verdict } from "./wire.ts";
+import { getComputerSocket } from "./socket.ts";
+import { MAX_SERVERS, type Offered, type OfferVerdict } from "./wire.ts";
 
-export async function takeOffer(actor: Actor, computer: string, offer: Offered[]): Promise<Verdict[]> {
+export async function takeOffer(actor: Actor, computer: string, offer: Offered[]): Promise<OfferVerdict[]> {
   const refusals = actor.db.transaction(() => {
     for (const server of serversOn(actor, computer)) {
       const offered = offer.find(({ name }) => name === server.name);
@@ -53,11 +53,11 @@ function take(actor: Actor, computer: string, offered: Offered): string | undefi
   }
 
   if (holder && !holdersComputer) return "Your configuration has a server of this name. Rename one of them.";
-  if (holdersComputer && lineTo(actor, holdersComputer))
+  if (holdersComputer && getComputerSocket(actor, holdersComputer))
     return `The computer "${holdersComputer}" offers a server of this name. Rename one of them.`;
   if (holder) removeServer(actor, holder);
-  else if (all.filter((server) => server.connection.local).length >= MOST_SERVERS)
-    return `Your computers can offer ${MOST_SERVERS} servers in all.`;
+  else if (all.filter((server) => server.connection.local).length >= MAX_SERVERS)
+    return `Your computers can offer ${MAX_SERVERS} servers in all.`;
   actor.db
     .insert(mcpServers)
     .values({ id: shortId("s"), name, connection, ...UNTRIED })
@@ -65,9 +65,9 @@ function take(actor: Actor, computer: string, offered: Offered): string | undefi
   return undefined;
 }
 
-function verdictOn({ db }: Actor, server: Server): Verdict {
+function verdictOn({ db }: Actor, server: Server): OfferVerdict {
   const { name, fault, detail, skipped } = server;
   const problems = skipped.map((reason) => `Left out ${reason}.`);
   if (fault) problems.unshift([fault, detail].filter(Boolean).join(" "));
-  return { name, tools: toolsOf(db, server).length, problems };
+  return { name, tools: listServerTools(db, server).length, problems };
 }

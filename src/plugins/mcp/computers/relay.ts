@@ -1,13 +1,13 @@
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { isJSONRPCRequest, type JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
-import { Outage } from "../health.ts";
-import { ask } from "./line.ts";
-import { MOST_ANSWER_BYTES } from "./wire.ts";
+import { Outage } from "../client/health.ts";
+import { requestFromComputer } from "./socket.ts";
+import { MAX_ANSWER_BYTES } from "./wire.ts";
 
 const FAULTS = {
   cut: "The connection to its computer broke.",
   unanswered: "It stopped before it answered.",
-  oversize: `Its answer was over ${MOST_ANSWER_BYTES / 2 ** 20} MB.`,
+  oversize: `Its answer was over ${MAX_ANSWER_BYTES / 2 ** 20} MB.`,
 };
 
 /** Passes a client's requests to one server on a computer. Closing it cancels those that are unanswered. */
@@ -32,7 +32,7 @@ export class Relay implements Transport {
   async send(message: JSONRPCMessage): Promise<void> {
     if (!isJSONRPCRequest(message)) return;
     const { jsonrpc, id, method, params } = message;
-    const cancel = ask(this.#line, { server: this.#server, method, params }, (reply) => {
+    const cancel = requestFromComputer(this.#line, { server: this.#server, method, params }, (reply) => {
       if (reply && !("broken" in reply)) return this.onmessage?.({ jsonrpc, id, ...reply });
       this.broken ??= new Outage("failing", FAULTS[reply?.broken ?? "cut"]);
       void this.close();

@@ -1,13 +1,11 @@
 import { z } from "zod";
-import type { Endpoint, SocketRoute } from "../../../actor/interfaces/http.ts";
-import { endpoint } from "../../../actor/http/endpoint.ts";
-import { checkShape, MAX_BULK_VALUES } from "../../../platform/json-limits.ts";
-import { Refusal } from "../../../platform/errors.ts";
+import { type Endpoint, endpoint, type SocketRoute } from "../../../actor/index.ts";
+import { checkJsonLimits, MAX_BULK_VALUES, UserError } from "../../../platform/index.ts";
 import { removeServer } from "../section.ts";
 import { listServers } from "../servers.ts";
-import { abandon, deliver, hangUp, lineTo, say } from "./line.ts";
 import { takeOffer } from "./offers.ts";
 import { serversOn } from "./presence.ts";
+import { abandon, closeComputerSocket, deliver, getComputerSocket, sendToComputer } from "./socket.ts";
 import { FINAL_CLOSE, FromComputer, SOCKET_PATH } from "./wire.ts";
 
 const ByName = z.object({ name: z.string() });
@@ -20,7 +18,7 @@ export const computerSocket: SocketRoute = {
   async onMessage(actor, line, text) {
     const message = await Promise.try(() => read(String(text))).catch(() => {});
     if (!message)
-      return hangUp(
+      return closeComputerSocket(
         line,
         FINAL_CLOSE.misunderstood,
         "Dormouse did not understand. Update the dormouse command.",
@@ -28,21 +26,24 @@ export const computerSocket: SocketRoute = {
     if (message.type === "reply") return deliver(line, message.id, message.reply);
 
     // The newer wins, since the older may be what is left of a computer that crashed.
-    const earlier = lineTo(actor, message.computer);
+    const earlier = getComputerSocket(actor, message.computer);
     if (earlier !== line)
-      hangUp(
+      closeComputerSocket(
         earlier,
         FINAL_CLOSE.replaced,
         "Another `dormouse connect` took this name. Give each its own --name.",
       );
     actor.sockets.name(line, message.computer);
-    say(line, { type: "verdicts", verdicts: await takeOffer(actor, message.computer, message.servers) });
+    sendToComputer(line, {
+      type: "verdicts",
+      verdicts: await takeOffer(actor, message.computer, message.servers),
+    });
   },
   onClose: (_actor, line) => abandon(line),
 };
 
 function read(text: string): z.infer<typeof FromComputer> {
-  checkShape("The message", text, MAX_BULK_VALUES);
+  checkJsonLimits("The message", text, MAX_BULK_VALUES);
   return FromComputer.parse(JSON.parse(text));
 }
 
@@ -51,7 +52,7 @@ export const computerEndpoints: Endpoint[] = [
     method: "get",
     path: "/api/computers",
     summary: "List the computers that have offered MCP servers",
-scope: "connect",
+    scope: "connect",
     response: z.object({ computers: z.array(Computer) }),
     run(actor) {
       const names = new Set(
@@ -59,7 +60,7 @@ scope: "connect",
       );
       const computers = [...names].map((name) => ({
         name,
-        connected: lineTo(actor, name) !== undefined,
+        connected: getComputerSocket(actor, name) !== undefined,
         servers: serversOn(actor, name).map((server) => server.name),
       }));
       return { computers };
@@ -73,8 +74,12 @@ scope: "connect",
     response: ByName,
     run(actor, { params }) {
       const servers = serversOn(actor, params.name);
-      if (servers.length === 0) throw new Refusal("not_found", `There is no computer "${params.name}".`);
-      hangUp(lineTo(actor, params.name), FINAL_CLOSE.removed, "This computer was removed from the account.");
+      if (servers.length === 0) throw new UserError("not_found", `There is no computer "${params.name}".`);
+      closeComputerSocket(
+        getComputerSocket(actor, params.name),
+        FINAL_CLOSE.removed,
+        "This computer was removed from the account.",
+      );
       for (const server of servers) removeServer(actor, server);
       return params;
     },

@@ -2,8 +2,8 @@
 import { z } from "zod";
 
 export const SOCKET_PATH = "/api/computers/connect";
-export const MOST_SERVERS = 20;
-export const MOST_ANSWER_BYTES = 8 * 2 ** 20;
+export const MAX_SERVERS = 20;
+export const MAX_ANSWER_BYTES = 8 * 2 ** 20;
 
 /** The codes with which the Actor closes a socket that should not be opened again. */
 export const FINAL_CLOSE = { misunderstood: 4400, replaced: 4409, removed: 4410 } as const;
@@ -27,7 +27,7 @@ export const Offered = z.object({
     .nullable(),
 });
 
-export const Reply = z.union([
+export const ComputerReply = z.union([
   z.object({ result: z.looseObject({}) }),
   z.object({ error: z.object({ code: z.int(), message: z.string() }) }),
   /** The server was sent the request, and no answer of its can be passed on. */
@@ -35,11 +35,11 @@ export const Reply = z.union([
 ]);
 
 export const FromComputer = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("offer"), computer: Label, servers: z.array(Offered).max(MOST_SERVERS) }),
-  z.object({ type: z.literal("reply"), id: z.string(), reply: Reply }),
+  z.object({ type: z.literal("offer"), computer: Label, servers: z.array(Offered).max(MAX_SERVERS) }),
+  z.object({ type: z.literal("reply"), id: z.string(), reply: ComputerReply }),
 ]);
 
-const Verdict = z.object({ name: z.string(), tools: z.int(), problems: z.array(z.string()) });
+const OfferVerdict = z.object({ name: z.string(), tools: z.int(), problems: z.array(z.string()) });
 
 export const FromActor = z.discriminatedUnion("type", [
   z.object({
@@ -51,11 +51,11 @@ export const FromActor = z.discriminatedUnion("type", [
   }),
   z.object({ type: z.literal("cancel"), id: z.string() }),
   /** What became of the running servers of an offer. */
-  z.object({ type: z.literal("verdicts"), verdicts: z.array(Verdict) }),
+  z.object({ type: z.literal("verdicts"), verdicts: z.array(OfferVerdict) }),
 ]);
 
 export type Offered = z.infer<typeof Offered>;
-export type Reply = z.infer<typeof Reply>;
-export type Verdict = z.infer<typeof Verdict>;
+export type ComputerReply = z.infer<typeof ComputerReply>;
+export type OfferVerdict = z.infer<typeof OfferVerdict>;
 export type FromComputer = z.infer<typeof FromComputer>;
 export type FromActor = z.infer<typeof FromActor>;

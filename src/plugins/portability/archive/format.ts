@@ -2,8 +2,8 @@
 
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import { checkShape, MAX_BULK_VALUES } from "../../../platform/json-limits.ts";
-import { Refusal } from "../../../platform/errors.ts";
+import { UserError } from "../../../platform/errors.ts";
+import { checkJsonLimits, MAX_BULK_VALUES } from "../../../platform/json-limits.ts";
 
 export const MB = 2 ** 20;
 export const FORMAT = "dormouse-export";
@@ -19,7 +19,7 @@ export const MAX_ENTRIES = 25_000;
 
 /** Sheets that are not a table's. */
 export const CONTENTS = "file_contents";
-export const UNINDEXED = "unindexed_messages";
+export const UNINDEXED_SHEET = "unindexed_messages";
 
 export const ExportManifest = z.object({
   format: z.literal(FORMAT),
@@ -53,7 +53,7 @@ export function parseManifest(text: string): ExportManifest {
   const { checksum, ...rest } = parseObject(text, MANIFEST);
   if (rest.format !== FORMAT) throw notAnExport();
   if (typeof rest.version === "number" && rest.version > VERSION) {
-    throw new Refusal(
+    throw new UserError(
       "invalid",
       `The export has version ${rest.version}, and this Dormouse reads up to ${VERSION}. It needs updating.`,
     );
@@ -64,20 +64,20 @@ export function parseManifest(text: string): ExportManifest {
 }
 
 export function parseObject(text: string, where: string): Record<string, unknown> {
-  checkShape(where, text, MAX_BULK_VALUES);
+  checkJsonLimits(where, text, MAX_BULK_VALUES);
   try {
     const value: unknown = JSON.parse(text);
     if (typeof value === "object" && value !== null) return value as Record<string, unknown>;
   } catch {}
-  throw new Refusal("invalid", `${where} is not a JSON object.`);
+  throw new UserError("invalid", `${where} is not a JSON object.`);
 }
 
-export function altered(name: string): Refusal {
-  return new Refusal("invalid", `${name} was changed after the export: it does not match its checksum.`);
+export function altered(name: string): UserError {
+  return new UserError("invalid", `${name} was changed after the export: it does not match its checksum.`);
 }
 
-export function notAnExport(hint = "Exports of ChatGPT and Claude go under Import history."): Refusal {
-  return new Refusal("invalid", `The zip is not an export of Dormouse: it lacks its ${MANIFEST}. ${hint}`);
+export function notAnExport(hint = "Exports of ChatGPT and Claude go under Import history."): UserError {
+  return new UserError("invalid", `The zip is not an export of Dormouse: it lacks its ${MANIFEST}. ${hint}`);
 }
 
 /** What a name still is after a zip has been unpacked and packed again on any system. */

@@ -1,6 +1,6 @@
 import type { FileEntry } from "@zip.js/zip.js/lib/zip-core-custom.js";
-import { entriesOf, type SeekableFile, unpack } from "../../../platform/formats/zip.ts";
-import { Refusal } from "../../../platform/errors.ts";
+import { UserError } from "../../../platform/errors.ts";
+import { readZipEntries, type SeekableFile, unpackZipEntry } from "../../../platform/formats/zip.ts";
 import {
   altered,
   type ExportManifest,
@@ -15,7 +15,7 @@ import {
   sha256,
 } from "./format.ts";
 
-export interface Line {
+export interface ArchiveLine {
   /** Its file and number, for a complaint. */
   where: string;
   fields: Record<string, unknown>;
@@ -37,7 +37,7 @@ export class Archive {
   static async open(file: SeekableFile): Promise<Archive> {
     const found = await filesIn(file);
     const [top, entry] = findManifest(found);
-    const manifest = parseManifest(new TextDecoder().decode(await bytesOf(entry)));
+    const manifest = parseManifest(new TextDecoder().decode(await readEntryBytes(entry)));
     found.delete(top + MANIFEST);
 
     const entries = new Map<string, FileEntry>();
@@ -48,7 +48,7 @@ export class Archive {
       found.delete(top + foldName(name));
     }
     const added = found.entries().find(([name]) => !LITTER.test(name))?.[1];
-    if (added) throw new Refusal("invalid", `${added.filename} was added after the export. Take it out.`);
+    if (added) throw new UserError("invalid", `${added.filename} was added after the export. Take it out.`);
     return new Archive(manifest, entries);
   }
 
@@ -59,7 +59,7 @@ export class Archive {
   async read(name: string): Promise<Uint8Array> {
     const entry = this.#entries.get(name);
     if (!entry) throw missing(name);
-    const bytes = await bytesOf(entry);
+    const bytes = await readEntryBytes(entry);
     if (sha256(bytes) !== this.manifest.files[name]?.sha256) throw altered(name);
     return bytes;
   }
@@ -72,17 +72,17 @@ export class Archive {
   }
 
   /** A sheet's lines, a file at a time. One that the export lacks has none. */
-  async *pages(sheet: string): AsyncGenerator<Iterable<Line>> {
+  async *pages(sheet: string): AsyncGenerator<Iterable<ArchiveLine>> {
     for (const name of this.manifest.sheets[sheet] ?? [])
-      yield linesOf(name, new TextDecoder().decode(await this.read(name)));
+      yield parseJsonLines(name, new TextDecoder().decode(await this.read(name)));
   }
 
-  async *lines(sheet: string): AsyncGenerator<Line> {
+  async *lines(sheet: string): AsyncGenerator<ArchiveLine> {
     for await (const page of this.pages(sheet)) yield* page;
   }
 }
 
-function* linesOf(name: string, text: string): Generator<Line> {
+function* parseJsonLines(name: string, text: string): Generator<ArchiveLine> {
   let number = 0;
   for (const [line] of text.matchAll(/[^\n]+/g)) {
     const where = `${name}, line ${++number},`;
@@ -91,12 +91,15 @@ function* linesOf(name: string, text: string): Generator<Line> {
 }
 
 async function filesIn(file: SeekableFile): Promise<Map<string, FileEntry>> {
-  const tooMany = new Refusal("too_large", `The zip holds over ${MAX_ENTRIES} files, which no export does.`);
+  const tooMany = new UserError(
+    "too_large",
+    `The zip holds over ${MAX_ENTRIES} files, which no export does.`,
+  );
   const found = new Map<string, FileEntry>();
-  for await (const entry of entriesOf(file, tooMany)) {
+  for await (const entry of readZipEntries(file, tooMany)) {
     const name = foldName(entry.filename).replace(/^\.\//, "");
     if (entry.directory || name.endsWith("/")) continue;
-    if (found.has(name)) throw new Refusal("invalid", `The zip holds ${entry.filename} twice.`);
+    if (found.has(name)) throw new UserError("invalid", `The zip holds ${entry.filename} twice.`);
     if (found.set(name, entry).size > MAX_ENTRIES) throw tooMany;
   }
   return found;
@@ -112,22 +115,22 @@ function findManifest(found: Map<string, FileEntry>): [top: string, entry: FileE
   throw notAnExport(inner && `Unpack it and try ${inner.filename}.`);
 }
 
-async function bytesOf(entry: FileEntry): Promise<Uint8Array> {
+async function readEntryBytes(entry: FileEntry): Promise<Uint8Array> {
   if (entry.uncompressedSize > MAX_ENTRY_BYTES) {
-    throw new Refusal(
+    throw new UserError(
       "too_large",
       `${entry.filename} unpacks to over ${MAX_ENTRY_BYTES / MB} MB, which no file of an export does.`,
     );
   }
   const bytes = new Uint8Array(entry.uncompressedSize);
   let filled = 0;
-  for await (const chunk of unpack(entry)) {
+  for await (const chunk of unpackZipEntry(entry)) {
     bytes.set(chunk, filled);
     filled += chunk.length;
   }
   return bytes;
 }
 
-function missing(name: string): Refusal {
-  return new Refusal("invalid", `${name} is in the manifest, but missing from the zip.`);
+function missing(name: string): UserError {
+  return new UserError("invalid", `${name} is in the manifest, but missing from the zip.`);
 }

@@ -1,16 +1,16 @@
 // Works out an export's root from its journal alone.
 import { z } from "zod";
-import { climb, commitmentOf, rangeRoot, widthAt } from "../../../cortex/journal/mountain-range.ts";
+import { computeCommitment, hashSpan, rangeRoot, widthAt } from "../../../cortex/journal/mountain-range.ts";
 import {
   type Manifest,
   memoryLeaf,
-  type Namespace,
   overallRoot,
+  type TreeNamespace,
   treeKey,
 } from "../../../cortex/journal/proofs.ts";
-import { hashOf, treeOf } from "../../../cortex/journal/sparse-tree.ts";
-import { Refusal } from "../../../platform/errors.ts";
-import type { Archive, Line } from "./open.ts";
+import { buildTree, hashTree } from "../../../cortex/journal/sparse-tree.ts";
+import { UserError } from "../../../platform/errors.ts";
+import type { Archive, ArchiveLine } from "./open.ts";
 
 const Entry = z.object({
   seq: z.int(),
@@ -25,7 +25,7 @@ const Payload = z.object({ seq: z.int(), salt: z.string(), body: z.string() });
 type Entry = z.infer<typeof Entry>;
 
 /** `inspect` is shown each entry that is not erased, with its payload. */
-export async function verifyJournal(
+export async function verifyArchiveJournal(
   archive: Archive,
   inspect?: (entry: Entry, body: string) => void,
 ): Promise<Manifest> {
@@ -65,7 +65,7 @@ export function requireSameRoot(
   { root, entries }: Manifest,
 ): void {
   if (root === stated.root) return;
-  throw new Refusal(
+  throw new UserError(
     "invalid",
     `The journal's ${entries} entries give the root ${root}, and the manifest states ${stated.entries} with ${stated.root}.`,
   );
@@ -90,14 +90,14 @@ async function* checkedEntries(
     const entry = parsed(Entry, line);
     const seq = peaks.length;
     if (entry.seq !== seq) throw fault(seq, "is missing");
-    if (climb(entry, widthAt(seq), (earlier) => peaks[earlier] ?? "") !== entry.peak)
+    if (hashSpan(entry, widthAt(seq), (earlier) => peaks[earlier] ?? "") !== entry.peak)
       throw fault(seq, "was altered");
     peaks.push(entry.peak);
     const erased = (lastErasure.get(entry.subject) ?? 0) > seq;
     const body = payload?.seq === seq ? payload.body : undefined;
     if (payload?.seq === seq) {
       if (erased) throw fault(seq, "was erased, but its payload is still there");
-      if (commitmentOf(payload) !== entry.commitment) throw fault(seq, "has a payload that was altered");
+      if (computeCommitment(payload) !== entry.commitment) throw fault(seq, "has a payload that was altered");
       payload = await nextPayload();
     } else if (!erased) throw fault(seq, "has lost its payload, and no entry erased it");
     yield { entry, body };
@@ -105,18 +105,18 @@ async function* checkedEntries(
   if (payload) throw fault(payload.seq, "is missing");
 }
 
-function treeRoot(namespace: Namespace, leaves: Iterable<[string, string]>): string {
-  return hashOf(
-    treeOf(Array.from(leaves, ([subject, value]) => ({ key: treeKey(namespace, subject), value }))),
+function treeRoot(namespace: TreeNamespace, leaves: Iterable<[string, string]>): string {
+  return hashTree(
+    buildTree(Array.from(leaves, ([subject, value]) => ({ key: treeKey(namespace, subject), value }))),
   );
 }
 
-function parsed<Value>(schema: z.ZodType<Value>, { where, fields }: Line): Value {
+function parsed<Value>(schema: z.ZodType<Value>, { where, fields }: ArchiveLine): Value {
   const { data, error } = schema.safeParse(fields);
-  if (error) throw new Refusal("invalid", `${where} has no valid "${String(error.issues[0]?.path[0])}".`);
+  if (error) throw new UserError("invalid", `${where} has no valid "${String(error.issues[0]?.path[0])}".`);
   return data;
 }
 
-function fault(seq: number, reason: string): Refusal {
-  return new Refusal("invalid", `The journal does not verify. Entry ${seq} ${reason}.`);
+function fault(seq: number, reason: string): UserError {
+  return new UserError("invalid", `The journal does not verify. Entry ${seq} ${reason}.`);
 }

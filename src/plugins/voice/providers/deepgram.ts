@@ -1,6 +1,6 @@
 // https://developers.deepgram.com/docs/pre-recorded-audio and /reference/text-to-speech/speak-request
 import { z } from "zod";
-import { jsonCall, type Provider, type Terms } from "./provider.ts";
+import { jsonCall, type VoiceOptions, type VoiceProvider } from "./provider.ts";
 
 /** Otherwise Deepgram may keep what users say, to train on. */
 const PRIVATE = { mip_opt_out: "true" };
@@ -13,9 +13,10 @@ const Answer = z.object({
   }),
 });
 
-const headers = ({ key }: Terms): Record<string, string> => (key ? { Authorization: `Token ${key}` } : {});
+const headers = ({ key }: VoiceOptions): Record<string, string> =>
+  key ? { Authorization: `Token ${key}` } : {};
 
-export const deepgram: Provider = {
+export const deepgram: VoiceProvider = {
   listening: {
     model: "nova-3",
     request({ bytes, type }, terms) {

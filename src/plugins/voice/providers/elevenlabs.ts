@@ -1,14 +1,14 @@
 // ElevenLabs' speech-to-text and text-to-speech "convert" calls.
 import { z } from "zod";
-import { formCall, jsonCall, type Provider, type Terms } from "./provider.ts";
+import { formCall, jsonCall, type VoiceOptions, type VoiceProvider } from "./provider.ts";
 
 const FORMATS = { mp3: "mp3_44100_64", opus: "opus_48000_32" };
 
 const Answer = z.object({ text: z.string(), audio_duration_secs: z.number().nullish() });
 
-const headers = ({ key }: Terms): Record<string, string> => (key ? { "xi-api-key": key } : {});
+const headers = ({ key }: VoiceOptions): Record<string, string> => (key ? { "xi-api-key": key } : {});
 
-export const elevenlabs: Provider = {
+export const elevenlabs: VoiceProvider = {
   listening: {
     model: "scribe_v2",
     request: (audio, terms) =>

@@ -1,6 +1,6 @@
 // https://developers.openai.com/api/reference/resources/audio, which Groq, vLLM, whisper.cpp and Kokoro also speak.
 import { z } from "zod";
-import { formCall, jsonCall, type Provider, type Terms } from "./provider.ts";
+import { formCall, jsonCall, type VoiceOptions, type VoiceProvider } from "./provider.ts";
 
 /** Whisper makes words up for silence, and then gives them at least this chance of being no speech. */
 const NO_SPEECH = 0.8;
@@ -12,9 +12,10 @@ const Answer = z.object({
   segments: z.array(z.object({ no_speech_prob: z.number().nullish() })).nullish(),
 });
 
-const headers = ({ key }: Terms): Record<string, string> => (key ? { Authorization: `Bearer ${key}` } : {});
+const headers = ({ key }: VoiceOptions): Record<string, string> =>
+  key ? { Authorization: `Bearer ${key}` } : {};
 
-export const openai: Provider = {
+export const openaiVoice: VoiceProvider = {
   listening: {
     model: "gpt-transcribe",
     request: (audio, terms) =>

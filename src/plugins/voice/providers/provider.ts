@@ -8,7 +8,7 @@ export interface Audio {
   seconds: number;
 }
 
-export interface Terms {
+export interface VoiceOptions {
   key: string | undefined;
   model: string;
   /** ISO 639-1. */
@@ -16,7 +16,7 @@ export interface Terms {
 }
 
 /** A POST. */
-export interface Call {
+export interface VoiceRequest {
   /** After the base URL. */
   path: string;
   headers: Record<string, string>;
@@ -31,7 +31,7 @@ export interface Transcript {
 
 export interface SpeechToText {
   model: string;
-  request(audio: Audio, terms: Terms): Call;
+  request(audio: Audio, terms: VoiceOptions): VoiceRequest;
   answer: z.ZodType<Transcript>;
 }
 
@@ -40,26 +40,26 @@ export type Format = "mp3" | "opus";
 
 export interface TextToSpeech {
   /** The answer's body is the audio. `format` is a wish. */
-  request(text: string, terms: Terms & { voice: string; format: Format }): Call;
+  request(text: string, terms: VoiceOptions & { voice: string; format: Format }): VoiceRequest;
 }
 
-export interface Provider {
+export interface VoiceProvider {
   listening: SpeechToText;
   speaking: TextToSpeech;
 }
 
 export function formCall(
   path: string,
-  headers: Call["headers"],
+  headers: VoiceRequest["headers"],
   { bytes, name, type }: Audio,
   fields: Record<string, string | undefined>,
-): Call {
+): VoiceRequest {
   const body = new FormData();
   for (const [field, value] of Object.entries(fields)) if (value !== undefined) body.set(field, value);
   body.set("file", new File([bytes], name, { type }));
   return { path, headers, body };
 }
 
-export function jsonCall(path: string, headers: Call["headers"], fields: object): Call {
+export function jsonCall(path: string, headers: VoiceRequest["headers"], fields: object): VoiceRequest {
   return { path, headers: { ...headers, "Content-Type": "application/json" }, body: JSON.stringify(fields) };
 }

@@ -1,7 +1,7 @@
 // Anyone may register, so nothing is stored: a client's id is its registration, signed.
 import { z } from "zod";
-import { Refusal } from "../../../platform/errors.ts";
-import { readNote, signNote } from "../../tokens.ts";
+import { UserError } from "../../../platform/index.ts";
+import { readSignedPayload, signPayload } from "../../tokens.ts";
 
 const PURPOSE = "oauth client";
 const LOOPBACK = ["localhost", "127.0.0.1", "[::1]"];
@@ -33,13 +33,13 @@ export function registerClient(
     .trim()
     .slice(0, 60)
     .toWellFormed();
-  return signNote(env, PURPOSE, { name: name || "An MCP client", uris: redirect_uris } satisfies Client);
+  return signPayload(env, PURPOSE, { name: name || "An MCP client", uris: redirect_uris } satisfies Client);
 }
 
 export async function readClient(env: object, id: string): Promise<Client> {
-  const client = await readNote<Client>(env, PURPOSE, id);
+  const client = await readSignedPayload<Client>(env, PURPOSE, id);
   if (client) return client;
-  throw new Refusal(
+  throw new UserError(
     "invalid",
     "The app is not registered with this Dormouse. Remove Dormouse from it, and add it again.",
   );
@@ -57,7 +57,7 @@ export function returnsTo({ uris }: Client, uri: string): boolean {
 }
 
 /** Where the user is told that the access goes. */
-export function placeOf(uri: string): string {
+export function describeRedirect(uri: string): string {
   const { protocol, hostname, host } = new URL(uri);
   if (!/^https?:$/.test(protocol)) return `the app on this device that opens ${protocol} links`;
   return LOOPBACK.includes(hostname) ? "an app on this device" : host;

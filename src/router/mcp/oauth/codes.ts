@@ -1,16 +1,17 @@
 // An authorization code carries what the user agreed to. Redeeming it makes an API key, which is the access token.
 
 import { hash as digest } from "node:crypto";
-import type { Actor } from "../../../actor/interfaces/actor.ts";
-import type { Credential } from "../../../actor/account/credential.ts";
-import { createKey, revokeKeys } from "../../../actor/account/keys.ts";
-import { cutOffRefused } from "../../../actor/http/revocations.ts";
-import type { AccountId } from "../../../actor/account/identity.ts";
-import type { Operation } from "../../../actor/interfaces/rpc.ts";
-import { hash } from "../../../platform/hash.ts";
-import { mark } from "../../../platform/db/kv.ts";
-import { Refusal } from "../../../platform/errors.ts";
-import { readNote, signNote } from "../../tokens.ts";
+import {
+  type AccountId,
+  type Actor,
+  type Credential,
+  createKey,
+  disconnectRevoked,
+  type Rpc,
+  revokeKeys,
+} from "../../../actor/index.ts";
+import { hash, kv, UserError } from "../../../platform/index.ts";
+import { readSignedPayload, signPayload } from "../../tokens.ts";
 
 export const SCOPES = ["mcp", "mcp:read"] as const;
 
@@ -34,14 +35,14 @@ interface Code extends Grant {
 }
 
 /** By a code's id, the key that it gave, for as long as the code could be shown again. */
-const spent = mark<Record<string, { key: string; until: number }>>("oauth codes");
+const spent = kv<Record<string, { key: string; until: number }>>("oauth codes");
 
 export function issueCode(
   { env, account }: Actor,
   request: { client_id: string; code_challenge: string; redirect_uri: string },
   grant: Grant,
 ): Promise<string> {
-  return signNote(env, PURPOSE, {
+  return signPayload(env, PURPOSE, {
     ...grant,
     id: crypto.randomUUID(),
     account,
@@ -55,16 +56,17 @@ export async function checkCode(
   env: object,
   request: { code: string; client_id: string; code_verifier: string; redirect_uri?: string | undefined },
 ): Promise<Code> {
-  const code = await readNote<Code>(env, PURPOSE, request.code);
-  if (!code || code.until <= Date.now()) throw new Refusal("expired", "The code is unknown or has expired.");
+  const code = await readSignedPayload<Code>(env, PURPOSE, request.code);
+  if (!code || code.until <= Date.now())
+    throw new UserError("expired", "The code is unknown or has expired.");
   if (code.holder !== hash(PURPOSE, request.client_id, digest("sha256", request.code_verifier, "base64url")))
-    throw new Refusal("forbidden", "The code was given for another client_id or code_verifier.");
+    throw new UserError("forbidden", "The code was given for another client_id or code_verifier.");
   if (request.redirect_uri !== undefined && request.redirect_uri !== code.redirect)
-    throw new Refusal("forbidden", "The code was given for another redirect_uri.");
+    throw new UserError("forbidden", "The code was given for another redirect_uri.");
   return code;
 }
 
-export const redeem: Operation<Code, string> = {
+export const redeem: Rpc<Code, string> = {
   name: "oauth.redeem",
   run(actor, { id, until, keyName, scope }) {
     const { db } = actor;
@@ -72,10 +74,10 @@ export const redeem: Operation<Code, string> = {
     const earlier = new Map(recent).get(id);
     if (earlier) {
       revokeKeys(db, earlier.key);
-      cutOffRefused(actor);
+      disconnectRevoked(actor);
     }
     if (earlier || until <= Date.now())
-      throw new Refusal("expired", "The code has been used, so the access that it gave has ended.");
+      throw new UserError("expired", "The code has been used, so the access that it gave has ended.");
     const { key, text } = createKey(actor, { name: keyName, scopes: [scope], expiresAt: null });
     spent.write(db, { ...Object.fromEntries(recent), [id]: { key: key.id, until } });
     return text;

@@ -1,9 +1,8 @@
 // What the consent page asks and answers. A request that is wrong is shown there, and sends the browser nowhere.
 import { z } from "zod";
-import type { Endpoint } from "../../../actor/interfaces/http.ts";
-import { endpoint } from "../../../actor/http/endpoint.ts";
-import { Refusal } from "../../../platform/errors.ts";
-import { type Client, placeOf, readClient, returnsTo } from "./clients.ts";
+import { type Endpoint, endpoint } from "../../../actor/index.ts";
+import { UserError } from "../../../platform/index.ts";
+import { type Client, describeRedirect, readClient, returnsTo } from "./clients.ts";
 import { issueCode, SCOPES } from "./codes.ts";
 
 const Authorization = z.object({
@@ -22,7 +21,7 @@ export const consentEndpoints: Endpoint[] = [
     method: "get",
     path: "/api/oauth/consent",
     summary: "Check an app's request for access, and say who is asking",
-scope: "token",
+    scope: "token",
     query: Authorization,
     response: z.object({
       name: z.string().describe("The app's own claim"),
@@ -30,22 +29,26 @@ scope: "token",
       scope: z.enum(SCOPES),
     }),
     async run({ env }, { query, origin }) {
-      const { name } = await clientOf(env, query, origin);
+      const { name } = await requireClient(env, query, origin);
       const asked = query.scope.split(" ");
       const readsOnly = asked.includes("mcp:read") && !asked.includes("mcp");
-      return { name, place: placeOf(query.redirect_uri), scope: readsOnly ? "mcp:read" : "mcp" } as const;
+      return {
+        name,
+        place: describeRedirect(query.redirect_uri),
+        scope: readsOnly ? "mcp:read" : "mcp",
+      } as const;
     },
   }),
   endpoint({
     method: "post",
     path: "/api/oauth/consent",
     summary: "Answer an app's request for access",
-scope: "token",
+    scope: "token",
     query: Authorization,
     body: z.strictObject({ scope: z.enum(SCOPES).nullable().describe("What to give. Null refuses") }),
     response: z.object({ location: z.string().describe("Where the browser goes next") }),
     async run(actor, { query, body: { scope }, origin, credential }) {
-      const { name } = await clientOf(actor.env, query, origin);
+      const { name } = await requireClient(actor.env, query, origin);
       const back = new URL(query.redirect_uri);
       const keyName = `${name} (${back.host || back.protocol})`.slice(0, 100);
       if (scope) back.searchParams.set("code", await issueCode(actor, query, { scope, keyName, credential }));
@@ -57,15 +60,15 @@ scope: "token",
   }),
 ];
 
-async function clientOf(
+async function requireClient(
   env: object,
   request: z.infer<typeof Authorization>,
   origin: string,
 ): Promise<Client> {
   const client = await readClient(env, request.client_id);
   if (!returnsTo(client, request.redirect_uri))
-    throw new Refusal("invalid", "redirect_uri: is not one that the app registered.");
+    throw new UserError("invalid", "redirect_uri: is not one that the app registered.");
   if (request.resource !== undefined && URL.parse(request.resource)?.origin !== origin)
-    throw new Refusal("invalid", `resource: the app means to use the access elsewhere than at ${origin}.`);
+    throw new UserError("invalid", `resource: the app means to use the access elsewhere than at ${origin}.`);
   return client;
 }

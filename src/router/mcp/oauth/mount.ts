@@ -3,9 +3,8 @@ import type { RouteConfig } from "@hono/zod-openapi";
 import type { Context, MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
 import { z } from "zod";
-import { parseInput } from "../../../actor/http/endpoint.ts";
-import { askActor } from "../../../actor/interfaces/rpc.ts";
-import { REFUSAL_STATUS, Refusal } from "../../../platform/errors.ts";
+import { callActor, parseInput } from "../../../actor/index.ts";
+import { USER_ERROR_STATUS, UserError } from "../../../platform/index.ts";
 import { allow, privateJson, type Router, type RouterEnv, uncheckedBody } from "../../route.ts";
 import { Registration, registerClient } from "./clients.ts";
 import { checkCode, redeem, SCOPES } from "./codes.ts";
@@ -19,7 +18,7 @@ const PATHS = {
   token: "/api/oauth/token",
 };
 /** No client has a secret. PKCE is what ties a code to the one that asked. */
-const TERMS = {
+const CLIENT_METADATA = {
   token_endpoint_auth_method: "none",
   grant_types: ["authorization_code"],
   response_types: ["code"],
@@ -43,23 +42,23 @@ export function mountOAuth(router: Router): void {
   for (const path of [RESOURCE_METADATA, RESOURCE_METADATA.replace(MCP_PATH, "")])
     router.openapi(open("get", path, "Say where clients of /mcp sign in"), (c) =>
       Response.json({
-        resource: originOf(c) + MCP_PATH,
+        resource: getOrigin(c) + MCP_PATH,
         resource_name: "Dormouse",
-        authorization_servers: [originOf(c)],
+        authorization_servers: [getOrigin(c)],
         scopes_supported: SCOPES,
       }),
     );
 
   router.openapi(open("get", "/.well-known/oauth-authorization-server", "Describe the OAuth service"), (c) =>
     Response.json({
-      issuer: originOf(c),
-      authorization_endpoint: originOf(c) + PATHS.authorize,
-      registration_endpoint: originOf(c) + PATHS.register,
-      token_endpoint: originOf(c) + PATHS.token,
+      issuer: getOrigin(c),
+      authorization_endpoint: getOrigin(c) + PATHS.authorize,
+      registration_endpoint: getOrigin(c) + PATHS.register,
+      token_endpoint: getOrigin(c) + PATHS.token,
       scopes_supported: SCOPES,
-      response_types_supported: TERMS.response_types,
-      grant_types_supported: TERMS.grant_types,
-      token_endpoint_auth_methods_supported: [TERMS.token_endpoint_auth_method],
+      response_types_supported: CLIENT_METADATA.response_types,
+      grant_types_supported: CLIENT_METADATA.grant_types,
+      token_endpoint_auth_methods_supported: [CLIENT_METADATA.token_endpoint_auth_method],
       code_challenge_methods_supported: ["S256"],
       authorization_response_iss_parameter_supported: true,
     }),
@@ -67,10 +66,10 @@ export function mountOAuth(router: Router): void {
 
   const registration = uncheckedBody("application/json", Registration);
   router.openapi({ ...open("post", PATHS.register, "Register an OAuth client", 201), ...registration }, (c) =>
-    inOAuthsWords("invalid_client_metadata", async () => {
+    withOAuthErrors("invalid_client_metadata", async () => {
       const client = parseInput(Registration, await c.req.json().catch(() => undefined));
       const client_id = await registerClient(c.env, client);
-      return privateJson({ ...client, ...TERMS, client_id }, 201);
+      return privateJson({ ...client, ...CLIENT_METADATA, client_id }, 201);
     }),
   );
 
@@ -80,12 +79,12 @@ export function mountOAuth(router: Router): void {
 
   const form = uncheckedBody("application/x-www-form-urlencoded", TokenRequest);
   router.openapi({ ...open("post", PATHS.token, "Exchange a code for an access token"), ...form }, (c) =>
-    inOAuthsWords("invalid_request", async () => {
+    withOAuthErrors("invalid_request", async () => {
       const request = parseInput(TokenRequest, Object.fromEntries(new URLSearchParams(await c.req.text())));
-      return inOAuthsWords("invalid_grant", async () => {
+      return withOAuthErrors("invalid_grant", async () => {
         const code = await checkCode(c.env, request);
         const { account, credential, scope } = code;
-        const access_token = await askActor(c.env, account, redeem, code, { credential, need: "token" });
+        const access_token = await callActor(c.env, account, redeem, code, { credential, need: "token" });
         return privateJson({ access_token, token_type: "Bearer", scope });
       });
     }),
@@ -102,16 +101,16 @@ function open(method: "get" | "post", path: string, summary: string, status = 20
   };
 }
 
-function originOf(c: Context<RouterEnv>): string {
+function getOrigin(c: Context<RouterEnv>): string {
   return new URL(c.req.url).origin;
 }
 
 /** OAuth's clients expect errors in a shape of their own. */
-async function inOAuthsWords(code: string, work: () => Promise<Response>): Promise<Response> {
+async function withOAuthErrors(code: string, work: () => Promise<Response>): Promise<Response> {
   try {
     return await work();
   } catch (error) {
-    if (!(error instanceof Refusal) || REFUSAL_STATUS[error.code] >= 500) throw error;
+    if (!(error instanceof UserError) || USER_ERROR_STATUS[error.code] >= 500) throw error;
     return privateJson({ error: code, error_description: error.message }, 400);
   }
 }

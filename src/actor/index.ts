@@ -1,0 +1,465 @@
+// The Actor is one user's Durable Object: inbox, turn, outbox, approvals, configuration and meter.
+// Code outside the kernel imports it only through this file.
+
+export { checkCaller } from "./account/check-caller.ts";
+export type { Credential, VerifiedCaller } from "./account/credential.ts";
+export { type AccountId, accountId, MAX_NAME_LENGTH, signupSettings } from "./account/identity.ts";
+export { type ApiKey, createKey, KEY_PREFIX, listKeys, readKey, revokeKeys, useKey } from "./account/keys.ts";
+export { type AccountPointer, getAccountPointer, setAccountPointer } from "./account/pointer.ts";
+export {
+  canonicalZone,
+  getProfile,
+  getTimeZone,
+  localTime,
+  setTimeZone,
+  TimeZone,
+  updateProfile,
+} from "./account/profile.ts";
+export { hasScope, KEY_SCOPES, type RequiredScope } from "./account/scopes.ts";
+export { deriveAccountKey, encryptionSettings, seal, unseal } from "./account/sealing.ts";
+export {
+  deleteSecret,
+  fillSecrets,
+  listSecrets,
+  redactKnownSecrets,
+  redactOriginSecrets,
+  registerSecretValue,
+  revealSecret,
+  SecretName,
+  saveSecret,
+  secretsNamedIn,
+  secretValues,
+} from "./account/secrets.ts";
+export {
+  type AccountStatus,
+  getAccountStatus,
+  refuseIfSuspended,
+  SUSPENDED_MESSAGE,
+} from "./account/status.ts";
+export type { Link, MergeProgress } from "./account/tables.ts";
+export { isBeforeRestore, onceAfterRestore, restoredAt } from "./approvals/after-restore.ts";
+export {
+  type Approval,
+  approvedStep,
+  buildApprovalButtons,
+  escapeInvisible,
+  findApproval,
+  isApprovalPending,
+  isApprovedCall,
+  listRunApprovals,
+  pendingApprovals,
+  settledApprovals,
+  withdrawApprovals,
+} from "./approvals/approvals.ts";
+export { withChanges } from "./approvals/change-list.ts";
+export { findChange, listRunChanges, recentChanges, saveChange, UNDO_DAYS } from "./approvals/changes.ts";
+export { listGrants, revokeGrant } from "./approvals/grants.ts";
+export type { TrackedChange } from "./approvals/tables.ts";
+export {
+  fingerprintState,
+  quoteUntrusted,
+  recordChange,
+  trackChange,
+  trackCreation,
+} from "./approvals/track-change.ts";
+export { extractUrls } from "./approvals/user-urls.ts";
+export { fetchAudience, losesEncryption, mayBeEncrypted, roomScope } from "./audience/audience.ts";
+export {
+  type Destination,
+  DestinationName,
+  describeDestination,
+  destinationAt,
+  fetchDestinations,
+  findDestination,
+  isDestinationLost,
+  possibleDestinations,
+  withChatName,
+} from "./audience/destinations.ts";
+export { buildDelegateView, buildMemoryView } from "./audience/memory-view.ts";
+export { findVisibleTurn, getDelegator, getReplyTarget, rootTurn } from "./audience/parent-turns.ts";
+export { findDefaultChat, findFallbackChat } from "./audience/places.ts";
+export { getGlobalBudget, NEAR_BUDGET_SHARE } from "./billing/global-budget.ts";
+export { guestLimits } from "./billing/guest-allowance.ts";
+export {
+  chargeGuestStorage,
+  hasGuestStorage,
+  hasSharedStorage,
+  resetGuestStorage,
+  roomsWithGuestStorage,
+} from "./billing/guest-storage.ts";
+export { guestBudget } from "./billing/guest-tokens.ts";
+export {
+  type AccountPlan,
+  countMessage,
+  DEFAULT_PLAN,
+  defaultLimits,
+  getAccountPlan,
+  PlanLimits,
+  setPlan,
+} from "./billing/limits.ts";
+export {
+  capLiftsAt,
+  createMeter,
+  firstDayOfLast,
+  spendingSince,
+  today,
+  tokensLeft,
+} from "./billing/meter.ts";
+export { hasStorage, requireStorage, storedBytes } from "./billing/storage.ts";
+export { spending } from "./billing/tables.ts";
+export { figuresOver } from "./billing/usage-figures.ts";
+export { describeUsage } from "./billing/usage-wording.ts";
+export { checkCommand } from "./commands/check-scope.ts";
+export { availableCommands, commandUsageError, reasonToDenyCommand } from "./commands/command.ts";
+export { firstWord, splitCommand, splitMention } from "./commands/command-line.ts";
+export {
+  AUTO_AGENT,
+  agentsSection,
+  allAgents,
+  DEFAULT_DISPLAY_NAME,
+  findAgent,
+  getDisplayName,
+  MAX_TEAM_SIZE,
+  matchesAny,
+  requireAgent,
+} from "./config/agents.ts";
+export {
+  applyConfig,
+  applyImportedConfig,
+  ConfigName,
+  configVersion,
+  currentConfig,
+  getConfig,
+  namedEntries,
+  orEmpty,
+  planConfig,
+  switchable,
+} from "./config/config.ts";
+export {
+  applyMergePatch,
+  type ConfigChange,
+  type ConfigPath,
+  formatPath,
+  patchAt,
+  valueAt,
+} from "./config/diff.ts";
+export { embeddingSettings, MODEL_DEFAULTS, modelSettings, offeredModels } from "./config/model-settings.ts";
+export { modelsSection } from "./config/models-section.ts";
+export { type ConfiguredRoom, configuredRooms, createdRooms, getLatestRoomId } from "./config/rooms.ts";
+export { config } from "./config/tables.ts";
+export { DELEGATE_TOOL, findMentionedAgents, resolveAnswerer } from "./config/teams.ts";
+export { buildConfigSchema, checkSecret, MAX_CONFIG_BYTES } from "./config/validate.ts";
+export { listConfigVersions, readLatestConfig, requireConfigVersion } from "./config/versions.ts";
+export {
+  API_CHANNEL,
+  apiAddress,
+  type Conversation,
+  type ConversationAddress,
+  ConversationName,
+  conversationNames,
+  DELETED_ACTIVE_AT,
+  findConversation,
+  listChildConversations,
+  listConversations,
+  listRoomConversations,
+  markDeleted,
+  openConversation,
+  readConversation,
+  requireApiConversation,
+  toTitle,
+  UNTITLED,
+  updateConversation,
+  updateTurnOptions,
+} from "./conversations/conversations.ts";
+export type { InternalRun, Recording } from "./conversations/options.ts";
+export {
+  dropShare,
+  isShareStale,
+  listShares,
+  type Share,
+  saveShare,
+  sharedFiles,
+} from "./conversations/shares.ts";
+export { dropSummaries, saveSummary } from "./conversations/summaries.ts";
+export { conversations } from "./conversations/tables.ts";
+export { discardConversation } from "./erasure/cleanup.ts";
+export { eraseFromTurn, planErasure, searchAccount } from "./erasure/erase.ts";
+export { scrubNow } from "./erasure/scrubbing.ts";
+export {
+  EventStream,
+  endpoint,
+  invalidInput,
+  parseInput,
+  RawResponse,
+  Timestamp,
+  timestamp,
+  Upload,
+} from "./http/endpoint.ts";
+export { IdempotencyHeaders, runOnce } from "./http/idempotency.ts";
+export { createRevocationWatcher, disconnectRevoked, type RevocationWatcher } from "./http/revocations.ts";
+export { CALLER_HEADER } from "./http/sockets.ts";
+export { followRun, KEEP_ALIVE_MS, readRunProgress } from "./http/sse.ts";
+export { findTempBlob, PART_BYTES, TempBlob, withStaged } from "./http/temp-storage.ts";
+export { checkUploadSize, limitUploadBody } from "./http/upload.ts";
+export { APPROVAL_DECISIONS, type ApprovalDecision, decideApprovals } from "./inbox/approval-answers.ts";
+export {
+  editQuestion,
+  findAskedTurn,
+  retractMessage,
+  retractQuestions,
+  retryQuestion,
+} from "./inbox/edits.ts";
+export {
+  acceptMessage,
+  checkMessageLength,
+  computeRunId,
+  type IncomingMessage,
+  MAX_MESSAGE_LENGTH,
+} from "./inbox/inbox.ts";
+export { MAX_AGENT_STREAK, type MessageSituation, type ThreadFacts } from "./inbox/policy.ts";
+export { isCommand, receive, type TypedMessage } from "./inbox/receive.ts";
+export { agentsOpenTo, chooseResponder, type Responder } from "./inbox/responder.ts";
+export { AgentSelection, applySelection, checkSelection } from "./inbox/selection.ts";
+export { AcceptedResponse, applySendOptions, SendOptions } from "./inbox/send-schema.ts";
+export { transcribeAgain } from "./inbox/transcribe-again.ts";
+export type { Actor, Registry } from "./interfaces/actor.ts";
+export type { AgentConfig } from "./interfaces/agent.ts";
+export {
+  type Audience,
+  type Channel,
+  type FilePart,
+  findChannel,
+  type MessagePart,
+  type PrivateChats,
+  type SendTarget,
+  type Transport,
+  Undeliverable,
+} from "./interfaces/channel.ts";
+export type { Command, CommandAnswer, CommandContext } from "./interfaces/command.ts";
+export type { ConfigSection } from "./interfaces/config-section.ts";
+export type { ErasedItem, Eraser, Match } from "./interfaces/eraser.ts";
+export { type Feature, fetchFeatures, type RoomMove, type RoomName } from "./interfaces/events.ts";
+export type {
+  Endpoint,
+  EndpointInput,
+  PublicRoute,
+  SocketRoute,
+  UploadPolicy,
+  WorkerCall,
+} from "./interfaces/http.ts";
+export type { Linker, MergeContext, MergeItem, Merger } from "./interfaces/merger.ts";
+export type { HealthProbe, Plugin } from "./interfaces/plugin.ts";
+export {
+  type ActorBinding,
+  callActor,
+  type Rpc,
+  type RpcResult,
+  toRpcResult,
+  unwrapRpcResult,
+} from "./interfaces/rpc.ts";
+export { type EndedTurn, findRunKind, type RunKind, type TurnPolicy } from "./interfaces/run-kind.ts";
+export {
+  type DataPolicy,
+  type DeferredCall,
+  derived,
+  excluded,
+  exportOnly,
+  listPortableKvs,
+  listTables,
+  portable,
+  type TablePolicy,
+} from "./interfaces/table-policy.ts";
+export {
+  type ActorTool,
+  type ToolContext,
+  type TurnContext,
+  type TurnExtras,
+  tool,
+} from "./interfaces/tool.ts";
+export type { Trigger } from "./interfaces/trigger.ts";
+export { findUndoable, type Undoable } from "./interfaces/undoable.ts";
+export { UsageFigures, type UsageReport } from "./interfaces/usage.ts";
+export { type AccountDeletion, closeAccount, eraseAccount, setSpentBefore } from "./lifecycle/deletion.ts";
+export { fillAccount } from "./lifecycle/lockout.ts";
+export { moveRoom } from "./lifecycle/moved-room.ts";
+export { tellOfRestore } from "./lifecycle/restore.ts";
+export { revokeAllAccess, revokeSessions, setSuspended, verifyCaller } from "./lifecycle/revoke.ts";
+export {
+  cancelLinkCode,
+  checkLinkCode,
+  issueLinkCode,
+  LINK_CODE_MINUTES,
+  type LinkCode,
+  parseLinkCode,
+  redeemLinkCode,
+  voidLinkCode,
+} from "./linking/codes.ts";
+export {
+  dropLink,
+  findLink,
+  isOwnAccount,
+  LINK_JOB,
+  listLinks,
+  removeLink,
+  resolveHomeAccount,
+  updateLink,
+} from "./linking/links.ts";
+export { remapAddress } from "./linking/mergers/conversations.ts";
+export { settingsNotes } from "./linking/mergers/settings.ts";
+export { movedKeys } from "./linking/tables.ts";
+export { describeAgent } from "./models/choose-agent.ts";
+export {
+  createEmbedder,
+  EMBEDDING_WORK,
+  embeddingStalled,
+  embedQuickly,
+  nextEmbeddingBatch,
+  scheduleEmbedding,
+} from "./models/embedding.ts";
+export {
+  askCheapModel,
+  findModel,
+  type ModelSelection,
+  modelNames,
+  operatorsEndpoint,
+  resolveModel,
+} from "./models/models.ts";
+export { ActorObject } from "./object.ts";
+export { type Delivery, type DeliveryContent, deliverContent, retractParts } from "./outbox/deliver.ts";
+export { cancelPost, post, sendLane, waitForDelivery } from "./outbox/outbox.ts";
+export {
+  findSentPart,
+  listMessageParts,
+  listSentParts,
+  markRetracted,
+  type SentPart,
+} from "./outbox/sent-parts.ts";
+export { splitMarkdown } from "./outbox/split-text.ts";
+export { outbox } from "./outbox/tables.ts";
+export { readHistory } from "./prompt/history.ts";
+export { systemPromptOpening } from "./prompt/instructions.ts";
+export { buildRecallQuery } from "./prompt/recall-query.ts";
+export { buildRegistry } from "./registry.ts";
+export { MAX_ATTACHMENTS, mergeQuestions, readQuestions, turnLane } from "./runs/batching.ts";
+export { nextProgress } from "./runs/live-turn.ts";
+export { FORWARDED, ownWords, withQuotation } from "./runs/own-words.ts";
+export { buildProgress, type RunProgress } from "./runs/progress.ts";
+export {
+  countOpenRuns,
+  findRun,
+  notePassedTo,
+  openRuns,
+  type Run,
+  readPassedTo,
+  requireRun,
+  type StartedRun,
+  updateRun,
+} from "./runs/runs.ts";
+export { dropSteps, finalAnswer, readSteps, saveStep } from "./runs/steps.ts";
+export { RUN_ENDINGS, type RunEnding } from "./runs/tables.ts";
+export { ActiveHours, nextActiveTime } from "./triggers/active-hours.ts";
+export {
+  buildTriggerButtons,
+  createControlEndpoint,
+  STATE_LABELS,
+  setTriggerEnabled,
+} from "./triggers/controls.ts";
+export {
+  addJobRun,
+  busyJobs,
+  describeJobHistory,
+  isJobRunOpen,
+  type JobRun,
+  JobRunResponse,
+  listJobRuns,
+  readerNotes,
+  readJobHistory,
+  runningTurns,
+} from "./triggers/history.ts";
+export {
+  disableJob,
+  dropJob,
+  type Firing,
+  isJobBusy,
+  isJobPaused,
+  postForJob,
+  resetPermissions,
+  setJobPaused,
+  startJob,
+  stopEveryJob,
+  stopJob,
+} from "./triggers/jobs.ts";
+export { historyMerger, importJobRuns } from "./triggers/merge-history.ts";
+export { checkJobOptions, JobOptions, resolveJobOptions } from "./triggers/options.ts";
+export { postponeWork } from "./triggers/postpone.ts";
+export type { JobPrompt } from "./triggers/tables.ts";
+export { latestTry } from "./turn/answer-again.ts";
+export { inheritTurnOptions, originRun } from "./turn/delegation.ts";
+export { endTurn, interruptTurn, stopTurn, toFailedOutcome } from "./turn/end-turn.ts";
+export { cancelPause, endPausedTurn, endUnresumed, isTurnPaused } from "./turn/pause.ts";
+export { READER_NOTE, WEB_RESEARCH, WEB_TOOLS } from "./turn/toolbox.ts";
+export { turnJob } from "./turn/turn.ts";
+export {
+  isUntranscribed,
+  setTranscript,
+  toTranscriptNoteId,
+  UNTRANSCRIBED,
+  type UntranscribedRun,
+  waitForTranscript,
+} from "./turn/voice-input.ts";
+export { mayUseFileTool, readableFile } from "./workspace/access.ts";
+export { checkAttachments } from "./workspace/attachments.ts";
+export { readChunks, writeChunks } from "./workspace/chunks.ts";
+export {
+  CSV,
+  type FileContent,
+  HTML,
+  isDocument,
+  isImage,
+  MARKDOWN,
+  MAX_FILE_BYTES,
+  PDF,
+  PLAIN,
+  parseFileContent,
+} from "./workspace/content.ts";
+export { splitLines, type TextLine } from "./workspace/lines.ts";
+export {
+  getFileArea,
+  HEARTBEAT_FILE,
+  isInstructionFile,
+  parseWritablePath,
+  RESULTS_FOLDER,
+  SKILLS_FOLDER,
+  VERSIONS_FOLDER,
+} from "./workspace/paths.ts";
+export { isDefaultPersona, readPersona } from "./workspace/persona.ts";
+export {
+  documentLimit,
+  formatReadCall,
+  formatTextPage,
+  READ_TOOL,
+  resultLimit,
+} from "./workspace/results.ts";
+export {
+  dropFile,
+  filesIn,
+  findFile,
+  insertFile,
+  readFileBytes,
+  readFileText,
+  type StoredFile,
+} from "./workspace/store.ts";
+export { files } from "./workspace/tables.ts";
+export { keepSentFile, type SentFile } from "./workspace/uploads.ts";
+export { FILE_KIND, versionPath } from "./workspace/versions.ts";
+export {
+  deleteFile,
+  listFiles,
+  lookUpFile,
+  noSuchFile,
+  readWorkspaceUsage,
+  requireFile,
+  restoreFileVersion,
+  saveFile,
+  WORKSPACE_QUOTA,
+} from "./workspace/workspace.ts";

@@ -1,0 +1,149 @@
+import {
+  type Actor,
+  chooseResponder,
+  findAgent,
+  type MessageSituation,
+  type Responder,
+  receive,
+} from "../../../actor/index.ts";
+import { logError, RetryLater, UserError } from "../../../platform/index.ts";
+import { requireMatrix } from "../../settings.ts";
+import { toAgentUserId } from "../../users.ts";
+import { findJoinedRoom, isPrivateRoom, ownAgentsIn } from "../joined-rooms.ts";
+import { scheduleReceipt } from "../outbound/receipts.ts";
+import { type MatrixPlace, toMatrixAddress, toMatrixScope, unlessRefused } from "../place.ts";
+import { findLineBySeq, type LogEntry, readThread, settleLine } from "../threads/thread-log.ts";
+import { backfillThread } from "./backfill.ts";
+import { getCaption } from "./parse-event.ts";
+import { buildSituation, commandIn } from "./situation.ts";
+import { storeUpload } from "./uploads.ts";
+
+/** How often a homeserver that does not answer is asked for a file or a thread, before the rest goes on without. */
+const TRIES = 4;
+const NEW_MS = 1000;
+/** How long a message waits for an agent that it mentions and that has only been invited. */
+const JOINING_MS = 30_000;
+const TALK_LINES = 8;
+const TALK_LENGTH = 1000;
+
+/** Puts one sender's burst of pending lines to whoever answers it. */
+export async function dispatchBurst(
+  actor: Actor,
+  burst: readonly LogEntry[],
+  failures: number,
+): Promise<void> {
+  const { db } = actor;
+  const [first] = burst;
+  const answerer = first && (await resolveResponder(actor, first, burst, failures));
+  if (!answerer) {
+    for (const line of burst) settleLine(db, line, null);
+    return;
+  }
+  const { place, responder } = answerer;
+  const files = new Map<number, string | UserError>();
+  for (const line of burst) {
+    if (!line.upload || line.upload.voice) continue;
+    const keeping = storeUpload(actor, place, line, line.upload);
+    files.set(line.seq, await keeping.catch((error: unknown) => toDownloadError(error, failures)));
+  }
+
+  db.transaction(() => {
+    // Edits and redactions have not waited for the downloads.
+    for (const line of burst.flatMap(({ seq }) => findLineBySeq(db, seq) ?? [])) {
+      if (line.pendingSince === null) continue;
+      settleLine(db, line, submitLine(actor, place, responder, line, files.get(line.seq)));
+      scheduleReceipt(actor, place, line.id);
+    }
+  });
+}
+
+/** What an agent is told that a line says. */
+export function getQuestionText(actor: Actor, line: LogEntry): string {
+  return commandIn(actor, line) ?? (getCaption(line) || `[Sent the file ${line.body}]`);
+}
+
+async function resolveResponder(
+  actor: Actor,
+  first: LogEntry,
+  burst: readonly LogEntry[],
+  failures: number,
+): Promise<{ place: MatrixPlace; responder: Responder } | undefined> {
+  const room = findJoinedRoom(actor.db, first.room);
+  const [reader] = ownAgentsIn(actor, room);
+  if (!room || !reader) return undefined;
+  if (failures < TRIES) await backfillThread(actor, { agent: reader, room: room.id }, first);
+  const situation = buildSituation(actor, room, first, burst);
+  const isOnItsWay = (name: string): boolean => !situation.present.includes(name);
+  if (situation.mentioned.some(isOnItsWay) && Date.now() < (first.pendingSince ?? 0) + JOINING_MS)
+    throw new RetryLater(0);
+  const talk = (): string[] =>
+    readThread(actor.db, room.id, first.thread, TALK_LINES)
+      .filter((line) => (first.private || !line.private) && line.at <= (burst.at(-1) ?? first).at)
+      .map(({ sender, body }) => `${sender}: ${body.slice(0, TALK_LENGTH).toWellFormed()}`);
+  const responder = await chooseResponder(actor, {
+    room: room.id,
+    sender: first.sender,
+    situation,
+    recentLines: talk,
+  });
+  if (!responder) return undefined;
+  const agent = toAgentUserId(requireMatrix(actor.env), actor.account, responder.voice);
+  return {
+    responder,
+    place: { agent, room: room.id, thread: chooseThread(actor, responder, first, situation) },
+  };
+}
+
+/** With no `thread_mode`, an agent opens threads only where its answers would get in other people's way. */
+function chooseThread(
+  actor: Actor,
+  { voice }: Responder,
+  line: LogEntry,
+  { peopleInRoom }: MessageSituation,
+): string | null {
+  const mode = findAgent(actor, voice)?.thread_mode;
+  if (mode === "room") return null;
+  if (line.thread || commandIn(actor, line)) return line.thread;
+  return mode === "thread" || (peopleInRoom > 1 && !line.replyTo) ? line.id : null;
+}
+
+/** Returns the conversation that took the line, if one did. */
+function submitLine(
+  actor: Actor,
+  place: MatrixPlace,
+  { agent, guest }: Responder,
+  line: LogEntry,
+  file: string | UserError | undefined,
+): number | null {
+  const { upload } = line;
+  const recording = upload?.voice && { ...upload.voice, source: upload.source, bytes: upload.size };
+  const accepted = unlessRefused(actor, place, line.id, () => {
+    if (file instanceof UserError)
+      throw new UserError(file.code, `I could not take that file. ${file.message}`);
+    return receive(actor, toMatrixAddress(place), {
+      id: line.id,
+      text: recording ? getCaption(line) : getQuestionText(actor, line),
+      recording,
+      attachments: file ? [file] : undefined,
+      scope: toMatrixScope(line),
+      vouched: isCurrent(actor, line),
+      agent,
+      guest,
+      speaker: guest,
+    });
+  });
+  return accepted?.conversation.key ?? null;
+}
+
+/** Whether a line is new, and its room as private or as shared as when it came. */
+function isCurrent(actor: Actor, line: LogEntry): boolean {
+  const room = findJoinedRoom(actor.db, line.room);
+  return room !== undefined && Date.now() - line.at < NEW_MS && isPrivateRoom(actor, room) === line.private;
+}
+
+function toDownloadError(error: unknown, failures: number): UserError {
+  if (error instanceof UserError) return error;
+  if (failures < TRIES) throw error;
+  logError("matrix.download", error);
+  return new UserError("not_found", "The homeserver did not hand it over. Please send it again.");
+}

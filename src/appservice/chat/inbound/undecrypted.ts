@@ -1,0 +1,100 @@
+import { and, eq, sql } from "drizzle-orm";
+import { z } from "zod";
+import type { Actor } from "../../../actor/index.ts";
+import { param, prepared } from "../../../platform/index.ts";
+import type { RoomBinding } from "../../room/room.ts";
+import { type DecryptResult, decryptEvent } from "../../wire.ts";
+import { findJoinedRoom, ownAgentsIn } from "../joined-rooms.ts";
+import { undecrypted } from "../tables.ts";
+import { isRedacted } from "./edits.ts";
+import { handleEvent } from "./handle-event.ts";
+import { parseEvent } from "./parse-event.ts";
+import { reportUnreadable } from "./unreadable.ts";
+
+export type Undecrypted = typeof undecrypted.$inferSelect;
+
+const BY_KEY = eq(undecrypted.key, param("key"));
+const insert = prepared((db) =>
+  db
+    .insert(undecrypted)
+    .values({
+      room: param("room"),
+      event: sql.placeholder("event"),
+      private: sql.placeholder("private"),
+      heard: param("heard"),
+    })
+    .returning({ key: undecrypted.key })
+    .prepare(),
+);
+const select = prepared((db) => db.select().from(undecrypted).where(BY_KEY).prepare());
+// A key is used again once its row is gone, and a waiting event can be taken from two lanes at once.
+const remove = prepared((db) =>
+  db
+    .delete(undecrypted)
+    .where(and(BY_KEY, eq(undecrypted.heard, param("heard"))))
+    .prepare(),
+);
+
+export function storeUndecrypted(
+  { db }: Actor,
+  item: Pick<Undecrypted, "room" | "event" | "private">,
+): number {
+  return insert(db).get({ ...item, heard: Date.now() }).key;
+}
+
+export function findUndecrypted({ db }: Actor, key: number): Undecrypted | undefined {
+  return select(db).get({ key });
+}
+
+export function dropUndecrypted({ db }: Actor, { key, heard }: Undecrypted): void {
+  remove(db).run({ key, heard });
+}
+
+/** An agent that joined later than another lacks the older keys. Undefined if all have left. */
+export async function decryptForAnyAgent(
+  actor: Actor,
+  { room, event }: Undecrypted,
+  asOf: number,
+): Promise<DecryptResult | undefined> {
+  const agents = ownAgentsIn(actor, findJoinedRoom(actor.db, room));
+  let best: DecryptResult | undefined;
+  for (const agent of agents.includes(event.sender) ? [event.sender] : agents) {
+    const opened = await decryptEvent(actor, { agent, room }, event, asOf);
+    if (opened.status === "readable") return opened;
+    if (best?.status !== "waiting") best = opened;
+  }
+  return best;
+}
+
+/** Acts on an event that has been opened, or says why it cannot be, and is then done with it. */
+export async function handleDecrypted(
+  actor: Actor,
+  item: Undecrypted,
+  opened: DecryptResult | undefined,
+): Promise<void> {
+  const { room, event } = item;
+  // It may have been redacted while its key was fetched.
+  if (findUndecrypted(actor, item.key)?.event.id !== event.id) return;
+  if (opened?.status === "unreadable") reportUnreadable(actor, item, opened.reason);
+  try {
+    const meaning = opened?.status === "readable" && parseEvent(opened.type, opened.content);
+    if (meaning && meaning.kind === "redaction") await dropRedacted(actor, item, meaning.target);
+    if (meaning) await handleEvent(actor, { ...event, room, private: item.private }, meaning);
+  } catch (error) {
+    if (!(error instanceof z.ZodError)) throw error;
+    const fault = `Its content is malformed at ${z.core.toDotPath(error.issues[0]?.path ?? [])}.`;
+    await (actor.env as RoomBinding).ROOM.getByName(room).park(event.id, fault);
+  }
+  dropUndecrypted(actor, item);
+}
+
+/** A message that is redacted while it waits for its key must not be answered when the key comes. */
+async function dropRedacted(actor: Actor, { room, event }: Undecrypted, id: string): Promise<void> {
+  const target = actor.db
+    .select()
+    .from(undecrypted)
+    .where(and(eq(undecrypted.room, room), eq(sql`${undecrypted.event} ->> 'id'`, id)))
+    .get();
+  if (target && (target.event.sender === event.sender || (await isRedacted(actor, room, id))))
+    dropUndecrypted(actor, target);
+}

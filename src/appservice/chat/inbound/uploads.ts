@@ -1,0 +1,37 @@
+import {
+  type Actor,
+  deleteFile,
+  dropFile,
+  filesIn,
+  keepSentFile,
+  RESULTS_FOLDER,
+} from "../../../actor/index.ts";
+import { hash } from "../../../platform/index.ts";
+import { type AgentInRoom, downloadFile } from "../../wire.ts";
+import { toMatrixScope } from "../place.ts";
+import type { MatrixUpload } from "../tables.ts";
+import { findLineBySeq, type LogEntry } from "../threads/thread-log.ts";
+
+export function storeUpload(
+  actor: Actor,
+  seat: AgentInRoom,
+  line: LogEntry,
+  upload: MatrixUpload,
+): Promise<string> {
+  return keepSentFile(actor, upload, {
+    scope: toMatrixScope(line),
+    folder: getUploadFolder(line),
+    download: (maxBytes) => downloadFile(actor, seat, upload.source, maxBytes),
+    isWanted: () => Boolean(findLineBySeq(actor.db, line.seq)?.upload),
+  });
+}
+
+export function dropUpload(actor: Actor, line: LogEntry): void {
+  for (const file of filesIn(actor.db, getUploadFolder(line))) deleteFile(actor, file);
+  for (const file of filesIn(actor.db, `${RESULTS_FOLDER}/${getUploadFolder(line)}`))
+    dropFile(actor.db, file);
+}
+
+function getUploadFolder({ room, id }: LogEntry): string {
+  return `matrix/${hash("upload", room, id).slice(0, 12)}`;
+}

@@ -1,0 +1,94 @@
+import type {
+  Actor,
+  Audience,
+  Conversation,
+  MessagePart,
+  SendTarget,
+  Transport,
+} from "../../../actor/index.ts";
+import { joinParagraphs, RetryLater } from "../../../platform/index.ts";
+import { editContent, fileContent, inThread, messageContent, splitMessage } from "../../content.ts";
+import { homeserverAs, type RoomState } from "../../homeserver.ts";
+import { isPrivateState } from "../../owner.ts";
+import { defuseLinks } from "../../previews.ts";
+import { type OutgoingEvent, sendEvent, sendMatrixFile } from "../../wire.ts";
+import { toMatrixPlace } from "../place.ts";
+import { findLine } from "../threads/thread-log.ts";
+import { formatLegend, toButtons } from "./buttons.ts";
+import { withBangPrefix } from "./command-prefix.ts";
+
+export interface RoomAudience extends Audience {
+  state: RoomState;
+}
+
+export async function fetchRoomAudience(actor: Actor, conversation: Conversation): Promise<RoomAudience> {
+  const { agent, room } = toMatrixPlace(conversation);
+  const state = await homeserverAs(actor, agent).state(room);
+  return { private: isPrivateState(actor, state), state };
+}
+
+/** A handle is an event's id. */
+export const transport: Transport<RoomAudience> = {
+  split: splitMessage,
+  reword: withBangPrefix,
+  defuseLinks,
+  send: async (outlet, part) =>
+    emit(outlet, {
+      id: part.id,
+      content: await messageContent(withLegend(part), buildRelation(outlet, part)),
+    }),
+  sendFile(outlet, file) {
+    const content = { ...fileContent(file), ...buildRelation(outlet, file) };
+    const { actor, conversation, audience } = outlet;
+    return sendMatrixFile(actor, toMatrixPlace(conversation), { id: file.id, content }, file, async () => {
+      const now = await fetchRoomAudience(actor, conversation);
+      // The outbox decides again.
+      if (audience.private && !now.private) throw new RetryLater(0);
+      return now.state;
+    });
+  },
+  async edit(outlet, handle, part) {
+    await emit(outlet, { id: part.id, content: await editContent(withLegend(part), handle) });
+    return undefined;
+  },
+  retract({ actor, conversation }, handle) {
+    const { agent, room } = toMatrixPlace(conversation);
+    return homeserverAs(actor, agent).redact(room, handle);
+  },
+  async sendButtons(outlet, handle, { id, choices }) {
+    const handles: string[] = [];
+    // One after the other, since clients show reactions in the order that they came.
+    for (const [position, { key }] of toButtons(choices).entries()) {
+      const content = { "m.relates_to": { rel_type: "m.annotation", event_id: handle, key } };
+      handles.push(await emit(outlet, { id: `${id}.${position}`, type: "m.reaction", content }));
+    }
+    return handles;
+  },
+  typing({ env }, conversation, ms) {
+    const { agent, room } = toMatrixPlace(conversation);
+    return homeserverAs({ env }, agent).typing(room, ms);
+  },
+};
+
+function emit(
+  { actor, conversation, audience }: SendTarget<RoomAudience>,
+  event: OutgoingEvent,
+): Promise<string> {
+  return sendEvent(actor, toMatrixPlace(conversation), event, audience.state);
+}
+
+/** Where a whole room is one conversation, a question in a thread is still answered in that thread. */
+function buildRelation(
+  { actor, conversation }: SendTarget,
+  { question }: Pick<MessagePart, "question">,
+): object {
+  const { room, thread } = toMatrixPlace(conversation);
+  const asked = findLine(actor.db, room, question);
+  return inThread(thread ?? asked?.thread ?? null, asked?.id);
+}
+
+function withLegend(part: MessagePart): MessagePart {
+  return part.kind === "draft"
+    ? part
+    : { ...part, text: joinParagraphs(part.text, formatLegend(part.choices)) };
+}

@@ -1,0 +1,75 @@
+import { eq } from "drizzle-orm";
+import {
+  type Eraser,
+  findSentPart,
+  listMessageParts,
+  listSentParts,
+  readConversation,
+} from "../../../actor/index.ts";
+import { readMessage, type TextSource } from "../../../cortex/index.ts";
+import type { Database } from "../../../platform/index.ts";
+import { requireMatrix } from "../../settings.ts";
+import { isOurs } from "../../users.ts";
+import { MATRIX_CHANNEL } from "../place.ts";
+import { threadLog, threadSummaries, undecrypted } from "../tables.ts";
+import { reviseSummary } from "./summaries.ts";
+import { ERASED, findLine, type LogEntry, reviseLine } from "./thread-log.ts";
+
+const source: TextSource<typeof threadLog> = {
+  table: threadLog,
+  texts: (_db, line) => wordsIn(line),
+};
+
+export const threadLogEraser: Eraser = {
+  sources: [source],
+  *find(actor, { touches, messages, repeats, candidateRows: rowsOf, conversations }, found) {
+    const { db } = actor;
+    const asked = new Set(found.map(({ id }) => id));
+    const lines = new Map([...linesShowing(db, messages), ...rowsOf(source)].map((line) => [line.seq, line]));
+    for (const line of lines.values()) {
+      const { id, body, conversation } = line;
+      if (body === "") continue;
+      const reply = isOurs(requireMatrix(actor.env), line.sender) && findSentPart(db, id)?.message;
+      const goes =
+        asked.has(id) ||
+        (reply && messages.has(reply) && (repeats?.(body) ?? true)) ||
+        wordsIn(line).some(touches);
+      if (!goes) continue;
+      const erase = (): void => {
+        reviseLine(actor, line, ERASED);
+        reviseSummary(actor, line);
+      };
+      // The others are counted as messages of the transcript.
+      yield conversation === null && !reply
+        ? { item: { kind: "message", id, text: body }, erase }
+        : { erase };
+    }
+    if (conversations.size > 0) return;
+    for (const { room, thread, text } of db.select().from(threadSummaries).all()) {
+      if (touches(text)) yield { erase: () => reviseSummary(actor, { room, thread, id: thread }) };
+    }
+    for (const { key, event } of db.select().from(undecrypted).all()) {
+      if (touches(JSON.stringify(event.content)))
+        yield { erase: () => db.delete(undecrypted).where(eq(undecrypted.key, key)).run() };
+    }
+  },
+};
+
+/** The lines that are some messages of the transcript, or parts of them. */
+function linesShowing(db: Database, positions: Iterable<number>): LogEntry[] {
+  return [...positions].flatMap((seq) => {
+    const { id, run, conversation } = readMessage(db, seq);
+    const { channel, room } = readConversation(db, conversation);
+    if (channel !== MATRIX_CHANNEL) return [];
+    const parts = listSentParts(db, id);
+    // An aside is shown under a name of its own.
+    const handles = (parts.length > 0 || run ? parts : listMessageParts(db, seq)).flatMap(
+      ({ handle }) => handle ?? [],
+    );
+    return [id, ...handles].flatMap((each) => findLine(db, room, each) ?? []);
+  });
+}
+
+function wordsIn({ body, upload, edits }: LogEntry): string[] {
+  return [body, upload?.name ?? "", ...edits.map(({ before }) => before)];
+}

@@ -1,0 +1,56 @@
+// The agents of a deleted account leave their rooms, and lose their devices and profiles.
+
+import { type Actor, allAgents, type DeferredCall, getAccountStatus, type Rpc } from "../../actor/index.ts";
+import { listJoinedRooms, ownAgentsIn } from "../chat/joined-rooms.ts";
+import { devices } from "../crypto/tables.ts";
+import { homeserverAs, ignoreMatrixRejection } from "../homeserver.ts";
+import { matrixSettings, requireMatrix } from "../settings.ts";
+import { toAgentUserId } from "../users.ts";
+
+interface Leaver {
+  agent: string;
+  rooms: string[];
+  device: string | undefined;
+}
+
+export function onMatrixDelete(actor: Actor): DeferredCall | undefined {
+  if (!matrixSettings(actor.env)) return undefined;
+  const rooms = listJoinedRooms(actor.db);
+  const keyed = actor.db.select().from(devices).all();
+  const agents = new Set([...listAgentUserIds(actor), ...keyed.map(({ agent }) => agent)]);
+  const input = [...agents].map(
+    (agent): Leaver => ({
+      agent,
+      rooms: rooms.filter(({ agents }) => agents.includes(agent)).map(({ id }) => id),
+      device: keyed.find((device) => device.agent === agent)?.id,
+    }),
+  );
+  return { name: withdrawAgents.name, input };
+}
+
+/** Those of the configuration, and those that have been taken out of it but are still in a room. */
+export function listAgentUserIds(actor: Actor): Set<string> {
+  return new Set([
+    ...allAgents(actor).map(({ name }) => toAgentUserId(requireMatrix(actor.env), actor.account, name)),
+    ...listJoinedRooms(actor.db).flatMap((room) => ownAgentsIn(actor, room)),
+  ]);
+}
+
+export const withdrawAgents: Rpc<Leaver[], void> = {
+  name: "matrix.withdraw-agents",
+  allowWhenInactive: true,
+  async run(actor, leavers) {
+    for (const { agent, rooms, device } of leavers) {
+      const homeserver = homeserverAs(actor, agent);
+      // The homeserver knows best, unless the owner has come back and brought the agent into new rooms.
+      const gone = getAccountStatus(actor.db).closed !== undefined;
+      const joined = (gone && (await homeserver.joinedRooms().catch(ignoreMatrixRejection))) || rooms;
+      for (const room of joined)
+        await homeserver.leave(room, "My owner has deleted their account.").catch(ignoreMatrixRejection);
+      if (device) await homeserver.removeDevice(device).catch(ignoreMatrixRejection);
+      if (!gone) continue;
+      for (const field of ["displayname", "avatar_url"] as const)
+        await homeserver.setProfile(field, "").catch(ignoreMatrixRejection);
+    }
+  },
+};

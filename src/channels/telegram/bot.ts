@@ -1,0 +1,82 @@
+// The Bot API, and what its errors mean to the outbox.
+import { Api, GrammyError } from "grammy";
+import { Undeliverable } from "../../actor/index.ts";
+import { hash, RetryLater, UserError } from "../../platform/index.ts";
+import { telegramSettings } from "./settings.ts";
+
+const TIMEOUT_SECONDS = 60;
+
+/** Telegram has understood the call and will not do it. */
+export class TelegramRejection extends Undeliverable {
+  /** The group has become this supergroup. */
+  readonly migratedTo: number | undefined;
+
+  constructor({ description, parameters }: GrammyError) {
+    super(description);
+    this.migratedTo = parameters.migrate_to_chat_id;
+  }
+}
+
+export interface Bot {
+  id: number;
+  /** What Telegram sends along with each update. Derived from the token, so that there is one thing to keep. */
+  secret: string;
+  /** A flood limit throws RetryLater, and a refusal Rejected. After any other error the outcome is unknown. */
+  call<Result>(request: (api: Api) => Promise<Result>): Promise<Result>;
+  username(): Promise<string>;
+  download(file: string, maxBytes: number): Promise<Uint8Array>;
+}
+
+/** The deployment's own, and so no user's data. */
+let known: { token: string; username: string } | undefined;
+
+export function getBot(env: object): Bot {
+  const settings = telegramSettings(env);
+  if (!settings) throw new Undeliverable("The setting TELEGRAM_BOT_TOKEN is missing.");
+  const token = settings.TELEGRAM_BOT_TOKEN;
+  const apiRoot = settings.TELEGRAM_API_URL.replace(/\/+$/, "");
+  const call: Bot["call"] = (request) =>
+    request(new Api(token, { apiRoot, timeoutSeconds: TIMEOUT_SECONDS })).catch(explain);
+  return {
+    id: Number.parseInt(token, 10),
+    secret: hash("telegram-webhook", token),
+    call,
+    async username() {
+      if (known?.token !== token) known = { token, username: (await call((api) => api.getMe())).username };
+      return known.username;
+    },
+    async download(file, maxBytes) {
+      const tooLarge = new UserError("too_large", `A file can have at most ${maxBytes / 2 ** 20} MB.`);
+      const { file_path, file_size = 0 } = await call((api) => api.getFile(file)).catch((error: unknown) => {
+        if (!(error instanceof TelegramRejection)) throw error;
+        throw /too big/i.test(error.message)
+          ? tooLarge
+          : new UserError("not_found", "Telegram does not have the file.");
+      });
+      if (file_size > maxBytes) throw tooLarge;
+      const signal = AbortSignal.timeout(TIMEOUT_SECONDS * 1000);
+      const response = await fetch(`${apiRoot}/file/bot${token}/${file_path}`, { signal });
+      if (!response.ok) throw new Error(`Telegram answered a download with ${response.status}.`);
+      const bytes = await response.bytes();
+      if (bytes.length > maxBytes) throw tooLarge;
+      return bytes;
+    },
+  };
+}
+
+/** Whether a call that failed so has certainly done nothing. */
+export function wasRefused(error: unknown): boolean {
+  if (error instanceof GrammyError) return error.error_code < 500;
+  return error instanceof TelegramRejection || error instanceof RetryLater;
+}
+
+export function ignoreBotRejection(error: unknown): undefined {
+  if (!(error instanceof TelegramRejection)) throw error;
+}
+
+/** A wrong token (401, 404) is the operator's to mend, and until then messages wait. */
+function explain(error: unknown): never {
+  if (!(error instanceof GrammyError)) throw error;
+  if (error.error_code === 429) throw new RetryLater((error.parameters.retry_after ?? 1) * 1000);
+  throw [400, 403, 413].includes(error.error_code) ? new TelegramRejection(error) : error;
+}

@@ -1,0 +1,27 @@
+// A recording that came over HTTP has no channel to be fetched from, so it is kept until it has been transcribed.
+import { Buffer } from "node:buffer";
+import { PART_BYTES } from "../../actor/index.ts";
+import type { Database } from "../../platform/index.ts";
+
+export function keepRecording({ $client: { kv } }: Database, run: string, bytes: Uint8Array): void {
+  for (let part = 0; part * PART_BYTES < bytes.length; part++)
+    kv.put(
+      recordingKey(run, part),
+      Uint8Array.from(bytes.subarray(part * PART_BYTES, (part + 1) * PART_BYTES)),
+    );
+}
+
+export function keptRecording({ $client: { kv } }: Database, run: string): Uint8Array {
+  const parts = kv.list<Uint8Array>({ prefix: recordingKey(run) });
+  return Buffer.concat([...parts].map(([, bytes]) => bytes));
+}
+
+export function dropRecording({ $client: { kv } }: Database, run: string): void {
+  let part = 0;
+  while (kv.delete(recordingKey(run, part))) part += 1;
+}
+
+/** Keys are listed in the order of their text. */
+function recordingKey(run: string, part?: number): string {
+  return `voice/${run}/${part?.toString().padStart(2, "0") ?? ""}`;
+}

@@ -1,0 +1,91 @@
+import { expect, test, vi } from "vitest";
+import { applyConfig, configVersion } from "../../src/actor/config/config.ts";
+import { apiAddress, openConversation } from "../../src/actor/conversations/conversations.ts";
+import {
+  appendMessage,
+  eraseMessage,
+  messagesBefore,
+  recentLines,
+} from "../../src/cortex/messages/messages.ts";
+import { OWNER_VIEW } from "../../src/cortex/scope.ts";
+import { kv } from "../../src/platform/db/kv.ts";
+import { newUser } from "../support/actor.ts";
+
+const note = kv("note");
+
+test("a kept row follows raw writes, and outlives no rollback", async () => {
+  const user = await newUser();
+  const read = () => user.inside(({ db }) => note.read(db));
+  await user.inside(({ db }) => note.write(db, "first"));
+  expect(await read()).toBe("first");
+
+  await user.inside(({ db }) => {
+    const abandon = () =>
+      db.transaction(() => {
+        note.write(db, "abandoned");
+        throw new Error(note.read(db));
+      });
+    expect(abandon).toThrow("abandoned");
+  });
+  expect(await read()).toBe("first");
+
+  await user.inside(({ db }) => void db.$client.sql.exec('DELETE FROM "marks"'));
+  expect(await read()).toBeUndefined();
+});
+
+test("writing one mark costs no query for another", async () => {
+  const user = await newUser();
+  await user.inside(({ db }) => note.write(db, "kept"));
+  await user.inside(({ db }) => {
+    note.read(db);
+    kv("other").write(db, 1);
+    const queries = vi.spyOn(db.$client.sql, "exec");
+    expect(note.read(db)).toBe("kept");
+    expect(queries).not.toHaveBeenCalled();
+    queries.mockRestore();
+  });
+});
+
+test("the lines kept between turns are those that a fresh read gives", async () => {
+  const user = await newUser();
+  await user.inside(({ db }) => {
+    const keys = ["one", "two"].map((name) => openConversation(db, apiAddress(name), name).key);
+    const views = [OWNER_VIEW, { reads: ["room:a"], writes: "room:a" }];
+    for (let n = 0; n < 200; n++) {
+      const conversation = keys[Math.floor(n / 13) % 2];
+      const scope = n % 3 ? "owner" : "room:a";
+      const seq = appendMessage(db, {
+        conversation,
+        scope,
+        id: `${n}`,
+        role: "user",
+        text: `line ${n}`,
+        at: n,
+        run: null,
+      });
+      if (n % 17 === 16) eraseMessage(db, seq - 2);
+      const [view, page] = [
+        views[Math.floor(n / 30) % 2],
+        { conversation, before: n % 11 ? seq : seq - 4, limit: 1000 },
+      ];
+      const after = Math.floor(n / 70) * 20;
+      expect(recentLines(db, view, { ...page, after }, () => false)).toEqual({
+        lines: messagesBefore(db, view, page).lines.filter((line) => line.seq > after),
+        complete: true,
+      });
+    }
+  });
+});
+
+test("the parsed configuration outlives no rollback", async () => {
+  const user = await newUser();
+  await user.inside((actor) => {
+    const abandon = () =>
+      actor.db.transaction(() => {
+        applyConfig(actor, { heartbeat: true });
+        throw new Error(`Version ${configVersion(actor.db)}`);
+      });
+    expect(abandon).toThrow("Version 1");
+  });
+  expect(await user.inside(({ db }) => configVersion(db))).toBe(0);
+});
