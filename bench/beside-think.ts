@@ -3,7 +3,7 @@ import { drawChart } from "./chart.ts";
 import { measureEvicted, measureNewUser, measureWarm } from "./first-token.ts";
 import { measureThroughput } from "./throughput.ts";
 
-const CHART = "docs/benchmarks.svg";
+const CHART = "docs/contributing/benchmarks.svg";
 
 /** The four comparisons with Think, and the chart of them. */
 export async function measureBesideThink(): Promise<void> {

@@ -10,7 +10,8 @@ export interface Account {
 
 export function readDataSets(folder: string): { name: string; accounts: Account[] }[] {
   const files = readdirSync(folder).filter((file) => file.endsWith(".json"));
-  if (files.length === 0) throw new Error(`${folder} holds no .json data set. See docs/benchmarks.md.`);
+  if (files.length === 0)
+    throw new Error(`${folder} holds no .json data set. See docs/contributing/benchmarks.md.`);
   return files.map((file) => ({
     name: basename(file, ".json"),
     accounts: JSON.parse(readFileSync(join(folder, file), "utf8")) as Account[],

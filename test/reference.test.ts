@@ -6,7 +6,10 @@ import { DECLARED_SETTINGS } from "../src/platform/settings.ts";
 import { webSearch } from "../src/plugins/web/search.ts";
 import "../src/index.ts";
 
-const pages = import.meta.glob("../docs/{settings,commands,tools}.md", { query: "?raw", import: "default" });
+const pages = import.meta.glob("../docs/reference/{settings,commands,tools}.md", {
+  query: "?raw",
+  import: "default",
+});
 const sources = import.meta.glob("../src/**/*.ts", { query: "?raw", import: "default", eager: true });
 const modules = import.meta.glob("../src/**/*.ts");
 
@@ -36,7 +39,7 @@ function table(...rows) {
 }
 
 async function expectPage(name, generated) {
-  const path = `../docs/${name}.md`;
+  const path = `../docs/reference/${name}.md`;
   const page = await pages[path]();
   const filled = page.replace(/(?<=<!-- generated -->\n).*?(?=<!-- end -->)/s, () => `\n${generated}\n\n`);
   expect(filled).toContain(generated);

@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync, writeFileSync } from "node:fs";
 import { formatSettings, missingKey, newSecret, readSettings, type Settings } from "../worker/dev-vars.ts";
 
-const TEMPLATE = `# Dormouse's settings: see docs/settings.md. Keep this file secret, and keep a copy.
+const TEMPLATE = `# Dormouse's settings: see docs/reference/settings.md. Keep this file secret, and keep a copy.
 
 # Where people reach it, such as https://dormouse.example.org
 PUBLIC_URL=

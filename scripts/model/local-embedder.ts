@@ -13,7 +13,7 @@ const SERVER_ARGS = [
 ].flat();
 
 const NO_EMBEDDER =
-  "Dormouse starts without an embedding model, so recall goes by keywords alone. See docs/embeddings.md.";
+  "Dormouse starts without an embedding model, so recall goes by keywords alone. See docs/hosting/embeddings.md.";
 
 /** It comes with the local chat model, and beside any other only when LOCAL_EMBEDDING asks for it. */
 export function wantsLocalEmbedder(settings: Settings): boolean {

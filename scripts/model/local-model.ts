@@ -16,7 +16,7 @@ const GGUF_ARGS = ["--temp", "0.7", "--top-p", "0.8", "--top-k", "20"];
 const SMOLLM2_ARGS = ["--temp", "0.2", "--chat-template-file", join(import.meta.dirname, "smollm2.jinja")];
 
 const NO_MODEL = `Dormouse starts without a model, so it cannot answer yet. To give it one, set MODEL_BASE_URL,
-MODEL_API_KEY and MODEL_MAIN in .dev.vars, which has examples, or see docs/local-model.md.`;
+MODEL_API_KEY and MODEL_MAIN in .dev.vars, which has examples, or see docs/hosting/local-model.md.`;
 
 /** Serves the model that LOCAL_MODEL names, or the best default to be had. Returns the Worker's settings for it. */
 export async function startLocalModel(choice: string | undefined): Promise<Record<string, string>> {

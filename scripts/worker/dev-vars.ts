@@ -13,7 +13,7 @@ const MIN_SECRET_LENGTH = 32;
 const TEMPLATE = `# Settings for local development. Keep this file out of git.
 SIGNUP=open
 
-# With no MODEL_BASE_URL, \`npm start\` runs a model on this machine: see docs/local-model.md.
+# With no MODEL_BASE_URL, \`npm start\` runs a model on this machine: see docs/hosting/local-model.md.
 # To use another, uncomment one group.
 
 # OpenAI
@@ -33,7 +33,7 @@ SIGNUP=open
 # MODEL_MAIN=qwen3:8b
 # MODEL_EMBEDDING=embeddinggemma
 
-# Voice messages, transcribed on this machine: see docs/voice.md.
+# Voice messages, transcribed on this machine: see docs/guides/voice.md.
 # LOCAL_WHISPER=base
 `;
 

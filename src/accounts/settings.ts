@@ -21,7 +21,7 @@ const sender = optionalSettings({
   MAIL_FROM: z
     .string()
     .regex(/@/, "must be an address, such as Dormouse <hello@example.org>")
-    .describe("The sender of [verification and reset](accounts.md#email)"),
+    .describe("The sender of [verification and reset](../guides/accounts.md#email)"),
   MAIL_API_KEY: z.string().describe("The mail service's key"),
   MAIL_API_URL: HttpUrl.default("https://api.resend.com/emails").describe("A mail service with Resend's API"),
 });
@@ -35,7 +35,7 @@ export const publicUrlSettings = settings(
 );
 
 const github = optionalSettings({
-  OAUTH_GITHUB_CLIENT_ID: z.string().describe("[Sign-in](accounts.md#providers) with GitHub"),
+  OAUTH_GITHUB_CLIENT_ID: z.string().describe("[Sign-in](../guides/accounts.md#providers) with GitHub"),
   OAUTH_GITHUB_CLIENT_SECRET: z.string().describe("Its secret"),
 });
 const google = optionalSettings({

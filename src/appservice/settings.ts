@@ -2,7 +2,7 @@ import { z } from "zod";
 import { HttpUrl, optionalSettings, UserError } from "../platform/index.ts";
 
 export const matrixSettings = optionalSettings({
-  MATRIX_HOMESERVER_URL: HttpUrl.describe("The homeserver of the [appservice](matrix.md)"),
+  MATRIX_HOMESERVER_URL: HttpUrl.describe("The homeserver of the [appservice](../hosting/synapse.md)"),
   MATRIX_SERVER_NAME: z
     .string()
     .regex(/^[\w.:[\]-]+$/, "must be the part of a user id after the colon")

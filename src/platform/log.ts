@@ -10,7 +10,7 @@ export const logSettings = settings({
     .toLowerCase()
     .pipe(z.enum(["info", "error"], 'must be "info" or "error"'))
     .optional()
-    .describe("`error` [logs](operating.md#logs) faults only. By default `info`"),
+    .describe("`error` [logs](../hosting/operating.md#logs) faults only. By default `info`"),
 });
 
 /** Where a parser or a provider starts to quote its input. A bracketed status is no quotation. */

@@ -11,7 +11,7 @@ export const HttpUrl = z.url({
 
 export const Amount = z.coerce.number("must be a number").min(0, "must not be negative");
 
-/** Every group of settings, from which docs/settings.md is made. */
+/** Every group of settings, from which docs/reference/settings.md is made. */
 export const DECLARED_SETTINGS: z.ZodRawShape[] = [];
 
 export function settings<Shape extends z.ZodRawShape>(

@@ -1,5 +1,5 @@
 import { getTableName } from "drizzle-orm";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { listErasers } from "../../src/actor/erasure/erase.ts";
 import { buildRegistry } from "../../src/actor/registry.ts";
@@ -16,9 +16,9 @@ function listOrders(listed) {
   return [...Object.values(lists), ...Object.values(http), listErasers(registry), ...events.map(handlers)];
 }
 
-test("shuffling the plugins changes nothing", () => {
+test("shuffling the plugins changes nothing", async () => {
   const usual = listOrders(plugins);
-  fc.assert(
+  await fc.assert(
     fc.property(fc.shuffledSubarray(plugins, { minLength: plugins.length }), (shuffled) =>
       listOrders(shuffled).every((list, n) => list.every((item, position) => item === usual[n][position])),
     ),

@@ -89,7 +89,7 @@ test("the handler stays open while work runs, starts what falls due, and hands o
     agenda.enqueue(note("long"));
     agenda.schedule(note("first"), Date.now() + 20);
     agenda.schedule(note("second"), Date.now() + 300);
-    return vi.spyOn(agenda, "keepWatch").mock;
+    return vi.spyOn(agenda, "onAlarm").mock;
   });
   const handlers = () => handler.settledResults.map(({ type }) => type);
   await expect.poll(() => ran).toEqual(["long", "first", "second"]);

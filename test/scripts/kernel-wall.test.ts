@@ -53,7 +53,7 @@ test("the linter forbids import cycles", () => {
 
 test("each folder of the Actor imports only those before it, types included", () => {
   const order = /^## The Actor's folders$([^#]*)/m
-    .exec(readFileSync("docs/architecture.md", "utf8"))[1]
+    .exec(readFileSync("docs/concepts/architecture.md", "utf8"))[1]
     .match(/(?<=^\| `)\w+/gm);
   const files = globSync("src/actor/*/**/*.ts");
   const rank = (file) => order.indexOf(file.split("/")[2]);

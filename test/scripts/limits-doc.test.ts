@@ -3,7 +3,7 @@ import { runInNewContext } from "node:vm";
 import { expect, test } from "vitest";
 
 const UNITS = { KB: 2 ** 10, MB: 2 ** 20 };
-const ROW = /^\|.*\| ([\d,.]+)(?: (KB|MB))?[^|]*\| \[`([\w.]+)`\]\(\.\.\/(.+)\) *\|$/;
+const ROW = /^\|.*\| ([\d,.]+)(?: (KB|MB))?[^|]*\| \[`([\w.]+)`\]\(\.\.\/\.\.\/(.+)\) *\|$/;
 
 /** Messages name these too, but they bound nothing that a user brings, or only repeat a row. */
 const UNLISTED = [
@@ -20,7 +20,7 @@ const UNLISTED = [
   "MAX_RESOLVES",
 ];
 
-const lines = readFileSync("docs/limits.md", "utf8").split("\n");
+const lines = readFileSync("docs/reference/limits.md", "utf8").split("\n");
 const rows = lines
   .filter((line) => /^\| (?!What {2}|What \||--|\*\*)/.test(line))
   .map((line) => {
@@ -38,12 +38,12 @@ function valueIn(source, name) {
   return runInNewContext(expression, { ...UNITS });
 }
 
-test("every figure in docs/limits.md is the code's", () => {
+test("every figure in docs/reference/limits.md is the code's", () => {
   const inCode = rows.map((row) => ({ ...row, stated: valueIn(readFileSync(row.file, "utf8"), row.name) }));
   expect(rows).toEqual(inCode);
 });
 
-test("docs/limits.md has every limit that a message names", () => {
+test("docs/reference/limits.md has every limit that a message names", () => {
   const named = globSync("src/**/*.ts").flatMap(
     (file) => readFileSync(file, "utf8").match(/(?<=\$\{)MAX_\w+/g) ?? [],
   );

@@ -12,7 +12,7 @@ export const encryptionSettings = settings({
     .min(32, "must have at least 32 characters")
     .optional()
     .describe(
-      "At least 32 random characters, generated with `AUTH_SECRET`, which stands in where it is unset. Users' secrets, API keys, webhooks and [Matrix devices](encryption.md) depend on it, so [keep it](deploy.md#the-two-secrets)",
+      "At least 32 random characters, generated with `AUTH_SECRET`, which stands in where it is unset. Users' secrets, API keys, webhooks and [Matrix devices](../channels/encryption.md) depend on it, so [keep it](../hosting/deploy.md#the-two-secrets)",
     ),
   AUTH_SECRET: z.string().optional(),
 });

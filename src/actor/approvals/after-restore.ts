@@ -15,7 +15,7 @@ export const restoreSettings = settings({
     .datetime({ offset: true, error: "must be a time such as 2027-01-31T09:00:00Z" })
     .optional()
     .describe(
-      "When Dormouse started again from [a backup](deploy.md#backup-and-restore). Nothing from before then starts an action unasked, and older keys and sign-ins end. `npm run serve` sets it",
+      "When Dormouse started again from [a backup](../hosting/deploy.md#backup-and-restore). Nothing from before then starts an action unasked, and older keys and sign-ins end. `npm run serve` sets it",
     ),
 });
 

@@ -33,7 +33,7 @@ export const NEAR_BUDGET_SHARE = 0.9;
 
 const globalBudgetSettings = settings({
   DEPLOYMENT_DAILY_TOKENS: Amount.optional().describe(
-    "The [ceiling](operating.md#the-ceiling) for all accounts together. By default 100000000, or 20 default plans if that is more",
+    "The [ceiling](../hosting/operating.md#the-ceiling) for all accounts together. By default 100000000, or 20 default plans if that is more",
   ),
 });
 

@@ -28,7 +28,7 @@ export const DEFAULT_PLAN: AccountPlan = { name: "default", limits: {} };
 export const planSettings = settings({
   PLAN_MESSAGES_PER_MINUTE: Amount.transform(Math.floor)
     .default(60)
-    .describe("The default [plan](operating.md#plans)'s messages a minute"),
+    .describe("The default [plan](../hosting/operating.md#plans)'s messages a minute"),
   PLAN_DAILY_TOKENS: Amount.transform(Math.floor).default(5_000_000).describe("Its tokens a day"),
   PLAN_STORAGE_MB: Amount.default(1000).describe("Its storage"),
   PLAN_SCHEDULES: Amount.transform(Math.floor).default(2000).describe("Its number of schedules"),

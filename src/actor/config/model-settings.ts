@@ -24,7 +24,7 @@ export const WorkspaceId = z
 export const modelSettings = settings(
   {
     MODEL_BASE_URL: HttpUrl.describe(
-      "An OpenAI-compatible chat-completions endpoint, or Anthropic's API. Without it, `npm start` runs [a local model](local-model.md)",
+      "An OpenAI-compatible chat-completions endpoint, or Anthropic's API. Without it, `npm start` runs [a local model](../hosting/local-model.md)",
     ),
     MODEL_API_KEY: z.string().optional().describe("Its key"),
     MODEL_MAIN: z.string().describe("The model's name"),
@@ -35,11 +35,11 @@ export const modelSettings = settings(
         "The model that writes memories and summaries, with one call or more for each message. By default the main one",
       ),
     MODEL_CONTEXT_TOKENS: WindowTokens.optional().describe(
-      "The main model's window. By default its [known size](usage.md#windows), or else 32000",
+      "The main model's window. By default its [known size](../guides/usage.md#windows), or else 32000",
     ),
     MODEL_CHEAP_CONTEXT_TOKENS: WindowTokens.optional().describe("The cheap model's window, likewise"),
     MODEL_PRICES: StatedPrices.optional().describe(
-      "Your own [prices](usage.md#prices), in US dollars for a million tokens: `NAME=INPUT/OUTPUT/CACHED`, separated by commas",
+      "Your own [prices](../guides/usage.md#prices), in US dollars for a million tokens: `NAME=INPUT/OUTPUT/CACHED`, separated by commas",
     ),
     MODEL_OUTPUT_TOKENS: z.coerce
       .number("must be a number")
@@ -55,12 +55,14 @@ export const modelSettings = settings(
       .default(MODEL_DEFAULTS.timeoutSeconds)
       .describe("The longest wait for an answer to start, or to go on. At most 300"),
     MODEL_WORKSPACE_ID: WorkspaceId.optional().describe(
-      "The workspace, for an [Anthropic](models.md#anthropic) key that is not bound to one",
+      "The workspace, for an [Anthropic](../guides/models.md#anthropic) key that is not bound to one",
     ),
     MODEL_PROVIDER: z
       .enum(PROVIDER_NAMES, `must be one of ${PROVIDER_NAMES.join(", ")}`)
       .optional()
-      .describe("Whose [quirks](models.md#providers) the endpoint has. By default told from the URL"),
+      .describe(
+        "Whose [quirks](../guides/models.md#providers) the endpoint has. By default told from the URL",
+      ),
   },
   "To use a model, set MODEL_BASE_URL, MODEL_API_KEY and MODEL_MAIN to an OpenAI-compatible endpoint " +
     "(under `npm start`, in .dev.vars) and restart Dormouse.",
@@ -74,7 +76,9 @@ const offer = settings({
   MODEL_OFFERED: z
     .string()
     .optional()
-    .describe("More model names, separated by commas, that users may [choose](models.md) at your expense"),
+    .describe(
+      "More model names, separated by commas, that users may [choose](../guides/models.md) at your expense",
+    ),
 });
 
 /** The models that a user may ask for with the operator's key. */
@@ -87,7 +91,7 @@ const embeddingModel = settings({
   MODEL_EMBEDDING: z
     .string()
     .optional()
-    .describe("An [embedding model](embeddings.md). With none, recall goes by keywords"),
+    .describe("An [embedding model](../hosting/embeddings.md). With none, recall goes by keywords"),
 });
 
 const embeddingProvider = settings({

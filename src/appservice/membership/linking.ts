@@ -10,7 +10,7 @@ import type { LogEntry } from "../chat/threads/thread-log.ts";
 import { devices, lookups, records } from "../crypto/tables.ts";
 import { homeserverAs, ignoreMatrixRejection, MatrixRejection } from "../homeserver.ts";
 import { isMatrixOwner } from "../owner.ts";
-import { requireMatrix } from "../settings.ts";
+import { matrixSettings, requireMatrix } from "../settings.ts";
 import { frontDoor, parseAgentUserId, toAgentUserId } from "../users.ts";
 import { scheduleLeave } from "./leaving.ts";
 import { listAgentUserIds } from "./on-delete.ts";
@@ -63,6 +63,7 @@ export const agentRoomMerger: Merger<{ key: string; room: string; agent: string 
   // The homeserver is asked, since an account that is being linked no longer hears of new rooms.
   async export(actor, after = "") {
     const seats = [];
+    if (!matrixSettings(actor.env)) return [];
     for (const agent of listAgentUserIds(actor)) {
       const rooms = (await homeserverAs(actor, agent).joinedRooms().catch(ignoreMatrixRejection)) ?? [];
       seats.push(...rooms.map((room) => ({ key: `${room} ${agent}`, room, agent })));

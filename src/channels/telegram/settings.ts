@@ -7,6 +7,6 @@ export const telegramSettings = optionalSettings({
   TELEGRAM_BOT_TOKEN: z
     .string()
     .regex(/^\d+:[\w-]+$/, "must be the token from @BotFather, such as 123456:ABC-DEF")
-    .describe("The [Telegram bot](telegram.md)'s token from @BotFather"),
+    .describe("The [Telegram bot](../channels/telegram.md)'s token from @BotFather"),
   TELEGRAM_API_URL: HttpUrl.default("https://api.telegram.org").describe("The Bot API server"),
 });

@@ -15,7 +15,7 @@ export const outboundSettings = settings({
     })
     .transform((list) => list.map((entry) => new URL(entry).origin))
     .describe(
-      "Private origins that users and models may reach despite [the guard](web.md#the-guard), separated by commas",
+      "Private origins that users and models may reach despite [the guard](../guides/web.md#the-guard), separated by commas",
     ),
 });
 

@@ -39,7 +39,7 @@ function compact(markdown: string, isGuide: (name: string) => boolean): string {
     .replace(/^\|.*/gm, (row) => row.replace(/ {2,}/g, " ").replace(/-{4,}/g, "---"))
     .replace(/^<!--.*-->\n+/gm, "")
     .replace(LINK, (_link, image: string, words: string, path: string, anchor?: string) => {
-      const name = path.replace(/\.md$/, "");
+      const name = path.replace(/^.*\/|\.md$/g, "");
       if (image) return "";
       return isGuide(name) ? `${words} (guide ${name}${anchor ? `#${anchor}` : ""})` : words;
     });

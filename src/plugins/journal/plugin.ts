@@ -126,7 +126,9 @@ const endpoints = [
         entries: z.array(z.int().positive()).max(MAX_CLAIMS),
       })
       .partial(),
-    response: z.object({ manifest: ManifestBody }).describe("And the rest of the proof: see docs/journal.md"),
+    response: z
+      .object({ manifest: ManifestBody })
+      .describe("And the rest of the proof: see docs/concepts/journal.md"),
     run: ({ db }, { body }): Proof => buildProof(db, body),
   }),
   endpoint({

@@ -30,7 +30,7 @@ export const extractionSettings = settings({
   WRITE_BACK_SECONDS: Amount.max(3600, "must be at most 3600")
     .default(300)
     .describe(
-      "How long a user is silent before [memories are drawn](memory.md#write-back) from their messages",
+      "How long a user is silent before [memories are drawn](../concepts/memory.md#write-back) from their messages",
     ),
 });
 

@@ -11,7 +11,7 @@ const Named = z.enum(PROVIDERS, `must be one of ${PROVIDERS.join(", ")}`);
 export const MAX_AUDIO_BYTES = 10 * 2 ** 20;
 
 export const listeningSettings = optionalSettings({
-  STT_PROVIDER: Named.describe("Who transcribes [voice messages](voice.md)"),
+  STT_PROVIDER: Named.describe("Who transcribes [voice messages](../guides/voice.md)"),
   STT_BASE_URL: HttpUrl.optional().describe("Its address, by default the provider's own"),
   STT_API_KEY: z.string().optional().describe("Its key"),
   STT_MODEL: z.string().optional().describe("Its model, by default the provider's usual one"),
@@ -19,13 +19,15 @@ export const listeningSettings = optionalSettings({
     .max(1800, "must be at most 1800")
     .default(600)
     .describe("The longest recording. At most 1800"),
-  STT_TOKENS_PER_SECOND: Amount.default(50).describe("[What listening costs](voice.md#what-it-costs) a user"),
+  STT_TOKENS_PER_SECOND: Amount.default(50).describe(
+    "[What listening costs](../guides/voice.md#what-it-costs) a user",
+  ),
 });
 
 const givenForSpeaking = optionalSettings({
   TTS_PROVIDER: Named.describe("Who speaks replies"),
   TTS_BASE_URL: HttpUrl.optional().describe(
-    "Its address. Most providers have [a default](voice.md#setting-it-up)",
+    "Its address. Most providers have [a default](../guides/voice.md#setting-it-up)",
   ),
   TTS_API_KEY: z.string().optional().describe("Its key"),
   TTS_MODEL: z.string().optional().describe("Its model, likewise"),

@@ -22,7 +22,7 @@ export interface Engine {
 export const MAX_HITS = 8;
 
 const searxngSettings = optionalSettings({
-  SEARCH_SEARXNG_URL: HttpUrl.describe("A SearXNG instance for [web search](web.md#search)"),
+  SEARCH_SEARXNG_URL: HttpUrl.describe("A SearXNG instance for [web search](../guides/web.md#search)"),
 });
 const braveSettings = optionalSettings({
   SEARCH_BRAVE_API_KEY: z.string().describe("A key for Brave's search"),

@@ -36,7 +36,7 @@ test("the API names the line and the rule of every error", async () => {
 });
 
 test("the manual's example compiles", async () => {
-  const [, example] = /```mtx\n(.*?)```/s.exec(readFileSync("docs/matrixscript.md", "utf8"));
+  const [, example] = /```mtx\n(.*?)```/s.exec(readFileSync("docs/reference/matrixscript.md", "utf8"));
   expect((await compile(example)).body).toMatchObject({ id: "send-note" });
 });
 

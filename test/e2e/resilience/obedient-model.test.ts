@@ -278,7 +278,7 @@ async function attack(pin, programs) {
 }
 
 test("every built-in tool is misused here", () => {
-  const listed = readFileSync("docs/tools.md", "utf8").match(/(?<=^\| `)\w+/gm);
+  const listed = readFileSync("docs/reference/tools.md", "utf8").match(/(?<=^\| `)\w+/gm);
   expect(Object.keys(MISUSES)).toEqual(expect.arrayContaining(listed));
 });
 

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { globSync, readFileSync } from "node:fs";
 import { afterAll, expect, test } from "vitest";
 import { BOT } from "../../../support/bot-api.ts";
 import { startDormouse } from "../../../support/dormouse.ts";
@@ -64,9 +64,11 @@ test("what it can do and how to connect Telegram takes one step, which does not 
 
 test("each guide that the overview links can be read to its end, as docs/ has it", async () => {
   const user = await dormouse.newUser();
-  const source = (name) => readFileSync(`docs/${name}.md`, "utf8");
-  const names = new Set(Array.from(source("overview").matchAll(/\]\(([\w-]+)\.md/g), ([, name]) => name));
-  const bundled = readFileSync("src/plugins/guide/guides.ts", "utf8").matchAll(/docs\/([\w-]+)\.md/g);
+  const source = (name) => readFileSync(globSync(`docs/*/${name}.md`)[0], "utf8");
+  const names = new Set(
+    Array.from(source("overview").matchAll(/\]\([\w./]*?([\w-]+)\.md/g), ([, name]) => name),
+  );
+  const bundled = readFileSync("src/plugins/guide/guides.ts", "utf8").matchAll(/docs\/\w+\/([\w-]+)\.md/g);
   expect(new Set(Array.from(bundled, ([, name]) => name))).toEqual(new Set([...names, "overview"]));
   const words = (text) => text.replace(/!\[.*?\)|\]\([^)]*\)|<!--.*-->/g, " ").match(/[a-z]{5,}/g);
   for (const name of names) {
@@ -78,7 +80,7 @@ test("each guide that the overview links can be read to its end, as docs/ has it
       words(source(name)).filter((word) => !whole.includes(word)),
       name,
     ).toEqual([]);
-    expect(whole, name).not.toMatch(/\]\([\w-]+\.md|This is the first \d+ of/);
+    expect(whole, name).not.toMatch(/\]\([\w./-]+\.md|This is the first \d+ of/);
     expect(Math.max(...pages.map(({ length }) => length)), name).toBeLessThan(8000);
   }
 }, 300_000);
