@@ -69,12 +69,12 @@ export const kernelData: DataPolicy = {
   tables: [
     // They are merged in this order, and each may refer to what those before it have brought.
     portable(config, { erase: configEraser, merge: settingsMerger, without: ["origin"] }),
+    derived(fileChunks, { erase: fileEraser, merge: versionMerger }),
     portable(files, {
       erase: fileEraser,
       merge: fileMerger,
       adapt: (file) => ({ ...file, path: parseFilePath(file.path), shelf: getFileArea(file.path) }),
     }),
-    derived(fileChunks, { erase: fileEraser, merge: versionMerger }),
     portable(conversations, {
       erase: titleEraser,
       merge: conversationMerger,

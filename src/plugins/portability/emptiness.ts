@@ -27,7 +27,7 @@ export function requireEmpty(actor: Actor): void {
     )
     .map(({ table }) => getTableName(table));
   if (used.length > 0) {
-    const named = used.flatMap((name) => NAMED[name] ?? []);
+    const named = Object.entries(NAMED).flatMap(([table, name]) => (used.includes(table) ? name : []));
     throw new UserError(
       "conflict",
       `An export can be imported only into an empty account, and this one has ${(named.length > 0 ? named : used).join(", ")}. Use a new account.`,
