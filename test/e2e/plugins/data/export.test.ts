@@ -109,7 +109,7 @@ beforeAll(async () => {
 });
 
 describe("an export", () => {
-  test("accounts for every table: give a new one a rule in its plugin's `holding`", () => {
+  test("accounts for every table: give a new one a policy in its plugin's `data.tables`", () => {
     const schema = readdirSync("migrations/actor")
       .filter((name) => name.endsWith(".sql"))
       .map((name) => readFileSync(join("migrations/actor", name), "utf8"));
