@@ -54,7 +54,7 @@ describe.concurrent("the command table", () => {
   test("is in the docs, as is every section of the configuration", async () => {
     const user = await dormouse.newUser();
     const missing = (page, names) => {
-      const table = readFileSync(`docs/${page}.md`, "utf8")
+      const table = readFileSync(`docs/reference/${page}.md`, "utf8")
         .match(/^\|.*?\|/gm)
         .join();
       return names.filter((name) => !new RegExp(`\`${name}[\` ]`).test(table));
