@@ -110,7 +110,7 @@ export function buildRegistry(plugins: readonly Plugin[]): Registry {
     probes: all.flatMap(({ health }) => health?.probes ?? []),
     handlers: <Name extends keyof Events>(event: Name) =>
       handlers.getOrInsertComputed(event, () =>
-        byPriority.flatMap(({ on }): unknown => on?.[event] ?? []),
+        (event === "prepareTurn" ? byPriority : all).flatMap(({ on }): unknown => on?.[event] ?? []),
       ) as Events[Name][],
   };
 }

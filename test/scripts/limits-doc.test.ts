@@ -8,6 +8,10 @@ const ROW = /^\|.*\| ([\d,.]+)(?: (KB|MB))?[^|]*\| \[`([\w.]+)`\]\(\.\.\/\.\.\/(
 /** Messages name these too, but they bound nothing that a user brings, or only repeat a row. */
 const UNLISTED = [
   "MAX_REACHED",
+  "MAX_DESCRIPTION_LENGTH",
+  "MAX_NAME_LENGTH",
+  "MAX_PASSAGE_LENGTH",
+  "MAX_PROSE_LENGTH",
   "MAX_ANSWER_BYTES",
   "MAX_COPIES",
   "MAX_PROBLEMS",

@@ -29,7 +29,7 @@ export interface Eraser {
    * and `last` is told all that was found.
    */
   stage?: "copies" | "indexes" | "last";
-  /** The tables that grow with the history. `find` reads these only through `reach.splitCsvRows` or an index. */
+  /** The tables that grow with the history. `find` reads these only through `reach.candidateRows` or an index. */
   sources?: readonly TextSource[];
   /** Must change nothing, since a preview calls it too. `found` is what the erasers before it found. */
   find(actor: Actor, reach: EraseSet, found: readonly ErasedItem[]): Iterable<Match>;
