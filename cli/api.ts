@@ -1,13 +1,12 @@
 import { createHmac } from "node:crypto";
+import {
+  type AnyCall,
+  type CallArguments,
+  type Output,
+  type RouteName,
+  resolveRoute,
+} from "../web/api/routes.ts";
 import { Failure } from "./failure.ts";
-
-export interface Call {
-  query?: Record<string, string | number | boolean | undefined>;
-  json?: unknown;
-  body?: RequestInit["body"];
-  headers?: Record<string, string>;
-  signal?: AbortSignal;
-}
 
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
@@ -30,45 +29,49 @@ export function parseOrigin(given: string): string {
 export class Api {
   readonly url: string;
   readonly #token: string | undefined;
+  readonly #cookie: string | undefined;
 
-  constructor(url: string, token?: string) {
+  constructor(url: string, token?: string, cookie?: string) {
     // Otherwise fetch would quote the key in its complaint.
     if (token !== undefined && !/^[!-~]+$/.test(token))
       throw new Failure("denied", "The key or token is empty, or holds characters that none has.");
     this.url = parseOrigin(url);
     this.#token = token;
+    this.#cookie = cookie;
   }
 
-  async json<Result>(method: string, path: string, call?: Call): Promise<Result> {
-    const text = await this.text(method, path, call);
+  async json<Name extends RouteName>(route: Name, ...call: CallArguments<Name>): Promise<Output<Name>> {
+    const text = await this.text(route, ...call);
     try {
-      return JSON.parse(text) as Result;
+      return JSON.parse(text);
     } catch {
       throw new Failure("unreachable", `What answers at ${this.url} is not Dormouse.`);
     }
   }
 
-  async text(method: string, path: string, call?: Call): Promise<string> {
-    const response = await this.send(method, path, call);
+  async text<Name extends RouteName>(route: Name, ...call: CallArguments<Name>): Promise<string> {
+    const response = await this.send(route, ...call);
     return response.text().catch((error: unknown) => this.lost(error));
   }
 
-  async send(
-    method: string,
-    path: string,
-    { query = {}, json, body, headers, signal }: Call = {},
-  ): Promise<Response> {
-    const url = new URL(path, this.url);
-    for (const [name, value] of Object.entries(query))
-      if (value !== undefined) url.searchParams.set(name, `${value}`);
-    const response = await fetch(url, {
+  async send<Name extends RouteName>(route: Name, ...[given]: CallArguments<Name>): Promise<Response> {
+    const call: AnyCall = given ?? {};
+    const { params = {}, headers, signal } = call;
+    // A URL would read these as another path.
+    const odd = Object.values(params).find((value) => /^\.{0,2}$/.test(`${value}`));
+    if (odd !== undefined) throw new Failure("usage", `"${odd}" is not an id.`);
+    const [method, path] = resolveRoute(route, call);
+    const { body = method === "POST" ? {} : undefined } = call;
+    const raw = body instanceof Blob;
+    const response = await fetch(new URL(path, this.url), {
       method,
       headers: {
         ...(this.#token && { Authorization: `Bearer ${this.#token}` }),
-        ...(json !== undefined && { "Content-Type": "application/json" }),
+        ...(this.#cookie && { Cookie: this.#cookie }),
+        ...(body !== undefined && !raw && { "Content-Type": "application/json" }),
         ...headers,
       },
-      body: json === undefined ? body : JSON.stringify(json),
+      body: raw ? body : JSON.stringify(body),
       redirect: "manual",
       signal,
     }).catch((error: unknown) => this.lost(error));
@@ -106,11 +109,4 @@ export class Api {
     }
     return new Failure(status === 401 || status === 403 ? "denied" : "failed", message, code);
   }
-}
-
-/** A path with each value as one part of it. */
-export function at(parts: TemplateStringsArray, ...values: string[]): string {
-  const odd = values.find((value) => /^\.{0,2}$/.test(value));
-  if (odd !== undefined) throw new Failure("usage", `"${odd}" is not an id.`);
-  return String.raw({ raw: parts }, ...values.map((value) => encodeURIComponent(value.toWellFormed())));
 }

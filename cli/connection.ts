@@ -47,16 +47,15 @@ export async function signedIn<Result>(
   }
   const email =
     options.email ?? (await askLine("Email: ", "Give --email or --with-token, and the secret on stdin."));
-  const json = { email, password: await askSecret("Password:") };
-  const anyone = new Api(url);
-  const answer = await anyone.send("POST", "/api/auth/sign-in/email", { json });
+  const body = { email, password: await askSecret("Password:") };
+  const answer = await new Api(url).send("POST /api/auth/sign-in/email", { body });
   const cookies = answer.headers.getSetCookie().map((cookie) => cookie.split(";")[0]);
-  const headers = { Cookie: cookies.join("; ") };
+  const session = new Api(url, undefined, cookies.join("; "));
   try {
-    const { token } = await anyone.json<{ token: string }>("GET", "/api/auth/token", { headers });
+    const { token } = await session.json("GET /api/auth/token");
     return await work(new Api(url, token), token);
   } finally {
     // A session that cannot be ended expires, and a key that was made must not be lost over it.
-    await anyone.send("POST", "/api/auth/sign-out", { json: {}, headers }).catch(() => {});
+    await session.send("POST /api/auth/sign-out").catch(() => {});
   }
 }

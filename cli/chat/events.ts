@@ -22,8 +22,8 @@ export async function followRun(api: Api, run: string, listen: (event: RunEvent)
   let lastId: string | undefined;
   for (let failures = 0; failures < RECONNECTIONS; failures++) {
     try {
-      const headers = lastId ? { "Last-Event-ID": lastId } : undefined;
-      const { body } = await api.send("GET", "/api/events", { query: { run }, headers });
+      const headers = lastId ? { "last-event-id": lastId } : undefined;
+      const { body } = await api.send("GET /api/events", { query: { run }, headers });
       const events = body?.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream());
       for await (const { id, event, data } of events ?? []) {
         [lastId, failures] = [id, 0];

@@ -1,4 +1,5 @@
-import { type Api, at } from "../api.ts";
+import type { Output } from "../../web/api/routes.ts";
+import type { Api } from "../api.ts";
 import type { Failure } from "../failure.ts";
 import { isJson, note, print } from "../output.ts";
 import { type Done, followRun } from "./events.ts";
@@ -10,19 +11,13 @@ export interface ChatOptions {
   model?: string;
 }
 
-interface Approval {
-  id: string;
-  run: string;
-  tool: string;
-  arguments: string;
-  resumedIn: string | null;
-}
+type Approval = Output<"GET /api/approvals">["approvals"][number];
 
 /** Sends a message and shows what comes of it, which for /approve includes the turn that it sets going. */
 export async function converse(api: Api, message: string, options: ChatOptions): Promise<Done["status"]> {
   const pending = /^\s*[/!]/.test(message) ? await fetchApprovals(api, false) : [];
-  const json = { message, ...options };
-  const sent = api.json<{ run: string }>("POST", "/api/chat", { json }).then(({ run }) => run);
+  const body = { message, ...options };
+  const sent = api.json("POST /api/chat", { body }).then(({ run }) => run);
   let status = await showRun(api, sent, options);
   const settled = pending.length > 0 ? await fetchApprovals(api, true) : [];
   const answered = settled.filter(({ id }) => pending.some((earlier) => earlier.id === id));
@@ -40,7 +35,7 @@ async function showRun(
   const screen = process.stdout.isTTY && !isJson() ? new Screen() : undefined;
   const stop = (): void =>
     void started
-      .then((run) => api.send("POST", at`/api/runs/${run}/stop`))
+      .then((run) => api.send("POST /api/runs/{id}/stop", { params: { id: run } }))
       .catch(({ message }: Error) => note(message));
   process.once("SIGINT", stop);
   const done = await started
@@ -61,7 +56,7 @@ async function showRun(
 
 /** None for a key that may only chat, which cannot approve either. */
 async function fetchApprovals(api: Api, settled: boolean): Promise<Approval[]> {
-  const listed = api.json<{ approvals: Approval[] }>("GET", "/api/approvals", { query: { settled } });
+  const listed = api.json("GET /api/approvals", { query: { settled: `${settled}` } });
   return listed.then(
     ({ approvals }) => approvals,
     (failure: Failure) => (failure.code === "forbidden" ? [] : Promise.reject(failure)),

@@ -34,7 +34,7 @@ export const chat = new Command("chat")
   });
 
 async function interact(api: Api, first: ChatOptions): Promise<void> {
-  await api.send("GET", "/api/me");
+  await api.send("GET /api/me");
   note(`This is the conversation "${first.conversation}". /help lists the commands, and Ctrl-D leaves.`);
   const history: string[] = [];
   let options = first;

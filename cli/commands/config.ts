@@ -3,16 +3,12 @@ import { readFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
 import { Command } from "@commander-js/extra-typings";
 import { stringify } from "yaml";
+import type { ConfigPlan } from "../../web/api/routes.ts";
 import type { Api } from "../api.ts";
 import { connect } from "../connection.ts";
 import { Failure } from "../failure.ts";
 import { note, print, printFailure } from "../output.ts";
 import { watch } from "../watch.ts";
-
-interface Plan {
-  version: number;
-  changes: { path: string; before?: unknown; after?: unknown }[];
-}
 
 const WATCH_SECONDS = 0.25;
 
@@ -23,7 +19,7 @@ config
   .description("Print the configuration as YAML, or one part of it")
   .argument("[path]", "such as agents.assistant")
   .action(async (path) => {
-    let value = await connect().json("GET", "/api/config");
+    let value = await connect().json("GET /api/config");
     for (const key of path?.split(".") ?? []) {
       if (!(value instanceof Object && Object.hasOwn(value, key)))
         throw new Failure("failed", `Nothing is set at ${path}.`, "not_found");
@@ -61,13 +57,12 @@ config
   });
 
 /** Applied only to the version that was compared, so what is shown is what happened. */
-async function apply(api: Api, body: Buffer, dryRun: boolean): Promise<void> {
-  const headers = { "Content-Type": "application/yaml" };
-  const { version, changes } = await api.json<Plan>("PUT", "/api/config", {
-    query: { dry_run: true },
+async function apply(api: Api, document: Buffer, dryRun: boolean): Promise<void> {
+  const body = new Blob([new Uint8Array(document)], { type: "application/yaml" });
+  const { version, changes } = (await api.json("PUT /api/config", {
+    query: { dry_run: "true" },
     body,
-    headers,
-  });
+  })) as ConfigPlan;
   if (changes.length === 0) return print({ applied: false, version, changes }, "Nothing would change.");
   const lines = changes.flatMap(({ path, before, after }) => [
     ...(before === undefined ? [] : [`- ${path}: ${JSON.stringify(before)}`]),
@@ -75,9 +70,9 @@ async function apply(api: Api, body: Buffer, dryRun: boolean): Promise<void> {
   ]);
   if (dryRun)
     return print({ applied: false, version, changes }, [...lines, "Nothing was applied."].join("\n"));
-  const answer = await api.send("PUT", "/api/config", {
+  const answer = await api.send("PUT /api/config", {
     body,
-    headers: { ...headers, "If-Match": `"${version}"` },
+    headers: { "if-match": `"${version}"` },
   });
   const applied = Number(answer.headers.get("ETag")?.match(/\d+/)?.[0]);
   print(

@@ -40,17 +40,14 @@ export const doctor = new Command("doctor")
 
 async function* server(): AsyncIterable<Finding> {
   const api = new Api(chosenUrl());
-  const { warnings } = await get<{ warnings?: string[] }>(api, "/healthz");
+  const { warnings } = await api.json("GET /healthz", timeLimit());
   if (!warnings) throw new Failure("unreachable", `What answers at ${api.url} is not Dormouse.`);
   yield { status: "ok", message: `Dormouse answers at ${api.url}.` };
   for (const message of warnings) yield { status: "failed", message };
 }
 
 async function* signIn(): AsyncIterable<Finding> {
-  const { key } = await get<{ key?: { name: string; scopes: string[]; expiresAt: string | null } }>(
-    connect(),
-    "/api/me",
-  );
+  const { key } = await connect().json("GET /api/me", timeLimit());
   yield {
     status: "ok",
     message: key ? `The key "${key.name}" works, for ${key.scopes.join(", ")}.` : "The token works.",
@@ -63,16 +60,16 @@ async function* signIn(): AsyncIterable<Finding> {
 }
 
 async function* account(): AsyncIterable<Finding> {
-  const { faults } = await get<{ faults: string[] }>(connect(), "/api/diagnosis").catch(
-    (failure: Failure) => {
+  const { faults } = await connect()
+    .json("GET /api/diagnosis", timeLimit())
+    .catch((failure: Failure) => {
       if (failure.code !== "forbidden") throw failure;
       return { faults: [`It was not checked. ${failure.message}`] };
-    },
-  );
+    });
   if (faults.length === 0) yield { status: "ok", message: "Nothing is wrong with it." };
   for (const message of faults) yield { status: "warning", message };
 }
 
-function get<Result>(api: Api, path: string): Promise<Result> {
-  return api.json("GET", path, { signal: AbortSignal.timeout(TIMEOUT_MS) });
+function timeLimit(): { signal: AbortSignal } {
+  return { signal: AbortSignal.timeout(TIMEOUT_MS) };
 }

@@ -31,7 +31,7 @@ export const exportCommand = new Command("export")
 
 async function download(api: Api, path: string): Promise<void> {
   progress("Preparing the export");
-  const reader = ((await api.send("GET", "/api/export")).body as ReadableStream<Uint8Array>).getReader();
+  const reader = ((await api.send("GET /api/export")).body as ReadableStream<Uint8Array>).getReader();
   const output = await open(path, "wx", 0o600);
   try {
     for (let bytes = 0; ; ) {

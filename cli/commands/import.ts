@@ -11,9 +11,7 @@ export const importCommand = new Command("import")
     const zip = await openZip(file);
     await verifyZip(zip);
     progress(`Importing ${megabytes(zip.size)}`);
-    const result = await api
-      .json<{ root: string; warnings: string[] }>("POST", "/api/import", { body: zip })
-      .finally(() => progress(""));
+    const result = await api.json("POST /api/import", { body: zip }).finally(() => progress(""));
     print(result, `Imported. The journal's root is ${result.root}.`);
     for (const warning of result.warnings) note(warning);
   });

@@ -1,17 +1,8 @@
 import { Command } from "@commander-js/extra-typings";
 import { KEY_SCOPES } from "../../src/actor/account/scopes.ts";
-import { at } from "../api.ts";
 import { connect, emailOption, signedIn, tokenOption } from "../connection.ts";
 import { note, print, table } from "../output.ts";
 import { positiveNumber } from "../program.ts";
-
-interface Key {
-  id: string;
-  name: string;
-  hint: string;
-  scopes: string[];
-  usedAt: string | null;
-}
 
 const DAY_MS = 24 * 60 * 60_000;
 
@@ -21,7 +12,7 @@ keys
   .command("list")
   .description("List the keys")
   .action(async () => {
-    const result = await connect().json<{ keys: Key[] }>("GET", "/api/keys");
+    const result = await connect().json("GET /api/keys");
     const rows = result.keys.map(({ id, hint, scopes, usedAt, name }) => [
       id,
       `…${hint}`,
@@ -41,14 +32,12 @@ keys
   .addOption(emailOption)
   .addOption(tokenOption)
   .action(async (name, { scope, days, ...options }) => {
-    const json = {
+    const body = {
       name,
-      scopes: scope.flatMap((list) => list.split(",")),
-      expiresAt: days && new Date(Date.now() + days * DAY_MS).toISOString(),
+      scopes: scope.flatMap((list) => list.split(",")) as (typeof KEY_SCOPES)[number][],
+      expiresAt: days ? new Date(Date.now() + days * DAY_MS).toISOString() : undefined,
     };
-    const made = await signedIn(options, (api) =>
-      api.json<Key & { key: string }>("POST", "/api/keys", { json }),
-    );
+    const made = await signedIn(options, (api) => api.json("POST /api/keys", { body }));
     print(made, made.key);
     note(`That is ${made.id}. It cannot be shown again.`);
   });
@@ -60,5 +49,8 @@ keys
   .addOption(emailOption)
   .addOption(tokenOption)
   .action(async (id, options) => {
-    print(await signedIn(options, (api) => api.json("DELETE", at`/api/keys/${id}`)), `Revoked ${id}.`);
+    print(
+      await signedIn(options, (api) => api.json("DELETE /api/keys/{id}", { params: { id } })),
+      `Revoked ${id}.`,
+    );
   });

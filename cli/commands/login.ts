@@ -17,16 +17,16 @@ export const login = new Command("login")
     const { url, key } = current;
     if (earlier && earlier.key !== key)
       await revokeLogin(earlier).catch(({ message }: Error) => note(message));
-    const { account } = await new Api(url, key).json<{ account: string }>("GET", "/api/me");
+    const { account } = await new Api(url, key).json("GET /api/me");
     print({ url, account, file: LOGIN_FILE }, `Signed in to ${url}. The key is in ${LOGIN_FILE}.`);
     if (process.env.DORMOUSE_API_KEY)
       note("DORMOUSE_API_KEY is set, and is used instead for as long as it is.");
   });
 
 async function loginFor(api: Api, token: string): Promise<Login> {
-  const caller = await api.json<{ key?: object }>("GET", "/api/me");
+  const caller = await api.json("GET /api/me");
   if (caller.key) return { url: api.url, key: token, own: false };
-  const json = { name: `dormouse on ${hostname()}`.slice(0, 100) };
-  const { key } = await api.json<{ key: string }>("POST", "/api/keys", { json });
+  const body = { name: `dormouse on ${hostname()}`.slice(0, 100) };
+  const { key } = await api.json("POST /api/keys", { body });
   return { url: api.url, key, own: true };
 }

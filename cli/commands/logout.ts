@@ -15,7 +15,7 @@ export const logout = new Command("logout")
 
 export async function revokeLogin({ url, key, own }: Login): Promise<void> {
   if (!own) return;
-  await new Api(url, key).send("DELETE", "/api/me/key").catch(({ kind, code, message }: Failure) => {
+  await new Api(url, key).send("DELETE /api/me/key").catch(({ kind, code, message }: Failure) => {
     if (code === "unauthorized") return;
     throw new Failure(
       kind,

@@ -1,12 +1,13 @@
 import { Command } from "@commander-js/extra-typings";
 import { stringify } from "yaml";
-import { at } from "../api.ts";
+import type { Output } from "../../web/api/routes.ts";
 import { connect } from "../connection.ts";
 import { Failure } from "../failure.ts";
 import { askLine, readStdin } from "../input.ts";
 import { note, print, table } from "../output.ts";
 import { positiveNumber } from "../program.ts";
 
+/** What a row of the table needs. */
 interface Item {
   id: string;
   text: string;
@@ -15,13 +16,8 @@ interface Item {
   pinned?: boolean;
 }
 
-interface Forgotten {
-  erased: number;
-  items: Item[];
-  inside?: { count: number; items: Item[] };
-  kept?: string[];
-  unsearched?: string[];
-}
+type Forgotten = Output<"POST /api/forget">;
+type Memory = Output<"GET /api/memories">["memories"][number];
 
 const PAGE = 500;
 
@@ -33,13 +29,18 @@ memory
   .option("--type <type>", "such as fact, preference or goal")
   .option("--tag <tag>")
   .option("--limit <count>", "at most this many", positiveNumber, 50)
-  .action(async ({ limit, ...filter }) => {
+  .action(async ({ limit, type, tag }) => {
     const api = connect();
-    const memories: Item[] = [];
+    const memories: Memory[] = [];
     let before: number | undefined;
     do {
-      const query = { ...filter, before, limit: Math.min(PAGE, limit - memories.length) };
-      const page = await api.json<{ memories: Item[]; next?: number }>("GET", "/api/memories", { query });
+      const query = {
+        type: type as Memory["type"] | undefined,
+        tag,
+        before,
+        limit: Math.min(PAGE, limit - memories.length),
+      };
+      const page = await api.json("GET /api/memories", { query });
       memories.push(...page.memories);
       before = page.next;
     } while (before !== undefined && memories.length < limit);
@@ -53,7 +54,7 @@ memory
   .argument("<words...>")
   .option("--limit <count>", "at most this many", positiveNumber, 10)
   .action(async (words, { limit }) => {
-    const result = await connect().json<{ hits: Item[] }>("GET", "/api/recall", {
+    const result = await connect().json("GET /api/recall", {
       query: { q: words.join(" "), limit },
     });
     print(result, formatItems(result.hits));
@@ -65,7 +66,7 @@ memory
   .description("Show a memory with its versions, source and edges")
   .argument("<id>")
   .action(async (id) => {
-    const found = await connect().json("GET", at`/api/memories/${id}`);
+    const found = await connect().json("GET /api/memories/{id}", { params: { id } });
     print(found, stringify(found).trimEnd());
   });
 
@@ -78,8 +79,8 @@ memory
   .action(async (words, { pin, tag }) => {
     const api = connect();
     const statement = words.join(" ") || (await readStdin());
-    const json = { type: "fact", statement, pinned: pin, tags: tag };
-    const made = await api.json<{ id: string }>("POST", "/api/memories", { json });
+    const body = { type: "fact" as const, statement, pinned: pin, tags: tag };
+    const made = await api.json("POST /api/memories", { body });
     print(made, made.id);
   });
 
@@ -96,7 +97,7 @@ memory
     const api = connect();
     const target = id === undefined ? { text: phrase.join(" ") } : { id };
     const forget = (preview: boolean): Promise<Forgotten> =>
-      api.json("POST", "/api/forget", { json: { ...target, within, preview } });
+      api.json("POST /api/forget", { body: { ...target, within, preview } });
     if (dryRun || !yes) {
       const preview = await forget(true);
       const { items, erased, inside } = preview;

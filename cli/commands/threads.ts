@@ -9,7 +9,7 @@ import {
   sweep,
 } from "../../src/appservice/exports/pass.ts";
 import { UserError } from "../../src/platform/errors.ts";
-import { type Api, at } from "../api.ts";
+import type { Api } from "../api.ts";
 import { connect } from "../connection.ts";
 import { EXIT, Failure, toFailure } from "../failure.ts";
 import { note, print, progress } from "../output.ts";
@@ -50,7 +50,7 @@ threads
 
 async function exportAll(api: Api, { output, room: only, invitedRooms }: Options): Promise<ExportReport> {
   const list = RoomList.parse(
-    await api.json("GET", "/api/threads", { query: { invited_rooms: invitedRooms } }),
+    await api.json("GET /api/threads", { query: { invited_rooms: `${invitedRooms}` } }),
   );
   const rooms = list.rooms.filter(({ key, id }) => only === undefined || only === key || only === id);
   if (only !== undefined && rooms.length === 0 && !list.withdrawn.includes(only)) {
@@ -78,12 +78,13 @@ async function exportAll(api: Api, { output, room: only, invitedRooms }: Options
 }
 
 async function exportOne(api: Api, target: ExportTarget, room: string, report: ExportReport): Promise<void> {
-  const list = ThreadList.parse(await api.json("GET", at`/api/threads/${room}`));
+  const list = ThreadList.parse(await api.json("GET /api/threads/{room}", { params: { room } }));
   const render = (thread: ThreadList["threads"][number]): Promise<string> => {
     progress(
       `${list.room.name ?? list.room.key}: thread ${list.threads.indexOf(thread) + 1} of ${list.threads.length}`,
     );
-    return api.text("GET", at`/api/threads/${room}/${thread.id}`).catch((failure: Failure) => {
+    const params = { room, thread: thread.id };
+    return api.text("GET /api/threads/{room}/{thread}", { params }).catch((failure: Failure) => {
       throw failure.code === "too_large" || failure.code === "not_found"
         ? new UserError(failure.code, failure.message)
         : failure;

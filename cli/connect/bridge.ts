@@ -54,7 +54,7 @@ export class Bridge {
   async #check(drain: AbortSignal): Promise<boolean> {
     try {
       const signal = AbortSignal.any([drain, AbortSignal.timeout(CHECK_MS)]);
-      await this.#api.json("GET", "/api/computers", { signal });
+      await this.#api.json("GET /api/computers", { signal });
       return true;
     } catch (error) {
       const { kind, code, message } = toFailure(error);

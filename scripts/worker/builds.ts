@@ -75,7 +75,9 @@ export async function buildAll(): Promise<void> {
 }
 
 export function buildCli(): Promise<void> {
-  return buildIfStale("cli", ["cli", "scripts", "src", "package.json"], () => bundleCli("dist/cli"));
+  return buildIfStale("cli", ["cli", "scripts", "src", "web/api", "package.json"], () =>
+    bundleCli("dist/cli"),
+  );
 }
 
 /** What self-hosting needs of wrangler.toml, since an installed Dormouse has no wrangler to read it with. */

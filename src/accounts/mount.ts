@@ -8,12 +8,12 @@ import { checkHealth, Health } from "./operator/health.ts";
 import { warmUp } from "./operator/warm-up.ts";
 import type { RegistryRoute } from "./registry.ts";
 import { ROUTES, takesIdempotencyKey, toRouteName } from "./routes.ts";
-import { getSignInProviders, mailSettings } from "./settings.ts";
+import { getSignInProviders, mailSettings, ProviderId } from "./settings.ts";
 
 const Options = z.object({
   signup: z.enum(["open", "invite"]),
   mail: z.boolean().describe("Whether addresses are verified, and passwords reset, by email"),
-  providers: z.array(z.object({ id: z.string(), name: z.string() })),
+  providers: z.array(z.object({ id: ProviderId, name: z.string() })),
 });
 
 export function mountAccounts(router: Router, { probes, tools }: Pick<Registry, "probes" | "tools">): void {

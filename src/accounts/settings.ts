@@ -9,8 +9,10 @@ export interface Mail {
   home: string;
 }
 
+export const ProviderId = z.enum(["github", "google", "oidc"]);
+
 export interface SignInProvider {
-  id: "github" | "google" | "oidc";
+  id: z.infer<typeof ProviderId>;
   name: string;
   clientId: string;
   clientSecret: string;

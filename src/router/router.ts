@@ -19,6 +19,7 @@ import { findSettingProblems, type Settings } from "../platform/index.ts";
 import { mountConfigSchema } from "./config-schema.ts";
 import { answerError, errorResponse } from "./errors.ts";
 import { mountMcp } from "./mcp/mount.ts";
+import { mountOpenApi } from "./openapi.ts";
 import {
   allow,
   allowIfActorDoes,
@@ -55,10 +56,7 @@ export function createRouter(plugins: readonly Plugin[]): Router {
   for (const endpoint of http.endpoints) mountEndpoint(router, endpoint);
   for (const socket of http.sockets) mountSocket(router, socket);
   for (const route of http.routes) mountWorkerRoute(router, route, commands);
-
-  router.openAPIRegistry.registerComponent("securitySchemes", "bearer", { type: "http", scheme: "bearer" });
-  router.doc31("/api/openapi.json", { openapi: "3.1.0", info: { title: "Dormouse", version: "1" } });
-  router.get("/api/docs", (c) => c.redirect("/#docs"));
+  mountOpenApi(router);
   return router;
 }
 

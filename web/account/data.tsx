@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { Button, FileTrigger } from "react-aria-components";
 import { change } from "../api/reads.ts";
 import { NO_TIME_LIMIT } from "../api/request.ts";
-import { authorized, deleteAccount, useSession } from "../api/session.ts";
+import { deleteAccount, rawApi, useSession } from "../api/session.ts";
 import { saveAs } from "../attachments/files.ts";
 import { Confirm } from "../ui/dialog.tsx";
 import { Field } from "../ui/field.tsx";
@@ -41,7 +41,7 @@ export function YourData(): ReactNode {
 }
 
 async function exportAll(): Promise<void> {
-  const zip = await (await authorized("/api/export", NO_TIME_LIMIT)).blob().catch(() => {
+  const zip = await (await rawApi("GET /api/export", NO_TIME_LIMIT)).blob().catch(() => {
     throw new Error("The export broke off, so nothing was saved. Please try again.");
   });
   saveAs(`dormouse-${new Date().toISOString().slice(0, 10)}.zip`, zip);
@@ -49,11 +49,7 @@ async function exportAll(): Promise<void> {
 
 function Import(): ReactNode {
   const { data, error, isPending, mutate } = useMutation({
-    mutationFn: (body: File) =>
-      change<{ root: string; entries: number; warnings: string[] }>("/api/import", {
-        ...NO_TIME_LIMIT,
-        body,
-      }),
+    mutationFn: (body: File) => change("POST /api/import", { ...NO_TIME_LIMIT, body }),
   });
   const choose = (
     <FileTrigger acceptedFileTypes={[".zip"]} onSelect={(chosen) => chosen?.[0] && mutate(chosen[0])}>

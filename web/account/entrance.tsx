@@ -1,12 +1,13 @@
 import { type ReactNode, useRef } from "react";
 import { Button } from "react-aria-components";
+import { publicApi } from "../api/request.ts";
 import { enter } from "../api/session.ts";
 import { replaceRoute, useRoute } from "../route.ts";
 import { Field } from "../ui/field.tsx";
 import { ActionForm, useAction, type Values } from "./action.tsx";
-import { askAuth, useOptions } from "./options.ts";
+import { useOptions } from "./options.ts";
 import { passkeysWork, signInWithPasskey } from "./passkeys.ts";
-import { goToProvider } from "./providers.ts";
+import type { ProviderId } from "./providers.ts";
 
 export interface Step {
   to: "sign-up" | "sign-in" | "forgot";
@@ -40,16 +41,21 @@ export function Entrance({
     replaceRoute(chat ? { chat } : {});
   }
 
-  async function submit(values: Values): Promise<void> {
-    const { verify } = await askAuth<{ verify?: boolean }>(`${to}/email`, { body: values });
+  async function submit({ email = "", password = "", name, invitation }: Values): Promise<void> {
+    if (!joining)
+      return publicApi("POST /api/auth/sign-in/email", { body: { email, password } }).then(arrive);
+    const body = { name, email, password, invitation };
+    const { verify } = await publicApi("POST /api/auth/sign-up/email", { body });
     if (!verify) return arrive();
-    const notice = `We have sent an email to ${values.email}. Open the link in it, then sign in.`;
-    go({ to: "sign-in", title: "Check your email", email: values.email, notice });
+    const notice = `We have sent an email to ${email}. Open the link in it, then sign in.`;
+    go({ to: "sign-in", title: "Check your email", email, notice });
   }
 
-  function continueWith(provider: string): Promise<void> {
+  async function continueWith(id: ProviderId): Promise<void> {
     const typed = new FormData(form.current ?? undefined).get("invitation");
-    return goToProvider(`sign-in/provider/${provider}`, { invitation: typed ?? invitation });
+    const body = { invitation: typed?.toString() ?? invitation };
+    const { url } = await publicApi("POST /api/auth/sign-in/provider/{id}", { params: { id }, body });
+    location.assign(url);
   }
 
   return (

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
-import { change, remove, url, useRead } from "../api/reads.ts";
+import { change, useRead } from "../api/reads.ts";
+import type { Output } from "../api/routes.ts";
 import { FormDialog } from "../ui/dialog.tsx";
 import { Check, Field, Select } from "../ui/field.tsx";
 import { dotted, formatDay } from "../ui/format.ts";
@@ -8,18 +9,13 @@ import { Row, Section } from "../ui/page.tsx";
 import { Act, List, showOnce } from "../ui/parts.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 
-interface Key {
-  id: string;
-  name: string;
-  hint: string;
-  scopes: string[];
-  expiresAt: string | null;
-  usedAt: string | null;
-}
+type Key = Output<"GET /api/keys">["keys"][number];
 
 const DAY_MS = 86_400_000;
 
-const SCOPES = {
+type Scope = Key["scopes"][number];
+
+const SCOPES: Record<Scope, string> = {
   chat: "Chat, also from OpenAI clients",
   "memory:read": "Read memory",
   memory: "Read and change memory",
@@ -37,7 +33,7 @@ const SCOPES = {
 export function Keys(): ReactNode {
   const revoke = ({ id, name }: Key): void =>
     confirmThen(`Revoke ${name}?`, "Revoke", "Whatever uses it is refused from now on.", () =>
-      remove(url`/api/keys/${id}`),
+      change("DELETE /api/keys/{id}", { params: { id } }),
     );
   const empty = (
     <Empty icon="key" title="No API keys">
@@ -59,7 +55,7 @@ export function Keys(): ReactNode {
         </Act>
       }
     >
-      <Loaded read={useRead<{ keys: Key[] }>("/api/keys")}>
+      <Loaded read={useRead("GET /api/keys")}>
         {({ keys }) => (
           <List label="API keys" items={keys} empty={empty}>
             {(key) => (
@@ -86,11 +82,11 @@ function describeKey({ hint, scopes, expiresAt, usedAt }: Key): string {
 }
 
 function NewKey({ onClose }: Closable): ReactNode {
-  async function make({ name, days, ...ticked }: Record<string, string>): Promise<void> {
-    const scopes = Object.keys(ticked);
+  async function make({ name = "", days, ...ticked }: Record<string, string>): Promise<void> {
+    const scopes = Object.keys(ticked) as Scope[];
     if (scopes.length === 0) throw new Error("Choose at least one thing that it may do.");
-    const expiresAt = days ? new Date(Date.now() + Number(days) * DAY_MS) : null;
-    const { key } = await change<{ key: string }>("/api/keys", { body: { name, scopes, expiresAt } });
+    const expiresAt = days ? new Date(Date.now() + Number(days) * DAY_MS).toISOString() : null;
+    const { key } = await change("POST /api/keys", { body: { name, scopes, expiresAt } });
     showOnce(
       "Your new key",
       "Copy it now. Dormouse keeps only a hash, so it cannot be shown again.",

@@ -1,23 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
-import { request } from "../api/request.ts";
-
-export interface Provider {
-  id: string;
-  name: string;
-}
-
-interface Options {
-  signup: "open" | "invite";
-  mail: boolean;
-  providers: Provider[];
-}
+import { publicApi } from "../api/request.ts";
+import type { Output } from "../api/routes.ts";
 
 /** How people get in here. Undefined until it is known. */
-export function useOptions(): Options | undefined {
-  return useQuery({ queryKey: ["options"], queryFn: () => askAuth<Options>("options") }).data;
-}
-
-/** These routes go by the session cookie, and take no token. */
-export async function askAuth<Answer>(path: string, call?: Parameters<typeof request>[1]): Promise<Answer> {
-  return (await request(`/api/auth/${path}`, call)).json();
+export function useOptions(): Output<"GET /api/auth/options"> | undefined {
+  return useQuery({ queryKey: ["options"], queryFn: () => publicApi("GET /api/auth/options") }).data;
 }

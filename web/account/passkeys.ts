@@ -1,4 +1,5 @@
-import { askAuth } from "./options.ts";
+import { publicApi } from "../api/request.ts";
+import type { Body } from "../api/routes.ts";
 
 /** A passkey belongs to a domain name, so a page at an IP address can have none. */
 export const passkeysWork: boolean =
@@ -10,22 +11,27 @@ const FAULTS: Record<string, string> = {
   InvalidStateError: "This device already has a passkey for this account.",
 };
 
+// The API passes WebAuthn's JSON through, and describes only the fields that it reads.
+type CredentialJson = Body<"POST /api/auth/passkeys">["response"];
+
 export async function signInWithPasskey(): Promise<void> {
-  const options = await askAuth<PublicKeyCredentialRequestOptionsJSON>("sign-in/passkey/options", {
-    body: {},
-  });
+  const options = await publicApi("POST /api/auth/sign-in/passkey/options");
   const publicKey = PublicKeyCredential.parseRequestOptionsFromJSON(options);
-  await askAuth("sign-in/passkey", {
-    body: { response: await navigator.credentials.get({ publicKey }).catch(explain) },
-  });
+  const response = toJson(await navigator.credentials.get({ publicKey }).catch(explain));
+  await publicApi("POST /api/auth/sign-in/passkey", { body: { response } });
 }
 
 export async function addPasskey(name: string): Promise<void> {
-  const options = await askAuth<PublicKeyCredentialCreationOptionsJSON>("passkeys/options", { body: {} });
-  const publicKey = PublicKeyCredential.parseCreationOptionsFromJSON(options);
-  await askAuth("passkeys", {
-    body: { name, response: await navigator.credentials.create({ publicKey }).catch(explain) },
-  });
+  const options: unknown = await publicApi("POST /api/auth/passkeys/options");
+  const publicKey = PublicKeyCredential.parseCreationOptionsFromJSON(
+    options as PublicKeyCredentialCreationOptionsJSON,
+  );
+  const response = toJson(await navigator.credentials.create({ publicKey }).catch(explain));
+  await publicApi("POST /api/auth/passkeys", { body: { name, response } });
+}
+
+function toJson(credential: Credential | null): CredentialJson {
+  return JSON.parse(JSON.stringify(credential));
 }
 
 function explain(error: Error): never {

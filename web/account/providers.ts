@@ -1,4 +1,7 @@
-import { askAuth } from "./options.ts";
+import { publicApi } from "../api/request.ts";
+import type { Output } from "../api/routes.ts";
+
+export type ProviderId = Output<"GET /api/auth/options">["providers"][number]["id"];
 
 /** By the code in the address. The words are ours, since anyone can write an address. */
 const FAULTS = new Map([
@@ -21,7 +24,7 @@ export function providerFault(code: string | undefined): string | undefined {
   return code && (FAULTS.get(code) ?? "Signing in through the provider did not work. Please try again.");
 }
 
-/** Leaves the page for the provider's. */
-export async function goToProvider(path: string, body: object = {}): Promise<void> {
-  location.assign((await askAuth<{ url: string }>(path, { body })).url);
+/** Leaves this page for the provider's, to add it as a way to sign in. */
+export async function connectProvider(id: ProviderId): Promise<void> {
+  location.assign((await publicApi("POST /api/auth/providers/{id}", { params: { id } })).url);
 }

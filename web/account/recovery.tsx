@@ -1,18 +1,20 @@
 // The steps around a link in an email, and the return from a provider.
+
 import { type ReactNode, useEffect, useEffectEvent } from "react";
 import { Button } from "react-aria-components";
+import { publicApi } from "../api/request.ts";
 import { enter } from "../api/session.ts";
 import { Field } from "../ui/field.tsx";
 import { ActionForm, useAction, type Values } from "./action.tsx";
 import type { Step, Stepping } from "./entrance.tsx";
-import { askAuth, useOptions } from "./options.ts";
+import { useOptions } from "./options.ts";
 
 export function Forgot({ go }: Stepping): ReactNode {
   const options = useOptions();
   const action = useAction();
 
-  async function submit({ email }: Values): Promise<void> {
-    await askAuth("reset/request", { body: { email } });
+  async function submit({ email = "" }: Values): Promise<void> {
+    await publicApi("POST /api/auth/reset/request", { body: { email } });
     go({
       to: "sign-in",
       title: "Check your email",
@@ -41,9 +43,13 @@ export function Forgot({ go }: Stepping): ReactNode {
 export function Reset({ code, go }: Stepping & { code: string }): ReactNode {
   const action = useAction();
 
-  async function submit({ password }: Values): Promise<void> {
-    const { email } = await askAuth<{ email: string }>("reset", { body: { code, password } });
-    go(await askAuth("sign-in/email", { body: { email, password } }).then(enter).then(done, failed));
+  async function submit({ password = "" }: Values): Promise<void> {
+    const { email } = await publicApi("POST /api/auth/reset", { body: { code, password } });
+    go(
+      await publicApi("POST /api/auth/sign-in/email", { body: { email, password } })
+        .then(enter)
+        .then(done, failed),
+    );
   }
 
   return (
@@ -74,7 +80,7 @@ export function NewPassword({ autoFocus = false }: { autoFocus?: boolean }): Rea
 
 export function Verifying({ code, go }: Stepping & { code: string }): ReactNode {
   async function verify(): Promise<Step> {
-    const { email } = await askAuth<{ email: string }>("verify", { body: { code } });
+    const { email } = await publicApi("POST /api/auth/verify", { body: { code } });
     return { to: "sign-in", title: "Welcome", email, notice: "Your address is confirmed. Sign in to start." };
   }
   return <Passing label="Confirming your address…" work={verify} go={go} />;

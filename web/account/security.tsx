@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { cache } from "../api/cache.ts";
-import { change, remove, url, useRead } from "../api/reads.ts";
+import { change, useRead } from "../api/reads.ts";
 import { useRoute } from "../route.ts";
 import { FormDialog } from "../ui/dialog.tsx";
 import { Field } from "../ui/field.tsx";
@@ -12,20 +12,12 @@ import { Fault, Loaded } from "../ui/states.tsx";
 import { describeDevice } from "./device.ts";
 import { useOptions } from "./options.ts";
 import { addPasskey, passkeysWork } from "./passkeys.ts";
-import { goToProvider, providerFault } from "./providers.ts";
+import { connectProvider, providerFault } from "./providers.ts";
 import { NewPassword } from "./recovery.tsx";
-
-interface Session {
-  id: string;
-  current: boolean;
-  createdAt: string;
-  address: string;
-  userAgent: string;
-}
 
 /** The ways in to an account, and where it is signed in. */
 export function Security(): ReactNode {
-  const ways = useRead<{ password: boolean; connected: string[] }>("/api/auth/providers").data;
+  const ways = useRead("GET /api/auth/providers").data;
   return (
     <>
       <Sessions />
@@ -43,12 +35,12 @@ export function Security(): ReactNode {
 }
 
 function Sessions(): ReactNode {
-  const read = useRead<{ sessions: Session[] }>("/api/auth/sessions");
+  const read = useRead("GET /api/auth/sessions");
   const many = (read.data?.sessions.length ?? 0) > 2;
   return (
     <Section
       title="Where you are signed in"
-      actions={many && <Act onPress={() => remove("/api/auth/sessions")}>Sign out all others</Act>}
+      actions={many && <Act onPress={() => change("DELETE /api/auth/sessions")}>Sign out all others</Act>}
     >
       <Loaded read={read}>
         {({ sessions }) => (
@@ -65,7 +57,7 @@ function Sessions(): ReactNode {
                   <Act
                     label={`Sign out ${describeDevice(userAgent)}`}
                     done="That device is signed out."
-                    onPress={() => remove(url`/api/auth/sessions/${id}`)}
+                    onPress={() => change("DELETE /api/auth/sessions/{id}", { params: { id } })}
                   >
                     Sign out
                   </Act>
@@ -80,12 +72,12 @@ function Sessions(): ReactNode {
 }
 
 function Passkeys(): ReactNode {
-  const read = useRead<{ passkeys: { id: string; name: string; createdAt: string }[] }>("/api/auth/passkeys");
+  const read = useRead("GET /api/auth/passkeys");
   const add = (): Promise<void> =>
     addPasskey(describeDevice(navigator.userAgent)).then(() => cache.invalidateQueries());
   const erase = (id: string): void =>
     confirmThen("Remove this passkey?", "Remove", "It will no longer sign you in.", () =>
-      remove(url`/api/auth/passkeys/${id}`),
+      change("DELETE /api/auth/passkeys/{id}", { params: { id } }),
     );
   return (
     <Section
@@ -130,11 +122,14 @@ function Providers({ connected }: { connected: string[] }): ReactNode {
         {({ id, name }) => (
           <Row key={id} title={name} detail={connected.includes(id) ? "Connected" : "Not connected"}>
             {connected.includes(id) ? (
-              <Act label={`Disconnect ${name}`} onPress={() => remove(url`/api/auth/providers/${id}`)}>
+              <Act
+                label={`Disconnect ${name}`}
+                onPress={() => change("DELETE /api/auth/providers/{id}", { params: { id } })}
+              >
                 Disconnect
               </Act>
             ) : (
-              <Act label={`Connect ${name}`} onPress={() => goToProvider(url`providers/${id}`)}>
+              <Act label={`Connect ${name}`} onPress={() => connectProvider(id)}>
                 Connect
               </Act>
             )}
@@ -147,8 +142,8 @@ function Providers({ connected }: { connected: string[] }): ReactNode {
 }
 
 function changePassword(): void {
-  async function save({ currentPassword, password }: Record<string, string>): Promise<void> {
-    await change("/api/auth/password", { method: "PUT", body: { currentPassword, newPassword: password } });
+  async function save({ currentPassword = "", password = "" }: Record<string, string>): Promise<void> {
+    await change("PUT /api/auth/password", { body: { currentPassword, newPassword: password } });
     toast("It is changed, and every other device is signed out.");
   }
   openDialog((onClose) => (

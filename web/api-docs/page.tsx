@@ -1,7 +1,7 @@
 import "./api-docs.css";
 import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, use, useState } from "react";
-import { request } from "../api/request.ts";
+import { fetchOrThrow } from "../api/request.ts";
 import { replaceRoute, useRoute } from "../route.ts";
 import { Loaded } from "../ui/states.tsx";
 import { type ApiDocument, type Content, describeAccess, getRoutes, type Route } from "./document.ts";
@@ -10,11 +10,14 @@ import { DocumentContext, Field } from "./shape.tsx";
 
 const DOCUMENT = "/api/openapi.json";
 
-/** The OpenAPI document as a page, for anyone. `#docs=GET /api/me` opens it at one route. */
+/**
+ * The OpenAPI document as a page, for anyone. `#docs=GET /api/me` opens it at one route. Scalar, Redoc and RapiDoc
+ * need inline styles, which the content security policy forbids, and Swagger UI fails the accessibility test.
+ */
 export function ApiDocs(): ReactNode {
   const read = useQuery({
     queryKey: ["openapi"],
-    queryFn: async (): Promise<ApiDocument> => (await request(DOCUMENT)).json(),
+    queryFn: async (): Promise<ApiDocument> => (await fetchOrThrow(DOCUMENT)).json(),
   });
   return (
     <main className="api-docs">

@@ -1,6 +1,6 @@
 import { createParser } from "eventsource-parser";
 import { backOff, isTransient } from "./request.ts";
-import { authorized } from "./session.ts";
+import { rawApi } from "./session.ts";
 
 /** The Worker writes at least every 15 s, so a stream this quiet has died without closing. */
 const SILENCE_MS = 40_000;
@@ -53,8 +53,9 @@ export async function readRun(
       watchdog = watch();
       parser.feed(text);
     };
-    const { body } = await authorized(`/api/events?${new URLSearchParams({ run })}`, {
-      headers: lastId ? { "Last-Event-ID": lastId } : {},
+    const { body } = await rawApi("GET /api/events", {
+      query: { run },
+      headers: lastId ? { "last-event-id": lastId } : {},
       signal: AbortSignal.any([signal, silence.signal]),
     });
     onEvent({ event: "connected" });

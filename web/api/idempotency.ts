@@ -1,6 +1,7 @@
 // Pressing Save again after a lost answer sends the same Idempotency-Key, so nothing is made twice.
 import { randomId } from "./random-id.ts";
-import { type Call, isTransient } from "./request.ts";
+import { isTransient } from "./request.ts";
+import type { AnyCall, RouteName } from "./routes.ts";
 import { onSessionEnd } from "./session.ts";
 
 /** By path and body, the keys of the calls that may or may not have taken effect. */
@@ -9,13 +10,14 @@ const unsettled = new Map<string, string>();
 onSessionEnd(() => unsettled.clear());
 
 export async function withIdempotencyKey<Answer>(
-  path: string,
-  call: Call,
-  send: (call: Call) => Promise<Answer>,
+  route: RouteName,
+  call: AnyCall,
+  send: (call: AnyCall) => Promise<Answer>,
 ): Promise<Answer> {
-  const { method, body } = call;
-  const request = JSON.stringify([path, body]);
-  const key = method || body instanceof Blob ? undefined : (unsettled.get(request) ?? randomId());
+  const { params, query, body } = call;
+  const request = JSON.stringify([route, params, query, body]);
+  const takesKey = route.startsWith("POST ") && !(body instanceof Blob);
+  const key = takesKey ? (unsettled.get(request) ?? randomId()) : undefined;
   if (key) unsettled.set(request, key);
   try {
     const answer = await send(key ? { ...call, headers: { ...call.headers, "Idempotency-Key": key } } : call);

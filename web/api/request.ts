@@ -1,18 +1,10 @@
+import { type AnyCall, type CallArguments, type Output, type RouteName, resolveRoute } from "./routes.ts";
+
 const TIMEOUT_MS = 30_000;
 const UNREACHABLE = "Dormouse could not be reached. Check your connection and try again.";
 
-export interface Call {
-  /** By default POST with a body, and GET without. */
-  method?: "PUT" | "PATCH" | "DELETE";
-  /** A Blob goes as its bytes, and anything else as JSON. */
-  body?: object;
-  headers?: Record<string, string>;
-  /** Takes the place of the time limit. */
-  signal?: AbortSignal;
-}
-
-/** For a call that may rightly outlast the usual time limit. */
-export const NO_TIME_LIMIT: Call = { signal: new AbortController().signal };
+/** For a call that may take long. Any `signal` replaces the time limit. */
+export const NO_TIME_LIMIT = { signal: new AbortController().signal };
 
 let cancellation = new AbortController();
 
@@ -26,17 +18,33 @@ export class ApiError extends Error {
   }
 }
 
-export async function request(path: string, { method, body, headers, signal }: Call = {}): Promise<Response> {
+/** Calls a route that needs no signed-in user. */
+export async function publicApi<Name extends RouteName>(
+  route: Name,
+  ...[call]: CallArguments<Name>
+): Promise<Output<Name>> {
+  return (await request(route, call)).json();
+}
+
+export async function request(route: RouteName, call: AnyCall = {}): Promise<Response> {
+  const [method, path] = resolveRoute(route, call);
+  const { body = method === "POST" ? {} : undefined, headers, signal } = call;
   const raw = body instanceof Blob;
-  const response = await fetch(path, {
-    method: method ?? (body ? "POST" : "GET"),
+  return fetchOrThrow(path, {
+    method,
     headers: {
       ...headers,
-      ...(body && { "Content-Type": raw ? "application/octet-stream" : "application/json" }),
+      ...(body !== undefined && { "Content-Type": raw ? "application/octet-stream" : "application/json" }),
     },
     body: raw ? body : JSON.stringify(body),
-    signal: AbortSignal.any([cancellation.signal, signal ?? AbortSignal.timeout(TIMEOUT_MS)]),
-  }).catch(() => {
+    signal,
+  });
+}
+
+/** `fetch` with a time limit. It throws an ApiError unless the status is a success. */
+export async function fetchOrThrow(path: string, init: RequestInit = {}): Promise<Response> {
+  const signal = AbortSignal.any([cancellation.signal, init.signal ?? AbortSignal.timeout(TIMEOUT_MS)]);
+  const response = await fetch(path, { ...init, signal }).catch(() => {
     throw new ApiError(0, UNREACHABLE);
   });
   if (response.ok) return response;

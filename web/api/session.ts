@@ -1,13 +1,11 @@
-import { ApiError, type Call, cancelRequests, hasStatus, NO_TIME_LIMIT, request } from "./request.ts";
+import { ApiError, cancelRequests, hasStatus, NO_TIME_LIMIT, publicApi, request } from "./request.ts";
+import type { AnyCall, CallArguments, Output, RouteName } from "./routes.ts";
 import { stored } from "./stored.ts";
 
-export interface Person {
+export type Person = Omit<Output<"GET /api/auth/token">["user"], "account"> & {
   /** Absent from what version 0.1.0 stored in the browser. */
   account?: string;
-  name: string;
-  email: string;
-  operator: boolean;
-}
+};
 
 interface Session {
   state: "new" | "signed-in" | "signed-out" | "deleted" | "ended";
@@ -63,11 +61,11 @@ export async function enter(): Promise<void> {
 }
 
 export function signOut(): Promise<void> {
-  return leaveBy("signed-out", () => request("/api/auth/sign-out", { body: {} }));
+  return leaveBy("signed-out", () => request("POST /api/auth/sign-out"));
 }
 
 export function deleteAccount(): Promise<void> {
-  return leaveBy("deleted", () => withToken("/api/account", { ...NO_TIME_LIMIT, method: "DELETE" }));
+  return leaveBy("deleted", () => withToken("DELETE /api/account", NO_TIME_LIMIT));
 }
 
 /** Ends the session on purpose. Its tokens die before the answer comes, so no other call may be on its way. */
@@ -96,17 +94,33 @@ export async function inSession<Answer>(call: () => Promise<Answer>): Promise<An
   return answer;
 }
 
-export async function api<Answer>(path: string, call?: Call): Promise<Answer> {
-  return (await authorized(path, call)).json();
+/** Calls a route as the signed-in user, and returns its JSON. */
+export async function api<Name extends RouteName>(
+  route: Name,
+  ...[call]: CallArguments<Name>
+): Promise<Output<Name>> {
+  return (await requestInSession(route, call)).json();
 }
 
-export function authorized(path: string, call: Call = {}): Promise<Response> {
-  return inSession(() => withToken(path, call));
+/** Like `api`, for a route that answers with a file or a stream, or whose headers matter. */
+export function rawApi<Name extends RouteName>(
+  route: Name,
+  ...[call]: CallArguments<Name>
+): Promise<Response> {
+  return requestInSession(route, call);
 }
 
-async function withToken(path: string, call: Call): Promise<Response> {
+/** Sends the credential that the route takes: the cookie, an operator's token or the user's token. */
+export async function requestInSession(route: RouteName, call: AnyCall = {}): Promise<Response> {
+  if (route.includes(" /api/auth/")) return inSession(() => request(route, call));
+  if (!route.includes(" /api/operator/")) return inSession(() => withToken(route, call));
+  const { token } = await api("GET /api/auth/operator-token");
+  return inSession(() => request(route, { ...call, headers: { Authorization: `Bearer ${token}` } }));
+}
+
+async function withToken(route: RouteName, call: AnyCall): Promise<Response> {
   const send = (bearer: string): Promise<Response> =>
-    request(path, { ...call, headers: { ...call.headers, Authorization: `Bearer ${bearer}` } });
+    request(route, { ...call, headers: { ...call.headers, Authorization: `Bearer ${bearer}` } });
   const held = heldToken();
   if (held) {
     try {
@@ -149,8 +163,6 @@ async function renew(): Promise<Grant> {
 }
 
 async function fetchGrant(): Promise<Grant> {
-  const response = await request("/api/auth/token");
-  const { token, user, expiresIn }: { token: string; user: Person; expiresIn: number } =
-    await response.json();
+  const { token, user, expiresIn } = await publicApi("GET /api/auth/token");
   return { token, user, renewAt: Date.now() + (expiresIn - 30) * 1000 };
 }

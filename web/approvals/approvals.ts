@@ -1,27 +1,13 @@
 import { type UseQueryResult, useQuery } from "@tanstack/react-query";
 import { cache, refresh } from "../api/cache.ts";
+import type { Body, Output } from "../api/routes.ts";
 import { api } from "../api/session.ts";
 import { follow } from "../chat/runs.ts";
 import { useTasks } from "../chat/tasks.ts";
 
-export type Decision = "once" | "always" | "deny";
+export type Decision = Body<"POST /api/approvals/{id}">["decision"];
 
-export interface Approval {
-  id: string;
-  state: "pending" | "approved" | "denied" | "expired";
-  tool: string;
-  arguments: string;
-  hash: string;
-  destination: string;
-  grantable: boolean;
-  reason: string;
-  channel: string;
-  conversation: string;
-  job?: string;
-  run: string;
-  resumedIn: string | null;
-  expiresAt: string;
-}
+export type Approval = Output<"GET /api/approvals">["approvals"][number];
 
 export interface PlacedApproval extends Approval {
   /** The conversation that shows it. */
@@ -39,7 +25,7 @@ export function useApprovals(): { approvals: PlacedApproval[]; read: UseQueryRes
   const read = useQuery({
     queryKey,
     queryFn: async () =>
-      (await api<{ approvals: Approval[] }>("/api/approvals?settled=true")).approvals.toReversed(),
+      (await api("GET /api/approvals", { query: { settled: "true" } })).approvals.toReversed(),
   });
   const tasks = useTasks();
   const approvals = (read.data ?? []).map((approval) => {
@@ -63,7 +49,7 @@ export function groupApprovals(
 export async function decide(answers: readonly (Approval & { decision: Decision })[]): Promise<void> {
   try {
     const decisions = answers.map(({ id, hash, decision }) => ({ id, hash, decision }));
-    const { approvals } = await api<{ approvals: Approval[] }>("/api/approvals", { body: { decisions } });
+    const { approvals } = await api("POST /api/approvals", { body: { decisions } });
     cache.setQueryData<Approval[]>(queryKey, (all) =>
       all?.map((one) => approvals.find(({ id }) => id === one.id) ?? one),
     );

@@ -1,7 +1,5 @@
 import { randomId } from "../api/random-id.ts";
-import { api, authorized } from "../api/session.ts";
-
-const at = (route: string, path: string): string => `${route}?${new URLSearchParams({ path })}`;
+import { api, rawApi } from "../api/session.ts";
 
 export function getFileName(path: string): string {
   return path.slice(path.lastIndexOf("/") + 1);
@@ -13,10 +11,11 @@ export function isImage(path: string): boolean {
 
 /** Returns the file's path. Each upload has a folder of its own, so none replaces another of the same name. */
 export async function upload(file: File, signal: AbortSignal): Promise<string> {
-  const { path, unreadable } = await api<{ path: string; unreadable?: string }>(
-    at("/api/files", `uploads/${randomId()}/${file.name}`),
-    { method: "PUT", body: file, signal },
-  );
+  const { path, unreadable } = await api("PUT /api/files", {
+    query: { path: `uploads/${randomId()}/${file.name}` },
+    body: file,
+    signal,
+  });
   if (!unreadable) return path;
   discard(path);
   throw new Error(unreadable);
@@ -24,11 +23,11 @@ export async function upload(file: File, signal: AbortSignal): Promise<string> {
 
 /** Frees the quota of an upload that will not be sent. If that fails, the file merely stays. */
 export function discard(path: string): void {
-  api(at("/api/files", path), { method: "DELETE" }).catch(() => {});
+  api("DELETE /api/files", { query: { path } }).catch(() => {});
 }
 
 export async function fetchFile(path: string, signal = new AbortController().signal): Promise<Blob> {
-  return (await authorized(at("/api/files/content", path), { signal })).blob();
+  return (await rawApi("GET /api/files/content", { query: { path }, signal })).blob();
 }
 
 /** A plain link could not send the token. */

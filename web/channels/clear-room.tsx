@@ -1,19 +1,19 @@
-import { ask, remove, url } from "../api/reads.ts";
+import { change } from "../api/reads.ts";
+import { api } from "../api/session.ts";
 import { Confirm } from "../ui/dialog.tsx";
 import { counted, formatLabel } from "../ui/format.ts";
 import { openDialog } from "../ui/overlays.tsx";
 
-interface Preview {
-  messages: number;
-  items: { kind: string; id: string; text: string }[];
-}
-
 /** Shows what would be erased, and asks. */
 export async function askToClear({ id, name }: { id: string; name: string }): Promise<void> {
-  const path = url`/api/rooms/${id}/data`;
-  const { messages, items } = await ask<Preview>(`${path}?preview=true`, { method: "DELETE" });
+  const params = { room: id };
+  const { messages, items } = await api("DELETE /api/rooms/{room}/data", {
+    params,
+    query: { preview: "true" },
+  });
+  const clear = (): Promise<unknown> => change("DELETE /api/rooms/{room}/data", { params });
   openDialog((onClose) => (
-    <Confirm title={`Clear ${name}?`} submit="Erase" onSubmit={() => remove(path)} onClose={onClose}>
+    <Confirm title={`Clear ${name}?`} submit="Erase" onSubmit={clear} onClose={onClose}>
       <p>
         This erases your assistant’s copy of {counted(messages, "message")}
         {items.length > 0 ? ", and these:" : "."}

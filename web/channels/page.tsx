@@ -1,5 +1,7 @@
 import type { ReactNode } from "react";
-import { ask, remove, url, useRead } from "../api/reads.ts";
+import { change, useRead } from "../api/reads.ts";
+import type { Output } from "../api/routes.ts";
+import { api } from "../api/session.ts";
 import { useOffer } from "../chat/choice.ts";
 import { hrefOfMemory } from "../memory/memories.ts";
 import { dotted, formatDateTime, formatDay, formatLabel } from "../ui/format.ts";
@@ -9,25 +11,9 @@ import { Act, List, showOnce } from "../ui/parts.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { askToClear } from "./clear-room.tsx";
 
-interface Link {
-  id: string;
-  channel: string;
-  subject: string;
-  status: "moving" | "linked";
-  at: string;
-}
+type Link = Output<"GET /api/links">["links"][number];
 
-interface Code {
-  code: string;
-  expiresAt: string;
-  deepLinks: { channel: string; url: string }[];
-}
-
-interface Room {
-  id: string;
-  name: string;
-  shares: { kind: "memory" | "file"; what: string; stale: boolean }[];
-}
+type Room = Output<"GET /api/rooms">["rooms"][number];
 
 export function ChannelsPage(): ReactNode {
   return (
@@ -41,13 +27,17 @@ export function ChannelsPage(): ReactNode {
 
 function Links(): ReactNode {
   // Linking ends in another app.
-  const read = useRead<{ links: Link[] }>("/api/links", {
-    topic: "conversations",
-    refetchOnWindowFocus: true,
-  });
+  const read = useRead(
+    "GET /api/links",
+    {},
+    {
+      topic: "conversations",
+      refetchOnWindowFocus: true,
+    },
+  );
   const { frontDoor } = useOffer().data ?? {};
   async function link(): Promise<void> {
-    const { code, expiresAt, deepLinks } = await ask<Code>("/api/links/code", { body: {} });
+    const { code, expiresAt, deepLinks } = await api("POST /api/links/code");
     const where = frontDoor ? ` On Matrix, first start a chat with ${frontDoor}.` : "";
     const advice = `Send this to your assistant in a private chat of the other app, before ${formatDateTime(expiresAt)}.${where} Show it to no one: whoever sends it becomes an owner of this account.`;
     const openers = deepLinks.map(({ channel, url }) => (
@@ -64,7 +54,7 @@ function Links(): ReactNode {
       `Unlink ${subject}?`,
       "Unlink",
       "They lose access to this account. All that it holds stays here.",
-      () => remove(url`/api/links/${id}`),
+      () => change("DELETE /api/links/{id}", { params: { id } }),
     );
   const empty = (
     <Empty icon="link" title="Nothing is linked">
@@ -104,7 +94,7 @@ function Links(): ReactNode {
 }
 
 function Rooms(): ReactNode {
-  const read = useRead<{ rooms: Room[] }>("/api/rooms");
+  const read = useRead("GET /api/rooms");
   if (read.data?.rooms.length === 0) return null;
   return (
     <Section
@@ -139,7 +129,10 @@ function Shares({ id, shares }: Room): ReactNode {
         {kind === "memory" ? <a href={hrefOfMemory(what)}>Memory {what}</a> : what}
         {stale && " (changed since, and so hidden)"}
       </span>
-      <Act label={`Take back ${what}`} onPress={() => remove(url`/api/rooms/${id}/shares?what=${what}`)}>
+      <Act
+        label={`Take back ${what}`}
+        onPress={() => change("DELETE /api/rooms/{room}/shares", { params: { room: id }, query: { what } })}
+      >
         Take back
       </Act>
     </div>

@@ -60,7 +60,7 @@ export function AnswerFoot({ message: { role, text, run, job, memories = [] }, o
 function Drawn({ id }: { id: string }): ReactNode {
   const read = useQuery({
     queryKey: ["drawn", id],
-    queryFn: () => api<{ text: string }>(`/api/memories/${id}`),
+    queryFn: () => api("GET /api/memories/{id}", { params: { id } }),
     gcTime: 0,
   });
   if (hasStatus(read.error, 404)) return <li className="detail">A memory that has since been forgotten</li>;

@@ -1,19 +1,11 @@
 import { type UseQueryResult, useQuery } from "@tanstack/react-query";
+import type { Body, Output } from "../api/routes.ts";
 import { api } from "../api/session.ts";
 
 /** Who answers in a conversation. A model of null is the agent's own. */
-export interface Choice {
-  agent?: string | undefined;
-  model?: string | null | undefined;
-}
+export type Choice = Pick<Body<"POST /api/chat">, "agent" | "model">;
 
-interface Offer {
-  agents: { name: string; displayName: string; members?: string[] }[];
-  /** The Matrix user that people invite, if the operator has Matrix on. */
-  frontDoor?: string;
-  models: string[];
-  voice?: true;
-}
+type Offer = Output<"GET /api/agents"> & Output<"GET /api/models">;
 
 /** What there is to choose from. It is read again on each return from the pages that change it. */
 export function useOffer(staleTime = 0): UseQueryResult<Offer> {
@@ -22,7 +14,7 @@ export function useOffer(staleTime = 0): UseQueryResult<Offer> {
     staleTime,
     refetchOnWindowFocus: false,
     async queryFn() {
-      const [agents, models] = await Promise.all([api<Offer>("/api/agents"), api<Offer>("/api/models")]);
+      const [agents, models] = await Promise.all([api("GET /api/agents"), api("GET /api/models")]);
       return { ...agents, ...models };
     },
   });

@@ -1,13 +1,10 @@
 import "../ui/menu.css";
 import { useQuery } from "@tanstack/react-query";
 import { type ComponentProps, type KeyboardEvent, type ReactNode, useState } from "react";
+import type { Output } from "../api/routes.ts";
 import { api } from "../api/session.ts";
 
-interface Command {
-  name: string;
-  usage: string;
-  summary: string;
-}
+type Command = Output<"GET /api/commands">["commands"][number];
 
 interface CommandMenu {
   list: ReactNode;
@@ -26,7 +23,7 @@ export function useCommandMenu(text: string, setText: (text: string) => void): C
   const [, sign, typed] = /^([/!])([\w-]*)$/.exec(text.toLowerCase()) ?? [];
   const { data = [] } = useQuery({
     queryKey: ["commands"],
-    queryFn: async () => (await api<{ commands: Command[] }>("/api/commands")).commands,
+    queryFn: async () => (await api("GET /api/commands")).commands,
     enabled: typed !== undefined,
     staleTime: 0,
   });

@@ -2,32 +2,18 @@ import { type InfiniteData, type UseInfiniteQueryResult, useInfiniteQuery } from
 import { useEffect } from "react";
 import { cache } from "../api/cache.ts";
 import { hasStatus } from "../api/request.ts";
+import type { Output } from "../api/routes.ts";
 import { api } from "../api/session.ts";
 import type { Choice } from "./choice.ts";
 import { dropUnsent, type Unsent, useDrafts } from "./drafts.ts";
 import { follow } from "./runs.ts";
 
-export interface Message {
-  id: string;
-  role: "user" | "assistant" | "notice" | "trigger" | "command";
-  /** Who said an imported message. */
-  speaker?: string;
-  text: string;
-  /** Paths in the workspace. */
-  attachments?: string[];
-  choices?: { label: string; command: string }[];
-  run: string | null;
-  /** The job that posted it. Its run took place elsewhere. */
-  job?: string;
-  /** The ids of those that it drew on. */
-  memories?: string[];
-}
+type StoredPage = Output<"GET /api/conversations/{name}/messages">;
 
-interface Page extends Choice {
-  messages: Message[];
-  open: string[];
-  next?: string;
-}
+/** Without its time, which a message that was just sent does not have yet. */
+export type Message = Omit<StoredPage["messages"][number], "at">;
+
+type Page = Choice & Pick<StoredPage, "open" | "next"> & { messages: Message[] };
 
 export interface History {
   said: Message[];
@@ -45,9 +31,6 @@ export interface History {
 const EMPTY: Page = { messages: [], open: [] };
 
 const messagesKey = (conversation: string | undefined): unknown[] => ["messages", conversation];
-
-export const conversationPath = (conversation: string): string =>
-  `/api/conversations/${encodeURIComponent(conversation)}`;
 
 export function useHistory(conversation: string | undefined): History {
   const read = useInfiniteQuery({
@@ -99,13 +82,11 @@ export function addAccepted(conversation: string, message: Message & { run: stri
 }
 
 async function fetchPage(conversation: string, before: string): Promise<Page> {
-  const path = `${conversationPath(conversation)}/messages`;
-  const page = await api<Page>(`${path}?limit=50${before ? `&before=${before}` : ""}`).catch(
-    (error: unknown) => {
-      if (hasStatus(error, 404)) return EMPTY;
-      throw error;
-    },
-  );
+  const call = { params: { name: conversation }, query: { limit: 50, before: before || undefined } };
+  const page = await api("GET /api/conversations/{name}/messages", call).catch((error: unknown) => {
+    if (hasStatus(error, 404)) return EMPTY;
+    throw error;
+  });
   void followFirst(conversation, page.open);
   // A command does not wait its turn.
   for (const { role, run } of page.messages)

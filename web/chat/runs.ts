@@ -59,5 +59,5 @@ export async function follow(run: string): Promise<boolean> {
 }
 
 export async function stopRun(run: string): Promise<void> {
-  await api(`/api/runs/${run}/stop`, { body: {} });
+  await api("POST /api/runs/{id}/stop", { params: { id: run } });
 }

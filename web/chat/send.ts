@@ -6,7 +6,7 @@ import { deviceZone } from "../profile/profile.ts";
 import { replaceRoute } from "../route.ts";
 import type { Choice } from "./choice.ts";
 import { addUnsent, dropUnsent, setFault, type Unsent, useDrafts } from "./drafts.ts";
-import { addAccepted, beginHistory, conversationPath } from "./history.ts";
+import { addAccepted, beginHistory } from "./history.ts";
 
 /** Which unsent messages are on their way, by id. Any other has failed. */
 export const useSending = create<Record<string, boolean>>(() => ({}));
@@ -39,7 +39,7 @@ export function deliver({ id, conversation, text, attachments, choice }: Unsent)
       // Its writer may have signed out while it waited, and the next token would be someone else's.
       if (!useDrafts.getState().unsent.some((one) => one.id === id)) return;
       const body = { id, conversation, message: text, attachments, timezone: deviceZone(), ...choice };
-      const { run } = await api<{ run: string }>("/api/chat", { body });
+      const { run } = await api("POST /api/chat", { body });
       addAccepted(conversation, { id, role: "user", text, attachments, run });
       dropUnsent(id);
       void cache.invalidateQueries({ queryKey: ["conversations"] });
@@ -52,11 +52,13 @@ export function deliver({ id, conversation, text, attachments, choice }: Unsent)
 }
 
 export function choose(conversation: string, change: Choice): Promise<void> {
-  return inLine(() => api(conversationPath(conversation), { method: "PATCH", body: change }));
+  return inLine(() =>
+    api("PATCH /api/conversations/{name}", { params: { name: conversation }, body: change }),
+  );
 }
 
 export function answerAgain(run: string): Promise<void> {
-  return inLine(() => api(`/api/runs/${run}/retry`, { body: {} }));
+  return inLine(() => api("POST /api/runs/{id}/retry", { params: { id: run } }));
 }
 
 export async function inLine(call: () => Promise<unknown>): Promise<void> {

@@ -1,18 +1,12 @@
 import { type UseQueryResult, useQuery } from "@tanstack/react-query";
+import type { Output } from "../api/routes.ts";
 import { api } from "../api/session.ts";
 
-export interface Task {
-  id: string;
-  title: string;
-  /** Where it reports. */
-  conversation: string;
-  /** Present while it is running. */
-  run?: string;
-}
+export type Task = Output<"GET /api/tasks">["tasks"][number];
 
 export function useTasks(): UseQueryResult<Task[]> {
   return useQuery({
     queryKey: ["tasks"],
-    queryFn: async () => (await api<{ tasks: Task[] }>("/api/tasks")).tasks,
+    queryFn: async () => (await api("GET /api/tasks")).tasks,
   });
 }

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { useRead } from "../api/reads.ts";
+import type { Output } from "../api/routes.ts";
 import { toHref } from "../route.ts";
 import { clipped, dotted } from "../ui/format.ts";
 import { Badge, Row, Section } from "../ui/page.tsx";
@@ -9,13 +10,7 @@ import { Empty, Loaded } from "../ui/states.tsx";
 import { type Config, modelSpec, TOOLS } from "./config.ts";
 import { AddEntry, type EntryKind, EntryMenu } from "./entries.tsx";
 
-interface Agent {
-  name: string;
-  displayName: string;
-  role?: string;
-  members?: string[];
-  matrix?: string;
-}
+type Agent = Output<"GET /api/agents">["agents"][number];
 
 const DEFAULT_AGENT = "assistant";
 
@@ -86,7 +81,7 @@ const TEAM: EntryKind = {
 };
 
 export function Agents(): ReactNode {
-  const read = useRead<{ agents: Agent[] }>("/api/agents");
+  const read = useRead("GET /api/agents");
   const noTeams = (
     <Empty icon="agent" title="No teams">
       A team answers as one, by sharing out the work among its members or hearing them all.

@@ -1,25 +1,31 @@
-import type { UseQueryResult } from "@tanstack/react-query";
-import { change, useRead } from "../api/reads.ts";
-import { authorized } from "../api/session.ts";
+import { type UseQueryResult, useQuery } from "@tanstack/react-query";
+import { change, WHILE_OPEN } from "../api/reads.ts";
+import { rawApi } from "../api/session.ts";
 import type { Fields, Spec } from "../ui/record.ts";
 
 /** The sections that are maps by name. */
 export type Listing = "agents" | "teams" | "models" | "mcp_servers" | "webhooks" | "knowledge_bases";
 
+/** Plugins add sections, so the OpenAPI document gives no schema. The forms treat each entry as plain fields. */
 export type Config = Record<Listing, Record<string, Fields>> &
   Record<"heartbeat" | "automatrix", Fields> & { etag: string };
 
 export function useConfig(): UseQueryResult<Config> {
-  return useRead<Config>("/api/config", {
+  return useQuery({
+    ...WHILE_OPEN,
+    queryKey: ["config", "page"],
     async queryFn() {
-      const response = await authorized("/api/config");
+      const response = await rawApi("GET /api/config");
       return { ...(await response.json()), etag: response.headers.get("ETag") };
     },
   });
 }
 
 export function patchConfig(patch: object, etag = "*"): Promise<unknown> {
-  return change("/api/config", { method: "PATCH", body: patch, headers: { "If-Match": etag } });
+  return change("PATCH /api/config", {
+    body: new Blob([JSON.stringify(patch)]),
+    headers: { "if-match": etag },
+  });
 }
 
 export function modelSpec({ models }: Config): Spec {

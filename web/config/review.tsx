@@ -1,25 +1,23 @@
 import type { ReactNode } from "react";
-import { ask, change } from "../api/reads.ts";
-import type { Call } from "../api/request.ts";
+import { change } from "../api/reads.ts";
+import type { ConfigPlan, Input } from "../api/routes.ts";
+import { api } from "../api/session.ts";
 import { FormDialog } from "../ui/dialog.tsx";
 import { counted } from "../ui/format.ts";
 import { openDialog, toast } from "../ui/overlays.tsx";
 
-interface Plan {
-  version: number;
-  changes: { path: string; before?: unknown; after?: unknown }[];
-}
+type Write = "PUT /api/config" | "POST /api/config/versions/{version}/restore";
 
 /** Shows what a write would change, and then makes exactly those changes. `basis` is the version that was edited. */
 export async function review(
-  path: string,
-  call: Call,
+  route: Write,
+  call: Input<Write>,
   { basis, onApplied }: { basis?: number; onApplied?(): void } = {},
 ): Promise<void> {
-  const { version, changes } = await ask<Plan>(`${path}?dry_run=true`, call);
+  const { version, changes } = (await api(route, { ...call, query: { dry_run: "true" } })) as ConfigPlan;
   if (changes.length === 0) return toast("That would change nothing.");
   async function apply(): Promise<void> {
-    await change(path, { ...call, headers: { "If-Match": `"${version}"` } });
+    await change(route, { ...call, headers: { "if-match": `"${version}"` } });
     onApplied?.();
     toast("Applied.");
   }

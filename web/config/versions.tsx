@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { useRead } from "../api/reads.ts";
+import type { Output } from "../api/routes.ts";
 import { Dialog } from "../ui/dialog.tsx";
 import { dotted, formatDateTime } from "../ui/format.ts";
 import { Menu } from "../ui/menu.tsx";
@@ -10,15 +11,10 @@ import { Loaded } from "../ui/states.tsx";
 import { review } from "./review.tsx";
 import { useYaml } from "./yaml.tsx";
 
-interface Version {
-  version: number;
-  at: string;
-  author: string;
-  changed: string[];
-}
+type Version = Output<"GET /api/config/versions">["versions"][number];
 
 export function Versions(): ReactNode {
-  const read = useRead<{ versions: Version[] }>("/api/config/versions");
+  const read = useRead("GET /api/config/versions");
   return (
     <Section
       title="Earlier versions"
@@ -37,9 +33,10 @@ export function Versions(): ReactNode {
 
 /** Version 0 is the defaults, and is not stored. */
 function VersionRow({ kept, isCurrent }: { kept: Version | undefined; isCurrent: boolean }): ReactNode {
-  const title = `Version ${kept?.version ?? 0}`;
-  const path = `/api/config/versions/${kept?.version ?? 0}`;
-  const read = (): void => openDialog((onClose) => <Reading title={title} path={path} onClose={onClose} />);
+  const version = kept?.version ?? 0;
+  const title = `Version ${version}`;
+  const read = (): void =>
+    openDialog((onClose) => <Reading title={title} version={version} onClose={onClose} />);
   return (
     <Row
       title={title}
@@ -55,7 +52,8 @@ function VersionRow({ kept, isCurrent }: { kept: Version | undefined; isCurrent:
           !isCurrent && {
             label: "Restore",
             icon: "retry",
-            onAction: () => report(review(`${path}/restore`, { body: {} })),
+            onAction: () =>
+              report(review("POST /api/config/versions/{version}/restore", { params: { version } })),
           },
         ]}
       />
@@ -63,10 +61,10 @@ function VersionRow({ kept, isCurrent }: { kept: Version | undefined; isCurrent:
   );
 }
 
-function Reading({ title, path, onClose }: Closable & { title: string; path: string }): ReactNode {
+function Reading({ title, version, onClose }: Closable & { title: string; version: number }): ReactNode {
   return (
     <Dialog title={title} onClose={onClose} wide>
-      <Loaded read={useYaml(path)}>{({ text }) => <Verbatim>{text}</Verbatim>}</Loaded>
+      <Loaded read={useYaml(version)}>{({ text }) => <Verbatim>{text}</Verbatim>}</Loaded>
     </Dialog>
   );
 }

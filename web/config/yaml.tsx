@@ -1,9 +1,9 @@
-import { type UseQueryResult, useMutation } from "@tanstack/react-query";
+import { type UseQueryResult, useMutation, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { Button } from "react-aria-components";
 import { create } from "zustand";
-import { useRead } from "../api/reads.ts";
-import { authorized, onUserLeave } from "../api/session.ts";
+import { WHILE_OPEN } from "../api/reads.ts";
+import { onUserLeave, rawApi } from "../api/session.ts";
 import { Field } from "../ui/field.tsx";
 import { confirmThen } from "../ui/overlays.tsx";
 import { Section } from "../ui/page.tsx";
@@ -23,18 +23,23 @@ const dropDraft = (): void => useDraft.setState({ draft: undefined });
 onUserLeave(dropDraft);
 addEventListener("beforeunload", (event) => useDraft.getState().draft && event.preventDefault());
 
-export function useYaml(path: string): UseQueryResult<Source> {
-  return useRead<Source>(path, {
-    queryKey: ["config", "yaml", path],
+/** The current configuration, or an earlier version. */
+export function useYaml(version?: number): UseQueryResult<Source> {
+  return useQuery({
+    ...WHILE_OPEN,
+    queryKey: ["config", "yaml", version],
     async queryFn() {
-      const response = await authorized(path, { headers: { Accept: "application/yaml" } });
+      const headers = { accept: "application/yaml" };
+      const response = await (version === undefined
+        ? rawApi("GET /api/config", { headers })
+        : rawApi("GET /api/config/versions/{version}", { params: { version }, headers }));
       return { text: await response.text(), version: Number(response.headers.get("ETag")?.match(/\d+/)) };
     },
   });
 }
 
 export function Yaml(): ReactNode {
-  const read = useYaml("/api/config");
+  const read = useYaml();
   return (
     <Section
       title="The whole configuration"
@@ -50,11 +55,7 @@ function Editor({ stored }: { stored: Source }): ReactNode {
   const { text, version } = draft ?? stored;
   const checking = useMutation({
     mutationFn: () =>
-      review(
-        "/api/config",
-        { method: "PUT", body: new Blob([text]) },
-        { basis: version, onApplied: dropDraft },
-      ),
+      review("PUT /api/config", { body: new Blob([text]) }, { basis: version, onApplied: dropDraft }),
   });
   function discard(): void {
     confirmThen("Discard your edits?", "Discard", "The text goes back to what is stored.", async () => {

@@ -1,23 +1,24 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { Button } from "react-aria-components";
+import type { Input, Output } from "../api/routes.ts";
 import { api, type Person } from "../api/session.ts";
 import { Logo } from "../ui/icon.tsx";
 import { Fault, Loading } from "../ui/states.tsx";
 import { dropRequest } from "./pending.ts";
 
-type Scope = "mcp" | "mcp:read";
-
-interface Asker {
-  name: string;
-  place: string;
-  scope: Scope;
-}
+type Asker = Output<"GET /api/oauth/consent">;
+type Scope = Asker["scope"];
+type Query = Input<"GET /api/oauth/consent">["query"];
 
 /** Where another assistant sends the user to be given access to /mcp. */
 export function Consent({ request, user }: { request: string; user: Person }): ReactNode {
-  const path = `/api/oauth/consent?${new URLSearchParams(request)}`;
-  const { data, error } = useQuery({ queryKey: ["consent", path], queryFn: () => api<Asker>(path) });
+  // Another app wrote it, and the Worker checks it.
+  const query = Object.fromEntries(new URLSearchParams(request)) as Query;
+  const { data, error } = useQuery({
+    queryKey: ["consent", query],
+    queryFn: () => api("GET /api/oauth/consent", { query }),
+  });
   return (
     <main className="account welcome">
       <header>
@@ -26,7 +27,7 @@ export function Consent({ request, user }: { request: string; user: Person }): R
         <p>Signed in as {user.email}</p>
       </header>
       {data ? (
-        <Question asker={data} path={path} />
+        <Question asker={data} query={query} />
       ) : error ? (
         <Refused reason={error.message} />
       ) : (
@@ -36,9 +37,9 @@ export function Consent({ request, user }: { request: string; user: Person }): R
   );
 }
 
-function Question({ asker: { name, place, scope }, path }: { asker: Asker; path: string }): ReactNode {
+function Question({ asker: { name, place, scope }, query }: { asker: Asker; query: Query }): ReactNode {
   const answer = useMutation({
-    mutationFn: (given: Scope | null) => api<{ location: string }>(path, { body: { scope: given } }),
+    mutationFn: (given: Scope | null) => api("POST /api/oauth/consent", { query, body: { scope: given } }),
     onSuccess(back) {
       dropRequest();
       location.assign(back.location);

@@ -1,6 +1,7 @@
 import { type ReactNode, useState } from "react";
 import { Button, FileTrigger } from "react-aria-components";
-import { remove, url, useRead } from "../api/reads.ts";
+import { change, useRead } from "../api/reads.ts";
+import type { Output } from "../api/routes.ts";
 import { download, getFileName } from "../attachments/files.ts";
 import { goTo, toHref, useRoute } from "../route.ts";
 import { counted, dotted, formatBytes, formatDay } from "../ui/format.ts";
@@ -12,26 +13,14 @@ import { Act, List, Search } from "../ui/parts.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { editText, newText, readText, saveFile } from "./editor.tsx";
 
-interface StoredFile {
-  path: string;
-  type: string;
-  size: number;
-  unreadable?: string;
-  at: string;
-}
-
-interface Listing {
-  files: StoredFile[];
-  used: { bytes: number; files: number };
-  quota: { bytes: number };
-}
+type StoredFile = Output<"GET /api/files">["files"][number];
 
 const VERSIONS = ".versions";
 const LARGEST_EDITED = 256 * 1024;
 
 export function FileBrowser(): ReactNode {
   const { folder = "" } = useRoute();
-  const read = useRead<Listing>(url`/api/files?folder=${folder}`);
+  const read = useRead("GET /api/files", { query: { folder } });
   const [sought, setSought] = useState("");
   const { used, quota } = read.data ?? {};
   const actions = !isVersion(folder) && (
@@ -128,7 +117,7 @@ function FileRow({
   const editable = current && !unreadable && size <= LARGEST_EDITED && !/^image\/|pdf/.test(type);
   const erase = (): void =>
     confirmThen(`Delete ${name}?`, "Delete", "It goes for good, with any earlier versions.", () =>
-      remove(url`/api/files?path=${path}`),
+      change("DELETE /api/files", { query: { path } }),
     );
   return (
     <Row title={name} detail={dotted(formatBytes(size), formatDay(at), unreadable)}>

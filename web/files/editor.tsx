@@ -1,7 +1,8 @@
 import { type ReactNode, useState } from "react";
-import { change, url } from "../api/reads.ts";
-import { type Call, hasStatus, NO_TIME_LIMIT } from "../api/request.ts";
-import { authorized } from "../api/session.ts";
+import { change } from "../api/reads.ts";
+import { hasStatus, NO_TIME_LIMIT } from "../api/request.ts";
+import type { Input, Output } from "../api/routes.ts";
+import { rawApi } from "../api/session.ts";
 import { FormDialog } from "../ui/dialog.tsx";
 import { Field } from "../ui/field.tsx";
 import { type Closable, openDialog, toast } from "../ui/overlays.tsx";
@@ -21,13 +22,13 @@ export const NO_FILE: Version = { text: "", etag: null };
 export function saveFile(
   path: string,
   body: Blob,
-  headers: Call["headers"] = {},
-): Promise<{ previous?: string }> {
-  return change(url`/api/files?path=${path}`, { ...NO_TIME_LIMIT, method: "PUT", body, headers });
+  headers?: Input<"PUT /api/files">["headers"],
+): Promise<Output<"PUT /api/files">> {
+  return change("PUT /api/files", { ...NO_TIME_LIMIT, query: { path }, body, headers });
 }
 
 export async function readText(path: string): Promise<Version> {
-  const response = await authorized(url`/api/files/content?path=${path}`, NO_TIME_LIMIT);
+  const response = await rawApi("GET /api/files/content", { ...NO_TIME_LIMIT, query: { path } });
   const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
   return { text: decoder.decode(await response.arrayBuffer()), etag: response.headers.get("ETag") };
 }
@@ -48,7 +49,7 @@ function Editor({ path, opened, onClose }: Closable & { path: string; opened: Ve
       await saveFile(
         path,
         new Blob([after]),
-        seen.etag ? { "If-Match": seen.etag } : { "If-None-Match": "*" },
+        seen.etag ? { "if-match": seen.etag } : { "if-none-match": "*" },
       );
     } catch (error) {
       if (!hasStatus(error, 412)) throw error;

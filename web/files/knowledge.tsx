@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from "react";
-import { url, useRead } from "../api/reads.ts";
+import { useRead } from "../api/reads.ts";
+import type { Output } from "../api/routes.ts";
 import { AddEntry, type EntryKind, EntryMenu } from "../config/entries.tsx";
 import { clipped, counted, dotted } from "../ui/format.ts";
 import { Badge, Row, Section } from "../ui/page.tsx";
@@ -7,14 +8,7 @@ import { List, Search } from "../ui/parts.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { hrefOfFolder } from "./browser.tsx";
 
-interface Base {
-  name: string;
-  folder: string;
-  indexed: number;
-  pending: number;
-  passages: number;
-  failed: { path: string; cause: string }[];
-}
+type Base = Output<"GET /api/knowledge">["knowledge_bases"][number];
 
 const WHILE_INDEXING_MS = 2000;
 
@@ -36,10 +30,14 @@ const BASE: EntryKind = {
 };
 
 export function Knowledge(): ReactNode {
-  const read = useRead<{ knowledge_bases: Base[] }>("/api/knowledge", {
-    refetchInterval: ({ state }) =>
-      state.data?.knowledge_bases.some(({ pending }) => pending > 0) === true && WHILE_INDEXING_MS,
-  });
+  const read = useRead(
+    "GET /api/knowledge",
+    {},
+    {
+      refetchInterval: ({ state }) =>
+        state.data?.knowledge_bases.some(({ pending }) => pending > 0) === true && WHILE_INDEXING_MS,
+    },
+  );
   const empty = (
     <Empty icon="search" title="No knowledge bases">
       Name a folder of documents, and your agents search it and cite what they find.
@@ -87,10 +85,7 @@ function BaseRow({ name, folder, indexed, pending, passages, failed }: Base): Re
 
 function Trial(): ReactNode {
   const [sought, setSought] = useState("");
-  const read = useRead<{ hits: { citation: string; text: string }[] }>(
-    url`/api/knowledge/search?q=${sought}`,
-    { enabled: sought !== "" },
-  );
+  const read = useRead("GET /api/knowledge/search", { query: { q: sought } }, { enabled: sought !== "" });
   return (
     <Section title="Search as an agent does">
       <Search label="Search the knowledge bases" onSearch={setSought} />

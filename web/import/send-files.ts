@@ -8,6 +8,7 @@ import {
   type ParsedConversation,
 } from "../../src/plugins/history/exports/shape.ts";
 import { backOff, isTransient } from "../api/request.ts";
+import type { Body } from "../api/routes.ts";
 import { api } from "../api/session.ts";
 
 const TRIES = 4;
@@ -27,10 +28,12 @@ export function sendFiles(
   onProgress: (stage: Stage, share: number) => void,
 ): Promise<ImportTally> {
   async function store(held: Blob, failures = 0): Promise<ImportTally> {
-    const conversations: unknown = JSON.parse(await held.text());
+    const conversations: Body<"POST /api/conversations/import">["conversations"] = JSON.parse(
+      await held.text(),
+    );
     signal.throwIfAborted();
     try {
-      return await api<ImportTally>("/api/conversations/import", { body: { conversations } });
+      return await api("POST /api/conversations/import", { body: { conversations } });
     } catch (error) {
       if (failures + 1 === TRIES || !isTransient(error)) throw error;
       await new Promise((resolve) => setTimeout(resolve, backOff(failures)));

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useEffect, useRef } from "react";
 import { cache } from "../api/cache.ts";
-import { ask } from "../api/reads.ts";
+import { api } from "../api/session.ts";
 import { counted } from "../ui/format.ts";
 
 /** It doubles, since each try calls the model. */
@@ -12,7 +12,7 @@ const MAX_TRIES = 6;
 export function CatchUp(): ReactNode {
   const { data: waiting = 0 } = useQuery({
     queryKey: ["write-back"],
-    queryFn: async () => (await ask<{ waiting: number }>("/api/memories/write-back", { body: {} })).waiting,
+    queryFn: async () => (await api("POST /api/memories/write-back")).waiting,
     staleTime: 0,
     gcTime: 0,
     refetchOnWindowFocus: false,

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { url, useRead } from "../api/reads.ts";
+import { useRead } from "../api/reads.ts";
 import { toHref } from "../route.ts";
 import { counted, dotted, formatDateTime, formatLabel } from "../ui/format.ts";
 import { Icon } from "../ui/icon.tsx";
@@ -11,18 +11,10 @@ import { Loaded } from "../ui/states.tsx";
 import { amend, correct, editFiling, forget } from "./dialogs.tsx";
 import { Links } from "./graph.tsx";
 import { Standing } from "./list.tsx";
-import {
-  AUTHORS,
-  describeAudience,
-  type Edge,
-  type Graph,
-  type Memory,
-  type Source,
-  type Version,
-} from "./memories.ts";
+import { AUTHORS, describeAudience, type Memory } from "./memories.ts";
 
 export function MemoryDetail({ id }: { id: string }): ReactNode {
-  const read = useRead<Memory & { versions: Version[]; edges: Edge[] }>(url`/api/memories/${id}`);
+  const read = useRead("GET /api/memories/{id}", { params: { id } });
   return (
     <>
       <a className="button back" href={toHref({ page: "memory" })} ref={focus}>
@@ -98,7 +90,7 @@ function Origin({
   source: { author, at, message },
 }: {
   version: number;
-  source: Source;
+  source: Memory["source"];
 }): ReactNode {
   return (
     <>
@@ -118,7 +110,7 @@ function Origin({
 }
 
 function Neighbours({ id }: { id: string }): ReactNode {
-  const read = useRead<Graph>(url`/api/memories/${id}/graph?hops=2`);
+  const read = useRead("GET /api/memories/{id}/graph", { params: { id }, query: { hops: 2 } });
   return (
     <Section title="Linked memories">
       <Loaded read={read}>{(graph) => <Links graph={graph} centre={id} />}</Loaded>

@@ -1,8 +1,10 @@
 import { type ReactNode, useState } from "react";
 import { flushSync } from "react-dom";
 import { cache } from "../api/cache.ts";
-import { ask, change, url } from "../api/reads.ts";
+import { change } from "../api/reads.ts";
 import { NO_TIME_LIMIT } from "../api/request.ts";
+import type { Body, Output } from "../api/routes.ts";
+import { api } from "../api/session.ts";
 import { replaceRoute } from "../route.ts";
 import { Confirm, FormDialog } from "../ui/dialog.tsx";
 import { Check, Field, Select } from "../ui/field.tsx";
@@ -16,18 +18,7 @@ import { getMemoryFields, type Memory, type MemoryType, TYPES } from "./memories
 
 type Target = { id: string } | { text: string };
 
-interface Item {
-  kind: string;
-  text: string;
-}
-
-interface Preview {
-  erased: number;
-  items: Item[];
-  inside?: { count: number; items: Item[] };
-  kept?: string[];
-  unsearched?: string[];
-}
+type Preview = Output<"POST /api/forget">;
 
 const FILES_NAMED = 10;
 
@@ -39,13 +30,12 @@ const FILING: Spec[] = [
 export function NewMemory({ onClose }: Closable): ReactNode {
   const [type, setType] = useState<MemoryType>("fact");
   const specs = getMemoryFields(type);
+  function add(texts: Record<string, string>): Promise<unknown> {
+    const body = { type, ...editedRecord(specs, {}, texts) } as Body<"POST /api/memories">;
+    return change("POST /api/memories", { body });
+  }
   return (
-    <FormDialog
-      title="Add a memory"
-      submit="Add"
-      onSubmit={(texts) => change("/api/memories", { body: { type, ...editedRecord(specs, {}, texts) } })}
-      onClose={onClose}
-    >
+    <FormDialog title="Add a memory" submit="Add" onSubmit={add} onClose={onClose}>
       <Select label="Type" value={type} onChange={(event) => setType(event.target.value as MemoryType)}>
         <Options words={TYPES} />
       </Select>
@@ -55,13 +45,19 @@ export function NewMemory({ onClose }: Closable): ReactNode {
 }
 
 export function correct(memory: Memory): void {
-  const { id, type, statement, subject, predicate, object } = memory;
+  const { id, type } = memory;
   const specs = getMemoryFields(type);
   function save(texts: Record<string, string>): Promise<unknown> {
     const fields = editedRecord(specs, memory, texts);
     // These restate a fact, so beside new words they would keep the mistake alive.
-    const triple = type === "fact" && fields.statement === statement && { subject, predicate, object };
-    return change(url`/api/memories/${id}`, { method: "PUT", body: { type, ...fields, ...triple } });
+    const triple = memory.type === "fact" &&
+      fields.statement === memory.statement && {
+        subject: memory.subject,
+        predicate: memory.predicate,
+        object: memory.object,
+      };
+    const body = { type, ...fields, ...triple } as Body<"PUT /api/memories/{id}">;
+    return change("PUT /api/memories/{id}", { params: { id }, body });
   }
   openDialog((onClose) => (
     <FormDialog title="Correct this memory" submit="Save" onSubmit={save} onClose={onClose}>
@@ -71,8 +67,8 @@ export function correct(memory: Memory): void {
   ));
 }
 
-export function amend({ id }: Memory, head: object): Promise<unknown> {
-  return change(url`/api/memories/${id}`, { method: "PATCH", body: head });
+export function amend({ id }: Memory, body: Body<"PATCH /api/memories/{id}">): Promise<unknown> {
+  return change("PATCH /api/memories/{id}", { params: { id }, body });
 }
 
 export function editFiling(memory: Memory): void {
@@ -144,7 +140,7 @@ function Forget({ target, preview, onClose }: Closable & { target: Target; previ
   );
 }
 
-function Items({ label, items }: { label: string; items: Item[] }): ReactNode {
+function Items({ label, items }: { label: string; items: Preview["items"] }): ReactNode {
   return (
     <List label={label} items={items}>
       {({ kind, text }, index) => <Row key={index} title={text} detail={formatLabel(kind)} />}
@@ -158,6 +154,6 @@ function aboutUnsearched({ unsearched }: Preview): string {
   return `These files could not be looked into: ${unsearched.slice(0, FILES_NAMED).join(", ")}${more}.`;
 }
 
-function askToForget(body: Target & { preview?: true; within?: boolean }): Promise<Preview> {
-  return ask("/api/forget", { ...NO_TIME_LIMIT, body });
+function askToForget(body: Body<"POST /api/forget">): Promise<Preview> {
+  return api("POST /api/forget", { ...NO_TIME_LIMIT, body });
 }

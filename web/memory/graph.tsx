@@ -15,7 +15,7 @@ const SMALLEST_SCALE = 0.8;
 const MAX_NAMED_LINKS = 12;
 
 export function MemoryGraph(): ReactNode {
-  const read = useRead<Graph>(`/api/edges?memories=${LATEST}`);
+  const read = useRead("GET /api/edges", { query: { memories: LATEST } });
   return (
     <Section
       title="How memories connect"

@@ -9,19 +9,8 @@ import { Row, Section } from "../ui/page.tsx";
 import { Act, Copyable, List } from "../ui/parts.tsx";
 import { Fault, Loaded } from "../ui/states.tsx";
 
-interface Manifest {
-  root: string;
-  entries: number;
-}
-
-interface Verdict {
-  ok: boolean;
-  entry?: number;
-  reason?: string;
-}
-
 export function Journal(): ReactNode {
-  const read = useRead<Manifest>("/api/journal/root");
+  const read = useRead("GET /api/journal/root");
   return (
     <>
       <Section
@@ -44,7 +33,7 @@ export function Journal(): ReactNode {
 
 function Verification({ entries }: { entries: number }): ReactNode {
   const { data, error, isPending, mutate } = useMutation({
-    mutationFn: () => change<Verdict>("/api/journal/verify", { ...NO_TIME_LIMIT, body: {} }),
+    mutationFn: () => change("POST /api/journal/verify", NO_TIME_LIMIT),
   });
   const size = counted(entries, "entry", "entries");
   const fault =
@@ -67,12 +56,12 @@ function Verification({ entries }: { entries: number }): ReactNode {
 }
 
 function Snapshots(): ReactNode {
-  const read = useRead<{ snapshots: (Manifest & { at: string })[] }>("/api/journal/snapshots");
+  const read = useRead("GET /api/journal/snapshots");
   return (
     <Section
       title="Snapshots"
       about="Verifying also checks that the journal has only grown since each of these."
-      actions={<Act onPress={() => change("/api/journal/snapshots")}>Take a snapshot</Act>}
+      actions={<Act onPress={() => change("POST /api/journal/snapshots")}>Take a snapshot</Act>}
     >
       <Loaded read={read}>
         {({ snapshots }) => (

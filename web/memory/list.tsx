@@ -1,6 +1,8 @@
 import { keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
 import { type Dispatch, type ReactNode, type SetStateAction, useCallback } from "react";
-import { ask, WHILE_OPEN } from "../api/reads.ts";
+import { WHILE_OPEN } from "../api/reads.ts";
+import type { Input } from "../api/routes.ts";
+import { api } from "../api/session.ts";
 import { Check } from "../ui/field.tsx";
 import { clipped, counted, dotted, formatDay, formatLabel } from "../ui/format.ts";
 import { Menu } from "../ui/menu.tsx";
@@ -10,10 +12,12 @@ import { Act, List, Search, ShowMore } from "../ui/parts.tsx";
 import { Options } from "../ui/record-fields.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { amend, correct, forget, forgetPhrase, NewMemory } from "./dialogs.tsx";
-import { describeAudience, hrefOfMemory, type Memory, TYPES } from "./memories.ts";
+import { describeAudience, hrefOfMemory, type Memory, type MemoryType, TYPES } from "./memories.ts";
 
-/** As the API's query has it. An empty value filters nothing. */
-export type Filter = Partial<Record<"text" | "type" | "pinned" | "outdated", string>>;
+type Query = NonNullable<Input<"GET /api/memories">["query"]>;
+
+/** An empty value filters nothing. */
+export type Filter = Pick<Query, "text" | "type" | "pinned" | "outdated">;
 
 interface Props {
   filter: Filter;
@@ -22,14 +26,14 @@ interface Props {
 
 export function MemoryList({ filter, setFilter }: Props): ReactNode {
   const given = Object.entries(filter).filter(([, value]) => value);
-  const query = new URLSearchParams([...given, ["limit", "50"], ["form", "medium"]]).toString();
+  const query: Query = { ...Object.fromEntries(given), limit: 50, form: "medium" };
   const read = useInfiniteQuery({
     ...WHILE_OPEN,
     queryKey: ["memories", "page", query],
     queryFn: ({ pageParam }) =>
-      ask<{ memories: Memory[]; next?: number }>(`/api/memories?${query}${pageParam}`),
-    initialPageParam: "",
-    getNextPageParam: ({ next }) => (next ? `&before=${next}` : undefined),
+      api("GET /api/memories", { query: { ...query, before: pageParam || undefined } }),
+    initialPageParam: 0,
+    getNextPageParam: ({ next }) => next || undefined,
     select: ({ pages }) => pages.flatMap(({ memories }) => memories),
     placeholderData: keepPreviousData,
   });
@@ -94,8 +98,8 @@ function Filters({ filter, setFilter }: Props): ReactNode {
       <div className="field">
         <select
           aria-label="Type of memory"
-          value={filter.type}
-          onChange={({ target }) => setFilter({ ...filter, type: target.value })}
+          value={filter.type ?? ""}
+          onChange={({ target }) => setFilter({ ...filter, type: (target.value as MemoryType) || undefined })}
         >
           <option value="">All types</option>
           <Options words={TYPES} />

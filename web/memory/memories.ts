@@ -1,42 +1,10 @@
+import type { Output } from "../api/routes.ts";
 import { toHref } from "../route.ts";
 import type { Spec } from "../ui/record.ts";
 
-export interface Source {
-  author: "user" | "agent" | "write-back" | "consolidation";
-  at: string;
-  message?: { channel: string; conversation: string; quote: string };
-}
-
-export interface Version {
-  version: number;
-  text: string;
-  source: Source;
-  untrusted: boolean;
-}
-
-/** The fields of its type stand beside these. */
-export type Memory = Version & {
-  id: string;
-  type: MemoryType;
-  scope: string;
-  tags: string[];
-  importance: number;
-  pinned: boolean;
-  tombstoned: boolean;
-  current: boolean;
-  citations: number;
-} & Record<string, unknown>;
-
-export interface Edge {
-  from: string;
-  type: string;
-  to: string;
-}
-
-export interface Graph {
-  memories: Memory[];
-  edges: Edge[];
-}
+export type Graph = Output<"GET /api/edges">;
+export type Memory = Graph["memories"][number];
+export type MemoryType = Memory["type"];
 
 export const AUTHORS = {
   user: "Written by you",
@@ -88,9 +56,8 @@ const FIELDS = {
     { key: "steps", label: "Steps", hint: "One a line", kind: "lines" },
     { key: "successes", label: "Times that it worked", kind: "number", rare: true },
   ],
-} satisfies Record<string, Spec[]>;
+} satisfies Record<MemoryType, Spec[]>;
 
-export type MemoryType = keyof typeof FIELDS;
 export const TYPES = Object.keys(FIELDS) as MemoryType[];
 
 export function getMemoryFields(type: MemoryType): Spec[] {

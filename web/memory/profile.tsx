@@ -16,7 +16,7 @@ const GROUPS: Record<string, MemoryType[]> = {
 };
 
 export function StandingProfile(): ReactNode {
-  const read = useRead<{ memories: Memory[]; whole: boolean }>("/api/memories/profile");
+  const read = useRead("GET /api/memories/profile");
   const name = useProfile().data?.name;
   const about =
     read.data?.whole === false

@@ -1,8 +1,9 @@
 import { keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { formatDollars } from "../../src/actor/billing/usage-wording.ts";
-import { ask, change, url, WHILE_OPEN } from "../api/reads.ts";
-import { useSession } from "../api/session.ts";
+import { change, WHILE_OPEN } from "../api/reads.ts";
+import type { Body, Output } from "../api/routes.ts";
+import { api, useSession } from "../api/session.ts";
 import { counted, dotted, formatBytes, formatDateTime, formatDay } from "../ui/format.ts";
 import { Menu } from "../ui/menu.tsx";
 import { confirmThen, report, toast } from "../ui/overlays.tsx";
@@ -12,19 +13,7 @@ import { editSettings } from "../ui/record-fields.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { usePlanNames } from "./plans.tsx";
 
-interface Account {
-  id: string;
-  issuer: string;
-  label: string;
-  name: string;
-  plan: string;
-  suspended: boolean;
-  operator: boolean;
-  lastActive: string | null;
-  tokensToday: number;
-  costToday: number | null;
-  storedBytes: number;
-}
+type Account = Output<"GET /api/operator/accounts/{id}">;
 
 export function Accounts(): ReactNode {
   const [sought, setSought] = useState("");
@@ -33,9 +22,9 @@ export function Accounts(): ReactNode {
     ...WHILE_OPEN,
     queryKey: ["operator", "accounts", sought],
     queryFn: ({ pageParam }) =>
-      ask<{ accounts: Account[]; next?: number }>(url`/api/operator/accounts?q=${sought}` + pageParam),
-    initialPageParam: "",
-    getNextPageParam: ({ next }) => (next ? `&before=${next}` : undefined),
+      api("GET /api/operator/accounts", { query: { q: sought, before: pageParam || undefined } }),
+    initialPageParam: 0,
+    getNextPageParam: ({ next }) => next || undefined,
     select: ({ pages }) => pages.flatMap(({ accounts }) => accounts),
     placeholderData: keepPreviousData,
   });
@@ -71,8 +60,8 @@ function AccountRow({ account, plans }: { account: Account; plans: string[] }): 
   const who = label || id;
   const builtIn = issuer === "dormouse";
   const isOther = useSession(({ user }) => !builtIn || user?.email !== label);
-  const path = url`/api/operator/accounts/${id}`;
-  const set = (body: object): Promise<unknown> => change(path, { method: "PATCH", body });
+  const set = (body: Body<"PATCH /api/operator/accounts/{id}">): Promise<unknown> =>
+    change("PATCH /api/operator/accounts/{id}", { params: { id }, body });
   const choosePlan = (): void =>
     editSettings(`The plan of ${who}`, [{ key: "plan", label: "Plan", options: plans }], { plan }, set);
   const suspend = (): void =>
@@ -105,7 +94,7 @@ function AccountRow({ account, plans }: { account: Account; plans: string[] }): 
         label={`Actions for ${who}`}
         entries={[
           { label: "Change plan", onAction: choosePlan },
-          builtIn && { label: "Password reset link", onAction: () => report(reset(path, who)) },
+          builtIn && { label: "Password reset link", onAction: () => report(reset(id, who)) },
           builtIn && !operator && { label: "Make an operator", onAction: promote },
           isOther &&
             operator && { label: "End the operator role", onAction: () => report(set({ operator: false })) },
@@ -117,11 +106,8 @@ function AccountRow({ account, plans }: { account: Account; plans: string[] }): 
   );
 }
 
-async function reset(path: string, who: string): Promise<void> {
-  const link = await ask<{ emailed: true } | { emailed: false; url: string; expiresAt: string }>(
-    `${path}/reset`,
-    { body: {} },
-  );
+async function reset(id: string, who: string): Promise<void> {
+  const link = await api("POST /api/operator/accounts/{id}/reset", { params: { id } });
   if (link.emailed) toast(`A link is on its way to ${who}.`);
   else
     showOnce(

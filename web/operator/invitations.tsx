@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { change, remove, url, useRead } from "../api/reads.ts";
+import { change, useRead } from "../api/reads.ts";
 import { dotted, formatDateTime } from "../ui/format.ts";
 import { toast } from "../ui/overlays.tsx";
 import { Badge, Row, Section } from "../ui/page.tsx";
@@ -9,15 +9,6 @@ import { editSettings } from "../ui/record-fields.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { usePlanNames } from "./plans.tsx";
 
-interface Invitation {
-  id: string;
-  note: string;
-  plan: string;
-  operator: boolean;
-  expiresAt: string;
-}
-
-const PATH = "/api/operator/invitations";
 const MATRIX_USER: Spec = {
   key: "subject",
   label: "Matrix id",
@@ -53,7 +44,7 @@ export function Invitations(): ReactNode {
   );
   return (
     <Section title="Open invitations" actions={actions}>
-      <Loaded read={useRead<{ invitations: Invitation[] }>(PATH)}>
+      <Loaded read={useRead("GET /api/operator/invitations")}>
         {({ invitations }) => (
           <List label="Invitations" items={invitations} empty={empty}>
             {({ id, note, plan, operator, expiresAt }) => (
@@ -63,7 +54,10 @@ export function Invitations(): ReactNode {
                 detail={dotted(`${plan} plan`, `until ${formatDateTime(expiresAt)}`)}
               >
                 {operator && <Badge>Operator</Badge>}
-                <Act label={`Withdraw ${note || id}`} onPress={() => remove(PATH + url`/${id}`)}>
+                <Act
+                  label={`Withdraw ${note || id}`}
+                  onPress={() => change("DELETE /api/operator/invitations/{id}", { params: { id } })}
+                >
                   Withdraw
                 </Act>
               </Row>
@@ -76,7 +70,7 @@ export function Invitations(): ReactNode {
 }
 
 async function invite(body: Fields): Promise<void> {
-  const invitation = await change<{ url: string }>(PATH, { body });
+  const invitation = await change("POST /api/operator/invitations", { body });
   showOnce(
     "The invitation",
     "Copy it now, since it cannot be shown again. It works once.",
@@ -85,8 +79,9 @@ async function invite(body: Fields): Promise<void> {
   );
 }
 
-async function admit({ subject }: Fields): Promise<void> {
-  if (!/^@[^\s:]+:\S+$/.test(String(subject))) throw new Error("A Matrix id looks like @name:example.org.");
-  await change("/api/operator/identities", { body: { issuer: "matrix", subject } });
+async function admit(fields: Fields): Promise<void> {
+  const subject = String(fields.subject);
+  if (!/^@[^\s:]+:\S+$/.test(subject)) throw new Error("A Matrix id looks like @name:example.org.");
+  await change("POST /api/operator/identities", { body: { issuer: "matrix", subject } });
   toast(`${subject} can now invite Dormouse to a room.`);
 }

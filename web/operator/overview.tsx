@@ -1,31 +1,14 @@
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import type { UsageTotals } from "../../src/actor/billing/usage-wording.ts";
-import { ask, remove, useRead } from "../api/reads.ts";
+import { change, useRead } from "../api/reads.ts";
 import { NO_TIME_LIMIT } from "../api/request.ts";
+import { api } from "../api/session.ts";
 import { dotted, formatDateTime, formatLabel } from "../ui/format.ts";
 import { Badge, Row, Section } from "../ui/page.tsx";
 import { Act, List } from "../ui/parts.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { DAYS_SHOWN, Gauge, UsageChart } from "../usage/chart.tsx";
 import { CostSummary, Totals } from "../usage/totals.tsx";
-
-interface Usage {
-  ceiling: number;
-  today: number;
-  liftsAt: string;
-  days: (UsageTotals & { day: string })[];
-  heaviest: (UsageTotals & { account: string; label: string })[];
-}
-
-interface Service {
-  name: string;
-  status: keyof typeof HEALTH;
-  detail: string;
-  ms: number;
-}
-
-type Parked = Record<"room" | "event" | "fault" | "at", string> & { id: number };
 
 const HEALTH = {
   ok: <Badge tone="good">Working</Badge>,
@@ -35,7 +18,7 @@ const HEALTH = {
 
 export function Overview(): ReactNode {
   return (
-    <Loaded read={useRead<Usage>(`/api/operator/usage?days=${DAYS_SHOWN}`)}>
+    <Loaded read={useRead("GET /api/operator/usage", { query: { days: DAYS_SHOWN } })}>
       {({ ceiling, today, liftsAt, days, heaviest }) => (
         <>
           <Section
@@ -68,7 +51,7 @@ export function Overview(): ReactNode {
 /** Only when asked, since each check is a paid call. */
 function Health(): ReactNode {
   const { data, mutateAsync } = useMutation({
-    mutationFn: () => ask<{ services: Service[] }>("/api/operator/health", NO_TIME_LIMIT),
+    mutationFn: () => api("GET /api/operator/health", NO_TIME_LIMIT),
   });
   return (
     <Section
@@ -94,12 +77,15 @@ function Health(): ReactNode {
 function ParkedEvents(): ReactNode {
   return (
     <Section title="Parked events" about="Matrix events that were given up on. Their content is not shown.">
-      <Loaded read={useRead<{ events: Parked[] }>("/api/operator/parked")}>
+      <Loaded read={useRead("GET /api/operator/parked")}>
         {({ events }) => (
           <List label="Parked events" items={events} empty={<p className="detail">There are none.</p>}>
             {({ id, room, event, fault, at }) => (
               <Row key={id} title={fault} detail={dotted(formatDateTime(at), room, event)}>
-                <Act label={`Dismiss ${event}`} onPress={() => remove(`/api/operator/parked/${id}`)}>
+                <Act
+                  label={`Dismiss ${event}`}
+                  onPress={() => change("DELETE /api/operator/parked/{id}", { params: { id } })}
+                >
                   Dismiss
                 </Act>
               </Row>

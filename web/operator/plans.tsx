@@ -1,6 +1,7 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { change, remove, url, useRead } from "../api/reads.ts";
+import { change, useRead } from "../api/reads.ts";
+import type { Output } from "../api/routes.ts";
 import { FormDialog } from "../ui/dialog.tsx";
 import { Field } from "../ui/field.tsx";
 import { counted } from "../ui/format.ts";
@@ -11,21 +12,16 @@ import { Act, Facts } from "../ui/parts.tsx";
 import { editedRecord, type Spec } from "../ui/record.ts";
 import { RecordFields } from "../ui/record-fields.tsx";
 import { Loaded } from "../ui/states.tsx";
-import { LIMITS, type Limits, limitsInWords } from "../usage/limits.ts";
+import { LIMITS, limitsInWords } from "../usage/limits.ts";
 
-interface Plan {
-  name: string;
-  limits: Limits;
-  own: Partial<Limits>;
-  accounts: number;
-}
+type Plan = Output<"GET /api/operator/plans">["plans"][number];
 
 const SPECS = Object.entries(LIMITS).map(
   ([key, label]): Spec => ({ key, label, kind: "number", placeholder: "As the default plan" }),
 );
 
 function usePlans(): UseQueryResult<{ plans: Plan[] }> {
-  return useRead("/api/operator/plans");
+  return useRead("GET /api/operator/plans");
 }
 
 export function usePlanNames(): string[] {
@@ -65,7 +61,7 @@ export function Plans(): ReactNode {
 function PlanMenu({ plan }: { plan: Plan }): ReactNode {
   const erase = (): void =>
     confirmThen(`Delete ${plan.name}?`, "Delete", "No account or invitation may still have it.", () =>
-      remove(url`/api/operator/plans/${plan.name}`),
+      change("DELETE /api/operator/plans/{name}", { params: { name: plan.name } }),
     );
   return (
     <Menu
@@ -87,8 +83,8 @@ function PlanForm({ plan, onClose }: Closable & { plan: Plan | undefined }): Rea
   async function save(texts: Record<string, string>): Promise<void> {
     const name = plan?.name ?? texts.name?.trim().toLowerCase() ?? "";
     if (!plan && taken.includes(name)) throw new Error(`There is already a plan named ${name}.`);
-    await change(url`/api/operator/plans/${name}`, {
-      method: "PUT",
+    await change("PUT /api/operator/plans/{name}", {
+      params: { name },
       body: editedRecord(SPECS, plan?.own ?? {}, texts),
     });
   }

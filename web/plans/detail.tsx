@@ -1,6 +1,6 @@
 import "./plans.css";
 import type { ReactNode } from "react";
-import { remove, url, useRead } from "../api/reads.ts";
+import { change, useRead } from "../api/reads.ts";
 import { Prose } from "../chat/prose.tsx";
 import { goTo, toHref } from "../route.ts";
 import { dotted, formatDateTime, formatLabel } from "../ui/format.ts";
@@ -9,13 +9,13 @@ import { confirmThen } from "../ui/overlays.tsx";
 import { Page, Row, Section } from "../ui/page.tsx";
 import { Act, Facts, List } from "../ui/parts.tsx";
 import { Loaded } from "../ui/states.tsx";
-import { act, askFor, type Plan, Status } from "./plans.tsx";
+import { askFor, type Plan, Status } from "./plans.tsx";
 import { Tree } from "./tree.tsx";
 
 const PARTIES: Record<string, string> = { owner: "You", agent: "Your agent", dormouse: "Dormouse" };
 
 export function PlanDetail({ id }: { id: string }): ReactNode {
-  const read = useRead<Plan>(url`/api/plans/${id}`);
+  const read = useRead("GET /api/plans/{id}", { params: { id } });
   return (
     <Page intro={<a href={toHref({ page: "plans" })}>All plans</a>}>
       <Loaded read={read}>
@@ -84,11 +84,12 @@ function Terms({ document, spent }: Plan): ReactNode {
 }
 
 function Actions({ plan }: { plan: Plan }): ReactNode {
-  const { id, state, status, hash, questions } = plan;
+  const { id, state, status, hash = "", questions } = plan;
+  const params = { id };
   const erase = (): void =>
     confirmThen("Delete this plan?", "Delete", "Its outputs and its signed record are erased.", async () => {
       goTo({ page: "plans" });
-      await remove(url`/api/plans/${id}`);
+      await change("DELETE /api/plans/{id}", { params });
     });
   if (["completed", "failed", "cancelled"].includes(state))
     return (
@@ -98,11 +99,16 @@ function Actions({ plan }: { plan: Plan }): ReactNode {
     );
   const isSettled = !plan.drafting && !plan.imported;
   const isAsking = isSettled && questions.length > 0;
-  const send = (text: string): Promise<unknown> => act(plan, "correct", { text });
+  const send = (text: string): Promise<unknown> =>
+    change("POST /api/plans/{id}/correct", { params, body: { text } });
   return (
     <>
       {isSettled && !isAsking && (state === "proposed" || plan.amended) && (
-        <Act look="primary" icon="done" onPress={() => act(plan, "accept", { hash })}>
+        <Act
+          look="primary"
+          icon="done"
+          onPress={() => change("POST /api/plans/{id}/accept", { params, body: { hash } })}
+        >
           Accept
         </Act>
       )}
@@ -114,13 +120,15 @@ function Actions({ plan }: { plan: Plan }): ReactNode {
           Answer
         </Act>
       )}
-      {isSettled && status === "halted" && <Act onPress={() => act(plan, "keep")}>Go on as before</Act>}
+      {isSettled && status === "halted" && (
+        <Act onPress={() => change("POST /api/plans/{id}/keep", { params })}>Go on as before</Act>
+      )}
       {isSettled && !isAsking && (
         <Act icon="edit" onPress={() => askFor("Correct the plan", "What should change?", send)}>
           Correct
         </Act>
       )}
-      <Act onPress={() => act(plan, "cancel")}>Cancel plan</Act>
+      <Act onPress={() => change("POST /api/plans/{id}/cancel", { params })}>Cancel plan</Act>
     </>
   );
 }

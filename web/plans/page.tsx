@@ -9,7 +9,7 @@ import { Page, Row } from "../ui/page.tsx";
 import { Act, List } from "../ui/parts.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { PlanDetail } from "./detail.tsx";
-import { type Listed, Status } from "./plans.tsx";
+import { Status } from "./plans.tsx";
 
 export function PlansPage(): ReactNode {
   const { plan } = useRoute();
@@ -22,7 +22,7 @@ export function PlansPage(): ReactNode {
 }
 
 function PlanList(): ReactNode {
-  const read = useRead<{ plans: Listed[] }>("/api/plans");
+  const read = useRead("GET /api/plans");
   const empty = (
     <Empty icon="steps" title="No plans yet">
       Ask for one here or in chat, such as a research brief or a review of your week.
@@ -61,9 +61,9 @@ function PlanList(): ReactNode {
 }
 
 function NewPlan({ onClose }: { onClose(): void }): ReactNode {
-  const { data } = useRead<{ skills: { id: string; display: string }[] }>("/api/plan-skills");
-  const send = async ({ request, skill }: Partial<Record<string, string>>): Promise<void> => {
-    const { id } = await change<Listed>("/api/plans", { body: { request, skill: skill || undefined } });
+  const { data } = useRead("GET /api/plan-skills");
+  const send = async ({ request = "", skill }: Partial<Record<string, string>>): Promise<void> => {
+    const { id } = await change("POST /api/plans", { body: { request, skill: skill || undefined } });
     goTo({ page: "plans", plan: id });
   };
   return (

@@ -1,67 +1,14 @@
 import type { ReactNode } from "react";
-import { change, url } from "../api/reads.ts";
+import type { Output } from "../api/routes.ts";
 import { FormDialog } from "../ui/dialog.tsx";
 import { Field } from "../ui/field.tsx";
 import { formatLabel } from "../ui/format.ts";
 import { openDialog } from "../ui/overlays.tsx";
 import { Badge } from "../ui/page.tsx";
 
-export interface Listed {
-  id: string;
-  title: string;
-  state: string;
-  status: string;
-  conversation: string;
-  at: string;
-}
-
-export type PlanNode = { id: string } & (
-  | { kind: "sequential" | "parallel"; children: string[] }
-  | { kind: "step"; title: string; prompt: string }
-  | { kind: "tool_call"; title: string; tool: string; arguments: Record<string, unknown> }
-  | {
-      kind: "sub_dispatch";
-      title: string;
-      task: string;
-      tools: string[];
-      scope: string[];
-      skill?: string | null;
-    }
-  | { kind: "gate"; title: string; question: string; expects: "confirmation" | "text"; options: string[] }
-);
-
-export interface Progress {
-  node: string;
-  state: string;
-  attempts: number;
-  output: string;
-  skippable: boolean;
-}
-
-export interface Plan extends Listed {
-  request: string;
-  drafting: boolean;
-  imported: boolean;
-  questions: { prompt: string; options: string[] }[];
-  hash?: string;
-  document?: {
-    root: string;
-    nodes: PlanNode[];
-    budget: number;
-    intent: {
-      prose: string;
-      frame: { criteria: string[]; constraints: { statement: string; hard: boolean }[] };
-      deadline: string | null;
-      compiledWith: { skill: { id: string; version: string } };
-    };
-  };
-  amended: boolean;
-  changes: { what: string; before?: string; after?: string }[];
-  progress: Progress[];
-  spent: number;
-  note?: string;
-  envelopes: { act: string; to: string; by: string; at: string; key: string; signature: string }[];
-}
+export type Plan = Output<"GET /api/plans/{id}">;
+export type PlanNode = NonNullable<Plan["document"]>["nodes"][number];
+export type Progress = Plan["progress"][number];
 
 /** Of plans and of their nodes. */
 const STATUSES: Record<string, [words: string, tone?: "good" | "caution" | "bad"]> = {
@@ -83,10 +30,6 @@ const STATUSES: Record<string, [words: string, tone?: "good" | "caution" | "bad"
 export function Status({ status }: { status: string }): ReactNode {
   const [words, tone] = STATUSES[status] ?? [formatLabel(status)];
   return <Badge tone={tone}>{words}</Badge>;
-}
-
-export function act({ id }: Listed, action: string, body: object = {}): Promise<unknown> {
-  return change(`${url`/api/plans/${id}`}/${action}`, { body });
 }
 
 export function askFor(title: string, label: string, send: (text: string) => Promise<unknown>): void {

@@ -1,10 +1,11 @@
 import type { ReactNode } from "react";
+import { change } from "../api/reads.ts";
 import { Prose } from "../chat/prose.tsx";
 import { dotted } from "../ui/format.ts";
 import { Icon, type IconName } from "../ui/icon.tsx";
 import { Literal } from "../ui/literal.tsx";
 import { Act, Verbatim } from "../ui/parts.tsx";
-import { act, askFor, type Plan, type PlanNode, type Progress, Status } from "./plans.tsx";
+import { askFor, type Plan, type PlanNode, type Progress, Status } from "./plans.tsx";
 
 type Leaf = Extract<PlanNode, { title: string }>;
 
@@ -81,16 +82,18 @@ function Work({ leaf }: { leaf: Leaf }): ReactNode {
     );
   if (leaf.kind !== "sub_dispatch")
     return <p className="detail">{leaf.kind === "step" ? leaf.prompt : leaf.question}</p>;
-  const reach = [
-    `Tools: ${leaf.tools.join(", ") || "none"}`,
-    leaf.scope.length > 0 && `Memories: ${leaf.scope.join(", ")}`,
-    !!leaf.skill && `Skill: ${leaf.skill}`,
+  const { tools = [], scope = [], skill } = leaf;
+  const access = [
+    `Tools: ${tools.join(", ") || "none"}`,
+    scope.length > 0 && `Memories: ${scope.join(", ")}`,
+    !!skill && `Skill: ${skill}`,
   ];
-  return <p className="detail">{dotted(leaf.task, ...reach)}</p>;
+  return <p className="detail">{dotted(leaf.task, ...access)}</p>;
 }
 
 function Answers({ plan, leaf, progress }: { plan: Plan; leaf: Leaf; progress: Progress }): ReactNode {
-  const answer = (text: string): Promise<unknown> => act(plan, "answer", { node: leaf.id, text });
+  const answer = (text: string): Promise<unknown> =>
+    change("POST /api/plans/{id}/answer", { params: { id: plan.id }, body: { node: leaf.id, text } });
   const isOpenEnded = leaf.kind === "gate" && leaf.expects === "text";
   const button = (label: string, text = label): ReactNode => (
     <Act key={label} onPress={() => answer(text)}>
@@ -104,7 +107,7 @@ function Answers({ plan, leaf, progress }: { plan: Plan; leaf: Leaf; progress: P
         progress.skippable && button("Skip it", "skip"),
       ]}
       {progress.state === "asking" &&
-        (isOpenEnded ? leaf.options.map((option) => button(option)) : button("Go on", "yes"))}
+        (isOpenEnded ? leaf.options?.map((option) => button(option)) : button("Go on", "yes"))}
       {progress.state === "asking" && isOpenEnded && (
         <Act onPress={() => askFor(leaf.title, "Your answer", answer)}>Write an answer</Act>
       )}

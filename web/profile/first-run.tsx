@@ -56,7 +56,7 @@ export function FirstRun({ profile, onDone }: { profile: Profile; onDone(): void
 
 function MatrixOffer({ frontDoor }: { frontDoor: string }): ReactNode {
   const asking = useMutation({
-    mutationFn: () => api<{ code: string }>("/api/links/code", { body: {} }),
+    mutationFn: () => api("POST /api/links/code"),
     gcTime: 0,
   });
   return (

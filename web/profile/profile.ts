@@ -1,22 +1,18 @@
 import { type UseQueryResult, useQuery } from "@tanstack/react-query";
 import { cache } from "../api/cache.ts";
+import type { Body, Output } from "../api/routes.ts";
 import { api } from "../api/session.ts";
 
-export interface Profile {
-  name: string;
-  timezone?: string | undefined;
-  fixedZone: boolean;
-  introduced: boolean;
-}
+export type Profile = Output<"GET /api/profile">;
 
 const queryKey = ["profile"];
 
 export function useProfile(): UseQueryResult<Profile> {
-  return useQuery({ queryKey, queryFn: () => api<Profile>("/api/profile") });
+  return useQuery({ queryKey, queryFn: () => api("GET /api/profile") });
 }
 
-export async function saveProfile(changes: Partial<Profile>): Promise<void> {
-  cache.setQueryData(queryKey, await api<Profile>("/api/profile", { method: "PATCH", body: changes }));
+export async function saveProfile(changes: Body<"PATCH /api/profile">): Promise<void> {
+  cache.setQueryData(queryKey, await api("PATCH /api/profile", { body: changes }));
 }
 
 /** A browser that cannot tell its zone gives a name that the Worker would refuse. */

@@ -3,11 +3,11 @@ import { type ReactNode, useState } from "react";
 import { flushSync } from "react-dom";
 import { reread } from "../api/cache.ts";
 import { hasStatus } from "../api/request.ts";
+import type { Input, Output } from "../api/routes.ts";
 import { api } from "../api/session.ts";
 import { discard } from "../attachments/files.ts";
 import { dropDrafts } from "../chat/drafts.ts";
 import { dropReads } from "../chat/forgetting.ts";
-import { conversationPath } from "../chat/history.ts";
 import { replaceRoute } from "../route.ts";
 import { Confirm, FormDialog } from "../ui/dialog.tsx";
 import { Check, Field } from "../ui/field.tsx";
@@ -20,17 +20,13 @@ interface Props {
   onClose(): void;
 }
 
-interface Loss {
-  messages: number;
-  memories: string[];
-  items: { kind: string; text: string }[];
-}
+type Loss = Output<"DELETE /api/conversations/{name}">;
 
-const NOTHING: Loss = { messages: 0, memories: [], items: [] };
+const NOTHING: Loss = { messages: 0, memories: [], files: 0, tasks: 0, items: [] };
 
 export function Rename({ name, title, onClose }: Props): ReactNode {
-  async function rename(body: object): Promise<void> {
-    await api(conversationPath(name), { method: "PATCH", body });
+  async function rename({ title }: Record<string, string>): Promise<void> {
+    await api("PATCH /api/conversations/{name}", { params: { name }, body: { title } });
     await reread("conversations");
   }
   return (
@@ -50,7 +46,7 @@ export function Delete({ name, title, onClose }: Props): ReactNode {
 
   async function confirm(): Promise<void> {
     if (!preview.data) throw new Error("Wait a moment, to see what would be erased.");
-    await erase(name, `keepMemories=${!alsoMemories}`);
+    await erase(name, { keepMemories: `${!alsoMemories}` });
     // The chat must be off the screen before anything is read again.
     flushSync(() => replaceRoute({}));
     dropDrafts(name).forEach(discard);
@@ -97,8 +93,8 @@ export function Delete({ name, title, onClose }: Props): ReactNode {
 }
 
 /** A chat whose first message never arrived exists only in this browser. */
-function erase(name: string, query: string): Promise<Loss> {
-  return api<Loss>(`${conversationPath(name)}?${query}`, { method: "DELETE" }).catch((error: unknown) => {
+function erase(name: string, query: Input<"DELETE /api/conversations/{name}">["query"]): Promise<Loss> {
+  return api("DELETE /api/conversations/{name}", { params: { name }, query }).catch((error: unknown) => {
     if (hasStatus(error, 404)) return NOTHING;
     throw error;
   });
@@ -107,7 +103,7 @@ function erase(name: string, query: string): Promise<Loss> {
 function useLoss(name: string, keepMemories: boolean): UseQueryResult<Loss> {
   return useQuery({
     queryKey: ["loss", name, keepMemories],
-    queryFn: () => erase(name, `preview=true&keepMemories=${keepMemories}`),
+    queryFn: () => erase(name, { preview: "true", keepMemories: `${keepMemories}` }),
     gcTime: 0,
   });
 }

@@ -1,14 +1,12 @@
 import { type UseInfiniteQueryResult, useInfiniteQuery } from "@tanstack/react-query";
 import { useState } from "react";
+import type { Output } from "../api/routes.ts";
 import { api } from "../api/session.ts";
 import { useApprovals } from "../approvals/approvals.ts";
 import { useDrafts } from "../chat/drafts.ts";
 import { useImporting } from "../import/importing.ts";
 
-interface Page {
-  conversations: { name: string; title: string; at: string }[];
-  next?: string;
-}
+type Page = Output<"GET /api/conversations">;
 
 export interface Conversations {
   entries: { name: string; title: string; unread: boolean; asks: boolean }[];
@@ -19,7 +17,7 @@ export function useConversations(current: string | undefined): Conversations {
   const read = useInfiniteQuery({
     queryKey: ["conversations"],
     queryFn: ({ pageParam }) =>
-      api<Page>(`/api/conversations?limit=50${pageParam ? `&before=${pageParam}` : ""}`),
+      api("GET /api/conversations", { query: { limit: 50, before: pageParam || undefined } }),
     initialPageParam: "",
     getNextPageParam: (page) => page.next,
   });

@@ -1,17 +1,11 @@
 import "./search.css";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { type KeyboardEvent, type ReactNode, useEffect, useState } from "react";
+import type { Output } from "../api/routes.ts";
 import { api } from "../api/session.ts";
 import { toHref } from "../route.ts";
 import { Dialog } from "../ui/dialog.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
-
-interface Found {
-  name: string;
-  title: string;
-  at: string;
-  message?: { id: string; snippet: string };
-}
 
 const PAUSE_MS = 200;
 
@@ -24,13 +18,13 @@ export function Search({ onClose }: { onClose(): void }): ReactNode {
   }, [typed]);
   const read = useQuery({
     queryKey: ["search", q],
-    queryFn: () => api<{ conversations: Found[] }>(`/api/conversations/search?${new URLSearchParams({ q })}`),
+    queryFn: () => api("GET /api/conversations/search", { query: { q } }),
     enabled: q !== "",
     placeholderData: keepPreviousData,
     gcTime: 0,
   });
 
-  const results = ({ conversations }: { conversations: Found[] }): ReactNode =>
+  const results = ({ conversations }: Output<"GET /api/conversations/search">): ReactNode =>
     conversations.length === 0 ? (
       <Empty icon="search" title="No chat matches">
         Messages are found by whole words, and titles by any part.

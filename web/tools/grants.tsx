@@ -1,11 +1,9 @@
 import type { ReactNode } from "react";
-import { remove, url, useRead } from "../api/reads.ts";
+import { change, useRead } from "../api/reads.ts";
 import { Literal } from "../ui/literal.tsx";
 import { Row, Section } from "../ui/page.tsx";
 import { Act, List } from "../ui/parts.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
-
-type Grant = Record<"id" | "tool" | "destination" | "job", string>;
 
 export function Grants(): ReactNode {
   const empty = (
@@ -15,7 +13,7 @@ export function Grants(): ReactNode {
   );
   return (
     <Section title="Standing grants" about="What your agents may do without asking you again.">
-      <Loaded read={useRead<{ grants: Grant[] }>("/api/grants", { topic: "approvals" })}>
+      <Loaded read={useRead("GET /api/grants", {}, { topic: "approvals" })}>
         {({ grants }) => (
           <List label="Grants" items={grants} empty={empty}>
             {({ id, tool, destination, job }) => (
@@ -32,7 +30,7 @@ export function Grants(): ReactNode {
                 <Act
                   label={`Revoke ${tool} ${destination}`.trim()}
                   done="It will ask again."
-                  onPress={() => remove(url`/api/grants/${id}`)}
+                  onPress={() => change("DELETE /api/grants/{id}", { params: { id } })}
                 >
                   Revoke
                 </Act>

@@ -1,6 +1,7 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { change, remove, url, useRead } from "../api/reads.ts";
+import { change, useRead } from "../api/reads.ts";
+import type { Output } from "../api/routes.ts";
 import { FormDialog } from "../ui/dialog.tsx";
 import { Field } from "../ui/field.tsx";
 import { dotted, formatDay } from "../ui/format.ts";
@@ -10,14 +11,10 @@ import { Row, Section } from "../ui/page.tsx";
 import { Act, List } from "../ui/parts.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 
-interface Secret {
-  name: string;
-  destination: string;
-  at: string;
-}
+type Secret = Output<"GET /api/secrets">["secrets"][number];
 
 function useSecrets(): UseQueryResult<{ secrets: Secret[] }> {
-  return useRead("/api/secrets");
+  return useRead("GET /api/secrets");
 }
 
 export function useSecretNames(): string[] {
@@ -29,7 +26,7 @@ export function Secrets(): ReactNode {
     openDialog((onClose) => <SecretForm secret={secret} onClose={onClose} />);
   const erase = ({ name }: Secret): void =>
     confirmThen(`Delete ${name}?`, "Delete", "Whatever uses it stops working.", () =>
-      remove(url`/api/secrets/${name}`),
+      change("DELETE /api/secrets/{name}", { params: { name } }),
     );
   const empty = (
     <Empty icon="key" title="No secrets">
@@ -73,11 +70,15 @@ export function Secrets(): ReactNode {
 
 function SecretForm({ secret, onClose }: Closable & { secret: Secret | undefined }): ReactNode {
   const taken = useSecretNames();
-  async function save({ name: typed = "", ...body }: Record<string, string>): Promise<void> {
+  async function save({
+    name: typed = "",
+    value = "",
+    destination = "",
+  }: Record<string, string>): Promise<void> {
     const name = typed.trim();
     if (!secret && taken.includes(name))
       throw new Error(`There is already a secret named ${name}. Replace it from its menu.`);
-    await change(url`/api/secrets/${name}`, { method: "PUT", body });
+    await change("PUT /api/secrets/{name}", { params: { name }, body: { value, destination } });
   }
   return (
     <FormDialog

@@ -1,6 +1,8 @@
 import type { ReactNode } from "react";
-import { ask, change, remove, url, useRead } from "../api/reads.ts";
+import { change, useRead } from "../api/reads.ts";
 import { NO_TIME_LIMIT } from "../api/request.ts";
+import type { Output } from "../api/routes.ts";
+import { api } from "../api/session.ts";
 import { AddEntry, type EntryKind, EntryMenu } from "../config/entries.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { counted } from "../ui/format.ts";
@@ -10,7 +12,7 @@ import { Badge, Section } from "../ui/page.tsx";
 import { Act } from "../ui/parts.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { useSecretNames } from "./secrets.tsx";
-import { type Tool, ToolList } from "./tool-list.tsx";
+import { ToolList } from "./tool-list.tsx";
 
 const STATES = {
   connecting: <Badge>Connecting…</Badge>,
@@ -20,17 +22,7 @@ const STATES = {
   silent: <Badge tone="bad">Not answering</Badge>,
 };
 
-interface Server {
-  name: string;
-  url: string;
-  /** Where it runs, if `dormouse connect` offers it. The configuration then does not hold it. */
-  computer?: string;
-  state: keyof typeof STATES;
-  error: string | null;
-  signedIn: boolean;
-  tools: Tool[];
-  skipped: string[];
-}
+type Server = Output<"GET /api/mcp/servers">["servers"][number];
 
 const WHILE_CONNECTING_MS = 1000;
 
@@ -53,12 +45,16 @@ const serverKind = (secrets: string[]): EntryKind => ({
 });
 
 export function Servers(): ReactNode {
-  const read = useRead<{ servers: Server[] }>("/api/mcp/servers", {
-    // A sign-in ends in another tab.
-    refetchOnWindowFocus: true,
-    refetchInterval: ({ state }) =>
-      state.data?.servers.some((server) => server.state === "connecting") === true && WHILE_CONNECTING_MS,
-  });
+  const read = useRead(
+    "GET /api/mcp/servers",
+    {},
+    {
+      // A sign-in ends in another tab.
+      refetchOnWindowFocus: true,
+      refetchInterval: ({ state }) =>
+        state.data?.servers.some((server) => server.state === "connecting") === true && WHILE_CONNECTING_MS,
+    },
+  );
   const kind = serverKind(useSecretNames());
   return (
     <Section
@@ -83,18 +79,22 @@ export function Servers(): ReactNode {
 
 function ServerPanel({ server, kind }: { server: Server; kind: EntryKind }): ReactNode {
   const { name, computer, state, error, signedIn, tools, skipped } = server;
-  const path = url`/api/mcp/servers/${name}`;
+  const params = { name };
   const unseen = tools.filter(({ status }) => status !== "pinned").length;
   const refresh: MenuEntry = {
     label: "Refresh",
     icon: "retry",
-    onAction: () => report(change(`${path}/refresh`, { ...NO_TIME_LIMIT, body: {} }), `Asked ${name} again.`),
+    onAction: () =>
+      report(
+        change("POST /api/mcp/servers/{name}/refresh", { ...NO_TIME_LIMIT, params }),
+        `Asked ${name} again.`,
+      ),
   };
   const actions = (
     <>
       {STATES[state]}
       {state === "needs_sign_in" && (
-        <Act look="primary" onPress={() => signIn(name, path)}>
+        <Act look="primary" onPress={() => signIn(name)}>
           Sign in
         </Act>
       )}
@@ -120,7 +120,7 @@ function ServerPanel({ server, kind }: { server: Server; kind: EntryKind }): Rea
             signedIn && {
               label: "Sign out",
               icon: "leave",
-              onAction: () => report(remove(`${path}/sign-in`)),
+              onAction: () => report(change("DELETE /api/mcp/servers/{name}/sign-in", { params })),
             },
           ]}
         />
@@ -146,7 +146,9 @@ function ServerPanel({ server, kind }: { server: Server; kind: EntryKind }): Rea
             </summary>
             <ToolList
               tools={tools}
-              accept={({ version }) => change(`${path}/pins`, { body: { versions: [version] } })}
+              accept={({ version }) =>
+                change("POST /api/mcp/servers/{name}/pins", { params, body: { versions: [version] } })
+              }
             />
           </details>
         )}
@@ -158,12 +160,14 @@ function ServerPanel({ server, kind }: { server: Server; kind: EntryKind }): Rea
 function removeComputer(name: string): void {
   const loss =
     "It is disconnected, and all its servers go, with what you allowed them. To keep it out, also revoke its key.";
-  confirmThen(`Remove ${name}?`, "Remove", loss, () => remove(url`/api/computers/${name}`));
+  confirmThen(`Remove ${name}?`, "Remove", loss, () =>
+    change("DELETE /api/computers/{name}", { params: { name } }),
+  );
 }
 
 /** As a link, since a window opened after a wait counts as a pop-up, and the user should see where it leads. */
-async function signIn(name: string, path: string): Promise<void> {
-  const link = new URL((await ask<{ url: string }>(`${path}/sign-in`, { body: {} })).url);
+async function signIn(name: string): Promise<void> {
+  const link = new URL((await api("POST /api/mcp/servers/{name}/sign-in", { params: { name } })).url);
   openDialog((onClose) => (
     <Dialog title={`Sign in to ${name}`} onClose={onClose}>
       <p>Its sign-in page opens in a new tab. Come back here once that is done.</p>

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import type { Output } from "../api/routes.ts";
 import { FormDialog } from "../ui/dialog.tsx";
 import { formatLabel } from "../ui/format.ts";
 import { Literal } from "../ui/literal.tsx";
@@ -6,18 +7,8 @@ import { openDialog } from "../ui/overlays.tsx";
 import { Badge, Row } from "../ui/page.tsx";
 import { Act, List, Verbatim } from "../ui/parts.tsx";
 
-interface Definition {
-  description: string;
-  inputSchema: object;
-  effect: string;
-}
-
-export interface Tool extends Definition {
-  name: string;
-  version: string;
-  status: "pinned" | "changed" | "new";
-  previous: Definition | null;
-}
+type Tool = Output<"GET /api/mcp/servers">["servers"][number]["tools"][number];
+type Definition = NonNullable<Tool["previous"]>;
 
 export function ToolList({
   tools,

@@ -1,36 +1,20 @@
 import type { ReactNode } from "react";
-import { change, remove, url, useRead } from "../api/reads.ts";
+import { change, useRead } from "../api/reads.ts";
 import { clipped, dotted, formatDay } from "../ui/format.ts";
 import { Row, Section } from "../ui/page.tsx";
 import { Act, List } from "../ui/parts.tsx";
 import type { Spec } from "../ui/record.ts";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { Routine } from "./routine.tsx";
-import { type Run, Runs, Status } from "./runs.tsx";
+import { Runs, Status } from "./runs.tsx";
 import { askForWork } from "./tasks.tsx";
-
-interface Opportunity {
-  id: string;
-  task: string;
-  value: number;
-  status: string;
-  at: string;
-}
-
-interface State {
-  state: string;
-  runsLeft: number;
-  queue: Opportunity[];
-  earlier: Opportunity[];
-  runs: Run[];
-}
 
 const SPECS: Spec[] = [{ key: "runs_per_day", label: "Runs a day", hint: "From 1 to 24", kind: "number" }];
 
 export function Automatrix(): ReactNode {
-  const read = useRead<State>("/api/automatrix", { topic: "schedules" });
+  const read = useRead("GET /api/automatrix", {}, { topic: "schedules" });
   const add = (): void =>
-    askForWork("Add to the queue", "Add", (task) => change("/api/automatrix/queue", { body: { task } }));
+    askForWork("Add to the queue", "Add", (task) => change("POST /api/automatrix/queue", { body: { task } }));
   const empty = (
     <Empty icon="action" title="Nothing is queued">
       While it is on, it notes chances to help as you chat.
@@ -61,7 +45,7 @@ export function Automatrix(): ReactNode {
                   {index < queue.length && (
                     <Act
                       label={`Dismiss ${clipped(task)}`}
-                      onPress={() => remove(url`/api/automatrix/queue/${id}`)}
+                      onPress={() => change("DELETE /api/automatrix/queue/{id}", { params: { id } })}
                     >
                       Dismiss
                     </Act>

@@ -1,18 +1,20 @@
+import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { ask, useRead } from "../api/reads.ts";
-import { editText, NO_FILE, readText, type Version } from "../files/editor.tsx";
+import { useRead, WHILE_OPEN } from "../api/reads.ts";
+import { api } from "../api/session.ts";
+import { editText, NO_FILE, readText } from "../files/editor.tsx";
 import { Section } from "../ui/page.tsx";
 import { Act, Verbatim } from "../ui/parts.tsx";
 import type { Spec } from "../ui/record.ts";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { Routine } from "./routine.tsx";
-import { type Run, Runs } from "./runs.tsx";
+import { Runs } from "./runs.tsx";
 
 const CHECKLIST = "HEARTBEAT.md";
 const SPECS: Spec[] = [{ key: "cooldown", label: "Keeps still after a message for", hint: "Such as 5m" }];
 
 export function Heartbeat(): ReactNode {
-  const read = useRead<{ state: string; runs: Run[] }>("/api/heartbeat", { topic: "schedules" });
+  const read = useRead("GET /api/heartbeat", {}, { topic: "schedules" });
   return (
     <Loaded read={read}>
       {({ state, runs }) => (
@@ -34,10 +36,13 @@ export function Heartbeat(): ReactNode {
 }
 
 function Checklist(): ReactNode {
-  const listing = `/api/files?folder=${CHECKLIST}`;
-  const read = useRead<Version>(listing, {
-    queryFn: async () =>
-      (await ask<{ files: unknown[] }>(listing)).files.length > 0 ? readText(CHECKLIST) : NO_FILE,
+  const read = useQuery({
+    ...WHILE_OPEN,
+    queryKey: ["files", "page", CHECKLIST],
+    async queryFn() {
+      const { files } = await api("GET /api/files", { query: { folder: CHECKLIST } });
+      return files.length > 0 ? readText(CHECKLIST) : NO_FILE;
+    },
   });
   const { data } = read;
   return (

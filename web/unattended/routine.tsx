@@ -43,11 +43,11 @@ export function Routine({ name, state, specs, facts }: Props): ReactNode {
               {off ? "Turn on" : "Turn off"}
             </Act>
             {state === "on" && (
-              <Act done="Started." onPress={() => change(`/api/${name}/run`)}>
+              <Act done="Started." onPress={() => change(`POST /api/${name}/run`)}>
                 Run now
               </Act>
             )}
-            {state === "paused" && <Act onPress={() => change(`/api/${name}/resume`)}>Resume</Act>}
+            {state === "paused" && <Act onPress={() => change(`POST /api/${name}/resume`)}>Resume</Act>}
             <Act
               icon="settings"
               onPress={() =>

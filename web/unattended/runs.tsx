@@ -1,15 +1,10 @@
 import type { ReactNode } from "react";
+import type { Output } from "../api/routes.ts";
 import { dotted, formatDateTime } from "../ui/format.ts";
 import { Badge, Row } from "../ui/page.tsx";
 import { List } from "../ui/parts.tsx";
 
-export interface Run {
-  status: string;
-  at: string;
-  late: boolean;
-  reason?: string;
-  notes?: string[];
-}
+type Run = Output<"GET /api/heartbeat">["runs"][number];
 
 const STATUSES: Record<string, [words: string, tone?: "good" | "caution" | "bad"]> = {
   on: ["On", "good"],

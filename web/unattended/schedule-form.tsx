@@ -1,24 +1,16 @@
 import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
-import { ask, change, url, useRead, WHILE_OPEN } from "../api/reads.ts";
+import { change, useRead, WHILE_OPEN } from "../api/reads.ts";
+import type { Output } from "../api/routes.ts";
+import { api } from "../api/session.ts";
 import { FormDialog } from "../ui/dialog.tsx";
 import { Field, Select } from "../ui/field.tsx";
 import { formatDateTime } from "../ui/format.ts";
 import type { Closable } from "../ui/overlays.tsx";
 import { useSettled } from "../ui/parts.tsx";
-import { type Choice, changeBetween, DAYS, REPEATS, type Timing, toTimingChoice, toWhen } from "./timing.ts";
+import { type Choice, changeBetween, DAYS, REPEATS, toTimingChoice, toWhen } from "./timing.ts";
 
-export interface Schedule extends Timing {
-  id: string;
-  kind: "reminder" | "task";
-  text: string;
-  state: "active" | "paused" | "finished";
-  /** Its next time, also while it is paused. */
-  due: string | null;
-  conversation: string | null;
-  to: string | null;
-  place: string;
-}
+export type Schedule = Output<"GET /api/schedules">["schedules"][number];
 
 export const WEB_CHAT = "web:";
 
@@ -30,8 +22,10 @@ export function NewSchedule({ timezone, onClose }: Closable & { timezone: string
     <FormDialog
       title="New schedule"
       submit="Schedule"
-      onSubmit={({ kind, text, to }) =>
-        change("/api/schedules", { body: { kind, text, to, ...toWhen(choice) } })
+      onSubmit={({ kind, text = "", to }) =>
+        change("POST /api/schedules", {
+          body: { kind: kind as Schedule["kind"], text, to, ...toWhen(choice) },
+        })
       }
       onClose={onClose}
     >
@@ -59,7 +53,7 @@ export function EditSchedule({ schedule, onClose }: Closable & { schedule: Sched
       ...(to !== (schedule.to ?? "") && { to }),
       ...when,
     };
-    return change(url`/api/schedules/${schedule.id}`, { method: "PATCH", body });
+    return change("PATCH /api/schedules/{id}", { params: { id: schedule.id }, body });
   }
   return (
     <FormDialog title={`Edit this ${schedule.kind}`} submit="Save" onSubmit={save} onClose={onClose}>
@@ -70,14 +64,11 @@ export function EditSchedule({ schedule, onClose }: Closable & { schedule: Sched
   );
 }
 
-interface Destination {
-  id: string;
-  place: string;
-}
+type Destination = Output<"GET /api/destinations">["destinations"][number];
 
 /** `initial` is offered at once, and also if it is no longer among the private chats. */
 function DestinationField({ initial }: { initial: Destination }): ReactNode {
-  const { destinations = [] } = useRead<{ destinations: Destination[] }>("/api/destinations").data ?? {};
+  const { destinations = [] } = useRead("GET /api/destinations").data ?? {};
   return (
     <Select label="Send to" name="to" defaultValue={initial.id}>
       {[initial, ...destinations.filter(({ id }) => id !== initial.id)].map(({ id, place }) => (
@@ -145,8 +136,7 @@ function Upcoming({ choice }: { choice: Choice }): ReactNode {
   const { data, error } = useQuery({
     ...WHILE_OPEN,
     queryKey: ["preview", when],
-    queryFn: () =>
-      ask<{ times: string[] }>("/api/schedules/preview", { body: { ...JSON.parse(when), count: 3 } }),
+    queryFn: () => api("POST /api/schedules/preview", { body: { ...JSON.parse(when), count: 3 } }),
   });
   return (
     error?.message ??

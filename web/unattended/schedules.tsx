@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from "react";
-import { change, remove, url, useRead } from "../api/reads.ts";
+import { change, useRead } from "../api/reads.ts";
 import { deviceZone, useProfile } from "../profile/profile.ts";
 import { toHref } from "../route.ts";
 import { Dialog } from "../ui/dialog.tsx";
@@ -9,7 +9,7 @@ import { type Closable, confirmThen, openDialog, report } from "../ui/overlays.t
 import { Row, Section } from "../ui/page.tsx";
 import { Act, List } from "../ui/parts.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
-import { type Run, Runs, Status } from "./runs.tsx";
+import { Runs, Status } from "./runs.tsx";
 import { EditSchedule, NewSchedule, type Schedule, WEB_CHAT } from "./schedule-form.tsx";
 import { describeRhythm } from "./timing.ts";
 
@@ -18,7 +18,7 @@ const AT_A_TIME = 100;
 const DECLARED = "schedule:";
 
 export function Schedules(): ReactNode {
-  const read = useRead<{ schedules: Schedule[] }>("/api/schedules?finished=true");
+  const read = useRead("GET /api/schedules", { query: { finished: "true" } });
   const [most, setMost] = useState(AT_A_TIME);
   const profile = useProfile().data;
   const timezone = (profile?.fixedZone ? profile.timezone : deviceZone()) ?? "UTC";
@@ -54,12 +54,12 @@ export function Schedules(): ReactNode {
 
 function ScheduleRow({ schedule }: { schedule: Schedule }): ReactNode {
   const { id, kind, text, state, next, place } = schedule;
-  const path = url`/api/schedules/${id}`;
   const declared = id.startsWith(DECLARED);
-  const steer = (action: string, done: string) => (): void => report(change(`${path}/${action}`), done);
+  const steer = (action: "run" | "pause" | "resume", done: string) => (): void =>
+    report(change(`POST /api/schedules/{id}/${action}`, { params: { id } }), done);
   const erase = (): void =>
     confirmThen(`Delete this ${kind}?`, "Delete", `“${clipped(text, 200)}” will not run again.`, () =>
-      remove(path),
+      change("DELETE /api/schedules/{id}", { params: { id } }),
     );
   return (
     <Row
@@ -79,7 +79,7 @@ function ScheduleRow({ schedule }: { schedule: Schedule }): ReactNode {
           {
             label: "Runs",
             icon: "steps",
-            onAction: () => openDialog((onClose) => <History path={path} onClose={onClose} />),
+            onAction: () => openDialog((onClose) => <History id={id} onClose={onClose} />),
           },
           { label: "Run now", icon: "action", onAction: steer("run", "Started.") },
           !declared && {
@@ -96,10 +96,10 @@ function ScheduleRow({ schedule }: { schedule: Schedule }): ReactNode {
   );
 }
 
-function History({ path, onClose }: Closable & { path: string }): ReactNode {
+function History({ id, onClose }: Closable & { id: string }): ReactNode {
   return (
     <Dialog title="Latest runs" onClose={onClose}>
-      <Loaded read={useRead<Schedule & { runs: Run[] }>(path)}>
+      <Loaded read={useRead("GET /api/schedules/{id}", { params: { id } })}>
         {({ text, conversation, to, runs }) => (
           <>
             <p dir="auto">{text}</p>

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
-import { change, remove, url, useRead } from "../api/reads.ts";
+import { change, useRead } from "../api/reads.ts";
+import type { Task } from "../chat/tasks.ts";
 import { goTo } from "../route.ts";
 import { FormDialog } from "../ui/dialog.tsx";
 import { Field } from "../ui/field.tsx";
@@ -11,19 +12,10 @@ import { Act, List } from "../ui/parts.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { Status } from "./runs.tsx";
 
-interface Task {
-  id: string;
-  name?: string;
-  title: string;
-  status: string;
-  conversation: string;
-  at: string;
-}
-
 export function Tasks(): ReactNode {
-  const read = useRead<{ tasks: Task[] }>("/api/tasks");
+  const read = useRead("GET /api/tasks");
   const start = (): void =>
-    askForWork("New task", "Start", (task) => change("/api/tasks", { body: { task } }));
+    askForWork("New task", "Start", (task) => change("POST /api/tasks", { body: { task } }));
   const empty = (
     <Empty icon="steps" title="No background tasks">
       Hand over something long, such as a piece of research, and go on chatting meanwhile.
@@ -51,12 +43,14 @@ export function Tasks(): ReactNode {
 }
 
 function TaskRow({ id, name, title, status, conversation, at }: Task): ReactNode {
-  const path = url`/api/tasks/${id}`;
+  const params = { id };
   const reply = (): void =>
-    askForWork(`Reply to “${title}”`, "Send", (text) => change(`${path}/reply`, { body: { text } }));
+    askForWork(`Reply to “${title}”`, "Send", (text) =>
+      change("POST /api/tasks/{id}/reply", { params, body: { text } }),
+    );
   const erase = (): void =>
     confirmThen("Delete this task?", "Delete", "It stops, and leaves the list. Its reports stay.", () =>
-      remove(path),
+      change("DELETE /api/tasks/{id}", { params }),
     );
   return (
     <Row title={title} detail={dotted(name && `Session ${name}`, formatDateTime(at))}>
@@ -69,7 +63,7 @@ function TaskRow({ id, name, title, status, conversation, at }: Task): ReactNode
           ["running", "waiting"].includes(status) && {
             label: "Stop",
             icon: "stop",
-            onAction: () => report(change(`${path}/cancel`), "Stopped."),
+            onAction: () => report(change("POST /api/tasks/{id}/cancel", { params }), "Stopped."),
           },
           { label: "Delete", icon: "trash", danger: true, onAction: erase },
         ]}

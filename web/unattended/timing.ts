@@ -1,5 +1,7 @@
 // Between the choices of the schedule form and the API's `at`, `every` and `cron`.
 
+import type { Body, Output } from "../api/routes.ts";
+
 export const REPEATS = {
   once: "Once",
   daily: "Every day",
@@ -22,14 +24,9 @@ export interface Choice {
   timezone: string;
 }
 
-export interface Timing {
-  next: string | null;
-  cron: string | null;
-  every: string | null;
-  timezone: string;
-}
+export type Timing = Pick<Output<"GET /api/schedules/{id}">, "next" | "cron" | "every" | "timezone">;
 
-type When = Partial<Record<"at" | "every" | "cron" | "timezone", string>>;
+type When = Pick<Body<"POST /api/schedules">, "at" | "every" | "cron" | "timezone">;
 
 const HOUR_MS = 3_600_000;
 const BY_THE_DAY = /^(\d\d?) (\d\d?) \* \* (\*|1-5|[0-6])$/;

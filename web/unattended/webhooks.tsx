@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
-import { change, url, useRead } from "../api/reads.ts";
+import { change, useRead } from "../api/reads.ts";
+import type { Output } from "../api/routes.ts";
 import { jobSpecs } from "../config/config.ts";
 import { AddEntry, type EntryKind, EntryMenu } from "../config/entries.tsx";
 import { useSecretNames } from "../tools/secrets.tsx";
@@ -8,15 +9,9 @@ import { confirmThen, Overlays, report } from "../ui/overlays.tsx";
 import { Page, Section } from "../ui/page.tsx";
 import { Copyable } from "../ui/parts.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
-import { type Run, Runs, Status } from "./runs.tsx";
+import { Runs, Status } from "./runs.tsx";
 
-interface Webhook {
-  name: string;
-  url: string;
-  secret?: string;
-  paused: boolean;
-  runs: Run[];
-}
+type Webhook = Output<"GET /api/webhooks/{name}">;
 
 const webhookKind = (secrets: string[]): EntryKind => ({
   section: "webhooks",
@@ -50,7 +45,7 @@ const webhookKind = (secrets: string[]): EntryKind => ({
 });
 
 export function WebhooksPage(): ReactNode {
-  const read = useRead<{ webhooks: Webhook[] }>("/api/webhooks", { topic: "schedules" });
+  const read = useRead("GET /api/webhooks", {}, { topic: "schedules" });
   const kind = webhookKind(useSecretNames());
   return (
     <Page
@@ -75,7 +70,8 @@ export function WebhooksPage(): ReactNode {
 
 function Hook({ hook, kind }: { hook: Webhook; kind: EntryKind }): ReactNode {
   const { name, secret, paused, runs } = hook;
-  const steer = (action: string): Promise<unknown> => change(url`/api/webhooks/${name}/${action}`);
+  const steer = (action: "rotate" | "pause" | "resume"): Promise<unknown> =>
+    change(`POST /api/webhooks/{name}/${action}`, { params: { name } });
   const rotate = (): void =>
     confirmThen(
       `Give ${name} a new URL?`,

@@ -1,27 +1,20 @@
 import type { ReactNode } from "react";
-import type { UsageTotals } from "../../src/actor/billing/usage-wording.ts";
 import { useRead } from "../api/reads.ts";
+import type { Output } from "../api/routes.ts";
 import { formatBytes, formatDateTime, formatLabel } from "../ui/format.ts";
 import { Page, Section } from "../ui/page.tsx";
 import { Facts } from "../ui/parts.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { DAYS_SHOWN, Gauge, UsageChart } from "./chart.tsx";
-import { type Limits, limitsInWords } from "./limits.ts";
+import { limitsInWords } from "./limits.ts";
 import { CostSummary, Totals, totalsBy } from "./totals.tsx";
 
-interface Usage {
-  plan: { name: string; limits: Limits };
-  storedBytes: number;
-  cap: number;
-  left: number;
-  liftsAt: string;
-  usage: (UsageTotals & { day: string; model: string; cause: string })[];
-}
+type Usage = Output<"GET /api/usage">;
 
 export function UsagePage(): ReactNode {
   return (
     <Page>
-      <Loaded read={useRead<Usage>(`/api/usage?days=${DAYS_SHOWN}`)}>
+      <Loaded read={useRead("GET /api/usage", { query: { days: DAYS_SHOWN } })}>
         {(usage) => <Report {...usage} />}
       </Loaded>
     </Page>

@@ -40,10 +40,17 @@ export function deliver(recorded: Recorded): void {
   inLine(async () => {
     // Its speaker may have signed out while it waited, and the next token would be someone else's.
     if (!isUnsent()) return;
-    const fields = Object.entries({ id, conversation, timezone: deviceZone(), ...choice });
-    const query = new URLSearchParams(fields.flatMap(([name, value]) => (value ? [[name, value]] : [])));
-    const call = { body: audio, signal: AbortSignal.timeout(UPLOAD_MS) };
-    const { run } = await api<{ run: string }>(`/api/voice/messages?${query}`, call);
+    const { run } = await api("POST /api/voice/messages", {
+      query: {
+        id,
+        conversation,
+        timezone: deviceZone(),
+        agent: choice.agent,
+        model: choice.model ?? undefined,
+      },
+      body: audio,
+      signal: AbortSignal.timeout(UPLOAD_MS),
+    });
     addAccepted(conversation, { id, role: "user", text: "[Voice message]", run });
     discard(id);
     // If this fails, the words come with the answer.
@@ -63,7 +70,7 @@ function keep(recorded: Recorded): void {
 }
 
 async function showTranscript(run: string): Promise<void> {
-  const { pending } = await api<{ pending: boolean }>(`/api/runs/${run}/transcript`);
+  const { pending } = await api("GET /api/runs/{id}/transcript", { params: { id: run } });
   if (pending) return showTranscript(run);
   await Promise.all([reread("messages"), cache.invalidateQueries({ queryKey: ["conversations"] })]);
 }

@@ -1,6 +1,7 @@
 // Speaks replies one after the other, each from its first sentence on, while the rest is still being written.
+
 import { create } from "zustand";
-import { authorized, onSessionEnd } from "../api/session.ts";
+import { onSessionEnd, rawApi } from "../api/session.ts";
 import { onForgetting } from "../chat/forgetting.ts";
 
 export const usePlayer = create<{ speaking?: string | undefined; fault?: string | undefined }>(() => ({}));
@@ -41,7 +42,11 @@ async function sayAll(run: string, signal: AbortSignal): Promise<void> {
   let playing = Promise.resolve();
   try {
     for (let from: string | null = "0-0"; from !== null; ) {
-      const response = await authorized(`/api/runs/${run}/speech?from=${from}`, { body: {}, signal });
+      const response: Response = await rawApi("POST /api/runs/{id}/speech", {
+        params: { id: run },
+        query: { from },
+        signal,
+      });
       from = response.headers.get("X-Next");
       if (response.status === 204) continue;
       const sound = await wake().decodeAudioData(await response.arrayBuffer());

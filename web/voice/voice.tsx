@@ -9,7 +9,7 @@ import { Fault } from "../ui/states.tsx";
 import { deliver, discard, type Recorded, sendRecording, spokenHere, useRecorded } from "./messages.ts";
 import { Microphone } from "./microphone.tsx";
 import { hush, speak, usePlayer, wake } from "./player.ts";
-import { useTerms } from "./terms.ts";
+import { useVoiceSettings } from "./settings.ts";
 
 export interface VoiceProps {
   conversation: string | undefined;
@@ -24,7 +24,7 @@ const settled = new Set<string>();
 
 /** The composer's part: the microphone, and the speaking of replies to what this tab has sent. */
 export function Voice({ conversation, choice, said, onSend }: VoiceProps): ReactNode {
-  const { maxSeconds, replies = "never" } = useTerms();
+  const { maxSeconds, replies = "never" } = useVoiceSettings();
   const player = usePlayer();
   const [fault, setFault] = useState<string>();
   const unsent = useRecorded().unsent.filter((one) => one.conversation === conversation);
@@ -88,7 +88,7 @@ function Unsent({ recorded }: { recorded: Recorded }): ReactNode {
 }
 
 export function ReadAloud({ run }: { run: string }): ReactNode {
-  const { replies } = useTerms();
+  const { replies } = useVoiceSettings();
   function read(): void {
     hush();
     wake();

@@ -97,15 +97,22 @@ export const accountRoutes: RegistryRoute[] = [
     access: "operator",
     params: ById,
     status: 201,
-    response: z.object({ emailed: z.boolean(), url: z.url().optional(), expiresAt: Timestamp.optional() }),
+    response: z.union([
+      z.object({ emailed: z.literal(true) }),
+      z.object({ emailed: z.literal(false), url: z.url(), expiresAt: Timestamp }),
+    ]),
     run(registry, { params, origin }) {
       const userId = requireUserId(requireMember(registry.db, params.id), "have a password");
       if (mailSettings(registry.env)) {
         queueMail(registry, "reset", userId);
-        return { emailed: true };
+        return { emailed: true as const };
       }
       const { code, expiresAt } = createLink(registry.db, { purpose: "reset", userId }, RESET_HOURS);
-      return { emailed: false, url: linkUrl(origin, "reset", code), expiresAt: timestamp(expiresAt) };
+      return {
+        emailed: false as const,
+        url: linkUrl(origin, "reset", code),
+        expiresAt: timestamp(expiresAt),
+      };
     },
   }),
 ];

@@ -2,6 +2,7 @@ import { eq } from "drizzle-orm";
 import { z } from "zod";
 import { UserError } from "../../platform/index.ts";
 import { type RegistryRoute, registryRoute } from "../registry.ts";
+import { ProviderId } from "../settings.ts";
 import { account } from "../tables.ts";
 import { InvitationCode } from "./admission.ts";
 import {
@@ -12,7 +13,7 @@ import {
   requireSession,
 } from "./ask-auth.ts";
 
-const ById = z.object({ id: z.enum(["github", "google", "oidc"]) });
+const ById = z.object({ id: ProviderId });
 const ProviderRedirect = z.object({ url: z.url().describe("Where to send the browser") });
 const Returned = z.string().max(4000).optional();
 

@@ -36,3 +36,12 @@ test("no pattern of the document ends in flags", async () => {
   expect(patterns.length).toBeGreaterThan(0);
   expect(patterns.filter((pattern) => /\/[imsuv]+"$/.test(pattern))).toEqual([]);
 });
+
+test("the document requires every path parameter, and calls no parameter nullable", async () => {
+  const { paths } = await dormouse.as(undefined).ok("GET", "/api/openapi.json");
+  const parameters = Object.values(paths)
+    .flatMap(Object.values)
+    .flatMap((operation) => operation.parameters ?? []);
+  expect(parameters.filter((one) => one.in === "path" && !one.required)).toEqual([]);
+  expect(parameters.filter(({ schema }) => [schema.type].flat().includes("null"))).toEqual([]);
+});
