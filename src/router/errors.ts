@@ -4,7 +4,7 @@ import { z } from "zod";
 import { logError, USER_ERROR_STATUS, UserError } from "../platform/index.ts";
 
 const MAX_DRAINED_BYTES = 32 * 2 ** 20;
-/** How the runtime marks a failed call to an object that was being moved, updated or restarted, or is overloaded. */
+/** The flags that the runtime sets on an error when an object was moved, updated, restarted or overloaded. */
 const TRANSIENT_FLAGS = ["retryable", "durableObjectReset", "overloaded"];
 
 const ErrorBody = z
@@ -27,9 +27,9 @@ export function errorResponse(
 
 /** Turns whatever a route threw into the one shape of error that clients see. */
 export async function answerError(error: Error, c: Context): Promise<Response> {
-  const refusal = error instanceof HTTPException ? fromHono(error) : error;
-  if (refusal instanceof UserError) {
-    const { code, message, retryAfter } = refusal;
+  const known = error instanceof HTTPException ? fromHono(error) : error;
+  if (known instanceof UserError) {
+    const { code, message, retryAfter } = known;
     if (code === "too_large") await drain(c.req.raw);
     return errorResponse(USER_ERROR_STATUS[code], code, message, {
       ...(code === "unauthorized" && { "WWW-Authenticate": "Bearer" }),
@@ -37,7 +37,7 @@ export async function answerError(error: Error, c: Context): Promise<Response> {
     });
   }
   logError("request.failed", error, { method: c.req.method });
-  if (TRANSIENT_FLAGS.some((mark) => Reflect.get(error, mark) === true))
+  if (TRANSIENT_FLAGS.some((flag) => Reflect.get(error, flag) === true))
     return errorResponse(503, "unavailable", "Dormouse is restarting or busy. Try again in a moment.", {
       "Retry-After": "2",
     });
@@ -57,7 +57,7 @@ function fromHono(error: HTTPException): Error {
   );
 }
 
-/** A client that is still sending sees a closed connection, and not the answer. */
+/** Reads the rest of the body, or a client that is still sending would see a closed connection and not the error. */
 async function drain({ body, headers }: Request): Promise<void> {
   if (body && !body.locked && Number(headers.get("Content-Length") ?? Infinity) <= MAX_DRAINED_BYTES) {
     await body.pipeTo(new WritableStream()).catch(() => {});

@@ -47,17 +47,17 @@ const limitBody: MiddlewareHandler = (c, next) =>
     await next();
   });
 
-/** Refuses by the stated length alone, so that the router never holds an upload. */
-export function limitUpload(terms: UploadPolicy): MiddlewareHandler {
+/** Checks only Content-Length, so that the router never buffers an upload. */
+export function limitUpload(policy: UploadPolicy): MiddlewareHandler {
   return (c, next) => {
-    checkUploadSize(Number(c.req.header("Content-Length") ?? 0), terms);
+    checkUploadSize(Number(c.req.header("Content-Length") ?? 0), policy);
     return next();
   };
 }
 
 /**
- * The guards of a route that the router answers itself, and how its documentation states them. The token is checked
- * before the body is read. A `user` has signed in, so no API key will do, and their Actor says that the token holds.
+ * The middleware and OpenAPI security of a route that the router handles itself. The token is checked before the
+ * body is read. `user` needs a sign-in token, not an API key, and the Actor confirms that it is not revoked.
  */
 export function allow(who: Role | "anyone", limit: MiddlewareHandler = limitBody): Guards {
   if (who === "anyone") return { middleware: [limit], security: [] };
@@ -65,7 +65,7 @@ export function allow(who: Role | "anyone", limit: MiddlewareHandler = limitBody
   return { middleware: [...checks, limit], security: [{ bearer: [] }] };
 }
 
-/** The guards of a route that is handed to the Actor, which checks the credential in the same call. */
+/** The same for a route that runs in the Actor, which checks the credential as part of that call. */
 export function allowIfActorDoes(need: RequiredScope, limit: MiddlewareHandler = limitBody): Guards {
   const scopes = need === "token" || need === "nothing" ? [] : [need];
   return { middleware: [identify("user"), limit], security: [{ bearer: scopes }] };
@@ -99,13 +99,13 @@ export function jsonBody<Schema extends z.ZodType>(schema: Schema): JsonContent<
   return { required: true, content: { "application/json": { schema } } };
 }
 
-/** For the OpenAPI document only: given a zod schema, the router would read the body and refuse it in its own words. */
+/** Documents a body without validating it. With a zod schema, the router would read the body and word the error. */
 export function uncheckedBody(type: string, schema: z.ZodType): Pick<RouteConfig, "requestBody"> {
   const content = { [type]: { schema: z.toJSONSchema(schema, { io: "input" }) as object } };
   return { requestBody: { required: true, content } };
 }
 
-/** An answer that no cache may keep. */
+/** A JSON response that must not be cached. */
 export function privateJson(body: unknown, status = 200): Response {
   return Response.json(body, { status, headers: { "Cache-Control": "no-store" } });
 }

@@ -56,6 +56,7 @@ export function createRouter(plugins: readonly Plugin[]): Router {
   for (const endpoint of http.endpoints) mountEndpoint(router, endpoint);
   for (const socket of http.sockets) mountSocket(router, socket);
   for (const route of http.routes) mountWorkerRoute(router, route, commands);
+
   mountOpenApi(router);
   return router;
 }

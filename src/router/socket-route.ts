@@ -6,7 +6,7 @@ import { allowIfActorDoes, type Router } from "./route.ts";
 
 const PROTOCOL = "Sec-WebSocket-Protocol";
 
-/** A browser cannot set Authorization, so it offers "bearer" and its token as protocols. A URL would reach logs. */
+/** A browser's WebSocket cannot set Authorization, so the token comes as a subprotocol. A URL would be logged. */
 const tokenFromProtocols: MiddlewareHandler = (c, next) => {
   const token = /^bearer, *(\S+)$/.exec(c.req.header(PROTOCOL) ?? "")?.[1];
   if (token) {
@@ -30,7 +30,7 @@ export function mountSocket(router: Router, { path, summary, scope: need }: Sock
     async (c) => {
       if (c.req.header("Upgrade")?.toLowerCase() !== "websocket")
         throw new UserError("invalid", `${path} is a WebSocket. Connect with a WebSocket client.`);
-      // In the URL's encoding, since a session's id comes from its issuer and a header holds only Latin-1.
+      // Percent-encoded, since an outside issuer's session id can be any text and a header holds only Latin-1.
       const caller = encodeURIComponent(JSON.stringify({ credential: c.var.credential, need }));
       const answer = await c.env.ACTOR.getByName(c.var.account).fetch(new URL(path, c.req.url), {
         headers: { Upgrade: "websocket", [CALLER_HEADER]: caller },

@@ -31,7 +31,7 @@ export function builtInAccount(subject: string): AccountId {
 }
 
 /**
- * Own tokens are signed with AUTH_SECRET, so checking one never wakes the Accounts object. One that names its
+ * Dormouse's own tokens are signed with AUTH_SECRET, so checking one never wakes the Accounts object. A token with a
  * `session` ends when that session is revoked.
  */
 export async function issueToken(
@@ -51,7 +51,7 @@ export async function issueToken(
     .sign(await secretKey(env));
 }
 
-/** The account that a JWT proves. Only the built-in issuer can name an operator. */
+/** Verifies a JWT and returns its account. Only the built-in issuer can issue an operator's token. */
 export async function readToken(env: object, role: Role, token: string): Promise<VerifiedCaller> {
   try {
     const own = decodeJwt(token).iss === BUILT_IN || role === "operator";
@@ -92,7 +92,7 @@ function oneLine(name: unknown): string | undefined {
   );
 }
 
-/** Something that a client keeps for Dormouse. It can be read but not altered, and never passes for a token. */
+/** Signs data for a client to send back later. The client can read it, but cannot alter it or use it as a token. */
 export async function signPayload(env: object, purpose: string, note: object): Promise<string> {
   return new SignJWT({ note })
     .setProtectedHeader({ alg: "HS256" })
@@ -100,7 +100,7 @@ export async function signPayload(env: object, purpose: string, note: object): P
     .sign(await secretKey(env));
 }
 
-/** Nothing, unless it was signed here for this purpose. */
+/** Returns undefined unless `signPayload` signed it for this purpose. */
 export async function readSignedPayload<Note>(
   env: object,
   purpose: string,

@@ -6,9 +6,9 @@ import { Fault } from "../ui/states.tsx";
 export type Values = Record<string, string>;
 export type Action = UseMutationResult<unknown, Error, () => Promise<unknown>>;
 
-/** One piece of work at a time for a group of controls, and so one place for its fault. */
+/** Runs one action at a time for a group of controls, which share one error message. */
 export function useAction(): Action {
-  // What it was given can hold a password, so it is not kept.
+  // The action can hold a password, so it is not cached.
   return useMutation({ mutationFn: (work: () => Promise<unknown>) => work(), gcTime: 0 });
 }
 

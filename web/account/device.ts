@@ -1,4 +1,4 @@
-/** The first match wins, since each browser also names those that it descends from. */
+/** The first match wins, since a browser's user agent also names the browsers that it is based on. */
 const BROWSERS = {
   Edg: "Edge",
   OPR: "Opera",

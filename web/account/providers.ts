@@ -3,7 +3,7 @@ import type { Output } from "../api/routes.ts";
 
 export type ProviderId = Output<"GET /api/auth/options">["providers"][number]["id"];
 
-/** By the code in the address. The words are ours, since anyone can write an address. */
+/** Messages by the error code in the URL. Text from the URL is never shown, since anyone can craft a link. */
 const FAULTS = new Map([
   ["access_denied", "The provider did not sign you in."],
   [

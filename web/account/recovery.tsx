@@ -1,4 +1,4 @@
-// The steps around a link in an email, and the return from a provider.
+// The screens for resetting a password, confirming an email address and returning from a provider.
 
 import { type ReactNode, useEffect, useEffectEvent } from "react";
 import { Button } from "react-aria-components";
@@ -90,7 +90,7 @@ export function Returning({ go }: Stepping): ReactNode {
   return <Passing label="Signing you in…" work={() => enter().then(done)} go={go} />;
 }
 
-/** A step that needs nothing from the person. */
+/** A step that runs by itself, with no input. */
 function Passing({ label, work, go }: Stepping & { label: string; work(): Promise<Step> }): ReactNode {
   const start = useEffectEvent(() => void work().catch(failed).then(go));
   useEffect(() => start(), []);

@@ -15,7 +15,7 @@ import { addPasskey, passkeysWork } from "./passkeys.ts";
 import { connectProvider, providerFault } from "./providers.ts";
 import { NewPassword } from "./recovery.tsx";
 
-/** The ways in to an account, and where it is signed in. */
+/** The account's sign-in methods and sessions. */
 export function Security(): ReactNode {
   const ways = useRead("GET /api/auth/providers").data;
   return (

@@ -7,7 +7,7 @@ import { Entrance, type Step } from "./entrance.tsx";
 import { providerFault } from "./providers.ts";
 import { Forgot, Reset, Returning, Verifying } from "./recovery.tsx";
 
-/** Whether the address is one that this page must answer, whoever is signed in. */
+/** Whether the URL is an emailed link or a provider's redirect, which this page handles even when signed in. */
 export function isArrival({ reset, verify, provider }: Route): boolean {
   return (reset ?? verify ?? provider) !== undefined;
 }
@@ -34,7 +34,7 @@ export function WayIn(): ReactNode {
     const notice = "Your session has ended. Sign in again, and what you were writing will be there.";
     return { to: "sign-in", email: user?.email, notice: state === "ended" ? notice : undefined };
   });
-  // The deletion is told once, and not to whoever opens this browser next.
+  // Show the deletion notice once, and not to whoever opens this browser next.
   useEffect(() => {
     if (state === "deleted") useSession.setState({ state: "new" });
   }, [state]);

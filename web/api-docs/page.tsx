@@ -38,19 +38,19 @@ export function ApiDocs(): ReactNode {
 }
 
 function Routes({ routes }: { routes: Route[] }): ReactNode {
-  const [sought, seek] = useState("");
-  const words = sought.toLowerCase().split(/\s+/);
+  const [filter, setFilter] = useState("");
+  const words = filter.toLowerCase().split(/\s+/);
   const found = routes.filter(({ id, summary }) =>
     words.every((word) => `${id} ${summary}`.toLowerCase().includes(word)),
   );
   return (
     <>
       <search className="field">
-        <label htmlFor="sought">Find a route</label>
+        <label htmlFor="filter">Find a route</label>
         <span slot="description" role="status">
           {found.length} of {routes.length}
         </span>
-        <input id="sought" type="search" value={sought} onChange={({ target }) => seek(target.value)} />
+        <input id="filter" type="search" value={filter} onChange={({ target }) => setFilter(target.value)} />
       </search>
       {[...Map.groupBy(found, ({ group }) => group)].map(([group, members]) => (
         <section key={group}>

@@ -22,11 +22,11 @@ export type RunEvent =
   | { event: "compaction"; data: { restart: boolean } }
   | { event: "done"; data: { status: string; text: string; forgot?: boolean } }
   | { event: "reset" }
-  // These two are about the connection, and are not the Worker's.
+  // These two report the connection's state, and do not come from the Worker.
   | { event: "connected" }
   | { event: "disconnected" };
 
-/** Reads a run to its end, over as many connections as it takes. EventSource cannot send a token. */
+/** Streams a run's events until it ends, reconnecting as needed. EventSource cannot send a token. */
 export async function readRun(
   run: string,
   signal: AbortSignal,

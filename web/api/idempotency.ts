@@ -4,7 +4,7 @@ import { isTransient } from "./request.ts";
 import type { AnyCall, RouteName } from "./routes.ts";
 import { onSessionEnd } from "./session.ts";
 
-/** By path and body, the keys of the calls that may or may not have taken effect. */
+/** The keys of the calls that may or may not have taken effect, by request. */
 const unsettled = new Map<string, string>();
 
 onSessionEnd(() => unsettled.clear());
@@ -21,7 +21,7 @@ export async function withIdempotencyKey<Answer>(
   if (key) unsettled.set(request, key);
   try {
     const answer = await send(key ? { ...call, headers: { ...call.headers, "Idempotency-Key": key } } : call);
-    // After another change, such as deleting what a lost call made, the same request is a new wish.
+    // After any successful change, such as deleting what a lost call made, the same request gets a new key.
     unsettled.clear();
     return answer;
   } catch (error) {

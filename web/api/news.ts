@@ -7,10 +7,10 @@ const MAX_WAIT_MS = 60_000;
 const CROWDED_OUT = 4429;
 
 /**
- * Hears what changes in the account, over as many connections as it takes. Each new one is reported with no topics,
+ * Listens for changes in the account, reconnecting as needed. Each new connection calls `onNews` with no topics,
  * since anything may have been missed. It returns when connecting again would not help.
  */
-export async function hearNews(signal: AbortSignal, onNews: (topics?: string[]) => void): Promise<void> {
+export async function listenForNews(signal: AbortSignal, onNews: (topics?: string[]) => void): Promise<void> {
   let failures = 0;
 
   function connect(bearer: string): Promise<WebSocket> {
@@ -24,7 +24,7 @@ export async function hearNews(signal: AbortSignal, onNews: (topics?: string[]) 
 
   async function listen(socket: WebSocket): Promise<number | undefined> {
     const close = (): void => socket.close();
-    // Closing it any sooner would be logged as a failure.
+    // The browser logs an error if a socket is closed before it has opened.
     if (signal.aborted) return void close();
     signal.addEventListener("abort", close);
     failures = 0;
@@ -43,7 +43,7 @@ export async function hearNews(signal: AbortSignal, onNews: (topics?: string[]) 
     });
   }
 
-  // A browser does not say why a socket was refused. Asking for a new token does.
+  // A browser does not say why a socket failed, so a retry fetches a new token, which shows if the session ended.
   for (let get = token; !signal.aborted; get = freshToken) {
     const again = await inSession(() => get().then(connect))
       .then(listen)

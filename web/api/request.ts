@@ -8,7 +8,7 @@ export const NO_TIME_LIMIT = { signal: new AbortController().signal };
 
 let cancellation = new AbortController();
 
-/** Its message is fit to show. `status` is 0 when no answer came. */
+/** The message can be shown to the user. `status` is 0 when no response came. */
 export class ApiError extends Error {
   readonly status: number;
 

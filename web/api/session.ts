@@ -19,13 +19,13 @@ interface Grant {
   renewAt: number;
 }
 
-/** How long leaving waits for the calls that are under way, before it cancels them. */
+/** How long signing out waits for running calls before it cancels them. */
 const GRACE_MS = 3000;
 
-/** Only what to draw first. The cookie is the proof, and the first call to the API checks it. */
+/** Decides only which screen to show first. The cookie authenticates, and the first API call checks it. */
 export const useSession = stored<Session>("session", { state: "new", user: null });
 
-/** The JWT is never written anywhere. */
+/** The JWT is kept in memory only. */
 let grant: Grant | undefined;
 let renewal: Promise<Grant> | undefined;
 let leaving: Promise<unknown> | undefined;
@@ -49,12 +49,12 @@ export function onUserLeave(listener: () => void): void {
   });
 }
 
-/** An address can belong to a new account once the old one is deleted. */
+/** Compares account ids where known, since a deleted account's email address can be used again. */
 function isSamePerson(a: Person | null, b: Person | null): boolean {
   return a?.account && b?.account ? a.account === b.account : a?.email === b?.email;
 }
 
-/** Takes up the session whose cookie was just set. */
+/** Starts the session whose cookie was just set. */
 export async function enter(): Promise<void> {
   grant = await fetchGrant();
   useSession.setState({ state: "signed-in", user: grant.user });
@@ -68,7 +68,7 @@ export function deleteAccount(): Promise<void> {
   return leaveBy("deleted", () => withToken("DELETE /api/account", NO_TIME_LIMIT));
 }
 
-/** Ends the session on purpose. Its tokens die before the answer comes, so no other call may be on its way. */
+/** Signs out or deletes the account. That revokes the tokens at once, so running calls must finish first. */
 function leaveBy(state: Session["state"], call: () => Promise<unknown>): Promise<void> {
   const left = settleCalls()
     .then(call)
@@ -85,7 +85,7 @@ async function settleCalls(): Promise<void> {
   if (underWay.size > 0) cancelRequests();
 }
 
-/** For every call that needs the session: it waits while the user is leaving, and leaving waits for it. */
+/** Wraps each call that needs the session, so that calls and signing out never overlap. */
 export async function inSession<Answer>(call: () => Promise<Answer>): Promise<Answer> {
   while (leaving) await leaving;
   if (!useSession.getState().user) throw new ApiError(401, "You have signed out.");
@@ -152,7 +152,7 @@ async function renew(): Promise<Grant> {
     if (!hasStatus(error, 401)) throw error;
   });
   const { state, user } = useSession.getState();
-  // Another tab can change whose cookie this is, and one person's words must not go to another's account.
+  // Another tab may have signed in as someone else, and this user's messages must not go to that account.
   if (fresh && isSamePerson(fresh.user, user)) {
     if (!user?.account) useSession.setState({ user: fresh.user });
     grant = fresh;

@@ -1,7 +1,7 @@
 import { create, type StoreApi, type UseBoundStore } from "zustand";
 import { persist } from "zustand/middleware";
 
-/** State that outlives the page, and is the same in every tab. */
+/** A store that is saved in localStorage and shared by all tabs. */
 export function stored<State>(name: string, initial: State): UseBoundStore<StoreApi<State>> {
   const key = `dormouse.${name}`;
   const store = create<State>()(persist(() => initial, { name: key }));

@@ -12,7 +12,7 @@ const SETTLED = {
   expired: ["clock", "Expired without being run"],
 } as const;
 
-/** It never takes the focus, so a key that was meant for the message box cannot answer it. */
+/** The card never takes the focus, so a keystroke meant for the message box cannot approve a call. */
 export function ApprovalCard({ approvals }: { approvals: [PlacedApproval, ...PlacedApproval[]] }): ReactNode {
   const [approval] = approvals;
   const { state, tool, destination, channel, job } = approval;
@@ -31,7 +31,7 @@ export function ApprovalCard({ approvals }: { approvals: [PlacedApproval, ...Pla
       isPending={deciding.isPending}
       isDisabled={decision !== "deny" && ticked.length === 0}
       onPress={() => {
-        // The buttons go away, and would take the focus with them.
+        // Move the focus first, since the buttons are about to be removed.
         card.current?.focus({ preventScroll: true });
         deciding.mutate(decision);
       }}
@@ -142,7 +142,7 @@ function Call({ approval }: { approval: PlacedApproval }): ReactNode {
   );
 }
 
-/** As the tool gets them. In the model's own spelling, an escape or a repeated key could disguise a value. */
+/** The arguments as the tool will parse them. In the raw JSON, an escape or a repeated key could hide a value. */
 function asRun(json: string): string {
   try {
     return JSON.stringify(JSON.parse(json), null, 2);

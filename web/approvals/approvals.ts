@@ -37,7 +37,7 @@ export function useApprovals(): { approvals: PlacedApproval[]; read: UseQueryRes
   return { approvals, read: tasks.failureReason ? tasks : read };
 }
 
-/** Those that wait together share a card. An answered one has a line to itself. */
+/** Pending approvals of one run share a card. Each answered approval is shown alone. */
 export function groupApprovals(
   approvals: readonly PlacedApproval[],
 ): [PlacedApproval, ...PlacedApproval[]][] {
@@ -55,12 +55,12 @@ export async function decide(answers: readonly (Approval & { decision: Decision 
     );
     if (approvals[0]?.resumedIn) void follow(approvals[0].resumedIn);
   } finally {
-    // A refusal also means that there is news: it has expired, or was answered elsewhere.
+    // Refresh after an error too: the approval has expired, or was answered elsewhere.
     void refresh();
   }
 }
 
-/** What the owner decided, if this is the message with which a turn goes on from an approval. */
+/** Describes the user's decision, if this is the message that resumes a turn after an approval. */
 export function decisionIn({ id, text }: { id: string; text: string }): string | undefined {
   const answers = Array.from(
     text.matchAll(/The user (approved|denied) the calls? to ([^.]+)\./g),

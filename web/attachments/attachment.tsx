@@ -29,7 +29,7 @@ export function Attachment({ path }: { path: string }): ReactNode {
   );
 }
 
-/** One that cannot be shown is left out. Its download says why. */
+/** An image that fails to load is hidden. Its download button reports the error. */
 function Picture({ path }: { path: string }): ReactNode {
   const [source, setSource] = useState<string>();
   useEffect(() => {

@@ -7,7 +7,7 @@ import { upload } from "./files.ts";
 /** The Worker's limit, kept here too so that a dropped album is not uploaded in vain. */
 const MAX_ATTACHED = 10;
 
-/** A file on its way, or one that failed. Once it has arrived it is part of the draft. */
+/** An upload that is running or has failed. A finished one becomes part of the draft. */
 export interface Upload {
   id: string;
   conversation: string;
@@ -19,7 +19,7 @@ export interface Upload {
 export const useUploads = create<{ uploads: Upload[] }>(() => ({ uploads: [] }));
 
 /** One at a time, so that files keep their order and the Actor holds only one in memory. */
-let line: Promise<unknown> = Promise.resolve();
+let queue: Promise<unknown> = Promise.resolve();
 
 onSessionEnd(() => useUploads.getState().uploads.forEach(dropUpload));
 
@@ -32,8 +32,8 @@ export async function attach(conversation: string, file: File): Promise<void> {
   try {
     if (attached().length + coming.length >= MAX_ATTACHED)
       throw new Error(`A message can have ${MAX_ATTACHED} attachments.`);
-    const arrival = line.then(() => upload(file, entry.abort.signal));
-    line = arrival.catch(() => {});
+    const arrival = queue.then(() => upload(file, entry.abort.signal));
+    queue = arrival.catch(() => {});
     const path = await arrival;
     if (!entry.abort.signal.aborted) setAttached(conversation, [...attached(), path]);
     dropUpload(entry);

@@ -3,7 +3,7 @@ import type { Message } from "./history.ts";
 import { plainText } from "./markdown.ts";
 import { SPEAKERS } from "./message.tsx";
 
-/** Has a screen reader say each answer once it is whole, and nothing of what was there at the start. */
+/** Announces each finished answer to screen readers, except the one that was there when the chat opened. */
 export function Announcer({ answer }: { answer: Message | undefined }): ReactNode {
   const [first] = useState(answer?.id);
   const words = useMemo(

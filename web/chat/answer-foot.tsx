@@ -17,7 +17,7 @@ interface Props {
   onRetry: (() => Promise<void>) | undefined;
 }
 
-/** What can be done with a finished answer, and the memories that it drew on. */
+/** The buttons under a finished answer, and the memories that it used. */
 export function AnswerFoot({ message: { role, text, run, job, memories = [] }, onRetry }: Props): ReactNode {
   const [open, setOpen] = useState(false);
   const retrying = useMutation({ mutationFn: async () => onRetry?.() });

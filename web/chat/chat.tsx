@@ -23,7 +23,7 @@ export function Chat({ conversation, input }: Props): ReactNode {
   const transcript = useRef<TranscriptHandle>(null);
   const focusInput = (): void => input.current?.focus();
 
-  // Until the Worker has the conversation, a choice waits to go with its first message.
+  // In a new conversation, the chosen agent and model are sent with the first message.
   const begun = conversation !== undefined && history.begun;
   const [first, setFirst] = useState<Choice>({});
   const choosing = useMutation({ mutationFn: (change: Choice) => choose(conversation ?? "", change) });

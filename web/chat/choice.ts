@@ -2,12 +2,12 @@ import { type UseQueryResult, useQuery } from "@tanstack/react-query";
 import type { Body, Output } from "../api/routes.ts";
 import { api } from "../api/session.ts";
 
-/** Who answers in a conversation. A model of null is the agent's own. */
+/** A conversation's agent and model. A null model means the agent's own. */
 export type Choice = Pick<Body<"POST /api/chat">, "agent" | "model">;
 
 type Offer = Output<"GET /api/agents"> & Output<"GET /api/models">;
 
-/** What there is to choose from. It is read again on each return from the pages that change it. */
+/** The available agents and models. By default they are fetched on each mount, since settings may have changed. */
 export function useOffer(staleTime = 0): UseQueryResult<Offer> {
   return useQuery({
     queryKey: ["offer"],

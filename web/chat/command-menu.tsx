@@ -10,7 +10,7 @@ interface CommandMenu {
   list: ReactNode;
   /** For the message box, which keeps the focus. */
   aria: ComponentProps<"textarea">;
-  /** Returns whether the key was the menu's. */
+  /** Returns whether the menu handled the key. */
   takeKey(event: KeyboardEvent): boolean;
 }
 
@@ -18,7 +18,7 @@ const LIST = "commands";
 const optionId = (name: string): string => `command-${name}`;
 const reveal = (option: HTMLElement | null): void => void option?.scrollIntoView({ block: "nearest" });
 
-/** Offers the commands that a message's first word could become. */
+/** Suggests the commands that match a message's first word. */
 export function useCommandMenu(text: string, setText: (text: string) => void): CommandMenu {
   const [, sign, typed] = /^([/!])([\w-]*)$/.exec(text.toLowerCase()) ?? [];
   const { data = [] } = useQuery({
@@ -80,7 +80,7 @@ export function useCommandMenu(text: string, setText: (text: string) => void): C
   };
 }
 
-/** Those that start with what was typed come first, and so a whole name before all others. */
+/** Sorted by where the typed text occurs in the name, so an exact match comes first. */
 function matching(commands: Command[], typed: string): Command[] {
   return commands
     .filter(({ name }) => name.includes(typed))

@@ -11,7 +11,7 @@ import { useCommandMenu } from "./command-menu.tsx";
 import { attachedIn, setAttached, setTyped, typedIn, useDrafts } from "./drafts.ts";
 import { stopRun } from "./runs.ts";
 
-/** Safari ends a composition before the Enter that confirmed it, which then has only this code to show for it. */
+/** Safari ends an IME composition before the Enter that confirms it. Only this key code identifies that Enter. */
 const IME_KEY_CODE = 229;
 
 interface Props {
@@ -35,7 +35,7 @@ export function Composer({ conversation = "", running, input, onSend, children }
   function submit(): void {
     input.current?.focus();
     if (!ready) return;
-    // The Worker takes no message without words.
+    // The API requires text, so a message with only attachments lists their names.
     onSend(text.trimEnd() || attached.map(getFileName).join(", "), attached);
     setTyped(conversation, "");
     setAttached(conversation, []);

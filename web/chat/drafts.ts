@@ -22,7 +22,7 @@ interface Drafts {
 
 const NONE: Drafts = { typed: [], attached: [], unsent: [] };
 
-/** The user's words that exist only in this browser. */
+/** Drafts and unsent messages, which exist only in this browser. */
 export const useDrafts = stored("drafts", NONE);
 
 // The next person at this browser must not read them.
@@ -62,7 +62,7 @@ export function dropUnsent(id: string): void {
   useDrafts.setState(({ unsent }) => ({ unsent: unsent.filter((one) => one.id !== id) }));
 }
 
-/** Returns the paths of the uploads that were to go with them. */
+/** Drops a conversation's drafts and unsent messages, and returns the paths of their attachments. */
 export function dropDrafts(conversation: string): string[] {
   const drafts = useDrafts.getState();
   const unsent = drafts.unsent.filter((one) => one.conversation === conversation);

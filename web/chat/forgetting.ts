@@ -11,7 +11,7 @@ export function onForgetting(listener: () => void): void {
   listeners.push(listener);
 }
 
-/** Drops this browser's copies of what a run erased. The phrase is unknown if it erased by id, or was not seen to. */
+/** Drops this browser's copies of what a run erased. `phrase` is undefined if it erased by id, or is unknown. */
 export function dropForgotten(phrase: string | undefined): void {
   dropReads();
   otherTabs.postMessage("forgot");
@@ -24,11 +24,11 @@ export function dropForgotten(phrase: string | undefined): void {
   }));
 }
 
-/** Marking them stale is not enough: they would stay on screen until a read succeeds, and return with their chat. */
+/** Clears the cached queries. Marking them stale would leave erased text on screen until a fetch succeeds. */
 export function dropReads(): void {
   for (const query of cache.getQueryCache().findAll({ queryKey: ["messages"] })) {
     const open = (query.state.data as InfiniteData<{ open: string[] }> | undefined)?.pages[0]?.open;
-    // A conversation goes on showing the run that is under way, which may be the one that forgot.
+    // Keep showing the open run, which may be the one that erased.
     if (open?.length) query.setData({ pages: [{ messages: [], open }], pageParams: [""] });
     else void cache.resetQueries({ queryKey: query.queryKey });
   }
@@ -38,7 +38,7 @@ export function dropReads(): void {
   for (const listener of listeners) listener();
 }
 
-/** Not inside another word, in the scripts that set their words apart. */
+/** Matches whole words only, in scripts that put spaces between words. */
 function hasWords(text: string, phrase: string): boolean {
   const letter = String.raw`[\p{LC}\p{N}]`;
   return new RegExp(`(?<!${letter})${phrase.replace(/[$()*+./?[\\\]^{|}]/g, "\\$&")}(?!${letter})`, "u").test(

@@ -12,7 +12,7 @@ const OPENINGS = [
   "What do you know about me?",
 ];
 
-/** What an empty chat shows. The first run is part of it, so that nothing stands between signing up and writing. */
+/** What an empty chat shows. It includes the first-run form, so that a new user can start typing at once. */
 export function Greeting({
   onPick,
   focusInput,

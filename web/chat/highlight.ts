@@ -24,7 +24,7 @@ const LANGUAGES = {
 };
 for (const [name, language] of Object.entries(LANGUAGES)) highlighter.registerLanguage(name, language);
 
-/** An answer is drawn again as it grows, and longer code would hold that up. */
+/** A streaming answer is highlighted on each update, which would be too slow for longer code. */
 const MAX_CODE_LENGTH = 20_000;
 
 /** Escaped HTML, or nothing if the code is to stay plain. */

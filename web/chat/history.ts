@@ -17,12 +17,12 @@ type Page = Choice & Pick<StoredPage, "open" | "next"> & { messages: Message[] }
 
 export interface History {
   said: Message[];
-  /** The run whose turn it is. */
+  /** The id of the active run. */
   running: string | undefined;
   /** Messages that wait for it to end. */
   queued: Message[];
   unsent: Unsent[];
-  /** Whether the Worker has it, or may have. */
+  /** Whether the conversation exists on the server. True while that is unknown. */
   begun: boolean;
   choice: Choice;
   read: UseInfiniteQueryResult;
@@ -46,7 +46,7 @@ export function useHistory(conversation: string | undefined): History {
     role !== "command" && run !== null && waiting.includes(run);
 
   const unsent = useDrafts((drafts) => drafts.unsent).filter((one) => one.conversation === conversation);
-  // A message can arrive although the answer to its request did not.
+  // A message may have been stored even though its response was lost.
   const arrived = ({ id }: Unsent): boolean => messages.some((one) => one.id === id);
   useEffect(() => {
     for (const { id } of unsent.filter(arrived)) dropUnsent(id);
@@ -63,7 +63,7 @@ export function useHistory(conversation: string | undefined): History {
   };
 }
 
-/** A conversation that was named a moment ago has no history to ask for. */
+/** Caches an empty history for a new conversation, so that none is fetched. */
 export function beginHistory(conversation: string, choice: Choice): void {
   cache.setQueryData(messagesKey(conversation), { pages: [{ ...EMPTY, ...choice }], pageParams: [""] });
 }
@@ -88,15 +88,15 @@ async function fetchPage(conversation: string, before: string): Promise<Page> {
     throw error;
   });
   void followFirst(conversation, page.open);
-  // A command does not wait its turn.
+  // Commands run at once, outside the queue.
   for (const { role, run } of page.messages)
     if (role === "command" && run && page.open.includes(run)) void follow(run);
   return page;
 }
 
-/** One at a time: the later runs have nothing to say yet, and HTTP/1.1 gives a browser six connections. */
+/** Follows only the first run: queued runs have no events yet, and HTTP/1.1 gives a browser six connections. */
 async function followFirst(conversation: string, [first]: string[]): Promise<void> {
   if (!first || !(await follow(first))) return;
-  // A refresh leaves out a conversation that is not on screen, and its next run may be waiting.
+  // `refresh` skips conversations that are not on screen, but this one may have another run to follow.
   await cache.refetchQueries({ queryKey: messagesKey(conversation), type: "inactive" });
 }

@@ -47,7 +47,7 @@ export function renderMarkdown(text: string, colouring: Colouring = {}): string 
   return markdown.render(text, colouring);
 }
 
-/** The words without the marks, for reading aloud. */
+/** The text without Markdown syntax, for screen readers. */
 export function plainText(text: string): string {
   return new DOMParser().parseFromString(renderMarkdown(text), "text/html").body.textContent.trim();
 }

@@ -24,7 +24,7 @@ export const SPEAKERS: Record<Message["role"], string> = {
 
 interface QuestionProps {
   message: Pick<Message, "id" | "role" | "speaker" | "text" | "attachments">;
-  /** A line about how it stands. */
+  /** A status line, such as "Queued". */
   children?: ReactNode;
 }
 
@@ -101,7 +101,7 @@ interface AnswerProps {
   onRetry?: (() => Promise<void>) | undefined;
 }
 
-/** A reply as it is stored or, until then, as its run has shown it. */
+/** Shows the stored reply or, until there is one, what its run has streamed. */
 export function Answer({ run, stored, toCommand, onChoose, onRetry }: AnswerProps): ReactNode {
   const live = useReplies((replies) => replies[run ?? ""]) ?? BLANK_REPLY;
   const { role, text } = stored ?? live;

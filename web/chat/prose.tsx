@@ -6,7 +6,7 @@ import { type Colouring, renderMarkdown } from "./markdown.ts";
 
 const NAMED_FENCE = /(```|~~~) ?\w/;
 
-/** The highlighter is large, so it comes with the first code that names a language. */
+/** The highlighter is large, so it loads with the first code block that names a language. */
 const useColouring = create<Colouring>(() => ({}));
 
 export const Prose = memo(({ text }: { text: string }): ReactNode => {

@@ -17,16 +17,16 @@ onSessionEnd(() => {
   useReplies.setState({}, true);
 });
 
-// A step names what it was about, which may be what was erased.
+// A step shows its arguments, which may include what was erased.
 onForgetting(() => {
   for (const [run, reply] of Object.entries(useReplies.getState()))
     useReplies.setState({ [run]: { ...reply, steps: [] } });
 });
 
-/** What the run before asked to forget. It is erased by the run that agrees. */
+/** The phrase that the previous run previewed forgetting. The run in which the user confirms erases it. */
 let previewed: string | undefined;
 
-/** Follows a run to its end, unless it is followed already. Returns whether it was this call that did. */
+/** Follows a run to its end. Returns false if it was already being followed, or the session ended. */
 export async function follow(run: string): Promise<boolean> {
   if (useReplies.getState()[run]) return false;
   const { signal } = following;

@@ -6,7 +6,7 @@ export interface Scroll {
   frame: RefObject<HTMLElement | null>;
   following: boolean;
   toBottom(): void;
-  /** Leaves the bottom for something that is in the frame. */
+  /** Scrolls to an element, and stops following the bottom. */
   reveal(element: Element): void;
   /** Call before adding content at the top, to keep the same lines in view when it comes. */
   holdPlace(): void;
@@ -23,7 +23,7 @@ export function useScroll(): Scroll {
     const element = frame.current;
     if (!element?.firstElementChild) return;
     let lastTop = 0;
-    // Growth also moves the bottom away, so only a move upwards counts as leaving it.
+    // New content also moves the bottom away, so only scrolling up stops the following.
     const track = (): void => {
       const { scrollTop, scrollHeight, clientHeight } = element;
       pinned.current =

@@ -8,11 +8,11 @@ import type { Choice } from "./choice.ts";
 import { addUnsent, dropUnsent, setFault, type Unsent, useDrafts } from "./drafts.ts";
 import { addAccepted, beginHistory } from "./history.ts";
 
-/** Which unsent messages are on their way, by id. Any other has failed. */
+/** Which unsent messages are being sent, by id. The others have failed. */
 export const useSending = create<Record<string, boolean>>(() => ({}));
 
-/** Requests can overtake each other, so each waits for the one before. */
-let line: Promise<unknown> = Promise.resolve();
+/** Requests can arrive out of order, so each waits for the one before. */
+let queue: Promise<unknown> = Promise.resolve();
 
 export function send(
   conversation: string | undefined,
@@ -31,12 +31,12 @@ export function send(
   deliver(message);
 }
 
-/** Safe to repeat, because the Worker knows a message by its id. */
+/** Safe to repeat, because the Worker deduplicates messages by id. */
 export function deliver({ id, conversation, text, attachments, choice }: Unsent): void {
   useSending.setState({ [id]: true });
-  line = line.then(async () => {
+  queue = queue.then(async () => {
     try {
-      // Its writer may have signed out while it waited, and the next token would be someone else's.
+      // The user may have signed out while this was queued, and the token could now be someone else's.
       if (!useDrafts.getState().unsent.some((one) => one.id === id)) return;
       const body = { id, conversation, message: text, attachments, timezone: deviceZone(), ...choice };
       const { run } = await api("POST /api/chat", { body });
@@ -52,18 +52,18 @@ export function deliver({ id, conversation, text, attachments, choice }: Unsent)
 }
 
 export function choose(conversation: string, change: Choice): Promise<void> {
-  return inLine(() =>
+  return enqueue(() =>
     api("PATCH /api/conversations/{name}", { params: { name: conversation }, body: change }),
   );
 }
 
 export function answerAgain(run: string): Promise<void> {
-  return inLine(() => api("POST /api/runs/{id}/retry", { params: { id: run } }));
+  return enqueue(() => api("POST /api/runs/{id}/retry", { params: { id: run } }));
 }
 
-export async function inLine(call: () => Promise<unknown>): Promise<void> {
-  const done = line.then(call);
-  line = done.catch(() => {});
+export async function enqueue(call: () => Promise<unknown>): Promise<void> {
+  const done = queue.then(call);
+  queue = done.catch(() => {});
   await done;
   await reread("messages");
 }

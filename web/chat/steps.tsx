@@ -10,7 +10,7 @@ interface Props {
   ended: boolean;
 }
 
-/** What a run did. A long list folds to a count, with the latest step in sight while the run lasts. */
+/** A run's steps. A long list collapses to a count, plus the latest step while the run lasts. */
 export const Steps = memo(({ steps, ended }: Props): ReactNode => {
   const [open, setOpen] = useState(false);
   const lines = (some: Step[]): ReactNode =>

@@ -6,10 +6,10 @@ import { Icon } from "../ui/icon.tsx";
 import { ReadFault } from "../ui/read-fault.tsx";
 import { Announcer } from "./announcer.tsx";
 import type { History, Message } from "./history.ts";
+import { useLinkedMessage } from "./linked-message.ts";
 import { Answer, Question, UnsentQuestion } from "./message.tsx";
 import { useScroll } from "./scroll.ts";
 import { answerAgain, send } from "./send.ts";
-import { useSought } from "./sought.ts";
 import { useTasks } from "./tasks.ts";
 
 export interface TranscriptHandle {
@@ -36,15 +36,15 @@ export function Transcript({ ref, conversation, history, empty, focusInput }: Pr
   const { said, running, queued, unsent, read } = history;
   const scroll = useScroll();
   const { frame, following, toBottom, holdPlace } = scroll;
-  useSought(history, scroll);
+  useLinkedMessage(history, scroll);
   useImperativeHandle(ref, () => ({ toBottom }));
-  // The buttons that call this go away, and would take the focus with them.
+  // For buttons that are removed when pressed, which would lose the focus.
   const focusFrame = (): void => frame.current?.focus({ preventScroll: true });
 
   const asking = useApprovals();
   const approvals = asking.approvals.filter(({ place }) => place !== undefined && place === conversation);
   // The message that asked may be on a page that is not loaded.
-  const adrift = approvals.filter(
+  const unplaced = approvals.filter(
     ({ state, follows }) => state === "pending" && !said.some(({ id }) => id === follows),
   );
   const working = useTasks().data?.filter((task) => task.run && task.conversation === conversation) ?? [];
@@ -83,7 +83,7 @@ export function Transcript({ ref, conversation, history, empty, focusInput }: Pr
       ),
     ),
     ...(running ? [<Answer key={`answer ${running}`} run={running} />] : []),
-    ...cards(adrift),
+    ...cards(unplaced),
     ...queued.map((message) => (
       <Question key={message.id} message={message}>
         <p className="aside">Queued</p>

@@ -1,6 +1,6 @@
 import type { Surface, ToolCall } from "../api/events.ts";
 
-/** `about` names the argument that tells one call from the next. */
+/** `about` names the argument that is shown beside the label. */
 type Wording = [doing: string, done: string, about?: string];
 
 const TOOLS = new Map<string, Wording>([
@@ -35,7 +35,7 @@ const TOOLS = new Map<string, Wording>([
   ["task_manage", ["Seeing to background tasks", "Saw to background tasks"]],
 ]);
 
-/** For any other tool. Its name follows. */
+/** Labels for other tools. The tool's name is appended. */
 const SURFACES: Record<Surface, Wording> = {
   terminal: ["Running", "Ran"],
   browser: ["Browsing with", "Browsed with", "url"],
@@ -61,7 +61,7 @@ export function wordsFor({ name, surface = "action", arguments: json }: ToolCall
   return { doing: doing + tool, done: done + tool, subject };
 }
 
-/** A text among a call's arguments, which are as the model wrote them. */
+/** Reads a string argument from a call's JSON, which may be malformed. */
 export function argumentIn(json: string, name: string): string | undefined {
   try {
     return JSON.parse(json)[name].trim() || undefined;

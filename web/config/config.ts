@@ -34,7 +34,7 @@ export function modelSpec({ models }: Config): Spec {
 
 export const TOOLS: Spec = { key: "tools", label: "Tools", hint: "Names, such as file_*", kind: "some" };
 
-/** What every kind of unattended work can be given. */
+/** The fields that all background jobs share. */
 export function jobSpecs(config: Config): Spec[] {
   const agents = Object.keys({ ...config.agents, ...config.teams });
   const specs = [

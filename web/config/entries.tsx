@@ -15,7 +15,7 @@ export interface EntryKind {
   /** With its article, as in "an agent". */
   noun: string;
   specs(config: Config, name?: string): Spec[];
-  /** What goes with one that is removed. */
+  /** The warning shown before an entry is removed. */
   loss: string;
 }
 
@@ -27,7 +27,7 @@ export function AddEntry({ kind }: { kind: EntryKind }): ReactNode {
   );
 }
 
-/** It follows the configuration while it is open, so that after a stale write the same form can be sent again. */
+/** Uses the latest configuration while it is open, so that the form can be submitted again after a conflict. */
 function NewEntry({ kind, onClose }: { kind: EntryKind; onClose(): void }): ReactNode {
   const read = useConfig();
   const { section, noun } = kind;
@@ -41,7 +41,7 @@ function NewEntry({ kind, onClose }: { kind: EntryKind; onClose(): void }): Reac
   const specs = kind.specs(config);
   const add = async (texts: Record<string, string>): Promise<void> => {
     const name = texts.name?.trim() ?? "";
-    // A patch would merge the two.
+    // A patch would merge the new entry into the existing one.
     if (Object.hasOwn(config[section], name)) throw new Error(`There is already ${noun} named ${name}.`);
     await patchConfig({ [section]: { [name]: computeEdits(specs, {}, texts) } }, config.etag);
   };

@@ -16,7 +16,7 @@ interface Source {
   version: number;
 }
 
-/** Outside the component, so that a look at another page does not lose it. */
+/** Kept outside the component, so that the draft survives a visit to another page. */
 const useDraft = create<{ draft?: Source | undefined }>(() => ({}));
 const dropDraft = (): void => useDraft.setState({ draft: undefined });
 

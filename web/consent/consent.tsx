@@ -11,7 +11,7 @@ type Asker = Output<"GET /api/oauth/consent">;
 type Scope = Asker["scope"];
 type Query = Input<"GET /api/oauth/consent">["query"];
 
-/** Where another assistant sends the user to be given access to /mcp. */
+/** The OAuth consent page, where the user gives an MCP client access to /mcp. */
 export function Consent({ request, user }: { request: string; user: Person }): ReactNode {
   // Another app wrote it, and the Worker checks it.
   const query = Object.fromEntries(new URLSearchParams(request)) as Query;
@@ -45,7 +45,7 @@ function Question({ asker: { name, place, scope }, query }: { asker: Asker; quer
       location.assign(back.location);
     },
   });
-  // An app's own link leaves this page standing.
+  // A redirect to a native app leaves this page open.
   if (answer.isSuccess) return <p role="status">You can go back to the app, and close this page.</p>;
 
   const choice = (label: string, given: Scope | null, look: string): ReactNode => (

@@ -2,7 +2,7 @@ import type { Route } from "../route.ts";
 
 const KEY = "dormouse.authorize";
 
-/** An app's request for access, as a query string. The tab keeps it, since signing in may replace the address. */
+/** The pending OAuth request, as a query string. It is kept in sessionStorage, since signing in may change the URL. */
 export function pendingRequest({ authorize }: Route): string | undefined {
   if (authorize !== undefined) sessionStorage.setItem(KEY, authorize);
   return sessionStorage.getItem(KEY) ?? undefined;

@@ -21,7 +21,7 @@ const LARGEST_EDITED = 256 * 1024;
 export function FileBrowser(): ReactNode {
   const { folder = "" } = useRoute();
   const read = useRead("GET /api/files", { query: { folder } });
-  const [sought, setSought] = useState("");
+  const [searchText, setSearchText] = useState("");
   const { used, quota } = read.data ?? {};
   const actions = !isVersion(folder) && (
     <>
@@ -44,9 +44,11 @@ export function FileBrowser(): ReactNode {
       )}
       actions={actions}
     >
-      <Search label="Find a file by name" onSearch={setSought} />
+      <Search label="Find a file by name" onSearch={setSearchText} />
       {folder && <Trail folder={folder} />}
-      <Loaded read={read}>{({ files }) => <Contents files={files} folder={folder} sought={sought} />}</Loaded>
+      <Loaded read={read}>
+        {({ files }) => <Contents files={files} folder={folder} searchText={searchText} />}
+      </Loaded>
     </Section>
   );
 }
@@ -66,25 +68,25 @@ function Trail({ folder }: { folder: string }): ReactNode {
   );
 }
 
-/** A folder's own files under its folders or, in a search, every match below it. */
+/** Lists a folder's subfolders and files or, in a search, every match below it. */
 function Contents({
   files,
   folder,
-  sought,
+  searchText,
 }: {
   files: StoredFile[];
   folder: string;
-  sought: string;
+  searchText: string;
 }): ReactNode {
   const start = folder ? folder.length + 1 : 0;
-  const matching = files.filter(({ path }) => path.toLowerCase().includes(sought.toLowerCase()));
+  const matching = files.filter(({ path }) => path.toLowerCase().includes(searchText.toLowerCase()));
   const entries = Map.groupBy(matching, ({ path }) =>
-    sought ? path : path.slice(0, path.indexOf("/", start) + 1) || path,
+    searchText ? path : path.slice(0, path.indexOf("/", start) + 1) || path,
   );
   const isFolder = (path: string): boolean => path.endsWith("/");
   const sorted = [...entries].sort(([a], [b]) => Number(isFolder(b)) - Number(isFolder(a)));
   const vacancy = isVersion(folder) ? "No earlier version is kept" : "There is nothing here";
-  const empty = <Empty icon="folder" title={sought ? "No file has that in its name" : vacancy} />;
+  const empty = <Empty icon="folder" title={searchText ? "No file has that in its name" : vacancy} />;
   return (
     <List label="Files" items={sorted} empty={empty}>
       {([path, held]) =>
@@ -142,7 +144,7 @@ function FileRow({
   );
 }
 
-/** One at a time, since the Actor holds each in memory. One that is refused does not stop the rest. */
+/** Uploads one file at a time, since the Actor holds each in memory. A failure does not stop the rest. */
 async function uploadAll(folder: string, files: File[]): Promise<void> {
   const faults: string[] = [];
   let replaced = 0;

@@ -40,7 +40,7 @@ export function editText(path: string, opened: Version): void {
 /** Saves only over the version that the user has seen. A newer one is shown beside their text first. */
 function Editor({ path, opened, onClose }: Closable & { path: string; opened: Version }): ReactNode {
   const [seen, setSeen] = useState(opened);
-  // A text area knows only one kind of line ending.
+  // A textarea turns CRLF into LF, so the file's line ending is restored on saving.
   const ending = opened.text.includes("\r\n") ? "\r\n" : "\n";
   async function save({ text = "" }: Record<string, string>): Promise<void> {
     const after = text.replaceAll("\n", ending);
@@ -57,7 +57,7 @@ function Editor({ path, opened, onClose }: Closable & { path: string; opened: Ve
         if (hasStatus(fault, 404)) return { ...NO_FILE };
         throw fault;
       });
-      // An earlier try was saved, and its answer was lost.
+      // An earlier attempt was saved, but its response was lost.
       if (current.etag && current.text === after) return;
       setSeen(current);
       throw new Error(current.etag ? CHANGED : DELETED);

@@ -84,12 +84,16 @@ function BaseRow({ name, folder, indexed, pending, passages, failed }: Base): Re
 }
 
 function Trial(): ReactNode {
-  const [sought, setSought] = useState("");
-  const read = useRead("GET /api/knowledge/search", { query: { q: sought } }, { enabled: sought !== "" });
+  const [searchText, setSearchText] = useState("");
+  const read = useRead(
+    "GET /api/knowledge/search",
+    { query: { q: searchText } },
+    { enabled: searchText !== "" },
+  );
   return (
     <Section title="Search as an agent does">
-      <Search label="Search the knowledge bases" onSearch={setSought} />
-      {sought && (
+      <Search label="Search the knowledge bases" onSearch={setSearchText} />
+      {searchText && (
         <Loaded read={read}>
           {({ hits }) => (
             <List label="Passages" items={hits} empty={<Empty icon="search" title="No passage matches" />}>

@@ -11,12 +11,12 @@ interface Importing {
   ended: number;
 }
 
-/** Outside the control, since on a phone that goes away with the menu. */
+/** Kept outside the component, so that an import goes on when it unmounts. */
 export const useImporting = create<Importing>(() => ({ ended: 0 }));
 
 let session = new AbortController();
 
-// The next token could be someone else's.
+// Stop importing when the session ends, since the next token could be someone else's.
 onSessionEnd(() => {
   session.abort();
   session = new AbortController();

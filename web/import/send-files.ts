@@ -21,7 +21,7 @@ const LIMITS: ImportLimits = {
   advice: "That is more than Dormouse imports at once.",
 };
 
-/** Reads an export in this browser and sends only its words, so its images never leave the computer. */
+/** Parses an export in the browser and sends only its text, so its images never leave the computer. */
 export function sendFiles(
   files: readonly File[],
   signal: AbortSignal,
@@ -48,7 +48,7 @@ export function sendFiles(
   );
 }
 
-/** A browser can keep a blob on disk. */
+/** A browser can move a Blob to disk, so a large export need not fit in memory. */
 function hold(batch: ParsedConversation[]): Blob {
   return new Blob([JSON.stringify(batch)]);
 }

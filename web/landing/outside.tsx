@@ -4,7 +4,7 @@ import { useSession } from "../api/session.ts";
 import { useRoute } from "../route.ts";
 import { Landing } from "./landing.tsx";
 
-/** What is shown to someone who is not signed in. It is decided once, since the other page would lose the form's state. */
+/** The page for signed-out visitors. It is chosen once, since switching pages would clear the form. */
 export function Outside(): ReactNode {
   const route = useRoute();
   const [isFirstVisit] = useState(() => useSession.getState().state === "new" && !isArrival(route));

@@ -4,11 +4,11 @@ import { cache } from "../api/cache.ts";
 import { api } from "../api/session.ts";
 import { counted } from "../ui/format.ts";
 
-/** It doubles, since each try calls the model. */
+/** The wait doubles each time, since each attempt calls the model. */
 const FIRST_WAIT_MS = 1000;
 const MAX_TRIES = 6;
 
-/** Has the latest messages read now, so that the page does not lack what the user has just said. */
+/** Asks for memories to be extracted from the latest messages now, so that the page includes them. */
 export function CatchUp(): ReactNode {
   const { data: waiting = 0 } = useQuery({
     queryKey: ["write-back"],

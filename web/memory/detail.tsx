@@ -39,7 +39,7 @@ export function MemoryDetail({ id }: { id: string }): ReactNode {
   );
 }
 
-/** The link that led here is gone, and took the focus with it. */
+/** The link that opened this page was removed, so the focus needs a new place. */
 function focus(element: HTMLElement | null): void {
   element?.focus();
 }

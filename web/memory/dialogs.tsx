@@ -49,7 +49,7 @@ export function correct(memory: Memory): void {
   const specs = getMemoryFields(type);
   function save(texts: Record<string, string>): Promise<unknown> {
     const fields = editedRecord(specs, memory, texts);
-    // These restate a fact, so beside new words they would keep the mistake alive.
+    // The triple restates the fact, so it is dropped when the statement is corrected.
     const triple = memory.type === "fact" &&
       fields.statement === memory.statement && {
         subject: memory.subject,
@@ -91,7 +91,7 @@ export function forgetPhrase(): void {
   ));
 }
 
-/** Shows all that would go with it, and then asks. */
+/** Previews what would be erased, and asks for confirmation. */
 export async function forget(target: Target): Promise<void> {
   const preview = await askToForget({ ...target, preview: true });
   if (preview.erased === 0 && !preview.inside)
@@ -106,7 +106,7 @@ function Forget({ target, preview, onClose }: Closable & { target: Target; previ
     if (erased === 0 && !within)
       throw new Error("Nothing is chosen. Include the matches inside other words, or cancel.");
     const done = await askToForget({ ...target, ...(within && { within }) });
-    // Its own page must be gone before anything is read again.
+    // Leave the memory's page before refetching, or it would fetch the erased memory.
     flushSync(() => replaceRoute({ page: "memory" }));
     await cache.invalidateQueries();
     const kept = done.kept

@@ -9,9 +9,9 @@ import { type Graph, hrefOfMemory, type Memory, TYPES } from "./memories.ts";
 
 const LATEST = 30;
 const LINE_LENGTH = 18;
-/** Any smaller and it could not be read, so it scrolls instead. */
+/** Below this scale the labels are unreadable, so the graph scrolls instead. */
 const SMALLEST_SCALE = 0.8;
-/** With more, their names would cover the memories'. The list below has them all. */
+/** With more links, their labels would cover the memories' labels. The list below has them all. */
 const MAX_NAMED_LINKS = 12;
 
 export function MemoryGraph(): ReactNode {

@@ -11,7 +11,7 @@ import { StandingProfile } from "./profile.tsx";
 
 export function MemoryPage(): ReactNode {
   const { id } = useRoute();
-  // Held here, it survives a look at one memory, and what is searched for stays out of the browser's history.
+  // Kept here so that it survives opening a memory, and not in the URL, so that searches stay out of the history.
   const [filter, setFilter] = useState<Filter>({});
   const memories = id ? (
     <MemoryDetail key={id} id={id} />

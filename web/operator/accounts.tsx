@@ -16,13 +16,13 @@ import { usePlanNames } from "./plans.tsx";
 type Account = Output<"GET /api/operator/accounts/{id}">;
 
 export function Accounts(): ReactNode {
-  const [sought, setSought] = useState("");
+  const [searchText, setSearchText] = useState("");
   const plans = usePlanNames();
   const read = useInfiniteQuery({
     ...WHILE_OPEN,
-    queryKey: ["operator", "accounts", sought],
+    queryKey: ["operator", "accounts", searchText],
     queryFn: ({ pageParam }) =>
-      api("GET /api/operator/accounts", { query: { q: sought, before: pageParam || undefined } }),
+      api("GET /api/operator/accounts", { query: { q: searchText, before: pageParam || undefined } }),
     initialPageParam: 0,
     getNextPageParam: ({ next }) => next || undefined,
     select: ({ pages }) => pages.flatMap(({ accounts }) => accounts),
@@ -30,7 +30,7 @@ export function Accounts(): ReactNode {
   });
   return (
     <Section title="Everyone here" about="Newest first. Nothing that they said or remember is shown.">
-      <Search label="Search accounts" onSearch={setSought} />
+      <Search label="Search accounts" onSearch={setSearchText} />
       <Loaded read={read}>
         {(accounts) => (
           <List label="Accounts" items={accounts} empty={<Empty icon="person" title="No account matches" />}>

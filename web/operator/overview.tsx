@@ -48,7 +48,7 @@ export function Overview(): ReactNode {
   );
 }
 
-/** Only when asked, since each check is a paid call. */
+/** Runs only on request, since each check is a paid call. */
 function Health(): ReactNode {
   const { data, mutateAsync } = useMutation({
     mutationFn: () => api("GET /api/operator/health", NO_TIME_LIMIT),

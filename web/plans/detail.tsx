@@ -27,7 +27,7 @@ export function PlanDetail({ id }: { id: string }): ReactNode {
               actions={<Status status={plan.drafting ? "drafting" : plan.status} />}
             >
               {plan.document && <Tree plan={plan} {...plan.document} />}
-              <Terms {...plan} />
+              <PlanFacts {...plan} />
               <Standing plan={plan} />
               <p className="plan-actions">
                 <Actions plan={plan} />
@@ -69,7 +69,7 @@ function Standing({ plan: { note, questions, changes, imported } }: { plan: Plan
   );
 }
 
-function Terms({ document, spent }: Plan): ReactNode {
+function PlanFacts({ document, spent }: Plan): ReactNode {
   if (!document) return null;
   const { frame, deadline, compiledWith } = document.intent;
   const hard = frame.constraints.filter(({ hard }) => hard).map(({ statement }) => statement);

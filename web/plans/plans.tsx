@@ -10,7 +10,7 @@ export type Plan = Output<"GET /api/plans/{id}">;
 export type PlanNode = NonNullable<Plan["document"]>["nodes"][number];
 export type Progress = Plan["progress"][number];
 
-/** Of plans and of their nodes. */
+/** Labels for the statuses of plans and of their nodes. */
 const STATUSES: Record<string, [words: string, tone?: "good" | "caution" | "bad"]> = {
   proposed: ["Waiting for you", "caution"],
   clarifying: ["Being clarified", "caution"],

@@ -9,7 +9,7 @@ import { Fault } from "../ui/states.tsx";
 import { type Profile, saveProfile } from "./profile.ts";
 import { ProfileForm } from "./profile-form.tsx";
 
-/** The button that led to a step is gone, and the focus with it. */
+/** The button that opened this step was removed, so its heading takes the focus. */
 const takeFocus = (heading: HTMLElement | null): void => heading?.focus();
 
 export function FirstRun({ profile, onDone }: { profile: Profile; onDone(): void }): ReactNode {

@@ -15,7 +15,7 @@ export async function saveProfile(changes: Body<"PATCH /api/profile">): Promise<
   cache.setQueryData(queryKey, await api("PATCH /api/profile", { body: changes }));
 }
 
-/** A browser that cannot tell its zone gives a name that the Worker would refuse. */
+/** Undefined if the browser reports an unknown zone, which the API would reject. */
 export function deviceZone(): string | undefined {
   const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
   return zone === "Etc/Unknown" ? undefined : zone;

@@ -47,7 +47,7 @@ export function Delete({ name, title, onClose }: Props): ReactNode {
   async function confirm(): Promise<void> {
     if (!preview.data) throw new Error("Wait a moment, to see what would be erased.");
     await erase(name, { keepMemories: `${!alsoMemories}` });
-    // The chat must be off the screen before anything is read again.
+    // Leave the chat before refetching, or it would fetch the deleted conversation.
     flushSync(() => replaceRoute({}));
     dropDrafts(name).forEach(discard);
     dropReads();
@@ -92,7 +92,7 @@ export function Delete({ name, title, onClose }: Props): ReactNode {
   );
 }
 
-/** A chat whose first message never arrived exists only in this browser. */
+/** A 404 is fine: a chat whose first message was never delivered exists only in this browser. */
 function erase(name: string, query: Input<"DELETE /api/conversations/{name}">["query"]): Promise<Loss> {
   return api("DELETE /api/conversations/{name}", { params: { name }, query }).catch((error: unknown) => {
     if (hasStatus(error, 404)) return NOTHING;

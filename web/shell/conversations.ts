@@ -24,7 +24,7 @@ export function useConversations(current: string | undefined): Conversations {
   const known = read.data?.pages.flatMap((page) => page.conversations);
   const isUnread = useUnread(known, current);
 
-  // A chat whose first message never arrived exists only here, and must still be found.
+  // Also list chats whose first message was never delivered, which exist only in this browser.
   const unsent = useDrafts((drafts) => drafts.unsent);
   const local = unsent
     .filter(
@@ -33,7 +33,7 @@ export function useConversations(current: string | undefined): Conversations {
     .filter(({ conversation }) => known?.every(({ name }) => name !== conversation))
     .map(({ conversation, text }) => ({ name: conversation, title: text.slice(0, 60), unread: false }));
 
-  // So must an approval whose conversation is far down the list, or in another channel.
+  // Also list chats with a pending approval that are not on a loaded page, or are in another channel.
   const asking = new Set(
     useApprovals().approvals.flatMap(({ state, place }) => (state === "pending" && place) || []),
   );
@@ -45,7 +45,7 @@ export function useConversations(current: string | undefined): Conversations {
   return { entries: entries.map((entry) => ({ ...entry, asks: asking.has(entry.name) })), read };
 }
 
-/** A conversation is unread once it has moved, out of sight, since the page opened. All times are the Worker's. */
+/** A conversation is unread if it changed while not on screen, since the page opened. Times are the server's. */
 function useUnread(
   known: Page["conversations"] | undefined,
   current: string | undefined,
@@ -53,7 +53,7 @@ function useUnread(
   const imports = useImporting(({ ended }) => ended);
   const [opened, setOpened] = useState<{ at: string; imports: number }>();
   const [seen, setSeen] = useState(new Map<string, string>());
-  // What an import brings was read long ago.
+  // Imported conversations do not count as unread.
   if (known && opened?.imports !== imports) setOpened({ at: known[0]?.at ?? "", imports });
   const shown = known?.find(({ name }) => name === current);
   if (shown && seen.get(shown.name) !== shown.at) setSeen(new Map(seen).set(shown.name, shown.at));

@@ -1,25 +1,25 @@
 import { useEffect } from "react";
 import { refresh, reread } from "../api/cache.ts";
-import { hearNews } from "../api/news.ts";
+import { listenForNews } from "../api/news.ts";
 import { dropReads } from "../chat/forgetting.ts";
 
 const TOPICS = ["conversations", "messages", "approvals", "tasks", "plans", "schedules", "profile"];
 
-/** Reads again what the Worker says has changed, and everything when the user comes back. In between, the Actor may sleep. */
+/** Refetches what the Worker reports as changed, and everything when the user returns to the tab. It never polls. */
 export function useStayCurrent(): void {
   useEffect(() => {
     const listening = new AbortController();
-    let hearing = false;
+    let connected = false;
     let timer: number | undefined;
-    const hear = async (): Promise<void> => {
-      if (hearing) return;
-      hearing = true;
-      await hearNews(listening.signal, onNews);
-      hearing = false;
+    const connect = async (): Promise<void> => {
+      if (connected) return;
+      connected = true;
+      await listenForNews(listening.signal, onNews);
+      connected = false;
     };
     // A computer that has slept may hold a socket that is dead without having closed.
     const catchUp = (): void => {
-      void hear();
+      void connect();
       void refresh();
     };
     // Coming back to a tab fires several of these at once.
@@ -27,7 +27,7 @@ export function useStayCurrent(): void {
       clearTimeout(timer);
       if (!document.hidden) timer = window.setTimeout(catchUp, 50);
     };
-    void hear();
+    void connect();
     for (const event of ["focus", "online", "visibilitychange"]) addEventListener(event, wake, listening);
     return () => {
       listening.abort();

@@ -12,7 +12,7 @@ import { useConversations } from "./conversations.ts";
 import { useStayCurrent } from "./current.ts";
 import { Sidebar } from "./sidebar.tsx";
 
-// The kit's dialogs bring its menus along, which together are a fifth of the script.
+// Loaded on demand: react-aria's dialogs and menus together are a fifth of the script.
 const Drawer = lazy(async () => ({ default: (await import("./drawer.tsx")).Drawer }));
 const Search = lazy(async () => ({ default: (await import("./search.tsx")).Search }));
 

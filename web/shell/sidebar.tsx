@@ -21,7 +21,7 @@ interface Props {
 
 const [BESIDE_CHAT] = GROUPS;
 
-/** The chats and the everyday pages or, on any other page, all the pages. */
+/** Lists the chats and the main pages or, on a settings page, all the pages. */
 export function Sidebar({ user, conversations, current, page, onChoose, onSearch }: Props): ReactNode {
   const name = useProfile().data?.name || user.name || user.email;
   const leaving = useMutation({ mutationFn: signOut });

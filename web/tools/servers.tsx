@@ -165,7 +165,7 @@ function removeComputer(name: string): void {
   );
 }
 
-/** As a link, since a window opened after a wait counts as a pop-up, and the user should see where it leads. */
+/** Shows a link, since a window opened after a request counts as a pop-up, and the user should see the host. */
 async function signIn(name: string): Promise<void> {
   const link = new URL((await api("POST /api/mcp/servers/{name}/sign-in", { params: { name } })).url);
   openDialog((onClose) => (

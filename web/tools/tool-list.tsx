@@ -46,7 +46,7 @@ export function ToolList({
   );
 }
 
-/** All of it, since an instruction to the model can stand anywhere, also in an argument's description. */
+/** Shows the whole definition, since a prompt injection can be anywhere, even in an argument's description. */
 function Detail({ description, inputSchema }: Definition): ReactNode {
   return (
     <>

@@ -44,7 +44,7 @@ export function Dialog({
 }
 
 interface FormProps extends DialogProps {
-  /** The words on the button. */
+  /** The submit button's label. */
   submit: string;
   /** Gets the named fields. The dialog closes when it resolves, and stays, with the message, when it rejects. */
   onSubmit(values: Record<string, string>): Promise<unknown>;
@@ -88,7 +88,7 @@ export function FormDialog({
   );
 }
 
-/** Asks before what cannot be undone. Its children say what will be lost. */
+/** Confirms an action that cannot be undone. The children say what will be lost. */
 export function Confirm(props: FormProps): ReactNode {
   return <FormDialog {...props} danger />;
 }

@@ -31,7 +31,7 @@ export function Field({ label, hint, placeholder, rows, ...props }: FieldProps):
   );
 }
 
-/** The browser's own, which a phone shows as its picker. Its children are `<option>`s. */
+/** A native select, which a phone shows as its picker. Its children are `<option>`s. */
 export function Select({ label, hint, ...props }: Labelled & ComponentProps<"select">): ReactNode {
   const id = useId();
   return (

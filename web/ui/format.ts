@@ -4,7 +4,7 @@ export function formatDay(time: string, timeZone?: string): string {
   return new Date(time).toLocaleDateString(undefined, { dateStyle: "medium", timeZone });
 }
 
-/** On this device's clock, unless a zone is given. */
+/** Uses this device's time zone, unless one is given. */
 export function formatDateTime(time: string, timeZone?: string): string {
   return new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short", timeZone });
 }

@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
 
-/** What draws nothing, passes for a space, or turns the direction of text. U+2800 is the blank Braille cell. */
+/** Characters that are invisible, look like a space or change text direction. U+2800 is the blank Braille cell. */
 const HIDDEN = /([[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800\ufffc]--[ \n]]+)/v;
 
-/** Text that may have been made to deceive, with each hidden character shown as its code point. */
+/** Shows untrusted text, with each hidden character as its code point. */
 export function Literal({ text }: { text: string }): ReactNode {
   return (
     <bdi dir="ltr">

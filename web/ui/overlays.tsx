@@ -1,4 +1,4 @@
-// What appears over a page. It is drawn apart from the row that asked for it, which a fresh read may remove.
+// Dialogs and toasts. They are rendered outside the row that opened them, which a refetch may remove.
 import "./parts.css";
 import { Fragment, type ReactNode, useEffect, useRef } from "react";
 import { Button } from "react-aria-components";
@@ -28,7 +28,7 @@ export function openDialog(draw: (onClose: () => void) => ReactNode): void {
   useOverlaid.setState(({ dialogs }) => ({ dialogs: [...dialogs, { key, content: draw(close) }] }));
 }
 
-/** Asks first. `loss` says what cannot be undone. */
+/** Runs `work` once the user confirms. `loss` says what cannot be undone. */
 export function confirmThen(title: string, submit: string, loss: string, work: () => Promise<unknown>): void {
   openDialog((onClose) => (
     <Confirm title={title} submit={submit} onSubmit={work} onClose={onClose}>
@@ -41,7 +41,7 @@ export function toast(text: string, failed = false): void {
   useOverlaid.setState({ toast: { text, failed } });
 }
 
-/** Says how some work ended. A fault stays until it is dismissed. */
+/** Shows a promise's outcome in a toast. An error stays until it is dismissed. */
 export function report(work: Promise<unknown>, done?: string): void {
   useOverlaid.setState({ toast: undefined });
   work.then(
@@ -61,7 +61,7 @@ export function Overlays(): ReactNode {
     const timer = setTimeout(() => useOverlaid.setState({ toast: undefined }), TOAST_MS);
     return () => clearTimeout(timer);
   }, [toast]);
-  // A deleted row takes the focus with it, and a keyboard would start again from the top of the navigation.
+  // Deleting a row loses the focus. Move it to the page, or Tab would start again from the navigation.
   useEffect(() => {
     if (dialogs.length > 0 || opened === 0) return;
     const sheet = place.current?.closest<HTMLElement>("[tabindex]");

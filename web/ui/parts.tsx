@@ -13,15 +13,15 @@ const TYPING_PAUSE_MS = 250;
 interface ActProps {
   icon?: IconName;
   look?: "primary" | "outlined" | "danger" | "";
-  /** Names it for a screen reader, where the same words stand on many rows. */
+  /** The accessible name, for a button whose text is the same on many rows. */
   label?: string;
-  /** Said once the work has succeeded. */
+  /** The toast that is shown on success. */
   done?: string;
   onPress(): unknown;
   children: ReactNode;
 }
 
-/** A button that ignores presses while its work goes on, and says how that ended. */
+/** A button that ignores presses while its action runs, and shows the outcome in a toast. */
 export function Act({ icon, look = "outlined", label, done, onPress, children }: ActProps): ReactNode {
   const work = useMutation({ mutationFn: async () => onPress(), gcTime: 0 });
   return (
@@ -47,7 +47,7 @@ export function List<Item>({ label, items, empty, children }: ListProps<Item>): 
   return items.length === 0 ? empty : <Rows label={label}>{items.map(children)}</Rows>;
 }
 
-/** Those without a value are left out. */
+/** A list of names and values, without the empty ones. */
 export function Facts({ facts }: { facts: Record<string, ReactNode> }): ReactNode {
   return (
     <dl className="facts">
@@ -100,7 +100,7 @@ export function Verbatim({ children }: { children: ReactNode }): ReactNode {
   return <pre className="verbatim">{children}</pre>;
 }
 
-/** Tells of what was typed once the typing pauses. */
+/** A search box that calls `onSearch` once typing pauses. */
 export function Search({
   label,
   initial = "",

@@ -6,7 +6,7 @@ interface Read {
   refetch(): unknown;
 }
 
-/** Says why a read failed, from its first failure on, while retries may still be going. */
+/** Shows a query's error from its first failure on, even while it is retrying. */
 export function ReadFault({ read }: { read: Read }): ReactNode {
   if (!read.failureReason) return null;
   return (

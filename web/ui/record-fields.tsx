@@ -28,7 +28,7 @@ export function RecordFields({ specs, record = {} }: { specs: readonly Spec[]; r
   );
 }
 
-/** Opens a form, and hands on what was edited in it. */
+/** Opens a form, and passes the edited fields to `save`. */
 export function editSettings(
   title: string,
   specs: Spec[],
@@ -92,7 +92,7 @@ function Some({ spec: { key, label, hint }, text }: ControlProps): ReactNode {
   );
 }
 
-/** In the order in which they were ticked. */
+/** Checkboxes whose value lists the options in the order in which they were ticked. */
 function Picks({ spec: { key, label, options = [], placeholder }, text }: ControlProps): ReactNode {
   const [picked, setPicked] = useState(text ? text.split(", ") : []);
   const toggle = (option: string): void =>

@@ -1,4 +1,4 @@
-// Between a record and the texts of a form that edits it.
+// Converts between a record and the text values of a form that edits it.
 
 export interface Spec {
   key: string;
@@ -19,14 +19,14 @@ export interface Spec {
 
 export type Fields = Record<string, unknown>;
 
-/** What its control holds for a value. Undefined if the form would send nothing for it. */
+/** A value as its control's text. Undefined if the form would submit nothing for it. */
 export function toControlText({ kind }: Spec, value: unknown): string | undefined {
   if (kind === "flag") return value ? "on" : undefined;
   if (value === undefined) return kind === "some" ? undefined : "";
   return Array.isArray(value) ? value.join(kind === "lines" ? "\n" : ", ") : String(value);
 }
 
-/** Only what was edited, as a merge patch, so that what the form cannot show or another has changed is kept. */
+/** The edits as a merge patch, which keeps fields that the form does not show or that changed elsewhere. */
 export function computeEdits(
   specs: readonly Spec[],
   before: Fields,

@@ -1,4 +1,4 @@
-// What stands in for content that is absent, on its way or out of reach.
+// Empty, loading and error states.
 import type { UseQueryResult } from "@tanstack/react-query";
 import { Component, type ReactNode } from "react";
 import { Button } from "react-aria-components";
@@ -7,7 +7,7 @@ import { Icon, type IconName } from "./icon.tsx";
 interface EmptyProps {
   icon: IconName;
   title: string;
-  /** What would fill it. */
+  /** A hint on how to add content. */
   children?: ReactNode;
   action?: ReactNode;
 }
@@ -42,7 +42,7 @@ interface LoadedProps<Data> {
   children(data: Data): ReactNode;
 }
 
-/** Draws what a query has read. When a later read fails, the last result stays under the reason. */
+/** Renders a query's data. If a refetch fails, the last data stays below the error. */
 export function Loaded<Data>({ read, children }: LoadedProps<Data>): ReactNode {
   const { data, failureReason } = read;
   return (

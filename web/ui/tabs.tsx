@@ -3,7 +3,7 @@ import { toHref, useRoute } from "../route.ts";
 import { Overlays } from "./overlays.tsx";
 import { Page } from "./page.tsx";
 
-/** A page in parts, by their titles. Each has an address, such as `#page=account&tab=api-keys`. `children` stand above every part. */
+/** A page with tabs, by title. Each has a URL, such as `#page=account&tab=api-keys`. `children` show on every tab. */
 export function Tabs({
   tabs,
   children,

@@ -11,7 +11,7 @@ import { Status } from "./runs.tsx";
 interface Props {
   name: "heartbeat" | "automatrix";
   state: string;
-  /** The settings that only it has. */
+  /** The settings that are specific to this routine. */
   specs: Spec[];
   facts?: Record<string, ReactNode>;
 }
@@ -22,7 +22,7 @@ const HOURS: Spec[] = [
 ];
 const ZONE: Spec = { key: "timezone", label: "Time zone", placeholder: "Yours", rare: true };
 
-/** The state and the controls of work that repeats by itself. */
+/** The status and controls of the heartbeat or Automatrix. */
 export function Routine({ name, state, specs, facts }: Props): ReactNode {
   const save = (edits: object): Promise<unknown> => patchConfig({ [name]: edits });
   const off = state === "off";

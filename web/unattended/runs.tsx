@@ -26,7 +26,7 @@ const STATUSES: Record<string, [words: string, tone?: "good" | "caution" | "bad"
   failed: ["Failed", "bad"],
 };
 
-/** Of a job or of one run. */
+/** A badge for the status of a job or a run. */
 export function Status({ status }: { status: string }): ReactNode {
   const [words, tone] = STATUSES[status] ?? [status];
   return <Badge tone={tone}>{words}</Badge>;

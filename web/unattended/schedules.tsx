@@ -14,7 +14,7 @@ import { EditSchedule, NewSchedule, type Schedule, WEB_CHAT } from "./schedule-f
 import { describeRhythm } from "./timing.ts";
 
 const AT_A_TIME = 100;
-/** How the id starts of one that the configuration holds, and that only the configuration can change. */
+/** The id prefix of schedules that the configuration declares. They cannot be edited or deleted here. */
 const DECLARED = "schedule:";
 
 export function Schedules(): ReactNode {

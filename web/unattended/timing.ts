@@ -1,4 +1,4 @@
-// Between the choices of the schedule form and the API's `at`, `every` and `cron`.
+// Converts between the schedule form's choices and the API's `at`, `every` and `cron`.
 
 import type { Body, Output } from "../api/routes.ts";
 
@@ -46,8 +46,8 @@ export function toWhen({ repeat, at, time, day, every, cron, timezone }: Choice)
 }
 
 /**
- * What an edit has to send. The same time sent again would restart an interval, and be refused once it has passed, so
- * then a new zone goes alone.
+ * The timing fields that an edit must send. Resending the same time would restart an interval, or fail if it has
+ * passed, so in those cases a new time zone is sent alone.
  */
 export function changeBetween(before: Choice, after: Choice, { next }: Timing, now: number): When {
   const { timezone } = after;
@@ -56,7 +56,7 @@ export function changeBetween(before: Choice, after: Choice, { next }: Timing, n
   return after.repeat === "once" && Date.parse(next ?? "") > now ? toWhen(after) : { timezone };
 }
 
-/** With no time of its own, it starts from the top of the next hour. */
+/** A schedule with no next time defaults to the start of the next hour. */
 export function toTimingChoice({ next, cron, every, timezone }: Timing, now: number): Choice {
   const [, minute = "0", hour = "9", days] = BY_THE_DAY.exec(cron ?? "") ?? [];
   const moment = next ? Date.parse(next) : Math.ceil(now / HOUR_MS) * HOUR_MS;

@@ -6,7 +6,7 @@ import { Totals, totalsBy } from "./totals.tsx";
 
 export const DAYS_SHOWN = 30;
 const DAY_MS = 86_400_000;
-/** Against a cap any higher above the tallest bar, the bars could not be told apart. */
+/** If the cap is more than this many times the tallest bar, the chart scales to the bars instead. */
 const MAX_HEADROOM = 5;
 
 const brief = new Intl.NumberFormat(undefined, { notation: "compact", maximumFractionDigits: 1 }).format;

@@ -5,7 +5,7 @@ import { isTransient } from "../api/request.ts";
 import { api, onUserLeave } from "../api/session.ts";
 import type { Choice } from "../chat/choice.ts";
 import { addAccepted } from "../chat/history.ts";
-import { beginConversation, inLine, useSending } from "../chat/send.ts";
+import { beginConversation, enqueue, useSending } from "../chat/send.ts";
 import { deviceZone } from "../profile/profile.ts";
 
 export interface Recorded {
@@ -30,15 +30,15 @@ export function sendRecording(conversation: string | undefined, audio: Blob, cho
   deliver({ id: randomId(), conversation: conversation ?? beginConversation(choice), choice, audio });
 }
 
-/** Safe to repeat. It goes in line with typed messages, and holds them up only for its upload. */
+/** Safe to repeat. It shares the queue of typed messages, and blocks it only while uploading. */
 export function deliver(recorded: Recorded): void {
   const { id, conversation, choice, audio } = recorded;
   const isUnsent = (): boolean => useRecorded.getState().unsent.some((one) => one.id === id);
   keep({ ...recorded, fault: undefined });
   spokenHere.add(id);
   useSending.setState({ [id]: false });
-  inLine(async () => {
-    // Its speaker may have signed out while it waited, and the next token would be someone else's.
+  enqueue(async () => {
+    // The user may have signed out while this was queued, and the token could now be someone else's.
     if (!isUnsent()) return;
     const { run } = await api("POST /api/voice/messages", {
       query: {
@@ -53,7 +53,7 @@ export function deliver(recorded: Recorded): void {
     });
     addAccepted(conversation, { id, role: "user", text: "[Voice message]", run });
     discard(id);
-    // If this fails, the words come with the answer.
+    // If this fails, the transcript appears with the answer.
     showTranscript(run).catch(() => {});
   }).catch((error: Error) => {
     if (isUnsent()) keep({ ...recorded, fault: { message: error.message, mayPass: isTransient(error) } });

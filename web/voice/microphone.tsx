@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
 import { Button } from "react-aria-components";
 import { Icon } from "../ui/icon.tsx";
-import { hush, wake } from "./player.ts";
+import { resumeAudio, stopSpeaking } from "./player.ts";
 import { type Recorder, startRecorder } from "./recorder.ts";
 
 interface Props {
@@ -17,7 +17,7 @@ export function Microphone({ maxSeconds, onRecorded, onFault }: Props): ReactNod
   const [seconds, setSeconds] = useState(0);
 
   function send(): void {
-    // The timer can come round again before the next render.
+    // The timer can fire again before the next render.
     if (recorder?.isRecording()) void recorder.finish().then(onRecorded);
     setWanted(false);
   }
@@ -32,7 +32,7 @@ export function Microphone({ maxSeconds, onRecorded, onFault }: Props): ReactNod
     if (elapsed >= maxSeconds - 1) send();
   });
 
-  // The microphone is let go however the recording ends, also if leave to use it comes only after that.
+  // Releases the microphone however the recording ends, even if permission is granted only afterwards.
   useEffect(() => {
     if (!wanted) return;
     let live = true;
@@ -49,8 +49,8 @@ export function Microphone({ maxSeconds, onRecorded, onFault }: Props): ReactNod
   }, [wanted]);
 
   function start(): void {
-    hush();
-    wake();
+    stopSpeaking();
+    resumeAudio();
     onFault(undefined);
     setWanted(true);
   }

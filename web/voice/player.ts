@@ -6,30 +6,30 @@ import { onForgetting } from "../chat/forgetting.ts";
 
 export const usePlayer = create<{ speaking?: string | undefined; fault?: string | undefined }>(() => ({}));
 
-/** It decodes bytes, so the page's policy need not let in any source of media. */
+/** Web Audio decodes the bytes, so the content security policy needs no media source. */
 let context: AudioContext | undefined;
-let hushed = new AbortController();
-let line = Promise.resolve();
+let playback = new AbortController();
+let queue = Promise.resolve();
 
-onSessionEnd(hush);
-onForgetting(hush);
+onSessionEnd(stopSpeaking);
+onForgetting(stopSpeaking);
 
-/** Some browsers let sound start only from a press. */
-export function wake(): AudioContext {
+/** Call this on a press, since some browsers start audio only after a user gesture. */
+export function resumeAudio(): AudioContext {
   context ??= new AudioContext();
   void context.resume();
   return context;
 }
 
-export function hush(): void {
-  hushed.abort();
-  hushed = new AbortController();
+export function stopSpeaking(): void {
+  playback.abort();
+  playback = new AbortController();
   usePlayer.setState({ speaking: undefined, fault: undefined });
 }
 
 export function speak(run: string): void {
-  const { signal } = hushed;
-  line = line.then(async () => {
+  const { signal } = playback;
+  queue = queue.then(async () => {
     if (signal.aborted) return;
     usePlayer.setState({ speaking: run, fault: undefined });
     const fault = await sayAll(run, signal).catch((error: Error) => `Not spoken. ${error.message}`);
@@ -49,7 +49,7 @@ async function sayAll(run: string, signal: AbortSignal): Promise<void> {
       });
       from = response.headers.get("X-Next");
       if (response.status === 204) continue;
-      const sound = await wake().decodeAudioData(await response.arrayBuffer());
+      const sound = await resumeAudio().decodeAudioData(await response.arrayBuffer());
       await playing;
       signal.throwIfAborted();
       playing = play(sound, signal);
@@ -60,7 +60,7 @@ async function sayAll(run: string, signal: AbortSignal): Promise<void> {
 }
 
 function play(buffer: AudioBuffer, signal: AbortSignal): Promise<void> {
-  const source = new AudioBufferSourceNode(wake(), { buffer });
+  const source = new AudioBufferSourceNode(resumeAudio(), { buffer });
   source.connect(source.context.destination);
   return new Promise((resolve) => {
     const end = (): void => {

@@ -2,7 +2,7 @@ export interface Recorder {
   began: number;
   /** Until `finish`. */
   isRecording(): boolean;
-  /** Lets go of the microphone, and gives what was recorded. */
+  /** Releases the microphone, and returns the recording. */
   finish(): Promise<Blob>;
 }
 
@@ -18,7 +18,7 @@ export async function startRecorder(): Promise<Recorder> {
     throw new Error(FAULTS.get(error.name) ?? error.message);
   });
   const recorder = new MediaRecorder(stream, { audioBitsPerSecond: 32_000 });
-  // It also comes by itself, if the microphone is unplugged.
+  // This event also fires if the microphone is unplugged.
   const recorded = new Promise<Blob>((resolve) =>
     recorder.addEventListener("dataavailable", ({ data }) => resolve(data)),
   );

@@ -8,7 +8,7 @@ import { Icon } from "../ui/icon.tsx";
 import { Fault } from "../ui/states.tsx";
 import { deliver, discard, type Recorded, sendRecording, spokenHere, useRecorded } from "./messages.ts";
 import { Microphone } from "./microphone.tsx";
-import { hush, speak, usePlayer, wake } from "./player.ts";
+import { resumeAudio, speak, stopSpeaking, usePlayer } from "./player.ts";
 import { useVoiceSettings } from "./settings.ts";
 
 export interface VoiceProps {
@@ -19,10 +19,10 @@ export interface VoiceProps {
   onSend(): void;
 }
 
-/** The messages whose replies have been spoken, or passed over. */
+/** The ids of messages whose replies have been spoken or skipped. */
 const settled = new Set<string>();
 
-/** The composer's part: the microphone, and the speaking of replies to what this tab has sent. */
+/** Shows the microphone in the composer, and speaks the replies to messages sent from this tab. */
 export function Voice({ conversation, choice, said, onSend }: VoiceProps): ReactNode {
   const { maxSeconds, replies = "never" } = useVoiceSettings();
   const player = usePlayer();
@@ -31,14 +31,14 @@ export function Voice({ conversation, choice, said, onSend }: VoiceProps): React
 
   useEffect(() => {
     for (const { id, role, run, text } of said) {
-      // Until the Worker's copy comes, a command passes for a message.
+      // A command has the role "user" until the stored message is fetched, so check its text too.
       if (role !== "user" || /^[!/]/.test(text) || !run || !(id in useSending.getState()) || settled.has(id))
         continue;
       settled.add(id);
       if (replies === "always" || (replies === "auto" && spokenHere.has(id))) speak(run);
     }
   }, [said, replies]);
-  useEffect(() => hush, []);
+  useEffect(() => stopSpeaking, []);
 
   return (
     <>
@@ -49,7 +49,7 @@ export function Voice({ conversation, choice, said, onSend }: VoiceProps): React
         ))}
       </div>
       {player.speaking && (
-        <Button className="button round outlined" aria-label="Stop speaking" onPress={hush}>
+        <Button className="button round outlined" aria-label="Stop speaking" onPress={stopSpeaking}>
           <Icon name="hush" />
         </Button>
       )}
@@ -90,8 +90,8 @@ function Unsent({ recorded }: { recorded: Recorded }): ReactNode {
 export function ReadAloud({ run }: { run: string }): ReactNode {
   const { replies } = useVoiceSettings();
   function read(): void {
-    hush();
-    wake();
+    stopSpeaking();
+    resumeAudio();
     speak(run);
   }
   return (

@@ -13,7 +13,7 @@ import {
 } from "../../actor/index.ts";
 import { attachmentsIn, isAttachedElsewhere } from "../../cortex/index.ts";
 
-/** Where the web app puts what is attached. A file from any other folder was there before its message. */
+/** The folder of the web app's attachments. Files in other folders outlive the conversation. */
 const UPLOADS = "uploads/";
 
 export const deletion = endpoint({
@@ -38,7 +38,7 @@ export const deletion = endpoint({
     const { db } = actor;
     const { key } = requireApiConversation(db, params.name);
     return db.transaction(() => {
-      // First, so that what a stopped turn leaves in the transcript goes with the rest.
+      // Stop the turns first, so that whatever they write on stopping is erased too.
       if (!preview) for (const { id } of openRuns(db, key)) stopTurn(actor, id);
       const uploads = uploadsOnlyIn(actor, key);
       const { items, erase } = planErasure(actor, [{ conversation: key, keepMemories }]);

@@ -12,7 +12,7 @@ import {
 import { messagesFrom } from "../../cortex/index.ts";
 import type { Database } from "../../platform/index.ts";
 
-/** It sorts last, so no page of the list comes up short before the end. */
+/** An `activeAt` of 0 sorts last, so filtering these out shortens only the end of the list. */
 const EMPTIED = { title: UNTITLED, activeAt: 0 };
 
 export function isEmptied({ title, activeAt }: Conversation): boolean {

@@ -33,7 +33,7 @@ export const search = endpoint({
   query: z.object({ q: z.string().trim().min(1).max(500) }),
   response: z.object({ conversations: z.array(Found) }),
   run({ db }, { query: { q } }) {
-    // A conversation that is found both ways keeps its title's place, and gains the message.
+    // A conversation that matches both ways keeps its rank by title, and shows the message.
     const found = new Map([...byTitle(db, q), ...byMessage(db, q)].map((each) => [each.name, each]));
     return { conversations: [...found.values()].slice(0, MAX_RESULTS) };
   },

@@ -3,8 +3,8 @@ import { useRoute } from "../route.ts";
 import type { History } from "./history.ts";
 import type { Scroll } from "./scroll.ts";
 
-/** Goes to the message that the address names, reading back through the conversation until it is there. */
-export function useSought({ read }: History, { frame, reveal }: Scroll): void {
+/** Scrolls to the message that the URL names, loading earlier pages until it is found. */
+export function useLinkedMessage({ read }: History, { frame, reveal }: Scroll): void {
   const { message } = useRoute();
   const reached = useRef<string>(undefined);
   useEffect(() => {
