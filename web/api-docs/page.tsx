@@ -1,7 +1,7 @@
 import "./api-docs.css";
 import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, use, useState } from "react";
-import { request } from "../api/request.ts";
+import { fetchOrThrow } from "../api/request.ts";
 import { replaceRoute, useRoute } from "../route.ts";
 import { Loaded } from "../ui/states.tsx";
 import { type ApiDocument, type Content, describeAccess, getRoutes, type Route } from "./document.ts";
@@ -10,11 +10,14 @@ import { DocumentContext, Field } from "./shape.tsx";
 
 const DOCUMENT = "/api/openapi.json";
 
-/** The OpenAPI document as a page, for anyone. `#docs=GET /api/me` opens it at one route. */
+/**
+ * The OpenAPI document as a page, for anyone. `#docs=GET /api/me` opens it at one route. Scalar, Redoc and RapiDoc
+ * need inline styles, which the content security policy forbids, and Swagger UI fails the accessibility test.
+ */
 export function ApiDocs(): ReactNode {
   const read = useQuery({
     queryKey: ["openapi"],
-    queryFn: async (): Promise<ApiDocument> => (await request(DOCUMENT)).json(),
+    queryFn: async (): Promise<ApiDocument> => (await fetchOrThrow(DOCUMENT)).json(),
   });
   return (
     <main className="api-docs">
@@ -35,19 +38,19 @@ export function ApiDocs(): ReactNode {
 }
 
 function Routes({ routes }: { routes: Route[] }): ReactNode {
-  const [sought, seek] = useState("");
-  const words = sought.toLowerCase().split(/\s+/);
+  const [filter, setFilter] = useState("");
+  const words = filter.toLowerCase().split(/\s+/);
   const found = routes.filter(({ id, summary }) =>
     words.every((word) => `${id} ${summary}`.toLowerCase().includes(word)),
   );
   return (
     <>
       <search className="field">
-        <label htmlFor="sought">Find a route</label>
+        <label htmlFor="filter">Find a route</label>
         <span slot="description" role="status">
           {found.length} of {routes.length}
         </span>
-        <input id="sought" type="search" value={sought} onChange={({ target }) => seek(target.value)} />
+        <input id="filter" type="search" value={filter} onChange={({ target }) => setFilter(target.value)} />
       </search>
       {[...Map.groupBy(found, ({ group }) => group)].map(([group, members]) => (
         <section key={group}>

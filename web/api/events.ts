@@ -1,6 +1,6 @@
 import { createParser } from "eventsource-parser";
 import { backOff, isTransient } from "./request.ts";
-import { authorized } from "./session.ts";
+import { rawApi } from "./session.ts";
 
 /** The Worker writes at least every 15 s, so a stream this quiet has died without closing. */
 const SILENCE_MS = 40_000;
@@ -22,11 +22,11 @@ export type RunEvent =
   | { event: "compaction"; data: { restart: boolean } }
   | { event: "done"; data: { status: string; text: string; forgot?: boolean } }
   | { event: "reset" }
-  // These two are about the connection, and are not the Worker's.
+  // These two report the connection's state, and do not come from the Worker.
   | { event: "connected" }
   | { event: "disconnected" };
 
-/** Reads a run to its end, over as many connections as it takes. EventSource cannot send a token. */
+/** Streams a run's events until it ends, reconnecting as needed. EventSource cannot send a token. */
 export async function readRun(
   run: string,
   signal: AbortSignal,
@@ -53,8 +53,9 @@ export async function readRun(
       watchdog = watch();
       parser.feed(text);
     };
-    const { body } = await authorized(`/api/events?${new URLSearchParams({ run })}`, {
-      headers: lastId ? { "Last-Event-ID": lastId } : {},
+    const { body } = await rawApi("GET /api/events", {
+      query: { run },
+      headers: lastId ? { "last-event-id": lastId } : {},
       signal: AbortSignal.any([signal, silence.signal]),
     });
     onEvent({ event: "connected" });

@@ -1,13 +1,11 @@
-import { ApiError, type Call, cancelRequests, hasStatus, NO_TIME_LIMIT, request } from "./request.ts";
+import { ApiError, cancelRequests, hasStatus, NO_TIME_LIMIT, publicApi, request } from "./request.ts";
+import type { AnyCall, CallArguments, Output, RouteName } from "./routes.ts";
 import { stored } from "./stored.ts";
 
-export interface Person {
+export type Person = Omit<Output<"GET /api/auth/token">["user"], "account"> & {
   /** Absent from what version 0.1.0 stored in the browser. */
   account?: string;
-  name: string;
-  email: string;
-  operator: boolean;
-}
+};
 
 interface Session {
   state: "new" | "signed-in" | "signed-out" | "deleted" | "ended";
@@ -21,13 +19,13 @@ interface Grant {
   renewAt: number;
 }
 
-/** How long leaving waits for the calls that are under way, before it cancels them. */
+/** How long signing out waits for running calls before it cancels them. */
 const GRACE_MS = 3000;
 
-/** Only what to draw first. The cookie is the proof, and the first call to the API checks it. */
+/** Decides only which screen to show first. The cookie authenticates, and the first API call checks it. */
 export const useSession = stored<Session>("session", { state: "new", user: null });
 
-/** The JWT is never written anywhere. */
+/** The JWT is kept in memory only. */
 let grant: Grant | undefined;
 let renewal: Promise<Grant> | undefined;
 let leaving: Promise<unknown> | undefined;
@@ -51,26 +49,26 @@ export function onUserLeave(listener: () => void): void {
   });
 }
 
-/** An address can belong to a new account once the old one is deleted. */
+/** Compares account ids where known, since a deleted account's email address can be used again. */
 function isSamePerson(a: Person | null, b: Person | null): boolean {
   return a?.account && b?.account ? a.account === b.account : a?.email === b?.email;
 }
 
-/** Takes up the session whose cookie was just set. */
+/** Starts the session whose cookie was just set. */
 export async function enter(): Promise<void> {
   grant = await fetchGrant();
   useSession.setState({ state: "signed-in", user: grant.user });
 }
 
 export function signOut(): Promise<void> {
-  return leaveBy("signed-out", () => request("/api/auth/sign-out", { body: {} }));
+  return leaveBy("signed-out", () => request("POST /api/auth/sign-out"));
 }
 
 export function deleteAccount(): Promise<void> {
-  return leaveBy("deleted", () => withToken("/api/account", { ...NO_TIME_LIMIT, method: "DELETE" }));
+  return leaveBy("deleted", () => withToken("DELETE /api/account", NO_TIME_LIMIT));
 }
 
-/** Ends the session on purpose. Its tokens die before the answer comes, so no other call may be on its way. */
+/** Signs out or deletes the account. That revokes the tokens at once, so running calls must finish first. */
 function leaveBy(state: Session["state"], call: () => Promise<unknown>): Promise<void> {
   const left = settleCalls()
     .then(call)
@@ -87,7 +85,7 @@ async function settleCalls(): Promise<void> {
   if (underWay.size > 0) cancelRequests();
 }
 
-/** For every call that needs the session: it waits while the user is leaving, and leaving waits for it. */
+/** Wraps each call that needs the session, so that calls and signing out never overlap. */
 export async function inSession<Answer>(call: () => Promise<Answer>): Promise<Answer> {
   while (leaving) await leaving;
   if (!useSession.getState().user) throw new ApiError(401, "You have signed out.");
@@ -96,17 +94,33 @@ export async function inSession<Answer>(call: () => Promise<Answer>): Promise<An
   return answer;
 }
 
-export async function api<Answer>(path: string, call?: Call): Promise<Answer> {
-  return (await authorized(path, call)).json();
+/** Calls a route as the signed-in user, and returns its JSON. */
+export async function api<Name extends RouteName>(
+  route: Name,
+  ...[call]: CallArguments<Name>
+): Promise<Output<Name>> {
+  return (await requestInSession(route, call)).json();
 }
 
-export function authorized(path: string, call: Call = {}): Promise<Response> {
-  return inSession(() => withToken(path, call));
+/** Like `api`, for a route that answers with a file or a stream, or whose headers matter. */
+export function rawApi<Name extends RouteName>(
+  route: Name,
+  ...[call]: CallArguments<Name>
+): Promise<Response> {
+  return requestInSession(route, call);
 }
 
-async function withToken(path: string, call: Call): Promise<Response> {
+/** Sends the credential that the route takes: the cookie, an operator's token or the user's token. */
+export async function requestInSession(route: RouteName, call: AnyCall = {}): Promise<Response> {
+  if (route.includes(" /api/auth/")) return inSession(() => request(route, call));
+  if (!route.includes(" /api/operator/")) return inSession(() => withToken(route, call));
+  const { token } = await api("GET /api/auth/operator-token");
+  return inSession(() => request(route, { ...call, headers: { Authorization: `Bearer ${token}` } }));
+}
+
+async function withToken(route: RouteName, call: AnyCall): Promise<Response> {
   const send = (bearer: string): Promise<Response> =>
-    request(path, { ...call, headers: { ...call.headers, Authorization: `Bearer ${bearer}` } });
+    request(route, { ...call, headers: { ...call.headers, Authorization: `Bearer ${bearer}` } });
   const held = heldToken();
   if (held) {
     try {
@@ -138,7 +152,7 @@ async function renew(): Promise<Grant> {
     if (!hasStatus(error, 401)) throw error;
   });
   const { state, user } = useSession.getState();
-  // Another tab can change whose cookie this is, and one person's words must not go to another's account.
+  // Another tab may have signed in as someone else, and this user's messages must not go to that account.
   if (fresh && isSamePerson(fresh.user, user)) {
     if (!user?.account) useSession.setState({ user: fresh.user });
     grant = fresh;
@@ -149,8 +163,6 @@ async function renew(): Promise<Grant> {
 }
 
 async function fetchGrant(): Promise<Grant> {
-  const response = await request("/api/auth/token");
-  const { token, user, expiresIn }: { token: string; user: Person; expiresIn: number } =
-    await response.json();
+  const { token, user, expiresIn } = await publicApi("GET /api/auth/token");
   return { token, user, renewAt: Date.now() + (expiresIn - 30) * 1000 };
 }

@@ -1,27 +1,13 @@
 import { type UseQueryResult, useQuery } from "@tanstack/react-query";
 import { cache, refresh } from "../api/cache.ts";
+import type { Body, Output } from "../api/routes.ts";
 import { api } from "../api/session.ts";
 import { follow } from "../chat/runs.ts";
 import { useTasks } from "../chat/tasks.ts";
 
-export type Decision = "once" | "always" | "deny";
+export type Decision = Body<"POST /api/approvals/{id}">["decision"];
 
-export interface Approval {
-  id: string;
-  state: "pending" | "approved" | "denied" | "expired";
-  tool: string;
-  arguments: string;
-  hash: string;
-  destination: string;
-  grantable: boolean;
-  reason: string;
-  channel: string;
-  conversation: string;
-  job?: string;
-  run: string;
-  resumedIn: string | null;
-  expiresAt: string;
-}
+export type Approval = Output<"GET /api/approvals">["approvals"][number];
 
 export interface PlacedApproval extends Approval {
   /** The conversation that shows it. */
@@ -39,7 +25,7 @@ export function useApprovals(): { approvals: PlacedApproval[]; read: UseQueryRes
   const read = useQuery({
     queryKey,
     queryFn: async () =>
-      (await api<{ approvals: Approval[] }>("/api/approvals?settled=true")).approvals.toReversed(),
+      (await api("GET /api/approvals", { query: { settled: "true" } })).approvals.toReversed(),
   });
   const tasks = useTasks();
   const approvals = (read.data ?? []).map((approval) => {
@@ -51,7 +37,7 @@ export function useApprovals(): { approvals: PlacedApproval[]; read: UseQueryRes
   return { approvals, read: tasks.failureReason ? tasks : read };
 }
 
-/** Those that wait together share a card. An answered one has a line to itself. */
+/** Pending approvals of one run share a card. Each answered approval is shown alone. */
 export function groupApprovals(
   approvals: readonly PlacedApproval[],
 ): [PlacedApproval, ...PlacedApproval[]][] {
@@ -63,18 +49,18 @@ export function groupApprovals(
 export async function decide(answers: readonly (Approval & { decision: Decision })[]): Promise<void> {
   try {
     const decisions = answers.map(({ id, hash, decision }) => ({ id, hash, decision }));
-    const { approvals } = await api<{ approvals: Approval[] }>("/api/approvals", { body: { decisions } });
+    const { approvals } = await api("POST /api/approvals", { body: { decisions } });
     cache.setQueryData<Approval[]>(queryKey, (all) =>
       all?.map((one) => approvals.find(({ id }) => id === one.id) ?? one),
     );
     if (approvals[0]?.resumedIn) void follow(approvals[0].resumedIn);
   } finally {
-    // A refusal also means that there is news: it has expired, or was answered elsewhere.
+    // Refresh after an error too: the approval has expired, or was answered elsewhere.
     void refresh();
   }
 }
 
-/** What the owner decided, if this is the message with which a turn goes on from an approval. */
+/** Describes the user's decision, if this is the message that resumes a turn after an approval. */
 export function decisionIn({ id, text }: { id: string; text: string }): string | undefined {
   const answers = Array.from(
     text.matchAll(/The user (approved|denied) the calls? to ([^.]+)\./g),

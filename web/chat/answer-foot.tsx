@@ -17,7 +17,7 @@ interface Props {
   onRetry: (() => Promise<void>) | undefined;
 }
 
-/** What can be done with a finished answer, and the memories that it drew on. */
+/** The buttons under a finished answer, and the memories that it used. */
 export function AnswerFoot({ message: { role, text, run, job, memories = [] }, onRetry }: Props): ReactNode {
   const [open, setOpen] = useState(false);
   const retrying = useMutation({ mutationFn: async () => onRetry?.() });
@@ -60,7 +60,7 @@ export function AnswerFoot({ message: { role, text, run, job, memories = [] }, o
 function Drawn({ id }: { id: string }): ReactNode {
   const read = useQuery({
     queryKey: ["drawn", id],
-    queryFn: () => api<{ text: string }>(`/api/memories/${id}`),
+    queryFn: () => api("GET /api/memories/{id}", { params: { id } }),
     gcTime: 0,
   });
   if (hasStatus(read.error, 404)) return <li className="detail">A memory that has since been forgotten</li>;

@@ -2,41 +2,27 @@ import { type InfiniteData, type UseInfiniteQueryResult, useInfiniteQuery } from
 import { useEffect } from "react";
 import { cache } from "../api/cache.ts";
 import { hasStatus } from "../api/request.ts";
+import type { Output } from "../api/routes.ts";
 import { api } from "../api/session.ts";
 import type { Choice } from "./choice.ts";
 import { dropUnsent, type Unsent, useDrafts } from "./drafts.ts";
 import { follow } from "./runs.ts";
 
-export interface Message {
-  id: string;
-  role: "user" | "assistant" | "notice" | "trigger" | "command";
-  /** Who said an imported message. */
-  speaker?: string;
-  text: string;
-  /** Paths in the workspace. */
-  attachments?: string[];
-  choices?: { label: string; command: string }[];
-  run: string | null;
-  /** The job that posted it. Its run took place elsewhere. */
-  job?: string;
-  /** The ids of those that it drew on. */
-  memories?: string[];
-}
+type StoredPage = Output<"GET /api/conversations/{name}/messages">;
 
-interface Page extends Choice {
-  messages: Message[];
-  open: string[];
-  next?: string;
-}
+/** Without its time, which a message that was just sent does not have yet. */
+export type Message = Omit<StoredPage["messages"][number], "at">;
+
+type Page = Choice & Pick<StoredPage, "open" | "next"> & { messages: Message[] };
 
 export interface History {
   said: Message[];
-  /** The run whose turn it is. */
+  /** The id of the active run. */
   running: string | undefined;
   /** Messages that wait for it to end. */
   queued: Message[];
   unsent: Unsent[];
-  /** Whether the Worker has it, or may have. */
+  /** Whether the conversation exists on the server. True while that is unknown. */
   begun: boolean;
   choice: Choice;
   read: UseInfiniteQueryResult;
@@ -45,9 +31,6 @@ export interface History {
 const EMPTY: Page = { messages: [], open: [] };
 
 const messagesKey = (conversation: string | undefined): unknown[] => ["messages", conversation];
-
-export const conversationPath = (conversation: string): string =>
-  `/api/conversations/${encodeURIComponent(conversation)}`;
 
 export function useHistory(conversation: string | undefined): History {
   const read = useInfiniteQuery({
@@ -63,7 +46,7 @@ export function useHistory(conversation: string | undefined): History {
     role !== "command" && run !== null && waiting.includes(run);
 
   const unsent = useDrafts((drafts) => drafts.unsent).filter((one) => one.conversation === conversation);
-  // A message can arrive although the answer to its request did not.
+  // A message may have been stored even though its response was lost.
   const arrived = ({ id }: Unsent): boolean => messages.some((one) => one.id === id);
   useEffect(() => {
     for (const { id } of unsent.filter(arrived)) dropUnsent(id);
@@ -80,7 +63,7 @@ export function useHistory(conversation: string | undefined): History {
   };
 }
 
-/** A conversation that was named a moment ago has no history to ask for. */
+/** Caches an empty history for a new conversation, so that none is fetched. */
 export function beginHistory(conversation: string, choice: Choice): void {
   cache.setQueryData(messagesKey(conversation), { pages: [{ ...EMPTY, ...choice }], pageParams: [""] });
 }
@@ -99,23 +82,21 @@ export function addAccepted(conversation: string, message: Message & { run: stri
 }
 
 async function fetchPage(conversation: string, before: string): Promise<Page> {
-  const path = `${conversationPath(conversation)}/messages`;
-  const page = await api<Page>(`${path}?limit=50${before ? `&before=${before}` : ""}`).catch(
-    (error: unknown) => {
-      if (hasStatus(error, 404)) return EMPTY;
-      throw error;
-    },
-  );
+  const call = { params: { name: conversation }, query: { limit: 50, before: before || undefined } };
+  const page = await api("GET /api/conversations/{name}/messages", call).catch((error: unknown) => {
+    if (hasStatus(error, 404)) return EMPTY;
+    throw error;
+  });
   void followFirst(conversation, page.open);
-  // A command does not wait its turn.
+  // Commands run at once, outside the queue.
   for (const { role, run } of page.messages)
     if (role === "command" && run && page.open.includes(run)) void follow(run);
   return page;
 }
 
-/** One at a time: the later runs have nothing to say yet, and HTTP/1.1 gives a browser six connections. */
+/** Follows only the first run: queued runs have no events yet, and HTTP/1.1 gives a browser six connections. */
 async function followFirst(conversation: string, [first]: string[]): Promise<void> {
   if (!first || !(await follow(first))) return;
-  // A refresh leaves out a conversation that is not on screen, and its next run may be waiting.
+  // `refresh` skips conversations that are not on screen, but this one may have another run to follow.
   await cache.refetchQueries({ queryKey: messagesKey(conversation), type: "inactive" });
 }

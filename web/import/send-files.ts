@@ -8,6 +8,7 @@ import {
   type ParsedConversation,
 } from "../../src/plugins/history/exports/shape.ts";
 import { backOff, isTransient } from "../api/request.ts";
+import type { Body } from "../api/routes.ts";
 import { api } from "../api/session.ts";
 
 const TRIES = 4;
@@ -20,17 +21,19 @@ const LIMITS: ImportLimits = {
   advice: "That is more than Dormouse imports at once.",
 };
 
-/** Reads an export in this browser and sends only its words, so its images never leave the computer. */
+/** Parses an export in the browser and sends only its text, so its images never leave the computer. */
 export function sendFiles(
   files: readonly File[],
   signal: AbortSignal,
   onProgress: (stage: Stage, share: number) => void,
 ): Promise<ImportTally> {
   async function store(held: Blob, failures = 0): Promise<ImportTally> {
-    const conversations: unknown = JSON.parse(await held.text());
+    const conversations: Body<"POST /api/conversations/import">["conversations"] = JSON.parse(
+      await held.text(),
+    );
     signal.throwIfAborted();
     try {
-      return await api<ImportTally>("/api/conversations/import", { body: { conversations } });
+      return await api("POST /api/conversations/import", { body: { conversations } });
     } catch (error) {
       if (failures + 1 === TRIES || !isTransient(error)) throw error;
       await new Promise((resolve) => setTimeout(resolve, backOff(failures)));
@@ -45,7 +48,7 @@ export function sendFiles(
   );
 }
 
-/** A browser can keep a blob on disk. */
+/** A browser can move a Blob to disk, so a large export need not fit in memory. */
 function hold(batch: ParsedConversation[]): Blob {
   return new Blob([JSON.stringify(batch)]);
 }

@@ -11,7 +11,7 @@ import { Status } from "./runs.tsx";
 interface Props {
   name: "heartbeat" | "automatrix";
   state: string;
-  /** The settings that only it has. */
+  /** The settings that are specific to this routine. */
   specs: Spec[];
   facts?: Record<string, ReactNode>;
 }
@@ -22,7 +22,7 @@ const HOURS: Spec[] = [
 ];
 const ZONE: Spec = { key: "timezone", label: "Time zone", placeholder: "Yours", rare: true };
 
-/** The state and the controls of work that repeats by itself. */
+/** The status and controls of the heartbeat or Automatrix. */
 export function Routine({ name, state, specs, facts }: Props): ReactNode {
   const save = (edits: object): Promise<unknown> => patchConfig({ [name]: edits });
   const off = state === "off";
@@ -43,11 +43,11 @@ export function Routine({ name, state, specs, facts }: Props): ReactNode {
               {off ? "Turn on" : "Turn off"}
             </Act>
             {state === "on" && (
-              <Act done="Started." onPress={() => change(`/api/${name}/run`)}>
+              <Act done="Started." onPress={() => change(`POST /api/${name}/run`)}>
                 Run now
               </Act>
             )}
-            {state === "paused" && <Act onPress={() => change(`/api/${name}/resume`)}>Resume</Act>}
+            {state === "paused" && <Act onPress={() => change(`POST /api/${name}/resume`)}>Resume</Act>}
             <Act
               icon="settings"
               onPress={() =>

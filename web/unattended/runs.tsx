@@ -1,15 +1,10 @@
 import type { ReactNode } from "react";
+import type { Output } from "../api/routes.ts";
 import { dotted, formatDateTime } from "../ui/format.ts";
 import { Badge, Row } from "../ui/page.tsx";
 import { List } from "../ui/parts.tsx";
 
-export interface Run {
-  status: string;
-  at: string;
-  late: boolean;
-  reason?: string;
-  notes?: string[];
-}
+type Run = Output<"GET /api/heartbeat">["runs"][number];
 
 const STATUSES: Record<string, [words: string, tone?: "good" | "caution" | "bad"]> = {
   on: ["On", "good"],
@@ -31,7 +26,7 @@ const STATUSES: Record<string, [words: string, tone?: "good" | "caution" | "bad"
   failed: ["Failed", "bad"],
 };
 
-/** Of a job or of one run. */
+/** A badge for the status of a job or a run. */
 export function Status({ status }: { status: string }): ReactNode {
   const [words, tone] = STATUSES[status] ?? [status];
   return <Badge tone={tone}>{words}</Badge>;

@@ -1,4 +1,6 @@
-// Between the choices of the schedule form and the API's `at`, `every` and `cron`.
+// Converts between the schedule form's choices and the API's `at`, `every` and `cron`.
+
+import type { Body, Output } from "../api/routes.ts";
 
 export const REPEATS = {
   once: "Once",
@@ -22,14 +24,9 @@ export interface Choice {
   timezone: string;
 }
 
-export interface Timing {
-  next: string | null;
-  cron: string | null;
-  every: string | null;
-  timezone: string;
-}
+export type Timing = Pick<Output<"GET /api/schedules/{id}">, "next" | "cron" | "every" | "timezone">;
 
-type When = Partial<Record<"at" | "every" | "cron" | "timezone", string>>;
+type When = Pick<Body<"POST /api/schedules">, "at" | "every" | "cron" | "timezone">;
 
 const HOUR_MS = 3_600_000;
 const BY_THE_DAY = /^(\d\d?) (\d\d?) \* \* (\*|1-5|[0-6])$/;
@@ -49,8 +46,8 @@ export function toWhen({ repeat, at, time, day, every, cron, timezone }: Choice)
 }
 
 /**
- * What an edit has to send. The same time sent again would restart an interval, and be refused once it has passed, so
- * then a new zone goes alone.
+ * The timing fields that an edit must send. Resending the same time would restart an interval, or fail if it has
+ * passed, so in those cases a new time zone is sent alone.
  */
 export function changeBetween(before: Choice, after: Choice, { next }: Timing, now: number): When {
   const { timezone } = after;
@@ -59,7 +56,7 @@ export function changeBetween(before: Choice, after: Choice, { next }: Timing, n
   return after.repeat === "once" && Date.parse(next ?? "") > now ? toWhen(after) : { timezone };
 }
 
-/** With no time of its own, it starts from the top of the next hour. */
+/** A schedule with no next time defaults to the start of the next hour. */
 export function toTimingChoice({ next, cron, every, timezone }: Timing, now: number): Choice {
   const [, minute = "0", hour = "9", days] = BY_THE_DAY.exec(cron ?? "") ?? [];
   const moment = next ? Date.parse(next) : Math.ceil(now / HOUR_MS) * HOUR_MS;
