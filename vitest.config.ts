@@ -11,6 +11,7 @@ export default defineConfig({
         plugins: [cloudflareTest({ wrangler: { configPath: "test/wrangler.toml" }, remoteBindings: false })],
         test: {
           name: "workerd",
+          globalSetup: "test/support/setup/build-imports.ts",
           // With it, every cached module goes to workerd in one WebSocket message, which is over the limit.
           fsModuleCache: false,
           include: ["test/**/*.test.ts"],
@@ -22,6 +23,7 @@ export default defineConfig({
       {
         test: {
           name: "e2e",
+          globalSetup: "test/support/setup/build-worker.ts",
           include: [NODE_TESTS],
           testTimeout: 120_000,
           hookTimeout: 120_000,

@@ -1,4 +1,4 @@
 import { command } from "./system/command.ts";
-import { buildAll } from "./worker/builds.ts";
+import { buildAll, buildGeneratedImports } from "./worker/builds.ts";
 
-command(buildAll);
+command((args) => (args.includes("--imports-only") ? buildGeneratedImports() : buildAll()));

@@ -1,4 +1,7 @@
+import { join } from "node:path";
 import { run } from "./system/children.ts";
+import { withLock } from "./system/lock.ts";
+import { cache } from "./system/paths.ts";
 import { findProgram } from "./system/programs.ts";
 
 const CANDIDATES = [
@@ -18,7 +21,11 @@ export async function ensureChromium(): Promise<string> {
     return path;
   }
   try {
-    return findProgram(...CANDIDATES) ?? (await installWithApt());
+    // The look-up is under the lock too, because apt puts the program in place before it has finished.
+    return await withLock(
+      join(cache, "chromium.lock"),
+      async () => findProgram(...CANDIDATES) ?? installWithApt(),
+    );
   } catch (cause) {
     throw new Error("The tests need a browser. Install Chromium or Chrome, or set CHROMIUM to its path.", {
       cause,

@@ -1,4 +1,4 @@
-import { runOnDemand } from "./on-demand.ts";
 import { command } from "./system/command.ts";
+import { runOnDemand } from "./vitest.ts";
 
 command(() => runOnDemand("fixtures"));

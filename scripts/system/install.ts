@@ -30,16 +30,9 @@ export async function installOnce(
 export async function installFromCondaForge(directory: string, packages: string[]): Promise<void> {
   const conda = findProgram("micromamba", "mamba", "conda");
   if (!conda) throw new Error("There is no micromamba, mamba or conda to install it with.");
-  await run(conda, [
-    "create",
-    "-y",
-    "-p",
-    directory,
-    "--override-channels",
-    "-c",
-    "conda-forge",
-    ...packages,
-  ]);
+  const args = ["create", "-y", "-p", directory, "--override-channels", "-c", "conda-forge", ...packages];
+  // Installs of different tools share conda's package cache.
+  await withLock(join(cache, "conda.lock"), () => run(conda, args));
 }
 
 /** The cached virtual environment of a package from PyPI, at the newest patch of a version. */

@@ -18,7 +18,13 @@ export interface Service extends Child {
 
 const START_MS = 180_000;
 
-/** Starts a background server, quietly, and waits until it answers. */
+/**
+ * Runs its arguments, and ends that program once standard input closes, which it does however our process ends.
+ * An exit handler is not enough: vitest ends its workers with a signal, and runs no afterAll in a file that `-t` skips.
+ */
+const END_WITH_PARENT = 'exec 3<&0; { read -r _ <&3; kill $$; } >/dev/null 2>&1 & exec "$@" </dev/null 3<&-';
+
+/** Starts a background server, quietly, and waits until it answers. It cannot outlive this process. */
 export async function startService({
   name,
   program,
@@ -26,7 +32,7 @@ export async function startService({
   env,
   healthUrl,
 }: ServiceOptions): Promise<Service> {
-  const child = launch(program, args, { env, stdio: ["ignore", "pipe", "pipe"] });
+  const child = launch("sh", ["-c", END_WITH_PARENT, "sh", program, ...args], { env, stdio: "pipe" });
   const lastOutput = keepTail(child.process);
   let closed = false;
   child.process.on("close", () => {

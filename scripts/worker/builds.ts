@@ -56,11 +56,16 @@ function buildSandbox(): Promise<void> {
   });
 }
 
-/** What wrangler.toml names as the Worker's code. */
-export async function buildModules(): Promise<void> {
+/** The files in dist/ that the source imports. */
+export async function buildGeneratedImports(): Promise<void> {
   await buildSandbox();
   await buildIfStale("olm", [OLM], async () => writeOlm(join(root, "dist/olm")));
   await buildIfStale("model-table", [MODEL_TABLE], () => writeModelTable(join(root, "dist/model-table")));
+}
+
+/** What wrangler.toml names as the Worker's code. */
+export async function buildModules(): Promise<void> {
+  await buildGeneratedImports();
   await buildIfStale("modules", WORKER_INPUTS, () => compileModules("dist/modules"));
 }
 
@@ -68,7 +73,8 @@ export async function buildAll(): Promise<void> {
   await buildWeb();
   await buildIfStale("worker", [...WORKER_INPUTS, "wrangler.toml", "scripts/worker/builds.ts"], async () => {
     await run(packageCommand("wrangler"), ["deploy", "--dry-run", "--outdir", "dist/worker"], {
-      env: { ...WRANGLER_ENV, WRANGLER_LOG: "warn" },
+      // Wrangler would compile vitest's NODE_ENV into the Worker.
+      env: { ...WRANGLER_ENV, WRANGLER_LOG: "warn", NODE_ENV: undefined },
     });
     await writePlatform();
   });

@@ -3,6 +3,7 @@ import { parseModelSource, SMALLEST_MODEL } from "../../scripts/model/catalogue.
 import { startLocalEmbedder, wantsLocalEmbedder } from "../../scripts/model/local-embedder.ts";
 import { ensureWeights } from "../../scripts/model/weights.ts";
 import { stopChildren } from "../../scripts/system/children.ts";
+import { INSTALL_TIMEOUT_MS } from "../support/timeouts.ts";
 
 afterAll(stopChildren);
 
@@ -20,7 +21,9 @@ test.each([
   expect(wantsLocalEmbedder(settings)).toBe(wanted);
 });
 
-test("a chat model named as the embedder is turned down, and Dormouse goes on without one", async () => {
+test("a chat model named as the embedder is turned down, and Dormouse goes on without one", {
+  timeout: INSTALL_TIMEOUT_MS,
+}, async () => {
   const warn = vi.spyOn(console, "warn").mockImplementation(() => {});
   const chatModel = await ensureWeights(parseModelSource(SMALLEST_MODEL));
   expect(await startLocalEmbedder(chatModel)).toEqual({ MODEL_EMBEDDING: "" });

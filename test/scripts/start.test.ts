@@ -1,14 +1,28 @@
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
-import { expect, onTestFinished, test } from "vitest";
-import { SMALLEST_EMBEDDER, SMALLEST_MODEL } from "../../scripts/model/catalogue.ts";
+import { beforeAll, expect, onTestFinished, test } from "vitest";
+import {
+  parseEmbedderSource,
+  parseModelSource,
+  SMALLEST_EMBEDDER,
+  SMALLEST_MODEL,
+} from "../../scripts/model/catalogue.ts";
+import { ensureLlamaCpp } from "../../scripts/model/llama-cpp.ts";
+import { ensureWeights } from "../../scripts/model/weights.ts";
 import { freePort } from "../../scripts/ports.ts";
 import { launchBrowser, visit } from "../support/browser.ts";
+import { INSTALL_TIMEOUT_MS } from "../support/timeouts.ts";
 import { newCheckout, npmRun, type Running, stillRunning, temporaryDirectory } from "./checkout.ts";
 import { serveHub } from "./fake-hub.ts";
 
 const SMALLEST = { LOCAL_MODEL: SMALLEST_MODEL, LOCAL_EMBEDDING: SMALLEST_EMBEDDER };
+
+beforeAll(async () => {
+  await ensureLlamaCpp("llama-server");
+  await ensureWeights(parseModelSource(SMALLEST_MODEL));
+  await ensureWeights(parseEmbedderSource(SMALLEST_EMBEDDER));
+}, INSTALL_TIMEOUT_MS);
 
 interface Started extends Running {
   url: string;

@@ -1,9 +1,13 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
-import { expect, test } from "vitest";
+import { beforeAll, expect, test } from "vitest";
 import { freePort } from "../../scripts/ports.ts";
+import { ensureSynapse } from "../../scripts/synapse/install.ts";
+import { INSTALL_TIMEOUT_MS } from "../support/timeouts.ts";
 import { newCheckout, npmRun, type Running, stillRunning } from "./checkout.ts";
+
+beforeAll(async () => void (await ensureSynapse()), INSTALL_TIMEOUT_MS);
 
 async function startSynapse(checkout: string): Promise<Running> {
   const args = ["--port", String(await freePort()), "--url", `http://127.0.0.1:${await freePort()}`];

@@ -2,12 +2,15 @@ import axe from "axe-core";
 import { chromium } from "playwright-core";
 import { ensureChromium } from "../../scripts/chromium.ts";
 
+// On import, where a first install cannot run into a time-out.
+const executablePath = await ensureChromium();
+
 export const PASSWORD = "a long enough password";
 export const PHONE = { viewport: { width: 360, height: 740 }, isMobile: true, hasTouch: true };
 
-export async function launchBrowser() {
+export function launchBrowser() {
   return chromium.launch({
-    executablePath: await ensureChromium(),
+    executablePath,
     args: [
       "--disable-background-networking",
       "--disable-component-update",

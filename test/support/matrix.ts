@@ -2,9 +2,13 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { freePort } from "../../scripts/ports.ts";
+import { ensureSynapse } from "../../scripts/synapse/install.ts";
 import { startSynapse } from "../../scripts/synapse/server.ts";
 import { startDormouse } from "./dormouse.ts";
 import { serve } from "./serve.ts";
+
+// On import, where a first install cannot run into a time-out.
+await ensureSynapse();
 
 export const DOOR = "@dormouse:localhost";
 

@@ -9,6 +9,7 @@ import { newOwner } from "../../support/household.ts";
 import { startMatrix } from "../../support/matrix.ts";
 import { restartWorker, until, withAgent } from "../../support/rooms.ts";
 import { never } from "../../support/scripted-model.ts";
+import { INSTALL_TIMEOUT_MS } from "../../support/timeouts.ts";
 import { recording, startVoice } from "../../support/voice.ts";
 
 const voice = await startVoice();
@@ -223,7 +224,9 @@ with av.open(sys.argv[1]) as wav, av.open(sys.argv[2], "w") as ogg:
         ogg.mux(stream.encode(frame))
 `;
 
-test("a real Whisper transcribes a spoken sentence, and hears nothing in silence", async () => {
+test("a real Whisper transcribes a spoken sentence, and hears nothing in silence", {
+  timeout: INSTALL_TIMEOUT_MS,
+}, async () => {
   const directory = mkdtempSync(join(tmpdir(), "speech-"));
   const whisper = await startLocalWhisper("tiny");
   onTestFinished(async () => {

@@ -6,6 +6,7 @@ import { startDormouse } from "../../support/dormouse.ts";
 import { scriptedEmbedder } from "../../support/scripted-embedder.ts";
 import { never } from "../../support/scripted-model.ts";
 import { serve } from "../../support/serve.ts";
+import { INSTALL_TIMEOUT_MS } from "../../support/timeouts.ts";
 
 const embedder = scriptedEmbedder();
 const server = await serve(embedder.fetch);
@@ -174,7 +175,9 @@ test("a wrong setting is named by /healthz, and turns go on by keywords", async 
 describe("with a real model", () => {
   afterAll(stopChildren);
 
-  test("a paraphrase with no shared word is found, and a question about something else finds nothing", async () => {
+  test("a paraphrase with no shared word is found, and a question about something else finds nothing", {
+    timeout: INSTALL_TIMEOUT_MS,
+  }, async () => {
     await withSettings(await startLocalEmbedder(SMALLEST_EMBEDDER));
     const user = await dormouse.newUser();
     await store(user, "Allergic to peanuts and shellfish");
