@@ -1,7 +1,8 @@
-// Installs the npm packages if they are missing or out of date, so it may import none of them.
+// Installs the npm packages if they are missing or out of date, so neither it nor its imports may use one.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { run } from "./system/children.ts";
 import { command } from "./system/command.ts";
 import { withLock } from "./system/lock.ts";
 import { root } from "./system/paths.ts";
@@ -13,7 +14,9 @@ command(async () => {
   await withLock(join(root, ".cache/packages.lock"), async () => {
     if (areInstalled()) return;
     console.log("Installing the npm packages");
-    await run("npm", ["ci", "--include=dev", "--no-audit", "--no-fund", "--no-update-notifier"]);
+    const args = ["ci", "--include=dev", "--no-audit", "--no-fund", "--no-update-notifier"];
+    const [status, signal] = await once(spawn("npm", args, { cwd: root, stdio: "inherit" }), "exit");
+    if (status !== 0) throw new Error(`npm failed with status ${status ?? signal}.`);
   });
 });
 

@@ -1,5 +1,5 @@
 import { constants } from "node:os";
-import { stopChildren } from "./children.ts";
+import { endDescendants } from "./process-tree.ts";
 
 let finishing = false;
 
@@ -40,5 +40,5 @@ export function isFinishing(): boolean {
 function finish(status: number): void {
   if (finishing) return;
   finishing = true;
-  void stopChildren().then(() => process.exit(status));
+  void endDescendants().then(() => process.exit(status));
 }

@@ -1,5 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
+import { waitUntil } from "./wait.ts";
+
+const GRACE_MS = 3000;
 
 export function isAlive(pid: number): boolean {
   return sendSignal(pid, 0) && !isZombie(pid);
@@ -35,4 +38,18 @@ export function processTree(pid: number): number[] {
     ...rows.filter((row) => row.parent === parent).flatMap((row) => walk(row.id)),
   ];
   return walk(pid);
+}
+
+/** Sends SIGTERM, and SIGKILL if any of them is still running after a grace period. */
+export async function endProcesses(pids: number[]): Promise<void> {
+  for (const signal of ["SIGTERM", "SIGKILL"] as const) {
+    for (const pid of pids) sendSignal(pid, signal);
+    if (await waitUntil(() => !pids.some(isAlive), GRACE_MS)) return;
+  }
+}
+
+/** Ends all that this process has started. It looks again afterwards, since interrupted work may start its next step. */
+export async function endDescendants(): Promise<void> {
+  const find = (): number[] => processTree(process.pid).slice(1).filter(isAlive);
+  for (let pids = find(); pids.length > 0; pids = find()) await endProcesses(pids);
 }

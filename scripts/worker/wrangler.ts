@@ -30,7 +30,9 @@ export function startWrangler(args: string[], settings: Settings): DevServer {
   const vars = Object.entries(settings).flatMap(([name, value]) => ["--var", `${name}:${value}`]);
   const child = launch(process.execPath, ["--no-warnings", "--require", preload, cli, "dev", ...args], {
     // With no terminal to read, wrangler asks no questions and Ctrl-C stays a signal.
-    stdio: ["ignore", "pipe", "inherit", "ipc"],
+    stdio: ["ignore", "pipe", "inherit"],
+    ipc: true,
+    serialization: "json",
     env: {
       ...WRANGLER_ENV,
       DORMOUSE_PRIVATE_ARGS: JSON.stringify(vars),

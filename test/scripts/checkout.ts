@@ -1,17 +1,18 @@
-import { spawn, spawnSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { execa } from "execa";
 import { expect, onTestFinished } from "vitest";
 import { root } from "../../scripts/system/paths.ts";
-import { processTree, sendSignal } from "../../scripts/system/process-tree.ts";
+import { processTree } from "../../scripts/system/process-tree.ts";
 
 export interface Running {
   /** npm's id, and that of the process group that it leads. */
   pid: number;
   output(): string;
   /** npm's exit status, once nothing holds its output open. */
-  closed: Promise<number | null>;
+  closed: Promise<number | undefined>;
   /** Waits for a line of output, and gives the pattern's first group. */
   prints(pattern: RegExp): Promise<string>;
   /** npm and its descendants, as they are now. */
@@ -54,15 +55,18 @@ export function npmRun(
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^(MODEL_|LOCAL_(MODEL|EMBEDDING)$)/.test(name),
   );
-  const child = spawn("npm", ["run", "--no-update-notifier", script, "--", ...args], {
+  const child = execa("npm", ["run", "--no-update-notifier", script, "--", ...args], {
     cwd,
     env: { ...Object.fromEntries(inherited), ...env },
-    detached: true,
-    stdio: ["ignore", "pipe", "pipe"],
+    extendEnv: false,
+    killDescendants: true,
+    stdin: "ignore",
+    buffer: false,
+    reject: false,
   });
   const { pid } = child;
   if (pid === undefined) throw new Error("npm did not start.");
-  onTestFinished(() => void sendSignal(-pid, "SIGKILL"));
+  onTestFinished(() => void child.kill("SIGKILL"));
 
   let output = "";
   let isClosed = false;
@@ -74,12 +78,10 @@ export function npmRun(
   return {
     pid,
     output: () => output,
-    closed: new Promise((resolve) =>
-      child.on("close", (status) => {
-        isClosed = true;
-        resolve(status);
-      }),
-    ),
+    closed: child.then(({ exitCode }) => {
+      isClosed = true;
+      return exitCode;
+    }),
     async prints(pattern) {
       await expect.poll(() => isClosed || pattern.test(output), { timeout: 100_000 }).toBe(true);
       expect(output).toMatch(pattern);

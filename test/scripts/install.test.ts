@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeEach, expect, test, vi } from "vitest";
 import { temporaryDirectory } from "./checkout.ts";
@@ -32,4 +32,12 @@ test("a tool is installed once, however many ask for it at the same time or late
   await Promise.all([installOnce("tool", install), installOnce("tool", install)]);
   await installOnce("tool", install);
   expect(install).toHaveBeenCalledOnce();
+});
+
+test("the script that installs the npm packages runs without any", () => {
+  const checkout = temporaryDirectory();
+  cpSync("scripts", join(checkout, "scripts"), { recursive: true });
+  cpSync("package.json", join(checkout, "package.json"));
+  const { status, stderr } = spawnSync(process.execPath, ["scripts/packages.ts"], { cwd: checkout });
+  expect([status, String(stderr)]).toEqual([0, ""]);
 });

@@ -1,11 +1,8 @@
-import { afterAll, expect, test, vi } from "vitest";
+import { expect, test, vi } from "vitest";
 import { parseModelSource, SMALLEST_MODEL } from "../../scripts/model/catalogue.ts";
 import { startLocalEmbedder, wantsLocalEmbedder } from "../../scripts/model/local-embedder.ts";
 import { ensureWeights } from "../../scripts/model/weights.ts";
-import { stopChildren } from "../../scripts/system/children.ts";
 import { INSTALL_TIMEOUT_MS } from "../support/timeouts.ts";
-
-afterAll(stopChildren);
 
 const HOSTED = { MODEL_BASE_URL: "https://models.example/v1" };
 

@@ -1,11 +1,9 @@
-import { afterAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { SMALLEST_MODEL } from "../../scripts/model/catalogue.ts";
 import { startLocalModel } from "../../scripts/model/local-model.ts";
-import { stopChildren } from "../../scripts/system/children.ts";
 
 const settings = await startLocalModel(SMALLEST_MODEL);
 const { MODEL_BASE_URL = "", MODEL_API_KEY = "" } = settings;
-afterAll(stopChildren);
 
 const request = {
   max_tokens: 1,

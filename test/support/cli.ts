@@ -1,8 +1,7 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { execa } from "execa";
 
 const MAIN = resolve("cli/main.ts");
 
@@ -16,16 +15,20 @@ export function commandLine({ onTestFinished }, env) {
   });
 
   const launch = (program, args, more) => {
-    const child = spawn(program, args, {
+    const subprocess = execa(program, args, {
       cwd: home,
       env: { PATH: process.env.PATH, HOME: home, ...env, ...more },
+      extendEnv: false,
+      buffer: false,
+      reject: false,
     });
+    const child = subprocess.nodeChildProcess;
     children.push(child);
     const running = { child, stdout: "", stderr: "" };
     for (const name of ["stdout", "stderr"])
       child[name].setEncoding("utf8").on("data", (text) => (running[name] += text));
-    running.ended = once(child, "close").then(([code]) => ({
-      code,
+    running.ended = subprocess.then(({ exitCode }) => ({
+      code: exitCode,
       stdout: running.stdout,
       stderr: running.stderr,
     }));

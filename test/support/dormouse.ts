@@ -1,9 +1,8 @@
-import { fork } from "node:child_process";
-import { once } from "node:events";
 import { existsSync, globSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
+import { execaNode } from "execa";
 import { exportJWK, generateKeyPair, SignJWT } from "jose";
 import { unstable_readConfig } from "wrangler";
 import { freePort, waitForPort } from "../../scripts/ports.ts";
@@ -64,18 +63,20 @@ export async function startDormouse(
     async start(changes = {}) {
       const worker = workerOptions({ ...defaults, ...changes });
       const options = JSON.stringify({ worker, port, directory, sealed, clock, bundle });
-      child = fork(new URL("miniflare-process.ts", import.meta.url), [options], {
-        detached: true,
-        silent: true,
-        execArgv: [],
-        env: { ...process.env, TMPDIR: directory },
+      child = execaNode(new URL("miniflare-process.ts", import.meta.url), [options], {
+        nodeOptions: [],
+        env: { TMPDIR: directory },
+        killDescendants: true,
+        buffer: false,
+        reject: false,
       });
       for (const output of [child.stdout, child.stderr]) output.on("data", (text) => (dormouse.log += text));
-      const [first] = await Promise.race([once(child, "message"), once(child, "exit")]);
-      if (first !== "ready") throw new Error(`The Worker did not start:\n${dormouse.log}`);
+      await child.getOneMessage().catch(() => {
+        throw new Error(`The Worker did not start:\n${dormouse.log}`);
+      });
     },
     async kill() {
-      if (child) process.kill(-child.pid, "SIGKILL");
+      child?.kill("SIGKILL");
       child = undefined;
       await waitForPort(port);
     },

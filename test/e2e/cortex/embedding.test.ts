@@ -1,7 +1,6 @@
 import { afterAll, afterEach, describe, expect, onTestFinished, test } from "vitest";
 import { SMALLEST_EMBEDDER } from "../../../scripts/model/catalogue.ts";
 import { startLocalEmbedder } from "../../../scripts/model/local-embedder.ts";
-import { stopChildren } from "../../../scripts/system/children.ts";
 import { startDormouse } from "../../support/dormouse.ts";
 import { scriptedEmbedder } from "../../support/scripted-embedder.ts";
 import { never } from "../../support/scripted-model.ts";
@@ -173,8 +172,6 @@ test("a wrong setting is named by /healthz, and turns go on by keywords", async 
 });
 
 describe("with a real model", () => {
-  afterAll(stopChildren);
-
   test("a paraphrase with no shared word is found, and a question about something else finds nothing", {
     timeout: INSTALL_TIMEOUT_MS,
   }, async () => {
