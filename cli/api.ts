@@ -11,7 +11,7 @@ export interface Call {
 
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
-/** The origin of a Dormouse, as people type it. A key or a password never travels unencrypted to another computer. */
+/** Parses a Dormouse's address as people type it. Plain HTTP is only for this computer, to protect keys and passwords. */
 export function parseOrigin(given: string): string {
   const typed = given.trim();
   const local = LOOPBACK.test(URL.parse(`http://${typed}`)?.hostname ?? "");
@@ -32,7 +32,7 @@ export class Api {
   readonly #token: string | undefined;
 
   constructor(url: string, token?: string) {
-    // Otherwise fetch would quote the key in its complaint.
+    // Otherwise fetch would quote the key in its error.
     if (token !== undefined && !/^[!-~]+$/.test(token))
       throw new Failure("denied", "The key or token is empty, or holds characters that none has.");
     this.url = parseOrigin(url);
@@ -72,7 +72,7 @@ export class Api {
       redirect: "manual",
       signal,
     }).catch((error: unknown) => this.lost(error));
-    if (!response.ok) throw await this.#refusal(response);
+    if (!response.ok) throw await this.#readFailure(response);
     return response;
   }
 
@@ -94,7 +94,7 @@ export class Api {
     throw new Failure("unreachable", `Dormouse does not answer at ${this.url} (${reason}).`);
   }
 
-  async #refusal(response: Response): Promise<Failure> {
+  async #readFailure(response: Response): Promise<Failure> {
     const { status, headers } = response;
     const body = (await response.json().catch(() => null)) as {
       error?: { code?: string; message?: string };
@@ -108,7 +108,7 @@ export class Api {
   }
 }
 
-/** A path with each value as one part of it. */
+/** Builds a path, with each value encoded as one segment. */
 export function at(parts: TemplateStringsArray, ...values: string[]): string {
   const odd = values.find((value) => /^\.{0,2}$/.test(value));
   if (odd !== undefined) throw new Failure("usage", `"${odd}" is not an id.`);

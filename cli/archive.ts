@@ -7,9 +7,9 @@ import { progress } from "./output.ts";
 export interface Verified extends Pick<Manifest, "root" | "entries"> {
   exportedAt: string;
   files: number;
-  /** Of plans. */
+  /** How many signed plan envelopes it holds. */
   envelopes: number;
-  /** The public keys that signed those. */
+  /** The public keys that signed the envelopes. */
   keys: string[];
 }
 

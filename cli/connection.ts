@@ -56,7 +56,7 @@ export async function signedIn<Result>(
     const { token } = await anyone.json<{ token: string }>("GET", "/api/auth/token", { headers });
     return await work(new Api(url, token), token);
   } finally {
-    // A session that cannot be ended expires, and a key that was made must not be lost over it.
+    // Ignore a failed sign-out. The session expires anyway, and a new key must still be returned.
     await anyone.send("POST", "/api/auth/sign-out", { json: {}, headers }).catch(() => {});
   }
 }

@@ -18,7 +18,7 @@ const SCRIPTS = [
   { name: "restore", about: "Unpack a backup", load: () => import("../scripts/restore.ts") },
 ];
 
-/** Only to be listed by `dormouse help`. */
+/** These exist only so that `dormouse help` lists them. `runHosting` runs the scripts. */
 export const hosting = SCRIPTS.map(({ name, about }) =>
   new Command(name)
     .description(`${about} (see ${name} --help)`)
@@ -26,7 +26,7 @@ export const hosting = SCRIPTS.map(({ name, about }) =>
     .action((_options, command) => command.error(`Put "${name}" first, before any option.`)),
 );
 
-/** False if the command is another. */
+/** Returns false if the arguments name no hosting command. */
 export async function runHosting(): Promise<boolean> {
   const script = SCRIPTS.find(({ name }) => name === process.argv[2]);
   if (!script) return false;

@@ -12,7 +12,7 @@ export async function readStdin(): Promise<string> {
   }
 }
 
-/** Whether stdin comes from `|` or `<`. What a parent program merely leaves open would never end. */
+/** Whether stdin comes from `|` or `<`. Reading a stdin that a parent program merely left open would never end. */
 export function isPiped(): boolean {
   const stats = fstatSync(0);
   return stats.isFIFO() || stats.isFile();
@@ -30,7 +30,7 @@ export async function askLine(question: string, otherwise: string): Promise<stri
   ).trim();
 }
 
-/** Typed unseen, or read from stdin: an argument would show in the list of processes. */
+/** Prompts without echo, or reads stdin. An argument would be visible in the list of processes. */
 export async function askSecret(message: string): Promise<string> {
   if (!process.stdin.isTTY) return (await readStdin()).replace(/\r?\n$/, "");
   const { default: password } = await import("@inquirer/password");

@@ -2,7 +2,7 @@
 import { type Failure, toFailure } from "./failure.ts";
 import { program } from "./program.ts";
 
-/** A terminal obeys these, and a model or a stranger in a room can write them. */
+/** Control characters that a terminal would act on. A model or a stranger in a room can write them. */
 const CONTROLS = /(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
 
 export function isJson(): boolean {

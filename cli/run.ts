@@ -4,7 +4,7 @@ import { isJson, printFailure } from "./output.ts";
 import { program } from "./program.ts";
 
 export async function run(commands: readonly CommandUnknownOpts[]): Promise<void> {
-  // Whoever read the output, such as `head`, has had enough.
+  // The reader of the output, such as `head`, has closed the pipe.
   process.stdout.on("error", ({ code }: NodeJS.ErrnoException) =>
     process.exit(code === "EPIPE" ? undefined : EXIT.failed),
   );

@@ -14,10 +14,10 @@ export type RunEvent =
   | { event: "tool_call"; data: { name: string } }
   | { event: "reset" | "tool_result" | "compaction" };
 
-/** About a minute's worth. */
+/** With the pauses between them, these take about a minute. */
 const RECONNECTIONS = 15;
 
-/** Reads a run to its end, over as many connections as it takes. */
+/** Reads a run's events to the end, reconnecting when the stream breaks. */
 export async function followRun(api: Api, run: string, listen: (event: RunEvent) => void): Promise<Done> {
   let lastId: string | undefined;
   for (let failures = 0; failures < RECONNECTIONS; failures++) {

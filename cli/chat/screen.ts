@@ -2,7 +2,7 @@ import { styleText } from "node:util";
 import { harmless } from "../output.ts";
 import type { RunEvent } from "./events.ts";
 
-/** A reply as it is written, at a terminal. */
+/** Shows a reply in the terminal as it streams in. */
 export class Screen {
   #shown = "";
   #midLine = false;

@@ -18,7 +18,7 @@ interface Approval {
   resumedIn: string | null;
 }
 
-/** Sends a message and shows what comes of it, which for /approve includes the turn that it sets going. */
+/** Sends a message and shows the reply. For /approve, it also shows the turn that resumes. */
 export async function converse(api: Api, message: string, options: ChatOptions): Promise<Done["status"]> {
   const pending = /^\s*[/!]/.test(message) ? await fetchApprovals(api, false) : [];
   const json = { message, ...options };
@@ -31,7 +31,7 @@ export async function converse(api: Api, message: string, options: ChatOptions):
   return status;
 }
 
-/** Ctrl-C stops the turn. A pipe gets the reply only once it is whole, since what it has read cannot be taken back. */
+/** Ctrl-C stops the turn. A pipe gets the reply only when it is complete, since streamed text may be retracted. */
 async function showRun(
   api: Api,
   started: Promise<string>,
@@ -59,7 +59,7 @@ async function showRun(
   return done.status;
 }
 
-/** None for a key that may only chat, which cannot approve either. */
+/** Finds none with a chat-only key, which could not approve them either. */
 async function fetchApprovals(api: Api, settled: boolean): Promise<Approval[]> {
   const listed = api.json<{ approvals: Approval[] }>("GET", "/api/approvals", { query: { settled } });
   return listed.then(

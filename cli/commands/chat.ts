@@ -15,7 +15,7 @@ const EXIT_AFTER = {
   failed: EXIT.failed,
 };
 
-/** The lines of a paste come faster than anyone types. */
+/** Lines that arrive this close together were pasted, and form one message. */
 const PASTE_MS = 30;
 
 export const chat = new Command("chat")
@@ -47,7 +47,7 @@ async function interact(api: Api, first: ChatOptions): Promise<void> {
     if (message === "") continue;
     try {
       await converse(api, message, options);
-      // Sent again, --agent and --model would undo a /model.
+      // Sending --agent and --model with each message would undo a later /model.
       options = { conversation: first.conversation };
     } catch (error) {
       if (toFailure(error).code === "unauthorized") throw error;
@@ -56,7 +56,7 @@ async function interact(api: Api, first: ChatOptions): Promise<void> {
   }
 }
 
-/** Undefined once the user leaves. The terminal is let go between messages, so that Ctrl-C can stop a turn. */
+/** Returns undefined when the user quits. The terminal is released between messages, so that Ctrl-C can stop a turn. */
 function readMessage(history: string[]): Promise<string | undefined> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr, prompt: "\n> ", history });
   const lines: string[] = [];

@@ -50,7 +50,7 @@ config
     await watch(WATCH_SECONDS, async () => {
       const before = seen;
       seen = await read(file);
-      // Half of a file that is being saved can be a valid configuration, so it has to be read twice alike.
+      // A half-saved file can be a valid configuration, so wait until two reads give the same text.
       if (!seen.equals(before) || judged?.equals(seen)) return;
       await apply(api, seen, dryRun).catch((failure: Failure) => {
         if (failure.code !== "invalid" && failure.code !== "too_large") throw failure;
@@ -60,7 +60,7 @@ config
     });
   });
 
-/** Applied only to the version that was compared, so what is shown is what happened. */
+/** The change applies only to the version that was compared, so the difference shown is accurate. */
 async function apply(api: Api, body: Buffer, dryRun: boolean): Promise<void> {
   const headers = { "Content-Type": "application/yaml" };
   const { version, changes } = await api.json<Plan>("PUT", "/api/config", {

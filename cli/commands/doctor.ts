@@ -14,7 +14,7 @@ interface Finding {
 const TIMEOUT_MS = 15_000;
 const WEEK_MS = 7 * 24 * 60 * 60_000;
 
-/** Each builds on those before it, so one that throws is the last. */
+/** Each check depends on the earlier ones, so the first that throws ends the run. */
 const CHECKS = { server, "sign-in": signIn, account };
 
 export const doctor = new Command("doctor")

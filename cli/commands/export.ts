@@ -15,7 +15,7 @@ export const exportCommand = new Command("export")
   .action(async (file, { force }) => {
     if (existsSync(file) && !force) throw new Failure("usage", `${file} exists. --force replaces it.`);
     if (!existsSync(dirname(file))) throw new Failure("usage", `There is no folder ${dirname(file)}.`);
-    // So that a download which fails leaves nothing that looks like a backup, and spares the last one.
+    // A failed download must not leave a partial file or overwrite the previous export.
     const draft = `${file}.${process.pid}.part`;
     process.once("exit", () => rmSync(draft, { force: true }));
     process.once("SIGINT", () => process.exit(EXIT.interrupted));

@@ -9,9 +9,9 @@ import type { Api } from "../api.ts";
 import { Failure, toFailure } from "../failure.ts";
 import { keepTrying } from "./back-off.ts";
 import { LocalServer, notRun } from "./local-server.ts";
+import { logEvent } from "./log.ts";
 import type { Launch } from "./servers-file.ts";
 import { openSocket, type Socket } from "./socket.ts";
-import { tell } from "./tell.ts";
 
 const MAX_PAUSE_MS = 30_000;
 const CHECK_MS = 15_000;
@@ -19,14 +19,14 @@ const REFUSED = 4401;
 
 type Request = Extract<FromActor, { type: "request" }>;
 
-/** Joins this computer's servers to an Actor. */
+/** Connects this computer's MCP servers to the user's Actor. */
 export class Bridge {
   readonly #api: Api;
   readonly #computer: string;
   readonly #servers: LocalServer[];
   readonly #underWay = new Map<string, { cancel: AbortController; replied: Promise<void> }>();
-  /** What was last printed about each server, since every offer is answered for all of them. */
-  readonly #told = new Map<string, string>();
+  /** The last line printed about each server. Each answer covers all servers, so repeats are skipped. */
+  readonly #logged = new Map<string, string>();
   #socket: Socket | undefined;
   #draining = false;
 
@@ -50,7 +50,7 @@ export class Bridge {
     }
   }
 
-  /** A WebSocket's refusal comes with no reason, so this asks in a way that gets one. */
+  /** A rejected WebSocket gives no reason, so this makes an HTTP request to get one. */
   async #check(drain: AbortSignal): Promise<boolean> {
     try {
       const signal = AbortSignal.any([drain, AbortSignal.timeout(CHECK_MS)]);
@@ -60,7 +60,7 @@ export class Bridge {
       const { kind, code, message } = toFailure(error);
       if (kind === "denied" || code === "not_found" || code === "moved") throw error;
       if (!drain.aborted)
-        this.#tellOnce("", { event: "waiting", reason: message }, `${message} Trying again.`);
+        this.#logOnce("", { event: "waiting", reason: message }, `${message} Trying again.`);
       return false;
     }
   }
@@ -71,8 +71,8 @@ export class Bridge {
     const socket = openSocket(
       this.#api,
       () => {
-        this.#told.clear();
-        tell({ event: "connected", computer, url }, `Connected to ${url} as ${computer}.`);
+        this.#logged.clear();
+        logEvent({ event: "connected", computer, url }, `Connected to ${url} as ${computer}.`);
         this.#offer();
       },
       (message) => this.#hear(socket, message),
@@ -81,9 +81,9 @@ export class Bridge {
     const { code, reason } = await socket.closed;
     if (drain.aborted) return;
     if (Object.values<number>(FINAL_CLOSE).includes(code)) throw new Failure("failed", reason);
-    // A key that is refused ends it now, and not after a pause that earlier outages have made long.
+    // If the key is rejected, exit now instead of after a back-off that may have grown long.
     if (code === REFUSED) await this.#check(drain);
-    this.#tellOnce(
+    this.#logOnce(
       "",
       { event: "disconnected", reason },
       `${reason || "The connection broke."} Connecting again.`,
@@ -114,7 +114,7 @@ export class Bridge {
     }
   }
 
-  /** A call goes on when its socket breaks, since half of one may be worse than all of it. */
+  /** A call continues when its socket breaks, since stopping half-way may do more harm than finishing. */
   async #reply(
     socket: Socket,
     { id, server: name, method, params }: Request,
@@ -131,18 +131,21 @@ export class Bridge {
     this.#draining = true;
     const calls = this.#underWay.size;
     if (calls > 0)
-      tell({ event: "draining", calls }, `Finishing what is under way (${calls}). Ctrl-C again stops it.`);
+      logEvent(
+        { event: "draining", calls },
+        `Finishing what is under way (${calls}). Ctrl-C again stops it.`,
+      );
     await Promise.all([...this.#underWay.values()].map(({ replied }) => replied));
   }
 
   #report({ name, tools, problems }: OfferVerdict): void {
     const text = [`${name}: offering ${tools} ${tools === 1 ? "tool" : "tools"}.`, ...problems].join(" ");
-    this.#tellOnce(name, { event: "offered", server: name, tools, problems }, text);
+    this.#logOnce(name, { event: "offered", server: name, tools, problems }, text);
   }
 
-  #tellOnce(subject: string, ...[data, text]: Parameters<typeof tell>): void {
-    if (this.#told.get(subject) !== text) tell(data, text);
-    this.#told.set(subject, text);
+  #logOnce(subject: string, ...[data, text]: Parameters<typeof logEvent>): void {
+    if (this.#logged.get(subject) !== text) logEvent(data, text);
+    this.#logged.set(subject, text);
   }
 }
 

@@ -9,8 +9,8 @@ import { isTooNew, TOO_NEW } from "../../src/plugins/mcp/client/revision.ts";
 import type { ComputerReply, Offered } from "../../src/plugins/mcp/computers/wire.ts";
 import { keepTrying } from "./back-off.ts";
 import { Child } from "./child.ts";
+import { logEvent } from "./log.ts";
 import type { Launch } from "./servers-file.ts";
-import { tell } from "./tell.ts";
 
 /** `npx` and `uvx` may have to download it first. */
 const START_MS = 5 * 60_000;
@@ -29,7 +29,7 @@ export function notRun(reason: string): ComputerReply {
   return { error: { code: ErrorCode.InvalidRequest, message: `Nothing was run. ${reason}` } };
 }
 
-/** One server of the file, kept running. It takes only the requests that the file allows. */
+/** Keeps one server from the file running, and passes it only the requests that the file allows. */
 export class LocalServer {
   readonly launch: Launch;
   running: Offered["running"] = null;
@@ -45,7 +45,7 @@ export class LocalServer {
     return keepTrying(MAX_PAUSE_MS, signal, async () => {
       const reason = await this.#run(signal, changed).catch(({ message }: Error) => message);
       if (!signal.aborted)
-        tell({ event: "stopped", server, reason }, `${server}: ${reason} Starting it again.`);
+        logEvent({ event: "stopped", server, reason }, `${server}: ${reason} Starting it again.`);
     });
   }
 
@@ -57,13 +57,13 @@ export class LocalServer {
     const { name: server, timeoutSeconds } = this.launch;
     const client = this.#client;
     if (!client) return notRun("The server is not running.");
-    // This asks whether the computer is awake. A server that is busy would keep it waiting.
+    // The ping only checks that this computer is awake, so it must not wait for a busy server.
     if (method === "ping") return { result: {} };
     if (!RELAYED.includes(method)) return notRun(`\`dormouse connect\` does not pass on ${method}.`);
     if (method === "tools/call") {
       const tool = params?.name;
       if (!this.#allows(tool)) return notRun("The file on the computer withholds this tool.");
-      tell({ event: "call", server, tool }, `${server}: running ${tool}`);
+      logEvent({ event: "call", server, tool }, `${server}: running ${tool}`);
     }
 
     const ms = timeoutSeconds * 1000;
@@ -78,7 +78,7 @@ export class LocalServer {
       if (method !== "tools/list" || !Array.isArray(result.tools)) return { result };
       return { result: { ...result, tools: result.tools.filter((tool) => this.#allows(tool?.name)) } };
     } catch (error) {
-      // The SDK reports its own giving up in the same class as a server's refusal.
+      // The SDK uses one error class for its own time-outs and for a server's errors.
       if (!(error instanceof McpError) || signal.aborted || !client.transport)
         return { broken: "unanswered" };
       return { error: { code: error.code, message: error.message.replace(/^MCP error \S+: /, "") } };
@@ -102,7 +102,7 @@ export class LocalServer {
     };
     try {
       await client.connect(child, { timeout: START_MS });
-      // Some add tools once they are greeted. Waiting for that keeps them in the first list, which is trusted.
+      // Some servers add tools after initialization. Waiting puts those in the first list, which is the trusted one.
       await client.ping().catch(() => {});
       client.setNotificationHandler(ToolListChangedNotificationSchema, announce);
       this.#client = client;

@@ -15,14 +15,14 @@ export interface Launch {
   env: Record<string, string>;
   cwd: string;
   timeoutSeconds: number;
-  /** Absent if all may be used but those that are withheld. */
+  /** If absent, every tool is allowed except the excluded ones. */
   includeTools: string[] | undefined;
   excludeTools: string[];
 }
 
 export interface ServersFile {
   servers: Launch[];
-  /** What in the file has no effect. */
+  /** Notes on the parts of the file that have no effect. */
   notes: string[];
 }
 
@@ -62,7 +62,7 @@ export function readServersFile(file: string): ServersFile {
   }
 }
 
-/** Any name as one that a tool's name can start with. */
+/** Turns any name into a valid prefix for tool names. */
 export function toLabel(name: string): string {
   const plain = name.normalize("NFKD").replace(/\p{M}/gu, "");
   return plain
@@ -102,7 +102,7 @@ function withoutNulls(entry: unknown): unknown {
   return Object.fromEntries(Object.entries(entry).filter(([, value]) => value !== null));
 }
 
-/** Other apps have keys of their own. One that is ours misspelt is refused, since it may be meant to withhold a tool. */
+/** Other apps' keys are ignored. A misspelling of one of ours is an error, since it may be meant to exclude a tool. */
 function unknownKeys(server: string, entry: object): string[] {
   const known = Object.keys(Entry.shape);
   const letters = (key: string): string => key.toLowerCase().replace(/[^a-z]/g, "");

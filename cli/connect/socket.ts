@@ -20,23 +20,23 @@ export function openSocket(api: Api, onOpen: () => void, onMessage: (message: Fr
     if (socket.readyState === WebSocket.OPEN) socket.send(text);
   };
   const { promise: closed, resolve } = Promise.withResolvers<{ code: number; reason: string }>();
-  let heard = false;
+  let responsive = false;
   const pinger = setInterval(() => {
     // A large reply that is still on its way holds up the ping behind it.
-    if (heard || socket.bufferedAmount > 0) send("ping");
+    if (responsive || socket.bufferedAmount > 0) send("ping");
     else {
       resolve({ code: 1006, reason: "Dormouse stopped answering." });
       socket.close();
     }
-    heard = false;
+    responsive = false;
   }, PING_MS);
 
   socket.addEventListener("open", () => {
-    heard = true;
+    responsive = true;
     onOpen();
   });
   socket.addEventListener("message", ({ data }) => {
-    heard = true;
+    responsive = true;
     // A newer Dormouse may say things that this command does not know.
     const message = data === "pong" ? undefined : FromActor.safeParse(JSON.parse(data)).data;
     if (message) onMessage(message);

@@ -8,8 +8,8 @@ import { replaceFile } from "../replace-file.ts";
 const MARKER = ".mindroom-thread-exports";
 const CLAIM = '{"format":"mindroom-thread-exports","version":1}\n';
 
-/** By path, the version that a file shows and how it stood then. */
-const marks = new Map<string, string>();
+/** By path, the version last written to a file and the file's state at that time. */
+const stamps = new Map<string, string>();
 
 /** Claims a new or empty directory, and refuses any other that no export has claimed. */
 export function claimDirectory(given: string): ExportTarget {
@@ -35,7 +35,7 @@ export function claimDirectory(given: string): ExportTarget {
 }
 
 function roomFolder(folder: string): RoomFolder {
-  // Looked at for each file, since a pass takes long enough for a directory to be swapped.
+  // Checked for each file, since a directory could be replaced during a long pass.
   const pathOf = (file: string): string => {
     isDirectory(folder);
     return join(folder, file);
@@ -58,8 +58,8 @@ function roomFolder(folder: string): RoomFolder {
       rmSync(pathOf(file));
       if (readdirSync(folder).length === 0) rmdirSync(folder);
     },
-    isMarked: (file, version) => marks.get(pathOf(file)) === stamp(file, version),
-    mark: (file, version) => void marks.set(pathOf(file), stamp(file, version)),
+    isMarked: (file, version) => stamps.get(pathOf(file)) === stamp(file, version),
+    mark: (file, version) => void stamps.set(pathOf(file), stamp(file, version)),
   };
 }
 

@@ -21,7 +21,7 @@ export function bundleBytes(): number {
   return globSync("*.{js,wasm}", { cwd }).reduce((sum, file) => sum + statSync(join(cwd, file)).size, 0);
 }
 
-/** The Worker itself is the judge of its settings, so it is started here with them. It calls none of their URLs. */
+/** Starts the Worker locally to have it validate its settings. It calls none of the URLs in them. */
 export async function checkWorkerSettings(settings: Settings): Promise<string[]> {
   const data = dataIn(scratchFolder(join(tmpdir(), "dormouse-")));
   const workerd = await startWorkerd({ data, address: "127.0.0.1:0", settings, proxies: 0 });
@@ -31,12 +31,12 @@ export async function checkWorkerSettings(settings: Settings): Promise<string[]>
   );
   return [
     ...warnings,
-    ...ownOrigins(settings).flatMap(reachFaults),
+    ...ownOrigins(settings).flatMap(checkReachable),
     ...long.map((name) => `The setting ${name} is over Cloudflare's limit of 5 KB.`),
   ];
 }
 
-function reachFaults(origin: string): string[] {
+function checkReachable(origin: string): string[] {
   const { hostname } = new URL(origin);
   if (reasonToBlockUrl(new URL(`https://${hostname}`), []))
     return [`Cloudflare cannot reach ${origin}, which is a private address.`];

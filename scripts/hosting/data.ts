@@ -9,9 +9,9 @@ export interface Data {
   settings: string;
   /** One SQLite file for each object. */
   objects: string;
-  /** Left empty by a restore, and given the time by the next start. */
+  /** A restore leaves this file empty, and the next start writes the time into it. */
   restored: string;
-  /** Made again at each start, with what is in it. */
+  /** This folder and its contents are recreated at each start. */
   run: string;
   config: string;
   pid: string;
@@ -19,7 +19,7 @@ export interface Data {
 
 export const DATA_USAGE = `  --data      The folder of its settings and databases (default: ${defaultData})`;
 
-/** npm runs a script in the checkout, and a path that someone typed starts from where they were. */
+/** npm runs a script in the checkout, so resolve a typed path against the directory that the user was in. */
 export function typedPath(path: string): string {
   return resolve(process.env.INIT_CWD ?? "", path);
 }
@@ -39,7 +39,7 @@ export function dataIn(given: string | undefined): Data {
   };
 }
 
-/** The first start counts, and not the restore, since the old server may have run on in between. */
+/** Records the time of the first start after a restore, since the old server may have kept running until then. */
 export function stampRestore({ restored }: Data): { RESTORED_AT?: string } {
   if (!existsSync(restored)) return {};
   if (!readFileSync(restored, "utf8")) writeFileSync(restored, new Date().toISOString(), { flush: true });

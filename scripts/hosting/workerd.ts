@@ -37,7 +37,7 @@ export async function startWorkerd(hosting: Hosting): Promise<Child & { port: nu
   mkdirSync(data.objects, { recursive: true });
   writeFileSync(data.config, buildWorkerdConfig(hosting));
 
-  // Static assets are what needs --experimental. Settings go by the environment, and into no second file.
+  // Static assets need --experimental. Settings are passed in the environment, so that no second file holds them.
   const child = launch(WORKERD, ["serve", "--experimental", "--control-fd=3", data.config], {
     stdio: ["ignore", "inherit", "inherit", "pipe"],
     env: Object.fromEntries(Object.entries(settings).map(([name, value]) => [`SETTING_${name}`, value])),
@@ -80,7 +80,7 @@ function buildWorkerdConfig({ data, address, settings, proxies }: Hosting): stri
     not_found_handling: wrangler.assets?.not_found_handling,
     headers: readFileSync(join(data.run, "web/_headers"), "utf8"),
   };
-  const terms = {
+  const gatewayOptions = {
     publicOrigin: URL.parse(settings.PUBLIC_URL ?? "")?.origin,
     ownOrigins: ownOrigins(settings),
     proxies,
@@ -98,7 +98,7 @@ const config :Workerd.Config = (
         (name = "DORMOUSE", service = "assets"),
         (name = "PUBLIC_NETWORK", service = "internet"),
         (name = "ANY_NETWORK", service = "anywhere"),
-        (name = "TERMS", json = ${text(text(terms))})])),
+        (name = "OPTIONS", json = ${text(text(gatewayOptions))})])),
     (name = "assets", assets = (
       path = ${text(join(data.run, "web"))}, config = ${text(text(assets))}, userWorker = "dormouse")),
     (name = "dormouse", worker = (

@@ -3,7 +3,7 @@ import { createWriteStream, existsSync, mkdirSync, renameSync, statSync } from "
 import { dirname } from "node:path";
 import { pipeline } from "node:stream/promises";
 
-/** Downloads a file from Hugging Face. It gets its name once whole, and an interrupted download goes on. */
+/** Downloads a file from Hugging Face. It is renamed into place once complete, and an interrupted download resumes. */
 export async function download(repository: string, file: string, target: string): Promise<void> {
   if (existsSync(target)) return;
   const url = `${process.env.HF_ENDPOINT || "https://huggingface.co"}/${repository}/resolve/main/${file}`;

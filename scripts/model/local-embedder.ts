@@ -15,7 +15,7 @@ const SERVER_ARGS = [
 const NO_EMBEDDER =
   "Dormouse starts without an embedding model, so recall goes by keywords alone. See docs/hosting/embeddings.md.";
 
-/** It comes with the local chat model, and beside any other only when LOCAL_EMBEDDING asks for it. */
+/** It starts along with the local chat model. With another chat model, it starts only if LOCAL_EMBEDDING is set. */
 export function wantsLocalEmbedder(settings: Settings): boolean {
   const isSet = (name: string): boolean => Boolean(settings[name]?.trim());
   if (isSet("MODEL_EMBEDDING_BASE_URL") || (isSet("MODEL_EMBEDDING") && isSet("MODEL_BASE_URL")))
@@ -27,7 +27,7 @@ export function wantsLocalEmbedder(settings: Settings): boolean {
 export async function startLocalEmbedder(choice: string | undefined): Promise<Record<string, string>> {
   const settings = await firstToStart(choice, DEFAULT_EMBEDDERS, (each) => serve(parseEmbedderSource(each)));
   if (!settings) console.warn(NO_EMBEDDER);
-  // Blanked, or a name left in .dev.vars would be asked of the local chat model.
+  // Cleared, or the Worker would ask the local chat model for an embedding model named in .dev.vars.
   return settings ?? { MODEL_EMBEDDING: "" };
 }
 

@@ -27,7 +27,7 @@ export async function startLocalModel(choice: string | undefined): Promise<Recor
   return settings ?? {};
 }
 
-/** While the user signs up, the model reads the start that all requests share. */
+/** Has the model cache the prompt prefix that all requests share, while the user signs up. */
 export async function warmUp(url: string, AUTH_SECRET: string | undefined): Promise<void> {
   const token = await issueToken({ AUTH_SECRET }, "operator", "command");
   const response = await fetch(`${url}/api/operator/warm-up`, {

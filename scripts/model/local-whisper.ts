@@ -15,7 +15,7 @@ const SIZES = ["tiny", "base", "small"];
 const FILES = ["config.json", "tokenizer.json", "model.safetensors"];
 
 export interface LocalWhisper {
-  /** The Worker's. */
+  /** The settings that connect the Worker to it. */
   settings: Record<string, string>;
   stop(): Promise<unknown>;
 }

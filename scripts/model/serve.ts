@@ -24,7 +24,7 @@ export async function firstToStart<Started>(
 }
 
 export async function serveModel(source: Source, args: string[]): Promise<LlamaServer> {
-  // Before the weights, which would be gigabytes downloaded for nothing.
+  // Check for llama.cpp first, so that gigabytes of weights are not downloaded for nothing.
   await ensureLlamaCpp("llama-server");
   const weights = await ensureWeights(source);
   console.log(`Starting the local model ${source.name}`);

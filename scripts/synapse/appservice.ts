@@ -21,7 +21,7 @@ export function newTokens(): Tokens {
   return { asToken: randomBytes(32).toString("hex"), hsToken: randomBytes(32).toString("hex") };
 }
 
-/** The homeserver's half. */
+/** The registration file for the homeserver. */
 export function registrationYaml({ prefix, serverName, url, asToken, hsToken }: Appservice): string {
   const server = serverName.replace(/[.[\]]/g, "\\$&");
   return stringify({
@@ -42,7 +42,7 @@ export function registrationYaml({ prefix, serverName, url, asToken, hsToken }: 
   });
 }
 
-/** Dormouse's half. */
+/** The matching settings for Dormouse. */
 export function matrixSettings(appservice: Appservice): Record<string, string> {
   return {
     MATRIX_HOMESERVER_URL: appservice.homeserverUrl,

@@ -25,7 +25,7 @@ const Verdict = z.union([
   z.object({ errcode: z.enum(["M_FORBIDDEN", "M_UNAUTHORIZED", "M_UNKNOWN"]), error: z.string() }),
 ]);
 
-/** Reads a registration file for what only it can show, and has Dormouse try the rest. */
+/** Checks a registration file's own fields, then asks Dormouse to test the connection. */
 export async function checkRegistration(path: string, url: string | undefined): Promise<Fault[]> {
   const parsed = Registration.safeParse(parse(readFileSync(path, "utf8")));
   if (!parsed.success) throw new Error(`${path} is not a registration.\n${z.prettifyError(parsed.error)}`);

@@ -14,7 +14,7 @@ export interface SynapseOptions {
   port: number;
   /** Where Synapse reaches Dormouse. */
   appserviceUrl: string;
-  /** That of a second appservice, as YAML. */
+  /** The registration of a second appservice, as YAML. */
   otherRegistration?: string;
 }
 

@@ -51,7 +51,7 @@ export function readSettings(file: string): Settings {
 export function ensureDevVars(overrides: Settings = {}): void {
   if (!existsSync(path)) append(TEMPLATE);
   const written = readDevVars();
-  // Another secret, for one run, says nothing of which one the stored data needs.
+  // A different AUTH_SECRET given for one run must not be saved as the key of the stored data.
   const isOtherSecret =
     written.AUTH_SECRET && overrides.AUTH_SECRET && written.AUTH_SECRET !== overrides.AUTH_SECRET;
   const added = {
@@ -87,9 +87,9 @@ export function formatSettings(settings: Settings): string {
     .join("\n");
 }
 
-/** As plainly as will be read back unchanged. */
+/** Uses the least quoting with which each value is read back unchanged. */
 function quote(value: string): string {
-  const forms = ["", "'", "`", '"'].map((mark) => mark + value + mark);
+  const forms = ["", "'", "`", '"'].map((quote) => quote + value + quote);
   const form = forms.find((each) => parseEnv(`NAME=${each}`).NAME === value);
   if (form === undefined)
     throw new Error("A setting holds every kind of quote, so it cannot be written to a file.");

@@ -21,7 +21,7 @@ const minifiedLibraries: Plugin = {
   },
 };
 
-/** They are a third of the libraries that load at start. English is imported by its own name, and stays. */
+/** Zod's locales are a third of the library code that loads at start. English is imported by name, and stays. */
 const withoutZodLocales: Plugin = {
   name: "without-zod-locales",
   load: { filter: { id: /zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, handler: () => "export {};" },
@@ -51,7 +51,7 @@ export async function compileModules(
       charset: "ascii",
       comments: false,
       minify: false,
-      // Each module takes time to load, so what a start needs is not split by who else shares it.
+      // Each module takes time to load, so the code needed at start is not split further into shared chunks.
       codeSplitting: {
         groups: [
           { name: "libraries", tags: ["$initial"], test: /node_modules/ },

@@ -42,7 +42,7 @@ export class Accounts extends DurableObject<ActorBinding> {
       () => this.#registry,
     );
     this.#registry = { env, db, agenda: new Agenda(db, jobs) };
-    // Records the key in a deployment whose /healthz nobody calls.
+    // Records the encryption key even if nobody ever calls /healthz.
     isEncryptionKeyValid(this.#registry);
   }
 
@@ -50,7 +50,7 @@ export class Accounts extends DurableObject<ActorBinding> {
     return isEncryptionKeyValid(this.#registry);
   }
 
-  /** `operatorSession` is the session that an operator's token was issued to, if it was to one. */
+  /** `operatorSession` is the sign-in session behind the operator's token, if there is one. */
   perform(name: string, call: RegistryCall, operatorSession?: string): Promise<RpcResult> {
     const { db } = this.#registry;
     const route = ROUTES.find((candidate) => toRouteName(candidate) === name);
@@ -70,7 +70,7 @@ export class Accounts extends DurableObject<ActorBinding> {
     return toRpcResult(() => requireOperator(this.#registry.db, session));
   }
 
-  /** Open sign-up for a person whom a channel vouches for. They stay in if sign-up closes later. */
+  /** Admits a person whom a channel has identified, under open sign-up. They keep access if sign-up closes later. */
   admit(issuer: string, subject: string): void {
     if (!isNearGlobalBudget(this.#registry)) admitIdentity(this.#registry.db, issuer, subject);
   }

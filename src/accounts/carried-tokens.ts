@@ -1,4 +1,4 @@
-// Signing up again makes a new account, so what a deleted one used today is kept under a hash of its address.
+// Deleting an account and signing up again must not reset the daily cap, so today's usage is kept by email hash.
 import { eq } from "drizzle-orm";
 import { type AccountStatus, capLiftsAt, today } from "../actor/index.ts";
 import { hash } from "../platform/index.ts";
@@ -12,7 +12,7 @@ export function carryTokens({ db, env }: Registry, email: string, tokens: number
   if (tokens > readCount(db, key)) writeCount(db, key, Math.ceil(tokens), capLiftsAt());
 }
 
-/** What earlier accounts with this user's address have used today, if anything. */
+/** The tokens that deleted accounts with this user's email address used today, if any. */
 export function findCarriedTokens({ db, env }: Registry, userId: string): AccountStatus["spentBefore"] {
   const email = db.select().from(user).where(eq(user.id, userId)).get()?.email;
   const tokens = email ? readCount(db, keyFor(env, email)) : 0;

@@ -1,4 +1,4 @@
-// Deleting an account is seen through from here, since its Actor cannot keep a record of its own erasure.
+// The Accounts object drives a deletion, because an Actor cannot track progress in the storage that it erases.
 
 import { and, eq } from "drizzle-orm";
 import {
@@ -17,7 +17,7 @@ import { findMember } from "./members.ts";
 import { type Registry, runAtOnce } from "./registry.ts";
 import { members, usage, user } from "./tables.ts";
 
-/** What follows a deletion is stored before the erasure, and hurried after it. */
+/** Follow-up jobs are scheduled this far ahead before the erasure, in case of a crash, and run at once after it. */
 const FOLLOW_MS = 60_000;
 
 export function deleteAccount(registry: Registry, account: AccountId): Promise<void> {
@@ -30,10 +30,10 @@ export const deletionJob: Job<Registry> = {
     const { db, env, agenda } = registry;
     const deletion = JSON.parse(ref) as AccountDeletion;
     const { account, at } = deletion;
-    // First, so that no new token is issued. Its sessions, passwords, passkeys and links go with it.
+    // Delete the user first, so that no new token is issued. Sessions, passwords, passkeys and links cascade.
     const userId = findMember(db, account)?.userId;
     const email = userId && db.delete(user).where(eq(user.id, userId)).returning().get()?.email;
-    // The last report stands in until the Actor has answered, since the address is free already.
+    // The email address can sign up again from now on, so carry over the last reported usage until the Actor answers.
     const reported = and(eq(usage.account, account), eq(usage.day, today()));
     if (email) carryTokens(registry, email, db.select().from(usage).where(reported).get()?.tokens ?? 0);
 
@@ -61,7 +61,7 @@ export const deferredCallJob: Job<Registry> = {
   },
 };
 
-/** What it spent still counts against the ceiling, under no one's name. A suspension outlasts a deletion too. */
+/** Its usage is anonymised and still counts against the global budget. A suspended member's row is kept. */
 function removeAccountRecords({ db }: Registry, { account }: AccountDeletion): void {
   const nobody = hash("deleted", crypto.randomUUID()).slice(0, 32) as AccountId;
   db.update(usage).set({ account: nobody, storedBytes: 0 }).where(eq(usage.account, account)).run();

@@ -8,10 +8,10 @@ export type Invitation = typeof invitations.$inferSelect;
 /** Only the code's hash is stored. */
 export function createInvitation(
   db: Database,
-  terms: Omit<Invitation, "id" | "codeHash">,
+  fields: Omit<Invitation, "id" | "codeHash">,
 ): Invitation & { code: string } {
   const code = randomBytes(16).toString("hex");
-  const invitation = { ...terms, id: shortId("inv"), codeHash: hash("invitation", code) };
+  const invitation = { ...fields, id: shortId("inv"), codeHash: hash("invitation", code) };
   db.delete(invitations).where(lte(invitations.expiresAt, Date.now())).run();
   db.insert(invitations).values(invitation).run();
   return { ...invitation, code };

@@ -17,7 +17,7 @@ import { members, plans } from "./tables.ts";
 
 export type Member = typeof members.$inferSelect;
 
-/** Tells an Actor its plan, whether it is suspended and what its address has used today, as they are when the job runs. */
+/** Sends an Actor its current plan, its suspension and the usage carried over from deleted accounts. */
 export const accountStatusJob: Job<Registry> = {
   name: "standing",
   async run(registry, ref) {
@@ -37,16 +37,16 @@ export function findMember(db: Database, account: AccountId): Member | undefined
   return db.select().from(members).where(eq(members.account, account)).get();
 }
 
-/** The member that a user of the built-in sign-up is. It is made with `terms` if there is none yet. */
+/** Finds the member row of a user of the built-in sign-up, or creates it with `defaults`. */
 export function ensureUserMember(
   db: Database,
   userId: string,
-  terms: Partial<Pick<Member, "plan" | "operator">> = {},
+  defaults: Partial<Pick<Member, "plan" | "operator">> = {},
 ): Member {
-  return enrol(db, { ...terms, account: builtInAccount(userId), issuer: "dormouse", userId });
+  return enrol(db, { ...defaults, account: builtInAccount(userId), issuer: "dormouse", userId });
 }
 
-/** An account that was first heard of by its usage gets its name here. */
+/** Also fills in the subject of a member that was created from a usage report, which has none. */
 export function admitIdentity(db: Database, issuer: string, subject: string): Member {
   const member = enrol(db, { account: accountId(issuer, subject), issuer, subject });
   if (member.subject === null) db.update(members).set({ subject }).where(eq(members.key, member.key)).run();

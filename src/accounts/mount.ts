@@ -49,7 +49,7 @@ export function mountAccounts(router: Router, { probes, tools }: Pick<Registry, 
     },
   );
 
-  // Not in the Accounts object, which a slow service must not hold up.
+  // Runs in the Worker, so that a slow outside service cannot block the Accounts object.
   router.openapi(
     {
       method: "get",
@@ -90,7 +90,7 @@ export function mountAccounts(router: Router, { probes, tools }: Pick<Registry, 
   });
 }
 
-/** For a route that is answered outside the Accounts object: a signed-in operator may have lost the role. */
+/** Checks, for a route that runs outside the Accounts object, that a signed-in operator still has the role. */
 export async function requireOperator(c: Context<RouterEnv>): Promise<void> {
   const session = getSessionId(c.var);
   const accounts: Pick<Accounts, "checkOperator"> = getAccountsStub(c.env);
@@ -143,7 +143,7 @@ function mountRoute(router: Router, route: RegistryRoute): void {
   );
 }
 
-/** A browser names the page that makes it send a change. Any other client cannot be tricked into sending one. */
+/** Guards against cross-site request forgery. Browsers send Origin with a change, and other clients are not at risk. */
 const refuseOtherSites: MiddlewareHandler<RouterEnv> = (c, next) => {
   const [from, here] = [c.req.header("Origin"), new URL(c.req.url).origin];
   if (from === undefined || from === here) return next();

@@ -7,7 +7,7 @@ import { members, session, usage, verification } from "./tables.ts";
 export const USAGE_DAYS = 366;
 
 export function prune(db: Database): void {
-  // An account's last row says when it was active and what it stores, however long ago that was.
+  // Each account's latest row is kept however old, since it gives the last active day and the stored bytes.
   const later = alias(usage, "later");
   const isSuperseded = exists(
     db
@@ -19,6 +19,6 @@ export function prune(db: Database): void {
   db.delete(usage)
     .where(and(lt(usage.day, firstDayOfLast(USAGE_DAYS)), or(isSuperseded, isNobodys)))
     .run();
-  // better-auth keeps a session or a passkey's challenge that nobody comes back with.
+  // better-auth never deletes an expired session or passkey challenge unless it is presented again.
   for (const table of [session, verification]) db.delete(table).where(lt(table.expiresAt, new Date())).run();
 }

@@ -2,7 +2,7 @@ import type { z } from "zod";
 import type { ActorBinding } from "../actor/index.ts";
 import type { Agenda, Database, Job } from "../platform/index.ts";
 
-/** The Accounts object, as the modules that work in it see it. */
+/** What code that runs inside the Accounts object gets of it. */
 export interface Registry {
   readonly env: ActorBinding;
   readonly db: Database;
@@ -13,7 +13,7 @@ export interface RegistryCall<Params = unknown, Query = unknown, Body = unknown>
   params: Params;
   query: Query;
   body: Body;
-  /** Where the caller reached Dormouse. */
+  /** The origin that the request was sent to. */
   origin: string;
   headers: Headers;
 }
@@ -23,9 +23,9 @@ export interface RegistryRoute<Params = unknown, Query = unknown, Body = unknown
   method: "get" | "post" | "put" | "patch" | "delete";
   path: string;
   summary: string;
-  /** With "session", `run` asks `requireSession` whose cookie it is. */
+  /** With "session", `run` must call `requireSession` to identify the user. */
   access: "anyone" | "session" | "operator";
-  /** Holds each address to a few calls a minute. For whatever takes a secret, or is costly. */
+  /** Limits each IP address to a few calls a minute. Use it for routes that check a secret or are costly. */
   throttled?: boolean;
   params?: z.ZodObject & z.ZodType<Params>;
   query?: z.ZodObject & z.ZodType<Query>;
@@ -46,7 +46,7 @@ export function registryRoute<Params, Query, Body, Output>(
   return definition;
 }
 
-/** Runs a job while the caller waits. If that fails, or the object does, the agenda sees it through. */
+/** Runs a job while the caller waits. If the job fails or the object restarts, the agenda retries it. */
 export async function runAtOnce(registry: Registry, job: Job<Registry>, ref: string): Promise<void> {
   const lane = `${job.name}:${ref}`;
   registry.agenda.schedule({ lane, job: job.name, ref }, Date.now() + RETRY_MS);

@@ -30,7 +30,7 @@ export function toRouteName({ method, path }: RegistryRoute): string {
   return `${method} ${path}`;
 }
 
-/** What signing up and in creates is unique by itself, and an answer that sets a cookie must not be replayed. */
+/** These routes take no idempotency key: they create nothing twice, and a response with a cookie must not be replayed. */
 export function takesIdempotencyKey({ method, access }: RegistryRoute): boolean {
   return method === "post" && access === "operator";
 }

@@ -5,7 +5,7 @@ export interface Mail {
   url: string;
   key: string;
   from: string;
-  /** Where links lead. Never taken from a request, whose Host header anyone can write. */
+  /** The origin of links in emails. Never taken from a request, since anyone can forge the Host header. */
   home: string;
 }
 

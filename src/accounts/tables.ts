@@ -98,13 +98,13 @@ export const invitations = sqliteTable("invitations", {
   expiresAt: integer("expires_at").notNull(),
 });
 
-/** Every account that is known, however it came in. */
+/** Every known account, however it signed up. */
 export const members = sqliteTable("members", {
   key: integer().primaryKey(),
   account: text().$type<AccountId>().notNull().unique(),
   /** "dormouse", "outside" or a channel. */
   issuer: text().notNull(),
-  /** Who it is on that channel. */
+  /** The user's id on that channel. */
   subject: text(),
   userId: text("user_id")
     .unique()
@@ -120,7 +120,7 @@ export const plans = sqliteTable("plans", {
   limits: text({ mode: "json" }).$type<Partial<PlanLimits>>().notNull(),
 });
 
-/** Each account's last report of a day. It outlives the account, or deleting one would make room under the ceiling. */
+/** Each account's last usage report of a day. It outlives the account, so a deletion frees none of the global budget. */
 export const usage = sqliteTable(
   "usage",
   {

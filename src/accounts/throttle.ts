@@ -37,7 +37,7 @@ export function clearTries(db: Database, { name }: ThrottleRule, who: string): v
     .run();
 }
 
-/** A count that is kept until a time. The key must be a hash, since it outlasts the account. */
+/** Stores a count that expires at `until`. The key must be a hash, since the row can outlive the account. */
 export function writeCount(db: Database, key: string, count: number, until: number): void {
   db.insert(tries)
     .values({ key, count, until })

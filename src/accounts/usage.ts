@@ -13,7 +13,7 @@ import { prune } from "./prune.ts";
 import type { Registry } from "./registry.ts";
 import { usage } from "./tables.ts";
 
-/** By day. Summed once each time the object wakes, and kept up from the reports. */
+/** Total tokens by day. Summed once after the object wakes, then updated from each report. */
 const totals = new WeakMap<Database, Map<string, number>>();
 
 /** Returns the tokens of all accounts on that day. */
@@ -24,9 +24,9 @@ export function recordUsage(db: Database, account: AccountId, report: UsageRepor
     .from(usage)
     .where(and(eq(usage.account, account), eq(usage.day, day)))
     .get();
-  // An outside issuer's account is made by its first token, so this is the first that is heard of it.
+  // An outside issuer's account is created by its first token, so this report is how the Accounts object learns of it.
   if (!earlier) enrol(db, { account, issuer: OUTSIDE });
-  // Once on each day of use, so that an idle deployment needs no alarm.
+  // Prune on the first report of each day, so that an idle deployment needs no alarm.
   if (!earlier && !db.select().from(usage).where(eq(usage.day, day)).limit(1).get()) prune(db);
   const total = totalOn(db, day) + report.tokens - (earlier?.tokens ?? 0);
   db.insert(usage)
@@ -45,7 +45,7 @@ export function totalOn(db: Database, day: string): number {
   return totals.getOrInsert(db, new Map()).getOrInsertComputed(day, () => sum.get()?.tokens ?? 0);
 }
 
-/** Open sign-up pauses then: a new account could make one call before it hears of the ceiling. */
+/** Open sign-up pauses near the budget, since a new account can make one call before it learns of the limit. */
 export function isNearGlobalBudget({ db, env }: Registry): boolean {
   return totalOn(db, today()) > NEAR_BUDGET_SHARE * getGlobalBudget(env);
 }

@@ -2,7 +2,7 @@ import { and, eq, gt } from "drizzle-orm";
 import { type Database, UserError } from "../../platform/index.ts";
 import { members, session } from "../tables.ts";
 
-/** Asked at each call, so that ending the session or taking the role away has effect at once. */
+/** Checked on every call, so that ending the session or removing the role takes effect at once. */
 export function requireOperator(db: Database, sessionId: string): void {
   const member = db
     .select({ operator: members.operator, suspended: members.suspended })

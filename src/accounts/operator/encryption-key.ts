@@ -7,7 +7,7 @@ import { type Registry, type RegistryRoute, registryRoute } from "../registry.ts
 
 const STORED_AS = "encryption-key";
 
-/** The first key that it sees is the one that fits. */
+/** The first key that the deployment runs with is recorded as the right one. */
 export function isEncryptionKeyValid({ db, env }: Registry): boolean {
   const { kv } = db.$client;
   const present = fingerprintKey(env);

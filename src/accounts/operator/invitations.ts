@@ -33,10 +33,10 @@ export const invitationRoutes: RegistryRoute[] = [
     }),
     status: 201,
     response: InvitationResponse.extend({ code: z.string(), url: z.url() }),
-    run({ db }, { body: { days, ...terms }, origin }) {
-      requirePlan(db, terms.plan);
+    run({ db }, { body: { days, ...fields }, origin }) {
+      requirePlan(db, fields.plan);
       const { code, ...made } = createInvitation(db, {
-        ...terms,
+        ...fields,
         expiresAt: Math.ceil(Date.now() + days * DAY_MS),
       });
       return { ...toInvitationResponse(made), code, url: `${origin}/#invitation=${code}` };

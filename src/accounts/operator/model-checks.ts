@@ -1,4 +1,4 @@
-// Real calls, since a provider may list its models while the key, the credit or the name is wrong.
+// These checks make real calls, because a provider may list its models even when the key, credit or name is wrong.
 import { Buffer } from "node:buffer";
 import { z } from "zod";
 import { type HealthProbe, operatorsEndpoint } from "../../actor/index.ts";
@@ -24,7 +24,7 @@ const QUOTED_LENGTH = 100;
 
 /** Over 4,096 tokens, the least that some models cache. */
 const PADDING_LINES = 450;
-/** A server of one's own caches any length, and may read slowly. */
+/** A self-hosted server caches a prompt of any length, and may read a long one slowly. */
 const LOCAL_PADDING_LINES = 15;
 /** A line has about ten tokens. This leaves most of a small window free. */
 const WINDOW_TOKENS_PER_LINE = 30;
@@ -37,7 +37,7 @@ const LOOK_UP = {
   parameters: z.object({ locker: z.int(), note: z.string().nullish() }),
 };
 
-/** A probe is nobody's call, so no plan pays for it. */
+/** A probe belongs to no account, so it counts against no plan. */
 export const unmetered: Meter = async (_model, { output }) => ({ output, extend: () => 0, settle() {} });
 
 export const modelProbe: HealthProbe = {
@@ -56,7 +56,7 @@ export const abilityProbes: HealthProbe[] = [
   { name: "prompt cache", check: checkCache },
 ];
 
-/** Both halves, since some providers refuse only the request that brings the result. */
+/** Tests both the tool call and its result, since some providers reject only the request that carries the result. */
 async function checkToolCall(env: object, signal: AbortSignal): Promise<string> {
   const { ask } = connect(env, signal);
   const tools = [LOOK_UP];
@@ -81,7 +81,7 @@ async function checkToolCall(env: object, signal: AbortSignal): Promise<string> 
   return "It called a tool and took the result.";
 }
 
-/** Some servers drop an image without a word, so the model must say what it shows. */
+/** Some servers silently drop an image, so the model must say what it shows. */
 async function checkImage(env: object, signal: AbortSignal): Promise<string> {
   const { encode } = await import("fast-png");
   const side = 64;

@@ -2,7 +2,7 @@ import { DEFAULT_DISPLAY_NAME, operatorsEndpoint, systemPromptOpening } from "..
 import { connectModel, describeTools, type ToolDescription } from "../../agent/index.ts";
 import { unmetered } from "./model-checks.ts";
 
-/** Has the model read the start that requests share, which takes a small one on a CPU many seconds. */
+/** Fills the model's cache with the prompt prefix that all requests share, which is slow for a model on a CPU. */
 export async function warmUp(
   env: object,
   tools: readonly ToolDescription[],

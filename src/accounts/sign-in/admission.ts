@@ -4,7 +4,7 @@ import { findInvitation } from "../invitations.ts";
 import type { Registry } from "../registry.ts";
 import { isNearGlobalBudget } from "../usage.ts";
 
-/** The code, in any letter case, or the whole link. */
+/** Accepts the invitation code in any letter case, or the whole link. */
 export const InvitationCode = z
   .string()
   .max(300)
@@ -16,7 +16,7 @@ export const InvitationCode = z
   )
   .optional();
 
-/** Why someone may not sign up now, if they may not. */
+/** The reason why sign-up is not allowed now, if there is one. */
 export function reasonToDenySignUp(
   registry: Registry,
   invitation: string | undefined,

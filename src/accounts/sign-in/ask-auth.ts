@@ -18,7 +18,7 @@ export type SignedIn = z.infer<typeof SignedIn> & {
 
 const AuthErrorBody = z.object({ code: z.string().default("refused"), message: z.string() });
 
-/** In place of better-auth's own wording, where that does not say what to do. */
+/** Replacements for those of better-auth's messages that do not say what to do. */
 const ADVICE: Record<string, string> = {
   EMAIL_NOT_VERIFIED: "Confirm your address first. We have emailed you a link.",
   INVALID_PASSWORD: "The current password is wrong.",
@@ -46,7 +46,7 @@ export async function callAuth(
   return send(auth, call, action, form);
 }
 
-/** Each call has an instance of its own, since one waits for its provider's discovery with no time limit. */
+/** Each call gets a new better-auth instance, since a shared one could hang for ever on a provider's discovery. */
 export async function callProviderAuth(
   registry: Registry,
   call: Caller & { params: { id: string } },
@@ -62,14 +62,14 @@ function send(auth: Auth, call: Caller, action: string, form?: object): Promise<
   const { origin } = call;
   const headers = new Headers(call.headers);
   headers.delete("Content-Length");
-  // The router has turned other origins away, and a client that is no browser names none.
+  // The router has already rejected other origins, and clients other than browsers send no Origin.
   headers.set("Origin", origin);
   headers.set("Content-Type", "application/json");
   const request = form ? { method: "POST", headers, body: JSON.stringify(form) } : { headers };
   return auth.handler(new Request(`${origin}/api/auth/${action}`, request));
 }
 
-/** Answers with `body` and the cookies that better-auth set, or with its refusal in our shape. */
+/** Responds with `body` and the cookies that better-auth set, or with its error in Dormouse's format. */
 export async function relayAuthResponse(answer: Response, body: unknown = {}): Promise<Response> {
   if (answer.ok) return Response.json(body, { headers: getCookieHeaders(answer) });
   if (answer.status >= 500) throw new Error(`better-auth answered ${answer.status}.`);
@@ -96,7 +96,7 @@ export async function requireSession(registry: Registry, call: Caller): Promise<
   return signedIn;
 }
 
-/** For what a browser that was left signed in must not do, such as add a way in. */
+/** Guards what someone at a browser that was left signed in must not do, such as add a sign-in method. */
 export async function requireRecentSession(registry: Registry, call: Caller): Promise<SignedIn> {
   const signedIn = await requireSession(registry, call);
   if (Date.now() - signedIn.session.createdAt.getTime() < RECENT_MS) return signedIn;

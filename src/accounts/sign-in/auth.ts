@@ -1,4 +1,4 @@
-// better-auth, set up. It is heavy, so only `askAuth` loads this.
+// Configures better-auth. It is a large library, so only `askAuth` loads this file.
 
 import { passkey } from "@better-auth/passkey";
 import { drizzleAdapter } from "better-auth/adapters/drizzle";
@@ -24,7 +24,7 @@ export interface Auth {
 
 const NO_TOKENS = { accessToken: null, refreshToken: null, idToken: null };
 
-/** better-auth logs these as errors, though anyone can cause them with a wrong request, and is told so. */
+/** better-auth logs these as errors, but they are the client's mistakes and are reported to it. */
 const CLIENT_ERROR = /^(Error parsing JSON|Failed to parse state|State not found|Provider not found)/;
 
 export function createAuth(registry: Registry, origin: string, providers: readonly SignInProvider[]): Auth {
@@ -65,7 +65,7 @@ export function createAuth(registry: Registry, origin: string, providers: readon
     ),
     account: {
       updateAccountOnSignIn: false,
-      // Matching by address would put its owner into an account that someone else made in their name.
+      // Linking by email address would put the address's owner into an account that someone else made with it.
       accountLinking: {
         disableImplicitLinking: true,
         allowDifferentEmails: true,
@@ -96,7 +96,7 @@ function reasonIn(cause: unknown): Record<string, string> {
 
 function buildDatabaseHooks(registry: Registry, verifies: boolean): BetterAuthOptions["databaseHooks"] {
   const { db } = registry;
-  /** By address, between the two hooks of one sign-up. */
+  /** Keyed by email address, and kept between the two hooks of one sign-up. */
   const redeemed = new Map<string, Invitation | undefined>();
   return {
     user: {

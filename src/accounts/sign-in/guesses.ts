@@ -1,4 +1,4 @@
-// Limits on wrong passwords. Each client has its own, so that a stranger's guesses do not use up the owner's.
+// Limits on wrong passwords. They are per client, so that a stranger's guesses cannot lock the owner out.
 import { and, eq, isNotNull } from "drizzle-orm";
 import { parse, serialize } from "hono/utils/cookie";
 import { type Database, hash } from "../../platform/index.ts";
@@ -23,7 +23,7 @@ const COOKIE = "dormouse.browser";
 const KNOWN_SECONDS = 180 * 24 * 60 * 60;
 
 export interface Guess {
-  /** Whose allowance it came out of. */
+  /** The client that the attempt was counted against. */
   client: string;
   /** The client has signed in with the present password before. */
   known: boolean;
@@ -38,7 +38,7 @@ export function countGuess(db: Database, email: string, headers: Headers): Guess
     return { client: browser, known: true };
   }
   throttleAddress(db, "sign-in", headers);
-  // The password's hash is part of it, so that a reset starts the count again.
+  // The network key includes the password's hash, so that a password reset starts the count again.
   const client = `${email} ${network}`;
   throttle(db, CLIENT_GUESS_LIMIT, client);
   const known = readCount(db, network) > 0;
@@ -50,7 +50,7 @@ export function clearGuesses(db: Database, { client }: Guess): void {
   clearTries(db, CLIENT_GUESS_LIMIT, client);
 }
 
-/** Remembers a client that knows the password, until that changes. Returns the cookie that marks its browser. */
+/** Remembers a client that knows the password, until the password changes. Returns a cookie for its browser. */
 export function rememberClient(
   db: Database,
   email: string,

@@ -1,4 +1,4 @@
-// Hashing a password blocks the thread, which on workerd all users share. So hashes run one at a time, with rests.
+// Hashing a password blocks the thread, which on workerd all users share. So hashes run one at a time, with pauses.
 import { UserError } from "../../platform/index.ts";
 import type { Registry } from "../registry.ts";
 import { clientNetwork } from "../throttle.ts";
@@ -6,7 +6,7 @@ import { clientNetwork } from "../throttle.ts";
 const MAX_WAITING = 100;
 /** About four times as long as a hash usually takes. */
 const REST_MS = 300;
-/** With this many waiting, the rest grows with the time that a hash takes on a slow or busy machine. */
+/** With this many waiting, the pause grows with the time that a hash takes on a slow or busy machine. */
 const CROWD = 5;
 const RESTS_PER_HASH = 4;
 /** Work that takes longer than this is waiting for something other than its hash. */
@@ -15,7 +15,7 @@ const MAX_WORK_MS = 1000;
 export interface Requester {
   email: string;
   headers: Headers;
-  /** It has proved before that the account is its own. */
+  /** The client has signed in to this account before. */
   known?: boolean;
 }
 
@@ -25,7 +25,7 @@ interface Entry {
   /** The lowest goes first. */
   rank: number;
   run(): Promise<unknown>;
-  refuse(refusal: UserError): void;
+  reject(error: UserError): void;
 }
 
 interface Queue {
@@ -35,7 +35,7 @@ interface Queue {
 
 const queues = new WeakMap<Registry, Queue>();
 
-/** Runs work that hashes a password. Known clients go first, and then those whose network and address ask least. */
+/** Runs work that hashes a password. Known clients go first, then those with the fewest requests in the queue. */
 export function queueHashing<Result>(
   registry: Registry,
   { email, headers, known }: Requester,
@@ -47,10 +47,10 @@ export function queueHashing<Result>(
   const alike = waiting.filter((other) => other.email === email || other.network === network);
   const { promise, resolve, reject } = Promise.withResolvers<Result>();
   const rank = known ? 0 : 1 + alike.length;
-  waiting.push({ email, network, rank, run: () => Promise.try(work).then(resolve, reject), refuse: reject });
+  waiting.push({ email, network, rank, run: () => Promise.try(work).then(resolve, reject), reject });
   waiting.sort((a, b) => a.rank - b.rank);
-  for (const { refuse } of waiting.splice(MAX_WAITING))
-    refuse(new UserError("rate_limited", "Too many people are signing in. Try again in a minute.", 60));
+  for (const entry of waiting.splice(MAX_WAITING))
+    entry.reject(new UserError("rate_limited", "Too many people are signing in. Try again in a minute.", 60));
   if (!queue.draining) void drain(queue);
   return promise;
 }

@@ -39,14 +39,14 @@ export function requireLink(db: Database, purpose: Link["purpose"], code: string
   return link;
 }
 
-/** Returns whose link it was. That user's other links for the same purpose end with it. */
+/** Returns the link's user, and invalidates that user's other links for the same purpose. */
 export function redeemLink(db: Database, purpose: Link["purpose"], code: string): string {
   const link = requireLink(db, purpose, code);
   cancelLinks(db, link);
   return link.userId;
 }
 
-/** Those whose mail is still queued are then not sent. */
+/** A queued mail whose link has been deleted is not sent. */
 export function cancelLinks(db: Database, { purpose, userId }: Link): void {
   db.delete(links)
     .where(and(eq(links.userId, userId), eq(links.purpose, purpose)))

@@ -13,7 +13,7 @@ interface MailTemplate {
   purpose: Link["purpose"];
   hours: number;
   subject: string;
-  /** It holds nothing that a stranger typed, since anyone can have one sent to any address. */
+  /** Must not include text from the request, since anyone can have a mail sent to any address. */
   text: string;
 }
 
@@ -40,11 +40,11 @@ const MAIL_TEMPLATES = {
 type Kind = keyof typeof MAIL_TEMPLATES;
 
 const FOR_ONE_PERSON: ThrottleRule = { name: "mail", most: 5, minutes: 60 };
-/** About a quarter of an hour's worth. */
+/** With the back-off, these tries take about a quarter of an hour. */
 const TRIES = 11;
 const TIMEOUT_MS = 20_000;
 
-/** Only its name, since its message can hold an address. */
+/** Only the error's name is kept, since its message can contain an email address. */
 const MailErrorBody = z.object({ name: z.string().regex(/^\w{1,40}$/) }).catch({ name: "error" });
 const CHECK_SETTINGS = "Check MAIL_API_KEY, and that the domain of MAIL_FROM is verified there.";
 
@@ -75,7 +75,7 @@ export const mailJob: Job<Registry> = {
   },
 };
 
-/** Nobody waits for the mail, or hears that it was one too many: either would tell who has an account. */
+/** The caller neither waits for the mail nor learns of a rate limit: either would reveal who has an account. */
 export function queueMail({ db, env, agenda }: Registry, kind: Kind, userId: string): void {
   if (countTry(db, FOR_ONE_PERSON, `${kind} ${userId}`) > 0) return;
   const { purpose, hours } = MAIL_TEMPLATES[kind];
@@ -84,7 +84,7 @@ export function queueMail({ db, env, agenda }: Registry, kind: Kind, userId: str
   agenda.enqueue({ lane: `mail:${userId}`, job: mailJob.name, ref: `${kind} ${userId} ${id}` });
 }
 
-/** A retry under one idempotency key must have the same body, and the code must not be stored. */
+/** The code is derived, because a retry must send the same body and the code must not be stored. */
 function deriveCode(env: object, id: string): string {
   return createHmac("sha256", secretSettings(env).AUTH_SECRET)
     .update(`mail:${id}`)

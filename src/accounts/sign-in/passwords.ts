@@ -95,7 +95,7 @@ export const passwordRoutes: RegistryRoute[] = [
   }),
 ];
 
-/** Sign-up is not atomic. A user whom a failure left with no credential would hold the address for ever. */
+/** Sign-up is not atomic. A failure can leave a user with no credential, which would block the address for ever. */
 function dropHalfMadeUser(db: Database, email: string): void {
   const credentials = db.select().from(account).where(eq(account.userId, user.id));
   db.delete(user)

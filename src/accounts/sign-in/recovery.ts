@@ -60,7 +60,7 @@ export const recoveryRoutes: RegistryRoute[] = [
     async run(registry, call) {
       const { db, env } = registry;
       const { body, headers } = call;
-      // First, so that a guessed code costs no hash.
+      // Check the code first, so that a wrong guess costs no password hash.
       requireLink(db, "reset", body.code);
       const password = await queueHashing(registry, { email: "", headers, known: true }, async () =>
         (await import("./auth.ts")).hashPassword(body.password),
@@ -68,7 +68,7 @@ export const recoveryRoutes: RegistryRoute[] = [
       const { userId, email } = db.transaction(() => {
         const userId = redeemLink(db, "reset", body.code);
         leaveOnlyPassword(db, userId, password);
-        // A link that the operator handed over says nothing about the address.
+        // A link that the operator handed over does not prove that the user owns the email address.
         return { userId, email: markVerified(db, userId, mailSettings(env) !== undefined) };
       });
       rememberClient(db, email, call);
@@ -78,7 +78,7 @@ export const recoveryRoutes: RegistryRoute[] = [
   }),
 ];
 
-/** Whoever had got in may have added a way in of their own. */
+/** An intruder may have added a sign-in method of their own. */
 function leaveOnlyPassword(db: Database, userId: string, password: string): void {
   for (const table of [session, passkey, account]) db.delete(table).where(eq(table.userId, userId)).run();
   const times = { createdAt: new Date(), updatedAt: new Date() };

@@ -26,7 +26,7 @@ const SessionResponse = z.object({
   userAgent: z.string(),
 });
 
-/** Room for a token that is issued while its session is being ended. */
+/** A margin that covers a token issued while its session is being ended. */
 const MARGIN_MS = 60_000;
 
 export const sessionRoutes: RegistryRoute[] = [
@@ -134,7 +134,7 @@ export const sessionRoutes: RegistryRoute[] = [
   }),
 ];
 
-/** The Actor hears first: if that fails, the sessions are still listed, and can be ended again. */
+/** The Actor is told first. If that fails, the sessions are still listed and the user can try again. */
 export async function endSessions({ db, env }: Registry, userId: string, which: SQL): Promise<number> {
   const rows = db
     .select({ id: session.id })

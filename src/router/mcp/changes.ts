@@ -11,7 +11,7 @@ import { shortId } from "../../platform/index.ts";
 
 const NOTICE = "Another assistant has changed your memory over MCP.";
 
-/** Changes a memory, and lists that with Undo where the user last wrote in private. */
+/** Changes a memory, and posts a notice with Undo in the private conversation where the user last wrote. */
 export function changeWithNotice(actor: Actor, memory: string, change: () => void): void {
   const { db } = actor;
   const undoable = findUndoable(actor, "memory");
@@ -24,7 +24,7 @@ export function changeWithNotice(actor: Actor, memory: string, change: () => voi
     recordChange(actor, { run: id, ...home }, undoable, memory, before);
     const content = withChanges(db, id, { text: NOTICE, choices: [] });
     if (content.text === NOTICE) return;
-    // As a job's post, it goes to another private chat if this one is lost.
+    // Posted as a job, so that it falls back to another private chat if this one is gone.
     const seq = post(actor, {
       ...home,
       ...content,

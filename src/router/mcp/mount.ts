@@ -10,7 +10,7 @@ import { exchange } from "./plugin.ts";
 const REQUIRED_SCOPE = "mcp:read";
 const Answer = z.looseObject({ jsonrpc: z.literal("2.0") });
 
-/** A client that is turned away learns here where to sign in. */
+/** Tells an unauthenticated client where to sign in. */
 const pointToOAuth: MiddlewareHandler = async (c, next) => {
   await next();
   if (c.res.status === 401)

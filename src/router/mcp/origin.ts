@@ -32,7 +32,7 @@ function isListed(env: object, origin: string): boolean {
   );
 }
 
-/** A rebound name makes Origin and Host agree, so that counts only over TLS or at an IP address. */
+/** After DNS rebinding, Origin and Host still match, so a match is trusted only over TLS or at an IP address. */
 function isLocalOrOwn(origin: string, requested: URL): boolean {
   const host = URL.parse(origin)?.hostname.replace(/^\[|\]$/g, "") ?? "";
   const address = ipaddr.isValid(host) ? ipaddr.process(host) : undefined;

@@ -31,7 +31,7 @@ export async function answer(actor: Actor, { body, version, credential }: Exchan
         call(actor, tool, input),
       );
   }
-  // The SDK would promise notices of changes, which need a stream.
+  // By default the SDK advertises change notifications, which need a stream.
   server.server.registerCapabilities({ tools: { listChanged: false } });
   const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
   await server.connect(transport);

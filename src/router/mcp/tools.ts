@@ -90,7 +90,7 @@ export const TOOLS: readonly ServedTool[] = [
     run(actor, { id, statement }) {
       const { data, validFrom, validUntil } = changeable(actor, id).version;
       requireStorage(actor);
-      // A fact's parts describe its old statement.
+      // A fact's structured fields describe its old statement.
       const draft = buildDraft(data.type === "fact" ? { type: "fact" } : data, statement);
       changeWithNotice(actor, id, () =>
         reviseMemory(actor.db, PRIVATE_VIEW, id, { ...draft, validFrom, validUntil }),
@@ -113,7 +113,7 @@ export const TOOLS: readonly ServedTool[] = [
   }),
 ];
 
-/** Nothing here can tell what the other assistant has read, so its words count as text from outside. */
+/** We cannot know what the other assistant has read, so its text is untrusted. */
 function buildDraft(base: Pick<MemoryData, "type">, statement: string): MemoryDraft {
   const data = parseInput(MemoryData, { ...base, [MAIN_FIELD[base.type]]: statement });
   return { data, author: "agent", untrusted: true };

@@ -5,7 +5,7 @@ import { readSignedPayload, signPayload } from "../../tokens.ts";
 
 const PURPOSE = "oauth client";
 const LOOPBACK = ["localhost", "127.0.0.1", "[::1]"];
-/** A browser would run or show these itself. Any other scheme opens the app that owns it. */
+/** Schemes that a browser would run or show itself. Any other scheme opens the app that owns it. */
 const NOT_AN_APP = /^(about|blob|data|file|filesystem|ftp|javascript|vbscript|view-source|wss?):$/;
 
 const RedirectUri = z
@@ -19,7 +19,7 @@ export const Registration = z.object({
 });
 
 export interface Client {
-  /** Its own claim. */
+  /** The name that the client gave itself. It is not verified. */
   name: string;
   uris: string[];
 }
@@ -45,7 +45,7 @@ export async function readClient(env: object, id: string): Promise<Client> {
   );
 }
 
-/** An app on the user's computer listens on whatever port is free. */
+/** The port of a loopback redirect is ignored, since a local app listens on whichever is free. */
 export function returnsTo({ uris }: Client, uri: string): boolean {
   const comparable = (given: string): string => {
     const url = URL.parse(given);
@@ -56,7 +56,7 @@ export function returnsTo({ uris }: Client, uri: string): boolean {
   return uris.map(comparable).includes(comparable(uri));
 }
 
-/** Where the user is told that the access goes. */
+/** Describes the redirect's target for the consent page. */
 export function describeRedirect(uri: string): string {
   const { protocol, hostname, host } = new URL(uri);
   if (!/^https?:$/.test(protocol)) return `the app on this device that opens ${protocol} links`;

@@ -21,7 +21,7 @@ const CODE_MS = 5 * 60_000;
 interface Grant {
   scope: (typeof SCOPES)[number];
   keyName: string;
-  /** Of the user who agreed. If they sign out first, the code is void. */
+  /** The credential of the user who consented. If they sign out before the code is redeemed, it is void. */
   credential: Credential | undefined;
 }
 
@@ -34,7 +34,7 @@ interface Code extends Grant {
   redirect: string;
 }
 
-/** By a code's id, the key that it gave, for as long as the code could be shown again. */
+/** The key issued for each redeemed code, kept until the code expires so that a replay can revoke it. */
 const spent = kv<Record<string, { key: string; until: number }>>("oauth codes");
 
 export function issueCode(

@@ -1,4 +1,4 @@
-// What the consent page asks and answers. A request that is wrong is shown there, and sends the browser nowhere.
+// The API behind the consent page. An invalid request is shown as an error there, and never redirects.
 import { z } from "zod";
 import { type Endpoint, endpoint } from "../../../actor/index.ts";
 import { UserError } from "../../../platform/index.ts";

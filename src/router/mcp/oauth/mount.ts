@@ -1,4 +1,5 @@
-// The public half of OAuth 2.1, as the Model Context Protocol uses it.
+// The OAuth 2.1 routes that need no sign-in, as the Model Context Protocol uses them.
+// The OAuth server libraries need KV, a central table of tokens or Express. Here a token is an API key in its Actor.
 import type { RouteConfig } from "@hono/zod-openapi";
 import type { Context, MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
@@ -17,7 +18,7 @@ const PATHS = {
   register: "/api/oauth/register",
   token: "/api/oauth/token",
 };
-/** No client has a secret. PKCE is what ties a code to the one that asked. */
+/** Clients have no secret. PKCE ties a code to the client that requested it. */
 const CLIENT_METADATA = {
   token_endpoint_auth_method: "none",
   grant_types: ["authorization_code"],
