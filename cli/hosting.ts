@@ -2,20 +2,32 @@
 import { Command } from "@commander-js/extra-typings";
 
 const SCRIPTS = [
-  { name: "start", about: "Run Dormouse on this computer", load: () => import("../scripts/serve.ts") },
+  {
+    name: "start",
+    about: "Run Dormouse on this computer",
+    load: () => import("../scripts/commands/serve.ts"),
+  },
   {
     name: "invite",
     about: "Print a link that signs one person up",
-    load: () => import("../scripts/invite.ts"),
+    load: () => import("../scripts/commands/invite.ts"),
   },
   {
     name: "operator",
     about: "Reset, suspend or promote an account",
-    load: () => import("../scripts/operator.ts"),
+    load: () => import("../scripts/commands/operator.ts"),
   },
-  { name: "telegram", about: "Register the Telegram bot", load: () => import("../scripts/telegram.ts") },
-  { name: "backup", about: "Save the databases and settings", load: () => import("../scripts/backup.ts") },
-  { name: "restore", about: "Unpack a backup", load: () => import("../scripts/restore.ts") },
+  {
+    name: "telegram",
+    about: "Register the Telegram bot",
+    load: () => import("../scripts/commands/telegram.ts"),
+  },
+  {
+    name: "backup",
+    about: "Save the databases and settings",
+    load: () => import("../scripts/commands/backup.ts"),
+  },
+  { name: "restore", about: "Unpack a backup", load: () => import("../scripts/commands/restore.ts") },
 ];
 
 /** These exist only so that `dormouse help` lists them. `runHosting` runs the scripts. */

@@ -117,7 +117,7 @@ export async function startTelegram() {
     stop: api.stop,
     /** Runs the setup command. */
     register: ({ url }, ...args) =>
-      promisify(execFile)("node", ["scripts/telegram.ts", "--url", url, ...args], {
+      promisify(execFile)("node", ["scripts/commands/telegram.ts", "--url", url, ...args], {
         env: { ...process.env, AUTH_SECRET },
       }),
     newPerson,

@@ -67,7 +67,7 @@ describe("the built-in sign-up", () => {
       providers: [],
     });
     const invite = (...args) =>
-      promisify(execFile)("node", ["scripts/invite.ts", "--url", dormouse.url, ...args], {
+      promisify(execFile)("node", ["scripts/commands/invite.ts", "--url", dormouse.url, ...args], {
         env: { ...process.env, AUTH_SECRET },
       });
     const [, invitation] = /\/#invitation=(\w+)/.exec((await invite()).stdout);

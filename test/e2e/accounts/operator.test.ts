@@ -11,7 +11,7 @@ afterAll(() => dormouse.stop());
 
 const run = async (script, ...args) =>
   (
-    await promisify(execFile)("node", [`scripts/${script}.ts`, "--url", dormouse.url, ...args], {
+    await promisify(execFile)("node", [`scripts/commands/${script}.ts`, "--url", dormouse.url, ...args], {
       env: { ...process.env, AUTH_SECRET },
     })
   ).stdout;

@@ -22,7 +22,7 @@ function check(changes = {}, args = ["--url", dormouse.url]) {
   const file = join(directory, "registration.yaml");
   writeFileSync(file, stringify({ ...registration, ...changes }));
   return new Promise((resolve) =>
-    execFile(process.execPath, ["scripts/matrix-check.ts", file, ...args], (error, stdout, stderr) =>
+    execFile(process.execPath, ["scripts/commands/matrix-check.ts", file, ...args], (error, stdout, stderr) =>
       resolve(`${error?.code ?? 0} ${stdout}${stderr}`),
     ),
   );

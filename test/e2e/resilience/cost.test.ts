@@ -112,9 +112,13 @@ describe("cost", () => {
       .poll(() => operator.ok("GET", "/api/operator/usage"))
       .toMatchObject({ days: [paid], heaviest: [paid] });
     expect((await operator.ok("GET", path)).costToday).toBeCloseTo(0.00555, 9);
-    const { stdout } = await promisify(execFile)("node", ["scripts/operator.ts", "--url", own.url, "usage"], {
-      env: { ...process.env, AUTH_SECRET },
-    });
+    const { stdout } = await promisify(execFile)(
+      "node",
+      ["scripts/commands/operator.ts", "--url", own.url, "usage"],
+      {
+        env: { ...process.env, AUTH_SECRET },
+      },
+    );
     expect(stdout).toMatch(new RegExp(`${form.email}: \\$0\\.005\\d for [\\d,]+ fresh, 8,000 cached`));
   });
 

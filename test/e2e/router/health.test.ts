@@ -28,7 +28,7 @@ async function health() {
 }
 
 const command = () =>
-  promisify(execFile)("node", ["scripts/operator.ts", "--url", dormouse.url, "health"], {
+  promisify(execFile)("node", ["scripts/commands/operator.ts", "--url", dormouse.url, "health"], {
     env: { ...process.env, AUTH_SECRET },
   });
 

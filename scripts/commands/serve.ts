@@ -2,15 +2,15 @@ import { existsSync, mkdirSync } from "node:fs";
 import { isIPv6 } from "node:net";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { DATA_USAGE, dataIn, servingProcess, stampRestore } from "./hosting/data.ts";
-import { openSettings, withSecrets } from "./hosting/settings-file.ts";
-import { startWorkerd } from "./hosting/workerd.ts";
-import { parsePort } from "./ports.ts";
-import { command } from "./system/command.ts";
-import { withLock } from "./system/lock.ts";
-import { isInstalled, typed } from "./system/paths.ts";
-import { announce } from "./worker/health.ts";
-import { DEFAULT_PORT, startOptions } from "./worker/start-options.ts";
+import { DATA_USAGE, dataIn, servingProcess, stampRestore } from "../hosting/data.ts";
+import { openSettings, withSecrets } from "../hosting/settings-file.ts";
+import { startWorkerd } from "../hosting/workerd.ts";
+import { parsePort } from "../ports.ts";
+import { command } from "../system/command.ts";
+import { withLock } from "../system/lock.ts";
+import { isInstalled, typed } from "../system/paths.ts";
+import { announce } from "../worker/health.ts";
+import { DEFAULT_PORT, startOptions } from "../worker/start-options.ts";
 
 const USAGE = `Usage: ${typed("serve")} [options]
 
@@ -37,7 +37,7 @@ command(async (args) => {
     throw new Error(`--proxies must be a number up to 9, not "${values.proxies}".`);
   const host = isIPv6(values.host) ? `[${values.host}]` : values.host;
   const address = `${host}:${parsePort(values.port)}`;
-  if (!isInstalled) await (await import("./worker/builds.ts")).buildAll();
+  if (!isInstalled) await (await import("../worker/builds.ts")).buildAll();
 
   // The databases are for this user alone to read.
   process.umask(0o077);

@@ -1,8 +1,8 @@
 import { parseArgs } from "node:util";
-import { describeUsage, type UsageTotals } from "../src/actor/billing/usage-wording.ts";
-import { createOperator, type Operator, TARGET_OPTIONS, TARGET_USAGE } from "./operator/api.ts";
-import { command } from "./system/command.ts";
-import { typed } from "./system/paths.ts";
+import { describeUsage, type UsageTotals } from "../../src/actor/billing/usage-wording.ts";
+import { createOperator, type Operator, TARGET_OPTIONS, TARGET_USAGE } from "../operator/api.ts";
+import { command } from "../system/command.ts";
+import { typed } from "../system/paths.ts";
 
 const USAGE = `Usage: ${typed("operator")} ACTION [WHO] [options]
 

@@ -1,15 +1,15 @@
-import { startLocalEmbedder, wantsLocalEmbedder } from "./model/local-embedder.ts";
-import { startLocalModel, warmUp } from "./model/local-model.ts";
-import { localWhisperFor } from "./model/local-whisper.ts";
-import { waitForPort } from "./ports.ts";
-import { launch } from "./system/children.ts";
-import { command, explain } from "./system/command.ts";
-import { packageCommand } from "./system/paths.ts";
-import { buildWeb } from "./worker/builds.ts";
-import { ensureDevVars, readDevVars } from "./worker/dev-vars.ts";
-import { announce } from "./worker/health.ts";
-import { startOptions } from "./worker/start-options.ts";
-import { startWrangler, WRANGLER_ENV } from "./worker/wrangler.ts";
+import { startLocalEmbedder, wantsLocalEmbedder } from "../model/local-embedder.ts";
+import { startLocalModel, warmUp } from "../model/local-model.ts";
+import { localWhisperFor } from "../model/local-whisper.ts";
+import { waitForPort } from "../ports.ts";
+import { launch } from "../system/children.ts";
+import { command, explain } from "../system/command.ts";
+import { packageCommand } from "../system/paths.ts";
+import { buildWeb } from "../worker/builds.ts";
+import { ensureDevVars, readDevVars } from "../worker/dev-vars.ts";
+import { announce } from "../worker/health.ts";
+import { startOptions } from "../worker/start-options.ts";
+import { startWrangler, WRANGLER_ENV } from "../worker/wrangler.ts";
 
 command(async (args) => {
   if (args.includes("--help")) {

@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { parsePort } from "./ports.ts";
-import { DEFAULT_PREFIX, parseUrl } from "./synapse/appservice.ts";
-import { localDirectory, startSynapse } from "./synapse/server.ts";
-import { command } from "./system/command.ts";
-import { addDevVars, ensureDevVars, formatSettings, readDevVars } from "./worker/dev-vars.ts";
-import { DEFAULT_PORT } from "./worker/start-options.ts";
+import { parsePort } from "../ports.ts";
+import { DEFAULT_PREFIX, parseUrl } from "../synapse/appservice.ts";
+import { localDirectory, startSynapse } from "../synapse/server.ts";
+import { command } from "../system/command.ts";
+import { addDevVars, ensureDevVars, formatSettings, readDevVars } from "../worker/dev-vars.ts";
+import { DEFAULT_PORT } from "../worker/start-options.ts";
 
 command(async (args) => {
   const { values } = parseArgs({

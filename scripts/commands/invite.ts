@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
-import { createOperator, TARGET_OPTIONS, TARGET_USAGE } from "./operator/api.ts";
-import { command } from "./system/command.ts";
-import { typed } from "./system/paths.ts";
+import { createOperator, TARGET_OPTIONS, TARGET_USAGE } from "../operator/api.ts";
+import { command } from "../system/command.ts";
+import { typed } from "../system/paths.ts";
 
 const USAGE = `Usage: ${typed("invite")} [@name:example.org] [options]
 

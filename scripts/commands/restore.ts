@@ -1,11 +1,11 @@
 import { existsSync, globSync, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
-import { archiveCommand } from "./hosting/archive-command.ts";
-import { DATA_USAGE, type Data, dataIn } from "./hosting/data.ts";
-import { run } from "./system/children.ts";
-import { typed } from "./system/paths.ts";
-import { scratchFolder } from "./system/scratch.ts";
+import { archiveCommand } from "../hosting/archive-command.ts";
+import { DATA_USAGE, type Data, dataIn } from "../hosting/data.ts";
+import { run } from "../system/children.ts";
+import { typed } from "../system/paths.ts";
+import { scratchFolder } from "../system/scratch.ts";
 
 const USAGE = `Usage: ${typed("restore")} FILE.tar.gz [options]
 

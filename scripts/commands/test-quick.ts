@@ -1,5 +1,5 @@
-import { command } from "./system/command.ts";
-import { runVitest } from "./vitest.ts";
+import { command } from "../system/command.ts";
+import { runVitest } from "../vitest.ts";
 
 /** A cross-section that takes about a minute. Each file inside workerd costs some 3 s of CPU just to load. */
 const TESTS = [

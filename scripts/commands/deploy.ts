@@ -7,16 +7,16 @@ import {
   checkWorkerSettings,
   deployedSettings,
   MAX_BUNDLE_BYTES,
-} from "./hosting/cloudflare.ts";
-import { typedPath } from "./hosting/data.ts";
-import { newSecrets, openSettings, withSecrets } from "./hosting/settings-file.ts";
-import { run } from "./system/children.ts";
-import { command } from "./system/command.ts";
-import { packageCommand, root } from "./system/paths.ts";
-import { scratchFolder } from "./system/scratch.ts";
-import { buildAll } from "./worker/builds.ts";
-import type { Settings } from "./worker/dev-vars.ts";
-import { WRANGLER_ENV } from "./worker/wrangler.ts";
+} from "../hosting/cloudflare.ts";
+import { typedPath } from "../hosting/data.ts";
+import { newSecrets, openSettings, withSecrets } from "../hosting/settings-file.ts";
+import { run } from "../system/children.ts";
+import { command } from "../system/command.ts";
+import { packageCommand, root } from "../system/paths.ts";
+import { scratchFolder } from "../system/scratch.ts";
+import { buildAll } from "../worker/builds.ts";
+import type { Settings } from "../worker/dev-vars.ts";
+import { WRANGLER_ENV } from "../worker/wrangler.ts";
 
 const USAGE = `Usage: npm run deploy -- [options]
 

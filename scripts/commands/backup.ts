@@ -1,12 +1,12 @@
 import { copyFileSync, existsSync, fsyncSync, openSync, renameSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { archiveCommand } from "./hosting/archive-command.ts";
-import { DATA_USAGE, dataIn, servingProcess } from "./hosting/data.ts";
-import { rewriteDatabases } from "./hosting/rewrite.ts";
-import { snapshot } from "./hosting/snapshot.ts";
-import { run } from "./system/children.ts";
-import { typed } from "./system/paths.ts";
-import { scratchFolder } from "./system/scratch.ts";
+import { archiveCommand } from "../hosting/archive-command.ts";
+import { DATA_USAGE, dataIn, servingProcess } from "../hosting/data.ts";
+import { rewriteDatabases } from "../hosting/rewrite.ts";
+import { snapshot } from "../hosting/snapshot.ts";
+import { run } from "../system/children.ts";
+import { typed } from "../system/paths.ts";
+import { scratchFolder } from "../system/scratch.ts";
 
 const USAGE = `Usage: ${typed("backup")} FILE.tar.gz [options]
 

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { command } from "./system/command.ts";
-import { installFromPypi } from "./system/install.ts";
-import { runOnDemand } from "./vitest.ts";
+import { command } from "../system/command.ts";
+import { installFromPypi } from "../system/install.ts";
+import { runOnDemand } from "../vitest.ts";
 
 command(async (args) => {
   const { values } = parseArgs({

@@ -1,6 +1,6 @@
-import { launch } from "./system/children.ts";
-import { command } from "./system/command.ts";
-import { packageCommand } from "./system/paths.ts";
+import { launch } from "../system/children.ts";
+import { command } from "../system/command.ts";
+import { packageCommand } from "../system/paths.ts";
 
 const CHECKS: [program: string, ...args: string[]][] = [
   ["biome", "check", "--error-on-warnings", "."],

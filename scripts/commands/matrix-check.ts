@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { checkRegistration } from "./synapse/check.ts";
-import { localDirectory } from "./synapse/server.ts";
-import { command } from "./system/command.ts";
+import { checkRegistration } from "../synapse/check.ts";
+import { localDirectory } from "../synapse/server.ts";
+import { command } from "../system/command.ts";
 
 const DEFAULT_FILE = "registration.yaml";
 

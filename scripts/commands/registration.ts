@@ -7,9 +7,9 @@ import {
   newTokens,
   parseUrl,
   registrationYaml,
-} from "./synapse/appservice.ts";
-import { command } from "./system/command.ts";
-import { formatSettings } from "./worker/dev-vars.ts";
+} from "../synapse/appservice.ts";
+import { command } from "../system/command.ts";
+import { formatSettings } from "../worker/dev-vars.ts";
 
 const USAGE = `Usage: npm run registration -- --server-name NAME --homeserver URL --url URL
 

@@ -1,0 +1,9 @@
+import { launch } from "../system/children.ts";
+import { command } from "../system/command.ts";
+import { buildAll } from "../worker/builds.ts";
+import { WRANGLER_ENV } from "../worker/wrangler.ts";
+
+command(async (args) => {
+  await buildAll();
+  return launch(process.execPath, ["bench/main.ts", ...args], { env: WRANGLER_ENV }).exited;
+});

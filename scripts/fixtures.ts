@@ -1,4 +1,0 @@
-import { command } from "./system/command.ts";
-import { runOnDemand } from "./vitest.ts";
-
-command(() => runOnDemand("fixtures"));

@@ -1,4 +1,0 @@
-import { command } from "./system/command.ts";
-import { runVitest } from "./vitest.ts";
-
-command((args) => runVitest(args));
