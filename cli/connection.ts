@@ -55,7 +55,7 @@ export async function signedIn<Result>(
     const { token } = await session.json("GET /api/auth/token");
     return await work(new Api(url, token), token);
   } finally {
-    // A session that cannot be ended expires, and a key that was made must not be lost over it.
+    // Ignore a failed sign-out. The session expires anyway, and a new key must still be returned.
     await session.send("POST /api/auth/sign-out").catch(() => {});
   }
 }

@@ -2,23 +2,35 @@
 import { Command } from "@commander-js/extra-typings";
 
 const SCRIPTS = [
-  { name: "start", about: "Run Dormouse on this computer", load: () => import("../scripts/serve.ts") },
+  {
+    name: "start",
+    about: "Run Dormouse on this computer",
+    load: () => import("../scripts/commands/serve.ts"),
+  },
   {
     name: "invite",
     about: "Print a link that signs one person up",
-    load: () => import("../scripts/invite.ts"),
+    load: () => import("../scripts/commands/invite.ts"),
   },
   {
     name: "operator",
     about: "Reset, suspend or promote an account",
-    load: () => import("../scripts/operator.ts"),
+    load: () => import("../scripts/commands/operator.ts"),
   },
-  { name: "telegram", about: "Register the Telegram bot", load: () => import("../scripts/telegram.ts") },
-  { name: "backup", about: "Save the databases and settings", load: () => import("../scripts/backup.ts") },
-  { name: "restore", about: "Unpack a backup", load: () => import("../scripts/restore.ts") },
+  {
+    name: "telegram",
+    about: "Register the Telegram bot",
+    load: () => import("../scripts/commands/telegram.ts"),
+  },
+  {
+    name: "backup",
+    about: "Save the databases and settings",
+    load: () => import("../scripts/commands/backup.ts"),
+  },
+  { name: "restore", about: "Unpack a backup", load: () => import("../scripts/commands/restore.ts") },
 ];
 
-/** Only to be listed by `dormouse help`. */
+/** These exist only so that `dormouse help` lists them. `runHosting` runs the scripts. */
 export const hosting = SCRIPTS.map(({ name, about }) =>
   new Command(name)
     .description(`${about} (see ${name} --help)`)
@@ -26,7 +38,7 @@ export const hosting = SCRIPTS.map(({ name, about }) =>
     .action((_options, command) => command.error(`Put "${name}" first, before any option.`)),
 );
 
-/** False if the command is another. */
+/** Returns false if the arguments name no hosting command. */
 export async function runHosting(): Promise<boolean> {
   const script = SCRIPTS.find(({ name }) => name === process.argv[2]);
   if (!script) return false;

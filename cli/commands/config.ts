@@ -46,7 +46,7 @@ config
     await watch(WATCH_SECONDS, async () => {
       const before = seen;
       seen = await read(file);
-      // Half of a file that is being saved can be a valid configuration, so it has to be read twice alike.
+      // A half-saved file can be a valid configuration, so wait until two reads give the same text.
       if (!seen.equals(before) || judged?.equals(seen)) return;
       await apply(api, seen, dryRun).catch((failure: Failure) => {
         if (failure.code !== "invalid" && failure.code !== "too_large") throw failure;
@@ -56,7 +56,7 @@ config
     });
   });
 
-/** Applied only to the version that was compared, so what is shown is what happened. */
+/** The change applies only to the version that was compared, so the difference shown is accurate. */
 async function apply(api: Api, document: Buffer, dryRun: boolean): Promise<void> {
   const body = new Blob([new Uint8Array(document)], { type: "application/yaml" });
   const { version, changes } = (await api.json("PUT /api/config", {

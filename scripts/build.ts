@@ -1,4 +1,0 @@
-import { command } from "./system/command.ts";
-import { buildAll } from "./worker/builds.ts";
-
-command(buildAll);

@@ -1,4 +1,0 @@
-import { runOnDemand } from "./on-demand.ts";
-import { command } from "./system/command.ts";
-
-command(() => runOnDemand("fixtures"));
