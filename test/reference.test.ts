@@ -71,7 +71,7 @@ test("the page of commands holds each of the table's", async () => {
 test("the page of tools holds each built-in one", async () => {
   const exported = await exportsOf((_, source) => /\b(tool\(|ActorTool\b)/.test(source));
   const tools = byName(
-    [...plugins.flatMap((plugin) => plugin.tools ?? []), ...exported, webSearch()].filter(
+    [...plugins.flatMap((plugin) => plugin.tools ?? plugin.sendTool ?? []), ...exported, webSearch()].filter(
       (thing) => thing?.parameters && thing.run,
     ),
   );

@@ -13,13 +13,13 @@ const sources = import.meta.glob("../../src/**/*.ts", { query: "?raw", import: "
 const modules = import.meta.glob("../../src/**/*.ts");
 const loaded = await Promise.all(
   Object.keys(sources)
-    .filter((path) => /\btool\(/.test(sources[path]))
+    .filter((path) => /\b(tool|defineChannel)\(/.test(sources[path]))
     .map((path) => modules[path]()),
 );
 const builtIn = loaded
   .flatMap(Object.values)
   .flat()
-  .flatMap((thing) => (Array.isArray(thing?.tools) ? thing.tools : thing))
+  .flatMap((thing) => (Array.isArray(thing?.tools) ? thing.tools : (thing?.sendTool ?? thing)))
   .filter((thing) => thing?.parameters && thing.run);
 
 const remote = ({ inputSchema, ...tool }) => ({ ...tool, jsonSchema: inputSchema });

@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { telegramChannel } from "../../src/channels/telegram/channel.ts";
 import { format } from "../../src/channels/telegram/format.ts";
+import { telegram } from "../../src/channels/telegram/plugin.ts";
 import { textFault } from "../support/bot-api-limits.ts";
 
 const styled = (markdown) => {
@@ -76,7 +76,7 @@ test("no text makes a part that Telegram would refuse", async () => {
   const texts = fc.tuple(fc.array(piece, { maxLength: 60, size: "max" }), fc.constantFrom(1, 1, 1, 12));
   await fc.assert(
     fc.property(texts, ([pieces, times]) => {
-      for (const part of telegramChannel.transport.split(pieces.join("").repeat(times))) {
+      for (const part of telegram.channels[0].transport.split(pieces.join("").repeat(times))) {
         const { text, entities } = format(part);
         expect(textFault(text, entities)).toBeUndefined();
       }

@@ -2,41 +2,32 @@
 import { Api, GrammyError } from "grammy";
 import { Undeliverable } from "../../actor/index.ts";
 import { hash, RetryLater, UserError } from "../../platform/index.ts";
-import { telegramSettings } from "./settings.ts";
+import { ChatMoved, NotSent } from "../kit/index.ts";
+import type { TelegramSettings } from "./settings.ts";
 
 const TIMEOUT_SECONDS = 60;
 
 /** Telegram has understood the call and will not do it. */
-export class TelegramRejection extends Undeliverable {
-  /** The group has become this supergroup. */
-  readonly migratedTo: number | undefined;
-
-  constructor({ description, parameters }: GrammyError) {
-    super(description);
-    this.migratedTo = parameters.migrate_to_chat_id;
-  }
-}
+export class TelegramRejection extends Undeliverable {}
 
 export interface Bot {
   id: number;
   /** What Telegram sends along with each update. Derived from the token, so that there is one thing to keep. */
   secret: string;
-  /** A flood limit throws RetryLater, and a refusal Rejected. After any other error the outcome is unknown. */
+  /** Throws the errors that a `ChannelClient` may. */
   call<Result>(request: (api: Api) => Promise<Result>): Promise<Result>;
   username(): Promise<string>;
   download(file: string, maxBytes: number): Promise<Uint8Array>;
 }
 
-/** The deployment's own, and so no user's data. */
+/** It can be shared between accounts, since the bot is the deployment's. */
 let known: { token: string; username: string } | undefined;
 
-export function getBot(env: object): Bot {
-  const settings = telegramSettings(env);
-  if (!settings) throw new Undeliverable("The setting TELEGRAM_BOT_TOKEN is missing.");
+export function getBot(settings: TelegramSettings): Bot {
   const token = settings.TELEGRAM_BOT_TOKEN;
   const apiRoot = settings.TELEGRAM_API_URL.replace(/\/+$/, "");
   const call: Bot["call"] = (request) =>
-    request(new Api(token, { apiRoot, timeoutSeconds: TIMEOUT_SECONDS })).catch(explain);
+    request(new Api(token, { apiRoot, timeoutSeconds: TIMEOUT_SECONDS })).catch(translateError);
   return {
     id: Number.parseInt(token, 10),
     secret: hash("telegram-webhook", token),
@@ -64,19 +55,11 @@ export function getBot(env: object): Bot {
   };
 }
 
-/** Whether a call that failed so has certainly done nothing. */
-export function wasRefused(error: unknown): boolean {
-  if (error instanceof GrammyError) return error.error_code < 500;
-  return error instanceof TelegramRejection || error instanceof RetryLater;
-}
-
-export function ignoreBotRejection(error: unknown): undefined {
-  if (!(error instanceof TelegramRejection)) throw error;
-}
-
-/** A wrong token (401, 404) is the operator's to mend, and until then messages wait. */
-function explain(error: unknown): never {
-  if (!(error instanceof GrammyError)) throw error;
-  if (error.error_code === 429) throw new RetryLater((error.parameters.retry_after ?? 1) * 1000);
-  throw [400, 403, 413].includes(error.error_code) ? new TelegramRejection(error) : error;
+function translateError(error: unknown): never {
+  if (!(error instanceof GrammyError) || error.error_code >= 500) throw error;
+  const { error_code: code, description, parameters } = error;
+  if (code === 429) throw new RetryLater((parameters.retry_after ?? 1) * 1000);
+  if (parameters.migrate_to_chat_id) throw new ChatMoved(String(parameters.migrate_to_chat_id));
+  // A wrong token (401, 404) is the operator's to mend, and until then messages wait.
+  throw [400, 403, 413].includes(code) ? new TelegramRejection(description) : new NotSent(error.message);
 }

@@ -10,3 +10,5 @@ export const telegramSettings = optionalSettings({
     .describe("The [Telegram bot](../channels/telegram.md)'s token from @BotFather"),
   TELEGRAM_API_URL: HttpUrl.default("https://api.telegram.org").describe("The Bot API server"),
 });
+
+export type TelegramSettings = NonNullable<ReturnType<typeof telegramSettings>>;

@@ -2,25 +2,26 @@ import type { BotCommand } from "grammy/types";
 import { z } from "zod";
 import { type Command, invalidInput, type WorkerCall } from "../../actor/index.ts";
 import { HttpUrl, UserError } from "../../platform/index.ts";
-import { getBot } from "./bot.ts";
+import { type Bot, getBot } from "./bot.ts";
 import { telegramSettings, WEBHOOK_PATH } from "./settings.ts";
 import { UPDATE_KINDS } from "./update.ts";
 
 const MENU = { commands: 100, name: /^[a-z0-9_]{1,32}$/, description: 256 };
 
-const Asked = z.object({ url: HttpUrl });
+const SetupBody = z.object({ url: HttpUrl });
 
 /** Registers the webhook, its secret and the command menu. Doing it again changes nothing. */
 export async function setUp({ env, request, commands }: WorkerCall): Promise<object> {
-  if (!telegramSettings(env))
+  const settings = telegramSettings(env);
+  if (!settings)
     throw new UserError(
       "bad_setting",
       "The setting TELEGRAM_BOT_TOKEN is missing. Set it to the token from @BotFather, and restart Dormouse.",
     );
-  const asked = Asked.safeParse(await request.json().catch(() => undefined));
-  if (!asked.success) throw invalidInput(asked.error);
-  const webhook = new URL(WEBHOOK_PATH, asked.data.url).href;
-  const { call, secret } = getBot(env);
+  const body = SetupBody.safeParse(await request.json().catch(() => undefined));
+  if (!body.success) throw invalidInput(body.error);
+  const webhook = new URL(WEBHOOK_PATH, body.data.url).href;
+  const { call, secret } = getBot(settings);
   const menus = {
     all_private_chats: buildMenu(commands),
     all_group_chats: buildMenu(commands.filter(({ access }) => access !== "private")),
@@ -42,15 +43,11 @@ export async function setUp({ env, request, commands }: WorkerCall): Promise<obj
 }
 
 /** For the operator's health check. */
-export async function checkWebhook(env: object): Promise<string> {
-  const bot = getBot(env);
-  const {
-    url,
-    pending_update_count: waiting,
-    last_error_message: fault,
-  } = await bot.call((api) => api.getWebhookInfo());
+export async function checkWebhook(bot: Bot): Promise<string> {
+  const { url, pending_update_count, last_error_message } = await bot.call((api) => api.getWebhookInfo());
   if (!url?.endsWith(WEBHOOK_PATH)) throw new Error("The bot has no webhook here. Run `npm run telegram`.");
-  if (fault && waiting > 0) throw new Error(`Telegram cannot deliver ${waiting} updates: ${fault}`);
+  if (last_error_message && pending_update_count > 0)
+    throw new Error(`Telegram cannot deliver ${pending_update_count} updates: ${last_error_message}`);
   return `@${await bot.username()}`;
 }
 

@@ -2,9 +2,9 @@
 
 import { z } from "zod";
 import { FORWARDED } from "../../actor/index.ts";
+import type { InboundEvent, InboundEventBody, InboundMessage } from "../kit/index.ts";
 import type { Bot } from "./bot.ts";
-import type { ChatEvent, ChatEventBody, TelegramMessage } from "./events.ts";
-import { isGroup, type Series, toExternalId } from "./place.ts";
+import { isGroup, type Series, toMessageId } from "./ids.ts";
 import { RichMessage } from "./rich.ts";
 
 export const UPDATE_KINDS = ["message", "edited_message", "callback_query", "my_chat_member"] as const;
@@ -86,36 +86,37 @@ const MAX_QUOTE_LENGTH = 500;
 const COMMAND = /^(\/\w+)(?:@(\w+))?(?=\s|$)/;
 
 /** Undefined for whatever is not Dormouse's business. */
-export async function parseUpdate(body: unknown, bot: Bot): Promise<ChatEvent | undefined> {
-  const update = Update.safeParse(body).data;
+export async function parseUpdate(json: unknown, bot: Bot): Promise<InboundEvent | undefined> {
+  const update = Update.safeParse(json).data;
   const { callback_query: press, my_chat_member: change, edited_message: edited } = update ?? {};
   const message = update?.message ?? edited ?? press?.message;
   const chat = message?.chat ?? change?.chat;
   const sender = press?.from ?? change?.from ?? (message && getSender(message));
   if (!update || !chat || !sender || chat.type === "channel") return undefined;
 
-  let happening: ChatEventBody | undefined;
+  let body: InboundEventBody | undefined;
   if (press) {
-    const handle = toExternalId({ bot: bot.id, chat: chat.id }, press.message.message_id);
-    happening = { kind: "press", query: press.id, data: press.data, handle };
+    const messageId = toMessageId({ bot: bot.id, chat: chat.id }, press.message.message_id);
+    body = { kind: "press", pressId: press.id, data: press.data, messageId };
   } else if (!message) {
     const isOut = ["left", "kicked"].includes(change?.new_chat_member.status ?? "");
-    happening = isOut && isGroup(chat.id) ? { kind: "removed" } : undefined;
+    body = isOut && isGroup(chat.id) ? { kind: "removed" } : undefined;
   } else if (edited) {
-    // A reaction can bring any message again as an edit, and what a service message told of has not happened again.
-    happening = await parseUserMessage(message, bot, true);
+    // A reaction can bring any message again as an edit, so an edited service message is ignored.
+    body = await parseUserMessage(message, bot, true);
   } else {
-    happening = parseServiceMessage(message, bot) ?? (await parseUserMessage(message, bot, false));
+    body = parseServiceMessage(message, bot) ?? (await parseUserMessage(message, bot, false));
   }
-  if (!happening) return undefined;
+  if (!body) return undefined;
   // Outside a forum, a thread id only says which message a reply goes back to.
   const topic = message?.is_topic_message ? message.message_thread_id : undefined;
   return {
-    ...happening,
-    update: update.update_id,
-    place: { chat: message?.migrate_from_chat_id ?? chat.id, topic },
+    ...body,
+    id: String(update.update_id),
+    chat: String(message?.migrate_from_chat_id ?? chat.id),
+    thread: topic ? String(topic) : undefined,
     title: chat.title,
-    sender: { id: sender.id, name: sender.first_name },
+    sender: { id: String(sender.id), name: sender.first_name },
   };
 }
 
@@ -124,10 +125,10 @@ function getSender({ from, sender_chat: chat }: Message): z.infer<typeof User> |
   return chat ? { id: chat.id, first_name: chat.title } : from;
 }
 
-function parseServiceMessage(message: Message, bot: Bot): ChatEventBody | undefined {
+function parseServiceMessage(message: Message, bot: Bot): InboundEventBody | undefined {
   const { migrate_to_chat_id: to, migrate_from_chat_id: from, left_chat_member: leaver } = message;
-  if (to ?? from) return { kind: "migrated", to: to ?? message.chat.id };
-  if (leaver) return leaver.id === bot.id ? { kind: "removed" } : { kind: "left", person: leaver.id };
+  if (to ?? from) return { kind: "moved", to: String(to ?? message.chat.id) };
+  if (leaver) return leaver.id === bot.id ? { kind: "removed" } : { kind: "left", person: String(leaver.id) };
   const isAdded = message.group_chat_created || message.new_chat_members?.some(({ id }) => id === bot.id);
   return isAdded ? { kind: "added" } : undefined;
 }
@@ -136,7 +137,7 @@ async function parseUserMessage(
   message: Message,
   bot: Bot,
   isEdit: boolean,
-): Promise<ChatEventBody | undefined> {
+): Promise<InboundEventBody | undefined> {
   const { chat, media_group_id: album, voice, audio } = message;
   const sound = voice ?? audio;
   const words = getMessageText(message);
@@ -156,16 +157,16 @@ async function parseUserMessage(
   if (isGroup(chat.id) && forOther) return undefined;
   // A quotation from another chat comes without its message.
   const quotation = message.quote?.text ?? (replied && (getMessageText(replied) || describe(replied)));
-  const said: TelegramMessage = {
-    id: toExternalId(series, message.message_id),
-    text: forwarded ? `${FORWARDED}\n${text}` : text,
+  const parsed: InboundMessage = {
+    id: toMessageId(series, message.message_id),
+    text: forwarded ? `${FORWARDED}\n${text}` : text.replace(/^\/start$/i, "/help"),
     // Unlike a voice message, an audio file can be of anyone.
     untrusted: forwarded || audio !== undefined,
     quoted: quotation
       ? {
           from: replied?.from?.first_name ?? "someone",
           text: quotation.slice(0, MAX_QUOTE_LENGTH).toWellFormed(),
-          bots: isBots ? toExternalId(series, replied.message_id) : undefined,
+          bots: isBots ? toMessageId(series, replied.message_id) : undefined,
         }
       : undefined,
     file: file ?? (replied && !isBots ? getMessageFile(series, replied) : undefined),
@@ -173,7 +174,7 @@ async function parseUserMessage(
     album: sound ? undefined : album,
     addressed: !isGroup(chat.id) || mentioned || isBots,
   };
-  return { kind: isEdit ? "edit" : "message", said };
+  return { kind: isEdit ? "edit" : "message", message: parsed };
 }
 
 /** Clients write a command as `/help@bot`, and people open with `@bot`. */
@@ -217,12 +218,12 @@ function describe({ sticker, location, venue, contact, poll, ...other }: Content
 function getMessageFile(
   series: Series,
   { message_id, photo, document, video, video_note }: Content,
-): TelegramMessage["file"] {
+): InboundMessage["file"] {
   const file = photo?.at(-1) ?? document ?? video ?? video_note;
   return (
     file && {
       id: file.file_id,
-      origin: `${toExternalId(series, message_id)}/${file.file_unique_id}`,
+      origin: `${toMessageId(series, message_id)}/${file.file_unique_id}`,
       name: photo ? "photo.jpg" : (file.file_name ?? (document ? "file" : "video.mp4")),
       type: file.mime_type,
       size: file.file_size,
