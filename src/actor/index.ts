@@ -227,6 +227,7 @@ export type { AgentConfig } from "./interfaces/agent.ts";
 export {
   type Audience,
   type Channel,
+  type ChannelIds,
   type FilePart,
   findChannel,
   type MessagePart,

@@ -14,6 +14,11 @@ const matrixChannel: Channel<RoomAudience> = {
   name: MATRIX_CHANNEL,
   description:
     "This chat is on Matrix, where commands begin with ! instead of /. Markdown renders, but no images or HTML, and tables poorly on phones.",
+  ids: {
+    user: { pattern: /^(\*|@[^\s:]+):\S{1,250}$/, description: 'a Matrix user id, "*:" and a server' },
+    room: { pattern: /^!\S{1,254}$/, description: "a Matrix room id, which starts with !" },
+    toWildcard: (user) => (user.startsWith("@") ? `*${user.slice(user.indexOf(":"))}` : undefined),
+  },
   audience: fetchRoomAudience,
   transport,
   rooms: roomDirectory,

@@ -54,7 +54,7 @@ export function createRouter(plugins: readonly Plugin[]): Router {
   mountConfigSchema(router, sections);
   for (const endpoint of http.endpoints) mountEndpoint(router, endpoint);
   for (const socket of http.sockets) mountSocket(router, socket);
-  for (const route of http.routes) mountWorkerRoute(router, route, commands);
+  for (const route of http.routes) mountPublicRoute(router, route, commands);
 
   router.openAPIRegistry.registerComponent("securitySchemes", "bearer", { type: "http", scheme: "bearer" });
   router.doc31("/api/openapi.json", { openapi: "3.1.0", info: { title: "Dormouse", version: "1" } });
@@ -102,15 +102,16 @@ function mountEndpoint(router: Router, endpoint: Endpoint): void {
   );
 }
 
-function mountWorkerRoute(router: Router, route: PublicRoute, commands: readonly Command[]): void {
-  const { path, summary, access, response } = route;
-  router.openapi(
-    { method: "post", path, summary, ...allow(access), responses: responses(200, response) },
-    async (c) => {
+function mountPublicRoute(router: Router, route: PublicRoute, commands: readonly Command[]): void {
+  const { path, methods = ["post"], summary, access, response } = route;
+  const answers = response === RawResponse ? responses(200, z.unknown(), "*/*") : responses(200, response);
+  for (const method of methods) {
+    router.openapi({ method, path, summary, ...allow(access), responses: answers }, async (c) => {
       if (access === "operator") await requireOperator(c);
-      return Response.json(await route.run({ env: c.env, request: await cloneRawRequest(c.req), commands }));
-    },
-  );
+      const output = await route.run({ env: c.env, request: await cloneRawRequest(c.req), commands });
+      return output instanceof Response ? output : Response.json(output);
+    });
+  }
 }
 
 function mountHealth(router: Router, groups: readonly Settings<unknown>[]): void {

@@ -1,17 +1,36 @@
+// The ids of people and rooms in the configuration. Each channel says what its own look like.
 import { z } from "zod";
+import type { Actor } from "../interfaces/actor.ts";
+import type { IdFormat } from "../interfaces/channel.ts";
+import { formatPath } from "./diff.ts";
 
-export const Guests = z
-  .array(
-    z
-      .string()
-      .regex(
-        /^(\*|(\*|@[^\s:]+):\S{1,250}|[a-z]+:-?\d{1,20})$/,
-        'must be a Matrix user id, "*:" and a server, a channel with ":" and a number, or "*"',
-      ),
-  )
-  .max(500);
+const EVERYONE: IdFormat = { pattern: /^\*$/, description: '"*"' };
 
-export function isListedGuest(guests: readonly string[] | undefined, user: string): boolean {
-  const server = user.slice(user.indexOf(":"));
-  return guests?.some((guest) => ["*", `*${server}`, user].includes(guest)) ?? false;
+export const Guests = z.array(z.string()).max(500);
+
+export function* checkGuests(actor: Actor, path: string[], guests: readonly string[] = []): Iterable<string> {
+  const formats = [...actor.channels.flatMap(({ ids }) => ids?.user ?? []), EVERYONE];
+  for (const [position, guest] of guests.entries())
+    yield* checkId([...path, "guests", position], guest, formats);
+}
+
+export function checkRoomId(actor: Actor, path: string[], id: string): Iterable<string> {
+  return checkId(
+    [...path, "id"],
+    id,
+    actor.channels.flatMap(({ ids }) => ids?.room ?? []),
+  );
+}
+
+export function isListedGuest(actor: Actor, guests: readonly string[] | undefined, user: string): boolean {
+  const entries = ["*", user, ...actor.channels.flatMap(({ ids }) => ids?.toWildcard?.(user) ?? [])];
+  return guests?.some((guest) => entries.includes(guest)) ?? false;
+}
+
+function* checkId(path: PropertyKey[], id: string, formats: IdFormat[]): Iterable<string> {
+  if (formats.some(({ pattern }) => pattern.test(id))) return;
+  const choices = formats.map(({ description }, n) =>
+    n > 0 && n === formats.length - 1 ? `or ${description}` : description,
+  );
+  yield `${formatPath(path)}: must be ${choices.join(", ")}`;
 }

@@ -5,19 +5,12 @@ import type { Actor } from "../interfaces/actor.ts";
 import type { ConfigSection } from "../interfaces/config-section.ts";
 import { agentsSection, allAgents, teamsSection } from "./agents.ts";
 import { ConfigName, getConfig, orEmpty } from "./config.ts";
-import { Guests } from "./guests.ts";
+import { checkGuests, checkRoomId, Guests } from "./guests.ts";
 
 const MAX_ROOMS = 50;
 
 const RoomConfig = z.strictObject({
-  id: z
-    .string()
-    .regex(
-      /^(!\S{1,254}|[a-z]+:-?\d{1,20})$/,
-      'must be a Matrix room id, which starts with !, or a channel with ":" and a number',
-    )
-    .optional()
-    .describe("For a room that exists already"),
+  id: z.string().optional().describe("For a room that exists already"),
   display_name: z.string().trim().min(1).max(100).optional(),
   description: z.string().max(1000).optional().describe("Its topic"),
   encrypted: z.boolean().default(true).describe("Whether it is made with encryption on"),
@@ -33,7 +26,15 @@ export const roomsSection: ConfigSection<Record<string, RoomConfig>> = {
     .record(ConfigName, orEmpty(RoomConfig))
     .nullish()
     .transform((rooms) => rooms ?? {}),
-  *check(rooms, read) {
+  *check(rooms, read, actor) {
+    for (const [section, entries] of Object.entries({
+      agents: read(agentsSection),
+      teams: read(teamsSection),
+      rooms,
+    })) {
+      for (const [key, { guests }] of Object.entries(entries))
+        yield* checkGuests(actor, [section, key], guests);
+    }
     const agents = { ...read(agentsSection), ...read(teamsSection) };
     const keys = new Set([
       ...Object.keys(rooms),
@@ -44,6 +45,7 @@ export const roomsSection: ConfigSection<Record<string, RoomConfig>> = {
     for (const [position, [key, { id, joins_in }]] of Object.entries(rooms).entries()) {
       if (joins_in && !Object.hasOwn(agents, joins_in))
         yield `rooms.${key}.joins_in: there is no agent or team "${joins_in}"`;
+      if (id !== undefined) yield* checkRoomId(actor, ["rooms", key], id);
       if (id && ids.indexOf(id) < position) yield `rooms.${key}.id: another room has this id`;
     }
   },
@@ -51,7 +53,7 @@ export const roomsSection: ConfigSection<Record<string, RoomConfig>> = {
 
 export interface ConfiguredRoom extends RoomConfig {
   key: string;
-  /** The id in the configuration, which an upgrade leaves behind. Without one, Dormouse makes the room. */
+  /** The id in the configuration, which stays the same when the room is upgraded. Without one, Dormouse makes the room. */
   given: string | undefined;
   /** The agents and teams that belong in it. */
   agents: string[];

@@ -34,7 +34,7 @@ export interface Responder {
 export function agentsOpenTo(actor: Actor, room: string, guest?: string): AgentConfig[] {
   const inRoom = configuredRooms(actor).find(({ id }) => id === room)?.guests;
   return allAgents(actor).filter(
-    ({ guests }) => !guest || isListedGuest(guests, guest) || isListedGuest(inRoom, guest),
+    ({ guests }) => !guest || isListedGuest(actor, guests, guest) || isListedGuest(actor, inRoom, guest),
   );
 }
 

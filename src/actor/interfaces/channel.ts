@@ -7,15 +7,17 @@ export interface Audience {
   private: boolean;
 }
 
-/** `Seen` is the audience with whatever else the channel learnt in asking, which its transport gets back. */
-export interface Channel<Seen extends Audience = Audience> {
+/** A channel can add what else it learnt to its audience, and its transport then gets that back. */
+export interface Channel<ChannelAudience extends Audience = Audience> {
   name: string;
   /** Tells the model where its answers appear, and what is shown there as it was written. */
   description?: string;
+  /** The ids of its people and rooms, which the configuration may name. */
+  ids?: ChannelIds;
   /** Who can read the conversation at this moment, asked of its source. */
-  audience(actor: Actor, conversation: Conversation): Promise<Seen>;
+  audience(actor: Actor, conversation: Conversation): Promise<ChannelAudience>;
   /** Absent where clients read the transcript themselves. */
-  transport?: Transport<Seen>;
+  transport?: Transport<ChannelAudience>;
   /** What one person sends while a reply is being written is answered by one following turn. */
   batches?: boolean;
   /** Where others can join in: the rooms that the owner's agents are in, with what people call each. */
@@ -34,6 +36,20 @@ export interface Channel<Seen extends Audience = Audience> {
   download?(actor: Actor, conversation: Conversation, source: unknown, maxBytes: number): Promise<Uint8Array>;
 }
 
+export interface ChannelIds {
+  /** What may stand under `guests`. */
+  user: IdFormat;
+  room: IdFormat;
+  /** The entry under `guests` that stands for a person and others like them. Undefined for another channel's people. */
+  toWildcard?(user: string): string | undefined;
+}
+
+export interface IdFormat {
+  pattern: RegExp;
+  /** Completes "must be ...". */
+  description: string;
+}
+
 export interface PrivateChats {
   /** What people call the channel. */
   label: string;
@@ -47,13 +63,13 @@ export interface PrivateChats {
 
 /** As much of a message as its channel takes at once. */
 export interface MessagePart {
-  /** Sent again after a crash, it should show nothing new and give the same handle, where the channel allows. */
+  /** The same when the part is sent again after a crash. Where it can, the channel then returns the first handle. */
   id: string;
   text: string;
   choices: Choice[];
   /** A `draft` will be edited, and a `note` is an aside that should alert nobody. */
   kind: "message" | "draft" | "note";
-  /** Its links were defused, so no markup in it may make one. */
+  /** `defuseLinks` has rewritten it, so the channel must not turn any of it into a link. */
   defused?: boolean;
   /** The id of the message that it answers. */
   question: string | null;
@@ -68,28 +84,28 @@ export interface FilePart extends Pick<MessagePart, "id" | "question"> {
 }
 
 /** A conversation whose audience has just been checked. */
-export interface SendTarget<Seen extends Audience = Audience> {
+export interface SendTarget<ChannelAudience extends Audience = Audience> {
   actor: Actor;
   conversation: Conversation;
-  audience: Seen;
+  audience: ChannelAudience;
 }
 
 /** A handle is the channel's own id for something that it shows. */
-export interface Transport<Seen extends Audience = Audience> {
+export interface Transport<ChannelAudience extends Audience = Audience> {
   split(text: string): string[];
   /** Fits what Dormouse itself says, as in a command's answer, to the channel. A model's replies do not pass here. */
   reword?(actor: Actor, notice: string): string;
   /** Where previews cannot be switched off: rewrites a text so that no app fetches an address in it, but those `kept`. */
   defuseLinks?(text: string, kept: readonly string[]): string;
-  send(outlet: SendTarget<Seen>, part: MessagePart): Promise<string>;
-  sendFile(outlet: SendTarget<Seen>, file: FilePart): Promise<string>;
+  send(target: SendTarget<ChannelAudience>, part: MessagePart): Promise<string>;
+  sendFile(target: SendTarget<ChannelAudience>, file: FilePart): Promise<string>;
   /** Shows several files as one, and returns the handle of each. If it is refused, they are sent one by one. */
-  sendAlbum?(outlet: SendTarget<Seen>, files: FilePart[]): Promise<string[]>;
+  sendAlbum?(target: SendTarget<ChannelAudience>, files: FilePart[]): Promise<string[]>;
   /** Returns a new handle if the old message was gone, and the part had to be sent anew. */
-  edit(outlet: SendTarget<Seen>, handle: string, part: MessagePart): Promise<string | undefined>;
-  retract(outlet: SendTarget<Seen>, handle: string): Promise<void>;
+  edit(target: SendTarget<ChannelAudience>, handle: string, part: MessagePart): Promise<string | undefined>;
+  retract(target: SendTarget<ChannelAudience>, handle: string): Promise<void>;
   /** Where buttons are not part of their message: draws a part's choices under it, and returns their handles. */
-  sendButtons?(outlet: SendTarget<Seen>, handle: string, part: MessagePart): Promise<string[]>;
+  sendButtons?(target: SendTarget<ChannelAudience>, handle: string, part: MessagePart): Promise<string[]>;
   /** Shows that the agent is writing for so long, or no longer if that is 0. */
   typing?(actor: Actor, conversation: Conversation, ms: number): Promise<void>;
   /** How long that lasts, where the channel decides it. */

@@ -6,14 +6,17 @@ import type { Actor } from "./actor.ts";
 import type { Command } from "./command.ts";
 import type { ActorBinding, Rpc } from "./rpc.ts";
 
-/** A POST that belongs to no account, such as a channel's webhook. It runs in the Worker, and finds its own Actors. */
+/** A route that belongs to no account, such as a channel's webhook. It runs in the Worker, and finds its own Actors. */
 export interface PublicRoute {
   path: string;
+  /** By default only POST. */
+  methods?: readonly ("get" | "post")[];
   summary: string;
   /** With `anyone`, `run` must check who is calling. */
   access: "anyone" | "operator";
-  /** For the OpenAPI document. */
+  /** For the OpenAPI document. `RawResponse` if it is not JSON. */
   response: z.ZodType;
+  /** A Response is sent as it is, and anything else as JSON. */
   run(call: WorkerCall): Promise<object>;
 }
 

@@ -61,10 +61,11 @@ export function defineChannel<Values>(channel: ChannelDefinition<Values>): Plugi
 }
 
 function createChannel(channel: ChannelDefinition): Channel {
-  const { name, label, description, settings, howToLink } = channel;
+  const { name, label, description, ids, settings, howToLink } = channel;
   return {
     name,
     description,
+    ids,
     // Nobody can join a private chat, and a group counts as shared whoever is in it. So the service is not asked.
     audience: async (actor, { room }) => ({
       private: !channel.isGroup(requireRoomChat(channel, actor, room)),

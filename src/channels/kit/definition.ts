@@ -1,4 +1,4 @@
-import { type Actor, type PublicRoute, Undeliverable } from "../../actor/index.ts";
+import { type Actor, type ChannelIds, type PublicRoute, Undeliverable } from "../../actor/index.ts";
 import type { Settings } from "../../platform/index.ts";
 import type { ChannelClient } from "./client.ts";
 import type { ChannelTables } from "./tables.ts";
@@ -16,10 +16,12 @@ export interface ChannelDefinition<Values = unknown> {
   /** The channel is off while these are not set. */
   settings: Settings<Values | undefined>;
   tables: ChannelTables;
+  /** What the configuration accepts for a guest and a room. They have the form `name:id`. */
+  ids: ChannelIds;
   /** A private chat must have the id of its person. Every other chat is a group, and so never private. */
   isGroup(chat: string): boolean;
   /** The route that `handleWebhook` serves. */
-  webhook: Pick<PublicRoute, "path" | "summary"> & Partial<Pick<PublicRoute, "response">>;
+  webhook: Pick<PublicRoute, "path" | "summary"> & Partial<Pick<PublicRoute, "methods" | "response">>;
   /** Further routes, such as one for the operator to set the channel up. */
   routes?: readonly PublicRoute[];
   /** Whether the service shows a message only once, however often it is sent with the same id. */

@@ -23,6 +23,9 @@ const GROUP_RATES = {
   ],
 };
 
+/** Stored configurations may have any word before the colon. */
+const ID = { pattern: /^[a-z]+:-?\d{1,20}$/, description: 'a channel with ":" and a number' };
+
 export const telegram = defineChannel({
   name: "telegram",
   label: "Telegram",
@@ -31,6 +34,7 @@ export const telegram = defineChannel({
   howToLink: "Send /link in the web chat, open the t.me link that it gives, and press Start in Telegram.",
   settings: telegramSettings,
   tables: { groups, pending },
+  ids: { user: ID, room: ID },
   isGroup,
   idempotentSend: false,
   limits: {
