@@ -2,15 +2,11 @@ import { type AccountsBinding, getAccountsStub } from "./accounts/accounts.ts";
 import { accounts } from "./accounts/plugin.ts";
 import { type ActorBinding, ActorObject } from "./actor/index.ts";
 import { createAppservice } from "./appservice/appservice.ts";
-import { matrix } from "./appservice/channel.ts";
-import { matrixChat } from "./appservice/chat/plugin.ts";
-import { matrixEncryption } from "./appservice/crypto/plugin.ts";
-import { threadExports } from "./appservice/exports/plugin.ts";
-import { matrixMembership } from "./appservice/membership/plugin.ts";
-import { matrixHousehold } from "./appservice/provisioning/plugin.ts";
+import { matrix } from "./appservice/plugin.ts";
 import { type RoomBinding, RoomObject } from "./appservice/room/room.ts";
 import type { Admissions } from "./appservice/room/room-state.ts";
 import { telegram } from "./channels/telegram/plugin.ts";
+import { webChannel } from "./channels/web/plugin.ts";
 import { intent } from "./intent/plugin.ts";
 import { approvals } from "./plugins/approvals/plugin.ts";
 import { automatrix } from "./plugins/automatrix/plugin.ts";
@@ -74,10 +70,6 @@ const plugins = [
   knowledge,
   linking,
   matrix,
-  matrixChat,
-  matrixEncryption,
-  matrixHousehold,
-  matrixMembership,
   mcp,
   mcpServer,
   memory,
@@ -93,12 +85,12 @@ const plugins = [
   subagents,
   tasks,
   telegram,
-  threadExports,
   toolSearch,
   undo,
   usage,
   voice,
   web,
+  webChannel,
   webhooks,
   writeBack,
 ];

@@ -1,16 +1,13 @@
-import type { Channel, Plugin, Rpc } from "../actor/index.ts";
-import { validSettings } from "../platform/index.ts";
+import type { Channel, Rpc } from "../actor/index.ts";
+import { postNotice } from "../channels/kit/index.ts";
 import { findJoinedRoom, isEncrypted, ownAgentsIn } from "./chat/joined-rooms.ts";
 import { fetchRoomAudience, type RoomAudience, transport } from "./chat/outbound/transport.ts";
-import { MATRIX_CHANNEL, notify, toMatrixAddress, toMatrixPlace } from "./chat/place.ts";
-import { homeserverProbe } from "./check.ts";
+import { MATRIX_CHANNEL, toMatrixAddress, toMatrixPlace } from "./chat/place.ts";
 import { roomDirectory } from "./provisioning/directory.ts";
 import { privateChats } from "./provisioning/private-chats.ts";
-import { matrixSettings } from "./settings.ts";
-import { frontDoor } from "./users.ts";
 import { downloadFile } from "./wire.ts";
 
-const matrixChannel: Channel<RoomAudience> = {
+export const matrixChannel: Channel<RoomAudience> = {
   name: MATRIX_CHANNEL,
   description:
     "This chat is on Matrix, where commands begin with ! instead of /. Markdown renders, but no images or HTML, and tables poorly on phones.",
@@ -44,27 +41,6 @@ export const askToRepeat: Rpc<{ agent: string; room: string; id: string }, void>
   run(actor, { agent, room, id }) {
     const text =
       "Hello! I cannot read what was said here before I joined. If you wrote to me already, please send it again.";
-    notify(actor, { agent, room, thread: null }, id, text);
-  },
-};
-
-export const matrix: Plugin = {
-  name: "matrix",
-  channels: [matrixChannel],
-  rpcs: [askToRepeat],
-  health: { settings: [matrixSettings], probes: [homeserverProbe] },
-  on: {
-    features({ env }) {
-      const settings = validSettings(matrixSettings, env);
-      return [
-        {
-          name: "Matrix",
-          on: settings !== undefined,
-          address: settings && `invite ${frontDoor(settings)}`,
-          guides: ["matrix-chat", "linking", "encryption", "thread-exports"],
-          note: privateChats.howToLink(env) ?? "There is nobody to invite.",
-        },
-      ];
-    },
+    postNotice(actor, toMatrixAddress({ agent, room, thread: null }), { id, text });
   },
 };

@@ -49,16 +49,21 @@ const Attached = z.union([z.object({ file: FileKey.extend({ url: Mxc }) }), z.ob
  */
 export async function sendEvent(
   actor: Actor,
-  seat: AgentInRoom,
+  agentInRoom: AgentInRoom,
   event: OutgoingEvent,
   state?: RoomState,
 ): Promise<string> {
   const { id, type = "m.room.message", content } = event;
-  const homeserver = homeserverAs(actor, seat.agent);
-  const now = state ?? (await homeserver.state(seat.room));
-  if (!now.encrypted) return homeserver.send(seat.room, id, type, content);
+  const homeserver = homeserverAs(actor, agentInRoom.agent);
+  const now = state ?? (await homeserver.state(agentInRoom.room));
+  if (!now.encrypted) return homeserver.send(agentInRoom.room, id, type, content);
   const { encrypt } = await import("./crypto/megolm.ts");
-  return homeserver.send(seat.room, id, ENCRYPTED, await encrypt(actor, seat, now, type, content));
+  return homeserver.send(
+    agentInRoom.room,
+    id,
+    ENCRYPTED,
+    await encrypt(actor, agentInRoom, now, type, content),
+  );
 }
 
 /**
@@ -67,14 +72,14 @@ export async function sendEvent(
  */
 export async function sendMatrixFile(
   actor: Actor,
-  seat: AgentInRoom,
+  agentInRoom: AgentInRoom,
   message: OutgoingEvent,
   file: { bytes: Uint8Array; type: string },
   stateNow: () => Promise<RoomState>,
 ): Promise<string> {
-  const homeserver = homeserverAs(actor, seat.agent);
+  const homeserver = homeserverAs(actor, agentInRoom.agent);
   const send = (attached: object, state: RoomState): Promise<string> =>
-    sendEvent(actor, seat, { ...message, content: { ...message.content, ...attached } }, state);
+    sendEvent(actor, agentInRoom, { ...message, content: { ...message.content, ...attached } }, state);
 
   if (!(await stateNow()).encrypted) {
     const url = await homeserver.upload(file.bytes, file.type);
@@ -92,7 +97,7 @@ export async function sendMatrixFile(
  */
 export async function decryptEvent(
   actor: Actor,
-  seat: AgentInRoom,
+  agentInRoom: AgentInRoom,
   event: ReceivedEvent,
   asOf: number,
 ): Promise<DecryptResult> {
@@ -100,7 +105,7 @@ export async function decryptEvent(
   if (event.type !== ENCRYPTED || redacted)
     return { status: "readable", type: event.type, content: event.content };
   const { decrypt } = await import("./crypto/megolm.ts");
-  return decrypt(actor, seat, event, asOf);
+  return decrypt(actor, agentInRoom, event, asOf);
 }
 
 /** People's clients encrypt only for devices that exist when they send, so call this before an agent joins them. */
@@ -113,7 +118,7 @@ export async function ensureDevice(actor: Actor, agent: string): Promise<void> {
 /** The file of an opened message. A UserError says in plain words why it cannot be had; other errors may pass. */
 export async function downloadFile(
   actor: Actor,
-  seat: AgentInRoom,
+  agentInRoom: AgentInRoom,
   content: unknown,
   maxBytes: number,
 ): Promise<Uint8Array> {
@@ -121,7 +126,7 @@ export async function downloadFile(
   if (!attached) throw new UserError("invalid", "The message names no file on a homeserver.");
   const [, , server = "", media = ""] = ("file" in attached ? attached.file : attached).url.split("/");
   try {
-    const bytes = await homeserverAs(actor, seat.agent).download(server, media, maxBytes);
+    const bytes = await homeserverAs(actor, agentInRoom.agent).download(server, media, maxBytes);
     return "file" in attached ? await decryptFile(bytes, attached.file) : bytes;
   } catch (error) {
     if (error instanceof MatrixRejection)

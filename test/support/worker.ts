@@ -1,6 +1,5 @@
 import { ActorObject } from "../../src/actor/object.ts";
-import { matrixChat } from "../../src/appservice/chat/plugin.ts";
-import { threadExports } from "../../src/appservice/exports/plugin.ts";
+import { matrix } from "../../src/appservice/plugin.ts";
 import { intent } from "../../src/intent/plugin.ts";
 import { api } from "../../src/router/api/plugin.ts";
 import { createRouter } from "../../src/router/router.ts";
@@ -18,8 +17,7 @@ const modules = import.meta.glob("../../src/{channels,plugins}/*/plugin.ts", { e
 const plugins = [
   extras,
   api,
-  matrixChat,
-  threadExports,
+  matrix,
   intent,
   ...Object.values(modules)
     .flatMap(Object.values)

@@ -1,7 +1,7 @@
 import { eq } from "drizzle-orm";
 import type { Actor } from "../../actor/index.ts";
 import { type Database, kv, param, prepared } from "../../platform/index.ts";
-import { scheduleDeviceSetup } from "../crypto/plugin.ts";
+import { scheduleDeviceSetup } from "../crypto/device-job.ts";
 import { areOwnersUsers, ownAgentName } from "../owner.ts";
 import { warnOfNewcomers } from "./newcomers.ts";
 import { MATRIX_CHANNEL } from "./place.ts";

@@ -7,9 +7,10 @@ import {
   post,
   withChatName,
 } from "../../actor/index.ts";
+import { postNotice } from "../../channels/kit/index.ts";
 import { inlineCode, type Job, shortId } from "../../platform/index.ts";
 import { areOwnersUsers } from "../owner.ts";
-import { notify, toMatrixAddress } from "./place.ts";
+import { toMatrixAddress } from "./place.ts";
 import { type joinedRooms, threadLog } from "./tables.ts";
 
 const MAX_NAMED = 3;
@@ -42,14 +43,10 @@ export const newcomerJob: Job<Actor> = {
     const who = newcomers.length > MAX_NAMED ? `${named} and others` : named;
     const describe = (place: string): string =>
       `${place} is no longer private. Once they have joined, ${who} can read its history, unless the room's settings or encryption hide it. Delete any message that they should not see.`;
-    const here = { agent, room, thread: null };
-    const other = await findFallbackChat(
-      actor,
-      toMatrixAddress(here),
-      ({ channel }) => channel !== API_CHANNEL,
-    );
-    if (other.channel === API_CHANNEL) return notify(actor, here, id, describe("This room"));
-    const { names } = await withChatName(actor, destinationAt(actor, toMatrixAddress(here)));
+    const here = toMatrixAddress({ agent, room, thread: null });
+    const other = await findFallbackChat(actor, here, ({ channel }) => channel !== API_CHANNEL);
+    if (other.channel === API_CHANNEL) return postNotice(actor, here, { id, text: describe("This room") });
+    const { names } = await withChatName(actor, destinationAt(actor, here));
     const text = describe(`The Matrix room ${inlineCode(names[0] ?? room)}`);
     post(actor, { id, role: "notice", text, conversation: other.key, scope: "owner", run: null });
   },

@@ -19,7 +19,7 @@ export const undecrypted = sqliteTable("matrix_unopened", {
   room: text().notNull(),
   event: text({ mode: "json" }).$type<ReceivedEvent>().notNull(),
   private: integer({ mode: "boolean" }).notNull(),
-  heard: integer().notNull(),
+  receivedAt: integer("heard").notNull(),
   /** It has left its room's lane, to wait for its key. */
   late: integer({ mode: "boolean" }).notNull().default(false),
 });

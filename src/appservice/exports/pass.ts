@@ -67,8 +67,8 @@ export async function exportRoom(
       if (!(error instanceof UserError)) throw error;
       const file = fileName(thread.id);
       if (!target.keepsStale) folder.remove(file);
-      const fate = folder.files().includes(file) ? " Its earlier file was kept, and is out of date." : "";
-      report.failures.push(`${name}/${file} was not exported. ${error.message}${fate}`);
+      const note = folder.files().includes(file) ? " Its earlier file was kept, and is out of date." : "";
+      report.failures.push(`${name}/${file} was not exported. ${error.message}${note}`);
       failed.push(thread.id);
     });
   }

@@ -6,15 +6,13 @@ import {
   listLinks,
   losesEncryption,
   openConversation,
-  post,
   readableFile,
-  readConversation,
   roomScope,
   type TurnContext,
   type TurnExtras,
   tool,
-  waitForDelivery,
 } from "../../actor/index.ts";
+import { getHomeConversation, sendAndWait } from "../../channels/kit/index.ts";
 import { inlineCode, parseFilePath } from "../../platform/index.ts";
 import { findJoinedRoom, isPrivateRoom, type JoinedRoom } from "../chat/joined-rooms.ts";
 import { MATRIX_CHANNEL, type MatrixPlace, toMatrixAddress, toMatrixPlace } from "../chat/place.ts";
@@ -80,12 +78,8 @@ export const matrixSend = tool({
       throw new Error("others can read that room now, so nothing was sent.");
     context.signal.throwIfAborted();
 
-    const id = crypto.randomUUID();
-    const message = { id, text, attachments, scope, run: null, untrusted: context.tainted() } as const;
-    actor.db.transaction(() =>
-      post(actor, { ...message, role: "assistant", conversation: conversation.key }),
-    );
-    return awaitSendOutcome(actor, id);
+    const service = { label: "the homeserver", advice: "You may not post in that room." };
+    return sendAndWait(context, address, { text, attachments, scope }, service);
   },
 });
 
@@ -116,9 +110,8 @@ function resolveTarget(
 }
 
 /** Where on Matrix the user sees what comes of this turn, if it is there. */
-function findCurrentPlace({ actor, conversation }: TurnContext): MatrixPlace | undefined {
-  const key = conversation.setup?.home?.conversation;
-  const home = key ? readConversation(actor.db, key) : conversation;
+function findCurrentPlace(context: TurnContext): MatrixPlace | undefined {
+  const home = getHomeConversation(context);
   return home.channel === MATRIX_CHANNEL ? toMatrixPlace(home) : undefined;
 }
 
@@ -133,12 +126,4 @@ function describeReaders(actor: Actor, { users, worldReadable }: JoinedRoom): st
   return (
     others.slice(0, READERS_NAMED).join(", ") + (more > 0 ? ` and ${more} more` : "") || "the user alone"
   );
-}
-
-async function awaitSendOutcome({ db }: Actor, id: string): Promise<string> {
-  const fate = await waitForDelivery(db, id);
-  if (fate === "refused") throw new Error("the homeserver refused it. You may not post in that room.");
-  return fate === "sent"
-    ? "Sent."
-    : "Not out yet. It is queued, and goes as soon as the homeserver takes it.";
 }

@@ -12,7 +12,7 @@ const BY_KEY = eq(fanOutQueue.key, param("key"));
 const insert = prepared((db) =>
   db
     .insert(fanOutQueue)
-    .values({ owner: param("owner"), heard: sql.placeholder("heard") })
+    .values({ owner: param("owner"), inbound: sql.placeholder("inbound") })
     .returning({ key: fanOutQueue.key })
     .prepare(),
 );
@@ -24,9 +24,9 @@ export const fanOutJob: Job<RoomContext> = {
   async run(room, ref) {
     const handover = select(room.db).get({ key: Number(ref) });
     if (!handover) return;
-    const { owner, heard } = handover;
-    if (!(await callOwner(room, owner, ingestMatrixEvent, heard)) && heard.event)
-      await forward(room, owner, heard);
+    const { owner, inbound } = handover;
+    if (!(await callOwner(room, owner, ingestMatrixEvent, inbound)) && inbound.event)
+      await forward(room, owner, inbound);
     remove(room.db).run(handover);
   },
 };
@@ -41,14 +41,14 @@ export const roomCallJob: Job<RoomContext> = {
 
 /** Gives an event to the Actor of each agent in the room, or of one. The Actor decides what comes of it. */
 export function fanOut(room: RoomContext, event: MessageEvent, only?: string): void {
-  const heard = { room: describe(room), event };
-  for (const owner of getAgentOwners(room, only ? [only] : heard.room.agents)) queue(room, owner, heard);
+  const inbound = { room: describe(room), event };
+  for (const owner of getAgentOwners(room, only ? [only] : inbound.room.agents)) queue(room, owner, inbound);
 }
 
 /** Tells the Actors of a change of members or settings. That of `user` is told even if it has just left. */
 export function fanOutChange(room: RoomContext, user = ""): void {
-  const heard = { room: describe(room) };
-  for (const owner of getAgentOwners(room, [...heard.room.agents, user])) queue(room, owner, heard);
+  const inbound = { room: describe(room) };
+  for (const owner of getAgentOwners(room, [...inbound.room.agents, user])) queue(room, owner, inbound);
 }
 
 /** Has an Actor do something, in order with the events that it is handed. */
@@ -65,19 +65,14 @@ export function deferCall<Input>(
   });
 }
 
-export function deferCallToAll<Input>(room: RoomContext, operation: Rpc<Input>, input: Input): void {
-  for (const owner of getAgentOwners(room, occupants(room).agents)) deferCall(room, owner, operation, input);
+export function deferCallToAll<Input>(room: RoomContext, rpc: Rpc<Input>, input: Input): void {
+  for (const owner of getAgentOwners(room, occupants(room).agents)) deferCall(room, owner, rpc, input);
 }
 
 /** False if the account has been linked to another. One that is being linked is waited for. */
-async function callOwner(
-  { env }: RoomContext,
-  owner: AccountId,
-  operation: Rpc,
-  input: unknown,
-): Promise<boolean> {
+async function callOwner({ env }: RoomContext, owner: AccountId, rpc: Rpc, input: unknown): Promise<boolean> {
   try {
-    await callActor(env, owner, operation, input);
+    await callActor(env, owner, rpc, input);
     return true;
   } catch (error) {
     if (error instanceof UserError && error.code === "moved") return false;
@@ -110,8 +105,8 @@ function getAgentOwners({ matrix }: RoomContext, users: readonly string[]): Set<
   return new Set(users.flatMap((user) => ownerOfAgent(matrix, user) ?? []));
 }
 
-function queue({ db, agenda }: RoomContext, owner: AccountId, heard: MatrixInboundEvent): void {
-  const { key } = insert(db).get({ owner, heard });
+function queue({ db, agenda }: RoomContext, owner: AccountId, inbound: MatrixInboundEvent): void {
+  const { key } = insert(db).get({ owner, inbound });
   agenda.enqueue({ lane: ownerLane(owner), job: fanOutJob.name, ref: String(key) });
 }
 

@@ -33,11 +33,11 @@ export const recoveryJob: Job<RoomContext> = {
     for (const agent of await listCandidates(room, sender)) {
       const reader = new Homeserver(room.matrix, agent);
       const state = await syncRoomState(room, reader).catch(ignoreMatrixRejection);
-      const seat = state?.members.find(({ user, membership }) => user === agent && membership === "join");
-      if (!seat) continue;
+      const member = state?.members.find(({ user, membership }) => user === agent && membership === "join");
+      if (!member) continue;
       fanOutChange(room);
       if (readRoom(room.db).cursor) return;
-      const { recent, cursor } = await fetchRecentEvents(room, reader, seat.at);
+      const { recent, cursor } = await fetchRecentEvents(room, reader, member.at);
       room.db.transaction(() => {
         storeEvents(
           room,

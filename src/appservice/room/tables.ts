@@ -36,5 +36,5 @@ export const retryBuffer = sqliteTable("held", {
 export const fanOutQueue = sqliteTable("handovers", {
   key: integer().primaryKey(),
   owner: text().$type<AccountId>().notNull(),
-  heard: text({ mode: "json" }).$type<MatrixInboundEvent>().notNull(),
+  inbound: text("heard", { mode: "json" }).$type<MatrixInboundEvent>().notNull(),
 });

@@ -10,9 +10,9 @@ import { type ParsedEvent, parseEvent } from "./parse-event.ts";
 const Bundled = z.object({ unsigned: z.object({ "m.relations": z.object({ "m.replace": z.unknown() }) }) });
 
 /** Fills in what a line builds on and the agent was not there for: its thread, and the message that it replies to. */
-export async function backfillThread(actor: Actor, seat: AgentInRoom, line: LogEntry): Promise<void> {
+export async function backfillThread(actor: Actor, agentInRoom: AgentInRoom, line: LogEntry): Promise<void> {
   const { room, thread, replyTo } = line;
-  const homeserver = homeserverAs(actor, seat.agent);
+  const homeserver = homeserverAs(actor, agentInRoom.agent);
   const missing = [thread, replyTo].filter(
     (id): id is string => id !== null && !findLine(actor.db, room, id),
   );
@@ -23,8 +23,8 @@ export async function backfillThread(actor: Actor, seat: AgentInRoom, line: LogE
   ]);
   for (const raw of [...(threaded ?? []).reverse(), ...named]) {
     const [event, edit] = [
-      await decryptRaw(actor, seat, raw),
-      await decryptRaw(actor, seat, Bundled.safeParse(raw).data?.unsigned["m.relations"]["m.replace"]),
+      await decryptRaw(actor, agentInRoom, raw),
+      await decryptRaw(actor, agentInRoom, Bundled.safeParse(raw).data?.unsigned["m.relations"]["m.replace"]),
     ];
     // What came after the line is on its way, and must not be taken for old.
     if (event?.meaning.kind !== "message" || event.at >= line.at) continue;
@@ -36,12 +36,12 @@ export async function backfillThread(actor: Actor, seat: AgentInRoom, line: LogE
 
 async function decryptRaw(
   actor: Actor,
-  seat: AgentInRoom,
+  agentInRoom: AgentInRoom,
   raw: unknown,
 ): Promise<(Pick<EventMeta, "id" | "sender" | "at"> & { meaning: ParsedEvent }) | undefined> {
   const event = readEvent(requireMatrix(actor.env), raw);
   if (event?.kind !== "message") return undefined;
-  const opened = await decryptEvent(actor, seat, event, event.at);
+  const opened = await decryptEvent(actor, agentInRoom, event, event.at);
   try {
     const meaning = opened.status === "readable" && parseEvent(opened.type, opened.content);
     return meaning ? { ...event, meaning } : undefined;

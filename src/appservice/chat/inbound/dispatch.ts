@@ -6,20 +6,25 @@ import {
   type Responder,
   receive,
 } from "../../../actor/index.ts";
-import { logError, RetryLater, UserError } from "../../../platform/index.ts";
+import {
+  DOWNLOAD_TRIES,
+  requireUploads,
+  tellUserError,
+  toDownloadError,
+} from "../../../channels/kit/index.ts";
+import { RetryLater, type UserError } from "../../../platform/index.ts";
 import { requireMatrix } from "../../settings.ts";
 import { toAgentUserId } from "../../users.ts";
 import { findJoinedRoom, isPrivateRoom, ownAgentsIn } from "../joined-rooms.ts";
 import { scheduleReceipt } from "../outbound/receipts.ts";
-import { type MatrixPlace, toMatrixAddress, toMatrixScope, unlessRefused } from "../place.ts";
+import { MATRIX_CHANNEL, type MatrixPlace, toMatrixAddress, toMatrixScope } from "../place.ts";
 import { findLineBySeq, type LogEntry, readThread, settleLine } from "../threads/thread-log.ts";
 import { backfillThread } from "./backfill.ts";
 import { getCaption } from "./parse-event.ts";
 import { buildSituation, commandIn } from "./situation.ts";
 import { storeUpload } from "./uploads.ts";
 
-/** How often a homeserver that does not answer is asked for a file or a thread, before the rest goes on without. */
-const TRIES = 4;
+const HOMESERVER = { name: MATRIX_CHANNEL, label: "The homeserver" };
 const NEW_MS = 1000;
 /** How long a message waits for an agent that it mentions and that has only been invited. */
 const JOINING_MS = 30_000;
@@ -44,11 +49,14 @@ export async function dispatchBurst(
   for (const line of burst) {
     if (!line.upload || line.upload.voice) continue;
     const keeping = storeUpload(actor, place, line, line.upload);
-    files.set(line.seq, await keeping.catch((error: unknown) => toDownloadError(error, failures)));
+    files.set(
+      line.seq,
+      await keeping.catch((error: unknown) => toDownloadError(HOMESERVER, error, failures)),
+    );
   }
 
   db.transaction(() => {
-    // Edits and redactions have not waited for the downloads.
+    // The lines are read again, since they can be edited or redacted during the downloads.
     for (const line of burst.flatMap(({ seq }) => findLineBySeq(db, seq) ?? [])) {
       if (line.pendingSince === null) continue;
       settleLine(db, line, submitLine(actor, place, responder, line, files.get(line.seq)));
@@ -71,7 +79,7 @@ async function resolveResponder(
   const room = findJoinedRoom(actor.db, first.room);
   const [reader] = ownAgentsIn(actor, room);
   if (!room || !reader) return undefined;
-  if (failures < TRIES) await backfillThread(actor, { agent: reader, room: room.id }, first);
+  if (failures < DOWNLOAD_TRIES) await backfillThread(actor, { agent: reader, room: room.id }, first);
   const situation = buildSituation(actor, room, first, burst);
   const isOnItsWay = (name: string): boolean => !situation.present.includes(name);
   if (situation.mentioned.some(isOnItsWay) && Date.now() < (first.pendingSince ?? 0) + JOINING_MS)
@@ -117,21 +125,20 @@ function submitLine(
 ): number | null {
   const { upload } = line;
   const recording = upload?.voice && { ...upload.voice, source: upload.source, bytes: upload.size };
-  const accepted = unlessRefused(actor, place, line.id, () => {
-    if (file instanceof UserError)
-      throw new UserError(file.code, `I could not take that file. ${file.message}`);
-    return receive(actor, toMatrixAddress(place), {
+  const address = toMatrixAddress(place);
+  const accepted = tellUserError(actor, { address, id: line.id }, () =>
+    receive(actor, address, {
       id: line.id,
       text: recording ? getCaption(line) : getQuestionText(actor, line),
       recording,
-      attachments: file ? [file] : undefined,
+      attachments: requireUploads(file ? [file] : []),
       scope: toMatrixScope(line),
       vouched: isCurrent(actor, line),
       agent,
       guest,
       speaker: guest,
-    });
-  });
+    }),
+  );
   return accepted?.conversation.key ?? null;
 }
 
@@ -139,11 +146,4 @@ function submitLine(
 function isCurrent(actor: Actor, line: LogEntry): boolean {
   const room = findJoinedRoom(actor.db, line.room);
   return room !== undefined && Date.now() - line.at < NEW_MS && isPrivateRoom(actor, room) === line.private;
-}
-
-function toDownloadError(error: unknown, failures: number): UserError {
-  if (error instanceof UserError) return error;
-  if (failures < TRIES) throw error;
-  logError("matrix.download", error);
-  return new UserError("not_found", "The homeserver did not hand it over. Please send it again.");
 }

@@ -13,6 +13,7 @@ import {
   retractQuestions,
   type SentPart,
 } from "../../../actor/index.ts";
+import { tellUserError } from "../../../channels/kit/index.ts";
 import {
   createPhraseMatcher,
   findImported,
@@ -26,7 +27,7 @@ import { isMatrixOwner, ownAgentName } from "../../owner.ts";
 import { requireMatrix } from "../../settings.ts";
 import { isOurs } from "../../users.ts";
 import { findJoinedRoom, ownAgentsIn } from "../joined-rooms.ts";
-import { MATRIX_CHANNEL, type MatrixPlace, toMatrixPlace, toMatrixScope, unlessRefused } from "../place.ts";
+import { MATRIX_CHANNEL, type MatrixPlace, toMatrixPlace, toMatrixScope } from "../place.ts";
 import { reviseSummary } from "../threads/summaries.ts";
 import {
   ERASED,
@@ -131,9 +132,9 @@ function resubmitLine(actor: Actor, arrival: EventMeta, line: LogEntry, conversa
   const asked = getEventIds(line).findLast((id) => findAskedTurn(actor, MATRIX_CHANNEL, id));
   const moved = movedHere(actor, line).at(-1);
   if (!asked && moved?.text && moved.scope === toMatrixScope(line)) rewordMessage(db, moved.seq, text);
-  const place = toMatrixPlace(readConversation(db, conversation));
-  if (!asked || !mayStillAsk(actor, place, line.sender, asked)) return;
-  unlessRefused(actor, place, arrival.id, () =>
+  const address = readConversation(db, conversation);
+  if (!asked || !mayStillAsk(actor, toMatrixPlace(address), line.sender, asked)) return;
+  tellUserError(actor, { address, id: arrival.id }, () =>
     editQuestion(actor, MATRIX_CHANNEL, asked, { id: arrival.id, text, scope: toMatrixScope(line) }),
   );
 }

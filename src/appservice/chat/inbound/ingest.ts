@@ -48,13 +48,13 @@ export const decryptJob: Job<Actor> = {
     const item = findUndecrypted(actor, Number(ref));
     if (!item) return;
     if (failures >= TRIES_IN_ORDER) return deferUntilKey(actor, item);
-    const opened = await decryptForAnyAgent(actor, item, failures === 0 ? item.heard : Date.now());
+    const opened = await decryptForAnyAgent(actor, item, failures === 0 ? item.receivedAt : Date.now());
     if (opened?.status !== "waiting") {
       // Its key may open what its sender said before it, which then goes first.
       if (item.event.type === ENCRYPTED) await retryLateEvents(actor, item.room, item.event.sender);
       return handleDecrypted(actor, item, opened);
     }
-    if (Date.now() < item.heard + HOLD_MS) throw new RetryLater(1000);
+    if (Date.now() < item.receivedAt + HOLD_MS) throw new RetryLater(1000);
     deferUntilKey(actor, item);
   },
 };

@@ -40,15 +40,15 @@ export async function retryLateEvents(actor: Actor, room: string, sender?: strin
 async function retry(actor: Actor, item: Undecrypted, now: number): Promise<void> {
   const opened = await decryptForAnyAgent(actor, item, now);
   if (opened?.status !== "waiting") return handleDecrypted(actor, item, opened);
-  if (now >= item.heard + SILENCE_MS) reportUnreadable(actor, item, NO_KEY);
-  if (now >= item.heard + PATIENCE_MS) dropUndecrypted(actor, item);
+  if (now >= item.receivedAt + SILENCE_MS) reportUnreadable(actor, item, NO_KEY);
+  if (now >= item.receivedAt + PATIENCE_MS) dropUndecrypted(actor, item);
 }
 
 /** The longer a key has been missing, the less often it is looked for. */
-function scheduleKeyRetry({ agenda }: Actor, { room, heard }: Undecrypted): void {
+function scheduleKeyRetry({ agenda }: Actor, { room, receivedAt }: Undecrypted): void {
   const now = Date.now();
   const work = { lane: `${lateKeysJob.name}:${room}`, job: lateKeysJob.name, ref: room };
-  agenda.schedule(work, now + Math.max(SHORTEST_WAIT_MS, Math.round((now - heard) / 4)));
+  agenda.schedule(work, now + Math.max(SHORTEST_WAIT_MS, Math.round((now - receivedAt) / 4)));
 }
 
 function listLateEvents({ db }: Actor, room: string): Undecrypted[] {

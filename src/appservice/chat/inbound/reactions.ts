@@ -1,17 +1,16 @@
 import {
   type Actor,
   findAskedTurn,
-  findRun,
   findSentPart,
-  latestTry,
   readConversation,
   receive,
   stopTurn,
 } from "../../../actor/index.ts";
+import { findAnswerRun, tellUserError } from "../../../channels/kit/index.ts";
 import { readMessage } from "../../../cortex/index.ts";
 import { isMatrixOwner, ownAgentName } from "../../owner.ts";
 import { isSameKey, STOP, toButtons } from "../outbound/buttons.ts";
-import { MATRIX_CHANNEL, toMatrixPlace, toMatrixScope, unlessRefused } from "../place.ts";
+import { MATRIX_CHANNEL, toMatrixPlace, toMatrixScope } from "../place.ts";
 import type { EventMeta } from "../threads/thread-log.ts";
 
 /** A reaction that is neither a stop nor one of a message's choices needs no answer. */
@@ -22,8 +21,7 @@ export function handleReaction(actor: Actor, arrival: EventMeta, target: string,
 /** It can be on the question or on the half-written answer. A guest can stop only what they asked. */
 function stop(actor: Actor, { room, sender }: EventMeta, target: string): boolean {
   const { db } = actor;
-  const first = findRun(db, findSentPart(db, target)?.slot ?? "");
-  const run = first ? latestTry(actor, first) : findAskedTurn(actor, MATRIX_CHANNEL, target)?.run;
+  const run = findAnswerRun(actor, target) ?? findAskedTurn(actor, MATRIX_CHANNEL, target)?.run;
   if (!run || run.ending || readConversation(db, run.conversation).room !== room) return false;
   if (isMatrixOwner(actor, sender) || run.setup?.guest === sender) stopTurn(actor, run.id);
   return true;
@@ -39,13 +37,12 @@ function press(actor: Actor, arrival: EventMeta, target: string, key: string): v
   if (!choice || address.room !== arrival.room) return;
   // The command of a private message may hold private words, and an answer could repeat them.
   if (scope === "owner" && !arrival.private) return;
-  const place = toMatrixPlace(address);
-  unlessRefused(actor, place, arrival.id, () =>
+  tellUserError(actor, { address, id: arrival.id }, () =>
     receive(actor, address, {
       id: arrival.id,
       text: choice.command,
       scope: toMatrixScope(arrival),
-      agent: ownAgentName(actor, place.agent),
+      agent: ownAgentName(actor, toMatrixPlace(address).agent),
     }),
   );
 }

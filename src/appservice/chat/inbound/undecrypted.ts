@@ -21,7 +21,7 @@ const insert = prepared((db) =>
       room: param("room"),
       event: sql.placeholder("event"),
       private: sql.placeholder("private"),
-      heard: param("heard"),
+      receivedAt: param("receivedAt"),
     })
     .returning({ key: undecrypted.key })
     .prepare(),
@@ -31,7 +31,7 @@ const select = prepared((db) => db.select().from(undecrypted).where(BY_KEY).prep
 const remove = prepared((db) =>
   db
     .delete(undecrypted)
-    .where(and(BY_KEY, eq(undecrypted.heard, param("heard"))))
+    .where(and(BY_KEY, eq(undecrypted.receivedAt, param("receivedAt"))))
     .prepare(),
 );
 
@@ -39,15 +39,15 @@ export function storeUndecrypted(
   { db }: Actor,
   item: Pick<Undecrypted, "room" | "event" | "private">,
 ): number {
-  return insert(db).get({ ...item, heard: Date.now() }).key;
+  return insert(db).get({ ...item, receivedAt: Date.now() }).key;
 }
 
 export function findUndecrypted({ db }: Actor, key: number): Undecrypted | undefined {
   return select(db).get({ key });
 }
 
-export function dropUndecrypted({ db }: Actor, { key, heard }: Undecrypted): void {
-  remove(db).run({ key, heard });
+export function dropUndecrypted({ db }: Actor, { key, receivedAt }: Undecrypted): void {
+  remove(db).run({ key, receivedAt });
 }
 
 /** An agent that joined later than another lacks the older keys. Undefined if all have left. */

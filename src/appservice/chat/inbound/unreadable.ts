@@ -1,10 +1,11 @@
 import { and, eq } from "drizzle-orm";
 import { type Actor, agentsOpenTo } from "../../../actor/index.ts";
+import { postNotice } from "../../../channels/kit/index.ts";
 import { isMatrixOwner, ownAgentName } from "../../owner.ts";
 import { requireMatrix } from "../../settings.ts";
 import { isOurs } from "../../users.ts";
 import { findJoinedRoom, ownAgentsIn } from "../joined-rooms.ts";
-import { notify } from "../place.ts";
+import { toMatrixAddress } from "../place.ts";
 import { unreadableNotices as notices } from "../tables.ts";
 import { parseThreadId } from "./parse-event.ts";
 import type { Undecrypted } from "./undecrypted.ts";
@@ -13,7 +14,11 @@ import type { Undecrypted } from "./undecrypted.ts";
 const GUEST_QUIET_MS = 24 * 60 * 60_000;
 
 /** Tells the sender, if it is someone whom an agent here would answer. One notice covers all they sent before it. */
-export function reportUnreadable(actor: Actor, { room, event, heard }: Undecrypted, reason: string): void {
+export function reportUnreadable(
+  actor: Actor,
+  { room, event, receivedAt }: Undecrypted,
+  reason: string,
+): void {
   const { db } = actor;
   const { id, sender } = event;
   const guest = isMatrixOwner(actor, sender) ? undefined : sender;
@@ -26,11 +31,12 @@ export function reportUnreadable(actor: Actor, { room, event, heard }: Undecrypt
   const same = and(eq(notices.room, room), eq(notices.sender, sender), eq(notices.reason, reason));
   const last = db.select().from(notices).where(same).get();
   const quiet = guest ? GUEST_QUIET_MS : 0;
-  if (!agent || (last && heard <= last.at + quiet)) return;
+  if (!agent || (last && receivedAt <= last.at + quiet)) return;
   db.transaction(() => {
     db.delete(notices).where(same).run();
     db.insert(notices).values({ room, sender, reason, at: Date.now() }).run();
     const text = `I cannot read ${guest ? `a message from ${guest}` : "your message"}. ${reason}`;
-    notify(actor, { agent, room, thread: parseThreadId(event.content) }, `unreadable-${id}`, text);
+    const address = toMatrixAddress({ agent, room, thread: parseThreadId(event.content) });
+    postNotice(actor, address, { id: `unreadable-${id}`, text });
   });
 }

@@ -6,22 +6,22 @@ import {
   keepSentFile,
   RESULTS_FOLDER,
 } from "../../../actor/index.ts";
-import { hash } from "../../../platform/index.ts";
+import { toUploadFolder } from "../../../channels/kit/index.ts";
 import { type AgentInRoom, downloadFile } from "../../wire.ts";
-import { toMatrixScope } from "../place.ts";
+import { MATRIX_CHANNEL, toMatrixScope } from "../place.ts";
 import type { MatrixUpload } from "../tables.ts";
 import { findLineBySeq, type LogEntry } from "../threads/thread-log.ts";
 
 export function storeUpload(
   actor: Actor,
-  seat: AgentInRoom,
+  agentInRoom: AgentInRoom,
   line: LogEntry,
   upload: MatrixUpload,
 ): Promise<string> {
   return keepSentFile(actor, upload, {
     scope: toMatrixScope(line),
     folder: getUploadFolder(line),
-    download: (maxBytes) => downloadFile(actor, seat, upload.source, maxBytes),
+    download: (maxBytes) => downloadFile(actor, agentInRoom, upload.source, maxBytes),
     isWanted: () => Boolean(findLineBySeq(actor.db, line.seq)?.upload),
   });
 }
@@ -33,5 +33,5 @@ export function dropUpload(actor: Actor, line: LogEntry): void {
 }
 
 function getUploadFolder({ room, id }: LogEntry): string {
-  return `matrix/${hash("upload", room, id).slice(0, 12)}`;
+  return toUploadFolder(MATRIX_CHANNEL, room, id);
 }

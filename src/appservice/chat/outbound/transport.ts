@@ -32,14 +32,14 @@ export const transport: Transport<RoomAudience> = {
   split: splitMessage,
   reword: withBangPrefix,
   defuseLinks,
-  send: async (outlet, part) =>
-    emit(outlet, {
+  send: async (target, part) =>
+    emit(target, {
       id: part.id,
-      content: await messageContent(withLegend(part), buildRelation(outlet, part)),
+      content: await messageContent(withLegend(part), buildRelation(target, part)),
     }),
-  sendFile(outlet, file) {
-    const content = { ...fileContent(file), ...buildRelation(outlet, file) };
-    const { actor, conversation, audience } = outlet;
+  sendFile(target, file) {
+    const content = { ...fileContent(file), ...buildRelation(target, file) };
+    const { actor, conversation, audience } = target;
     return sendMatrixFile(actor, toMatrixPlace(conversation), { id: file.id, content }, file, async () => {
       const now = await fetchRoomAudience(actor, conversation);
       // The outbox decides again.
@@ -47,20 +47,20 @@ export const transport: Transport<RoomAudience> = {
       return now.state;
     });
   },
-  async edit(outlet, handle, part) {
-    await emit(outlet, { id: part.id, content: await editContent(withLegend(part), handle) });
+  async edit(target, handle, part) {
+    await emit(target, { id: part.id, content: await editContent(withLegend(part), handle) });
     return undefined;
   },
   retract({ actor, conversation }, handle) {
     const { agent, room } = toMatrixPlace(conversation);
     return homeserverAs(actor, agent).redact(room, handle);
   },
-  async sendButtons(outlet, handle, { id, choices }) {
+  async sendButtons(target, handle, { id, choices }) {
     const handles: string[] = [];
     // One after the other, since clients show reactions in the order that they came.
     for (const [position, { key }] of toButtons(choices).entries()) {
       const content = { "m.relates_to": { rel_type: "m.annotation", event_id: handle, key } };
-      handles.push(await emit(outlet, { id: `${id}.${position}`, type: "m.reaction", content }));
+      handles.push(await emit(target, { id: `${id}.${position}`, type: "m.reaction", content }));
     }
     return handles;
   },

@@ -1,22 +1,21 @@
-import { type Actor, allAgents, findDefaultChat, listLinks, type Plugin, post } from "../../actor/index.ts";
+// Keeps the agents' Matrix profiles, and the rooms of the configuration, as the configuration has them.
+import { type Actor, allAgents, findDefaultChat, listLinks, post } from "../../actor/index.ts";
 import { bulletList, type Job, kv, UserError } from "../../platform/index.ts";
 import { listJoinedRooms } from "../chat/joined-rooms.ts";
 import { MATRIX_CHANNEL } from "../chat/place.ts";
 import { MatrixRejection } from "../homeserver.ts";
 import { isMatrixOwner } from "../owner.ts";
-import { bring } from "./command.ts";
-import { listAgents } from "./endpoint.ts";
 import { avatarFaults, profileSyncTasks } from "./profiles.ts";
 import { roomSyncTasks } from "./rooms.ts";
 
 const WORK = { lane: "matrix.household", job: "matrix.household", ref: "" };
-/** Lets a burst of changes share one look, and a first answer go ahead. */
+/** Lets a burst of changes share one sync, and a first answer go ahead. */
 const DELAY_MS = 300;
 
 /** What the homeserver would not do at the last try. */
-const refused = kv<string[]>("matrix-household-faults");
+export const syncProblems = kv<string[]>("matrix-household-faults");
 
-const job: Job<Actor> = {
+export const syncJob: Job<Actor> = {
   name: WORK.job,
   async run(actor) {
     const owners = listOwnerIds(actor);
@@ -34,25 +33,11 @@ const job: Job<Actor> = {
   },
 };
 
-/** Keeps the agents' Matrix profiles, and the rooms of the configuration, as the configuration has them. */
-export const matrixHousehold: Plugin = {
-  name: "matrix-provisioning",
-  jobs: [job],
-  commands: [bring],
-  on: {
-    diagnose: ({ db }) => refused.read(db) ?? [],
-    configChanged: scheduleSync,
-    roomChanged(actor, { thread }) {
-      if (thread === undefined) scheduleSync(actor);
-    },
-    filesChanged(actor) {
-      if (allAgents(actor).some(({ avatar }) => avatar)) scheduleSync(actor);
-    },
-  },
-  http: { endpoints: [listAgents] },
-};
+export function scheduleAvatarSync(actor: Actor): void {
+  if (allAgents(actor).some(({ avatar }) => avatar)) scheduleSync(actor);
+}
 
-function scheduleSync(actor: Actor): void {
+export function scheduleSync(actor: Actor): void {
   if (listOwnerIds(actor).length > 0) actor.agenda.schedule(WORK, Date.now() + DELAY_MS);
 }
 
@@ -67,11 +52,11 @@ function listOwnerIds(actor: Actor): string[] {
 /** The change was accepted some time ago, so the owner is told of each fault once. */
 function report(actor: Actor, faults: string[]): void {
   const { db } = actor;
-  const known = refused.read(db) ?? [];
+  const known = syncProblems.read(db) ?? [];
   const fresh = faults.filter((fault) => !known.includes(fault));
   if (fresh.length === 0 && known.length === faults.length) return;
   db.transaction(() => {
-    refused.write(db, faults);
+    syncProblems.write(db, faults);
     if (fresh.length === 0) return;
     const text = `I could not set up everything on Matrix:\n${bulletList(fresh)}`;
     const conversation = findDefaultChat(actor).key;

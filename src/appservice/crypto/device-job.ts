@@ -1,10 +1,9 @@
-import { type Actor, excluded, type Plugin } from "../../actor/index.ts";
+import type { Actor } from "../../actor/index.ts";
 import type { Job } from "../../platform/index.ts";
 import { ignoreMatrixRejection } from "../homeserver.ts";
 import { ensureDevice } from "../wire.ts";
-import { devices, lookups, records } from "./tables.ts";
 
-const deviceJob: Job<Actor> = {
+export const deviceJob: Job<Actor> = {
   name: "matrix.device",
   run: (actor, agent) => ensureDevice(actor, agent).catch(ignoreMatrixRejection),
 };
@@ -13,9 +12,3 @@ const deviceJob: Job<Actor> = {
 export function scheduleDeviceSetup({ agenda }: Actor, agent: string): void {
   agenda.ensure({ lane: `${deviceJob.name}:${agent}`, job: deviceJob.name, ref: agent }, Date.now());
 }
-
-export const matrixEncryption: Plugin = {
-  name: "matrix-encryption",
-  jobs: [deviceJob],
-  data: { tables: [devices, records, lookups].map((table) => excluded(table, { erase: "no-text" })) },
-};
