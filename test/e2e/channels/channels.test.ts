@@ -4,20 +4,27 @@ import { withFiles } from "../../support/files.ts";
 import { newOwner } from "../../support/household.ts";
 import { asShown, startMatrix } from "../../support/matrix.ts";
 import { restartWorker, until } from "../../support/rooms.ts";
+import { startSample } from "../../support/sample-service.ts";
 import { call, refuse } from "../../support/scripted-model.ts";
 import { serve } from "../../support/serve.ts";
 import { AT_BOT, startTelegram } from "../../support/telegram.ts";
 
 const telegram = await startTelegram();
+const sample = await startSample();
 const posted = [];
 const service = await serve(async (request) => Response.json(posted.push(await request.text())));
-const matrix = await startMatrix({ ...telegram.settings, FETCH_ALLOWED_ORIGINS: service.url });
+const matrix = await startMatrix(
+  { ...telegram.settings, ...sample.settings, FETCH_ALLOWED_ORIGINS: service.url },
+  { bundle: sample.bundle },
+);
 const { dormouse } = matrix;
 const { model } = dormouse;
 await telegram.register(dormouse);
+sample.register(dormouse);
 afterAll(async () => {
   await matrix.stop();
   telegram.stop();
+  sample.stop();
   service.stop();
 });
 
@@ -103,6 +110,22 @@ const CHANNELS = {
       approve: () => me.press(me.messages().at(-1), "Approve"),
       approveAll: () => me.press(me.messages().at(-1), "Approve all"),
       undo: () => me.press(me.messages().at(-1), "Undo"),
+    };
+  },
+
+  async Sample() {
+    const me = await sample.linkedTo(await dormouse.newUser());
+    return {
+      async say(text) {
+        const event = await me.say(text);
+        return async () => expect(await sample.deliver(event)).toBe(200);
+      },
+      attach: (name, content, text) => me.say(text, { file: sample.file(name, content) }),
+      replies: async () => me.replies().slice(1),
+      draft: async () => (await me.draft()).text,
+      approve: () => me.press("Approve"),
+      approveAll: () => me.press("Approve all"),
+      undo: () => me.press("Undo"),
     };
   },
 };
@@ -245,6 +268,40 @@ test("a fact told on Telegram is recalled on Matrix and the web, and not in a Te
   expect(await promptOn("web")).toContain("The boat is called Marzipan");
   expect(await promptOn("group")).not.toContain("Marzipan");
   expect(searched.text).not.toContain("Marzipan");
+});
+
+describe.concurrent("a channel made with the kit", () => {
+  test("answers a handshake in plain text, and refuses a wrong token or signature", async () => {
+    const answer = await sample.handshake();
+    expect([answer.headers.get("Content-Type"), await answer.text()]).toEqual([
+      "text/plain",
+      "say this back",
+    ]);
+    expect((await sample.handshake("wrong")).status).toBe(401);
+    expect(await sample.deliver({ type: "message" }, "wrong")).toBe(401);
+  });
+
+  test("hosts a group, and admits the guests whose ids the configuration lists", async () => {
+    const web = await dormouse.newUser();
+    const owner = (await sample.linkedTo(web)).in("Gsailing.club");
+    const guest = sample.newPerson().in(owner.chat);
+    await owner.push({ type: "added", title: "Sailing club" });
+    await owner.hears("This group is sample:Gsailing.club.");
+    await guest.say("may I?", { mentions_bot: true });
+    await guest.hears(`They can list sample:${guest.id} as one.`);
+
+    const list = (id, ...guests) => web.request("PUT", "/api/config", { rooms: { club: { id, guests } } });
+    expect((await list("sample:nowhere", "sample:nobody")).body.error.message).toMatch(
+      /club\.guests\[0\]: must be .*a Sample user.*club\.id: must be .*a Sample group/,
+    );
+    // It is a Matrix server, though it reads like this guest's id.
+    expect((await list("sample:Gsailing.club", `*:${guest.id}`)).status).toBe(200);
+    await guest.say("and as a server?", { mentions_bot: true });
+    expect(guest.replies().filter((text) => text.includes("They can list"))).toHaveLength(2);
+    expect((await list("sample:Gsailing.club", `sample:${guest.id}`)).status).toBe(200);
+    await guest.say("and now?", { mentions_bot: true });
+    await guest.hears("and now?");
+  });
 });
 
 test("on every channel, a crash in the middle of an answer leaves one reply", async () => {
