@@ -109,8 +109,12 @@ export { hasStorage, requireStorage, storedBytes } from "./billing/storage.ts";
 export { spending } from "./billing/tables.ts";
 export { figuresOver } from "./billing/usage-figures.ts";
 export { describeUsage } from "./billing/usage-wording.ts";
-export { checkCommand } from "./commands/check-scope.ts";
-export { availableCommands, commandUsageError, reasonToDenyCommand } from "./commands/command.ts";
+export {
+  availableCommands,
+  checkCommand,
+  commandUsageError,
+  reasonToDenyCommand,
+} from "./commands/command.ts";
 export { firstWord, splitCommand, splitMention } from "./commands/command-line.ts";
 export {
   AUTO_AGENT,
@@ -147,7 +151,7 @@ export { embeddingSettings, MODEL_DEFAULTS, modelSettings, offeredModels } from 
 export { modelsSection } from "./config/models-section.ts";
 export { type ConfiguredRoom, configuredRooms, createdRooms, getLatestRoomId } from "./config/rooms.ts";
 export { config } from "./config/tables.ts";
-export { DELEGATE_TOOL, findMentionedAgents, resolveAnswerer } from "./config/teams.ts";
+export { findMentionedAgents, resolveAnswerer } from "./config/teams.ts";
 export { buildConfigSchema, checkSecret, MAX_CONFIG_BYTES } from "./config/validate.ts";
 export { listConfigVersions, readLatestConfig, requireConfigVersion } from "./config/versions.ts";
 export {
@@ -372,7 +376,7 @@ export {
   type JobRun,
   JobRunResponse,
   listJobRuns,
-  readerNotes,
+  readDisclosures,
   readJobHistory,
   runningTurns,
 } from "./triggers/history.ts";
@@ -397,7 +401,6 @@ export { latestTry } from "./turn/answer-again.ts";
 export { inheritTurnOptions, originRun } from "./turn/delegation.ts";
 export { endTurn, interruptTurn, stopTurn, toFailedOutcome } from "./turn/end-turn.ts";
 export { cancelPause, endPausedTurn, endUnresumed, isTurnPaused } from "./turn/pause.ts";
-export { READER_NOTE, WEB_RESEARCH, WEB_TOOLS } from "./turn/toolbox.ts";
 export { turnJob } from "./turn/turn.ts";
 export {
   isUntranscribed,
@@ -425,11 +428,9 @@ export {
 export { splitLines, type TextLine } from "./workspace/lines.ts";
 export {
   getFileArea,
-  HEARTBEAT_FILE,
   isInstructionFile,
   parseWritablePath,
   RESULTS_FOLDER,
-  SKILLS_FOLDER,
   VERSIONS_FOLDER,
 } from "./workspace/paths.ts";
 export { isDefaultPersona, readPersona } from "./workspace/persona.ts";

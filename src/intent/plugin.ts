@@ -10,6 +10,7 @@ import { planEndpoints } from "./plans/endpoints.ts";
 import { CHECK, DRAFT } from "./plans/store.ts";
 import { coreExecute } from "./plans/tool.ts";
 import { skillEndpoints } from "./skills/endpoints.ts";
+import { SKILLS_FOLDER } from "./skills/library.ts";
 
 const BRIEF =
   "You are doing one part of a plan that the user accepted. Your final answer is passed on as it is, so give only what your part asks for. Nobody can answer questions.";
@@ -20,7 +21,7 @@ export const intent: Plugin = {
   commands: [planCommand],
   runKinds: [planRuns],
   jobs: [walkJob, deadlineJob],
-  data: planData,
+  data: { ...planData, instructionFiles: [`${SKILLS_FOLDER}/`] },
   on: { prepareTurn: preparePlanTurn },
   http: { endpoints: [...planEndpoints, ...skillEndpoints] },
 };

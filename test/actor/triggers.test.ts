@@ -124,7 +124,7 @@ describe("across time zones and their changes", () => {
         fired.unshift({ due: new Date(expected[0]).toISOString(), late: woken - expected[0] > MINUTE });
         while (expected[0] <= Date.now()) expected.shift();
       }
-      expect(await user.inside(({ db }) => readJobHistory(db, "schedule:job"))).toMatchObject(fired);
+      expect(await user.inside((actor) => readJobHistory(actor, "schedule:job"))).toMatchObject(fired);
       expect(await query(user, "SELECT text FROM messages")).toHaveLength(fired.length);
       vi.useRealTimers();
     };

@@ -75,8 +75,8 @@ export function holdForApproval(
   const isExposed =
     tainted && ((unlisted && isOwn) || published !== undefined || tool.ungrantable === "when-tainted");
   const { setup } = readConversation(db, asker.conversation);
-  // A scheduled task exists to do one thing unattended, and loses its grants when its text changes.
-  const mustAskToPublish = published !== undefined && setup?.cause !== "schedule";
+  const trigger = actor.triggers.find(({ cause }) => cause === setup?.cause);
+  const mustAskToPublish = published !== undefined && !trigger?.mayPublishUnderGrant;
   const grantable =
     tool.ungrantable !== true && !isExposed && !mustAskToPublish && !mayRepeat && !setup?.outdated;
   if (context.private && grantable && isGranted(db, grant)) return undefined;

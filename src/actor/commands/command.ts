@@ -3,6 +3,8 @@ import { findClosestWord } from "../../platform/did-you-mean.ts";
 import { UserError } from "../../platform/errors.ts";
 import { inlineCode } from "../../platform/markdown.ts";
 import type { Job } from "../../platform/scheduler/agenda.ts";
+import { checkCaller } from "../account/check-caller.ts";
+import type { Credential } from "../account/credential.ts";
 import { readConversation } from "../conversations/conversations.ts";
 import type { Actor } from "../interfaces/actor.ts";
 import type { Command, CommandAnswer, CommandContext } from "../interfaces/command.ts";
@@ -49,7 +51,16 @@ export function reasonToDenyCommand(
   return undefined;
 }
 
-/** The refusal of words that a command cannot read. */
+/** Throws if a message is a command that its sender's API key may not run. */
+export function checkCommand(actor: Actor, credential: Credential | undefined, text: string): void {
+  const command = findCommand(actor, actor.commands, text);
+  if (!command) return;
+  const { scope = "all" } = command;
+  const need = typeof scope === "function" ? scope(splitCommand(text)?.words ?? "") : scope;
+  checkCaller(actor.db, { credential, need });
+}
+
+/** The error for arguments that a command cannot parse. */
 export function commandUsageError({ name, usage = "" }: Pick<Command, "name" | "usage">): UserError {
   return new UserError("invalid", `Use it like this: ${inlineCode(`/${name} ${usage}`)}`);
 }
@@ -68,12 +79,10 @@ function buildCommandContext(actor: Actor, run: StartedRun): CommandContext {
 
 function perform(context: CommandContext): CommandAnswer | Promise<CommandAnswer> {
   const { actor, asked } = context;
-  const mention = splitMention(asked.text);
+
   const { name = "", words = asked.text.trim() } = splitCommand(asked.text) ?? {};
   const table = availableCommands(context);
-  const command = table.find((each) =>
-    mention ? each.takesMention?.(actor, mention.name) : each.name === name,
-  );
+  const command = findCommand(actor, table, asked.text);
   if (!command) {
     const usable = table.filter((each) => !reasonToDenyCommand(each, context)).map((each) => each.name);
     const meant = findClosestWord(name, usable)?.word ?? "help";
@@ -87,6 +96,12 @@ function perform(context: CommandContext): CommandAnswer | Promise<CommandAnswer
   const answer = command.run(context, words);
   if (!command.quotesStored) return answer;
   return answer instanceof Promise ? answer.then(markUntrusted) : markUntrusted(answer);
+}
+
+function findCommand(actor: Actor, table: readonly Command[], text: string): Command | undefined {
+  const mention = splitMention(text);
+  const name = splitCommand(text)?.name;
+  return table.find((each) => (mention ? each.takesMention?.(actor, mention.name) : each.name === name));
 }
 
 function markUntrusted(answer: CommandAnswer): CommandAnswer {

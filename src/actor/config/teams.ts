@@ -3,11 +3,6 @@ import type { Actor } from "../interfaces/actor.ts";
 import type { AgentConfig } from "../interfaces/agent.ts";
 import { allAgents, getDisplayName, MAX_TEAM_SIZE, requireAgent } from "./agents.ts";
 
-/** No limit on a turn's tools removes this one, which passes the limit on. */
-export const DELEGATE_TOOL = "delegate";
-
-/** A team thinks and remembers. Its members act. */
-const TEAM_TOOLS = ["remember", "memory_*"];
 const CODE = /```.*?(```|$)|`[^`\n]*`/gs;
 const MENTION = /(?<![\p{L}\p{N}_@/.-])@([\w-]+)(?![\p{L}\p{N}_@/-]|[.:]\w)/gu;
 
@@ -23,7 +18,8 @@ export function resolveAnswerer(
   version?: number | null,
 ): AgentConfig {
   const agent = name?.includes("+") ? adHocTeam(actor, name, version) : requireAgent(actor, name, version);
-  return agent.agents ? { ...agent, tools: TEAM_TOOLS } : agent;
+  // A team has only the tools that are marked `forTeams`.
+  return agent.agents ? { ...agent, tools: [] } : agent;
 }
 
 /** The agents and teams that a text names with `@`, outside code, in its order. */

@@ -12,10 +12,9 @@ import {
   settleApproval,
 } from "../approvals/approvals.ts";
 import { addGrant } from "../approvals/grants.ts";
-import { DELEGATE_TOOL } from "../config/teams.ts";
 import { readConversation } from "../conversations/conversations.ts";
 import type { Actor } from "../interfaces/actor.ts";
-import { findRunKind } from "../interfaces/run-kind.ts";
+import { findDelegation, findRunKind } from "../interfaces/run-kind.ts";
 import { findRun, notePassedTo, updateRun } from "../runs/runs.ts";
 import { readSteps, saveStep } from "../runs/steps.ts";
 import { acceptMessage } from "./inbox.ts";
@@ -99,7 +98,7 @@ function resumeAfterApprovals(actor: Actor, run: string): void {
   notePassedTo(db, run, resumedIn);
   const done = asked?.setup?.done;
   if (done?.length) updateRun(db, resumedIn, { setup: { ...findRun(db, resumedIn)?.setup, done } });
-  if (allowed.length > 0) saveStep(db, resumedIn, 0, approvedStep(openingCalls(allowed)));
+  if (allowed.length > 0) saveStep(db, resumedIn, 0, approvedStep(openingCalls(actor, allowed)));
   for (const { id } of group) settleApproval(actor, id, { resumedIn });
 }
 
@@ -119,17 +118,16 @@ function summarise(group: readonly Approval[]): string {
 }
 
 /** Delegates' calls are handed to those agents again, so that whoever asked them gets the results and finishes the work. */
-function openingCalls(allowed: readonly Approval[]): { id: string; call: ToolCall }[] {
-  const delegated = allowed.filter(({ delegate }) => delegate);
-  const tasks = [...Map.groupBy(delegated, ({ delegate }) => delegate)].map(([agent, own]) => ({
-    agent,
-    task: `The user approved your call to ${own.map(({ tool }) => tool).join(", ")}. Report what came of it.`,
-  }));
+function openingCalls(actor: Actor, allowed: readonly Approval[]): { id: string; call: ToolCall }[] {
+  const delegation = findDelegation(actor);
+  const delegated = allowed.flatMap(({ id, delegate, tool }) =>
+    delegate ? { id, agent: delegate, tool } : [],
+  );
   return allowed.flatMap(({ id, call, delegate }) => {
     if (!delegate) return { id, call };
-    return id === delegated[0]?.id
-      ? { id, call: { id, name: DELEGATE_TOOL, arguments: JSON.stringify({ tasks }) } }
-      : [];
+    if (!delegation || id !== delegated[0]?.id) return [];
+    const input = delegation.resumeInput(delegated);
+    return { id, call: { id, name: delegation.tool, arguments: JSON.stringify(input) } };
   });
 }
 

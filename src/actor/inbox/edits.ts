@@ -18,7 +18,6 @@ import { chargeGuestStorage, requireGuestStorage } from "../billing/guest-storag
 import { countMessage } from "../billing/limits.ts";
 import { requireStorage } from "../billing/storage.ts";
 import { configVersion } from "../config/config.ts";
-import { DELEGATE_TOOL } from "../config/teams.ts";
 import {
   API_CHANNEL,
   readConversation,
@@ -28,6 +27,7 @@ import {
 import { discardHelpers } from "../erasure/cleanup.ts";
 import { planErasure } from "../erasure/erase.ts";
 import type { Actor } from "../interfaces/actor.ts";
+import { findDelegation } from "../interfaces/run-kind.ts";
 import { readQuestions, turnLane } from "../runs/batching.ts";
 import {
   createRun,
@@ -183,7 +183,8 @@ function isLastQuestion({ db }: Actor, { id, conversation }: Run, words?: string
 }
 
 /** A turn that is still running may be in the middle of any call, and delegates can have acted before one was held. */
-function canBeRedone({ db, tools }: Actor, { id, ending }: Run): boolean {
+function canBeRedone(actor: Actor, { id, ending }: Run): boolean {
+  const { db, tools } = actor;
   const steps = readSteps(db, id);
   const held = new Set(
     steps.flatMap((step) => (step.role === "tool" && step.outcome === "waiting" ? step.call : [])),
@@ -193,7 +194,7 @@ function canBeRedone({ db, tools }: Actor, { id, ending }: Run): boolean {
     .every(
       (call) =>
         ending &&
-        ((held.has(call.id) && call.name !== DELEGATE_TOOL) ||
+        ((held.has(call.id) && call.name !== findDelegation(actor)?.tool) ||
           tools.find(({ name }) => name === call.name)?.effect === "read"),
     );
 }

@@ -1,4 +1,5 @@
 import type { Choice, Message } from "../../cortex/messages/messages.ts";
+import type { RequiredScope } from "../account/scopes.ts";
 import type { Conversation } from "../conversations/conversations.ts";
 import type { StartedRun } from "../runs/runs.ts";
 import type { Actor } from "./actor.ts";
@@ -12,6 +13,8 @@ export interface Command {
   summary: string;
   /** `owner` ones work in shared conversations too, so they must show nothing private there. */
   access: "anyone" | "owner" | "private";
+  /** What an API key needs to send it. By default `all`. One that only steers its own conversation needs `chat`. */
+  scope?: RequiredScope | ((words: string) => RequiredScope);
   /** Its answer can quote what was stored after reading outside text, and so is marked as such. */
   quotesStored?: boolean;
   /** Whether `@name text` is short for this command with those words. */

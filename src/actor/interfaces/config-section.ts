@@ -11,6 +11,10 @@ export interface ConfigSection<Value = unknown> {
   schema: z.ZodType<Value>;
   /** Faults that the schema cannot see, such as a name that refers to nothing, each as "path: what is wrong". */
   check?(value: Value, read: ConfigReader, actor: Actor): Iterable<string>;
+  /** What the user has to do once its entries have been taken over from a linked account. */
+  noteAfterMerge?: string;
+  /** A merger of the plugin's own takes its entries over from a linked account. */
+  hasOwnMerger?: boolean;
   /** Brings the Actor into line with a changed value, inside the transaction that stores it. */
   apply?(actor: Actor, value: Value, before: Value, origin: string | undefined): void;
 }

@@ -34,6 +34,15 @@ export interface RunKind {
   private: boolean;
   /** It shows the owner the calls that need approval. */
   approves?: boolean;
+  /** For sub-agents, whose calls are held for approval in the turn that delegated to them. */
+  delegation?: {
+    /** The tool that starts them. A call of it that waits for approval may have done part of its work. */
+    tool: string;
+    /** That tool's input for handing approved calls back to the agents that made them. */
+    resumeInput(approved: readonly { agent: string; tool: string }[]): object;
+  };
+  /** The id under which the user knows the work that a conversation is part of, if it is not a trigger's job. */
+  jobId?(conversation: Conversation): string;
   turnPolicy?(actor: Actor, conversation: Conversation): TurnPolicy | undefined;
   /** For a turn that has run out of the day's tokens: in how many ms it goes on. By default it fails. */
   postpone?(actor: Actor, conversation: Conversation, refusal: UserError): number | undefined;
@@ -46,4 +55,8 @@ export interface RunKind {
 /** Undefined for a conversation on a channel. */
 export function findRunKind(actor: Actor, { channel }: Pick<Conversation, "channel">): RunKind | undefined {
   return actor.runKinds.find(({ name }) => name === channel);
+}
+
+export function findDelegation({ runKinds }: Actor): RunKind["delegation"] {
+  return runKinds.find(({ delegation }) => delegation)?.delegation;
 }

@@ -57,6 +57,8 @@ export interface DataPolicy {
   erasers?: readonly Eraser[];
   /** The kinds of thing that its tools change through `trackChange`. */
   undo?: readonly Undoable[];
+  /** Workspace files that it gives to the model as instructions. A folder ends in a slash. */
+  instructionFiles?: readonly string[];
   /** For a channel whose people can link to a web account. */
   linker?: Linker;
   /** Credentials that may have been shown in a conversation. An export blanks them. */

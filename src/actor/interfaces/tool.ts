@@ -59,6 +59,14 @@ export interface ActorTool<Input = unknown> extends Tool<ToolContext, Input> {
   shared?: boolean;
   /** The turn that is equipped with it exists to call it, so no limit on an agent's tools removes it, and it replaces any other of its name. */
   essential?: boolean;
+  /** No list of allowed tools removes it. It must apply the turn's limits itself. */
+  unrestricted?: boolean;
+  /** An agent that is allowed any of these tools is allowed this one too. */
+  impliedBy?: readonly string[];
+  /** A team may call it. A team leaves all other tools to its members. */
+  forTeams?: boolean;
+  /** The start of its notes that tell the user what it sent outside. They are shown even if a job makes no report. */
+  disclosurePrefix?: string;
   /** Where a call sends its arguments. `name` is what a standing grant covers, such as an origin. */
   destination?(context: ToolContext, input: Input): { name: string; chosen: boolean };
   /** A reason to ask the owner that the general rules cannot know of. */

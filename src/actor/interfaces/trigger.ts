@@ -14,6 +14,11 @@ export interface Trigger {
   brief: string;
   /** Its runs are shown the last few messages of the conversation that they report to. */
   seesHome?: boolean;
+  /**
+   * A standing grant may let one of its jobs post where others can read. Set it only if a job's text is the owner's
+   * own, and the job loses its grants when that text changes.
+   */
+  mayPublishUnderGrant?: boolean;
   /** Called in the transaction that ends a run. `paused` is true if this run's failure paused the job. */
   onEnd?(
     actor: Actor,

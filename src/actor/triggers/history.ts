@@ -15,7 +15,6 @@ import type { Actor } from "../interfaces/actor.ts";
 import type { Eraser } from "../interfaces/eraser.ts";
 import { JOB_RUN_STATUSES } from "../interfaces/trigger.ts";
 import { findRun, openRuns } from "../runs/runs.ts";
-import { READER_NOTE } from "../turn/toolbox.ts";
 import { jobRuns, jobStates } from "./tables.ts";
 
 export type JobRun = typeof jobRuns.$inferSelect;
@@ -110,7 +109,8 @@ export function isJobRunOpen(db: Database, run: JobRun): boolean {
   return isJobRunActive(db, run) || awaitingApproval(db, [run]).length > 0;
 }
 
-export function readJobHistory(db: Database, job: string): z.infer<typeof JobRunResponse>[] {
+export function readJobHistory(actor: Actor, job: string): z.infer<typeof JobRunResponse>[] {
+  const { db } = actor;
   return listJobRuns(db, job).map(({ status, due, at, late, reply, postponed }) => ({
     status,
     due: timestamp(due),
@@ -118,25 +118,27 @@ export function readJobHistory(db: Database, job: string): z.infer<typeof JobRun
     late,
     reason:
       reply && hasFailed({ status }) ? clipToTokens(readMessage(db, reply).text, REASON_TOKENS) : undefined,
-    notes: reply && status !== "completed" && status !== "waiting" ? readerNotes(db, reply) : undefined,
+    notes:
+      reply && status !== "completed" && status !== "waiting" ? readDisclosures(actor, reply) : undefined,
     ...(postponed && status === "running" && POSTPONED),
   }));
 }
 
-/** What stands under a reply about what the web reader was told. */
-export function readerNotes(db: Database, reply: number): string[] | undefined {
+/** The notes under a reply that tell the user what its tools sent outside. */
+export function readDisclosures({ db, tools }: Actor, reply: number): string[] | undefined {
   const { id, text } = readMessage(db, reply);
   const added = text.slice(findRun(db, id)?.streamed ?? 0).split("\n\n");
-  const notes = added.filter((paragraph) => paragraph.startsWith(READER_NOTE));
+  const prefixes = tools.flatMap(({ disclosurePrefix }) => disclosurePrefix ?? []);
+  const notes = added.filter((paragraph) => prefixes.some((prefix) => paragraph.startsWith(prefix)));
   return notes.length > 0 ? notes : undefined;
 }
 
 /** A note that several runs share stands only with the latest. */
-export function describeJobHistory(db: Database, job: string): string[] {
-  const runs = readJobHistory(db, job);
+export function describeJobHistory(actor: Actor, job: string): string[] {
+  const runs = readJobHistory(actor, job);
   return runs.map(({ at, status, late, reason, notes = [] }, position) =>
     [
-      `${localTime(Date.parse(at), getTimeZone(db))}: ${status}${late ? ", late" : ""}`,
+      `${localTime(Date.parse(at), getTimeZone(actor.db))}: ${status}${late ? ", late" : ""}`,
       reason && inlineCode(reason),
       ...notes.filter((note) => runs.findIndex((run) => run.notes?.includes(note)) === position),
     ]

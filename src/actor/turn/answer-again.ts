@@ -6,8 +6,8 @@ import { eraseMessage, reassignMessage } from "../../cortex/messages/messages.ts
 import type { Database } from "../../platform/db/database.ts";
 import { hash } from "../../platform/hash.ts";
 import { listRunChanges, saveChange } from "../approvals/changes.ts";
-import { DELEGATE_TOOL } from "../config/teams.ts";
 import type { Actor } from "../interfaces/actor.ts";
+import { findDelegation } from "../interfaces/run-kind.ts";
 import type { ToolContext } from "../interfaces/tool.ts";
 import { cancelPost } from "../outbox/outbox.ts";
 import { readQuestions } from "../runs/batching.ts";
@@ -40,14 +40,15 @@ export function latestTry(actor: Actor, run: Run): Run {
  * What a new try begins with, if the last one changed something: its calls and their results, and which calls must not
  * run again. A finished turn did all that it meant to with a tool. An unfinished one may have more calls to make.
  */
-export function readCompletedWork({ db, tools }: Actor, run: Run): { steps: Step[]; done: string[] } {
+export function readCompletedWork(actor: Actor, run: Run): { steps: Step[]; done: string[] } {
+  const { db, tools } = actor;
   const all = readSteps(db, run.id);
   const results = new Map(all.flatMap((step) => (step.role === "tool" ? [[step.call, step]] : [])));
   const unanswered = unansweredCalls(all);
   // A call that waits for approval has not run, though a delegate may have acted before it was held.
   const hasRun = (call: ToolCall): boolean =>
     !unanswered.includes(call) &&
-    (results.get(call.id)?.outcome !== "waiting" || call.name === DELEGATE_TOOL);
+    (results.get(call.id)?.outcome !== "waiting" || call.name === findDelegation(actor)?.tool);
   const calls = all.flatMap((step) => (step.role === "assistant" ? step.calls.filter(hasRun) : []));
   const changes = calls.filter(
     ({ id, name }) =>

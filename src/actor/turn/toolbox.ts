@@ -1,4 +1,3 @@
-import { TOOL_SEARCH } from "../../agent/context/described-tools.ts";
 import type { Toolbox } from "../../agent/tool.ts";
 import type { ToolResult } from "../../agent/transcript.ts";
 import { clipToTokens, estimateTokens } from "../../cortex/tokens.ts";
@@ -7,24 +6,17 @@ import { logError } from "../../platform/log.ts";
 import { redactKnownSecrets } from "../account/secrets.ts";
 import { holdForApproval } from "../approvals/approvals.ts";
 import { matchesAny } from "../config/agents.ts";
-import { DELEGATE_TOOL } from "../config/teams.ts";
 import type { TurnPolicy } from "../interfaces/run-kind.ts";
 import type { ActorTool, ToolContext, TurnContext, TurnExtras } from "../interfaces/tool.ts";
 import { documentLimit, keepResult, READ_TOOL, resultLimit } from "../workspace/results.ts";
 import { blockRepeatedCall } from "./answer-again.ts";
-
-export const WEB_RESEARCH = "web_research";
-/** Begins each note that shows the user what the reader was given. */
-export const READER_NOTE = "I told the web reader:";
-/** Leave to use either of these includes the reader, which then has only that one. */
-export const WEB_TOOLS = ["web_search", "web_fetch"];
 
 /** In tokens. A result that no model is about to read need only fit its row. */
 const MAX_UNREAD_TOKENS = 100_000;
 
 /** What the plugins bring to a turn. One that fails is named to the model, and the turn goes on without it. */
 export async function prepareTurn(context: TurnContext): Promise<TurnExtras & { tools: ActorTool[] }> {
-  const { actor, agent, conversation, run } = context;
+  const { actor, conversation, run } = context;
   const isolated = conversation.setup?.isolated === true;
   const parts = await Promise.all(
     actor.handlers(isolated ? "prepareIsolatedTurn" : "prepareTurn").map((prepare) =>
@@ -34,15 +26,8 @@ export async function prepareTurn(context: TurnContext): Promise<TurnExtras & { 
       }),
     ),
   );
-  const allowed = ({ name, shared, essential, effect = "external" }: ActorTool): boolean =>
-    essential ||
-    [TOOL_SEARCH, READ_TOOL, DELEGATE_TOOL].includes(name) ||
-    ((context.private || shared === true) &&
-      (isolated || isListed(agent.tools, name)) &&
-      (conversation.setup?.effects?.includes(effect) ?? true) &&
-      isListed(conversation.setup?.tools, name));
   const tools = [...(isolated ? [] : actor.tools), ...parts.flatMap((part) => part?.tools ?? [])].filter(
-    allowed,
+    (tool) => isAllowed(context, tool),
   );
   const taken = new Set(tools.filter(({ essential }) => essential).map(({ name }) => name));
   return {
@@ -56,8 +41,18 @@ export async function prepareTurn(context: TurnContext): Promise<TurnExtras & { 
   };
 }
 
-function isListed(patterns: string[] | undefined, name: string): boolean {
-  return [name, ...(name === WEB_RESEARCH ? WEB_TOOLS : [])].some((each) => matchesAny(patterns, each));
+function isAllowed(context: TurnContext, tool: ActorTool): boolean {
+  const { name, impliedBy = [], effect = "external" } = tool;
+  const { isolated, effects, tools } = context.conversation.setup ?? {};
+  const isListed = (patterns: string[] | undefined): boolean =>
+    [name, ...impliedBy].some((each) => matchesAny(patterns, each));
+  if (tool.essential || tool.unrestricted) return true;
+  return (
+    (context.private || tool.shared === true) &&
+    (isolated || (context.agent.agents ? tool.forTeams === true : isListed(context.agent.tools))) &&
+    (effects?.includes(effect) ?? true) &&
+    isListed(tools)
+  );
 }
 
 export function buildToolbox(context: ToolContext, terms?: TurnPolicy): Toolbox<ToolContext, ActorTool> {

@@ -1,13 +1,12 @@
 import { UserError } from "../../platform/errors.ts";
 import { parseFilePath } from "../../platform/file-path.ts";
+import type { Actor } from "../interfaces/actor.ts";
 import type { files } from "./tables.ts";
 
 export type FileArea = (typeof files.$inferSelect)["shelf"];
 
 export const RESULTS_FOLDER = ".results";
 export const VERSIONS_FOLDER = ".versions";
-export const SKILLS_FOLDER = "skills";
-export const HEARTBEAT_FILE = "HEARTBEAT.md";
 export const PERSONA_FILES = ["SOUL.md", "AGENTS.md"] as const;
 
 const MAX_PATH_LENGTH = 300;
@@ -36,6 +35,8 @@ function isWithin(path: string, folder: string): boolean {
 }
 
 /** Whether the agent takes a file as instructions. */
-export function isInstructionFile(path: string): boolean {
-  return [...PERSONA_FILES, HEARTBEAT_FILE].includes(path) || isWithin(path, SKILLS_FOLDER);
+export function isInstructionFile({ data }: Actor, path: string): boolean {
+  return [...PERSONA_FILES, ...data.flatMap(({ instructionFiles = [] }) => instructionFiles)].some((each) =>
+    each.endsWith("/") ? path.startsWith(each) : path === each,
+  );
 }

@@ -6,13 +6,10 @@ import {
   type EndedTurn,
   finalAnswer,
   postponeWork,
-  READ_TOOL,
   type RunKind,
   readSteps,
   type TurnPolicy,
-  WEB_RESEARCH,
 } from "../../actor/index.ts";
-import { TOOL_SEARCH } from "../../agent/index.ts";
 import { getNodeTools, nodesById, type PlanLeaf } from "../plans/document/outline.ts";
 import { postPlanNotice } from "../plans/report.ts";
 import {
@@ -36,6 +33,7 @@ const NOT_ACCEPTED = "The accepted plan does not allow this:";
 /** Not the owner's, so that each turn keeps the narrow scope that it was given. */
 export const planRuns: RunKind = {
   name: PLAN_CHANNEL,
+  jobId: ({ room }) => room,
   approves: true,
   onDenied: () => true,
   private: false,
@@ -80,10 +78,10 @@ function planTurnPolicy({ db }: Actor, conversation: Conversation): TurnPolicy |
         getNodeTools(leaf).includes(tool.name) &&
         document.intent.tools.find(({ name }) => name === tool.name);
       // The reader has only those of the web tools that this part of the plan has.
-      if (!pin && tool.name === WEB_RESEARCH && leaf.kind === "sub_dispatch") return undefined;
+      if (!pin && tool.impliedBy && leaf.kind === "sub_dispatch") return undefined;
       // Unpinned, these reach only the turn's own long results and its own tools.
       if (!pin)
-        return [READ_TOOL, TOOL_SEARCH].includes(tool.name)
+        return tool.unrestricted && tool.effect === "read"
           ? undefined
           : `${NOT_ACCEPTED} ${tool.name} is not pinned.`;
       return pin.schemaHash === hashToolSchema(tool)

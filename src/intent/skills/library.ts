@@ -4,7 +4,6 @@ import {
   filesIn,
   matchesAny,
   readFileText,
-  SKILLS_FOLDER,
   type StoredFile,
 } from "../../actor/index.ts";
 import { type Database, UserError } from "../../platform/index.ts";
@@ -23,6 +22,7 @@ import prepareReminder from "./built-in/prepare-reminder.mtx";
 import researchBrief from "./built-in/research-brief.mtx";
 import weeklyReview from "./built-in/weekly-review.mtx";
 
+export const SKILLS_FOLDER = "skills";
 export interface LibrarySkill {
   skill: PlanSkill;
   source: string;

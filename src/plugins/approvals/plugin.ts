@@ -1,9 +1,11 @@
 import { z } from "zod";
 import {
+  type Actor,
   APPROVAL_DECISIONS,
   type Approval,
   decideApprovals,
   endpoint,
+  findRunKind,
   listGrants,
   type Plugin,
   pendingApprovals,
@@ -13,7 +15,7 @@ import {
   Timestamp,
   timestamp,
 } from "../../actor/index.ts";
-import { type Database, UserError } from "../../platform/index.ts";
+import { UserError } from "../../platform/index.ts";
 import { approve, deny } from "./commands.ts";
 
 const ById = z.object({ id: z.string() });
@@ -60,10 +62,11 @@ export const approvals: Plugin = {
           settled: z.stringbool().optional().describe("Also the latest answered and expired ones"),
         }),
         response: z.object({ approvals: z.array(ShownApproval) }),
-        run: ({ db }, { query }) => ({
-          approvals: [...pendingApprovals(db), ...(query.settled ? settledApprovals(db) : [])].map(
-            (approval) => show(db, approval),
-          ),
+        run: (actor, { query }) => ({
+          approvals: [
+            ...pendingApprovals(actor.db),
+            ...(query.settled ? settledApprovals(actor.db) : []),
+          ].map((approval) => show(actor, approval)),
         }),
       }),
       endpoint({
@@ -74,7 +77,7 @@ export const approvals: Plugin = {
         body: Answer,
         response: ShownApproval,
         run: (actor, { params, body }) =>
-          show(actor.db, decideApprovals(actor, [{ ...params, ...body }])[0] as Approval),
+          show(actor, decideApprovals(actor, [{ ...params, ...body }])[0] as Approval),
       }),
       endpoint({
         method: "post",
@@ -83,7 +86,7 @@ export const approvals: Plugin = {
         body: z.strictObject({ decisions: z.array(Answer.extend(ById.shape)).min(1).max(MAX_DECISIONS) }),
         response: z.object({ approvals: z.array(ShownApproval) }),
         run: (actor, { body }) => ({
-          approvals: decideApprovals(actor, body.decisions).map((approval) => show(actor.db, approval)),
+          approvals: decideApprovals(actor, body.decisions).map((approval) => show(actor, approval)),
         }),
       }),
       endpoint({
@@ -116,10 +119,11 @@ export const approvals: Plugin = {
   },
 };
 
-function show(db: Database, approval: Approval): z.infer<typeof ShownApproval> {
+function show(actor: Actor, approval: Approval): z.infer<typeof ShownApproval> {
+  const { db } = actor;
   const { id, state, tool, call, hash, destination, reason, run, resumedIn } = approval;
   const place = readConversation(db, approval.conversation);
-  const { cause, home, job = cause === "plan" ? place.room : undefined } = place.setup ?? {};
+  const { home, job = findRunKind(actor, place)?.jobId?.(place) } = place.setup ?? {};
   const { channel, name } = job && home ? readConversation(db, home.conversation) : place;
   return {
     id,

@@ -53,7 +53,7 @@ function status(actor: Actor): CommandAnswer {
   const { runs_per_day } = getConfig(actor, automatrixSection);
   const state = getAutomatrixState(actor);
   const queue = openQueue(actor.db);
-  const runs = bulletList(describeJobHistory(actor.db, AUTOMATRIX_ID).slice(0, SHOWN_RUNS));
+  const runs = bulletList(describeJobHistory(actor, AUTOMATRIX_ID).slice(0, SHOWN_RUNS));
   return {
     text: joinParagraphs(
       `Automatrix ${STATE_LABELS[state]}. Runs left today: ${readAutomatrixBudget(actor).runsLeft} of ${runs_per_day}.`,

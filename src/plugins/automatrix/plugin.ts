@@ -125,7 +125,7 @@ function readAutomatrixStatus(actor: Actor): z.infer<typeof Status> {
     earlier: listOpportunities(db)
       .filter((each) => !isOpportunityOpen(each))
       .map(show),
-    runs: readJobHistory(db, AUTOMATRIX_ID),
+    runs: readJobHistory(actor, AUTOMATRIX_ID),
   };
 }
 

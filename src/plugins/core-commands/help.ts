@@ -10,6 +10,7 @@ export const helpCommand: Command = {
   usage: "[command]",
   summary: "List the commands that you can use here",
   access: "anyone",
+  scope: "chat",
   run(context, words) {
     const usable = availableCommands(context).filter((command) => !reasonToDenyCommand(command, context));
     const wanted = words.replace(/^[/!]/, "").toLowerCase();

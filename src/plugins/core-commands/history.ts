@@ -20,6 +20,7 @@ export const newCommand: Command = {
   name: "new",
   summary: "Start afresh here. What was said stays in the transcript and in memory",
   access: "owner",
+  scope: "chat",
   run(context) {
     const { actor, conversation, asked } = context;
     const beside = findChannel(actor, conversation)?.siblingAddresses?.(actor, conversation) ?? [];
@@ -38,6 +39,7 @@ export const compactCommand: Command = {
   name: "compact",
   summary: "Have the conversation so far summarised, to leave the model more room",
   access: "owner",
+  scope: "chat",
   async run(context) {
     const { actor, conversation, run, asked } = context;
     const { db } = actor;

@@ -27,6 +27,8 @@ export const modelCommand: Command = {
   usage: `[default] [name | ${RESET}]`,
   summary: "Choose the model of this conversation or, with default, of its agent",
   access: "owner",
+  // "default" changes the configuration.
+  scope: (words) => (firstWord(words)[0] === "default" ? "all" : "chat"),
   run(context, words) {
     const { actor, conversation } = context;
     const [first, rest] = firstWord(words);
@@ -62,6 +64,7 @@ export const agentsCommand: Command = {
   usage: `[name | ${AUTO_AGENT}]`,
   summary: "List your agents and teams, or hand this conversation to one",
   access: "private",
+  scope: "chat",
   run({ actor, conversation, run }, words) {
     const all = allAgents(actor);
     // Where agents are people in a room, the message itself says whom it is for.

@@ -19,6 +19,7 @@ export const statusCommand: Command = {
   name: "status",
   summary: "Show who answers here, and what is running or waiting",
   access: "owner",
+  scope: "chat",
   run(context) {
     const open = othersHere(context);
     const waiting = open.filter((run) => run.waiting);

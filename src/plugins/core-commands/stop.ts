@@ -22,6 +22,7 @@ export const stopCommand: Command = {
   usage: "[run or job]",
   summary: "Stop the answer here and the messages waiting behind it, just one of them, or a job's run",
   access: "owner",
+  scope: "chat",
   run(context, words) {
     const { actor } = context;
     const wanted = words.toLowerCase();
@@ -60,6 +61,7 @@ export const interruptCommand: Command = {
   usage: "[message]",
   summary: "Stop the answer here and go on to the next message, which you can give",
   access: "owner",
+  scope: "chat",
   run(context, text) {
     const { actor, conversation, run, asked } = context;
     const report = stopEach(

@@ -80,7 +80,7 @@ export const fileEndpoints = [
       checkConditions(headers, path, lookUpFile(actor.db, path));
       const { file, previous } = saveFile(actor, path, content, {
         uploaded: true,
-        untrusted: !isInstructionFile(path),
+        untrusted: !isInstructionFile(actor, path),
       });
       return { ...show(file), previous };
     },

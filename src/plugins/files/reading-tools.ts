@@ -28,6 +28,7 @@ export const fileRead = tool({
   effect: "read",
   surface: "editor",
   shared: true,
+  unrestricted: true,
   run(context, { path, offset = 0, source }) {
     const { db } = context.actor;
     const file = readableFile(context, parseFilePath(path));

@@ -34,13 +34,13 @@ function changing<Input extends { path: string }>(definition: ActorTool<Input>):
         : undefined,
     destination: (context, { path }) => ({
       name:
-        isInstructionFile(parseFilePath(path)) || isShared(context, path)
+        isInstructionFile(context.actor, parseFilePath(path)) || isShared(context, path)
           ? parseFilePath(path)
           : "the workspace",
       chosen: true,
     }),
-    approvalReason: ({ tainted }, { path }) =>
-      isInstructionFile(parseFilePath(path)) && tainted()
+    approvalReason: ({ actor, tainted }, { path }) =>
+      isInstructionFile(actor, parseFilePath(path)) && tainted()
         ? "I have read text from outside, and this changes my own instructions."
         : undefined,
   });

@@ -36,6 +36,7 @@ export const memoryForget = tool({
   description: "Erase for good. The user is shown what, and asked. This ends your turn, so call it last.",
   parameters: Subject,
   effect: "destructive",
+  forTeams: true,
   selfConfirms: true,
   ungrantable: "when-tainted",
   // It erases in the transaction that ends the turn, so a crash leaves nothing in doubt.

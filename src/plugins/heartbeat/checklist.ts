@@ -1,7 +1,8 @@
-import { findFile, HEARTBEAT_FILE, type JobPrompt, readFileText } from "../../actor/index.ts";
+import { findFile, type JobPrompt, readFileText } from "../../actor/index.ts";
 import { clipToTokens } from "../../cortex/index.ts";
 import type { Database } from "../../platform/index.ts";
 
+export const HEARTBEAT_FILE = "HEARTBEAT.md";
 const MAX_TOKENS = 2000;
 /** A heading, a rule, an item with no words, or one that is ticked off. */
 const NOTHING_TO_DO = /^(#+(\s.*)?|([-*+]|\d+[.)])\s*\[x\].*|(\d+[.)])?[^\p{L}\p{N}]*)$/iu;

@@ -6,11 +6,11 @@ import {
   commandUsageError,
   describeJobHistory,
   getConfig,
-  HEARTBEAT_FILE,
   STATE_LABELS,
   setTriggerEnabled,
 } from "../../actor/index.ts";
 import { bulletList } from "../../platform/index.ts";
+import { HEARTBEAT_FILE } from "./checklist.ts";
 import { beatNow, getHeartbeatState, HEARTBEAT_ID, heartbeatSection, restartHeartbeat } from "./heartbeat.ts";
 
 const SHOWN_RUNS = 5;
@@ -40,7 +40,7 @@ function status(actor: Actor): CommandAnswer {
     state === "empty"
       ? `is on, and waits for a checklist in the file ${HEARTBEAT_FILE}`
       : STATE_LABELS[state];
-  const runs = bulletList(describeJobHistory(actor.db, HEARTBEAT_ID).slice(0, SHOWN_RUNS));
+  const runs = bulletList(describeJobHistory(actor, HEARTBEAT_ID).slice(0, SHOWN_RUNS));
   return {
     text: `The heartbeat (every ${every}, ${active_hours}) ${words}.\n\n${runs}`.trim(),
     choices:

@@ -8,7 +8,6 @@ import {
   findFile,
   getConfig,
   getTimeZone,
-  HEARTBEAT_FILE,
   isJobPaused,
   JobOptions,
   type JobPrompt,
@@ -25,7 +24,7 @@ import {
 } from "../../actor/index.ts";
 import { lastWrittenAt } from "../../cortex/index.ts";
 import { Duration, durationMs, Interval, type Job, kv, UserError } from "../../platform/index.ts";
-import { readChecklist } from "./checklist.ts";
+import { HEARTBEAT_FILE, readChecklist } from "./checklist.ts";
 
 export const HEARTBEAT_ID = "heartbeat";
 const WORK = { lane: HEARTBEAT_ID, job: HEARTBEAT_ID, ref: "" };

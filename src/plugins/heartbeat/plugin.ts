@@ -3,11 +3,11 @@ import {
   type Actor,
   createControlEndpoint,
   getConfig,
-  HEARTBEAT_FILE,
   JobRunResponse,
   type Plugin,
   readJobHistory,
 } from "../../actor/index.ts";
+import { HEARTBEAT_FILE } from "./checklist.ts";
 import { heartbeatCommand } from "./command.ts";
 import {
   beatJob,
@@ -37,6 +37,7 @@ export const heartbeat: Plugin = {
   triggers: [heartbeatTrigger],
   jobs: [beatJob],
   commands: [heartbeatCommand],
+  data: { instructionFiles: [HEARTBEAT_FILE] },
   on: {
     filesChanged: onFilesChanged,
     revokeAccess: pauseHeartbeat,
@@ -55,5 +56,5 @@ export const heartbeat: Plugin = {
 };
 
 function readHeartbeatStatus(actor: Actor): z.infer<typeof Status> {
-  return { state: getHeartbeatState(actor), runs: readJobHistory(actor.db, HEARTBEAT_ID) };
+  return { state: getHeartbeatState(actor), runs: readJobHistory(actor, HEARTBEAT_ID) };
 }

@@ -33,6 +33,8 @@ export const linkCommand: Command = {
   summary: "Use one account on the web and in a chat app",
   // A code has to be made void whoever shows it to others.
   access: "anyone",
+  // A link would outlive the API key that made it.
+  scope: "token",
   run(context, words) {
     const { actor, conversation } = context;
     const code = parseLinkCode(actor.env, words);

@@ -28,6 +28,7 @@ const ServerConfig = McpConnection.extend({ description: z.string().max(500).opt
 
 export const mcpSection: ConfigSection<Record<string, z.infer<typeof ServerConfig>>> = {
   key: "mcp_servers",
+  noteAfterMerge: "If one of your MCP servers needs a sign-in, sign in again on the Tools page.",
   schema: namedEntries(ServerName, ServerConfig, MAX_SERVERS, "servers"),
   *check(servers, _read, actor) {
     for (const [name, server] of Object.entries(servers)) {

@@ -27,6 +27,7 @@ export const memoryRecall = tool({
   description: "Search memories and past chats. It matches words, so add synonyms and translations.",
   parameters: z.object({ query: z.string().min(1).max(2000) }),
   effect: "read",
+  forTeams: true,
   surface: "search",
   shared: true,
   async run({ actor, view, noteRecalled: offer }, { query }) {
@@ -51,6 +52,7 @@ export const memoryList = tool({
     until: Day,
   }),
   effect: "read",
+  forTeams: true,
   surface: "search",
   shared: true,
   run({ actor: { db }, view }, filter) {
@@ -68,6 +70,7 @@ export const memoryRead = tool({
   onDemand: true,
   parameters: z.object({ id: z.string(), hops: z.number().min(1).max(MAX_HOPS).multipleOf(1).default(1) }),
   effect: "read",
+  forTeams: true,
   surface: "search",
   shared: true,
   run(context, { id, hops }) {

@@ -56,6 +56,7 @@ export const remember = tool({
     ),
   }),
   effect: "write",
+  forTeams: true,
   visible: () => true,
   shared: true,
   run(context, { statement, type = "fact", details }) {
@@ -97,6 +98,7 @@ export const memoryEdit = tool({
     retired: z.boolean().optional(),
   }),
   effect: "write",
+  forTeams: true,
   visible: () => true,
   shared: true,
   // A new wording ends a share, but new tags and frames do not.
@@ -148,6 +150,7 @@ export const memoryLink = tool({
     remove: z.boolean().optional(),
   }),
   effect: "write",
+  forTeams: true,
   visible: () => true,
   shared: true,
   approvalReason: (context, { to }) => reasonToGuard(context, to),

@@ -3,7 +3,6 @@ import { z } from "zod";
 import {
   type Actor,
   type ActorTool,
-  DELEGATE_TOOL,
   READ_TOOL,
   readSteps,
   redactKnownSecrets,
@@ -16,7 +15,7 @@ import type { ReturnedCall } from "./request.ts";
 import type { AnswerRules } from "./rules.ts";
 
 /** The loop itself depends on these, so a client's tool of such a name gets another. It replaces any other of Dormouse's. */
-const RESERVED = [TOOL_SEARCH, READ_TOOL, DELEGATE_TOOL];
+const RESERVED = [TOOL_SEARCH, READ_TOOL, "delegate"];
 const ALIAS_PREFIX = "client__";
 
 /** It must fit its row. */

@@ -155,7 +155,7 @@ export const scheduleEndpoints = [
     response: Shown.extend({ runs: z.array(JobRunResponse).describe("Newest first") }),
     async run(actor, { params }) {
       const schedule = requireSchedule(actor.db, params.id);
-      return { runs: readJobHistory(actor.db, schedule.id), ...(await show(actor, schedule)) };
+      return { runs: readJobHistory(actor, schedule.id), ...(await show(actor, schedule)) };
     },
   }),
   endpoint({

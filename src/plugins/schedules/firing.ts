@@ -36,6 +36,7 @@ export const scheduleTrigger: Trigger = {
   brief:
     "The message is a task that the user scheduled, and its time has come. Do it now. Do not schedule it again.",
   seesHome: true,
+  mayPublishUnderGrant: true,
   onEnd(actor, { job, paused }) {
     if (paused) arm(actor, { id: job, next: null });
   },

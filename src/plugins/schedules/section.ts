@@ -27,6 +27,7 @@ type Entry = z.infer<typeof Entry>;
 
 export const schedulesSection: ConfigSection<Record<string, Entry>> = {
   key: "schedules",
+  hasOwnMerger: true,
   schema: namedEntries(ConfigName, Entry, MAX_SCHEDULES, "schedules"),
   *check(entries, read, actor) {
     const before = getConfig(actor, schedulesSection);

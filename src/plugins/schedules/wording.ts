@@ -36,7 +36,7 @@ export async function overview(
 }
 
 export async function details(actor: Actor, schedule: Schedule, reach: ScheduleScope): Promise<string> {
-  const runs = bulletList(describeJobHistory(actor.db, schedule.id)) || "It has not run yet.";
+  const runs = bulletList(describeJobHistory(actor, schedule.id)) || "It has not run yet.";
   const headline = await headlines(actor, [schedule], reach);
   return [headline(schedule), inlineCode(schedule.text), runs].join("\n\n");
 }

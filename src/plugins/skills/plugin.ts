@@ -7,7 +7,6 @@ import {
   type Plugin,
   readFileText,
   resultLimit,
-  SKILLS_FOLDER,
   type TurnContext,
   type TurnExtras,
   tool,
@@ -15,7 +14,7 @@ import {
 import { clipToTokens, estimateTokens } from "../../cortex/index.ts";
 import { type Database, parseFilePath } from "../../platform/index.ts";
 import { type AnySkill, allSkills, skillsSection, type WrittenSkill } from "./section.ts";
-import type { Skill } from "./skills.ts";
+import { SKILLS_FOLDER, type Skill } from "./skills.ts";
 
 const LOAD = "skill_load";
 const MAIN_FILE = "SKILL.md";
@@ -88,6 +87,7 @@ const list = endpoint({
 export const skills: Plugin = {
   name: "skills",
   config: [skillsSection],
+  data: { instructionFiles: [`${SKILLS_FOLDER}/`] },
   on: { prepareTurn: prepareSkillsTurn },
   http: { endpoints: [list] },
 };

@@ -1,7 +1,8 @@
-import { filesIn, readFileText, SKILLS_FOLDER, type StoredFile } from "../../actor/index.ts";
+import { filesIn, readFileText, type StoredFile } from "../../actor/index.ts";
 import type { Database } from "../../platform/index.ts";
 import { parseSkill, type SkillFile } from "./skill-file.ts";
 
+export const SKILLS_FOLDER = "skills";
 type Reading = SkillFile | { cause: string };
 
 export interface Skill extends SkillFile {

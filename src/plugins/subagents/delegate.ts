@@ -2,7 +2,6 @@ import { z } from "zod";
 import {
   type Approval,
   buildDelegateView,
-  DELEGATE_TOOL,
   describeAgent,
   findApproval,
   getDelegator,
@@ -21,7 +20,7 @@ import {
 } from "../../actor/index.ts";
 import { unansweredCalls } from "../../agent/index.ts";
 import { shortId } from "../../platform/index.ts";
-import { type Helper, isDeepest, runHelpers } from "./helpers.ts";
+import { DELEGATE_TOOL, type Helper, isDeepest, runHelpers } from "./helpers.ts";
 
 const BRIEFS = {
   agent: `With ${DELEGATE_TOOL} you can hand work to these agents. They cannot see this conversation:`,
@@ -44,6 +43,7 @@ export const delegateTool = tool({
   visible: () => true,
   repeatable: true,
   shared: true,
+  unrestricted: true,
   async run(context, { tasks }) {
     const helpers = tasks.map((part) => helperFor(context, part));
     const results = await runHelpers(context, helpers);

@@ -26,12 +26,25 @@ import {
 import { readMessage, type Scope } from "../../cortex/index.ts";
 import type { Database } from "../../platform/index.ts";
 
+export const DELEGATE_TOOL = "delegate";
 const MAX_DEPTH = 2;
 const MAX_PER_TURN = 12;
 
 /** Not the owner's, so that a helper's turn keeps the narrow scope that it was given. */
 export const helperRuns: RunKind = {
   name: "subagent",
+  delegation: {
+    tool: DELEGATE_TOOL,
+    resumeInput: (approved) => ({
+      tasks: Array.from(
+        Map.groupBy(approved, ({ agent }) => agent),
+        ([agent, calls]) => ({
+          agent,
+          task: `The user approved your call to ${calls.map(({ tool }) => tool).join(", ")}. Report what came of it.`,
+        }),
+      ),
+    }),
+  },
   private: false,
   turnPolicy: inheritedTurnPolicy,
 };

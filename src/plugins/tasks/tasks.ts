@@ -15,7 +15,7 @@ import {
   postponeWork,
   type RunKind,
   readConversation,
-  readerNotes,
+  readDisclosures,
   stopTurn,
   updateConversation,
   updateTurnOptions,
@@ -137,7 +137,7 @@ export function cancelTask(actor: Actor, task: Task): void {
     stopTask(actor, task);
     for (const { id } of running) {
       const reply = findRun(db, id)?.reply;
-      const notes = reply && readerNotes(db, reply);
+      const notes = reply && readDisclosures(actor, reply);
       if (!notes) continue;
       post(actor, {
         id: `task-${id}`,

@@ -13,6 +13,7 @@ export const toolSearchTool = tool({
   effect: "read",
   surface: "search",
   shared: true,
+  unrestricted: true,
   run({ tools: all }, { query }) {
     const tools = all.filter(({ name }) => name !== TOOL_SEARCH);
     const wordsOf = (text: string): Set<string> =>

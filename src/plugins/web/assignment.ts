@@ -7,10 +7,10 @@ import {
   readQuestions,
   readSteps,
   type ToolContext,
-  WEB_RESEARCH,
 } from "../../actor/index.ts";
 import { clipToTokens, messagesBefore } from "../../cortex/index.ts";
 
+export const WEB_RESEARCH = "web_research";
 /** In tokens. Together they fit one message, and half of a window. */
 const ROOM = { request: 8000, note: 2000, requestShare: 0.2, noteShare: 0.1 };
 const MAX_NOTES = 3;

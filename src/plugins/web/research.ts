@@ -6,19 +6,20 @@ import {
   isApprovedCall,
   matchesAny,
   originRun,
-  READER_NOTE,
   readSteps,
   rootTurn,
   type ToolContext,
   tool,
-  WEB_RESEARCH,
-  WEB_TOOLS,
 } from "../../actor/index.ts";
 import { hash, inlineCode, joinParagraphs, shortId } from "../../platform/index.ts";
 import { runHelper } from "../subagents/helpers.ts";
-import { BRIEF_WITHHELD, readEarlierNotes, readRequest } from "./assignment.ts";
+import { BRIEF_WITHHELD, readEarlierNotes, readRequest, WEB_RESEARCH } from "./assignment.ts";
 import { linksIn, wasFound } from "./reader.ts";
 
+/** Begins each note that shows the user what the reader was given. */
+const READER_NOTE = "I told the web reader:";
+/** An agent that may use either of these may use the reader, which then has only that one. */
+const WEB_TOOLS = ["web_search", "web_fetch"];
 export const MAX_BRIEF_LENGTH = 1000;
 
 export const webResearch = tool({
@@ -30,6 +31,8 @@ export const webResearch = tool({
   surface: "search",
   shared: true,
   ungrantable: true,
+  impliedBy: WEB_TOOLS,
+  disclosurePrefix: READER_NOTE,
   approvalReason: (context) =>
     context.steered() && !mayGoWithoutBrief(context)
       ? "I have read text from outside, and sites may learn whatever I tell the web reader."

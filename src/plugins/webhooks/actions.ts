@@ -40,6 +40,6 @@ export function showHook(actor: Actor, hook: Hook, origin: string): z.infer<type
     url: `${origin}/api/hooks/${buildHookToken(actor, seed)}`,
     secret: signature === "none" || secret ? undefined : madeSecret(actor, seed),
     paused: isJobPaused(actor, toHookJob(name)),
-    runs: readJobHistory(actor.db, toHookJob(name)),
+    runs: readJobHistory(actor, toHookJob(name)),
   };
 }

@@ -34,7 +34,7 @@ export const webhooksCommand: Command = {
 function list(actor: Actor): CommandAnswer {
   const names = listHooks(actor.db).map(({ name }) => name);
   const line = (name: string): string =>
-    `${inlineCode(name)}${isJobPaused(actor, toHookJob(name)) ? " (paused)" : ""}: ${describeJobHistory(actor.db, toHookJob(name))[0] ?? "no runs yet"}`;
+    `${inlineCode(name)}${isJobPaused(actor, toHookJob(name)) ? " (paused)" : ""}: ${describeJobHistory(actor, toHookJob(name))[0] ?? "no runs yet"}`;
   return {
     text: bulletList(names.map(line)) || NONE,
     choices: names.slice(0, MAX_BUTTONS).map((name) => ({ label: name, command: `/webhooks show ${name}` })),
@@ -49,7 +49,7 @@ function show(actor: Actor, hook: Hook): CommandAnswer {
     text: joinParagraphs(
       `${inlineCode(name)} ${paused ? "is paused. Its URL is" : "takes POST requests at"} ${inlineCode(url)}${origin ? "" : " on this Dormouse's address"}`,
       secret ? `Sign them with ${inlineCode(secret)}` : "",
-      bulletList(describeJobHistory(actor.db, toHookJob(name)).slice(0, SHOWN_RUNS)),
+      bulletList(describeJobHistory(actor, toHookJob(name)).slice(0, SHOWN_RUNS)),
     ),
     choices: [
       { label: paused ? "Resume" : "Pause", command: `/webhooks ${paused ? "resume" : "pause"} ${name}` },

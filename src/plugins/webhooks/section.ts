@@ -16,6 +16,8 @@ const MAX_HOOKS = 50;
 
 export const webhooksSection: ConfigSection<Record<string, HookSettings>> = {
   key: "webhooks",
+  noteAfterMerge:
+    "Your webhooks have new URLs and secrets, which /webhooks shows. Give them to their senders.",
   schema: namedEntries(ConfigName, HookSettings, MAX_HOOKS, "hooks"),
   *check(hooks, read, actor) {
     for (const [name, hook] of Object.entries(hooks)) {

@@ -22,12 +22,6 @@ interface Entry {
 const COPY = ".config.json";
 const MAX_NAMED = 20;
 
-/** What is bound to the other account, and so cannot come along with a section's entries. */
-const TO_REDO: Record<string, string> = {
-  webhooks: "Your webhooks have new URLs and secrets, which /webhooks shows. Give them to their senders.",
-  mcp_servers: "If one of your MCP servers needs a sign-in, sign in again on the Tools page.",
-};
-
 /** This account's settings win. The other's whole configuration is kept as a file, to copy from. */
 export const settingsMerger: Merger<{
   key: 1;
@@ -67,7 +61,9 @@ export function settingsNotes(actor: Actor, link: Link): string[] {
     getChangedEntries(actor, readCopy(readFileText(actor.db, copy))),
     ({ path, value }) => (isSame(valueAt(document, path), value) ? "moved" : "left"),
   );
-  const notes = [...new Set(moved.flatMap(({ path }) => TO_REDO[path[0]] ?? []))];
+  const notes = actor.sections
+    .filter(({ key }) => moved.some(({ path }) => path[0] === key))
+    .flatMap(({ noteAfterMerge }) => noteAfterMerge ?? []);
   if (left.length === 0) return notes;
   const names = left.slice(0, MAX_NAMED).map(({ path }) => inlineCode(formatPath(path)));
   const more = left.length > MAX_NAMED ? ` and ${left.length - MAX_NAMED} more` : "";
@@ -86,10 +82,11 @@ function readCopy(text: string): ConfigDocument {
   }
 }
 
-/** Those that differ from the defaults. Schedules have a mover of their own. */
-function getChangedEntries(actor: Actor, { schedules: _, ...document }: ConfigDocument): Entry[] {
+/** The entries that differ from the defaults. */
+function getChangedEntries(actor: Actor, document: ConfigDocument): Entry[] {
   const defaults = parseConfig(actor.sections, {});
   return Object.entries(document)
+    .filter(([key]) => !actor.sections.find((section) => section.key === key)?.hasOwnMerger)
     .flatMap(([key, value]): Entry[] =>
       isMap(value) && Object.values(value).every(isMap)
         ? Object.entries(value).map(([name, entry]) => ({

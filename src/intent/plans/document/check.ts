@@ -1,6 +1,5 @@
 // What makes an outline unfit to run. The faults go back to the model, and in the end to the user.
 import { isDeepStrictEqual } from "node:util";
-import { DELEGATE_TOOL } from "../../../actor/index.ts";
 import { getToolSchema, type ToolDescription } from "../../../agent/index.ts";
 import {
   getLeaves,
@@ -28,7 +27,7 @@ export interface Bounds {
 }
 
 /** The work that these start would be outside the plan's tools and budget. */
-export const ESCAPES = ["spawn_subagents", "task_start", DELEGATE_TOOL, EXECUTE];
+export const ESCAPES = ["spawn_subagents", "task_start", "delegate", EXECUTE];
 const MAX_NESTING = 16;
 /** In characters of JSON. */
 const MAX_SIZE = 200_000;
