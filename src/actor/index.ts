@@ -63,7 +63,7 @@ export {
   trackCreation,
 } from "./approvals/track-change.ts";
 export { extractUrls } from "./approvals/user-urls.ts";
-export { fetchAudience, losesEncryption, mayBeEncrypted, roomScope } from "./audience/audience.ts";
+export { fetchAudience, roomScope } from "./audience/audience.ts";
 export {
   type Destination,
   DestinationName,
@@ -75,6 +75,7 @@ export {
   possibleDestinations,
   withChatName,
 } from "./audience/destinations.ts";
+export { losesEncryption, mayBeEncrypted } from "./audience/encryption.ts";
 export { buildDelegateView, buildMemoryView } from "./audience/memory-view.ts";
 export { findVisibleTurn, getDelegator, getReplyTarget, rootTurn } from "./audience/parent-turns.ts";
 export { findDefaultChat, findFallbackChat } from "./audience/places.ts";

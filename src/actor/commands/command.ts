@@ -5,6 +5,7 @@ import { inlineCode } from "../../platform/markdown.ts";
 import type { Job } from "../../platform/scheduler/agenda.ts";
 import { checkCaller } from "../account/check-caller.ts";
 import type { Credential } from "../account/credential.ts";
+import { isPrivateRun } from "../audience/audience.ts";
 import { readConversation } from "../conversations/conversations.ts";
 import type { Actor } from "../interfaces/actor.ts";
 import type { Command, CommandAnswer, CommandContext } from "../interfaces/command.ts";
@@ -73,7 +74,7 @@ function buildCommandContext(actor: Actor, run: StartedRun): CommandContext {
     conversation: readConversation(actor.db, run.conversation),
     asked: readMessage(actor.db, run.question),
     fromOwner,
-    private: fromOwner && run.scope === "owner",
+    private: isPrivateRun(run),
   };
 }
 

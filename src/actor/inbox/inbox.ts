@@ -1,7 +1,8 @@
 import type { Scope } from "../../cortex/scope.ts";
 import { UserError } from "../../platform/errors.ts";
 import { hash } from "../../platform/hash.ts";
-import { roomScope } from "../audience/audience.ts";
+import { isLaneEmpty } from "../../platform/scheduler/queue.ts";
+import { roomScope, scopeForMessage, setScopeIsCurrent } from "../audience/audience.ts";
 import { chargeGuestStorage, requireGuestStorage } from "../billing/guest-storage.ts";
 import { countMessage } from "../billing/limits.ts";
 import { requireStorage } from "../billing/storage.ts";
@@ -31,6 +32,8 @@ export interface IncomingMessage
   extends Omit<Question, "at">,
     Pick<TurnOptions, "agent" | "model" | "guest"> {
   scope: Scope;
+  /** The channel has just seen who can read the conversation. A turn that starts at once then need not wait to ask. */
+  scopeIsCurrent?: boolean | undefined;
   /** In place of its conversation's own. */
   lane?: string | undefined;
 }
@@ -47,7 +50,7 @@ export interface AcceptedMessage {
 export function acceptMessage(
   actor: Actor,
   address: ConversationAddress,
-  { scope, lane, agent, model, guest, ...message }: IncomingMessage,
+  { scope, scopeIsCurrent = false, lane, agent, model, guest, ...message }: IncomingMessage,
 ): AcceptedMessage {
   checkMessageLength(message.text);
   const { db, agenda } = actor;
@@ -79,17 +82,16 @@ export function acceptMessage(
     createRun(db, {
       id: run,
       conversation: conversation.key,
-      // Whoever else is in the room, a guest's words are outside text and get nothing of the owner's.
-      scope: guest === undefined ? scope : roomScope(conversation),
+      scope: scopeForMessage(conversation, scope, guest),
       waiting: { ...message, ...(guest !== undefined && { untrusted: true }), at: Date.now() },
       setup: (agent ?? model ?? guest ?? spoken) === undefined ? null : { agent, model, guest, spoken },
     });
     if (spoken) actor.emit("voiceReceived", { id: run, conversation: conversation.key });
-    agenda.enqueue(
-      isCommand
-        ? { lane: `command:${run}`, job: commandJob.name, ref: run }
-        : { lane: lane ?? turnLane(conversation.key), job: turnJob.name, ref: run },
-    );
+    const work = isCommand
+      ? { lane: `command:${run}`, job: commandJob.name, ref: run }
+      : { lane: lane ?? turnLane(conversation.key), job: turnJob.name, ref: run };
+    setScopeIsCurrent(actor, run, scopeIsCurrent && !isCommand && !spoken && isLaneEmpty(db, work.lane));
+    agenda.enqueue(work);
     return { run, conversation };
   });
 }

@@ -2,7 +2,7 @@
 import { type Choice, readMessage } from "../../cortex/messages/messages.ts";
 import type { Scope } from "../../cortex/scope.ts";
 import { logError } from "../../platform/log.ts";
-import { fetchAudience } from "../audience/audience.ts";
+import { fetchSendTarget, mayShow } from "../audience/audience.ts";
 import type { Conversation } from "../conversations/conversations.ts";
 import type { Actor } from "../interfaces/actor.ts";
 import {
@@ -94,9 +94,9 @@ async function deliverPieces(
       continue;
     }
     if ("text" in piece && piece.text === before[offset]) continue;
-    outlet = { actor, conversation, audience: await fetchAudience(actor, conversation) };
+    outlet = await fetchSendTarget(actor, conversation);
     if (!display.isWanted()) return "unwanted";
-    if (display.scope === "owner" && !outlet.audience.private) return "withheld";
+    if (!mayShow(display.scope, outlet.audience.private)) return "withheld";
     const place = found ?? unsentPart(slot, from + offset);
     const opensFiles = offset === pieces.length - content.files.length;
     if (opensFiles && (await deliverAlbum(transport, outlet, display, place, content.files))) break;
@@ -119,7 +119,7 @@ export async function retractParts(
   const transport = findChannel(actor, conversation)?.transport;
   if (!transport) return;
   for (const part of parts.filter(({ handle }) => handle)) {
-    outlet ??= { actor, conversation, audience: await fetchAudience(actor, conversation) };
+    outlet ??= await fetchSendTarget(actor, conversation);
     await retract(transport, outlet, [part.handle, ...(part.buttons ?? [])]);
     markRetracted(actor.db, part);
   }
@@ -169,7 +169,7 @@ async function resumeButtons(
 ): Promise<void> {
   const old = place.buttons ?? [];
   if (!place.handle || (old.length === 0 && choices.length === 0)) return;
-  const outlet = { actor, conversation, audience: await fetchAudience(actor, conversation) };
+  const outlet = await fetchSendTarget(actor, conversation);
   const id = `${sendId(place)}.${place.message}`;
   const buttons = await offer(transport, outlet, place.handle, { id, text, choices, kind, question });
   const stale = old.filter((button) => !buttons.includes(button));

@@ -13,7 +13,8 @@ import { logError } from "../../platform/log.ts";
 import { joinParagraphs } from "../../platform/markdown.ts";
 import type { Job } from "../../platform/scheduler/agenda.ts";
 import { quoteCalls } from "../approvals/approvals.ts";
-import { losesEncryption, roomScope } from "../audience/audience.ts";
+import { roomScope } from "../audience/audience.ts";
+import { losesEncryption } from "../audience/encryption.ts";
 import { findFallbackChat, openMainChat } from "../audience/places.ts";
 import {
   API_CHANNEL,

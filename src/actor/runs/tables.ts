@@ -17,8 +17,6 @@ export interface Question {
   /** Paths in the workspace. */
   attachments?: string[] | undefined;
   untrusted?: boolean | undefined;
-  /** Its channel has only just learnt who can read it, so a turn that starts at once need not wait to ask. */
-  vouched?: boolean | undefined;
   /** Of a voice message, until it has been transcribed. `text` is then its caption. */
   recording?: Recording | undefined;
 }

@@ -13,6 +13,7 @@ import { hash } from "../../platform/hash.ts";
 import { getTimeZone } from "../account/profile.ts";
 import { originalQuestion } from "../approvals/approvals.ts";
 import { isUserSuppliedUrl } from "../approvals/user-urls.ts";
+import { isPrivateRun } from "../audience/audience.ts";
 import { buildMemoryView } from "../audience/memory-view.ts";
 import { guestBudget } from "../billing/guest-tokens.ts";
 import { AUTO_AGENT, allAgents } from "../config/agents.ts";
@@ -79,7 +80,7 @@ export async function answerTurn(
     run,
     agent,
     view: setup.view ?? buildMemoryView(actor, conversation, run.scope, agent),
-    private: setup.private ?? run.scope === "owner",
+    private: setup.private ?? isPrivateRun(run),
     job: asked.role === "user" ? "" : (setup.job ?? (setup.cause ? conversation.name : asked.id)),
     signal: turn.abort.signal,
   };

@@ -2,7 +2,7 @@ import type { TurnOutcome } from "../../agent/loop.ts";
 import { isRebuilding } from "../../cortex/journal/projection.ts";
 import { UserError } from "../../platform/errors.ts";
 import { type Job, RetryLater } from "../../platform/scheduler/agenda.ts";
-import { isAudiencePrivate } from "../audience/audience.ts";
+import { decideTurnScope, mayShow } from "../audience/audience.ts";
 import { SpentForToday } from "../billing/meter.ts";
 import { configVersion } from "../config/config.ts";
 import { type Conversation, readConversation } from "../conversations/conversations.ts";
@@ -21,8 +21,6 @@ import { isUntranscribed, waitForTranscript } from "./voice-input.ts";
 
 /** A turn that itself brings the object down must not do so for ever. Each stored step earns one more. */
 const MAX_ATTEMPTS = 10;
-/** A message that has waited longer than this may have outlived what its channel said of the audience. */
-const AUDIENCE_CHECK_TTL_MS = 50;
 
 const AUDIENCE_CHANGED: TurnOutcome = {
   status: "failed",
@@ -43,24 +41,26 @@ async function runTurn(actor: Actor, id: string): Promise<void> {
   if (isUntranscribed(queued)) return waitForTranscript(actor, id).then(() => runTurn(actor, id));
   const conversation = readConversation(db, queued.conversation);
   const channel = findChannel(actor, conversation);
-  const vouched = isAudienceChecked(queued);
-  const alone = vouched ? queued.scope === "owner" : await isAudiencePrivate(actor, conversation);
+  const { scope, isPrivate, confirm } = await decideTurnScope(actor, conversation, queued);
   const found = requireRun(db, id);
   if (found.ending) return;
   if (isRebuilding(db)) throw new RetryLater(0);
 
-  const scope = alone && found.setup?.guest === undefined ? "owner" : found.scope;
   // A helper is part of its parent's turn, and so keeps to the same configuration.
   const { config } = conversation.setup?.parent ? requireRun(db, conversation.setup.parent) : found;
   const pinned = { ...found, config: config ?? configVersion(db) };
   const run = channel?.batches ? startBatchedRun(db, pinned, scope) : startRun(db, pinned, scope);
-  if (run.scope === "owner" && !alone) return endTurn(actor, run, AUDIENCE_CHANGED);
+  if (!mayShow(run.scope, isPrivate)) return endTurn(actor, run, AUDIENCE_CHANGED);
   const turn = new LiveTurn(actor, run);
   if (run.attempt > MAX_ATTEMPTS + turn.steps.length) return endTurn(actor, run, TOO_MANY_ATTEMPTS);
   turns.set(id, turn);
   let isSpent = false;
   try {
-    if (vouched) void confirmAudience(actor, conversation, run, turn);
+    void confirm?.().then((isStillPrivate) => {
+      if (mayShow(run.scope, isStillPrivate) || turn.abort.signal.aborted) return;
+      turn.discardText();
+      endTurn(actor, run, AUDIENCE_CHANGED);
+    });
     if (channel?.transport) streamDrafts(actor, conversation, run, turn);
     const outcome = await answerTurn(
       actor,
@@ -91,21 +91,4 @@ function postpone(actor: Actor, conversation: Conversation, run: Run, refusal: U
   if (waitMs === undefined) return;
   updateRun(actor.db, run.id, { attempt: Math.max(1, run.attempt - 1) });
   throw new RetryLater(waitMs);
-}
-
-function isAudienceChecked({ waiting }: Run): boolean {
-  return waiting?.vouched === true && Date.now() - waiting.at < AUDIENCE_CHECK_TTL_MS;
-}
-
-/** Asked alongside the model. If the channel does not answer, the turn goes on: no send will pass until it does. */
-async function confirmAudience(
-  actor: Actor,
-  conversation: Conversation,
-  run: Run,
-  turn: LiveTurn,
-): Promise<void> {
-  const alone = await isAudiencePrivate(actor, conversation).catch(() => true);
-  if (alone || run.scope !== "owner" || turn.abort.signal.aborted) return;
-  turn.discardText();
-  endTurn(actor, run, AUDIENCE_CHANGED);
 }

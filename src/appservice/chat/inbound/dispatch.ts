@@ -126,7 +126,7 @@ function submitLine(
       recording,
       attachments: file ? [file] : undefined,
       scope: toMatrixScope(line),
-      vouched: isCurrent(actor, line),
+      scopeIsCurrent: isCurrent(actor, line),
       agent,
       guest,
       speaker: guest,
