@@ -219,10 +219,12 @@ export {
   checkMessageLength,
   computeRunId,
   type IncomingMessage,
+  isCommand,
   MAX_MESSAGE_LENGTH,
+  receive,
+  type TypedMessage,
 } from "./inbox/inbox.ts";
 export { MAX_AGENT_STREAK, type MessageSituation, type ThreadFacts } from "./inbox/policy.ts";
-export { isCommand, receive, type TypedMessage } from "./inbox/receive.ts";
 export { agentsOpenTo, chooseResponder, type Responder } from "./inbox/responder.ts";
 export { AgentSelection, applySelection, checkSelection } from "./inbox/selection.ts";
 export { AcceptedResponse, applySendOptions, SendOptions } from "./inbox/send-schema.ts";
@@ -314,6 +316,7 @@ export { settingsNotes } from "./linking/mergers/settings.ts";
 export { movedKeys } from "./linking/tables.ts";
 export { describeAgent } from "./models/choose-agent.ts";
 export {
+  buildRecallQuery,
   createEmbedder,
   EMBEDDING_WORK,
   embeddingStalled,
@@ -321,14 +324,8 @@ export {
   nextEmbeddingBatch,
   scheduleEmbedding,
 } from "./models/embedding.ts";
-export {
-  askCheapModel,
-  findModel,
-  type ModelSelection,
-  modelNames,
-  operatorsEndpoint,
-  resolveModel,
-} from "./models/models.ts";
+export { operatorsEndpoint } from "./models/endpoints.ts";
+export { askCheapModel, findModel, type ModelSelection, modelNames, resolveModel } from "./models/models.ts";
 export { ActorObject } from "./object.ts";
 export { type Delivery, type DeliveryContent, deliverContent, retractParts } from "./outbox/deliver.ts";
 export { cancelPost, post, sendLane, waitForDelivery } from "./outbox/outbox.ts";
@@ -343,7 +340,6 @@ export { splitMarkdown } from "./outbox/split-text.ts";
 export { outbox } from "./outbox/tables.ts";
 export { readHistory } from "./prompt/history.ts";
 export { systemPromptOpening } from "./prompt/instructions.ts";
-export { buildRecallQuery } from "./prompt/recall-query.ts";
 export { buildRegistry } from "./registry.ts";
 export { MAX_ATTACHMENTS, mergeQuestions, readQuestions, turnLane } from "./runs/batching.ts";
 export { nextProgress } from "./runs/live-turn.ts";

@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { roomScope } from "../../src/actor/audience/audience.ts";
 import { applyConfig } from "../../src/actor/config/config.ts";
-import { receive } from "../../src/actor/inbox/receive.ts";
+import { receive } from "../../src/actor/inbox/inbox.ts";
 import { Undeliverable } from "../../src/actor/interfaces/channel.ts";
 import { readJobHistory } from "../../src/actor/triggers/history.ts";
 import { model, newUser } from "../support/actor.ts";

@@ -44,8 +44,14 @@ import { latestTry, readCompletedWork, replaceTry, retryId } from "../turn/answe
 import { interruptTurn } from "../turn/end-turn.ts";
 import { turnJob } from "../turn/turn.ts";
 import { dropTranscript, isUntranscribed } from "../turn/voice-input.ts";
-import { acceptMessage, checkMessageLength, computeRunId, type IncomingMessage } from "./inbox.ts";
-import { parseTypedMessage, type TypedMessage } from "./receive.ts";
+import {
+  acceptMessage,
+  checkMessageLength,
+  computeRunId,
+  type IncomingMessage,
+  parseTypedMessage,
+  type TypedMessage,
+} from "./inbox.ts";
 
 /** How far back a conversation's last question is looked for, behind reminders and commands. */
 const LAST_MESSAGES = 50;

@@ -1,3 +1,5 @@
+// Where every message enters: it is told apart from a command, stored as a run, and queued in its lane.
+
 import type { Scope } from "../../cortex/scope.ts";
 import { UserError } from "../../platform/errors.ts";
 import { hash } from "../../platform/hash.ts";
@@ -6,7 +8,10 @@ import { roomScope, scopeForMessage, setScopeIsCurrent } from "../audience/audie
 import { chargeGuestStorage, requireGuestStorage } from "../billing/guest-storage.ts";
 import { countMessage } from "../billing/limits.ts";
 import { requireStorage } from "../billing/storage.ts";
-import { commandJob } from "../commands/command.ts";
+import { availableCommands, commandJob } from "../commands/command.ts";
+import { isMeantAsCommand, splitCommand, splitMention } from "../commands/command-line.ts";
+import { fillTemplate, findTemplate, isTemplateUsable } from "../commands/templates.ts";
+import { findMentionedAgents, toAdHocTeamName } from "../config/teams.ts";
 import {
   type Conversation,
   type ConversationAddress,
@@ -15,16 +20,21 @@ import {
 } from "../conversations/conversations.ts";
 import type { TurnOptions } from "../conversations/options.ts";
 import type { Actor } from "../interfaces/actor.ts";
+import { findModel } from "../models/models.ts";
 import { turnLane } from "../runs/batching.ts";
 import { countOpenRuns, createRun, findRun } from "../runs/runs.ts";
 import type { Question } from "../runs/tables.ts";
 import { turnJob } from "../turn/turn.ts";
+import { UNTRANSCRIBED } from "../turn/voice-input.ts";
 
 /** In characters. The largest Matrix event fits. */
 export const MAX_MESSAGE_LENGTH = 65_536;
+
 const MAX_WAITING = 200;
+
 /** Room for /stop when the inbox is full. */
 const SPARE_COMMANDS = 20;
+
 /** In characters. Room for /forget when the storage is full. */
 const SHORT_COMMAND = 500;
 
@@ -41,6 +51,13 @@ export interface IncomingMessage
 export interface AcceptedMessage {
   run: string;
   conversation: Conversation;
+}
+
+export type TypedMessage = Omit<IncomingMessage, "role">;
+
+/** Takes what a person typed, on any channel. It becomes a command, which waits for nothing, or a turn. */
+export function receive(actor: Actor, address: ConversationAddress, message: TypedMessage): AcceptedMessage {
+  return acceptMessage(actor, address, parseTypedMessage(actor, message));
 }
 
 /**
@@ -108,4 +125,46 @@ export function checkMessageLength(text: string): void {
       `The message has ${length} characters, and the limit is ${MAX_MESSAGE_LENGTH}.`,
     );
   }
+}
+
+export function parseTypedMessage(actor: Actor, message: TypedMessage): IncomingMessage {
+  if (message.recording) return { ...message, role: "user", text: message.text.trim() || UNTRANSCRIBED };
+  const meaning =
+    asCommand(actor, message) ?? asAgentMention(actor, message) ?? asModelMention(actor, message);
+  return { ...message, role: "user", ...meaning };
+}
+
+export function isCommand(actor: Actor, message: Pick<TypedMessage, "text" | "guest">): boolean {
+  const line = splitCommand(message.text);
+  if (!line) return false;
+  const known = availableCommands({ actor, fromOwner: message.guest === undefined }).map(({ name }) => name);
+  return isMeantAsCommand(line, known);
+}
+
+function asCommand(actor: Actor, message: TypedMessage): Partial<IncomingMessage> | undefined {
+  const line = splitCommand(message.text);
+  if (!line || !isCommand(actor, message)) return undefined;
+  const template = message.guest === undefined && findTemplate(actor, line.name);
+  if (!template || !isTemplateUsable(template, line.words, message.scope === "owner"))
+    return { role: "command" };
+  const { agent = message.agent, model = message.model } = template;
+  return { text: fillTemplate(template, line.words), agent, model };
+}
+
+/** A channel that has mentions of its own has chosen the agent already. */
+function asAgentMention(
+  actor: Actor,
+  { text, guest, agent }: TypedMessage,
+): Partial<IncomingMessage> | undefined {
+  const called = (guest ?? agent) === undefined ? findMentionedAgents(actor, text) : [];
+  return called.length > 0 ? { agent: toAdHocTeamName(called) } : undefined;
+}
+
+function asModelMention(actor: Actor, { text, guest }: TypedMessage): Partial<IncomingMessage> | undefined {
+  const mention = guest === undefined && splitMention(text);
+  if (!mention) return undefined;
+  if (actor.commands.some((command) => command.takesMention?.(actor, mention.name)))
+    return { role: "command" };
+  const model = findModel(actor, mention.name);
+  return model === undefined ? undefined : { text: mention.words, model };
 }

@@ -1,15 +1,18 @@
 // The two questions about who answers that rules cannot settle, and the cheap model is asked.
 
 import { z } from "zod";
+import { messagesBefore } from "../../cortex/messages/messages.ts";
+import { OWNER_VIEW } from "../../cortex/scope.ts";
 import { clipToTokens } from "../../cortex/tokens.ts";
 import { withDeadline } from "../../platform/deadline.ts";
 import { UserError } from "../../platform/errors.ts";
 import { logError } from "../../platform/log.ts";
-import { getDisplayName } from "../config/agents.ts";
+import { allAgents, getDisplayName } from "../config/agents.ts";
 import type { UsageCategory } from "../conversations/options.ts";
 import type { Actor } from "../interfaces/actor.ts";
 import type { AgentConfig } from "../interfaces/agent.ts";
 import type { Budget } from "../interfaces/usage.ts";
+import { type StartedRun, updateRun } from "../runs/runs.ts";
 import { askCheapModel } from "./models.ts";
 
 export const ROUTING_LINES = 6;
@@ -89,4 +92,16 @@ async function ask<Answer>(
     if (!(error instanceof UserError)) logError("routing.failed", error);
     return undefined;
   }
+}
+
+/** The choice is stored, since a turn that resumes after a crash must do so with the same tools. */
+export async function chooseAgent(actor: Actor, run: StartedRun): Promise<string | undefined> {
+  const page = { conversation: run.conversation, before: run.question + 1, limit: ROUTING_LINES };
+  const view = run.scope === "owner" ? OWNER_VIEW : { reads: [run.scope], writes: run.scope };
+  const lines = messagesBefore(actor.db, view, page).lines.map(
+    ({ speaker, role, text }) => `${speaker ?? role}: ${text}`,
+  );
+  const agent = await routeToAgent(actor, allAgents(actor), { lines, cause: "routing" });
+  updateRun(actor.db, run.id, { setup: { ...run.setup, agent } });
+  return agent;
 }

@@ -2,13 +2,15 @@
 
 import { connectEmbedder, type Embedder } from "../../agent/client/embedding-client.ts";
 import type { Meter } from "../../agent/model.ts";
-import { type EmbeddingItem, nextToEmbed } from "../../cortex/search/vectors/backlog.ts";
+import type { SearchQuery } from "../../cortex/search/match.ts";
+import { type EmbeddingItem, nextToEmbed, resetEmbeddings } from "../../cortex/search/vectors/backlog.ts";
 import { currentSpace } from "../../cortex/search/vectors/space.ts";
 import type { Database } from "../../platform/db/database.ts";
 import { kv } from "../../platform/db/kv.ts";
 import { TimedOut, withDeadline } from "../../platform/deadline.ts";
 import { UserError } from "../../platform/errors.ts";
 import { logError } from "../../platform/log.ts";
+import { getTimeZone } from "../account/profile.ts";
 import { createMeter, tokensLeft } from "../billing/meter.ts";
 import { embeddingSettings, priceSettings } from "../config/model-settings.ts";
 import type { Actor } from "../interfaces/actor.ts";
@@ -77,4 +79,28 @@ export async function embedQuickly(
     if (error instanceof TimedOut) embeddingStalled.write(db, true);
     return undefined;
   }
+}
+
+/** A text as the cortex searches for it. It has no vector, and so goes by keywords alone, if none can be had now. */
+export async function buildRecallQuery(
+  actor: Actor,
+  text: string,
+  mayEmbed = true,
+): Promise<Omit<SearchQuery, "limit">> {
+  const vector = mayEmbed ? await fetchQueryVector(actor, text) : undefined;
+  return { text, vector, now: Date.now(), timeZone: getTimeZone(actor.db) };
+}
+
+async function fetchQueryVector(actor: Actor, text: string): Promise<Float32Array | undefined> {
+  const { db } = actor;
+  const embedder = createEmbedder(actor);
+  if (!embedder) return undefined;
+  const usable =
+    text.trim() !== "" && currentSpace.read(db)?.model === embedder.model && !embeddingStalled.read(db);
+  const vector = usable ? await embedQuickly(db, embedder, text) : undefined;
+  const space = vector && currentSpace.read(db);
+  if (space && space.centre.length !== vector.length) resetEmbeddings(db);
+  // For an account that only reads, this is the one sign that the model has changed or is back.
+  scheduleEmbedding(actor);
+  return vector;
 }

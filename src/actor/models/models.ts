@@ -1,8 +1,9 @@
 import type { z } from "zod";
 import { type ModelCandidate, withFallbacks } from "../../agent/client/fallbacks.ts";
 import { extractJsonObject } from "../../agent/client/json-answer.ts";
-import { connectModel, type ModelEndpoint } from "../../agent/client/model-client.ts";
+import { connectModel } from "../../agent/client/model-client.ts";
 import { sizeOfRequest } from "../../agent/context/size.ts";
+import type { TurnOutcome } from "../../agent/loop.ts";
 import {
   askOnce,
   ContextOverflow,
@@ -12,17 +13,13 @@ import {
   type TokenUsage,
 } from "../../agent/model.ts";
 import { UserError } from "../../platform/errors.ts";
-import { MAX_JSON_VALUES } from "../../platform/json-limits.ts";
-import { guardedFetch } from "../../platform/net/guarded-fetch.ts";
-import { redactKnownSecrets, revealSecret } from "../account/secrets.ts";
-import { createMeter, type MeterOptions, type Payer } from "../billing/meter.ts";
+import { createMeter, type MeterOptions } from "../billing/meter.ts";
 import { getConfig } from "../config/config.ts";
 import { MODEL_DEFAULTS, modelSettings, offeredModels } from "../config/model-settings.ts";
 import { getFallbacks, modelsSection, type NamedModel } from "../config/models-section.ts";
-import type { Prices } from "../config/stated-prices.ts";
 import type { UsageCategory } from "../conversations/options.ts";
 import type { Actor } from "../interfaces/actor.ts";
-import { lookUpModel } from "./known-models.ts";
+import { operatorsEndpoint, type PricedEndpoint, usersEndpoint } from "./endpoints.ts";
 import { readWindowSize, saveWindowSize } from "./learnt-windows.ts";
 
 export interface ModelSelection extends Pick<MeterOptions, "budget"> {
@@ -32,11 +29,6 @@ export interface ModelSelection extends Pick<MeterOptions, "budget"> {
   version?: number | null;
   cheap?: boolean;
   cause: UsageCategory;
-}
-
-interface PricedEndpoint extends ModelEndpoint {
-  payer: Payer;
-  prices: Prices | undefined;
 }
 
 /** The user's own names for models, then the ids of the operator's. */
@@ -137,78 +129,6 @@ function buildCandidate(
   }
 }
 
-export function operatorsEndpoint(
-  { env }: Pick<Actor, "env">,
-  named: Partial<NamedModel>,
-  cheap = false,
-): PricedEndpoint {
-  const given = modelSettings(env);
-  if (named.id && !offeredModels(env).includes(named.id))
-    throw new UserError("forbidden", `The operator no longer offers "${named.id}".`);
-  const apiKey = given.MODEL_API_KEY;
-  const model = named.id ?? ((cheap && given.MODEL_CHEAP) || given.MODEL_MAIN);
-  const address = { baseUrl: given.MODEL_BASE_URL, model, provider: given.MODEL_PROVIDER };
-  const known = lookUpModel(address);
-  return {
-    ...address,
-    apiKey,
-    workspaceId: given.MODEL_WORKSPACE_ID,
-    payer: "operator",
-    prices: given.MODEL_PRICES?.get(model) ?? known.prices,
-    windowTokens:
-      named.context_tokens ??
-      operatorsWindow(given, model, known.windowTokens) ??
-      MODEL_DEFAULTS.windowTokens,
-    outputTokens: named.output_tokens ?? given.MODEL_OUTPUT_TOKENS,
-    timeoutSeconds: named.timeout_seconds ?? given.MODEL_TIMEOUT_SECONDS,
-    advice: {
-      url: "If it lasts, the operator should check MODEL_BASE_URL.",
-      key: "The operator should check MODEL_API_KEY.",
-      model: "The operator should check MODEL_MAIN and MODEL_BASE_URL.",
-      workspace: "The operator should check MODEL_WORKSPACE_ID.",
-    },
-    hideKey: (text) => (apiKey ? text.replaceAll(apiKey, "[key]") : text),
-  };
-}
-
-/** The main model's setting also stands in for another model's unknown window, and caps a known one. */
-function operatorsWindow(
-  given: ReturnType<typeof modelSettings>,
-  model: string,
-  known: number | undefined,
-): number | undefined {
-  const main = given.MODEL_CONTEXT_TOKENS;
-  if (model === given.MODEL_MAIN) return main ?? known;
-  if (model === given.MODEL_CHEAP && given.MODEL_CHEAP_CONTEXT_TOKENS)
-    return given.MODEL_CHEAP_CONTEXT_TOKENS;
-  return known ? Math.min(known, main ?? known) : main;
-}
-
-/** It reads none of the operator's model settings, so the operator's key cannot reach a user's URL. */
-function usersEndpoint(actor: Actor, name: string, named: NamedModel, baseUrl: string): PricedEndpoint {
-  const { secret } = named;
-  const address = { baseUrl, model: named.id, provider: named.provider };
-  const known = lookUpModel(address);
-  return {
-    ...address,
-    apiKey: secret && revealSecret(actor, secret, baseUrl),
-    workspaceId: named.workspace_id,
-    fetch: guardedFetch(actor.env, { maxValues: MAX_JSON_VALUES }),
-    payer: "user",
-    prices: known.prices,
-    windowTokens: named.context_tokens ?? known.windowTokens ?? MODEL_DEFAULTS.windowTokens,
-    outputTokens: named.output_tokens ?? MODEL_DEFAULTS.outputTokens,
-    timeoutSeconds: named.timeout_seconds ?? MODEL_DEFAULTS.timeoutSeconds,
-    advice: {
-      url: `If it lasts, check models.${name}.base_url.`,
-      key: secret ? `Check the key in the secret "${secret}".` : `Name your key in models.${name}.secret.`,
-      model: `Check the id and base_url of models.${name}.`,
-      workspace: `Check models.${name}.workspace_id.`,
-    },
-    hideKey: (text) => redactKnownSecrets(actor, text),
-  };
-}
-
 /** Asks the cheap model for one JSON object. Undefined if its answer is not of that shape; throws if it is down. */
 export async function askCheapModel<Answer>(
   actor: Actor,
@@ -228,4 +148,47 @@ export async function askCheapModel<Answer>(
 ): Promise<Answer | undefined> {
   const { model } = resolveModel(actor, { cheap: true, cause, budget });
   return shape.safeParse(extractJsonObject(await askOnce(model, { system, text, signal }))).data;
+}
+
+/** The window is then taken to be this share of the request. */
+const SHRINK = 0.75;
+const MAX_OVERFLOWS = 4;
+
+const TOO_LONG: TurnOutcome = {
+  status: "failed",
+  reason:
+    "This does not fit the model's window, even with the conversation summarised. Please send less at a time.",
+};
+
+/** Everything in a request is sized by the window, so after an overflow `run` starts again with a smaller one. */
+export async function retryOnOverflow(
+  choose: () => ChosenModel,
+  run: (model: Model, windowTokens: number) => Promise<TurnOutcome>,
+): Promise<TurnOutcome> {
+  let limit = Infinity;
+  /** A size that the provider did not name is remembered only once it has worked. */
+  let isGuessed = false;
+  for (let overflows = 0; overflows < MAX_OVERFLOWS; overflows++) {
+    const chosen = choose();
+    const model: Model = async (request) => {
+      try {
+        const answer = await chosen.model(request);
+        if (isGuessed) chosen.learnWindow(limit);
+        return answer;
+      } catch (error) {
+        if (error instanceof ContextOverflow) {
+          limit = Math.min(limit, sizeOfRequest(request)) * SHRINK;
+          isGuessed = error.windowTokens === undefined;
+          request.onReset();
+        }
+        throw error;
+      }
+    };
+    try {
+      return await run(model, Math.floor(Math.min(chosen.windowTokens, limit)));
+    } catch (error) {
+      if (!(error instanceof ContextOverflow)) throw error;
+    }
+  }
+  return TOO_LONG;
 }

@@ -53,7 +53,7 @@ export function fillWindow(
   opened: ContextWindow,
   asked: Message,
   { query, extras }: { query: Omit<SearchQuery, "limit">; extras: TurnExtras },
-): { window: ContextWindow; offers: RecalledMemory[] } {
+): { window: ContextWindow; recalled: RecalledMemory[] } {
   const { actor, view } = context;
   const { sees, guest } = context.conversation.setup ?? {};
   // Nor may it bring back the answer to a question's old wording.
@@ -110,7 +110,7 @@ export function fillWindow(
     question,
     untrusted,
   };
-  return { window, offers: memory.recalledMemories };
+  return { window, recalled: memory.recalledMemories };
 }
 
 /** What the user has lately typed in the conversation, summarised or not. In a shared one, what anyone has. */

@@ -1,22 +1,50 @@
+// Runs one turn: `runTurn` starts the run and ends it, `answerTurn` picks the agent and its model, and `runInWindow`
+// builds the prompt and the tools and hands them to the agent loop.
+
+import type { Compactor } from "../../agent/context/compaction.ts";
+import { compactOlderSittings } from "../../agent/context/sitting-notes.ts";
+import { sizeOfRequest } from "../../agent/context/size.ts";
+import { buildModelRequest, type ContextWindow, isSteered, isTainted } from "../../agent/context/window.ts";
 import type { TurnOutcome } from "../../agent/loop.ts";
+import type { Model } from "../../agent/model.ts";
+import { STOPPED_OUTCOME, supervise } from "../../agent/supervisor.ts";
 import { isRebuilding } from "../../cortex/journal/projection.ts";
+import type { RecalledMemory } from "../../cortex/memory/attest.ts";
+import type { Message } from "../../cortex/messages/messages.ts";
+import { localDay } from "../../cortex/recall/lines.ts";
 import { UserError } from "../../platform/errors.ts";
+import { hash } from "../../platform/hash.ts";
 import { type Job, RetryLater } from "../../platform/scheduler/agenda.ts";
-import { decideTurnScope, mayShow } from "../audience/audience.ts";
+import { getTimeZone } from "../account/profile.ts";
+import { originalQuestion } from "../approvals/approvals.ts";
+import { isUserSuppliedUrl } from "../approvals/user-urls.ts";
+import { decideTurnScope, isPrivateRun, mayShow } from "../audience/audience.ts";
+import { buildMemoryView } from "../audience/memory-view.ts";
+import { guestBudget } from "../billing/guest-tokens.ts";
 import { SpentForToday } from "../billing/meter.ts";
+import { AUTO_AGENT } from "../config/agents.ts";
 import { configVersion } from "../config/config.ts";
+import { resolveAnswerer } from "../config/teams.ts";
 import { type Conversation, readConversation } from "../conversations/conversations.ts";
+import type { UsageCategory } from "../conversations/options.ts";
+import { saveSummary } from "../conversations/summaries.ts";
 import type { Actor } from "../interfaces/actor.ts";
 import { findChannel } from "../interfaces/channel.ts";
-import { findRunKind } from "../interfaces/run-kind.ts";
+import { findRunKind, type TurnPolicy } from "../interfaces/run-kind.ts";
+import type { ToolContext, TurnContext } from "../interfaces/tool.ts";
+import { chooseAgent } from "../models/choose-agent.ts";
+import { buildRecallQuery } from "../models/embedding.ts";
+import { resolveModel, retryOnOverflow } from "../models/models.ts";
 import { streamDrafts } from "../outbox/streaming-edits.ts";
-import { startBatchedRun } from "../runs/batching.ts";
+import { getSpeakerName } from "../prompt/history.ts";
+import { fillWindow, isolatedWindow, openWindow, readTyped } from "../prompt/prompt.ts";
+import { mergeQuestions, readQuestions, startBatchedRun } from "../runs/batching.ts";
 import { LiveTurn } from "../runs/live-turn.ts";
-import { type Run, requireRun, startRun, updateRun } from "../runs/runs.ts";
-import { answerTurn } from "./build-agent.ts";
+import { type Run, requireRun, type StartedRun, startRun, updateRun } from "../runs/runs.ts";
 import { endTurn, interruptTurn, toFailedOutcome } from "./end-turn.ts";
-import { settleGuestTurn } from "./guest-turns.ts";
+import { canGuestAfford, settleGuestTurn } from "./guest-turns.ts";
 import { awaitsResults, pauseTurn } from "./pause.ts";
+import { buildToolbox, prepareTurn } from "./toolbox.ts";
 import { isUntranscribed, waitForTranscript } from "./voice-input.ts";
 
 /** A turn that itself brings the object down must not do so for ever. Each stored step earns one more. */
@@ -26,10 +54,23 @@ const AUDIENCE_CHANGED: TurnOutcome = {
   status: "failed",
   reason: "Others could read this conversation before I answered.",
 };
+
 const TOO_MANY_ATTEMPTS: TurnOutcome = {
   status: "failed",
   reason: "I was interrupted too often while answering this. Please send it again.",
 };
+
+/** Time for the last text to reach HTTP clients before the next write. */
+const FLUSH_MS = 10;
+
+/** What a turn is run with, besides its context. */
+interface TurnResources {
+  turn: LiveTurn;
+  asked: Message;
+  model: Model;
+  summariser: Model;
+  policy: TurnPolicy | undefined;
+}
 
 export const turnJob: Job<Actor> = { name: "turn", run: runTurn };
 
@@ -86,9 +127,142 @@ async function runTurn(actor: Actor, id: string): Promise<void> {
 }
 
 /** Throws if the turn's channel has it wait for more tokens. Waiting does not count as an attempt. */
-function postpone(actor: Actor, conversation: Conversation, run: Run, refusal: UserError): void {
-  const waitMs = findRunKind(actor, conversation)?.postpone?.(actor, conversation, refusal);
+function postpone(actor: Actor, conversation: Conversation, run: Run, error: UserError): void {
+  const waitMs = findRunKind(actor, conversation)?.postpone?.(actor, conversation, error);
   if (waitMs === undefined) return;
   updateRun(actor.db, run.id, { attempt: Math.max(1, run.attempt - 1) });
   throw new RetryLater(waitMs);
+}
+
+/** Puts together the agent for a turn, from its conversation's setup and the configuration, and runs it. */
+async function answerTurn(
+  actor: Actor,
+  conversation: Conversation,
+  run: StartedRun,
+  turn: LiveTurn,
+): Promise<TurnOutcome> {
+  const setup = conversation.setup ?? {};
+  const agent = resolveAnswerer(
+    actor,
+    setup.agent === AUTO_AGENT ? await chooseAgent(actor, run) : setup.agent,
+    run.config,
+  );
+  turn.speaker = getSpeakerName(agent);
+  const chargedTo = (cause: UsageCategory): UsageCategory => (setup.guest === undefined ? cause : "guest");
+  const asked = mergeQuestions(readQuestions(actor.db, run));
+  const policy = findRunKind(actor, conversation)?.turnPolicy?.(actor, conversation);
+  const budget = policy?.budget ?? guestBudget(actor, setup.guest);
+  const choice = {
+    name: setup.model ?? agent.model,
+    version: run.config,
+    cause: chargedTo(setup.cause ?? "chat"),
+    budget,
+  };
+  const summariser: Model = (request) =>
+    resolveModel(actor, { cheap: true, cause: chargedTo("compaction"), budget }).model(request);
+  const context = {
+    actor,
+    conversation,
+    run,
+    agent,
+    view: setup.view ?? buildMemoryView(actor, conversation, run.scope, agent),
+    private: setup.private ?? isPrivateRun(run),
+    job: asked.role === "user" ? "" : (setup.job ?? (setup.cause ? conversation.name : asked.id)),
+    signal: turn.abort.signal,
+  };
+
+  return retryOnOverflow(
+    () => resolveModel(actor, choice),
+    (model, windowTokens) =>
+      runInWindow({ ...context, windowTokens }, { turn, asked, model, summariser, policy }),
+  );
+}
+
+async function runInWindow(base: TurnContext, resources: TurnResources): Promise<TurnOutcome> {
+  const { actor, conversation, run, agent, signal } = base;
+  const { turn, asked, model, policy } = resources;
+  const { callsOnly, isolated, chosen = [], cause, guest } = conversation.setup ?? {};
+  const { steps } = turn;
+  const opened = openWindow(base, asked);
+  // From here on, forgetting anything in the window starts the turn again.
+  turn.window = opened;
+  if (opened.due)
+    await compactOlderSittings(buildCompactor(base, resources, opened), (at) =>
+      localDay(at, getTimeZone(actor.db)),
+    );
+  const isAffordable =
+    guest === undefined ||
+    canGuestAfford(actor, guest, sizeOfRequest(buildModelRequest(opened, [], steps, "")));
+  const [extras, query] = await Promise.all([
+    prepareTurn(base),
+    callsOnly || isolated
+      ? undefined
+      : buildRecallQuery(actor, originalQuestion(actor.db, asked).text, isAffordable),
+  ]);
+  if (signal.aborted) return STOPPED_OUTCOME;
+  const { window, recalled } = query
+    ? fillWindow(base, opened, asked, { query, extras })
+    : { window: isolated ? isolatedWindow(opened, extras) : opened, recalled: [] };
+  turn.window = window;
+  const noteRecalled = (memory: RecalledMemory): void => void turn.recalledMemories.set(memory.id, memory);
+  recalled.forEach(noteRecalled);
+
+  const { tools, openingCall: opening, wrapModel } = extras;
+  if (opening && steps.length === 0) {
+    const call = {
+      id: `o_${run.id.slice(0, 12)}`,
+      name: opening.name,
+      arguments: JSON.stringify(opening.input),
+    };
+    turn.append({ role: "assistant", text: "", calls: [call] });
+  }
+  let typedLines: string[] | undefined;
+  const context: ToolContext = {
+    ...base,
+    tools,
+    steps,
+    tainted: () => isTainted(window, steps),
+    // Guests can read all that a shared turn is shown, so there only what a tool or another agent brought counts.
+    steered: () =>
+      base.private || asked.role === "trigger"
+        ? isSteered(window, steps)
+        : isSteered(window, steps, ({ role }) => role === "tool"),
+    isUserSuppliedUrl(url) {
+      typedLines ??= callsOnly ? [] : readTyped(base, asked);
+      return isUserSuppliedUrl(url, [...typedLines, ...chosen]);
+    },
+    noteRecalled,
+  };
+
+  return supervise({
+    model: wrapModel?.(model) ?? model,
+    toolbox: buildToolbox(context, policy),
+    callsOnly,
+    checkpoints: turn,
+    compactor: buildCompactor(base, resources, window),
+    // An agent's requests share their start in all of the user's conversations of one kind.
+    cacheKey: hash("cache", actor.id, agent.name, conversation.channel, cause ?? "").slice(0, 32),
+    signal,
+    onText: (delta) => turn.addText(delta),
+    onReset: () => turn.resetText(),
+    // A write holds back all output until it is on disk, so those who follow the run get the last of the text first.
+    // A channel that sends its messages has nothing to show until that write is done.
+    onLastText: findChannel(actor, conversation)?.transport ? undefined : () => scheduler.wait(FLUSH_MS),
+  });
+}
+
+function buildCompactor(
+  { actor, conversation, run, signal }: TurnContext,
+  { turn, summariser }: TurnResources,
+  window: ContextWindow,
+): Compactor {
+  return {
+    model: summariser,
+    window,
+    steps: turn.steps,
+    signal,
+    append: (summary) => turn.append(summary),
+    save: ({ text, untrusted = false }, through) =>
+      saveSummary(actor.db, { conversation: conversation.key, scope: run.scope, through, text, untrusted }),
+  };
 }
