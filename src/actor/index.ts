@@ -243,7 +243,7 @@ export {
   Undeliverable,
 } from "./interfaces/channel.ts";
 export type { Command, CommandAnswer, CommandContext } from "./interfaces/command.ts";
-export type { ConfigSection } from "./interfaces/config-section.ts";
+export type { ConfigProblem, ConfigSection } from "./interfaces/config-section.ts";
 export type { ErasedItem, Eraser, Match } from "./interfaces/eraser.ts";
 export { type Feature, fetchFeatures, type RoomMove, type RoomName } from "./interfaces/events.ts";
 export type {

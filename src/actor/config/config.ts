@@ -2,15 +2,9 @@ import { z } from "zod";
 import type { Database } from "../../platform/db/database.ts";
 import { UserError } from "../../platform/errors.ts";
 import type { Actor } from "../interfaces/actor.ts";
-import type { ConfigReader, ConfigSection } from "../interfaces/config-section.ts";
+import type { ConfigProblem, ConfigReader, ConfigSection } from "../interfaces/config-section.ts";
 import { type ConfigChange, diffConfig } from "./diff.ts";
-import {
-  findSecretProblems,
-  findToolProblems,
-  isEnvironmentProblem,
-  parseConfig,
-  throwIfProblems,
-} from "./validate.ts";
+import { findSecretProblems, findToolProblems, parseConfig, throwIfProblems } from "./validate.ts";
 import {
   type ConfigAuthor,
   type ConfigDocument,
@@ -159,19 +153,19 @@ export function applyImportedConfig(actor: Actor): string[] {
   const { version, origin, document: given } = readLatestConfig(actor.db);
   if (version === 0) return [];
   const document = parseConfig(actor.sections, given);
-  const faults = findSectionProblems(actor, document);
-  throwIfProblems(faults.filter((fault) => !isEnvironmentProblem(fault)));
+  const problems = findSectionProblems(actor, document);
+  throwIfProblems(problems.filter((each) => typeof each === "string"));
   for (const { key, apply } of actor.sections)
     apply?.(actor, document[key], document[key], origin ?? undefined);
   actor.emit("configChanged");
-  return faults;
+  return problems.flatMap((each) => (typeof each === "string" ? [] : each.text));
 }
 
 export function clearConfigCache(db: Database): void {
   cached.delete(db);
 }
 
-function findSectionProblems(actor: Actor, document: ConfigDocument): string[] {
+function findSectionProblems(actor: Actor, document: ConfigDocument): ConfigProblem[] {
   const read: ConfigReader = <Value>({ key }: ConfigSection<Value>) => document[key] as Value;
   return actor.sections.flatMap((section) => [...(section.check?.(read(section), read, actor) ?? [])]);
 }

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { PROVIDER_NAMES } from "../../agent/client/providers/quirks.ts";
 import { HttpUrl } from "../../platform/settings.ts";
 import { listSecrets, SecretName } from "../account/secrets.ts";
-import type { ConfigSection } from "../interfaces/config-section.ts";
+import type { ConfigProblem, ConfigSection } from "../interfaces/config-section.ts";
 import { ConfigName, namedEntries } from "./config.ts";
 import { MODEL_LIMITS, offeredModels, WorkspaceId } from "./model-settings.ts";
 
@@ -39,13 +39,10 @@ export const modelsSection: ConfigSection<Models> = {
   *check(models, _read, actor) {
     const secrets = listSecrets(actor);
     for (const [name, model] of Object.entries(models)) {
-      const faults = [
-        ...(model.base_url
-          ? findKeyProblems(model, model.base_url, secrets)
-          : findOfferProblems(model, actor.env)),
-        ...findFallbackProblems(models, name),
-      ];
-      yield* faults.map((fault) => `models.${name}.${fault}`);
+      const path = `models.${name}`;
+      if (model.base_url) yield* findKeyProblems(path, model, model.base_url, secrets);
+      else yield* findOfferProblems(path, model, actor.env);
+      yield* findFallbackProblems(path, models, name);
     }
   },
 };
@@ -58,35 +55,46 @@ export function getFallbacks(models: Models, name: string): [string, NamedModel]
     .flatMap((other) => (models[other] ? [[other, models[other]]] : []));
 }
 
-function* findOfferProblems(model: NamedModel, env: object): Generator<string> {
+function* findOfferProblems(path: string, model: NamedModel, env: object): Generator<ConfigProblem> {
   const offered = offeredModels(env);
   if (!offered.includes(model.id)) {
-    yield `id: the operator does not offer "${model.id}". Choose from ${offered.join(", ") || "(none)"}, or give a base_url`;
+    yield {
+      code: "environment",
+      text: `${path}.id: the operator does not offer "${model.id}". Choose from ${offered.join(", ") || "(none)"}, or give a base_url`,
+    };
   }
   for (const key of ["secret", "provider", "workspace_id"] as const)
-    if (model[key]) yield `${key}: needs a base_url`;
+    if (model[key]) yield `${path}.${key}: needs a base_url`;
 }
 
 /** A name that is no secret's is not repeated, since it may be the key itself. */
 function* findKeyProblems(
+  path: string,
   { secret }: NamedModel,
   baseUrl: string,
   secrets: readonly { name: string; destination: string }[],
-): Generator<string> {
+): Generator<ConfigProblem> {
   if (!secret) return;
   const { origin } = new URL(baseUrl);
   const destination = secrets.find(({ name }) => name === secret)?.destination;
-  if (!destination) yield `secret: there is no secret of that name. Store the key first, for ${origin}`;
+  if (!destination)
+    yield {
+      code: "environment",
+      text: `${path}.secret: there is no secret of that name. Store the key first, for ${origin}`,
+    };
   else if (destination !== origin)
-    yield `secret: "${secret}" may be sent only to ${destination}, not to ${origin}`;
+    yield {
+      code: "environment",
+      text: `${path}.secret: "${secret}" may be sent only to ${destination}, not to ${origin}`,
+    };
 }
 
-function* findFallbackProblems(models: Models, name: string): Generator<string> {
+function* findFallbackProblems(path: string, models: Models, name: string): Generator<ConfigProblem> {
   for (const other of models[name]?.fallbacks ?? []) {
-    if (!Object.hasOwn(models, other)) yield `fallbacks: there is no model "${other}" under models`;
+    if (!Object.hasOwn(models, other)) yield `${path}.fallbacks: there is no model "${other}" under models`;
   }
   const cycle = pathsFrom(models, name).get(name);
-  if (cycle) yield `fallbacks: they lead in a circle, ${cycle.join(" → ")}`;
+  if (cycle) yield `${path}.fallbacks: they lead in a circle, ${cycle.join(" → ")}`;
 }
 
 /** The shortest way to each model that fallbacks lead to, nearest first. */

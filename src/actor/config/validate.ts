@@ -4,6 +4,7 @@ import { findClosestWord } from "../../platform/did-you-mean.ts";
 import { UserError } from "../../platform/errors.ts";
 import { listSecrets, secretValues } from "../account/secrets.ts";
 import type { Actor } from "../interfaces/actor.ts";
+import type { ConfigProblem } from "../interfaces/config-section.ts";
 import { formatPath, valueAt, walkStrings } from "./diff.ts";
 import type { ConfigDocument } from "./versions.ts";
 
@@ -52,9 +53,12 @@ export function parseConfig(sections: Sections, input: unknown): ConfigDocument 
 }
 
 /** For a key that names a secret. A name that is no secret's is not repeated, since it may be the secret itself. */
-export function* checkSecret(actor: Actor, path: string, name: string | undefined): Iterable<string> {
+export function* checkSecret(actor: Actor, path: string, name: string | undefined): Iterable<ConfigProblem> {
   if (name && !listSecrets(actor).some((secret) => secret.name === name))
-    yield `${path}: there is no secret of that name. Store the secret first, and give its name here`;
+    yield {
+      code: "environment",
+      text: `${path}: there is no secret of that name. Store the secret first, and give its name here`,
+    };
 }
 
 /** The document is shown to the model and kept in old versions, so it may only name a secret. */
@@ -79,17 +83,20 @@ export function findToolProblems({ tools }: Actor, document: ConfigDocument): st
   });
 }
 
-/** Whether a fault lies in the account's secrets or the operator's models, and not in the document. */
-export function isEnvironmentProblem(fault: string): boolean {
-  return /: (there is no secret of that name|"[^"]*" may be sent only to|the operator does not offer)/.test(
-    fault,
-  );
+export class InvalidConfig extends UserError {
+  /** Where each problem is, such as ["agents", "cook", "model"]. */
+  readonly paths: string[][];
+
+  constructor(problems: readonly string[]) {
+    const more = problems.length > MAX_PROBLEMS ? [`and ${problems.length - MAX_PROBLEMS} more`] : [];
+    super("invalid", [...problems.slice(0, MAX_PROBLEMS), ...more].join("; "));
+    this.paths = problems.map((problem) => problem.slice(0, problem.indexOf(":")).split(/[.[]/));
+  }
 }
 
-export function throwIfProblems(faults: readonly string[]): void {
-  if (faults.length === 0) return;
-  const more = faults.length > MAX_PROBLEMS ? [`and ${faults.length - MAX_PROBLEMS} more`] : [];
-  throw new UserError("invalid", [...faults.slice(0, MAX_PROBLEMS), ...more].join("; "));
+export function throwIfProblems(problems: readonly ConfigProblem[]): void {
+  if (problems.length > 0)
+    throw new InvalidConfig(problems.map((each) => (typeof each === "string" ? each : each.text)));
 }
 
 /** Only here is the schema at hand, so the message of unknown keys is the list of known ones, for `describe`. */

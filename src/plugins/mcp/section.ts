@@ -2,6 +2,7 @@ import { z } from "zod";
 import {
   type Actor,
   ConfigName,
+  type ConfigProblem,
   type ConfigSection,
   checkSecret,
   decideApprovals,
@@ -32,7 +33,7 @@ export const mcpSection: ConfigSection<Record<string, z.infer<typeof ServerConfi
   schema: namedEntries(ServerName, ServerConfig, MAX_SERVERS, "servers"),
   *check(servers, _read, actor) {
     for (const [name, server] of Object.entries(servers)) {
-      yield* credentialFaults(actor, `mcp_servers.${name}`, server);
+      yield* findCredentialProblems(actor, `mcp_servers.${name}`, server);
       if (server.oauth && !usesOAuth(server))
         yield `mcp_servers.${name}.oauth: cannot go with bearer_secret or an Authorization header`;
       if (server.oauth?.client_secret && !server.oauth.client_id)
@@ -56,7 +57,7 @@ export const mcpSection: ConfigSection<Record<string, z.infer<typeof ServerConfi
   },
 };
 
-function* credentialFaults(actor: Actor, path: string, server: McpConnection): Iterable<string> {
+function* findCredentialProblems(actor: Actor, path: string, server: McpConnection): Iterable<ConfigProblem> {
   yield* checkSecret(actor, `${path}.bearer_secret`, server.bearer_secret);
   yield* checkSecret(actor, `${path}.oauth.client_secret`, server.oauth?.client_secret);
   for (const [header, value] of Object.entries(server.headers ?? {})) {

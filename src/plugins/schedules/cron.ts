@@ -1,5 +1,5 @@
 import { Cron } from "croner";
-import { UserError } from "../../platform/index.ts";
+import { FieldError } from "./field-error.ts";
 
 /** The first moment after `after` that a pattern names on a zone's clock, if there is one. */
 export function nextByCron(pattern: string, zone: string, after: number): number | undefined {
@@ -29,9 +29,9 @@ function search(pattern: string, timezone: string, after: number): number | unde
   const fields = pattern.split(/\s+/).length;
   // Croner would read a text with a colon as a date.
   if (pattern.includes(":") || !(pattern.startsWith("@") || fields === 5 || fields === 6)) {
-    throw new UserError(
-      "invalid",
-      `cron: "${pattern}" must have five fields (minute, hour, day, month, weekday), or six with seconds first.`,
+    throw new FieldError(
+      "cron",
+      `"${pattern}" must have five fields (minute, hour, day, month, weekday), or six with seconds first.`,
     );
   }
   try {
@@ -40,6 +40,6 @@ function search(pattern: string, timezone: string, after: number): number | unde
       ?.getTime();
   } catch (error) {
     const cause = (error as Error).message.replace(/^CronPattern: /, "");
-    throw new UserError("invalid", `cron: "${pattern}" cannot be read. ${cause}`);
+    throw new FieldError("cron", `"${pattern}" cannot be read. ${cause}`);
   }
 }

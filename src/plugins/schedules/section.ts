@@ -10,6 +10,7 @@ import {
   resolveJobOptions,
 } from "../../actor/index.ts";
 import { UserError } from "../../platform/index.ts";
+import { FieldError } from "./field-error.ts";
 import { checkScheduleLimit, replaceSchedule, ScheduleText, timingFor } from "./schedules.ts";
 import { DECLARED, findSchedule, removeSchedule } from "./store.ts";
 import { KINDS } from "./tables.ts";
@@ -75,6 +76,6 @@ function checkTime(actor: Actor, path: string, entry: Entry): string[] {
     return [];
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    return [`${path}${/^\w+:/.test(error.message) ? "." : ": "}${error.message}`];
+    return [`${path}${error instanceof FieldError ? "." : ": "}${error.message}`];
   }
 }

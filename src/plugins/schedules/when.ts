@@ -3,6 +3,7 @@ import { z } from "zod";
 import { canonicalZone, TimeZone } from "../../actor/index.ts";
 import { durationMs, Interval, UserError } from "../../platform/index.ts";
 import { nextByCron } from "./cron.ts";
+import { FieldError } from "./field-error.ts";
 
 /** Room for the clocks to differ and for the request to travel. */
 const GRACE_MS = 5_000;
@@ -41,7 +42,7 @@ export function computeTiming({ at, every, cron, timezone }: When, usersZone: st
   };
   const next = at ? parseTime(at, rhythm.timezone, now) : nextAfter({ ...rhythm, next: now }, now);
   if (next === undefined)
-    throw new UserError("invalid", `cron: "${cron}" never fires, because there is no such date.`);
+    throw new FieldError("cron", `"${cron}" never fires, because there is no such date.`);
   return { ...rhythm, next };
 }
 
@@ -75,7 +76,7 @@ export function describeRhythm({ cron, every }: Rhythm): string {
 function parseTime(time: string, zone: string, now: number): number {
   const at = parseMoment("at", time, zone, now);
   if (at < now - GRACE_MS) {
-    throw new UserError("invalid", `at: ${time} is in the past. It is now ${new Date(now).toISOString()}.`);
+    throw new FieldError("at", `${time} is in the past. It is now ${new Date(now).toISOString()}.`);
   }
   return at;
 }
@@ -86,13 +87,12 @@ export function parseMoment(field: string, time: string, zone: string, now: numb
   try {
     at = toEpochMs(time, zone, now);
   } catch {
-    throw new UserError(
-      "invalid",
-      `${field}: "${time}" is not an ISO 8601 time, such as 2030-01-31T09:00, or a time of day, such as 18:30 or 9am.`,
+    throw new FieldError(
+      field,
+      `"${time}" is not an ISO 8601 time, such as 2030-01-31T09:00, or a time of day, such as 18:30 or 9am.`,
     );
   }
-  if (!(at < Date.UTC(LAST_YEAR + 1, 0)))
-    throw new UserError("invalid", `${field}: ${time} is after ${LAST_YEAR}.`);
+  if (!(at < Date.UTC(LAST_YEAR + 1, 0))) throw new FieldError(field, `${time} is after ${LAST_YEAR}.`);
   return at;
 }
 

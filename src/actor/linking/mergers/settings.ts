@@ -5,7 +5,7 @@ import { getTimeZone, setTimeZone } from "../../account/profile.ts";
 import type { Link } from "../../account/tables.ts";
 import { applyConfig, currentConfig } from "../../config/config.ts";
 import { applyMergePatch, diffConfig, formatPath, isMap, patchAt, valueAt } from "../../config/diff.ts";
-import { parseConfig } from "../../config/validate.ts";
+import { InvalidConfig, parseConfig } from "../../config/validate.ts";
 import type { ConfigDocument } from "../../config/versions.ts";
 import type { Actor } from "../../interfaces/actor.ts";
 import type { Merger } from "../../interfaces/merger.ts";
@@ -108,13 +108,13 @@ function adopt(actor: Actor, entries: readonly Entry[]): void {
     );
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    const faults = error.message.split("; ").map((fault) => fault.split(/[.:[]/));
-    const without = (isNamed: (path: Entry["path"], fault: string[]) => boolean): Entry[] =>
-      entries.filter(({ path }) => !faults.some((fault) => isNamed(path, fault)));
+    const problems = error instanceof InvalidConfig ? error.paths : [];
+    const without = (isNamed: (path: Entry["path"], problem: string[]) => boolean): Entry[] =>
+      entries.filter(({ path }) => !problems.some((problem) => isNamed(path, problem)));
     const fewer = [
-      without((path, fault) => path.every((key, depth) => key === fault[depth])),
-      without(([section, name], fault) => (name ?? section).toLowerCase() === fault[1]?.toLowerCase()),
-      without(([section], fault) => section === fault[0]),
+      without((path, problem) => path.every((key, depth) => key === problem[depth])),
+      without(([section, name], problem) => (name ?? section).toLowerCase() === problem[1]?.toLowerCase()),
+      without(([section], problem) => section === problem[0]),
     ].find(({ length }) => length < entries.length);
     if (fewer) adopt(actor, fewer);
   }
