@@ -25,8 +25,8 @@ export async function openZip(path: string): Promise<Blob> {
 /** Checks every file of an export against its manifest, the journal against its root, and the envelopes in it. */
 export async function verifyZip(zip: Blob): Promise<Verified> {
   // Loaded now, so that the other commands do not wait for the zip library.
-  const { Archive } = await import("../src/plugins/portability/archive/open.ts");
-  const { verifyArchiveJournal } = await import("../src/plugins/portability/archive/verify.ts");
+  const { Archive } = await import("../src/actor/builtins/portability/archive/open.ts");
+  const { verifyArchiveJournal } = await import("../src/actor/builtins/portability/archive/verify.ts");
   const { Audit } = await import("../src/intent/plans/envelope.ts");
   try {
     const archive = await Archive.open({

@@ -3,30 +3,19 @@
 
 export { checkCaller } from "./account/check-caller.ts";
 export type { Credential, VerifiedCaller } from "./account/credential.ts";
-export { type AccountId, accountId, MAX_NAME_LENGTH, signupSettings } from "./account/identity.ts";
-export { type ApiKey, createKey, KEY_PREFIX, listKeys, readKey, revokeKeys, useKey } from "./account/keys.ts";
-export { type AccountPointer, getAccountPointer, setAccountPointer } from "./account/pointer.ts";
-export {
-  canonicalZone,
-  getProfile,
-  getTimeZone,
-  localTime,
-  setTimeZone,
-  TimeZone,
-  updateProfile,
-} from "./account/profile.ts";
-export { hasScope, KEY_SCOPES, type RequiredScope } from "./account/scopes.ts";
+export { type AccountId, accountId, signupSettings } from "./account/identity.ts";
+export { createKey, KEY_PREFIX, readKey, revokeKeys, useKey } from "./account/keys.ts";
+export { getAccountPointer, setAccountPointer } from "./account/pointer.ts";
+export { canonicalZone, getProfile, getTimeZone, localTime, TimeZone } from "./account/profile.ts";
+export { hasScope, type RequiredScope } from "./account/scopes.ts";
 export { deriveAccountKey, encryptionSettings, seal, unseal } from "./account/sealing.ts";
 export {
-  deleteSecret,
   fillSecrets,
-  listSecrets,
   redactKnownSecrets,
   redactOriginSecrets,
   registerSecretValue,
   revealSecret,
   SecretName,
-  saveSecret,
   secretsNamedIn,
   secretValues,
 } from "./account/secrets.ts";
@@ -36,12 +25,10 @@ export {
   refuseIfSuspended,
   SUSPENDED_MESSAGE,
 } from "./account/status.ts";
-export type { Link, MergeProgress } from "./account/tables.ts";
 export { isBeforeRestore, onceAfterRestore, restoredAt } from "./approvals/after-restore.ts";
 export {
   type Approval,
   approvedStep,
-  buildApprovalButtons,
   escapeInvisible,
   findApproval,
   isApprovalPending,
@@ -52,16 +39,8 @@ export {
   withdrawApprovals,
 } from "./approvals/approvals.ts";
 export { withChanges } from "./approvals/change-list.ts";
-export { findChange, listRunChanges, recentChanges, saveChange, UNDO_DAYS } from "./approvals/changes.ts";
 export { listGrants, revokeGrant } from "./approvals/grants.ts";
-export type { TrackedChange } from "./approvals/tables.ts";
-export {
-  fingerprintState,
-  quoteUntrusted,
-  recordChange,
-  trackChange,
-  trackCreation,
-} from "./approvals/track-change.ts";
+export { quoteUntrusted, recordChange, trackChange, trackCreation } from "./approvals/track-change.ts";
 export { extractUrls } from "./approvals/user-urls.ts";
 export { fetchAudience, roomScope } from "./audience/audience.ts";
 export {
@@ -81,13 +60,7 @@ export { findVisibleTurn, getDelegator, getReplyTarget, rootTurn } from "./audie
 export { findDefaultChat, findFallbackChat } from "./audience/places.ts";
 export { getGlobalBudget, NEAR_BUDGET_SHARE } from "./billing/global-budget.ts";
 export { guestLimits } from "./billing/guest-allowance.ts";
-export {
-  chargeGuestStorage,
-  hasGuestStorage,
-  hasSharedStorage,
-  resetGuestStorage,
-  roomsWithGuestStorage,
-} from "./billing/guest-storage.ts";
+export { chargeGuestStorage, hasGuestStorage, hasSharedStorage } from "./billing/guest-storage.ts";
 export { guestBudget } from "./billing/guest-tokens.ts";
 export {
   type AccountPlan,
@@ -98,24 +71,10 @@ export {
   PlanLimits,
   setPlan,
 } from "./billing/limits.ts";
-export {
-  capLiftsAt,
-  createMeter,
-  firstDayOfLast,
-  spendingSince,
-  today,
-  tokensLeft,
-} from "./billing/meter.ts";
-export { hasStorage, requireStorage, storedBytes } from "./billing/storage.ts";
-export { spending } from "./billing/tables.ts";
+export { capLiftsAt, createMeter, firstDayOfLast, today, tokensLeft } from "./billing/meter.ts";
+export { hasStorage, requireStorage } from "./billing/storage.ts";
 export { figuresOver } from "./billing/usage-figures.ts";
-export { describeUsage } from "./billing/usage-wording.ts";
-export {
-  availableCommands,
-  checkCommand,
-  commandUsageError,
-  reasonToDenyCommand,
-} from "./commands/command.ts";
+export { availableCommands, checkCommand, commandUsageError } from "./commands/command.ts";
 export { firstWord, splitCommand, splitMention } from "./commands/command-line.ts";
 export {
   AUTO_AGENT,
@@ -130,38 +89,25 @@ export {
 } from "./config/agents.ts";
 export {
   applyConfig,
-  applyImportedConfig,
   ConfigName,
-  configVersion,
   currentConfig,
   getConfig,
   namedEntries,
   orEmpty,
-  planConfig,
   switchable,
 } from "./config/config.ts";
-export {
-  applyMergePatch,
-  type ConfigChange,
-  type ConfigPath,
-  formatPath,
-  patchAt,
-  valueAt,
-} from "./config/diff.ts";
-export { embeddingSettings, MODEL_DEFAULTS, modelSettings, offeredModels } from "./config/model-settings.ts";
-export { modelsSection } from "./config/models-section.ts";
+export { valueAt } from "./config/diff.ts";
+export { embeddingSettings } from "./config/model-settings.ts";
 export { type ConfiguredRoom, configuredRooms, createdRooms, getLatestRoomId } from "./config/rooms.ts";
-export { config } from "./config/tables.ts";
-export { findMentionedAgents, resolveAnswerer } from "./config/teams.ts";
-export { buildConfigSchema, checkSecret, MAX_CONFIG_BYTES } from "./config/validate.ts";
-export { listConfigVersions, readLatestConfig, requireConfigVersion } from "./config/versions.ts";
+export { findMentionedAgents } from "./config/teams.ts";
+export { buildConfigSchema, checkSecret } from "./config/validate.ts";
+export { readLatestConfig } from "./config/versions.ts";
 export {
   API_CHANNEL,
   apiAddress,
   type Conversation,
   type ConversationAddress,
   ConversationName,
-  conversationNames,
   DELETED_ACTIVE_AT,
   findConversation,
   listChildConversations,
@@ -170,26 +116,15 @@ export {
   markDeleted,
   openConversation,
   readConversation,
-  requireApiConversation,
   toTitle,
   UNTITLED,
   updateConversation,
   updateTurnOptions,
 } from "./conversations/conversations.ts";
 export type { InternalRun, Recording } from "./conversations/options.ts";
-export {
-  dropShare,
-  isShareStale,
-  listShares,
-  type Share,
-  saveShare,
-  sharedFiles,
-} from "./conversations/shares.ts";
-export { dropSummaries, saveSummary } from "./conversations/summaries.ts";
 export { conversations } from "./conversations/tables.ts";
 export { discardConversation } from "./erasure/cleanup.ts";
-export { eraseFromTurn, planErasure, searchAccount } from "./erasure/erase.ts";
-export { scrubNow } from "./erasure/scrubbing.ts";
+export { planErasure } from "./erasure/erase.ts";
 export {
   EventStream,
   endpoint,
@@ -203,17 +138,11 @@ export {
 export { IdempotencyHeaders, runOnce } from "./http/idempotency.ts";
 export { createRevocationWatcher, disconnectRevoked, type RevocationWatcher } from "./http/revocations.ts";
 export { CALLER_HEADER } from "./http/sockets.ts";
-export { followRun, KEEP_ALIVE_MS, readRunProgress } from "./http/sse.ts";
-export { findTempBlob, PART_BYTES, TempBlob, withStaged } from "./http/temp-storage.ts";
+export { KEEP_ALIVE_MS, readRunProgress } from "./http/sse.ts";
+export { PART_BYTES, withStaged } from "./http/temp-storage.ts";
 export { checkUploadSize, limitUploadBody } from "./http/upload.ts";
-export { APPROVAL_DECISIONS, type ApprovalDecision, decideApprovals } from "./inbox/approval-answers.ts";
-export {
-  editQuestion,
-  findAskedTurn,
-  retractMessage,
-  retractQuestions,
-  retryQuestion,
-} from "./inbox/edits.ts";
+export { decideApprovals } from "./inbox/approval-answers.ts";
+export { editQuestion, findAskedTurn, retractMessage, retractQuestions } from "./inbox/edits.ts";
 export {
   acceptMessage,
   checkMessageLength,
@@ -226,7 +155,7 @@ export {
 } from "./inbox/inbox.ts";
 export { MAX_AGENT_STREAK, type MessageSituation, type ThreadFacts } from "./inbox/policy.ts";
 export { agentsOpenTo, chooseResponder, type Responder } from "./inbox/responder.ts";
-export { AgentSelection, applySelection, checkSelection } from "./inbox/selection.ts";
+export { checkSelection } from "./inbox/selection.ts";
 export { AcceptedResponse, applySendOptions, SendOptions } from "./inbox/send-schema.ts";
 export { transcribeAgain } from "./inbox/transcribe-again.ts";
 export type { Actor, Registry } from "./interfaces/actor.ts";
@@ -244,17 +173,10 @@ export {
 } from "./interfaces/channel.ts";
 export type { Command, CommandAnswer, CommandContext } from "./interfaces/command.ts";
 export type { ConfigProblem, ConfigSection } from "./interfaces/config-section.ts";
-export type { ErasedItem, Eraser, Match } from "./interfaces/eraser.ts";
+export type { Eraser, Match } from "./interfaces/eraser.ts";
 export { type Feature, fetchFeatures, type RoomMove, type RoomName } from "./interfaces/events.ts";
-export type {
-  Endpoint,
-  EndpointInput,
-  PublicRoute,
-  SocketRoute,
-  UploadPolicy,
-  WorkerCall,
-} from "./interfaces/http.ts";
-export type { Linker, MergeContext, MergeItem, Merger } from "./interfaces/merger.ts";
+export type { Endpoint, PublicRoute, SocketRoute, UploadPolicy, WorkerCall } from "./interfaces/http.ts";
+export type { Linker, Merger } from "./interfaces/merger.ts";
 export type { HealthProbe, Plugin } from "./interfaces/plugin.ts";
 export {
   type ActorBinding,
@@ -271,10 +193,7 @@ export {
   derived,
   excluded,
   exportOnly,
-  listPortableKvs,
-  listTables,
   portable,
-  type TablePolicy,
 } from "./interfaces/table-policy.ts";
 export {
   type ActorTool,
@@ -287,45 +206,15 @@ export type { Trigger } from "./interfaces/trigger.ts";
 export { findUndoable, type Undoable } from "./interfaces/undoable.ts";
 export { UsageFigures, type UsageReport } from "./interfaces/usage.ts";
 export { type AccountDeletion, closeAccount, eraseAccount, setSpentBefore } from "./lifecycle/deletion.ts";
-export { fillAccount } from "./lifecycle/lockout.ts";
 export { moveRoom } from "./lifecycle/moved-room.ts";
 export { tellOfRestore } from "./lifecycle/restore.ts";
 export { revokeAllAccess, revokeSessions, setSuspended, verifyCaller } from "./lifecycle/revoke.ts";
-export {
-  cancelLinkCode,
-  checkLinkCode,
-  issueLinkCode,
-  LINK_CODE_MINUTES,
-  type LinkCode,
-  parseLinkCode,
-  redeemLinkCode,
-  voidLinkCode,
-} from "./linking/codes.ts";
-export {
-  dropLink,
-  findLink,
-  isOwnAccount,
-  LINK_JOB,
-  listLinks,
-  removeLink,
-  resolveHomeAccount,
-  updateLink,
-} from "./linking/links.ts";
-export { remapAddress } from "./linking/mergers/conversations.ts";
-export { settingsNotes } from "./linking/mergers/settings.ts";
-export { movedKeys } from "./linking/tables.ts";
+export { type LinkCode, parseLinkCode, redeemLinkCode, voidLinkCode } from "./linking/codes.ts";
+export { isOwnAccount, listLinks, resolveHomeAccount } from "./linking/links.ts";
 export { describeAgent } from "./models/choose-agent.ts";
-export {
-  buildRecallQuery,
-  createEmbedder,
-  EMBEDDING_WORK,
-  embeddingStalled,
-  embedQuickly,
-  nextEmbeddingBatch,
-  scheduleEmbedding,
-} from "./models/embedding.ts";
+export { buildRecallQuery } from "./models/embedding.ts";
 export { operatorsEndpoint } from "./models/endpoints.ts";
-export { askCheapModel, findModel, type ModelSelection, modelNames, resolveModel } from "./models/models.ts";
+export { askCheapModel, findModel, type ModelSelection, resolveModel } from "./models/models.ts";
 export { ActorObject } from "./object.ts";
 export { type Delivery, type DeliveryContent, deliverContent, retractParts } from "./outbox/deliver.ts";
 export { cancelPost, post, sendLane, waitForDelivery } from "./outbox/outbox.ts";
@@ -337,8 +226,6 @@ export {
   type SentPart,
 } from "./outbox/sent-parts.ts";
 export { splitMarkdown } from "./outbox/split-text.ts";
-export { outbox } from "./outbox/tables.ts";
-export { readHistory } from "./prompt/history.ts";
 export { systemPromptOpening } from "./prompt/instructions.ts";
 export { buildRegistry } from "./registry.ts";
 export { MAX_ATTACHMENTS, mergeQuestions, readQuestions, turnLane } from "./runs/batching.ts";
@@ -346,18 +233,16 @@ export { nextProgress } from "./runs/live-turn.ts";
 export { FORWARDED, ownWords, withQuotation } from "./runs/own-words.ts";
 export { buildProgress, type RunProgress } from "./runs/progress.ts";
 export {
-  countOpenRuns,
   findRun,
   notePassedTo,
   openRuns,
   type Run,
   readPassedTo,
   requireRun,
-  type StartedRun,
   updateRun,
 } from "./runs/runs.ts";
 export { dropSteps, finalAnswer, readSteps, saveStep } from "./runs/steps.ts";
-export { RUN_ENDINGS, type RunEnding } from "./runs/tables.ts";
+export type { RunEnding } from "./runs/tables.ts";
 export { ActiveHours, nextActiveTime } from "./triggers/active-hours.ts";
 export {
   buildTriggerButtons,
@@ -367,7 +252,6 @@ export {
 } from "./triggers/controls.ts";
 export {
   addJobRun,
-  busyJobs,
   describeJobHistory,
   isJobRunOpen,
   type JobRun,
@@ -387,7 +271,6 @@ export {
   resetPermissions,
   setJobPaused,
   startJob,
-  stopEveryJob,
   stopJob,
 } from "./triggers/jobs.ts";
 export { historyMerger, importJobRuns } from "./triggers/merge-history.ts";
@@ -409,35 +292,19 @@ export {
 } from "./turn/voice-input.ts";
 export { mayUseFileTool, readableFile } from "./workspace/access.ts";
 export { checkAttachments } from "./workspace/attachments.ts";
-export { readChunks, writeChunks } from "./workspace/chunks.ts";
 export {
   CSV,
   type FileContent,
   HTML,
-  isDocument,
   isImage,
   MARKDOWN,
-  MAX_FILE_BYTES,
   PDF,
   PLAIN,
   parseFileContent,
 } from "./workspace/content.ts";
 export { splitLines, type TextLine } from "./workspace/lines.ts";
-export {
-  getFileArea,
-  isInstructionFile,
-  parseWritablePath,
-  RESULTS_FOLDER,
-  VERSIONS_FOLDER,
-} from "./workspace/paths.ts";
-export { isDefaultPersona, readPersona } from "./workspace/persona.ts";
-export {
-  documentLimit,
-  formatReadCall,
-  formatTextPage,
-  READ_TOOL,
-  resultLimit,
-} from "./workspace/results.ts";
+export { getFileArea, parseWritablePath, RESULTS_FOLDER } from "./workspace/paths.ts";
+export { formatTextPage, READ_TOOL, resultLimit } from "./workspace/results.ts";
 export {
   dropFile,
   filesIn,
@@ -447,17 +314,5 @@ export {
   readFileText,
   type StoredFile,
 } from "./workspace/store.ts";
-export { files } from "./workspace/tables.ts";
 export { keepSentFile, type SentFile } from "./workspace/uploads.ts";
-export { FILE_KIND, versionPath } from "./workspace/versions.ts";
-export {
-  deleteFile,
-  listFiles,
-  lookUpFile,
-  noSuchFile,
-  readWorkspaceUsage,
-  requireFile,
-  restoreFileVersion,
-  saveFile,
-  WORKSPACE_QUOTA,
-} from "./workspace/workspace.ts";
+export { deleteFile, saveFile, WORKSPACE_QUOTA } from "./workspace/workspace.ts";

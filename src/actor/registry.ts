@@ -8,6 +8,7 @@ import { restoreSettings } from "./approvals/after-restore.ts";
 import { getGlobalBudget } from "./billing/global-budget.ts";
 import { allowanceSection } from "./billing/guest-allowance.ts";
 import { planSettings, setPlan } from "./billing/limits.ts";
+import { builtins } from "./builtins/builtins.ts";
 import { commandJob } from "./commands/command.ts";
 import { templatesSection } from "./commands/templates.ts";
 import { agentsSection, teamsSection } from "./config/agents.ts";
@@ -80,11 +81,12 @@ const kernel: Plugin = {
 
 /** The result is the same for any order of `plugins`: the kernel comes first, and the rest go by name. */
 export function buildRegistry(plugins: readonly Plugin[]): Registry {
-  const names = plugins.map(({ name }) => name);
+  const sorted = [...builtins, ...plugins].sort((a, b) => (a.name < b.name ? -1 : 1));
+  const names = sorted.map(({ name }) => name);
   const repeated = names.find((name, position) => names.indexOf(name) < position);
   if (repeated) throw new Error(`Two plugins are named "${repeated}".`);
 
-  const all = [kernel, ...plugins.toSorted((a, b) => (a.name < b.name ? -1 : 1))];
+  const all = [kernel, ...sorted];
   const byPriority = all.toSorted((a, b) => (b.priority ?? 0) - (a.priority ?? 0));
   const data = all.flatMap(({ data }) => data ?? []);
   const endpoints = all.flatMap(({ http }) => http?.endpoints ?? []);

@@ -4,7 +4,9 @@ import { expect, test } from "vitest";
 import { listErasers } from "../../src/actor/erasure/erase.ts";
 import { buildRegistry } from "../../src/actor/registry.ts";
 
-const plugins = Object.values(import.meta.glob("../../src/**/{plugin,channel}.ts", { eager: true }))
+const plugins = Object.values(
+  import.meta.glob(["../../src/**/{plugin,channel}.ts", "!../../src/actor/**"], { eager: true }),
+)
   .flatMap(Object.values)
   .filter((each) => each?.name && (each.on ?? each.http ?? each.tools ?? each.data ?? each.commands));
 

@@ -2,8 +2,8 @@
 import "openai";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { capLiftsAt } from "../../src/actor/billing/meter.ts";
+import { embeddingJob } from "../../src/actor/builtins/embedding/job.ts";
 import { dueEntries } from "../../src/platform/scheduler/queue.ts";
-import { embeddingJob } from "../../src/plugins/embedding/job.ts";
 import { model, newUser } from "../support/actor.ts";
 import { scriptedEmbedder } from "../support/scripted-embedder.ts";
 

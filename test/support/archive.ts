@@ -1,5 +1,5 @@
 import { Uint8ArrayReader, Uint8ArrayWriter, ZipReader } from "@zip.js/zip.js";
-import { manifestText, sha256 } from "../../src/plugins/portability/archive/format.ts";
+import { manifestText, sha256 } from "../../src/actor/builtins/portability/archive/format.ts";
 import { zipOf } from "./exports.ts";
 
 export async function exportOf(user) {

@@ -2,7 +2,6 @@ import { ActorObject } from "../../src/actor/object.ts";
 import { matrixChat } from "../../src/appservice/chat/plugin.ts";
 import { threadExports } from "../../src/appservice/exports/plugin.ts";
 import { intent } from "../../src/intent/plugin.ts";
-import { api } from "../../src/router/api/plugin.ts";
 import { createRouter } from "../../src/router/router.ts";
 
 /** A plugin that tests fill with tools, jobs and channels of their own before an Actor wakes. */
@@ -17,7 +16,6 @@ export const extras = {
 const modules = import.meta.glob("../../src/{channels,plugins}/*/plugin.ts", { eager: true });
 const plugins = [
   extras,
-  api,
   matrixChat,
   threadExports,
   intent,
