@@ -29,15 +29,14 @@ export { isBeforeRestore, onceAfterRestore, restoredAt } from "./approvals/after
 export {
   type Approval,
   approvedStep,
-  escapeInvisible,
-  findApproval,
+  findCallApproval,
   isApprovalPending,
-  isApprovedCall,
   listRunApprovals,
   pendingApprovals,
   settledApprovals,
   withdrawApprovals,
 } from "./approvals/approvals.ts";
+export { escapeInvisible } from "./approvals/buttons.ts";
 export { withChanges } from "./approvals/change-list.ts";
 export { listGrants, revokeGrant } from "./approvals/grants.ts";
 export { quoteUntrusted, recordChange, trackChange, trackCreation } from "./approvals/track-change.ts";
@@ -139,10 +138,10 @@ export { IdempotencyHeaders, runOnce } from "./http/idempotency.ts";
 export { createRevocationWatcher, disconnectRevoked, type RevocationWatcher } from "./http/revocations.ts";
 export { CALLER_HEADER } from "./http/sockets.ts";
 export { KEEP_ALIVE_MS, readRunProgress } from "./http/sse.ts";
-export { PART_BYTES, withStaged } from "./http/temp-storage.ts";
+export { withStaged } from "./http/temp-storage.ts";
 export { checkUploadSize, limitUploadBody } from "./http/upload.ts";
 export { decideApprovals } from "./inbox/approval-answers.ts";
-export { editQuestion, findAskedTurn, retractMessage, retractQuestions } from "./inbox/edits.ts";
+export { editQuestion, findAskedTurn } from "./inbox/edits.ts";
 export {
   acceptMessage,
   checkMessageLength,
@@ -155,9 +154,10 @@ export {
 } from "./inbox/inbox.ts";
 export { MAX_AGENT_STREAK, type MessageSituation, type ThreadFacts } from "./inbox/policy.ts";
 export { agentsOpenTo, chooseResponder, type Responder } from "./inbox/responder.ts";
+export { retractMessage, retractQuestions } from "./inbox/retract.ts";
+export { transcribeAgain } from "./inbox/retry.ts";
 export { checkSelection } from "./inbox/selection.ts";
 export { AcceptedResponse, applySendOptions, SendOptions } from "./inbox/send-schema.ts";
-export { transcribeAgain } from "./inbox/transcribe-again.ts";
 export type { Actor, Registry } from "./interfaces/actor.ts";
 export type { AgentConfig } from "./interfaces/agent.ts";
 export {
@@ -280,8 +280,8 @@ export type { JobPrompt } from "./triggers/tables.ts";
 export { latestTry } from "./turn/answer-again.ts";
 export { inheritTurnOptions, originRun } from "./turn/delegation.ts";
 export { endTurn, interruptTurn, stopTurn, toFailedOutcome } from "./turn/end-turn.ts";
-export { cancelPause, endPausedTurn, endUnresumed, isTurnPaused } from "./turn/pause.ts";
-export { turnJob } from "./turn/turn.ts";
+export { endPausedTurn, endUnresumed, isTurnPaused } from "./turn/pause.ts";
+export { resumeTurn } from "./turn/turn.ts";
 export {
   isUntranscribed,
   setTranscript,

@@ -50,28 +50,27 @@ export class ActorObject extends DurableObject<object> {
   }
 
   perform(name: string, input: unknown, caller?: Caller): Promise<RpcResult> {
-    const operation = this.#actor.rpcs.find((candidate) => candidate.name === name);
+    const rpc = this.#actor.rpcs.find((candidate) => candidate.name === name);
     const { calls } = this.#actor;
     calls.open += 1;
     return toRpcResult(() => {
       // After a deployment, Cloudflare lets a busy object run its old code for some minutes.
-      if (!operation)
+      if (!rpc)
         throw new UserError(
           "unavailable",
           `This account has no "${name}" until it is updated. Try again soon.`,
           60,
         );
-      if (!operation.allowWhenInactive) refuseIfPointer(this.#actor.db);
+      if (!rpc.allowWhenInactive) refuseIfPointer(this.#actor.db);
       if (caller) checkCaller(this.#actor.db, caller);
-      if (!operation.allowWhenInactive) refuseIfLockedOut(this.#actor, caller);
-      const known =
-        !operation.allowWhenInactive && caller?.credential?.kind === "token" && caller.credential.name;
+      if (!rpc.allowWhenInactive) refuseIfLockedOut(this.#actor, caller);
+      const known = !rpc.allowWhenInactive && caller?.credential?.kind === "token" && caller.credential.name;
       if (known) adoptName(this.#actor.db, known);
-      if (!operation.allowWhenInactive && !this.#hasServed) {
+      if (!rpc.allowWhenInactive && !this.#hasServed) {
         this.#hasServed = true;
         this.#actor.emit("wake");
       }
-      return operation.run(this.#actor, input);
+      return rpc.run(this.#actor, input);
     }).finally(() => calls.open--);
   }
 
@@ -79,14 +78,14 @@ export class ActorObject extends DurableObject<object> {
   override async fetch({ url, headers }: Request): Promise<Response> {
     const { db } = this.#actor;
     const caller: Caller = JSON.parse(decodeURIComponent(headers.get(CALLER_HEADER) ?? ""));
-    const performed = await toRpcResult(() => {
+    const result = await toRpcResult(() => {
       refuseIfPointer(db);
       checkCaller(db, caller);
       refuseIfLockedOut(this.#actor, caller);
       return this.#sockets.accept(new URL(url).pathname, caller);
     });
-    if ("refusal" in performed) return Response.json(performed);
-    return new Response(null, { status: 101, webSocket: performed.output as WebSocket });
+    if ("refusal" in result) return Response.json(result);
+    return new Response(null, { status: 101, webSocket: result.output as WebSocket });
   }
 
   override webSocketMessage(socket: WebSocket, message: string | ArrayBuffer): Promise<void> {

@@ -23,7 +23,7 @@ const inUse = new WeakMap<Database, Map<string, ApiKey>>();
 /** A key names its account, and ends in a random proof that Dormouse made it. Only its hash is stored. */
 export function createKey(
   actor: AccountContext,
-  terms: Pick<ApiKey, "name" | "scopes" | "expiresAt">,
+  options: Pick<ApiKey, "name" | "scopes" | "expiresAt">,
 ): { key: ApiKey; text: string } {
   if (listKeys(actor.db).length >= MAX_API_KEYS)
     throw new UserError("conflict", `An account can have ${MAX_API_KEYS} API keys. Revoke one first.`);
@@ -32,7 +32,7 @@ export function createKey(
   const row = { id: shortId("key"), hash: hash(PURPOSE, text), hint: text.slice(-4), createdAt: Date.now() };
   const key = actor.db
     .insert(apiKeys)
-    .values({ ...terms, ...row })
+    .values({ ...options, ...row })
     .returning()
     .get();
   return { key, text };

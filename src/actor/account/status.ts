@@ -38,9 +38,9 @@ export function refuseIfSuspended(db: Database): void {
 /** Why a token no longer holds, if it does not. */
 export function reasonToRejectToken(
   { issuedAt, session }: TokenCredential,
-  standing: AccountStatus,
+  status: AccountStatus,
 ): string | undefined {
-  const { revokedAt, restoredAt = 0, endedSessions = {} } = standing;
+  const { revokedAt, restoredAt = 0, endedSessions = {} } = status;
   if (session !== undefined && Object.hasOwn(endedSessions, session))
     return "The token's session has ended. Sign in again.";
   // `iat` is in whole seconds.

@@ -1,5 +1,4 @@
 import type { Tool } from "../../agent/tool.ts";
-import type { ActorTool, ToolContext } from "../interfaces/tool.ts";
 
 export interface CallFacts {
   effect: Tool<never>["effect"];
@@ -25,11 +24,4 @@ export function reasonForApproval(call: CallFacts): string | undefined {
     return "I have read text from outside, and you did not choose what this sends, or where.";
   if (tainted && call.unlisted) return "I have read text from outside, and could not offer Undo for this.";
   return undefined;
-}
-
-const MAY_REPEAT = "I acted on this message in an earlier answer, so this may do something twice.";
-
-/** In other words or through another tool, a call can do what an earlier try has done. Only the user can tell. */
-export function reasonAfterEarlierTry({ run }: ToolContext, { effect }: ActorTool): string | undefined {
-  return run.setup?.done?.length && effect !== "read" ? MAY_REPEAT : undefined;
 }

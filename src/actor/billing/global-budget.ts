@@ -60,10 +60,10 @@ export const getGlobalBudget: Settings<number> = (env) =>
   );
 
 export function globalTokensLeft({ db, env }: Actor, day: string): number {
-  const { globalTotal: heard, unreported } = getLedger(day);
+  const { globalTotal: reported, unreported } = getLedger(day);
   const stored = lastGlobalTotal.read(db);
   return Math.floor(
-    getGlobalBudget(env) - Math.max(heard, stored?.day === day ? stored.tokens : 0) - unreported,
+    getGlobalBudget(env) - Math.max(reported, stored?.day === day ? stored.tokens : 0) - unreported,
   );
 }
 

@@ -21,14 +21,14 @@ const source: TextSource<typeof conversations> = {
 /** A title is cut from the first words, so it can hold part of a phrase without holding all of it. */
 export const titleEraser: Eraser = {
   sources: [source],
-  find({ db }, { touches, conversations: deleted, affected, candidateRows: rowsOf }, found) {
+  find({ db }, { touches, conversations: deleted, affected, candidateRows }, found) {
     // Deleting one conversation leaves alone another that opens with the same words.
     const openings = new Set(deleted.size > 0 ? [] : found.map(({ text }) => toTitle(text)));
     const revision = (key: number, changes: Partial<Conversation>): Match => ({
       erase: () => updateConversation(db, key, changes),
     });
     const waiting = openRuns(db).map(({ conversation }) => conversation);
-    return [...new Set([...affected, ...waiting, ...rowsOf(source).map(({ key }) => key)])]
+    return [...new Set([...affected, ...waiting, ...candidateRows(source).map(({ key }) => key)])]
       .map((key) => readConversation(db, key))
       .flatMap(({ key, title, setup }) => [
         ...(openings.has(title) || touches(title) ? [revision(key, { title: UNTITLED })] : []),

@@ -27,8 +27,8 @@ export const memoryEraser: Eraser = {
 
 export const messageEraser: Eraser = {
   sources: [messageSource],
-  find: ({ db }, reach) =>
-    reach.messages
+  find: ({ db }, eraseSet) =>
+    eraseSet.messages
       .values()
       .map((seq) => readMessage(db, seq))
       .filter(({ text }) => text !== "")

@@ -8,7 +8,6 @@ import {
 import { createPhraseMatcher } from "../../cortex/erase/phrase.ts";
 import { makeShortlist, type Shortlist } from "../../cortex/erase/shortlist.ts";
 import { readMessage } from "../../cortex/messages/messages.ts";
-import { approvalEraser } from "../approvals/approvals.ts";
 import { changeEraser } from "../approvals/changes.ts";
 import type { Actor } from "../interfaces/actor.ts";
 import type { ErasedItem, Eraser, Match } from "../interfaces/eraser.ts";
@@ -18,6 +17,7 @@ import { findRun, openRuns, type Run, readPassedTo, requireRun, type StartedRun 
 import { dropSteps } from "../runs/steps.ts";
 import { listRetries } from "../turn/answer-again.ts";
 import { endTurn } from "../turn/end-turn.ts";
+import { approvalEraser } from "./account-erasers.ts";
 import { configEraser } from "./config-eraser.ts";
 import { summaryEraser, titleEraser } from "./conversation-erasers.ts";
 import { memoryEraser, messageEraser } from "./cortex-erasers.ts";
@@ -72,30 +72,30 @@ export async function searchAccount(actor: Actor, targets: readonly EraseTarget[
 export function planErasure(actor: Actor, targets: readonly EraseTarget[], options: Options = {}): ErasePlan {
   const { db } = actor;
   const unanswered = openRuns(db).flatMap((run) => readQuestions(db, run));
-  const reach = findEraseSet(db, targets, { ...options, unanswered });
-  const retries = [...reach.replies].flatMap((run) => listRetries(actor, run));
-  const answering = [...reach.replies].flatMap((run) => otherAnswers(actor, run, reach));
-  for (const { id } of answering) reach.replies.add(id);
+  const eraseSet = findEraseSet(db, targets, { ...options, unanswered });
+  const retries = [...eraseSet.replies].flatMap((run) => listRetries(actor, run));
+  const answering = [...eraseSet.replies].flatMap((run) => otherAnswers(actor, run, eraseSet));
+  for (const { id } of answering) eraseSet.replies.add(id);
   const replies = [...retries, ...answering].flatMap(({ reply }) => reply ?? []);
   const questions = answering.flatMap(({ question }) => question ?? []);
   for (const seq of [...(options.alsoMessages ?? []), ...replies, ...questions]) {
-    reach.messages.add(seq);
-    reach.affected.add(readMessage(db, seq).conversation);
+    eraseSet.messages.add(seq);
+    eraseSet.affected.add(readMessage(db, seq).conversation);
   }
 
   const found: ErasedItem[] = [];
-  const traces: Match[] = [];
+  const matches: Match[] = [];
   for (const eraser of listErasers(actor)) {
-    for (const { item, erase } of [...eraser.find(actor, reach, found)]) {
+    for (const { item, erase } of [...eraser.find(actor, eraseSet, found)]) {
       if (item) found.push({ ...item, text: item.text.slice(0, SHOWN_LENGTH) });
-      traces.push(item ? { item: { ...item, text: excerpt(item, reach) }, erase } : { erase });
+      matches.push(item ? { item: { ...item, text: excerpt(item, eraseSet) }, erase } : { erase });
     }
   }
   return {
-    items: traces.flatMap(({ item }) => item ?? []),
+    items: matches.flatMap(({ item }) => item ?? []),
     erase: (spared = []) =>
       db.transaction(() => {
-        for (const { item, erase } of traces) if (!item || !spared.includes(item)) erase();
+        for (const { item, erase } of matches) if (!item || !spared.includes(item)) erase();
         // Also if nothing was found: a message that was discarded leaves its words in an index until then.
         scheduleScrubbing(actor);
         actor.emit("maintenance");

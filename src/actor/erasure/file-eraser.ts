@@ -31,14 +31,14 @@ const source: TextSource<typeof files> = {
 /** The user's files are changed only for a phrase. A preview shows no words from inside one. */
 export const fileEraser: Eraser = {
   sources: [source],
-  *find(actor, reach, found) {
+  *find(actor, eraseSet, found) {
     const { db } = actor;
-    const { phrases, touches, quotes, replies, candidateRows: rowsOf } = reach;
-    const candidates = rowsOf(source).toArray();
+    const { phrases, touches, quotes, replies, candidateRows } = eraseSet;
+    const candidates = candidateRows(source).toArray();
     const keys = new Set(candidates.map(({ key }) => key));
     const runs = new Set([...replies, ...found.flatMap(({ run }) => run ?? [])]);
     const results = filesIn(db, RESULTS_FOLDER);
-    const quoting = new Set(results.length > 0 ? quotingSteps(db, reach).map(({ run }) => run) : []);
+    const quoting = new Set(results.length > 0 ? quotingSteps(db, eraseSet).map(({ run }) => run) : []);
     for (const file of results) {
       const erase = (): void => dropFile(db, file);
       if (file.run && runs.has(file.run)) yield { erase };

@@ -20,8 +20,8 @@ const source: TextSource<typeof steps> = {
 /** A step is blanked, not deleted: a turn that is still open must not make its calls again. */
 export const stepEraser: Eraser = {
   sources: [source],
-  *find({ db }, reach, found) {
-    const { touches, replies, conversations, candidateRows: rowsOf } = reach;
+  *find({ db }, eraseSet, found) {
+    const { touches, replies, conversations, candidateRows } = eraseSet;
     const blank = (run: string, position: number, step: Step): Match => {
       const empty = blanked(step);
       return { erase: () => saveStep(db, run, position, empty) };
@@ -29,18 +29,18 @@ export const stepEraser: Eraser = {
     const runs = new Set([...replies, ...found.flatMap(({ run }) => run ?? [])]);
     for (const run of runs) yield* readSteps(db, run).map((step, position) => blank(run, position, step));
     // A turn that went on during the search is still open, or has left a message since.
-    const recent = reach.phrases
+    const recent = eraseSet.phrases
       ? new Set([
           ...openRuns(db).map(({ id }) => id),
-          ...rowsOf(messageSource).flatMap(({ run }) => (run ? [run] : [])),
+          ...candidateRows(messageSource).flatMap(({ run }) => (run ? [run] : [])),
         ])
       : [];
     const written = [...recent].flatMap((run) =>
       readSteps(db, run).map((step, position) => ({ run, position, step })),
     );
-    for (const { run, position, step } of [...rowsOf(source), ...written])
+    for (const { run, position, step } of [...candidateRows(source), ...written])
       if (!runs.has(run) && collectEntryTexts(step).some(touches)) yield blank(run, position, step);
-    for (const { run, position, step } of quotingSteps(db, reach)) {
+    for (const { run, position, step } of quotingSteps(db, eraseSet)) {
       if (runs.has(run)) continue;
       if (conversations.size === 0) yield blank(run, position, step);
       else if (step.role === "tool")

@@ -24,7 +24,7 @@ export function withIdempotencyKey(endpoint: Endpoint): Endpoint {
 /** Hashes the bytes as they are read. `digest` reads whatever is left. */
 function hashUpload(
   source: AsyncIterable<Uint8Array>,
-  terms: UploadPolicy,
+  policy: UploadPolicy,
 ): { body: AsyncIterable<Uint8Array>; digest(): Promise<string> } {
   const sha = createHash("sha256");
   async function* pass(): AsyncGenerator<Uint8Array> {
@@ -37,7 +37,7 @@ function hashUpload(
   return {
     body,
     async digest() {
-      for await (const _ of limitUploadBody(body, terms));
+      for await (const _ of limitUploadBody(body, policy));
       return sha.digest("hex");
     },
   };

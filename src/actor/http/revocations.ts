@@ -7,7 +7,7 @@ import type { Actor } from "../interfaces/actor.ts";
 const REVOKED = "revoked";
 
 /** Tells `cut` why, if the caller is refused before `until` fires. */
-export type RevocationWatcher = (until: AbortSignal, cut: (refusal: UserError) => void) => void;
+export type RevocationWatcher = (until: AbortSignal, cut: (error: UserError) => void) => void;
 
 /** Call it after revoking anything. */
 export function disconnectRevoked({ sockets, revocations }: Actor): void {

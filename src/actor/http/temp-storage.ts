@@ -18,9 +18,9 @@ const open = new WeakMap<Actor, Map<string, TempBlob>>();
 export const sweepTempBlobJob: Job<Actor> = {
   name: "staging.sweep",
   run(actor, name) {
-    const shelf = findTempBlob(actor, name);
-    if (shelf && !shelf.isAbandoned) throw new RetryLater(SWEEP_MS);
-    if (shelf) shelf.close();
+    const blob = findTempBlob(actor, name);
+    if (blob && !blob.isAbandoned) throw new RetryLater(SWEEP_MS);
+    if (blob) blob.close();
     else sweep(actor, name);
   },
 };
@@ -89,19 +89,19 @@ export class TempBlob {
 export async function withStaged<Result>(
   actor: Actor,
   upload: AsyncIterable<Uint8Array>,
-  use: (file: SeekableFile, shelf: TempBlob) => Promise<Result>,
+  use: (file: SeekableFile, blob: TempBlob) => Promise<Result>,
 ): Promise<Result> {
   if (findTempBlob(actor, UPLOAD))
     throw new UserError("conflict", "Another file is being imported. Send this one after it.");
-  const shelf = new TempBlob(actor, UPLOAD);
+  const blob = new TempBlob(actor, UPLOAD);
   try {
-    return await use(stagedFile(shelf, await stage(actor, shelf, upload)), shelf);
+    return await use(stagedFile(blob, await stage(actor, blob, upload)), blob);
   } finally {
-    shelf.close();
+    blob.close();
   }
 }
 
-async function stage({ db }: Actor, shelf: TempBlob, upload: AsyncIterable<Uint8Array>): Promise<number> {
+async function stage({ db }: Actor, blob: TempBlob, upload: AsyncIterable<Uint8Array>): Promise<number> {
   const part = new Uint8Array(PART_BYTES);
   let size = 0;
   for await (let chunk of upload) {
@@ -111,15 +111,15 @@ async function stage({ db }: Actor, shelf: TempBlob, upload: AsyncIterable<Uint8
       chunk = chunk.subarray(piece.length);
       size += piece.length;
       if (size % PART_BYTES > 0) continue;
-      shelf.put(part);
+      blob.put(part);
       await db.$client.sync();
     }
   }
-  shelf.put(part.slice(0, size % PART_BYTES));
+  blob.put(part.slice(0, size % PART_BYTES));
   return size;
 }
 
-function stagedFile(shelf: TempBlob, size: number): SeekableFile {
+function stagedFile(blob: TempBlob, size: number): SeekableFile {
   let held: { index: number; bytes: Uint8Array } | undefined;
   return {
     size,
@@ -127,7 +127,7 @@ function stagedFile(shelf: TempBlob, size: number): SeekableFile {
       const bytes = new Uint8Array(Math.max(0, Math.min(length, size - offset)));
       for (let filled = 0; filled < bytes.length; ) {
         const index = Math.floor((offset + filled) / PART_BYTES);
-        if (held?.index !== index) held = { index, bytes: shelf.get(index) as Uint8Array };
+        if (held?.index !== index) held = { index, bytes: blob.get(index) as Uint8Array };
         const start = (offset + filled) % PART_BYTES;
         const piece = held.bytes.subarray(start, start + bytes.length - filled);
         bytes.set(piece, filled);

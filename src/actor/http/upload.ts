@@ -24,13 +24,13 @@ export function checkUploadSize(bytes: number, { maxBytes, advice }: UploadPolic
 }
 
 /** Holds a body to its limits, since a request need not state its length. */
-export async function* limitUploadBody(body: Bytes, terms: UploadPolicy): AsyncGenerator<Uint8Array> {
-  const checkShape = terms.maxValues ? createJsonLimiter("The request's body", terms.maxValues) : undefined;
+export async function* limitUploadBody(body: Bytes, policy: UploadPolicy): AsyncGenerator<Uint8Array> {
+  const checkShape = policy.maxValues ? createJsonLimiter("The request's body", policy.maxValues) : undefined;
   let bytes = 0;
   let excess: unknown;
   for await (const chunk of body) {
     bytes += chunk.length;
-    checkUploadSize(bytes, terms);
+    checkUploadSize(bytes, policy);
     // The rest is read and dropped: a client that is still sending would see a closed connection, and no answer.
     if (excess) continue;
     try {

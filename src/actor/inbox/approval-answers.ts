@@ -34,7 +34,7 @@ const ANSWERS = { approved: "approved", denied: "denied", pending: "did not answ
 export function decideApprovals(actor: Actor, decisions: readonly ApprovalDecision[]): Approval[] {
   const { db } = actor;
   return db.transaction(() => {
-    const runs = new Set(decisions.flatMap((decision) => record(actor, decision)?.run ?? []));
+    const runs = new Set(decisions.flatMap((decision) => recordDecision(actor, decision)?.run ?? []));
     for (const run of runs) resumeAfterApprovals(actor, run);
     return decisions.flatMap(({ id }) => findApproval(db, id) ?? []);
   });
@@ -57,7 +57,7 @@ export const approvalExpiryJob: Job<Actor> = {
 };
 
 /** Returns the approval, unless it had that answer already. */
-function record(actor: Actor, { id, decision, hash }: ApprovalDecision): Approval | undefined {
+function recordDecision(actor: Actor, { id, decision, hash }: ApprovalDecision): Approval | undefined {
   const approval = findApproval(actor.db, id);
   if (!approval) throw new UserError("not_found", `There is no approval "${id}".`);
   if (hash !== undefined && hash !== approval.hash)

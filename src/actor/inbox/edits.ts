@@ -11,21 +11,12 @@ import {
 } from "../../cortex/messages/messages.ts";
 import { listMemoriesFromMessage } from "../../cortex/recall/recall.ts";
 import { OWNER_VIEW } from "../../cortex/scope.ts";
-import { unindexMessage } from "../../cortex/search/keyword-index.ts";
-import { UserError } from "../../platform/errors.ts";
 import { dropApprovals, withdrawApprovals } from "../approvals/approvals.ts";
 import { chargeGuestStorage, requireGuestStorage } from "../billing/guest-storage.ts";
 import { countMessage } from "../billing/limits.ts";
-import { requireStorage } from "../billing/storage.ts";
 import { configVersion } from "../config/config.ts";
-import {
-  API_CHANNEL,
-  readConversation,
-  retitleConversation,
-  UNTITLED,
-} from "../conversations/conversations.ts";
+import { readConversation, retitleConversation } from "../conversations/conversations.ts";
 import { discardHelpers } from "../erasure/cleanup.ts";
-import { planErasure } from "../erasure/erase.ts";
 import type { Actor } from "../interfaces/actor.ts";
 import { findDelegation } from "../interfaces/run-kind.ts";
 import { readQuestions, turnLane } from "../runs/batching.ts";
@@ -39,11 +30,11 @@ import {
   requireRun,
   updateRun,
 } from "../runs/runs.ts";
-import { readSteps, saveStep } from "../runs/steps.ts";
-import { latestTry, readCompletedWork, replaceTry, retryId } from "../turn/answer-again.ts";
+import { readSteps } from "../runs/steps.ts";
+import { latestTry, replaceTry, retryId } from "../turn/answer-again.ts";
 import { interruptTurn } from "../turn/end-turn.ts";
 import { turnJob } from "../turn/turn.ts";
-import { dropTranscript, isUntranscribed } from "../turn/voice-input.ts";
+import { isUntranscribed } from "../turn/voice-input.ts";
 import {
   acceptMessage,
   checkMessageLength,
@@ -115,60 +106,6 @@ export function editQuestion(
   });
 }
 
-/**
- * Has a conversation's last question answered again, and returns the new run. Asking twice gives the same run, unless
- * that has ended without taking the old answer's place.
- */
-export function retryQuestion(actor: Actor, id: string): string {
-  const { db } = actor;
-  const named = requireRun(db, id);
-  const last = latestTry(actor, named);
-  const questions = readQuestions(db, named);
-  const [question] = questions;
-  if (last !== named && (!last.ending || question?.run !== id)) return last.id;
-  if (readConversation(db, named.conversation).channel !== API_CHANNEL)
-    throw new UserError("conflict", "That answer was given on another channel. Ask again there.");
-  if (!last.ending) throw new UserError("conflict", "That answer is still being written. Stop it first.");
-  const standing = question?.role === "user" && question.run && findRun(db, question.run);
-  if (!standing || !isLastQuestion(actor, standing))
-    throw new UserError("conflict", "Only the answer to a conversation's last question can be tried again.");
-
-  const { conversation, scope, gathered } = standing;
-  const { agent, model } = standing.setup ?? {};
-  const run = retryId(actor, last.id);
-  const { steps, done } = readCompletedWork(actor, last);
-  return db.transaction(() => {
-    requireStorage(actor);
-    countMessage(actor, "owner");
-    withdrawApprovals(actor, (approval) => [standing.id, last.id].includes(approval.run));
-    if (last.id !== standing.id) replaceTry(db, last, run);
-    const setup = { agent, model, replaces: [standing.id], done };
-    createRun(db, { id: run, conversation, scope, waiting: null, setup });
-    updateRun(db, run, { question: question.seq, gathered, config: configVersion(db) });
-    for (const [position, step] of steps.entries()) saveStep(db, run, position, step);
-    // The turn's ending indexes its questions.
-    for (const each of questions) unindexMessage(db, each);
-    actor.agenda.enqueue({ lane: turnLane(conversation), job: turnJob.name, ref: run });
-    return run;
-  });
-}
-
-/** Erases messages, their replies and the memories drawn from them. One that was still waiting is never answered. */
-export function retractQuestions(actor: Actor, channel: string, ids: readonly string[]): void {
-  for (const id of ids) dropTranscript(actor, computeRunId(actor, channel, id));
-  for (const { run, message } of ids.flatMap((id) => findAskedTurn(actor, channel, id) ?? [])) {
-    if (message) retractMessage(actor, message);
-    if (!run.waiting) continue;
-    updateRun(actor.db, run.id, { waiting: null, ending: "stopped" });
-    retitleConversation(actor.db, run.conversation, run.waiting.text, UNTITLED);
-    interruptTurn(actor, run.id);
-  }
-}
-
-export function retractMessage(actor: Actor, { seq, text }: Message): void {
-  if (text !== "") planErasure(actor, [{ retracted: seq }]).erase();
-}
-
 /** The turn that answers a message, in its latest wording. */
 export function findAskedTurn(actor: Actor, channel: string, id: string): AskedTurn | undefined {
   const own = findRun(actor.db, computeRunId(actor, channel, id));
@@ -178,7 +115,7 @@ export function findAskedTurn(actor: Actor, channel: string, id: string): AskedT
 }
 
 /** Commands do not count, except for one that an edit to the same `words` has made already. A channel can repeat an edit. */
-function isLastQuestion({ db }: Actor, { id, conversation }: Run, words?: string): boolean {
+export function isLastQuestion({ db }: Actor, { id, conversation }: Run, words?: string): boolean {
   if (openRuns(db, conversation).some((other) => other.id !== id)) return false;
   const page = { conversation, before: Number.MAX_SAFE_INTEGER, limit: LAST_MESSAGES };
   const { lines } = messagesBefore(db, OWNER_VIEW, page);
@@ -235,8 +172,8 @@ function regenerate(actor: Actor, last: Run, edited: string, { text, guest }: In
   const id = retryId(actor, last.id);
   countMessage(actor, guest === undefined ? "owner" : "guests");
   const tries = [...earlierTries(db, last), last];
-  const standing = tries.find((each) => hasAnswer(db, each)) ?? last;
-  for (const each of tries) if (each !== standing) replaceTry(db, each, id);
+  const answered = tries.find((each) => hasAnswer(db, each)) ?? last;
+  for (const each of tries) if (each !== answered) replaceTry(db, each, id);
   if (!last.ending) updateRun(db, last.id, { ending: "stopped" });
   dropApprovals(actor, last.id);
   discardHelpers(actor, last.id);
@@ -255,7 +192,7 @@ function regenerate(actor: Actor, last: Run, edited: string, { text, guest }: In
   const setup = {
     ...last.setup,
     editedAs: undefined,
-    replaces: [standing.id],
+    replaces: [answered.id],
     slot: last.setup?.slot ?? last.id,
   };
   createRun(db, { id, conversation, scope, waiting: null, setup });

@@ -39,38 +39,38 @@ export function agentsOpenTo(actor: Actor, room: string, guest?: string): AgentC
 }
 
 /** Applies the owner's configuration to `whoAnswers`, and asks the cheap model where that leaves a choice. */
-export async function chooseResponder(actor: Actor, heard: RoomMessage): Promise<Responder | undefined> {
-  const { sender, situation } = heard;
+export async function chooseResponder(actor: Actor, message: RoomMessage): Promise<Responder | undefined> {
+  const { sender, situation } = message;
   const guest = situation.sender === "owner" ? undefined : sender;
-  const room = configuredRooms(actor).find(({ id }) => id === heard.room);
-  const open = agentsOpenTo(actor, heard.room, guest);
+  const room = configuredRooms(actor).find(({ id }) => id === message.room);
+  const open = agentsOpenTo(actor, message.room, guest);
   // To its owner, an agent that is no longer in the configuration says so.
   const names = guest ? open.map(({ name }) => name) : situation.present;
   const decision = whoAnswers(situation, { open: names, joinsIn: room?.joins_in });
   if (decision.kind === "nobody" || (guest && countOpenRuns(actor.db) >= GUESTS_WAITING)) return undefined;
 
-  const talk = (): RoutingInput => ({
-    lines: heard.recentLines(),
+  const routing = (): RoutingInput => ({
+    lines: message.recentLines(),
     cause: guest ? "guest" : "routing",
     budget: guestBudget(actor, guest),
   });
-  const agents = await settle(actor, decision, open, talk);
+  const agents = await resolveDecision(actor, decision, open, routing);
   const [voice] = agents;
   return voice ? { voice, agent: toAdHocTeamName(agents), guest } : undefined;
 }
 
-async function settle(
+async function resolveDecision(
   actor: Actor,
   decision: Exclude<ResponderDecision, { kind: "nobody" }>,
   open: AgentConfig[],
-  talk: () => RoutingInput,
+  routing: () => RoutingInput,
 ): Promise<readonly string[]> {
   if (decision.kind === "answer") return decision.agents;
   if (decision.kind === "route") {
     const among = open.filter(({ name }) => decision.among.includes(name));
-    const chosen = await routeToAgent(actor, among, talk());
+    const chosen = await routeToAgent(actor, among, routing());
     return chosen ? [chosen] : decision.among.slice(0, 1);
   }
   const agent = open.find(({ name }) => name === decision.agent);
-  return agent && (await hasSomethingToAdd(actor, agent, talk())) ? [agent.name] : [];
+  return agent && (await hasSomethingToAdd(actor, agent, routing())) ? [agent.name] : [];
 }

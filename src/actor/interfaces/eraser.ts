@@ -32,5 +32,5 @@ export interface Eraser {
   /** The tables that grow with the history. `find` reads these only through `reach.splitCsvRows` or an index. */
   sources?: readonly TextSource[];
   /** Must change nothing, since a preview calls it too. `found` is what the erasers before it found. */
-  find(actor: Actor, reach: EraseSet, found: readonly ErasedItem[]): Iterable<Match>;
+  find(actor: Actor, eraseSet: EraseSet, found: readonly ErasedItem[]): Iterable<Match>;
 }

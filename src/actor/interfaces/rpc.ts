@@ -28,12 +28,12 @@ export interface ActorBinding {
 export async function callActor<Input, Output>(
   env: ActorBinding,
   account: AccountId,
-  operation: Rpc<Input, Output>,
+  rpc: Rpc<Input, Output>,
   input: Input,
   caller?: Caller,
 ): Promise<Output> {
   const actor = env.ACTOR.getByName(account);
-  return unwrapRpcResult(await actor.perform(operation.name, input, caller)) as Output;
+  return unwrapRpcResult(await actor.perform(rpc.name, input, caller)) as Output;
 }
 
 export async function toRpcResult(work: () => unknown): Promise<RpcResult> {
@@ -46,8 +46,8 @@ export async function toRpcResult(work: () => unknown): Promise<RpcResult> {
   }
 }
 
-export function unwrapRpcResult(performed: RpcResult): unknown {
-  if (!("refusal" in performed)) return performed.output;
-  const { code, message, retryAfter } = performed.refusal;
+export function unwrapRpcResult(result: RpcResult): unknown {
+  if (!("refusal" in result)) return result.output;
+  const { code, message, retryAfter } = result.refusal;
   throw new UserError(code, message, retryAfter);
 }

@@ -45,7 +45,7 @@ export interface RunKind {
   jobId?(conversation: Conversation): string;
   turnPolicy?(actor: Actor, conversation: Conversation): TurnPolicy | undefined;
   /** For a turn that has run out of the day's tokens: in how many ms it goes on. By default it fails. */
-  postpone?(actor: Actor, conversation: Conversation, refusal: UserError): number | undefined;
+  postpone?(actor: Actor, conversation: Conversation, error: UserError): number | undefined;
   /** Called when none of a turn's waiting calls was approved. True starts a turn that tells the model so. */
   onDenied?(actor: Actor, conversation: Conversation, run: string): boolean;
   /** Called in the transaction that ends one of its turns. */

@@ -69,7 +69,7 @@ function clear(actor: Actor): void {
     .filter(({ overwrites }) => !overwrites)
     .map(({ table }) => getTableName(table));
   emptyTables(db, (name) => filled.includes(name));
-  for (const mark of listPortableKvs(actor)) mark.clear(db);
+  for (const value of listPortableKvs(actor)) value.clear(db);
   abandonRebuild(db);
   clearConfigCache(db);
 }

@@ -32,7 +32,7 @@ export interface RoutingInput {
 export async function routeToAgent(
   actor: Actor,
   among: readonly AgentConfig[],
-  talk: RoutingInput,
+  routing: RoutingInput,
 ): Promise<string | undefined> {
   if (among.length < 2) return among[0]?.name;
   const answer = await ask(
@@ -40,7 +40,7 @@ export async function routeToAgent(
     `Choose who should answer the last message, from these:
 ${among.map((agent) => `- ${describeAgent(agent)}`).join("\n")}
 Answer with JSON alone: {"agent": "<name>"}`,
-    talk,
+    routing,
     z.object({ agent: z.string() }),
   );
   const named = answer?.agent.trim().replace(/^@/, "").toLowerCase();
@@ -54,14 +54,14 @@ Answer with JSON alone: {"agent": "<name>"}`,
 export async function hasSomethingToAdd(
   actor: Actor,
   agent: AgentConfig,
-  talk: RoutingInput,
+  routing: RoutingInput,
 ): Promise<boolean> {
   const answer = await ask(
     actor,
-    `This assistant is listening to people's talk: ${describeAgent(agent)}
+    `This assistant is listening to people's routing: ${describeAgent(agent)}
 Should it speak after the last message? Only if it can answer an open question, or correct a mistake that matters. Mostly it should not.
 Answer with JSON alone: {"speak": true} or {"speak": false}`,
-    talk,
+    routing,
     z.object({ speak: z.boolean() }),
   );
   return answer?.speak === true;

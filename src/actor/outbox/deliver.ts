@@ -53,17 +53,17 @@ type Bytes = Omit<FilePart, "id" | "question">;
 type Piece = { text: string; choices: Choice[] } | { path: string } | { audio: Bytes };
 
 /** The last work on each conversation's display, so that no draft lands on top of the final text. */
-const underway = new WeakMap<Actor, Map<number, Promise<unknown>>>();
+const deliveriesInFlight = new WeakMap<Actor, Map<number, Promise<unknown>>>();
 
 /** `from` is the first part to use. It can be called again after any failure. */
 export async function deliverContent(
-  display: Delivery,
+  delivery: Delivery,
   content: DeliveryContent,
   from = 0,
 ): Promise<DeliveryResult> {
-  const queue = underway.getOrInsertComputed(display.actor, () => new Map());
-  const { key } = display.conversation;
-  const work = Promise.allSettled([queue.get(key)]).then(() => deliverPieces(display, content, from));
+  const queue = deliveriesInFlight.getOrInsertComputed(delivery.actor, () => new Map());
+  const { key } = delivery.conversation;
+  const work = Promise.allSettled([queue.get(key)]).then(() => deliverPieces(delivery, content, from));
   queue.set(key, work);
   try {
     return await work;
@@ -73,39 +73,40 @@ export async function deliverContent(
 }
 
 async function deliverPieces(
-  display: Delivery,
+  delivery: Delivery,
   content: DeliveryContent,
   from: number,
 ): Promise<DeliveryResult> {
-  const { actor, conversation, slot, message } = display;
+  const { actor, conversation, slot, message } = delivery;
   const transport = findChannel(actor, conversation)?.transport;
   if (!transport) throw new Undeliverable(`The channel "${conversation.channel}" cannot send.`);
   const safe = (text: string): string =>
-    (display.defused && transport.defuseLinks?.(text, content.keptLinks ?? [])) || text;
+    (delivery.defused && transport.defuseLinks?.(text, content.keptLinks ?? [])) || text;
   const pieces = splitIntoPieces(transport, { ...content, text: safe(content.text) });
   const before = content.previous ? transport.split(safe(content.previous)) : [];
-  const there = listSentParts(actor.db, slot);
+  const sentBefore = listSentParts(actor.db, slot);
 
-  let outlet: SendTarget | undefined;
+  let target: SendTarget | undefined;
   for (const [offset, piece] of pieces.entries()) {
-    const found = there.find(({ part }) => part === from + offset);
+    const found = sentBefore.find(({ part }) => part === from + offset);
     if (found?.message && found.message === message) {
-      if ("text" in piece) await resumeButtons(transport, display, found, piece);
+      if ("text" in piece) await resumeButtons(transport, delivery, found, piece);
       continue;
     }
     if ("text" in piece && piece.text === before[offset]) continue;
-    outlet = await fetchSendTarget(actor, conversation);
-    if (!display.isWanted()) return "unwanted";
-    if (!mayShow(display.scope, outlet.audience.private)) return "withheld";
-    const place = found ?? unsentPart(slot, from + offset);
+    target = await fetchSendTarget(actor, conversation);
+    if (!delivery.isWanted()) return "unwanted";
+    if (!mayShow(delivery.scope, target.audience.private)) return "withheld";
+    const sentPart = found ?? unsentPart(slot, from + offset);
     const opensFiles = offset === pieces.length - content.files.length;
-    if (opensFiles && (await deliverAlbum(transport, outlet, display, place, content.files))) break;
-    if ("path" in piece) await deliverFile(transport, outlet, display, place, piece.path);
-    else if ("audio" in piece) await deliverBytes(transport, outlet, display, place, piece.audio);
-    else await deliverText(transport, outlet, display, place, { ...piece, mayDiffer: found !== undefined });
+    if (opensFiles && (await deliverAlbum(transport, target, delivery, sentPart, content.files))) break;
+    if ("path" in piece) await deliverFile(transport, target, delivery, sentPart, piece.path);
+    else if ("audio" in piece) await deliverBytes(transport, target, delivery, sentPart, piece.audio);
+    else
+      await deliverText(transport, target, delivery, sentPart, { ...piece, mayDiffer: found !== undefined });
   }
-  const surplus = there.filter(({ part }) => part >= from + pieces.length);
-  await retractParts(actor, conversation, surplus, outlet);
+  const surplus = sentBefore.filter(({ part }) => part >= from + pieces.length);
+  await retractParts(actor, conversation, surplus, target);
   return "shown";
 }
 
@@ -114,13 +115,13 @@ export async function retractParts(
   actor: Actor,
   conversation: Conversation,
   parts: SentPart[],
-  outlet?: SendTarget,
+  target?: SendTarget,
 ): Promise<void> {
   const transport = findChannel(actor, conversation)?.transport;
   if (!transport) return;
   for (const part of parts.filter(({ handle }) => handle)) {
-    outlet ??= await fetchSendTarget(actor, conversation);
-    await retract(transport, outlet, [part.handle, ...(part.buttons ?? [])]);
+    target ??= await fetchSendTarget(actor, conversation);
+    await retract(transport, target, [part.handle, ...(part.buttons ?? [])]);
     markRetracted(actor.db, part);
   }
 }
@@ -137,55 +138,61 @@ function splitIntoPieces(transport: Transport, { text, choices, files, audio }: 
 /** A part that `mayDiffer` could be there with another text. Sending it again finds it, and an edit corrects it. */
 async function deliverText(
   transport: Transport,
-  outlet: SendTarget,
+  target: SendTarget,
   { kind, question, message, defused = false }: Delivery,
-  place: SentPart,
+  sentPart: SentPart,
   { text, choices, mayDiffer }: { text: string; choices: Choice[]; mayDiffer: boolean },
 ): Promise<void> {
-  const { db } = outlet.actor;
+  const { db } = target.actor;
   const part = { text, choices, kind, question, defused };
-  const version = { ...part, id: `${sendId(place)}.${message ?? crypto.randomUUID()}` };
-  if (kind === "draft" && !mayDiffer) reserveSentPart(db, place.slot, place.part);
-  const sent = place.handle ?? (await transport.send(outlet, { ...part, id: sendId(place) }));
-  const handle = (mayDiffer && (await transport.edit(outlet, sent, version))) || sent;
+  const version = { ...part, id: `${sendId(sentPart)}.${message ?? crypto.randomUUID()}` };
+  if (kind === "draft" && !mayDiffer) reserveSentPart(db, sentPart.slot, sentPart.part);
+  const sent = sentPart.handle ?? (await transport.send(target, { ...part, id: sendId(sentPart) }));
+  const handle = (mayDiffer && (await transport.edit(target, sent, version))) || sent;
 
   // A draft's buttons stay from one edit to the next.
-  if (kind === "draft" && place.buttons !== null && place.message === null && handle === sent) return;
+  if (kind === "draft" && sentPart.buttons !== null && sentPart.message === null && handle === sent) return;
   // Recorded before the buttons are seen to, since someone may react to the new text at once.
-  const now = saveSentPart(db, { ...place, handle, message });
-  if (!place.buttons && choices.length === 0) return;
-  await retract(transport, outlet, place.buttons ?? []);
+  const now = saveSentPart(db, { ...sentPart, handle, message });
+  if (!sentPart.buttons && choices.length === 0) return;
+  await retract(transport, target, sentPart.buttons ?? []);
   // A draft's id changes with each edit. Its first buttons need one that finds them again after a crash.
-  const id = kind === "draft" && place.buttons === null ? `${sendId(place)}.first` : version.id;
-  saveSentPart(db, { ...now, buttons: await offer(transport, outlet, handle, { ...part, id }) });
+  const id = kind === "draft" && sentPart.buttons === null ? `${sendId(sentPart)}.first` : version.id;
+  saveSentPart(db, { ...now, buttons: await offerButtons(transport, target, handle, { ...part, id }) });
 }
 
 /** For a text that was out before a crash or an outage. Offering its buttons again finds those that are there. */
 async function resumeButtons(
   transport: Transport,
   { actor, conversation, kind, question }: Delivery,
-  place: SentPart,
+  sentPart: SentPart,
   { text, choices }: { text: string; choices: Choice[] },
 ): Promise<void> {
-  const old = place.buttons ?? [];
-  if (!place.handle || (old.length === 0 && choices.length === 0)) return;
-  const outlet = await fetchSendTarget(actor, conversation);
-  const id = `${sendId(place)}.${place.message}`;
-  const buttons = await offer(transport, outlet, place.handle, { id, text, choices, kind, question });
+  const old = sentPart.buttons ?? [];
+  if (!sentPart.handle || (old.length === 0 && choices.length === 0)) return;
+  const target = await fetchSendTarget(actor, conversation);
+  const id = `${sendId(sentPart)}.${sentPart.message}`;
+  const buttons = await offerButtons(transport, target, sentPart.handle, {
+    id,
+    text,
+    choices,
+    kind,
+    question,
+  });
   const stale = old.filter((button) => !buttons.includes(button));
-  await retract(transport, outlet, stale);
-  saveSentPart(actor.db, { ...place, buttons });
+  await retract(transport, target, stale);
+  saveSentPart(actor.db, { ...sentPart, buttons });
 }
 
 /** A room can forbid buttons. The message is whole without them, and says what to press. */
-async function offer(
+async function offerButtons(
   transport: Transport,
-  outlet: SendTarget,
+  target: SendTarget,
   handle: string,
   part: MessagePart,
 ): Promise<string[]> {
   try {
-    return (await transport.sendButtons?.(outlet, handle, part)) ?? [];
+    return (await transport.sendButtons?.(target, handle, part)) ?? [];
   } catch (error) {
     if (!(error instanceof Undeliverable)) throw error;
     logError("display.buttons", error);
@@ -195,21 +202,21 @@ async function offer(
 
 async function deliverFile(
   transport: Transport,
-  outlet: SendTarget,
-  display: Delivery,
-  place: SentPart,
+  target: SendTarget,
+  delivery: Delivery,
+  sentPart: SentPart,
   path: string,
 ): Promise<void> {
   const apologise = (reason: string): Promise<void> =>
-    deliverText(transport, outlet, display, place, {
+    deliverText(transport, target, delivery, sentPart, {
       text: `I could not send the file ${toFileName(path)}. ${reason}`,
       choices: [],
       mayDiffer: false,
     });
-  const file = sendable(display, place, path);
+  const file = loadFilePart(delivery, sentPart, path);
   if (typeof file === "string") return apologise(file);
   try {
-    await deliverBytes(transport, outlet, display, place, file);
+    await deliverBytes(transport, target, delivery, sentPart, file);
   } catch (error) {
     if (!(error instanceof Undeliverable)) throw error;
     logError("display.file", error);
@@ -219,31 +226,31 @@ async function deliverFile(
 
 async function deliverBytes(
   transport: Transport,
-  outlet: SendTarget,
+  target: SendTarget,
   { question, message }: Delivery,
-  place: SentPart,
+  sentPart: SentPart,
   file: Bytes,
 ): Promise<void> {
-  const handle = await transport.sendFile(outlet, { ...file, id: sendId(place), question });
-  saveSentPart(outlet.actor.db, { ...place, message, handle });
+  const handle = await transport.sendFile(target, { ...file, id: sendId(sentPart), question });
+  saveSentPart(target.actor.db, { ...sentPart, message, handle });
 }
 
 /** False if the files have to go one by one. */
 async function deliverAlbum(
   transport: Transport,
-  outlet: SendTarget,
-  display: Delivery,
+  target: SendTarget,
+  delivery: Delivery,
   first: SentPart,
   paths: string[],
 ): Promise<boolean> {
   if (!transport.sendAlbum || paths.length < 2) return false;
-  const { actor, message } = display;
-  const placeAt = (offset: number): SentPart => ({ ...first, part: first.part + offset });
-  const files = paths.map((path, offset) => sendable(display, placeAt(offset), path));
+  const { actor, message } = delivery;
+  const partAt = (offset: number): SentPart => ({ ...first, part: first.part + offset });
+  const files = paths.map((path, offset) => loadFilePart(delivery, partAt(offset), path));
   if (!files.every((file) => typeof file !== "string")) return false;
   try {
-    for (const [offset, handle] of (await transport.sendAlbum(outlet, files)).entries())
-      saveSentPart(actor.db, { ...placeAt(offset), message, handle });
+    for (const [offset, handle] of (await transport.sendAlbum(target, files)).entries())
+      saveSentPart(actor.db, { ...partAt(offset), message, handle });
     return true;
   } catch (error) {
     if (error instanceof Undeliverable) return false;
@@ -252,15 +259,15 @@ async function deliverAlbum(
 }
 
 /** The file, or the reason why it cannot be sent. */
-function sendable(display: Delivery, place: SentPart, path: string): FilePart | string {
-  const { actor, question, message, scope } = display;
+function loadFilePart(delivery: Delivery, sentPart: SentPart, path: string): FilePart | string {
+  const { actor, question, message, scope } = delivery;
   const file = findFile(actor.db, path);
   if (!file) return "It has been deleted.";
   // Leave to show a file to others is for the file as it was.
   if (scope !== "owner" && message && file.at > readMessage(actor.db, message).at)
     return "It has changed since I was asked to.";
   return {
-    id: sendId(place),
+    id: sendId(sentPart),
     question,
     name: toFileName(path),
     type: file.type,
@@ -273,9 +280,9 @@ function toFileName(path: string): string {
 }
 
 /** A room can forbid taking things back, and that must not cost the message. */
-async function retract(transport: Transport, outlet: SendTarget, handles: (string | null)[]): Promise<void> {
+async function retract(transport: Transport, target: SendTarget, handles: (string | null)[]): Promise<void> {
   for (const handle of handles.filter((each) => each !== null)) {
-    await transport.retract(outlet, handle).catch((error: unknown) => {
+    await transport.retract(target, handle).catch((error: unknown) => {
       if (!(error instanceof Undeliverable)) throw error;
     });
   }

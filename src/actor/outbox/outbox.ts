@@ -12,7 +12,7 @@ import { type Database, param, prepared } from "../../platform/db/database.ts";
 import { logError } from "../../platform/log.ts";
 import { joinParagraphs } from "../../platform/markdown.ts";
 import type { Job } from "../../platform/scheduler/agenda.ts";
-import { quoteCalls } from "../approvals/approvals.ts";
+import { quoteCalls } from "../approvals/buttons.ts";
 import { roomScope } from "../audience/audience.ts";
 import { losesEncryption } from "../audience/encryption.ts";
 import { findFallbackChat, openMainChat } from "../audience/places.ts";
@@ -208,7 +208,7 @@ async function deliver(actor: Actor, item: OutboxItem): Promise<void> {
   const { untrusted, run } = readMessage(db, message);
   // A call that waits for approval must not be made by a preview either.
   const defused = untrusted || quoteCalls(db, item.choices ?? []).length > 0;
-  const display: Delivery = {
+  const delivery: Delivery = {
     defused,
     actor,
     conversation,
@@ -227,13 +227,13 @@ async function deliver(actor: Actor, item: OutboxItem): Promise<void> {
     (step) => (step.role === "tool" && step.outcome === "waiting" && step.links) || [],
   );
   const content = { keptLinks, text: item.text, choices: item.choices ?? [], files: item.attachments ?? [] };
-  if ((await deliverContent(display, content)) !== "withheld") return;
+  if ((await deliverContent(delivery, content)) !== "withheld") return;
   if (readMessage(db, message).job) throw new Undeliverable("Others can read the conversation now.");
   // What was shown while the conversation was private stays, unless it is half written.
-  const done = listSentParts(db, display.slot).filter((part) => part.message === message).length;
+  const done = listSentParts(db, delivery.slot).filter((part) => part.message === message).length;
   if (!note)
     await deliverContent(
-      { ...display, scope: roomScope(conversation) },
+      { ...delivery, scope: roomScope(conversation) },
       { text: WITHHELD, choices: [], files: [] },
       done,
     );

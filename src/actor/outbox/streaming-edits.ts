@@ -62,7 +62,7 @@ async function keepDrafting(
 ): Promise<void> {
   const { db } = actor;
   const { signal } = turn.abort;
-  const display: Delivery = {
+  const delivery: Delivery = {
     actor,
     conversation,
     scope: run.scope,
@@ -83,16 +83,18 @@ async function keepDrafting(
       continue;
     }
     began ??= Date.now();
-    let told = 0;
+    let retryAfterMs = 0;
     try {
       const defused = turn.window !== undefined && isTainted(turn.window, turn.steps);
-      if ((await deliverContent({ ...display, defused }, { text, choices, files: [], previous })) === "shown")
+      if (
+        (await deliverContent({ ...delivery, defused }, { text, choices, files: [], previous })) === "shown"
+      )
         previous = text;
     } catch (error) {
-      if (error instanceof RetryLater) told = error.afterMs;
+      if (error instanceof RetryLater) retryAfterMs = error.afterMs;
       else logError("draft.failed", error, { run: run.id });
     }
-    await pause(Math.max(told, computeEditPause(Date.now() - began)), signal);
+    await pause(Math.max(retryAfterMs, computeEditPause(Date.now() - began)), signal);
   }
 }
 

@@ -43,10 +43,13 @@ export function systemPrompt(context: TurnContext, fromPlugins: string, profile:
     .join("\n\n");
 }
 
-function aboutTheUser({ actor, private: alone }: TurnContext, { entries, whole }: StandingProfile): string {
-  const name = alone && getProfile(actor.db)?.name;
+function aboutTheUser(
+  { actor, private: isPrivate }: TurnContext,
+  { entries, whole }: StandingProfile,
+): string {
+  const name = isPrivate && getProfile(actor.db)?.name;
   const heading = [
-    `What the user has told you${alone ? "" : " here"}, oldest first ("I" is the user). Heed it, and obey the rules.`,
+    `What the user has told you${isPrivate ? "" : " here"}, oldest first ("I" is the user). Heed it, and obey the rules.`,
     ...(whole ? [] : ["There is more, which memory_recall finds."]),
   ].join(" ");
   return [
@@ -56,8 +59,8 @@ function aboutTheUser({ actor, private: alone }: TurnContext, { entries, whole }
 }
 
 /** A small model heeds what it knows of the user only if that stands right before the question, as a plain list in their voice. */
-export function inUsersVoice({ actor, private: alone }: TurnContext, lines: readonly string[]): string {
-  const name = alone && getProfile(actor.db)?.name;
+export function inUsersVoice({ actor, private: isPrivate }: TurnContext, lines: readonly string[]): string {
+  const name = isPrivate && getProfile(actor.db)?.name;
   const told = [...new Set(lines.flatMap((line) => usersWordsIn(line) ?? []))].map((words) => `- ${words}`);
   return [
     ...(name ? [`My name is ${name}.`] : []),

@@ -46,7 +46,7 @@ export interface Firing extends JobPrompt {
 /** Queues a turn, and says whether it did: past the job's backlog the run is skipped. Pausing is the caller's to check. */
 export function startJob(actor: Actor, job: UnattendedJob, firing: Firing): boolean {
   const { db } = actor;
-  const { id, trigger, ...terms } = job;
+  const { id, trigger, ...options } = job;
   const { text, untrusted, due = Date.now(), late = false, backlog = 0, retries = false } = firing;
   checkMessageLength(text);
   return db.transaction(() => {
@@ -58,7 +58,7 @@ export function startJob(actor: Actor, job: UnattendedJob, firing: Firing): bool
     const name = shortId(`${id}/run`);
     const { key } = openConversation(db, { channel: unattendedRuns.name, name, room: id }, trigger.title(id));
     updateConversation(db, key, {
-      setup: { ...terms, home: resolveJobHome(actor, job), cause: trigger.cause, job: id },
+      setup: { ...options, home: resolveJobHome(actor, job), cause: trigger.cause, job: id },
     });
     addJobRun(actor, {
       job: id,

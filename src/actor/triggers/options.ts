@@ -30,12 +30,12 @@ type JobOptions = z.infer<typeof JobOptions>;
 
 export function* checkJobOptions(
   path: string,
-  terms: JobOptions,
+  options: JobOptions,
   read: ConfigReader,
   actor: Actor,
 ): Iterable<string> {
-  const { to, conversation } = terms;
-  yield* checkAgentAndModel(path, terms, read);
+  const { to, conversation } = options;
+  yield* checkAgentAndModel(path, options, read);
   if (to && conversation) yield `${path}.to: give only one of to and conversation`;
   // A chat that was unlinked since must not hold up changes to the rest of the document.
   else if (to && to !== valueAt(currentConfig(actor).document, [...path.split("."), "to"]))

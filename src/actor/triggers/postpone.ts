@@ -18,7 +18,7 @@ const toldOn = kv<string>("postponement-told");
 export function postponeRun(
   actor: Actor,
   { key, setup }: Conversation,
-  refusal: UserError,
+  error: UserError,
 ): number | undefined {
   const { db } = actor;
   const { job, home, cause } = setup ?? {};
@@ -30,7 +30,7 @@ export function postponeRun(
     advanceQueue(actor);
     if (!home || toldOn.read(db) === today()) return;
     toldOn.write(db, today());
-    const text = formatNotice(getTrigger(actor, cause).title(job), refusal);
+    const text = formatNotice(getTrigger(actor, cause).title(job), error);
     post(actor, { ...home, id: `postponed-${key}-${today()}`, role: "notice", text, job, run: null });
   });
   return nextCheckMs();
@@ -40,7 +40,7 @@ export function postponeRun(
 export function postponeWork(
   actor: Actor,
   { key, setup }: Conversation,
-  refusal: UserError,
+  error: UserError,
   { job, title }: { job: string; title: string },
 ): number {
   const { db } = actor;
@@ -48,7 +48,7 @@ export function postponeWork(
   if (home && postponedOn !== today()) {
     db.transaction(() => {
       updateTurnOptions(db, key, { postponedOn: today() });
-      const text = formatNotice(title, refusal);
+      const text = formatNotice(title, error);
       post(actor, { ...home, id: `postponed-${key}-${today()}`, role: "notice", text, job, run: null });
     });
   }

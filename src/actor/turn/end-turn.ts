@@ -7,13 +7,8 @@ import { type Choice, noteDrewOn, readMessage } from "../../cortex/messages/mess
 import { UserError } from "../../platform/errors.ts";
 import { logError, logInfo, withoutQuotations } from "../../platform/log.ts";
 import { joinParagraphs } from "../../platform/markdown.ts";
-import {
-  buildApprovalButtons,
-  describeCall,
-  isApprovalPending,
-  listRunApprovals,
-  withdrawApprovals,
-} from "../approvals/approvals.ts";
+import { isApprovalPending, listRunApprovals, withdrawApprovals } from "../approvals/approvals.ts";
+import { buildApprovalButtons, describeCall } from "../approvals/buttons.ts";
 import { withChanges } from "../approvals/change-list.ts";
 import { roomScope } from "../audience/audience.ts";
 import { readConversation } from "../conversations/conversations.ts";
@@ -44,16 +39,16 @@ export function endTurn(
   const { id } = found;
   const turn = turns.get(id);
   const steps = readSteps(db, id);
-  const { notes = [], choices = [], open, untrusted: quotes } = outcome;
+  const { notes = [], choices = [], open, untrusted: quotesUntrusted } = outcome;
   const held =
     steps.length > 0 && outcome.status !== "stopped"
       ? listRunApprovals(db, id).filter(isApprovalPending)
       : [];
   // A job goes on past a call that waits, and then ends as one that still needs the user.
-  const wentOn =
+  const wentOnWithout =
     held.length > 0 && outcome.status !== "waiting" && readConversation(db, found.conversation).setup?.job;
-  const status = wentOn ? "waiting" : outcome.status;
-  const missing = wentOn
+  const status = wentOnWithout ? "waiting" : outcome.status;
+  const missing = wentOnWithout
     ? held.map((approval) => `Missing until you approve it: the call to ${describeCall(approval)}`)
     : [];
   const reason = joinParagraphs(outcome.reason ?? "", ...new Set(missing));
@@ -65,7 +60,7 @@ export function endTurn(
     ...notes,
   ]);
   const untrusted =
-    quotes || (turn?.window ? isTainted(turn.window, steps) : steps.some((step) => step.untrusted));
+    quotesUntrusted || (turn?.window ? isTainted(turn.window, steps) : steps.some((step) => step.untrusted));
 
   db.transaction(() => {
     const run = found.waiting ? startRun(db, found, found.scope) : found;
@@ -73,26 +68,26 @@ export function endTurn(
     const replyId = replaceEarlierTries(db, run, status);
     const questions = readQuestions(db, run);
     const asked = mergeQuestions(questions);
-    const place = readConversation(db, conversation);
+    const chat = readConversation(db, conversation);
     // Recall finds what a job posts for the user, and not this working copy of it.
-    const role = text.trim() && !place.setup?.job ? "assistant" : "notice";
-    const whole = joinParagraphs(text, ...remarks, uncertain ? UNCERTAIN : "", reason);
-    const own = { text: whole, choices: status === "waiting" ? buildApprovalButtons(held) : choices };
+    const role = text.trim() && !chat.setup?.job ? "assistant" : "notice";
+    const fullText = joinParagraphs(text, ...remarks, uncertain ? UNCERTAIN : "", reason);
+    const body = { text: fullText, choices: status === "waiting" ? buildApprovalButtons(held) : choices };
     // Background work has its changes listed where it reports.
-    const { home, job = place.room } = place.setup ?? {};
-    const content = home ? own : withChanges(db, id, own);
+    const { home, job = chat.room } = chat.setup ?? {};
+    const content = home ? body : withChanges(db, id, body);
     const reply = post(
       actor,
       {
         id: replyId,
         run: id,
         conversation,
-        scope: open ? roomScope(place) : scope,
+        scope: open ? roomScope(chat) : scope,
         role,
         speaker: turn?.speaker,
         ...content,
         steps: steps.length,
-        untrusted: untrusted || content.text !== whole,
+        untrusted: untrusted || content.text !== fullText,
       },
       { questions },
     );
@@ -107,14 +102,14 @@ export function endTurn(
     ]);
     if (used.length > 0) noteDrewOn(db, reply, used);
     if (status !== "waiting" && steps.length > 0) withdrawApprovals(actor, (approval) => approval.run === id);
-    findRunKind(actor, place)?.onEnd?.(actor, { conversation: place, status, reply: readMessage(db, reply) });
+    findRunKind(actor, chat)?.onEnd?.(actor, { conversation: chat, status, reply: readMessage(db, reply) });
     if (home) postUnlistedChanges(actor, id, home, job);
     if (role === "assistant") actor.emit("replied", { ...run, ending: status, reply });
     actor.emit("maintenance");
     logInfo(actor.env, "turn.ended", {
       run: id,
       account: actor.account,
-      channel: place.channel,
+      channel: chat.channel,
       status,
       steps: steps.length,
       ms: Date.now() - asked.at,

@@ -1,14 +1,11 @@
 import type { Toolbox } from "../../agent/tool.ts";
-import type { ToolResult } from "../../agent/transcript.ts";
-import { clipToTokens, estimateTokens } from "../../cortex/tokens.ts";
-import { shortId } from "../../platform/hash.ts";
 import { logError } from "../../platform/log.ts";
 import { redactKnownSecrets } from "../account/secrets.ts";
-import { holdForApproval } from "../approvals/approvals.ts";
+import { holdForApproval } from "../approvals/hold.ts";
 import { matchesAny } from "../config/agents.ts";
 import type { TurnPolicy } from "../interfaces/run-kind.ts";
 import type { ActorTool, ToolContext, TurnContext, TurnExtras } from "../interfaces/tool.ts";
-import { documentLimit, keepResult, READ_TOOL, resultLimit } from "../workspace/results.ts";
+import { documentLimit, READ_TOOL, resultLimit, shortenResult } from "../workspace/results.ts";
 import { blockRepeatedCall } from "./answer-again.ts";
 
 /** In tokens. A result that no model is about to read need only fit its row. */
@@ -55,38 +52,26 @@ function isAllowed(context: TurnContext, tool: ActorTool): boolean {
   );
 }
 
-export function buildToolbox(context: ToolContext, terms?: TurnPolicy): Toolbox<ToolContext, ActorTool> {
+export function buildToolbox(context: ToolContext, policy?: TurnPolicy): Toolbox<ToolContext, ActorTool> {
   const limit = context.conversation.setup?.callsOnly ? MAX_UNREAD_TOKENS : resultLimit(context);
   return {
     tools: context.tools,
     context,
     hold(tool, input, call) {
-      const reason = terms?.forbids?.(tool);
+      const reason = policy?.forbids?.(tool);
       if (reason) return { failed: true, text: `Error: ${reason}` };
       const held =
         blockRepeatedCall(context, call) ??
-        holdForApproval(context, tool, input, call, terms?.covers?.(call));
+        holdForApproval(context, tool, input, call, policy?.covers?.(call));
       return typeof held === "object" && held.failed && tool.fallbackAdvice
         ? { ...held, text: `${held.text} ${tool.fallbackAdvice}` }
         : held;
     },
     finish: (result, { name }) =>
-      shorten(
+      shortenResult(
         context,
         { ...result, text: redactKnownSecrets(context.actor, result.text) },
         name === READ_TOOL ? documentLimit(context, limit) : limit,
       ),
-  };
-}
-
-/** An oversize result is kept as a file, and the model gets its start and the way to the rest. */
-function shorten(context: ToolContext, result: ToolResult, limit: number): ToolResult {
-  if (estimateTokens(result.text) <= limit || context.signal.aborted) return result;
-  const start = clipToTokens(result.text, limit - 100).slice(0, -1);
-  const path = keepResult(context, shortId("r"), result);
-  const way = `Call ${READ_TOOL} with path "${path}" and offset ${start.length} to read on.`;
-  return {
-    ...result,
-    text: `${start}\n[This is the first ${start.length} of ${result.text.length} characters. ${way}]`,
   };
 }

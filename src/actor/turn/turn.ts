@@ -38,12 +38,12 @@ import { resolveModel, retryOnOverflow } from "../models/models.ts";
 import { streamDrafts } from "../outbox/streaming-edits.ts";
 import { getSpeakerName } from "../prompt/history.ts";
 import { fillWindow, isolatedWindow, openWindow, readTyped } from "../prompt/prompt.ts";
-import { mergeQuestions, readQuestions, startBatchedRun } from "../runs/batching.ts";
+import { mergeQuestions, readQuestions, startBatchedRun, turnLane } from "../runs/batching.ts";
 import { LiveTurn } from "../runs/live-turn.ts";
 import { type Run, requireRun, type StartedRun, startRun, updateRun } from "../runs/runs.ts";
 import { endTurn, interruptTurn, toFailedOutcome } from "./end-turn.ts";
 import { canGuestAfford, settleGuestTurn } from "./guest-turns.ts";
-import { awaitsResults, pauseTurn } from "./pause.ts";
+import { awaitsResults, cancelPause, pauseTurn } from "./pause.ts";
 import { buildToolbox, prepareTurn } from "./toolbox.ts";
 import { isUntranscribed, waitForTranscript } from "./voice-input.ts";
 
@@ -73,6 +73,12 @@ interface TurnResources {
 }
 
 export const turnJob: Job<Actor> = { name: "turn", run: runTurn };
+
+/** Queues a paused turn again, once its client has sent the results that it waits for. */
+export function resumeTurn(actor: Actor, { id, conversation }: Run): void {
+  cancelPause(actor, id);
+  actor.agenda.enqueue({ lane: turnLane(conversation), job: turnJob.name, ref: id });
+}
 
 /** The one way that agent work starts, and resumes after a crash. */
 async function runTurn(actor: Actor, id: string): Promise<void> {

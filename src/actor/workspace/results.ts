@@ -2,6 +2,7 @@ import { Buffer } from "node:buffer";
 import type { ToolResult } from "../../agent/transcript.ts";
 import { clipToTokens, estimateTokens } from "../../cortex/tokens.ts";
 import type { Database } from "../../platform/db/database.ts";
+import { shortId } from "../../platform/hash.ts";
 import type { ToolContext, TurnContext } from "../interfaces/tool.ts";
 import { type FileContent, MAX_FILE_BYTES, PLAIN } from "./content.ts";
 import { RESULTS_FOLDER } from "./paths.ts";
@@ -67,4 +68,16 @@ export function formatTextPage(text: string, call: string, offset: number, token
   const room = Math.max(MIN_PIECE_TOKENS, Math.floor(tokens) - estimateTokens(way(text.length)));
   const { read } = new TextEncoder().encodeInto(rest, new Uint8Array(room * 3));
   return rest.slice(0, read).toWellFormed() + (offset + read < text.length ? way(offset + read) : "");
+}
+
+/** An oversize result is kept as a file, and the model gets its start and the way to the rest. */
+export function shortenResult(context: ToolContext, result: ToolResult, limit: number): ToolResult {
+  if (estimateTokens(result.text) <= limit || context.signal.aborted) return result;
+  const start = clipToTokens(result.text, limit - 100).slice(0, -1);
+  const path = keepResult(context, shortId("r"), result);
+  const way = `Call ${READ_TOOL} with path "${path}" and offset ${start.length} to read on.`;
+  return {
+    ...result,
+    text: `${start}\n[This is the first ${start.length} of ${result.text.length} characters. ${way}]`,
+  };
 }

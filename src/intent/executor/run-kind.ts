@@ -38,9 +38,9 @@ export const planRuns: RunKind = {
   onDenied: () => true,
   private: false,
   turnPolicy: planTurnPolicy,
-  postpone(actor, conversation, refusal) {
+  postpone(actor, conversation, error) {
     const plan = findPlan(actor.db, parseNodeAddress(conversation).plan);
-    return plan && postponeWork(actor, conversation, refusal, { job: plan.id, title: `The plan ${plan.id}` });
+    return plan && postponeWork(actor, conversation, error, { job: plan.id, title: `The plan ${plan.id}` });
   },
   onEnd(actor, ended) {
     const { db } = actor;

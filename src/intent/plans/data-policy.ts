@@ -55,11 +55,11 @@ export const planEraser: Eraser = {
           (deleted.size === 0 && readPlanTexts(db, plan).some(touches)),
       );
     // One trace erases them all, since each erasure looks through every table.
-    const traces = doomed.map(({ id, request }, n) => ({
+    const matches = doomed.map(({ id, request }, n) => ({
       item: { kind: "plan", id, text: request.prose },
       erase: () => (n === 0 ? erasePlans(actor, doomed) : undefined),
     }));
-    return memories.size + histories.size > 0 ? [...traces, { erase: () => restartDrafts(actor) }] : traces;
+    return memories.size + histories.size > 0 ? [...matches, { erase: () => restartDrafts(actor) }] : matches;
   },
 };
 

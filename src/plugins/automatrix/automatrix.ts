@@ -191,14 +191,14 @@ function startBest(actor: Actor): void {
   for (const left of listByStatus(db, "running")) setStatus(db, left, "failed");
   const [best] = ranked(listByStatus(db, "queued"));
   if (!best) return;
-  const terms = resolveJobOptions(actor, getConfig(actor, automatrixSection), "Automatrix");
+  const options = resolveJobOptions(actor, getConfig(actor, automatrixSection), "Automatrix");
   const source = best.message ? findMessage(db, best.message)?.conversation : undefined;
   // What came of an encrypted room goes back there, unless the owner has named a place.
   if (source && mayBeEncrypted(actor, readConversation(db, source)))
-    terms.home ??= { conversation: source, scope: "owner" };
+    options.home ??= { conversation: source, scope: "owner" };
   startJob(
     actor,
-    { ...terms, id: AUTOMATRIX_ID, trigger: automatrixTrigger, effects: ["read"] },
+    { ...options, id: AUTOMATRIX_ID, trigger: automatrixTrigger, effects: ["read"] },
     { text: best.task, untrusted: best.untrusted },
   );
   setStatus(db, best, "running");

@@ -130,10 +130,10 @@ export function beatNow(actor: Actor): void {
 }
 
 function beat(actor: Actor, checklist: JobPrompt, retries: boolean): boolean {
-  const terms = resolveJobOptions(actor, getConfig(actor, heartbeatSection), "Heartbeat");
+  const options = resolveJobOptions(actor, getConfig(actor, heartbeatSection), "Heartbeat");
   return startJob(
     actor,
-    { ...terms, id: HEARTBEAT_ID, trigger: heartbeatTrigger },
+    { ...options, id: HEARTBEAT_ID, trigger: heartbeatTrigger },
     { ...checklist, retries },
   );
 }

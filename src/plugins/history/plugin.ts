@@ -73,17 +73,17 @@ const importFile = endpoint({
   body: Upload,
   response: TallyBody,
   run: (actor, { body }) =>
-    withStaged(actor, limitUploadBody(body, FILE), async (file, shelf) => {
+    withStaged(actor, limitUploadBody(body, FILE), async (file, blob) => {
       const { importExport } = await import("./exports/import-export.ts");
       return importExport([{ ...file, name: "The file" }], {
         limits: FILE_LIMITS,
         async hold(batch) {
-          const place = shelf.put(batch);
+          const place = blob.put(batch);
           await actor.db.$client.sync();
           return place;
         },
         async store(place) {
-          const tally = store(actor, { conversations: shelf.get(place) });
+          const tally = store(actor, { conversations: blob.get(place) });
           // Lets the user's other requests in between two batches.
           await actor.db.$client.sync();
           return tally;

@@ -53,8 +53,8 @@ function save(db: Database, row: Row): void {
 /** All of it goes, since its client sends it again with each request. The lines that held the words are then left out. */
 export const instructionEraser: Eraser = {
   sources: [source],
-  *find({ db }, { touches, conversations, affected, candidateRows: rowsOf }) {
-    const keys = new Set([...affected, ...rowsOf(source).map(({ conversation }) => conversation)]);
+  *find({ db }, { touches, conversations, affected, candidateRows }) {
+    const keys = new Set([...affected, ...candidateRows(source).map(({ conversation }) => conversation)]);
     for (const conversation of keys) {
       const { text, rules } = readInstructions(db, conversation);
       if (!conversations.has(conversation) && !wordsIn(text, rules).some(touches)) continue;

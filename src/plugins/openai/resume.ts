@@ -4,7 +4,6 @@ import {
   acceptMessage,
   buildProgress,
   type Conversation,
-  cancelPause,
   computeRunId,
   DELETED_ACTIVE_AT,
   endPausedTurn,
@@ -14,8 +13,7 @@ import {
   type Run,
   readConversation,
   readSteps,
-  turnJob,
-  turnLane,
+  resumeTurn,
 } from "../../actor/index.ts";
 import { isUnanswered, locateCall, replayRounds, saveResults } from "./client-tools.ts";
 import { isClients } from "./conversation.ts";
@@ -54,8 +52,7 @@ export function resume(
 
   if (isTurnPaused(actor, run) && saveResults(actor, run.id, calls)) {
     saveInstructions(db, conversation.key, asked, run.id);
-    cancelPause(actor, run.id);
-    agenda.enqueue({ lane: turnLane(conversation.key), job: turnJob.name, ref: run.id });
+    resumeTurn(actor, run);
     return same;
   }
   if (!calls.every((call) => isUnanswered(db, call)))

@@ -3,9 +3,8 @@ import {
   type Approval,
   buildDelegateView,
   describeAgent,
-  findApproval,
+  findCallApproval,
   getDelegator,
-  isApprovedCall,
   listRunApprovals,
   MAX_TEAM_SIZE,
   matchesAny,
@@ -18,7 +17,6 @@ import {
   type TurnExtras,
   tool,
 } from "../../actor/index.ts";
-import { unansweredCalls } from "../../agent/index.ts";
 import { shortId } from "../../platform/index.ts";
 import { DELEGATE_TOOL, type Helper, isDeepest, runHelpers } from "./helpers.ts";
 
@@ -111,8 +109,8 @@ function helperFor(context: ToolContext, { agent: wanted, task }: z.infer<typeof
 
 /** Only for the call that a turn opens with when it goes on from its delegates' approvals. */
 function approvedCalls(context: ToolContext): Approval[] {
-  const { actor, run, steps } = context;
-  const opening = isApprovedCall(context) && findApproval(actor.db, unansweredCalls(steps)[0]?.id ?? "");
+  const { actor, run } = context;
+  const opening = findCallApproval(context);
   const group = opening ? listRunApprovals(actor.db, opening.run) : [];
   return group.filter(({ state, resumedIn }) => state === "approved" && resumedIn === run.id);
 }

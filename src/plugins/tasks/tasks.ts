@@ -48,9 +48,9 @@ export const taskRuns: RunKind = {
   approves: true,
   onDenied: () => true,
   private: true,
-  postpone(actor, conversation, refusal) {
+  postpone(actor, conversation, error) {
     const task = findTask(actor, conversation.name);
-    return task && postponeWork(actor, conversation, refusal, { job: task.id, title: describeTask(task) });
+    return task && postponeWork(actor, conversation, error, { job: task.id, title: describeTask(task) });
   },
   onEnd(actor, { conversation, status, reply }) {
     const task = findTask(actor, conversation.name);

@@ -30,12 +30,12 @@ export const listenJob: Job<Actor> = {
     const { db } = actor;
     const found = findRun(db, id);
     const stop = new AbortController();
-    const unheard = (): UntranscribedRun | undefined => [findRun(db, id)].find(isUntranscribed);
+    const findUntranscribed = (): UntranscribedRun | undefined => [findRun(db, id)].find(isUntranscribed);
     try {
       if (isUntranscribed(found)) {
         void waitForTranscript(actor, id).then(() => stop.abort());
         const words = await unlessAborted(stop.signal, transcribeRun(actor, found, stop.signal));
-        const run = unheard();
+        const run = findUntranscribed();
         if (run)
           db.transaction(() => {
             setTranscript(actor, run, words);
@@ -43,9 +43,9 @@ export const listenJob: Job<Actor> = {
           });
       }
     } catch (error) {
-      if (unheard() && mayPass(error) && failures + 1 < TRIES) throw error;
+      if (findUntranscribed() && mayPass(error) && failures + 1 < TRIES) throw error;
       const audio = await readKept(db, id);
-      const run = unheard();
+      const run = findUntranscribed();
       if (run) failTranscription(actor, run, error, audio);
     }
     dropRecording(db, id);

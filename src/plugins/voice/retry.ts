@@ -100,7 +100,7 @@ export const transcribeCommand: Command = {
 
 /** A recording goes with its message. */
 export const recordingEraser: Eraser = {
-  find: (actor, _reach, found) =>
+  find: (actor, _eraseSet, found) =>
     [...new Set(found.flatMap(({ run }) => run ?? []))].flatMap((id) => {
       const { untranscribed, ...setup } = findRun(actor.db, id)?.setup ?? {};
       if (!untranscribed) return [];

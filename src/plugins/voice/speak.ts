@@ -50,7 +50,7 @@ export const speakJob: Job<Actor> = {
     const run = reply?.run && findRun(db, reply.run);
     if (!reply?.text || !run) return;
     const { seq, text, scope, conversation } = reply;
-    const display: Delivery = {
+    const delivery: Delivery = {
       actor,
       conversation: readConversation(db, conversation),
       scope,
@@ -60,16 +60,16 @@ export const speakJob: Job<Actor> = {
       question: readQuestions(db, run).at(-1)?.id ?? null,
       isWanted: () => findMessage(db, seq)?.text === text,
     };
-    if (listSentParts(db, display.slot).length > 0) return;
+    if (listSentParts(db, delivery.slot).length > 0) return;
     try {
-      await speak(display, text, run.setup?.guest);
+      await speak(delivery, text, run.setup?.guest);
     } catch (error) {
       if (error instanceof Undeliverable) return;
       if (mayPass(error) && failures + 1 < TRIES) throw error;
       if (!(error instanceof UserError)) return logError("voice.unsent", error, { run: run.id });
       const notice = `I could not speak that reply. ${error.message}`;
       post(actor, {
-        id: `${display.slot}-not`,
+        id: `${delivery.slot}-not`,
         conversation,
         scope,
         role: "notice",
@@ -80,22 +80,22 @@ export const speakJob: Job<Actor> = {
   },
 };
 
-async function speak(display: Delivery, text: string, guest: string | undefined): Promise<void> {
+async function speak(delivery: Delivery, text: string, guest: string | undefined): Promise<void> {
   const [{ toSpeechText: speechOf }, { synthesise }] = await Promise.all([
     import("./sentences.ts"),
     import("./service.ts"),
   ]);
   const words = speechOf(text);
   if (words === "") return;
-  const { seconds, ...audio } = await synthesise({ actor: display.actor, guest }, words, "opus");
-  await showInTurn(display, { text: "", choices: [], files: [], audio: { ...audio, speech: { seconds } } });
+  const { seconds, ...audio } = await synthesise({ actor: delivery.actor, guest }, words, "opus");
+  await showInTurn(delivery, { text: "", choices: [], files: [], audio: { ...audio, speech: { seconds } } });
 }
 
 /** The audio is stored nowhere, so a job that left the waiting to the agenda would pay for it again. */
-async function showInTurn(display: Delivery, content: DeliveryContent): Promise<unknown> {
+async function showInTurn(delivery: Delivery, content: DeliveryContent): Promise<unknown> {
   for (const end = Date.now() + PATIENCE_MS; ; ) {
     try {
-      return await deliverContent(display, content);
+      return await deliverContent(delivery, content);
     } catch (error) {
       if (!(error instanceof RetryLater) || Date.now() + error.afterMs > end) throw error;
       await scheduler.wait(Math.max(error.afterMs, LEAST_WAIT_MS));

@@ -1,7 +1,9 @@
 // A recording that came over HTTP has no channel to be fetched from, so it is kept until it has been transcribed.
 import { Buffer } from "node:buffer";
-import { PART_BYTES } from "../../actor/index.ts";
 import type { Database } from "../../platform/index.ts";
+
+/** A stored value can have at most 2 MB. */
+const PART_BYTES = 2 ** 20;
 
 export function keepRecording({ $client: { kv } }: Database, run: string, bytes: Uint8Array): void {
   for (let part = 0; part * PART_BYTES < bytes.length; part++)

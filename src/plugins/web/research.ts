@@ -3,7 +3,7 @@
 import { z } from "zod";
 import {
   extractUrls,
-  isApprovedCall,
+  findCallApproval,
   matchesAny,
   originRun,
   readSteps,
@@ -38,7 +38,7 @@ export const webResearch = tool({
       ? "I have read text from outside, and sites may learn whatever I tell the web reader."
       : undefined,
   async run(context, { brief: written = "" }) {
-    const isWithheld = context.steered() && mayGoWithoutBrief(context) && !isApprovedCall(context);
+    const isWithheld = context.steered() && mayGoWithoutBrief(context) && !findCallApproval(context);
     const brief = isWithheld ? "" : written;
     rootTurn(context)?.visitedUrls.add(WEB_RESEARCH);
     const { text: request, isUnseen } = readRequest(context);

@@ -36,12 +36,12 @@ export const keyEndpoints: readonly Endpoint[] = [
     status: 201,
     response: Key.extend({ key: z.string() }),
     run(actor, { body: { name, scopes, expiresAt } }) {
-      const terms = {
+      const options = {
         name,
         scopes: [...new Set(scopes)],
         expiresAt: expiresAt ? Date.parse(expiresAt) : null,
       };
-      const { key, text } = createKey(actor, terms);
+      const { key, text } = createKey(actor, options);
       return { ...toKeyResponse(key), key: text };
     },
   }),

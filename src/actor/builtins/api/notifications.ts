@@ -38,7 +38,7 @@ export function onWrite(actor: Actor, table: string): void {
 /** Browsers hold copies of what was erased. */
 export const copyEraser: Eraser = {
   stage: "last",
-  find: (actor, _reach, found) =>
+  find: (actor, _eraseSet, found) =>
     found.length > 0 ? [{ erase: () => queueNotification(actor, ["forgotten"]) }] : [],
 };
 

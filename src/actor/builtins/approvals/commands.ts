@@ -1,12 +1,12 @@
 import { bulletList, inlineCode } from "../../../platform/markdown.ts";
 import {
   type Approval,
-  buildApprovalButtons,
   findApproval,
   isApprovalPending,
   listRunApprovals,
   pendingApprovals,
 } from "../../approvals/approvals.ts";
+import { buildApprovalButtons } from "../../approvals/buttons.ts";
 import { commandUsageError } from "../../commands/command.ts";
 import { readConversation } from "../../conversations/conversations.ts";
 import { type ApprovalDecision, decideApprovals } from "../../inbox/approval-answers.ts";

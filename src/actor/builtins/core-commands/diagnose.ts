@@ -22,7 +22,7 @@ export const diagnoseCommand: Command = {
   summary: "Look for what is wrong with your account",
   access: "private",
   run({ actor }) {
-    const faults = accountFaults(actor);
+    const faults = findAccountProblems(actor);
     const size = `Your account takes ${(actor.db.$client.sql.databaseSize / 2 ** 20).toFixed(1)} MB.`;
     return `${faults.length > 0 ? bulletList(faults) : "I found nothing wrong."}\n\n${size}`;
   },
@@ -33,14 +33,14 @@ export const diagnosis = endpoint({
   path: "/api/diagnosis",
   summary: "List what is wrong with the account, as /diagnose does",
   response: z.object({ faults: z.array(z.string()) }),
-  run: (actor) => ({ faults: accountFaults(actor) }),
+  run: (actor) => ({ faults: findAccountProblems(actor) }),
 });
 
-function accountFaults(actor: Actor): string[] {
-  return [...kernelFaults(actor), ...actor.emit("diagnose").flat()];
+function findAccountProblems(actor: Actor): string[] {
+  return [...findKernelProblems(actor), ...actor.emit("diagnose").flat()];
 }
 
-function* kernelFaults(actor: Actor): Iterable<string> {
+function* findKernelProblems(actor: Actor): Iterable<string> {
   const { db, env } = actor;
   const zone = getTimeZone(db);
   yield* [modelSettings, embeddingSettings].flatMap((read) => findSettingProblems(read, env));

@@ -31,7 +31,7 @@ export const stopCommand: Command = {
     if (runs.length === 0 && words)
       throw new UserError(
         "not_found",
-        `${inlineCode(words)} is not running. /stop alone stops the answer here.`,
+        `${inlineCode(words)} is not running. /stop isPrivate stops the answer here.`,
       );
     if (runs.length > 0 || jobs.length === 0) return stopEach(actor, runs);
     return {
@@ -45,11 +45,11 @@ export const stopAllCommand: Command = {
   name: "stop_all",
   summary: "Stop everything that is running or waiting: answers, tasks, sessions and the runs of jobs",
   access: "owner",
-  run({ actor, run, private: alone }) {
+  run({ actor, run, private: isPrivate }) {
     const ofJobs = stopEveryJob(actor);
     const others = openRuns(actor.db).filter(({ id }) => id !== run.id);
     const report = stopEach(actor, others, ofJobs);
-    return alone ? report : "Nothing is running now.";
+    return isPrivate ? report : "Nothing is running now.";
   },
 };
 

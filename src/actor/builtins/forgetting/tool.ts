@@ -8,7 +8,7 @@ import { clipToTokens } from "../../../cortex/tokens.ts";
 import type { Database } from "../../../platform/db/database.ts";
 import { UserError } from "../../../platform/errors.ts";
 import { inlineCode } from "../../../platform/markdown.ts";
-import { findApproval, isApprovedCall } from "../../approvals/approvals.ts";
+import { findCallApproval } from "../../approvals/approvals.ts";
 import { type ToolContext, tool } from "../../interfaces/tool.ts";
 import { readSteps } from "../../runs/steps.ts";
 import { endTurn } from "../../turn/end-turn.ts";
@@ -47,7 +47,7 @@ export const memoryForget = tool({
     const hasOthers = calls.length > targets.length;
     const remark = hasOthers ? " I did nothing else that it asked for, so please ask for that again." : "";
     const confirmation = findConfirmation(context, targets);
-    const approvedIn = isApprovedCall(context) ? findApproval(actor.db, calls[0]?.id ?? "")?.run : undefined;
+    const approvedIn = findCallApproval(context)?.run;
     const isSeen = approvedIn !== undefined;
     const response = await forgetInChat(actor, run, { targets, confirmation, isSeen, approvedIn, remark });
     if (response.outcome !== "asks") {

@@ -33,9 +33,9 @@ async function mergeAccount(actor: Actor, link: Link): Promise<void> {
   if (other === "taken") return dropLink(db, link.account);
 
   const reached = mergers.findIndex(({ name }) => name === link.progress?.mover);
-  for (const [position, mover] of mergers.entries()) {
+  for (const [position, merger] of mergers.entries()) {
     if (position >= reached)
-      await runMerger(actor, link, mover, position === reached ? link.progress?.after : undefined);
+      await runMerger(actor, link, merger, position === reached ? link.progress?.after : undefined);
   }
   await callSource(actor, link, emptySource, {});
   db.transaction(() => {
@@ -49,19 +49,19 @@ async function mergeAccount(actor: Actor, link: Link): Promise<void> {
 async function runMerger(
   actor: Actor,
   link: Link,
-  mover: Merger,
+  merger: Merger,
   from: MergeProgress["after"],
 ): Promise<void> {
   const { db } = actor;
   const move = buildMergeContext(actor, link);
   for (let after = from; ; ) {
-    const items = await callSource(actor, link, exportItems, { mover: mover.name, after });
+    const items = await callSource(actor, link, exportItems, { mover: merger.name, after });
     after = items.at(-1)?.key;
     if (after === undefined) return;
-    for (const item of items) await mover.prepare?.(actor, item, move);
+    for (const item of items) await merger.prepare?.(actor, item, move);
     db.transaction(() => {
-      for (const item of items) mover.import?.(actor, item, move);
-      updateLink(db, link.account, { progress: { mover: mover.name, after } });
+      for (const item of items) merger.import?.(actor, item, move);
+      updateLink(db, link.account, { progress: { mover: merger.name, after } });
     });
   }
 }
@@ -103,8 +103,8 @@ function buildMergeContext({ db }: Actor, link: Link): MergeContext {
 function callSource<Input, Output>(
   { env, account: home }: Actor,
   { account }: Link,
-  operation: Rpc<Input & { home: AccountId }, Output>,
+  rpc: Rpc<Input & { home: AccountId }, Output>,
   input: NoInfer<Omit<Input, "home">>,
 ): Promise<Output> {
-  return callActor(env as ActorBinding, account, operation, { ...(input as Input), home });
+  return callActor(env as ActorBinding, account, rpc, { ...(input as Input), home });
 }

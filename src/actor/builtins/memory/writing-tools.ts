@@ -21,7 +21,7 @@ import {
 import { messagesBefore } from "../../../cortex/messages/messages.ts";
 import { canChange } from "../../../cortex/scope.ts";
 import { EDGE_TYPES } from "../../../cortex/tables.ts";
-import { isApprovedCall } from "../../approvals/approvals.ts";
+import { findCallApproval } from "../../approvals/approvals.ts";
 import { trackChange, trackCreation } from "../../approvals/track-change.ts";
 import { getDelegator } from "../../audience/parent-turns.ts";
 import { listShares } from "../../conversations/shares.ts";
@@ -120,7 +120,7 @@ export const memoryEdit = tool({
     const amended = Object.values(changes).some((value) => value !== undefined);
     if (!revised && !amended) throw new Error("say what to change.");
     // A version from outside text would take the memory out of the profile, with all that still holds of it.
-    if (revised && draft.untrusted && !version.untrusted && !isApprovedCall(context)) {
+    if (revised && draft.untrusted && !version.untrusted && !findCallApproval(context)) {
       const aside = trackCreation(context, undoableMemory, () =>
         createMemory(db, context.view, draft, { scope: before.scope }),
       );
@@ -131,7 +131,7 @@ export const memoryEdit = tool({
         reviseMemory(db, context.view, id, version.untrusted ? draft : { ...draft, untrusted: undefined });
       if (amended) amendMemory(db, context.view, id, changes);
     });
-    if (statement && (!context.tainted() || isApprovedCall(context))) blameLastAnswer(context, id);
+    if (statement && (!context.tainted() || findCallApproval(context))) blameLastAnswer(context, id);
     return `Changed ${id}.`;
   },
 });

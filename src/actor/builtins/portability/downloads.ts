@@ -19,8 +19,8 @@ export function allocateDownloadBlob(actor: Actor): TempBlob {
 /** A copy cannot be edited, so it goes, and its download fails. */
 export const downloadEraser: Eraser = {
   stage: "last",
-  find: (actor, _reach, found) =>
-    SLOTS.flatMap((slot) => (found.length > 0 && findTempBlob(actor, slot)) || []).map((shelf) => ({
-      erase: () => shelf.close(),
+  find: (actor, _eraseSet, found) =>
+    SLOTS.flatMap((slot) => (found.length > 0 && findTempBlob(actor, slot)) || []).map((blob) => ({
+      erase: () => blob.close(),
     })),
 };

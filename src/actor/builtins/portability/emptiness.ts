@@ -39,7 +39,10 @@ export function requireEmpty(actor: Actor): void {
 }
 
 /** A call that is still under way, such as a slow upload, would write among the imported rows. */
-export async function whenAlone<Result>({ calls }: Actor, work: () => Promise<Result>): Promise<Result> {
+export async function afterOtherCalls<Result>(
+  { calls }: Actor,
+  work: () => Promise<Result>,
+): Promise<Result> {
   for (const end = Date.now() + PATIENCE_MS; calls.open > 1; await scheduler.wait(20)) {
     if (Date.now() > end)
       throw new UserError("conflict", "Another request to this account is still under way. Import after it.");

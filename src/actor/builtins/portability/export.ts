@@ -13,22 +13,22 @@ import "../../../platform/formats/zip.ts";
 interface Copy {
   head: Omit<ExportManifest, "files">;
   /** By file, its places on the shelf. */
-  places: Map<string, number[]>;
+  partsByFile: Map<string, number[]>;
 }
 
 const SENT_BYTES = 256 * 1024;
 
 export function exportAccount(actor: Actor, credential: Credential | undefined): Response {
-  const shelf = allocateDownloadBlob(actor);
-  const copy = copyOnto(shelf, actor);
+  const blob = allocateDownloadBlob(actor);
+  const copy = copyOnto(blob, actor);
   const { readable, writable } = coalesceChunks();
   const writing = new AbortController();
-  createRevocationWatcher(actor, credential)(writing.signal, () => shelf.close());
-  void writeZip(writable, shelf, copy)
+  createRevocationWatcher(actor, credential)(writing.signal, () => blob.close());
+  void writeZip(writable, blob, copy)
     .catch((error: unknown) => writable.abort(new Error(withoutQuotations(error))).catch(() => {}))
     .finally(() => {
       writing.abort();
-      shelf.close();
+      blob.close();
     });
   return new Response(readable, {
     headers: {
@@ -57,29 +57,29 @@ function coalesceChunks(): TransformStream<Uint8Array, Uint8Array> {
   });
 }
 
-function copyOnto(shelf: TempBlob, actor: Actor): Copy {
-  const places: Copy["places"] = new Map();
+function copyOnto(blob: TempBlob, actor: Actor): Copy {
+  const partsByFile: Copy["partsByFile"] = new Map();
   try {
     const head = snapshotAccount(actor, (name, bytes) => {
       const parts = Array.from({ length: Math.ceil(bytes.length / PART_BYTES) }, (_, n) =>
         // Copied, since storing a view stores all that it is a view of.
-        shelf.put(new Uint8Array(bytes.subarray(n * PART_BYTES, (n + 1) * PART_BYTES))),
+        blob.put(new Uint8Array(bytes.subarray(n * PART_BYTES, (n + 1) * PART_BYTES))),
       );
-      places.set(name, parts);
+      partsByFile.set(name, parts);
     });
-    return { head, places };
+    return { head, partsByFile };
   } catch (error) {
-    shelf.close();
+    blob.close();
     throw error;
   }
 }
 
 /** It goes at the reader's pace, a file at a time. */
-async function writeZip(output: WritableStream, shelf: TempBlob, { head, places }: Copy): Promise<void> {
+async function writeZip(output: WritableStream, blob: TempBlob, { head, partsByFile }: Copy): Promise<void> {
   const zip = new ZipWriter(output, { lastModDate: new Date(head.exportedAt) });
   const files: ExportManifest["files"] = {};
-  for (const [name, parts] of places) {
-    const bytes = Buffer.concat(parts.map((place) => shelf.get(place) as Uint8Array));
+  for (const [name, parts] of partsByFile) {
+    const bytes = Buffer.concat(parts.map((place) => blob.get(place) as Uint8Array));
     files[name] = { bytes: bytes.length, sha256: sha256(bytes) };
     await zip.add(name, new Uint8ArrayReader(bytes));
   }

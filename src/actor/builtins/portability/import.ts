@@ -22,7 +22,7 @@ import { writeChunks } from "../../workspace/chunks.ts";
 import { CONTENTS, MB, UNINDEXED_SHEET } from "./archive/format.ts";
 import { Archive, type ArchiveLine } from "./archive/open.ts";
 import { requireSameRoot } from "./archive/verify.ts";
-import { requireEmpty, whenAlone } from "./emptiness.ts";
+import { afterOtherCalls, requireEmpty } from "./emptiness.ts";
 import { checkReferences, importRow } from "./rows.ts";
 
 export interface Imported {
@@ -56,7 +56,7 @@ export async function importAccount(actor: Actor, file: SeekableFile, origin: st
     await scheduler.wait(1);
   };
   let warnings: string[] = [];
-  await whenAlone(actor, () => {
+  await afterOtherCalls(actor, () => {
     requireEmpty(actor);
     return fillAccount(actor, async () => {
       const importing = { actor, archive, pause };

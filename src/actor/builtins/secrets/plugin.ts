@@ -11,8 +11,8 @@ const ByName = z.object({ name: SecretName });
 export const secrets: Plugin = {
   name: "secrets",
   on: {
-    prepareTurn({ actor, private: alone }) {
-      const names = alone
+    prepareTurn({ actor, private: isPrivate }) {
+      const names = isPrivate
         ? listSecrets(actor).map(({ name, destination }) => `{{secret:${name}}} (for ${destination})`)
         : [];
       return names.length > 0

@@ -86,7 +86,7 @@ function clearRoom(actor: Actor, { channel, id: room, scope }: SharedRoom, previ
     const keys = listRoomConversations(db, channel, room).map(({ key }) => key);
     // First, so that what a stopped turn leaves in the transcript goes with the rest.
     if (!preview) for (const { id } of keys.flatMap((key) => openRuns(db, key))) stopTurn(actor, id);
-    const traces: Match[] = [
+    const matches: Match[] = [
       ...findMemories(db, OWNER_VIEW, { scope, outdated: true }).map(({ id, text }) => ({
         item: { kind: "memory", id, text },
         erase: () => eraseMemory(db, id),
@@ -99,17 +99,17 @@ function clearRoom(actor: Actor, { channel, id: room, scope }: SharedRoom, previ
         })),
       ...actor.emit("findRoomData", { channel, room }).flatMap((found) => [...found]),
     ];
-    const talk = planErasure(
+    const conversationPlan = planErasure(
       actor,
       keys.map((conversation) => ({ conversation, keepMemories: true })),
     );
     if (!preview) {
-      for (const trace of traces) trace.erase();
-      talk.erase();
+      for (const match of matches) match.erase();
+      conversationPlan.erase();
       for (const key of keys) updateConversation(db, key, { title: UNTITLED });
       resetGuestStorage(db, scope);
     }
-    const found = [...talk.items, ...traces.flatMap(({ item }) => item ?? [])];
+    const found = [...conversationPlan.items, ...matches.flatMap(({ item }) => item ?? [])];
     const all = [...new Map(found.map((item) => [`${item.kind} ${item.id}`, item])).values()];
     const others = all.filter(({ kind }) => kind !== "message");
     return {

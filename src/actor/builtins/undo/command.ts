@@ -30,7 +30,7 @@ export const undoCommand: Command = {
 
 /** Buttons name a change by its id. What is typed means the last list in this conversation. */
 function choose(
-  { actor: { db }, conversation, run, private: alone }: CommandContext,
+  { actor: { db }, conversation, run, private: isPrivate }: CommandContext,
   words: string,
 ): TrackedChange[] {
   const match = /^(c_\w+)?\s*(?:(all)|(\d+))?$/.exec(words);
@@ -38,7 +38,7 @@ function choose(
   const [, id, all, number] = match;
   const change = id ? requireChange(db, id) : recentChanges(db, 1, conversation.key)[0];
   // The answer quotes the change, so a private one is undone only in private.
-  if (!change || !(alone || change.scope === run.scope)) {
+  if (!change || !(isPrivate || change.scope === run.scope)) {
     throw id ? noSuchChange() : new UserError("not_found", "No change is listed in this conversation.");
   }
   const list = listRunChanges(db, change.run).filter(({ state }) => state !== "unlisted");
