@@ -16,7 +16,7 @@ import { refuseIfLockedOut } from "./lifecycle/lockout.ts";
 import { endRestoredAccess } from "./lifecycle/restore.ts";
 import { buildRegistry } from "./registry.ts";
 
-/** The Durable Object. It knows no feature: it hands each call to the operation of that name. */
+/** The Durable Object. It knows no feature, and hands each call to the RPC of that name. */
 export class ActorObject extends DurableObject<object> {
   readonly #actor: Actor;
   readonly #sockets: Sockets;

@@ -11,7 +11,7 @@ export interface TokenCredential {
   name?: string | undefined;
 }
 
-/** What the router has verified of a caller. Whether it still holds is for the Actor to say. */
+/** What the router has verified of a caller. The Actor checks that it has not been revoked. */
 export type Credential = TokenCredential | { kind: "key"; hash: string };
 
 export interface VerifiedCaller {

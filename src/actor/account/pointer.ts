@@ -22,7 +22,10 @@ export function setAccountPointer(db: Database, pointer: AccountPointer | undefi
   else stored.clear(db);
 }
 
-/** A channel keeps a message that is `unavailable`, and takes one that has `moved` to the account's `homeOf`. */
+/**
+ * A channel retries a message that gets `unavailable`, and sends one that gets `moved` to the account from
+ * `resolveHomeAccount`.
+ */
 export function refuseIfPointer(db: Database): void {
   const state = getAccountPointer(db)?.state;
   if (state === "empty") throw new UserError("moved", "This account has been linked to another.");

@@ -35,7 +35,7 @@ export function refuseIfSuspended(db: Database): void {
   if (getAccountStatus(db).suspended) throw new UserError("suspended", SUSPENDED_MESSAGE);
 }
 
-/** Why a token no longer holds, if it does not. */
+/** Why a token is no longer valid, or undefined if it is. */
 export function reasonToRejectToken(
   { issuedAt, session }: TokenCredential,
   status: AccountStatus,

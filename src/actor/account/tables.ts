@@ -32,7 +32,7 @@ export const secrets = sqliteTable("secrets", {
   at: integer().notNull(),
 });
 
-/** The mover that is at work, and the key of the last thing that it brought. */
+/** The merger that is running, and the key of the last item that it copied. */
 export interface MergeProgress {
   mover: string;
   after?: string | number;
@@ -50,7 +50,7 @@ export const links = sqliteTable("links", {
   askedIn: text("asked_in", { mode: "json" }).$type<ConversationAddress>(),
   progress: text({ mode: "json" }).$type<MergeProgress>(),
   moved: integer({ mode: "boolean" }).notNull().default(false),
-  /** It counts for nothing any more, and the row stays until the other side knows. */
+  /** The link is no longer valid. The row stays until the other account has been told. */
   removed: integer({ mode: "boolean" }).notNull().default(false),
   at: integer().notNull(),
 });

@@ -27,7 +27,7 @@ export function restoredAt(env: object): number | undefined {
 /** Runs `act` the first time that an object starts after a restore. */
 export function onceAfterRestore(db: Database, env: object, act: (at: number) => void): void {
   const at = restoredAt(env);
-  // Not a mark, since linking empties those of an account that can be used again.
+  // Kept outside the kv table, which is emptied when the account is linked to another.
   const { kv } = db.$client;
   if (at === undefined || kv.get(HANDLED_KEY) === at) return;
   db.transaction(() => {

@@ -49,7 +49,7 @@ export function isApprovalPending({ state, expiresAt }: Approval): boolean {
   return state === "pending" && expiresAt > Date.now();
 }
 
-/** The message that began the work, which a turn that goes on from approvals recalls for, in place of their answer. */
+/** For a turn that resumes after approvals: the user's original message, which recall should search for. */
 export function originalQuestion(db: Database, asked: Message): Message {
   const approval = asked.role === "trigger" ? findApproval(db, asked.id) : undefined;
   const run = approval && findRun(db, approval.run);

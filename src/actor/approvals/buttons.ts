@@ -28,12 +28,12 @@ export function quoteCalls(db: Database, choices: readonly Choice[]): string[] {
   });
 }
 
-/** No line of JSON can close the fence. */
+/** JSON has no line that starts with backticks, so the arguments cannot close the code fence. */
 function quoteCall({ name, arguments: json }: ToolCall): string {
   return `\`\`\`json\n${name} ${escapeInvisible(json)}\n\`\`\``;
 }
 
-/** What would be invisible, or reorder the text, is written as JSON escapes it. */
+/** Escapes the characters that are invisible or reorder text, so that the owner sees exactly what they approve. */
 export function escapeInvisible(json: string): string {
   return json.replace(/[\p{Cf}\p{Zl}\p{Zp}]/gu, (character) =>
     character.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`),

@@ -81,7 +81,7 @@ export function dropExpiredChanges(db: Database): void {
   db.delete(changes).where(lte(changes.at, cutoff())).run();
 }
 
-/** Undo must not bring back what was forgotten, and a turn that forgetting stops must not list it. */
+/** Erases the records of changes that hold forgotten text, so that Undo cannot bring it back. */
 export const changeEraser: Eraser = {
   *find({ db }, { touches, memories, histories, conversations }, found) {
     const runs = new Set(found.map(({ run }) => run));
@@ -90,7 +90,8 @@ export const changeEraser: Eraser = {
       const isOrphaned = conversations.has(conversation) || (state !== "unlisted" && runs.has(run));
       const isOfMemory = ref.split(" ").some((part) => memories.has(part) || histories.has(part));
       const item = { kind: "undo record", id, text };
-      // The preview names a memory that goes. Any other change stands, and the user loses the way to take it back.
+      // The preview already lists an erased memory. Any other change remains but can no longer be undone, so it is
+      // listed.
       if (isOfMemory) yield { erase };
       else if (isOrphaned) yield state !== "undone" && at > cutoff() ? { item, erase } : { erase };
       else if ([ref, text, ...stringsIn(before)].some(touches)) yield { item, erase };

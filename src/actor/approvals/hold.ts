@@ -1,6 +1,6 @@
 // The check before every tool call: it runs, or it is stored until the owner approves it.
 
-import { and, eq, lt } from "drizzle-orm";
+import { eq, lt } from "drizzle-orm";
 import type { ToolOutput } from "../../agent/tool.ts";
 import type { ToolCall } from "../../agent/transcript.ts";
 import type { Database } from "../../platform/db/database.ts";
@@ -67,7 +67,8 @@ export function holdForApproval(
     version: tool.version ?? "",
     job: findGrantJob(db, asker),
   };
-  // Under a grant, outside text could do these unseen. A server's tools can never offer Undo, so they keep theirs.
+  // In a tainted turn no grant covers these calls, or outside text could make them without the user noticing. An MCP
+  // server's tools can never offer Undo, so their grants still apply.
   const isOwn = tool.ownName === undefined;
   const isExposed =
     tainted && ((unlisted && isOwn) || exposure !== undefined || tool.ungrantable === "when-tainted");
@@ -85,14 +86,14 @@ export function holdForApproval(
   }
 
   const isJob = setup?.job !== undefined;
-  // A crash before the result is stored brings the same call here again, and so may a job's model, which goes on.
+  // The id is deterministic, since the same call comes here again after a crash, or when a job's model repeats it.
   const place = isJob ? [] : [steps.findLastIndex(({ role }) => role === "assistant"), call.id];
   const id = `a_${hash("approval", run.id, ...place, fingerprint).slice(0, 12)}`;
   const now = Date.now();
   db.delete(approvals)
     .where(lt(approvals.expiresAt, now - APPROVAL_TTL_MS))
     .run();
-  // The clock can stand still through a turn, and its calls are kept in order by this.
+  // A turn's approvals are sorted by this time, and the clock may not advance between them.
   const expiresAt = Math.max(
     now + APPROVAL_TTL_MS,
     (listRunApprovals(db, asker.run).at(-1)?.expiresAt ?? 0) + 1,
@@ -123,7 +124,7 @@ export function holdForApproval(
   return { held: true, text, ask };
 }
 
-/** Work that nobody is watching has only the grants that were given to it. What a person starts has the rest. */
+/** The job whose grants apply to a call. It is empty for a turn that a person started. */
 function findGrantJob(db: Database, { run, job }: Delegator): string {
   const resumed = db.select({ job: approvals.job }).from(approvals).where(eq(approvals.resumedIn, run)).get();
   return resumed?.job ?? job;
@@ -135,7 +136,10 @@ function canApproveIn(actor: Actor, conversation: Conversation): boolean {
 
 const MAY_REPEAT = "I acted on this message in an earlier answer, so this may do something twice.";
 
-/** In other words or through another tool, a call can do what an earlier try has done. Only the user can tell. */
+/**
+ * A retry could repeat an earlier action with other arguments or another tool. Only the user can tell, so they are
+ * asked.
+ */
 export function reasonAfterEarlierTry({ run }: ToolContext, { effect }: ActorTool): string | undefined {
   return run.setup?.done?.length && effect !== "read" ? MAY_REPEAT : undefined;
 }

@@ -60,7 +60,7 @@ function record<State extends object>(
   ref: string,
   found: State | null,
 ): void {
-  // A turn that has ended lists nothing more, so this takes the change back.
+  // An ended turn can no longer list the change, so this throws and the transaction is rolled back.
   context.signal.throwIfAborted();
   recordChange(
     context.actor,

@@ -6,7 +6,7 @@
 //
 // No answer from a channel is cached. An audience that a channel cannot name counts as shared.
 
-import { Scope } from "../../cortex/scope.ts";
+import type { Scope } from "../../cortex/scope.ts";
 import type { Conversation, ConversationAddress } from "../conversations/conversations.ts";
 import type { Actor } from "../interfaces/actor.ts";
 import { type Audience, findChannel, type SendTarget, Undeliverable } from "../interfaces/channel.ts";

@@ -28,7 +28,7 @@ export const DestinationName = z.string().trim().min(1).max(300);
 
 const WEB = "web";
 const MAX_WEB_CHATS = 200;
-/** For each channel, in a refusal. */
+/** How many chats of each channel an error message lists. */
 const MAX_LISTED = 5;
 const NAME_TOKENS = 20;
 /** As in "my Telegram chat". */
@@ -90,7 +90,7 @@ export function possibleDestinations(actor: Actor, given: string, agent?: string
   return channelNamed(actor, given) || found.some(isExact) ? found : all;
 }
 
-/** The one chat that some words name. The refusal says what there is. */
+/** The one chat that `given` names. Otherwise it throws an error that lists the chats. */
 export function requireDestination(actor: Actor, all: readonly Destination[], given: string): Destination {
   const found = matchDestinations(actor, all, given);
   if (found[0] && found.length === 1) return found[0];
@@ -100,7 +100,10 @@ export function requireDestination(actor: Actor, all: readonly Destination[], gi
   throw new UserError("not_found", `${whyNone(actor, given)} It can report to: ${listed(actor, all)}.`);
 }
 
-/** Also asks the channel who can read the chat now. One that is down is believed, since the outbox asks for each report. */
+/**
+ * Also checks that the chat is private now. If the channel is down, it passes, since the outbox checks again for each
+ * report.
+ */
 export async function findDestination(actor: Actor, given: string, agent?: string): Promise<Destination> {
   const found = requireDestination(actor, await fetchDestinations(actor, agent), given);
   const probe = { ...found.address, key: 0, title: "", activeAt: 0, setup: null };

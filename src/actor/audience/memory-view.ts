@@ -7,7 +7,10 @@ import type { Actor } from "../interfaces/actor.ts";
 import type { AgentConfig } from "../interfaces/agent.ts";
 import { roomScope } from "./audience.ts";
 
-/** A private turn sees the room's memory too. A shared turn sees only that, and what the owner shared with the room. */
+/**
+ * A private turn sees the owner's memory and the room's. A shared turn sees only the room's, and what the owner shared
+ * with it.
+ */
 export function buildMemoryView(
   actor: Actor,
   conversation: Conversation,
@@ -22,7 +25,10 @@ export function buildMemoryView(
   };
 }
 
-/** The view of an agent that works for another. It brings its own memory only where the other has the owner's. */
+/**
+ * The view of an agent that another has delegated to. It gets its own memory only if the delegator can read the
+ * owner's.
+ */
 export function buildDelegateView(actor: Actor, agent: string, asker: MemoryView): MemoryView {
   if (asker.reads === "all" || !asker.reads.includes("owner")) return asker;
   const rooms = asker.reads.filter((scope) => scope.startsWith("room:"));

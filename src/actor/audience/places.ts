@@ -1,4 +1,4 @@
-// Where output goes that has no conversation of its own, or has lost it.
+// Where to post a message that has no conversation of its own, or whose conversation is gone.
 import { messagesBefore } from "../../cortex/messages/messages.ts";
 import type { MemoryView } from "../../cortex/scope.ts";
 import {
@@ -32,7 +32,7 @@ export async function findFallbackChat(
   return openMainChat(actor);
 }
 
-/** Clients read this one themselves, so it cannot be lost. */
+/** The web app's main chat. It needs no delivery, so posting there cannot fail. */
 export function openMainChat({ db }: Actor): Conversation {
   return openConversation(db, apiAddress(), "Main");
 }

@@ -37,7 +37,10 @@ const globalBudgetSettings = settings({
   ),
 });
 
-/** Stored near the ceiling, so that waking in an isolate which has heard nothing does not buy another call. */
+/**
+ * Stored only near the ceiling. Otherwise an Actor that wakes in a fresh isolate would not know the total, and make one
+ * more call.
+ */
 const lastGlobalTotal = kv<{ day: string; tokens: number }>("deployment-tokens");
 
 const totals = prepared((db) =>

@@ -52,7 +52,7 @@ const minutes = {
   guests: kv<Minute>("guests-minute"),
   clientTasks: kv<Minute>("client-tasks-minute"),
 };
-/** A count so low that losing it at every eviction would still keep to the limit is not worth a row. */
+/** Low counts are kept only in memory. Even if every eviction loses one, the limit still holds. */
 const unstored = new WeakMap<Database, Map<string, Minute>>();
 
 export const setPlan: Rpc<AccountPlan, void> = {

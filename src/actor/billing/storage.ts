@@ -5,7 +5,7 @@ import { UserError } from "../../platform/errors.ts";
 import type { Actor } from "../interfaces/actor.ts";
 import { getAccountPlan } from "./limits.ts";
 
-/** By shelf. They are stored, since a shelf outlasts a crash until it is swept. */
+/** The size of each temporary blob. It is stored, since a blob outlasts a crash until it is swept. */
 export const sizes = kv<Record<string, number>>("staged-bytes");
 
 /** What transfers take up for the moment, which does not count against the plan's storage. */

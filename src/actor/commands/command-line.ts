@@ -1,4 +1,4 @@
-// How a message's first word can give it a meaning.
+// Parses the first word of a message: a command, or a mention.
 import { findClosestWord } from "../../platform/did-you-mean.ts";
 
 interface ParsedCommand {
@@ -7,7 +7,7 @@ interface ParsedCommand {
   words: string;
 }
 
-/** `/name words` or `!name words`. A path goes on after a slash or a dot, and so is none. */
+/** Parses `/name words` or `!name words`. A file path such as /tmp/a or /a.txt is not a command. */
 export function splitCommand(text: string): ParsedCommand | undefined {
   return split(/^\s*[/!／！]([a-z][\w-]{0,31})(?:\s|[.!?]*\s*$)/i, text);
 }
@@ -17,7 +17,7 @@ export function splitMention(text: string): ParsedCommand | undefined {
   return split(/^\s*@([\w./:-]{0,199}\w)[:,]?\s+(?=\S)/, text);
 }
 
-/** An unknown word in front of a sentence, as in "/tmp is full", is a command only if it looks like a slip. */
+/** An unknown name followed by text, as in "/tmp is full", is a command only if it looks like a typo for a known one. */
 export function isMeantAsCommand({ name, words }: ParsedCommand, known: readonly string[]): boolean {
   return words === "" || known.includes(name) || findClosestWord(name, known)?.close === true;
 }

@@ -14,7 +14,7 @@ import { endTurn, toFailedOutcome } from "../turn/end-turn.ts";
 import { splitCommand, splitMention } from "./command-line.ts";
 import { templateCommands } from "./templates.ts";
 
-/** So that a command can end before the sender's next message starts, nothing is awaited ahead of it. */
+/** Nothing is awaited before the command runs, so that it can finish before the sender's next message starts. */
 export const commandJob: Job<Actor> = {
   name: "command",
   async run(actor, id) {
@@ -109,7 +109,7 @@ function markUntrusted(answer: CommandAnswer): CommandAnswer {
   return { ...(typeof answer === "string" ? { text: answer } : answer), untrusted: true };
 }
 
-/** The built-in commands, then the owner's own. Even the names of those are private. */
+/** The built-in commands, then the owner's own. Guests are not shown even the names of the owner's. */
 export function availableCommands({
   actor,
   fromOwner,

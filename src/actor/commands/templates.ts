@@ -50,7 +50,10 @@ export function fillTemplate({ prompt }: Template, words: string): string {
   return prompt.includes(SLOT) ? prompt.replaceAll(SLOT, () => words) : `${prompt}\n\n${words}`.trim();
 }
 
-/** Their rows in the table. One that may be used has become a message before it gets there. */
+/**
+ * The user's commands, for /help and for errors. A valid use becomes an ordinary message in the inbox, and never runs
+ * these.
+ */
 export function templateCommands(actor: Actor): Command[] {
   return Object.entries(getConfig(actor, templatesSection)).map(
     ([name, { prompt, description, shared }]) => ({

@@ -109,7 +109,7 @@ export function findAgent(actor: Actor, name: string, version?: number | null): 
   return allAgents(actor, version).find((agent) => agent.name === name);
 }
 
-/** Another agent could have more tools than the one that was chosen, so none stands in for one that is gone. */
+/** Throws if the agent is gone. No other agent takes its place, since that one could have more tools. */
 export function requireAgent(
   actor: Actor,
   name: string = DEFAULT_AGENT,

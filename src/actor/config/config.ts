@@ -94,7 +94,7 @@ export function currentConfig(actor: Actor): { version: number; document: Config
   return { version: configVersion(actor.db), document };
 }
 
-/** What `applyConfig` would do, or its refusal. It changes nothing. */
+/** What `applyConfig` would do. It throws the same errors, and changes nothing. */
 export function planConfig(actor: Actor, input: unknown, expectedVersion?: number): ConfigPlan {
   const { sections } = actor;
   const before = currentConfig(actor);
@@ -105,7 +105,7 @@ export function planConfig(actor: Actor, input: unknown, expectedVersion?: numbe
     );
   }
   const document = parseConfig(sections, input);
-  // First, since the other faults quote what is wrong.
+  // Secrets are checked first, since the other errors quote the offending value.
   throwIfProblems(findSecretProblems(actor, document));
   throwIfProblems([...findSectionProblems(actor, document), ...findToolProblems(actor, document)]);
   return { document, changes: diffConfig(before.document, document) };

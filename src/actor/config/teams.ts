@@ -11,7 +11,7 @@ export function toAdHocTeamName(names: readonly string[]): string {
   return names.join("+");
 }
 
-/** The agent, team, or several of them `toAdHocTeamName`. */
+/** Who answers under a name: an agent, a team, or an ad hoc team from `toAdHocTeamName`. */
 export function resolveAnswerer(
   actor: Actor,
   name: string | undefined,

@@ -73,7 +73,10 @@ export function findSecretProblems(actor: Actor, document: ConfigDocument): stri
   );
 }
 
-/** Servers bring tools of their own, so only a slip for a built-in name is a fault. It would quietly leave the tool out. */
+/**
+ * MCP servers bring tools of their own, so an unknown name is an error only if it looks like a typo for a built-in
+ * tool.
+ */
 export function findToolProblems({ tools }: Actor, document: ConfigDocument): string[] {
   const names = tools.map(({ name }) => name);
   return [...walkStrings(document)].flatMap(([path, typed]) => {

@@ -34,7 +34,7 @@ export interface ChatOptions extends Answerer {
   since?: number;
 }
 
-/** The terms of a conversation that an agent or a trigger has started. See `RunKind`. */
+/** The options of a conversation that an agent or a trigger has started. See `RunKind`. */
 export interface InternalRun extends Answerer {
   /** The guest whose turn handed the work on. */
   guest?: string | undefined;

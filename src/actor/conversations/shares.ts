@@ -28,7 +28,9 @@ export function sharedFiles(db: Database, scope: Scope): string[] {
     .map(({ ref }) => ref);
 }
 
-/** Memories are revised in the background from private talk, so only the wording that the owner saw is shared. */
+/**
+ * A share covers a memory only as it was when shared, since memories are revised in the background from private chats.
+ */
 export function isShareStale(db: Database, { kind, ref, version }: Share): boolean {
   return kind === "memory" && findStoredMemory(db, ref)?.version.number !== version;
 }

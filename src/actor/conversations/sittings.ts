@@ -1,4 +1,5 @@
-// A sitting is a stretch of conversation with no long silence in it. A provider's cache does not outlast one.
+// A sitting is a stretch of conversation with no gap longer than an hour. A provider's prompt cache has expired by the
+// next one.
 import type { HistoryMessage } from "../../cortex/messages/messages.ts";
 
 export const SITTING_GAP_MS = 60 * 60_000;

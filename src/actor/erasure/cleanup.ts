@@ -11,7 +11,7 @@ import { turnLane } from "../runs/batching.ts";
 import { dropSteps } from "../runs/steps.ts";
 import { runs } from "../runs/tables.ts";
 
-/** It waits behind the conversation's turns, since one that was only just stopped still reads its rows. */
+/** Queued behind the conversation's turns, since one that was just stopped may still read its rows. */
 export function discardConversation({ agenda }: Actor, key: number): void {
   agenda.enqueue({ lane: turnLane(key), job: discardJob.name, ref: String(key) });
 }

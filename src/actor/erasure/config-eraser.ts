@@ -49,7 +49,7 @@ export const configEraser: Eraser = {
           items.set(id, { kind: "setting", id, text: `${formatPath(path)}${age}: ${what}` });
       }
     }
-    // One trace erases them all, so that they make one new version.
+    // One match erases them all, so that they make one new version.
     for (const item of items.values()) yield { item, erase() {} };
     yield {
       erase() {

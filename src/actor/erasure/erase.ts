@@ -41,7 +41,10 @@ const SHOWN_LENGTH = 200;
 /** How much of a long text is shown ahead of the phrase. */
 const LEAD_IN = 60;
 
-/** Steps are blanked before turns end on them, and titles come last because they are cut from what the rest find. */
+/**
+ * All erasers in order. Steps are blanked before their turns are ended. Titles come last, since they are cut from
+ * messages that the others find.
+ */
 export function listErasers({ data }: Actor): Eraser[] {
   const first = [
     memoryEraser,
@@ -104,8 +107,8 @@ export function planErasure(actor: Actor, targets: readonly EraseTarget[], optio
 }
 
 /**
- * The turns that have answered a run's message, if that goes, and that its reply's id does not lead to: those on either
- * side of an edit, and for a message that was taken back those that went on after an approval.
+ * The other turns that answered an erased message: those before and after an edit and, if the user deleted the message,
+ * those that resumed after an approval.
  */
 function otherAnswers({ db }: Actor, id: string, { messages, repeats }: EraseSet): Run[] {
   const run = findRun(db, id);

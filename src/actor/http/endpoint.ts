@@ -12,7 +12,7 @@ export const EventStream = z.custom<ReadableStream<Uint8Array>>();
 /** The `response` of an endpoint that sets its own status and headers. */
 export const RawResponse = z.custom<Response>();
 
-/** The `body` of an endpoint that takes the request's bytes as they arrive. Read it through `uploaded`. */
+/** The `body` of an endpoint that takes the request's bytes as they arrive. Read it through `limitUploadBody`. */
 export const Upload = z.custom<AsyncIterable<Uint8Array>>();
 
 export function invalidInput(error: z.core.$ZodError): UserError {

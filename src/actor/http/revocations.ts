@@ -1,4 +1,4 @@
-// What was opened with a credential ends with it.
+// Closes streams and sockets when the credential that opened them is revoked.
 import { UserError } from "../../platform/errors.ts";
 import { checkCaller } from "../account/check-caller.ts";
 import type { Credential } from "../account/credential.ts";

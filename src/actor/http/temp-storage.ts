@@ -9,12 +9,12 @@ export const PART_BYTES = 2 ** 20;
 const SWEEP_MS = 30_000;
 const UPLOAD = "upload";
 
-/** A shelf's size is stored each time it has grown by this much, so that many small values cost few rows. */
+/** A blob's size is stored each time it has grown by this much, so that many small values cost few rows. */
 const RECORD_EVERY_BYTES = 64 * 1024;
 
 const open = new WeakMap<Actor, Map<string, TempBlob>>();
 
-/** Forgetting cannot look inside a shelf, so one that a crash left behind, or that nobody uses, must not stay. */
+/** Deletes a temporary blob that a crash left behind or that nobody uses, since forgetting cannot search it. */
 export const sweepTempBlobJob: Job<Actor> = {
   name: "staging.sweep",
   run(actor, name) {

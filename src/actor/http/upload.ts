@@ -10,7 +10,10 @@ type Release = (restMs?: number) => void;
 
 /** An account has one body of more than this in memory at a time. The others wait, unread. */
 const LARGE_BYTES = 512 * 1024;
-/** Of the time that a costly upload took, which is left to other accounts before this one's next. */
+/**
+ * After a costly upload, the account's next one waits for this share of the time that it took, so that other accounts
+ * get the thread.
+ */
 const REST_SHARE = 0.5;
 
 const [forMemory, forThread] = [queue(), queue()];
@@ -71,7 +74,7 @@ export async function queueUpload<Result>(
   }
 }
 
-/** One at a time for each account, in order. A rest sets no timer unless somebody comes during it. */
+/** A lock for each account. Its holder can ask for a pause after release, which the next holder waits out. */
 function queue(): (actor: Actor) => Promise<Release> {
   const last = new WeakMap<Actor, Promise<number>>();
   return async (actor) => {

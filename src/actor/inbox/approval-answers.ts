@@ -1,4 +1,4 @@
-// The calls that one turn holds wait together: that turn goes on once, when the last of them has its answer.
+// Takes the owner's answers to approvals. A turn resumes once, when all of its held calls have been answered.
 import type { ToolCall } from "../../agent/transcript.ts";
 import { UserError } from "../../platform/errors.ts";
 import type { Job } from "../../platform/scheduler/agenda.ts";
@@ -47,7 +47,8 @@ export const approvalExpiryJob: Job<Actor> = {
     const approval = findApproval(db, id);
     if (approval?.state !== "pending" || listRunApprovals(db, approval.run).some(isApprovalPending)) return;
     db.transaction(() => {
-      // A call that was approved a day ago must not run out of the blue, so it expires with the rest.
+      // If one call of a turn expires, its approved calls expire too. Otherwise they would run a day after the
+      // approval.
       for (const { id: each, state, resumedIn } of listRunApprovals(db, approval.run))
         if (state === "approved" && !resumedIn)
           settleApproval(actor, each, { state: "pending", expiresAt: Date.now() });
@@ -82,7 +83,7 @@ function resumeAfterApprovals(actor: Actor, run: string): void {
   if (!first || group.some(isApprovalPending)) return;
   noteAnswers(actor, run, group);
   const conversation = readConversation(db, first.conversation);
-  // In a chat the user will say what they want instead.
+  // If all calls were denied, a chat does not resume: the user will say what they want instead.
   if (allowed.length === 0 && !findRunKind(actor, conversation)?.onDenied?.(actor, conversation, run)) return;
 
   const asked = findRun(db, run);
@@ -117,7 +118,10 @@ function summarise(group: readonly Approval[]): string {
   return [...sentences, next].join(" ");
 }
 
-/** Delegates' calls are handed to those agents again, so that whoever asked them gets the results and finishes the work. */
+/**
+ * The calls that a resumed turn starts with. A sub-agent's calls go back to that sub-agent, so that it can finish its
+ * work.
+ */
 function openingCalls(actor: Actor, allowed: readonly Approval[]): { id: string; call: ToolCall }[] {
   const delegation = findDelegation(actor);
   const delegated = allowed.flatMap(({ id, delegate, tool }) =>
@@ -131,7 +135,7 @@ function openingCalls(actor: Actor, allowed: readonly Approval[]): { id: string;
   });
 }
 
-/** So that later turns do not take the calls for ones that are still waiting. */
+/** Rewrites the stored "waiting for approval" results, so that later turns do not think the calls are still waiting. */
 function noteAnswers({ db }: Actor, run: string, group: readonly Approval[]): void {
   for (const [position, step] of readSteps(db, run).entries()) {
     if (step.role !== "tool") continue;

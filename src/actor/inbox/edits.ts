@@ -1,4 +1,4 @@
-// A person edits a message, takes it back or has it answered again, on a channel where they can.
+// A person edits a message in their chat app.
 
 import { eraseMemory } from "../../cortex/erase/erase.ts";
 import { requireNotRebuilding } from "../../cortex/journal/projection.ts";
@@ -54,8 +54,8 @@ interface AskedTurn {
 }
 
 /**
- * Gives a message new words, under the edit's own id. If it was its conversation's last question, it is answered
- * again: in place of the old reply once there is a new one, or after it if that turn did something that cannot be undone.
+ * Changes a message's text. If it was the conversation's last question, it is answered again. The new reply replaces
+ * the old one, unless the old turn changed something. Then the edit is answered as a new message.
  */
 export function editQuestion(
   actor: Actor,
@@ -76,7 +76,7 @@ export function editQuestion(
   if (!asked || !before?.text) return;
   const { run, message } = asked;
   const { agent, guest, spoken } = run.setup ?? {};
-  // The edit is of a caption, and would take the place of what was said as well.
+  // Only a voice message's caption can be edited, and applying that would overwrite the transcript.
   if (spoken && !isUntranscribed(run)) return;
   const { speaker, attachments } = before;
   const after = parseTypedMessage(actor, {
@@ -114,7 +114,10 @@ export function findAskedTurn(actor: Actor, channel: string, id: string): AskedT
   return run && { run, message: readQuestions(actor.db, run).find((question) => question.id === id) };
 }
 
-/** Commands do not count, except for one that an edit to the same `words` has made already. A channel can repeat an edit. */
+/**
+ * Whether no question came after this run's. Later commands are ignored, except one whose text is `words`: that means
+ * the edit was handled already, and the channel has delivered it twice.
+ */
 export function isLastQuestion({ db }: Actor, { id, conversation }: Run, words?: string): boolean {
   if (openRuns(db, conversation).some((other) => other.id !== id)) return false;
   const page = { conversation, before: Number.MAX_SAFE_INTEGER, limit: LAST_MESSAGES };
@@ -125,7 +128,10 @@ export function isLastQuestion({ db }: Actor, { id, conversation }: Run, words?:
   return own >= 0 && !lines.slice(own + 1).some(asks);
 }
 
-/** A turn that is still running may be in the middle of any call, and delegates can have acted before one was held. */
+/**
+ * Whether a turn changed nothing, and so can simply be run again. A running turn may be in the middle of any call, and
+ * a sub-agent may have acted before its call was held.
+ */
 function canBeRedone(actor: Actor, { id, ending }: Run): boolean {
   const { db, tools } = actor;
   const steps = readSteps(db, id);
@@ -142,7 +148,7 @@ function canBeRedone(actor: Actor, { id, ending }: Run): boolean {
     );
 }
 
-/** Puts an edit as a message of its own, whose turn sees what was done for the old wording and does not repeat it. */
+/** Queues an edit as a new message. Its turn sees what was done for the old text, and does not repeat that. */
 function askAfter(actor: Actor, earlier: Run, edit: IncomingMessage): void {
   const { db } = actor;
   const run = requireRun(db, acceptMessage(actor, readConversation(db, earlier.conversation), edit).run);
@@ -178,7 +184,7 @@ function regenerate(actor: Actor, last: Run, edited: string, { text, guest }: In
   dropApprovals(actor, last.id);
   discardHelpers(actor, last.id);
 
-  // As new messages, they are indexed and mined afresh.
+  // The questions are stored anew, so that indexing and memory extraction read the new text.
   const questions = eraseQuestions(actor, last);
   const [question] = questions.map((old) =>
     appendMessage(db, {

@@ -32,10 +32,10 @@ export const MAX_MESSAGE_LENGTH = 65_536;
 
 const MAX_WAITING = 200;
 
-/** Room for /stop when the inbox is full. */
+/** Extra places for commands, so that /stop works when the inbox is full. */
 const SPARE_COMMANDS = 20;
 
-/** In characters. Room for /forget when the storage is full. */
+/** Commands up to this many characters are accepted when storage is full, so that /forget works. */
 const SHORT_COMMAND = 500;
 
 export interface IncomingMessage
@@ -44,7 +44,7 @@ export interface IncomingMessage
   scope: Scope;
   /** The channel has just seen who can read the conversation. A turn that starts at once then need not wait to ask. */
   scopeIsCurrent?: boolean | undefined;
-  /** In place of its conversation's own. */
+  /** Overrides the conversation's lane. */
   lane?: string | undefined;
 }
 
@@ -55,7 +55,7 @@ export interface AcceptedMessage {
 
 export type TypedMessage = Omit<IncomingMessage, "role">;
 
-/** Takes what a person typed, on any channel. It becomes a command, which waits for nothing, or a turn. */
+/** Takes what a person typed, on any channel. A command runs at once, and anything else is queued as a turn. */
 export function receive(actor: Actor, address: ConversationAddress, message: TypedMessage): AcceptedMessage {
   return acceptMessage(actor, address, parseTypedMessage(actor, message));
 }
@@ -89,7 +89,7 @@ export function acceptMessage(
     throw new UserError("unavailable", "This Dormouse takes no voice messages.");
 
   return db.transaction(() => {
-    // The owner's commands are how they stop work and make room.
+    // The owner's commands count against no limit, since they are how the owner stops work and frees storage.
     const counts = message.role === "user" || (isCommand && guest !== undefined);
     if (counts || (isCommand && message.text.length > SHORT_COMMAND)) requireStorage(actor);
     if (counts && guest !== undefined) requireGuestStorage(actor, guest);
@@ -151,7 +151,7 @@ function asCommand(actor: Actor, message: TypedMessage): Partial<IncomingMessage
   return { text: fillTemplate(template, line.words), agent, model };
 }
 
-/** A channel that has mentions of its own has chosen the agent already. */
+/** `@agent` in the text picks who answers, unless the channel has already picked by its own mentions. */
 function asAgentMention(
   actor: Actor,
   { text, guest, agent }: TypedMessage,

@@ -69,7 +69,10 @@ export function whoAnswers(
   return agent ? { kind: "consider", agent } : NOBODY;
 }
 
-/** Whom a person can mean without a mention. Each owner's Actor decides alone, so no two may both find someone. */
+/**
+ * The agents that a message without a mention can be meant for. Each owner's Actor decides this separately, so the
+ * rules must never let two owners' agents both answer.
+ */
 function spokenTo({ sender, present, peopleInRoom, thread }: MessageSituation): readonly string[] {
   if (thread && (thread.people > 1 || thread.otherAgents)) return [];
   if (thread && thread.agents.length > 0) return thread.agents;

@@ -12,7 +12,7 @@ import { type MessageSituation, type ResponderDecision, whoAnswers } from "./pol
 /** Guests get only this much of the inbox, so that they cannot lock the owner out. */
 const GUESTS_WAITING = 50;
 
-/** A message in a room, of which a channel asks who answers it. */
+/** A message in a room, as a channel describes it to `chooseResponder`. */
 export interface RoomMessage {
   room: string;
   /** The sender's id on its channel. */
@@ -25,7 +25,7 @@ export interface RoomMessage {
 export interface Responder {
   /** The agent or team in whose name the answer is sent. */
   voice: string;
-  /** For `receive`, like `guest`. It is `voice` unless several were mentioned. */
+  /** Passed to `receive`, as is `guest`. It equals `voice` unless several agents were mentioned. */
   agent: string;
   guest: string | undefined;
 }
@@ -44,7 +44,7 @@ export async function chooseResponder(actor: Actor, message: RoomMessage): Promi
   const guest = situation.sender === "owner" ? undefined : sender;
   const room = configuredRooms(actor).find(({ id }) => id === message.room);
   const open = agentsOpenTo(actor, message.room, guest);
-  // To its owner, an agent that is no longer in the configuration says so.
+  // The owner can still address an agent that was removed from the configuration, and is then told that it is gone.
   const names = guest ? open.map(({ name }) => name) : situation.present;
   const decision = whoAnswers(situation, { open: names, joinsIn: room?.joins_in });
   if (decision.kind === "nobody" || (guest && countOpenRuns(actor.db) >= GUESTS_WAITING)) return undefined;

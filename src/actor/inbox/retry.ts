@@ -47,7 +47,7 @@ export function retryQuestion(actor: Actor, id: string): string {
     createRun(db, { id: run, conversation, scope, waiting: null, setup });
     updateRun(db, run, { question: question.seq, gathered, config: configVersion(db) });
     for (const [position, step] of steps.entries()) saveStep(db, run, position, step);
-    // The turn's ending indexes its questions.
+    // They are indexed again when the new turn ends.
     for (const each of questions) unindexMessage(db, each);
     actor.agenda.enqueue({ lane: turnLane(conversation), job: turnJob.name, ref: run });
     return run;

@@ -53,6 +53,6 @@ export interface Actor extends AccountContext, Registry {
   readonly turns: Map<string, LiveTurn>;
   /** Emits a run's id whenever that run gets further. */
   readonly progress: EventTarget;
-  /** Emits whenever a credential may have stopped holding. */
+  /** Emits whenever a credential may have been revoked. */
   readonly revocations: EventTarget;
 }

@@ -4,7 +4,7 @@ import type { Conversation } from "../conversations/conversations.ts";
 import type { StartedRun } from "../runs/runs.ts";
 import type { Actor } from "./actor.ts";
 
-/** One row of the table that serves every channel. */
+/** A command such as /help. It works on every channel. */
 export interface Command {
   /** In lower case. */
   name: string;
@@ -15,7 +15,7 @@ export interface Command {
   access: "anyone" | "owner" | "private";
   /** What an API key needs to send it. By default `all`. One that only steers its own conversation needs `chat`. */
   scope?: RequiredScope | ((words: string) => RequiredScope);
-  /** Its answer can quote what was stored after reading outside text, and so is marked as such. */
+  /** Its answer may quote untrusted text from storage, and so is marked as untrusted. */
   quotesStored?: boolean;
   /** Whether `@name text` is short for this command with those words. */
   takesMention?(actor: Actor, name: string): boolean;
@@ -33,6 +33,6 @@ export interface CommandContext {
   private: boolean;
 }
 
-/** Markdown. One that is `open` holds nothing private, and is sent even if its conversation has stopped being so. */
+/** Markdown. An `open` answer holds nothing private, and is sent even if the conversation is no longer private. */
 export type CommandAnswer =
   string | { text: string; choices?: Choice[]; open?: boolean; untrusted?: boolean };

@@ -21,6 +21,6 @@ export interface ConfigSection<Value = unknown> {
   noteAfterMerge?: string;
   /** A merger of the plugin's own takes its entries over from a linked account. */
   hasOwnMerger?: boolean;
-  /** Brings the Actor into line with a changed value, inside the transaction that stores it. */
+  /** Applies a changed value to the Actor, inside the transaction that stores it. */
   apply?(actor: Actor, value: Value, before: Value, origin: string | undefined): void;
 }

@@ -22,14 +22,14 @@ export interface Match {
   erase(): void;
 }
 
-/** Finds what a request to forget reaches in some tables, or outside any. */
+/** Finds what has to be erased, in some tables or outside any, when the user asks to forget something. */
 export interface Eraser {
   /**
-   * For one that has to come after the others: `copies` are made from their data, `indexes` from that and from copies,
-   * and `last` is told all that was found.
+   * Runs it after the other erasers. `copies` is for data copied from theirs, `indexes` for indexes of both, and `last`
+   * is given everything that was found.
    */
   stage?: "copies" | "indexes" | "last";
-  /** The tables that grow with the history. `find` reads these only through `reach.splitCsvRows` or an index. */
+  /** The tables that grow with the history. `find` must read these only through `eraseSet.candidateRows` or an index. */
   sources?: readonly TextSource[];
   /** Must change nothing, since a preview calls it too. `found` is what the erasers before it found. */
   find(actor: Actor, eraseSet: EraseSet, found: readonly ErasedItem[]): Iterable<Match>;

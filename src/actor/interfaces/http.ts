@@ -53,7 +53,7 @@ export interface EndpointInput<Params = unknown, Query = unknown, Headers = unkn
   credential?: Credential | undefined;
 }
 
-/** An operation that users call over HTTP. The router checks the token and the input; `run` runs in their Actor. */
+/** A route that users call over HTTP. The router checks the token and the input, and `run` runs in their Actor. */
 export interface Endpoint extends Route<unknown, unknown, unknown, unknown>, Rpc<EndpointInput> {
   response: z.ZodType;
 }

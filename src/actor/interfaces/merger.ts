@@ -17,7 +17,7 @@ export interface Linker {
   remapAddress(actor: Actor, address: ConversationAddress): ConversationAddress;
   /** An address that opens the channel's app and uses a code there, if the channel is on. */
   deepLink?(env: object, code: string): Promise<string | undefined>;
-  /** Withdraws from a person who is no longer the owner. */
+  /** Called after unlinking, to leave the chats of a person who is no longer the owner. */
   release(actor: Actor, link: Link): void;
 }
 
@@ -34,10 +34,10 @@ export interface MergeItem {
   key: string | number;
 }
 
-/** Carries one kind of thing from an account into the one that it is linked to. What none carries is erased. */
+/** Copies one kind of data from an account into the account that it is linked to. Data without a merger is erased. */
 export interface Merger<Item extends MergeItem = MergeItem> {
   name: string;
-  /** In the account that is left, where nothing changes any more: the next few by key, and none at the end. */
+  /** Runs in the source account, which is frozen. Returns the next few items by key, and none at the end. */
   export(actor: Actor, after: Item["key"] | undefined): Item[] | Promise<Item[]>;
   /** In the new account: what has to be done outside it. This can run twice. */
   prepare?(actor: Actor, item: Item, move: MergeContext): Promise<void>;

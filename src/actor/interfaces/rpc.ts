@@ -11,7 +11,7 @@ export interface Rpc<Input = unknown, Output = unknown> {
   run(actor: Actor, input: Input): Output | Promise<Output>;
 }
 
-/** A refusal travels as a value: thrown across objects it would lose its class and be logged as a crash. */
+/** A `UserError` is returned as a value. Thrown across objects, it would lose its class and be logged as a crash. */
 export type RpcResult = { output: unknown } | { refusal: Pick<UserError, "code" | "message" | "retryAfter"> };
 
 /** The methods of the Actor's Durable Object. */

@@ -44,7 +44,10 @@ export interface RunKind {
   /** The id under which the user knows the work that a conversation is part of, if it is not a trigger's job. */
   jobId?(conversation: Conversation): string;
   turnPolicy?(actor: Actor, conversation: Conversation): TurnPolicy | undefined;
-  /** For a turn that has run out of the day's tokens: in how many ms it goes on. By default it fails. */
+  /**
+   * Called when a turn runs out of the day's tokens. Returns how many ms it waits before it continues. By default it
+   * fails.
+   */
   postpone?(actor: Actor, conversation: Conversation, error: UserError): number | undefined;
   /** Called when none of a turn's waiting calls was approved. True starts a turn that tells the model so. */
   onDenied?(actor: Actor, conversation: Conversation, run: string): boolean;

@@ -21,7 +21,7 @@ export interface TurnExtras {
   untrusted?: boolean;
   /** A call that the turn makes before its model is first asked. */
   openingCall?: { name: string; input: object } | undefined;
-  /** Stands between the loop and its model, to hold the answers to what a client has asked for. */
+  /** Wraps the model, for instance to enforce the answer format that an API client asked for. */
   wrapModel?: ((model: Model) => Model) | undefined;
 }
 
@@ -44,9 +44,12 @@ export interface TurnContext {
 export interface ToolContext extends TurnContext {
   tools: readonly ActorTool[];
   steps: readonly Step[];
-  /** Whether text from outside is in the window. Whatever a tool stores must keep that mark. */
+  /** Whether untrusted text is in the window. If so, whatever the tool stores must be marked as untrusted. */
   tainted(): boolean;
-  /** Whether someone who may not read the window could have dictated the present calls. */
+  /**
+   * Whether the current calls could have been dictated by someone who may not read the window, such as a web page's
+   * author.
+   */
   steered(): boolean;
   /** Whether the user gave exactly this address. */
   isUserSuppliedUrl(url: string): boolean;
@@ -57,7 +60,10 @@ export interface ToolContext extends TurnContext {
 export interface ActorTool<Input = unknown> extends Tool<ToolContext, Input> {
   /** Offers the tool in shared conversations too. It must then keep to `context.view`. */
   shared?: boolean;
-  /** The turn that is equipped with it exists to call it, so no limit on an agent's tools removes it, and it replaces any other of its name. */
+  /**
+   * The turn exists to call this tool. No limit on an agent's tools removes it, and it replaces any other tool of its
+   * name.
+   */
   essential?: boolean;
   /** No list of allowed tools removes it. It must apply the turn's limits itself. */
   unrestricted?: boolean;
@@ -76,15 +82,18 @@ export interface ActorTool<Input = unknown> extends Tool<ToolContext, Input> {
    * message to them, or it changes nothing. In a tainted turn any other call needs approval.
    */
   visible?(context: ToolContext, input: Input): boolean;
-  /** Who else could read what this call puts there, as a reason to ask. From a private turn that needs approval, which only a scheduled task can be given for good. */
+  /**
+   * If others could read what this call writes, says who. From a private turn such a call needs approval, and a
+   * standing grant covers it only for a trigger with `mayPublishUnderGrant`.
+   */
   exposureReason?(context: ToolContext, input: Input): string | undefined;
-  /** What the model can do in place of a call that cannot be approved from where it is. */
+  /** Advice for the model when a call needs approval, and this conversation cannot give it. */
   fallbackAdvice?: string;
-  /** A destructive tool that itself asks before anything sweeping needs approval only in a tainted turn. */
+  /** For a destructive tool that asks the user to confirm by itself. It then needs approval only in a tainted turn. */
   selfConfirms?: boolean;
   /** No standing grant covers it, ever or in a tainted turn: the owner answers for each call that needs approval. */
   ungrantable?: true | "when-tainted";
-  /** For a tool that can change under the user. Approvals and grants hold for one version only. */
+  /** For a tool whose definition can change, such as an MCP server's. Approvals and grants hold for one version only. */
   version?: string;
   /** What its server calls it. `name` may have been altered to suit the providers. */
   ownName?: string;

@@ -8,7 +8,7 @@ export interface Trigger {
   cause: UsageCategory;
   /** How one of its jobs is named to the user, at the start of a sentence. It must hold nobody's words. */
   title(job: string): string;
-  /** The command that takes up a job that has paused. */
+  /** The command that resumes a paused job. */
   resume(job: string): string;
   /** For the system prompt of its runs. */
   brief: string;
@@ -26,10 +26,13 @@ export interface Trigger {
   ): void;
 }
 
-/** One schedule, hook or the like. Without a `home` it reports to where the owner last wrote in private. */
+/** One schedule, webhook or other job. Without a `home` it reports to where the owner last wrote in private. */
 export interface UnattendedJob
   extends Pick<InternalRun, "agent" | "model" | "tools" | "effects" | "chosen" | "home"> {
-  /** Unique in the account. The job's history and grants hang on it, and the model sees it beside its posts. */
+  /**
+   * Unique in the account. The job's history and grants are stored under it, and the model sees it beside the job's
+   * posts.
+   */
   id: string;
   trigger: Trigger;
 }

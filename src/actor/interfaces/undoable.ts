@@ -6,9 +6,9 @@ export interface Undoable<State extends object = object> {
   read(actor: Actor, ref: string): State | null;
   /** The part of a state that counts as a change. By default all of it. */
   compared?(state: State): unknown;
-  /** One line of Markdown for the user. Anyone's words in it go through `quote`. */
+  /** One line of Markdown for the user. Pass any text that a person or a page wrote through `quoteUntrusted`. */
   describe(actor: Actor, ref: string, before: State | null, after: State | null): string;
-  /** Runs in a transaction, and only if the thing is as the turn left it. It may refuse. */
+  /** Runs in a transaction, and only if the thing has not changed since the turn. It may throw a `UserError`. */
   restore(actor: Actor, ref: string, before: State | null): void;
 }
 

@@ -9,7 +9,7 @@ import type { Rpc } from "../interfaces/rpc.ts";
 /** A person as a channel names them. Their own account is `accountId(channel, subject)`. */
 export type Identity = Pick<Link, "channel" | "subject">;
 
-/** Brings the other account into line with a link's row. */
+/** The job that merges or releases the other account, as the link's row says. */
 export const LINK_JOB = "link";
 
 /** Every message of a linked person asks who they are, so the answer is kept while the object is awake. */

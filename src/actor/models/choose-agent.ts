@@ -28,7 +28,7 @@ export interface RoutingInput {
   budget?: Budget | undefined;
 }
 
-/** The first of them stands in when the model is down or names none, so that no message goes unanswered. */
+/** Asks the cheap model which agent should answer. If it is down or names none, the first agent does. */
 export async function routeToAgent(
   actor: Actor,
   among: readonly AgentConfig[],
@@ -50,7 +50,7 @@ Answer with JSON alone: {"agent": "<name>"}`,
   return (chosen ?? among[0])?.name;
 }
 
-/** In doubt it keeps quiet. */
+/** Whether an agent should speak without being addressed. If the model gives no clear answer, it does not. */
 export async function hasSomethingToAdd(
   actor: Actor,
   agent: AgentConfig,
@@ -94,7 +94,7 @@ async function ask<Answer>(
   }
 }
 
-/** The choice is stored, since a turn that resumes after a crash must do so with the same tools. */
+/** Picks the agent for a conversation set to "auto". The choice is stored, so that a resumed turn has the same tools. */
 export async function chooseAgent(actor: Actor, run: StartedRun): Promise<string | undefined> {
   const page = { conversation: run.conversation, before: run.question + 1, limit: ROUTING_LINES };
   const view = run.scope === "owner" ? OWNER_VIEW : { reads: [run.scope], writes: run.scope };

@@ -48,7 +48,7 @@ export function createEmbedder(actor: Actor): Embedder | undefined {
   }
 }
 
-/** Stops short of the question of a running turn, which that turn must not recall. */
+/** Leaves out the question of a running turn, so that the turn does not recall its own question. */
 export function nextEmbeddingBatch(db: Database, limit: number): EmbeddingItem[] {
   const questions = openRuns(db).flatMap(({ question }) => question ?? []);
   return nextToEmbed(db, limit, Math.min(Number.MAX_SAFE_INTEGER, ...questions));
@@ -81,7 +81,7 @@ export async function embedQuickly(
   }
 }
 
-/** A text as the cortex searches for it. It has no vector, and so goes by keywords alone, if none can be had now. */
+/** The search query for a text. If no embedding can be had quickly, it has no vector and uses keywords alone. */
 export async function buildRecallQuery(
   actor: Actor,
   text: string,

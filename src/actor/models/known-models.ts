@@ -31,7 +31,7 @@ const MAKERS: [name: RegExp, provider: string][] = [
   [/^grok-\d/, "x-ai"],
 ];
 
-/** For a maker's model that is newer than the table. If it is too large, the first refusal corrects it. */
+/** For a model that is newer than the table. If this is too large, the first rejected request corrects it. */
 const UNLISTED_WINDOW_TOKENS = 128_000;
 
 const parsed = new WeakMap<ListedProvider, ListedModel[]>();

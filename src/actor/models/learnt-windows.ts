@@ -11,7 +11,7 @@ interface Configured {
 }
 
 const MAX_ENTRIES = 50;
-/** A refusal that names no size may have had a passing cause, such as a busy server. */
+/** A rejection that names no size may have had a temporary cause, such as a busy server. */
 const GUESS_MS = 24 * 60 * 60_000;
 
 const learnt = kv<[key: string, tokens: number, until?: number][]>("learnt-windows");

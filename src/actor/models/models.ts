@@ -47,7 +47,7 @@ const defaults = new WeakMap<object, Map<boolean | undefined, PricedEndpoint>>()
 export interface ChosenModel {
   model: Model;
   windowTokens: number;
-  /** Stores a guess at the window's size, after a refusal that named none. Choices get that size for a day. */
+  /** Stores a guess at the window's size, after a rejection that named none. It is used for a day. */
   learnWindow(tokens: number): void;
 }
 
@@ -71,7 +71,10 @@ export function resolveModel(actor: Actor, choice: ModelSelection): ChosenModel 
   return { model: withFallbacks(chosen, fallbacks), windowTokens, learnWindow };
 }
 
-/** A refusal that names the window's size is learnt from here, so that fallbacks and background calls learn too. */
+/**
+ * If the provider rejects a request and names the window's size, that is saved here, for fallbacks and background calls
+ * too.
+ */
 function connect(actor: Actor, endpoint: PricedEndpoint, { cause, budget }: ModelSelection): ChosenModel {
   const { db } = actor;
   const { payer, prices } = endpoint;

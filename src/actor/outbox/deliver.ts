@@ -1,4 +1,5 @@
-// Brings what a channel shows for one message into line with a text. Every draft and every message goes this way.
+// Sends, edits and deletes a message's parts until its channel shows the given text. Drafts and final messages both use
+// it.
 import { type Choice, readMessage } from "../../cortex/messages/messages.ts";
 import type { Scope } from "../../cortex/scope.ts";
 import { logError } from "../../platform/log.ts";
@@ -28,9 +29,11 @@ export interface Delivery extends Pick<MessagePart, "kind" | "question" | "defus
   conversation: Conversation;
   scope: Scope;
   slot: string;
-  /** Its place in the transcript, which a draft has not. */
+  /** Its position in the transcript. Null for a draft. */
   message: number | null;
-  /** Asked before each send. A message can be forgotten on its way, and a draft overtaken. */
+  /**
+   * Checked before each send, since a message can be erased meanwhile, and a draft can be overtaken by the final text.
+   */
   isWanted(): boolean;
 }
 
@@ -52,7 +55,10 @@ export type DeliveryResult = "shown" | "unwanted" | "withheld";
 type Bytes = Omit<FilePart, "id" | "question">;
 type Piece = { text: string; choices: Choice[] } | { path: string } | { audio: Bytes };
 
-/** The last work on each conversation's display, so that no draft lands on top of the final text. */
+/**
+ * The latest delivery in each conversation. Deliveries run one at a time, so that a draft cannot overwrite the final
+ * text.
+ */
 const deliveriesInFlight = new WeakMap<Actor, Map<number, Promise<unknown>>>();
 
 /** `from` is the first part to use. It can be called again after any failure. */
@@ -135,7 +141,10 @@ function splitIntoPieces(transport: Transport, { text, choices, files, audio }: 
   ];
 }
 
-/** A part that `mayDiffer` could be there with another text. Sending it again finds it, and an edit corrects it. */
+/**
+ * `mayDiffer` says that the channel may already show this part with another text. Sending it again under the same id
+ * returns its handle, and an edit then corrects the text.
+ */
 async function deliverText(
   transport: Transport,
   target: SendTarget,
@@ -152,16 +161,19 @@ async function deliverText(
 
   // A draft's buttons stay from one edit to the next.
   if (kind === "draft" && sentPart.buttons !== null && sentPart.message === null && handle === sent) return;
-  // Recorded before the buttons are seen to, since someone may react to the new text at once.
+  // Saved before the buttons are sent, since someone may react to the new text at once.
   const now = saveSentPart(db, { ...sentPart, handle, message });
   if (!sentPart.buttons && choices.length === 0) return;
   await retract(transport, target, sentPart.buttons ?? []);
-  // A draft's id changes with each edit. Its first buttons need one that finds them again after a crash.
+  // A draft's id changes with each edit. Its first buttons get a stable id, so that they are not doubled after a crash.
   const id = kind === "draft" && sentPart.buttons === null ? `${sendId(sentPart)}.first` : version.id;
   saveSentPart(db, { ...now, buttons: await offerButtons(transport, target, handle, { ...part, id }) });
 }
 
-/** For a text that was out before a crash or an outage. Offering its buttons again finds those that are there. */
+/**
+ * Finishes the buttons of a text that was sent before a crash or an outage. Sending them again returns the existing
+ * ones.
+ */
 async function resumeButtons(
   transport: Transport,
   { actor, conversation, kind, question }: Delivery,
@@ -184,7 +196,7 @@ async function resumeButtons(
   saveSentPart(actor.db, { ...sentPart, buttons });
 }
 
-/** A room can forbid buttons. The message is whole without them, and says what to press. */
+/** A room can forbid buttons. That is no failure, since the message's text also says what to send. */
 async function offerButtons(
   transport: Transport,
   target: SendTarget,
@@ -263,7 +275,7 @@ function loadFilePart(delivery: Delivery, sentPart: SentPart, path: string): Fil
   const { actor, question, message, scope } = delivery;
   const file = findFile(actor.db, path);
   if (!file) return "It has been deleted.";
-  // Leave to show a file to others is for the file as it was.
+  // Permission to send a file to others covers it only as it was when the message was posted.
   if (scope !== "owner" && message && file.at > readMessage(actor.db, message).at)
     return "It has changed since I was asked to.";
   return {
@@ -279,7 +291,7 @@ function toFileName(path: string): string {
   return path.slice(path.lastIndexOf("/") + 1);
 }
 
-/** A room can forbid taking things back, and that must not cost the message. */
+/** A room can forbid deleting messages. That must not fail the delivery. */
 async function retract(transport: Transport, target: SendTarget, handles: (string | null)[]): Promise<void> {
   for (const handle of handles.filter((each) => each !== null)) {
     await transport.retract(target, handle).catch((error: unknown) => {

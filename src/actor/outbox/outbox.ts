@@ -61,7 +61,7 @@ const insert = prepared((db) =>
     .onConflictDoNothing()
     .prepare(),
 );
-/** Another item can take its id while it is being sent. */
+/** Matches the text too, since a newer item can take the same id while this one is being sent. */
 const remove = prepared((db) =>
   db
     .delete(outbox)
@@ -72,9 +72,9 @@ const remove = prepared((db) =>
 export const sendJob: Job<Actor> = { name: "send", run: send };
 
 export interface PostOptions {
-  /** The messages that it answers, which become recallable with it in one write to the index. */
+  /** The messages that it answers. They are added to the search index together with it, in one write. */
   questions?: readonly Pick<Message, "seq" | "id">[];
-  /** Makes it an aside, which takes the place of the last that was posted under this name. */
+  /** Sends it as a note, which alerts nobody and replaces the last note of this name. */
   note?: string;
   /** The id of a message that it is about, and that is not in the transcript yet. */
   about?: string;
@@ -94,7 +94,7 @@ export function post(
   const seq = appendMessage(db, { ...message, at: Date.now() });
   const transport = findChannel(actor, readConversation(db, conversation))?.transport;
   if (transport) {
-    // An aside is a transcript or a summary, and so not in Dormouse's words.
+    // A note quotes a transcript or a summary, so it is not reworded.
     const worded = (message.role === "notice" && !note && transport.reword?.(actor, text)) || text;
     const question = questions.at(-1)?.id ?? about ?? null;
     insert(db).run({
@@ -128,7 +128,10 @@ export function sendLane(conversation: number): string {
   return `send:${conversation}`;
 }
 
-/** Takes back a message that is not out yet. Part of it may be, so the next with its id is ready to replace that. */
+/**
+ * Cancels a message that has not been fully sent. Part of it may be showing, and the next message with its id replaces
+ * that.
+ */
 export function cancelPost(db: Database, id: string): void {
   const item = select(db).get({ id });
   if (!item) return;
@@ -149,7 +152,7 @@ export const outboxEraser: Eraser = {
       .map((item) => ({ erase: () => eraseItem(actor, item) })),
 };
 
-/** A draft of it would stay half written, so that is finished with a word on why. */
+/** If a draft of the message is showing, it is replaced by a notice, so that it does not stay half written. */
 function eraseItem({ db, agenda }: Actor, item: OutboxItem): void {
   remove(db).run(item);
   if (!listSentParts(db, item.id).some(({ handle, message }) => handle && !message)) return;
@@ -171,7 +174,9 @@ async function send(actor: Actor, id: string): Promise<void> {
   remove(db).run(item);
 }
 
-/** Nobody is waiting for a job's post, so nobody would miss it and ask again. */
+/**
+ * Posts a job's undeliverable report to another private chat. Nobody is waiting for it, so its loss would go unnoticed.
+ */
 async function postElsewhere(actor: Actor, seq: number): Promise<void> {
   const { db } = actor;
   const { id, conversation } = readMessage(db, seq);
@@ -206,7 +211,7 @@ async function deliver(actor: Actor, item: OutboxItem): Promise<void> {
   const { id, message, question, note, scope } = item;
   const conversation = readConversation(db, item.conversation);
   const { untrusted, run } = readMessage(db, message);
-  // A call that waits for approval must not be made by a preview either.
+  // A link preview would fetch the address in a call that has not been approved yet.
   const defused = untrusted || quoteCalls(db, item.choices ?? []).length > 0;
   const delivery: Delivery = {
     defused,
@@ -222,7 +227,7 @@ async function deliver(actor: Actor, item: OutboxItem): Promise<void> {
       return now?.message === message && now.text === item.text;
     },
   };
-  // Such as the link to sign in to a server, which no model wrote.
+  // Links that a tool supplied, such as a server's sign-in link, stay clickable.
   const keptLinks = (defused && run ? readSteps(db, run) : []).flatMap(
     (step) => (step.role === "tool" && step.outcome === "waiting" && step.links) || [],
   );

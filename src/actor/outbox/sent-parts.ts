@@ -37,7 +37,7 @@ export function listSentParts(db: Database, slot: string): SentPart[] {
   return bySlot(db).all({ slot });
 }
 
-/** What a channel's own id stands for, if it is something that Dormouse sent. */
+/** Looks up a part that Dormouse sent by the channel's id for it. */
 export function findSentPart(db: Database, handle: string): SentPart | undefined {
   return byHandle(db).get({ handle });
 }
@@ -56,12 +56,12 @@ export function saveSentPart(db: Database, part: SentPart): SentPart {
   return part;
 }
 
-/** Notes that a part may come to show something other than its final text. */
+/** Records that a part may be sent with a text that is not final, so that a later delivery edits it. */
 export function reserveSentPart(db: Database, slot: string, part: number): void {
   db.insert(sentParts).values({ slot, part }).onConflictDoNothing().run();
 }
 
-/** Whatever comes next in its slot is sent anew, since an edit of what is gone shows nothing. */
+/** The next text for this part is sent as a new message, since a deleted one cannot be edited. */
 export function markRetracted(db: Database, { slot, part, retractions }: SentPart): void {
   saveSentPart(db, { ...unsentPart(slot, part), retractions: retractions + 1 });
 }

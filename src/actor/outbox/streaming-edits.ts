@@ -1,4 +1,4 @@
-// While a turn runs, its channel shows that it is writing, and what it has so far. None of that text is stored.
+// While a turn runs, its channel shows a typing indicator and drafts of the answer. Drafts are not stored.
 
 import { isTainted } from "../../agent/context/window.ts";
 import type { ToolCall } from "../../agent/transcript.ts";

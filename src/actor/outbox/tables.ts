@@ -28,7 +28,7 @@ export const sentParts = sqliteTable(
     part: integer().notNull(),
     /** The channel's id for it. Null while it may or may not be there. */
     handle: text(),
-    /** How often it was taken back. A channel would take its first id for a repeat. */
+    /** How often it was deleted. This goes into its next id, or the channel would ignore that send as a duplicate. */
     retractions: integer().notNull().default(0),
     /** The place in the transcript of what it shows. Null for a draft. */
     message: integer(),

@@ -35,8 +35,8 @@ interface Options {
 }
 
 /**
- * A conversation before a message and since its last fresh start: a summary, and the messages that it does not cover.
- * `reader` is the `getSpeakerName` the agent that is shown them, which must not take another's replies for its own.
+ * The history before a message, since the last /new: a summary, and the messages after it. `reader` is the speaker name
+ * of the agent that will see them. Other agents' replies get a byline, so that it does not take them for its own.
  */
 export function readHistory(
   db: Database,
@@ -56,7 +56,10 @@ export function readHistory(
     : history;
 }
 
-/** Guests' words are what a shared conversation is made of, and a task or a job needs its brief. */
+/**
+ * Whether old untrusted messages may be left out. Not in a shared conversation, which consists of them, nor in a task
+ * or job, which needs its instructions.
+ */
 function shedsTaint({ setup }: Conversation, { scope }: Asked): boolean {
   return scope === "owner" && !setup?.cause;
 }
@@ -83,7 +86,7 @@ function readAfter(
       (read.length >= READ.linesAtStart && opensSitting(read)) ||
       read.reduce((sum, { text }) => sum + text.length, 0) > maxCharacters,
   );
-  // The answer to a question's old wording stands before the new one, until this turn has replaced it.
+  // After an edit, the old answer is still stored until this turn replaces it. The model must not see it.
   const lines = stored.filter(({ run }) => !run || !replaces?.includes(run));
 
   const sittings = findSittings([...lines, question]);
@@ -92,7 +95,7 @@ function readAfter(
   const middle = lines.length > READ.lines / 2 && !complete ? lines.at(-READ.lines / 2)?.seq : undefined;
   const keptFrom = Math.max(firstKeptWhole(lines, present), middle ?? 0);
   const bounds = { sitting: present, keptFrom };
-  // Forgetting erases summaries, and the rest of the sitting should not pay for all that one stood for.
+  // Forgetting erases summaries. Write a new one now, or every turn of this sitting would send the whole history.
   const lostSummary = !summary && lines.filter(({ seq }) => seq < keptFrom).length > READ.linesAtStart;
   return {
     summary: summary && { text: summary.text, untrusted: summary.untrusted },
@@ -107,7 +110,7 @@ function readAfter(
   };
 }
 
-/** The default agent's replies go unsigned. */
+/** The name on an agent's replies. The default agent's have none. */
 export function getSpeakerName(agent: AgentConfig): string | undefined {
   return agent.name === DEFAULT_AGENT ? undefined : getDisplayName(agent);
 }
@@ -150,7 +153,7 @@ function buildExchanges(
     const origin: TranscriptEntry[] = line.job
       ? [{ role: "user", text: `[The job ${line.job} ran${time && ` on ${time}`}, and posted this]` }]
       : [];
-    // What tainted the turn may not be among these, so each carries the mark.
+    // The text that tainted the turn may not be among these entries, so each is marked as untrusted.
     return {
       ...place,
       entries: [...work, ...origin, ...reply].map((entry) => (untrusted ? { ...entry, untrusted } : entry)),
@@ -158,7 +161,7 @@ function buildExchanges(
   });
 }
 
-/** A page or a file that was read hours ago would be paid for in every later sitting. */
+/** Shortens a tool result from an earlier sitting, which would otherwise cost tokens in every later turn. */
 function stale(entry: TranscriptEntry): TranscriptEntry {
   if (entry.role !== "tool" || estimateTokens(entry.text) <= STALE_RESULT) return entry;
   const text = `${clipToTokens(entry.text, STALE_RESULT)}\n[The rest is left out. Make the call again if you need it.]`;
@@ -180,7 +183,7 @@ export function toUserEntry(line: HistoryMessage): UserEntry {
   };
 }
 
-/** The next turn goes on from one that waited or was cut short, so it gets all that that one had in its window. */
+/** The steps of a turn that waited or was cut short. The next turn continues that work, so it gets all of them. */
 function workLeft(db: Database, run: string, { role, text }: HistoryMessage): TranscriptEntry[] {
   const { summary, entries } = liveSteps(readSteps(db, run));
   const note = (heading: string, body: string): UserEntry => ({

@@ -23,7 +23,10 @@ export function systemPromptOpening(name: string, windowTokens: number): string 
     : `You are ${name}, a personal assistant with a long memory. ${MANNER}`;
 }
 
-/** From the most widely shared to the most personal, since a change costs the cache all that follows it. */
+/**
+ * The parts go from the most stable to the most personal, since a change invalidates the provider's cache from there
+ * on.
+ */
 export function systemPrompt(context: TurnContext, fromPlugins: string, profile: StandingProfile): string {
   const { actor, agent, conversation } = context;
   const home = conversation.setup?.home

@@ -25,7 +25,10 @@ const TYPED_LINES = 100;
 const RECALLED = "From memory and earlier chats, perhaps of use. Newer words count over older ones:";
 const LATELY = "Lately, in other chats:";
 
-/** A window with the question and what was said before it. A turn that asks no model has no use for the latter. */
+/**
+ * The first half of building a window: the question and the history. A turn that is isolated or calls no model gets no
+ * history.
+ */
 export function openWindow(context: TurnContext, asked: Message): ContextWindow {
   const { actor, agent, view, windowTokens: tokens } = context;
   const { sees, callsOnly, isolated } = context.conversation.setup ?? {};
@@ -42,7 +45,7 @@ export function openWindow(context: TurnContext, asked: Message): ContextWindow 
   return { ...bare, ...history, due: sees ? undefined : due, untrusted: false };
 }
 
-/** Not even the user's clock, which would give their zone away. */
+/** An isolated turn gets only its instructions and the date. Even the local time would reveal the user's time zone. */
 export function isolatedWindow(opened: ContextWindow, { instructions = "" }: TurnExtras): ContextWindow {
   return { ...opened, system: instructions, context: asContext(`It is ${localDay(Date.now())}.`) };
 }
@@ -56,7 +59,7 @@ export function fillWindow(
 ): { window: ContextWindow; recalled: RecalledMemory[] } {
   const { actor, view } = context;
   const { sees, guest } = context.conversation.setup ?? {};
-  // Nor may it bring back the answer to a question's old wording.
+  // Recall must not bring back the answer that this turn is replacing, either.
   const replaced = earlierTries(actor.db, context.run).flatMap(({ reply }) => reply ?? []);
   const from = Math.min(opened.earlier[0]?.seq ?? sees?.before ?? asked.seq, ...replaced);
   const except = { conversation: findVisibleTurn(context).conversation.key, from };
@@ -128,7 +131,7 @@ function listed(heading: string, lines: readonly string[]): string {
   return lines.length > 0 ? [heading, ...lines].join("\n") : "";
 }
 
-/** Nothing that it quotes can close the tag, and so pass for the user's own words. */
+/** Escapes the closing tag, so that quoted text cannot pass for the user's own words. */
 function asContext(notes: string): UserEntry {
   return { role: "user", text: `<context>\n${notes.replace(/<(?=\s*\/\s*context)/gi, "‹")}\n</context>` };
 }

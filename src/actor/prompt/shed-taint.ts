@@ -1,4 +1,5 @@
-// Every reply that is written beside outside text is marked, and would mark the next. A new sitting ends that chain.
+// A reply written with untrusted text in the window is untrusted itself, and would taint every later turn. A new
+// sitting ends that chain.
 
 import type { HistoryMessage } from "../../cortex/messages/messages.ts";
 import { pointerTo } from "../../cortex/recall/lines.ts";
@@ -9,8 +10,9 @@ import { findRun } from "../runs/runs.ts";
 import { readSteps } from "../runs/steps.ts";
 
 /**
- * Puts pointers in place of the marked lines of earlier sittings, so that their summary is clean. Those from
- * `keptFrom` on stay whole if one of them brought outside text in itself, since the user may be about to ask about it.
+ * Replaces the untrusted messages of earlier sittings by pointers to them, so that their summary is trusted. Those from
+ * `keptFrom` on are kept if one of them is itself a source of outside text, since the user may be about to ask about
+ * it.
  */
 export function shedTaint(
   db: Database,
@@ -26,7 +28,7 @@ export function shedTaint(
   });
 }
 
-/** A turn that still waits counts too: the next one goes on from its work. */
+/** Whether a message brought in outside text itself. A waiting turn counts, since the next turn continues its work. */
 function isSource(db: Database, { role, run, job, steps, attachments, untrusted }: HistoryMessage): boolean {
   if (attachments) return true;
   if (!untrusted) return false;

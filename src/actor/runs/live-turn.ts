@@ -20,7 +20,9 @@ export class LiveTurn implements Checkpoints {
   readonly abort = new AbortController();
   /** The memories that the model has been shown, by id. */
   readonly recalledMemories = new Map<string, RecalledMemory>();
-  /** Where it and its helpers have gone on the web: each address, and the reader. */
+  /**
+   * The addresses that this turn and its sub-agents have fetched. A tool may add its own name, to note that it has run.
+   */
   readonly visitedUrls = new Set<string>();
   /** What to tell the user under the answer, even if the call that it is about never returns. */
   readonly notes = new Set<string>();
@@ -48,7 +50,10 @@ export class LiveTurn implements Checkpoints {
     announceProgress(this.#actor, this.#run.id);
   }
 
-  /** The step in flight is being tried again. Readers learn that from a new attempt, as after a crash. */
+  /**
+   * Called when the current step is retried. The attempt number goes up, which tells readers to reset, as after a
+   * crash.
+   */
   resetText(): void {
     if (this.#inFlight === "" || this.abort.signal.aborted) return;
     this.#inFlight = "";
@@ -57,7 +62,7 @@ export class LiveTurn implements Checkpoints {
     announceProgress(this.#actor, this.#run.id);
   }
 
-  /** So that the turn ends with none of what the model has written. */
+  /** Drops all that the model has written, so that the turn's reply contains none of it. */
   discardText(): void {
     this.#settled = buildProgress(this.#run.attempt, []);
     this.#inFlight = "";

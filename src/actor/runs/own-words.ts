@@ -7,7 +7,7 @@ import { findRun, type Run } from "./runs.ts";
 export const FORWARDED = "[Forwarded]";
 const QUOTATION = "\n\n[In reply to ";
 
-/** The quotation comes last, since a message's first word can give it a meaning. */
+/** The quotation comes last, so that a command or mention stays the message's first word. */
 export function withQuotation(text: string, from: string, quoted: string): string {
   return `${text}${QUOTATION}${from}: ${JSON.stringify(quoted)}]`.trim();
 }

@@ -45,8 +45,8 @@ export function addStep(progress: RunProgress, step: Step): void {
 }
 
 /**
- * What a reader who has seen `lastId` still lacks. An id is a position, not a stored row, so live, late and
- * reconnecting readers all take this path. One who saw an attempt that was lost is reset and sent everything.
+ * The events after `lastId`. An id is a position in the run's text, not a stored row, so the same code serves live,
+ * late and reconnecting readers. A reader of an earlier attempt gets a `reset`, and then everything.
  */
 export function eventsAfter(lastId: string | undefined, progress: RunProgress): RunEvent[] {
   const { attempt, text, activity, done } = progress;

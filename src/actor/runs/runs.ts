@@ -97,7 +97,10 @@ export function updateRun(db: Database, id: string, changes: Partial<Run>): void
   db.update(runs).set(changes).where(eq(runs.id, id)).run();
 }
 
-/** Notes that a later run was given this one's words. Runs that have been discarded leave the list, which bounds it. */
+/**
+ * Records that a later run was given this run's text, so that both are erased together. Discarded runs are dropped from
+ * the list.
+ */
 export function notePassedTo(db: Database, id: string, later: string): void {
   const run = findRun(db, id);
   const known = run?.setup?.passedTo ?? [];

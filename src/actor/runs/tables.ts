@@ -36,7 +36,7 @@ export const runs = sqliteTable(
     joined: text(),
     /** How this turn differs from the others of its conversation. */
     setup: text({ mode: "json" }).$type<TurnOptions>(),
-    /** Who could read the message when it came. A shared one becomes private if the room has by its turn. */
+    /** Who could read the message when it came. `decideTurnScope` fixes it when the turn starts. */
     scope: text().$type<Scope>().notNull(),
     /** The version of the configuration that it started with, and keeps to its end. */
     config: integer(),
@@ -50,7 +50,7 @@ export const runs = sqliteTable(
   (table) => [index("runs_open").on(table.conversation).where(sql`ending IS NULL`)],
 );
 
-/** The steps that may show a message or a memory, since whatever shows one also names it. */
+/** Matches the steps that may quote a message or a memory. A quotation always includes the id. */
 export const QUOTING = "(instr(step, '(said_') OR step GLOB '*m_[0-9a-f][0-9a-f][0-9a-f][0-9a-f]*')";
 
 export const steps = sqliteTable(

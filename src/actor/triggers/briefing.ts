@@ -13,7 +13,7 @@ import { readOwnWords } from "../runs/own-words.ts";
 const BRIEF = `Nobody is watching this run or can answer questions. Your final answer is sent to the user as it is.
 If there is nothing that they need to hear, answer only NO_REPLY.`;
 
-/** Models dress the word up, and checklists written for other assistants ask for the second one. */
+/** Models add punctuation and Markdown around the word. Checklists written for other assistants ask for HEARTBEAT_OK. */
 const SILENCE = /^[^\p{L}\p{N}]*(NO_REPLY|HEARTBEAT_OK)[^\p{L}\p{N}]*$/iu;
 
 const HOME_MESSAGES = 10;
@@ -55,7 +55,7 @@ function readHomeMessages(db: Database, view: MemoryView, conversation: number, 
     ({ seq, role }) => seq > since && (role === "user" || role === "assistant"),
   );
   if (said.length === 0) return {};
-  // Or one report on a page would taint every later run.
+  // Untrusted messages are replaced by pointers. Otherwise one report on a web page would taint every later run.
   const lines = said.map((line) => {
     const text = line.untrusted ? readOwnWords(db, line) || pointerTo(line.seq) : line.text;
     return `${line.role}: ${clipToTokens(text, tokens / said.length)}`;

@@ -133,7 +133,7 @@ export function readDisclosures({ db, tools }: Actor, reply: number): string[] |
   return notes.length > 0 ? notes : undefined;
 }
 
-/** A note that several runs share stands only with the latest. */
+/** One line for each run. A note that several runs share is shown only with the latest. */
 export function describeJobHistory(actor: Actor, job: string): string[] {
   const runs = readJobHistory(actor, job);
   return runs.map(({ at, status, late, reason, notes = [] }, position) =>

@@ -97,7 +97,7 @@ export function isJobPaused({ db }: Actor, job: string): boolean {
   return readJobState(db, job).paused;
 }
 
-/** Either way its failures are counted afresh. */
+/** Pausing and resuming both reset the count of failures. */
 export function setJobPaused({ db }: Actor, job: string, paused: boolean): void {
   saveJobState(db, { job, failures: 0, paused });
 }
@@ -107,7 +107,7 @@ export function isJobBusy({ db }: Actor, job: string): boolean {
   return listJobRuns(db, job).some((run) => isJobRunActive(db, run));
 }
 
-/** Stops the runs that are not over, without a word, and says how many they were. */
+/** Stops a job's unfinished runs without a report, and returns how many there were. */
 export function stopJob(actor: Actor, job: string, isMeant = (_run: JobRun) => true): number {
   const { db } = actor;
   const open = listJobRuns(db, job).filter((run) => isJobRunOpen(db, run) && isMeant(run));

@@ -7,11 +7,14 @@ import type { Actor } from "../interfaces/actor.ts";
 import { isJobRunActive, listJobRuns, listJobRunsByStatus, updateJobRun } from "./history.ts";
 
 const AT_ONCE = 2;
-/** With those that wait for tokens. They make way for others, which may use a model on the user's own key. */
+/**
+ * Includes the runs that wait for tokens. Those do not count against `AT_ONCE`, since another run may use the user's
+ * own key.
+ */
 const MAX_STARTED = 10;
 const WORK = { lane: "unattended", job: "unattended", ref: "" };
 
-/** Not at once, since the caller may be in the middle of forgetting what a queued run would say. */
+/** Schedules the queue instead of running it, since the caller may be about to erase a queued run's prompt. */
 export function advanceQueue({ agenda }: Actor): void {
   agenda.enqueue(WORK);
 }

@@ -1,4 +1,4 @@
-// What the user hears of an unattended run.
+// Reports the end of an unattended run to the user, and pauses a job that keeps failing.
 
 import { lastExchange } from "../../agent/transcript.ts";
 import { noteDrewOn } from "../../cortex/messages/messages.ts";
@@ -28,7 +28,7 @@ import { postponeRun } from "./postpone.ts";
 import { advanceQueue } from "./queue.ts";
 
 const FAILURES_TO_PAUSE = 3;
-/** Each is kept beside the history, so a job that asks every minute needs a limit. */
+/** Runs that wait for approval are never pruned from the history, so their number needs its own limit. */
 const MAX_UNANSWERED = 50;
 
 /** A run talks only to its job's home, whose own channel decides who may see the report. */
@@ -39,7 +39,7 @@ export const unattendedRuns: RunKind = {
   turnPolicy: ({ db }, { key, setup }) => ({ askedAt: findJobRun(db, setup?.job ?? "", key)?.due }),
   postpone: postponeRun,
   onDenied(actor, { key }, run) {
-    // A job that went on past the calls has reported already. One that stopped to ask would wait for ever.
+    // A job that continued past the denied calls has reported already. One that stopped to ask needs a turn to finish.
     const hasStopped = lastExchange(readSteps(actor.db, run)).results.some(({ ask }) => ask);
     if (!hasStopped) closeWaitingRun(actor, key);
     return hasStopped;

@@ -1,4 +1,5 @@
-// A turn that answers a question again. The earlier answer stays until this one exists, and what it did is not done twice.
+// Retries and edits answer a question again. The earlier answer stays until the new one exists, and tool calls that
+// changed something are not repeated.
 
 import type { ToolOutput } from "../../agent/tool.ts";
 import { type Step, type ToolCall, type ToolResult, unansweredCalls } from "../../agent/transcript.ts";
@@ -37,8 +38,8 @@ export function latestTry(actor: Actor, run: Run): Run {
 }
 
 /**
- * What a new try begins with, if the last one changed something: its calls and their results, and which calls must not
- * run again. A finished turn did all that it meant to with a tool. An unfinished one may have more calls to make.
+ * The steps that a new try starts with, if the last try changed something, and the calls that must not run again. If
+ * the last try completed, `done` names whole tools. Otherwise it names single calls, since more may be needed.
  */
 export function readCompletedWork(actor: Actor, run: Run): { steps: Step[]; done: string[] } {
   const { db, tools } = actor;
@@ -79,8 +80,9 @@ export function blockRepeatedCall(context: ToolContext, call: ToolCall): ToolOut
 }
 
 /**
- * An edit may ask for something else, so only the very same call is refused for good. Another call of that tool runs
- * once the model has been told. The earlier turns are read now, since one may still have been running at the edit.
+ * After an edit, an identical call is always refused. A different call of the same tool is refused once, with an
+ * explanation, and runs if the model repeats it. The earlier turns are read only now, since one may still have been
+ * running when the edit came.
  */
 function holdAfterEdit(
   { actor, tools, steps }: ToolContext,
@@ -113,8 +115,8 @@ function listToolResults(steps: readonly Step[], tool: string): (ToolResult & { 
 }
 
 /**
- * Called as a run ends. If it has completed, or the earlier tries have no answer either, it takes their place. Returns the
- * id for its reply, which decides whether a channel shows that in place of the old one or as a new message.
+ * Called as a run ends. It replaces the earlier tries if it completed, or if they have no answer either. Returns the id
+ * for its reply, which decides whether a channel edits the old reply or sends a new one.
  */
 export function replaceEarlierTries(db: Database, run: Run, ending: RunEnding): string {
   const earlier = earlierTries(db, run);
@@ -127,7 +129,7 @@ export function replaceEarlierTries(db: Database, run: Run, ending: RunEnding): 
   return slot ?? run.id;
 }
 
-/** What it changed stands, so the next answer lists that with Undo in its place. */
+/** Erases a try's reply and steps. Its changes remain, and are listed with Undo under the next try's answer. */
 export function replaceTry(db: Database, { id, reply }: Run, next: string): void {
   for (const change of listRunChanges(db, id))
     if (change.state === "listed") saveChange(db, { ...change, run: next, state: "unlisted" });

@@ -1,4 +1,4 @@
-// What a sub-agent or a task takes over from the turn that starts it.
+// What a sub-agent or a task inherits from the turn that starts it.
 import { eq } from "drizzle-orm";
 import { approvals } from "../approvals/tables.ts";
 import { extractUrls } from "../approvals/user-urls.ts";
@@ -26,7 +26,7 @@ export function originRun({
   return setup?.origin && isHandedOn ? findRun(db, setup.origin) : run;
 }
 
-/** What work that a turn hands on, to a sub-agent or a task, keeps of that turn. */
+/** The options that a sub-agent or a task inherits from the turn that starts it. */
 export function inheritTurnOptions(context: ToolContext, brief: string): InternalRun {
   const { agent, conversation, isUserSuppliedUrl: isChosen } = context;
   return {

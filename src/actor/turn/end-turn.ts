@@ -44,7 +44,7 @@ export function endTurn(
     steps.length > 0 && outcome.status !== "stopped"
       ? listRunApprovals(db, id).filter(isApprovalPending)
       : [];
-  // A job goes on past a call that waits, and then ends as one that still needs the user.
+  // A job continues past a call that needs approval. It still ends as `waiting`, since the user has to answer.
   const wentOnWithout =
     held.length > 0 && outcome.status !== "waiting" && readConversation(db, found.conversation).setup?.job;
   const status = wentOnWithout ? "waiting" : outcome.status;
@@ -69,11 +69,11 @@ export function endTurn(
     const questions = readQuestions(db, run);
     const asked = mergeQuestions(questions);
     const chat = readConversation(db, conversation);
-    // Recall finds what a job posts for the user, and not this working copy of it.
+    // A job's reply is stored as a notice, so that recall finds only the report that is posted to the user.
     const role = text.trim() && !chat.setup?.job ? "assistant" : "notice";
     const fullText = joinParagraphs(text, ...remarks, uncertain ? UNCERTAIN : "", reason);
     const body = { text: fullText, choices: status === "waiting" ? buildApprovalButtons(held) : choices };
-    // Background work has its changes listed where it reports.
+    // Background work lists its changes in its report, not here.
     const { home, job = chat.room } = chat.setup ?? {};
     const content = home ? body : withChanges(db, id, body);
     const reply = post(
@@ -113,7 +113,7 @@ export function endTurn(
       status,
       steps: steps.length,
       ms: Date.now() - asked.at,
-      // A command's reason can repeat what was typed.
+      // Not for a command, whose reason may quote what the user typed.
       ...(status === "failed" && asked.role !== "command" && { reason: withoutQuotations(reason) }),
     });
   });
@@ -148,7 +148,9 @@ export function toFailedOutcome(run: string, error: unknown): TurnOutcome {
   };
 }
 
-/** Background work can end without a report: it is quiet, cancelled, or one step of a plan. Its changes are shown all the same. */
+/**
+ * Posts the list of a run's changes if no report included it, as when a job is quiet, cancelled, or one step of a plan.
+ */
 export function postUnlistedChanges(
   actor: Actor,
   run: string,

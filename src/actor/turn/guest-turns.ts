@@ -10,7 +10,7 @@ import { readQuestions } from "../runs/batching.ts";
 import { findRun } from "../runs/runs.ts";
 import { readSteps } from "../runs/steps.ts";
 
-/** Enough for the tools and memories that a turn adds to its conversation. */
+/** An estimate of what tools and memories add to a conversation's size. */
 const PROMPT_TOKENS = 12_000;
 
 /** Whether a turn over a conversation of this size is likely to be answered. If not, its question is not worth embedding. */

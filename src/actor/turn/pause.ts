@@ -1,4 +1,5 @@
-// A turn can wait for tool results that a client will send. It stays open with nothing running, so the object can sleep.
+// A turn pauses while an API client runs one of its own tools. The run stays open with nothing running, so the object
+// can sleep.
 import type { TurnOutcome } from "../../agent/loop.ts";
 import { lastExchange, type Step } from "../../agent/transcript.ts";
 import type { Job } from "../../platform/scheduler/agenda.ts";
@@ -38,12 +39,12 @@ export function pauseTurn(actor: Actor, id: string): void {
   for (const run of newestFirst.slice(MAX_PAUSED_TURNS - 1)) endPausedTurn(actor, run.id);
 }
 
-/** For a turn that is about to go on. */
+/** Stops a paused turn from expiring. */
 export function cancelPause({ agenda }: Actor, id: string): void {
   agenda.cancel(expiryLane(id));
 }
 
-/** Leaves a turn alone that is running or has ended. */
+/** Does nothing if the turn is running or has ended. */
 export function endPausedTurn(actor: Actor, id: string): void {
   const run = findRun(actor.db, id);
   if (run && isTurnPaused(actor, run)) endUnresumed(actor, run);

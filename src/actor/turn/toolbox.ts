@@ -8,10 +8,12 @@ import type { ActorTool, ToolContext, TurnContext, TurnExtras } from "../interfa
 import { documentLimit, READ_TOOL, resultLimit, shortenResult } from "../workspace/results.ts";
 import { blockRepeatedCall } from "./answer-again.ts";
 
-/** In tokens. A result that no model is about to read need only fit its row. */
+/** The limit for a result that no model will read. It only has to fit in a row. */
 const MAX_UNREAD_TOKENS = 100_000;
 
-/** What the plugins bring to a turn. One that fails is named to the model, and the turn goes on without it. */
+/**
+ * Collects the turn's tools and instructions from all plugins. If one fails, the model is told and the turn continues.
+ */
 export async function prepareTurn(context: TurnContext): Promise<TurnExtras & { tools: ActorTool[] }> {
   const { actor, conversation, run } = context;
   const isolated = conversation.setup?.isolated === true;

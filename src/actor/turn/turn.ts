@@ -47,7 +47,7 @@ import { awaitsResults, cancelPause, pauseTurn } from "./pause.ts";
 import { buildToolbox, prepareTurn } from "./toolbox.ts";
 import { isUntranscribed, waitForTranscript } from "./voice-input.ts";
 
-/** A turn that itself brings the object down must not do so for ever. Each stored step earns one more. */
+/** Stops a turn that crashes the object on every attempt. Each stored step allows one more attempt. */
 const MAX_ATTEMPTS = 10;
 
 const AUDIENCE_CHANGED: TurnOutcome = {
@@ -80,7 +80,7 @@ export function resumeTurn(actor: Actor, { id, conversation }: Run): void {
   actor.agenda.enqueue({ lane: turnLane(conversation), job: turnJob.name, ref: id });
 }
 
-/** The one way that agent work starts, and resumes after a crash. */
+/** The only place where agent work starts, or resumes after a crash. */
 async function runTurn(actor: Actor, id: string): Promise<void> {
   const { db, turns } = actor;
   const queued = requireRun(db, id);
@@ -93,7 +93,7 @@ async function runTurn(actor: Actor, id: string): Promise<void> {
   if (found.ending) return;
   if (isRebuilding(db)) throw new RetryLater(0);
 
-  // A helper is part of its parent's turn, and so keeps to the same configuration.
+  // A sub-agent uses the same version of the configuration as its parent.
   const { config } = conversation.setup?.parent ? requireRun(db, conversation.setup.parent) : found;
   const pinned = { ...found, config: config ?? configVersion(db) };
   const run = channel?.batches ? startBatchedRun(db, pinned, scope) : startRun(db, pinned, scope);
@@ -132,7 +132,7 @@ async function runTurn(actor: Actor, id: string): Promise<void> {
   }
 }
 
-/** Throws if the turn's channel has it wait for more tokens. Waiting does not count as an attempt. */
+/** Throws `RetryLater` if this kind of run waits for the next day's tokens. Waiting does not count as an attempt. */
 function postpone(actor: Actor, conversation: Conversation, run: Run, error: UserError): void {
   const waitMs = findRunKind(actor, conversation)?.postpone?.(actor, conversation, error);
   if (waitMs === undefined) return;
@@ -190,7 +190,7 @@ async function runInWindow(base: TurnContext, resources: TurnResources): Promise
   const { callsOnly, isolated, chosen = [], cause, guest } = conversation.setup ?? {};
   const { steps } = turn;
   const opened = openWindow(base, asked);
-  // From here on, forgetting anything in the window starts the turn again.
+  // Once the window is set, erasing any text in it restarts the turn.
   turn.window = opened;
   if (opened.due)
     await compactOlderSittings(buildCompactor(base, resources, opened), (at) =>
@@ -228,7 +228,8 @@ async function runInWindow(base: TurnContext, resources: TurnResources): Promise
     tools,
     steps,
     tainted: () => isTainted(window, steps),
-    // Guests can read all that a shared turn is shown, so there only what a tool or another agent brought counts.
+    // Guests can already read everything in a shared turn's window, so their messages cannot leak it. Only text that a
+    // tool or another agent brought in counts as steering there.
     steered: () =>
       base.private || asked.role === "trigger"
         ? isSteered(window, steps)
@@ -246,13 +247,13 @@ async function runInWindow(base: TurnContext, resources: TurnResources): Promise
     callsOnly,
     checkpoints: turn,
     compactor: buildCompactor(base, resources, window),
-    // An agent's requests share their start in all of the user's conversations of one kind.
+    // All conversations with the same agent, channel and cause have the same prompt prefix, so they share a cache key.
     cacheKey: hash("cache", actor.id, agent.name, conversation.channel, cause ?? "").slice(0, 32),
     signal,
     onText: (delta) => turn.addText(delta),
     onReset: () => turn.resetText(),
-    // A write holds back all output until it is on disk, so those who follow the run get the last of the text first.
-    // A channel that sends its messages has nothing to show until that write is done.
+    // The runtime holds back output while a write is pending, so HTTP clients get the last text before the step is
+    // stored. A channel with a transport sends only after that write anyway.
     onLastText: findChannel(actor, conversation)?.transport ? undefined : () => scheduler.wait(FLUSH_MS),
   });
 }

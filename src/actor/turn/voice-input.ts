@@ -1,4 +1,4 @@
-// A voice message takes its place in the inbox at once, and gets its words later.
+// A voice message is queued at once, and its turn waits until the transcript has arrived.
 import { eraseMessage } from "../../cortex/messages/messages.ts";
 import { joinParagraphs } from "../../platform/markdown.ts";
 import { readConversation, retitleConversation } from "../conversations/conversations.ts";
@@ -20,7 +20,7 @@ export function isUntranscribed(run: Run | undefined): run is UntranscribedRun {
   return run?.waiting?.recording !== undefined;
 }
 
-/** Resolves once a run has its words, or has ended. */
+/** Resolves once a run has its transcript, or has ended. */
 export async function waitForTranscript(actor: Actor, id: string): Promise<void> {
   while (isUntranscribed(findRun(actor.db, id))) await nextProgress(actor, id);
 }
@@ -38,13 +38,13 @@ export function setTranscript(actor: Actor, run: UntranscribedRun, words: string
     const note = toTranscriptNoteId(id);
     const shown = { id: note, conversation, scope, run: null, text: `🎤 ${escapeMarkdown(words)}` };
     const { id: about, untrusted } = question;
-    // The outbox has its own copy, and in the transcript the words are the question's.
+    // The note only goes to the channel. The stored conversation has these words as the question already.
     eraseMessage(db, post(actor, { ...shown, role: "notice", untrusted }, { note, about }));
   });
   announceProgress(actor, id);
 }
 
-/** A chat would go on showing the words of a voice message that has been deleted. */
+/** Removes the note with a deleted voice message's transcript from its chat. */
 export function dropTranscript(actor: Actor, id: string): void {
   const { db } = actor;
   const run = findRun(db, id);

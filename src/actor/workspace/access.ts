@@ -15,7 +15,10 @@ export function mayUseFileTool(context: TurnContext, tool: string): boolean {
   return context.private && matchesAny(agent.tools, tool) && matchesAny(conversation.setup?.tools, tool);
 }
 
-/** Every turn has the reading tool, for its own long results. The workspace takes more than that. */
+/**
+ * Every turn may read its own long tool results. Other files must be attached, shared with the room, or allowed to the
+ * agent.
+ */
 export function readableFile(context: TurnContext, path: string): StoredFile {
   const { actor, conversation, run } = context;
   if (getFileArea(path) === "results") {

@@ -24,7 +24,9 @@ const TOKENS_PER_PAGE = 1600;
 /** For a scan whose list of pages is compressed. A page is rarely smaller. */
 const SCANNED_PAGE_BYTES = 50_000;
 
-/** The paths of a message's attachments as they are stored, or a refusal that names the one at fault. */
+/**
+ * Returns the stored paths of a message's attachments, or throws an error that names the one that cannot be attached.
+ */
 export function checkAttachments(actor: Actor, paths: readonly string[]): string[] {
   const { db } = actor;
   const files = new Map(paths.map((given) => requireFile(db, given)).map((file) => [file.path, file]));

@@ -13,8 +13,8 @@ const SEEDS: Record<(typeof PERSONA_FILES)[number], string> = {
 export const personaSeeded = kv<true>("persona-seeded");
 
 /**
- * Called when the workspace is first used, so that a new user's first turn writes nothing for it.
- * An import may have brought these files without the mark, and they are kept.
+ * Called when the workspace is first used, so that a new user's first turn writes no files. Files that an import has
+ * brought are kept.
  */
 export function seedPersona(db: Database): void {
   if (personaSeeded.read(db)) return;

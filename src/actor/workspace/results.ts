@@ -70,7 +70,7 @@ export function formatTextPage(text: string, call: string, offset: number, token
   return rest.slice(0, read).toWellFormed() + (offset + read < text.length ? way(offset + read) : "");
 }
 
-/** An oversize result is kept as a file, and the model gets its start and the way to the rest. */
+/** Stores an oversize result as a file. The model gets its start, and the call that reads the rest. */
 export function shortenResult(context: ToolContext, result: ToolResult, limit: number): ToolResult {
   if (estimateTokens(result.text) <= limit || context.signal.aborted) return result;
   const start = clipToTokens(result.text, limit - 100).slice(0, -1);

@@ -90,7 +90,7 @@ export function deleteFile(actor: Actor, file: StoredFile): void {
   });
 }
 
-/** Puts a version back as it was, with its marks. What it replaces becomes a version in turn. */
+/** Restores a version, with its `uploaded` and `untrusted` flags. The file that it replaces becomes a version. */
 export function restoreFileVersion(actor: Actor, path: string, version: StoredFile): void {
   const { db } = actor;
   const text = isDocument(version.type) && !version.fault ? readFileText(db, version) : undefined;

@@ -32,7 +32,7 @@ export interface CompileRequest {
   verb?: string | undefined;
   /** The names of tools that the plan can use, beyond those that the skill pins. */
   tools?: readonly string[];
-  /** One with no questions is a correction, and does not count against the three. */
+  /** A round with no questions is a correction, and does not count against the limit of three rounds. */
   rounds: readonly Round[];
 }
 

@@ -20,7 +20,7 @@ const TESTS: Record<Comparison, (a: Scalar, b: Scalar) => boolean> = {
   ">=": (a, b) => a >= b,
 };
 
-/** Of an empty slot nothing is true, and of a list what is true of any item. For `!=`, of every item. */
+/** A condition on an empty slot is false. On a list it is true if it holds for any item, or with `!=` for every item. */
 export function evaluateCondition(condition: Condition, { verb, confidence, slots }: ScriptState): boolean {
   if (condition.test === "otherwise") return true;
   if (condition.test === "unknown") return slots.isBlocked;

@@ -5,7 +5,7 @@ import { clipToTokens } from "../../cortex/index.ts";
 
 export interface DecodeContext extends Pick<ModelSelection, "cause" | "budget"> {
   actor: Actor;
-  /** As `modelOf` takes it. The operator's main model if left out. */
+  /** As `resolveModel` takes it. The operator's main model if left out. */
   model?: string | undefined;
   signal: AbortSignal;
 }

@@ -17,7 +17,7 @@ export class Slots {
   readonly #declared: Map<string, SkillSlot>;
   readonly #said = new Map<string, SlotValue>();
   readonly #resolved = new Map<string, SlotValue>();
-  /** Given a value past their `max`. Nothing may quietly take its place. */
+  /** The slots that were given a value over their `max`. No memory or default may fill them instead. */
   readonly #refused = new Set<string>();
   readonly #gaps = new Map<string, Unknown>();
   readonly #blocking = new Set<string>();

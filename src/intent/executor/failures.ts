@@ -22,7 +22,7 @@ export function remedyFor(
   return { action: onlyReads(document, node) ? "retry" : "gate", suggest };
 }
 
-/** Only such a node is started again unasked. */
+/** Whether a node only reads. Only such a node is retried without asking the owner. */
 export function onlyReads({ reading }: Pick<PlanDocument, "reading">, node: PlanNode): boolean {
   return getNodeTools(node).every((tool) => reading.includes(tool));
 }

@@ -41,7 +41,7 @@ const MEMORIES_EACH = 10;
 export function startLeaf(walk: Walk, leaf: PlanLeaf): void {
   const { actor, plan, document, rows } = walk;
   const sources = getLeafSources(leaf).flatMap((id) => rows.get(id) ?? []);
-  // A correction can refer to one, whose output is only why it did not work.
+  // A corrected plan can refer to a skipped node, whose output is only its error.
   const skipped = sources.find(({ state }) => state === "skipped");
   if (skipped) throw new MissingPart(`It needs the output of ${skipped.id}, which was skipped.`);
   const outputs: Outputs = (id) => rows.get(id)?.output ?? "";

@@ -14,7 +14,7 @@ const OFFERED = 3;
 export function learnPattern(db: Database, view: MemoryView, document: PlanDocument): void {
   const { frame, compiledWith } = document.intent;
   const skill = compiledWith.skill.id;
-  // Its plans have nothing in common, so one's shape would only mislead the next.
+  // The general skill's plans have nothing in common, so a pattern from one would mislead the next.
   if (skill === GENERAL_SKILL) return;
   const steps = getLeaves(document)
     .slice(0, MAX_STEPS)

@@ -1,4 +1,4 @@
-// The channel of a plan's turns: what they may do, and what is kept of how they end.
+// The run kind of a plan's turns: what they may do, and what is stored when they end.
 import { eq, sql } from "drizzle-orm";
 import {
   type Actor,
@@ -30,7 +30,7 @@ import { PLAN_CHANNEL, parseNodeAddress, walkSoon } from "./turns.ts";
 const OUT_OF_BUDGET = "The plan's budget of tokens is used up. Correct the plan to give it more.";
 const NOT_ACCEPTED = "The accepted plan does not allow this:";
 
-/** Not the owner's, so that each turn keeps the narrow scope that it was given. */
+/** Not private, so that each turn keeps the narrow scope that it was given. */
 export const planRuns: RunKind = {
   name: PLAN_CHANNEL,
   jobId: ({ room }) => room,
@@ -79,7 +79,8 @@ function planTurnPolicy({ db }: Actor, conversation: Conversation): TurnPolicy |
         document.intent.tools.find(({ name }) => name === tool.name);
       // The reader has only those of the web tools that this part of the plan has.
       if (!pin && tool.impliedBy && leaf.kind === "sub_dispatch") return undefined;
-      // Unpinned, these reach only the turn's own long results and its own tools.
+      // The reading tools that every turn has need no pin. Without one they see only the turn's own long results and
+      // tools.
       if (!pin)
         return tool.unrestricted && tool.effect === "read"
           ? undefined

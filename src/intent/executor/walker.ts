@@ -88,7 +88,8 @@ function start(walk: Walk, leaf: PlanLeaf): void {
   const { actor, plan } = walk;
   try {
     actor.db.transaction(() => startLeaf(walk, leaf));
-    // A gate takes none of the room, and no turn's end will come of it.
+    // A gate does not count against the nodes that run at once. It starts no turn, so nothing else would trigger the
+    // next walk.
     if (leaf.kind === "gate") walkSoon(actor, plan.id);
   } catch (error) {
     if (!(error instanceof MissingPart || error instanceof UserError)) throw error;
@@ -101,7 +102,7 @@ function start(walk: Walk, leaf: PlanLeaf): void {
   }
 }
 
-/** False if the plan ends on it. */
+/** Handles a failed node. Returns false if the plan ends because of it. */
 function recover(walk: Walk, row: NodeRow): boolean {
   const { actor, plan, document, rows } = walk;
   const { action, suggest = "" } = remedyFor(document, row);

@@ -203,7 +203,7 @@ export function cancelPlan(actor: Actor, plan: Plan): Plan {
   return closePlan(actor, plan, { to: "cancelled", by: "owner" }, "You cancelled it.");
 }
 
-/** Undefined for a no. A confirmation takes nothing but a plain yes for one. */
+/** Undefined if the owner said no. For a confirmation, anything but a plain yes is a no. */
 function answered(
   { db }: Actor,
   plan: Plan,

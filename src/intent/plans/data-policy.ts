@@ -31,7 +31,7 @@ import { planMerger } from "./merger.ts";
 import { DRAFT, type Plan, readNodes } from "./store.ts";
 import { planNodes, plans } from "./tables.ts";
 
-/** Its envelopes sign its words, so a plan goes whole or not at all. */
+/** A plan's text is signed, so it cannot be edited: the whole plan is erased. */
 export const planEraser: Eraser = {
   find(actor, { touches, messages, conversations: deleted, memories, histories }, found) {
     const { db } = actor;
@@ -49,12 +49,12 @@ export const planEraser: Eraser = {
       .filter(
         (plan) =>
           reached.has(plan.id) ||
-          // One that no message asked for only reports there, as a schedule does.
+          // A plan that no message asked for only reports to the conversation, and so outlives it, as a schedule does.
           (plan.source !== null && deleted.has(plan.origin)) ||
           messages.has(plan.source ?? 0) ||
           (deleted.size === 0 && readPlanTexts(db, plan).some(touches)),
       );
-    // One trace erases them all, since each erasure looks through every table.
+    // One match erases them all, since each erasure looks through every table.
     const matches = doomed.map(({ id, request }, n) => ({
       item: { kind: "plan", id, text: request.prose },
       erase: () => (n === 0 ? erasePlans(actor, doomed) : undefined),

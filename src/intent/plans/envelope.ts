@@ -63,7 +63,7 @@ export function signerFrom(seed: Uint8Array): Signer {
 /** Takes the envelopes of any number of plans, in the journal's order, and refuses the first that is wrong. */
 export class Audit {
   envelopes = 0;
-  /** Those that signed. Whether they are the account's is for the reader to know. */
+  /** The keys that signed. The caller must check that they are the account's. */
   readonly keys = new Set<string>();
   readonly #plans = new Map<
     string,

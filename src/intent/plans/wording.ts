@@ -74,7 +74,7 @@ export function getPlanStatus(
     : "executing";
 }
 
-/** All of how a plan stands. */
+/** The plan's full status. */
 export function describePlan(db: Database, plan: Plan, rows: ReadonlyMap<string, NodeRow>): PlanNotice {
   const document = documentAt(db, plan.amendment ?? plan.document);
   const status = getPlanStatus(plan, rows);

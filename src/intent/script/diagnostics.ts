@@ -38,7 +38,7 @@ export function quoteSource(text: string): string {
   );
 }
 
-/** The known word of which the typed one is a slip. */
+/** The known word that the typed one is a typo for. */
 export function findIntendedWord(typed: string, known: readonly string[]): string | undefined {
   // A word of one or two letters is close to any other such.
   const found =

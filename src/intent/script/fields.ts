@@ -9,7 +9,7 @@ export class Fields {
   readonly #faults: Diagnostics;
   readonly #byKey = new Map<string, Field>();
 
-  /** With `open`, other keys are let be, unless they look like a slip for a known one. */
+  /** With `open`, unknown keys are allowed, unless they look like a typo for a known one. */
   constructor(node: Node, known: readonly string[], faults: Diagnostics, open = false) {
     this.#faults = faults;
     for (const field of node.fields) {

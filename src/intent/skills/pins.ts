@@ -16,7 +16,7 @@ export function hashToolSchema(tool: ActorTool): string {
   return hash("tool schema", name, effect, version ?? JSON.stringify(getToolSchema(tool)));
 }
 
-/** A label says nothing of what a tool does now, so each pin becomes the hash of the tool that is there. */
+/** A version label does not show whether a tool has changed, so each pin becomes the hash of the tool as it is now. */
 export function pinTools({ tools: pins }: PlanSkill, tools: readonly ActorTool[]): Pinning<PinnedTool> {
   return pinEach(pins, (pin) => {
     const tool = tools.find((each) => toolPath(each) === pin.path);

@@ -72,7 +72,7 @@ export const automatrixTrigger: Trigger = {
     "You are working unasked on a chance to help that was noted earlier. You can only read, search and think. Begin your report by saying what you took up and why, then give the result itself. Leave every action to the user.",
   onEnd(actor, { status, paused }) {
     if (paused) actor.agenda.cancel(WORK.lane);
-    // Then this is the end of an earlier run, whose approval was answered meanwhile.
+    // If a run has not reported yet, the one that ended is an earlier run whose approval was answered meanwhile.
     if (listJobRuns(actor.db, AUTOMATRIX_ID).some(isUnreported)) return;
     const outcome = status === "completed" || status === "quiet" || status === "waiting" ? "done" : "failed";
     for (const running of listByStatus(actor.db, "running")) setStatus(actor.db, running, outcome);
@@ -148,7 +148,7 @@ export function restartAutomatrix(actor: Actor): void {
   wakeAutomatrix(actor);
 }
 
-/** Whatever the hour, but within the allowance. */
+/** Starts now, even outside the active hours, if the allowance permits. */
 export function lookNow(actor: Actor): void {
   const state = getAutomatrixState(actor);
   const fault = state === "on" ? reasonToRest(readAutomatrixBudget(actor)) : `Automatrix is ${state}.`;

@@ -78,7 +78,7 @@ export const automatrix: Plugin = {
   },
   on: {
     maintenance: wakeAutomatrix,
-    // Unattended work that could note more work would never come to rest.
+    // Jobs do not get the tool, or they could queue more work without end.
     prepareTurn: ({ actor, job }) =>
       !job && getConfig(actor, automatrixSection).enabled ? { tools: [automatrixTool] } : undefined,
   },

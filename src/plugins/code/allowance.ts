@@ -4,7 +4,7 @@ import type { Execution } from "./sandbox.ts";
 
 interface Allowance {
   queue: Promise<unknown>;
-  /** When all the fuel that was burnt will have been earned back. */
+  /** When the account will have earned back all the fuel that it has used. */
   fullAt: number;
 }
 

@@ -47,7 +47,7 @@ export const guide: Plugin = {
   on: { prepareTurn: prepareGuideTurn },
 };
 
-/** Work that nobody is talking to is asked no such questions, and a small model is not told of the tool. */
+/** Background work does not need the guides, and a small model is not told of the tool. */
 async function prepareGuideTurn({
   actor,
   agent,

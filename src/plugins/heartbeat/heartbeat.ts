@@ -119,7 +119,7 @@ export function pauseHeartbeat(actor: Actor): string[] {
   ];
 }
 
-/** Whatever the hour, and even if it is off. */
+/** Starts a check now, even outside the active hours or if the heartbeat is off. */
 export function beatNow(actor: Actor): void {
   const checklist = readChecklist(actor.db);
   if (!checklist)

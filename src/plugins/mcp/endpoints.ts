@@ -88,7 +88,7 @@ export const mcpEndpoints: Endpoint[] = [
     async run(actor, { params, origin }) {
       const server = serverNamed(actor.db, params.name);
       if (server.origin !== origin) updateServer(actor.db, server, { origin });
-      // The server's refusal says where and for what to sign in.
+      // The server's 401 response says where to sign in, and with which scopes.
       if (server.state === "connecting") await refresh(actor, server);
       const { url, expiresAt } = await (await import("./oauth/sign-in.ts")).signInLink(actor, server);
       return { url, expiresAt: timestamp(expiresAt) };

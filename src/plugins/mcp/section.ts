@@ -85,7 +85,7 @@ function add(
   agenda.enqueue(refreshWork(id));
 }
 
-/** The URL is the same, so the pins stay. Tokens stay unless they were got on other terms. */
+/** The URL is the same, so the pins stay. Tokens stay unless the settings that they were issued for have changed. */
 function reconnect({ db, agenda }: Actor, server: Server, connection: McpConnection): void {
   if (JSON.stringify(connection) === JSON.stringify(server.connection)) return;
   const terms = (of: McpConnection): string => JSON.stringify([usesOAuth(of), of.oauth]);

@@ -39,7 +39,7 @@ export const mcpTools = sqliteTable(
     version: text().notNull(),
     /** Whether the user has accepted this version. */
     pinned: integer({ mode: "boolean" }).notNull(),
-    /** While they have not, the last that they did. */
+    /** The last version that the user accepted, while this one is not accepted. */
     previous: text({ mode: "json" }).$type<Definition>(),
   },
   (table) => [primaryKey({ columns: [table.server, table.name] })],

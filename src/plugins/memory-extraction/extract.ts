@@ -87,7 +87,7 @@ export async function extract(
   );
   const trusted = await requestCandidates(actor, clean);
   const doubtful = passages.filter(({ asked }) => asked?.untrusted);
-  // What needs nothing from the question has been found already, or is not worth keeping.
+  // Memories that do not depend on the question were found by the first call, or are not worth keeping.
   const others = (await requestCandidates(actor, doubtful)).filter(({ draft }) => {
     const { words = "", asked } = doubtful.find(({ message }) => message.seq === draft.source) ?? {};
     const fromQuestion = significantWords(asked?.text ?? "").difference(significantWords(words));

@@ -88,7 +88,7 @@ async function mineOrSkip(actor: Actor, batch: readonly Unread[]): Promise<void>
     await mine(actor, batch);
   } catch (error) {
     if (!(error instanceof RequestRefused)) throw error;
-    // Some refuse every request in this way, as when the credit is spent. Then this throws too.
+    // Some providers reject every request in the same way, as when credit has run out. This test call then throws too.
     const { model } = resolveModel(actor, { cheap: true, cause: "write-back" });
     await askOnce(model, {
       system: "Answer OK.",

@@ -22,7 +22,7 @@ export function recentMessagesContext({
   view,
   windowTokens,
 }: TurnContext): TurnExtras | undefined {
-  // An agent that works for another is given its task, and none of the talk that led to it.
+  // A sub-agent gets only its task, and none of the user's other messages.
   if (conversation.setup?.parent) return undefined;
   const { db } = actor;
   const inHistory = { conversation: conversation.key, from: conversation.setup?.since ?? 0 };

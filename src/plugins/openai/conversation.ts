@@ -64,7 +64,8 @@ function endsIn(stored: readonly StoredLine[], history: readonly ChatLine[]): bo
 }
 
 function findEnding(db: Database, lines: readonly ChatLine[]): Conversation | undefined {
-  // Each line of the client's can stand for three here: a notice, what set a turn going again, and its reply.
+  // Each of the client's messages can match three stored ones: a notice, the message that resumed a turn, and its
+  // reply.
   const endsThus = ({ key }: Conversation, tail: readonly ChatLine[]): boolean =>
     endsIn(latestLines(db, key, tail.length * 3), tail);
   return latestOfClients(db, CONVERSATIONS_SEARCHED).find(

@@ -60,7 +60,7 @@ export async function dispatchCompletion(
       : findRun(db, computeRunId(actor, API_CHANNEL, id))?.id;
   if (earlier) return { run: earlier, offset: 0 };
 
-  // What comes with a command is stored too, and a command alone passes a full storage.
+  // A command is accepted even when storage is full, but the history and instructions that come with it are not.
   if (history.length > 0 || instructions || hasRules(rules)) requireStorage(actor);
   return db.transaction(() => {
     for (const { path, content } of files)

@@ -8,7 +8,7 @@ import { isClients } from "./conversation.ts";
 import type { ParsedRequest } from "./request.ts";
 import { forgottenTexts } from "./tables.ts";
 
-/** A line this long is known by itself, since a client can hold more or less of an answer than was stored. */
+/** A line this long is recognised by itself, since a client may hold more or less of an answer than was stored. */
 const DISTINCTIVE_LINE = 24;
 /** For the same reason only the start of a neighbouring message counts. */
 const NEIGHBOUR_LENGTH = 100;

@@ -40,7 +40,7 @@ export function resume(
   asked: ParsedRequest,
   isRetry: boolean,
 ): Answering | undefined {
-  const { db, agenda } = actor;
+  const { db } = actor;
   const calls = asked.rounds.at(-1) ?? [];
   const caller = findCaller(actor, calls);
   if (!caller) return undefined;

@@ -28,7 +28,7 @@ const EXTRAS =
 /** The chat at hand, and not chats as a subject or one that the user had elsewhere. */
 const THE_CHAT =
   /\b(this|the|our|a|above|following|below|given|user's) (chat|conversation|thread|dialog(ue)?)\b(?! (I|we|app|bot|room|with (my|a|his|her))\b)|\b(chat|conversation|thread) (history|titles?)\b|对话|会话|對話/i;
-/** Nobody but a program minds these. */
+/** Demands on the output's format that only a program would make. */
 const BARE_OUTPUT =
   /\b(only|just) (return|output|give|provide|respond|reply|the title)|\b(return|output|respond with|reply with) only\b|\btitle only\b|\bnothing else\b|\b(no|without|not use)( \S+){0,3} (punctuation|quot)|\bJSON\b|不要.{0,12}标点|不需要.{0,4}标点|字以?内/i;
 /** A standing instruction, such as "Start every answer with a title". */

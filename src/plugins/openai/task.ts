@@ -51,7 +51,7 @@ export async function answerTask(
     });
     const calls = rules.mustCall ? reply.calls.slice(0, rules.parallel ? undefined : 1) : [];
     return {
-      // Nothing says what the chat that it quotes had read.
+      // The quoted chat may contain untrusted text.
       text: defuseImages(unfencedJson(reply.text) ?? reply.text.trim()),
       status: cutOff ? "incomplete" : "completed",
       calls: calls.map((call) => ({ ...call, id: shortId("call"), name: nameForClient(call.name) })),

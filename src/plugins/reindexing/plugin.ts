@@ -15,7 +15,9 @@ import {
 } from "../../cortex/index.ts";
 import { kv } from "../../platform/index.ts";
 
-/** Raise it when `tokensOf` or `classifyVoice` changes, and make `isOutdated` true for the entries concerned. */
+/**
+ * Raise it when the tokens of a text or `classifyVoice` change, and make `isOutdated` true for the entries concerned.
+ */
 const INDEX_VERSION = 2;
 const SLICE = { entries: 300, characters: 200_000 };
 const WORK = { lane: "reindex", job: "reindex" };

@@ -52,7 +52,7 @@ export const fireJob: Job<Actor> = {
     if (!schedule || !due) return;
     const timing = { ...schedule, next: due };
     const next = nextAfter(timing, now) ?? null;
-    // A task is held back by its tokens, but nothing else would stop a reminder from adding messages.
+    // The token cap limits a task, but only this stops a repeating reminder from filling the storage.
     const full = next !== null && schedule.kind === "reminder" ? fullNote(actor, schedule) : undefined;
     const late = isLate(timing, now);
     db.transaction(() => {
@@ -62,7 +62,8 @@ export const fireJob: Job<Actor> = {
           due,
           late,
           retries: next !== null && next - now <= SOON_MS,
-          // A last time has no later one to stand in for it, so it waits behind a run that is not over.
+          // The last firing has no later one to make up for it, so it waits behind an unfinished run instead of being
+          // skipped.
           backlog: next === null ? 1 : 0,
         });
       saveSchedule(actor, { ...schedule, next, held: full !== undefined });

@@ -73,7 +73,7 @@ export function changeSchedule(
   return actor.db.transaction(() => replaceSchedule(actor, schedule, changed));
 }
 
-/** What was allowed for one text is not allowed for another. */
+/** If the text has changed, the schedule loses its grants. */
 export function replaceSchedule(actor: Actor, old: Schedule | undefined, changed: Unsaved): Schedule {
   if (old && old.text !== changed.text) resetPermissions(actor, old.id);
   return saveSchedule(actor, changed);
@@ -130,7 +130,7 @@ export function deleteSchedule(actor: Actor, schedule: Schedule): void {
   removeSchedule(actor, schedule.id);
 }
 
-/** Those of the configuration follow it when it forgets. */
+/** Schedules that the configuration declares are erased through the configuration. */
 export const scheduleEraser: Eraser = {
   find: (actor, { touches }) =>
     listSchedules(actor.db)

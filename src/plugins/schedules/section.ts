@@ -35,7 +35,7 @@ export const schedulesSection: ConfigSection<Record<string, Entry>> = {
     checkScheduleLimit(actor, Object.keys(entries).length - Object.keys(before).length);
     for (const [name, entry] of Object.entries(entries)) {
       yield* checkJobOptions(`schedules.${name}`, entry, read, actor);
-      // A time that has passed since it was applied is no fault.
+      // An unchanged time is not checked again, since it may be in the past by now.
       if (!sameTime(entry, before[name])) yield* checkTime(actor, `schedules.${name}`, entry);
     }
   },

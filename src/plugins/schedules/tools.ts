@@ -33,7 +33,7 @@ import { describeSchedule, details, overview, preview } from "./wording.ts";
 
 const MINUTES_IN_TEN_YEARS = 10 * 366 * 24 * 60;
 
-/** Every request carries these, so their bounds are checked without being shown. */
+/** These schemas are sent with every request, so their limits are checked but left out of the description. */
 const Words = z.string().pipe(ScheduleText);
 const Fields = z
   .object({
@@ -99,7 +99,7 @@ export const scheduleManage = tool({
   visible(context, { action, id = "" }) {
     if (["list", "preview", "history"].includes(action)) return true;
     const { kind, scope } = requireSchedule(context.actor.db, id, getScheduleScope(context));
-    // When a room's reminder fires would tell its members something.
+    // From a private turn, the time of a room's reminder could leak something to that room's members.
     if (context.private && scope !== "owner") return false;
     // Undo can neither take back a task's run nor bring back its history.
     if (kind === "reminder" || action === "pause") return true;

@@ -30,7 +30,7 @@ export const DELEGATE_TOOL = "delegate";
 const MAX_DEPTH = 2;
 const MAX_PER_TURN = 12;
 
-/** Not the owner's, so that a helper's turn keeps the narrow scope that it was given. */
+/** Not private, so that a sub-agent's turn keeps the narrow scope that it was given. */
 export const helperRuns: RunKind = {
   name: "subagent",
   delegation: {
@@ -122,7 +122,7 @@ function start(
     attachments,
     untrusted: context.tainted(),
   } as const;
-  // The message is known by its id, so the scope of a repeat goes unread.
+  // On a repeat the message is recognised by its id, so the scope given here is not used.
   if (findConversation(actor.db, address))
     return acceptMessage(actor, address, { ...question, scope: run.scope }).run;
 

@@ -26,7 +26,7 @@ const BRIEF =
 const ONE_OF_MANY =
   "The other members of your team may have the same message. Act only within your own role.";
 
-/** Helpers retell their parent's message in other words, so they go when it does. So does a later one that was given it. */
+/** Sub-agents paraphrase their parent's message, so they are erased with it. So is a later run that was given it. */
 const helperEraser: Eraser = {
   find: (actor, { replies }, found) =>
     [...new Set([...replies, ...found.flatMap(({ run }) => run ?? [])])].map((run) => ({

@@ -20,7 +20,7 @@ import { dropRecording, keptRecording } from "./stored-recordings.ts";
 
 /** Later messages are waiting, so a provider or a channel that is down gets only a few seconds. */
 const TRIES = 3;
-/** A recording that itself brings the object down must not do so for ever. */
+/** Stops a recording that crashes the object on every attempt. */
 const MAX_STARTS = 5;
 
 /** It has a lane beside its conversation's turns, so a transcript never waits for an earlier answer. */

@@ -48,7 +48,7 @@ interface Service {
   ms: number;
 }
 
-/** A recording that can be transcribed, or a refusal that says why not. */
+/** Returns the recording if it can be transcribed, and otherwise throws an error that says why not. */
 export async function checkRecording(env: object, bytes: Uint8Array): Promise<Audio> {
   const audio = await readAudio(bytes, "recording");
   if (!audio) throw new UserError("unsupported_media_type", UNREADABLE);
@@ -57,7 +57,7 @@ export async function checkRecording(env: object, bytes: Uint8Array): Promise<Au
   return audio;
 }
 
-/** A refusal that is `unavailable` may pass. */
+/** An error with the code `unavailable` is temporary, and worth a retry. */
 export async function transcribe(asker: VoiceCaller, bytes: Uint8Array): Promise<string> {
   const set = requireListening(asker.actor.env);
   const audio = await checkRecording(asker.actor.env, bytes);

@@ -16,7 +16,7 @@ const ACCEPT = "text/markdown, text/html;q=0.9, */*;q=0.8";
 
 const Page = z.object({ url: WebAddress });
 
-/** As the reader has it. */
+/** The web reader's version of the tool. */
 export const fetchTool: ActorTool<z.infer<typeof Page>> = {
   name: "web_fetch",
   description: "Read a web page, PDF, text or JSON at a URL.",
@@ -42,7 +42,7 @@ export const webFetch = tool({
   description: "Read a web page, PDF, text or JSON at a URL that the user gave.",
   simple: { description: "Read a web page whose address the user gives.", parameters: { url: "string" } },
   fallbackAdvice: USE_READER,
-  // Once in a turn, since the number of visits could carry data too.
+  // Only the first visit in a turn counts as chosen by the user, since the number of visits could leak data too.
   destination: (context, { url }) => ({
     name: new URL(url).origin,
     chosen: context.isUserSuppliedUrl(url) && !rootTurn(context)?.visitedUrls.has(new URL(url).href),

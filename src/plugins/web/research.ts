@@ -87,7 +87,7 @@ export const webResearch = tool({
   },
 });
 
-/** Once in a turn, since the number of readers could carry data too. */
+/** Allowed once in a turn, since the number of readers could leak data too. */
 function mayGoWithoutBrief(context: ToolContext): boolean {
   return rootTurn(context)?.visitedUrls.has(WEB_RESEARCH) === false && readRequest(context).text !== "";
 }

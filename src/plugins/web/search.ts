@@ -10,7 +10,7 @@ const LIMITS = { maxBytes: 2 * 2 ** 20, timeoutMs: TIMEOUT_MS };
 const RETRIES = 3;
 const Query = z.object({ query: z.string().trim().min(1).max(400) });
 
-/** As the main agent has it, which leaves the reading of the results to the reader. */
+/** The main agent's version of the tool, which leaves reading the results to the web reader. */
 export function webSearch(engine: Engine): ActorTool {
   return tool({
     ...searchTool(engine),
@@ -22,7 +22,7 @@ export function webSearch(engine: Engine): ActorTool {
   });
 }
 
-/** As the reader has it. */
+/** The web reader's version of the tool. */
 export function searchTool(engine: Engine): ActorTool<z.infer<typeof Query>> {
   return {
     name: "web_search",

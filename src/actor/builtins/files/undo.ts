@@ -12,7 +12,7 @@ interface FileState {
   key: number;
   size: number;
   digest: string;
-  /** The rooms that can read it. They were not given what it held before. */
+  /** The rooms that the file is shared with. They must not get its earlier content through Undo. */
   rooms: string[];
 }
 

@@ -10,7 +10,10 @@ import { readFileBytes, type StoredFile } from "../../workspace/store.ts";
 import { deleteFile, lookUpFile, requireFile, saveFile } from "../../workspace/workspace.ts";
 import { undoableFile } from "./undo.ts";
 
-/** A standing grant for ordinary files does not cover those that the agent obeys or a room reads, and one for those covers one file. */
+/**
+ * A standing grant for the workspace does not cover instruction files or shared files. Each of those needs a grant of
+ * its own.
+ */
 function changing<Input extends { path: string }>(definition: ActorTool<Input>): ActorTool {
   return tool<Input>({
     ...definition,

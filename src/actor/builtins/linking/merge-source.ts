@@ -1,4 +1,4 @@
-// The side of the account that is left. It does nothing by itself: the account that takes it in asks for each step.
+// Linking, in the source account. It does nothing by itself: the target account asks for each step.
 
 import { getTableName } from "drizzle-orm";
 import { isRebuilding } from "../../../cortex/journal/projection.ts";
@@ -23,7 +23,10 @@ interface Asked {
   home: AccountId;
 }
 
-/** Turns new work away, and says whether the old is done. `taken` means that another account was first. */
+/**
+ * Refuses new work, and says whether the old work has finished. `taken` means that it is being linked to another
+ * account.
+ */
 export const freezeSource: Rpc<Asked, "busy" | "still" | "taken"> = {
   name: "link.hold-still",
   allowWhenInactive: true,

@@ -1,4 +1,4 @@
-// The side of the account that stays. Its row for the link says how far it has got, so it resumes after any crash.
+// Linking, in the target account. The link's row records the progress, so the merge resumes after a crash.
 import { and, eq } from "drizzle-orm";
 import { inlineCode } from "../../../platform/markdown.ts";
 import { type Job, RetryLater } from "../../../platform/scheduler/agenda.ts";

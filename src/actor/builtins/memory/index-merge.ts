@@ -1,4 +1,5 @@
-// Each write adds a segment to the keyword index. Merging them can take a hundred rows, so no write waits for that.
+// Each write adds a segment to the keyword index. Merging segments can take a hundred rows, so it is done in the
+// background.
 
 import { spanOfWrites } from "../../../cortex/memory/consolidate.ts";
 import { mergeMemoryIndex } from "../../../cortex/search/keyword-index.ts";
@@ -8,7 +9,7 @@ import type { Job } from "../../../platform/scheduler/agenda.ts";
 import type { Actor } from "../../interfaces/actor.ts";
 
 const WORK = { lane: "merge-index", job: "merge-index", ref: "" };
-/** Of the journal, of which not every one is a write. */
+/** How many journal entries lie between two merges. Not every entry writes to the index. */
 const ENTRIES_BETWEEN = 16;
 const DELAY_MS = 100;
 

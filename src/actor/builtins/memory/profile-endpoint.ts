@@ -33,7 +33,7 @@ export const profileEndpoint = endpoint({
   },
 });
 
-/** That of the default agent's model. Memory can be read even where no model is set up. */
+/** The window of the default agent's model. It has a default, since memory can be read even where no model is set up. */
 function usualWindow(actor: Actor): number {
   if (findSettingProblems(modelSettings, actor.env).length > 0) return MODEL_DEFAULTS.windowTokens;
   return resolveModel(actor, { name: resolveAnswerer(actor, undefined, null).model, cause: "chat" })

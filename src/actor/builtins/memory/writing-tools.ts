@@ -153,7 +153,7 @@ export const memoryLink = tool({
   approvalReason: (context, { to }) => reasonToGuard(context, to),
   run(context, { remove, ...edge }) {
     const { actor, view } = context;
-    // Outside the transaction, so that a refusal stays in the journal.
+    // Outside the transaction, so that a denied access stays in the journal.
     for (const id of [edge.from, edge.to]) requireMemory(actor.db, view, id, "change");
     trackChange(context, undoableLink, linkRef(edge), () =>
       (remove ? removeEdge : linkMemories)(actor.db, view, edge),

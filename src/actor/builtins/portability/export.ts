@@ -12,7 +12,7 @@ import "../../../platform/formats/zip.ts";
 
 interface Copy {
   head: Omit<ExportManifest, "files">;
-  /** By file, its places on the shelf. */
+  /** By file, the numbers of its parts in the temporary blob. */
   partsByFile: Map<string, number[]>;
 }
 

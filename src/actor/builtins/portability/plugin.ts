@@ -46,7 +46,7 @@ const importAll = endpoint({
         (await import("./import.ts")).importAccount(actor, file, origin),
       );
     } finally {
-      // A client that is still sending would see a closed connection, and not the refusal.
+      // Reads the rest. A client that is still sending would otherwise see a closed connection instead of the error.
       while (!(await upload.next()).done);
     }
   },

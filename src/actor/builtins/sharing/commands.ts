@@ -47,7 +47,7 @@ export const unshareCommand: Command = {
   },
 };
 
-/** Among others a command is about their room, since even the names of the rest are private. */
+/** In a shared room the command can only be about that room, since even the other rooms' names are private. */
 async function read(
   context: CommandContext,
   command: Command,

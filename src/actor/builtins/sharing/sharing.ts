@@ -66,7 +66,7 @@ export function unshare(actor: Actor, room: Omit<SharedRoom, "names">, what: str
   return shares.length;
 }
 
-/** What was said in the room stays said. What the agent only read there would come back in its next prompts. */
+/** Erases the steps, summaries and results that may quote what is no longer shared. The room's messages stay. */
 function dropReadings(actor: Actor, { channel, id, scope }: Omit<SharedRoom, "names">): void {
   const { db, turns } = actor;
   for (const { key } of listRoomConversations(db, channel, id)) {

@@ -37,7 +37,10 @@ export function undoChange(actor: Actor, change: TrackedChange): TrackedChange {
   return undone;
 }
 
-/** Later turns are shown this one's results, and no commands. They would take the change for one that stands. */
+/**
+ * Adds a note to the turn's steps. Later turns do not see the /undo command, and would think that the change still
+ * applies.
+ */
 function tellModel(db: Database, { run, kind, ref }: TrackedChange): void {
   const steps = readSteps(db, run);
   const position = steps.findLastIndex(({ role }) => role === "tool");

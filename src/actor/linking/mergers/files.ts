@@ -32,8 +32,8 @@ export function pathHere(db: Database, link: Link, path: string): string {
 }
 
 /**
- * Versions are ranked by their keys, so they arrive before their files. Until it is known where a file goes, they wait
- * under the path that it would have if its own were taken.
+ * Versions are ranked by their keys, so they are copied before their files. They are stored under `pathAside` until
+ * their file's final path is known.
  */
 export const versionMerger: Merger<Packed> = {
   name: "versions",

@@ -98,7 +98,10 @@ function getChangedEntries(actor: Actor, document: ConfigDocument): Entry[] {
     .filter(({ path, value }) => !isSame(value, valueAt(defaults, path)));
 }
 
-/** The two can clash, as when an agent there has the name of a team here. What a refusal names stays behind. */
+/**
+ * Applies the other account's entries. They can clash with this one's, as when an agent has a team's name. The entries
+ * that the validation error names are then left out.
+ */
 function adopt(actor: Actor, entries: readonly Entry[]): void {
   const own: unknown = currentConfig(actor).document;
   try {

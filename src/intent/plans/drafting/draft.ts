@@ -67,7 +67,7 @@ export async function draft(turn: ToolContext, plan: Plan): Promise<PlanDraft> {
   return { skill: skill.id, document };
 }
 
-/** The plan is marked at once, since whatever it posts from here on may quote what was read. */
+/** The plan is marked as untrusted at once, since anything that it posts from here on may quote what was read. */
 async function compile(context: Drafter, plan: Plan, request: CompileRequest): Promise<Compiled> {
   const compiled = await compileIntent(context, request);
   if (compiled.untrusted) updatePlan(context.actor.db, plan, { untrusted: true });

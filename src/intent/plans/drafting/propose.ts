@@ -91,12 +91,12 @@ function amend(actor: Actor, plan: Plan, document: PlanDocument): Plan {
       { ...signing, act: "amendment" },
       { note: "It has changed, and goes on only if you accept it again." },
     );
-  // Also from the one in force, or a call that had been dropped could come back unasked.
+  // Compared with the plan in force too, or a call that had been dropped could come back without the owner's consent.
   const isMaterial = [documentAt(db, plan.accepted) ?? inForce, inForce].some(
     (earlier) => materialChanges(earlier, document).length > 0,
   );
   if (isMaterial || plan.amendment !== null) return offer();
-  // The model may have passed over the correction, and going on would then do what the user had just objected to.
+  // The model may have ignored the correction. Continuing would then do what the user has just objected to.
   if (serialiseSubstance(document) === serialiseSubstance(inForce))
     return updatePlan(db, plan, { note: "The correction changed nothing in it." });
   // Every step and sub-agent is told a correction's words as the user's.

@@ -17,7 +17,7 @@ const CHANGED =
   "Error: not run, because the server has just changed or withdrawn this tool. Tell the user. " +
   "From their next message on, a changed tool can be called with their approval.";
 
-/** The call went out, and no word came that it was turned away. */
+/** The call was sent, and it is not known whether the server ran it. */
 class Unanswered extends Error {}
 
 export function callMcpTool(

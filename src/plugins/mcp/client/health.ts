@@ -32,7 +32,7 @@ export function isDue({ state, failures, checkedAt }: Server, now: number): bool
   return now - checkedAt >= wait;
 }
 
-/** An outage that was met with settings which have since changed says nothing about the server as it is now. */
+/** Records an outage, unless the server's settings have changed since the request was made. */
 export function noteOutage(actor: Actor, server: Server, outage: Outage): void {
   const now = findServer(actor.db, server.id);
   if (!now || JSON.stringify(now.connection) !== JSON.stringify(server.connection)) return;

@@ -24,7 +24,10 @@ export function findTool(db: Database, server: Server, name: string): KnownTool 
   return listServerTools(db, server).find((tool) => tool.name === name);
 }
 
-/** A server's first list is pinned as it comes, since the user has just chosen it. Later news waits for them. */
+/**
+ * A server's first list of tools is pinned at once, since the user has just chosen the server. Later changes need
+ * approval.
+ */
 export function saveTools(db: Database, server: Server, listed: readonly Listed[]): void {
   const first = reread(db, server).listedAt === null;
   const known = new Map(listServerTools(db, server).map((tool) => [tool.name, tool]));

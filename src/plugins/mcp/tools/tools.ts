@@ -29,8 +29,8 @@ export function toolsFor(db: Database, server: Server): ActorTool[] {
 }
 
 /**
- * A description is in the prompt with no mark of where it came from, so the model is only ever shown one that the
- * user has accepted. A later one reaches it only in the answer to a call, which taints the turn.
+ * A description in the prompt cannot be marked as untrusted, so the model is shown only one that the user has accepted.
+ * A newer one reaches it only in a call's result, which taints the turn.
  */
 function remoteTool(server: Server, known: KnownTool): ActorTool {
   const { name, definition, version, pinned, previous } = known;
