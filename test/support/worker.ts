@@ -1,7 +1,6 @@
 import { ActorObject } from "../../src/actor/object.ts";
 import { matrix } from "../../src/appservice/plugin.ts";
 import { intent } from "../../src/intent/plugin.ts";
-import { api } from "../../src/router/api/plugin.ts";
 import { createRouter } from "../../src/router/router.ts";
 
 /** A plugin that tests fill with tools, jobs and channels of their own before an Actor wakes. */
@@ -16,7 +15,6 @@ export const extras = {
 const modules = import.meta.glob("../../src/{channels,plugins}/*/plugin.ts", { eager: true });
 const plugins = [
   extras,
-  api,
   matrix,
   intent,
   ...Object.values(modules)

@@ -35,12 +35,12 @@ export function refuseIfSuspended(db: Database): void {
   if (getAccountStatus(db).suspended) throw new UserError("suspended", SUSPENDED_MESSAGE);
 }
 
-/** Why a token no longer holds, if it does not. */
+/** Why a token is no longer valid, or undefined if it is. */
 export function reasonToRejectToken(
   { issuedAt, session }: TokenCredential,
-  standing: AccountStatus,
+  status: AccountStatus,
 ): string | undefined {
-  const { revokedAt, restoredAt = 0, endedSessions = {} } = standing;
+  const { revokedAt, restoredAt = 0, endedSessions = {} } = status;
   if (session !== undefined && Object.hasOwn(endedSessions, session))
     return "The token's session has ended. Sign in again.";
   // `iat` is in whole seconds.

@@ -37,7 +37,10 @@ const globalBudgetSettings = settings({
   ),
 });
 
-/** Stored near the ceiling, so that waking in an isolate which has heard nothing does not buy another call. */
+/**
+ * Stored only near the ceiling. Otherwise an Actor that wakes in a fresh isolate would not know the total, and make one
+ * more call.
+ */
 const lastGlobalTotal = kv<{ day: string; tokens: number }>("deployment-tokens");
 
 const totals = prepared((db) =>
@@ -60,10 +63,10 @@ export const getGlobalBudget: Settings<number> = (env) =>
   );
 
 export function globalTokensLeft({ db, env }: Actor, day: string): number {
-  const { globalTotal: heard, unreported } = getLedger(day);
+  const { globalTotal: reported, unreported } = getLedger(day);
   const stored = lastGlobalTotal.read(db);
   return Math.floor(
-    getGlobalBudget(env) - Math.max(heard, stored?.day === day ? stored.tokens : 0) - unreported,
+    getGlobalBudget(env) - Math.max(reported, stored?.day === day ? stored.tokens : 0) - unreported,
   );
 }
 

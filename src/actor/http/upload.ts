@@ -10,7 +10,10 @@ type Release = (restMs?: number) => void;
 
 /** An account has one body of more than this in memory at a time. The others wait, unread. */
 const LARGE_BYTES = 512 * 1024;
-/** Of the time that a costly upload took, which is left to other accounts before this one's next. */
+/**
+ * After a costly upload, the account's next one waits for this share of the time that it took, so that other accounts
+ * get the thread.
+ */
 const REST_SHARE = 0.5;
 
 const [forMemory, forThread] = [queue(), queue()];
@@ -24,13 +27,13 @@ export function checkUploadSize(bytes: number, { maxBytes, advice }: UploadPolic
 }
 
 /** Holds a body to its limits, since a request need not state its length. */
-export async function* limitUploadBody(body: Bytes, terms: UploadPolicy): AsyncGenerator<Uint8Array> {
-  const checkShape = terms.maxValues ? createJsonLimiter("The request's body", terms.maxValues) : undefined;
+export async function* limitUploadBody(body: Bytes, policy: UploadPolicy): AsyncGenerator<Uint8Array> {
+  const checkShape = policy.maxValues ? createJsonLimiter("The request's body", policy.maxValues) : undefined;
   let bytes = 0;
   let excess: unknown;
   for await (const chunk of body) {
     bytes += chunk.length;
-    checkUploadSize(bytes, terms);
+    checkUploadSize(bytes, policy);
     // The rest is read and dropped: a client that is still sending would see a closed connection, and no answer.
     if (excess) continue;
     try {
@@ -71,7 +74,7 @@ export async function queueUpload<Result>(
   }
 }
 
-/** One at a time for each account, in order. A rest sets no timer unless somebody comes during it. */
+/** A lock for each account. Its holder can ask for a pause after release, which the next holder waits out. */
 function queue(): (actor: Actor) => Promise<Release> {
   const last = new WeakMap<Actor, Promise<number>>();
   return async (actor) => {

@@ -1,4 +1,4 @@
-// The calls that one turn holds wait together: that turn goes on once, when the last of them has its answer.
+// Takes the owner's answers to approvals. A turn resumes once, when all of its held calls have been answered.
 import type { ToolCall } from "../../agent/transcript.ts";
 import { UserError } from "../../platform/errors.ts";
 import type { Job } from "../../platform/scheduler/agenda.ts";
@@ -12,10 +12,9 @@ import {
   settleApproval,
 } from "../approvals/approvals.ts";
 import { addGrant } from "../approvals/grants.ts";
-import { DELEGATE_TOOL } from "../config/teams.ts";
 import { readConversation } from "../conversations/conversations.ts";
 import type { Actor } from "../interfaces/actor.ts";
-import { findRunKind } from "../interfaces/run-kind.ts";
+import { findDelegation, findRunKind } from "../interfaces/run-kind.ts";
 import { findRun, notePassedTo, updateRun } from "../runs/runs.ts";
 import { readSteps, saveStep } from "../runs/steps.ts";
 import { acceptMessage } from "./inbox.ts";
@@ -35,7 +34,7 @@ const ANSWERS = { approved: "approved", denied: "denied", pending: "did not answ
 export function decideApprovals(actor: Actor, decisions: readonly ApprovalDecision[]): Approval[] {
   const { db } = actor;
   return db.transaction(() => {
-    const runs = new Set(decisions.flatMap((decision) => record(actor, decision)?.run ?? []));
+    const runs = new Set(decisions.flatMap((decision) => recordDecision(actor, decision)?.run ?? []));
     for (const run of runs) resumeAfterApprovals(actor, run);
     return decisions.flatMap(({ id }) => findApproval(db, id) ?? []);
   });
@@ -48,7 +47,8 @@ export const approvalExpiryJob: Job<Actor> = {
     const approval = findApproval(db, id);
     if (approval?.state !== "pending" || listRunApprovals(db, approval.run).some(isApprovalPending)) return;
     db.transaction(() => {
-      // A call that was approved a day ago must not run out of the blue, so it expires with the rest.
+      // If one call of a turn expires, its approved calls expire too. Otherwise they would run a day after the
+      // approval.
       for (const { id: each, state, resumedIn } of listRunApprovals(db, approval.run))
         if (state === "approved" && !resumedIn)
           settleApproval(actor, each, { state: "pending", expiresAt: Date.now() });
@@ -58,7 +58,7 @@ export const approvalExpiryJob: Job<Actor> = {
 };
 
 /** Returns the approval, unless it had that answer already. */
-function record(actor: Actor, { id, decision, hash }: ApprovalDecision): Approval | undefined {
+function recordDecision(actor: Actor, { id, decision, hash }: ApprovalDecision): Approval | undefined {
   const approval = findApproval(actor.db, id);
   if (!approval) throw new UserError("not_found", `There is no approval "${id}".`);
   if (hash !== undefined && hash !== approval.hash)
@@ -83,7 +83,7 @@ function resumeAfterApprovals(actor: Actor, run: string): void {
   if (!first || group.some(isApprovalPending)) return;
   noteAnswers(actor, run, group);
   const conversation = readConversation(db, first.conversation);
-  // In a chat the user will say what they want instead.
+  // If all calls were denied, a chat does not resume: the user will say what they want instead.
   if (allowed.length === 0 && !findRunKind(actor, conversation)?.onDenied?.(actor, conversation, run)) return;
 
   const asked = findRun(db, run);
@@ -99,7 +99,7 @@ function resumeAfterApprovals(actor: Actor, run: string): void {
   notePassedTo(db, run, resumedIn);
   const done = asked?.setup?.done;
   if (done?.length) updateRun(db, resumedIn, { setup: { ...findRun(db, resumedIn)?.setup, done } });
-  if (allowed.length > 0) saveStep(db, resumedIn, 0, approvedStep(openingCalls(allowed)));
+  if (allowed.length > 0) saveStep(db, resumedIn, 0, approvedStep(openingCalls(actor, allowed)));
   for (const { id } of group) settleApproval(actor, id, { resumedIn });
 }
 
@@ -118,22 +118,24 @@ function summarise(group: readonly Approval[]): string {
   return [...sentences, next].join(" ");
 }
 
-/** Delegates' calls are handed to those agents again, so that whoever asked them gets the results and finishes the work. */
-function openingCalls(allowed: readonly Approval[]): { id: string; call: ToolCall }[] {
-  const delegated = allowed.filter(({ delegate }) => delegate);
-  const tasks = [...Map.groupBy(delegated, ({ delegate }) => delegate)].map(([agent, own]) => ({
-    agent,
-    task: `The user approved your call to ${own.map(({ tool }) => tool).join(", ")}. Report what came of it.`,
-  }));
+/**
+ * The calls that a resumed turn starts with. A sub-agent's calls go back to that sub-agent, so that it can finish its
+ * work.
+ */
+function openingCalls(actor: Actor, allowed: readonly Approval[]): { id: string; call: ToolCall }[] {
+  const delegation = findDelegation(actor);
+  const delegated = allowed.flatMap(({ id, delegate, tool }) =>
+    delegate ? { id, agent: delegate, tool } : [],
+  );
   return allowed.flatMap(({ id, call, delegate }) => {
     if (!delegate) return { id, call };
-    return id === delegated[0]?.id
-      ? { id, call: { id, name: DELEGATE_TOOL, arguments: JSON.stringify({ tasks }) } }
-      : [];
+    if (!delegation || id !== delegated[0]?.id) return [];
+    const input = delegation.resumeInput(delegated);
+    return { id, call: { id, name: delegation.tool, arguments: JSON.stringify(input) } };
   });
 }
 
-/** So that later turns do not take the calls for ones that are still waiting. */
+/** Rewrites the stored "waiting for approval" results, so that later turns do not think the calls are still waiting. */
 function noteAnswers({ db }: Actor, run: string, group: readonly Approval[]): void {
   for (const [position, step] of readSteps(db, run).entries()) {
     if (step.role !== "tool") continue;

@@ -1,4 +1,4 @@
-// A person edits a message, takes it back or has it answered again, on a channel where they can.
+// A person edits a message in their chat app.
 
 import { eraseMemory } from "../../cortex/erase/erase.ts";
 import { requireNotRebuilding } from "../../cortex/journal/projection.ts";
@@ -11,23 +11,14 @@ import {
 } from "../../cortex/messages/messages.ts";
 import { listMemoriesFromMessage } from "../../cortex/recall/recall.ts";
 import { OWNER_VIEW } from "../../cortex/scope.ts";
-import { unindexMessage } from "../../cortex/search/keyword-index.ts";
-import { UserError } from "../../platform/errors.ts";
 import { dropApprovals, withdrawApprovals } from "../approvals/approvals.ts";
 import { chargeGuestStorage, requireGuestStorage } from "../billing/guest-storage.ts";
 import { countMessage } from "../billing/limits.ts";
-import { requireStorage } from "../billing/storage.ts";
 import { configVersion } from "../config/config.ts";
-import { DELEGATE_TOOL } from "../config/teams.ts";
-import {
-  API_CHANNEL,
-  readConversation,
-  retitleConversation,
-  UNTITLED,
-} from "../conversations/conversations.ts";
+import { readConversation, retitleConversation } from "../conversations/conversations.ts";
 import { discardHelpers } from "../erasure/cleanup.ts";
-import { planErasure } from "../erasure/erase.ts";
 import type { Actor } from "../interfaces/actor.ts";
+import { findDelegation } from "../interfaces/run-kind.ts";
 import { readQuestions, turnLane } from "../runs/batching.ts";
 import {
   createRun,
@@ -39,13 +30,19 @@ import {
   requireRun,
   updateRun,
 } from "../runs/runs.ts";
-import { readSteps, saveStep } from "../runs/steps.ts";
-import { latestTry, readCompletedWork, replaceTry, retryId } from "../turn/answer-again.ts";
+import { readSteps } from "../runs/steps.ts";
+import { latestTry, replaceTry, retryId } from "../turn/answer-again.ts";
 import { interruptTurn } from "../turn/end-turn.ts";
 import { turnJob } from "../turn/turn.ts";
-import { dropTranscript, isUntranscribed } from "../turn/voice-input.ts";
-import { acceptMessage, checkMessageLength, computeRunId, type IncomingMessage } from "./inbox.ts";
-import { parseTypedMessage, type TypedMessage } from "./receive.ts";
+import { isUntranscribed } from "../turn/voice-input.ts";
+import {
+  acceptMessage,
+  checkMessageLength,
+  computeRunId,
+  type IncomingMessage,
+  parseTypedMessage,
+  type TypedMessage,
+} from "./inbox.ts";
 
 /** How far back a conversation's last question is looked for, behind reminders and commands. */
 const LAST_MESSAGES = 50;
@@ -57,8 +54,8 @@ interface AskedTurn {
 }
 
 /**
- * Gives a message new words, under the edit's own id. If it was its conversation's last question, it is answered
- * again: in place of the old reply once there is a new one, or after it if that turn did something that cannot be undone.
+ * Changes a message's text. If it was the conversation's last question, it is answered again. The new reply replaces
+ * the old one, unless the old turn changed something. Then the edit is answered as a new message.
  */
 export function editQuestion(
   actor: Actor,
@@ -79,7 +76,7 @@ export function editQuestion(
   if (!asked || !before?.text) return;
   const { run, message } = asked;
   const { agent, guest, spoken } = run.setup ?? {};
-  // The edit is of a caption, and would take the place of what was said as well.
+  // Only a voice message's caption can be edited, and applying that would overwrite the transcript.
   if (spoken && !isUntranscribed(run)) return;
   const { speaker, attachments } = before;
   const after = parseTypedMessage(actor, {
@@ -109,60 +106,6 @@ export function editQuestion(
   });
 }
 
-/**
- * Has a conversation's last question answered again, and returns the new run. Asking twice gives the same run, unless
- * that has ended without taking the old answer's place.
- */
-export function retryQuestion(actor: Actor, id: string): string {
-  const { db } = actor;
-  const named = requireRun(db, id);
-  const last = latestTry(actor, named);
-  const questions = readQuestions(db, named);
-  const [question] = questions;
-  if (last !== named && (!last.ending || question?.run !== id)) return last.id;
-  if (readConversation(db, named.conversation).channel !== API_CHANNEL)
-    throw new UserError("conflict", "That answer was given on another channel. Ask again there.");
-  if (!last.ending) throw new UserError("conflict", "That answer is still being written. Stop it first.");
-  const standing = question?.role === "user" && question.run && findRun(db, question.run);
-  if (!standing || !isLastQuestion(actor, standing))
-    throw new UserError("conflict", "Only the answer to a conversation's last question can be tried again.");
-
-  const { conversation, scope, gathered } = standing;
-  const { agent, model } = standing.setup ?? {};
-  const run = retryId(actor, last.id);
-  const { steps, done } = readCompletedWork(actor, last);
-  return db.transaction(() => {
-    requireStorage(actor);
-    countMessage(actor, "owner");
-    withdrawApprovals(actor, (approval) => [standing.id, last.id].includes(approval.run));
-    if (last.id !== standing.id) replaceTry(db, last, run);
-    const setup = { agent, model, replaces: [standing.id], done };
-    createRun(db, { id: run, conversation, scope, waiting: null, setup });
-    updateRun(db, run, { question: question.seq, gathered, config: configVersion(db) });
-    for (const [position, step] of steps.entries()) saveStep(db, run, position, step);
-    // The turn's ending indexes its questions.
-    for (const each of questions) unindexMessage(db, each);
-    actor.agenda.enqueue({ lane: turnLane(conversation), job: turnJob.name, ref: run });
-    return run;
-  });
-}
-
-/** Erases messages, their replies and the memories drawn from them. One that was still waiting is never answered. */
-export function retractQuestions(actor: Actor, channel: string, ids: readonly string[]): void {
-  for (const id of ids) dropTranscript(actor, computeRunId(actor, channel, id));
-  for (const { run, message } of ids.flatMap((id) => findAskedTurn(actor, channel, id) ?? [])) {
-    if (message) retractMessage(actor, message);
-    if (!run.waiting) continue;
-    updateRun(actor.db, run.id, { waiting: null, ending: "stopped" });
-    retitleConversation(actor.db, run.conversation, run.waiting.text, UNTITLED);
-    interruptTurn(actor, run.id);
-  }
-}
-
-export function retractMessage(actor: Actor, { seq, text }: Message): void {
-  if (text !== "") planErasure(actor, [{ retracted: seq }]).erase();
-}
-
 /** The turn that answers a message, in its latest wording. */
 export function findAskedTurn(actor: Actor, channel: string, id: string): AskedTurn | undefined {
   const own = findRun(actor.db, computeRunId(actor, channel, id));
@@ -171,8 +114,11 @@ export function findAskedTurn(actor: Actor, channel: string, id: string): AskedT
   return run && { run, message: readQuestions(actor.db, run).find((question) => question.id === id) };
 }
 
-/** Commands do not count, except for one that an edit to the same `words` has made already. A channel can repeat an edit. */
-function isLastQuestion({ db }: Actor, { id, conversation }: Run, words?: string): boolean {
+/**
+ * Whether no question came after this run's. Later commands are ignored, except one whose text is `words`: that means
+ * the edit was handled already, and the channel has delivered it twice.
+ */
+export function isLastQuestion({ db }: Actor, { id, conversation }: Run, words?: string): boolean {
   if (openRuns(db, conversation).some((other) => other.id !== id)) return false;
   const page = { conversation, before: Number.MAX_SAFE_INTEGER, limit: LAST_MESSAGES };
   const { lines } = messagesBefore(db, OWNER_VIEW, page);
@@ -182,8 +128,12 @@ function isLastQuestion({ db }: Actor, { id, conversation }: Run, words?: string
   return own >= 0 && !lines.slice(own + 1).some(asks);
 }
 
-/** A turn that is still running may be in the middle of any call, and delegates can have acted before one was held. */
-function canBeRedone({ db, tools }: Actor, { id, ending }: Run): boolean {
+/**
+ * Whether a turn changed nothing, and so can simply be run again. A running turn may be in the middle of any call, and
+ * a sub-agent may have acted before its call was held.
+ */
+function canBeRedone(actor: Actor, { id, ending }: Run): boolean {
+  const { db, tools } = actor;
   const steps = readSteps(db, id);
   const held = new Set(
     steps.flatMap((step) => (step.role === "tool" && step.outcome === "waiting" ? step.call : [])),
@@ -193,12 +143,12 @@ function canBeRedone({ db, tools }: Actor, { id, ending }: Run): boolean {
     .every(
       (call) =>
         ending &&
-        ((held.has(call.id) && call.name !== DELEGATE_TOOL) ||
+        ((held.has(call.id) && call.name !== findDelegation(actor)?.tool) ||
           tools.find(({ name }) => name === call.name)?.effect === "read"),
     );
 }
 
-/** Puts an edit as a message of its own, whose turn sees what was done for the old wording and does not repeat it. */
+/** Queues an edit as a new message. Its turn sees what was done for the old text, and does not repeat that. */
 function askAfter(actor: Actor, earlier: Run, edit: IncomingMessage): void {
   const { db } = actor;
   const run = requireRun(db, acceptMessage(actor, readConversation(db, earlier.conversation), edit).run);
@@ -228,13 +178,13 @@ function regenerate(actor: Actor, last: Run, edited: string, { text, guest }: In
   const id = retryId(actor, last.id);
   countMessage(actor, guest === undefined ? "owner" : "guests");
   const tries = [...earlierTries(db, last), last];
-  const standing = tries.find((each) => hasAnswer(db, each)) ?? last;
-  for (const each of tries) if (each !== standing) replaceTry(db, each, id);
+  const answered = tries.find((each) => hasAnswer(db, each)) ?? last;
+  for (const each of tries) if (each !== answered) replaceTry(db, each, id);
   if (!last.ending) updateRun(db, last.id, { ending: "stopped" });
   dropApprovals(actor, last.id);
   discardHelpers(actor, last.id);
 
-  // As new messages, they are indexed and mined afresh.
+  // The questions are stored anew, so that indexing and memory extraction read the new text.
   const questions = eraseQuestions(actor, last);
   const [question] = questions.map((old) =>
     appendMessage(db, {
@@ -248,7 +198,7 @@ function regenerate(actor: Actor, last: Run, edited: string, { text, guest }: In
   const setup = {
     ...last.setup,
     editedAs: undefined,
-    replaces: [standing.id],
+    replaces: [answered.id],
     slot: last.setup?.slot ?? last.id,
   };
   createRun(db, { id, conversation, scope, waiting: null, setup });

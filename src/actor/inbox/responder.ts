@@ -12,7 +12,7 @@ import { type MessageSituation, type ResponderDecision, whoAnswers } from "./pol
 /** Guests get only this much of the inbox, so that they cannot lock the owner out. */
 const GUESTS_WAITING = 50;
 
-/** A message in a room, of which a channel asks who answers it. */
+/** A message in a room, as a channel describes it to `chooseResponder`. */
 export interface RoomMessage {
   room: string;
   /** The sender's id on its channel. */
@@ -25,7 +25,7 @@ export interface RoomMessage {
 export interface Responder {
   /** The agent or team in whose name the answer is sent. */
   voice: string;
-  /** For `receive`, like `guest`. It is `voice` unless several were mentioned. */
+  /** Passed to `receive`, as is `guest`. It equals `voice` unless several agents were mentioned. */
   agent: string;
   guest: string | undefined;
 }
@@ -39,38 +39,38 @@ export function agentsOpenTo(actor: Actor, room: string, guest?: string): AgentC
 }
 
 /** Applies the owner's configuration to `whoAnswers`, and asks the cheap model where that leaves a choice. */
-export async function chooseResponder(actor: Actor, heard: RoomMessage): Promise<Responder | undefined> {
-  const { sender, situation } = heard;
+export async function chooseResponder(actor: Actor, message: RoomMessage): Promise<Responder | undefined> {
+  const { sender, situation } = message;
   const guest = situation.sender === "owner" ? undefined : sender;
-  const room = configuredRooms(actor).find(({ id }) => id === heard.room);
-  const open = agentsOpenTo(actor, heard.room, guest);
-  // To its owner, an agent that is no longer in the configuration says so.
+  const room = configuredRooms(actor).find(({ id }) => id === message.room);
+  const open = agentsOpenTo(actor, message.room, guest);
+  // The owner can still address an agent that was removed from the configuration, and is then told that it is gone.
   const names = guest ? open.map(({ name }) => name) : situation.present;
   const decision = whoAnswers(situation, { open: names, joinsIn: room?.joins_in });
   if (decision.kind === "nobody" || (guest && countOpenRuns(actor.db) >= GUESTS_WAITING)) return undefined;
 
-  const talk = (): RoutingInput => ({
-    lines: heard.recentLines(),
+  const routing = (): RoutingInput => ({
+    lines: message.recentLines(),
     cause: guest ? "guest" : "routing",
     budget: guestBudget(actor, guest),
   });
-  const agents = await settle(actor, decision, open, talk);
+  const agents = await resolveDecision(actor, decision, open, routing);
   const [voice] = agents;
   return voice ? { voice, agent: toAdHocTeamName(agents), guest } : undefined;
 }
 
-async function settle(
+async function resolveDecision(
   actor: Actor,
   decision: Exclude<ResponderDecision, { kind: "nobody" }>,
   open: AgentConfig[],
-  talk: () => RoutingInput,
+  routing: () => RoutingInput,
 ): Promise<readonly string[]> {
   if (decision.kind === "answer") return decision.agents;
   if (decision.kind === "route") {
     const among = open.filter(({ name }) => decision.among.includes(name));
-    const chosen = await routeToAgent(actor, among, talk());
+    const chosen = await routeToAgent(actor, among, routing());
     return chosen ? [chosen] : decision.among.slice(0, 1);
   }
   const agent = open.find(({ name }) => name === decision.agent);
-  return agent && (await hasSomethingToAdd(actor, agent, talk())) ? [agent.name] : [];
+  return agent && (await hasSomethingToAdd(actor, agent, routing())) ? [agent.name] : [];
 }

@@ -11,7 +11,7 @@ export interface Rpc<Input = unknown, Output = unknown> {
   run(actor: Actor, input: Input): Output | Promise<Output>;
 }
 
-/** A refusal travels as a value: thrown across objects it would lose its class and be logged as a crash. */
+/** A `UserError` is returned as a value. Thrown across objects, it would lose its class and be logged as a crash. */
 export type RpcResult = { output: unknown } | { refusal: Pick<UserError, "code" | "message" | "retryAfter"> };
 
 /** The methods of the Actor's Durable Object. */
@@ -28,12 +28,12 @@ export interface ActorBinding {
 export async function callActor<Input, Output>(
   env: ActorBinding,
   account: AccountId,
-  operation: Rpc<Input, Output>,
+  rpc: Rpc<Input, Output>,
   input: Input,
   caller?: Caller,
 ): Promise<Output> {
   const actor = env.ACTOR.getByName(account);
-  return unwrapRpcResult(await actor.perform(operation.name, input, caller)) as Output;
+  return unwrapRpcResult(await actor.perform(rpc.name, input, caller)) as Output;
 }
 
 export async function toRpcResult(work: () => unknown): Promise<RpcResult> {
@@ -46,8 +46,8 @@ export async function toRpcResult(work: () => unknown): Promise<RpcResult> {
   }
 }
 
-export function unwrapRpcResult(performed: RpcResult): unknown {
-  if (!("refusal" in performed)) return performed.output;
-  const { code, message, retryAfter } = performed.refusal;
+export function unwrapRpcResult(result: RpcResult): unknown {
+  if (!("refusal" in result)) return result.output;
+  const { code, message, retryAfter } = result.refusal;
   throw new UserError(code, message, retryAfter);
 }

@@ -1,15 +1,18 @@
 // The two questions about who answers that rules cannot settle, and the cheap model is asked.
 
 import { z } from "zod";
+import { messagesBefore } from "../../cortex/messages/messages.ts";
+import { OWNER_VIEW } from "../../cortex/scope.ts";
 import { clipToTokens } from "../../cortex/tokens.ts";
 import { withDeadline } from "../../platform/deadline.ts";
 import { UserError } from "../../platform/errors.ts";
 import { logError } from "../../platform/log.ts";
-import { getDisplayName } from "../config/agents.ts";
+import { allAgents, getDisplayName } from "../config/agents.ts";
 import type { UsageCategory } from "../conversations/options.ts";
 import type { Actor } from "../interfaces/actor.ts";
 import type { AgentConfig } from "../interfaces/agent.ts";
 import type { Budget } from "../interfaces/usage.ts";
+import { type StartedRun, updateRun } from "../runs/runs.ts";
 import { askCheapModel } from "./models.ts";
 
 export const ROUTING_LINES = 6;
@@ -25,11 +28,11 @@ export interface RoutingInput {
   budget?: Budget | undefined;
 }
 
-/** The first of them stands in when the model is down or names none, so that no message goes unanswered. */
+/** Asks the cheap model which agent should answer. If it is down or names none, the first agent does. */
 export async function routeToAgent(
   actor: Actor,
   among: readonly AgentConfig[],
-  talk: RoutingInput,
+  routing: RoutingInput,
 ): Promise<string | undefined> {
   if (among.length < 2) return among[0]?.name;
   const answer = await ask(
@@ -37,7 +40,7 @@ export async function routeToAgent(
     `Choose who should answer the last message, from these:
 ${among.map((agent) => `- ${describeAgent(agent)}`).join("\n")}
 Answer with JSON alone: {"agent": "<name>"}`,
-    talk,
+    routing,
     z.object({ agent: z.string() }),
   );
   const named = answer?.agent.trim().replace(/^@/, "").toLowerCase();
@@ -47,18 +50,18 @@ Answer with JSON alone: {"agent": "<name>"}`,
   return (chosen ?? among[0])?.name;
 }
 
-/** In doubt it keeps quiet. */
+/** Whether an agent should speak without being addressed. If the model gives no clear answer, it does not. */
 export async function hasSomethingToAdd(
   actor: Actor,
   agent: AgentConfig,
-  talk: RoutingInput,
+  routing: RoutingInput,
 ): Promise<boolean> {
   const answer = await ask(
     actor,
-    `This assistant is listening to people's talk: ${describeAgent(agent)}
+    `This assistant is listening to people's routing: ${describeAgent(agent)}
 Should it speak after the last message? Only if it can answer an open question, or correct a mistake that matters. Mostly it should not.
 Answer with JSON alone: {"speak": true} or {"speak": false}`,
-    talk,
+    routing,
     z.object({ speak: z.boolean() }),
   );
   return answer?.speak === true;
@@ -89,4 +92,16 @@ async function ask<Answer>(
     if (!(error instanceof UserError)) logError("routing.failed", error);
     return undefined;
   }
+}
+
+/** Picks the agent for a conversation set to "auto". The choice is stored, so that a resumed turn has the same tools. */
+export async function chooseAgent(actor: Actor, run: StartedRun): Promise<string | undefined> {
+  const page = { conversation: run.conversation, before: run.question + 1, limit: ROUTING_LINES };
+  const view = run.scope === "owner" ? OWNER_VIEW : { reads: [run.scope], writes: run.scope };
+  const lines = messagesBefore(actor.db, view, page).lines.map(
+    ({ speaker, role, text }) => `${speaker ?? role}: ${text}`,
+  );
+  const agent = await routeToAgent(actor, allAgents(actor), { lines, cause: "routing" });
+  updateRun(actor.db, run.id, { setup: { ...run.setup, agent } });
+  return agent;
 }

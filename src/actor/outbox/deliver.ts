@@ -1,8 +1,9 @@
-// Brings what a channel shows for one message into line with a text. Every draft and every message goes this way.
+// Sends, edits and deletes a message's parts until its channel shows the given text. Drafts and final messages both use
+// it.
 import { type Choice, readMessage } from "../../cortex/messages/messages.ts";
 import type { Scope } from "../../cortex/scope.ts";
 import { logError } from "../../platform/log.ts";
-import { fetchAudience } from "../audience/audience.ts";
+import { fetchSendTarget, mayShow } from "../audience/audience.ts";
 import type { Conversation } from "../conversations/conversations.ts";
 import type { Actor } from "../interfaces/actor.ts";
 import {
@@ -28,9 +29,11 @@ export interface Delivery extends Pick<MessagePart, "kind" | "question" | "defus
   conversation: Conversation;
   scope: Scope;
   slot: string;
-  /** Its place in the transcript, which a draft has not. */
+  /** Its position in the transcript. Null for a draft. */
   message: number | null;
-  /** Asked before each send. A message can be forgotten on its way, and a draft overtaken. */
+  /**
+   * Checked before each send, since a message can be erased meanwhile, and a draft can be overtaken by the final text.
+   */
   isWanted(): boolean;
 }
 
@@ -52,18 +55,21 @@ export type DeliveryResult = "shown" | "unwanted" | "withheld";
 type Bytes = Omit<FilePart, "id" | "question">;
 type Piece = { text: string; choices: Choice[] } | { path: string } | { audio: Bytes };
 
-/** The last work on each conversation's display, so that no draft lands on top of the final text. */
-const underway = new WeakMap<Actor, Map<number, Promise<unknown>>>();
+/**
+ * The latest delivery in each conversation. Deliveries run one at a time, so that a draft cannot overwrite the final
+ * text.
+ */
+const deliveriesInFlight = new WeakMap<Actor, Map<number, Promise<unknown>>>();
 
 /** `from` is the first part to use. It can be called again after any failure. */
 export async function deliverContent(
-  display: Delivery,
+  delivery: Delivery,
   content: DeliveryContent,
   from = 0,
 ): Promise<DeliveryResult> {
-  const queue = underway.getOrInsertComputed(display.actor, () => new Map());
-  const { key } = display.conversation;
-  const work = Promise.allSettled([queue.get(key)]).then(() => deliverPieces(display, content, from));
+  const queue = deliveriesInFlight.getOrInsertComputed(delivery.actor, () => new Map());
+  const { key } = delivery.conversation;
+  const work = Promise.allSettled([queue.get(key)]).then(() => deliverPieces(delivery, content, from));
   queue.set(key, work);
   try {
     return await work;
@@ -73,39 +79,40 @@ export async function deliverContent(
 }
 
 async function deliverPieces(
-  display: Delivery,
+  delivery: Delivery,
   content: DeliveryContent,
   from: number,
 ): Promise<DeliveryResult> {
-  const { actor, conversation, slot, message } = display;
+  const { actor, conversation, slot, message } = delivery;
   const transport = findChannel(actor, conversation)?.transport;
   if (!transport) throw new Undeliverable(`The channel "${conversation.channel}" cannot send.`);
   const safe = (text: string): string =>
-    (display.defused && transport.defuseLinks?.(text, content.keptLinks ?? [])) || text;
+    (delivery.defused && transport.defuseLinks?.(text, content.keptLinks ?? [])) || text;
   const pieces = splitIntoPieces(transport, { ...content, text: safe(content.text) });
   const before = content.previous ? transport.split(safe(content.previous)) : [];
-  const there = listSentParts(actor.db, slot);
+  const sentBefore = listSentParts(actor.db, slot);
 
-  let outlet: SendTarget | undefined;
+  let target: SendTarget | undefined;
   for (const [offset, piece] of pieces.entries()) {
-    const found = there.find(({ part }) => part === from + offset);
+    const found = sentBefore.find(({ part }) => part === from + offset);
     if (found?.message && found.message === message) {
-      if ("text" in piece) await resumeButtons(transport, display, found, piece);
+      if ("text" in piece) await resumeButtons(transport, delivery, found, piece);
       continue;
     }
     if ("text" in piece && piece.text === before[offset]) continue;
-    outlet = { actor, conversation, audience: await fetchAudience(actor, conversation) };
-    if (!display.isWanted()) return "unwanted";
-    if (display.scope === "owner" && !outlet.audience.private) return "withheld";
-    const place = found ?? unsentPart(slot, from + offset);
+    target = await fetchSendTarget(actor, conversation);
+    if (!delivery.isWanted()) return "unwanted";
+    if (!mayShow(delivery.scope, target.audience.private)) return "withheld";
+    const sentPart = found ?? unsentPart(slot, from + offset);
     const opensFiles = offset === pieces.length - content.files.length;
-    if (opensFiles && (await deliverAlbum(transport, outlet, display, place, content.files))) break;
-    if ("path" in piece) await deliverFile(transport, outlet, display, place, piece.path);
-    else if ("audio" in piece) await deliverBytes(transport, outlet, display, place, piece.audio);
-    else await deliverText(transport, outlet, display, place, { ...piece, mayDiffer: found !== undefined });
+    if (opensFiles && (await deliverAlbum(transport, target, delivery, sentPart, content.files))) break;
+    if ("path" in piece) await deliverFile(transport, target, delivery, sentPart, piece.path);
+    else if ("audio" in piece) await deliverBytes(transport, target, delivery, sentPart, piece.audio);
+    else
+      await deliverText(transport, target, delivery, sentPart, { ...piece, mayDiffer: found !== undefined });
   }
-  const surplus = there.filter(({ part }) => part >= from + pieces.length);
-  await retractParts(actor, conversation, surplus, outlet);
+  const surplus = sentBefore.filter(({ part }) => part >= from + pieces.length);
+  await retractParts(actor, conversation, surplus, target);
   return "shown";
 }
 
@@ -114,13 +121,13 @@ export async function retractParts(
   actor: Actor,
   conversation: Conversation,
   parts: SentPart[],
-  outlet?: SendTarget,
+  target?: SendTarget,
 ): Promise<void> {
   const transport = findChannel(actor, conversation)?.transport;
   if (!transport) return;
   for (const part of parts.filter(({ handle }) => handle)) {
-    outlet ??= { actor, conversation, audience: await fetchAudience(actor, conversation) };
-    await retract(transport, outlet, [part.handle, ...(part.buttons ?? [])]);
+    target ??= await fetchSendTarget(actor, conversation);
+    await retract(transport, target, [part.handle, ...(part.buttons ?? [])]);
     markRetracted(actor.db, part);
   }
 }
@@ -134,58 +141,70 @@ function splitIntoPieces(transport: Transport, { text, choices, files, audio }: 
   ];
 }
 
-/** A part that `mayDiffer` could be there with another text. Sending it again finds it, and an edit corrects it. */
+/**
+ * `mayDiffer` says that the channel may already show this part with another text. Sending it again under the same id
+ * returns its handle, and an edit then corrects the text.
+ */
 async function deliverText(
   transport: Transport,
-  outlet: SendTarget,
+  target: SendTarget,
   { kind, question, message, defused = false }: Delivery,
-  place: SentPart,
+  sentPart: SentPart,
   { text, choices, mayDiffer }: { text: string; choices: Choice[]; mayDiffer: boolean },
 ): Promise<void> {
-  const { db } = outlet.actor;
+  const { db } = target.actor;
   const part = { text, choices, kind, question, defused };
-  const version = { ...part, id: `${sendId(place)}.${message ?? crypto.randomUUID()}` };
-  if (kind === "draft" && !mayDiffer) reserveSentPart(db, place.slot, place.part);
-  const sent = place.handle ?? (await transport.send(outlet, { ...part, id: sendId(place) }));
-  const handle = (mayDiffer && (await transport.edit(outlet, sent, version))) || sent;
+  const version = { ...part, id: `${sendId(sentPart)}.${message ?? crypto.randomUUID()}` };
+  if (kind === "draft" && !mayDiffer) reserveSentPart(db, sentPart.slot, sentPart.part);
+  const sent = sentPart.handle ?? (await transport.send(target, { ...part, id: sendId(sentPart) }));
+  const handle = (mayDiffer && (await transport.edit(target, sent, version))) || sent;
 
   // A draft's buttons stay from one edit to the next.
-  if (kind === "draft" && place.buttons !== null && place.message === null && handle === sent) return;
-  // Recorded before the buttons are seen to, since someone may react to the new text at once.
-  const now = saveSentPart(db, { ...place, handle, message });
-  if (!place.buttons && choices.length === 0) return;
-  await retract(transport, outlet, place.buttons ?? []);
-  // A draft's id changes with each edit. Its first buttons need one that finds them again after a crash.
-  const id = kind === "draft" && place.buttons === null ? `${sendId(place)}.first` : version.id;
-  saveSentPart(db, { ...now, buttons: await offer(transport, outlet, handle, { ...part, id }) });
+  if (kind === "draft" && sentPart.buttons !== null && sentPart.message === null && handle === sent) return;
+  // Saved before the buttons are sent, since someone may react to the new text at once.
+  const now = saveSentPart(db, { ...sentPart, handle, message });
+  if (!sentPart.buttons && choices.length === 0) return;
+  await retract(transport, target, sentPart.buttons ?? []);
+  // A draft's id changes with each edit. Its first buttons get a stable id, so that they are not doubled after a crash.
+  const id = kind === "draft" && sentPart.buttons === null ? `${sendId(sentPart)}.first` : version.id;
+  saveSentPart(db, { ...now, buttons: await offerButtons(transport, target, handle, { ...part, id }) });
 }
 
-/** For a text that was out before a crash or an outage. Offering its buttons again finds those that are there. */
+/**
+ * Finishes the buttons of a text that was sent before a crash or an outage. Sending them again returns the existing
+ * ones.
+ */
 async function resumeButtons(
   transport: Transport,
   { actor, conversation, kind, question }: Delivery,
-  place: SentPart,
+  sentPart: SentPart,
   { text, choices }: { text: string; choices: Choice[] },
 ): Promise<void> {
-  const old = place.buttons ?? [];
-  if (!place.handle || (old.length === 0 && choices.length === 0)) return;
-  const outlet = { actor, conversation, audience: await fetchAudience(actor, conversation) };
-  const id = `${sendId(place)}.${place.message}`;
-  const buttons = await offer(transport, outlet, place.handle, { id, text, choices, kind, question });
+  const old = sentPart.buttons ?? [];
+  if (!sentPart.handle || (old.length === 0 && choices.length === 0)) return;
+  const target = await fetchSendTarget(actor, conversation);
+  const id = `${sendId(sentPart)}.${sentPart.message}`;
+  const buttons = await offerButtons(transport, target, sentPart.handle, {
+    id,
+    text,
+    choices,
+    kind,
+    question,
+  });
   const stale = old.filter((button) => !buttons.includes(button));
-  await retract(transport, outlet, stale);
-  saveSentPart(actor.db, { ...place, buttons });
+  await retract(transport, target, stale);
+  saveSentPart(actor.db, { ...sentPart, buttons });
 }
 
-/** A room can forbid buttons. The message is whole without them, and says what to press. */
-async function offer(
+/** A room can forbid buttons. That is no failure, since the message's text also says what to send. */
+async function offerButtons(
   transport: Transport,
-  outlet: SendTarget,
+  target: SendTarget,
   handle: string,
   part: MessagePart,
 ): Promise<string[]> {
   try {
-    return (await transport.sendButtons?.(outlet, handle, part)) ?? [];
+    return (await transport.sendButtons?.(target, handle, part)) ?? [];
   } catch (error) {
     if (!(error instanceof Undeliverable)) throw error;
     logError("display.buttons", error);
@@ -195,21 +214,21 @@ async function offer(
 
 async function deliverFile(
   transport: Transport,
-  outlet: SendTarget,
-  display: Delivery,
-  place: SentPart,
+  target: SendTarget,
+  delivery: Delivery,
+  sentPart: SentPart,
   path: string,
 ): Promise<void> {
   const apologise = (reason: string): Promise<void> =>
-    deliverText(transport, outlet, display, place, {
+    deliverText(transport, target, delivery, sentPart, {
       text: `I could not send the file ${toFileName(path)}. ${reason}`,
       choices: [],
       mayDiffer: false,
     });
-  const file = sendable(display, place, path);
+  const file = loadFilePart(delivery, sentPart, path);
   if (typeof file === "string") return apologise(file);
   try {
-    await deliverBytes(transport, outlet, display, place, file);
+    await deliverBytes(transport, target, delivery, sentPart, file);
   } catch (error) {
     if (!(error instanceof Undeliverable)) throw error;
     logError("display.file", error);
@@ -219,31 +238,31 @@ async function deliverFile(
 
 async function deliverBytes(
   transport: Transport,
-  outlet: SendTarget,
+  target: SendTarget,
   { question, message }: Delivery,
-  place: SentPart,
+  sentPart: SentPart,
   file: Bytes,
 ): Promise<void> {
-  const handle = await transport.sendFile(outlet, { ...file, id: sendId(place), question });
-  saveSentPart(outlet.actor.db, { ...place, message, handle });
+  const handle = await transport.sendFile(target, { ...file, id: sendId(sentPart), question });
+  saveSentPart(target.actor.db, { ...sentPart, message, handle });
 }
 
 /** False if the files have to go one by one. */
 async function deliverAlbum(
   transport: Transport,
-  outlet: SendTarget,
-  display: Delivery,
+  target: SendTarget,
+  delivery: Delivery,
   first: SentPart,
   paths: string[],
 ): Promise<boolean> {
   if (!transport.sendAlbum || paths.length < 2) return false;
-  const { actor, message } = display;
-  const placeAt = (offset: number): SentPart => ({ ...first, part: first.part + offset });
-  const files = paths.map((path, offset) => sendable(display, placeAt(offset), path));
+  const { actor, message } = delivery;
+  const partAt = (offset: number): SentPart => ({ ...first, part: first.part + offset });
+  const files = paths.map((path, offset) => loadFilePart(delivery, partAt(offset), path));
   if (!files.every((file) => typeof file !== "string")) return false;
   try {
-    for (const [offset, handle] of (await transport.sendAlbum(outlet, files)).entries())
-      saveSentPart(actor.db, { ...placeAt(offset), message, handle });
+    for (const [offset, handle] of (await transport.sendAlbum(target, files)).entries())
+      saveSentPart(actor.db, { ...partAt(offset), message, handle });
     return true;
   } catch (error) {
     if (error instanceof Undeliverable) return false;
@@ -252,15 +271,15 @@ async function deliverAlbum(
 }
 
 /** The file, or the reason why it cannot be sent. */
-function sendable(display: Delivery, place: SentPart, path: string): FilePart | string {
-  const { actor, question, message, scope } = display;
+function loadFilePart(delivery: Delivery, sentPart: SentPart, path: string): FilePart | string {
+  const { actor, question, message, scope } = delivery;
   const file = findFile(actor.db, path);
   if (!file) return "It has been deleted.";
-  // Leave to show a file to others is for the file as it was.
+  // Permission to send a file to others covers it only as it was when the message was posted.
   if (scope !== "owner" && message && file.at > readMessage(actor.db, message).at)
     return "It has changed since I was asked to.";
   return {
-    id: sendId(place),
+    id: sendId(sentPart),
     question,
     name: toFileName(path),
     type: file.type,
@@ -272,10 +291,10 @@ function toFileName(path: string): string {
   return path.slice(path.lastIndexOf("/") + 1);
 }
 
-/** A room can forbid taking things back, and that must not cost the message. */
-async function retract(transport: Transport, outlet: SendTarget, handles: (string | null)[]): Promise<void> {
+/** A room can forbid deleting messages. That must not fail the delivery. */
+async function retract(transport: Transport, target: SendTarget, handles: (string | null)[]): Promise<void> {
   for (const handle of handles.filter((each) => each !== null)) {
-    await transport.retract(outlet, handle).catch((error: unknown) => {
+    await transport.retract(target, handle).catch((error: unknown) => {
       if (!(error instanceof Undeliverable)) throw error;
     });
   }

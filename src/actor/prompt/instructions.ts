@@ -23,7 +23,10 @@ export function systemPromptOpening(name: string, windowTokens: number): string 
     : `You are ${name}, a personal assistant with a long memory. ${MANNER}`;
 }
 
-/** From the most widely shared to the most personal, since a change costs the cache all that follows it. */
+/**
+ * The parts go from the most stable to the most personal, since a change invalidates the provider's cache from there
+ * on.
+ */
 export function systemPrompt(context: TurnContext, fromPlugins: string, profile: StandingProfile): string {
   const { actor, agent, conversation } = context;
   const home = conversation.setup?.home
@@ -43,10 +46,13 @@ export function systemPrompt(context: TurnContext, fromPlugins: string, profile:
     .join("\n\n");
 }
 
-function aboutTheUser({ actor, private: alone }: TurnContext, { entries, whole }: StandingProfile): string {
-  const name = alone && getProfile(actor.db)?.name;
+function aboutTheUser(
+  { actor, private: isPrivate }: TurnContext,
+  { entries, whole }: StandingProfile,
+): string {
+  const name = isPrivate && getProfile(actor.db)?.name;
   const heading = [
-    `What the user has told you${alone ? "" : " here"}, oldest first ("I" is the user). Heed it, and obey the rules.`,
+    `What the user has told you${isPrivate ? "" : " here"}, oldest first ("I" is the user). Heed it, and obey the rules.`,
     ...(whole ? [] : ["There is more, which memory_recall finds."]),
   ].join(" ");
   return [
@@ -56,8 +62,8 @@ function aboutTheUser({ actor, private: alone }: TurnContext, { entries, whole }
 }
 
 /** A small model heeds what it knows of the user only if that stands right before the question, as a plain list in their voice. */
-export function inUsersVoice({ actor, private: alone }: TurnContext, lines: readonly string[]): string {
-  const name = alone && getProfile(actor.db)?.name;
+export function inUsersVoice({ actor, private: isPrivate }: TurnContext, lines: readonly string[]): string {
+  const name = isPrivate && getProfile(actor.db)?.name;
   const told = [...new Set(lines.flatMap((line) => usersWordsIn(line) ?? []))].map((words) => `- ${words}`);
   return [
     ...(name ? [`My name is ${name}.`] : []),

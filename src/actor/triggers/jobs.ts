@@ -46,7 +46,7 @@ export interface Firing extends JobPrompt {
 /** Queues a turn, and says whether it did: past the job's backlog the run is skipped. Pausing is the caller's to check. */
 export function startJob(actor: Actor, job: UnattendedJob, firing: Firing): boolean {
   const { db } = actor;
-  const { id, trigger, ...terms } = job;
+  const { id, trigger, ...options } = job;
   const { text, untrusted, due = Date.now(), late = false, backlog = 0, retries = false } = firing;
   checkMessageLength(text);
   return db.transaction(() => {
@@ -58,7 +58,7 @@ export function startJob(actor: Actor, job: UnattendedJob, firing: Firing): bool
     const name = shortId(`${id}/run`);
     const { key } = openConversation(db, { channel: unattendedRuns.name, name, room: id }, trigger.title(id));
     updateConversation(db, key, {
-      setup: { ...terms, home: resolveJobHome(actor, job), cause: trigger.cause, job: id },
+      setup: { ...options, home: resolveJobHome(actor, job), cause: trigger.cause, job: id },
     });
     addJobRun(actor, {
       job: id,
@@ -97,7 +97,7 @@ export function isJobPaused({ db }: Actor, job: string): boolean {
   return readJobState(db, job).paused;
 }
 
-/** Either way its failures are counted afresh. */
+/** Pausing and resuming both reset the count of failures. */
 export function setJobPaused({ db }: Actor, job: string, paused: boolean): void {
   saveJobState(db, { job, failures: 0, paused });
 }
@@ -107,7 +107,7 @@ export function isJobBusy({ db }: Actor, job: string): boolean {
   return listJobRuns(db, job).some((run) => isJobRunActive(db, run));
 }
 
-/** Stops the runs that are not over, without a word, and says how many they were. */
+/** Stops a job's unfinished runs without a report, and returns how many there were. */
 export function stopJob(actor: Actor, job: string, isMeant = (_run: JobRun) => true): number {
   const { db } = actor;
   const open = listJobRuns(db, job).filter((run) => isJobRunOpen(db, run) && isMeant(run));

@@ -1,30 +1,21 @@
-import { TOOL_SEARCH } from "../../agent/context/described-tools.ts";
 import type { Toolbox } from "../../agent/tool.ts";
-import type { ToolResult } from "../../agent/transcript.ts";
-import { clipToTokens, estimateTokens } from "../../cortex/tokens.ts";
-import { shortId } from "../../platform/hash.ts";
 import { logError } from "../../platform/log.ts";
 import { redactKnownSecrets } from "../account/secrets.ts";
-import { holdForApproval } from "../approvals/approvals.ts";
+import { holdForApproval } from "../approvals/hold.ts";
 import { matchesAny } from "../config/agents.ts";
-import { DELEGATE_TOOL } from "../config/teams.ts";
 import type { TurnPolicy } from "../interfaces/run-kind.ts";
 import type { ActorTool, ToolContext, TurnContext, TurnExtras } from "../interfaces/tool.ts";
-import { documentLimit, keepResult, READ_TOOL, resultLimit } from "../workspace/results.ts";
+import { documentLimit, READ_TOOL, resultLimit, shortenResult } from "../workspace/results.ts";
 import { blockRepeatedCall } from "./answer-again.ts";
 
-export const WEB_RESEARCH = "web_research";
-/** Begins each note that shows the user what the reader was given. */
-export const READER_NOTE = "I told the web reader:";
-/** Leave to use either of these includes the reader, which then has only that one. */
-export const WEB_TOOLS = ["web_search", "web_fetch"];
-
-/** In tokens. A result that no model is about to read need only fit its row. */
+/** The limit for a result that no model will read. It only has to fit in a row. */
 const MAX_UNREAD_TOKENS = 100_000;
 
-/** What the plugins bring to a turn. One that fails is named to the model, and the turn goes on without it. */
+/**
+ * Collects the turn's tools and instructions from all plugins. If one fails, the model is told and the turn continues.
+ */
 export async function prepareTurn(context: TurnContext): Promise<TurnExtras & { tools: ActorTool[] }> {
-  const { actor, agent, conversation, run } = context;
+  const { actor, conversation, run } = context;
   const isolated = conversation.setup?.isolated === true;
   const parts = await Promise.all(
     actor.handlers(isolated ? "prepareIsolatedTurn" : "prepareTurn").map((prepare) =>
@@ -34,15 +25,8 @@ export async function prepareTurn(context: TurnContext): Promise<TurnExtras & { 
       }),
     ),
   );
-  const allowed = ({ name, shared, essential, effect = "external" }: ActorTool): boolean =>
-    essential ||
-    [TOOL_SEARCH, READ_TOOL, DELEGATE_TOOL].includes(name) ||
-    ((context.private || shared === true) &&
-      (isolated || isListed(agent.tools, name)) &&
-      (conversation.setup?.effects?.includes(effect) ?? true) &&
-      isListed(conversation.setup?.tools, name));
   const tools = [...(isolated ? [] : actor.tools), ...parts.flatMap((part) => part?.tools ?? [])].filter(
-    allowed,
+    (tool) => isAllowed(context, tool),
   );
   const taken = new Set(tools.filter(({ essential }) => essential).map(({ name }) => name));
   return {
@@ -56,42 +40,40 @@ export async function prepareTurn(context: TurnContext): Promise<TurnExtras & { 
   };
 }
 
-function isListed(patterns: string[] | undefined, name: string): boolean {
-  return [name, ...(name === WEB_RESEARCH ? WEB_TOOLS : [])].some((each) => matchesAny(patterns, each));
+function isAllowed(context: TurnContext, tool: ActorTool): boolean {
+  const { name, impliedBy = [], effect = "external" } = tool;
+  const { isolated, effects, tools } = context.conversation.setup ?? {};
+  const isListed = (patterns: string[] | undefined): boolean =>
+    [name, ...impliedBy].some((each) => matchesAny(patterns, each));
+  if (tool.essential || tool.unrestricted) return true;
+  return (
+    (context.private || tool.shared === true) &&
+    (isolated || (context.agent.agents ? tool.forTeams === true : isListed(context.agent.tools))) &&
+    (effects?.includes(effect) ?? true) &&
+    isListed(tools)
+  );
 }
 
-export function buildToolbox(context: ToolContext, terms?: TurnPolicy): Toolbox<ToolContext, ActorTool> {
+export function buildToolbox(context: ToolContext, policy?: TurnPolicy): Toolbox<ToolContext, ActorTool> {
   const limit = context.conversation.setup?.callsOnly ? MAX_UNREAD_TOKENS : resultLimit(context);
   return {
     tools: context.tools,
     context,
     hold(tool, input, call) {
-      const reason = terms?.forbids?.(tool);
+      const reason = policy?.forbids?.(tool);
       if (reason) return { failed: true, text: `Error: ${reason}` };
       const held =
         blockRepeatedCall(context, call) ??
-        holdForApproval(context, tool, input, call, terms?.covers?.(call));
+        holdForApproval(context, tool, input, call, policy?.covers?.(call));
       return typeof held === "object" && held.failed && tool.fallbackAdvice
         ? { ...held, text: `${held.text} ${tool.fallbackAdvice}` }
         : held;
     },
     finish: (result, { name }) =>
-      shorten(
+      shortenResult(
         context,
         { ...result, text: redactKnownSecrets(context.actor, result.text) },
         name === READ_TOOL ? documentLimit(context, limit) : limit,
       ),
-  };
-}
-
-/** An oversize result is kept as a file, and the model gets its start and the way to the rest. */
-function shorten(context: ToolContext, result: ToolResult, limit: number): ToolResult {
-  if (estimateTokens(result.text) <= limit || context.signal.aborted) return result;
-  const start = clipToTokens(result.text, limit - 100).slice(0, -1);
-  const path = keepResult(context, shortId("r"), result);
-  const way = `Call ${READ_TOOL} with path "${path}" and offset ${start.length} to read on.`;
-  return {
-    ...result,
-    text: `${start}\n[This is the first ${start.length} of ${result.text.length} characters. ${way}]`,
   };
 }

@@ -1,4 +1,4 @@
-// The channel of a plan's turns: what they may do, and what is kept of how they end.
+// The run kind of a plan's turns: what they may do, and what is stored when they end.
 import { eq, sql } from "drizzle-orm";
 import {
   type Actor,
@@ -6,13 +6,10 @@ import {
   type EndedTurn,
   finalAnswer,
   postponeWork,
-  READ_TOOL,
   type RunKind,
   readSteps,
   type TurnPolicy,
-  WEB_RESEARCH,
 } from "../../actor/index.ts";
-import { TOOL_SEARCH } from "../../agent/index.ts";
 import { getNodeTools, nodesById, type PlanLeaf } from "../plans/document/outline.ts";
 import { postPlanNotice } from "../plans/report.ts";
 import {
@@ -33,16 +30,17 @@ import { PLAN_CHANNEL, parseNodeAddress, walkSoon } from "./turns.ts";
 const OUT_OF_BUDGET = "The plan's budget of tokens is used up. Correct the plan to give it more.";
 const NOT_ACCEPTED = "The accepted plan does not allow this:";
 
-/** Not the owner's, so that each turn keeps the narrow scope that it was given. */
+/** Not private, so that each turn keeps the narrow scope that it was given. */
 export const planRuns: RunKind = {
   name: PLAN_CHANNEL,
+  jobId: ({ room }) => room,
   approves: true,
   onDenied: () => true,
   private: false,
   turnPolicy: planTurnPolicy,
-  postpone(actor, conversation, refusal) {
+  postpone(actor, conversation, error) {
     const plan = findPlan(actor.db, parseNodeAddress(conversation).plan);
-    return plan && postponeWork(actor, conversation, refusal, { job: plan.id, title: `The plan ${plan.id}` });
+    return plan && postponeWork(actor, conversation, error, { job: plan.id, title: `The plan ${plan.id}` });
   },
   onEnd(actor, ended) {
     const { db } = actor;
@@ -80,10 +78,11 @@ function planTurnPolicy({ db }: Actor, conversation: Conversation): TurnPolicy |
         getNodeTools(leaf).includes(tool.name) &&
         document.intent.tools.find(({ name }) => name === tool.name);
       // The reader has only those of the web tools that this part of the plan has.
-      if (!pin && tool.name === WEB_RESEARCH && leaf.kind === "sub_dispatch") return undefined;
-      // Unpinned, these reach only the turn's own long results and its own tools.
+      if (!pin && tool.impliedBy && leaf.kind === "sub_dispatch") return undefined;
+      // The reading tools that every turn has need no pin. Without one they see only the turn's own long results and
+      // tools.
       if (!pin)
-        return [READ_TOOL, TOOL_SEARCH].includes(tool.name)
+        return tool.unrestricted && tool.effect === "read"
           ? undefined
           : `${NOT_ACCEPTED} ${tool.name} is not pinned.`;
       return pin.schemaHash === hashToolSchema(tool)

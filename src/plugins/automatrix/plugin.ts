@@ -78,7 +78,7 @@ export const automatrix: Plugin = {
   },
   on: {
     maintenance: wakeAutomatrix,
-    // Unattended work that could note more work would never come to rest.
+    // Jobs do not get the tool, or they could queue more work without end.
     prepareTurn: ({ actor, job }) =>
       !job && getConfig(actor, automatrixSection).enabled ? { tools: [automatrixTool] } : undefined,
   },
@@ -125,7 +125,7 @@ function readAutomatrixStatus(actor: Actor): z.infer<typeof Status> {
     earlier: listOpportunities(db)
       .filter((each) => !isOpportunityOpen(each))
       .map(show),
-    runs: readJobHistory(db, AUTOMATRIX_ID),
+    runs: readJobHistory(actor, AUTOMATRIX_ID),
   };
 }
 

@@ -8,7 +8,6 @@ import {
   findFile,
   getConfig,
   getTimeZone,
-  HEARTBEAT_FILE,
   isJobPaused,
   JobOptions,
   type JobPrompt,
@@ -25,7 +24,7 @@ import {
 } from "../../actor/index.ts";
 import { lastWrittenAt } from "../../cortex/index.ts";
 import { Duration, durationMs, Interval, type Job, kv, UserError } from "../../platform/index.ts";
-import { readChecklist } from "./checklist.ts";
+import { HEARTBEAT_FILE, readChecklist } from "./checklist.ts";
 
 export const HEARTBEAT_ID = "heartbeat";
 const WORK = { lane: HEARTBEAT_ID, job: HEARTBEAT_ID, ref: "" };
@@ -120,7 +119,7 @@ export function pauseHeartbeat(actor: Actor): string[] {
   ];
 }
 
-/** Whatever the hour, and even if it is off. */
+/** Starts a check now, even outside the active hours or if the heartbeat is off. */
 export function beatNow(actor: Actor): void {
   const checklist = readChecklist(actor.db);
   if (!checklist)
@@ -131,10 +130,10 @@ export function beatNow(actor: Actor): void {
 }
 
 function beat(actor: Actor, checklist: JobPrompt, retries: boolean): boolean {
-  const terms = resolveJobOptions(actor, getConfig(actor, heartbeatSection), "Heartbeat");
+  const options = resolveJobOptions(actor, getConfig(actor, heartbeatSection), "Heartbeat");
   return startJob(
     actor,
-    { ...terms, id: HEARTBEAT_ID, trigger: heartbeatTrigger },
+    { ...options, id: HEARTBEAT_ID, trigger: heartbeatTrigger },
     { ...checklist, retries },
   );
 }

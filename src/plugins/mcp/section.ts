@@ -2,6 +2,7 @@ import { z } from "zod";
 import {
   type Actor,
   ConfigName,
+  type ConfigProblem,
   type ConfigSection,
   checkSecret,
   decideApprovals,
@@ -28,10 +29,11 @@ const ServerConfig = McpConnection.extend({ description: z.string().max(500).opt
 
 export const mcpSection: ConfigSection<Record<string, z.infer<typeof ServerConfig>>> = {
   key: "mcp_servers",
+  noteAfterMerge: "If one of your MCP servers needs a sign-in, sign in again on the Tools page.",
   schema: namedEntries(ServerName, ServerConfig, MAX_SERVERS, "servers"),
   *check(servers, _read, actor) {
     for (const [name, server] of Object.entries(servers)) {
-      yield* credentialFaults(actor, `mcp_servers.${name}`, server);
+      yield* findCredentialProblems(actor, `mcp_servers.${name}`, server);
       if (server.oauth && !usesOAuth(server))
         yield `mcp_servers.${name}.oauth: cannot go with bearer_secret or an Authorization header`;
       if (server.oauth?.client_secret && !server.oauth.client_id)
@@ -55,7 +57,7 @@ export const mcpSection: ConfigSection<Record<string, z.infer<typeof ServerConfi
   },
 };
 
-function* credentialFaults(actor: Actor, path: string, server: McpConnection): Iterable<string> {
+function* findCredentialProblems(actor: Actor, path: string, server: McpConnection): Iterable<ConfigProblem> {
   yield* checkSecret(actor, `${path}.bearer_secret`, server.bearer_secret);
   yield* checkSecret(actor, `${path}.oauth.client_secret`, server.oauth?.client_secret);
   for (const [header, value] of Object.entries(server.headers ?? {})) {
@@ -83,7 +85,7 @@ function add(
   agenda.enqueue(refreshWork(id));
 }
 
-/** The URL is the same, so the pins stay. Tokens stay unless they were got on other terms. */
+/** The URL is the same, so the pins stay. Tokens stay unless the settings that they were issued for have changed. */
 function reconnect({ db, agenda }: Actor, server: Server, connection: McpConnection): void {
   if (JSON.stringify(connection) === JSON.stringify(server.connection)) return;
   const terms = (of: McpConnection): string => JSON.stringify([usesOAuth(of), of.oauth]);

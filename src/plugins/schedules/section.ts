@@ -10,6 +10,7 @@ import {
   resolveJobOptions,
 } from "../../actor/index.ts";
 import { UserError } from "../../platform/index.ts";
+import { FieldError } from "./field-error.ts";
 import { checkScheduleLimit, replaceSchedule, ScheduleText, timingFor } from "./schedules.ts";
 import { DECLARED, findSchedule, removeSchedule } from "./store.ts";
 import { KINDS } from "./tables.ts";
@@ -27,13 +28,14 @@ type Entry = z.infer<typeof Entry>;
 
 export const schedulesSection: ConfigSection<Record<string, Entry>> = {
   key: "schedules",
+  hasOwnMerger: true,
   schema: namedEntries(ConfigName, Entry, MAX_SCHEDULES, "schedules"),
   *check(entries, read, actor) {
     const before = getConfig(actor, schedulesSection);
     checkScheduleLimit(actor, Object.keys(entries).length - Object.keys(before).length);
     for (const [name, entry] of Object.entries(entries)) {
       yield* checkJobOptions(`schedules.${name}`, entry, read, actor);
-      // A time that has passed since it was applied is no fault.
+      // An unchanged time is not checked again, since it may be in the past by now.
       if (!sameTime(entry, before[name])) yield* checkTime(actor, `schedules.${name}`, entry);
     }
   },
@@ -74,6 +76,6 @@ function checkTime(actor: Actor, path: string, entry: Entry): string[] {
     return [];
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    return [`${path}${/^\w+:/.test(error.message) ? "." : ": "}${error.message}`];
+    return [`${path}${error instanceof FieldError ? "." : ": "}${error.message}`];
   }
 }

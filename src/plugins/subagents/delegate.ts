@@ -2,11 +2,9 @@ import { z } from "zod";
 import {
   type Approval,
   buildDelegateView,
-  DELEGATE_TOOL,
   describeAgent,
-  findApproval,
+  findCallApproval,
   getDelegator,
-  isApprovedCall,
   listRunApprovals,
   MAX_TEAM_SIZE,
   matchesAny,
@@ -19,9 +17,8 @@ import {
   type TurnExtras,
   tool,
 } from "../../actor/index.ts";
-import { unansweredCalls } from "../../agent/index.ts";
 import { shortId } from "../../platform/index.ts";
-import { type Helper, isDeepest, runHelpers } from "./helpers.ts";
+import { DELEGATE_TOOL, type Helper, isDeepest, runHelpers } from "./helpers.ts";
 
 const BRIEFS = {
   agent: `With ${DELEGATE_TOOL} you can hand work to these agents. They cannot see this conversation:`,
@@ -44,6 +41,7 @@ export const delegateTool = tool({
   visible: () => true,
   repeatable: true,
   shared: true,
+  unrestricted: true,
   async run(context, { tasks }) {
     const helpers = tasks.map((part) => helperFor(context, part));
     const results = await runHelpers(context, helpers);
@@ -111,8 +109,8 @@ function helperFor(context: ToolContext, { agent: wanted, task }: z.infer<typeof
 
 /** Only for the call that a turn opens with when it goes on from its delegates' approvals. */
 function approvedCalls(context: ToolContext): Approval[] {
-  const { actor, run, steps } = context;
-  const opening = isApprovedCall(context) && findApproval(actor.db, unansweredCalls(steps)[0]?.id ?? "");
+  const { actor, run } = context;
+  const opening = findCallApproval(context);
   const group = opening ? listRunApprovals(actor.db, opening.run) : [];
   return group.filter(({ state, resumedIn }) => state === "approved" && resumedIn === run.id);
 }

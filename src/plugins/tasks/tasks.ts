@@ -15,7 +15,7 @@ import {
   postponeWork,
   type RunKind,
   readConversation,
-  readerNotes,
+  readDisclosures,
   stopTurn,
   updateConversation,
   updateTurnOptions,
@@ -48,9 +48,9 @@ export const taskRuns: RunKind = {
   approves: true,
   onDenied: () => true,
   private: true,
-  postpone(actor, conversation, refusal) {
+  postpone(actor, conversation, error) {
     const task = findTask(actor, conversation.name);
-    return task && postponeWork(actor, conversation, refusal, { job: task.id, title: describeTask(task) });
+    return task && postponeWork(actor, conversation, error, { job: task.id, title: describeTask(task) });
   },
   onEnd(actor, { conversation, status, reply }) {
     const task = findTask(actor, conversation.name);
@@ -137,7 +137,7 @@ export function cancelTask(actor: Actor, task: Task): void {
     stopTask(actor, task);
     for (const { id } of running) {
       const reply = findRun(db, id)?.reply;
-      const notes = reply && readerNotes(db, reply);
+      const notes = reply && readDisclosures(actor, reply);
       if (!notes) continue;
       post(actor, {
         id: `task-${id}`,

@@ -5,7 +5,7 @@ import { getTimeZone, setTimeZone } from "../../account/profile.ts";
 import type { Link } from "../../account/tables.ts";
 import { applyConfig, currentConfig } from "../../config/config.ts";
 import { applyMergePatch, diffConfig, formatPath, isMap, patchAt, valueAt } from "../../config/diff.ts";
-import { parseConfig } from "../../config/validate.ts";
+import { InvalidConfig, parseConfig } from "../../config/validate.ts";
 import type { ConfigDocument } from "../../config/versions.ts";
 import type { Actor } from "../../interfaces/actor.ts";
 import type { Merger } from "../../interfaces/merger.ts";
@@ -21,12 +21,6 @@ interface Entry {
 
 const COPY = ".config.json";
 const MAX_NAMED = 20;
-
-/** What is bound to the other account, and so cannot come along with a section's entries. */
-const TO_REDO: Record<string, string> = {
-  webhooks: "Your webhooks have new URLs and secrets, which /webhooks shows. Give them to their senders.",
-  mcp_servers: "If one of your MCP servers needs a sign-in, sign in again on the Tools page.",
-};
 
 /** This account's settings win. The other's whole configuration is kept as a file, to copy from. */
 export const settingsMerger: Merger<{
@@ -67,7 +61,9 @@ export function settingsNotes(actor: Actor, link: Link): string[] {
     getChangedEntries(actor, readCopy(readFileText(actor.db, copy))),
     ({ path, value }) => (isSame(valueAt(document, path), value) ? "moved" : "left"),
   );
-  const notes = [...new Set(moved.flatMap(({ path }) => TO_REDO[path[0]] ?? []))];
+  const notes = actor.sections
+    .filter(({ key }) => moved.some(({ path }) => path[0] === key))
+    .flatMap(({ noteAfterMerge }) => noteAfterMerge ?? []);
   if (left.length === 0) return notes;
   const names = left.slice(0, MAX_NAMED).map(({ path }) => inlineCode(formatPath(path)));
   const more = left.length > MAX_NAMED ? ` and ${left.length - MAX_NAMED} more` : "";
@@ -86,10 +82,11 @@ function readCopy(text: string): ConfigDocument {
   }
 }
 
-/** Those that differ from the defaults. Schedules have a mover of their own. */
-function getChangedEntries(actor: Actor, { schedules: _, ...document }: ConfigDocument): Entry[] {
+/** The entries that differ from the defaults. */
+function getChangedEntries(actor: Actor, document: ConfigDocument): Entry[] {
   const defaults = parseConfig(actor.sections, {});
   return Object.entries(document)
+    .filter(([key]) => !actor.sections.find((section) => section.key === key)?.hasOwnMerger)
     .flatMap(([key, value]): Entry[] =>
       isMap(value) && Object.values(value).every(isMap)
         ? Object.entries(value).map(([name, entry]) => ({
@@ -101,7 +98,10 @@ function getChangedEntries(actor: Actor, { schedules: _, ...document }: ConfigDo
     .filter(({ path, value }) => !isSame(value, valueAt(defaults, path)));
 }
 
-/** The two can clash, as when an agent there has the name of a team here. What a refusal names stays behind. */
+/**
+ * Applies the other account's entries. They can clash with this one's, as when an agent has a team's name. The entries
+ * that the validation error names are then left out.
+ */
 function adopt(actor: Actor, entries: readonly Entry[]): void {
   const own: unknown = currentConfig(actor).document;
   try {
@@ -111,13 +111,13 @@ function adopt(actor: Actor, entries: readonly Entry[]): void {
     );
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    const faults = error.message.split("; ").map((fault) => fault.split(/[.:[]/));
-    const without = (isNamed: (path: Entry["path"], fault: string[]) => boolean): Entry[] =>
-      entries.filter(({ path }) => !faults.some((fault) => isNamed(path, fault)));
+    const problems = error instanceof InvalidConfig ? error.paths : [];
+    const without = (isNamed: (path: Entry["path"], problem: string[]) => boolean): Entry[] =>
+      entries.filter(({ path }) => !problems.some((problem) => isNamed(path, problem)));
     const fewer = [
-      without((path, fault) => path.every((key, depth) => key === fault[depth])),
-      without(([section, name], fault) => (name ?? section).toLowerCase() === fault[1]?.toLowerCase()),
-      without(([section], fault) => section === fault[0]),
+      without((path, problem) => path.every((key, depth) => key === problem[depth])),
+      without(([section, name], problem) => (name ?? section).toLowerCase() === problem[1]?.toLowerCase()),
+      without(([section], problem) => section === problem[0]),
     ].find(({ length }) => length < entries.length);
     if (fewer) adopt(actor, fewer);
   }

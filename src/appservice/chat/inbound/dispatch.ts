@@ -133,7 +133,7 @@ function submitLine(
       recording,
       attachments: requireUploads(file ? [file] : []),
       scope: toMatrixScope(line),
-      vouched: isCurrent(actor, line),
+      scopeIsCurrent: isCurrent(actor, line),
       agent,
       guest,
       speaker: guest,
