@@ -46,7 +46,7 @@ export class ActorObject extends DurableObject<object> {
       progress: new EventTarget(),
       revocations: new EventTarget(),
     };
-    db.writes.listen((table) => this.#actor.emit("write", table));
+    db.onWrite = (table) => this.#actor.emit("write", table);
   }
 
   perform(name: string, input: unknown, caller?: Caller): Promise<RpcResult> {

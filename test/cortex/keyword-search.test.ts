@@ -12,6 +12,7 @@ import { OWNER_VIEW, PRIVATE_VIEW } from "../../src/cortex/scope.ts";
 import { clearMemoryIndex, INDEXES, scrubInSlices } from "../../src/cortex/search/keyword-index.ts";
 import { keywordSearch } from "../../src/cortex/search/keyword-search.ts";
 import { keywords } from "../../src/cortex/search/text/words.ts";
+import { noteRawWrite } from "../../src/platform/db/cache.ts";
 import { newUser } from "../support/actor.ts";
 
 const NOW = Date.parse("2025-06-18T12:00Z");
@@ -24,7 +25,10 @@ function inAccount(name, body) {
 
 function cortexOf(db) {
   let conversations = 1000;
-  const sql = (...statement) => db.$client.sql.exec(...statement).toArray();
+  const sql = (...statement) => {
+    noteRawWrite(db, "");
+    return db.$client.sql.exec(...statement).toArray();
+  };
   return {
     db,
     sql,

@@ -1,4 +1,5 @@
 // Loaded now, since vitest takes seconds over it, and a turn that waited for that would time a test out.
+import { noteRawWrite } from "../../src/platform/db/cache.ts";
 import "openai";
 import { runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
@@ -15,7 +16,10 @@ vi.stubGlobal("fetch", (...args) => model.fetch(new Request(...args)));
 /** Runs `look` in a new account's object, with its database and a way to run raw SQL. */
 export async function inCortex(look) {
   return (await newUser()).inside(({ db }) =>
-    look(db, (sql, ...values) => db.$client.sql.exec(sql, ...values).toArray()),
+    look(db, (sql, ...values) => {
+      noteRawWrite(db, "");
+      return db.$client.sql.exec(sql, ...values).toArray();
+    }),
   );
 }
 

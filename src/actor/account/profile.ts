@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { cachedQuery, type Database } from "../../platform/db/database.ts";
+import { Cache, cachedQuery } from "../../platform/db/cache.ts";
+import type { Database } from "../../platform/db/database.ts";
 import { kv } from "../../platform/db/kv.ts";
 import { profile } from "./tables.ts";
 
@@ -8,7 +9,9 @@ export const TimeZone = z
   .max(64)
   .refine((zone) => canonicalZone(zone) !== undefined, "is not an IANA time zone, such as Europe/Berlin");
 
-const select = cachedQuery((db) => db.select().from(profile).prepare());
+const profileCache = new Cache();
+
+const select = cachedQuery(profileCache, (db) => db.select().from(profile).prepare());
 
 type Profile = typeof profile.$inferSelect;
 
@@ -18,6 +21,7 @@ export function getProfile(db: Database): Profile | undefined {
 
 export function updateProfile(db: Database, changes: Partial<Profile>): void {
   const row = { ...changes, id: 1 };
+  profileCache.clear(db);
   db.insert(profile).values(row).onConflictDoUpdate({ target: profile.id, set: row }).run();
 }
 

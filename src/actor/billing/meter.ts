@@ -1,6 +1,7 @@
 import { and, desc, eq, gte, sql } from "drizzle-orm";
 import type { Meter, TokenUsage } from "../../agent/model.ts";
-import { cachedQuery, type Database, param, prepared } from "../../platform/db/database.ts";
+import { Cache, cachedQuery } from "../../platform/db/cache.ts";
+import { type Database, param, prepared } from "../../platform/db/database.ts";
 import { unlessAborted } from "../../platform/deadline.ts";
 import { UserError } from "../../platform/errors.ts";
 import { getTimeZone, localTime } from "../account/profile.ts";
@@ -49,7 +50,9 @@ const GUESTS_SPENT = "Today's allowance for guests is used up. It starts again a
 
 const inFlight = new WeakMap<Database, Set<Promise<void>>>();
 
-const total = cachedQuery((db) =>
+const spendingCache = new Cache();
+
+const total = cachedQuery(spendingCache, (db) =>
   db
     .select({ tokens: sql<number>`total(${spending.tokens})` })
     .from(spending)
@@ -137,6 +140,7 @@ export function createMeter(actor: Actor, cause: UsageCategory, options: MeterOp
       const next = billFor(used, prices, started);
       const change = difference(next, billed);
       billed = next;
+      spendingCache.clear(db);
       add(db).run({ day, model, cause, payer, ...change, calls, estimated, unpriced: prices ? 0 : calls });
       if (payer === "operator") chargeGlobalBudget(actor, day, change.tokens);
       budget?.spend(change.tokens);

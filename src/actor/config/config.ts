@@ -14,6 +14,7 @@ import {
 import {
   type ConfigAuthor,
   type ConfigDocument,
+  configCache,
   findConfigVersion,
   readLatestConfig,
   storeConfigVersion,
@@ -70,8 +71,6 @@ export function switchable<Value>(schema: z.ZodType<Value>): z.ZodType<Value> {
     ),
   );
 }
-
-const cached = new WeakMap<Database, Parsed>();
 
 /** A turn passes the `version` that it started with. The current one stands in for one that is no longer kept. */
 export function getConfig<Value>(
@@ -139,23 +138,17 @@ export function commitConfig(
   const keys = changed.map(({ key }) => key);
   if (keys.length === 0) return keys;
   const before = currentConfig(actor).document;
-  try {
-    db.transaction(() => {
-      const saved = storeConfigVersion(db, { document, changed: keys, author, origin });
-      cached.delete(db);
-      for (const section of changed)
-        section.apply?.(actor, document[section.key], before[section.key], saved.origin ?? undefined);
-      actor.emit("configChanged");
-    });
-  } finally {
-    cached.delete(db);
-  }
+  db.transaction(() => {
+    const saved = storeConfigVersion(db, { document, changed: keys, author, origin });
+    for (const section of changed)
+      section.apply?.(actor, document[section.key], before[section.key], saved.origin ?? undefined);
+    actor.emit("configChanged");
+  });
   return keys;
 }
 
 /** Brings the Actor into line with versions that an import has stored. Returns what they name that is not here. */
 export function applyImportedConfig(actor: Actor): string[] {
-  clearConfigCache(actor.db);
   const { version, origin, document: given } = readLatestConfig(actor.db);
   if (version === 0) return [];
   const document = parseConfig(actor.sections, given);
@@ -167,19 +160,11 @@ export function applyImportedConfig(actor: Actor): string[] {
   return faults;
 }
 
-export function clearConfigCache(db: Database): void {
-  cached.delete(db);
-}
-
 function findSectionProblems(actor: Actor, document: ConfigDocument): string[] {
   const read: ConfigReader = <Value>({ key }: ConfigSection<Value>) => document[key] as Value;
   return actor.sections.flatMap((section) => [...(section.check?.(read(section), read, actor) ?? [])]);
 }
 
 function stored(db: Database): Parsed {
-  return cached.getOrInsertComputed(db, () => {
-    // The transaction that wrote it can still be rolled back.
-    if (!db.writes.areSettled(["config"])) queueMicrotask(() => cached.delete(db));
-    return { ...readLatestConfig(db), sections: new Map() };
-  });
+  return configCache.get(db, "latest", () => ({ ...readLatestConfig(db), sections: new Map() }));
 }

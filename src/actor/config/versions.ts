@@ -1,4 +1,5 @@
 import { desc, eq, lte } from "drizzle-orm";
+import { Cache } from "../../platform/db/cache.ts";
 import { type Database, prepared } from "../../platform/db/database.ts";
 import { UserError } from "../../platform/errors.ts";
 import { config } from "./tables.ts";
@@ -11,6 +12,9 @@ const VERSIONS_KEPT = 50;
 
 /** What an account starts with. It has no row. */
 const DEFAULTS = { version: 0, document: {}, origin: null };
+
+/** Holds the latest version, parsed. */
+export const configCache = new Cache();
 
 const latest = prepared((db) => db.select().from(config).orderBy(desc(config.version)).limit(1).prepare());
 
@@ -42,6 +46,7 @@ export function storeConfigVersion(
   const last = readLatestConfig(db);
   const row = { ...change, version: last.version + 1, at: Date.now(), origin: origin ?? last.origin };
   db.insert(config).values(row).run();
+  configCache.clear(db);
   db.delete(config)
     .where(lte(config.version, row.version - VERSIONS_KEPT))
     .run();
@@ -50,6 +55,7 @@ export function storeConfigVersion(
 
 export function rewriteConfigVersion(db: Database, version: number, document: ConfigDocument): void {
   db.update(config).set({ document }).where(eq(config.version, version)).run();
+  configCache.clear(db);
 }
 
 export function requireConfigVersion(db: Database, version: number): ConfigDocument {

@@ -1,11 +1,14 @@
 import { and, eq } from "drizzle-orm";
 import type { Scope } from "../../cortex/scope.ts";
-import { cachedQuery, type Database, param } from "../../platform/db/database.ts";
+import { Cache, cachedQuery } from "../../platform/db/cache.ts";
+import { type Database, param } from "../../platform/db/database.ts";
 import { summaries } from "./tables.ts";
 
 export type ConversationSummary = typeof summaries.$inferSelect;
 
-const select = cachedQuery((db) =>
+export const summaryCache = new Cache();
+
+const select = cachedQuery(summaryCache, (db) =>
   db
     .select()
     .from(summaries)
@@ -22,6 +25,7 @@ export function findSummary(
 }
 
 export function saveSummary(db: Database, summary: ConversationSummary): void {
+  summaryCache.clear(db);
   db.insert(summaries)
     .values(summary)
     .onConflictDoUpdate({ target: [summaries.conversation, summaries.scope], set: summary })
@@ -29,5 +33,6 @@ export function saveSummary(db: Database, summary: ConversationSummary): void {
 }
 
 export function dropSummaries(db: Database, scope: Scope): void {
+  summaryCache.clear(db);
   db.delete(summaries).where(eq(summaries.scope, scope)).run();
 }

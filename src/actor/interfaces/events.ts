@@ -40,7 +40,7 @@ export interface ActorEvents {
   wake(actor: Actor): void;
   /** Something was said or stored, so there may be background work to put on the agenda. */
   maintenance(actor: Actor): void;
-  /** Before each statement that writes a table. It must make no query. */
+  /** With each insert, update or delete. It must make no query. */
   write(actor: Actor, table: string): void;
   /** In the transaction that writes or deletes a file of the workspace. */
   filesChanged(actor: Actor): void;

@@ -1,12 +1,11 @@
 // An account turns calls away while an import fills it, and from its deletion until its owner comes back.
 import { getTableName } from "drizzle-orm";
 import { abandonRebuild } from "../../cortex/journal/rebuild.ts";
-import { emptyTables } from "../../platform/db/database.ts";
+import { emptyTables } from "../../platform/db/cache.ts";
 import { UserError } from "../../platform/errors.ts";
 import type { Job } from "../../platform/scheduler/agenda.ts";
 import type { Caller } from "../account/credential.ts";
 import { getAccountStatus, updateAccountStatus } from "../account/status.ts";
-import { clearConfigCache } from "../config/config.ts";
 import type { Actor } from "../interfaces/actor.ts";
 import { listPortableKvs, listTables } from "../interfaces/table-policy.ts";
 
@@ -71,7 +70,6 @@ function clear(actor: Actor): void {
   emptyTables(db, (name) => filled.includes(name));
   for (const mark of listPortableKvs(actor)) mark.clear(db);
   abandonRebuild(db);
-  clearConfigCache(db);
 }
 
 function reopen({ db, agenda }: Actor): void {

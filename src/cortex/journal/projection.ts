@@ -1,5 +1,6 @@
 import { and, eq, sql } from "drizzle-orm";
-import { cachedQuery, type Database, param, prepared } from "../../platform/db/database.ts";
+import { Cache, cachedQuery } from "../../platform/db/cache.ts";
+import { type Database, param, prepared } from "../../platform/db/database.ts";
 import { kv } from "../../platform/db/kv.ts";
 import { UserError } from "../../platform/errors.ts";
 import { renderMemory } from "../memory/forms.ts";
@@ -37,14 +38,17 @@ export type JournalChange = {
 /** While this is set the derived tables are half made. It holds the last entry replayed. */
 export const replayedThrough = kv<number>("replayed");
 
-const byId = cachedQuery((db) =>
+/** For queries of `heads`, `edges` and `frame_words`, which only this file writes. */
+export const memoryCache = new Cache();
+
+const byId = cachedQuery(memoryCache, (db) =>
   db
     .select()
     .from(heads)
     .where(eq(heads.id, param("id")))
     .prepare(),
 );
-const byKey = cachedQuery((db) =>
+const byKey = cachedQuery(memoryCache, (db) =>
   db
     .select()
     .from(heads)
@@ -113,12 +117,14 @@ export function projectEntry(
     }
     case "link":
       db.insert(edges).values(content).run();
+      memoryCache.clear(db);
       setLeaf(db, "edges", subject, commitment);
       return;
     case "unlink":
       db.delete(edges)
         .where(and(eq(edges.from, content.from), eq(edges.type, content.type), eq(edges.to, content.to)))
         .run();
+      memoryCache.clear(db);
       setLeaf(db, "edges", subject, null);
       return;
     case "erase": {
@@ -141,6 +147,7 @@ export function projectEntry(
 
 export function dropDerived(db: Database): void {
   for (const table of [heads, frameWords, edges, merkleTree]) db.delete(table).run();
+  memoryCache.clear(db);
   clearMemoryIndex(db);
   learnedWeights.clear(db);
 }
@@ -185,6 +192,7 @@ function computeTier({ data, untrusted }: MemoryVersion, { pinned, tombstoned }:
 }
 
 function replaceMemory(db: Database, before: Memory | undefined, after: Memory | undefined): void {
+  memoryCache.clear(db);
   if (before) {
     unindexMemory(db, before.key);
     for (const word of wordsOfFrames(before)) {

@@ -1,6 +1,7 @@
 import { asc, desc } from "drizzle-orm";
-import { cachedQuery, type Database } from "../../platform/db/database.ts";
-import { commitChange, findStoredMemory, type Memory } from "../journal/projection.ts";
+import { cachedQuery } from "../../platform/db/cache.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { commitChange, findStoredMemory, type Memory, memoryCache } from "../journal/projection.ts";
 import { findMemories } from "../recall/find.ts";
 import { OWNER_VIEW } from "../scope.ts";
 import { heads } from "../tables.ts";
@@ -17,8 +18,10 @@ const MIN_GROUP_SIZE = 4;
 const MAX_GROUP_SIZE = 12;
 const MAX_CANDIDATES = 2000;
 
-const oldest = cachedQuery((db) => db.select().from(heads).orderBy(asc(heads.key)).limit(1).prepare());
-const newest = cachedQuery((db) =>
+const oldest = cachedQuery(memoryCache, (db) =>
+  db.select().from(heads).orderBy(asc(heads.key)).limit(1).prepare(),
+);
+const newest = cachedQuery(memoryCache, (db) =>
   db.select({ key: heads.key }).from(heads).orderBy(desc(heads.key)).limit(1).prepare(),
 );
 

@@ -1,8 +1,15 @@
 import { eq, or } from "drizzle-orm";
-import { cachedQuery, type Database, param } from "../../platform/db/database.ts";
+import { cachedQuery } from "../../platform/db/cache.ts";
+import { type Database, param } from "../../platform/db/database.ts";
 import { UserError } from "../../platform/errors.ts";
 import { inView, requireMemory } from "../access.ts";
-import { commitChange, type Edge, findStoredMemory, type Memory } from "../journal/projection.ts";
+import {
+  commitChange,
+  type Edge,
+  findStoredMemory,
+  type Memory,
+  memoryCache,
+} from "../journal/projection.ts";
 import { edgeSubject } from "../journal/proofs.ts";
 import type { MemoryView } from "../scope.ts";
 import { edges } from "../tables.ts";
@@ -16,7 +23,7 @@ export interface GraphRoute {
   hops: number;
 }
 
-const touching = cachedQuery((db) =>
+const touching = cachedQuery(memoryCache, (db) =>
   db
     .select()
     .from(edges)

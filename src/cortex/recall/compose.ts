@@ -1,7 +1,10 @@
 // What a turn is told of its memory: the standing profile, and what was recalled for its message.
+
 import { and, eq, sql } from "drizzle-orm";
-import { cachedQuery, type Database, listParam, prepared } from "../../platform/db/database.ts";
+import { cachedQuery } from "../../platform/db/cache.ts";
+import { type Database, listParam, prepared } from "../../platform/db/database.ts";
 import type { Memory } from "../journal/projection.ts";
+import { memoryCache } from "../journal/projection.ts";
 import type { RecalledMemory } from "../memory/attest.ts";
 import { MEDIUM_TOKENS } from "../memory/forms.ts";
 import { salience } from "../memory/salience.ts";
@@ -40,7 +43,7 @@ const EXCERPT = { first: MEDIUM_TOKENS, statement: 90, reply: 60 };
 const MAX_POINTERS = 5;
 const POINTED_AT = "- These match too, but draw on outside text. If you need one, memory_read opens it:";
 
-const anyFrame = cachedQuery((db) => db.select().from(frameWords).limit(1).prepare());
+const anyFrame = cachedQuery(memoryCache, (db) => db.select().from(frameWords).limit(1).prepare());
 const withFrameWord = prepared((db) =>
   db
     .select({ memory: heads })

@@ -1,6 +1,9 @@
 // The memories that every prompt holds. The choice depends on nothing but the memories, so providers can cache it.
+
 import { and, desc, eq, type SQL, sql } from "drizzle-orm";
-import { cachedQuery, type Database, param } from "../../platform/db/database.ts";
+import { cachedQuery } from "../../platform/db/cache.ts";
+import { type Database, param } from "../../platform/db/database.ts";
+import { memoryCache } from "../journal/projection.ts";
 import { MEDIUM_TOKENS } from "../memory/forms.ts";
 import { isValidAt } from "../memory/validity.ts";
 import { MEMORY_IN_VIEW, type MemoryView, viewValues } from "../scope.ts";
@@ -39,7 +42,7 @@ const FIELDS = {
 
 const NOT_REPLACED: SQL = sql`NOT EXISTS (SELECT 1 FROM ${edges} WHERE ${edges.to} = ${heads.id} AND ${edges.type} IN ('supersedes', 'tombstones'))`;
 
-const inTier = cachedQuery((db) =>
+const inTier = cachedQuery(memoryCache, (db) =>
   db
     .select(FIELDS)
     .from(heads)
@@ -48,7 +51,7 @@ const inTier = cachedQuery((db) =>
     .limit(sql.placeholder("limit"))
     .prepare(),
 );
-const mostImportant = cachedQuery((db) =>
+const mostImportant = cachedQuery(memoryCache, (db) =>
   db
     .select(FIELDS)
     .from(heads)

@@ -1,18 +1,44 @@
-import { type SQL, sql } from "drizzle-orm";
-import { type DrizzleSqliteDODatabase, drizzle } from "drizzle-orm/durable-sqlite";
+import { getTableName, type SQL, sql } from "drizzle-orm";
+import { DrizzleSqliteDODatabase, SQLiteDOSession } from "drizzle-orm/durable-sqlite";
 import { migrate } from "drizzle-orm/durable-sqlite/migrator";
-import { WriteTracker } from "./writes.ts";
+import { SQLiteSyncDialect, type SQLiteTable } from "drizzle-orm/sqlite-core";
 
-export type Database = DrizzleSqliteDODatabase & { $client: DurableObjectStorage; writes: WriteTracker };
+/** Drizzle over an object's SQLite, which also reports the tables that are written. */
+export class Database extends DrizzleSqliteDODatabase {
+  readonly $client: DurableObjectStorage;
+  /** Gets the table's name with each insert, update and delete. It must make no query. */
+  onWrite: (table: string) => void = () => {};
 
-/** Opens an object's SQLite. The object receives no event until the migrations have run. */
-/** `onOpen` runs once the tables are up to date, before the object takes any request or alarm. */
+  constructor(storage: DurableObjectStorage) {
+    // Not shared: a dialect caches columns by table name, and two kinds of object both have a `usage` table.
+    const dialect = new SQLiteSyncDialect();
+    super("sync", dialect, new SQLiteDOSession(storage, dialect, undefined), undefined);
+    this.$client = storage;
+  }
+
+  override insert<Table extends SQLiteTable>(table: Table) {
+    this.onWrite(getTableName(table));
+    return super.insert(table);
+  }
+
+  override update<Table extends SQLiteTable>(table: Table) {
+    this.onWrite(getTableName(table));
+    return super.update(table);
+  }
+
+  override delete<Table extends SQLiteTable>(table: Table) {
+    this.onWrite(getTableName(table));
+    return super.delete(table);
+  }
+}
+
+/** Opens an object's SQLite. The object receives no request or alarm until the migrations and `onOpen` have run. */
 export function openDatabase(
   state: DurableObjectState,
   migrations: Parameters<typeof migrate>[1],
   onOpen?: () => void,
 ): Database {
-  const db = Object.assign(drizzle(state.storage), { writes: new WriteTracker(state.storage.sql) });
+  const db = new Database(state.storage);
   void state.blockConcurrencyWhile(async () => {
     await migrate(db, migrations);
     onOpen?.();
@@ -29,27 +55,39 @@ export function wipeDatabase(
   return state.blockConcurrencyWhile(async () => {
     await state.storage.deleteAlarm();
     await state.storage.deleteAll();
-    await migrate(drizzle(state.storage), migrations);
+    await migrate(new Database(state.storage), migrations);
     keep();
     await state.storage.sync();
     state.abort("The object's storage was erased.");
   });
 }
 
-/** Queries are built on this. It has no storage, so what users share of a query can reach nobody's rows. */
-const BUILDER: DrizzleSqliteDODatabase = drizzle(undefined as never);
-
 interface Built {
   getQuery(): { sql: string };
 }
 
-/** Builds a query once for all databases. Building costs ten times what running does, so a turn's queries use this. */
-export function prepared<Query extends Built>(build: (db: typeof BUILDER) => Query): (db: Database) => Query {
+/**
+ * For the queries of a turn, since building one costs more than running it. Each is built once for all databases, and
+ * each database runs it through a copy that points at its own storage. Run the query as soon as you get it.
+ */
+export function prepared<Query extends Built>(build: (db: Database) => Query): (db: Database) => Query {
+  const copies = new WeakMap<Database, Query>();
   let shared: Query | undefined;
-  return perDatabase((db) => {
-    shared ??= compiledOnce(build(BUILDER));
-    return Object.create(shared, { client: { value: db.$client } }) as Query;
-  });
+  let writtenTable: string | undefined;
+  return (db) => {
+    if (!shared) {
+      // It has no storage, so the part that users share can reach nobody's rows.
+      const builder = new Database(undefined as never);
+      builder.onWrite = (table) => {
+        writtenTable = table;
+      };
+      shared = compiledOnce(build(builder));
+    }
+    if (writtenTable) db.onWrite(writtenTable);
+    return copies.getOrInsertComputed(db, () =>
+      Object.create(shared as Query, { client: { value: db.$client } }),
+    );
+  };
 }
 
 /** SQLite compiles a statement again whenever a bare `LIMIT ?` is bound, to plan for its value. */
@@ -57,54 +95,6 @@ function compiledOnce<Query extends Built>(query: Query): Query {
   const statement = query.getQuery();
   statement.sql = statement.sql.replace(/\blimit \?/gi, "limit +?");
   return query;
-}
-
-export function perDatabase<Value>(make: (db: Database) => Value): (db: Database) => Value {
-  const values = new WeakMap<Database, Value>();
-  return (db) => values.getOrInsertComputed(db, make);
-}
-
-type Values = Record<string, unknown>;
-
-interface Reading<Row> {
-  all(values?: Values): Row[];
-  get(values?: Values): Row | undefined;
-}
-
-/** For each steady query. Past this its results are let go, since many users share an isolate's memory. */
-const KEPT_CHARACTERS = 50_000;
-
-/**
- * A prepared query whose rows stay in memory until a table that it names is written. It is for what most turns read
- * and few change. Callers share the rows, and must not alter them.
- */
-export function cachedQuery<Row>(
-  build: (db: typeof BUILDER) => Pick<Reading<Row>, "all"> & Built,
-): (db: Database) => Reading<Row> {
-  const queryOf = prepared(build);
-  return perDatabase((db) => {
-    const query = queryOf(db);
-    const tables = Array.from(
-      query.getQuery().sql.matchAll(/\b(?:from|join) "?(\w+)/gi),
-      ([, name = ""]) => name,
-    );
-    const results = new Map<string, Row[]>();
-    let kept = 0;
-    db.writes.guard(results, tables);
-    const read = (values: Values = {}): Row[] => {
-      const key = JSON.stringify(values);
-      const known = results.get(key);
-      if (known) return known;
-      const rows = query.all(values);
-      const size = key.length + JSON.stringify(rows).length;
-      if (size > KEPT_CHARACTERS || !db.writes.areSettled(tables)) return rows;
-      if (kept + size > KEPT_CHARACTERS) results.clear();
-      kept = (results.size > 0 ? kept : 0) + size;
-      results.set(key, rows);
-      return rows;
-    };
-    return { all: (values) => [...read(values)], get: (values) => read(values)[0] };
-  });
 }
 
 /** A value that a prepared query is given, by this name, when it runs. */
@@ -127,14 +117,4 @@ export function sqlList(values: Iterable<string | number>): SQL {
 /** The same in a prepared query, which is given the list as JSON. */
 export function listParam(name: string): SQL {
   return sql`(SELECT value FROM json_each(${param(name)}))`;
-}
-
-/** Empties some tables, and every keyword index. It goes by the schema, so that no plugin's is overlooked. */
-export function emptyTables(db: Database, which: (name: string) => boolean): void {
-  const { sql } = db.$client;
-  for (const { name, type } of sql.exec<{ name: string; type: string }>("PRAGMA table_list").toArray()) {
-    if (/^(_|sqlite_)/.test(name)) continue;
-    if (type === "table" && which(name)) sql.exec(`DELETE FROM "${name}"`);
-    if (type === "virtual") sql.exec(`INSERT INTO "${name}" ("${name}") VALUES ('delete-all')`);
-  }
 }

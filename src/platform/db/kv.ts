@@ -1,16 +1,15 @@
-import { eq, getTableName, sql } from "drizzle-orm";
-import { type Database, param, perDatabase, prepared } from "./database.ts";
+import { eq, sql } from "drizzle-orm";
+import { Cache } from "./cache.ts";
+import { type Database, param, prepared } from "./database.ts";
 import { kvTable } from "./tables.ts";
 
 export interface Kv<Value> {
   readonly name: string;
-  /** It makes no query until the mark changes. Callers share the value, and must not alter it. */
+  /** Cached until the value changes. Callers share it, and must not change it. */
   read(db: Database): Value | undefined;
   write(db: Database, value: Value): void;
   clear(db: Database): void;
 }
-
-const TABLES = [getTableName(kvTable)];
 
 const select = prepared((db) =>
   db
@@ -28,32 +27,20 @@ const upsert = prepared((db) =>
     .prepare(),
 );
 
-const known = perDatabase((db) => {
-  const values = new Map<string, unknown>();
-  db.writes.guard(values, TABLES);
-  return values;
-});
+const cache = new Cache();
 
-/** A named value of which an account has one. Forgetting does not look here, so it must hold no one's words. */
+/** A single stored value with a name. Forgetting does not search these, so none may hold anyone's words. */
 export function kv<Value>(name: string): Kv<Value> {
   return {
     name,
-    read: (db) => read(db, name) as Value | undefined,
-    write: (db, value) => changeOnly(db, name, () => upsert(db).run({ name, value })),
-    clear: (db) => changeOnly(db, name, () => db.delete(kvTable).where(eq(kvTable.name, name)).run()),
+    read: (db) => cache.get(db, name, () => select(db).get({ name })?.value as Value | undefined),
+    write(db, value) {
+      upsert(db).run({ name, value });
+      cache.clear(db, name);
+    },
+    clear(db) {
+      db.delete(kvTable).where(eq(kvTable.name, name)).run();
+      cache.clear(db, name);
+    },
   };
-}
-
-function read(db: Database, name: string): unknown {
-  if (known(db).has(name)) return known(db).get(name);
-  const value = select(db).get({ name })?.value;
-  if (db.writes.areSettled(TABLES)) known(db).set(name, value);
-  return value;
-}
-
-/** Any write to the table empties what is known. Every turn writes a mark, so the others are put back. */
-function changeOnly(db: Database, name: string, change: () => void): void {
-  const others = [...known(db)].filter(([other]) => other !== name);
-  change();
-  for (const [other, value] of others) known(db).set(other, value);
 }

@@ -2,7 +2,7 @@
 import { Buffer } from "node:buffer";
 import { type Column, getTableColumns, getTableName, sql } from "drizzle-orm";
 import type { Actor, TablePolicy } from "../../actor/index.ts";
-import { type Database, UserError } from "../../platform/index.ts";
+import { type Database, noteRawWrite, UserError } from "../../platform/index.ts";
 import type { ArchiveLine } from "./archive/open.ts";
 import { SHAPES } from "./shapes.ts";
 
@@ -69,6 +69,7 @@ export function importRow(
         (${present.map(([, { name }]) => `"${name}"`)}) VALUES (${present.map(() => "?")})`,
       ...values,
     );
+    noteRawWrite(actor.db, getTableName(table));
   } catch (error) {
     throw new UserError("invalid", `${where} cannot be imported: ${(error as Error).message}`);
   }

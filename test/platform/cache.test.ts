@@ -1,19 +1,24 @@
+import { sqliteTable, text } from "drizzle-orm/sqlite-core";
 import { expect, test, vi } from "vitest";
 import { applyConfig, configVersion } from "../../src/actor/config/config.ts";
-import { apiAddress, openConversation } from "../../src/actor/conversations/conversations.ts";
+import { apiAddress, markActive, openConversation } from "../../src/actor/conversations/conversations.ts";
+import { createMemory } from "../../src/cortex/memory/memories.ts";
 import {
   appendMessage,
   eraseMessage,
   messagesBefore,
   recentLines,
 } from "../../src/cortex/messages/messages.ts";
+import { selectProfile } from "../../src/cortex/recall/standing-profile.ts";
 import { OWNER_VIEW } from "../../src/cortex/scope.ts";
+import { emptyTables } from "../../src/platform/db/cache.ts";
+import { Database } from "../../src/platform/db/database.ts";
 import { kv } from "../../src/platform/db/kv.ts";
-import { newUser } from "../support/actor.ts";
+import { fact, newUser } from "../support/actor.ts";
 
 const note = kv("note");
 
-test("a kept row follows raw writes, and outlives no rollback", async () => {
+test("a cached value outlives neither a rollback nor the emptying of its table", async () => {
   const user = await newUser();
   const read = () => user.inside(({ db }) => note.read(db));
   await user.inside(({ db }) => note.write(db, "first"));
@@ -29,11 +34,11 @@ test("a kept row follows raw writes, and outlives no rollback", async () => {
   });
   expect(await read()).toBe("first");
 
-  await user.inside(({ db }) => void db.$client.sql.exec('DELETE FROM "marks"'));
+  await user.inside(({ db }) => emptyTables(db, (name) => name === "marks"));
   expect(await read()).toBeUndefined();
 });
 
-test("writing one mark costs no query for another", async () => {
+test("writing one value costs no query for another", async () => {
   const user = await newUser();
   await user.inside(({ db }) => note.write(db, "kept"));
   await user.inside(({ db }) => {
@@ -88,4 +93,47 @@ test("the parsed configuration outlives no rollback", async () => {
     expect(abandon).toThrow("Version 1");
   });
   expect(await user.inside(({ db }) => configVersion(db))).toBe(0);
+});
+
+test("the cached memories follow a write, a rollback and the emptying of their table", async () => {
+  const user = await newUser();
+  const profile = ({ db }) =>
+    selectProfile(db, OWNER_VIEW, Date.now(), 100_000).entries.map(({ text }) => text);
+  expect(await user.inside(profile)).toEqual([]);
+  await user.inside(({ db }) => createMemory(db, OWNER_VIEW, fact("Kept")));
+  expect(await user.inside(profile)).toEqual(["Kept"]);
+
+  await user.inside((actor) => {
+    const abandon = () =>
+      actor.db.transaction(() => {
+        createMemory(actor.db, OWNER_VIEW, fact("Abandoned"));
+        throw new Error(profile(actor).join());
+      });
+    expect(abandon).toThrow("Kept,Abandoned");
+    expect(profile(actor)).toEqual(["Kept"]);
+  });
+  expect(await user.inside(profile)).toEqual(["Kept"]);
+
+  await user.inside(({ db }) => emptyTables(db, (name) => name === "heads"));
+  expect(await user.inside(profile)).toEqual([]);
+});
+
+test("every kind of write is reported with its table, and a read is not", async () => {
+  const user = await newUser();
+  await user.inside(({ db }) => {
+    const onWrite = vi.spyOn(db, "onWrite");
+    const { key } = openConversation(db, apiAddress("one"), "One");
+    markActive(db, key);
+    markActive(db, key);
+    note.read(db);
+    note.clear(db);
+    emptyTables(db, (name) => name === "tasks");
+    expect(onWrite.mock.calls.flat()).toEqual([...Array(3).fill("conversations"), "marks", "tasks"]);
+  });
+});
+
+test("two databases can have different tables of the same name", () => {
+  const select = (columns) => new Database(undefined).select().from(sqliteTable("usage", columns)).toSQL();
+  expect(select({ memory: text() }).sql).toBe('select "memory" from "usage"');
+  expect(select({ account: text() }).sql).toBe('select "account" from "usage"');
 });
