@@ -1,7 +1,7 @@
 // The platform knows nothing of assistants: the database, the agenda, guarded fetching, settings and errors.
 // Code outside the kernel imports it only through this file.
 
-export { Cache, cachedQuery, emptyTables, noteRawWrite } from "./db/cache.ts";
+export { emptyTables, noteRawWrite } from "./db/cache.ts";
 export {
   type Database,
   openDatabase,

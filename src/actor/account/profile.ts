@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { Cache, cachedQuery } from "../../platform/db/cache.ts";
-import type { Database } from "../../platform/db/database.ts";
+import { type Database, prepared } from "../../platform/db/database.ts";
 import { kv } from "../../platform/db/kv.ts";
 import { profile } from "./tables.ts";
 
@@ -9,9 +8,7 @@ export const TimeZone = z
   .max(64)
   .refine((zone) => canonicalZone(zone) !== undefined, "is not an IANA time zone, such as Europe/Berlin");
 
-const profileCache = new Cache();
-
-const select = cachedQuery(profileCache, (db) => db.select().from(profile).prepare());
+const select = prepared((db) => db.select().from(profile).prepare());
 
 type Profile = typeof profile.$inferSelect;
 
@@ -21,7 +18,6 @@ export function getProfile(db: Database): Profile | undefined {
 
 export function updateProfile(db: Database, changes: Partial<Profile>): void {
   const row = { ...changes, id: 1 };
-  profileCache.clear(db);
   db.insert(profile).values(row).onConflictDoUpdate({ target: profile.id, set: row }).run();
 }
 

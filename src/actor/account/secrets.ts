@@ -1,7 +1,6 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
-import { Cache, cachedQuery } from "../../platform/db/cache.ts";
-import type { Database } from "../../platform/db/database.ts";
+import { type Database, prepared } from "../../platform/db/database.ts";
 import { UserError } from "../../platform/errors.ts";
 import type { AccountContext } from "./context.ts";
 import { redactSecret } from "./redact-secrets.ts";
@@ -18,7 +17,6 @@ const revealed = new WeakMap<Database, Set<string>>();
 /** `destination` is an origin, and the secret is only ever sent there. */
 export function saveSecret(actor: AccountContext, name: string, destination: string, value: string): void {
   const row = { destination, sealed: seal(actor, `${name} ${destination}`, value), at: Date.now() };
-  secretCache.clear(actor.db);
   actor.db
     .insert(secrets)
     .values({ name, ...row })
@@ -26,9 +24,7 @@ export function saveSecret(actor: AccountContext, name: string, destination: str
     .run();
 }
 
-const secretCache = new Cache();
-
-const listed = cachedQuery(secretCache, (db) =>
+const listed = prepared((db) =>
   db.select({ name: secrets.name, destination: secrets.destination, at: secrets.at }).from(secrets).prepare(),
 );
 
@@ -37,7 +33,6 @@ export function listSecrets({ db }: AccountContext): { name: string; destination
 }
 
 export function deleteSecret({ db }: AccountContext, name: string): boolean {
-  secretCache.clear(db);
   return db.delete(secrets).where(eq(secrets.name, name)).returning().get() !== undefined;
 }
 

@@ -1,6 +1,5 @@
 import { and, desc, eq, gte, sql } from "drizzle-orm";
 import type { Meter, TokenUsage } from "../../agent/model.ts";
-import { Cache, cachedQuery } from "../../platform/db/cache.ts";
 import { type Database, param, prepared } from "../../platform/db/database.ts";
 import { unlessAborted } from "../../platform/deadline.ts";
 import { UserError } from "../../platform/errors.ts";
@@ -50,9 +49,7 @@ const GUESTS_SPENT = "Today's allowance for guests is used up. It starts again a
 
 const inFlight = new WeakMap<Database, Set<Promise<void>>>();
 
-const spendingCache = new Cache();
-
-const total = cachedQuery(spendingCache, (db) =>
+const total = prepared((db) =>
   db
     .select({ tokens: sql<number>`total(${spending.tokens})` })
     .from(spending)
@@ -140,7 +137,6 @@ export function createMeter(actor: Actor, cause: UsageCategory, options: MeterOp
       const next = billFor(used, prices, started);
       const change = difference(next, billed);
       billed = next;
-      spendingCache.clear(db);
       add(db).run({ day, model, cause, payer, ...change, calls, estimated, unpriced: prices ? 0 : calls });
       if (payer === "operator") chargeGlobalBudget(actor, day, change.tokens);
       budget?.spend(change.tokens);

@@ -1,14 +1,11 @@
 import { and, eq } from "drizzle-orm";
 import type { Scope } from "../../cortex/scope.ts";
-import { Cache, cachedQuery } from "../../platform/db/cache.ts";
-import { type Database, param } from "../../platform/db/database.ts";
+import { type Database, param, prepared } from "../../platform/db/database.ts";
 import { summaries } from "./tables.ts";
 
 export type ConversationSummary = typeof summaries.$inferSelect;
 
-export const summaryCache = new Cache();
-
-const select = cachedQuery(summaryCache, (db) =>
+const select = prepared((db) =>
   db
     .select()
     .from(summaries)
@@ -25,7 +22,6 @@ export function findSummary(
 }
 
 export function saveSummary(db: Database, summary: ConversationSummary): void {
-  summaryCache.clear(db);
   db.insert(summaries)
     .values(summary)
     .onConflictDoUpdate({ target: [summaries.conversation, summaries.scope], set: summary })
@@ -33,6 +29,5 @@ export function saveSummary(db: Database, summary: ConversationSummary): void {
 }
 
 export function dropSummaries(db: Database, scope: Scope): void {
-  summaryCache.clear(db);
   db.delete(summaries).where(eq(summaries.scope, scope)).run();
 }

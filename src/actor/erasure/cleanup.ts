@@ -1,12 +1,10 @@
 // Takes the conversation that some background work was done in out of storage. What it reported elsewhere stays.
-
 import { and, eq, inArray, lt, sql } from "drizzle-orm";
 import { dropMessages, positionsIn, readMessage } from "../../cortex/messages/messages.ts";
 import { sqlList } from "../../platform/db/database.ts";
 import type { Job } from "../../platform/scheduler/agenda.ts";
 import { approvals } from "../approvals/tables.ts";
 import { listChildConversations, markDeleted } from "../conversations/conversations.ts";
-import { summaryCache } from "../conversations/summaries.ts";
 import { conversations, summaries } from "../conversations/tables.ts";
 import type { Actor } from "../interfaces/actor.ts";
 import { turnLane } from "../runs/batching.ts";
@@ -37,7 +35,6 @@ export const discardJob: Job<Actor> = {
         .where(inArray(runs.id, sqlList(turns)))
         .run();
       db.delete(approvals).where(eq(approvals.conversation, key)).run();
-      summaryCache.clear(db);
       db.delete(summaries).where(eq(summaries.conversation, key)).run();
       dropMessages(db, key);
       markDeleted(db, key);

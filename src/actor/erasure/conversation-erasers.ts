@@ -9,7 +9,6 @@ import {
   updateConversation,
 } from "../conversations/conversations.ts";
 import { dropShare, listShares } from "../conversations/shares.ts";
-import { summaryCache } from "../conversations/summaries.ts";
 import { conversations, summaries } from "../conversations/tables.ts";
 import type { Eraser, Match } from "../interfaces/eraser.ts";
 import { openRuns } from "../runs/runs.ts";
@@ -54,12 +53,11 @@ export const summaryEraser: Eraser = {
       : memories.size > 0 && conversations.size === 0;
     const own = inArray(summaries.conversation, sqlList(affected));
     yield {
-      erase() {
-        summaryCache.clear(db);
-        db.delete(summaries)
+      erase: () =>
+        db
+          .delete(summaries)
           .where(isSweeping ? undefined : own)
-          .run();
-      },
+          .run(),
     };
   },
 };

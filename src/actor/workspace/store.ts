@@ -1,9 +1,7 @@
 // The rows of the workspace, with no rules about who may read or write them.
-
 import { Buffer } from "node:buffer";
 import { and, eq, gt, lt } from "drizzle-orm";
-import { Cache, cachedQuery } from "../../platform/db/cache.ts";
-import { type Database, param } from "../../platform/db/database.ts";
+import { type Database, param, prepared } from "../../platform/db/database.ts";
 import { UserError } from "../../platform/errors.ts";
 import { dropChunks, readChunks, writeChunks } from "./chunks.ts";
 import { type FileContent, isDocument } from "./content.ts";
@@ -16,16 +14,14 @@ export type FileOrigin = Pick<StoredFile, "uploaded" | "untrusted"> &
 
 const IN_AREA = eq(files.shelf, param("shelf"));
 
-const fileCache = new Cache();
-
-const byPath = cachedQuery(fileCache, (db) =>
+const byPath = prepared((db) =>
   db
     .select()
     .from(files)
     .where(and(IN_AREA, eq(files.path, param("path"))))
     .prepare(),
 );
-const between = cachedQuery(fileCache, (db) =>
+const between = prepared((db) =>
   db
     .select()
     .from(files)
@@ -60,7 +56,6 @@ export function readFileText(db: Database, { key, path, type, fault }: StoredFil
 export function insertFile(db: Database, path: string, content: FileContent, origin: FileOrigin): StoredFile {
   const { type, bytes, text, fault } = content;
   const { uploaded, untrusted, scope = "owner", run, at = Date.now() } = origin;
-  fileCache.clear(db);
   const file = db
     .insert(files)
     .values({
@@ -83,7 +78,6 @@ export function insertFile(db: Database, path: string, content: FileContent, ori
 }
 
 export function moveFile(db: Database, { key }: StoredFile, path: string): void {
-  fileCache.clear(db);
   db.update(files)
     .set({ shelf: getFileArea(path), path })
     .where(eq(files.key, key))
@@ -92,7 +86,6 @@ export function moveFile(db: Database, { key }: StoredFile, path: string): void 
 
 export function dropFile(db: Database, { key }: StoredFile): void {
   dropChunks(db, key);
-  fileCache.clear(db);
   db.delete(files).where(eq(files.key, key)).run();
 }
 

@@ -14,7 +14,7 @@ import {
 import { shortId } from "../../platform/index.ts";
 import { McpConnection, usesOAuth } from "./client/connection.ts";
 import { UNTRIED } from "./client/health.ts";
-import { listServers, type Server, serverCache, updateServer } from "./servers.ts";
+import { listServers, type Server, updateServer } from "./servers.ts";
 import { mcpServers } from "./tables.ts";
 import { dropServer } from "./tools/catalogue.ts";
 import { toolPrefix } from "./tools/definition.ts";
@@ -77,7 +77,6 @@ function add(
   origin: string | undefined,
 ): void {
   const id = shortId("s");
-  serverCache.clear(db);
   db.insert(mcpServers)
     .values({ id, name, connection, origin, ...UNTRIED })
     .run();

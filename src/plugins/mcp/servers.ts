@@ -1,13 +1,11 @@
 import { eq } from "drizzle-orm";
 import { type Actor, seal, unseal } from "../../actor/index.ts";
-import { Cache, cachedQuery, type Database, UserError } from "../../platform/index.ts";
+import { type Database, prepared, UserError } from "../../platform/index.ts";
 import { mcpServers } from "./tables.ts";
 
 export type Server = typeof mcpServers.$inferSelect;
 
-export const serverCache = new Cache();
-
-const all = cachedQuery(serverCache, (db) => db.select().from(mcpServers).orderBy(mcpServers.name).prepare());
+const all = prepared((db) => db.select().from(mcpServers).orderBy(mcpServers.name).prepare());
 
 export function listServers(db: Database): Server[] {
   return all(db).all();
@@ -32,7 +30,6 @@ export function reread(db: Database, { id, name }: Server): Server {
 }
 
 export function updateServer(db: Database, { id }: Server, changes: Partial<Server>): void {
-  serverCache.clear(db);
   db.update(mcpServers).set(changes).where(eq(mcpServers.id, id)).run();
 }
 

@@ -1,10 +1,9 @@
 // Makes the catalogue's servers of one computer match what it offers.
-
 import type { Actor } from "../../../actor/index.ts";
 import { shortId } from "../../../platform/index.ts";
 import { UNTRIED } from "../client/health.ts";
 import { removeServer } from "../section.ts";
-import { listServers, type Server, serverCache, updateServer } from "../servers.ts";
+import { listServers, type Server, updateServer } from "../servers.ts";
 import { mcpServers } from "../tables.ts";
 import { listServerTools } from "../tools/catalogue.ts";
 import { refresh } from "../tools/refresh.ts";
@@ -59,7 +58,6 @@ function take(actor: Actor, computer: string, offered: Offered): string | undefi
   if (holder) removeServer(actor, holder);
   else if (all.filter((server) => server.connection.local).length >= MAX_SERVERS)
     return `Your computers can offer ${MAX_SERVERS} servers in all.`;
-  serverCache.clear(actor.db);
   actor.db
     .insert(mcpServers)
     .values({ id: shortId("s"), name, connection, ...UNTRIED })

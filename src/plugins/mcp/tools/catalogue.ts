@@ -2,7 +2,7 @@ import { and, eq, type SQL } from "drizzle-orm";
 import type { Eraser } from "../../../actor/index.ts";
 import { collectEntryTexts } from "../../../agent/index.ts";
 import type { Database } from "../../../platform/index.ts";
-import { listServers, reread, type Server, serverCache, updateServer } from "../servers.ts";
+import { listServers, reread, type Server, updateServer } from "../servers.ts";
 import { mcpServers, mcpTools } from "../tables.ts";
 import { hashDefinition } from "./definition.ts";
 
@@ -55,7 +55,6 @@ export function pinMcpTool(db: Database, tool: KnownTool): void {
 
 export function dropServer(db: Database, { id }: Server): void {
   db.delete(mcpTools).where(eq(mcpTools.server, id)).run();
-  serverCache.clear(db);
   db.delete(mcpServers).where(eq(mcpServers.id, id)).run();
   cached.get(db)?.delete(id);
 }
