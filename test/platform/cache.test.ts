@@ -51,7 +51,7 @@ test("writing one value costs no query for another", async () => {
   });
 });
 
-test("the lines kept between turns are those that a fresh read gives", async () => {
+test("a turn's history has the same lines as a page of messages", async () => {
   const user = await newUser();
   await user.inside(({ db }) => {
     const keys = ["one", "two"].map((name) => openConversation(db, apiAddress(name), name).key);

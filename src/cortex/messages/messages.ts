@@ -1,5 +1,4 @@
 import { and, asc, desc, eq, gt, gte, lt, ne, sql } from "drizzle-orm";
-import { Cache } from "../../platform/db/cache.ts";
 import { type Database, paged, param, prepared } from "../../platform/db/database.ts";
 import { MESSAGE_IN_VIEW, type MemoryView, viewValues } from "../scope.ts";
 import { indexMessages, unindexMessage } from "../search/keyword-index.ts";
@@ -148,7 +147,6 @@ export function makeRecallable(db: Database, seqs: readonly number[]): void {
 }
 
 export function noteDrewOn(db: Database, seq: number, memories: string[]): void {
-  historyCache.clear(db);
   db.update(messages).set({ drewOn: memories }).where(eq(messages.seq, seq)).run();
 }
 
@@ -195,39 +193,22 @@ export function* messagesFrom(
 }
 
 const LINES_AT_ONCE = 100;
-const KEPT_CHARACTERS = 200_000;
-const historyCache = new Cache();
 
-/**
- * The messages in view between two positions, oldest first. They are read from the end, until all are there or
- * `isEnough` says so. A turn that follows another in its conversation reads only what is new.
- */
+/** The messages in view between two positions, oldest first. It reads from the end, until it has all or `isEnough`. */
 export function recentLines(
   db: Database,
   view: MemoryView,
   { conversation, after, before }: { conversation: number; after: number; before: number },
   isEnough: (lines: readonly HistoryMessage[]) => boolean,
 ): { lines: HistoryMessage[]; complete: boolean } {
-  const values = viewValues(view);
-  const of = `${conversation} ${after} ${values.scopes}`;
-  const kept = historyCache.get<{ last?: { of: string; before: number; rows: HistoryMessage[] } }>(
-    db,
-    "last",
-    () => ({}),
-  );
-  const { last } = kept;
-  const known = last?.of === of && last.before <= before ? last : { before: after + 1, rows: [] };
   let rows: HistoryMessage[] = [];
   let complete = false;
   do {
-    const page = { conversation, from: known.before, before: rows[0]?.seq ?? before, limit: LINES_AT_ONCE };
-    const read = latest(db).all({ ...page, ...values });
+    const page = { conversation, from: after + 1, before: rows[0]?.seq ?? before, limit: LINES_AT_ONCE };
+    const read = latest(db).all({ ...page, ...viewValues(view) });
     complete = read.length < LINES_AT_ONCE;
-    rows = [...(complete ? known.rows : []), ...read.reverse(), ...rows];
+    rows = [...read.reverse(), ...rows];
   } while (!complete && !isEnough(rows));
-  if (complete && !isEnough(rows) && rows.reduce((sum, { text }) => sum + text.length, 0) <= KEPT_CHARACTERS)
-    kept.last = { of, before, rows };
-  else delete kept.last;
   return { lines: rows.filter(({ text }) => text !== ""), complete };
 }
 
@@ -295,14 +276,12 @@ export function attachmentsIn(db: Database, conversation: number): string[] {
 
 /** Puts a question down to the turn that has answered it again. */
 export function reassignMessage(db: Database, seq: number, run: string): void {
-  historyCache.clear(db);
   db.update(messages).set({ run }).where(eq(messages.seq, seq)).run();
 }
 
 export function eraseMessage(db: Database, seq: number): void {
   unindexMessage(db, readMessage(db, seq));
   dropVectors(db, "message", seq);
-  historyCache.clear(db);
   db.update(messages)
     .set({ text: "", speaker: null, attachments: null, choices: null })
     .where(eq(messages.seq, seq))
@@ -313,7 +292,6 @@ export function eraseMessage(db: Database, seq: number): void {
 export function dropMessages(db: Database, conversation: number): void {
   for (const seq of positionsIn(db, conversation)) eraseMessage(db, seq);
   const isNotLast = lt(messages.seq, sql`(SELECT max(seq) FROM ${messages})`);
-  historyCache.clear(db);
   db.delete(messages)
     .where(and(eq(messages.conversation, conversation), isNotLast))
     .run();
@@ -323,7 +301,6 @@ export function dropMessages(db: Database, conversation: number): void {
 export function rewordMessage(db: Database, seq: number, text: string): void {
   unindexMessage(db, readMessage(db, seq));
   dropVectors(db, "message", seq);
-  historyCache.clear(db);
   db.update(messages).set({ text }).where(eq(messages.seq, seq)).run();
   makeRecallable(db, [seq]);
 }
