@@ -81,20 +81,13 @@ export function prepared<Query extends Built>(build: (db: Database) => Query): (
       builder.onWrite = (table) => {
         writtenTable = table;
       };
-      shared = compiledOnce(build(builder));
+      shared = build(builder);
     }
     if (writtenTable) db.onWrite(writtenTable);
     return copies.getOrInsertComputed(db, () =>
       Object.create(shared as Query, { client: { value: db.$client } }),
     );
   };
-}
-
-/** SQLite compiles a statement again whenever a bare `LIMIT ?` is bound, to plan for its value. */
-function compiledOnce<Query extends Built>(query: Query): Query {
-  const statement = query.getQuery();
-  statement.sql = statement.sql.replace(/\blimit \?/gi, "limit +?");
-  return query;
 }
 
 /** A value that a prepared query is given, by this name, when it runs. */
