@@ -73,7 +73,6 @@ export {
   type Message,
   messagesBefore,
   messagesFrom,
-  noteDrewOn,
   positionsIn,
   ROLES,
   readMessage,

@@ -5,7 +5,6 @@ import {
   type Message,
   makeRecallable,
   type NewMessage,
-  noteDrewOn,
   readMessage,
 } from "../../cortex/messages/messages.ts";
 import { type Database, param, prepared } from "../../platform/db/database.ts";
@@ -181,7 +180,7 @@ async function postElsewhere(actor: Actor, seq: number): Promise<void> {
   const { text, job, run, untrusted, choices, attachments, drewOn } = readMessage(db, seq);
   db.transaction(() => {
     if (!db.delete(outbox).where(eq(outbox.id, id)).returning().get()) return;
-    const moved = post(actor, {
+    post(actor, {
       id: id + MOVED,
       conversation: place.key,
       scope: "owner",
@@ -192,8 +191,8 @@ async function postElsewhere(actor: Actor, seq: number): Promise<void> {
       untrusted,
       choices,
       attachments: attachments ?? undefined,
+      drewOn,
     });
-    if (drewOn) noteDrewOn(db, moved, drewOn);
     if (place === usual || place.channel !== API_CHANNEL) return;
     const notice = { id: `${id}-kept-back`, role: "notice", text: KEPT_BACK, run: null } as const;
     post(actor, { ...notice, conversation: usual.key, scope: "owner" });

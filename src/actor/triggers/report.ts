@@ -1,7 +1,6 @@
 // What the user hears of an unattended run.
 
 import { lastExchange } from "../../agent/transcript.ts";
-import { noteDrewOn } from "../../cortex/messages/messages.ts";
 import { joinParagraphs } from "../../platform/markdown.ts";
 import { getTimeZone, localTime } from "../account/profile.ts";
 import { withdrawApprovals } from "../approvals/approvals.ts";
@@ -100,7 +99,7 @@ function conclude(actor: Actor, run: JobRun, { conversation, status: ending, rep
   const tell = (text: string, choices = reply.choices): void => {
     if (!home) return;
     const { run, untrusted, drewOn } = reply;
-    const seq = post(actor, {
+    post(actor, {
       ...home,
       id: `job-${reply.id}`,
       role: "assistant",
@@ -108,8 +107,8 @@ function conclude(actor: Actor, run: JobRun, { conversation, status: ending, rep
       job,
       run,
       untrusted,
+      drewOn,
     });
-    if (drewOn) noteDrewOn(db, seq, drewOn);
   };
   const title = trigger.title(job);
   if (paused) {

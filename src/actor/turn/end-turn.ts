@@ -3,7 +3,7 @@ import type { TurnOutcome } from "../../agent/loop.ts";
 import { STOPPED_OUTCOME } from "../../agent/supervisor.ts";
 import { collectEntryTexts } from "../../agent/transcript.ts";
 import { attestTurn } from "../../cortex/memory/attest.ts";
-import { type Choice, noteDrewOn, readMessage } from "../../cortex/messages/messages.ts";
+import { type Choice, readMessage } from "../../cortex/messages/messages.ts";
 import { UserError } from "../../platform/errors.ts";
 import { logError, logInfo, withoutQuotations } from "../../platform/log.ts";
 import { joinParagraphs } from "../../platform/markdown.ts";
@@ -81,6 +81,13 @@ export function endTurn(
     // Background work has its changes listed where it reports.
     const { home, job = place.room } = place.setup ?? {};
     const content = home ? own : withChanges(db, id, own);
+    const answer = [
+      text,
+      ...steps.filter((step) => step.role === "assistant").flatMap(collectEntryTexts),
+    ].join("\n");
+    const drewOn = attestTurn(db, { run: id, outcome: status, question: asked.text, answer }, [
+      ...(turn?.recalledMemories.values() ?? []),
+    ]);
     const reply = post(
       actor,
       {
@@ -92,20 +99,13 @@ export function endTurn(
         speaker: turn?.speaker,
         ...content,
         steps: steps.length,
+        drewOn,
         untrusted: untrusted || content.text !== whole,
       },
       { questions },
     );
     endRun(db, id, { ending: status, reply, streamed: text.length });
 
-    const answer = [
-      text,
-      ...steps.filter((step) => step.role === "assistant").flatMap(collectEntryTexts),
-    ].join("\n");
-    const used = attestTurn(db, { run: id, outcome: status, question: asked.text, answer }, [
-      ...(turn?.recalledMemories.values() ?? []),
-    ]);
-    if (used.length > 0) noteDrewOn(db, reply, used);
     if (status !== "waiting" && steps.length > 0) withdrawApprovals(actor, (approval) => approval.run === id);
     findRunKind(actor, place)?.onEnd?.(actor, { conversation: place, status, reply: readMessage(db, reply) });
     if (home) postUnlistedChanges(actor, id, home, job);

@@ -15,6 +15,7 @@ export type NewMessage = Pick<Message, "conversation" | "id" | "role" | "text" |
   steps?: number;
   attachments?: string[] | undefined;
   untrusted?: boolean | undefined;
+  drewOn?: string[] | null;
 };
 
 export const ROLES = messages.role.enumValues;
@@ -38,6 +39,7 @@ const insert = prepared((db) =>
       attachments: param("attachments"),
       choices: param("choices"),
       untrusted: param("untrusted"),
+      drewOn: param("drewOn"),
     })
     .returning({ seq: messages.seq })
     .prepare(),
@@ -137,6 +139,7 @@ export function appendMessage(db: Database, message: NewMessage): number {
     speaker,
     attachments: list(attachments),
     choices: list(choices),
+    drewOn: list(message.drewOn),
     untrusted: Number(untrusted),
   }).seq;
 }
@@ -144,10 +147,6 @@ export function appendMessage(db: Database, message: NewMessage): number {
 /** Call it once for each message. Dormouse's notices and the prompts of unattended work are left out. */
 export function makeRecallable(db: Database, seqs: readonly number[]): void {
   indexMessages(db, seqs.map((seq) => readMessage(db, seq)).filter(isRecallable));
-}
-
-export function noteDrewOn(db: Database, seq: number, memories: string[]): void {
-  db.update(messages).set({ drewOn: memories }).where(eq(messages.seq, seq)).run();
 }
 
 export function isRecallable({ role, text }: Pick<Message, "role" | "text">): boolean {

@@ -1,5 +1,4 @@
 import { type Actor, post } from "../../actor/index.ts";
-import { noteDrewOn } from "../../cortex/index.ts";
 import { shortId } from "../../platform/index.ts";
 import { documentAt, type Plan, readNodes } from "./store.ts";
 import { describePlan, type PlanNotice } from "./wording.ts";
@@ -16,7 +15,8 @@ export function postPlanNotice(
     readNodes(db, plan.id)
       .values()
       .some((row) => row.untrusted);
-  const seq = post(actor, {
+  const cited = [plan.document, plan.amendment].flatMap((at) => documentAt(db, at)?.intent.references ?? []);
+  post(actor, {
     id,
     role: "assistant",
     text,
@@ -26,9 +26,8 @@ export function postPlanNotice(
     run: null,
     job: plan.id,
     untrusted,
+    drewOn: [...new Set(cited.map(({ memory }) => memory))],
   });
-  const cited = [plan.document, plan.amendment].flatMap((at) => documentAt(db, at)?.intent.references ?? []);
-  if (cited.length > 0) noteDrewOn(db, seq, [...new Set(cited.map(({ memory }) => memory))]);
 }
 
 export function postPlanStatus(actor: Actor, plan: Plan): void {

@@ -6,7 +6,6 @@ import {
   recordChange,
   withChanges,
 } from "../../actor/index.ts";
-import { noteDrewOn } from "../../cortex/index.ts";
 import { shortId } from "../../platform/index.ts";
 
 const NOTICE = "Another assistant has changed your memory over MCP.";
@@ -25,7 +24,7 @@ export function changeWithNotice(actor: Actor, memory: string, change: () => voi
     const content = withChanges(db, id, { text: NOTICE, choices: [] });
     if (content.text === NOTICE) return;
     // As a job's post, it goes to another private chat if this one is lost.
-    const seq = post(actor, {
+    post(actor, {
       ...home,
       ...content,
       id,
@@ -33,7 +32,7 @@ export function changeWithNotice(actor: Actor, memory: string, change: () => voi
       job: "mcp",
       run: null,
       untrusted: true,
+      drewOn: [memory],
     });
-    noteDrewOn(db, seq, [memory]);
   });
 }
