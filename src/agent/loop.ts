@@ -70,8 +70,8 @@ export async function runAgent<Context>(agent: Agent<Context>): Promise<TurnOutc
 }
 
 /**
- * Once a call waits for the user, those after it do not run: they may depend on it. Those that need approval too are
- * held with it. If the turn goes on meanwhile, so do its reads.
+ * Once a call waits for the user, those after it do not run: they may depend on it. Later calls that also need
+ * approval are held along with it. If the turn continues in the meantime, read-only calls still run.
  */
 async function answerCalls<Context>({ toolbox, checkpoints, signal }: Agent<Context>): Promise<void> {
   const { steps } = checkpoints;
@@ -92,11 +92,11 @@ async function answerCalls<Context>({ toolbox, checkpoints, signal }: Agent<Cont
 }
 
 function withSurfaces(reply: Reply, tools: readonly Pick<Tool<never>, "name" | "surface">[]): Reply {
-  const surfaceOf = (name: string): Tool<never>["surface"] =>
+  const getSurface = (name: string): Tool<never>["surface"] =>
     tools.find((tool) => tool.name === name)?.surface;
   return {
     ...reply,
-    calls: reply.calls.map((call) => ({ ...call, surface: surfaceOf(call.name) ?? "action" })),
+    calls: reply.calls.map((call) => ({ ...call, surface: getSurface(call.name) ?? "action" })),
   };
 }
 
@@ -104,7 +104,10 @@ function writtenLength(steps: readonly Step[]): number {
   return steps.reduce((length, { role, text }) => length + (role === "assistant" ? text.length : 0), 0);
 }
 
-/** Silence is an answer only after words that came with actions which worked, such as "Noted" with `remember`. */
+/**
+ * An empty answer is accepted only if the last reply had text and its actions succeeded, such as "Noted" with
+ * `remember`.
+ */
 function hasNothingToAdd(
   steps: readonly Step[],
   tools: readonly Pick<Tool<never>, "name" | "effect">[],

@@ -5,7 +5,7 @@ export interface ModelRequest {
   system: string;
   entries: readonly TranscriptEntry[];
   tools: readonly ToolDescription[];
-  /** Holds the answer to a JSON Schema, if the provider can. The caller must still check it. */
+  /** Constrains the answer to a JSON Schema, if the provider can. The caller must still check it. */
   format?: AnswerFormat;
   /** Has the model call one of the tools, if the provider can. The caller must still check that it did. */
   mustCall?: boolean;
@@ -81,7 +81,7 @@ export class RequestRefused extends ModelError {}
 
 /** The request did not fit the model's window. */
 export class ContextOverflow extends RequestRefused {
-  /** The window's real size, if the refusal named it. */
+  /** The window's real size, if the provider's error named it. */
   readonly windowTokens: number | undefined;
 
   constructor(message: string, windowTokens?: number) {

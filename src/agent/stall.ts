@@ -3,7 +3,7 @@ import type { Reply, Step } from "./transcript.ts";
 /** Model calls for one agent. The supervisor may then start another. */
 const STEP_BUDGET = 50;
 const SAME_IN_A_ROW = 3;
-/** This many replies that only go round between two are a stall too. */
+/** This many replies in a row with only two distinct sets of calls count as a stall too. */
 const CYCLE = 8;
 
 /** The steps of the present agent: all since the last restart. */
@@ -11,7 +11,7 @@ function sinceRestart(steps: readonly Step[]): readonly Step[] {
   return steps.slice(steps.findLastIndex((step) => step.role === "summary" && step.restart) + 1);
 }
 
-/** Why the present agent should not be asked again, if it should not. */
+/** The reason to stop the current agent, or undefined if it may go on. */
 export function reasonToHalt(steps: readonly Step[]): string | undefined {
   const replies = sinceRestart(steps).filter((step) => step.role === "assistant");
   if (replies.length >= STEP_BUDGET) return "I ran out of steps before finishing.";
@@ -23,7 +23,7 @@ export function reasonToHalt(steps: readonly Step[]): string | undefined {
     : undefined;
 }
 
-/** Whether the present agent got several calls to work that no agent before it had made. */
+/** Whether the current agent made several successful calls that no earlier agent had made. */
 export function madeProgress(steps: readonly Step[]): boolean {
   const present = sinceRestart(steps);
   return worked(present).difference(worked(steps.slice(0, steps.length - present.length))).size > 2;

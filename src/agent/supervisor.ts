@@ -30,7 +30,7 @@ export async function supervise<Context>(agent: Agent<Context>): Promise<TurnOut
       if (restarts >= MAX_RESTARTS || !madeProgress(steps)) {
         return {
           status: "incomplete",
-          reason: `${outcome.reason} ${tally(steps)}\n\n${await report(agent)}`.trim(),
+          reason: `${outcome.reason} ${countSuccessfulCalls(steps)}\n\n${await report(agent)}`.trim(),
         };
       }
       await compactForRestart(agent.compactor);
@@ -43,7 +43,7 @@ export async function supervise<Context>(agent: Agent<Context>): Promise<TurnOut
   }
 }
 
-/** What is done and what is left, in the cheap model's words. The tally has to do if it cannot answer. */
+/** Asks the cheap model what is done and what is left. Empty if it cannot answer. */
 async function report<Context>({
   compactor: { model, window, steps },
   signal,
@@ -57,7 +57,7 @@ async function report<Context>({
   );
 }
 
-function tally(steps: readonly Step[]): string {
+function countSuccessfulCalls(steps: readonly Step[]): string {
   const calls = steps.flatMap((step) => (step.role === "assistant" ? step.calls : []));
   const results = steps.filter((step) => step.role === "tool");
   const done = Map.groupBy(

@@ -9,7 +9,10 @@ export interface ToolDescription {
   jsonSchema?: object;
   /** It is seldom needed, so a request only names it until the model loads it. A few words can explain the name. */
   onDemand?: boolean | string;
-  /** How a small model is told of it, with the type of each argument that it must give. It is told of no other tools. */
+  /**
+   * A simpler description for small models, with the type of each required argument. Tools without one are hidden
+   * from them.
+   */
   simple?: { description: string; parameters: Record<string, "string" | "number"> };
   /** The turn exists to call it, so it is always described. */
   essential?: boolean;
@@ -31,7 +34,7 @@ export interface Tool<Context, Input = unknown> extends ToolDescription {
   /** Running it again after a crash does no harm, though it is not a read. */
   repeatable?: boolean;
   surface?: ToolCall["surface"];
-  /** Why a call is held, or what is wrong with its arguments, may quote text from outside. */
+  /** The reason for holding a call, or an error about its arguments, may quote untrusted text. */
   quotesOutside?: boolean;
   /** The model is also told the message of anything thrown. */
   run(context: Context, input: Input): ToolOutput | Promise<ToolOutput>;
@@ -55,7 +58,7 @@ export const MAX_CALLS = 32;
 /** A Worker has only six connections open at a time, and the time limit of a request that waits is running. */
 export const MAX_CALLS_AT_ONCE = 6;
 
-/** The first of some calls, and with a read the next few reads that follow it. */
+/** The calls to run next: one call, or several consecutive reads. */
 export function nextCallBatch(
   tools: readonly Pick<Tool<never>, "name" | "effect">[],
   calls: readonly ToolCall[],
@@ -81,13 +84,13 @@ export async function callTool<Context>(
   const given = parseArguments(call);
   if (!given) return toolError(call, "the arguments were not a complete JSON object, so nothing was run.");
   const input = tool.parameters.safeParse(given);
-  const mark = tool.quotesOutside && { untrusted: true };
+  const taint = tool.quotesOutside && { untrusted: true };
   if (!input.success)
-    return { ...toolError(call, `wrong arguments.\n${z.prettifyError(input.error)}`), ...mark };
+    return { ...toolError(call, `wrong arguments.\n${z.prettifyError(input.error)}`), ...taint };
 
   try {
     const held = toolbox.hold(tool, input.data, call);
-    if (held) return { ...toToolResult(call, held), ...mark };
+    if (held) return { ...toToolResult(call, held), ...taint };
     if (!mayRun) return skippedResult(call);
     if (tool.effect !== "read" && !tool.repeatable)
       writeAhead({ ...toToolResult(call, OUTCOME_UNKNOWN), outcome: "unknown" });
@@ -103,7 +106,7 @@ export async function callTool<Context>(
   }
 }
 
-/** The answer to a call that is one too many for its reply. */
+/** The error result for a call past `MAX_CALLS` in its reply. Undefined for other calls. */
 export function refuseSurplus(steps: readonly Step[], call: ToolCall): ToolResult | undefined {
   return (lastExchange(steps).reply?.calls.indexOf(call) ?? 0) < MAX_CALLS
     ? undefined

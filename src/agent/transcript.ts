@@ -43,7 +43,7 @@ export interface UserEntry extends Words {
 export interface OpaqueData {
   provider: string;
   data: unknown;
-  /** The data holds only after the very request with this digest, and so never in a later turn. */
+  /** The data is valid only after the request with this digest, and so never in a later turn. */
   prefix?: string;
 }
 
@@ -68,7 +68,10 @@ export interface ToolResult extends Words {
   deferred?: boolean | undefined;
   /** For the user, at the end of the turn. */
   notes?: string[] | undefined;
-  /** The addresses in it that no model made up. With `ok`, it came from the web, and a later reader is shown it. */
+  /**
+   * URLs in the result that no model made up. With `ok`, the result came from the web, and a later reader is shown
+   * it.
+   */
   links?: string[] | undefined;
   /** Tools that are described to the model from here on. */
   reveals?: string[] | undefined;

@@ -11,8 +11,8 @@ export function inView(view: MemoryView, { id, scope }: Memory): boolean {
 }
 
 /**
- * A memory by its id, or a refusal. Reaching outside the view is journaled, and looks to the caller just like a
- * memory that does not exist. Call it before a transaction, which the refusal would roll back.
+ * Finds a memory by its id, or throws. Asking for one outside the view is journaled, and looks to the caller like
+ * a memory that does not exist. Call it outside a transaction, or the error would roll that journal entry back.
  */
 export function requireMemory(
   db: Database,

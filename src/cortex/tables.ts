@@ -60,7 +60,7 @@ export const heads = sqliteTable(
     text: text().notNull(),
     /** The time that it is about, or else when it was written. */
     at: integer().notNull(),
-    /** Why a prompt would hold it unasked. */
+    /** Why it belongs in the standing profile of every prompt, if it does. */
     tier: text({ enum: ["rule", "identity", "pinned", "outcome"] }),
     /** The message that its first version came from. */
     origin: integer(),
@@ -129,7 +129,7 @@ export const snapshots = sqliteTable("snapshots", {
 /** Spelled out, since SQLite uses a partial index only for a query that repeats its condition. */
 export const WRITTEN_HERE = sql`role = 'user' AND NOT imported`;
 
-/** Those that the keyword index lacks: Dormouse's own lines, and the histories that OpenAI clients send. */
+/** Messages that are not in the keyword index: Dormouse's own, and the histories that OpenAI clients send. */
 export const UNINDEXED = "text != '' AND (role NOT IN ('user', 'assistant') OR id GLOB 'openai_*')";
 
 /** A button under a message, which each channel draws in its own way. Pressing it is typing its command. */
@@ -168,7 +168,8 @@ export const messages = sqliteTable(
     index("messages_by_conversation").on(table.conversation),
     index("messages_written_here").on(table.seq).where(WRITTEN_HERE),
     uniqueIndex("messages_imported").on(table.conversation, table.id).where(sql`imported`),
-    // These let a deletion find what it reaches. A plain turn writes to none of them.
+    // These let a deletion find related messages. A turn writes to them only if it cites a memory, posts or has
+    // files.
     index("messages_unindexed").on(table.seq).where(sql.raw(UNINDEXED)),
     index("messages_citing").on(table.drewOn).where(sql`drew_on IS NOT NULL`),
     index("messages_posted").on(table.run).where(sql`job IS NOT NULL`),

@@ -2,7 +2,7 @@ import { Buffer } from "node:buffer";
 
 export const BYTES_PER_TOKEN = 3;
 
-/** Errs on the high side for English, and is near the mark for scripts that take more bytes. */
+/** Overestimates for English, and is about right for scripts that take more bytes. */
 export function estimateTokens(text: string): number {
   return Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
 }
@@ -16,7 +16,7 @@ export function clipToTokens(text: string, tokens: number): string {
   return `${text.slice(0, read).trimEnd()}…`;
 }
 
-/** Where the last items that fit some tokens together begin. */
+/** The index from which the remaining items fit within `tokens`. */
 export function firstKept<Item>(
   items: readonly Item[],
   tokens: number,

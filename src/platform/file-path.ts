@@ -1,9 +1,9 @@
 import { UserError } from "./errors.ts";
 
-/** Control characters, line breaks, and those that turn the direction of a name round. */
+/** Control characters, line breaks, and characters that reverse the direction of text. */
 const UNSAFE = /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]/u;
 
-/** The one spelling of a folder's path. That of the whole workspace is empty. */
+/** Normalises a folder's path. The workspace's root is the empty string. */
 export function parseFolderPath(given: string): string {
   if (UNSAFE.test(given)) throw new UserError("invalid", "A path cannot hold control characters.");
   const names = given
@@ -15,7 +15,7 @@ export function parseFolderPath(given: string): string {
   return names.join("/");
 }
 
-/** The one spelling of a file's path. */
+/** Normalises a file's path. */
 export function parseFilePath(given: string): string {
   const path = parseFolderPath(given);
   if (path === "" || /[/\\]\s*$/.test(given))

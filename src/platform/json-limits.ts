@@ -2,13 +2,13 @@
 import { UserError } from "./errors.ts";
 
 export const MAX_JSON_DEPTH = 200;
-/** A value of the wrong kind costs some hundred bytes, as the fault that a schema reports. */
+/** Each invalid value makes a schema allocate an issue of a few hundred bytes. */
 export const MAX_JSON_VALUES = 30_000;
-/** For what no schema goes through at once. */
+/** The limit for JSON that is not validated by a schema in one piece. */
 export const MAX_BULK_VALUES = 800_000;
 
 const [QUOTE, BACKSLASH, COMMA, NEWLINE, OPEN, CLOSE] = [0x22, 0x5c, 0x2c, 0x0a, 0x7b, 0x7d];
-/** Makes a square bracket's code that of the curly one. */
+/** Setting this bit turns a square bracket's code into a curly bracket's. */
 const CURLY = 0x20;
 
 /**
@@ -35,6 +35,6 @@ export function createJsonLimiter(what: string, maxValues = MAX_JSON_VALUES): (b
 }
 
 export function checkJsonLimits(what: string, json: string, maxValues?: number): void {
-  // Nothing shorter can pass either limit, and most chat messages are.
+  // A shorter text cannot exceed either limit, which spares most chat messages the check.
   if (json.length > MAX_JSON_DEPTH) createJsonLimiter(what, maxValues)(new TextEncoder().encode(json));
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { UserError } from "./errors.ts";
 
-/** Reads a group of settings, or refuses with the names of those that are missing or wrong. */
+/** Reads a group of settings, or throws an error that names those that are missing or wrong. */
 export type Settings<Values> = (env: object) => Values;
 
 export const HttpUrl = z.url({
@@ -30,10 +30,10 @@ export function settings<Shape extends z.ZodRawShape>(
       last = { raw, values: parsed.data };
       return parsed.data;
     }
-    const faults = parsed.error.issues.map(({ path: [name = ""], message }) =>
+    const problems = parsed.error.issues.map(({ path: [name = ""], message }) =>
       name in given ? `The setting ${String(name)} ${message}.` : `The setting ${String(name)} is missing.`,
     );
-    throw new UserError("bad_setting", [...faults, advice].join(" ").trim());
+    throw new UserError("bad_setting", [...problems, advice].join(" ").trim());
   };
 }
 
@@ -60,7 +60,7 @@ function pickSettingValues(env: object, shape: z.ZodRawShape): Record<string, st
   return Object.fromEntries(values.filter(([, value]) => value !== ""));
 }
 
-/** A feature whose settings are wrong is off. /healthz names the fault. */
+/** Undefined if the settings are invalid, which turns their feature off. /healthz reports the problem. */
 export function validSettings<Value>(read: (env: object) => Value, env: object): Value | undefined {
   try {
     return read(env);

@@ -61,7 +61,10 @@ export function toWireRequest(
   };
 }
 
-/** Only a part can bear a mark. Every text becomes one, so that a message looks the same once its mark has moved on. */
+/**
+ * Only a content part can carry a cache mark. Every text becomes a part, so that a message is the same with or
+ * without one.
+ */
 function withCacheMarks(messages: Message[], request: ModelRequest, { cacheMarks }: Quirks): Message[] {
   if (!request.cache || !cacheMarks) return messages;
   // The Responses API takes no breakpoint on what the model wrote.
@@ -136,9 +139,9 @@ function toWireReply(
   };
 }
 
-function toUserContent(said: UserEntry, dialect: Dialect): string | OpenAI.ChatCompletionContentPart[] {
-  const text = withUnseenImages(said, dialect);
-  const images = (said.media ?? [])
+function toUserContent(entry: UserEntry, dialect: Dialect): string | OpenAI.ChatCompletionContentPart[] {
+  const text = withUnseenImages(entry, dialect);
+  const images = (entry.media ?? [])
     .filter((image) => canSee(dialect, image))
     .map(({ type, base64 }) => ({
       type: "image_url" as const,

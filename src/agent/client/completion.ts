@@ -51,7 +51,7 @@ export interface CompletionChunk {
   /** llama.cpp's own figures. */
   timings?: unknown;
   error?: unknown;
-  /** Workers AI's name for it. */
+  /** Workers AI's name for `error`. */
   errors?: unknown[] | null;
   x_groq?: { usage?: unknown; error?: unknown };
 }
@@ -59,7 +59,7 @@ export interface CompletionChunk {
 /** Calls with no arguments add nothing to an answer's length, so their number has to end a stream. */
 const MAX_STREAMED_CALLS = 1000;
 
-const OUT_OF_ROOM = /^(length|max_tokens|model_length|model_context_window_exceeded|pause_turn)$/i;
+const CUT_OFF = /^(length|max_tokens|model_length|model_context_window_exceeded|pause_turn)$/i;
 const OVERFLOWED = /^model_context_window_exceeded$/;
 const FILTERED = /^(content_filter|safety|recitation|prohibited_content|refusal)/i;
 const BROKEN = /error|abort|insufficient_system_resource|malformed/i;
@@ -74,18 +74,18 @@ export class Completion {
   readonly #details: Detail[] = [];
   readonly #fields: OpaqueFields = {};
   #bound: CompletionDelta["bound"];
-  /** Of the text as it came, markup included. */
+  /** The length of the raw text, markup included. */
   #textLength = 0;
   #finish = "";
   #usage: unknown;
   #timings: unknown;
-  /** Of what the model wrote, and so is paid for. */
+  /** The size of what the model wrote, which is what is paid for. */
   #bytes = 0;
-  /** Of all that is to be stored, signatures included. */
+  /** The length of everything that will be stored, signatures included. */
   #length = 0;
   #overran = false;
 
-  /** `room` is told how many tokens have been written, and answers how many may be. */
+  /** `room` takes the number of tokens written so far, and returns the most that are allowed. */
   constructor(request: ModelRequest, dialect: Dialect, room: (tokens: number) => number) {
     this.#request = request;
     this.#dialect = dialect;
@@ -144,7 +144,7 @@ export class Completion {
     this.#overran = this.#tokens > room || this.#length > MAX_ANSWER_LENGTH;
     if (this.#overran) {
       this.#bytes = Math.min(this.#bytes, room * BYTES_PER_TOKEN);
-      this.#say(
+      this.#addText(
         room > before
           ? clipToTokens(words, room - before).slice(0, MAX_ANSWER_LENGTH - this.#textLength)
           : "",
@@ -153,7 +153,7 @@ export class Completion {
     }
 
     if (thought) this.#filter.release();
-    this.#say(words);
+    this.#addText(words);
     this.#bound = delta.bound ?? this.#bound;
     for (const fragment of fragments) {
       addFragment(this.#calls, fragment);
@@ -167,7 +167,10 @@ export class Completion {
     if (extra_content) this.#fields.extra_content = extra_content;
   }
 
-  /** Calls count whatever the finish reason says. Without one, only calls can show that they are whole. */
+  /**
+   * Tool calls count whatever the finish reason is. With no finish reason, only complete calls show that the answer
+   * ended.
+   */
   answer(): ModelAnswer {
     if (this.#overran)
       return { reply: { role: "assistant", text: this.#endText(), calls: [] }, cutOff: true };
@@ -178,7 +181,7 @@ export class Completion {
     if (OVERFLOWED.test(this.#finish) && this.#bytes === 0)
       throw new ProviderError("reported", { detail: this.#finish });
 
-    const cutOff = OUT_OF_ROOM.test(this.#finish);
+    const cutOff = CUT_OFF.test(this.#finish);
     const text = this.#endText();
     const made = this.#calls.length > 0 ? this.#calls : this.#callsInText(cutOff);
     const calls = finishCalls(made.slice(0, MAX_CALLS + 1), this.#request, this.#dialect.quirks, cutOff);
@@ -210,7 +213,7 @@ export class Completion {
     return Math.ceil(this.#bytes / BYTES_PER_TOKEN);
   }
 
-  #say(words: string): void {
+  #addText(words: string): void {
     this.#textLength += words.length;
     if (words) this.#filter.add(words);
   }
@@ -220,7 +223,7 @@ export class Completion {
     return this.#filter.text;
   }
 
-  /** A call that outside text spells out may only be quoted, so the model must make it properly if it means to. */
+  /** Rejects a call that also appears in untrusted text, since the model may only be quoting it. */
   #callsInText(cutOff: boolean): StreamedCall[] {
     const written = this.#filter.calls;
     if (!written) return [];

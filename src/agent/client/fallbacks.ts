@@ -10,8 +10,8 @@ export interface ModelCandidate {
 
 /**
  * Asks each model in turn until one answers. That one is asked first at the turn's later steps, so that they do not
- * each wait for the same failure. A refusal by the meter is no ModelError, and ends it at once. So does an
- * overflow of the chosen model, which the caller can mend by compacting. A fallback's overflow is one more failure.
+ * each wait for the same failure. An error from the meter ends the attempt at once. So does an
+ * overflow of the chosen model, which the caller can fix by compacting. A fallback's overflow is one more failure.
  */
 export function withFallbacks(chosen: ModelCandidate, fallbacks: readonly ModelCandidate[]): Model {
   if (fallbacks.length === 0) return chosen.model;

@@ -23,7 +23,7 @@ import { readOutputLimit, readOverflow } from "./providers/overflow.ts";
 import { correctQuirks, getQuirks, type Provider, type Quirks } from "./providers/quirks.ts";
 
 export interface ModelEndpoint extends ModelConnection, ProviderErrorContext {
-  /** Told from the URL if left out. */
+  /** Inferred from the URL if left out. */
   provider: Provider | undefined;
 }
 
@@ -100,25 +100,25 @@ function withQuirks(dialect: Dialect, change: Partial<Quirks>): Dialect {
   return { ...dialect, quirks: { ...dialect.quirks, ...change } };
 }
 
-/** Another way to ask that might not be refused. What the refusal names is tried first, and then what it may mean. */
+/** Another form of the request to try after an error. It first changes what the error names, and then likely causes. */
 function nextDialect(
   dialect: Dialect,
-  fault: ProviderError,
+  error: ProviderError,
   request: ModelRequest,
   media: readonly Media[],
 ): Dialect | undefined {
-  if (isOutOfCredit(fault)) return undefined;
-  const outputTokens = readOutputLimit(fault);
+  if (isOutOfCredit(error)) return undefined;
+  const outputTokens = readOutputLimit(error);
   // Only once, or an endpoint that named a lower limit each time would be asked without end.
   if (outputTokens && outputTokens < dialect.outputTokens && !dialect.outputLowered)
     return { ...dialect, outputTokens, outputLowered: true };
-  const quirks = correctQuirks(dialect.quirks, fault);
+  const quirks = correctQuirks(dialect.quirks, error);
   if (quirks) return { ...dialect, quirks };
   // PDFs go first, since the model still gets their text.
-  const plainer = mayBeMediaError(fault)
+  const plainer = mayBeMediaError(error)
     ? (withoutDocuments(dialect, request) ?? withoutImages(dialect, media))
     : undefined;
-  return plainer ?? unconstrained(dialect, fault, request);
+  return plainer ?? unconstrained(dialect, error, request);
 }
 
 function withoutDocuments(dialect: Dialect, request: ModelRequest): Dialect | undefined {
@@ -137,7 +137,10 @@ function narrowed(dialect: Dialect, realWindow: number | undefined): Dialect {
     : { ...dialect, outputTokens: Math.min(outputTokens, Math.max(MIN_OUTPUT_TOKENS, outputTokens >> 1)) };
 }
 
-/** Support for schemas goes by the model and by the schema, and no two providers word the refusal alike. */
+/**
+ * Retries without the answer's schema. Support depends on the model and the schema, and providers word the error
+ * differently.
+ */
 function unconstrained(
   dialect: Dialect,
   { status, detail }: ProviderError,

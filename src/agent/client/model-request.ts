@@ -26,7 +26,10 @@ const OVERRUN = 5;
 
 const SHORTENED = "Today's allowance of tokens is nearly used up, so the answer had less room.";
 
-/** One request to a provider, reserved before and settled after. Throws a Fault if it gave no answer. */
+/**
+ * One request to a provider, with tokens reserved before and settled after. Throws a ProviderError if it gave no
+ * answer.
+ */
 export async function requestOnce(
   connection: ModelConnection,
   dialect: Dialect,
@@ -44,7 +47,7 @@ export async function requestOnce(
     Math.ceil(Math.max(windowTokens - input, windowTokens * MIN_WINDOW_SHARE)),
   );
   const reservation = await meter(dialect.model, { input, output }, request.signal);
-  const completion = new Completion(request, dialect, roomIn(reservation));
+  const completion = new Completion(request, dialect, createOutputLimit(reservation));
   let served = true;
   try {
     const send = await prepareRequest(connection, dialect, request, reservation.output);
@@ -67,12 +70,12 @@ export async function requestOnce(
   }
 }
 
-/** An answer that seems longer than its limit goes on only with more tokens set aside, so it cannot pass the cap. */
-function roomIn({ output, extend }: Reservation): (tokens: number) => number {
-  let held = output;
+/** An answer that passes its limit continues only if more tokens can be reserved, so it cannot exceed the cap. */
+function createOutputLimit({ output, extend }: Reservation): (tokens: number) => number {
+  let reserved = output;
   return (tokens) => {
-    if (tokens > held) held += extend(output * OVERRUN - held);
-    return held;
+    if (tokens > reserved) reserved += extend(output * OVERRUN - reserved);
+    return reserved;
   };
 }
 
@@ -85,15 +88,15 @@ async function stream(
   const watch = watchStream(stop, connection.timeoutSeconds * 1000);
   try {
     for await (const chunk of await send(watch.signal)) {
-      watch.heard();
+      watch.onChunk();
       completion.add(chunk);
       if (completion.overran) return;
     }
   } catch (error) {
     stop.throwIfAborted();
-    const fault = toProviderError(watch.signal.reason ?? error);
-    const isReported = fault instanceof ProviderError && fault.kind === "reported";
-    if (isReported || !completion.finished) throw fault;
+    const failure = toProviderError(watch.signal.reason ?? error);
+    const isReported = failure instanceof ProviderError && failure.kind === "reported";
+    if (isReported || !completion.finished) throw failure;
   } finally {
     watch.end();
   }

@@ -51,9 +51,9 @@ function parseChunk({ event, data }: EventSourceMessage): CompletionChunk[] {
 }
 
 interface Watch {
-  /** Its reason is a Fault, if the stream was silent or slow. */
+  /** Aborts with a ProviderError if the stream was silent or slow. */
   signal: AbortSignal;
-  heard(): void;
+  onChunk(): void;
   end(): void;
 }
 
@@ -61,18 +61,18 @@ interface Watch {
 export function watchStream(stop: AbortSignal, silenceMs: number): Watch {
   const abort = new AbortController();
   const deadline = Date.now() + REQUEST_MINUTES * 60_000;
-  let heardAt = Date.now();
+  let lastChunkAt = Date.now();
   const check = (): void => {
     const now = Date.now();
-    if (now >= heardAt + silenceMs) abort.abort(new ProviderError("silent"));
+    if (now >= lastChunkAt + silenceMs) abort.abort(new ProviderError("silent"));
     else if (now >= deadline) abort.abort(new ProviderError("slow"));
-    else timer = setTimeout(check, Math.min(heardAt + silenceMs, deadline) - now);
+    else timer = setTimeout(check, Math.min(lastChunkAt + silenceMs, deadline) - now);
   };
   let timer = setTimeout(check, silenceMs);
   return {
     signal: AbortSignal.any([stop, abort.signal]),
-    heard() {
-      heardAt = Date.now();
+    onChunk() {
+      lastChunkAt = Date.now();
     },
     end: () => clearTimeout(timer),
   };

@@ -20,7 +20,7 @@ interface ProviderErrorDetails {
   retryAfterMs?: number | undefined;
 }
 
-/** Of an error's text. Patterns are run over it, and a user's own endpoint can send anything. */
+/** The longest error text that is kept. Patterns are run over it, and a user's own endpoint can send anything. */
 const MAX_DETAIL_LENGTH = 4000;
 
 /** Why one request to a provider gave no answer. */
@@ -62,11 +62,11 @@ const TRANSIENT_STATUSES = [408, 409, 425, 429];
 const BAD_INPUT_STATUSES = [400, 404, 413, 415, 422];
 
 /** How long to wait before asking again after so many earlier failures. Undefined if that is no use. */
-export function waitBeforeRetry(fault: ProviderError, failures: number): number | undefined {
-  const { kind, status, retryAfterMs } = fault;
+export function waitBeforeRetry(error: ProviderError, failures: number): number | undefined {
+  const { kind, status, retryAfterMs } = error;
   const backoff = BACKOFF_MS[failures];
   if (backoff === undefined || kind === "slow" || kind === "filtered") return undefined;
-  if (isOutOfCredit(fault)) return undefined;
+  if (isOutOfCredit(error)) return undefined;
   if (kind === "silent" && failures > 0) return undefined;
   if (kind === "refused" && status < 500 && !TRANSIENT_STATUSES.includes(status)) return undefined;
   if (retryAfterMs === undefined) return backoff * (0.75 + Math.random() / 2);
@@ -78,7 +78,7 @@ export function isOutOfCredit({ status, body }: ProviderError): boolean {
   return status === 402 || /spend_limit_reached|credit balance is too low/.test(body);
 }
 
-/** Few refusals say that an attachment is the cause. llama.cpp's does, but with the status 500. */
+/** Few errors say that an attachment is the cause. llama.cpp's does, but with the status 500. */
 export function mayBeMediaError({ kind, status, detail }: ProviderError): boolean {
   if (BAD_INPUT_STATUSES.includes(status)) return true;
   return (kind === "reported" || status === 500 || status === 501) && /\b(image|multi-?modal)/i.test(detail);
@@ -93,10 +93,10 @@ export function parseRetryAfter(headers: Headers | undefined): number | undefine
 }
 
 export function describeProviderError(
-  fault: ProviderError,
+  error: ProviderError,
   { model, timeoutSeconds, advice, hideKey }: ProviderErrorContext,
 ): string {
-  const { kind, status, retryAfterMs = 0 } = fault;
+  const { kind, status, retryAfterMs = 0 } = error;
   if (kind === "unreachable") return `The model could not be reached. Try again later. ${advice.url}`;
   if (kind === "broken") return "The model's answer broke off. Please try again.";
   if (kind === "garbled")
@@ -109,12 +109,12 @@ export function describeProviderError(
   if (status === 403)
     return `The model's provider refused the key, or does not allow this model, country or message (403). ${advice.key}`;
 
-  if (status === 400 && fault.detail.includes("anthropic-workspace-id"))
+  if (status === 400 && error.detail.includes("anthropic-workspace-id"))
     return `The model's provider needs to be told which workspace the key acts in. ${advice.workspace}`;
 
-  const detail = hideKey(fault.detail).replace(/\s+/g, " ").slice(0, 300);
+  const detail = hideKey(error.detail).replace(/\s+/g, " ").slice(0, 300);
   const later = retryAfterMs > MAX_WAIT_MS ? `in ${Math.ceil(retryAfterMs / 60_000)} minutes` : "later";
-  if (isOutOfCredit(fault))
+  if (isOutOfCredit(error))
     return `The account with the model's provider is out of credit (${detail}). ${advice.key}`;
   if (status === 404) return `The model "${model}" was not found (${detail}). ${advice.model}`;
   if (status === 429) return `The model is over its rate limit or quota (${detail}). Try again ${later}.`;

@@ -9,9 +9,9 @@ import type { OpaqueFields } from "./providers/quirks.ts";
  */
 type Item = OpenAI.Responses.ResponseInputItem | Omit<OpenAI.Responses.ResponseReasoningItem, "id">;
 
-/** OpenRouter's name for the same thing, so it is kept and sent back as OpenRouter's is. */
-const SEALED = "reasoning.encrypted";
-/** Kept beside it. Without its phase, a model can take its words before a call for a final answer. */
+/** OpenRouter's name for encrypted reasoning, so that both are stored and sent back by the same code. */
+const ENCRYPTED_REASONING = "reasoning.encrypted";
+/** Stored beside the reasoning. Without its phase, a model can take its words before a call for a final answer. */
 const PHASE = "message.phase";
 const MIN_OUTPUT_TOKENS = 16;
 
@@ -72,10 +72,12 @@ function toReplyItems(reply: OpenAI.ChatCompletionAssistantMessageParam & Opaque
   const text = Array.isArray(content)
     ? content.map((part) => ("text" in part ? part.text : "")).join("")
     : content;
-  const said: Item = { type: "message", role: "assistant", content: `${text}`, phase };
+  const message: Item = { type: "message", role: "assistant", content: `${text}`, phase };
   return [
-    ...kept(SEALED).map((data): Item => ({ type: "reasoning", summary: [], encrypted_content: data })),
-    ...(content ? [said] : []),
+    ...kept(ENCRYPTED_REASONING).map(
+      (data): Item => ({ type: "reasoning", summary: [], encrypted_content: data }),
+    ),
+    ...(content ? [message] : []),
     ...calls.flatMap((call): Item[] =>
       call.type === "function" ? [{ type: "function_call", call_id: call.id, ...call.function }] : [],
     ),
@@ -126,7 +128,7 @@ function toReasoningDelta(item: OpenAI.Responses.ResponseOutputItem): Completion
   if (item.type === "message" && item.phase)
     return { reasoning_details: [{ type: PHASE, data: item.phase }] };
   const data = item.type === "reasoning" && item.encrypted_content;
-  return data ? { reasoning_details: [{ type: SEALED, data }] } : {};
+  return data ? { reasoning_details: [{ type: ENCRYPTED_REASONING, data }] } : {};
 }
 
 function toFinalChunk({

@@ -5,9 +5,9 @@ import { sizeOfEntries } from "./size.ts";
 import { type Summariser, summarise, summariseWithoutModel } from "./summarise.ts";
 import { type ContextWindow, liveSteps } from "./window.ts";
 
-/** From here the cheap model is asked to compact. If it cannot, the turn goes on as it is. */
+/** Above this share of the window, the cheap model is asked to compact. If it cannot, the turn goes on as it is. */
 const SOFT = 0.8;
-/** From here it is compacted whatever happens, if need be with no model. */
+/** Above this share, compaction always happens, without a model if need be. */
 const HARD = 0.92;
 /** The latest entries stay word for word, up to this share of the window. */
 const TAIL_SHARE = 0.2;
@@ -15,7 +15,7 @@ const TAIL_SHARE = 0.2;
 const MAX_WINDOWS = 4;
 
 /** The turns in which the cheap model has failed. Asking again would put its time-outs before every step. */
-const unanswered = new WeakSet<object>();
+const summariserFailed = new WeakSet<object>();
 
 export interface Compactor extends Omit<Summariser, "tokens"> {
   window: ContextWindow;
@@ -44,14 +44,14 @@ export async function compactIfFull(compactor: Compactor, size: () => number): P
   }
 }
 
-/** Only what need not stay word for word. */
+/** Summarises only the exchanges before `keptFrom`. */
 function foldOlderSittings(compactor: Compactor, _keep: number, forced: boolean): Promise<void> {
   const { earlier, keptFrom = 0 } = compactor.window;
   const kept = earlier.filter(({ seq }) => seq >= keptFrom).flatMap(({ entries }) => entries);
   return foldConversation(compactor, sizeOfEntries(kept), forced);
 }
 
-/** Leaves a fresh agent nothing of the turn but notes. */
+/** Replaces all the turn's steps with a summary, for a fresh agent to start from. */
 export function compactForRestart(compactor: Compactor): Promise<void> {
   return foldSteps(compactor, 0, true, { restart: true });
 }
@@ -69,7 +69,7 @@ export async function foldConversation(
   if (through === undefined) return;
   const folded = groups.slice(0, cut);
   const read = folded.slice(Math.min(cut - 1, firstKept(folded, window.tokens * MAX_WINDOWS, sizeOfEntries)));
-  const summary = await notesOn(compactor, window.summary, read.flat(), forced);
+  const summary = await writeSummary(compactor, window.summary, read.flat(), forced);
   if (!summary) return;
   compactor.save(summary, through);
   window.summary = summary;
@@ -94,22 +94,22 @@ async function foldSteps(
   // The model has not seen the last results yet, so they go only if nothing else makes room.
   const cut = Math.min(firstKept(groups, keep, sizeOfEntries), keep > 0 ? groups.length - 1 : groups.length);
   if (cut <= 0 && !more.restart) return;
-  const summary = await notesOn(compactor, live.summary, groups.slice(0, cut).flat(), forced);
+  const summary = await writeSummary(compactor, live.summary, groups.slice(0, cut).flat(), forced);
   if (summary) compactor.append({ role: "summary", ...summary, from: starts[cut] ?? steps.length, ...more });
 }
 
-async function notesOn(
+async function writeSummary(
   { model, signal, window }: Folder,
   earlier: ContextWindow["summary"],
   entries: TranscriptEntry[],
   forced: boolean,
 ): Promise<ContextWindow["summary"]> {
   const { tokens } = window;
-  const written = unanswered.has(window)
+  const written = summariserFailed.has(window)
     ? undefined
     : await summarise({ model, signal, tokens }, earlier?.text ?? "", entries).catch((error: unknown) => {
         if (!(error instanceof ModelError)) throw error;
-        unanswered.add(window);
+        summariserFailed.add(window);
         return undefined;
       });
   const text = written ?? (forced ? summariseWithoutModel(tokens, earlier?.text ?? "", entries) : undefined);

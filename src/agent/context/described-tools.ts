@@ -23,11 +23,11 @@ export function describeTools(
   const tools = all.filter((tool) => tool !== search);
   // With a short list, as an agent may be given, loading a tool would cost more than describing it.
   const isLong = tools.length > MAX_TOOLS / 4;
-  const met = entries.flatMap((entry) => {
+  const used = entries.flatMap((entry) => {
     if (entry.role === "assistant") return entry.calls.map(({ name }) => name);
     return entry.role === "tool" ? (entry.reveals ?? []) : [];
   });
-  const loaded = new Set([...new Set(met.reverse())].slice(0, MAX_TOOLS / 2));
+  const loaded = new Set([...new Set(used.reverse())].slice(0, MAX_TOOLS / 2));
   const isNeeded = ({ name, essential }: ToolDescription): boolean => essential === true || loaded.has(name);
   if (isLong && isSmallModel(windowTokens) && tools.some(({ simple }) => simple))
     return tools.filter((tool) => tool.simple || isNeeded(tool)).map(simplified);
@@ -38,7 +38,9 @@ export function describeTools(
   const first = new Set(everyday.slice(0, Math.max(2, fitting)));
   const described = tools.filter((tool) => first.has(tool) || isNeeded(tool));
   const others = tools.filter((tool) => !described.includes(tool));
-  return search && others.length > 0 ? [...described, naming(search, others, windowTokens)] : described;
+  return search && others.length > 0
+    ? [...described, withToolNames(search, others, windowTokens)]
+    : described;
 }
 
 function simplified(tool: ToolDescription): ToolDescription {
@@ -52,7 +54,11 @@ function simplified(tool: ToolDescription): ToolDescription {
   };
 }
 
-function naming(search: ToolDescription, others: ToolDescription[], windowTokens: number): ToolDescription {
+function withToolNames(
+  search: ToolDescription,
+  others: ToolDescription[],
+  windowTokens: number,
+): ToolDescription {
   const names = others.map(({ name, onDemand }) =>
     typeof onDemand === "string" ? `${name} (${onDemand})` : name,
   );

@@ -15,13 +15,13 @@ const MIN_FOLDED = 1500;
 const NOTES = { added: 200, maxAdded: 400, perTokenRead: 1 / 25, max: 800, rewritten: 400 };
 /** The summariser needs only the gist of each entry: recall and conversation_read have the words. */
 const READ = { user: 300, assistant: 80, tool: 50, total: 12_000 };
-/** The user is waiting, and the turn can do without. */
+/** Short, since the user is waiting and the turn can run without the summary. */
 const TIMEOUT_MS = 20_000;
 
 /** Summarises what need not stay word for word, if that is due. `formatDay` gives the user's date at a time. */
 export async function compactOlderSittings(
   { window, model, signal, save }: Pick<Compactor, "window" | "model" | "signal" | "save">,
-  dayOf: (at: number) => string,
+  formatDay: (at: number) => string,
 ): Promise<void> {
   const { due, keptFrom = 0, tokens, summary } = window;
   const folded = due ? window.earlier.filter(({ seq }) => seq < keptFrom) : [];
@@ -31,7 +31,7 @@ export async function compactOlderSittings(
 
   const gists = entries.map(clipEntry);
   const read = gists.slice(firstKept(gists, READ.total, (entry) => sizeOfEntries([entry])));
-  const days = [...new Set([dayOf(first.at), dayOf(last.at)])].join(" to ");
+  const days = [...new Set([formatDay(first.at), formatDay(last.at)])].join(" to ");
   const earlier = summary?.text ?? "";
   const written = await withDeadline(TIMEOUT_MS, (deadline) => {
     const either = AbortSignal.any([signal, deadline]);

@@ -23,7 +23,7 @@ export interface ContextWindow {
   earlier: Exchange[];
   /** The exchanges from this position on stay word for word, as far as the window allows. */
   readonly keptFrom?: number;
-  /** Whether those before it are to be summarised before the turn's first request. */
+  /** Whether the exchanges before `keptFrom` are summarised before the turn's first request. */
   readonly due?: "if-it-saves" | "always" | undefined;
 }
 

@@ -20,14 +20,14 @@ export function mergeAllOf({ allOf, ...schema }: Schema): Schema {
 
 /** What any of the schemas allows. Those that differ only in their fixed values become one `enum`. */
 export function unionSchemas(schemas: readonly Schema[]): Schema {
-  const shapeOf = (schema: Schema): Schema =>
+  const toShape = (schema: Schema): Schema =>
     filterKeywords(schema, (keyword) => !["const", "enum", "description", "title"].includes(keyword));
-  const groups = Map.groupBy(schemas, (schema) => JSON.stringify(shapeOf(schema)));
+  const groups = Map.groupBy(schemas, (schema) => JSON.stringify(toShape(schema)));
   const anyOf = [...groups.values()].map((group): Schema => {
     const values = group.map(fixedValues);
     const description = describeGroup(group);
     return {
-      ...shapeOf(group[0] ?? {}),
+      ...toShape(group[0] ?? {}),
       ...(values.every(({ length }) => length > 0) && { enum: unique(values.flat()) }),
       ...(description && { description }),
     };
@@ -69,7 +69,7 @@ export function flattenAlternatives(schema: Schema): { object: Schema; choices: 
       .filter(({ type = "object" }) => asList(type).includes("object"))
       .map(flattenAlternatives);
     if (branches.length === 0) continue;
-    object = offerTogether(
+    object = mergeBranches(
       object,
       branches.map((branch) => branch.object),
     );
@@ -80,7 +80,7 @@ export function flattenAlternatives(schema: Schema): { object: Schema; choices: 
   return { object, choices };
 }
 
-function offerTogether(base: Schema, branches: readonly Schema[]): Schema {
+function mergeBranches(base: Schema, branches: readonly Schema[]): Schema {
   const shared = asSchema(base.properties);
   const offered = branches.flatMap(({ properties }) => Object.entries(asSchema(properties)));
   const properties = [...Map.groupBy(offered, ([name]) => name)].map(([name, parts]) => {

@@ -1,4 +1,4 @@
-// Decides what a request to forget reaches in the cortex.
+// Works out which memories and messages a request to forget must erase.
 
 import { and, eq, ne } from "drizzle-orm";
 import type { SQLiteTable } from "drizzle-orm/sqlite-core";
@@ -35,35 +35,35 @@ import { type Shortlist, shortlistedRows, type TextSource } from "./shortlist.ts
 export type EraseTarget =
   | { phrase: string }
   | { id: string }
-  /** A message that was taken back where it was said, given by its position. */
+  /** A message that its sender deleted in the chat, given by its position. */
   | { retracted: number }
   | { conversation: number; keepMemories: boolean };
 
 export interface EraseSet {
-  /** Whether a text holds something that must go. */
+  /** Whether a text contains anything that is being erased. */
   touches(text: string): boolean;
-  /** Whether a text names a memory or a message that goes, as whatever shows one does. */
+  /** Whether a text has the id of an erased memory or message. Any text that displays one includes its id. */
   quotes(text: string): boolean;
-  /** The words that are looked for in the whole account. Deleting a memory or a conversation has none. */
+  /** The phrases to search the whole account for. Undefined when a memory or a conversation is deleted. */
   phrases: Phrases | undefined;
-  /** The rows of a large table that may hold those words. Anything else in it must be found through an index. */
+  /** The rows of a large table that may contain those phrases. Other matches must be found through an index. */
   candidateRows<Table extends SQLiteTable>(source: TextSource<Table>): IteratorObject<Table["$inferSelect"]>;
   memories: Set<string>;
-  /** Memories that stay, because only earlier versions of them hold it. */
+  /** Memories that lose only their earlier versions, since the current one does not match. */
   histories: Set<string>;
   messages: Set<number>;
-  /** Those that are being deleted whole. */
+  /** The conversations that are being deleted whole. */
   conversations: Set<number>;
   /** The conversations that lose any message. */
   affected: Set<number>;
-  /** The runs whose replies go whatever their words. */
+  /** The runs whose replies are erased, whether or not their text matches. */
   replies: Set<string>;
-  /** If messages were retracted: whether a text repeats one. A channel goes on showing the replies that do not. */
+  /** Set if messages were retracted: whether a text repeats one. Replies that do not stay visible in the channel. */
   repeats: ((text: string) => boolean) | undefined;
 }
 
 export interface EraseSetOptions extends PhraseOptions {
-  /** From a search for the targets' phrases. Without it, every row is read now. */
+  /** The result of an earlier search for the targets' phrases. Without it, every row is read now. */
   shortlist?: Shortlist;
   /** Questions whose turns are still running, which the index does not hold yet. */
   unanswered?: readonly Message[];
@@ -71,16 +71,16 @@ export interface EraseSetOptions extends PhraseOptions {
 
 /** What one target names directly. */
 interface Seeds {
-  /** What memories say. Other copies of that are found through the index. */
+  /** The memories' main texts. Other copies of them are found through the index. */
   gists?: string[];
   memories: string[];
   histories?: string[];
   messages?: number[];
-  /** Memories whose use in a reply takes that reply along. */
+  /** Any reply that drew on one of these memories is erased too. */
   cited?: string[];
 }
 
-/** Other copies of a text are hunted only if it has this many words. A name or a value would take too much along. */
+/** Copies of a text are erased only if it has this many words. A lone name or value would match too much. */
 const DISTINCTIVE_WORDS = 3;
 
 export const messageSource: TextSource<typeof messageTable> = {
@@ -96,7 +96,7 @@ export const memorySource: TextSource<typeof journal> = {
   },
 };
 
-/** The words that some targets have looked for in the whole account. */
+/** The phrases that these targets require a search of the whole account for. */
 export function listTargetPhrases(db: Database, targets: readonly EraseTarget[]): string[] {
   return targets.flatMap((target) => {
     if ("phrase" in target) return target.phrase;
@@ -114,12 +114,12 @@ export function findEraseSet(
 ): EraseSet {
   requireNotRebuilding(db);
   const { shortlist = new Map(), unanswered = [] } = options;
-  const hunted = listTargetPhrases(db, targets);
-  const rowsOf: EraseSet["candidateRows"] = (source) =>
-    hunted.length > 0 ? shortlistedRows(db, shortlist, source) : Iterator.from([]);
+  const searched = listTargetPhrases(db, targets);
+  const candidateRows: EraseSet["candidateRows"] = (source) =>
+    searched.length > 0 ? shortlistedRows(db, shortlist, source) : Iterator.from([]);
   const seeds = targets.map((target): Seeds => {
     if ("retracted" in target) return seedsOfRetraction(db, readMessage(db, target.retracted));
-    if ("phrase" in target) return seedsOfPhrase(db, target.phrase, rowsOf(memorySource), options);
+    if ("phrase" in target) return seedsOfPhrase(db, target.phrase, candidateRows(memorySource), options);
     return "id" in target ? seedsOfId(db, target.id) : { memories: [] };
   });
   const withSummaries = (ids: Iterable<string>, sources: Iterable<string> = []): Set<string> => {
@@ -135,11 +135,11 @@ export function findEraseSet(
     seeds.flatMap((each) => each.memories),
     histories,
   );
-  // Whatever shows a memory or a message also names it, and may have cut its words short.
+  // Search for ids too: a text that displays a memory always has its id, but may have shortened its words.
   const indexed = [...new Set([...seeds.flatMap((each) => each.gists ?? []), ...named])];
-  const phrases = hunted.length > 0 ? new Phrases(hunted, options) : undefined;
-  const holdsIndexed = createPhraseMatcher(indexed);
-  const holds = (text: string): boolean => phrases?.areIn(text) || holdsIndexed(text);
+  const phrases = searched.length > 0 ? new Phrases(searched, options) : undefined;
+  const matchesIndexed = createPhraseMatcher(indexed);
+  const matches = (text: string): boolean => phrases?.areIn(text) || matchesIndexed(text);
 
   const seeded = seeds.flatMap((each) => each.messages ?? []).map((seq) => readMessage(db, seq));
   const citing = [...withSummaries(seeds.flatMap((each) => each.cited ?? []))].flatMap((id) =>
@@ -151,12 +151,12 @@ export function findEraseSet(
     ...postsFrom(db, replies),
   ]);
   for (const found of [
-    rowsOf(messageSource),
+    candidateRows(messageSource),
     unanswered,
     ...indexed.map((text) => messagesMentioning(db, text)),
   ])
-    for (const message of found) if (collectMessageTexts(message).some(holds)) messages.add(message.seq);
-  const said = new Set(messages);
+    for (const message of found) if (collectMessageTexts(message).some(matches)) messages.add(message.seq);
+  const matchedMessages = new Set(messages);
 
   // What was said in other conversations stays, even if it names a memory that goes or drew on it.
   const deleted = targets.filter((target) => "conversation" in target);
@@ -174,12 +174,12 @@ export function findEraseSet(
     "retracted" in target ? readMessage(db, target.retracted).text : [],
   );
   return {
-    touches: (text) => holds(text) || citedMessages(text).some((seq) => said.has(seq)),
+    touches: (text) => matches(text) || citedMessages(text).some((seq) => matchedMessages.has(seq)),
     quotes: (text) =>
       citedMessages(text).some((seq) => messages.has(seq)) ||
       (text.match(/m_[0-9a-f]{12}/g) ?? []).some((id) => memories.has(id)),
     phrases,
-    candidateRows: rowsOf,
+    candidateRows,
     memories,
     histories: histories.difference(memories),
     messages,
@@ -190,15 +190,18 @@ export function findEraseSet(
   };
 }
 
-/** Its words are hunted only in its own conversation's replies. Otherwise a guest could erase any phrase by saying it. */
+/**
+ * A retracted message is searched for only in its own conversation's replies. Otherwise a guest could erase any
+ * phrase by sending and retracting it.
+ */
 function seedsOfRetraction(db: Database, retracted: Message): Seeds {
   const { seq, conversation, text } = retracted;
-  const holds = createPhraseMatcher([text]);
+  const matches = createPhraseMatcher([text]);
   const quoting = (isDistinctive(text) ? messagesMentioning(db, text) : [])
     .filter((other) => other.seq > seq && other.conversation === conversation && other.role !== "user")
-    .filter((later) => holds(later.text))
+    .filter((later) => matches(later.text))
     .map((later) => later.seq);
-  // What an agent stores is put down to the first of the messages that its turn answers.
+  // Memories that an agent stores are attributed to the first of the messages that its turn answers.
   const stored = listMemoriesFromMessage(db, firstOfTurn(db, retracted)).filter(
     ({ version }) => version.author === "agent",
   );
@@ -217,19 +220,19 @@ function seedsOfPhrase(
   entries: Iterable<typeof journal.$inferSelect>,
   options: PhraseOptions,
 ): Seeds {
-  const holds = createPhraseMatcher([phrase], options);
-  const termsOf = (text: string): Set<string> => new Set(text.toLowerCase().match(/[\p{L}\p{N}]+/gu));
+  const matches = createPhraseMatcher([phrase], options);
+  const toTerms = (text: string): Set<string> => new Set(text.toLowerCase().match(/[\p{L}\p{N}]+/gu));
   const isIn = (content: Partial<JournalContents["write"]>): boolean => {
     const written = writtenIn(content);
-    if (written.some(holds)) return true;
-    // As it is shown, unless the phrase is only the template's words.
+    if (written.some(matches)) return true;
+    // Also match the rendered text, unless the phrase has only words that rendering adds.
     const shown = content.version ? renderMemory(content.version, "full") : "";
-    return holds(shown) && !termsOf(phrase).isDisjointFrom(termsOf(written.join(" ")));
+    return matches(shown) && !toTerms(phrase).isDisjointFrom(toTerms(written.join(" ")));
   };
-  const ever = new Set<string>();
-  for (const entry of entries) if (isIn(readEntryContent(db, entry))) ever.add(entry.subject);
-  const memories = [...ever].filter((id) => isIn(findStoredMemory(db, id) ?? {}));
-  return { memories, histories: [...ever] };
+  const inAnyVersion = new Set<string>();
+  for (const entry of entries) if (isIn(readEntryContent(db, entry))) inAnyVersion.add(entry.subject);
+  const memories = [...inAnyVersion].filter((id) => isIn(findStoredMemory(db, id) ?? {}));
+  return { memories, histories: [...inAnyVersion] };
 }
 
 /** What a journal entry wrote to a memory, if anything. */
@@ -241,16 +244,16 @@ function readEntryContent(
   return payload ? (JSON.parse(payload.body) as Partial<JournalContents["write"]>) : {};
 }
 
-/** A memory takes along its twins, what they superseded and the messages that said it. */
+/** Erasing a memory also erases its duplicates, what they superseded, and the messages that stated it. */
 function seedsOfId(db: Database, id: string): Seeds {
   const memory = findStoredMemory(db, id);
   if (!memory) return seedsOfMessages(db, messagesNamed(db, id));
-  const twins = findIdenticalMemories(db, memory);
+  const duplicates = findIdenticalMemories(db, memory);
   const ids = [
     ...reachedBy(
       db,
       "supersedes",
-      twins.map((twin) => twin.id),
+      duplicates.map((duplicate) => duplicate.id),
       "out",
     ),
   ];
@@ -262,13 +265,13 @@ function seedsOfId(db: Database, id: string): Seeds {
   return { gists: versions.map(getGist).filter(isDistinctive), memories: ids, messages, cited: ids };
 }
 
-/** A message takes along the memories drawn from it. */
+/** Erasing a message also erases the memories extracted from it. */
 function seedsOfMessages(db: Database, named: Message[]): Seeds {
   const memories = named.flatMap(({ seq }) => listMemoriesFromMessage(db, seq).map(({ id }) => id));
   return { memories, messages: named.map(({ seq }) => seq), cited: memories };
 }
 
-/** By its own id, or as a prompt names it. */
+/** Finds messages by their own id, or by the `said_N` id that prompts use. */
 function messagesNamed(db: Database, id: string): Message[] {
   const [position = 0] = citedMessages(`(${id})`);
   const isNamed = position > 0 ? eq(messageTable.seq, position) : eq(messageTable.id, id);

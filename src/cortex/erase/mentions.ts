@@ -1,4 +1,4 @@
-// The messages that a memory or a message has left its mark on, found through indexes.
+// Index look-ups for the messages that repeat, cite or answer something being erased.
 import { and, inArray, isNotNull, sql } from "drizzle-orm";
 import { type Database, sqlList } from "../../platform/db/database.ts";
 import { findMessage, type Message, messagesFrom } from "../messages/messages.ts";
@@ -8,7 +8,7 @@ import { messages, UNINDEXED } from "../tables.ts";
 /** How many commands and posts can come between a question and its reply. */
 const MAX_BEFORE_REPLY = 200;
 
-/** Those that may hold a text: all that have its telling words. */
+/** The messages that may contain a text, judging by its keywords. */
 export function messagesMentioning(db: Database, text: string): Message[] {
   // SQLite folds the case of ASCII alone.
   const [longest = ""] = (text.toLowerCase().match(/[a-z\d]+/g) ?? []).sort((a, b) => b.length - a.length);

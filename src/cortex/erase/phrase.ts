@@ -7,7 +7,7 @@ export interface PhraseOptions {
 
 export type Span = [start: number, end: number];
 
-/** These put no spaces between words, or join particles and endings to them, so a word's edges cannot be seen. */
+/** These scripts put no spaces between words, or attach particles to them, so word boundaries are not visible. */
 const JOINING_SCRIPTS =
   "Han Hiragana Katakana Hangul Thai Lao Khmer Myanmar Tibetan Bengali Tamil Telugu Kannada Malayalam Sinhala";
 const JOINING = `[${JOINING_SCRIPTS.replace(/(\w+) ?/g, String.raw`\p{sc=$1}`)}ー]`;
@@ -21,7 +21,7 @@ const STARTS_WORD = new RegExp(
 );
 /** "Don" is not in "don't". Arabic joins its pronouns to a word's end. */
 const ENDS_WORD = new RegExp(`^(?:ي|ك|ه|ها|نا|كم|هم)?(?!${LETTER}|'t(?!${LETTER}))`, "v");
-/** In characters: how far those two look. */
+/** How many characters before and after a match the two patterns above look at. */
 const EDGE = 8;
 /** A character with the marks that normalising joins to it, or any other that is not ASCII. */
 const NOT_PLAIN = String.raw`[^][\p{M}\u1160-\u11ff\uff9e\uff9f]+|\P{ASCII}`;
@@ -45,7 +45,7 @@ export class Phrases {
     return this.#patterns.length > 0 && !this.#matches(plain(text)).next().done;
   }
 
-  /** Where they stand, in order and without overlaps. What `skipped` matches may stand in the middle of one. */
+  /** The positions of the phrases, in order and without overlaps. Text matching `skipped` may occur inside one. */
   spansIn(text: string, skipped?: RegExp): Span[] {
     // Where normalising changed a piece's length: its place in the result, and in the text.
     const changes: { from: number; to: number; start: number; end: number }[] = [];

@@ -20,15 +20,15 @@ interface Found {
   through?: string;
 }
 
-/** Few, since a row can be large. */
+/** Pages are small, since a row can be large. */
 const PAGE_ROWS = 50;
-/** A slice ends after this many characters, and takes a millisecond or two. A row counts as some more. */
+/** A slice ends after this many characters, which takes a millisecond or two. Each row adds `perRow` to the count. */
 const SLICE = { characters: 100_000, perRow: 500 };
 
 export async function makeShortlist(
   db: Database,
   sources: readonly TextSource[],
-  mayHold: (text: string) => boolean,
+  mayMatch: (text: string) => boolean,
 ): Promise<Shortlist> {
   const shortlist = new Map<TextSource, Found>();
   let read = 0;
@@ -36,7 +36,7 @@ export async function makeShortlist(
     const found: Found = { keys: [] };
     for (const { key, row } of rowsAfter(db, source)) {
       const texts = source.texts(db, row);
-      if (texts.some(mayHold)) found.keys.push(key);
+      if (texts.some(mayMatch)) found.keys.push(key);
       found.through = key;
       read += texts.reduce((sum, { length }) => sum + length, SLICE.perRow);
       if (read < SLICE.characters) continue;

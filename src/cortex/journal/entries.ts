@@ -74,7 +74,10 @@ const insertEntry = prepared((db) =>
     .prepare(),
 );
 
-/** Adds an entry, which stores the peak of the mountain it completes: the whole range takes one row an entry. */
+/**
+ * Appends an entry. Its row holds the hash of the subtree that it completes, so the Merkle mountain range needs no
+ * other rows.
+ */
 export function appendEntry(
   db: Database,
   kind: JournalEntry["kind"],

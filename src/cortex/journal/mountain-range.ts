@@ -20,7 +20,7 @@ function leafHash({ seq, kind, subject, at, commitment }: JournalLeaf): string {
   return hash("entry", seq, kind, subject, at, commitment);
 }
 
-/** Entry n completes a mountain of as many entries as the lowest set bit of n. */
+/** The size of the subtree that an entry completes, which is the lowest set bit of its number. */
 export function widthAt(seq: number): number {
   return seq & -seq;
 }

@@ -35,7 +35,7 @@ export type JournalChange = {
   [Kind in JournalEntry["kind"]]: { kind: Kind; content: JournalContents[Kind] };
 }[JournalEntry["kind"]];
 
-/** While this is set the derived tables are half made. It holds the last entry replayed. */
+/** The last entry that a rebuild has replayed. While it is set, the derived tables are incomplete. */
 export const replayedThrough = kv<number>("replayed");
 
 /** For queries of `heads`, `edges` and `frame_words`, which only this file writes. */
@@ -152,7 +152,7 @@ export function dropDerived(db: Database): void {
   learnedWeights.clear(db);
 }
 
-/** Whatever its scope. Code that acts for someone uses `requireMemory`. */
+/** Ignores scopes. Code that acts for a user or an agent must use `requireMemory`. */
 export function findStoredMemory(db: Database, id: string): Memory | undefined {
   return byId(db).get({ id });
 }
@@ -205,7 +205,7 @@ function replaceMemory(db: Database, before: Memory | undefined, after: Memory |
   if (after) {
     insertHead(db).run(after);
     for (const word of wordsOfFrames(after)) db.insert(frameWords).values({ word, memory: after.id }).run();
-    // A tombstoned memory too: a match on it tells recall which messages are outdated.
+    // Tombstoned memories are indexed too, since a match on one tells recall which messages are outdated.
     indexMemory(db, after);
   }
 }

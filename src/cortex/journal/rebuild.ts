@@ -19,7 +19,7 @@ export function rebuildSlice(db: Database): "more" | "done" | JournalDiagnostic 
   });
 }
 
-/** For a journal that has been emptied. */
+/** Clears the derived tables and a rebuild's progress. Call it after emptying the journal. */
 export function abandonRebuild(db: Database): void {
   dropDerived(db);
   for (const progress of [checkedThrough, replayedThrough]) progress.clear(db);
@@ -29,15 +29,15 @@ function checkSlice(db: Database): "more" | JournalDiagnostic {
   let seq = checkedThrough.read(db) ?? 0;
   checkedThrough.clear(db);
   for (const record of recordsAfter(db, seq).take(SLICE)) {
-    const fault = verifyEntry(db, record, ++seq);
-    if (fault) return fault;
+    const problem = verifyEntry(db, record, ++seq);
+    if (problem) return problem;
   }
   if (seq < journalLength(db)) {
     checkedThrough.write(db, seq);
     return "more";
   }
-  const fault = verifyJournalEnd(db, seq);
-  if (fault) return fault;
+  const problem = verifyJournalEnd(db, seq);
+  if (problem) return problem;
   dropDerived(db);
   replayedThrough.write(db, 0);
   return "more";

@@ -33,8 +33,8 @@ export function verifyJournal(db: Database): JournalDiagnostic | undefined {
   let weights: SalienceFactors | undefined;
   let seq = 0;
   for (const record of recordsAfter(db, 0)) {
-    const fault = verifyEntry(db, record, ++seq);
-    if (fault) return fault;
+    const problem = verifyEntry(db, record, ++seq);
+    if (problem) return problem;
     const { kind, subject, commitment } = record.entry;
     if (!record.payload) continue;
     if (kind === "attest")
@@ -58,22 +58,22 @@ export function verifyEntry(
   { entry, payload }: JournalRecord,
   expected: number,
 ): JournalDiagnostic | undefined {
-  const fault = (reason: string): JournalDiagnostic => ({
+  const problem = (reason: string): JournalDiagnostic => ({
     entry: expected,
     reason: `Entry ${expected} ${reason}.`,
   });
-  if (entry.seq !== expected) return fault("is missing");
+  if (entry.seq !== expected) return problem("is missing");
   if (hashSpan(entry, widthAt(entry.seq), (seq) => peakAt(db, seq)) !== entry.peak)
-    return fault("was altered");
+    return problem("was altered");
   if (isEntryErased(db, entry))
-    return payload ? fault("was erased, but its payload is still there") : undefined;
-  if (!payload) return fault("has lost its payload, and no entry erased it");
+    return payload ? problem("was erased, but its payload is still there") : undefined;
+  if (!payload) return problem("has lost its payload, and no entry erased it");
   return computeCommitment(payload) === entry.commitment
     ? undefined
-    : fault("has a payload that was altered");
+    : problem("has a payload that was altered");
 }
 
-/** A journal that was cut short, or rewritten with fresh hashes, is sound in itself. */
+/** Detects a journal that was truncated or rewritten with fresh hashes, which passes the checks of single entries. */
 export function verifyJournalEnd(db: Database, length: number): JournalDiagnostic | undefined {
   const kept = listSnapshots(db);
   if (strayPayload(db) || kept.some(({ entries }) => entries > length)) {

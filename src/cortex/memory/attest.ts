@@ -11,7 +11,7 @@ import { addMemoryUsage, currentWeights, readSalienceFactors } from "./usage.ts"
 export interface RecalledMemory {
   id: string;
   text: string;
-  /** As the search found it. */
+  /** Its salience factors at the time of the search. */
   factors?: SalienceFactors;
   /** It was searched for and found, as opposed to being in every prompt. */
   found: boolean;
@@ -23,35 +23,38 @@ const mayAttest = rateLimit(1, 5);
  * Whether an answer drew on a memory: it names the memory's id, or repeats words of it that the question did not
  * supply. Asking the model to cite would put ids in front of the user.
  */
-function drewOn(turn: { question: string; answer: string }): (offer: RecalledMemory) => boolean {
+function drewOn(turn: { question: string; answer: string }): (memory: RecalledMemory) => boolean {
   const [asked, answered] = [new Set(keywords(turn.question)), new Set(keywords(turn.answer))];
   return ({ id, text, found }) => {
-    const news = [...significantWords(text).difference(asked)];
-    const repeated = news.filter((word) => answered.has(word)).length;
-    // Of the many that every prompt holds, some share a word with any answer.
-    const needed = found ? Math.min(news.length / 3, 4) : Math.min(news.length * 0.6, 8);
+    const newWords = [...significantWords(text).difference(asked)];
+    const repeated = newWords.filter((word) => answered.has(word)).length;
+    // The standing profile has many memories, and some share a word with any answer, so they need more overlap.
+    const needed = found ? Math.min(newWords.length / 3, 4) : Math.min(newWords.length * 0.6, 8);
     return turn.answer.includes(id) || (repeated > 0 && repeated >= needed);
   };
 }
 
-/** Counts what a finished turn was shown and what it used, learns from it if it went well, and returns the used. */
+/**
+ * Records which memories a finished turn was shown and used, and adjusts the weights if it completed. Returns the ids
+ * of those used.
+ */
 export function attestTurn(
   db: Database,
   turn: { run: string; outcome: Attestation["outcome"]; question: string; answer: string },
-  offers: readonly RecalledMemory[],
+  recalled: readonly RecalledMemory[],
 ): string[] {
-  if (offers.length === 0) return [];
-  const used = offers.filter(drewOn(turn));
+  if (recalled.length === 0) return [];
+  const used = recalled.filter(drewOn(turn));
   if (!isRebuilding(db)) {
     const stored = ({ id }: RecalledMemory): boolean => findStoredMemory(db, id) !== undefined;
     const cited = used.filter(stored);
-    const counted = offers.filter((offer) => (offer.found ? stored(offer) : cited.includes(offer)));
+    const counted = recalled.filter((memory) => (memory.found ? stored(memory) : cited.includes(memory)));
     record(db, turn, counted, cited.length > 0 && mayAttest(db) ? cited : []);
   }
   return used.map(({ id }) => id);
 }
 
-/** For work that named the memories it rests on, and that the owner let run, so that its rate needs no limit. */
+/** Like `attestTurn`, for work that lists its memories itself. The owner approved it, so it has no rate limit. */
 export function attestWork(
   db: Database,
   work: { run: string; outcome: Attestation["outcome"] },
@@ -75,22 +78,20 @@ function record(
   cited: RecalledMemory[],
 ): void {
   const completed = turn.outcome === "completed";
-  for (const offer of remaining) {
-    const citations = Number(completed && cited.includes(offer));
-    if (offer.found || citations) addMemoryUsage(db, offer.id, { accesses: 1, citations });
+  for (const memory of remaining) {
+    const citations = Number(completed && cited.includes(memory));
+    if (memory.found || citations) addMemoryUsage(db, memory.id, { accesses: 1, citations });
   }
   if (cited.length === 0) return;
   const profile = averageFactors(
-    cited.map(
-      ({ id, factors: standing }) => standing ?? readSalienceFactors(db, findStoredMemory(db, id) as Memory),
-    ),
+    cited.map(({ id, factors }) => factors ?? readSalienceFactors(db, findStoredMemory(db, id) as Memory)),
   );
   const weights = completed ? adjustWeights(currentWeights(db), profile, 1) : undefined;
   const content = { outcome: turn.outcome, cited: cited.map(({ id }) => id), profile, weights };
   commitChange(db, turn.run, { kind: "attest", content });
 }
 
-/** Takes back a run's citations and learns the opposite. False if that has to wait for the rate limit. */
+/** Withdraws a run's citations and moves the weights the other way. False if the rate limit delays that. */
 export function attestError(db: Database, run: string): boolean {
   const last = findAttestation(db, run);
   if (!last || last.outcome === "factual_error") return true;

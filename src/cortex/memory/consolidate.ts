@@ -11,7 +11,7 @@ import { currentWeights, readMemoryUsage, readSalienceFactors } from "./usage.ts
 import { isCurrent, listMemorySummaries } from "./validity.ts";
 
 const FOLDABLE_TYPES = ["fact", "event", "belief"];
-/** Recency aside, since age is tested by itself. An unused memory of middling importance has 0.1. */
+/** Salience without recency, since age is tested separately. An unused memory of middling importance has 0.1. */
 const LOW_SALIENCE = 0.15;
 const IMPORTANT = 7;
 const MIN_GROUP_SIZE = 4;
@@ -25,7 +25,7 @@ const newest = cachedQuery(memoryCache, (db) =>
   db.select({ key: heads.key }).from(heads).orderBy(desc(heads.key)).limit(1).prepare(),
 );
 
-/** The entry of the latest write, and the time of the earliest that still stands. */
+/** The journal position of the newest memory version, and the time of the oldest current one. */
 export function spanOfWrites(db: Database): { latest: number; since: number } | undefined {
   const first = oldest(db).get();
   return first && { latest: newest(db).get()?.key ?? first.key, since: first.version.at };

@@ -7,7 +7,7 @@ import { renderMemory } from "./forms.ts";
 import type { MemoryDraft } from "./memory-types.ts";
 import { isCurrent } from "./validity.ts";
 
-/** Words that change how a statement reads but not what it says. Negation, tense and order all stay. */
+/** Words that do not change a statement's meaning. Negation, tense and word order still count. */
 const FILLER = new Set([
   "a",
   "an",
@@ -28,7 +28,7 @@ export function saysTheSame(a: string, b: string): boolean {
   return withoutFiller(a) === withoutFiller(b);
 }
 
-/** The memories that say what one does, itself included, whether in use or not. */
+/** The memories with the same statement as this one, itself included, whether in use or not. */
 export function findIdenticalMemories(db: Database, memory: Memory): Memory[] {
   const others = keysWithWords(db, INDEXES.memory, withoutFiller(memory.text))
     .flatMap((key) => memoryAt(db, key) ?? [])
@@ -44,7 +44,7 @@ function withoutFiller(text: string): string {
   return (words ?? []).filter((word) => !FILLER.has(word)).join(" ");
 }
 
-/** A current memory in view that says what a draft does. */
+/** A current memory in view with the same statement as the draft. */
 export function findDuplicate(db: Database, view: MemoryView, draft: MemoryDraft): Memory | undefined {
   const text = renderMemory(draft, "full");
   const now = Date.now();

@@ -23,7 +23,7 @@ export function createMemory(
   wanted: Partial<MemoryHead> = {},
 ): string {
   const head = { ...NEW_HEAD, scope: view.writes, ...withoutBlanks(wanted) };
-  requireRoom(db, view, head.scope);
+  requireWritableScope(db, view, head.scope);
   const id = shortId("m");
   commitChange(db, id, { kind: "write", content: { version: buildVersion(draft, 1), head } });
   return id;
@@ -53,7 +53,7 @@ export function amendMemory(db: Database, view: MemoryView, id: string, changes:
     );
   }
   const moved = head.scope !== memory.scope;
-  if (moved) requireRoom(db, view, head.scope);
+  if (moved) requireWritableScope(db, view, head.scope);
   db.transaction(() => {
     if (moved || head.tombstoned) retireSummaries(db, memory);
     if (moved) moveVector(db, memory.key, head.scope);
@@ -78,7 +78,10 @@ export function listMemoryVersions(db: Database, { id }: Memory, last?: number):
   return contentsAbout<JournalContents["write"]>(db, id, "write", last).map(({ version }) => version);
 }
 
-/** A summary would go on repeating what no longer holds. Its other memories stand on their own again. */
+/**
+ * Tombstones the summaries that include this memory, since they are now outdated. Their other members rank normally
+ * again.
+ */
 function retireSummaries(db: Database, memory: Memory): void {
   for (const { id, head } of listMemorySummaries(db, memory)) {
     commitChange(db, id, { kind: "head", content: { head: { ...head, tombstoned: true } } });
@@ -94,7 +97,7 @@ function buildVersion(draft: MemoryDraft, number: number): MemoryVersion {
   return { ...draft, terms, number, at: Date.now() };
 }
 
-/** None if most of the words changed. Otherwise all but those that repeat a word which the revision removed. */
+/** The search terms that a revision keeps: none if most words changed, and otherwise those with no removed word. */
 function inheritedTerms(before: MemoryVersion, after: MemoryDraft): string[] | undefined {
   if (!before.terms) return undefined;
   const words = significantWords(getGist(before));
@@ -103,12 +106,12 @@ function inheritedTerms(before: MemoryVersion, after: MemoryDraft): string[] | u
   return before.terms.filter((term) => significantWords(term).isDisjointFrom(removed));
 }
 
-function requireRoom(db: Database, view: MemoryView, scope: Scope): void {
+function requireWritableScope(db: Database, view: MemoryView, scope: Scope): void {
   if (!canChange(view, scope))
     throw new UserError("forbidden", `Nothing can be stored in the scope ${scope} from here.`);
   if (view.quota === undefined) return;
-  const held = db.select({ rows: count() }).from(heads).where(eq(heads.scope, scope)).get()?.rows ?? 0;
-  if (held >= view.quota)
+  const stored = db.select({ rows: count() }).from(heads).where(eq(heads.scope, scope)).get()?.rows ?? 0;
+  if (stored >= view.quota)
     throw new UserError("forbidden", `This scope may hold only ${view.quota} memories.`);
 }
 

@@ -86,7 +86,7 @@ export const MemoryHead = z.strictObject({
 });
 export type MemoryHead = z.infer<typeof MemoryHead>;
 
-/** What a version says about its data. */
+/** A version's confidence and period of validity. */
 export const Claim = z.strictObject({ confidence: Share, validFrom: Moment, validUntil: Moment }).partial();
 
 const MAX_TERMS = 40;

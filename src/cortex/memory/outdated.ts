@@ -1,4 +1,4 @@
-// Which part of a message no longer holds. One message often says several things, and a change touches only one.
+// Finds the outdated part of a message. One message often says several things, and a correction changes only one.
 import type { MemoryVersion } from "./memory-types.ts";
 import { clausesIn, getGist, restates, significantWords } from "./restatement.ts";
 
@@ -15,13 +15,15 @@ export interface MessageEvidence {
   others: readonly Correction[];
 }
 
-/** Undefined if all of it holds. Otherwise its clauses that have changed, and the text without them. */
+/** Returns the outdated clauses and the text without them, or undefined if nothing is outdated. */
 export function findOutdatedClauses(
   text: string,
-  bearing: MessageEvidence,
+  evidence: MessageEvidence,
 ): { changed: string; rest: string } | undefined {
-  const restated = bearing.others.filter(({ was, is }) => restates(text, was) && !(is && restates(text, is)));
-  const corrections = [...bearing.changed, ...restated];
+  const restated = evidence.others.filter(
+    ({ was, is }) => restates(text, was) && !(is && restates(text, is)),
+  );
+  const corrections = [...evidence.changed, ...restated];
   if (corrections.length === 0) return undefined;
 
   const wordsIn = (version: MemoryVersion): Set<string> => significantWords(getGist(version));
@@ -29,13 +31,15 @@ export function findOutdatedClauses(
   const changed = clauses.filter((clause) => {
     const words = significantWords(clause);
     const overlap = (other: Set<string>): number => words.intersection(other).size;
-    const held = Math.max(0, ...bearing.unchanged.map((version) => overlap(wordsIn(version))));
+    const unchangedOverlap = Math.max(0, ...evidence.unchanged.map((version) => overlap(wordsIn(version))));
     return corrections.some(({ was, is }) => {
       const dropped = wordsIn(was).difference(is ? wordsIn(is) : new Set());
-      return overlap(dropped.size > 0 ? dropped : wordsIn(was)) > 0 && overlap(wordsIn(was)) > held;
+      return (
+        overlap(dropped.size > 0 ? dropped : wordsIn(was)) > 0 && overlap(wordsIn(was)) > unchangedOverlap
+      );
     });
   });
-  // A memory in other words than its message does not show which clause it came from.
+  // If the memory is worded differently from its message, the clause is unknown, so the whole message counts.
   if (changed.length === 0) return { changed: text, rest: "" };
   const rest = clauses.map((clause) => (changed.includes(clause) ? "… " : clause)).join("");
   return { changed: changed.join(" "), rest: rest.replace(/(… )+/g, "… ").trim() };

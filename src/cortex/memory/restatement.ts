@@ -4,19 +4,19 @@ import { MAIN_FIELD, type MemoryVersion } from "./memory-types.ts";
 const JOINS = "and|but|also|und|aber|et|mais|y|pero|e|ed|en|maar|och|og|men|ve|ama|i|ale|и|но|а";
 /** It matches between clauses and takes no characters, so that the pieces make up the text again. */
 const CLAUSE_BREAK = new RegExp(`(?<=[.!?,;:]\\s|[\\n。！？，；：])|(?<=\\s)(?=(?:${JOINS})\\s)`, "u");
-/** The share of one text's words that another must have to stand for it. */
+/** The share of a text's keywords that another text must have to cover it. */
 const COVERS = 0.6;
 
 export function getGist({ data }: Pick<MemoryVersion, "data">): string {
   return String(Reflect.get(data, MAIN_FIELD[data.type]));
 }
 
-/** The keywords of a memory's text, without the way memories name their owner. */
+/** A text's keywords without "user", which is how memories refer to their owner. */
 export function significantWords(text: string): Set<string> {
   return new Set(keywords(text)).difference(new Set(keywords("user")));
 }
 
-/** Whether a text has most of another's telling words. */
+/** Whether a text has most of another's keywords. */
 export function coversKeywords(text: string, other: string): boolean {
   const words = significantWords(other);
   return words.intersection(significantWords(text)).size >= Math.max(1, words.size * COVERS);
@@ -30,7 +30,7 @@ export function sentencesIn(text: string): string[] {
   return text.split(/(?<=[.!?؟])\s+|(?<=[。！？])|\n+/);
 }
 
-/** Whether some clause of a text has just the telling words of a version, as "Yes, your bike is red" does. */
+/** Whether some clause of a text has exactly a memory version's keywords, as "Yes, your bike is red" might. */
 export function restates(text: string, version: Pick<MemoryVersion, "data">): boolean {
   const words = significantWords(getGist(version));
   if (words.size < 2) return false;

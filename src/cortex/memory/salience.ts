@@ -2,7 +2,7 @@ import { kv } from "../../platform/db/kv.ts";
 
 const FACTORS = ["recency", "access", "citations", "importance", "similarity"] as const;
 
-/** One number for each factor: a memory's standing from 0 to 1, or weights that add up to 1. */
+/** One number for each factor: either a memory's scores from 0 to 1, or weights that add up to 1. */
 export type SalienceFactors = Record<(typeof FACTORS)[number], number>;
 
 export const STARTING_WEIGHTS: SalienceFactors = {
@@ -19,7 +19,7 @@ export const OUTCOMES = ["completed", "incomplete", "waiting", "stopped", "faile
 export interface Attestation {
   outcome: (typeof OUTCOMES)[number];
   cited: string[];
-  /** The cited memories' mean standing when they were chosen. */
+  /** The cited memories' mean factors when they were recalled. */
   profile: SalienceFactors;
   /** The weights from here on, if this moved them. */
   weights?: SalienceFactors;
@@ -29,7 +29,7 @@ export const learnedWeights = kv<SalienceFactors>("weights");
 
 const HALF_LIFE_MS = 30 * 24 * 60 * 60_000;
 const LEARNING_RATE = 0.05;
-/** No factor can be learned away for good. */
+/** A floor, so that learning can never switch a factor off. */
 const MIN_WEIGHT = 0.02;
 
 export function computeFactors(

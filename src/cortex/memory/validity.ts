@@ -1,4 +1,4 @@
-// Whether a memory still holds, and what stands in its place if not.
+// Whether a memory is still valid, and which one replaces it if not.
 
 import type { Database } from "../../platform/db/database.ts";
 import { inView } from "../access.ts";
@@ -6,7 +6,7 @@ import { findStoredMemory, type Memory } from "../journal/projection.ts";
 import type { MemoryView } from "../scope.ts";
 import { listEdgeSources, listEdges } from "./graph.ts";
 
-/** A longer chain of replacements has later links that match the same search. */
+/** Stopping here loses nothing: the later memories of a longer chain match the same search themselves. */
 const MAX_CHAIN_HOPS = 16;
 
 export function isValidAt(

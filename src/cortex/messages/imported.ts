@@ -26,11 +26,14 @@ const insert = prepared((db) =>
     .prepare(),
 );
 
-/** Those whose ids a conversation lacks. It still has the ids of forgotten messages, so they do not come back. */
+/**
+ * The messages whose ids are new to a conversation. Forgotten messages keep their ids, so they are not imported
+ * again.
+ */
 export function findMissingMessages(
   db: Database,
   conversation: number,
-  offered: readonly ImportedMessage[],
+  incoming: readonly ImportedMessage[],
 ): ImportedMessage[] {
   const rows = db
     .select({ id: messages.id })
@@ -38,12 +41,12 @@ export function findMissingMessages(
     .where(
       and(
         eq(messages.conversation, conversation),
-        inArray(messages.id, sqlList(offered.map(({ id }) => id))),
+        inArray(messages.id, sqlList(incoming.map(({ id }) => id))),
       ),
     )
     .all();
-  const held = new Set(rows.map(({ id }) => id));
-  return offered.filter(({ id }) => !held.has(id));
+  const storedIds = new Set(rows.map(({ id }) => id));
+  return incoming.filter(({ id }) => !storedIds.has(id));
 }
 
 export function findImported(db: Database, conversation: number, id: string): Message | undefined {
@@ -56,7 +59,7 @@ export function appendImported(db: Database, conversation: number, added: readon
   indexMessages(db, storeImported(db, conversation, added));
 }
 
-/** The same, but left out of the keyword index. */
+/** Like `appendImported`, without adding them to the keyword index. */
 export function storeImported(
   db: Database,
   conversation: number,

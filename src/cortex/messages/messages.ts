@@ -170,7 +170,7 @@ interface Page {
   limit: number;
 }
 
-/** Those in view of the last messages before a position, oldest first, and where to go on if there may be more. */
+/** A page of the messages in view before a position, oldest first. `next` is set if there may be more. */
 export function messagesBefore(
   db: Database,
   view: MemoryView,
@@ -216,12 +216,12 @@ export function userMessagesAfter(db: Database, after: number, limit: number): M
   return nextWritten(db).all({ after, limit });
 }
 
-/** Of all conversations, newest first. */
+/** The latest messages of all conversations, newest first. */
 export function latestMessages(db: Database, limit: number): Message[] {
   return db.select().from(messages).orderBy(desc(messages.seq)).limit(limit).all();
 }
 
-/** The last few that people wrote here after a position, oldest first, less those of one conversation from some position on. */
+/** The latest user messages after a position, oldest first. It leaves out imported ones and the range in `except`. */
 export function latestUserMessages(
   db: Database,
   after: number,
@@ -273,7 +273,7 @@ export function attachmentsIn(db: Database, conversation: number): string[] {
     .flatMap(({ attachments }) => attachments ?? []);
 }
 
-/** Puts a question down to the turn that has answered it again. */
+/** Assigns a question to the turn that has answered it again. */
 export function reassignMessage(db: Database, seq: number, run: string): void {
   db.update(messages).set({ run }).where(eq(messages.seq, seq)).run();
 }

@@ -30,7 +30,7 @@ export interface RecallComposition {
  * Recalled lines are paid for in full on every turn. A short message mostly asks about something that it does not
  * state, and a long one brings its own context, so the room for them falls with the message's size. All in tokens.
  */
-const ROOM = { short: { upTo: 50, tokens: 1500 }, long: { from: 75, tokens: 450 } };
+const HIT_BUDGET = { short: { upTo: 50, tokens: 1500 }, long: { from: 75, tokens: 450 } };
 const FRAMED_TOKENS = 1500;
 const WINDOW_SHARE = 0.125;
 const MAX_FRAMED = 100;
@@ -41,7 +41,7 @@ const FIRST_FEW = 3;
 /** In tokens. A reply is seldom the source of a fact, and any message can be opened by its id. */
 const EXCERPT = { first: MEDIUM_TOKENS, statement: 90, reply: 60 };
 const MAX_POINTERS = 5;
-const POINTED_AT = "- These match too, but draw on outside text. If you need one, memory_read opens it:";
+const POINTERS_INTRO = "- These match too, but draw on outside text. If you need one, memory_read opens it:";
 
 const anyFrame = cachedQuery(memoryCache, (db) => db.select().from(frameWords).limit(1).prepare());
 const withFrameWord = prepared((db) =>
@@ -57,7 +57,10 @@ const withFrameWord = prepared((db) =>
 interface Options {
   /** The positions of messages that the prompt has from elsewhere. */
   quoted?: readonly number[];
-  /** Given for a turn that holds no outside text, which recall then only points at. It finds the user's own words in a message. */
+  /**
+   * Set for an untainted turn, which is given only the ids of untrusted hits. Returns the user's own words in a
+   * message.
+   */
   trustedPart?: (seq: number) => string;
 }
 
@@ -69,15 +72,15 @@ export function composeRecall(
   { quoted = [], trustedPart }: Options = {},
 ): RecallComposition {
   const profile = selectProfile(db, view, query.now, windowTokens);
-  const offers = new Map(
+  const inPrompt = new Map(
     profile.entries.map(({ id, text }): [string, RecalledMemory] => [id, { id, text, found: false }]),
   );
   const recalled: string[] = [];
   let untrusted = false;
-  let room = Math.min(FRAMED_TOKENS, windowTokens * WINDOW_SHARE);
+  let tokensLeft = Math.min(FRAMED_TOKENS, windowTokens * WINDOW_SHARE);
   const add = (line: string, isFromOutside: boolean): boolean => {
-    if (estimateTokens(line) > room) return false;
-    room -= estimateTokens(line);
+    if (estimateTokens(line) > tokensLeft) return false;
+    tokensLeft -= estimateTokens(line);
     untrusted ||= isFromOutside;
     recalled.push(line);
     return true;
@@ -101,14 +104,14 @@ export function composeRecall(
       : undefined;
   };
 
-  for (const memory of framedBy(db, view, query.text)) {
+  for (const memory of findFramedMemories(db, view, query.text)) {
     const { id, text, version } = memory;
     if (!isCurrent(db, memory, query.now) || withholds(memory)) continue;
-    if (offers.has(id) || add(memoryLine(memory, "medium"), version.untrusted === true))
-      offers.set(id, { id, text, found: true });
+    if (inPrompt.has(id) || add(memoryLine(memory, "medium"), version.untrusted === true))
+      inPrompt.set(id, { id, text, found: true });
   }
 
-  room = Math.min(roomForHits(query.text), windowTokens * WINDOW_SHARE);
+  tokensLeft = Math.min(computeHitBudget(query.text), windowTokens * WINDOW_SHARE);
   const hits = recall(db, view, {
     ...query,
     limit: significantTerms(query.text).length > 0 ? MAX_HITS : FIRST_FEW,
@@ -119,27 +122,27 @@ export function composeRecall(
     if (found.kind === "message" && (found.outdated || quoted.includes(found.message.seq))) continue;
     const hit = showable(found);
     if (!hit) continue;
-    // A memory that is there already is repeated only to show what contradicts it.
-    const isThere = hit.kind === "memory" && offers.has(hit.memory.id) && hit.contradictions.length === 0;
+    // A memory that is already in the prompt is repeated only to show what contradicts it.
+    const isThere = hit.kind === "memory" && inPrompt.has(hit.memory.id) && hit.contradictions.length === 0;
     const isShown = isThere || add(hitLine(hit, query, excerptTokens(hit, rank)), isHitUntrusted(hit));
-    if (isShown && hit.kind === "memory") offers.set(hit.memory.id, toRecalledMemory(hit));
+    if (isShown && hit.kind === "memory") inPrompt.set(hit.memory.id, toRecalledMemory(hit));
   }
   const ids = [...pointers]
     .slice(0, MAX_POINTERS)
     .map(([id, at]) => `${id} (${localDay(at, query.timeZone)})`);
-  if (ids.length > 0) recalled.push(`${POINTED_AT} ${ids.join(", ")}`);
-  return { profile, recalled, untrusted, recalledMemories: [...offers.values()] };
+  if (ids.length > 0) recalled.push(`${POINTERS_INTRO} ${ids.join(", ")}`);
+  return { profile, recalled, untrusted, recalledMemories: [...inPrompt.values()] };
 }
 
 export function toRecalledMemory({
   memory: { id, text },
-  factors: standing,
+  factors,
 }: RecallHit & { kind: "memory" }): RecalledMemory {
-  return { id, text, factors: standing, found: true };
+  return { id, text, factors, found: true };
 }
 
-function roomForHits(message: string): number {
-  const { short, long } = ROOM;
+function computeHitBudget(message: string): number {
+  const { short, long } = HIT_BUDGET;
   const length = Math.min(1, Math.max(0, (estimateTokens(message) - short.upTo) / (long.from - short.upTo)));
   return short.tokens + length * (long.tokens - short.tokens);
 }
@@ -150,7 +153,7 @@ function excerptTokens(hit: RecallHit, rank: number): number {
 }
 
 /** The memories with a frame whose reference the text names. Those whose verb it uses too come first. */
-function framedBy(db: Database, view: MemoryView, text: string): Memory[] {
+function findFramedMemories(db: Database, view: MemoryView, text: string): Memory[] {
   if (!anyFrame(db).get()) return [];
   const words = new Set(keywords(text));
   const candidates = withFrameWord(db).all({ words: JSON.stringify([...words]), ...viewValues(view) });

@@ -8,27 +8,27 @@ import { excerpt } from "../search/text/words.ts";
 import { clipToTokens, estimateTokens } from "../tokens.ts";
 import type { MessageHit, RecallHit } from "./recall.ts";
 
-/** Small models take a bare "my cat" for their own, so each line says whose words these are. */
+/** Small models read a bare "my cat" as their own cat, so each line says whose words it holds. */
 export function memoryLine({ id, version }: Memory, form: MemoryForm): string {
-  return `- (${id}) ${whose(version)}: ${quoteLine(renderMemory(version, form))}${isValidAt({ version }, Date.now()) ? "" : " Not valid now."}`;
+  return `- (${id}) ${describeSource(version)}: ${quoteLine(renderMemory(version, form))}${isValidAt({ version }, Date.now()) ? "" : " Not valid now."}`;
 }
 
-function whose({ author, untrusted }: Memory["version"]): string {
+function describeSource({ author, untrusted }: Memory["version"]): string {
   if (untrusted) return "Noted, perhaps from outside text";
   return author === "consolidation" ? "In summary" : "The user told you";
 }
 
-/** `tokens` is the room for a message's words. */
+/** `tokens` limits the length of a message's text. */
 export function hitLine(
   hit: RecallHit,
   query: Pick<SearchQuery, "text" | "timeZone">,
   tokens = MEDIUM_TOKENS,
 ): string {
   if (hit.kind === "memory") {
-    const doubts = hit.contradictions
+    const contradictions = hit.contradictions
       .slice(0, 3)
       .map((other) => `\n  Contradicted by:${memoryLine(other, "short").slice(1)}`);
-    return `${memoryLine(hit.memory, "medium")}${doubts.join("")}`;
+    return `${memoryLine(hit.memory, "medium")}${contradictions.join("")}`;
   }
   const text = hit.stillTrue ?? hit.message.text;
   const words = estimateTokens(text) > tokens ? clipToTokens(excerpt(text, query.text), tokens) : text;
@@ -57,12 +57,15 @@ export function usersWordsIn(line: string): string | undefined {
   return /^- \(\w+\) (?:The user told you: |On \S+ the user said: )?"(.*)"$/.exec(line)?.[1];
 }
 
-/** The positions of the messages that a text shows lines of. */
+/** The positions of the messages that a text cites as `(said_N)`. */
 export function citedMessages(text: string): number[] {
   return [...text.matchAll(/\(said_(\d+)\)/g)].map(([, seq]) => Number(seq));
 }
 
-/** On one line, so that it cannot pass for a heading or another item; unescaped, so that forgetting finds it. */
+/**
+ * Quotes a text on one line, so that it cannot pass for a heading or a list item. Nothing is escaped, so that
+ * forgetting still finds it.
+ */
 export function quoteLine(text: string): string {
   return `"${text.replace(/\s+/g, " ")}"`;
 }

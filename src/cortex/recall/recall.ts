@@ -21,7 +21,7 @@ import { heads, messages } from "../tables.ts";
 
 interface Ranked {
   score: number;
-  /** It was so once: a memory outside its validity, or a message whose content has since been corrected. */
+  /** No longer true: a memory outside its validity, or a message whose content has since been corrected. */
   outdated: boolean;
 }
 
@@ -60,11 +60,11 @@ const byOrigin = prepared((db) =>
     .prepare(),
 );
 
-const saidAt = prepared((db) => {
+const messagesBySeq = prepared((db) => {
   const { seq, conversation, id, role, speaker, text, at, untrusted } = messages;
-  const mined = sql<number>`EXISTS (SELECT 1 FROM heads WHERE heads.origin = messages.seq)`;
+  const hasMemories = sql<number>`EXISTS (SELECT 1 FROM heads WHERE heads.origin = messages.seq)`;
   return db
-    .select({ seq, conversation, id, role, speaker, text, at, untrusted, mined })
+    .select({ seq, conversation, id, role, speaker, text, at, untrusted, hasMemories })
     .from(messages)
     .where(sql`${seq} IN ${listParam("keys")}`)
     .prepare();
@@ -93,19 +93,19 @@ export function recall(db: Database, view: MemoryView, query: SearchQuery): Reca
       );
     }
     seen.add(memory.id);
-    const standing = readSalienceFactors(db, memory, score / best);
+    const factors = readSalienceFactors(db, memory, score / best);
     const outdated = !isValidAt(memory, query.now);
     const demoted = outdated || listMemorySummaries(db, memory).length > 0;
-    const weighed = score * (1 + salience(standing, weights)) * (demoted ? DEMOTION : 1);
+    const weighed = score * (1 + salience(factors, weights)) * (demoted ? DEMOTION : 1);
     const contradictions = listContradictions(db, view, memory, query.now);
-    return [{ kind: "memory", memory, score: weighed, factors: standing, cosine, outdated, contradictions }];
+    return [{ kind: "memory", memory, score: weighed, factors, cosine, outdated, contradictions }];
   };
   const messageHit = ({ key, score }: SearchMatch): MessageHit[] => {
-    const message = said.get(key);
+    const message = messagesByKey.get(key);
     if (!message) return [];
-    const drawn = message.mined ? listMemoriesFromMessage(db, key) : [];
+    const extracted = message.hasMemories ? listMemoriesFromMessage(db, key) : [];
     const changes = findOutdatedClauses(message.text, {
-      ...findEvidence(db, view, key, drawn, query.now),
+      ...findEvidence(db, view, key, extracted, query.now),
       others: corrections,
     });
     const outdated = changes !== undefined && isAboutChange(query.text, changes);
@@ -126,8 +126,9 @@ export function recall(db: Database, view: MemoryView, query: SearchQuery): Reca
   // Memories go first, since their corrections tell which messages are outdated.
   const memories = matches.filter(({ kind }) => kind === "memory").flatMap(memoryHit);
   const past = matches.filter(({ kind }) => kind === "message");
-  const rows = past.length > 0 ? saidAt(db).all({ keys: JSON.stringify(past.map(({ key }) => key)) }) : [];
-  const said = new Map(rows.map((row) => [row.seq, row]));
+  const rows =
+    past.length > 0 ? messagesBySeq(db).all({ keys: JSON.stringify(past.map(({ key }) => key)) }) : [];
+  const messagesByKey = new Map(rows.map((row) => [row.seq, row]));
   return [...memories, ...past.flatMap(messageHit)]
     .sort((a, b) => b.score - a.score || newness(b) - newness(a))
     .slice(0, query.limit);
@@ -143,17 +144,17 @@ function findEvidence(
   db: Database,
   view: MemoryView,
   seq: number,
-  drawn: readonly Memory[],
+  extracted: readonly Memory[],
   now: number,
 ): Pick<MessageEvidence, "changed" | "unchanged"> {
-  const holds = (memory: Memory): boolean => {
+  const isStillTrue = (memory: Memory): boolean => {
     const successor = findSuccessor(db, view, memory);
     return successor?.version.source === seq && isCurrent(db, successor, now);
   };
   return {
-    unchanged: drawn.filter(holds).map(({ version }) => version),
-    changed: drawn
-      .filter((memory) => !holds(memory))
+    unchanged: extracted.filter(isStillTrue).map(({ version }) => version),
+    changed: extracted
+      .filter((memory) => !isStillTrue(memory))
       .map((memory) => {
         const successor = findSuccessor(db, view, memory);
         return {

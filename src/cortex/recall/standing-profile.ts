@@ -1,4 +1,4 @@
-// The memories that every prompt holds. The choice depends on nothing but the memories, so providers can cache it.
+// The memories that go into every prompt. The choice depends only on the memories, so providers can cache it.
 
 import { and, desc, eq, type SQL, sql } from "drizzle-orm";
 import { cachedQuery } from "../../platform/db/cache.ts";
@@ -21,11 +21,11 @@ export interface ProfileEntry {
 export interface StandingProfile {
   /** Oldest first, so that of two that disagree the later one is read last. */
   entries: ProfileEntry[];
-  /** Nothing was left out for lack of room. */
+  /** True if every candidate fitted the budget. */
   whole: boolean;
 }
 
-/** In tokens. Identity, pinned memories and active goals may take the larger figure, and hard rules any room. */
+/** Budgets in tokens. Identity, pinned memories and active goals get the larger one. Hard rules have no limit. */
 export const PROFILE_TOKENS = { usual: 1100, pinned: 3000 };
 const WINDOW_SHARE = 0.125;
 const MAX_CANDIDATES = 100;
@@ -63,7 +63,7 @@ const mostImportant = cachedQuery(memoryCache, (db) =>
 
 type Row = ReturnType<ReturnType<typeof inTier>["all"]>[number];
 
-/** A small memory is taken whole, and a large one by importance. What came from outside text is never in it. */
+/** Takes all memories if they fit, and otherwise the most important. Untrusted memories are never included. */
 export function selectProfile(
   db: Database,
   view: MemoryView,

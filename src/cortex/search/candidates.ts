@@ -19,15 +19,15 @@ export interface SearchCandidate {
 }
 
 /** A word of the query, or all its dates together. */
-interface Clue {
+interface QueryTerm {
   tokens: string[];
   /** The tokens of its inflections and compounds. */
   related: string[];
   periods?: Period[];
 }
 
-/** A clue with its newest entries in one index. */
-interface Found extends Clue {
+/** A term with its newest entries in one index. */
+interface FoundTerm extends QueryTerm {
   bit: number;
   weight: number;
   rowids: number[];
@@ -39,13 +39,13 @@ interface Found extends Clue {
 }
 
 interface FurtherProbe extends IndexProbe {
-  /** The clues that its entries are then known to have. */
-  shows: Found[];
+  /** The terms that every entry found by this probe has. */
+  shows: FoundTerm[];
   twice?: boolean;
 }
 
-/** The clues that an entry has, those that it repeats, and those that it has a related word of, as bits. */
-interface Held {
+/** Bit sets of the terms that an entry has, those that it repeats, and those that it has a related word of. */
+interface MatchBits {
   once: number;
   twice: number;
   related: number;
@@ -69,16 +69,16 @@ export function candidatesFor(
   indexes: Postings[],
   limit: number,
 ): Partial<Record<SearchKind, SearchCandidate[]>> {
-  const clues: Clue[] = terms.map((term) => {
+  const queryTerms: QueryTerm[] = terms.map((term) => {
     const { spellings = [], related = [] } = forms.get(term) ?? {};
     return { tokens: [term, ...spellings], related };
   });
   if (periods.length > 0)
-    clues.push({ tokens: [...new Set(periods.flatMap(weekTokens))], related: [], periods });
-  const depth = Math.max(limit, Math.min(DEPTH, Math.floor(TOTAL_DEPTH / clues.length)));
-  const withRelated = clues.filter(({ related }) => related.length > 0);
+    queryTerms.push({ tokens: [...new Set(periods.flatMap(weekTokens))], related: [], periods });
+  const depth = Math.max(limit, Math.min(DEPTH, Math.floor(TOTAL_DEPTH / queryTerms.length)));
+  const withRelated = queryTerms.filter(({ related }) => related.length > 0);
   const probes = [
-    ...clues.map((clue) => probeFor([clue])),
+    ...queryTerms.map((queryTerm) => probeFor([queryTerm])),
     ...withRelated.map(({ related }) => ({ groups: [related] })),
   ];
   const first = indexes.map((index) => index.newest(probes, depth));
@@ -92,21 +92,23 @@ export function candidatesFor(
       count: indexes.reduce((sum, { last }, i) => sum + frequency(found[i] ?? [], depth, last), 0),
     };
   };
-  const rarest = clues
-    .flatMap((clue, n) => {
+  const rarest = queryTerms
+    .flatMap((queryTerm, n) => {
       const exact = answerTo(n);
-      const loose = answerTo(clue.related.length > 0 ? clues.length + withRelated.indexOf(clue) : -1);
+      const loose = answerTo(
+        queryTerm.related.length > 0 ? queryTerms.length + withRelated.indexOf(queryTerm) : -1,
+      );
       const count = Math.max(exact.count, loose.count);
       const relatedWeight = RELATED_SHARE * Math.log(entries / count);
       const weight = exact.count > 0 ? Math.log(entries / exact.count) : relatedWeight;
-      return count > 0 ? [{ ...clue, exact, loose, weight, relatedWeight }] : [];
+      return count > 0 ? [{ ...queryTerm, exact, loose, weight, relatedWeight }] : [];
     })
     .sort((a, b) => b.weight - a.weight)
-    .filter((clue, rank) => rank < MAX_WORDS || clue.periods);
-  const foundIn = (i: number): Found[] =>
+    .filter((queryTerm, rank) => rank < MAX_WORDS || queryTerm.periods);
+  const foundIn = (i: number): FoundTerm[] =>
     rarest
-      .map(({ exact, loose, ...clue }, rank) => ({
-        ...clue,
+      .map(({ exact, loose, ...queryTerm }, rank) => ({
+        ...queryTerm,
         bit: 1 << rank,
         rowids: exact.found[i] ?? [],
         relatedRowids: loose.found[i] ?? [],
@@ -121,36 +123,43 @@ function frequency(rowids: number[], depth: number, last: number): number {
   return Math.min(last, (rowids.length * last) / Math.max(1, last - rowidToKey(rowids.at(-1) ?? 0) + 1));
 }
 
-function gather(index: Postings, clues: Found[], depth: number): SearchCandidate[] {
-  const entries = new Map<number, Held>();
-  const note = (rowids: number[], shown: Found[], twice: boolean): void => {
+function gather(index: Postings, queryTerms: FoundTerm[], depth: number): SearchCandidate[] {
+  const entries = new Map<number, MatchBits>();
+  const note = (rowids: number[], shown: FoundTerm[], twice: boolean): void => {
     const related = combineBits(shown.filter(({ widened }) => widened));
     const bits = combineBits(shown) & ~related;
     for (const rowid of rowids) {
-      const held = entries.get(rowid) ?? { once: 0, twice: 0, related: 0 };
-      held.once |= bits;
-      held.related |= related;
-      if (twice) held.twice |= bits;
-      entries.set(rowid, held);
+      const matched = entries.get(rowid) ?? { once: 0, twice: 0, related: 0 };
+      matched.once |= bits;
+      matched.related |= related;
+      if (twice) matched.twice |= bits;
+      entries.set(rowid, matched);
     }
   };
-  for (const clue of clues) {
-    note(clue.rowids, [clue], false);
-    note(clue.relatedRowids, [widen(clue)], false);
+  for (const queryTerm of queryTerms) {
+    note(queryTerm.rowids, [queryTerm], false);
+    note(queryTerm.relatedRowids, [widen(queryTerm)], false);
   }
-  const broadest = clues.map((clue) => (clue.relatedRowids.length >= depth ? widen(clue) : clue));
-  const further = [...repeatProbes(clues), ...deeperProbes(broadest, depth, [...entries.values()])];
+  const broadest = queryTerms.map((queryTerm) =>
+    queryTerm.relatedRowids.length >= depth ? widen(queryTerm) : queryTerm,
+  );
+  const further = [...repeatProbes(queryTerms), ...deeperProbes(broadest, depth, [...entries.values()])];
   const found = index.newest(further, depth);
   for (const [n, { shows, twice = false }] of further.entries()) note(found[n] ?? [], shows, twice);
-  return Array.from(entries, ([rowid, held]) => buildCandidate(rowid, held, clues));
+  return Array.from(entries, ([rowid, matched]) => buildCandidate(rowid, matched, queryTerms));
 }
 
-function widen(clue: Found): Found {
-  return { ...clue, tokens: [...clue.tokens, ...clue.related], rowids: clue.relatedRowids, widened: true };
+function widen(queryTerm: FoundTerm): FoundTerm {
+  return {
+    ...queryTerm,
+    tokens: [...queryTerm.tokens, ...queryTerm.related],
+    rowids: queryTerm.relatedRowids,
+    widened: true,
+  };
 }
 
-function repeatProbes(clues: Found[]): FurtherProbe[] {
-  return clues
+function repeatProbes(queryTerms: FoundTerm[]): FurtherProbe[] {
+  return queryTerms
     .filter(
       ({ periods, rowids }) =>
         !periods && rowids.some((rowid) => decodeRowid(rowid).size >= REPEATS_FROM_SIZE),
@@ -158,48 +167,54 @@ function repeatProbes(clues: Found[]): FurtherProbe[] {
     .map((word) => ({ groups: [word.tokens.map(repeatToken)], shows: [word], twice: true }));
 }
 
-/** Of a common word only the newest entries were read. Older ones are reached through the other words they have. */
-function deeperProbes(clues: Found[], depth: number, known: Held[]): FurtherProbe[] {
-  const common = clues.filter(({ rowids }) => rowids.length >= depth);
-  const rare = clues.filter(({ rowids }) => rowids.length < depth);
+/** Only the newest entries of a common word were read. These probes find older ones by combining it with other words. */
+function deeperProbes(queryTerms: FoundTerm[], depth: number, known: MatchBits[]): FurtherProbe[] {
+  const common = queryTerms.filter(({ rowids }) => rowids.length >= depth);
+  const rare = queryTerms.filter(({ rowids }) => rowids.length < depth);
   const rareWords = rare
     .filter(({ periods }) => !periods)
-    .flatMap((clue) => (clue.relatedRowids.length > 0 ? widen(clue) : clue).tokens);
+    .flatMap((queryTerm) => (queryTerm.relatedRowids.length > 0 ? widen(queryTerm) : queryTerm).tokens);
   const partners = [
     ...(rareWords.length > 0 ? [{ tokens: rareWords }] : []),
     ...rare.filter(({ periods }) => periods),
   ];
   const paired = common.slice(0, PAIRED_WORDS);
   const together = [
-    ...paired.flatMap((clue, n) => paired.slice(n + 1).map((other) => [clue, other])),
+    ...paired.flatMap((queryTerm, n) => paired.slice(n + 1).map((other) => [queryTerm, other])),
     ...common.slice(2).map((_, n) => common.slice(0, n + 3)),
   ];
-  const isScarce = (some: Found[]): boolean => {
+  const isScarce = (some: FoundTerm[]): boolean => {
     const bits = combineBits(some);
     return known.filter(({ once, related }) => ((once | related) & bits) === bits).length < depth / 2;
   };
   return [
     ...together.filter(isScarce).map((shows) => ({ ...probeFor(shows), shows })),
-    ...common.flatMap((clue) => partners.map((other) => ({ ...probeFor([clue, other]), shows: [clue] }))),
+    ...common.flatMap((queryTerm) =>
+      partners.map((other) => ({ ...probeFor([queryTerm, other]), shows: [queryTerm] })),
+    ),
   ];
 }
 
-function combineBits(clues: Found[]): number {
-  return clues.reduce((bits, { bit }) => bits | bit, 0);
+function combineBits(queryTerms: FoundTerm[]): number {
+  return queryTerms.reduce((bits, { bit }) => bits | bit, 0);
 }
 
-function probeFor(clues: Pick<Clue, "tokens" | "periods">[]): IndexProbe {
+function probeFor(queryTerms: Pick<QueryTerm, "tokens" | "periods">[]): IndexProbe {
   return {
-    groups: clues.map(({ tokens }) => tokens),
-    periods: clues.find(({ periods }) => periods)?.periods,
+    groups: queryTerms.map(({ tokens }) => tokens),
+    periods: queryTerms.find(({ periods }) => periods)?.periods,
   };
 }
 
-function buildCandidate(rowid: number, { once, twice, related }: Held, clues: Found[]): SearchCandidate {
+function buildCandidate(
+  rowid: number,
+  { once, twice, related }: MatchBits,
+  queryTerms: FoundTerm[],
+): SearchCandidate {
   const { voice, size } = decodeRowid(rowid);
   const saturation = K1 * (1 - B + B * Math.max(1, size));
   const candidate = { key: rowidToKey(rowid), voice, score: 0, words: 0, dated: false };
-  for (const { bit, weight, relatedWeight, periods } of clues) {
+  for (const { bit, weight, relatedWeight, periods } of queryTerms) {
     if (!((once | related) & bit)) continue;
     if (periods) candidate.dated = true;
     else {

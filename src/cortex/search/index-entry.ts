@@ -25,7 +25,7 @@ const SIZES = 64;
 const BYTES_PER_SIZE = 256;
 /** In a smaller text, repeating a word says little about what matters in it. */
 export const REPEATS_FROM_SIZE = 2;
-/** Every entry has it, so one look-up tells whether a scope holds any. */
+/** A token that every entry has, so that one look-up tells whether a scope has any entries. */
 export const ANY_ENTRY = "+";
 const WEEK = 7 * 24 * 60 * 60_000;
 
@@ -67,7 +67,10 @@ export function weekTokens({ start, end, firstDay, dayAfter }: Period): string[]
   return Array.from({ length }, (_, week) => weekToken(first + week));
 }
 
-/** Ends each token, so that what is out of view costs a search nothing and cannot crowd out what is in view. */
+/**
+ * The suffix of every token in a scope. A search then never reads entries out of view, so they cannot crowd out
+ * others.
+ */
 export function toScopeSuffix(scope: string): string {
   return scope === "owner" ? "_" : `_${hash("scope", scope).slice(0, 8)}`;
 }

@@ -21,7 +21,7 @@ const SLICE_PAGES = 8;
 const SMALL_INDEX_BYTES = 128 * 1024;
 const PROBED_WORDS = 6;
 
-/** Whether an index has entries of a scope, as far as that has been asked. An outdated yes does no harm. */
+/** Caches whether an index has entries of a scope. A stale `true` only costs a needless look-up. */
 const occupied = new WeakMap<Database, Map<string, boolean>>();
 
 export function hasScopeEntries(db: Database, index: string, scope: string): boolean {
@@ -77,7 +77,7 @@ export function indexMessages(db: Database, messages: readonly Message[]): void 
   for (const message of messages) addIndexEntry(db, INDEXES.message, messageEntry(message));
 }
 
-/** Those that recall cannot find, such as a client's copy of a conversation. */
+/** The messages that are not in the keyword index, such as a client's copy of a conversation. */
 export function unindexedMessages(db: Database): Iterable<{ seq: number }> {
   return db.$client.sql.exec<{ seq: number }>(
     `SELECT seq FROM messages WHERE NOT EXISTS
@@ -91,12 +91,15 @@ export function unindexMessage(db: Database, { seq }: Pick<Message, "seq">): voi
   removeIndexEntry(db, INDEXES.message, seq);
 }
 
-/** After erasing: leaves no trace of the removed words in the index's own tables. */
+/** Rewrites the index after an erasure, so that its own tables no longer hold the removed words. */
 export function scrubIndex(db: Database, index: string): void {
   db.$client.sql.exec(`INSERT INTO ${index} (${index}) VALUES ('optimize')`);
 }
 
-/** The same, a few pages at each step. A negative count starts a merge of all segments, and a positive one goes on with it. */
+/**
+ * Like `scrubIndex`, a few pages at a time. A negative count starts a merge of all segments, and a positive one
+ * continues it.
+ */
 export function* scrubInSlices(db: Database, index: string): Generator<void> {
   const { sql } = db.$client;
   const changes = (): number => sql.exec<{ count: number }>("SELECT total_changes() AS count").one().count;
@@ -121,7 +124,7 @@ export function isSmallIndex(db: Database, index: string): boolean {
   return true;
 }
 
-/** The keys of the entries, in any scope, that have the longest of a text's telling words. */
+/** The keys of the entries, in any scope, that have all of a text's longest keywords. */
 export function keysWithWords(db: Database, index: string, text: string): number[] {
   const terms = keywords(text).sort((a, b) => b.length - a.length);
   if (terms.length === 0) return [];
@@ -142,7 +145,7 @@ export function addIndexEntry(db: Database, index: string, entry: IndexEntry): v
   db.$client.sql.exec(`INSERT INTO ${index} (rowid, tokens) VALUES (?, ?)`, toRowid(entry), tokens);
 }
 
-/** Of one key, or else of any. */
+/** Whether the index has an entry for this key or, without a key, any entry. */
 export function hasIndexEntry(db: Database, index: string, key?: number): boolean {
   const range =
     key === undefined ? [0, Number.MAX_SAFE_INTEGER] : [key * ROWIDS_PER_KEY, (key + 1) * ROWIDS_PER_KEY];
@@ -152,7 +155,7 @@ export function hasIndexEntry(db: Database, index: string, key?: number): boolea
   );
 }
 
-/** By key alone, so that a text is removed whole even if it would be cut into other words today. */
+/** Removes by key and not by text, so that it works even if the text would be split into other words today. */
 export function removeIndexEntry(db: Database, index: string, key: number): void {
   db.$client.sql.exec(
     `DELETE FROM ${index} WHERE rowid = (SELECT id FROM ${index}_docsize WHERE id >= ? AND id < ?)`,

@@ -20,7 +20,7 @@ export function keywordSearch(db: Database, view: MemoryView, query: SearchQuery
   const indexes = kinds.map((kind) => openPostings(db, view, kind));
   const { memory = [], message: messages = [] } = candidatesFor(question, indexes, limit);
 
-  // The index knows a scope only by a short hash, so the table has the last word.
+  // The index has only a short hash of each scope, so check the real scope in the table.
   const memories = sortCandidates(question, memory)
     .slice(0, limit)
     .filter(({ key }) => {

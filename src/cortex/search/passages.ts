@@ -7,13 +7,13 @@ import type { Passage, PassageTurn } from "./ranking.ts";
 import { acknowledgementIn } from "./text/acknowledgement.ts";
 import { classifyVoice } from "./text/voice.ts";
 
-/** These share their score with no neighbour, but their speakers and dates can still bring them up. */
+/** How many further messages are read without their neighbours. A speaker or a date can still lift them. */
 const WITHOUT_NEIGHBOURS = 15;
-/** Only of a short turn does ranking need the words. */
+/** Ranking needs a message's text only if it is at most this long. */
 const SHORT_BYTES = 600;
 const STOCK_REPLY = { bytes: 40, times: 3 };
 
-type Place = [key: number, before: number[], after: number[]];
+type Neighbours = [key: number, before: number[], after: number[]];
 type Row = [
   key: number,
   conversation: number,
@@ -69,10 +69,10 @@ export function readPassages(
   const read = <Item>(query: typeof turnsAt, more: object): Item[] =>
     JSON.parse(query(db).get({ ...values, ...more })?.json ?? "[]") as Item[];
 
-  const first = read<Place>(firstPlaces, { keys: JSON.stringify(keys), limit });
+  const first = read<Neighbours>(firstPlaces, { keys: JSON.stringify(keys), limit });
   const next = keys.indexOf(first[limit - 1]?.[0] ?? -1) + 1;
   const more = next > 0 ? keys.slice(next, next + WITHOUT_NEIGHBOURS) : [];
-  const places = [...first, ...more.map((key): Place => [key, [], []])];
+  const places = [...first, ...more.map((key): Neighbours => [key, [], []])];
   const rows = read<Row>(turnsAt, { keys: JSON.stringify(places.flat(2)) });
   const turns = new Map(rows.map((row) => [row[0], toPassageTurn(row)]));
   reviseVoices(turns, rows, first);
@@ -87,11 +87,15 @@ export function readPassages(
  * What a short turn says depends on the one before it. The user's "Great" answers a question. A reply that is given
  * word for word to several statements is an acknowledgement, in whatever language.
  */
-function reviseVoices(turns: Map<number, PassageTurn>, rows: readonly Row[], places: readonly Place[]): void {
-  const said = new Map(rows.map(([key, , role, , , , text]) => [key, { role, text }]));
+function reviseVoices(
+  turns: Map<number, PassageTurn>,
+  rows: readonly Row[],
+  places: readonly Neighbours[],
+): void {
+  const contents = new Map(rows.map(([key, , role, , , , text]) => [key, { role, text }]));
   const toStatements: PassageTurn[] = [];
   for (const [key, , [next = -1]] of places) {
-    const [turn, answer, words] = [turns.get(key), turns.get(next), said.get(next)];
+    const [turn, answer, words] = [turns.get(key), turns.get(next), contents.get(next)];
     if (!turn || !answer || !words) continue;
     const isAsked = turn.asks || turn.voice === "question";
     if (isAsked && words.role === "user" && acknowledgementIn(words) === "approval")
@@ -99,7 +103,7 @@ function reviseVoices(turns: Map<number, PassageTurn>, rows: readonly Row[], pla
     const isToStatement = !isAsked && turn.voice === "statement" && answer.voice === "reply";
     if (isToStatement && answer.bytes <= STOCK_REPLY.bytes) toStatements.push(answer);
   }
-  for (const same of Map.groupBy(toStatements, ({ key }) => said.get(key)?.text).values())
+  for (const same of Map.groupBy(toStatements, ({ key }) => contents.get(key)?.text).values())
     if (same.length >= STOCK_REPLY.times) for (const reply of same) reply.voice = "acknowledgement";
 }
 

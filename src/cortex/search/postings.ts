@@ -35,7 +35,7 @@ const SOURCES: Record<SearchKind, Source> = {
   message: { index: INDEXES.message, table: "messages", key: "seq", dated: true },
 };
 
-/** `isWithin`, for a row's `at` and one `period` of a JSON list. */
+/** The SQL form of `isInPeriods`, for a row's `at` and one `period` of a JSON list. */
 const IN_PERIOD = `at >= period.value ->> iif(at % ${DAY}, 'start', 'firstDay')
   AND at < period.value ->> iif(at % ${DAY}, 'end', 'dayAfter')`;
 
@@ -59,16 +59,16 @@ export function postingsIn(
   scopes: readonly string[] | "all",
 ): Omit<Postings, "kind"> {
   const { index, table, key } = source;
-  const endings = endingsFor(db, index, scopes);
+  const suffixes = listScopeSuffixes(db, index, scopes);
   const highest = `SELECT max(${key}) AS last FROM ${table}`;
-  const last = endings.length > 0 ? db.$client.sql.exec<{ last: number | null }>(highest).one().last : 0;
+  const last = suffixes.length > 0 ? db.$client.sql.exec<{ last: number | null }>(highest).one().last : 0;
   const expression = ({ groups }: IndexProbe): string =>
-    groups.map((tokens) => buildOrQuery(tokens, endings)).join(" AND ");
+    groups.map((tokens) => buildOrQuery(tokens, suffixes)).join(" AND ");
   const indexed: Postings["newest"] = (probes, depth) => {
     if (!last || probes.length === 0) return probes.map(() => []);
     const asked = probes.map((probe) => [expression(probe), probe.periods]);
     const { found } = db.$client.sql
-      .exec<{ found: string }>(probing(source), JSON.stringify(asked), depth)
+      .exec<{ found: string }>(buildProbeSql(source), JSON.stringify(asked), depth)
       .one();
     return JSON.parse(found) as number[][];
   };
@@ -83,14 +83,14 @@ export function messagesWithin(
   after: number,
 ): Generator<number> {
   const index = INDEXES.message;
-  const endings = endingsFor(db, index, view.reads);
-  const weeks = buildOrQuery([...new Set(periods.flatMap(weekTokens))], endings);
+  const suffixes = listScopeSuffixes(db, index, view.reads);
+  const weeks = buildOrQuery([...new Set(periods.flatMap(weekTokens))], suffixes);
   const query = `SELECT seq FROM ${index} CROSS JOIN messages ON seq = ${index}.rowid / ${ROWIDS_PER_KEY}
     WHERE ${index} MATCH ?1 AND ${index}.rowid >= CAST(?2 AS INTEGER)
       AND EXISTS (SELECT 1 FROM json_each(?3) period WHERE ${IN_PERIOD})
     ORDER BY ${index}.rowid LIMIT ?4`;
   return paged<number>((last = after, limit) => {
-    if (endings.length === 0) return [];
+    if (suffixes.length === 0) return [];
     const from = (last + 1) * ROWIDS_PER_KEY;
     const rows = db.$client.sql.exec<{ seq: number }>(query, weeks, from, JSON.stringify(periods), limit);
     return rows.toArray().map(({ seq }) => seq);
@@ -98,22 +98,22 @@ export function messagesWithin(
 }
 
 /** A word costs a look-up for each scope, so scopes with no entry are dropped first. */
-function endingsFor(db: Database, index: string, scopes: readonly string[] | "all"): string[] {
+function listScopeSuffixes(db: Database, index: string, scopes: readonly string[] | "all"): string[] {
   if (scopes === "all") return ['_"*'];
   return scopes
     .filter((scope) => hasScopeEntries(db, index, scope))
     .map((scope) => `${toScopeSuffix(scope)}"`);
 }
 
-function buildOrQuery(tokens: readonly string[], endings: readonly string[]): string {
-  return `(${tokens.flatMap((token) => endings.map((end) => `"${token}${end}`)).join(" OR ")})`;
+function buildOrQuery(tokens: readonly string[], suffixes: readonly string[]): string {
+  return `(${tokens.flatMap((token) => suffixes.map((end) => `"${token}${end}`)).join(" OR ")})`;
 }
 
 /**
  * All the probes in one statement and one row, since each crossing from SQLite costs more than a posting does.
  * Without the plus after LIMIT, it would be compiled again at each call.
  */
-function probing({ index, table, key, dated }: Source): string {
+function buildProbeSql({ index, table, key, dated }: Source): string {
   const inPeriod = `AND (probe.value ->> 1 IS NULL OR EXISTS (
         SELECT 1 FROM ${table} source, json_each(probe.value, '$[1]') period
         WHERE source.${key} = ${index}.rowid / ${ROWIDS_PER_KEY} AND ${IN_PERIOD}))`;

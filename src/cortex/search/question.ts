@@ -15,7 +15,7 @@ export interface ParsedQuery {
   aboutReplies: boolean;
 }
 
-/** Of a longer text only the words at its start and end are looked up, which is where people put what they want. */
+/** In a longer text only the words at the start and end are looked up, since that is where people put their request. */
 const MAX_TERMS = 64;
 const MAX_CHARACTERS = 4000;
 const TALKING =

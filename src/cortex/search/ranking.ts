@@ -1,4 +1,4 @@
-// The second pass: what a candidate's words are worth, given who said them, when, and amid what.
+// The second pass: scores each candidate by its words, its speaker, its date and the messages around it.
 import type { SearchCandidate } from "./candidates.ts";
 import type { SearchMatch } from "./match.ts";
 import type { ParsedQuery } from "./question.ts";
@@ -32,15 +32,15 @@ const NAMED_DATE = 3;
 const DATE_SCORE = { amongWords: 0.5, alone: 10 };
 /** The shares of a turn's score that go to the turns around it, nearest first. */
 const SHARES = { before: [0.3, 0.15], after: [0.3, 0.3], answer: 0.8, reply: 0.5, sitting: 0.3 };
-/** Short turns lean on each other for their meaning. Longer ones stand alone, and share less. */
+/** Short messages depend on their neighbours for meaning. Those longer than this share less of their score. */
 export const SHORT_BYTES = 300;
 const MAX_PAUSE_MS = DAY / 4;
-/** More than lie between any two dates with four digits in their year. */
+/** More days than lie between any two dates with four-digit years. */
 const DAYS = 4_000_000;
 /** A question that was asked again and again leads only to its latest answers. */
 const SAME_QUESTIONS = 2;
 
-/** The best first, as far as can be told without reading them. */
+/** Sorts by estimated score, using only what the index holds. */
 export function sortCandidates(
   question: ParsedQuery,
   candidates: readonly SearchCandidate[],
@@ -55,9 +55,9 @@ export function sortCandidates(
     .filter(({ voice }) => voice !== "acknowledgement")
     .map((candidate) => {
       const { score, dated, voice } = candidate;
-      return { candidate, promise: withDate(question, score, dated) * getVoiceWeight(question, voice) };
+      return { candidate, estimate: withDate(question, score, dated) * getVoiceWeight(question, voice) };
     })
-    .sort((a, b) => b.promise - a.promise || b.candidate.key - a.candidate.key)
+    .sort((a, b) => b.estimate - a.estimate || b.candidate.key - a.candidate.key)
     .map(({ candidate }) => candidate)
     .filter(isFresh);
 }
@@ -67,19 +67,19 @@ export function rankMatches(
   found: { memories: SearchCandidate[]; messages: SearchCandidate[]; passages: Passage[] },
 ): SearchMatch[] {
   const own = new Map(found.messages.map((candidate) => [candidate.key, candidate]));
-  const said = rankMessages(question, own, found.passages);
-  const bestSaying = new Map<number | undefined, number>();
-  for (const { key, score } of said) {
+  const messageMatches = rankMessages(question, own, found.passages);
+  const bestByWords = new Map<number | undefined, number>();
+  for (const { key, score } of messageMatches) {
     const words = own.get(key)?.words;
-    bestSaying.set(words, Math.max(score, bestSaying.get(words) ?? 0));
+    bestByWords.set(words, Math.max(score, bestByWords.get(words) ?? 0));
   }
   // A memory has no neighbours to lift it, so it is put level with the best message that has the same words.
   const memories = found.memories.map(({ key, score, dated, words }): SearchMatch => {
     const alone = withDate(question, score, dated) * MEMORY_WEIGHT;
-    const level = words === 0 || question.periods.length > 0 ? 0 : (bestSaying.get(words) ?? 0);
+    const level = words === 0 || question.periods.length > 0 ? 0 : (bestByWords.get(words) ?? 0);
     return { kind: "memory", key, score: Math.max(alone, level + alone / 100) };
   });
-  return [...memories, ...said].sort((a, b) => b.score - a.score || b.key - a.key);
+  return [...memories, ...messageMatches].sort((a, b) => b.score - a.score || b.key - a.key);
 }
 
 function rankMessages(
@@ -87,16 +87,16 @@ function rankMessages(
   own: Map<number, SearchCandidate>,
   passages: Passage[],
 ): SearchMatch[] {
-  const scoreOf = ({ key }: PassageTurn): number => own.get(key)?.score ?? 0;
+  const ownScore = ({ key }: PassageTurn): number => own.get(key)?.score ?? 0;
   const scores = new Map<PassageTurn, number>();
   const sittings = new Map<number, number>();
   const add = (turn: PassageTurn, share: number): void =>
-    void scores.set(turn, (scores.get(turn) ?? scoreOf(turn)) + share);
+    void scores.set(turn, (scores.get(turn) ?? ownScore(turn)) + share);
   for (const passage of passages) {
     const { turn } = passage;
     add(turn, 0);
-    for (const [neighbour, share] of computeShares(passage)) add(neighbour, share * scoreOf(turn));
-    const weighed = scoreOf(turn) * getVoiceWeight(question, turn.voice);
+    for (const [neighbour, share] of computeShares(passage)) add(neighbour, share * ownScore(turn));
+    const weighed = ownScore(turn) * getVoiceWeight(question, turn.voice);
     sittings.set(toSittingKey(turn), Math.max(weighed, sittings.get(toSittingKey(turn)) ?? 0));
   }
 

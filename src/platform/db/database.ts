@@ -46,7 +46,7 @@ export function openDatabase(
   return db;
 }
 
-/** Leaves an object with empty tables and what `keep` writes. It then ends, or work in progress would write again. */
+/** Erases all storage, recreates the tables and runs `keep`. Then it ends the object, so running work cannot write. */
 export function wipeDatabase(
   state: DurableObjectState,
   migrations: Parameters<typeof migrate>[1],
@@ -90,7 +90,7 @@ export function prepared<Query extends Built>(build: (db: Database) => Query): (
   };
 }
 
-/** A value that a prepared query is given, by this name, when it runs. */
+/** A named parameter of a prepared query. */
 export function param(name: string): SQL {
   return sql`${sql.placeholder(name)}`;
 }
@@ -107,7 +107,7 @@ export function sqlList(values: Iterable<string | number>): SQL {
   return sql`(SELECT value FROM json_each(${JSON.stringify([...values])}))`;
 }
 
-/** The same in a prepared query, which is given the list as JSON. */
+/** Like `sqlList`, for a prepared query. Pass the list as JSON. */
 export function listParam(name: string): SQL {
   return sql`(SELECT value FROM json_each(${param(name)}))`;
 }

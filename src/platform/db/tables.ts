@@ -1,6 +1,6 @@
 import { sqliteTable, text } from "drizzle-orm/sqlite-core";
 
-/** Single values, such as how far some background work has got. They hold nothing that anyone said. */
+/** Single values, such as the progress of background work. They never hold anyone's words. */
 export const kvTable = sqliteTable("marks", {
   name: text().primaryKey(),
   value: text({ mode: "json" }).notNull(),

@@ -3,8 +3,8 @@ import { MIMEType } from "node:util";
 const MAX_PDF_BYTES = 10 * 2 ** 20;
 const MAX_PAGES = 2000;
 const MAX_CHARACTERS = 3_000_000;
-/** Of effort. After this much, PDF.js lets go of the fonts that it keeps, and other accounts get the thread. */
-const BETWEEN_RESTS = 8 * 2 ** 20;
+/** After this much of the budget, PDF.js drops its cached fonts and other accounts get the thread. */
+const YIELD_EVERY_BYTES = 8 * 2 ** 20;
 
 export const SCANNED_PDF_MESSAGE = "The PDF has no text. It may be a scan.";
 
@@ -22,7 +22,7 @@ export async function extractDocumentText(
   const text = decodePlainText(bytes, type);
   if (!essence.includes("html")) return text;
   const { toMarkdown } = await import("./html-markdown.ts");
-  return worthReading(toMarkdown(text, baseUrl), "The page has no text. It may need JavaScript to show any.");
+  return requireText(toMarkdown(text, baseUrl), "The page has no text. It may need JavaScript to show any.");
 }
 
 export function decodePlainText(bytes: Uint8Array, type: string): string {
@@ -37,7 +37,7 @@ function mediaType(type: string): MIMEType {
   return new MIMEType(type.replace(/,.*/, ""));
 }
 
-function worthReading(text: string, otherwise: string): string {
+function requireText(text: string, otherwise: string): string {
   if (!text.trim()) throw new Error(otherwise);
   return text.trim();
 }
@@ -49,22 +49,22 @@ export async function extractPdfPages(bytes: Uint8Array): Promise<string[]> {
     await import("unpdf"),
     await import("./pdf-budget.ts"),
   ];
-  const effort = new PdfBudget();
+  const budget = new PdfBudget();
   // PDF.js takes over the buffer that it is given, and its warnings quote the document.
-  const pdf = await effort.step(() =>
+  const pdf = await budget.step(() =>
     getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 }).catch(unreadable),
   );
   try {
     if (pdf.numPages > MAX_PAGES)
       throw new Error(`The PDF has ${pdf.numPages} pages, and the limit is ${MAX_PAGES}.`);
     const pages: string[] = [];
-    for (let page = 1, length = 0, rested = 0; page <= pdf.numPages; page++) {
-      if (effort.spent - rested > BETWEEN_RESTS) {
-        rested = effort.spent;
+    for (let page = 1, length = 0, yieldedAt = 0; page <= pdf.numPages; page++) {
+      if (budget.spent - yieldedAt > YIELD_EVERY_BYTES) {
+        yieldedAt = budget.spent;
         await pdf.cleanup();
         await scheduler.wait(1);
       }
-      const read = await effort.step(() =>
+      const read = await budget.step(() =>
         extractText(pdf, { pages: [page], mergePages: false }).catch(unreadable),
       );
       const [text = ""] = read.text;
@@ -72,7 +72,7 @@ export async function extractPdfPages(bytes: Uint8Array): Promise<string[]> {
       if (length > MAX_CHARACTERS) throw new Error(`The PDF has over ${MAX_CHARACTERS} characters of text.`);
       pages.push(text);
     }
-    worthReading(pages.join(""), SCANNED_PDF_MESSAGE);
+    requireText(pages.join(""), SCANNED_PDF_MESSAGE);
     return pages;
   } finally {
     await pdf.loadingTask.destroy();

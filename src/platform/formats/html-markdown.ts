@@ -3,7 +3,7 @@ import { htmlToMarkdown, type Plugin } from "@mdream/js/core";
 const MAX_HTML_LENGTH = 5_000_000;
 const MAX_CHARACTERS = 3_000_000;
 const INDENTING = ["blockquote", "li"];
-/** What an element and a level of indent count as. */
+/** How many characters an element, and a level of indent, count towards the limit. */
 const CHARACTERS = { element: 20, indent: 4 };
 
 /** A page as Markdown for a model to read, with whole addresses in its links and its images as their descriptions. */

@@ -1,7 +1,7 @@
 // PDF.js sets no bound on what a document makes it unpack or build. The build has it report here: scripts/worker/pdfjs.ts.
 import { AsyncLocalStorage } from "node:async_hooks";
 
-/** In bytes: those unpacked, and about what each token and piece of text takes up. */
+/** Counts the bytes unpacked, plus an estimate for each token and piece of text. */
 const PDF_BUDGET_BYTES = { page: 32 * 2 ** 20, document: 512 * 2 ** 20 };
 
 const current = new AsyncLocalStorage<PdfBudget>();

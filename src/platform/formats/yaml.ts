@@ -2,22 +2,22 @@
 import type { Document, DocumentOptions, ParseOptions, SchemaOptions } from "yaml";
 import { MAX_JSON_DEPTH, MAX_JSON_VALUES } from "../json-limits.ts";
 
-/** Once its aliases are written out. */
+/** The largest document, with its aliases expanded. */
 const MAX_CHARACTERS = 1_000_000;
 const LAYOUT = ["space", "newline", "comment", "scalar"];
 
-type Reading = DocumentOptions &
+type YamlOptions = DocumentOptions &
   ParseOptions &
   SchemaOptions & {
     maxTokens?: number;
-    /** Throws a fault in better words than the library's, or one that the library lets pass. */
+    /** A further check. It can reword one of the library's errors, or reject what the library accepts. */
     check?(document: Document): void;
   };
 
-/** Plain data that shares no part. What it throws is one line, with the cause in words for the user. */
+/** Parses YAML into plain data, with aliases copied. An error's message is one line that can be shown to the user. */
 export async function readYaml(
   text: string,
-  { maxTokens = MAX_JSON_VALUES, check, ...options }: Reading,
+  { maxTokens = MAX_JSON_VALUES, check, ...options }: YamlOptions,
 ): Promise<unknown> {
   const { CST, Lexer, parseDocument } = await import("yaml");
   let [tokens, depth, characters] = [0, 0, 0];
@@ -36,12 +36,12 @@ export async function readYaml(
   };
   const { stackTraceLimit } = Error;
   try {
-    // Each fault in the text is an Error, and there can be one for each token.
+    // Each syntax problem creates an Error, and there can be one for each token, so stack traces are turned off.
     Error.stackTraceLimit = 0;
     const document = parseDocument(text, { ...options, logLevel: "error" });
     check?.(document);
     if (document.errors[0]) throw document.errors[0];
-    // An alias can hold itself, which no later step could walk.
+    // An alias can contain itself. The round trip through JSON rejects such a cycle.
     return JSON.parse(JSON.stringify(document.toJS(), count));
   } catch (error) {
     throw new Error((error as Error).message.split("\n")[0]?.replace(/:$/, ""));

@@ -20,9 +20,9 @@ export const outboundSettings = settings({
 });
 
 export interface FetchLimits {
-  /** Of the answer's body, once decompressed. */
+  /** The largest response body, once decompressed. */
   maxBytes?: number;
-  /** For an answer that will be parsed: of its JSON, or of each of its events. */
+  /** The most JSON values in the response, or in each of its events. Set it if the body will be parsed. */
   maxValues?: number;
   /** From the request to the last byte of the answer, redirects included. */
   timeoutMs?: number;
@@ -40,7 +40,7 @@ interface Hop {
   body: ArrayBuffer | null;
 }
 
-/** Waits for a part of one exchange, within what is left of its time. */
+/** Awaits one step of a request, and fails once the whole request's time is up. */
 type Wait = <Result>(work: Promise<Result>) => Promise<Result>;
 
 const MAX_REDIRECTS = 5;
@@ -53,26 +53,30 @@ export function guardedFetch(
 ): typeof fetch {
   return async (input, init) => {
     const allowed = outboundSettings(env).FETCH_ALLOWED_ORIGINS;
-    const url = checked(URL.parse(input instanceof Request ? input.url : input), allowed);
+    const url = requireAllowedUrl(URL.parse(input instanceof Request ? input.url : input), allowed);
     const request = new Request(input, init);
-    const ending = new AbortController();
-    const signal = AbortSignal.any([request.signal, ending.signal]);
-    const wait = waiter(timeoutMs, ending, signal);
+    const abort = new AbortController();
+    const signal = AbortSignal.any([request.signal, abort.signal]);
+    const wait = createWaiter(timeoutMs, abort, signal);
     const { PUBLIC_NETWORK }: NetworkBinding = env;
 
     const body = request.body && (await wait(request.arrayBuffer()));
     let hop: Hop = { url, method: request.method, headers: new Headers(request.headers), body };
     for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
       const { url, ...parts } = hop;
-      // Many sites refuse a request that has none, and workerd sends none.
+      // Many sites refuse a request with no user agent, and workerd sends none by default.
       if (!parts.headers.has("user-agent")) parts.headers.set("user-agent", "Dormouse");
       const network = PUBLIC_NETWORK && !allowed.includes(url.origin) ? PUBLIC_NETWORK : globalThis;
       const response = await wait(network.fetch(new Request(url, { ...parts, signal, redirect: "manual" })));
       const location = REDIRECTS.includes(response.status) && response.headers.get("location");
       if (!location || request.redirect === "manual")
-        return limited(response, url, { maxBytes, maxValues }, wait);
+        return limitResponse(response, url, { maxBytes, maxValues }, wait);
       await response.body?.cancel();
-      const target = checked(URL.parse(location, url.href), allowed, `${url.origin} sent a redirect. `);
+      const target = requireAllowedUrl(
+        URL.parse(location, url.href),
+        allowed,
+        `${url.origin} sent a redirect. `,
+      );
       hop = nextHop(hop, response.status, target);
     }
     throw new UserError("forbidden", `${url.origin} redirected more than ${MAX_REDIRECTS} times.`);
@@ -84,7 +88,7 @@ function isOrigin(entry: string): boolean {
   return url !== null && /^https?:\/\/[^*]+$/.test(url.origin) && url.href === `${url.origin}/`;
 }
 
-function checked(url: URL | null, allowed: readonly string[], preface = ""): URL {
+function requireAllowedUrl(url: URL | null, allowed: readonly string[], preface = ""): URL {
   if (!url) throw new UserError("invalid", `${preface}The address is not a complete URL.`);
   const reason = reasonToBlockUrl(url, allowed);
   if (reason) throw new UserError("forbidden", preface + reason);
@@ -106,9 +110,9 @@ function nextHop(hop: Hop, status: number, url: URL): Hop {
 }
 
 /** A timer runs only during a wait, so an answer that nobody reads does not keep the object awake. */
-function waiter(timeoutMs: number, ending: AbortController, signal: AbortSignal): Wait {
+function createWaiter(timeoutMs: number, abort: AbortController, signal: AbortSignal): Wait {
   const deadline = Date.now() + timeoutMs;
-  const expire = (): void => ending.abort(new TimedOut(`No full answer within ${timeoutMs / 1000} seconds.`));
+  const expire = (): void => abort.abort(new TimedOut(`No full answer within ${timeoutMs / 1000} seconds.`));
   return (work) => {
     if (Date.now() > deadline) expire();
     const timer = setTimeout(expire, deadline - Date.now());
@@ -116,7 +120,7 @@ function waiter(timeoutMs: number, ending: AbortController, signal: AbortSignal)
   };
 }
 
-function limited(
+function limitResponse(
   response: Response,
   url: URL,
   { maxBytes, maxValues }: FetchLimits & { maxBytes: number },
@@ -136,9 +140,9 @@ function limited(
           try {
             checkSize(url, bytes, maxBytes);
             checkShape?.(value);
-          } catch (refusal) {
+          } catch (error) {
             await reader.cancel();
-            throw refusal;
+            throw error;
           }
           stream.enqueue(value);
         },

@@ -15,8 +15,8 @@ export function reasonToBlockUrl(url: URL, allowedOrigins: readonly string[]): s
     return "Only http and https URLs can be fetched.";
   if (url.username || url.password) return "A URL may not hold a user name or a password.";
   if (allowedOrigins.includes(url.origin)) return undefined;
-  const fault = describeUnsafeUrl(url);
-  return fault && `${url.origin} ${fault}, and the operator has not listed it in FETCH_ALLOWED_ORIGINS.`;
+  const problem = describeUnsafeUrl(url);
+  return problem && `${url.origin} ${problem}, and the operator has not listed it in FETCH_ALLOWED_ORIGINS.`;
 }
 
 function describeUnsafeUrl({ hostname, protocol, port }: URL): string | undefined {
@@ -24,7 +24,7 @@ function describeUnsafeUrl({ hostname, protocol, port }: URL): string | undefine
   if (ipaddr.isValid(host)) return isPublic(ipaddr.parse(host)) ? undefined : "is not a public address";
   const labels = host.split(".");
   if (labels.length < 2 || LOCAL_ENDINGS.has(labels.at(-1) ?? "")) return "is a local name";
-  // A public name can resolve to a private server. Over https that server's certificate gives it away.
+  // A public name can resolve to a private server. Over https, the certificate check then fails.
   return protocol === "http:" && port ? "is plain http on a port other than 80" : undefined;
 }
 

@@ -32,7 +32,7 @@ export class RetryLater extends Error {
   }
 }
 
-/** How far ahead the alarm stands while work runs, and so the longest wait for it to resume after a crash. */
+/** How far ahead the alarm is set while work runs. It is the longest that work waits to resume after a crash. */
 const WATCHDOG_MS = 5_000;
 /** An alarm handler passes running work on to a fresh one after this long, well before its 15 minutes end. */
 const MAX_ALARM_RUN_MS = 60_000;
@@ -58,18 +58,18 @@ export class Agenda {
     this.#advanceSoon();
   }
 
-  /** Runs work at a time, in place of whatever its lane held. */
+  /** Runs work at a given time, replacing any entries in its lane. */
   schedule(work: AgendaWork, at: number): void {
     replaceLane(this.#db, work, at);
     this.#advanceSoon();
   }
 
-  /** Runs work at a time, unless its lane holds some already. Such a job must go on until nothing is left. */
+  /** Runs work at a given time, unless its lane has an entry already. So each run must do all the pending work. */
   ensure(work: AgendaWork, at: number): void {
     if (isLaneEmpty(this.#db, work.lane)) this.schedule(work, at);
   }
 
-  /** Runs work now in place of what its lane holds for later. What is running there already is left to finish. */
+  /** Runs work now, replacing its lane's later entries. Does nothing if the lane is running. */
   runNow(work: AgendaWork): void {
     if (!this.#busyLanes.has(work.lane)) this.schedule(work, Date.now());
   }
@@ -91,15 +91,15 @@ export class Agenda {
 
   /** The alarm handler. The runtime drops work that no handler is waiting for, so it stays open while any runs. */
   async onAlarm(): Promise<void> {
-    const shiftEnd = Date.now() + MAX_ALARM_RUN_MS;
+    const handlerDeadline = Date.now() + MAX_ALARM_RUN_MS;
     this.#alarm = null;
     for (
       let next = this.#advance();
-      this.#busyLanes.size > 0 && Date.now() < shiftEnd;
+      this.#busyLanes.size > 0 && Date.now() < handlerDeadline;
       next = this.#advance()
     ) {
       const { promise, resolve } = Promise.withResolvers<void>();
-      const timer = setTimeout(resolve, Math.min(next ?? shiftEnd, shiftEnd) - Date.now());
+      const timer = setTimeout(resolve, Math.min(next ?? handlerDeadline, handlerDeadline) - Date.now());
       this.#wakeHandler = resolve;
       await promise;
       this.#wakeHandler = undefined;
@@ -107,7 +107,7 @@ export class Agenda {
     }
   }
 
-  /** Waits out the caller's transaction, but not its commit: the work and its alarm are stored together. */
+  /** Runs after the caller's transaction but before the runtime commits, so work and alarm are stored together. */
   #advanceSoon(): void {
     if (this.#advanceQueued) return;
     this.#advanceQueued = true;
@@ -118,7 +118,7 @@ export class Agenda {
     });
   }
 
-  /** Starts what is due, and returns when there is next something to start. */
+  /** Starts the entries that are due, and returns when the next one is. */
   #advance(): number | null {
     const now = Date.now();
     let next: number | null = now + WATCHDOG_MS;
@@ -136,7 +136,7 @@ export class Agenda {
 
   /**
    * The only place that sets the alarm. One that is near is never moved later or deleted: while work runs that
-   * would strand the work in a crash, and afterwards letting it ring costs less than the write.
+   * would delay resuming it after a crash, and afterwards letting the alarm fire costs less than the write.
    */
   #setAlarm(now: number, next: number | null): void {
     const near = now + WATCHDOG_MS;
@@ -152,10 +152,10 @@ export class Agenda {
       await Promise.try(this.#perform, entry);
       completeEntry(this.#db, entry);
     } catch (error) {
-      const told = error instanceof RetryLater;
-      if (!told)
+      const hasOwnDelay = error instanceof RetryLater;
+      if (!hasOwnDelay)
         logError("job.failed", error, { job: entry.job, ref: entry.ref, failures: entry.failures + 1 });
-      const wait = told ? Math.max(error.afterMs, backoff(0)) : backoff(entry.failures);
+      const wait = hasOwnDelay ? Math.max(error.afterMs, backoff(0)) : backoff(entry.failures);
       // If even this cannot be stored, the lane stays busy and the alarm stays set until the object restarts.
       postponeEntry(this.#db, entry, Date.now() + wait);
     }

@@ -68,7 +68,7 @@ export function isLaneEmpty(db: Database, lane: string): boolean {
   return head(db).get({ lane }) === undefined;
 }
 
-/** What a lane holds, in order. */
+/** The `ref` of each entry in a lane, in order. */
 export function refsInLane(db: Database, lane: string): string[] {
   return refs(db)
     .all({ lane })

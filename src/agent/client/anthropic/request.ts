@@ -53,8 +53,8 @@ export function toMessagesRequest(
   const digest = createHash("sha256").update(JSON.stringify([tools, system]));
   const turns = entries.map((entry) => {
     const bound = entry.role === "assistant" && entry.opaque?.provider === dialect.provider && entry.opaque;
-    const holds = bound && quirks.replaysThinking && bound.prefix === digest.copy().digest("hex");
-    const turn = toTurn(entry, dialect, documents, holds ? (bound.data as KeptBlock[]) : undefined);
+    const isValid = bound && quirks.replaysThinking && bound.prefix === digest.copy().digest("hex");
+    const turn = toTurn(entry, dialect, documents, isValid ? (bound.data as KeptBlock[]) : undefined);
     digest.update(JSON.stringify(turn));
     return turn;
   });
@@ -105,12 +105,12 @@ function toTurn(
 }
 
 /** Files come before the words about them, as Anthropic advises. */
-function questionBlocks(said: UserEntry, dialect: Dialect, sent: readonly PdfDocument[]): Block[] {
-  const documents = sent.filter((document) => said.documents?.includes(document));
-  const images = (said.media ?? []).filter((image) => canSee(dialect, image));
+function questionBlocks(entry: UserEntry, dialect: Dialect, sent: readonly PdfDocument[]): Block[] {
+  const documents = sent.filter((document) => entry.documents?.includes(document));
+  const images = (entry.media ?? []).filter((image) => canSee(dialect, image));
   const text = documents.reduce(
     (words, { name, excerpt }) => words.replace(excerpt, () => `[Attached: ${name}]`),
-    said.text,
+    entry.text,
   );
   return [
     ...documents.map(
@@ -130,7 +130,7 @@ function questionBlocks(said: UserEntry, dialect: Dialect, sent: readonly PdfDoc
         },
       }),
     ),
-    { type: "text", text: withUnseenImages({ ...said, text }, dialect) },
+    { type: "text", text: withUnseenImages({ ...entry, text }, dialect) },
   ];
 }
 

@@ -52,7 +52,7 @@ export class MarkupFilter {
     return this.#startedInThought;
   }
 
-  /** All from the first call on, and the marker that it began with. Words after a call only guess at its result. */
+  /** The text from the first call on, and its opening marker. What follows a call is the model's guess at the result. */
   get calls(): { markup: string; opener: string } | undefined {
     return this.#inside?.kind === "call" ? { markup: this.#pending, opener: this.#inside.text } : undefined;
   }
@@ -63,7 +63,7 @@ export class MarkupFilter {
     if (!this.#holding && !this.#blank) this.#send();
   }
 
-  /** The provider has sent the reasoning apart, so the text does not begin with it. */
+  /** Call it when the provider sends reasoning in its own field, since the text then does not begin with it. */
   release(): void {
     this.#holding = false;
   }

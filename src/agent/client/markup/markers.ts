@@ -27,7 +27,7 @@ const CALLS = [
 
 /** Where one begins with another, the longer comes first. */
 export const MARKERS: readonly Marker[] = [
-  // SmolLM2 says so that it calls nothing.
+  // SmolLM2 writes this when it calls no tool.
   { kind: "noise", text: "<tool_call>[]</tool_call>" },
   ...THOUGHTS.flatMap(([text, closer]): Marker[] => [
     { kind: "thought", text, closer },

@@ -21,7 +21,7 @@ export interface ProviderAddress {
   fetch?: typeof fetch | undefined;
 }
 
-/** Sends a request that is ready. It throws a Fault or a ModelError, unless the stream breaks later. */
+/** Sends a prepared request. It rejects with a ProviderError or a ModelError. The stream can still fail later. */
 export type RequestSender = (signal: AbortSignal) => Promise<AsyncIterable<CompletionChunk>>;
 
 /** The URL guard would not let the request out. */

@@ -3,17 +3,17 @@ import type { ModelRequest } from "../../model.ts";
 import type { Media, PdfDocument } from "../../transcript.ts";
 import type { Quirks } from "./quirks.ts";
 
-/** Whom a request is written for. */
+/** What is known of the model and endpoint that a request is written for. */
 export interface Dialect {
   model: string;
   /** Stands for the endpoint and the model, which alone get their opaque fields back. */
   provider: string;
   quirks: Quirks;
   seesImages: boolean;
-  /** The endpoint's own, until a refusal shows that they are smaller. */
+  /** The configured limits, until an error shows that the real ones are smaller. */
   windowTokens: number;
   outputTokens: number;
-  /** A refusal has named the model's own output limit. */
+  /** True once an error has named the model's own output limit. */
   outputLowered?: boolean;
 }
 

@@ -1,10 +1,11 @@
-// Telling that a request was refused for its size. Few providers have a code for that, and none for the limit.
+// Detects that a request was rejected for its size. Few providers have an error code for that, and none for the
+// limit.
 import type { ProviderError } from "../provider-error.ts";
 
 /** A rate limit's 429 also speaks of too many tokens. Some servers and gateways answer an overflow with a 5xx. */
 const STATUSES = [400, 413, 422, 500, 502, 503];
 
-/** Each finds the window's size in a refusal. */
+/** Each finds the window's size in an error's text. */
 const WINDOW_SIZES = [
   // llama.cpp
   /n_ctx\W{1,4}(\d+)/,
@@ -44,18 +45,18 @@ const OUTPUT_LIMITS = [
   /max_(?:completion_|output_)?tokens\W{1,3}must be less than or equal to \W?(\d+)/i,
 ];
 
-/** Undefined if the fault is not an overflow. */
-export function readOverflow(fault: ProviderError): { windowTokens: number | undefined } | undefined {
-  const text = refusalText(fault);
+/** Undefined if the error is not an overflow. */
+export function readOverflow(error: ProviderError): { windowTokens: number | undefined } | undefined {
+  const text = getErrorText(error);
   const windowTokens = firstNumber(WINDOW_SIZES, text);
   return windowTokens || UNSIZED.some((pattern) => pattern.test(text)) ? { windowTokens } : undefined;
 }
 
-export function readOutputLimit(fault: ProviderError): number | undefined {
-  return firstNumber(OUTPUT_LIMITS, refusalText(fault));
+export function readOutputLimit(error: ProviderError): number | undefined {
+  return firstNumber(OUTPUT_LIMITS, getErrorText(error));
 }
 
-function refusalText({ kind, status, detail, body }: ProviderError): string {
+function getErrorText({ kind, status, detail, body }: ProviderError): string {
   if (kind !== "reported" && !STATUSES.includes(status)) return "";
   // Go's JSON escapes the angle brackets, and a gateway passes that on inside a string.
   return `${detail} ${body}`.replace(/(?<=\d),(?=\d{3}\b)/g, "").replace(/\\+u003e/g, ">");

@@ -16,9 +16,11 @@ export interface Quirks {
   limitField: "max_tokens" | "max_completion_tokens";
   /** It reports a stream's usage only when asked, and allows the asking. */
   askForUsage: boolean;
-  /** What it sends and wants back. Some refuse the very field that they send. */
+  /** The reasoning fields that it wants sent back. Some providers reject the very field that they send. */
   opaque: readonly (keyof OpaqueFields)[];
-  /** Stands in where it demands such a field on a reply, or a reply's first call, that it did not write. */
+  /**
+   * Placeholders for those fields, if it requires them on a reply, or a reply's first call, that another model wrote.
+   */
   filler?: { message?: OpaqueFields; call?: OpaqueFields };
   /** The ids that it accepts on calls in the history. */
   callId?: RegExp;
@@ -51,9 +53,9 @@ export interface Quirks {
   startsInThought?: boolean;
   /** It is asked through Anthropic's Messages API. False once that has turned out to be missing. */
   messages?: boolean;
-  /** There, it is told to think when it sees fit. */
+  /** With the Messages API: the model decides when to think. */
   adaptiveThinking?: boolean;
-  /** There, it gets its signed thinking back. */
+  /** With the Messages API: its signed thinking blocks are sent back. */
   replaysThinking?: boolean;
   /** It is asked through the Responses API. False once that has turned out to be missing. */
   responses?: boolean;
@@ -154,7 +156,7 @@ export type Provider = keyof typeof PROVIDERS;
 
 export const PROVIDER_NAMES = Object.keys(PROVIDERS) as Provider[];
 
-/** What goes by the model's name, at some providers or at all of them. */
+/** Quirks that depend on the model's name, at some providers or at all of them. */
 const MODEL_QUIRKS: readonly { at?: readonly Provider[]; model: RegExp; change: Partial<Quirks> }[] = [
   { at: ["generic", "openrouter"], model: /\bgemini\b/i, change: { schemas: "gemini" } },
   { at: ["generic"], model: /(^|\/)@(cf|hf)\//, change: PROVIDERS["workers-ai"] },
@@ -174,83 +176,82 @@ const MODEL_QUIRKS: readonly { at?: readonly Provider[]; model: RegExp; change: 
   { model: /\br1\b|\bqwq|-thinking\b/i, change: { startsInThought: true } },
 ];
 
-/** What to change when a refusal names a field that was sent, as a gateway to an unknown provider may. */
-const CORRECTIONS: readonly { complaint: RegExp; sent(quirks: Quirks): boolean; change: Partial<Quirks> }[] =
-  [
-    {
-      complaint: /max_tokens.*max_completion_tokens/s,
-      sent: ({ limitField }) => limitField === "max_tokens",
-      change: { limitField: "max_completion_tokens" },
-    },
-    {
-      complaint: /stream_options|include_usage/,
-      sent: ({ askForUsage }) => askForUsage,
-      change: { askForUsage: false },
-    },
-    {
-      complaint: /set reasoning_effort to 'none'/,
-      sent: ({ toolsWithoutReasoning }) => toolsWithoutReasoning === undefined,
-      change: { toolsWithoutReasoning: true },
-    },
-    {
-      complaint: /reasoning_effort/,
-      sent: ({ toolsWithoutReasoning }) => toolsWithoutReasoning === true,
-      change: { toolsWithoutReasoning: false },
-    },
-    {
-      complaint: /prompt_cache_key|session_id/,
-      sent: ({ cacheKeyField }) => cacheKeyField !== undefined,
-      change: { cacheKeyField: undefined },
-    },
-    {
-      // The last is from a server that takes only strings as content, and a mark needs a list of parts.
-      complaint: /cache_control|prompt_cache_(breakpoint|options)|content.{0,80}\bstring\b/is,
-      sent: ({ cacheMarks }) => cacheMarks !== undefined,
-      change: { cacheMarks: undefined },
-    },
-    {
-      complaint: /tool_choice/,
-      sent: ({ refusesForcedCalls }) => !refusesForcedCalls,
-      change: { refusesForcedCalls: true },
-    },
-    {
-      complaint: /cache_prompt/,
-      sent: ({ asksToCache }) => asksToCache === true,
-      change: { asksToCache: false },
-    },
-    {
-      complaint: /temperature|top_p/,
-      sent: ({ sampling }) => sampling !== undefined,
-      change: { sampling: undefined },
-    },
-    {
-      complaint: /signature|thinking\W? blocks?/i,
-      sent: ({ replaysThinking }) => replaysThinking === true,
-      change: { replaysThinking: false },
-    },
-    {
-      complaint: /adaptive|thinking/i,
-      sent: ({ adaptiveThinking }) => adaptiveThinking === true,
-      change: { adaptiveThinking: false },
-    },
-    {
-      complaint: /function_declarations|functionDeclaration/,
-      sent: ({ schemas }) => schemas !== "gemini",
-      change: { schemas: "gemini" },
-    },
-    {
-      complaint: /v1\/responses/,
-      sent: ({ responses }) => responses === undefined,
-      change: { responses: true },
-    },
-    {
-      // The second is what another organization's key gets for reasoning from an earlier step.
-      complaint:
-        /^(?=.*(reasoning|extra_content))(?=.*(unsupported|unknown|not (permitted|allowed)))|encrypted.content/is,
-      sent: ({ opaque }) => opaque.length > 0,
-      change: { opaque: [] },
-    },
-  ];
+/** What to change when an error names a field that was sent, as a gateway to an unknown provider may. */
+const CORRECTIONS: readonly { pattern: RegExp; sent(quirks: Quirks): boolean; change: Partial<Quirks> }[] = [
+  {
+    pattern: /max_tokens.*max_completion_tokens/s,
+    sent: ({ limitField }) => limitField === "max_tokens",
+    change: { limitField: "max_completion_tokens" },
+  },
+  {
+    pattern: /stream_options|include_usage/,
+    sent: ({ askForUsage }) => askForUsage,
+    change: { askForUsage: false },
+  },
+  {
+    pattern: /set reasoning_effort to 'none'/,
+    sent: ({ toolsWithoutReasoning }) => toolsWithoutReasoning === undefined,
+    change: { toolsWithoutReasoning: true },
+  },
+  {
+    pattern: /reasoning_effort/,
+    sent: ({ toolsWithoutReasoning }) => toolsWithoutReasoning === true,
+    change: { toolsWithoutReasoning: false },
+  },
+  {
+    pattern: /prompt_cache_key|session_id/,
+    sent: ({ cacheKeyField }) => cacheKeyField !== undefined,
+    change: { cacheKeyField: undefined },
+  },
+  {
+    // The last is from a server that takes only strings as content, and a mark needs a list of parts.
+    pattern: /cache_control|prompt_cache_(breakpoint|options)|content.{0,80}\bstring\b/is,
+    sent: ({ cacheMarks }) => cacheMarks !== undefined,
+    change: { cacheMarks: undefined },
+  },
+  {
+    pattern: /tool_choice/,
+    sent: ({ refusesForcedCalls }) => !refusesForcedCalls,
+    change: { refusesForcedCalls: true },
+  },
+  {
+    pattern: /cache_prompt/,
+    sent: ({ asksToCache }) => asksToCache === true,
+    change: { asksToCache: false },
+  },
+  {
+    pattern: /temperature|top_p/,
+    sent: ({ sampling }) => sampling !== undefined,
+    change: { sampling: undefined },
+  },
+  {
+    pattern: /signature|thinking\W? blocks?/i,
+    sent: ({ replaysThinking }) => replaysThinking === true,
+    change: { replaysThinking: false },
+  },
+  {
+    pattern: /adaptive|thinking/i,
+    sent: ({ adaptiveThinking }) => adaptiveThinking === true,
+    change: { adaptiveThinking: false },
+  },
+  {
+    pattern: /function_declarations|functionDeclaration/,
+    sent: ({ schemas }) => schemas !== "gemini",
+    change: { schemas: "gemini" },
+  },
+  {
+    pattern: /v1\/responses/,
+    sent: ({ responses }) => responses === undefined,
+    change: { responses: true },
+  },
+  {
+    // The second is what another organization's key gets for reasoning from an earlier step.
+    pattern:
+      /^(?=.*(reasoning|extra_content))(?=.*(unsupported|unknown|not (permitted|allowed)))|encrypted.content/is,
+    sent: ({ opaque }) => opaque.length > 0,
+    change: { opaque: [] },
+  },
+];
 
 /** The provider that was named, or else the one that the URL shows. */
 export function findProvider(baseUrl: string, named: Provider | undefined): Provider {
@@ -283,6 +284,6 @@ export function correctQuirks(quirks: Quirks, { status, detail, body }: Provider
   if (!quirks.alternatesRoles && /must alternate|successive user/i.test(detail))
     return { ...quirks, alternatesRoles: true };
   if (![400, 422].includes(status)) return undefined;
-  const found = CORRECTIONS.find(({ complaint, sent }) => sent(quirks) && complaint.test(detail));
+  const found = CORRECTIONS.find(({ pattern, sent }) => sent(quirks) && pattern.test(detail));
   return found && { ...quirks, ...found.change };
 }

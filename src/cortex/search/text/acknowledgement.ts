@@ -1,7 +1,7 @@
 // Recognises messages such as "Got it, thanks!", which say only that another was read.
 import { foldText } from "./words.ts";
 
-/** At least one of these must be there. "Yes" and "no" are answers, and so are not among them. */
+/** An acknowledgement needs one of these. "Yes" and "no" are answers, so they are not listed. */
 const RECEIPTS = `ok+|okay|okey|okie|kk|alright|all right|got it|gotcha|got that|noted|a note of (?:it|that)|understood|understand|i see
 |thanks?|thx|cheers|appreciated?|you'?re welcome|you are welcome|you're very welcome|no problem|no worries|my pleasure
 |any ?time|will do|on it|saved|remember(?:ed)?|in mind|roger that|copy that|acknowledged|good to know|makes sense|sounds good
@@ -27,7 +27,7 @@ const APPROVALS = `great|good|fine|perfect|nice|cool|awesome|excellent|wonderful
 |super|prima|gut|perfekt|klar|goed|parfait|bien|perfecto|perfeito|perfetto|genial|claro|certo|bene|bra|dobrze|jasne
 |хорошо|отлично|好`;
 
-/** These may stand beside a receipt. */
+/** Filler words that an acknowledgement may also contain. */
 const PADDING = `i|i'll|i've|i'm|will|have|it|it's|that|that's|this|you|a lot|and|so|very|much|many|all|is|now|again|then
 |duly|made|make|keep|bear|just|really|for (?:that|sharing|letting me know|telling me)|for (?:the|your) (?:update|info|information|help)
 |for (?:the future|later|next time)|if (?:you need|there's|there is) (?:anything|help)(?: else)?|(?:is there )?anything else

@@ -48,7 +48,7 @@ const COUNT = String.raw`(?<count>\d{1,3}|an?|(?:a )?couple(?: of)?|(?:a )?few|$
 const UNIT = "(?<unit>day|week|month|year)s?";
 const WHICH = "(?<which>last|previous|this|next)";
 
-/** The more exact come first, and take their words out of the text. */
+/** More exact patterns come first, since each removes its match from the text. */
 export const DATE_PHRASES: Phrase[] = [
   absolute(String.raw`\b${YEAR}[-/.](?<month>\d\d?)[-/.](?<day>\d\d?)(?!\d)`),
   absolute(`(?:${YEAR} ?[年년] ?)?(?<month>[0-9]{1,2}) ?[月월](?: ?(?<day>[0-9]{1,2}) ?[日号일])?`),
@@ -145,7 +145,7 @@ function span(today: Date, unit: string, offset: number): DayRange {
   return [daysFrom(today, first), daysFrom(today, first + length)];
 }
 
-/** The last time that these months were over. */
+/** The latest occurrence of these months that has already ended. */
 function latest(today: Date, first: number, length: number): DayRange {
   const yearsBack = Math.ceil((first + length - today.getUTCMonth()) / 12);
   return months(today.getUTCFullYear() - yearsBack, first, length);

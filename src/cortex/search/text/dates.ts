@@ -14,7 +14,7 @@ export interface Dates {
   periods: Period[];
   /** The text without them. */
   rest: string;
-  /** The words of those that mean the same whenever they are said. */
+  /** The text of the absolute dates, such as "15 March". Relative ones, such as "yesterday", are left out. */
   spelledOut: string;
 }
 

@@ -13,7 +13,7 @@ import { foldText, isStopWord, toTerm } from "./words.ts";
 
 /** What else a query's term is looked for as. */
 export interface WordForms {
-  /** The same word, so they count in full. */
+  /** Other spellings of the same word, which score in full. */
   spellings: string[];
   related: string[];
 }

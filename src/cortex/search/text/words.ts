@@ -65,10 +65,10 @@ export function toTerm(word: string): string {
   return word.length > MAX_WORD_LENGTH ? word.slice(0, MAX_WORD_LENGTH).toWellFormed() : stem(word);
 }
 
-/** The distinct terms of a text that are worth searching for. A text of stop words alone keeps them. */
+/** The distinct terms of a text that are worth searching for. Stop words count only if it has no others. */
 export function keywords(text: string): string[] {
-  const telling = significantTerms(text);
-  return telling.length > 0 ? telling : [...new Set(splitWords(text).map(toTerm))];
+  const significant = significantTerms(text);
+  return significant.length > 0 ? significant : [...new Set(splitWords(text).map(toTerm))];
 }
 
 /** The distinct terms of the words that are not stop words. */

@@ -1,4 +1,4 @@
-// What has yet to be embedded. Keys only grow, so the last one done of each kind says it all.
+// Tracks what has yet to be embedded. Keys only grow, so it stores just the last embedded key of each kind.
 import { and, asc, count, eq, gt, inArray, lt, ne, not, type SQL, sql } from "drizzle-orm";
 import type { Database } from "../../../platform/db/database.ts";
 import { kv } from "../../../platform/db/kv.ts";
@@ -16,18 +16,18 @@ export interface EmbeddingItem {
   text: string;
 }
 
-type Tally = Record<SearchKind | "refused", number>;
+type Progress = Record<SearchKind | "refused", number>;
 
-const NOTHING_DONE: Tally = { memory: 0, message: 0, refused: 0 };
+const NOTHING_DONE: Progress = { memory: 0, message: 0, refused: 0 };
 
-const tally = kv<Tally>("embedded");
+const progress = kv<Progress>("embedded");
 
 /**
  * Memories first, then the messages before a position. A tombstoned memory is among them, since it can come back
  * with the same key.
  */
 export function nextToEmbed(db: Database, limit: number, before: number): EmbeddingItem[] {
-  const done = tally.read(db) ?? NOTHING_DONE;
+  const done = progress.read(db) ?? NOTHING_DONE;
   const memories = db
     .select({ key: heads.key, text: heads.text })
     .from(heads)
@@ -35,7 +35,7 @@ export function nextToEmbed(db: Database, limit: number, before: number): Embedd
     .orderBy(asc(heads.key))
     .limit(limit)
     .all();
-  const said = db
+  const messageRows = db
     .select({ key: messages.seq, speaker: messages.speaker, text: messages.text })
     .from(messages)
     .where(and(recallableAfter(done.message), lt(messages.seq, before)))
@@ -44,7 +44,7 @@ export function nextToEmbed(db: Database, limit: number, before: number): Embedd
     .all();
   return [
     ...memories.map((row): EmbeddingItem => ({ kind: "memory", ...row })),
-    ...said.map(
+    ...messageRows.map(
       ({ key, speaker, text }): EmbeddingItem => ({
         kind: "message",
         key,
@@ -62,7 +62,7 @@ export function storeEmbeddings(
   embeddings: readonly (Float32Array | undefined)[],
 ): void {
   requireNotRebuilding(db);
-  const done = { ...(tally.read(db) ?? NOTHING_DONE) };
+  const done = { ...(progress.read(db) ?? NOTHING_DONE) };
   const kept: (Vector & { kind: SearchKind; scope: Scope })[] = [];
   for (const [index, { kind, key }] of items.entries()) {
     const [embedding, scope] = [embeddings[index], scopeNow(db, kind, key)];
@@ -75,7 +75,7 @@ export function storeEmbeddings(
       for (const [scope, group] of Map.groupBy(ofKind, ({ scope }) => scope))
         addVectors(db, space, kind, scope, group);
     }
-    tally.write(db, done);
+    progress.write(db, done);
   });
 }
 
@@ -84,13 +84,13 @@ export function resetEmbeddings(db: Database): void {
   db.transaction(() => {
     dropEveryVector(db);
     currentSpace.clear(db);
-    tally.clear(db);
+    progress.clear(db);
   });
 }
 
 export function embeddingProgress(db: Database, model: string): { pending: number; refused: number } {
   const { memory, message, refused } =
-    (currentSpace.read(db)?.model === model && tally.read(db)) || NOTHING_DONE;
+    (currentSpace.read(db)?.model === model && progress.read(db)) || NOTHING_DONE;
   const counts = [
     db.select({ rows: count() }).from(heads).where(gt(heads.key, memory)).get(),
     db.select({ rows: count() }).from(messages).where(recallableAfter(message)).get(),

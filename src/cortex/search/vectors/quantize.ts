@@ -9,7 +9,7 @@ export function dot(a: ArrayLike<number>, b: ArrayLike<number>): number {
   return sum;
 }
 
-/** A vector of zeros stays so, and is like nothing. */
+/** A vector of zeros is returned unchanged, and its cosine with anything is 0. */
 export function toUnitVector(vector: Float32Array | Int8Array): Float32Array {
   const length = Math.sqrt(dot(vector, vector)) || 1;
   return new Float32Array(vector).map((value) => value / length);

@@ -27,7 +27,7 @@ const IN_SCOPES = "AND scope IN (SELECT value FROM json_each(?))";
 
 const WANTED: SQL = sql`${vectors.id} IN ${listParam("ids")}`;
 
-/** Tombstoned ones too: recall drops them, but learns from them which messages are outdated. */
+/** Includes tombstoned memories. Recall drops them, but uses them to tell which messages are outdated. */
 const ofMemories = prepared((db) =>
   db
     .select({ key: heads.key, vector: vectors.bytes })
@@ -89,10 +89,10 @@ export function vectorSearch(
     cosine: calibrated(cosine(query, row.vector)),
   });
   const memories = ofMemories(db).all(valuesFor("memory"));
-  const said = ofMessages(db).all(valuesFor("message"));
+  const messageRows = ofMessages(db).all(valuesFor("message"));
   return [
     ...memories.map((row) => scored("memory", row)),
-    ...said.map((row) => ({
+    ...messageRows.map((row) => ({
       ...scored("message", row),
       turn: { conversation: row.conversation, bytes: row.bytes, voice: classifyVoice(row) },
     })),
