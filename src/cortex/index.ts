@@ -53,7 +53,6 @@ export {
   type Message,
   messagesBefore,
   messagesFrom,
-  noteDrewOn,
   positionsIn,
   readMessage,
   rewordMessage,

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { cachedQuery, type Database } from "../../platform/db/database.ts";
+import { type Database, prepared } from "../../platform/db/database.ts";
 import { kv } from "../../platform/db/kv.ts";
 import { profile } from "./tables.ts";
 
@@ -8,7 +8,7 @@ export const TimeZone = z
   .max(64)
   .refine((zone) => canonicalZone(zone) !== undefined, "is not an IANA time zone, such as Europe/Berlin");
 
-const select = cachedQuery((db) => db.select().from(profile).prepare());
+const select = prepared((db) => db.select().from(profile).prepare());
 
 type Profile = typeof profile.$inferSelect;
 

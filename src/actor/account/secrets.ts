@@ -1,6 +1,6 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
-import { cachedQuery, type Database } from "../../platform/db/database.ts";
+import { type Database, prepared } from "../../platform/db/database.ts";
 import { UserError } from "../../platform/errors.ts";
 import type { AccountContext } from "./context.ts";
 import { redactSecret } from "./redact-secrets.ts";
@@ -24,7 +24,7 @@ export function saveSecret(actor: AccountContext, name: string, destination: str
     .run();
 }
 
-const listed = cachedQuery((db) =>
+const listed = prepared((db) =>
   db.select({ name: secrets.name, destination: secrets.destination, at: secrets.at }).from(secrets).prepare(),
 );
 

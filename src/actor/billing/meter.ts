@@ -1,6 +1,6 @@
 import { and, desc, eq, gte, sql } from "drizzle-orm";
 import type { Meter, TokenUsage } from "../../agent/model.ts";
-import { cachedQuery, type Database, param, prepared } from "../../platform/db/database.ts";
+import { type Database, param, prepared } from "../../platform/db/database.ts";
 import { unlessAborted } from "../../platform/deadline.ts";
 import { UserError } from "../../platform/errors.ts";
 import { getTimeZone, localTime } from "../account/profile.ts";
@@ -49,7 +49,7 @@ const GUESTS_SPENT = "Today's allowance for guests is used up. It starts again a
 
 const inFlight = new WeakMap<Database, Set<Promise<void>>>();
 
-const total = cachedQuery((db) =>
+const total = prepared((db) =>
   db
     .select({ tokens: sql<number>`total(${spending.tokens})` })
     .from(spending)

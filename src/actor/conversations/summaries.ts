@@ -1,11 +1,11 @@
 import { and, eq } from "drizzle-orm";
 import type { Scope } from "../../cortex/scope.ts";
-import { cachedQuery, type Database, param } from "../../platform/db/database.ts";
+import { type Database, param, prepared } from "../../platform/db/database.ts";
 import { summaries } from "./tables.ts";
 
 export type ConversationSummary = typeof summaries.$inferSelect;
 
-const select = cachedQuery((db) =>
+const select = prepared((db) =>
   db
     .select()
     .from(summaries)

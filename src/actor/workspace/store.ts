@@ -1,7 +1,7 @@
 // The rows of the workspace, with no rules about who may read or write them.
 import { Buffer } from "node:buffer";
 import { and, eq, gt, lt } from "drizzle-orm";
-import { cachedQuery, type Database, param } from "../../platform/db/database.ts";
+import { type Database, param, prepared } from "../../platform/db/database.ts";
 import { UserError } from "../../platform/errors.ts";
 import { dropChunks, readChunks, writeChunks } from "./chunks.ts";
 import { type FileContent, isDocument } from "./content.ts";
@@ -14,14 +14,14 @@ export type FileOrigin = Pick<StoredFile, "uploaded" | "untrusted"> &
 
 const IN_AREA = eq(files.shelf, param("shelf"));
 
-const byPath = cachedQuery((db) =>
+const byPath = prepared((db) =>
   db
     .select()
     .from(files)
     .where(and(IN_AREA, eq(files.path, param("path"))))
     .prepare(),
 );
-const between = cachedQuery((db) =>
+const between = prepared((db) =>
   db
     .select()
     .from(files)

@@ -1,5 +1,6 @@
 import { and, eq, sql } from "drizzle-orm";
-import { cachedQuery, type Database, param, prepared } from "../../platform/db/database.ts";
+import { Cache, cachedQuery } from "../../platform/db/cache.ts";
+import { type Database, param, prepared } from "../../platform/db/database.ts";
 import { kv } from "../../platform/db/kv.ts";
 import { UserError } from "../../platform/errors.ts";
 import { renderMemory } from "../memory/forms.ts";
@@ -34,17 +35,20 @@ export type JournalChange = {
   [Kind in JournalEntry["kind"]]: { kind: Kind; content: JournalContents[Kind] };
 }[JournalEntry["kind"]];
 
-/** While this is set the derived tables are half made. It holds the last entry replayed. */
+/** The last entry that a rebuild has replayed. While it is set, the derived tables are incomplete. */
 export const replayedThrough = kv<number>("replayed");
 
-const byId = cachedQuery((db) =>
+/** For queries of `heads`, `edges` and `frame_words`, which only this file writes. */
+export const memoryCache = new Cache();
+
+const byId = cachedQuery(memoryCache, (db) =>
   db
     .select()
     .from(heads)
     .where(eq(heads.id, param("id")))
     .prepare(),
 );
-const byKey = cachedQuery((db) =>
+const byKey = cachedQuery(memoryCache, (db) =>
   db
     .select()
     .from(heads)
@@ -113,12 +117,14 @@ export function projectEntry(
     }
     case "link":
       db.insert(edges).values(content).run();
+      memoryCache.clear(db);
       setLeaf(db, "edges", subject, commitment);
       return;
     case "unlink":
       db.delete(edges)
         .where(and(eq(edges.from, content.from), eq(edges.type, content.type), eq(edges.to, content.to)))
         .run();
+      memoryCache.clear(db);
       setLeaf(db, "edges", subject, null);
       return;
     case "erase": {
@@ -141,11 +147,12 @@ export function projectEntry(
 
 export function dropDerived(db: Database): void {
   for (const table of [heads, frameWords, edges, merkleTree]) db.delete(table).run();
+  memoryCache.clear(db);
   clearMemoryIndex(db);
   learnedWeights.clear(db);
 }
 
-/** Whatever its scope. Code that acts for someone uses `requireMemory`. */
+/** Ignores scopes. Code that acts for a user or an agent must use `requireMemory`. */
 export function findStoredMemory(db: Database, id: string): Memory | undefined {
   return byId(db).get({ id });
 }
@@ -185,6 +192,7 @@ function computeTier({ data, untrusted }: MemoryVersion, { pinned, tombstoned }:
 }
 
 function replaceMemory(db: Database, before: Memory | undefined, after: Memory | undefined): void {
+  memoryCache.clear(db);
   if (before) {
     unindexMemory(db, before.key);
     for (const word of wordsOfFrames(before)) {
@@ -197,7 +205,7 @@ function replaceMemory(db: Database, before: Memory | undefined, after: Memory |
   if (after) {
     insertHead(db).run(after);
     for (const word of wordsOfFrames(after)) db.insert(frameWords).values({ word, memory: after.id }).run();
-    // A tombstoned memory too: a match on it tells recall which messages are outdated.
+    // Tombstoned memories are indexed too, since a match on one tells recall which messages are outdated.
     indexMemory(db, after);
   }
 }

@@ -1,6 +1,7 @@
 import { asc, desc } from "drizzle-orm";
-import { cachedQuery, type Database } from "../../platform/db/database.ts";
-import { commitChange, findStoredMemory, type Memory } from "../journal/projection.ts";
+import { cachedQuery } from "../../platform/db/cache.ts";
+import type { Database } from "../../platform/db/database.ts";
+import { commitChange, findStoredMemory, type Memory, memoryCache } from "../journal/projection.ts";
 import { findMemories } from "../recall/find.ts";
 import { OWNER_VIEW } from "../scope.ts";
 import { heads } from "../tables.ts";
@@ -10,19 +11,21 @@ import { currentWeights, readMemoryUsage, readSalienceFactors } from "./usage.ts
 import { isCurrent, listMemorySummaries } from "./validity.ts";
 
 const FOLDABLE_TYPES = ["fact", "event", "belief"];
-/** Recency aside, since age is tested by itself. An unused memory of middling importance has 0.1. */
+/** Salience without recency, since age is tested separately. An unused memory of middling importance has 0.1. */
 const LOW_SALIENCE = 0.15;
 const IMPORTANT = 7;
 const MIN_GROUP_SIZE = 4;
 const MAX_GROUP_SIZE = 12;
 const MAX_CANDIDATES = 2000;
 
-const oldest = cachedQuery((db) => db.select().from(heads).orderBy(asc(heads.key)).limit(1).prepare());
-const newest = cachedQuery((db) =>
+const oldest = cachedQuery(memoryCache, (db) =>
+  db.select().from(heads).orderBy(asc(heads.key)).limit(1).prepare(),
+);
+const newest = cachedQuery(memoryCache, (db) =>
   db.select({ key: heads.key }).from(heads).orderBy(desc(heads.key)).limit(1).prepare(),
 );
 
-/** The entry of the latest write, and the time of the earliest that still stands. */
+/** The journal position of the newest memory version, and the time of the oldest current one. */
 export function spanOfWrites(db: Database): { latest: number; since: number } | undefined {
   const first = oldest(db).get();
   return first && { latest: newest(db).get()?.key ?? first.key, since: first.version.at };

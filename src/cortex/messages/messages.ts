@@ -15,6 +15,7 @@ export type NewMessage = Pick<Message, "conversation" | "id" | "role" | "text" |
   steps?: number;
   attachments?: string[] | undefined;
   untrusted?: boolean | undefined;
+  drewOn?: string[] | null;
 };
 
 export const ROLES = messages.role.enumValues;
@@ -38,6 +39,7 @@ const insert = prepared((db) =>
       attachments: param("attachments"),
       choices: param("choices"),
       untrusted: param("untrusted"),
+      drewOn: param("drewOn"),
     })
     .returning({ seq: messages.seq })
     .prepare(),
@@ -137,6 +139,7 @@ export function appendMessage(db: Database, message: NewMessage): number {
     speaker,
     attachments: list(attachments),
     choices: list(choices),
+    drewOn: list(message.drewOn),
     untrusted: Number(untrusted),
   }).seq;
 }
@@ -144,10 +147,6 @@ export function appendMessage(db: Database, message: NewMessage): number {
 /** Call it once for each message. Dormouse's notices and the prompts of unattended work are left out. */
 export function makeRecallable(db: Database, seqs: readonly number[]): void {
   indexMessages(db, seqs.map((seq) => readMessage(db, seq)).filter(isRecallable));
-}
-
-export function noteDrewOn(db: Database, seq: number, memories: string[]): void {
-  db.update(messages).set({ drewOn: memories }).where(eq(messages.seq, seq)).run();
 }
 
 export function isRecallable({ role, text }: Pick<Message, "role" | "text">): boolean {
@@ -171,7 +170,7 @@ interface Page {
   limit: number;
 }
 
-/** Those in view of the last messages before a position, oldest first, and where to go on if there may be more. */
+/** A page of the messages in view before a position, oldest first. `next` is set if there may be more. */
 export function messagesBefore(
   db: Database,
   view: MemoryView,
@@ -193,34 +192,22 @@ export function* messagesFrom(
 }
 
 const LINES_AT_ONCE = 100;
-const KEPT_CHARACTERS = 200_000;
-const lastRead = new WeakMap<Database, { of: string; before: number; rows: HistoryMessage[] }>();
 
-/**
- * The messages in view between two positions, oldest first. They are read from the end, until all are there or
- * `isEnough` says so. A turn that follows another in its conversation reads only what is new.
- */
+/** The messages in view between two positions, oldest first. It reads from the end, until it has all or `isEnough`. */
 export function recentLines(
   db: Database,
   view: MemoryView,
   { conversation, after, before }: { conversation: number; after: number; before: number },
   isEnough: (lines: readonly HistoryMessage[]) => boolean,
 ): { lines: HistoryMessage[]; complete: boolean } {
-  const values = viewValues(view);
-  const of = `${conversation} ${after} ${values.scopes} ${db.writes.countRewrites("messages")}`;
-  const last = lastRead.get(db);
-  const known = last?.of === of && last.before <= before ? last : { before: after + 1, rows: [] };
   let rows: HistoryMessage[] = [];
   let complete = false;
   do {
-    const page = { conversation, from: known.before, before: rows[0]?.seq ?? before, limit: LINES_AT_ONCE };
-    const read = latest(db).all({ ...page, ...values });
+    const page = { conversation, from: after + 1, before: rows[0]?.seq ?? before, limit: LINES_AT_ONCE };
+    const read = latest(db).all({ ...page, ...viewValues(view) });
     complete = read.length < LINES_AT_ONCE;
-    rows = [...(complete ? known.rows : []), ...read.reverse(), ...rows];
+    rows = [...read.reverse(), ...rows];
   } while (!complete && !isEnough(rows));
-  if (complete && !isEnough(rows) && rows.reduce((sum, { text }) => sum + text.length, 0) <= KEPT_CHARACTERS)
-    lastRead.set(db, { of, before, rows });
-  else lastRead.delete(db);
   return { lines: rows.filter(({ text }) => text !== ""), complete };
 }
 
@@ -229,12 +216,12 @@ export function userMessagesAfter(db: Database, after: number, limit: number): M
   return nextWritten(db).all({ after, limit });
 }
 
-/** Of all conversations, newest first. */
+/** The latest messages of all conversations, newest first. */
 export function latestMessages(db: Database, limit: number): Message[] {
   return db.select().from(messages).orderBy(desc(messages.seq)).limit(limit).all();
 }
 
-/** The last few that people wrote here after a position, oldest first, less those of one conversation from some position on. */
+/** The latest user messages after a position, oldest first. It leaves out imported ones and the range in `except`. */
 export function latestUserMessages(
   db: Database,
   after: number,
@@ -286,7 +273,7 @@ export function attachmentsIn(db: Database, conversation: number): string[] {
     .flatMap(({ attachments }) => attachments ?? []);
 }
 
-/** Puts a question down to the turn that has answered it again. */
+/** Assigns a question to the turn that has answered it again. */
 export function reassignMessage(db: Database, seq: number, run: string): void {
   db.update(messages).set({ run }).where(eq(messages.seq, seq)).run();
 }

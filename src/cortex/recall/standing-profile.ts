@@ -1,6 +1,9 @@
-// The memories that every prompt holds. The choice depends on nothing but the memories, so providers can cache it.
+// The memories that go into every prompt. The choice depends only on the memories, so providers can cache it.
+
 import { and, desc, eq, type SQL, sql } from "drizzle-orm";
-import { cachedQuery, type Database, param } from "../../platform/db/database.ts";
+import { cachedQuery } from "../../platform/db/cache.ts";
+import { type Database, param } from "../../platform/db/database.ts";
+import { memoryCache } from "../journal/projection.ts";
 import { MEDIUM_TOKENS } from "../memory/forms.ts";
 import { isValidAt } from "../memory/validity.ts";
 import { MEMORY_IN_VIEW, type MemoryView, viewValues } from "../scope.ts";
@@ -18,11 +21,11 @@ export interface ProfileEntry {
 export interface StandingProfile {
   /** Oldest first, so that of two that disagree the later one is read last. */
   entries: ProfileEntry[];
-  /** Nothing was left out for lack of room. */
+  /** True if every candidate fitted the budget. */
   whole: boolean;
 }
 
-/** In tokens. Identity, pinned memories and active goals may take the larger figure, and hard rules any room. */
+/** Budgets in tokens. Identity, pinned memories and active goals get the larger one. Hard rules have no limit. */
 export const PROFILE_TOKENS = { usual: 1100, pinned: 3000 };
 const WINDOW_SHARE = 0.125;
 const MAX_CANDIDATES = 100;
@@ -39,7 +42,7 @@ const FIELDS = {
 
 const NOT_REPLACED: SQL = sql`NOT EXISTS (SELECT 1 FROM ${edges} WHERE ${edges.to} = ${heads.id} AND ${edges.type} IN ('supersedes', 'tombstones'))`;
 
-const inTier = cachedQuery((db) =>
+const inTier = cachedQuery(memoryCache, (db) =>
   db
     .select(FIELDS)
     .from(heads)
@@ -48,7 +51,7 @@ const inTier = cachedQuery((db) =>
     .limit(sql.placeholder("limit"))
     .prepare(),
 );
-const mostImportant = cachedQuery((db) =>
+const mostImportant = cachedQuery(memoryCache, (db) =>
   db
     .select(FIELDS)
     .from(heads)
@@ -60,7 +63,7 @@ const mostImportant = cachedQuery((db) =>
 
 type Row = ReturnType<ReturnType<typeof inTier>["all"]>[number];
 
-/** A small memory is taken whole, and a large one by importance. What came from outside text is never in it. */
+/** Takes all memories if they fit, and otherwise the most important. Untrusted memories are never included. */
 export function selectProfile(
   db: Database,
   view: MemoryView,

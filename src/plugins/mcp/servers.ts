@@ -1,11 +1,11 @@
 import { eq } from "drizzle-orm";
 import { type Actor, seal, unseal } from "../../actor/index.ts";
-import { cachedQuery, type Database, UserError } from "../../platform/index.ts";
+import { type Database, prepared, UserError } from "../../platform/index.ts";
 import { mcpServers } from "./tables.ts";
 
 export type Server = typeof mcpServers.$inferSelect;
 
-const all = cachedQuery((db) => db.select().from(mcpServers).orderBy(mcpServers.name).prepare());
+const all = prepared((db) => db.select().from(mcpServers).orderBy(mcpServers.name).prepare());
 
 export function listServers(db: Database): Server[] {
   return all(db).all();

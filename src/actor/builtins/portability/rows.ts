@@ -1,6 +1,7 @@
 // A table's rows as lines of JSON, and back.
 import { Buffer } from "node:buffer";
 import { type Column, getTableColumns, getTableName, sql } from "drizzle-orm";
+import { noteRawWrite } from "../../../platform/db/cache.ts";
 import type { Database } from "../../../platform/db/database.ts";
 import { UserError } from "../../../platform/errors.ts";
 import type { Actor } from "../../interfaces/actor.ts";
@@ -71,6 +72,7 @@ export function importRow(
         (${present.map(([, { name }]) => `"${name}"`)}) VALUES (${present.map(() => "?")})`,
       ...values,
     );
+    noteRawWrite(actor.db, getTableName(table));
   } catch (error) {
     throw new UserError("invalid", `${where} cannot be imported: ${(error as Error).message}`);
   }
