@@ -2,7 +2,7 @@
 
 import { getTableName } from "drizzle-orm";
 import { isRebuilding } from "../../../cortex/journal/projection.ts";
-import { emptyTables } from "../../../platform/db/database.ts";
+import { emptyTables } from "../../../platform/db/cache.ts";
 import type { AccountId } from "../../account/identity.ts";
 import { type AccountPointer, getAccountPointer, setAccountPointer } from "../../account/pointer.ts";
 import type { MergeProgress } from "../../account/tables.ts";
