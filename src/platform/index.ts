@@ -7,8 +7,10 @@ export {
   openDatabase,
   paged,
   param,
+  params,
   prepared,
   sqlList,
+  upsertRow,
 } from "./db/database.ts";
 export { kv } from "./db/kv.ts";
 export { kvTable } from "./db/tables.ts";

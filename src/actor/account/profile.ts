@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Database, prepared } from "../../platform/db/database.ts";
+import { type Database, prepared, upsertRow } from "../../platform/db/database.ts";
 import { kv } from "../../platform/db/kv.ts";
 import { profile } from "./tables.ts";
 
@@ -8,7 +8,7 @@ export const TimeZone = z
   .max(64)
   .refine((zone) => canonicalZone(zone) !== undefined, "is not an IANA time zone, such as Europe/Berlin");
 
-const select = prepared((db) => db.select().from(profile).prepare());
+const select = prepared((db) => db.select().from(profile));
 
 type Profile = typeof profile.$inferSelect;
 
@@ -18,7 +18,7 @@ export function getProfile(db: Database): Profile | undefined {
 
 export function updateProfile(db: Database, changes: Partial<Profile>): void {
   const row = { ...changes, id: 1 };
-  db.insert(profile).values(row).onConflictDoUpdate({ target: profile.id, set: row }).run();
+  upsertRow(db, profile, row);
 }
 
 export const nameAdopted = kv<true>("name-adopted");

@@ -25,7 +25,7 @@ export function saveSecret(actor: AccountContext, name: string, destination: str
 }
 
 const listed = prepared((db) =>
-  db.select({ name: secrets.name, destination: secrets.destination, at: secrets.at }).from(secrets).prepare(),
+  db.select({ name: secrets.name, destination: secrets.destination, at: secrets.at }).from(secrets),
 );
 
 export function listSecrets({ db }: AccountContext): { name: string; destination: string; at: number }[] {

@@ -2,7 +2,7 @@
 
 import { and, desc, eq, gt, lte, ne } from "drizzle-orm";
 import { stringsIn } from "../../agent/transcript.ts";
-import { type Database, param, prepared } from "../../platform/db/database.ts";
+import { type Database, param, prepared, upsertRow } from "../../platform/db/database.ts";
 import { readConversation } from "../conversations/conversations.ts";
 import type { Eraser } from "../interfaces/eraser.ts";
 import type { TurnContext } from "../interfaces/tool.ts";
@@ -18,8 +18,7 @@ const byRun = prepared((db) =>
     .select()
     .from(changes)
     .where(eq(changes.run, param("run")))
-    .orderBy(changes.number)
-    .prepare(),
+    .orderBy(changes.number),
 );
 
 export function listRunChanges(db: Database, run: string): TrackedChange[] {
@@ -70,7 +69,7 @@ export function restorableStates(db: Database, kind: string): Pick<TrackedChange
 }
 
 export function saveChange(db: Database, change: TrackedChange): void {
-  db.insert(changes).values(change).onConflictDoUpdate({ target: changes.id, set: change }).run();
+  upsertRow(db, changes, change);
 }
 
 export function dropChange(db: Database, id: string): void {

@@ -47,8 +47,7 @@ const totals = prepared((db) =>
   db
     .select(sumsOver(spending))
     .from(spending)
-    .where(and(eq(spending.day, param("day")), eq(spending.payer, "operator")))
-    .prepare(),
+    .where(and(eq(spending.day, param("day")), eq(spending.payer, "operator"))),
 );
 
 const globalBudgets = new WeakMap<object, number>();

@@ -1,6 +1,6 @@
 import { and, desc, eq, gte, sql } from "drizzle-orm";
 import type { Meter, TokenUsage } from "../../agent/model.ts";
-import { type Database, param, prepared } from "../../platform/db/database.ts";
+import { type Database, param, params, prepared } from "../../platform/db/database.ts";
 import { unlessAborted } from "../../platform/deadline.ts";
 import { UserError } from "../../platform/errors.ts";
 import { getTimeZone, localTime } from "../account/profile.ts";
@@ -58,27 +58,28 @@ const total = prepared((db) =>
         eq(spending.day, param("day")),
         eq(spending.cause, sql`coalesce(${param("cause")}, ${spending.cause})`),
       ),
-    )
-    .prepare(),
+    ),
 );
 const add = prepared((db) =>
   db
     .insert(spending)
-    .values({
-      day: param("day"),
-      model: param("model"),
-      cause: param("cause"),
-      payer: param("payer"),
-      input: param("input"),
-      cached: param("cached"),
-      cacheWritten: param("cacheWritten"),
-      output: param("output"),
-      tokens: param("tokens"),
-      calls: param("calls"),
-      estimated: param("estimated"),
-      cost: param("cost"),
-      unpriced: param("unpriced"),
-    })
+    .values(
+      params(
+        "day",
+        "model",
+        "cause",
+        "payer",
+        "input",
+        "cached",
+        "cacheWritten",
+        "output",
+        "tokens",
+        "calls",
+        "estimated",
+        "cost",
+        "unpriced",
+      ),
+    )
     .onConflictDoUpdate({
       target: [spending.day, spending.model, spending.cause, spending.payer],
       set: {
@@ -92,8 +93,7 @@ const add = prepared((db) =>
         cost: sql`cost + excluded.cost`,
         unpriced: sql`unpriced + excluded.unpriced`,
       },
-    })
-    .prepare(),
+    }),
 );
 
 /**

@@ -16,7 +16,7 @@ const DEFAULTS = { version: 0, document: {}, origin: null };
 /** Holds the latest version, parsed. */
 export const configCache = new Cache();
 
-const latest = prepared((db) => db.select().from(config).orderBy(desc(config.version)).limit(1).prepare());
+const latest = prepared((db) => db.select().from(config).orderBy(desc(config.version)).limit(1));
 
 export function readLatestConfig(db: Database): Pick<ConfigRevision, "version" | "document" | "origin"> {
   return latest(db).get() ?? DEFAULTS;

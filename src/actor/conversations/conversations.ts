@@ -31,29 +31,25 @@ const byName = prepared((db) =>
   db
     .select()
     .from(conversations)
-    .where(and(eq(conversations.channel, param("channel")), eq(conversations.name, param("name"))))
-    .prepare(),
+    .where(and(eq(conversations.channel, param("channel")), eq(conversations.name, param("name")))),
 );
 const byKey = prepared((db) =>
   db
     .select()
     .from(conversations)
-    .where(eq(conversations.key, param("key")))
-    .prepare(),
+    .where(eq(conversations.key, param("key"))),
 );
 const namesByKey = prepared((db) =>
   db
     .select({ key: conversations.key, name: conversations.name })
     .from(conversations)
-    .where(sql`${conversations.key} IN ${listParam("keys")}`)
-    .prepare(),
+    .where(sql`${conversations.key} IN ${listParam("keys")}`),
 );
 const touch = prepared((db) =>
   db
     .update(conversations)
     .set({ activeAt: param("now") })
-    .where(eq(conversations.key, param("key")))
-    .prepare(),
+    .where(eq(conversations.key, param("key"))),
 );
 
 export function findConversation(db: Database, address: ConversationAddress): Conversation | undefined {

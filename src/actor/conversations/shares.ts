@@ -2,7 +2,7 @@
 import { and, eq } from "drizzle-orm";
 import { findStoredMemory } from "../../cortex/journal/projection.ts";
 import type { Scope } from "../../cortex/scope.ts";
-import type { Database } from "../../platform/db/database.ts";
+import { type Database, upsertRow } from "../../platform/db/database.ts";
 import { shares } from "./tables.ts";
 
 export type Share = typeof shares.$inferSelect;
@@ -36,10 +36,7 @@ export function isShareStale(db: Database, { kind, ref, version }: Share): boole
 }
 
 export function saveShare(db: Database, share: Share): void {
-  db.insert(shares)
-    .values(share)
-    .onConflictDoUpdate({ target: [shares.scope, shares.kind, shares.ref], set: share })
-    .run();
+  upsertRow(db, shares, share);
 }
 
 export function dropShare(db: Database, { scope, kind, ref }: Share): void {

@@ -1,6 +1,6 @@
 import { and, eq } from "drizzle-orm";
 import type { Scope } from "../../cortex/scope.ts";
-import { type Database, param, prepared } from "../../platform/db/database.ts";
+import { type Database, param, prepared, upsertRow } from "../../platform/db/database.ts";
 import { summaries } from "./tables.ts";
 
 export type ConversationSummary = typeof summaries.$inferSelect;
@@ -9,8 +9,7 @@ const select = prepared((db) =>
   db
     .select()
     .from(summaries)
-    .where(and(eq(summaries.conversation, param("conversation")), eq(summaries.scope, param("scope"))))
-    .prepare(),
+    .where(and(eq(summaries.conversation, param("conversation")), eq(summaries.scope, param("scope")))),
 );
 
 export function findSummary(
@@ -22,10 +21,7 @@ export function findSummary(
 }
 
 export function saveSummary(db: Database, summary: ConversationSummary): void {
-  db.insert(summaries)
-    .values(summary)
-    .onConflictDoUpdate({ target: [summaries.conversation, summaries.scope], set: summary })
-    .run();
+  upsertRow(db, summaries, summary);
 }
 
 export function dropSummaries(db: Database, scope: Scope): void {

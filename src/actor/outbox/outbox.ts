@@ -7,7 +7,7 @@ import {
   type NewMessage,
   readMessage,
 } from "../../cortex/messages/messages.ts";
-import { type Database, param, prepared } from "../../platform/db/database.ts";
+import { type Database, param, params, prepared } from "../../platform/db/database.ts";
 import { logError } from "../../platform/log.ts";
 import { joinParagraphs } from "../../platform/markdown.ts";
 import type { Job } from "../../platform/scheduler/agenda.ts";
@@ -42,30 +42,18 @@ const POLL_MS = 50;
 type OutboxItem = typeof outbox.$inferSelect;
 
 const BY_ID = eq(outbox.id, param("id"));
-const select = prepared((db) => db.select().from(outbox).where(BY_ID).prepare());
+const select = prepared((db) => db.select().from(outbox).where(BY_ID));
 const insert = prepared((db) =>
   db
     .insert(outbox)
-    .values({
-      id: param("id"),
-      conversation: param("conversation"),
-      scope: param("scope"),
-      text: param("text"),
-      choices: param("choices"),
-      attachments: param("attachments"),
-      message: param("message"),
-      question: param("question"),
-      note: param("note"),
-    })
-    .onConflictDoNothing()
-    .prepare(),
+    .values(
+      params("id", "conversation", "scope", "text", "choices", "attachments", "message", "question", "note"),
+    )
+    .onConflictDoNothing(),
 );
 /** Matches the text too, since a newer item can take the same id while this one is being sent. */
 const remove = prepared((db) =>
-  db
-    .delete(outbox)
-    .where(and(BY_ID, eq(outbox.message, param("message")), eq(outbox.text, param("text"))))
-    .prepare(),
+  db.delete(outbox).where(and(BY_ID, eq(outbox.message, param("message")), eq(outbox.text, param("text")))),
 );
 
 export const sendJob: Job<Actor> = { name: "send", run: send };

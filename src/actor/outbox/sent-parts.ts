@@ -1,5 +1,5 @@
 import { eq, sql } from "drizzle-orm";
-import { type Database, param, prepared } from "../../platform/db/database.ts";
+import { type Database, param, params, prepared } from "../../platform/db/database.ts";
 import { sentParts } from "./tables.ts";
 
 export type SentPart = typeof sentParts.$inferSelect;
@@ -9,28 +9,23 @@ const bySlot = prepared((db) =>
     .select()
     .from(sentParts)
     .where(eq(sentParts.slot, param("slot")))
-    .orderBy(sentParts.part)
-    .prepare(),
+    .orderBy(sentParts.part),
 );
 const byHandle = prepared((db) =>
   db
     .select()
     .from(sentParts)
-    .where(eq(sentParts.handle, param("handle")))
-    .prepare(),
+    .where(eq(sentParts.handle, param("handle"))),
 );
 const upsert = prepared((db) => {
   const state = {
-    handle: param("handle"),
-    retractions: param("retractions"),
-    message: param("message"),
+    ...params("handle", "retractions", "message"),
     buttons: sql`nullif(${param("buttons")}, 'null')`,
   };
   return db
     .insert(sentParts)
     .values({ slot: param("slot"), part: param("part"), ...state })
-    .onConflictDoUpdate({ target: [sentParts.slot, sentParts.part], set: state })
-    .prepare();
+    .onConflictDoUpdate({ target: [sentParts.slot, sentParts.part], set: state });
 });
 
 export function listSentParts(db: Database, slot: string): SentPart[] {

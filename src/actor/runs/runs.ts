@@ -1,7 +1,7 @@
 import { and, count, eq, isNull, sql } from "drizzle-orm";
 import { appendMessage, readMessage } from "../../cortex/messages/messages.ts";
 import type { Scope } from "../../cortex/scope.ts";
-import { type Database, param, prepared } from "../../platform/db/database.ts";
+import { type Database, param, params, prepared } from "../../platform/db/database.ts";
 import { UserError } from "../../platform/errors.ts";
 import { type RunEnding, runs } from "./tables.ts";
 
@@ -10,38 +10,30 @@ export type StartedRun = Run & { question: number };
 
 const BY_ID = eq(runs.id, param("id"));
 
-const select = prepared((db) => db.select().from(runs).where(BY_ID).prepare());
+const select = prepared((db) => db.select().from(runs).where(BY_ID));
 const insert = prepared((db) =>
-  db
-    .insert(runs)
-    .values({
-      id: param("id"),
-      conversation: param("conversation"),
-      waiting: sql.placeholder("waiting"),
-      setup: param("setup"),
-      scope: param("scope"),
-    })
-    .prepare(),
+  db.insert(runs).values({
+    id: param("id"),
+    conversation: param("conversation"),
+    waiting: sql.placeholder("waiting"),
+    setup: param("setup"),
+    scope: param("scope"),
+  }),
 );
 const start = prepared((db) =>
   db
     .update(runs)
     .set({
       waiting: null,
-      question: param("question"),
-      scope: param("scope"),
-      config: param("config"),
-      attempt: param("attempt"),
+      ...params("question", "scope", "config", "attempt"),
     })
-    .where(BY_ID)
-    .prepare(),
+    .where(BY_ID),
 );
 const end = prepared((db) =>
   db
     .update(runs)
-    .set({ ending: param("ending"), reply: param("reply"), streamed: param("streamed") })
-    .where(BY_ID)
-    .prepare(),
+    .set(params("ending", "reply", "streamed"))
+    .where(BY_ID),
 );
 
 const open = prepared((db) =>
@@ -53,13 +45,10 @@ const open = prepared((db) =>
         isNull(runs.ending),
         eq(runs.conversation, sql`coalesce(${param("conversation")}, ${runs.conversation})`),
       ),
-    )
-    .prepare(),
+    ),
 );
 
-const openCount = prepared((db) =>
-  db.select({ runs: count() }).from(runs).where(isNull(runs.ending)).prepare(),
-);
+const openCount = prepared((db) => db.select({ runs: count() }).from(runs).where(isNull(runs.ending)));
 
 export function findRun(db: Database, id: string): Run | undefined {
   return select(db).get({ id });

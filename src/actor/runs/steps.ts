@@ -10,15 +10,13 @@ const select = prepared((db) =>
     .select({ step: steps.step })
     .from(steps)
     .where(and(eq(steps.run, param("run")), gte(steps.position, param("from"))))
-    .orderBy(steps.position)
-    .prepare(),
+    .orderBy(steps.position),
 );
 const upsert = prepared((db) =>
   db
     .insert(steps)
     .values({ run: param("run"), position: param("position"), step: sql.placeholder("step") })
-    .onConflictDoUpdate({ target: [steps.run, steps.position], set: { step: sql`excluded.step` } })
-    .prepare(),
+    .onConflictDoUpdate({ target: [steps.run, steps.position], set: { step: sql`excluded.step` } }),
 );
 
 export function saveStep(db: Database, run: string, position: number, step: Step): void {

@@ -4,7 +4,7 @@ import { and, desc, eq, gt, sql } from "drizzle-orm";
 import { z } from "zod";
 import { readMessage } from "../../cortex/messages/messages.ts";
 import { clipToTokens } from "../../cortex/tokens.ts";
-import { type Database, paged } from "../../platform/db/database.ts";
+import { type Database, paged, upsertRow } from "../../platform/db/database.ts";
 import { inlineCode } from "../../platform/markdown.ts";
 import { getTimeZone, localTime } from "../account/profile.ts";
 import { pendingApprovals } from "../approvals/approvals.ts";
@@ -168,7 +168,7 @@ export function readJobState(db: Database, job: string): JobState {
 
 export function saveJobState(db: Database, state: JobState): void {
   if (state.failures === 0 && !state.paused) db.delete(jobStates).where(eq(jobStates.job, state.job)).run();
-  else db.insert(jobStates).values(state).onConflictDoUpdate({ target: jobStates.job, set: state }).run();
+  else upsertRow(db, jobStates, state);
 }
 
 export const jobEraser: Eraser = {

@@ -14,8 +14,7 @@ const select = prepared((db) =>
   db
     .select()
     .from(fileChunks)
-    .where(eq(fileChunks.id, param("id")))
-    .prepare(),
+    .where(eq(fileChunks.id, param("id"))),
 );
 
 export function writeChunks(db: Database, key: number, part: ChunkKind, bytes: Buffer): void {

@@ -18,16 +18,14 @@ const byPath = prepared((db) =>
   db
     .select()
     .from(files)
-    .where(and(IN_AREA, eq(files.path, param("path"))))
-    .prepare(),
+    .where(and(IN_AREA, eq(files.path, param("path")))),
 );
 const between = prepared((db) =>
   db
     .select()
     .from(files)
     .where(and(IN_AREA, gt(files.path, param("after")), lt(files.path, param("before"))))
-    .orderBy(files.path)
-    .prepare(),
+    .orderBy(files.path),
 );
 
 export function findFile(db: Database, path: string): StoredFile | undefined {

@@ -18,8 +18,7 @@ const byId = prepared((db) =>
   db
     .select()
     .from(joinedRooms)
-    .where(eq(joinedRooms.id, param("id")))
-    .prepare(),
+    .where(eq(joinedRooms.id, param("id"))),
 );
 
 export function findJoinedRoom(db: Database, id: string): JoinedRoom | undefined {

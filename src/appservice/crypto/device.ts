@@ -1,6 +1,6 @@
 import { eq } from "drizzle-orm";
 import { type Actor, seal, unseal } from "../../actor/index.ts";
-import { logError, shortId, UserError, unlessAborted } from "../../platform/index.ts";
+import { logError, shortId, UserError, unlessAborted, upsertRow } from "../../platform/index.ts";
 import { homeserverAs, ignoreMatrixRejection, isUnknownDevice } from "../homeserver.ts";
 import { eraseKeys } from "./key-store.ts";
 import { flush, KeysDiverged, perform, pull } from "./key-traffic.ts";
@@ -62,7 +62,7 @@ async function replace(actor: Actor, agent: string, lost: Device | undefined): P
   if (lost) await homeserverAs(actor, agent).removeDevice(lost.id).catch(ignoreMatrixRejection);
   actor.db.transaction(() => {
     if (lost) eraseKeys(actor, lost.id);
-    actor.db.insert(devices).values(device).onConflictDoUpdate({ target: devices.agent, set: device }).run();
+    upsertRow(actor.db, devices, device);
   });
   return device;
 }

@@ -1,7 +1,7 @@
 import { and, eq, gt, gte, lt, lte, type SQL } from "drizzle-orm";
 import type { SQLiteColumn } from "drizzle-orm/sqlite-core";
 import { type Actor, seal, unseal } from "../../actor/index.ts";
-import { param, prepared } from "../../platform/index.ts";
+import { param, params, prepared } from "../../platform/index.ts";
 import { lookups, records } from "./tables.ts";
 
 export type Term = string | number | (string | number)[];
@@ -16,10 +16,10 @@ export interface Range {
 /** For each index of a store, the field or fields of a value that it is ordered by. */
 export type Indexes = Record<string, string | string[]>;
 
-const ROW = { device: param("device"), store: param("store"), key: param("key") };
+const ROW = { ...params("device", "store", "key") };
 const THE_ROW = and(eq(records.device, ROW.device), eq(records.store, ROW.store), eq(records.key, ROW.key));
 
-const select = prepared((db) => db.select({ sealed: records.sealed }).from(records).where(THE_ROW).prepare());
+const select = prepared((db) => db.select({ sealed: records.sealed }).from(records).where(THE_ROW));
 const upsert = prepared((db) =>
   db
     .insert(records)
@@ -27,8 +27,7 @@ const upsert = prepared((db) =>
     .onConflictDoUpdate({
       target: [records.device, records.store, records.key],
       set: { sealed: param("sealed") },
-    })
-    .prepare(),
+    }),
 );
 
 /** One named collection of a device's records, in order of their keys. Each value is sealed with the owner's key. */

@@ -13,11 +13,10 @@ const insert = prepared((db) =>
   db
     .insert(fanOutQueue)
     .values({ owner: param("owner"), inbound: sql.placeholder("inbound") })
-    .returning({ key: fanOutQueue.key })
-    .prepare(),
+    .returning({ key: fanOutQueue.key }),
 );
-const select = prepared((db) => db.select().from(fanOutQueue).where(BY_KEY).prepare());
-const remove = prepared((db) => db.delete(fanOutQueue).where(BY_KEY).prepare());
+const select = prepared((db) => db.select().from(fanOutQueue).where(BY_KEY));
+const remove = prepared((db) => db.delete(fanOutQueue).where(BY_KEY));
 
 export const fanOutJob: Job<RoomContext> = {
   name: "hand-over",

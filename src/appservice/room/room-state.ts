@@ -32,11 +32,10 @@ const insertRoom = prepared((db) =>
   db
     .insert(rooms)
     .values({ id: param("id") })
-    .onConflictDoNothing()
-    .prepare(),
+    .onConflictDoNothing(),
 );
-const selectRoom = prepared((db) => db.select().from(rooms).prepare());
-const selectMembers = prepared((db) => db.select().from(roomMembers).prepare());
+const selectRoom = prepared((db) => db.select().from(rooms));
+const selectMembers = prepared((db) => db.select().from(roomMembers));
 
 export function createRoom(db: Database, id: string): void {
   insertRoom(db).run({ id });

@@ -27,11 +27,10 @@ const insert = prepared((db) =>
     .insert(roomEvents)
     .values({ id: param("id"), event: param("event") })
     .onConflictDoNothing()
-    .returning({ id: roomEvents.id })
-    .prepare(),
+    .returning({ id: roomEvents.id }),
 );
-const select = prepared((db) => db.select().from(roomEvents).where(BY_ID).prepare());
-const clear = prepared((db) => db.update(roomEvents).set({ event: null }).where(BY_ID).prepare());
+const select = prepared((db) => db.select().from(roomEvents).where(BY_ID));
+const clear = prepared((db) => db.update(roomEvents).set({ event: null }).where(BY_ID));
 
 /**
  * Queues the events that are new, and returns how many. Only their own ids tell: Synapse reuses transaction ids

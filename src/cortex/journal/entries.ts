@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { and, asc, desc, eq, gt, inArray, lt, sql } from "drizzle-orm";
-import { type Database, paged, param, prepared } from "../../platform/db/database.ts";
+import { type Database, paged, param, params, prepared } from "../../platform/db/database.ts";
 import { journal, payloads } from "../tables.ts";
 import { computeCommitment, hashSpan, type SpanHash, widthAt } from "./mountain-range.ts";
 import type { PayloadOpening } from "./proofs.ts";
@@ -17,22 +17,20 @@ const RECORD = { entry: journal, payload: { salt: payloads.salt, body: payloads.
 const WITH_PAYLOAD = eq(payloads.seq, journal.seq);
 
 const last = prepared((db) =>
-  db.select({ seq: journal.seq }).from(journal).orderBy(desc(journal.seq)).limit(1).prepare(),
+  db.select({ seq: journal.seq }).from(journal).orderBy(desc(journal.seq)).limit(1),
 );
 const bySeq = prepared((db) =>
   db
     .select(RECORD)
     .from(journal)
     .leftJoin(payloads, WITH_PAYLOAD)
-    .where(eq(journal.seq, param("seq")))
-    .prepare(),
+    .where(eq(journal.seq, param("seq"))),
 );
 const peakBySeq = prepared((db) =>
   db
     .select({ peak: journal.peak })
     .from(journal)
-    .where(eq(journal.seq, param("seq")))
-    .prepare(),
+    .where(eq(journal.seq, param("seq"))),
 );
 const about = prepared((db) =>
   db
@@ -41,8 +39,7 @@ const about = prepared((db) =>
     .innerJoin(payloads, WITH_PAYLOAD)
     .where(and(eq(journal.subject, param("subject")), eq(journal.kind, param("kind"))))
     .orderBy(desc(journal.seq))
-    .limit(sql.placeholder("last"))
-    .prepare(),
+    .limit(sql.placeholder("last")),
 );
 const laterErasure = prepared((db) =>
   db
@@ -51,27 +48,11 @@ const laterErasure = prepared((db) =>
     .where(
       and(eq(journal.subject, param("subject")), gt(journal.seq, param("seq")), eq(journal.kind, "erase")),
     )
-    .limit(1)
-    .prepare(),
+    .limit(1),
 );
-const insertPayload = prepared((db) =>
-  db
-    .insert(payloads)
-    .values({ seq: param("seq"), salt: param("salt"), body: param("body") })
-    .prepare(),
-);
+const insertPayload = prepared((db) => db.insert(payloads).values(params("seq", "salt", "body")));
 const insertEntry = prepared((db) =>
-  db
-    .insert(journal)
-    .values({
-      seq: param("seq"),
-      kind: param("kind"),
-      subject: param("subject"),
-      at: param("at"),
-      commitment: param("commitment"),
-      peak: param("peak"),
-    })
-    .prepare(),
+  db.insert(journal).values(params("seq", "kind", "subject", "at", "commitment", "peak")),
 );
 
 /**

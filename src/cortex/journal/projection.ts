@@ -1,6 +1,6 @@
 import { and, eq, sql } from "drizzle-orm";
 import { Cache, cachedQuery } from "../../platform/db/cache.ts";
-import { type Database, param, prepared } from "../../platform/db/database.ts";
+import { type Database, param, params, prepared } from "../../platform/db/database.ts";
 import { kv } from "../../platform/db/kv.ts";
 import { UserError } from "../../platform/errors.ts";
 import { renderMemory } from "../memory/forms.ts";
@@ -45,33 +45,23 @@ const byId = cachedQuery(memoryCache, (db) =>
   db
     .select()
     .from(heads)
-    .where(eq(heads.id, param("id")))
-    .prepare(),
+    .where(eq(heads.id, param("id"))),
 );
 const byKey = cachedQuery(memoryCache, (db) =>
   db
     .select()
     .from(heads)
-    .where(eq(heads.key, param("key")))
-    .prepare(),
+    .where(eq(heads.key, param("key"))),
 );
 const insertHead = prepared((db) =>
   db
     .insert(heads)
     .values({
-      key: param("key"),
-      headSeq: param("headSeq"),
-      id: param("id"),
+      ...params("key", "headSeq", "id"),
       version: sql.placeholder("version"),
       head: sql.placeholder("head"),
-      type: param("type"),
-      scope: param("scope"),
-      text: param("text"),
-      at: param("at"),
-      tier: param("tier"),
-      origin: param("origin"),
-    })
-    .prepare(),
+      ...params("type", "scope", "text", "at", "tier", "origin"),
+    }),
 );
 
 /** The one way to change the cortex: the entry and its effect are stored together or not at all. */

@@ -15,14 +15,13 @@ import {
 const SLOTS = 16;
 
 const AT_PATH = eq(merkleTree.path, param("path"));
-const select = prepared((db) => db.select().from(merkleTree).where(AT_PATH).prepare());
-const remove = prepared((db) => db.delete(merkleTree).where(AT_PATH).prepare());
+const select = prepared((db) => db.select().from(merkleTree).where(AT_PATH));
+const remove = prepared((db) => db.delete(merkleTree).where(AT_PATH));
 const upsert = prepared((db) =>
   db
     .insert(merkleTree)
     .values({ path: param("path"), slots: sql.placeholder("slots") })
-    .onConflictDoUpdate({ target: merkleTree.path, set: { slots: sql`excluded.slots` } })
-    .prepare(),
+    .onConflictDoUpdate({ target: merkleTree.path, set: { slots: sql`excluded.slots` } }),
 );
 
 /** Sets a subject's leaf, or with null removes it. */

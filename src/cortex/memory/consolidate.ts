@@ -18,11 +18,9 @@ const MIN_GROUP_SIZE = 4;
 const MAX_GROUP_SIZE = 12;
 const MAX_CANDIDATES = 2000;
 
-const oldest = cachedQuery(memoryCache, (db) =>
-  db.select().from(heads).orderBy(asc(heads.key)).limit(1).prepare(),
-);
+const oldest = cachedQuery(memoryCache, (db) => db.select().from(heads).orderBy(asc(heads.key)).limit(1));
 const newest = cachedQuery(memoryCache, (db) =>
-  db.select({ key: heads.key }).from(heads).orderBy(desc(heads.key)).limit(1).prepare(),
+  db.select({ key: heads.key }).from(heads).orderBy(desc(heads.key)).limit(1),
 );
 
 /** The journal position of the newest memory version, and the time of the oldest current one. */

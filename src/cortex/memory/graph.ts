@@ -27,8 +27,7 @@ const touching = cachedQuery(memoryCache, (db) =>
   db
     .select()
     .from(edges)
-    .where(or(eq(edges.from, param("id")), eq(edges.to, param("id"))))
-    .prepare(),
+    .where(or(eq(edges.from, param("id")), eq(edges.to, param("id")))),
 );
 
 /** Linking twice changes nothing. Both ends must be changeable, since an edge can put either out of use. */

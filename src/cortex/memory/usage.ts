@@ -1,5 +1,5 @@
 import { eq, sql } from "drizzle-orm";
-import { type Database, param, prepared } from "../../platform/db/database.ts";
+import { type Database, param, params, prepared } from "../../platform/db/database.ts";
 import type { Memory } from "../journal/projection.ts";
 import { memoryUsageTable } from "../tables.ts";
 import { computeFactors, learnedWeights, type SalienceFactors, STARTING_WEIGHTS } from "./salience.ts";
@@ -10,18 +10,12 @@ const select = prepared((db) =>
   db
     .select()
     .from(memoryUsageTable)
-    .where(eq(memoryUsageTable.memory, param("memory")))
-    .prepare(),
+    .where(eq(memoryUsageTable.memory, param("memory"))),
 );
 const add = prepared((db) =>
   db
     .insert(memoryUsageTable)
-    .values({
-      memory: param("memory"),
-      accesses: param("accesses"),
-      citations: param("citations"),
-      usedAt: param("now"),
-    })
+    .values({ ...params("memory", "accesses", "citations"), usedAt: param("now") })
     .onConflictDoUpdate({
       target: memoryUsageTable.memory,
       set: {
@@ -29,8 +23,7 @@ const add = prepared((db) =>
         citations: sql`max(0, ${memoryUsageTable.citations} + excluded.citations)`,
         usedAt: sql`excluded.used_at`,
       },
-    })
-    .prepare(),
+    }),
 );
 
 export function readMemoryUsage(db: Database, memory: string): MemoryUsage {

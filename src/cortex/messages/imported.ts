@@ -1,5 +1,5 @@
 import { and, eq, inArray, sql } from "drizzle-orm";
-import { type Database, param, prepared, sqlList } from "../../platform/db/database.ts";
+import { type Database, param, params, prepared, sqlList } from "../../platform/db/database.ts";
 import { indexMessages } from "../search/keyword-index.ts";
 import { messages } from "../tables.ts";
 import type { Message } from "./messages.ts";
@@ -12,18 +12,12 @@ const insert = prepared((db) =>
   db
     .insert(messages)
     .values({
-      conversation: param("conversation"),
-      id: param("id"),
-      role: param("role"),
-      speaker: param("speaker"),
-      text: param("text"),
-      at: param("at"),
+      ...params("conversation", "id", "role", "speaker", "text", "at"),
       scope: "owner",
       imported: true,
       untrusted: param("untrusted"),
     })
-    .returning({ seq: messages.seq })
-    .prepare(),
+    .returning({ seq: messages.seq }),
 );
 
 /**

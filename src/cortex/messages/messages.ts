@@ -1,5 +1,5 @@
 import { and, asc, desc, eq, gt, gte, lt, ne, sql } from "drizzle-orm";
-import { type Database, paged, param, prepared } from "../../platform/db/database.ts";
+import { type Database, paged, param, params, prepared } from "../../platform/db/database.ts";
 import { MESSAGE_IN_VIEW, type MemoryView, viewValues } from "../scope.ts";
 import { indexMessages, unindexMessage } from "../search/keyword-index.ts";
 import { dropVectors } from "../search/vectors/vectors.ts";
@@ -25,32 +25,32 @@ const NOT_FORGOTTEN = ne(messages.text, "");
 const insert = prepared((db) =>
   db
     .insert(messages)
-    .values({
-      conversation: param("conversation"),
-      id: param("id"),
-      role: param("role"),
-      text: param("text"),
-      at: param("at"),
-      scope: param("scope"),
-      run: param("run"),
-      job: param("job"),
-      steps: param("steps"),
-      speaker: param("speaker"),
-      attachments: param("attachments"),
-      choices: param("choices"),
-      untrusted: param("untrusted"),
-      drewOn: param("drewOn"),
-    })
-    .returning({ seq: messages.seq })
-    .prepare(),
+    .values(
+      params(
+        "conversation",
+        "id",
+        "role",
+        "text",
+        "at",
+        "scope",
+        "run",
+        "job",
+        "steps",
+        "speaker",
+        "attachments",
+        "choices",
+        "untrusted",
+        "drewOn",
+      ),
+    )
+    .returning({ seq: messages.seq }),
 );
 
 const bySeq = prepared((db) =>
   db
     .select()
     .from(messages)
-    .where(eq(messages.seq, param("seq")))
-    .prepare(),
+    .where(eq(messages.seq, param("seq"))),
 );
 
 const latest = prepared((db) =>
@@ -80,8 +80,7 @@ const latest = prepared((db) =>
       ),
     )
     .orderBy(desc(messages.seq))
-    .limit(sql.placeholder("limit"))
-    .prepare(),
+    .limit(sql.placeholder("limit")),
 );
 
 const nextWritten = prepared((db) =>
@@ -90,8 +89,7 @@ const nextWritten = prepared((db) =>
     .from(messages)
     .where(and(gt(messages.seq, param("after")), WRITTEN_HERE, NOT_FORGOTTEN))
     .orderBy(asc(messages.seq))
-    .limit(sql.placeholder("limit"))
-    .prepare(),
+    .limit(sql.placeholder("limit")),
 );
 
 const lastWritten = prepared((db) =>
@@ -104,8 +102,7 @@ const lastWritten = prepared((db) =>
         sql`NOT (${messages.conversation} = ${param("conversation")} AND seq >= ${param("from")})`,
       ),
     )
-    .orderBy(asc(messages.seq))
-    .prepare(),
+    .orderBy(asc(messages.seq)),
 );
 
 const adjacent = (side: "after" | "before") =>
@@ -120,8 +117,7 @@ const adjacent = (side: "after" | "before") =>
         ),
       )
       .orderBy((side === "after" ? asc : desc)(messages.seq))
-      .limit(1)
-      .prepare(),
+      .limit(1),
   );
 const ADJACENT = { after: adjacent("after"), before: adjacent("before") };
 

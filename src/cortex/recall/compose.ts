@@ -43,15 +43,14 @@ const EXCERPT = { first: MEDIUM_TOKENS, statement: 90, reply: 60 };
 const MAX_POINTERS = 5;
 const POINTERS_INTRO = "- These match too, but draw on outside text. If you need one, memory_read opens it:";
 
-const anyFrame = cachedQuery(memoryCache, (db) => db.select().from(frameWords).limit(1).prepare());
+const anyFrame = cachedQuery(memoryCache, (db) => db.select().from(frameWords).limit(1));
 const withFrameWord = prepared((db) =>
   db
     .select({ memory: heads })
     .from(frameWords)
     .innerJoin(heads, eq(heads.id, frameWords.memory))
     .where(and(sql`${frameWords.word} IN ${listParam("words")}`, MEMORY_IN_VIEW))
-    .limit(MAX_FRAMED)
-    .prepare(),
+    .limit(MAX_FRAMED),
 );
 
 interface Options {

@@ -56,8 +56,7 @@ const byOrigin = prepared((db) =>
   db
     .select()
     .from(heads)
-    .where(eq(heads.origin, param("seq")))
-    .prepare(),
+    .where(eq(heads.origin, param("seq"))),
 );
 
 const messagesBySeq = prepared((db) => {
@@ -66,8 +65,7 @@ const messagesBySeq = prepared((db) => {
   return db
     .select({ seq, conversation, id, role, speaker, text, at, untrusted, hasMemories })
     .from(messages)
-    .where(sql`${seq} IN ${listParam("keys")}`)
-    .prepare();
+    .where(sql`${seq} IN ${listParam("keys")}`);
 });
 
 /** The memories and past messages in view that best answer a query, best first. */

@@ -48,8 +48,7 @@ const inTier = cachedQuery(memoryCache, (db) =>
     .from(heads)
     .where(and(eq(heads.tier, param("tier")), MEMORY_IN_VIEW, NOT_REPLACED))
     .orderBy(desc(heads.at))
-    .limit(sql.placeholder("limit"))
-    .prepare(),
+    .limit(sql.placeholder("limit")),
 );
 const mostImportant = cachedQuery(memoryCache, (db) =>
   db
@@ -57,8 +56,7 @@ const mostImportant = cachedQuery(memoryCache, (db) =>
     .from(heads)
     .where(and(eq(heads.scope, param("scope")), IN_USE_AND_TRUSTED, NOT_REPLACED))
     .orderBy(desc(IMPORTANCE), desc(heads.key))
-    .limit(MAX_CANDIDATES)
-    .prepare(),
+    .limit(MAX_CANDIDATES),
 );
 
 type Row = ReturnType<ReturnType<typeof inTier>["all"]>[number];

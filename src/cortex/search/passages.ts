@@ -44,8 +44,7 @@ const firstPlaces = prepared((db) =>
     .select({ json: sql<string>`concat('[', group_concat(place), ']')` })
     .from(sql`(SELECT concat('[', seq, ',[', ${nearest("<")}, '],[', ${nearest(">")}, ']]') AS place
       FROM json_each(${param("keys")}) wanted CROSS JOIN messages ON seq = wanted.value
-      WHERE ${RECALLABLE} LIMIT ${param("limit")})`)
-    .prepare(),
+      WHERE ${RECALLABLE} LIMIT ${param("limit")})`),
 );
 const turnsAt = prepared((db) =>
   db
@@ -54,8 +53,7 @@ const turnsAt = prepared((db) =>
         iif(octet_length(text) > ${SHORT_BYTES}, '', text)))`,
     })
     .from(messages)
-    .where(and(sql`seq IN ${listParam("keys")}`, RECALLABLE))
-    .prepare(),
+    .where(and(sql`seq IN ${listParam("keys")}`, RECALLABLE)),
 );
 
 /** The first `limit` of some messages that a query may see, with their neighbours, and a few more without. */

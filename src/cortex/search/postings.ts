@@ -43,8 +43,7 @@ const grantedMemories = prepared((db) =>
   db
     .select()
     .from(heads)
-    .where(sql`${heads.id} IN ${listParam("ids")}`)
-    .prepare(),
+    .where(sql`${heads.id} IN ${listParam("ids")}`),
 );
 
 export function openPostings(db: Database, view: MemoryView, kind: SearchKind): Postings {

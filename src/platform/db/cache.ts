@@ -61,7 +61,7 @@ const MAX_CACHED_CHARACTERS = 50_000;
 /** A prepared query whose rows stay in `cache`, for each set of parameters. */
 export function cachedQuery<Row>(
   cache: Cache,
-  build: (db: Database) => { all(values?: Values): Row[]; getQuery(): { sql: string } },
+  build: (db: Database) => { prepare(): { all(values?: Values): Row[] } },
 ): (db: Database) => { all(values?: Values): Row[]; get(values?: Values): Row | undefined } {
   const query = prepared(build);
   const read = (db: Database, values: Values = {}): Row[] => {

@@ -1,7 +1,7 @@
 import { getTableName, type SQL, sql } from "drizzle-orm";
 import { DrizzleSqliteDODatabase, SQLiteDOSession } from "drizzle-orm/durable-sqlite";
 import { migrate } from "drizzle-orm/durable-sqlite/migrator";
-import { SQLiteSyncDialect, type SQLiteTable } from "drizzle-orm/sqlite-core";
+import { getTableConfig, SQLiteSyncDialect, type SQLiteTable } from "drizzle-orm/sqlite-core";
 
 /** Drizzle over an object's SQLite, which also reports the tables that are written. */
 export class Database extends DrizzleSqliteDODatabase {
@@ -62,15 +62,13 @@ export function wipeDatabase(
   });
 }
 
-interface Built {
-  getQuery(): { sql: string };
-}
-
 /**
  * For the queries of a turn, since building one costs more than running it. Each is built once for all databases, and
  * each database runs it through a copy that points at its own storage. Run the query as soon as you get it.
  */
-export function prepared<Query extends Built>(build: (db: Database) => Query): (db: Database) => Query {
+export function prepared<Query extends object>(
+  build: (db: Database) => { prepare(): Query },
+): (db: Database) => Query {
   const copies = new WeakMap<Database, Query>();
   let shared: Query | undefined;
   let writtenTable: string | undefined;
@@ -81,7 +79,7 @@ export function prepared<Query extends Built>(build: (db: Database) => Query): (
       builder.onWrite = (table) => {
         writtenTable = table;
       };
-      shared = build(builder);
+      shared = build(builder).prepare();
     }
     if (writtenTable) db.onWrite(writtenTable);
     return copies.getOrInsertComputed(db, () =>
@@ -93,6 +91,22 @@ export function prepared<Query extends Built>(build: (db: Database) => Query): (
 /** A named parameter of a prepared query. */
 export function param(name: string): SQL {
   return sql`${sql.placeholder(name)}`;
+}
+
+/** Several, each under its own name: the values of a prepared insert or update. */
+export function params<Name extends string>(...names: Name[]): Record<Name, SQL> {
+  return Object.fromEntries(names.map((name) => [name, param(name)])) as Record<Name, SQL>;
+}
+
+/** Inserts a row. If its primary key is taken, sets the given columns of the row that has it. */
+export function upsertRow<Table extends SQLiteTable>(
+  db: Database,
+  table: Table,
+  row: Table["$inferInsert"],
+): void {
+  const { columns, primaryKeys } = getTableConfig(table);
+  const target = primaryKeys[0]?.columns ?? columns.filter(({ primary }) => primary);
+  db.insert(table).values(row).onConflictDoUpdate({ target, set: row }).run();
 }
 
 const PAGE = 200;

@@ -15,16 +15,14 @@ const select = prepared((db) =>
   db
     .select()
     .from(kvTable)
-    .where(eq(kvTable.name, param("name")))
-    .prepare(),
+    .where(eq(kvTable.name, param("name"))),
 );
 
 const upsert = prepared((db) =>
   db
     .insert(kvTable)
     .values({ name: param("name"), value: sql.placeholder("value") })
-    .onConflictDoUpdate({ target: kvTable.name, set: { value: sql`excluded.value` } })
-    .prepare(),
+    .onConflictDoUpdate({ target: kvTable.name, set: { value: sql`excluded.value` } }),
 );
 
 const cache = new Cache();

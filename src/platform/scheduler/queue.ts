@@ -1,5 +1,5 @@
 import { and, asc, eq, gt, lte, sql } from "drizzle-orm";
-import { type Database, param, prepared } from "../db/database.ts";
+import { type Database, param, params, prepared } from "../db/database.ts";
 import { agenda } from "./tables.ts";
 
 export type AgendaEntry = typeof agenda.$inferSelect;
@@ -25,43 +25,31 @@ const NEXT_ID = sql`1 + max(
   coalesce((SELECT max(id) FROM ${agenda} WHERE due = ${param("due")}), 0))`;
 
 const insert = prepared((db) =>
-  db
-    .insert(agenda)
-    .values({
-      id: NEXT_ID,
-      lane: LANE,
-      job: param("job"),
-      ref: param("ref"),
-      due: param("due"),
-    })
-    .prepare(),
+  db.insert(agenda).values({
+    id: NEXT_ID,
+    lane: LANE,
+    ...params("job", "ref", "due"),
+  }),
 );
 const head = prepared((db) =>
-  db.select().from(agenda).where(eq(agenda.lane, LANE)).orderBy(asc(agenda.id)).limit(1).prepare(),
+  db.select().from(agenda).where(eq(agenda.lane, LANE)).orderBy(asc(agenda.id)).limit(1),
 );
 const refs = prepared((db) =>
-  db.select({ ref: agenda.ref }).from(agenda).where(eq(agenda.lane, LANE)).orderBy(asc(agenda.id)).prepare(),
+  db.select({ ref: agenda.ref }).from(agenda).where(eq(agenda.lane, LANE)).orderBy(asc(agenda.id)),
 );
 const due = prepared((db) =>
-  db.select().from(agenda).where(lte(agenda.due, NOW)).orderBy(agenda.due, agenda.id).prepare(),
+  db.select().from(agenda).where(lte(agenda.due, NOW)).orderBy(agenda.due, agenda.id),
 );
 const upcoming = prepared((db) =>
-  db
-    .select({ due: agenda.due })
-    .from(agenda)
-    .where(gt(agenda.due, NOW))
-    .orderBy(agenda.due)
-    .limit(1)
-    .prepare(),
+  db.select({ due: agenda.due }).from(agenda).where(gt(agenda.due, NOW)).orderBy(agenda.due).limit(1),
 );
-const removeUnchanged = prepared((db) => db.delete(agenda).where(UNCHANGED).prepare());
-const removeLane = prepared((db) => db.delete(agenda).where(eq(agenda.lane, LANE)).prepare());
+const removeUnchanged = prepared((db) => db.delete(agenda).where(UNCHANGED));
+const removeLane = prepared((db) => db.delete(agenda).where(eq(agenda.lane, LANE)));
 const makeDue = prepared((db) =>
   db
     .update(agenda)
     .set({ due: NOW })
-    .where(and(eq(agenda.lane, LANE), eq(agenda.id, param("id"))))
-    .prepare(),
+    .where(and(eq(agenda.lane, LANE), eq(agenda.id, param("id")))),
 );
 
 export function isLaneEmpty(db: Database, lane: string): boolean {

@@ -5,7 +5,7 @@ import { mcpServers } from "./tables.ts";
 
 export type Server = typeof mcpServers.$inferSelect;
 
-const all = prepared((db) => db.select().from(mcpServers).orderBy(mcpServers.name).prepare());
+const all = prepared((db) => db.select().from(mcpServers).orderBy(mcpServers.name));
 
 export function listServers(db: Database): Server[] {
   return all(db).all();

@@ -23,16 +23,12 @@ const insert = prepared((db) =>
       private: sql.placeholder("private"),
       receivedAt: param("receivedAt"),
     })
-    .returning({ key: undecrypted.key })
-    .prepare(),
+    .returning({ key: undecrypted.key }),
 );
-const select = prepared((db) => db.select().from(undecrypted).where(BY_KEY).prepare());
+const select = prepared((db) => db.select().from(undecrypted).where(BY_KEY));
 // A key is used again once its row is gone, and a waiting event can be taken from two lanes at once.
 const remove = prepared((db) =>
-  db
-    .delete(undecrypted)
-    .where(and(BY_KEY, eq(undecrypted.receivedAt, param("receivedAt"))))
-    .prepare(),
+  db.delete(undecrypted).where(and(BY_KEY, eq(undecrypted.receivedAt, param("receivedAt")))),
 );
 
 export function storeUndecrypted(

@@ -1,6 +1,6 @@
 import { and, desc, eq, isNotNull, sql } from "drizzle-orm";
 import type { Actor } from "../../../actor/index.ts";
-import { type Database, param, prepared } from "../../../platform/index.ts";
+import { type Database, param, params, prepared } from "../../../platform/index.ts";
 import type { MatrixMessage } from "../inbound/parse-event.ts";
 import { MATRIX_CHANNEL } from "../place.ts";
 import { threadLog } from "../tables.ts";
@@ -20,29 +20,20 @@ const insert = prepared((db) =>
   db
     .insert(threadLog)
     .values({
-      room: param("room"),
-      id: param("id"),
-      thread: param("thread"),
-      sender: param("sender"),
-      at: param("at"),
-      msgtype: param("msgtype"),
-      body: param("body"),
-      replyTo: param("replyTo"),
+      ...params("room", "id", "thread", "sender", "at", "msgtype", "body", "replyTo"),
       mentions: sql.placeholder("mentions"),
       upload: param("upload"),
       private: sql.placeholder("private"),
     })
     .onConflictDoNothing()
-    .returning()
-    .prepare(),
+    .returning(),
 );
-const bySeq = prepared((db) => db.select().from(threadLog).where(BY_SEQ).prepare());
+const bySeq = prepared((db) => db.select().from(threadLog).where(BY_SEQ));
 const byId = prepared((db) =>
   db
     .select()
     .from(threadLog)
-    .where(and(IN_ROOM, eq(threadLog.id, param("id"))))
-    .prepare(),
+    .where(and(IN_ROOM, eq(threadLog.id, param("id")))),
 );
 const latest = prepared((db) =>
   db
@@ -50,23 +41,20 @@ const latest = prepared((db) =>
     .from(threadLog)
     .where(and(IN_ROOM, sql`${threadLog.thread} IS ${param("thread")}`))
     .orderBy(desc(threadLog.at), desc(threadLog.seq))
-    .limit(sql.placeholder("limit"))
-    .prepare(),
+    .limit(sql.placeholder("limit")),
 );
 const pending = prepared((db) =>
   db
     .select()
     .from(threadLog)
     .where(and(IN_ROOM, eq(threadLog.sender, param("sender")), isNotNull(threadLog.pendingSince)))
-    .orderBy(threadLog.seq)
-    .prepare(),
+    .orderBy(threadLog.seq),
 );
 const settle = prepared((db) =>
   db
     .update(threadLog)
     .set({ pendingSince: param("since"), conversation: param("conversation") })
-    .where(BY_SEQ)
-    .prepare(),
+    .where(BY_SEQ),
 );
 
 /** Undefined if the log has it already. */

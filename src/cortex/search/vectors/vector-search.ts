@@ -33,8 +33,7 @@ const ofMemories = prepared((db) =>
     .select({ key: heads.key, vector: vectors.bytes })
     .from(vectors)
     .crossJoin(heads)
-    .where(and(WANTED, eq(heads.key, sql`${vectors.id} / 2`), MEMORY_IN_VIEW))
-    .prepare(),
+    .where(and(WANTED, eq(heads.key, sql`${vectors.id} / 2`), MEMORY_IN_VIEW)),
 );
 const ofMessages = prepared((db) =>
   db
@@ -58,8 +57,7 @@ const ofMessages = prepared((db) =>
           sql`${messages.seq} < ${param("from")}`,
         ),
       ),
-    )
-    .prepare(),
+    ),
 );
 
 /** The few hundred items in view that are nearest the query, and those of `also` that have a vector, nearest first. */

@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import { and, desc, eq, sql } from "drizzle-orm";
-import { type Database, param, prepared } from "../../../platform/db/database.ts";
+import { type Database, param, params, prepared } from "../../../platform/db/database.ts";
 import type { Scope } from "../../scope.ts";
 import type { SearchKind } from "../match.ts";
 import { signBlocks, vectors } from "../tables.ts";
@@ -13,18 +13,12 @@ export interface Vector {
   bytes: Int8Array;
 }
 
-const insert = prepared((db) =>
-  db
-    .insert(vectors)
-    .values({ id: param("id"), block: param("block"), bytes: param("bytes") })
-    .prepare(),
-);
+const insert = prepared((db) => db.insert(vectors).values(params("id", "block", "bytes")));
 const remove = prepared((db) =>
   db
     .delete(vectors)
     .where(eq(vectors.id, param("id")))
-    .returning()
-    .prepare(),
+    .returning(),
 );
 
 export function vectorId(kind: SearchKind, key: number): number {

@@ -1,7 +1,7 @@
 import { and, eq, type SQL } from "drizzle-orm";
 import type { Eraser } from "../../../actor/index.ts";
 import { collectEntryTexts } from "../../../agent/index.ts";
-import type { Database } from "../../../platform/index.ts";
+import { type Database, upsertRow } from "../../../platform/index.ts";
 import { listServers, reread, type Server, updateServer } from "../servers.ts";
 import { mcpServers, mcpTools } from "../tables.ts";
 import { hashDefinition } from "./definition.ts";
@@ -38,10 +38,7 @@ export function saveTools(db: Database, server: Server, listed: readonly Listed[
     const accepted = before?.pinned ? before.definition : (before?.previous ?? null);
     const pinned = first || (accepted !== null && hashDefinition(server.id, accepted) === version);
     const row = { server: server.id, name, definition, version, pinned, previous: pinned ? null : accepted };
-    db.insert(mcpTools)
-      .values(row)
-      .onConflictDoUpdate({ target: [mcpTools.server, mcpTools.name], set: row })
-      .run();
+    upsertRow(db, mcpTools, row);
     cached.get(db)?.delete(server.id);
   }
   for (const gone of known.values()) dropTool(db, gone);
