@@ -3,10 +3,9 @@ import { and, eq, gt, isNull, lt, or } from "drizzle-orm";
 import type { Database } from "../../platform/db/database.ts";
 import { UserError } from "../../platform/errors.ts";
 import { hash, shortId } from "../../platform/hash.ts";
-import type { AccountContext } from "./context.ts";
 import type { VerifiedCaller } from "./credential.ts";
 import type { AccountId } from "./identity.ts";
-import { seal, unseal } from "./sealing.ts";
+import { type AccountContext, seal, unseal } from "./sealing.ts";
 import { getAccountStatus } from "./status.ts";
 import { apiKeys } from "./tables.ts";
 

@@ -17,8 +17,7 @@ export function getProfile(db: Database): Profile | undefined {
 }
 
 export function updateProfile(db: Database, changes: Partial<Profile>): void {
-  const row = { ...changes, id: 1 };
-  upsertRow(db, profile, row);
+  upsertRow(db, profile, { ...changes, id: 1 });
 }
 
 export const nameAdopted = kv<true>("name-adopted");

@@ -1,10 +1,9 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
-import { type Database, prepared } from "../../platform/db/database.ts";
+import { type Database, prepared, upsertRow } from "../../platform/db/database.ts";
 import { UserError } from "../../platform/errors.ts";
-import type { AccountContext } from "./context.ts";
 import { redactSecret } from "./redact-secrets.ts";
-import { seal, unseal } from "./sealing.ts";
+import { type AccountContext, seal, unseal } from "./sealing.ts";
 import { secrets } from "./tables.ts";
 
 export const SecretName = z.string().regex(/^[A-Za-z]\w{0,63}$/, "must be a name of letters, digits and _");
@@ -16,12 +15,8 @@ const revealed = new WeakMap<Database, Set<string>>();
 
 /** `destination` is an origin, and the secret is only ever sent there. */
 export function saveSecret(actor: AccountContext, name: string, destination: string, value: string): void {
-  const row = { destination, sealed: seal(actor, `${name} ${destination}`, value), at: Date.now() };
-  actor.db
-    .insert(secrets)
-    .values({ name, ...row })
-    .onConflictDoUpdate({ target: secrets.name, set: row })
-    .run();
+  const sealed = seal(actor, `${name} ${destination}`, value);
+  upsertRow(actor.db, secrets, { name, destination, sealed, at: Date.now() });
 }
 
 const listed = prepared((db) =>
@@ -52,18 +47,15 @@ export function revealSecret(actor: AccountContext, name: string, url: string): 
 
 /** For comparing or verifying, never for sending. Those that the operator's key no longer opens are left out. */
 export function secretValues(actor: AccountContext): { name: string; value: string }[] {
-  return actor.db
-    .select()
-    .from(secrets)
-    .all()
-    .flatMap(({ name, destination, sealed }) => {
-      try {
-        return [{ name, value: unseal(actor, `${name} ${destination}`, sealed) }];
-      } catch (error) {
-        if (error instanceof UserError) return [];
-        throw error;
-      }
-    });
+  const stored = actor.db.select().from(secrets).all();
+  return stored.flatMap(({ name, destination, sealed }) => {
+    try {
+      return [{ name, value: unseal(actor, `${name} ${destination}`, sealed) }];
+    } catch (error) {
+      if (error instanceof UserError) return [];
+      throw error;
+    }
+  });
 }
 
 export function secretsNamedIn(text: string): string[] {

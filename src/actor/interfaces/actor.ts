@@ -1,6 +1,6 @@
 import type { Agenda, Job } from "../../platform/scheduler/agenda.ts";
 import type { Settings } from "../../platform/settings.ts";
-import type { AccountContext } from "../account/context.ts";
+import type { AccountContext } from "../account/sealing.ts";
 import type { LiveTurn } from "../runs/live-turn.ts";
 import type { Channel } from "./channel.ts";
 import type { Command } from "./command.ts";
