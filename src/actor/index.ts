@@ -53,10 +53,9 @@ export {
   possibleDestinations,
   withChatName,
 } from "./audience/destinations.ts";
-export { losesEncryption, mayBeEncrypted } from "./audience/encryption.ts";
 export { buildDelegateView, buildMemoryView } from "./audience/memory-view.ts";
 export { findVisibleTurn, getDelegator, getReplyTarget, rootTurn } from "./audience/parent-turns.ts";
-export { findDefaultChat, findFallbackChat } from "./audience/places.ts";
+export { findDefaultChat, findFallbackChat, losesEncryption, mayBeEncrypted } from "./audience/places.ts";
 export { getGlobalBudget, NEAR_BUDGET_SHARE } from "./billing/global-budget.ts";
 export { guestLimits } from "./billing/guest-allowance.ts";
 export { chargeGuestStorage, hasGuestStorage, hasSharedStorage } from "./billing/guest-storage.ts";

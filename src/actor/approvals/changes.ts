@@ -3,10 +3,9 @@
 import { and, desc, eq, gt, lte, ne } from "drizzle-orm";
 import { stringsIn } from "../../agent/transcript.ts";
 import { type Database, param, prepared, upsertRow } from "../../platform/db/database.ts";
-import { readConversation } from "../conversations/conversations.ts";
+import { findRootRun } from "../audience/parent-turns.ts";
 import type { Eraser } from "../interfaces/eraser.ts";
 import type { TurnContext } from "../interfaces/tool.ts";
-import { requireRun } from "../runs/runs.ts";
 import { changes, type TrackedChange } from "./tables.ts";
 
 export const UNDO_DAYS = 30;
@@ -25,18 +24,8 @@ export function listRunChanges(db: Database, run: string): TrackedChange[] {
   return byRun(db).all({ run });
 }
 
-/** The user never sees a helper's answer, so its changes go under that of the turn that started it. */
-export function findListingRun({ actor: { db }, conversation, run }: TurnContext): string {
-  let id = run.id;
-  for (let parent = conversation.setup?.parent; parent; ) {
-    id = parent;
-    parent = readConversation(db, requireRun(db, id).conversation).setup?.parent;
-  }
-  return id;
-}
-
 export function isChangeListFull(context: TurnContext): boolean {
-  return listRunChanges(context.actor.db, findListingRun(context)).length >= MAX_LISTED;
+  return listRunChanges(context.actor.db, findRootRun(context)).length >= MAX_LISTED;
 }
 
 export function findChange(db: Database, id: string): TrackedChange | undefined {

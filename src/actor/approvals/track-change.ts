@@ -3,11 +3,11 @@
 import { clipToTokens } from "../../cortex/tokens.ts";
 import { hash, shortId } from "../../platform/hash.ts";
 import { inlineCode } from "../../platform/markdown.ts";
-import { getReplyTarget } from "../audience/parent-turns.ts";
+import { findRootRun, getReplyTarget } from "../audience/parent-turns.ts";
 import type { Actor } from "../interfaces/actor.ts";
 import type { ToolContext } from "../interfaces/tool.ts";
 import type { Undoable } from "../interfaces/undoable.ts";
-import { dropChange, dropExpiredChanges, findListingRun, listRunChanges, saveChange } from "./changes.ts";
+import { dropChange, dropExpiredChanges, listRunChanges, saveChange } from "./changes.ts";
 import type { TrackedChange } from "./tables.ts";
 
 const QUOTED_TOKENS = 100;
@@ -62,13 +62,9 @@ function record<State extends object>(
 ): void {
   // An ended turn can no longer list the change, so this throws and the transaction is rolled back.
   context.signal.throwIfAborted();
-  recordChange(
-    context.actor,
-    { run: findListingRun(context), ...getReplyTarget(context) },
-    undoable,
-    ref,
-    found,
-  );
+  // The user never sees a helper's answer, so its changes go under that of the turn that started it.
+  const listing = { run: findRootRun(context), ...getReplyTarget(context) };
+  recordChange(context.actor, listing, undoable, ref, found);
 }
 
 /** Adds a change that was just made to a list. `found` is the thing as it was. */

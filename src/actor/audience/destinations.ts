@@ -14,6 +14,7 @@ import {
   UNTITLED,
 } from "../conversations/conversations.ts";
 import type { Actor } from "../interfaces/actor.ts";
+import { findChannel } from "../interfaces/channel.ts";
 import { isAudiencePrivate } from "./audience.ts";
 
 export interface Destination {
@@ -57,7 +58,7 @@ export function destinationAt(actor: Actor, place: ConversationAddress | Convers
 /** Adds the name that a chat has in its own app. A channel that is down adds none. */
 export async function withChatName(actor: Actor, destination: Destination): Promise<Destination> {
   const { address, names } = destination;
-  const chats = actor.channels.find(({ name }) => name === address.channel)?.privateChats;
+  const chats = findChannel(actor, address)?.privateChats;
   const name = await chats?.fetchName?.(actor, address).catch(() => undefined);
   return name ? { ...destination, names: [name, ...names] } : destination;
 }
@@ -113,19 +114,15 @@ export async function findDestination(actor: Actor, given: string, agent?: strin
 }
 
 /** Such as "Telegram" or "Matrix: Notes". `quote` keeps a name from being read as Markdown. */
-export function describeDestination(
-  actor: Actor,
-  { address: { channel }, names: [name] }: Destination,
-  quote = inlineCode,
-): string {
-  const label = actor.channels.find((each) => each.name === channel)?.privateChats?.label ?? "the web chat";
-  if (!name) return label;
-  return `${label} ${quote(clipToTokens(name, NAME_TOKENS))}`;
+export function describeDestination(actor: Actor, chat: Destination, quote = inlineCode): string {
+  const label = findChannel(actor, chat.address)?.privateChats?.label ?? "the web chat";
+  const [name] = chat.names;
+  return name ? `${label} ${quote(clipToTokens(name, NAME_TOKENS))}` : label;
 }
 
 /** Whether a conversation was unlinked, left or opened to others. */
 export function isDestinationLost(actor: Actor, { channel, room }: ConversationAddress): boolean {
-  const chats = actor.channels.find(({ name }) => name === channel)?.privateChats;
+  const chats = findChannel(actor, { channel })?.privateChats;
   return chats?.list(actor, undefined).every((address) => address.room !== room) ?? false;
 }
 

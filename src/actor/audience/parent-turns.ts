@@ -24,10 +24,14 @@ export function getDelegator({ conversation, run, agent, job }: ToolContext): De
   return conversation.setup?.asker ?? own;
 }
 
-/** The running turn that this one is a helper of, at any depth, or else itself. */
-export function rootTurn({ actor: { db, turns }, conversation, run }: TurnContext): LiveTurn | undefined {
+/** The id of the run that a turn is a helper of, at any depth, or else its own. */
+export function findRootRun({ actor: { db }, conversation, run }: TurnContext): string {
   let [id, parent] = [run.id, conversation.setup?.parent];
   while (parent)
     [id, parent] = [parent, readConversation(db, requireRun(db, parent).conversation).setup?.parent];
-  return turns.get(id);
+  return id;
+}
+
+export function rootTurn(context: TurnContext): LiveTurn | undefined {
+  return context.actor.turns.get(findRootRun(context));
 }

@@ -8,6 +8,8 @@ import {
   openConversation,
 } from "../conversations/conversations.ts";
 import type { Actor } from "../interfaces/actor.ts";
+import { findChannel } from "../interfaces/channel.ts";
+import type { RoomName } from "../interfaces/events.ts";
 import { isAudiencePrivate } from "./audience.ts";
 
 const CONVERSATIONS_EACH = 20;
@@ -22,7 +24,7 @@ export function findDefaultChat(actor: Actor): Conversation {
 /** A conversation in another room that is private now. A channel that is down is passed over. */
 export async function findFallbackChat(
   actor: Actor,
-  lost: Pick<Conversation, "channel" | "room">,
+  lost: RoomName,
   isFit: (place: Conversation) => boolean = () => true,
 ): Promise<Conversation> {
   for (const place of listPrivateChats(actor).filter(isFit)) {
@@ -48,4 +50,18 @@ function listPrivateChats({ db, channels }: Actor): Conversation[] {
     })
     .sort((a, b) => b.wrote - a.wrote)
     .map(({ place }) => place);
+}
+
+/** A room that its channel no longer knows counts as encrypted. */
+export function mayBeEncrypted(actor: Actor, { channel, room }: RoomName): boolean {
+  const { isEncrypted } = findChannel(actor, { channel }) ?? {};
+  return isEncrypted !== undefined && isEncrypted(actor, room) !== false;
+}
+
+/** Whether a message that goes from one place to another would lose its end-to-end encryption. */
+export function losesEncryption(actor: Actor, from: RoomName, to: RoomName): boolean {
+  const target = findChannel(actor, to);
+  // With no transport it stays in the account, which has all its conversations anyway.
+  if (!target?.transport || !mayBeEncrypted(actor, from)) return false;
+  return target.isEncrypted?.(actor, to.room) !== true;
 }

@@ -13,8 +13,7 @@ import { joinParagraphs } from "../../platform/markdown.ts";
 import type { Job } from "../../platform/scheduler/agenda.ts";
 import { quoteCalls } from "../approvals/buttons.ts";
 import { roomScope } from "../audience/audience.ts";
-import { losesEncryption } from "../audience/encryption.ts";
-import { findFallbackChat, openMainChat } from "../audience/places.ts";
+import { findFallbackChat, losesEncryption, openMainChat } from "../audience/places.ts";
 import {
   API_CHANNEL,
   type Conversation,
