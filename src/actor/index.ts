@@ -37,7 +37,7 @@ export {
   withdrawApprovals,
 } from "./approvals/approvals.ts";
 export { escapeInvisible } from "./approvals/buttons.ts";
-export { withChanges } from "./approvals/change-list.ts";
+export { withChanges } from "./approvals/changes.ts";
 export { listGrants, revokeGrant } from "./approvals/grants.ts";
 export { quoteUntrusted, recordChange, trackChange, trackCreation } from "./approvals/track-change.ts";
 export { extractUrls } from "./approvals/user-urls.ts";

@@ -1,4 +1,4 @@
-import { and, desc, eq, gt, lte, ne, or } from "drizzle-orm";
+import { and, desc, eq, gt, lt, lte, ne, or } from "drizzle-orm";
 import { type Step, type ToolCall, unansweredCalls } from "../../agent/transcript.ts";
 import type { Message } from "../../cortex/messages/messages.ts";
 import type { Database } from "../../platform/db/database.ts";
@@ -9,13 +9,19 @@ import { findRun } from "../runs/runs.ts";
 import { approvals } from "./tables.ts";
 
 export type Approval = typeof approvals.$inferSelect;
+type HeldCall = Omit<Approval, "state" | "resumedIn" | "expiresAt">;
 
-export const APPROVAL_TTL_MS = 24 * 60 * 60_000;
+const APPROVAL_TTL_MS = 24 * 60 * 60_000;
 const SETTLED_LISTED = 30;
 export const APPROVAL_EXPIRY_JOB = "approval-expiry";
 
 export function findApproval(db: Database, id: string): Approval | undefined {
   return db.select().from(approvals).where(eq(approvals.id, id)).get();
+}
+
+/** One of the approvals that a run goes on from, if it does. */
+export function findResumedApproval(db: Database, run: string): Approval | undefined {
+  return db.select().from(approvals).where(eq(approvals.resumedIn, run)).get();
 }
 
 /** The approval of the call that is running, if the owner has read and approved it. A call under a grant has none. */
@@ -76,6 +82,21 @@ export function settledApprovals(db: Database): Approval[] {
     .all();
 }
 
+export function requestApproval({ db, agenda }: Actor, held: HeldCall): void {
+  const now = Date.now();
+  db.delete(approvals)
+    .where(lt(approvals.expiresAt, now - APPROVAL_TTL_MS))
+    .run();
+  // A turn's approvals are sorted by this time, and the clock may not advance between them.
+  const latest = listRunApprovals(db, held.run).at(-1)?.expiresAt ?? 0;
+  const expiresAt = Math.max(now + APPROVAL_TTL_MS, latest + 1);
+  db.insert(approvals)
+    .values({ ...held, state: "pending", expiresAt })
+    .onConflictDoNothing()
+    .run();
+  agenda.schedule({ lane: expiryLane(held.id), job: APPROVAL_EXPIRY_JOB, ref: held.id }, expiresAt);
+}
+
 export function settleApproval(
   { db, agenda }: Actor,
   id: string,
@@ -87,11 +108,8 @@ export function settleApproval(
 
 /** A call that was approved, and still waits for the others of its turn, is withdrawn with them. */
 export function withdrawApprovals(actor: Actor, shouldWithdraw: (approval: Approval) => boolean): void {
-  const runs = new Set(
-    pendingApprovals(actor.db)
-      .filter(shouldWithdraw)
-      .map(({ run }) => run),
-  );
+  const withdrawn = pendingApprovals(actor.db).filter(shouldWithdraw);
+  const runs = new Set(withdrawn.map(({ run }) => run));
   for (const { id, resumedIn } of [...runs].flatMap((run) => listRunApprovals(actor.db, run)))
     if (!resumedIn) settleApproval(actor, id, { state: "denied" });
 }
@@ -106,6 +124,6 @@ export function dropApprovals(actor: Actor, run: string): void {
   actor.db.delete(approvals).where(eq(approvals.run, run)).run();
 }
 
-export function expiryLane(id: string): string {
+function expiryLane(id: string): string {
   return `approval:${id}`;
 }

@@ -7,11 +7,9 @@ import { type Approval, findApproval, isApprovalPending, listRunApprovals } from
 
 /** With more calls than this, their buttons would not fit under a message on Matrix. */
 const MAX_OFFERED_SINGLY = 5;
-export function describeCall({
-  tool,
-  destination,
-  reason,
-}: Pick<Approval, "tool" | "destination" | "reason">): string {
+
+export function describeCall(held: Pick<Approval, "tool" | "destination" | "reason">): string {
+  const { tool, destination, reason } = held;
   return `${tool}${destination && ` on ${destination}`}. ${reason}`;
 }
 

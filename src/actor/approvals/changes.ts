@@ -1,8 +1,10 @@
-// The rows of changes.
+// The rows of changes, and their list, which code puts under the answer whatever the model wrote.
 
 import { and, desc, eq, gt, lte, ne } from "drizzle-orm";
 import { stringsIn } from "../../agent/transcript.ts";
+import type { Choice } from "../../cortex/messages/messages.ts";
 import { type Database, param, prepared, upsertRow } from "../../platform/db/database.ts";
+import { joinParagraphs } from "../../platform/markdown.ts";
 import { findRootRun } from "../audience/parent-turns.ts";
 import type { Eraser } from "../interfaces/eraser.ts";
 import type { TurnContext } from "../interfaces/tool.ts";
@@ -11,6 +13,14 @@ import { changes, type TrackedChange } from "./tables.ts";
 export const UNDO_DAYS = 30;
 /** Nobody would read a longer list, so further changes need approval. */
 const MAX_LISTED = 30;
+const CHANGES_HEADING = "Changed after reading outside text:";
+/** Matrix shows ten buttons at most. */
+const MAX_BUTTONS = 10;
+
+interface MessageBody {
+  text: string;
+  choices: Choice[];
+}
 
 const byRun = prepared((db) =>
   db
@@ -89,4 +99,22 @@ export const changeEraser: Eraser = {
 
 function cutoff(): number {
   return Date.now() - UNDO_DAYS * 24 * 60 * 60_000;
+}
+
+/** Adds the changes that the user has not been shown yet to a message. Post it in the same transaction. */
+export function withChanges(db: Database, run: string, { text, choices }: MessageBody): MessageBody {
+  const list = listRunChanges(db, run).filter(({ state }) => state === "unlisted");
+  const [first, second] = list;
+  if (!first) return { text, choices };
+  for (const [position, change] of list.entries())
+    saveChange(db, { ...change, number: position + 1, state: "listed" });
+  const lines = list.map((change, position) => `${position + 1}. ${change.text}`);
+  const each = list.map(({ id }, position) => ({ label: `Undo ${position + 1}`, command: `/undo ${id}` }));
+  const buttons = second
+    ? [
+        ...(choices.length + each.length < MAX_BUTTONS ? each : []),
+        { label: "Undo all", command: `/undo ${first.id} all` },
+      ]
+    : [{ label: "Undo", command: `/undo ${first.id}` }];
+  return { text: joinParagraphs(text, CHANGES_HEADING, lines.join("\n")), choices: [...choices, ...buttons] };
 }

@@ -31,13 +31,8 @@ export function revokeAllJobGrants(db: Database): void {
 }
 
 export function isGranted(db: Database, grant: Omit<Grant, "id">): boolean {
-  return (
-    db
-      .select()
-      .from(grants)
-      .where(eq(grants.id, grantId(grant)))
-      .get() !== undefined
-  );
+  const id = grantId(grant);
+  return db.select().from(grants).where(eq(grants.id, id)).get() !== undefined;
 }
 
 function grantId({ tool, destination, version, job }: Omit<Grant, "id">): string {

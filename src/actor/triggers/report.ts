@@ -4,7 +4,7 @@ import { lastExchange } from "../../agent/transcript.ts";
 import { joinParagraphs } from "../../platform/markdown.ts";
 import { getTimeZone, localTime } from "../account/profile.ts";
 import { withdrawApprovals } from "../approvals/approvals.ts";
-import { withChanges } from "../approvals/change-list.ts";
+import { withChanges } from "../approvals/changes.ts";
 import { readConversation } from "../conversations/conversations.ts";
 import type { Actor } from "../interfaces/actor.ts";
 import type { EndedTurn, RunKind } from "../interfaces/run-kind.ts";

@@ -1,6 +1,6 @@
 // What a sub-agent or a task inherits from the turn that starts it.
-import { eq } from "drizzle-orm";
-import { approvals } from "../approvals/tables.ts";
+
+import { findResumedApproval } from "../approvals/approvals.ts";
 import { extractUrls } from "../approvals/user-urls.ts";
 import { getReplyTarget } from "../audience/parent-turns.ts";
 import type { InternalRun } from "../conversations/options.ts";
@@ -12,14 +12,11 @@ import { findRun, type Run } from "../runs/runs.ts";
  * The run whose message says what this turn is for. After an approval that is the run that asked. For a helper, or
  * for work that was handed on after reading outside text, it is the run that the user began.
  */
-export function originRun({
-  actor: { db },
-  conversation: { setup },
-  run: own,
-}: TurnContext): Run | undefined {
-  const asker = (id: string): string | undefined =>
-    db.select({ run: approvals.run }).from(approvals).where(eq(approvals.resumedIn, id)).get()?.run;
-  let id = own.id;
+export function originRun(context: TurnContext): Run | undefined {
+  const { db } = context.actor;
+  const { setup } = context.conversation;
+  const asker = (id: string): string | undefined => findResumedApproval(db, id)?.run;
+  let { id } = context.run;
   for (let earlier = asker(id); earlier && earlier !== id; earlier = asker(id)) id = earlier;
   const run = findRun(db, id);
   const isHandedOn = setup?.parent || (run && readQuestions(db, run).some(({ untrusted }) => untrusted));

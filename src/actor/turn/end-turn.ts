@@ -9,7 +9,7 @@ import { logError, logInfo, withoutQuotations } from "../../platform/log.ts";
 import { joinParagraphs } from "../../platform/markdown.ts";
 import { isApprovalPending, listRunApprovals, withdrawApprovals } from "../approvals/approvals.ts";
 import { buildApprovalButtons, describeCall } from "../approvals/buttons.ts";
-import { withChanges } from "../approvals/change-list.ts";
+import { withChanges } from "../approvals/changes.ts";
 import { roomScope } from "../audience/audience.ts";
 import { readConversation } from "../conversations/conversations.ts";
 import type { InternalRun } from "../conversations/options.ts";
