@@ -59,7 +59,6 @@ export { findDefaultChat, findFallbackChat, losesEncryption, mayBeEncrypted } fr
 export { getGlobalBudget, NEAR_BUDGET_SHARE } from "./billing/global-budget.ts";
 export { guestLimits } from "./billing/guest-allowance.ts";
 export { chargeGuestStorage, hasGuestStorage, hasSharedStorage } from "./billing/guest-storage.ts";
-export { guestBudget } from "./billing/guest-tokens.ts";
 export {
   type AccountPlan,
   countMessage,
@@ -69,7 +68,7 @@ export {
   PlanLimits,
   setPlan,
 } from "./billing/limits.ts";
-export { capLiftsAt, createMeter, firstDayOfLast, today, tokensLeft } from "./billing/meter.ts";
+export { capLiftsAt, createMeter, firstDayOfLast, guestBudget, today, tokensLeft } from "./billing/meter.ts";
 export { hasStorage, requireStorage } from "./billing/storage.ts";
 export { figuresOver } from "./billing/usage-figures.ts";
 export { availableCommands, checkCommand, commandUsageError } from "./commands/command.ts";

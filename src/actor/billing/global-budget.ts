@@ -62,11 +62,10 @@ export const getGlobalBudget: Settings<number> = (env) =>
   );
 
 export function globalTokensLeft({ db, env }: Actor, day: string): number {
-  const { globalTotal: reported, unreported } = getLedger(day);
+  const { globalTotal, unreported } = getLedger(day);
   const stored = lastGlobalTotal.read(db);
-  return Math.floor(
-    getGlobalBudget(env) - Math.max(reported, stored?.day === day ? stored.tokens : 0) - unreported,
-  );
+  const reported = Math.max(globalTotal, stored?.day === day ? stored.tokens : 0);
+  return Math.floor(getGlobalBudget(env) - reported - unreported);
 }
 
 /** Counts tokens against the ceiling at once. They are negative when a call cost less than was set aside. */

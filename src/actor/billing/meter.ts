@@ -3,18 +3,19 @@ import type { Meter, TokenUsage } from "../../agent/model.ts";
 import { type Database, param, params, prepared } from "../../platform/db/database.ts";
 import { unlessAborted } from "../../platform/deadline.ts";
 import { UserError } from "../../platform/errors.ts";
+import { hash } from "../../platform/hash.ts";
 import { getTimeZone, localTime } from "../account/profile.ts";
 import { getAccountStatus, refuseIfSuspended } from "../account/status.ts";
 import { getConfig } from "../config/config.ts";
 import type { Prices } from "../config/stated-prices.ts";
 import type { UsageCategory } from "../conversations/options.ts";
 import type { Actor } from "../interfaces/actor.ts";
-import type { Budget, UsageFigures } from "../interfaces/usage.ts";
+import { type Budget, UsageFigures } from "../interfaces/usage.ts";
 import { chargeGlobalBudget, getGlobalBudget, globalTokensLeft, reportUsageSoon } from "./global-budget.ts";
-import { allowanceSection } from "./guest-allowance.ts";
+import { allowanceSection, guestLimits } from "./guest-allowance.ts";
 import { getAccountPlan } from "./limits.ts";
 import { type Bill, billFor } from "./prices.ts";
-import { spending } from "./tables.ts";
+import { guestTokens, spending } from "./tables.ts";
 import { figuresOver } from "./usage-figures.ts";
 
 /** The deployment's ceiling counts only what the operator pays for. */
@@ -60,41 +61,20 @@ const total = prepared((db) =>
       ),
     ),
 );
-const add = prepared((db) =>
-  db
+
+/** The columns that each call adds to. */
+const SUMMED = [...UsageFigures.keyof().options, "estimated"] as const;
+
+const add = prepared((db) => {
+  const addTo = ({ name }: { name: string }) => sql.raw(`${name} + excluded.${name}`);
+  return db
     .insert(spending)
-    .values(
-      params(
-        "day",
-        "model",
-        "cause",
-        "payer",
-        "input",
-        "cached",
-        "cacheWritten",
-        "output",
-        "tokens",
-        "calls",
-        "estimated",
-        "cost",
-        "unpriced",
-      ),
-    )
+    .values(params("day", "model", "cause", "payer", ...SUMMED))
     .onConflictDoUpdate({
       target: [spending.day, spending.model, spending.cause, spending.payer],
-      set: {
-        input: sql`input + excluded.input`,
-        cached: sql`cached + excluded.cached`,
-        cacheWritten: sql`cache_written + excluded.cache_written`,
-        output: sql`output + excluded.output`,
-        tokens: sql`tokens + excluded.tokens`,
-        calls: sql`calls + excluded.calls`,
-        estimated: sql`estimated + excluded.estimated`,
-        cost: sql`cost + excluded.cost`,
-        unpriced: sql`unpriced + excluded.unpriced`,
-      },
-    }),
-);
+      set: Object.fromEntries(SUMMED.map((key) => [key, addTo(spending[key])])),
+    });
+});
 
 /**
  * The most that a call can cost is stored as spent before it is made, and corrected after, so neither parallel calls
@@ -194,6 +174,31 @@ export function tokensUsed(db: Database, day: string): number {
 export function guestTokensLeft(actor: Actor): number {
   const spent = total(actor.db).get({ day: today(), cause: "guest" })?.tokens ?? 0;
   return getConfig(actor, allowanceSection).daily_tokens - spent;
+}
+
+/** One guest's share of the day's tokens. The owner has none. */
+export function guestBudget(actor: Actor, id: string | undefined): Budget | undefined {
+  if (id === undefined) return undefined;
+  const { db } = actor;
+  const guest = hash("guest", id);
+  const spent = (): number =>
+    db
+      .select()
+      .from(guestTokens)
+      .where(and(eq(guestTokens.guest, guest), eq(guestTokens.day, today())))
+      .get()?.tokens ?? 0;
+  return {
+    left: () => guestLimits(actor).dailyTokens - spent(),
+    spend(more) {
+      const set = { day: today(), tokens: Math.max(0, spent() + more) };
+      db.insert(guestTokens)
+        .values({ guest, ...set })
+        .onConflictDoUpdate({ target: guestTokens.guest, set })
+        .run();
+    },
+    exhaustedMessage:
+      "Your share of today's allowance for guests is used up. It starts again at midnight UTC.",
+  };
 }
 
 export function capLiftsAt(): number {

@@ -8,14 +8,10 @@ import { getAccountPlan } from "./limits.ts";
 /** The size of each temporary blob. It is stored, since a blob outlasts a crash until it is swept. */
 export const sizes = kv<Record<string, number>>("staged-bytes");
 
-/** What transfers take up for the moment, which does not count against the plan's storage. */
-export function stagedBytes(db: Database): number {
-  return Object.values(sizes.read(db) ?? {}).reduce((sum, bytes) => sum + bytes, 0);
-}
-
 /** All that the account holds, with its indexes, but not the copies that uploads and downloads pass through. */
 export function storedBytes(db: Database): number {
-  return db.$client.sql.databaseSize - stagedBytes(db);
+  const staged = Object.values(sizes.read(db) ?? {}).reduce((sum, bytes) => sum + bytes, 0);
+  return db.$client.sql.databaseSize - staged;
 }
 
 export function hasStorage(actor: Actor, moreBytes = 0): boolean {

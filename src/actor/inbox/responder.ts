@@ -1,4 +1,4 @@
-import { guestBudget } from "../billing/guest-tokens.ts";
+import { guestBudget } from "../billing/meter.ts";
 import { allAgents } from "../config/agents.ts";
 import { isListedGuest } from "../config/guests.ts";
 import { configuredRooms } from "../config/rooms.ts";

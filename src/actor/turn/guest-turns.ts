@@ -2,8 +2,7 @@
 import { collectEntryTexts } from "../../agent/transcript.ts";
 import { eraseMessage, findMessage } from "../../cortex/messages/messages.ts";
 import { chargeGuestStorage } from "../billing/guest-storage.ts";
-import { guestBudget } from "../billing/guest-tokens.ts";
-import { guestTokensLeft, tokensLeft } from "../billing/meter.ts";
+import { guestBudget, guestTokensLeft, tokensLeft } from "../billing/meter.ts";
 import { type Conversation, retitleConversation, UNTITLED } from "../conversations/conversations.ts";
 import type { Actor } from "../interfaces/actor.ts";
 import { readQuestions } from "../runs/batching.ts";
