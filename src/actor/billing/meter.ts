@@ -7,7 +7,7 @@ import { hash } from "../../platform/hash.ts";
 import { getTimeZone, localTime } from "../account/profile.ts";
 import { getAccountStatus, refuseIfSuspended } from "../account/status.ts";
 import { getConfig } from "../config/config.ts";
-import type { Prices } from "../config/stated-prices.ts";
+import type { Prices } from "../config/model-settings.ts";
 import type { UsageCategory } from "../conversations/options.ts";
 import type { Actor } from "../interfaces/actor.ts";
 import { type Budget, UsageFigures } from "../interfaces/usage.ts";

@@ -1,7 +1,7 @@
 // What a model call costs: in US dollars, and in tokens of a daily allowance.
 import type { PriceList, Tier } from "#model-table";
 import type { TokenUsage } from "../../agent/model.ts";
-import type { Prices } from "../config/stated-prices.ts";
+import type { Prices } from "../config/model-settings.ts";
 
 export interface Bill {
   input: number;

@@ -63,8 +63,6 @@ const Team = Common.extend({
   mode: z.enum(["coordinate", "collaborate"]).default("coordinate"),
 });
 
-export type TeamConfig = z.infer<typeof Team>;
-
 export const agentsSection: ConfigSection<Record<string, z.infer<typeof Agent>>> = {
   key: "agents",
   schema: z
@@ -80,12 +78,9 @@ export const agentsSection: ConfigSection<Record<string, z.infer<typeof Agent>>>
   },
 };
 
-export const teamsSection: ConfigSection<Record<string, TeamConfig>> = {
+export const teamsSection: ConfigSection<Record<string, z.infer<typeof Team>>> = {
   key: "teams",
-  schema: z
-    .record(ConfigName, Team)
-    .nullish()
-    .transform((teams) => teams ?? {}),
+  schema: orEmpty(z.record(ConfigName, Team)),
   *check(teams, read) {
     const names = [...Object.keys(read(agentsSection)), ...Object.keys(teams)];
     if (names.length > MAX_AGENTS) yield `agents: there can be at most ${MAX_AGENTS} agents and teams`;
@@ -128,11 +123,9 @@ export function getDisplayName({ name, display_name }: Pick<AgentConfig, "name" 
 }
 
 export function matchesAny(patterns: readonly string[] | undefined, name: string): boolean {
-  return (
-    patterns?.some((pattern) =>
-      pattern.endsWith("*") ? name.startsWith(pattern.slice(0, -1)) : pattern === name,
-    ) ?? true
-  );
+  const matches = (pattern: string): boolean =>
+    pattern.endsWith("*") ? name.startsWith(pattern.slice(0, -1)) : pattern === name;
+  return patterns?.some(matches) ?? true;
 }
 
 function isAvatar(given: string): boolean {

@@ -133,7 +133,7 @@ export function commitConfig(
   if (keys.length === 0) return keys;
   const before = currentConfig(actor).document;
   db.transaction(() => {
-    const saved = storeConfigVersion(db, { document, changed: keys, author, origin });
+    const saved = storeConfigVersion(db, { document, changed: keys, author }, origin);
     for (const section of changed)
       section.apply?.(actor, document[section.key], before[section.key], saved.origin ?? undefined);
     actor.emit("configChanged");

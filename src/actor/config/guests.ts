@@ -15,11 +15,8 @@ export function* checkGuests(actor: Actor, path: string[], guests: readonly stri
 }
 
 export function checkRoomId(actor: Actor, path: string[], id: string): Iterable<string> {
-  return checkId(
-    [...path, "id"],
-    id,
-    actor.channels.flatMap(({ ids }) => ids?.room ?? []),
-  );
+  const formats = actor.channels.flatMap(({ ids }) => ids?.room ?? []);
+  return checkId([...path, "id"], id, formats);
 }
 
 export function isListedGuest(actor: Actor, guests: readonly string[] | undefined, user: string): boolean {

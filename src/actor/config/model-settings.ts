@@ -1,10 +1,10 @@
 // The operator's settings for models.
 import { z } from "zod";
+import type { PriceList } from "#model-table";
 import type { EmbeddingEndpoint } from "../../agent/client/embedding-client.ts";
 import { REQUEST_MINUTES } from "../../agent/client/provider-error.ts";
 import { PROVIDER_NAMES } from "../../agent/client/providers/quirks.ts";
 import { HttpUrl, type Settings, settings } from "../../platform/settings.ts";
-import { StatedPrices } from "./stated-prices.ts";
 
 export const MODEL_DEFAULTS = { windowTokens: 32_000, outputTokens: 8192, timeoutSeconds: 120 };
 
@@ -20,6 +20,25 @@ const WindowTokens = z.coerce
 export const WorkspaceId = z
   .string()
   .regex(/^[\w-]{1,100}$/, "must be a workspace's id, such as wrkspc_01AbC");
+
+export type Prices = readonly PriceList[];
+
+const STATED = /^(\S+?)\s*=\s*(\d*\.?\d+(?:\s*\/\s*\d*\.?\d+){1,3})$/;
+
+/** Reads `NAME=INPUT/OUTPUT/CACHED/CACHE_WRITE, ...`. The last two are the input's price if left out. */
+const StatedPrices = z.string().transform((text, context) => {
+  const stated = new Map<string, Prices>();
+  for (const entry of text.split(",").flatMap((each) => each.trim() || [])) {
+    const [, name, figures] = STATED.exec(entry) ?? [];
+    if (!name || !figures) {
+      context.addIssue(`must be a list such as "my-model=3/15/0.3", but has "${entry}"`);
+      return z.NEVER;
+    }
+    const [fresh = 0, output = 0, cached = fresh, cacheWritten = fresh] = figures.split("/").map(Number);
+    stated.set(name, [{ tiers: [[0, fresh, cached, cacheWritten, output]] }]);
+  }
+  return stated;
+});
 
 export const modelSettings = settings(
   {

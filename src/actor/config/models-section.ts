@@ -2,6 +2,7 @@ import { z } from "zod";
 import { PROVIDER_NAMES } from "../../agent/client/providers/quirks.ts";
 import { HttpUrl } from "../../platform/settings.ts";
 import { listSecrets, SecretName } from "../account/secrets.ts";
+import type { Actor } from "../interfaces/actor.ts";
 import type { ConfigProblem, ConfigSection } from "../interfaces/config-section.ts";
 import { ConfigName, namedEntries } from "./config.ts";
 import { MODEL_LIMITS, offeredModels, WorkspaceId } from "./model-settings.ts";
@@ -37,10 +38,9 @@ export const modelsSection: ConfigSection<Models> = {
   key: "models",
   schema: namedEntries(ConfigName, NamedModel, MAX_MODELS, "models"),
   *check(models, _read, actor) {
-    const secrets = listSecrets(actor);
     for (const [name, model] of Object.entries(models)) {
       const path = `models.${name}`;
-      if (model.base_url) yield* findKeyProblems(path, model, model.base_url, secrets);
+      if (model.base_url) yield* findKeyProblems(path, model, actor);
       else yield* findOfferProblems(path, model, actor.env);
       yield* findFallbackProblems(path, models, name);
     }
@@ -68,25 +68,16 @@ function* findOfferProblems(path: string, model: NamedModel, env: object): Gener
 }
 
 /** A name that is no secret's is not repeated, since it may be the key itself. */
-function* findKeyProblems(
-  path: string,
-  { secret }: NamedModel,
-  baseUrl: string,
-  secrets: readonly { name: string; destination: string }[],
-): Generator<ConfigProblem> {
-  if (!secret) return;
-  const { origin } = new URL(baseUrl);
-  const destination = secrets.find(({ name }) => name === secret)?.destination;
-  if (!destination)
-    yield {
-      code: "environment",
-      text: `${path}.secret: there is no secret of that name. Store the key first, for ${origin}`,
-    };
-  else if (destination !== origin)
-    yield {
-      code: "environment",
-      text: `${path}.secret: "${secret}" may be sent only to ${destination}, not to ${origin}`,
-    };
+function* findKeyProblems(path: string, model: NamedModel, actor: Actor): Generator<ConfigProblem> {
+  const { secret, base_url } = model;
+  if (!secret || !base_url) return;
+  const { origin } = new URL(base_url);
+  const destination = listSecrets(actor).find(({ name }) => name === secret)?.destination;
+  if (destination === origin) return;
+  const fault = destination
+    ? `"${secret}" may be sent only to ${destination}, not to ${origin}`
+    : `there is no secret of that name. Store the key first, for ${origin}`;
+  yield { code: "environment", text: `${path}.secret: ${fault}` };
 }
 
 function* findFallbackProblems(path: string, models: Models, name: string): Generator<ConfigProblem> {

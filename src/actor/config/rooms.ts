@@ -22,24 +22,16 @@ export type RoomConfig = z.infer<typeof RoomConfig>;
 
 export const roomsSection: ConfigSection<Record<string, RoomConfig>> = {
   key: "rooms",
-  schema: z
-    .record(ConfigName, orEmpty(RoomConfig))
-    .nullish()
-    .transform((rooms) => rooms ?? {}),
+  schema: orEmpty(z.record(ConfigName, orEmpty(RoomConfig))),
   *check(rooms, read, actor) {
-    for (const [section, entries] of Object.entries({
-      agents: read(agentsSection),
-      teams: read(teamsSection),
-      rooms,
-    })) {
+    const sections = { agents: read(agentsSection), teams: read(teamsSection), rooms };
+    for (const [section, entries] of Object.entries(sections)) {
       for (const [key, { guests }] of Object.entries(entries))
         yield* checkGuests(actor, [section, key], guests);
     }
-    const agents = { ...read(agentsSection), ...read(teamsSection) };
-    const keys = new Set([
-      ...Object.keys(rooms),
-      ...Object.values(agents).flatMap((agent) => agent.rooms ?? []),
-    ]);
+    const agents = { ...sections.agents, ...sections.teams };
+    const named = Object.values(agents).flatMap((agent) => agent.rooms ?? []);
+    const keys = new Set([...Object.keys(rooms), ...named]);
     if (keys.size > MAX_ROOMS) yield `rooms: there can be at most ${MAX_ROOMS}, with those that agents name`;
     const ids = Object.values(rooms).map(({ id }) => id);
     for (const [position, [key, { id, joins_in }]] of Object.entries(rooms).entries()) {

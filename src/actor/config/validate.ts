@@ -122,14 +122,11 @@ function formatIssue(issue: z.core.$ZodRawIssue): string | undefined {
 
 function describe(issue: Issue): string[] {
   const at = (...more: string[]): string => formatPath([...issue.path, ...more]) || "The document";
-  switch (issue.code) {
-    case "unrecognized_keys":
-      return issue.keys.map(
-        (key) => `${at(key)}: is not a known key. ${hintFor(key, issue.message.split(", "))}`,
-      );
-    case "invalid_key":
-      return [`${at()}: ${issue.issues[0]?.message}`];
-  }
+  if (issue.code === "unrecognized_keys")
+    return issue.keys.map(
+      (key) => `${at(key)}: is not a known key. ${hintFor(key, issue.message.split(", "))}`,
+    );
+  if (issue.code === "invalid_key") return [`${at()}: ${issue.issues[0]?.message}`];
   return [`${at()}: ${issue.message}`];
 }
 

@@ -7,6 +7,7 @@ import { config } from "./tables.ts";
 export type ConfigRevision = typeof config.$inferSelect;
 export type ConfigDocument = ConfigRevision["document"];
 export type ConfigAuthor = ConfigRevision["author"];
+type NewRevision = Pick<ConfigRevision, "document" | "changed" | "author">;
 
 const VERSIONS_KEPT = 50;
 
@@ -36,13 +37,7 @@ export function listConfigVersions(db: Database): Omit<ConfigRevision, "document
 }
 
 /** A change from a chat has no origin, so the last one is carried on. */
-export function storeConfigVersion(
-  db: Database,
-  {
-    origin,
-    ...change
-  }: Pick<ConfigRevision, "document" | "changed" | "author"> & { origin: string | undefined },
-): ConfigRevision {
+export function storeConfigVersion(db: Database, change: NewRevision, origin?: string): ConfigRevision {
   const last = readLatestConfig(db);
   const row = { ...change, version: last.version + 1, at: Date.now(), origin: origin ?? last.origin };
   db.insert(config).values(row).run();

@@ -6,9 +6,8 @@ import { MAX_JSON_VALUES } from "../../platform/json-limits.ts";
 import { guardedFetch } from "../../platform/net/guarded-fetch.ts";
 import { redactKnownSecrets, revealSecret } from "../account/secrets.ts";
 import type { Payer } from "../billing/meter.ts";
-import { MODEL_DEFAULTS, modelSettings, offeredModels } from "../config/model-settings.ts";
+import { MODEL_DEFAULTS, modelSettings, offeredModels, type Prices } from "../config/model-settings.ts";
 import type { NamedModel } from "../config/models-section.ts";
-import type { Prices } from "../config/stated-prices.ts";
 import type { Actor } from "../interfaces/actor.ts";
 import { lookUpModel } from "./known-models.ts";
 
