@@ -27,18 +27,15 @@ const TITLE_LENGTH = 60;
 /** The `activeAt` of a deleted conversation. Its row stays, for the ids of its messages and for what reports to it. */
 export const DELETED_ACTIVE_AT = -1;
 
+const BY_KEY = eq(conversations.key, param("key"));
+
 const byName = prepared((db) =>
   db
     .select()
     .from(conversations)
     .where(and(eq(conversations.channel, param("channel")), eq(conversations.name, param("name")))),
 );
-const byKey = prepared((db) =>
-  db
-    .select()
-    .from(conversations)
-    .where(eq(conversations.key, param("key"))),
-);
+const byKey = prepared((db) => db.select().from(conversations).where(BY_KEY));
 const namesByKey = prepared((db) =>
   db
     .select({ key: conversations.key, name: conversations.name })
@@ -49,7 +46,7 @@ const touch = prepared((db) =>
   db
     .update(conversations)
     .set({ activeAt: param("now") })
-    .where(eq(conversations.key, param("key"))),
+    .where(BY_KEY),
 );
 
 export function findConversation(db: Database, address: ConversationAddress): Conversation | undefined {

@@ -9,11 +9,8 @@ export type Share = typeof shares.$inferSelect;
 
 /** With one room, or with any. */
 export function listShares(db: Database, scope?: Scope): Share[] {
-  return db
-    .select()
-    .from(shares)
-    .where(scope && eq(shares.scope, scope))
-    .all();
+  const here = scope && eq(shares.scope, scope);
+  return db.select().from(shares).where(here).all();
 }
 
 export function sharedMemories(db: Database, scope: Scope): string[] {

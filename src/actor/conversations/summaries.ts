@@ -3,7 +3,7 @@ import type { Scope } from "../../cortex/scope.ts";
 import { type Database, param, prepared, upsertRow } from "../../platform/db/database.ts";
 import { summaries } from "./tables.ts";
 
-export type ConversationSummary = typeof summaries.$inferSelect;
+export type Summary = typeof summaries.$inferSelect;
 
 const select = prepared((db) =>
   db
@@ -12,15 +12,11 @@ const select = prepared((db) =>
     .where(and(eq(summaries.conversation, param("conversation")), eq(summaries.scope, param("scope")))),
 );
 
-export function findSummary(
-  db: Database,
-  conversation: number,
-  scope: Scope,
-): ConversationSummary | undefined {
+export function findSummary(db: Database, conversation: number, scope: Scope): Summary | undefined {
   return select(db).get({ conversation, scope });
 }
 
-export function saveSummary(db: Database, summary: ConversationSummary): void {
+export function saveSummary(db: Database, summary: Summary): void {
   upsertRow(db, summaries, summary);
 }
 

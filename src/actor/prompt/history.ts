@@ -10,7 +10,7 @@ import { getTimeZone, localTime } from "../account/profile.ts";
 import { getDisplayName } from "../config/agents.ts";
 import type { Conversation } from "../conversations/conversations.ts";
 import { findSittings, firstKeptWhole, SITTING_GAP_MS } from "../conversations/sittings.ts";
-import { type ConversationSummary, findSummary } from "../conversations/summaries.ts";
+import { findSummary, type Summary } from "../conversations/summaries.ts";
 import type { AgentConfig } from "../interfaces/agent.ts";
 import { findRun } from "../runs/runs.ts";
 import { readSteps } from "../runs/steps.ts";
@@ -69,7 +69,7 @@ function readAfter(
   view: MemoryView,
   conversation: Conversation,
   asked: Asked,
-  { tokens, reader, replaces, summary }: Options & { summary?: ConversationSummary | undefined },
+  { tokens, reader, replaces, summary }: Options & { summary?: Summary | undefined },
 ): History {
   const { key, setup } = conversation;
   const since = setup?.since ?? 0;
