@@ -4,18 +4,21 @@ import type { TextSource } from "../../cortex/erase/shortlist.ts";
 import type { Database } from "../../platform/db/database.ts";
 import type { Actor } from "../interfaces/actor.ts";
 import type { Eraser } from "../interfaces/eraser.ts";
-import { type FileContent, HTML, isDocument, PLAIN } from "../workspace/content.ts";
+import { type FileContent, HTML, PLAIN } from "../workspace/content.ts";
 import { RESULTS_FOLDER, VERSIONS_FOLDER } from "../workspace/paths.ts";
 import {
   dropFile,
   filesIn,
   findFile,
+  hasDrawnText,
   insertFile,
   readFileBytes,
+  readFileContent,
   readFileText,
   type StoredFile,
 } from "../workspace/store.ts";
 import { files } from "../workspace/tables.ts";
+import { versionedPath } from "../workspace/versions.ts";
 import { type Redacted, redactPhrases } from "./redact-file.ts";
 import { quotingSteps } from "./step-eraser.ts";
 
@@ -90,10 +93,6 @@ function textsIn(db: Database, file: StoredFile): string[] {
   ];
 }
 
-function hasDrawnText({ type, fault }: StoredFile): boolean {
-  return isDocument(type) && !fault;
-}
-
 function redactDrawn(db: Database, file: StoredFile, phrases: Phrases): Redacted {
   const first = redactPhrases(readFileText(db, file), phrases);
   if (file.type !== HTML) return first;
@@ -121,22 +120,17 @@ function rewrite(actor: Actor, file: StoredFile, phrases: Phrases): void {
 }
 
 function without(db: Database, file: StoredFile, phrases: Phrases): FileContent {
-  const { type, fault } = file;
+  if (!holds(db, file, phrases)) return readFileContent(db, file);
   const drawn = hasDrawnText(file) ? readFileText(db, file) : undefined;
-  if (!holds(db, file, phrases)) return { type, fault, text: drawn, bytes: readFileBytes(db, file) };
   const text = drawn && redactDrawn(db, file, phrases).text;
   if (text && !canCut(db, file, phrases)) return { type: PLAIN, bytes: Buffer.from(text) };
-  return {
-    type,
-    fault,
-    text,
-    bytes: Buffer.from(redactPhrases(readFileSource(db, file), phrases).text, getEncoding(file)),
-  };
+  const bytes = Buffer.from(redactPhrases(readFileSource(db, file), phrases).text, getEncoding(file));
+  return { type: file.type, fault: file.fault, text, bytes };
 }
 
 /** The part of a path that someone chose. */
-function getChosenName({ shelf, path }: StoredFile): string {
-  return shelf === "versions" ? path.slice(VERSIONS_FOLDER.length + 1, path.lastIndexOf("/")) : path;
+function getChosenName(file: StoredFile): string {
+  return file.shelf === "versions" ? versionedPath(file) : file.path;
 }
 
 function isText({ type }: StoredFile): boolean {

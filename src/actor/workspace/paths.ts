@@ -31,7 +31,7 @@ export function getFileArea(path: string): FileArea {
 }
 
 function isWithin(path: string, folder: string): boolean {
-  return folder === "" || path === folder || path.startsWith(`${folder}/`);
+  return path === folder || path.startsWith(`${folder}/`);
 }
 
 /** Whether the agent takes a file as instructions. */

@@ -20,13 +20,10 @@ export function seedPersona(db: Database): void {
   if (personaSeeded.read(db)) return;
   db.transaction(() => {
     personaSeeded.write(db, true);
-    for (const path of PERSONA_FILES.filter((each) => !findFile(db, each)))
-      insertFile(
-        db,
-        path,
-        { type: MARKDOWN, bytes: Buffer.from(SEEDS[path]) },
-        { uploaded: false, untrusted: false },
-      );
+    for (const path of PERSONA_FILES.filter((each) => !findFile(db, each))) {
+      const content = { type: MARKDOWN, bytes: Buffer.from(SEEDS[path]) };
+      insertFile(db, path, content, { uploaded: false, untrusted: false });
+    }
   });
 }
 

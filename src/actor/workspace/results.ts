@@ -33,7 +33,6 @@ export function documentLimit({ windowTokens }: Pick<TurnContext, "windowTokens"
 /** Stores an oversize result where `file_read` finds it from this turn, with its taint, and returns its path. */
 export function keepResult(context: ToolContext, name: string, result: ToolResult): string {
   const { actor, run } = context;
-  const { db } = actor;
   const path = `${RESULTS_FOLDER}/${name}.txt`;
   const bytes = Buffer.from(clipToTokens(result.text, MAX_FILE_BYTES / 3));
   const origin = {
@@ -42,7 +41,7 @@ export function keepResult(context: ToolContext, name: string, result: ToolResul
     scope: context.private ? "owner" : run.scope,
     run: run.id,
   } as const;
-  storeResultFile(db, path, { type: PLAIN, bytes }, origin);
+  storeResultFile(actor.db, path, { type: PLAIN, bytes }, origin);
   return path;
 }
 
@@ -75,7 +74,7 @@ export function shortenResult(context: ToolContext, result: ToolResult, limit: n
   if (estimateTokens(result.text) <= limit || context.signal.aborted) return result;
   const start = clipToTokens(result.text, limit - 100).slice(0, -1);
   const path = keepResult(context, shortId("r"), result);
-  const way = `Call ${READ_TOOL} with path "${path}" and offset ${start.length} to read on.`;
+  const way = `Call ${formatReadCall(path)} and offset ${start.length} to read on.`;
   return {
     ...result,
     text: `${start}\n[This is the first ${start.length} of ${result.text.length} characters. ${way}]`,

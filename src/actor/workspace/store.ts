@@ -46,30 +46,27 @@ export function readFileBytes(db: Database, { key }: StoredFile): Buffer {
 /** A PDF's pages are separated by form feeds. */
 export function readFileText(db: Database, { key, path, type, fault }: StoredFile): string {
   if (fault) throw new UserError("unsupported_media_type", `"${path}" cannot be read. ${fault}`);
-  return new TextDecoder().decode(
-    Buffer.concat([...readChunks(db, key, isDocument(type) ? "text" : "bytes")]),
-  );
+  const chunks = readChunks(db, key, isDocument(type) ? "text" : "bytes");
+  return new TextDecoder().decode(Buffer.concat([...chunks]));
+}
+
+/** Whether it is a PDF or a page whose text could be drawn from it. */
+export function hasDrawnText({ type, fault }: StoredFile): boolean {
+  return isDocument(type) && !fault;
+}
+
+/** All that `insertFile` needs to make a copy. */
+export function readFileContent(db: Database, file: StoredFile): FileContent {
+  const text = hasDrawnText(file) ? readFileText(db, file) : undefined;
+  return { type: file.type, bytes: readFileBytes(db, file), text, fault: file.fault };
 }
 
 export function insertFile(db: Database, path: string, content: FileContent, origin: FileOrigin): StoredFile {
   const { type, bytes, text, fault } = content;
   const { uploaded, untrusted, scope = "owner", run, at = Date.now() } = origin;
-  const file = db
-    .insert(files)
-    .values({
-      shelf: getFileArea(path),
-      path,
-      type,
-      size: bytes.length,
-      fault,
-      uploaded,
-      untrusted,
-      scope,
-      run,
-      at,
-    })
-    .returning()
-    .get();
+  const shelf = getFileArea(path);
+  const row = { shelf, path, type, size: bytes.length, fault, uploaded, untrusted, scope, run, at };
+  const file = db.insert(files).values(row).returning().get();
   writeChunks(db, file.key, "bytes", bytes);
   if (text) writeChunks(db, file.key, "text", Buffer.from(text));
   return file;

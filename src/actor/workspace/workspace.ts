@@ -6,7 +6,7 @@ import { UserError } from "../../platform/errors.ts";
 import { parseFilePath, parseFolderPath } from "../../platform/file-path.ts";
 import { requireStorage } from "../billing/storage.ts";
 import type { Actor } from "../interfaces/actor.ts";
-import { checkFileSize, type FileContent, isDocument } from "./content.ts";
+import { checkFileSize, type FileContent } from "./content.ts";
 import { getFileArea, VERSIONS_FOLDER } from "./paths.ts";
 import { seedPersona } from "./persona.ts";
 import {
@@ -16,7 +16,7 @@ import {
   findFile,
   insertFile,
   readFileBytes,
-  readFileText,
+  readFileContent,
   type StoredFile,
 } from "./store.ts";
 import { files } from "./tables.ts";
@@ -93,13 +93,7 @@ export function deleteFile(actor: Actor, file: StoredFile): void {
 /** Restores a version, with its `uploaded` and `untrusted` flags. The file that it replaces becomes a version. */
 export function restoreFileVersion(actor: Actor, path: string, version: StoredFile): void {
   const { db } = actor;
-  const text = isDocument(version.type) && !version.fault ? readFileText(db, version) : undefined;
-  const content = {
-    type: version.type,
-    bytes: readFileBytes(db, version),
-    text,
-    fault: version.fault ?? undefined,
-  };
+  const content = readFileContent(db, version);
   const present = requireFile(db, path);
   requireRoom(db, version.size, present);
   db.transaction(() => {

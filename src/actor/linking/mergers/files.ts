@@ -3,13 +3,13 @@ import { and, eq, gt } from "drizzle-orm";
 import type { Database } from "../../../platform/db/database.ts";
 import type { Link } from "../../account/tables.ts";
 import type { Merger } from "../../interfaces/merger.ts";
-import { isDocument } from "../../workspace/content.ts";
 import { VERSIONS_FOLDER } from "../../workspace/paths.ts";
 import { isDefaultPersona } from "../../workspace/persona.ts";
 import {
   dropFile,
   filesIn,
   findFile,
+  hasDrawnText,
   insertFile,
   moveFile,
   readFileBytes,
@@ -78,7 +78,7 @@ function packNext(db: Database, shelf: StoredFile["shelf"], after: number): Pack
     .map((file) => ({
       ...file,
       bytes: new Uint8Array(readFileBytes(db, file)),
-      text: isDocument(file.type) && !file.fault ? readFileText(db, file) : undefined,
+      text: hasDrawnText(file) ? readFileText(db, file) : undefined,
     }));
 }
 
