@@ -32,12 +32,8 @@ export const approvalEraser: Eraser = {
     const { db } = actor;
     const runs = new Set(found.map(({ run }) => run));
     for (const { id, run, call, destination, reason } of db.select().from(approvals).all()) {
-      const texts = [
-        destination,
-        reason,
-        ...collectEntryTexts({ role: "assistant", text: "", calls: [call] }),
-      ];
-      if (runs.has(run) || texts.some(touches))
+      const called = collectEntryTexts({ role: "assistant", text: "", calls: [call] });
+      if (runs.has(run) || [destination, reason, ...called].some(touches))
         yield {
           erase() {
             // Calls that wait together run only once all are answered.

@@ -43,22 +43,12 @@ export const titleEraser: Eraser = {
  */
 export const summaryEraser: Eraser = {
   *find({ db }, { touches, phrases, memories, conversations, affected }, found) {
+    const stored = db.select().from(summaries);
     const isSweeping = phrases
-      ? found.length > 0 ||
-        db
-          .select()
-          .from(summaries)
-          .all()
-          .some(({ text }) => touches(text))
+      ? found.length > 0 || stored.all().some(({ text }) => touches(text))
       : memories.size > 0 && conversations.size === 0;
-    const own = inArray(summaries.conversation, sqlList(affected));
-    yield {
-      erase: () =>
-        db
-          .delete(summaries)
-          .where(isSweeping ? undefined : own)
-          .run(),
-    };
+    const which = isSweeping ? undefined : inArray(summaries.conversation, sqlList(affected));
+    yield { erase: () => db.delete(summaries).where(which).run() };
   },
 };
 

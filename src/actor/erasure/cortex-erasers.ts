@@ -8,15 +8,10 @@ export const memoryEraser: Eraser = {
   sources: [memorySource],
   *find({ db }, { memories, histories }) {
     for (const id of memories) {
-      yield {
-        item: {
-          kind: "memory",
-          id,
-          text: findStoredMemory(db, id)?.text ?? "",
-          untrusted: findStoredMemory(db, id)?.version.untrusted === true,
-        },
-        erase: () => eraseMemory(db, id),
-      };
+      const memory = findStoredMemory(db, id);
+      const untrusted = memory?.version.untrusted === true;
+      const item = { kind: "memory", id, text: memory?.text ?? "", untrusted };
+      yield { item, erase: () => eraseMemory(db, id) };
     }
     for (const id of histories) {
       const text = `Earlier versions of: ${findStoredMemory(db, id)?.text}`;

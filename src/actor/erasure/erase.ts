@@ -21,9 +21,8 @@ import { approvalEraser } from "./account-erasers.ts";
 import { configEraser } from "./config-eraser.ts";
 import { summaryEraser, titleEraser } from "./conversation-erasers.ts";
 import { memoryEraser, messageEraser } from "./cortex-erasers.ts";
+import { stepEraser, turnEraser } from "./run-erasers.ts";
 import { scheduleScrubbing } from "./scrubbing.ts";
-import { stepEraser } from "./step-eraser.ts";
-import { turnEraser } from "./turn-eraser.ts";
 
 export interface ErasePlan {
   items: ErasedItem[];

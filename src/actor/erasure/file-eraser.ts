@@ -20,7 +20,9 @@ import {
 import { files } from "../workspace/tables.ts";
 import { versionedPath } from "../workspace/versions.ts";
 import { type Redacted, redactPhrases } from "./redact-file.ts";
-import { quotingSteps } from "./step-eraser.ts";
+import { quotingSteps } from "./run-erasers.ts";
+
+const RESULT = "A long result of a tool call, or a file from a shared room";
 
 /** What a page's emphasis, code and links become in its text, where they can stand in the middle of the words. */
 const MARKS = /\]\((?:[^()\s]|\([^()\s]*\))*\)|<\/?\w+>|[*_`~[\\]/g;
@@ -49,14 +51,7 @@ export const fileEraser: Eraser = {
         (keys.has(file.key) || quoting.has(file.run ?? "")) &&
         source.texts(db, file).some((text) => touches(text) || quotes(text))
       )
-        yield {
-          item: {
-            kind: "result",
-            id: file.path,
-            text: "A long result of a tool call, or a file from a shared room",
-          },
-          erase,
-        };
+        yield { item: { kind: "result", id: file.path, text: RESULT }, erase };
     }
     if (!phrases) return;
     for (const file of candidates.filter(({ shelf }) => shelf !== "results")) {
@@ -68,10 +63,8 @@ export const fileEraser: Eraser = {
         : replaced
           ? "it is replaced by a text file without the words"
           : "the words are cut out";
-      const cuts = [getChosenName(file), ...textsIn(db, file)].reduce(
-        (sum, text) => sum + phrases.spansIn(text).length,
-        0,
-      );
+      const texts = [getChosenName(file), ...textsIn(db, file)];
+      const cuts = texts.flatMap((text) => phrases.spansIn(text)).length;
       yield {
         item: { kind: "file", id: file.path, text: `${file.path}: ${change}`, cuts, replaced },
         erase: () => rewrite(actor, file, phrases),
