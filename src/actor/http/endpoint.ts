@@ -1,10 +1,11 @@
+import { createHash } from "node:crypto";
 import { z } from "zod";
 import { UserError } from "../../platform/errors.ts";
 import { checkCaller } from "../account/check-caller.ts";
 import type { Actor } from "../interfaces/actor.ts";
-import type { Endpoint, EndpointInput, Route } from "../interfaces/http.ts";
-import { withIdempotencyKey } from "./idempotent-endpoint.ts";
-import { queueUpload } from "./upload.ts";
+import type { Endpoint, EndpointInput, Route, UploadPolicy } from "../interfaces/http.ts";
+import { IdempotencyHeaders, runOnce } from "./idempotency.ts";
+import { type Bytes, limitUploadBody, queueUpload } from "./upload.ts";
 
 /** The `response` of an endpoint that answers with server-sent events. */
 export const EventStream = z.custom<ReadableStream<Uint8Array>>();
@@ -13,7 +14,7 @@ export const EventStream = z.custom<ReadableStream<Uint8Array>>();
 export const RawResponse = z.custom<Response>();
 
 /** The `body` of an endpoint that takes the request's bytes as they arrive. Read it through `limitUploadBody`. */
-export const Upload = z.custom<AsyncIterable<Uint8Array>>();
+export const Upload = z.custom<Bytes>();
 
 export function invalidInput(error: z.core.$ZodError): UserError {
   const faults = error.issues.map(({ path, message }) =>
@@ -54,7 +55,7 @@ function withQueuedUpload(named: Endpoint): Endpoint {
   return {
     ...named,
     run: (actor, input) =>
-      queueUpload(actor, upload, input.body as AsyncIterable<Uint8Array>, (body) =>
+      queueUpload(actor, upload, input.body as Bytes, (body) =>
         named.run(actor, { ...input, body: stillAllowed(actor, { ...input, body }) }),
       ),
   };
@@ -62,6 +63,41 @@ function withQueuedUpload(named: Endpoint): Endpoint {
 
 /** Its sender can keep an upload open for as long as they like, and so past the revocation of their credential. */
 async function* stillAllowed({ db }: Actor, { body, credential }: EndpointInput): AsyncGenerator<Uint8Array> {
-  yield* body as AsyncIterable<Uint8Array>;
+  yield* body as Bytes;
   checkCaller(db, { credential, need: "nothing" });
+}
+
+/** Has an endpoint with a JSON answer take an Idempotency-Key. */
+function withIdempotencyKey(named: Endpoint): Endpoint {
+  const { name, upload, headers } = named;
+  function run(actor: Actor, input: EndpointInput): unknown {
+    const key = (input.headers as z.infer<typeof IdempotencyHeaders> | undefined)?.["idempotency-key"];
+    if (key === undefined) return named.run(actor, input);
+    const hashed = upload && hashUpload(input.body as Bytes, upload);
+    return runOnce(actor, key, {
+      run: () => named.run(actor, { ...input, body: hashed?.body ?? input.body }),
+      describe: async () =>
+        JSON.stringify([name, input.params, input.query, hashed ? await hashed.digest() : input.body]),
+    });
+  }
+  return { ...named, headers: headers?.extend(IdempotencyHeaders.shape) ?? IdempotencyHeaders, run };
+}
+
+/** Hashes the bytes as they are read. `digest` reads whatever is left. */
+function hashUpload(source: Bytes, policy: UploadPolicy): { body: Bytes; digest(): Promise<string> } {
+  const sha = createHash("sha256");
+  async function* pass(): AsyncGenerator<Uint8Array> {
+    for await (const chunk of source) {
+      sha.update(chunk);
+      yield chunk;
+    }
+  }
+  const body = pass();
+  return {
+    body,
+    async digest() {
+      for await (const _ of limitUploadBody(body, policy));
+      return sha.digest("hex");
+    },
+  };
 }

@@ -23,6 +23,7 @@ export const IdempotencyHeaders = z.object({
 });
 
 type Host = Pick<Actor, "db" | "env" | "account">;
+type StoredCall = typeof idempotencyKeys.$inferSelect;
 
 export interface Repeatable<Output> {
   run(): Output | Promise<Output>;
@@ -68,12 +69,7 @@ async function runOrReplay<Output>(host: Host, key: string, call: Repeatable<Out
   }
 }
 
-function replay(
-  host: Host,
-  key: string,
-  earlier: typeof idempotencyKeys.$inferSelect,
-  request: string,
-): unknown {
+function replay(host: Host, key: string, earlier: StoredCall, request: string): unknown {
   if (earlier.request === null)
     throw new UserError(
       "conflict",
@@ -99,10 +95,8 @@ function sealAnswer(host: Host, key: string, output: unknown): string | null {
 
 /** Sealed answers cannot be searched, so they all go. Their keys stay, and still stop a repeat. */
 export const answerEraser: Eraser = {
-  find: ({ db }) => [
-    {
-      erase: () =>
-        db.update(idempotencyKeys).set({ answer: null }).where(isNotNull(idempotencyKeys.answer)).run(),
-    },
-  ],
+  *find({ db }) {
+    const isKept = isNotNull(idempotencyKeys.answer);
+    yield { erase: () => db.update(idempotencyKeys).set({ answer: null }).where(isKept).run() };
+  },
 };

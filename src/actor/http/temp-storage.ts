@@ -43,10 +43,8 @@ export class TempBlob {
     this.#name = name;
     sweep(actor, name);
     open.getOrInsert(actor, new Map()).set(name, this);
-    actor.agenda.schedule(
-      { lane: stagingLane(name), job: sweepTempBlobJob.name, ref: name },
-      Date.now() + SWEEP_MS,
-    );
+    const work = { lane: stagingLane(name), job: sweepTempBlobJob.name, ref: name };
+    actor.agenda.schedule(work, Date.now() + SWEEP_MS);
   }
 
   get isAbandoned(): boolean {

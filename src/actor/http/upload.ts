@@ -5,7 +5,7 @@ import { createJsonLimiter } from "../../platform/json-limits.ts";
 import type { Actor } from "../interfaces/actor.ts";
 import type { UploadPolicy } from "../interfaces/http.ts";
 
-type Bytes = AsyncIterable<Uint8Array>;
+export type Bytes = AsyncIterable<Uint8Array>;
 type Release = (restMs?: number) => void;
 
 /** An account has one body of more than this in memory at a time. The others wait, unread. */
