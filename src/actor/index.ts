@@ -139,7 +139,7 @@ export { KEEP_ALIVE_MS, readRunProgress } from "./http/sse.ts";
 export { withStaged } from "./http/temp-storage.ts";
 export { checkUploadSize, limitUploadBody } from "./http/upload.ts";
 export { decideApprovals } from "./inbox/approval-answers.ts";
-export { editQuestion, findAskedTurn } from "./inbox/edits.ts";
+export { editQuestion, findAskedTurn, retractMessage, retractQuestions } from "./inbox/edits.ts";
 export {
   acceptMessage,
   checkMessageLength,
@@ -152,7 +152,6 @@ export {
 } from "./inbox/inbox.ts";
 export { MAX_AGENT_STREAK, type MessageSituation, type ThreadFacts } from "./inbox/policy.ts";
 export { agentsOpenTo, chooseResponder, type Responder } from "./inbox/responder.ts";
-export { retractMessage, retractQuestions } from "./inbox/retract.ts";
 export { transcribeAgain } from "./inbox/retry.ts";
 export { checkSelection } from "./inbox/selection.ts";
 export { AcceptedResponse, applySendOptions, SendOptions } from "./inbox/send-schema.ts";

@@ -110,9 +110,7 @@ function markUntrusted(answer: CommandAnswer): CommandAnswer {
 }
 
 /** The built-in commands, then the owner's own. Guests are not shown even the names of the owner's. */
-export function availableCommands({
-  actor,
-  fromOwner,
-}: Pick<CommandContext, "actor" | "fromOwner">): Command[] {
+export function availableCommands(asker: Pick<CommandContext, "actor" | "fromOwner">): Command[] {
+  const { actor, fromOwner } = asker;
   return [...actor.commands, ...(fromOwner ? templateCommands(actor) : [])];
 }

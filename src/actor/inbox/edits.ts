@@ -1,4 +1,4 @@
-// A person edits a message in their chat app.
+// A person edits or deletes a message in their chat app.
 
 import { eraseMemory } from "../../cortex/erase/erase.ts";
 import { requireNotRebuilding } from "../../cortex/journal/projection.ts";
@@ -14,27 +14,18 @@ import { OWNER_VIEW } from "../../cortex/scope.ts";
 import { dropApprovals, withdrawApprovals } from "../approvals/approvals.ts";
 import { chargeGuestStorage, requireGuestStorage } from "../billing/guest-storage.ts";
 import { countMessage } from "../billing/limits.ts";
-import { configVersion } from "../config/config.ts";
-import { readConversation, retitleConversation } from "../conversations/conversations.ts";
+import { readConversation, retitleConversation, UNTITLED } from "../conversations/conversations.ts";
 import { discardHelpers } from "../erasure/cleanup.ts";
+import { planErasure } from "../erasure/erase.ts";
 import type { Actor } from "../interfaces/actor.ts";
 import { findDelegation } from "../interfaces/run-kind.ts";
-import { readQuestions, turnLane } from "../runs/batching.ts";
-import {
-  createRun,
-  earlierTries,
-  findRun,
-  hasAnswer,
-  openRuns,
-  type Run,
-  requireRun,
-  updateRun,
-} from "../runs/runs.ts";
+import { readQuestions } from "../runs/batching.ts";
+import { earlierTries, findRun, hasAnswer, openRuns, type Run, requireRun, updateRun } from "../runs/runs.ts";
 import { readSteps } from "../runs/steps.ts";
 import { latestTry, replaceTry, retryId } from "../turn/answer-again.ts";
 import { interruptTurn } from "../turn/end-turn.ts";
-import { turnJob } from "../turn/turn.ts";
-import { isUntranscribed } from "../turn/voice-input.ts";
+import { queueNewTry } from "../turn/turn.ts";
+import { dropTranscript, isUntranscribed } from "../turn/voice-input.ts";
 import {
   acceptMessage,
   checkMessageLength,
@@ -79,13 +70,8 @@ export function editQuestion(
   // Only a voice message's caption can be edited, and applying that would overwrite the transcript.
   if (spoken && !isUntranscribed(run)) return;
   const { speaker, attachments } = before;
-  const after = parseTypedMessage(actor, {
-    ...edit,
-    agent,
-    guest,
-    speaker: speaker ?? undefined,
-    attachments: attachments ?? undefined,
-  });
+  const kept = { agent, guest, speaker: speaker ?? undefined, attachments: attachments ?? undefined };
+  const after = parseTypedMessage(actor, { ...edit, ...kept });
   if (after.text === before.text && after.model === run.setup?.model) return;
   checkMessageLength(after.text);
   if (guest !== undefined) {
@@ -104,6 +90,22 @@ export function editQuestion(
     } else if (isLikeBefore && canBeRedone(actor, run)) regenerate(actor, { ...run, setup }, id, after);
     else askAfter(actor, run, after);
   });
+}
+
+/** Erases messages, their replies and the memories drawn from them. One that was still waiting is never answered. */
+export function retractQuestions(actor: Actor, channel: string, ids: readonly string[]): void {
+  for (const id of ids) dropTranscript(actor, computeRunId(actor, channel, id));
+  for (const { run, message } of ids.flatMap((id) => findAskedTurn(actor, channel, id) ?? [])) {
+    if (message) retractMessage(actor, message);
+    if (!run.waiting) continue;
+    updateRun(actor.db, run.id, { waiting: null, ending: "stopped" });
+    retitleConversation(actor.db, run.conversation, run.waiting.text, UNTITLED);
+    interruptTurn(actor, run.id);
+  }
+}
+
+export function retractMessage(actor: Actor, { seq, text }: Message): void {
+  if (text !== "") planErasure(actor, [{ retracted: seq }]).erase();
 }
 
 /** The turn that answers a message, in its latest wording. */
@@ -155,9 +157,8 @@ function askAfter(actor: Actor, earlier: Run, edit: IncomingMessage): void {
   if (run.waiting?.role !== "user") return;
   withdrawApprovals(actor, (approval) => approval.run === earlier.id);
   updateRun(db, earlier.id, { setup: { ...earlier.setup, editedAs: edit.id } });
-  updateRun(db, run.id, {
-    setup: { ...run.setup, revises: [...(earlier.setup?.revises ?? []), earlier.id] },
-  });
+  const revises = [...(earlier.setup?.revises ?? []), earlier.id];
+  updateRun(db, run.id, { setup: { ...run.setup, revises } });
 }
 
 /** Erases a run's questions and what was drawn from them, and returns them as they were. */
@@ -195,14 +196,8 @@ function regenerate(actor: Actor, last: Run, edited: string, { text, guest }: In
       attachments: old.attachments ?? undefined,
     }),
   );
-  const setup = {
-    ...last.setup,
-    editedAs: undefined,
-    replaces: [answered.id],
-    slot: last.setup?.slot ?? last.id,
-  };
-  createRun(db, { id, conversation, scope, waiting: null, setup });
-  updateRun(db, id, { question, gathered: questions.length, config: configVersion(db) });
-  actor.agenda.enqueue({ lane: turnLane(conversation), job: turnJob.name, ref: id });
+  const slot = last.setup?.slot ?? last.id;
+  const setup = { ...last.setup, editedAs: undefined, replaces: [answered.id], slot };
+  queueNewTry(actor, { id, conversation, scope, setup, question, gathered: questions.length });
   interruptTurn(actor, last.id);
 }

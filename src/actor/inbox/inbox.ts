@@ -54,6 +54,7 @@ export interface AcceptedMessage {
 }
 
 export type TypedMessage = Omit<IncomingMessage, "role">;
+type Meaning = Partial<IncomingMessage>;
 
 /** Takes what a person typed, on any channel. A command runs at once, and anything else is queued as a turn. */
 export function receive(actor: Actor, address: ConversationAddress, message: TypedMessage): AcceptedMessage {
@@ -141,7 +142,7 @@ export function isCommand(actor: Actor, message: Pick<TypedMessage, "text" | "gu
   return isMeantAsCommand(line, known);
 }
 
-function asCommand(actor: Actor, message: TypedMessage): Partial<IncomingMessage> | undefined {
+function asCommand(actor: Actor, message: TypedMessage): Meaning | undefined {
   const line = splitCommand(message.text);
   if (!line || !isCommand(actor, message)) return undefined;
   const template = message.guest === undefined && findTemplate(actor, line.name);
@@ -152,15 +153,12 @@ function asCommand(actor: Actor, message: TypedMessage): Partial<IncomingMessage
 }
 
 /** `@agent` in the text picks who answers, unless the channel has already picked by its own mentions. */
-function asAgentMention(
-  actor: Actor,
-  { text, guest, agent }: TypedMessage,
-): Partial<IncomingMessage> | undefined {
+function asAgentMention(actor: Actor, { text, guest, agent }: TypedMessage): Meaning | undefined {
   const called = (guest ?? agent) === undefined ? findMentionedAgents(actor, text) : [];
   return called.length > 0 ? { agent: toAdHocTeamName(called) } : undefined;
 }
 
-function asModelMention(actor: Actor, { text, guest }: TypedMessage): Partial<IncomingMessage> | undefined {
+function asModelMention(actor: Actor, { text, guest }: TypedMessage): Meaning | undefined {
   const mention = guest === undefined && splitMention(text);
   if (!mention) return undefined;
   if (actor.commands.some((command) => command.takesMention?.(actor, mention.name)))

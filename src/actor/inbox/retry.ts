@@ -5,14 +5,13 @@ import { UserError } from "../../platform/errors.ts";
 import { withdrawApprovals } from "../approvals/approvals.ts";
 import { countMessage } from "../billing/limits.ts";
 import { requireStorage } from "../billing/storage.ts";
-import { configVersion } from "../config/config.ts";
 import { API_CHANNEL, readConversation } from "../conversations/conversations.ts";
 import type { Actor } from "../interfaces/actor.ts";
-import { readQuestions, turnLane } from "../runs/batching.ts";
-import { createRun, findRun, requireRun, updateRun } from "../runs/runs.ts";
+import { readQuestions } from "../runs/batching.ts";
+import { findRun, requireRun } from "../runs/runs.ts";
 import { saveStep } from "../runs/steps.ts";
 import { latestTry, readCompletedWork, replaceTry, retryId } from "../turn/answer-again.ts";
-import { turnJob } from "../turn/turn.ts";
+import { queueNewTry } from "../turn/turn.ts";
 import { isLastQuestion } from "./edits.ts";
 import { acceptMessage } from "./inbox.ts";
 
@@ -44,12 +43,10 @@ export function retryQuestion(actor: Actor, id: string): string {
     withdrawApprovals(actor, (approval) => [answered.id, last.id].includes(approval.run));
     if (last.id !== answered.id) replaceTry(db, last, run);
     const setup = { agent, model, replaces: [answered.id], done };
-    createRun(db, { id: run, conversation, scope, waiting: null, setup });
-    updateRun(db, run, { question: question.seq, gathered, config: configVersion(db) });
+    queueNewTry(actor, { id: run, conversation, scope, setup, question: question.seq, gathered });
     for (const [position, step] of steps.entries()) saveStep(db, run, position, step);
     // They are indexed again when the new turn ends.
     for (const each of questions) unindexMessage(db, each);
-    actor.agenda.enqueue({ lane: turnLane(conversation), job: turnJob.name, ref: run });
     return run;
   });
 }
@@ -66,10 +63,6 @@ export function transcribeAgain(actor: Actor, id: string): string | undefined {
   const [question] = readQuestions(db, run);
   if (!question?.text) return undefined;
   const { text, untrusted } = question;
-  const message = { id: `transcribe-${id}`, text, untrusted, recording, agent, model };
-  return acceptMessage(actor, readConversation(db, run.conversation), {
-    ...message,
-    role: "user",
-    scope: run.scope,
-  }).run;
+  const message = { id: `transcribe-${id}`, text, untrusted, recording, agent, model, scope: run.scope };
+  return acceptMessage(actor, readConversation(db, run.conversation), { ...message, role: "user" }).run;
 }

@@ -7,6 +7,7 @@ import { type RunEnding, runs } from "./tables.ts";
 
 export type Run = typeof runs.$inferSelect;
 export type StartedRun = Run & { question: number };
+type NewRun = Pick<Run, "id" | "conversation" | "scope" | "waiting" | "setup">;
 
 const BY_ID = eq(runs.id, param("id"));
 
@@ -60,10 +61,7 @@ export function requireRun(db: Database, id: string): Run {
   return run;
 }
 
-export function createRun(
-  db: Database,
-  run: Pick<Run, "id" | "conversation" | "scope" | "waiting" | "setup">,
-): void {
+export function createRun(db: Database, run: NewRun): void {
   insert(db).run({ ...run, setup: run.setup && JSON.stringify(run.setup) });
 }
 

@@ -39,7 +39,7 @@ import { getSpeakerName } from "../prompt/history.ts";
 import { fillWindow, isolatedWindow, openWindow, readTyped } from "../prompt/prompt.ts";
 import { mergeQuestions, readQuestions, startBatchedRun, turnLane } from "../runs/batching.ts";
 import { LiveTurn } from "../runs/live-turn.ts";
-import { type Run, requireRun, type StartedRun, startRun, updateRun } from "../runs/runs.ts";
+import { createRun, type Run, requireRun, type StartedRun, startRun, updateRun } from "../runs/runs.ts";
 import { endTurn, interruptTurn, toFailedOutcome } from "./end-turn.ts";
 import { canGuestAfford, settleGuestTurn } from "./guest-turns.ts";
 import { awaitsResults, cancelPause, pauseTurn } from "./pause.ts";
@@ -71,12 +71,21 @@ interface TurnResources {
   policy: TurnPolicy | undefined;
 }
 
+type NewTry = Pick<Run, "id" | "conversation" | "scope" | "setup" | "gathered"> & { question?: number };
+
 export const turnJob: Job<Actor> = { name: "turn", run: runTurn };
 
 /** Queues a paused turn again, once its client has sent the results that it waits for. */
 export function resumeTurn(actor: Actor, { id, conversation }: Run): void {
   cancelPause(actor, id);
   actor.agenda.enqueue({ lane: turnLane(conversation), job: turnJob.name, ref: id });
+}
+
+/** Queues a run for questions that are in the transcript already. */
+export function queueNewTry({ db, agenda }: Actor, { question, gathered, ...run }: NewTry): void {
+  createRun(db, { ...run, waiting: null });
+  updateRun(db, run.id, { question, gathered, config: configVersion(db) });
+  agenda.enqueue({ lane: turnLane(run.conversation), job: turnJob.name, ref: run.id });
 }
 
 /** The only place where agent work starts, or resumes after a crash. */
