@@ -2,6 +2,7 @@ import { Buffer } from "node:buffer";
 import { and, eq, gt } from "drizzle-orm";
 import type { Database } from "../../../platform/db/database.ts";
 import type { Link } from "../../account/tables.ts";
+import { listShares, type Share, saveShare } from "../../conversations/shares.ts";
 import type { Merger } from "../../interfaces/merger.ts";
 import { VERSIONS_FOLDER } from "../../workspace/paths.ts";
 import { isDefaultPersona } from "../../workspace/persona.ts";
@@ -92,4 +93,20 @@ function adoptVersions(db: Database, link: Link, path: string): void {
 function clashesWithFolders(db: Database, path: string): boolean {
   const folders = [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
   return filesIn(db, path).length > 0 || folders.some((folder) => findFile(db, folder));
+}
+
+/** What was shared with a room stays shared with it, and no file of this account's takes its place. */
+export const shareMerger: Merger<{ key: 1; shares: Share[] }> = {
+  name: "shares",
+  export: ({ db }, after) =>
+    after ? [] : [{ key: 1, shares: listShares(db).filter((share) => isMoved(db, share)) }],
+  import({ db }, { shares }, { link }) {
+    for (const share of shares)
+      saveShare(db, share.kind === "file" ? { ...share, ref: pathHere(db, link, share.ref) } : share);
+  },
+};
+
+function isMoved(db: Database, { kind, ref }: Share): boolean {
+  const file = kind === "file" && findFile(db, ref);
+  return kind === "memory" || (!!file && !isDefaultPersona(ref, readFileBytes(db, file)));
 }

@@ -31,9 +31,8 @@ export const settingsMerger: Merger<{
   name: "settings",
   export(actor, after) {
     const { version, document } = currentConfig(actor);
-    return after
-      ? []
-      : [{ key: 1, zone: getTimeZone(actor.db), document: version > 0 ? document : undefined }];
+    if (after) return [];
+    return [{ key: 1, zone: getTimeZone(actor.db), document: version > 0 ? document : undefined }];
   },
   import(actor, { zone, document }, { link }) {
     const { db } = actor;
@@ -45,10 +44,8 @@ export const settingsMerger: Merger<{
     const [own, defaults] = [currentConfig(actor).document, parseConfig(actor.sections, {})];
     const isFree = ({ path }: Entry): boolean => isSame(valueAt(own, path), valueAt(defaults, path));
     // The rooms exist already, and are taken over as they are.
-    adopt(
-      actor,
-      getChangedEntries(actor, document).filter((entry) => entry.path[0] !== "rooms" && isFree(entry)),
-    );
+    const entries = getChangedEntries(actor, document).filter(({ path }) => path[0] !== "rooms");
+    adopt(actor, entries.filter(isFree));
   },
 };
 
