@@ -36,10 +36,8 @@ export function createEmbedder(actor: Actor): Embedder | undefined {
     const meter: Meter = async (model, wanted) => {
       if (tokensLeft(actor) < wanted.input)
         throw new UserError("spent", "No tokens are left for embedding today.");
-      return createMeter(actor, "embedding", { prices: stated ?? lookUpModel(endpoint).prices })(
-        model,
-        wanted,
-      );
+      const prices = stated ?? lookUpModel(endpoint).prices;
+      return createMeter(actor, "embedding", { prices })(model, wanted);
     };
     return connectEmbedder(endpoint, meter);
   } catch (error) {

@@ -28,16 +28,14 @@ export function operatorsEndpoint(
   const model = named.id ?? ((cheap && given.MODEL_CHEAP) || given.MODEL_MAIN);
   const address = { baseUrl: given.MODEL_BASE_URL, model, provider: given.MODEL_PROVIDER };
   const known = lookUpModel(address);
+  const windowTokens = named.context_tokens ?? operatorsWindow(given, model, known.windowTokens);
   return {
     ...address,
     apiKey,
     workspaceId: given.MODEL_WORKSPACE_ID,
     payer: "operator",
     prices: given.MODEL_PRICES?.get(model) ?? known.prices,
-    windowTokens:
-      named.context_tokens ??
-      operatorsWindow(given, model, known.windowTokens) ??
-      MODEL_DEFAULTS.windowTokens,
+    windowTokens: windowTokens ?? MODEL_DEFAULTS.windowTokens,
     outputTokens: named.output_tokens ?? given.MODEL_OUTPUT_TOKENS,
     timeoutSeconds: named.timeout_seconds ?? given.MODEL_TIMEOUT_SECONDS,
     advice: {

@@ -52,10 +52,8 @@ export function lookUpModel({ baseUrl, model, provider }: Endpoint): KnownModel 
   const bareName = name.slice(name.lastIndexOf("/") + 1);
   const maker = MAKERS.find(([pattern]) => pattern.test(bareName))?.[1];
   // Gateways write "claude-sonnet-4.5" for Anthropic's "claude-sonnet-4-5".
-  const original = findModel(
-    findProvider(maker),
-    maker === "anthropic" ? bareName.replaceAll(".", "-") : bareName,
-  );
+  const makersName = maker === "anthropic" ? bareName.replaceAll(".", "-") : bareName;
+  const original = findModel(findProvider(maker), makersName);
   return {
     windowTokens: original?.window ?? (maker ? UNLISTED_WINDOW_TOKENS : undefined),
     prices: (hosted ?? original)?.prices,
@@ -68,8 +66,7 @@ function findProvider(id: string | undefined): ListedProvider | undefined {
 
 function findModel(provider: ListedProvider | undefined, name: string): ListedModel | undefined {
   if (!provider) return undefined;
-  const models: ListedModel[] = parsed.get(provider) ?? JSON.parse(provider.models);
-  parsed.set(provider, models);
+  const models = parsed.getOrInsertComputed(provider, () => JSON.parse(provider.models));
   return models.find(
     ({ names, pattern }) => names.includes(name) || (pattern && new RegExp(pattern).test(name)),
   );

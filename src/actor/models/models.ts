@@ -132,22 +132,17 @@ function buildCandidate(
   }
 }
 
+interface JsonQuestion<Answer> extends Pick<ModelSelection, "cause" | "budget"> {
+  system: string;
+  text: string;
+  shape: z.ZodType<Answer>;
+  signal?: AbortSignal;
+}
+
 /** Asks the cheap model for one JSON object. Undefined if its answer is not of that shape; throws if it is down. */
 export async function askCheapModel<Answer>(
   actor: Actor,
-  {
-    cause,
-    budget,
-    system,
-    text,
-    shape,
-    signal = new AbortController().signal,
-  }: Pick<ModelSelection, "cause" | "budget"> & {
-    system: string;
-    text: string;
-    shape: z.ZodType<Answer>;
-    signal?: AbortSignal;
-  },
+  { cause, budget, system, text, shape, signal = new AbortController().signal }: JsonQuestion<Answer>,
 ): Promise<Answer | undefined> {
   const { model } = resolveModel(actor, { cheap: true, cause, budget });
   return shape.safeParse(extractJsonObject(await askOnce(model, { system, text, signal }))).data;
