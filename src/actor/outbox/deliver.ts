@@ -53,7 +53,16 @@ export interface DeliveryContent {
 export type DeliveryResult = "shown" | "unwanted" | "withheld";
 
 type Bytes = Omit<FilePart, "id" | "question">;
-type Piece = { text: string; choices: Choice[] } | { path: string } | { audio: Bytes };
+type TextPiece = { text: string; choices: Choice[] };
+type Piece = TextPiece | { path: string } | { audio: Bytes };
+
+/** The way to a conversation whose audience has just been checked. */
+interface Route {
+  transport: Transport;
+  target: SendTarget;
+}
+
+type Sending = Delivery & Route;
 
 /**
  * The latest delivery in each conversation. Deliveries run one at a time, so that a draft cannot overwrite the final
@@ -105,11 +114,11 @@ async function deliverPieces(
     if (!mayShow(delivery.scope, target.audience.private)) return "withheld";
     const sentPart = found ?? unsentPart(slot, from + offset);
     const opensFiles = offset === pieces.length - content.files.length;
-    if (opensFiles && (await deliverAlbum(transport, target, delivery, sentPart, content.files))) break;
-    if ("path" in piece) await deliverFile(transport, target, delivery, sentPart, piece.path);
-    else if ("audio" in piece) await deliverBytes(transport, target, delivery, sentPart, piece.audio);
-    else
-      await deliverText(transport, target, delivery, sentPart, { ...piece, mayDiffer: found !== undefined });
+    const sending = { ...delivery, transport, target };
+    if (opensFiles && (await deliverAlbum(sending, sentPart, content.files))) break;
+    if ("path" in piece) await deliverFile(sending, sentPart, piece.path);
+    else if ("audio" in piece) await deliverBytes(sending, sentPart, piece.audio);
+    else await deliverText(sending, sentPart, piece, found !== undefined);
   }
   const surplus = sentBefore.filter(({ part }) => part >= from + pieces.length);
   await retractParts(actor, conversation, surplus, target);
@@ -127,7 +136,7 @@ export async function retractParts(
   if (!transport) return;
   for (const part of parts.filter(({ handle }) => handle)) {
     target ??= await fetchSendTarget(actor, conversation);
-    await retract(transport, target, [part.handle, ...(part.buttons ?? [])]);
+    await retract({ transport, target }, [part.handle, ...(part.buttons ?? [])]);
     markRetracted(actor.db, part);
   }
 }
@@ -146,14 +155,14 @@ function splitIntoPieces(transport: Transport, { text, choices, files, audio }: 
  * returns its handle, and an edit then corrects the text.
  */
 async function deliverText(
-  transport: Transport,
-  target: SendTarget,
-  { kind, question, message, defused = false }: Delivery,
+  sending: Sending,
   sentPart: SentPart,
-  { text, choices, mayDiffer }: { text: string; choices: Choice[]; mayDiffer: boolean },
+  piece: TextPiece,
+  mayDiffer: boolean,
 ): Promise<void> {
+  const { transport, target, kind, question, message, defused = false } = sending;
   const { db } = target.actor;
-  const part = { text, choices, kind, question, defused };
+  const part = { ...piece, kind, question, defused };
   const version = { ...part, id: `${sendId(sentPart)}.${message ?? crypto.randomUUID()}` };
   if (kind === "draft" && !mayDiffer) reserveSentPart(db, sentPart.slot, sentPart.part);
   const sent = sentPart.handle ?? (await transport.send(target, { ...part, id: sendId(sentPart) }));
@@ -163,11 +172,11 @@ async function deliverText(
   if (kind === "draft" && sentPart.buttons !== null && sentPart.message === null && handle === sent) return;
   // Saved before the buttons are sent, since someone may react to the new text at once.
   const now = saveSentPart(db, { ...sentPart, handle, message });
-  if (!sentPart.buttons && choices.length === 0) return;
-  await retract(transport, target, sentPart.buttons ?? []);
+  if (!sentPart.buttons && piece.choices.length === 0) return;
+  await retract(sending, sentPart.buttons ?? []);
   // A draft's id changes with each edit. Its first buttons get a stable id, so that they are not doubled after a crash.
   const id = kind === "draft" && sentPart.buttons === null ? `${sendId(sentPart)}.first` : version.id;
-  saveSentPart(db, { ...now, buttons: await offerButtons(transport, target, handle, { ...part, id }) });
+  saveSentPart(db, { ...now, buttons: await offerButtons(sending, handle, { ...part, id }) });
 }
 
 /**
@@ -178,33 +187,22 @@ async function resumeButtons(
   transport: Transport,
   { actor, conversation, kind, question }: Delivery,
   sentPart: SentPart,
-  { text, choices }: { text: string; choices: Choice[] },
+  piece: TextPiece,
 ): Promise<void> {
   const old = sentPart.buttons ?? [];
-  if (!sentPart.handle || (old.length === 0 && choices.length === 0)) return;
-  const target = await fetchSendTarget(actor, conversation);
+  if (!sentPart.handle || (old.length === 0 && piece.choices.length === 0)) return;
+  const route = { transport, target: await fetchSendTarget(actor, conversation) };
   const id = `${sendId(sentPart)}.${sentPart.message}`;
-  const buttons = await offerButtons(transport, target, sentPart.handle, {
-    id,
-    text,
-    choices,
-    kind,
-    question,
-  });
+  const buttons = await offerButtons(route, sentPart.handle, { id, ...piece, kind, question });
   const stale = old.filter((button) => !buttons.includes(button));
-  await retract(transport, target, stale);
+  await retract(route, stale);
   saveSentPart(actor.db, { ...sentPart, buttons });
 }
 
 /** A room can forbid buttons. That is no failure, since the message's text also says what to send. */
-async function offerButtons(
-  transport: Transport,
-  target: SendTarget,
-  handle: string,
-  part: MessagePart,
-): Promise<string[]> {
+async function offerButtons(route: Route, handle: string, part: MessagePart): Promise<string[]> {
   try {
-    return (await transport.sendButtons?.(target, handle, part)) ?? [];
+    return (await route.transport.sendButtons?.(route.target, handle, part)) ?? [];
   } catch (error) {
     if (!(error instanceof Undeliverable)) throw error;
     logError("display.buttons", error);
@@ -212,23 +210,15 @@ async function offerButtons(
   }
 }
 
-async function deliverFile(
-  transport: Transport,
-  target: SendTarget,
-  delivery: Delivery,
-  sentPart: SentPart,
-  path: string,
-): Promise<void> {
-  const apologise = (reason: string): Promise<void> =>
-    deliverText(transport, target, delivery, sentPart, {
-      text: `I could not send the file ${toFileName(path)}. ${reason}`,
-      choices: [],
-      mayDiffer: false,
-    });
-  const file = loadFilePart(delivery, sentPart, path);
+async function deliverFile(sending: Sending, sentPart: SentPart, path: string): Promise<void> {
+  const apologise = (reason: string): Promise<void> => {
+    const text = `I could not send the file ${toFileName(path)}. ${reason}`;
+    return deliverText(sending, sentPart, { text, choices: [] }, false);
+  };
+  const file = loadFilePart(sending, sentPart, path);
   if (typeof file === "string") return apologise(file);
   try {
-    await deliverBytes(transport, target, delivery, sentPart, file);
+    await deliverBytes(sending, sentPart, file);
   } catch (error) {
     if (!(error instanceof Undeliverable)) throw error;
     logError("display.file", error);
@@ -236,29 +226,18 @@ async function deliverFile(
   }
 }
 
-async function deliverBytes(
-  transport: Transport,
-  target: SendTarget,
-  { question, message }: Delivery,
-  sentPart: SentPart,
-  file: Bytes,
-): Promise<void> {
+async function deliverBytes(sending: Sending, sentPart: SentPart, file: Bytes): Promise<void> {
+  const { transport, target, question, message } = sending;
   const handle = await transport.sendFile(target, { ...file, id: sendId(sentPart), question });
   saveSentPart(target.actor.db, { ...sentPart, message, handle });
 }
 
 /** False if the files have to go one by one. */
-async function deliverAlbum(
-  transport: Transport,
-  target: SendTarget,
-  delivery: Delivery,
-  first: SentPart,
-  paths: string[],
-): Promise<boolean> {
+async function deliverAlbum(sending: Sending, first: SentPart, paths: string[]): Promise<boolean> {
+  const { transport, target, actor, message } = sending;
   if (!transport.sendAlbum || paths.length < 2) return false;
-  const { actor, message } = delivery;
   const partAt = (offset: number): SentPart => ({ ...first, part: first.part + offset });
-  const files = paths.map((path, offset) => loadFilePart(delivery, partAt(offset), path));
+  const files = paths.map((path, offset) => loadFilePart(sending, partAt(offset), path));
   if (!files.every((file) => typeof file !== "string")) return false;
   try {
     for (const [offset, handle] of (await transport.sendAlbum(target, files)).entries())
@@ -278,13 +257,8 @@ function loadFilePart(delivery: Delivery, sentPart: SentPart, path: string): Fil
   // Permission to send a file to others covers it only as it was when the message was posted.
   if (scope !== "owner" && message && file.at > readMessage(actor.db, message).at)
     return "It has changed since I was asked to.";
-  return {
-    id: sendId(sentPart),
-    question,
-    name: toFileName(path),
-    type: file.type,
-    bytes: readFileBytes(actor.db, file),
-  };
+  const bytes = readFileBytes(actor.db, file);
+  return { id: sendId(sentPart), question, name: toFileName(path), type: file.type, bytes };
 }
 
 function toFileName(path: string): string {
@@ -292,7 +266,7 @@ function toFileName(path: string): string {
 }
 
 /** A room can forbid deleting messages. That must not fail the delivery. */
-async function retract(transport: Transport, target: SendTarget, handles: (string | null)[]): Promise<void> {
+async function retract({ transport, target }: Route, handles: (string | null)[]): Promise<void> {
   for (const handle of handles.filter((each) => each !== null)) {
     await transport.retract(target, handle).catch((error: unknown) => {
       if (!(error instanceof Undeliverable)) throw error;

@@ -126,16 +126,12 @@ export function cancelPost(db: Database, id: string): void {
 }
 
 export const outboxEraser: Eraser = {
-  find: (actor, { touches, replies, messages }) =>
-    actor.db
-      .select()
-      .from(outbox)
-      .all()
-      .filter(
-        (item) =>
-          replies.has(item.id) || messages.has(item.message) || collectMessageTexts(item).some(touches),
-      )
-      .map((item) => ({ erase: () => eraseItem(actor, item) })),
+  *find(actor, { touches, replies, messages }) {
+    for (const item of actor.db.select().from(outbox).all()) {
+      if (replies.has(item.id) || messages.has(item.message) || collectMessageTexts(item).some(touches))
+        yield { erase: () => eraseItem(actor, item) };
+    }
+  },
 };
 
 /** If a draft of the message is showing, it is replaced by a notice, so that it does not stay half written. */
@@ -220,12 +216,9 @@ async function deliver(actor: Actor, item: OutboxItem): Promise<void> {
   const content = { keptLinks, text: item.text, choices: item.choices ?? [], files: item.attachments ?? [] };
   if ((await deliverContent(delivery, content)) !== "withheld") return;
   if (readMessage(db, message).job) throw new Undeliverable("Others can read the conversation now.");
+  if (note) return;
   // What was shown while the conversation was private stays, unless it is half written.
   const done = listSentParts(db, delivery.slot).filter((part) => part.message === message).length;
-  if (!note)
-    await deliverContent(
-      { ...delivery, scope: roomScope(conversation) },
-      { text: WITHHELD, choices: [], files: [] },
-      done,
-    );
+  const notice = { text: WITHHELD, choices: [], files: [] };
+  await deliverContent({ ...delivery, scope: roomScope(conversation) }, notice, done);
 }

@@ -86,10 +86,8 @@ async function keepDrafting(
     let retryAfterMs = 0;
     try {
       const defused = turn.window !== undefined && isTainted(turn.window, turn.steps);
-      if (
-        (await deliverContent({ ...delivery, defused }, { text, choices, files: [], previous })) === "shown"
-      )
-        previous = text;
+      const result = await deliverContent({ ...delivery, defused }, { text, choices, files: [], previous });
+      if (result === "shown") previous = text;
     } catch (error) {
       if (error instanceof RetryLater) retryAfterMs = error.afterMs;
       else logError("draft.failed", error, { run: run.id });
