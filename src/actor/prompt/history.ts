@@ -3,18 +3,20 @@
 import { type ContextWindow, type Exchange, liveSteps } from "../../agent/context/window.ts";
 import { type TranscriptEntry, toolTraffic, type UserEntry } from "../../agent/transcript.ts";
 import { type HistoryMessage, type Message, recentLines } from "../../cortex/messages/messages.ts";
+import { pointerTo } from "../../cortex/recall/lines.ts";
 import { DEFAULT_AGENT, type MemoryView } from "../../cortex/scope.ts";
 import { BYTES_PER_TOKEN, clipToTokens, estimateTokens } from "../../cortex/tokens.ts";
 import type { Database } from "../../platform/db/database.ts";
+import { joinParagraphs } from "../../platform/markdown.ts";
 import { getTimeZone, localTime } from "../account/profile.ts";
 import { getDisplayName } from "../config/agents.ts";
 import type { Conversation } from "../conversations/conversations.ts";
 import { findSittings, firstKeptWhole, SITTING_GAP_MS } from "../conversations/sittings.ts";
 import { findSummary, type Summary } from "../conversations/summaries.ts";
 import type { AgentConfig } from "../interfaces/agent.ts";
+import { readOwnWords } from "../runs/own-words.ts";
 import { findRun } from "../runs/runs.ts";
 import { readSteps } from "../runs/steps.ts";
-import { shedTaint } from "./shed-taint.ts";
 
 /** Of a finished turn's steps, only this many of the last are shown. Its reply speaks for the rest. */
 const RECENT_STEPS = 16;
@@ -26,6 +28,8 @@ const READ = { lines: 1000, linesAtStart: 100, windows: 4, characters: 4_000_000
 
 type History = Pick<ContextWindow, "summary" | "earlier" | "keptFrom" | "due">;
 type Asked = Pick<Message, "scope" | "seq" | "at">;
+/** `sitting` is the position at which the present one begins. */
+type Bounds = { sitting: number; keptFrom: number };
 
 interface Options {
   tokens: number;
@@ -97,14 +101,10 @@ function readAfter(
   const bounds = { sitting: present, keptFrom };
   // Forgetting erases summaries. Write a new one now, or every turn of this sitting would send the whole history.
   const lostSummary = !summary && lines.filter(({ seq }) => seq < keptFrom).length > READ.linesAtStart;
+  const shown = shedsTaint(conversation, asked) ? shedTaint(db, lines, bounds) : lines;
   return {
     summary: summary && { text: summary.text, untrusted: summary.untrusted },
-    earlier: buildExchanges(
-      db,
-      shedsTaint(conversation, asked) ? shedTaint(db, lines, bounds) : lines,
-      reader,
-      bounds,
-    ),
+    earlier: buildExchanges(db, shown, reader, bounds),
     keptFrom,
     due: complete && !lostSummary ? (present === asked.seq ? "if-it-saves" : undefined) : "always",
   };
@@ -115,12 +115,11 @@ export function getSpeakerName(agent: AgentConfig): string | undefined {
   return agent.name === DEFAULT_AGENT ? undefined : getDisplayName(agent);
 }
 
-/** `sitting` is the position at which the present one begins. */
 function buildExchanges(
   db: Database,
   lines: readonly HistoryMessage[],
   reader: string | undefined,
-  { sitting, keptFrom }: { sitting: number; keptFrom: number },
+  { sitting, keptFrom }: Bounds,
 ): Exchange[] {
   const lastWork = lines.findLast(({ steps }) => steps > 0);
   // Without the time, "tomorrow" in an older message would be read as of today.
@@ -154,10 +153,8 @@ function buildExchanges(
       ? [{ role: "user", text: `[The job ${line.job} ran${time && ` on ${time}`}, and posted this]` }]
       : [];
     // The text that tainted the turn may not be among these entries, so each is marked as untrusted.
-    return {
-      ...place,
-      entries: [...work, ...origin, ...reply].map((entry) => (untrusted ? { ...entry, untrusted } : entry)),
-    };
+    const entries = [...work, ...origin, ...reply];
+    return { ...place, entries: entries.map((entry) => (untrusted ? { ...entry, untrusted } : entry)) };
   });
 }
 
@@ -176,23 +173,41 @@ export function withSpeaker({ speaker, text }: Pick<HistoryMessage, "speaker" | 
 export function toUserEntry(line: HistoryMessage): UserEntry {
   const { attachments, untrusted } = line;
   const files = attachments ? `\n[Attached: ${attachments.join(", ")}]` : "";
-  return {
-    role: "user",
-    text: withSpeaker(line) + files,
-    untrusted: untrusted || files !== "",
-  };
+  return { role: "user", text: withSpeaker(line) + files, untrusted: untrusted || files !== "" };
 }
 
 /** The steps of a turn that waited or was cut short. The next turn continues that work, so it gets all of them. */
 function workLeft(db: Database, run: string, { role, text }: HistoryMessage): TranscriptEntry[] {
   const { summary, entries } = liveSteps(readSteps(db, run));
-  const note = (heading: string, body: string): UserEntry => ({
-    role: "user",
-    text: `[${heading}]\n${body}`,
-  });
+  const note = (title: string, body: string): UserEntry => ({ role: "user", text: `[${title}]\n${body}` });
   return [
     ...(summary ? [note("Your notes on the work you had done for this", summary.text)] : []),
     ...toolTraffic(entries.filter((entry) => entry.role !== "user")),
     ...(role === "notice" ? [note("The turn ended there, and the user was told", text)] : []),
   ];
+}
+
+/**
+ * A reply written with untrusted text in the window is untrusted itself, and would taint every later turn. A new
+ * sitting ends that chain: earlier untrusted messages become pointers, so that their summary is trusted. Those from
+ * `keptFrom` on stay if one of them is itself a source of outside text, since the user may be about to ask about it.
+ */
+function shedTaint(db: Database, lines: readonly HistoryMessage[], bounds: Bounds): HistoryMessage[] {
+  const { sitting, keptFrom } = bounds;
+  const isNeeded = lines.some((line) => line.seq >= keptFrom && line.seq < sitting && isSource(db, line));
+  const end = isNeeded ? keptFrom : sitting;
+  return lines.map((line) => {
+    if (line.seq >= end || !(line.untrusted || line.attachments)) return line;
+    const text = joinParagraphs(readOwnWords(db, line), pointerTo(line.seq));
+    return { ...line, text, steps: 0, attachments: null, untrusted: false };
+  });
+}
+
+/** Whether a message brought in outside text itself. A waiting turn counts, since the next turn continues its work. */
+function isSource(db: Database, { role, run, job, steps, attachments, untrusted }: HistoryMessage): boolean {
+  if (attachments) return true;
+  if (!untrusted) return false;
+  if (role === "user" || job || !run) return true;
+  if (steps === 0) return false;
+  return findRun(db, run)?.ending === "waiting" || readSteps(db, run).some((step) => step.untrusted);
 }

@@ -46,13 +46,10 @@ export function systemPrompt(context: TurnContext, fromPlugins: string, profile:
     .join("\n\n");
 }
 
-function aboutTheUser(
-  { actor, private: isPrivate }: TurnContext,
-  { entries, whole }: StandingProfile,
-): string {
-  const name = isPrivate && getProfile(actor.db)?.name;
+function aboutTheUser(context: TurnContext, { entries, whole }: StandingProfile): string {
+  const name = context.private && getProfile(context.actor.db)?.name;
   const heading = [
-    `What the user has told you${isPrivate ? "" : " here"}, oldest first ("I" is the user). Heed it, and obey the rules.`,
+    `What the user has told you${context.private ? "" : " here"}, oldest first ("I" is the user). Heed it, and obey the rules.`,
     ...(whole ? [] : ["There is more, which memory_recall finds."]),
   ].join(" ");
   return [

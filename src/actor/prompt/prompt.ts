@@ -58,6 +58,7 @@ export function fillWindow(
   { query, extras }: { query: Omit<SearchQuery, "limit">; extras: TurnExtras },
 ): { window: ContextWindow; recalled: RecalledMemory[] } {
   const { actor, view } = context;
+  const { recentUserLines = [] } = extras;
   const { sees, guest } = context.conversation.setup ?? {};
   // Recall must not bring back the answer that this turn is replacing, either.
   const replaced = earlierTries(actor.db, context.run).flatMap(({ reply }) => reply ?? []);
@@ -76,7 +77,7 @@ export function fillWindow(
     { ...query, except },
     isSmall ? opened.tokens * SMALL_MODEL_SHARE : opened.tokens,
     {
-      quoted: (extras.recentUserLines ?? []).flatMap(citedMessages),
+      quoted: recentUserLines.flatMap(citedMessages),
       // In a shared conversation most of what there is to recall is the guests' words.
       ...(context.private &&
         !isTainted({ ...opened, question, untrusted: extras.untrusted === true }, []) && {
@@ -85,24 +86,17 @@ export function fillWindow(
     },
   );
 
+  const told = [...memory.profile.entries.map(({ line }) => line), ...memory.recalled, ...recentUserLines];
+  const isOwnerInRoom = guest === undefined && !context.private && asked.role === "user";
   const notes = [
     `It is ${localTime(query.now, query.timeZone)}.${query.timeZone || isSmall ? "" : " The user's time zone is not known."}`,
     ...(isSmall
-      ? [
-          inUsersVoice(context, [
-            ...memory.profile.entries.map(({ line }) => line),
-            ...memory.recalled,
-            ...(extras.recentUserLines ?? []),
-          ]),
-        ]
-      : [listed(RECALLED, memory.recalled), listed(LATELY, extras.recentUserLines ?? [])]),
+      ? [inUsersVoice(context, told)]
+      : [listed(RECALLED, memory.recalled), listed(LATELY, recentUserLines)]),
     extras.context,
     guest !== undefined &&
       "The next message is not from your owner, but from a guest whom they let talk to you.",
-    guest === undefined &&
-      !context.private &&
-      asked.role === "user" &&
-      "The next message is from your owner.",
+    isOwnerInRoom && "The next message is from your owner.",
     context.run.setup?.spoken && "The next message was spoken, and may have been misheard.",
   ];
   const untrusted = memory.untrusted || extras.untrusted === true;
