@@ -9,6 +9,7 @@ import type { Question } from "./tables.ts";
 
 /** In characters. */
 const MAX_BATCH_LENGTH = 65_536;
+export const MAX_ATTACHMENTS = 10;
 
 type Waiting = Run & { waiting: Question };
 
@@ -77,10 +78,6 @@ function isAlike(a: Waiting, b: Waiting): boolean {
 
 function fit(group: readonly Waiting[]): boolean {
   const length = group.reduce((sum, { waiting }) => sum + waiting.text.length, 0);
-  return (
-    length <= MAX_BATCH_LENGTH &&
-    group.flatMap(({ waiting }) => waiting.attachments ?? []).length <= MAX_ATTACHMENTS
-  );
+  const attachments = group.flatMap(({ waiting }) => waiting.attachments ?? []);
+  return length <= MAX_BATCH_LENGTH && attachments.length <= MAX_ATTACHMENTS;
 }
-
-export const MAX_ATTACHMENTS = 10;

@@ -13,21 +13,14 @@ const BY_ID = eq(runs.id, param("id"));
 
 const select = prepared((db) => db.select().from(runs).where(BY_ID));
 const insert = prepared((db) =>
-  db.insert(runs).values({
-    id: param("id"),
-    conversation: param("conversation"),
-    waiting: sql.placeholder("waiting"),
-    setup: param("setup"),
-    scope: param("scope"),
-  }),
+  db
+    .insert(runs)
+    .values({ ...params("id", "conversation", "setup", "scope"), waiting: sql.placeholder("waiting") }),
 );
 const start = prepared((db) =>
   db
     .update(runs)
-    .set({
-      waiting: null,
-      ...params("question", "scope", "config", "attempt"),
-    })
+    .set({ waiting: null, ...params("question", "scope", "config", "attempt") })
     .where(BY_ID),
 );
 const end = prepared((db) =>
@@ -71,7 +64,6 @@ export function startRun(db: Database, run: Run, scope: Scope): StartedRun {
     const { id, conversation, waiting } = run;
     const first = waiting && {
       scope,
-
       question: appendMessage(db, { ...waiting, conversation, scope, run: id }),
     };
     const started = { ...run, ...first, waiting: null, attempt: run.attempt + 1 } as StartedRun;
