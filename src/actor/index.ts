@@ -251,6 +251,8 @@ export {
 export {
   addJobRun,
   describeJobHistory,
+  historyMerger,
+  importJobRuns,
   isJobRunOpen,
   type JobRun,
   JobRunResponse,
@@ -271,9 +273,8 @@ export {
   startJob,
   stopJob,
 } from "./triggers/jobs.ts";
-export { historyMerger, importJobRuns } from "./triggers/merge-history.ts";
 export { checkJobOptions, JobOptions, resolveJobOptions } from "./triggers/options.ts";
-export { postponeWork } from "./triggers/postpone.ts";
+export { postponeWork } from "./triggers/queue.ts";
 export type { JobPrompt } from "./triggers/tables.ts";
 export { latestTry } from "./turn/answer-again.ts";
 export { inheritTurnOptions, originRun } from "./turn/delegation.ts";

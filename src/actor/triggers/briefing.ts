@@ -20,12 +20,9 @@ const HOME_MESSAGES = 10;
 const HOME_SHARE = 0.1;
 const MAX_HOME_TOKENS = 4000;
 
-export function prepareJobTurn({
-  actor,
-  conversation: { setup },
-  view,
-  windowTokens,
-}: TurnContext): TurnExtras | undefined {
+export function prepareJobTurn(context: TurnContext): TurnExtras | undefined {
+  const { actor, view, windowTokens } = context;
+  const { setup } = context.conversation;
   if (!setup?.job) return undefined;
   const { brief, seesHome } = getTrigger(actor, setup.cause);
   const tokens = Math.min(MAX_HOME_TOKENS, windowTokens * HOME_SHARE);

@@ -13,6 +13,7 @@ import { discardConversation } from "../erasure/cleanup.ts";
 import { Timestamp, timestamp } from "../http/endpoint.ts";
 import type { Actor } from "../interfaces/actor.ts";
 import type { Eraser } from "../interfaces/eraser.ts";
+import type { MergeContext, Merger } from "../interfaces/merger.ts";
 import { JOB_RUN_STATUSES } from "../interfaces/trigger.ts";
 import { findRun, openRuns } from "../runs/runs.ts";
 import { jobRuns, jobStates } from "./tables.ts";
@@ -26,6 +27,7 @@ const POSTPONED = {
   status: "queued",
   reason: "It waits for the allowance of tokens to start again.",
 } as const;
+const UNFINISHED: readonly JobRun["status"][] = ["queued", "running", "waiting"];
 
 export const JobRunResponse = z.object({
   status: z.enum(JOB_RUN_STATUSES),
@@ -177,3 +179,41 @@ export const jobEraser: Eraser = {
       .filter(({ prompt }) => prompt !== null && touches(prompt.text))
       .map(({ key }) => ({ erase: () => updateJobRun(db, key, { status: "stopped", prompt: null }) })),
 };
+
+/** `runs` are newest first. A job that has run here already keeps its own history, since two cannot be put in order. */
+export function importJobRuns({ db }: Actor, job: string, runs: readonly JobRun[], move: MergeContext): void {
+  if (listJobRuns(db, job).length > 0) return;
+  for (const { key: _, status, conversation, reply, ...run } of runs.toReversed())
+    db.insert(jobRuns)
+      .values({
+        ...run,
+        job,
+        // Turns and approvals stay behind, so nothing could finish it.
+        status: UNFINISHED.includes(status) ? "stopped" : status,
+        prompt: null,
+        conversation: conversation && move.findNewKey("conversation", conversation),
+        reply: reply && move.findNewKey("message", reply),
+      })
+      .run();
+}
+
+/**
+ * Takes a history along when an account is linked, after the runs' conversations. It is for jobs that have the same id
+ * in both accounts. `listJobs` names those that an account has.
+ */
+export function historyMerger(
+  name: string,
+  listJobs: (actor: Actor) => string[],
+): Merger<{ key: string; runs: JobRun[] }> {
+  return {
+    name,
+    export: (actor, after = "") =>
+      listJobs(actor)
+        .filter((job) => job > after)
+        .sort()
+        .map((job) => ({ key: job, runs: listJobRuns(actor.db, job) })),
+    import(actor, { key: job, runs }, move) {
+      if (listJobs(actor).includes(job)) importJobRuns(actor, job, runs, move);
+    },
+  };
+}

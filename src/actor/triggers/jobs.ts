@@ -60,15 +60,8 @@ export function startJob(actor: Actor, job: UnattendedJob, firing: Firing): bool
     updateConversation(db, key, {
       setup: { ...options, home: resolveJobHome(actor, job), cause: trigger.cause, job: id },
     });
-    addJobRun(actor, {
-      job: id,
-      status: "queued",
-      due,
-      late,
-      retries,
-      conversation: key,
-      prompt: { text, untrusted },
-    });
+    const prompt = { text, untrusted };
+    addJobRun(actor, { job: id, status: "queued", due, late, retries, conversation: key, prompt });
     return true;
   });
 }
@@ -80,15 +73,8 @@ export function postForJob(actor: Actor, job: UnattendedJob, firing: Firing): vo
   const text = joinParagraphs(firing.text, lateNote(actor, { due, late }));
   const id = shortId(job.id);
   db.transaction(() => {
-    post(actor, {
-      ...resolveJobHome(actor, job),
-      id,
-      role: "assistant",
-      text,
-      untrusted,
-      job: job.id,
-      run: null,
-    });
+    const home = resolveJobHome(actor, job);
+    post(actor, { ...home, id, role: "assistant", text, untrusted, job: job.id, run: null });
     addJobRun(actor, { job: job.id, status: "completed", due, late });
   });
 }

@@ -23,8 +23,7 @@ import {
   saveJobState,
   updateJobRun,
 } from "./history.ts";
-import { postponeRun } from "./postpone.ts";
-import { advanceQueue } from "./queue.ts";
+import { advanceQueue, postponeRun } from "./queue.ts";
 
 const FAILURES_TO_PAUSE = 3;
 /** Runs that wait for approval are never pruned from the history, so their number needs its own limit. */
@@ -118,16 +117,10 @@ function conclude(actor: Actor, run: JobRun, { conversation, status: ending, rep
     for (const { key } of listJobRuns(db, job).filter(({ prompt }) => prompt))
       updateJobRun(db, key, { status: "skipped", prompt: null });
   } else if (status === "completed") tell(joinParagraphs(answer, lateNote(actor, run)));
-  else if (status === "waiting")
-    tell(
-      joinParagraphs(
-        `${title} needs you.`,
-        withoutSilence(answer),
-        lateNote(actor, run),
-        withdrawOldest(actor, job),
-      ),
-    );
-  else if (failed && !run.retries)
+  else if (status === "waiting") {
+    const late = lateNote(actor, run);
+    tell(joinParagraphs(`${title} needs you.`, withoutSilence(answer), late, withdrawOldest(actor, job)));
+  } else if (failed && !run.retries)
     tell(`${title} ${status === "failed" ? "failed" : "did not finish"}.\n\n${answer}`);
   trigger.onEnd?.(actor, { job, status, paused });
 }
