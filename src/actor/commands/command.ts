@@ -10,7 +10,7 @@ import { readConversation } from "../conversations/conversations.ts";
 import type { Actor } from "../interfaces/actor.ts";
 import type { Command, CommandAnswer, CommandContext } from "../interfaces/command.ts";
 import { requireRun, type StartedRun, startRun } from "../runs/runs.ts";
-import { endTurn, toFailedOutcome } from "../turn/end-turn.ts";
+import { endTurn, type Outcome, toFailedOutcome } from "../turn/end-turn.ts";
 import { splitCommand, splitMention } from "./command-line.ts";
 import { templateCommands } from "./templates.ts";
 
@@ -22,7 +22,7 @@ export const commandJob: Job<Actor> = {
     const found = requireRun(db, id);
     if (found.ending) return;
     const run = startRun(db, found, found.scope);
-    const end = (outcome: Parameters<typeof endTurn>[2]): void => {
+    const end = (outcome: Outcome): void => {
       if (!requireRun(db, id).ending) endTurn(actor, run, outcome);
     };
     const reply = (answer: CommandAnswer): void => {

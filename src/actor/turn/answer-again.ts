@@ -95,13 +95,9 @@ function holdAfterEdit(
     .filter(({ outcome, text }) => (outcome === "ok" || outcome === "unknown") && text !== DONE_BEFORE_EDIT);
   if (made.length === 0) return undefined;
   if (made.some(({ of }) => fingerprint(of) === fingerprint(call))) return DONE_ALREADY;
-  const seen = steps.slice(
-    0,
-    steps.findLastIndex(({ role }) => role === "assistant"),
-  );
-  return listToolResults(seen, call.name).some(({ text }) => text === DONE_BEFORE_EDIT)
-    ? undefined
-    : DONE_BEFORE_EDIT;
+  const current = steps.findLastIndex(({ role }) => role === "assistant");
+  const seen = listToolResults(steps.slice(0, current), call.name);
+  return seen.some(({ text }) => text === DONE_BEFORE_EDIT) ? undefined : DONE_BEFORE_EDIT;
 }
 
 function listToolResults(steps: readonly Step[], tool: string): (ToolResult & { of: ToolCall })[] {

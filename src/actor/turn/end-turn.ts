@@ -26,15 +26,14 @@ import { replaceEarlierTries } from "./answer-again.ts";
 
 const UNCERTAIN = "One of my actions was interrupted, and I cannot tell whether it took effect.";
 
+type Home = NonNullable<InternalRun["home"]>;
+export type Outcome = TurnOutcome & { choices?: Choice[]; open?: boolean; untrusted?: boolean };
+
 /**
  * Ends a turn, running or not, and posts its one reply: what the model wrote, then whatever the user should know
  * about the ending.
  */
-export function endTurn(
-  actor: Actor,
-  found: Run,
-  outcome: TurnOutcome & { choices?: Choice[]; open?: boolean; untrusted?: boolean },
-): void {
+export function endTurn(actor: Actor, found: Run, outcome: Outcome): void {
   const { db, turns } = actor;
   const { id } = found;
   const turn = turns.get(id);
@@ -76,13 +75,10 @@ export function endTurn(
     // Background work lists its changes in its report, not here.
     const { home, job = chat.room } = chat.setup ?? {};
     const content = home ? body : withChanges(db, id, body);
-    const answer = [
-      text,
-      ...steps.filter((step) => step.role === "assistant").flatMap(collectEntryTexts),
-    ].join("\n");
-    const drewOn = attestTurn(db, { run: id, outcome: status, question: asked.text, answer }, [
-      ...(turn?.recalledMemories.values() ?? []),
-    ]);
+    const written = steps.filter((step) => step.role === "assistant").flatMap(collectEntryTexts);
+    const answer = [text, ...written].join("\n");
+    const recalled = [...(turn?.recalledMemories.values() ?? [])];
+    const drewOn = attestTurn(db, { run: id, outcome: status, question: asked.text, answer }, recalled);
     const reply = post(
       actor,
       {
@@ -118,10 +114,8 @@ export function endTurn(
     });
   });
   interruptTurn(actor, id);
-  const children =
-    steps.length > 0
-      ? openRuns(db).filter((run) => readConversation(db, run.conversation).setup?.parent === id)
-      : [];
+  if (steps.length === 0) return;
+  const children = openRuns(db).filter((run) => readConversation(db, run.conversation).setup?.parent === id);
   for (const child of children) stopTurn(actor, child.id);
 }
 
@@ -148,15 +142,8 @@ export function toFailedOutcome(run: string, error: unknown): TurnOutcome {
   };
 }
 
-/**
- * Posts the list of a run's changes if no report included it, as when a job is quiet, cancelled, or one step of a plan.
- */
-export function postUnlistedChanges(
-  actor: Actor,
-  run: string,
-  home: NonNullable<InternalRun["home"]>,
-  job: string,
-): void {
+/** For changes that no report included, as when a job is quiet, cancelled, or one step of a plan. */
+function postUnlistedChanges(actor: Actor, run: string, home: Home, job: string): void {
   const { text, choices } = withChanges(actor.db, run, { text: "", choices: [] });
   if (!text) return;
   post(actor, { ...home, id: `changes-${run}`, role: "assistant", text, choices, job, run, untrusted: true });

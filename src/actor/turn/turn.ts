@@ -117,12 +117,8 @@ async function runTurn(actor: Actor, id: string): Promise<void> {
       endTurn(actor, run, AUDIENCE_CHANGED);
     });
     if (channel?.transport) streamDrafts(actor, conversation, run, turn);
-    const outcome = await answerTurn(
-      actor,
-      { ...conversation, setup: { ...conversation.setup, ...run.setup } },
-      run,
-      turn,
-    ).catch((error: unknown) => {
+    const setup = { ...conversation.setup, ...run.setup };
+    const outcome = await answerTurn(actor, { ...conversation, setup }, run, turn).catch((error: unknown) => {
       if (isRebuilding(db)) throw new RetryLater(0);
       isSpent = error instanceof UserError && error.code === "spent";
       if (error instanceof SpentForToday && !turn.abort.signal.aborted)
@@ -156,11 +152,8 @@ async function answerTurn(
   turn: LiveTurn,
 ): Promise<TurnOutcome> {
   const setup = conversation.setup ?? {};
-  const agent = resolveAnswerer(
-    actor,
-    setup.agent === AUTO_AGENT ? await chooseAgent(actor, run) : setup.agent,
-    run.config,
-  );
+  const answerer = setup.agent === AUTO_AGENT ? await chooseAgent(actor, run) : setup.agent;
+  const agent = resolveAnswerer(actor, answerer, run.config);
   turn.speaker = getSpeakerName(agent);
   const chargedTo = (cause: UsageCategory): UsageCategory => (setup.guest === undefined ? cause : "guest");
   const asked = mergeQuestions(readQuestions(actor.db, run));
@@ -223,11 +216,8 @@ async function runInWindow(base: TurnContext, resources: TurnResources): Promise
 
   const { tools, openingCall: opening, wrapModel } = extras;
   if (opening && steps.length === 0) {
-    const call = {
-      id: `o_${run.id.slice(0, 12)}`,
-      name: opening.name,
-      arguments: JSON.stringify(opening.input),
-    };
+    const { name, input } = opening;
+    const call = { id: `o_${run.id.slice(0, 12)}`, name, arguments: JSON.stringify(input) };
     turn.append({ role: "assistant", text: "", calls: [call] });
   }
   let typedLines: string[] | undefined;
