@@ -1,8 +1,10 @@
 import { DurableObject } from "cloudflare:workers";
+import { eq, lt } from "drizzle-orm";
 import migrations from "../../migrations/accounts/migrations.js";
 import {
   type AccountId,
   type ActorBinding,
+  onceAfterRestore,
   type RpcResult,
   runOnce,
   toRpcResult,
@@ -10,15 +12,14 @@ import {
 } from "../actor/index.ts";
 import { Agenda, createJobRunner, openDatabase } from "../platform/index.ts";
 import { deferredCallJob, deleteAccount, deletionJob } from "./deletion.ts";
-import { accountStatusJob, admitIdentity, findMember } from "./members.ts";
-import { requireOperator } from "./operator/access.ts";
+import { accountStatusJob, admitIdentity, findMember, requireOperator } from "./members.ts";
 import { isEncryptionKeyValid } from "./operator/encryption-key.ts";
 import { type ParkedEvent, recordParked } from "./operator/parked.ts";
 import type { Registry, RegistryCall } from "./registry.ts";
-import { endRestoredSignIns } from "./restore.ts";
 import { ROUTES, takesIdempotencyKey, toRouteName } from "./routes.ts";
 import { mailJob } from "./sign-in/mail.ts";
 import { revocationJob } from "./sign-in/recovery.ts";
+import { invitations, links, session } from "./tables.ts";
 import { throttleAddress } from "./throttle.ts";
 import { isNearGlobalBudget, recordUsage } from "./usage.ts";
 
@@ -94,4 +95,14 @@ export class Accounts extends DurableObject<ActorBinding> {
   override alarm(): Promise<void> {
     return this.#registry.agenda.onAlarm();
   }
+}
+
+/** Any session, reset link or invitation in a backup may have been ended or used since it was made. */
+function endRestoredSignIns({ db, env }: Registry): void {
+  onceAfterRestore(db, env, (at) => {
+    const older = lt(session.createdAt, new Date(at));
+    db.delete(session).where(older).run();
+    db.delete(links).where(eq(links.purpose, "reset")).run();
+    db.delete(invitations).run();
+  });
 }

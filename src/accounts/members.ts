@@ -1,4 +1,4 @@
-import { eq } from "drizzle-orm";
+import { and, eq, gt } from "drizzle-orm";
 import {
   type AccountId,
   type AccountPlan,
@@ -13,7 +13,7 @@ import { type Database, type Job, UserError } from "../platform/index.ts";
 import { builtInAccount } from "../router/tokens.ts";
 import { findCarriedTokens } from "./carried-tokens.ts";
 import type { Registry } from "./registry.ts";
-import { members, plans } from "./tables.ts";
+import { members, plans, session } from "./tables.ts";
 
 export type Member = typeof members.$inferSelect;
 
@@ -69,4 +69,17 @@ export function requirePlan(db: Database, name: string): AccountPlan {
     name === DEFAULT_PLAN.name ? DEFAULT_PLAN : db.select().from(plans).where(eq(plans.name, name)).get();
   if (!plan) throw new UserError("not_found", `There is no plan "${name}".`);
   return plan;
+}
+
+/** Checked on every call, so that ending the session or removing the role takes effect at once. */
+export function requireOperator(db: Database, sessionId: string): void {
+  const member = db
+    .select({ operator: members.operator, suspended: members.suspended })
+    .from(session)
+    .innerJoin(members, eq(members.userId, session.userId))
+    .where(and(eq(session.id, sessionId), gt(session.expiresAt, new Date())))
+    .get();
+  if (!member) throw new UserError("unauthorized", "The token's session has ended. Sign in again.");
+  if (!member.operator || member.suspended)
+    throw new UserError("forbidden", "This account is not an operator.");
 }

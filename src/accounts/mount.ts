@@ -15,6 +15,7 @@ const Options = z.object({
   mail: z.boolean().describe("Whether addresses are verified, and passwords reset, by email"),
   providers: z.array(z.object({ id: ProviderId, name: z.string() })),
 });
+const WarmUp = z.object({ warm: z.boolean().describe("False if the model did not answer") });
 
 export function mountAccounts(router: Router, { probes, tools }: Pick<Registry, "probes" | "tools">): void {
   for (const route of ROUTES) mountRoute(router, route);
@@ -71,10 +72,7 @@ export function mountAccounts(router: Router, { probes, tools }: Pick<Registry, 
       summary:
         "Have the model read the fixed start of the prompt, so that a local one answers its first message sooner",
       ...allow("operator"),
-      responses: responses(
-        200,
-        z.object({ warm: z.boolean().describe("False if the model did not answer") }),
-      ),
+      responses: responses(200, WarmUp),
     },
     async (c) => {
       await requireOperator(c);

@@ -1,6 +1,6 @@
 import { and, eq, gt, lte, sql } from "drizzle-orm";
 import ipaddr from "ipaddr.js";
-import { type Database, hash, UserError } from "../platform/index.ts";
+import { type Database, hash, UserError, upsertRow } from "../platform/index.ts";
 import { tries } from "./tables.ts";
 
 export interface ThrottleRule {
@@ -39,10 +39,7 @@ export function clearTries(db: Database, { name }: ThrottleRule, who: string): v
 
 /** Stores a count that expires at `until`. The key must be a hash, since the row can outlive the account. */
 export function writeCount(db: Database, key: string, count: number, until: number): void {
-  db.insert(tries)
-    .values({ key, count, until })
-    .onConflictDoUpdate({ target: tries.key, set: { count, until } })
-    .run();
+  upsertRow(db, tries, { key, count, until });
 }
 
 export function readCount(db: Database, key: string): number {

@@ -108,11 +108,8 @@ export const accountRoutes: RegistryRoute[] = [
         return { emailed: true as const };
       }
       const { code, expiresAt } = createLink(registry.db, { purpose: "reset", userId }, RESET_HOURS);
-      return {
-        emailed: false as const,
-        url: linkUrl(origin, "reset", code),
-        expiresAt: timestamp(expiresAt),
-      };
+      const url = linkUrl(origin, "reset", code);
+      return { emailed: false as const, url, expiresAt: timestamp(expiresAt) };
     },
   }),
 ];
@@ -131,13 +128,8 @@ function requireUserId({ userId }: Member, wish: string): string {
 function toAccountResponse(db: Database, member: Member): AccountResponse {
   const { account, issuer, subject, userId, plan, suspended, operator } = member;
   const person = userId ? db.select().from(user).where(eq(user.id, userId)).get() : undefined;
-  const last = db
-    .select()
-    .from(usage)
-    .where(eq(usage.account, account))
-    .orderBy(desc(usage.day))
-    .limit(1)
-    .get();
+  const theirs = eq(usage.account, account);
+  const last = db.select().from(usage).where(theirs).orderBy(desc(usage.day)).limit(1).get();
   const todays = last?.day === today() ? last : undefined;
   return {
     id: account,

@@ -35,10 +35,8 @@ export const invitationRoutes: RegistryRoute[] = [
     response: InvitationResponse.extend({ code: z.string(), url: z.url() }),
     run({ db }, { body: { days, ...fields }, origin }) {
       requirePlan(db, fields.plan);
-      const { code, ...made } = createInvitation(db, {
-        ...fields,
-        expiresAt: Math.ceil(Date.now() + days * DAY_MS),
-      });
+      const expiresAt = Math.ceil(Date.now() + days * DAY_MS);
+      const { code, ...made } = createInvitation(db, { ...fields, expiresAt });
       return { ...toInvitationResponse(made), code, url: `${origin}/#invitation=${code}` };
     },
   }),
@@ -76,12 +74,7 @@ export const invitationRoutes: RegistryRoute[] = [
   }),
 ];
 
-function toInvitationResponse({
-  id,
-  note,
-  plan,
-  operator,
-  expiresAt,
-}: Invitation): z.infer<typeof InvitationResponse> {
+function toInvitationResponse(invitation: Invitation): z.infer<typeof InvitationResponse> {
+  const { id, note, plan, operator, expiresAt } = invitation;
   return { id, note, plan, operator, expiresAt: timestamp(expiresAt) };
 }

@@ -60,10 +60,8 @@ export const abilityProbes: HealthProbe[] = [
 async function checkToolCall(env: object, signal: AbortSignal): Promise<string> {
   const { ask } = connect(env, signal);
   const tools = [LOOK_UP];
-  const question = {
-    role: "user",
-    text: `Call ${LOOK_UP.name} for locker 7, then tell me the code.`,
-  } as const;
+  const text = `Call ${LOOK_UP.name} for locker 7, then tell me the code.`;
+  const question = { role: "user", text } as const;
   const { reply } = await ask({ entries: [question], tools });
   const call = reply.calls.find(({ name }) => name === LOOK_UP.name);
   if (!call)
@@ -86,10 +84,8 @@ async function checkImage(env: object, signal: AbortSignal): Promise<string> {
   const { encode } = await import("fast-png");
   const side = 64;
   const red = Uint8Array.from({ length: side * side * 3 }, (_, position) => (position % 3 === 0 ? 255 : 0));
-  const base64 = Buffer.from(encode({ width: side, height: side, channels: 3, data: red })).toString(
-    "base64",
-  );
-  const media = [{ name: "square.png", type: "image/png", base64 }];
+  const png = encode({ width: side, height: side, channels: 3, data: red });
+  const media = [{ name: "square.png", type: "image/png", base64: Buffer.from(png).toString("base64") }];
   const text = "What colour is this image? Answer with one English word.";
   const { reply } = await connect(env, signal).ask({ entries: [{ role: "user", text, media }] });
   if (reply.notes)

@@ -24,14 +24,10 @@ export const parkedRoutes: RegistryRoute[] = [
     summary: `List the last ${MAX_KEPT} Matrix events that were given up on, and why, without their content`,
     access: "operator",
     response: z.object({ events: z.array(ParkedResponse) }),
-    run: ({ db }) => ({
-      events: db
-        .select()
-        .from(parked)
-        .orderBy(desc(parked.id))
-        .all()
-        .map((row) => ({ ...row, at: timestamp(row.at) })),
-    }),
+    run({ db }) {
+      const rows = db.select().from(parked).orderBy(desc(parked.id)).all();
+      return { events: rows.map((row) => ({ ...row, at: timestamp(row.at) })) };
+    },
   }),
   registryRoute({
     method: "delete",
@@ -49,14 +45,8 @@ export const parkedRoutes: RegistryRoute[] = [
 ];
 
 export function recordParked(db: Database, { room, event, fault }: ParkedEvent): void {
-  if (
-    db
-      .select()
-      .from(parked)
-      .where(and(eq(parked.room, room), eq(parked.event, event)))
-      .get()
-  )
-    return;
+  const sameEvent = and(eq(parked.room, room), eq(parked.event, event));
+  if (db.select().from(parked).where(sameEvent).get()) return;
   const { id } = db.insert(parked).values({ room, event, fault, at: Date.now() }).returning().get();
   db.delete(parked)
     .where(lte(parked.id, id - MAX_KEPT))

@@ -1,7 +1,7 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
 import { type AccountPlan, DEFAULT_PLAN, defaultLimits, PlanLimits } from "../../actor/index.ts";
-import { type Database, UserError } from "../../platform/index.ts";
+import { type Database, UserError, upsertRow } from "../../platform/index.ts";
 import { openInvitations } from "../invitations.ts";
 import { accountStatusJob, requirePlan } from "../members.ts";
 import { type Registry, type RegistryRoute, registryRoute } from "../registry.ts";
@@ -28,11 +28,10 @@ export const planRoutes: RegistryRoute[] = [
     summary: "List the plans, the default one first",
     access: "operator",
     response: z.object({ plans: z.array(PlanResponse) }),
-    run: (registry) => ({
-      plans: [DEFAULT_PLAN, ...registry.db.select().from(plans).orderBy(plans.name).all()].map((plan) =>
-        toPlanResponse(registry, plan),
-      ),
-    }),
+    run(registry) {
+      const stored = registry.db.select().from(plans).orderBy(plans.name).all();
+      return { plans: [DEFAULT_PLAN, ...stored].map((plan) => toPlanResponse(registry, plan)) };
+    },
   }),
   registryRoute({
     method: "put",
@@ -46,10 +45,7 @@ export const planRoutes: RegistryRoute[] = [
       const { db, agenda } = registry;
       refuseDefault(name);
       db.transaction(() => {
-        db.insert(plans)
-          .values({ name, limits })
-          .onConflictDoUpdate({ target: plans.name, set: { limits } })
-          .run();
+        upsertRow(db, plans, { name, limits });
         // A lane for each hex digit, so that thousands of Actors wake sixteen at a time.
         for (const account of accountsOn(db, name))
           agenda.enqueue({ lane: `plan:${account[0]}`, job: accountStatusJob.name, ref: account });
@@ -89,10 +85,6 @@ function accountsOn(db: Database, plan: string): string[] {
 }
 
 function toPlanResponse({ db, env }: Registry, { name, limits }: AccountPlan): z.infer<typeof PlanResponse> {
-  return {
-    name,
-    limits: { ...defaultLimits(env), ...limits },
-    own: limits,
-    accounts: accountsOn(db, name).length,
-  };
+  const inForce = { ...defaultLimits(env), ...limits };
+  return { name, limits: inForce, own: limits, accounts: accountsOn(db, name).length };
 }

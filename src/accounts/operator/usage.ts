@@ -11,10 +11,9 @@ import {
   today,
   UsageFigures,
 } from "../../actor/index.ts";
-import { USAGE_DAYS } from "../prune.ts";
 import { type RegistryRoute, registryRoute } from "../registry.ts";
 import { members, usage, user } from "../tables.ts";
-import { totalOn } from "../usage.ts";
+import { totalOn, USAGE_DAYS } from "../usage.ts";
 
 const HEAVIEST = 10;
 

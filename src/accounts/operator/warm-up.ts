@@ -10,10 +10,8 @@ export async function warmUp(
 ): Promise<boolean> {
   const endpoint = { ...operatorsEndpoint({ env }, {}), outputTokens: 1 };
   const { windowTokens } = endpoint;
-  return connectModel(
-    endpoint,
-    unmetered,
-  )({
+  const model = connectModel(endpoint, unmetered);
+  return model({
     system: systemPromptOpening(DEFAULT_DISPLAY_NAME, windowTokens),
     tools: describeTools(tools, [], windowTokens),
     entries: [{ role: "user", text: "Hello" }],

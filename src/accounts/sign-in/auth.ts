@@ -1,4 +1,4 @@
-// Configures better-auth. It is a large library, so only `askAuth` loads this file.
+// Configures better-auth. It is a large library, so this file is loaded on demand.
 
 import { passkey } from "@better-auth/passkey";
 import { drizzleAdapter } from "better-auth/adapters/drizzle";
@@ -8,12 +8,11 @@ import { genericOAuth } from "better-auth/plugins/generic-oauth";
 import { logError } from "../../platform/index.ts";
 import { secretSettings } from "../../router/settings.ts";
 import { findCarriedTokens } from "../carried-tokens.ts";
-import { type Invitation, redeemInvitation } from "../invitations.ts";
+import { type Invitation, reasonToDenySignUp, redeemInvitation } from "../invitations.ts";
 import { accountStatusJob, ensureUserMember } from "../members.ts";
 import { type Registry, runAtOnce } from "../registry.ts";
 import { mailSettings, type SignInProvider } from "../settings.ts";
 import * as tables from "../tables.ts";
-import { reasonToDenySignUp } from "./admission.ts";
 import { queueMail } from "./mail.ts";
 
 export { hashPassword } from "better-auth/crypto";
@@ -114,11 +113,8 @@ function buildDatabaseHooks(registry: Registry, verifies: boolean): BetterAuthOp
         async after({ id, email }) {
           const invitation = redeemed.get(email);
           redeemed.delete(email);
-          const { account } = ensureUserMember(
-            db,
-            id,
-            invitation && { plan: invitation.plan, operator: invitation.operator },
-          );
+          const granted = invitation && { plan: invitation.plan, operator: invitation.operator };
+          const { account } = ensureUserMember(db, id, granted);
           if (invitation || findCarriedTokens(registry, id))
             await runAtOnce(registry, accountStatusJob, account);
         },

@@ -25,12 +25,9 @@ export function linkUrl(home: string, purpose: Link["purpose"], code: string): s
 }
 
 export function findLink(db: Database, purpose: Link["purpose"], code: string): Link | undefined {
-  const live = and(eq(links.purpose, purpose), gt(links.expiresAt, Date.now()));
-  return db
-    .select()
-    .from(links)
-    .where(and(eq(links.codeHash, hash("link", code)), live))
-    .get();
+  const named = and(eq(links.codeHash, hash("link", code)), eq(links.purpose, purpose));
+  const live = and(named, gt(links.expiresAt, Date.now()));
+  return db.select().from(links).where(live).get();
 }
 
 export function requireLink(db: Database, purpose: Link["purpose"], code: string): Link {

@@ -62,12 +62,9 @@ export const mailJob: Job<Registry> = {
     const code = deriveCode(env, id);
     if (!findLink(db, purpose, code)) return;
     const url = linkUrl(mail.home, purpose, code);
+    const body = `${text}\n\n${url}\n\nIf this was not you, ignore this email.\n`;
     try {
-      await send(mail, id, {
-        to,
-        subject,
-        text: `${text}\n\n${url}\n\nIf this was not you, ignore this email.\n`,
-      });
+      await send(mail, id, { to, subject, text: body });
     } catch (error) {
       if (failures + 1 < TRIES) throw error;
       logError("mail.abandoned", error, { kind });

@@ -64,12 +64,8 @@ export const passkeyRoutes: RegistryRoute[] = [
     response: z.object({ passkeys: z.array(PasskeyResponse) }),
     async run(registry, call) {
       const { user } = await requireSession(registry, call);
-      const rows = registry.db
-        .select()
-        .from(passkey)
-        .where(eq(passkey.userId, user.id))
-        .orderBy(passkey.createdAt)
-        .all();
+      const theirs = eq(passkey.userId, user.id);
+      const rows = registry.db.select().from(passkey).where(theirs).orderBy(passkey.createdAt).all();
       return {
         passkeys: rows.map(({ id, name, createdAt }) => ({
           id,

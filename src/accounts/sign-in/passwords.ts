@@ -2,11 +2,11 @@ import { and, eq, ne, notExists } from "drizzle-orm";
 import { z } from "zod";
 import type { Database } from "../../platform/index.ts";
 import { errorResponse } from "../../router/errors.ts";
+import { InvitationCode, reasonToDenySignUp } from "../invitations.ts";
 import { type RegistryRoute, registryRoute } from "../registry.ts";
 import { mailSettings } from "../settings.ts";
 import { account, session, user } from "../tables.ts";
 import { throttle } from "../throttle.ts";
-import { InvitationCode, reasonToDenySignUp } from "./admission.ts";
 import { callAuth, relayAuthResponse, requireSession } from "./ask-auth.ts";
 import { CLIENT_GUESS_LIMIT, clearGuesses, countGuess, rememberClient } from "./guesses.ts";
 import { queueHashing } from "./hashing-queue.ts";
@@ -59,11 +59,10 @@ export const passwordRoutes: RegistryRoute[] = [
       const { db } = registry;
       const { email } = call.body;
       const guess = countGuess(db, email, call.headers);
-      const response = await relayAuthResponse(
-        await queueHashing(registry, { email, headers: call.headers, known: guess.known }, () =>
-          callAuth(registry, call, "sign-in/email", call.body),
-        ),
+      const answer = await queueHashing(registry, { email, headers: call.headers, known: guess.known }, () =>
+        callAuth(registry, call, "sign-in/email", call.body),
       );
+      const response = await relayAuthResponse(answer);
       if (!response.ok) return response;
       clearGuesses(db, guess);
       response.headers.append("Set-Cookie", rememberClient(db, email, call));

@@ -1,10 +1,10 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
 import { UserError } from "../../platform/index.ts";
+import { InvitationCode } from "../invitations.ts";
 import { type RegistryRoute, registryRoute } from "../registry.ts";
 import { ProviderId } from "../settings.ts";
 import { account } from "../tables.ts";
-import { InvitationCode } from "./admission.ts";
 import {
   callProviderAuth,
   getCookieHeaders,
@@ -82,12 +82,8 @@ export const providerRoutes: RegistryRoute[] = [
     response: ProviderRedirect,
     async run(registry, call) {
       await requireRecentSession(registry, call);
-      return relayRedirect(
-        await callProviderAuth(registry, call, "link-social", {
-          provider: call.params.id,
-          ...backTo("page=account"),
-        }),
-      );
+      const form = { provider: call.params.id, ...backTo("page=account") };
+      return relayRedirect(await callProviderAuth(registry, call, "link-social", form));
     },
   }),
   registryRoute({

@@ -82,15 +82,9 @@ export const recoveryRoutes: RegistryRoute[] = [
 function leaveOnlyPassword(db: Database, userId: string, password: string): void {
   for (const table of [session, passkey, account]) db.delete(table).where(eq(table.userId, userId)).run();
   const times = { createdAt: new Date(), updatedAt: new Date() };
+  const credential = { userId, accountId: userId, providerId: "credential", password };
   db.insert(account)
-    .values({
-      id: crypto.randomUUID(),
-      userId,
-      accountId: userId,
-      providerId: "credential",
-      password,
-      ...times,
-    })
+    .values({ id: crypto.randomUUID(), ...credential, ...times })
     .run();
 }
 

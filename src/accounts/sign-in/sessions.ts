@@ -3,8 +3,7 @@ import { z } from "zod";
 import { callActor, revokeSessions, SUSPENDED_MESSAGE, Timestamp } from "../../actor/index.ts";
 import { sqlList, UserError } from "../../platform/index.ts";
 import { builtInAccount, issueToken, TOKEN_SECONDS } from "../../router/tokens.ts";
-import { ensureUserMember } from "../members.ts";
-import { requireOperator } from "../operator/access.ts";
+import { ensureUserMember, requireOperator } from "../members.ts";
 import { type Registry, type RegistryRoute, registryRoute } from "../registry.ts";
 import { session } from "../tables.ts";
 import {
@@ -39,19 +38,13 @@ export const sessionRoutes: RegistryRoute[] = [
       user: z.object({ account: z.string(), name: z.string(), email: z.string(), operator: z.boolean() }),
     }),
     async run(registry, call) {
-      const {
-        answer,
-        session,
-        user: { id, ...person },
-      } = await requireSession(registry, call);
+      const { answer, session, user } = await requireSession(registry, call);
+      const { id, name, email } = user;
       const { account, suspended, operator } = ensureUserMember(registry.db, id);
       if (suspended) throw new UserError("suspended", SUSPENDED_MESSAGE);
-      const token = await issueToken(registry.env, "user", id, session.id, person.name);
-      return relayAuthResponse(answer, {
-        token,
-        expiresIn: TOKEN_SECONDS,
-        user: { ...person, account, operator },
-      });
+      const token = await issueToken(registry.env, "user", id, session.id, name);
+      const person = { name, email, account, operator };
+      return relayAuthResponse(answer, { token, expiresIn: TOKEN_SECONDS, user: person });
     },
   }),
   registryRoute({
@@ -63,10 +56,8 @@ export const sessionRoutes: RegistryRoute[] = [
     async run(registry, call) {
       const { session, user } = await requireRecentSession(registry, call);
       requireOperator(registry.db, session.id);
-      return {
-        token: await issueToken(registry.env, "operator", user.id, session.id),
-        expiresIn: TOKEN_SECONDS,
-      };
+      const token = await issueToken(registry.env, "operator", user.id, session.id);
+      return { token, expiresIn: TOKEN_SECONDS };
     },
   }),
   registryRoute({
@@ -89,12 +80,8 @@ export const sessionRoutes: RegistryRoute[] = [
     response: z.object({ sessions: z.array(SessionResponse) }),
     async run(registry, call) {
       const signedIn = await requireSession(registry, call);
-      const rows = registry.db
-        .select()
-        .from(session)
-        .where(and(eq(session.userId, signedIn.user.id), gt(session.expiresAt, new Date())))
-        .orderBy(desc(session.createdAt))
-        .all();
+      const live = and(eq(session.userId, signedIn.user.id), gt(session.expiresAt, new Date()));
+      const rows = registry.db.select().from(session).where(live).orderBy(desc(session.createdAt)).all();
       return {
         sessions: rows.map(({ id, createdAt, expiresAt, ipAddress, userAgent }) => ({
           id,
@@ -136,11 +123,8 @@ export const sessionRoutes: RegistryRoute[] = [
 
 /** The Actor is told first. If that fails, the sessions are still listed and the user can try again. */
 export async function endSessions({ db, env }: Registry, userId: string, which: SQL): Promise<number> {
-  const rows = db
-    .select({ id: session.id })
-    .from(session)
-    .where(and(eq(session.userId, userId), which))
-    .all();
+  const chosen = and(eq(session.userId, userId), which);
+  const rows = db.select({ id: session.id }).from(session).where(chosen).all();
   const sessions = rows.map(({ id }) => id);
   if (sessions.length === 0) return 0;
   const until = Date.now() + TOKEN_SECONDS * 1000 + MARGIN_MS;
