@@ -7,6 +7,8 @@ const MAX_DRAINED_BYTES = 32 * 2 ** 20;
 /** The flags that the runtime sets on an error when an object was moved, updated, restarted or overloaded. */
 const TRANSIENT_FLAGS = ["retryable", "durableObjectReset", "overloaded"];
 
+export const INTERNAL_ERROR = "Something went wrong inside Dormouse. The operator's log has the details.";
+
 const ErrorBody = z
   .object({ error: z.object({ code: z.string(), message: z.string() }) })
   .meta({ id: "Error" });
@@ -41,11 +43,7 @@ export async function answerError(error: Error, c: Context): Promise<Response> {
     return errorResponse(503, "unavailable", "Dormouse is restarting or busy. Try again in a moment.", {
       "Retry-After": "2",
     });
-  return errorResponse(
-    500,
-    "internal",
-    "Something went wrong inside Dormouse. The operator's log has the details.",
-  );
+  return errorResponse(500, "internal", INTERNAL_ERROR);
 }
 
 function fromHono(error: HTTPException): Error {

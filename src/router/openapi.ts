@@ -1,6 +1,10 @@
-import type { Router } from "./route.ts";
+import { z } from "zod";
+import { buildConfigSchema, type ConfigSection } from "../actor/index.ts";
+import { allow, type Router, responses } from "./route.ts";
 
 type Document = ReturnType<Router["getOpenAPI31Document"]>;
+
+const METHODS = ["get", "post", "put", "patch", "delete"] as const;
 
 /** Serves the OpenAPI document, from which the clients' types are generated, and the page that shows it. */
 export function mountOpenApi(router: Router): void {
@@ -16,15 +20,27 @@ export function mountOpenApi(router: Router): void {
   router.get("/api/docs", (c) => c.redirect("/#docs"));
 }
 
+/** Editors fetch a schema without a token, so the router serves it and no Actor wakes. */
+export function mountConfigSchema(router: Router, sections: readonly ConfigSection[]): void {
+  router.openapi(
+    {
+      method: "get",
+      path: "/api/config/schema",
+      summary: "Get the JSON Schema of the configuration",
+      ...allow("anyone"),
+      responses: responses(200, z.looseObject({})),
+    },
+    () =>
+      Response.json(
+        { title: "Dormouse configuration", ...z.toJSONSchema(buildConfigSchema(sections), { io: "input" }) },
+        { headers: { "Access-Control-Allow-Origin": "*" } },
+      ),
+  );
+}
+
 /** zod coerces null to 0, so the generator calls such a parameter nullable and optional, even in a path. */
 function correctParameters({ paths = {} }: Document): void {
-  const operations = Object.values(paths).flatMap((item) => [
-    item.get,
-    item.post,
-    item.put,
-    item.patch,
-    item.delete,
-  ]);
+  const operations = Object.values(paths).flatMap((item) => METHODS.map((method) => item[method]));
   for (const parameter of operations.flatMap((operation) => operation?.parameters ?? [])) {
     if (!("in" in parameter)) continue;
     if (parameter.in === "path") parameter.required = true;

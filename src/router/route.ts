@@ -7,7 +7,9 @@ import {
   type ActorBinding,
   callActor,
   checkUploadSize,
+  EventStream,
   KEY_PREFIX,
+  RawResponse,
   type RequiredScope,
   readKey,
   type UploadPolicy,
@@ -27,11 +29,10 @@ export type Router = OpenAPIHono<RouterEnv>;
 
 type Guards = { middleware: MiddlewareHandler<RouterEnv>[] } & Pick<RouteConfig, "security">;
 
-interface JsonContent<Schema> {
-  content: { "application/json": { schema: Schema } };
-}
-
 const MAX_BODY_BYTES = 1024 * 1024;
+
+/** One event of a stream. */
+const Event = z.object({ id: z.string().optional(), event: z.string().optional(), data: z.string() });
 
 const limitSize = bodyLimit({
   maxSize: MAX_BODY_BYTES,
@@ -88,14 +89,12 @@ function identify(role: Role): MiddlewareHandler<RouterEnv> {
 }
 
 const consultActor: MiddlewareHandler<RouterEnv> = async (c, next) => {
-  await callActor(c.env, c.var.account, verifyCaller, undefined, {
-    credential: c.var.credential,
-    need: "token",
-  });
+  const { account, credential } = c.var;
+  await callActor(c.env, account, verifyCaller, undefined, { credential, need: "token" });
   await next();
 };
 
-export function jsonBody<Schema extends z.ZodType>(schema: Schema): JsonContent<Schema> & { required: true } {
+export function jsonBody(schema: z.ZodType): NonNullable<RouteConfig["request"]>["body"] {
   return { required: true, content: { "application/json": { schema } } };
 }
 
@@ -110,11 +109,13 @@ export function privateJson(body: unknown, status = 200): Response {
   return Response.json(body, { status, headers: { "Cache-Control": "no-store" } });
 }
 
-export function responses(
-  status: number,
-  schema: z.ZodType,
-  type = "application/json",
-): RouteConfig["responses"] {
+export function responses(status: number, response: z.ZodType): RouteConfig["responses"] {
   if (status === 302) return { 302: { description: "A redirect" }, default: ERROR_RESPONSE };
-  return { [status]: { description: "Success", content: { [type]: { schema } } }, default: ERROR_RESPONSE };
+  return { [status]: { description: "Success", content: contentOf(response) }, default: ERROR_RESPONSE };
+}
+
+function contentOf(response: z.ZodType): Record<string, { schema: z.ZodType }> {
+  if (response === EventStream) return { "text/event-stream": { schema: Event } };
+  if (response === RawResponse) return { "*/*": { schema: z.unknown() } };
+  return { "application/json": { schema: response } };
 }

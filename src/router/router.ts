@@ -9,17 +9,14 @@ import {
   type Command,
   callActor,
   type Endpoint,
-  EventStream,
   invalidInput,
   type Plugin,
   type PublicRoute,
-  RawResponse,
 } from "../actor/index.ts";
 import { findSettingProblems, type Settings } from "../platform/index.ts";
-import { mountConfigSchema } from "./config-schema.ts";
 import { answerError, errorResponse } from "./errors.ts";
 import { mountMcp } from "./mcp/mount.ts";
-import { mountOpenApi } from "./openapi.ts";
+import { mountConfigSchema, mountOpenApi } from "./openapi.ts";
 import {
   allow,
   allowIfActorDoes,
@@ -32,9 +29,6 @@ import {
 } from "./route.ts";
 import { issuerSettings, secretSettings } from "./settings.ts";
 import { mountSocket } from "./socket-route.ts";
-
-/** One event of a stream. */
-const Event = z.object({ id: z.string().optional(), event: z.string().optional(), data: z.string() });
 
 export function createRouter(plugins: readonly Plugin[]): Router {
   const router: Router = new OpenAPIHono({
@@ -63,7 +57,6 @@ export function createRouter(plugins: readonly Plugin[]): Router {
 
 function mountEndpoint(router: Router, endpoint: Endpoint): void {
   const { method, path, summary, params, query, headers, body, upload, response, status = 200 } = endpoint;
-  const unparsed = response === EventStream ? "text/event-stream" : response === RawResponse && "*/*";
   const need = endpoint.scope ?? "all";
   const limit = upload && limitUpload(upload);
   router.openapi(
@@ -74,9 +67,7 @@ function mountEndpoint(router: Router, endpoint: Endpoint): void {
       ...(endpoint.account ? allow("anyone", limit) : allowIfActorDoes(need, limit)),
       request: { params, query, headers, body: body && !upload ? jsonBody(body) : undefined },
       ...(upload && uncheckedBody(upload.type, upload.schema)),
-      responses: unparsed
-        ? responses(status, response === RawResponse ? z.unknown() : Event, unparsed)
-        : responses(status, response),
+      responses: responses(status, response),
     },
     async (c) => {
       // The schemas are only known at run time here; `endpoint` has tied their types to its `run`.
@@ -103,7 +94,7 @@ function mountEndpoint(router: Router, endpoint: Endpoint): void {
 
 function mountPublicRoute(router: Router, route: PublicRoute, commands: readonly Command[]): void {
   const { path, methods = ["post"], summary, access, response } = route;
-  const answers = response === RawResponse ? responses(200, z.unknown(), "*/*") : responses(200, response);
+  const answers = responses(200, response);
   for (const method of methods) {
     router.openapi({ method, path, summary, ...allow(access), responses: answers }, async (c) => {
       if (access === "operator") await requireOperator(c);
@@ -122,13 +113,9 @@ function mountHealth(router: Router, groups: readonly Settings<unknown>[]): void
       ...allow("anyone"),
       responses: responses(200, z.object({ status: z.literal("ok"), warnings: z.array(z.string()) })),
     },
-    async (c) =>
-      Response.json({
-        status: "ok",
-        warnings: [
-          ...new Set(groups.flatMap((read) => findSettingProblems(read, c.env))),
-          ...(await fetchKeyWarnings(c.env)),
-        ],
-      }),
+    async (c) => {
+      const problems = new Set(groups.flatMap((read) => findSettingProblems(read, c.env)));
+      return Response.json({ status: "ok", warnings: [...problems, ...(await fetchKeyWarnings(c.env))] });
+    },
   );
 }

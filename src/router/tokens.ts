@@ -55,13 +55,8 @@ export async function issueToken(
 export async function readToken(env: object, role: Role, token: string): Promise<VerifiedCaller> {
   try {
     const own = decodeJwt(token).iss === BUILT_IN || role === "operator";
-    const {
-      sub,
-      iat,
-      exp = 0,
-      sid,
-      name,
-    } = own ? await verifyOwn(env, role, token) : await verifyOutside(env, token);
+    const claims = own ? await verifyOwn(env, role, token) : await verifyOutside(env, token);
+    const { sub, iat, exp = 0, sid, name } = claims;
     if (typeof sub !== "string" || sub === "") throw new errors.JWTInvalid('its "sub" claim names nobody');
     return {
       account: accountId(own ? BUILT_IN : OUTSIDE, sub),
@@ -107,10 +102,8 @@ export async function readSignedPayload<Note>(
   signed: string,
 ): Promise<Note | undefined> {
   const key = await secretKey(env);
-  const verified = await jwtVerify<{ note: Note }>(signed, key, {
-    algorithms: ["HS256"],
-    audience: purpose,
-  }).catch(() => {});
+  const options = { algorithms: ["HS256"], audience: purpose };
+  const verified = await jwtVerify<{ note: Note }>(signed, key, options).catch(() => {});
   return verified?.payload.note;
 }
 
@@ -149,10 +142,8 @@ async function secretKey(env: object): Promise<CryptoKey> {
     // Prefixed, because better-auth signs cookies with the bare secret.
     const bytes = new TextEncoder().encode(`tokens:${secret}`);
     const algorithm = { name: "HMAC", hash: "SHA-256" };
-    secretKeyCache = {
-      secret,
-      key: await crypto.subtle.importKey("raw", bytes, algorithm, false, ["sign", "verify"]),
-    };
+    const key = await crypto.subtle.importKey("raw", bytes, algorithm, false, ["sign", "verify"]);
+    secretKeyCache = { secret, key };
   }
   return secretKeyCache.key;
 }

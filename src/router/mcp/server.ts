@@ -4,6 +4,7 @@ import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/cfworker";
 import { type Actor, type Credential, hasScope, useKey } from "../../actor/index.ts";
 import { logError, UserError } from "../../platform/index.ts";
+import { INTERNAL_ERROR } from "../errors.ts";
 import { type ServedTool, TOOLS } from "./tools.ts";
 
 /** One POST to /mcp. */
@@ -50,6 +51,6 @@ async function call(actor: Actor, tool: ServedTool, input: unknown): Promise<Cal
   } catch (error) {
     if (error instanceof UserError) throw error;
     logError("mcp.failed", error, { tool: tool.name });
-    throw new Error("Something went wrong inside Dormouse. The operator's log has the details.");
+    throw new Error(INTERNAL_ERROR);
   }
 }

@@ -31,12 +31,8 @@ export const consentEndpoints: Endpoint[] = [
     async run({ env }, { query, origin }) {
       const { name } = await requireClient(env, query, origin);
       const asked = query.scope.split(" ");
-      const readsOnly = asked.includes("mcp:read") && !asked.includes("mcp");
-      return {
-        name,
-        place: describeRedirect(query.redirect_uri),
-        scope: readsOnly ? "mcp:read" : "mcp",
-      } as const;
+      const scope = asked.includes("mcp:read") && !asked.includes("mcp") ? "mcp:read" : "mcp";
+      return { name, place: describeRedirect(query.redirect_uri), scope } as const;
     },
   }),
   endpoint({
