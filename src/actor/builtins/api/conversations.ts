@@ -40,12 +40,8 @@ export const conversations = endpoint({
   }),
   run({ db }, { query: { before, limit } }) {
     const [activeAt, key = 0] = before?.split("-").map(Number) ?? [];
-    const page = listConversations(
-      db,
-      API_CHANNEL,
-      activeAt === undefined ? undefined : { activeAt, key },
-      limit,
-    );
+    const from = activeAt === undefined ? undefined : { activeAt, key };
+    const page = listConversations(db, API_CHANNEL, from, limit);
     const last = page[limit - 1];
     return {
       conversations: page
@@ -88,12 +84,8 @@ export const messages = endpoint({
   }),
   run({ db }, { params, query: { before, limit } }) {
     const conversation = requireApiConversation(db, params.name);
-    const { lines, next } = readPage(
-      db,
-      conversation.key,
-      before ? Number.parseInt(before, 10) : Number.MAX_SAFE_INTEGER,
-      limit,
-    );
+    const from = before ? Number.parseInt(before, 10) : Number.MAX_SAFE_INTEGER;
+    const { lines, next } = readPage(db, conversation.key, from, limit);
     const open = openRuns(db, conversation.key);
     const waiting = before
       ? []
@@ -149,11 +141,8 @@ function readPage(
   const lines: HistoryMessage[] = [];
   let next: number | undefined = before;
   for (let characters = 0; next && lines.length < limit && characters < PAGE_CHARACTERS; ) {
-    const part = messagesBefore(db, OWNER_VIEW, {
-      conversation,
-      before: next,
-      limit: Math.min(READ_AT_ONCE, limit - lines.length),
-    });
+    const wanted = Math.min(READ_AT_ONCE, limit - lines.length);
+    const part = messagesBefore(db, OWNER_VIEW, { conversation, before: next, limit: wanted });
     lines.unshift(...part.lines);
     for (const { text } of part.lines) characters += text.length;
     next = part.next;

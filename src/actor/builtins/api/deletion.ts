@@ -45,19 +45,14 @@ export const deletion = endpoint({
         markDeleted(db, key);
       }
       const { message = [], memory = [], task = [] } = Object.groupBy(items, ({ kind }) => kind);
+      const others = items.filter(({ kind }) => kind !== "message");
+      const files = uploads.map(({ path }) => ({ kind: "file", id: path, text: path }));
       return {
         messages: message.length + openRuns(db, key).filter(({ waiting }) => waiting).length,
         memories: memory.map(({ id, text }) => (preview ? text : id)),
         files: uploads.length,
         tasks: task.length,
-        items: preview
-          ? [
-              ...items
-                .filter(({ kind }) => kind !== "message")
-                .map(({ kind, id, text }) => ({ kind, id, text })),
-              ...uploads.map(({ path }) => ({ kind: "file", id: path, text: path })),
-            ]
-          : [],
+        items: preview ? [...others.map(({ kind, id, text }) => ({ kind, id, text })), ...files] : [],
       };
     });
   },

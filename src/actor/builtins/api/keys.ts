@@ -36,12 +36,8 @@ export const keyEndpoints: readonly Endpoint[] = [
     status: 201,
     response: Key.extend({ key: z.string() }),
     run(actor, { body: { name, scopes, expiresAt } }) {
-      const options = {
-        name,
-        scopes: [...new Set(scopes)],
-        expiresAt: expiresAt ? Date.parse(expiresAt) : null,
-      };
-      const { key, text } = createKey(actor, options);
+      const expiry = expiresAt ? Date.parse(expiresAt) : null;
+      const { key, text } = createKey(actor, { name, scopes: [...new Set(scopes)], expiresAt: expiry });
       return { ...toKeyResponse(key), key: text };
     },
   }),
@@ -93,15 +89,8 @@ export const keyEndpoints: readonly Endpoint[] = [
   }),
 ];
 
-function toKeyResponse({
-  id,
-  name,
-  hint,
-  scopes,
-  createdAt,
-  expiresAt,
-  usedAt,
-}: ApiKey): z.infer<typeof Key> {
+function toKeyResponse(key: ApiKey): z.infer<typeof Key> {
+  const { id, name, hint, scopes, createdAt, expiresAt, usedAt } = key;
   return {
     id,
     name,

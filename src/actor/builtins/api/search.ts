@@ -57,11 +57,8 @@ function* byMessage(db: Database, text: string): Generator<Found> {
     const conversation = readConversation(db, message.conversation);
     if (conversation.channel !== API_CHANNEL) continue;
     const snippet = excerpt(message.text, text).slice(0, SNIPPET_LENGTH).toWellFormed();
-    yield {
-      ...toSearchResult(conversation),
-      at: timestamp(message.at),
-      message: { id: message.id, snippet },
-    };
+    const match = { id: message.id, snippet };
+    yield { ...toSearchResult(conversation), at: timestamp(message.at), message: match };
   }
 }
 
