@@ -55,13 +55,9 @@ async function set(actor: Actor, words: string): Promise<CommandAnswer> {
   if (!key || !typed) throw commandUsageError(configCommand);
   const value = STRUCTURED.test(typed) || FENCED.test(typed) ? await parseYaml(typed) : typed;
   const path = key.split(".");
-  return apply(
-    actor,
-    [null, value].reduce(
-      (document: unknown, step) => applyMergePatch(document, patchAt(path, step)),
-      currentConfig(actor).document,
-    ),
-  );
+  // Cleared first, so that a map replaces the old one and is not merged into it.
+  const cleared = applyMergePatch(currentConfig(actor).document, patchAt(path, null));
+  return apply(actor, applyMergePatch(cleared, patchAt(path, value)));
 }
 
 function unset(actor: Actor, words: string): CommandAnswer {

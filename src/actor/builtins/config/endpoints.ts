@@ -121,20 +121,14 @@ function write(actor: Actor, document: unknown, { query, headers, origin }: Writ
     return show(currentConfig(actor), headers.accept);
   }
   const version = configVersion(actor.db);
-  const changes = planConfig(actor, document, expected).changes.map((change) => ({
-    ...change,
-    path: formatPath(change.path),
-  }));
+  const plan = planConfig(actor, document, expected);
+  const changes = plan.changes.map((change) => ({ ...change, path: formatPath(change.path) }));
   return show({ version, document: { version, changes } }, headers.accept);
 }
 
-async function show(
-  { version, document }: { version: number; document: object },
-  accept = "",
-): Promise<Response> {
-  const headers = { ETag: `"${version}"`, "Cache-Control": "no-store" };
-  if (!accept.includes("yaml")) return Response.json(document, { headers });
-  return new Response(await toYaml(document), {
-    headers: { ...headers, "Content-Type": "application/yaml" },
-  });
+async function show(config: { version: number; document: object }, accept = ""): Promise<Response> {
+  const headers = { ETag: `"${config.version}"`, "Cache-Control": "no-store" };
+  if (!accept.includes("yaml")) return Response.json(config.document, { headers });
+  const text = await toYaml(config.document);
+  return new Response(text, { headers: { ...headers, "Content-Type": "application/yaml" } });
 }

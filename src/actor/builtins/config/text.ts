@@ -87,11 +87,8 @@ export async function toYaml(value: unknown): Promise<string> {
 export function showChanges(changes: readonly ConfigChange[]): string {
   const line = (sign: string, { path }: ConfigChange, value: unknown): string[] =>
     value === undefined ? [] : [`${sign} ${formatPath(path)}: ${JSON.stringify(value)}`];
-  return asCode(
-    changes
-      .flatMap((change) => [...line("-", change, change.before), ...line("+", change, change.after)])
-      .join("\n"),
-  );
+  const lines = changes.flatMap((each) => [...line("-", each, each.before), ...line("+", each, each.after)]);
+  return asCode(lines.join("\n"));
 }
 
 /** Indented, it is literal in Markdown whatever it holds, and reads well as plain text too. */
