@@ -34,11 +34,8 @@ export const listCommands = endpoint({
   response: z.object({
     commands: z.array(z.object({ name: z.string(), usage: z.string(), summary: z.string() })),
   }),
-  run: (actor) => ({
-    commands: availableCommands({ actor, fromOwner: true }).map(({ name, usage = "", summary }) => ({
-      name,
-      usage,
-      summary,
-    })),
-  }),
+  run(actor) {
+    const commands = availableCommands({ actor, fromOwner: true });
+    return { commands: commands.map(({ name, usage = "", summary }) => ({ name, usage, summary })) };
+  },
 });

@@ -10,8 +10,8 @@ import type { Command } from "../../interfaces/command.ts";
 import { resolveModel } from "../../models/models.ts";
 import { readHistory } from "../../prompt/history.ts";
 import { requireRun } from "../../runs/runs.ts";
+import { othersHere, stopEach } from "./running.ts";
 import { agentHere } from "./selection.ts";
-import { othersHere, stopEach } from "./stop.ts";
 
 export const newCommand: Command = {
   name: "new",

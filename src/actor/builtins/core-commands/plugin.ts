@@ -2,9 +2,8 @@ import type { Plugin } from "../../interfaces/plugin.ts";
 import { diagnoseCommand, diagnosis } from "./diagnose.ts";
 import { helpCommand, listCommands } from "./help.ts";
 import { compactCommand, newCommand } from "./history.ts";
+import { interruptCommand, statusCommand, stopAllCommand, stopCommand } from "./running.ts";
 import { agentsCommand, modelCommand } from "./selection.ts";
-import { statusCommand } from "./status.ts";
-import { interruptCommand, stopAllCommand, stopCommand } from "./stop.ts";
 
 /** The commands that steer the kernel itself. Every other plugin brings its own. */
 export const coreCommands: Plugin = {

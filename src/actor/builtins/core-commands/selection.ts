@@ -97,11 +97,7 @@ export function modelHere(context: CommandContext): string {
 }
 
 /** An agent names a key under `models`, so one of the operator's gets an entry there. */
-function setDefault(
-  actor: Actor,
-  { name: agent, agents: members }: AgentConfig,
-  chosen: string | undefined,
-): void {
+function setDefault(actor: Actor, agent: AgentConfig, chosen: string | undefined): void {
   const { document } = currentConfig(actor);
   const models = { ...getConfig(actor, modelsSection) };
   let key = chosen;
@@ -110,13 +106,10 @@ function setDefault(
     key ??= freeName(chosen, Object.keys(models));
     models[key] ??= { id: chosen };
   }
-  const section = members ? "teams" : "agents";
+  const section = agent.agents ? "teams" : "agents";
   const all = document[section] as Record<string, object>;
-  applyConfig(
-    actor,
-    { ...document, models, [section]: { ...all, [agent]: { ...all[agent], model: key } } },
-    { author: "command" },
-  );
+  const entries = { ...all, [agent.name]: { ...all[agent.name], model: key } };
+  applyConfig(actor, { ...document, models, [section]: entries }, { author: "command" });
 }
 
 function freeName(id: string, taken: readonly string[]): string {

@@ -1,18 +1,60 @@
 import type { Choice } from "../../../cortex/messages/messages.ts";
 import { formatCount } from "../../../cortex/recall/lines.ts";
 import { UserError } from "../../../platform/errors.ts";
-import { inlineCode } from "../../../platform/markdown.ts";
+import { bulletList, inlineCode } from "../../../platform/markdown.ts";
+import { getTimeZone, localTime } from "../../account/profile.ts";
+import { pendingApprovals } from "../../approvals/approvals.ts";
+import { tokensLeft } from "../../billing/meter.ts";
+import { getDisplayName } from "../../config/agents.ts";
 import { readConversation } from "../../conversations/conversations.ts";
 import { acceptMessage } from "../../inbox/inbox.ts";
 import type { Actor } from "../../interfaces/actor.ts";
 import { findChannel } from "../../interfaces/channel.ts";
 import type { Command, CommandContext } from "../../interfaces/command.ts";
-import { openRuns, type Run } from "../../runs/runs.ts";
+import { countOpenRuns, openRuns, type Run } from "../../runs/runs.ts";
 import { busyJobs } from "../../triggers/history.ts";
 import { stopEveryJob, stopJob } from "../../triggers/jobs.ts";
 import { stopTurn } from "../../turn/end-turn.ts";
+import { agentHere, modelHere } from "./selection.ts";
 
-const MAX_CHOICES = 4;
+const CANCEL_BUTTONS = 5;
+const JOB_BUTTONS = 4;
+
+export const statusCommand: Command = {
+  name: "status",
+  summary: "Show who answers here, and what is running or waiting",
+  access: "owner",
+  scope: "chat",
+  run(context) {
+    const open = othersHere(context);
+    const waiting = open.filter((run) => run.waiting);
+    const jobs = jobsInSight(context);
+    const lines = [
+      `Agent: ${inlineCode(getDisplayName(agentHere(context)))}`,
+      `Here: ${open.length > waiting.length ? "answering" : "idle"}, ${formatCount(waiting.length, "message")} waiting`,
+      ...(context.private ? privateLines(context, open.length) : ["Others can read this conversation."]),
+      ...(jobs.length > 0 ? [`Running on its own: ${jobs.map(inlineCode).join(", ")}`] : []),
+    ];
+    const cancels = waiting.slice(0, CANCEL_BUTTONS).map(({ id }, n) => ({
+      label: `Cancel waiting message ${n + 1}`,
+      command: `/stop ${id.slice(0, 12)}`,
+    }));
+    const stop = open.length > 0 ? [{ label: "Stop", command: "/stop" }] : [];
+    return { text: bulletList(lines), choices: [...stop, ...cancels, ...jobChoices(jobs)] };
+  },
+};
+
+function privateLines(context: CommandContext, openHere: number): string[] {
+  const { actor } = context;
+  const { db } = actor;
+  return [
+    `Model: ${inlineCode(modelHere(context))}`,
+    `Elsewhere: ${formatCount(countOpenRuns(db) - openHere - 1, "answer")} running or waiting`,
+    `Approvals waiting: ${pendingApprovals(db).length}`,
+    `Tokens left today: ${Math.max(0, tokensLeft(actor)).toLocaleString("en")}`,
+    `Your time: ${localTime(Date.now(), getTimeZone(db))}`,
+  ];
+}
 
 export const stopCommand: Command = {
   name: "stop",
@@ -61,10 +103,8 @@ export const interruptCommand: Command = {
   scope: "chat",
   run(context, text) {
     const { actor, conversation, run, asked } = context;
-    const report = stopEach(
-      actor,
-      othersHere(context).filter(({ waiting }) => !waiting),
-    );
+    const running = othersHere(context).filter(({ waiting }) => !waiting);
+    const report = stopEach(actor, running);
     const attachments = asked.attachments ?? undefined;
     if (text)
       acceptMessage(actor, conversation, {
@@ -96,10 +136,10 @@ export function stopEach(actor: Actor, runs: readonly Run[], already = 0): strin
 }
 
 /** The schedules, hooks and the like that are at work. Even their names are private. */
-export function jobsInSight(context: CommandContext): string[] {
+function jobsInSight(context: CommandContext): string[] {
   return context.private ? busyJobs(context.actor.db) : [];
 }
 
-export function jobChoices(jobs: readonly string[]): Choice[] {
-  return jobs.slice(0, MAX_CHOICES).map((job) => ({ label: `Stop ${job}`, command: `/stop ${job}` }));
+function jobChoices(jobs: readonly string[]): Choice[] {
+  return jobs.slice(0, JOB_BUTTONS).map((job) => ({ label: `Stop ${job}`, command: `/stop ${job}` }));
 }
