@@ -26,7 +26,9 @@ import {
   embedQuickly,
   nextEmbeddingBatch,
 } from "../../models/embedding.ts";
-import { embedBatch } from "./batch.ts";
+
+/** One for each text, unless the model refused it. */
+type Vectors = (Float32Array | undefined)[];
 
 /** OpenAI takes 2,048 texts in a call and Gemini 100. On a local model, a query waits behind the batch. */
 const BATCH = 32;
@@ -37,6 +39,8 @@ const KEPT_FOR_TURNS = 0.2;
 const TRIES = 15;
 const MAX_WAIT_MS = 30_000;
 const MAX_RETRY_AFTER_MS = 10 * 60_000;
+/** In characters: within 512 tokens in any script. */
+const SHORT_TEXT = 150;
 
 /** Embeds one batch. Its `ref` is the size of batch that the model has kept up with, if that is known. */
 export const embeddingJob: Job<Actor> = {
@@ -77,8 +81,7 @@ async function embedNext(
   if (currentSpace.read(db)?.model !== embedder.model) resetEmbeddings(db);
   const items = nextEmbeddingBatch(db, size);
   if (items.length === 0) return;
-  const embed = (texts: readonly string[]): Promise<(Float32Array | undefined)[]> =>
-    embedBatch(embedder, texts, failures, signal);
+  const embed = (texts: readonly string[]): Promise<Vectors> => embedBatch(embedder, texts, failures, signal);
   const known = currentSpace.read(db);
   const embeddings = await embed(items.map(({ text }) => text));
   const space = known ?? measured(embedder, await embed(LANDMARKS));
@@ -95,7 +98,38 @@ async function embedNext(
   });
 }
 
-function measured({ model }: Embedder, landmarks: (Float32Array | undefined)[]): EmbeddingSpace {
+/** Some servers answer 500 to a text that they cannot take, so a fault that keeps coming back is suspect too. */
+function mayBeTheTexts(error: unknown, failures: number): boolean {
+  const status = error instanceof EmbeddingError ? error.status : undefined;
+  if (status === undefined || status === 429) return false;
+  return [400, 413, 422].includes(status) || failures >= 2;
+}
+
+/**
+ * Embeds what the provider will take. A rejected batch is halved, which also finds the provider's batch size, and a
+ * rejected text is cut short, then left without a vector. Throws if the fault is the provider's own.
+ */
+async function embedBatch(
+  embedder: Embedder,
+  texts: readonly string[],
+  failures: number,
+  signal: AbortSignal,
+): Promise<Vectors> {
+  try {
+    return await embedder.embed(texts, signal);
+  } catch (error) {
+    if (!mayBeTheTexts(error, failures)) throw error;
+  }
+  // A provider that rejects even this says nothing about the texts.
+  await embedder.embed([LANDMARKS[0]], signal);
+  const again = (some: readonly string[]): Promise<Vectors> => embedBatch(embedder, some, failures, signal);
+  const half = texts.length >> 1;
+  if (half > 0) return [...(await again(texts.slice(0, half))), ...(await again(texts.slice(half)))];
+  const [text = ""] = texts;
+  return text.length > SHORT_TEXT ? again([text.slice(0, SHORT_TEXT)]) : [undefined];
+}
+
+function measured({ model }: Embedder, landmarks: Vectors): EmbeddingSpace {
   const vectors = landmarks.filter((vector) => vector !== undefined);
   if (vectors.length === 0) throw new Error("The embedding model refused every text.");
   return buildEmbeddingSpace(model, vectors);
