@@ -30,19 +30,15 @@ function listing(folder: string, files: StoredFile[]): CommandAnswer {
   const entries = [
     ...Map.groupBy(files, ({ path }) => /^[^/]+\/?/.exec(path.slice(prefix.length))?.[0] ?? ""),
   ];
-  const lines = entries
-    .slice(0, LISTED)
-    .map(
-      ([name, inside]) =>
-        `${inlineCode(name)} ${name.endsWith("/") ? formatCount(inside.length, "file") : formatTotalSize(inside)}`,
-    );
+  const lines = entries.slice(0, LISTED).map(([name, inside]) => {
+    const size = name.endsWith("/") ? formatCount(inside.length, "file") : formatTotalSize(inside);
+    return `${inlineCode(name)} ${size}`;
+  });
   const up = folder ? [{ label: "Up", command: `/files ${folder.replace(/\/?[^/]+$/, "")}`.trim() }] : [];
+  const down = entries.map(([name]) => ({ label: name, command: `/files ${prefix}${name}` }));
   return {
     text: bulletList(entries.length > LISTED ? [...lines, `and ${entries.length - LISTED} more`] : lines),
-    choices: [...up, ...entries.map(([name]) => ({ label: name, command: `/files ${prefix}${name}` }))].slice(
-      0,
-      MAX_CHOICES,
-    ),
+    choices: [...up, ...down].slice(0, MAX_CHOICES),
   };
 }
 

@@ -104,11 +104,7 @@ export const fileEndpoints = [
 ];
 
 /** A proxy that compresses a download marks its ETag as weak, so that mark is ignored. */
-function checkConditions(
-  given: z.infer<typeof Conditions>,
-  path: string,
-  file: StoredFile | undefined,
-): void {
+function checkConditions(given: z.infer<typeof Conditions>, path: string, file?: StoredFile): void {
   if (given["if-none-match"] && file) throw new UserError("stale", `"${path}" exists already.`);
   const tags = given["if-match"]?.split(",").map((tag) => tag.trim().replace(/^W\//, ""));
   if (tags && !(file && (tags.includes("*") || tags.includes(`"${file.key}"`))))
@@ -116,14 +112,8 @@ function checkConditions(
 }
 
 function show({ path, type, size, untrusted, fault, at }: StoredFile): z.infer<typeof ShownFile> {
-  return {
-    path,
-    type,
-    size,
-    untrusted,
-    unreadable: (!isImage(type) && fault) || undefined,
-    at: timestamp(at),
-  };
+  const unreadable = (!isImage(type) && fault) || undefined;
+  return { path, type, size, untrusted, unreadable, at: timestamp(at) };
 }
 
 /** Only an image keeps its type, so that nothing runs as a page even when a client makes a blob URL of it. */

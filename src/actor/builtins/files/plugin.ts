@@ -30,13 +30,9 @@ function persona({ actor, windowTokens }: TurnContext): TurnExtras {
     ({ path, text }) =>
       /\S/.test(text) && !(isSmallModel(windowTokens) && isDefaultPersona(path, Buffer.from(text))),
   );
-  return {
-    instructions: present
-      .map(
-        ({ path, text }) =>
-          `From your file ${path}:\n${formatTextPage(text, formatReadCall(path), 0, tokens).trim()}`,
-      )
-      .join("\n\n"),
-    untrusted: present.some(({ untrusted }) => untrusted),
-  };
+  const quoted = present.map(
+    ({ path, text }) =>
+      `From your file ${path}:\n${formatTextPage(text, formatReadCall(path), 0, tokens).trim()}`,
+  );
+  return { instructions: quoted.join("\n\n"), untrusted: present.some(({ untrusted }) => untrusted) };
 }

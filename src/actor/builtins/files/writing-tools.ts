@@ -23,13 +23,11 @@ function changing<Input extends { path: string }>(definition: ActorTool<Input>):
       definition.effect === "write" && isShared(context, path)
         ? "This file is shared with a room, so everyone there could read what I write."
         : undefined,
-    destination: (context, { path }) => ({
-      name:
-        isInstructionFile(context.actor, parseFilePath(path)) || isShared(context, path)
-          ? parseFilePath(path)
-          : "the workspace",
-      chosen: true,
-    }),
+    destination(context, input) {
+      const path = parseFilePath(input.path);
+      const needsOwnGrant = isInstructionFile(context.actor, path) || isShared(context, input.path);
+      return { name: needsOwnGrant ? path : "the workspace", chosen: true };
+    },
     approvalReason: ({ actor, tainted }, { path }) =>
       isInstructionFile(actor, parseFilePath(path)) && tainted()
         ? "I have read text from outside, and this changes my own instructions."
@@ -76,13 +74,8 @@ export const fileEdit = changing({
     const file = requireFile(db, parseWritablePath(change.path));
     if (file.fault || file.type === PDF)
       throw new Error(`"${file.path}" is not a text file that can be edited.`);
-    return write(
-      context,
-      file.path,
-      edited(readFileBytes(db, file).toString(), change),
-      file,
-      file.untrusted,
-    );
+    const text = edited(readFileBytes(db, file).toString(), change);
+    return write(context, file.path, text, file, file.untrusted);
   },
 });
 
@@ -114,14 +107,9 @@ async function write(
   signal.throwIfAborted();
   if (lookUpFile(actor.db, path)?.key !== old?.key)
     throw new Error(`"${path}" has just changed. Read it again.`);
+  const source = { uploaded: false, untrusted: untrusted || tainted() };
   const { file, previous } = trackChange(context, undoableFile, path, () =>
-    saveFile(
-      actor,
-      path,
-      content,
-      { uploaded: false, untrusted: untrusted || tainted() },
-      { tainted: tainted() },
-    ),
+    saveFile(actor, path, content, source, { tainted: tainted() }),
   );
   return `Saved ${path} (${file.size} bytes).${previous ? ` The earlier version is at ${previous}.` : ""}`;
 }
