@@ -4,7 +4,7 @@ import type { EraseTarget } from "../../../cortex/erase/erase-set.ts";
 import { type Choice, messagesFrom, readMessage } from "../../../cortex/messages/messages.ts";
 import { UserError } from "../../../platform/errors.ts";
 import { hash } from "../../../platform/hash.ts";
-import { bulletList, inlineCode } from "../../../platform/markdown.ts";
+import { bulletList, inlineCode, joinParagraphs } from "../../../platform/markdown.ts";
 import { eraseFromTurn, searchAccount } from "../../erasure/erase.ts";
 import type { Actor } from "../../interfaces/actor.ts";
 import type { ErasedItem } from "../../interfaces/eraser.ts";
@@ -56,10 +56,10 @@ export async function forgetInChat(actor: Actor, run: StartedRun, request: Reque
     if (choices?.some(({ command }) => parseConfirmation(command)?.question === question)) own.add(id);
   const preview = previewForgetting(actor, targets, shortlist, (item) => !item.run || !own.has(item.run));
   const { items, inside } = preview;
-  const unsearched = unsearchedFiles(actor, targets);
+  const unsearched = aboutUnsearched(unsearchedFiles(actor, targets));
   const erase = (report: string, within = false): Response => {
     const alsoMessages = exchange.filter((each) => own.has(each.run)).map(({ seq }) => seq);
-    const text = [report + remark, ...aboutUnsearched(unsearched)].join("\n\n");
+    const text = joinParagraphs(report + remark, unsearched);
     eraseFromTurn(actor, targets, run, text, { shortlist, within, alsoMessages });
     return { outcome: "erased", text };
   };
@@ -67,7 +67,7 @@ export async function forgetInChat(actor: Actor, run: StartedRun, request: Reque
   if (items.length + inside.length === 0) {
     // The command holds the words itself.
     if (isSeen || confirmation) return erase("Nothing else held that.");
-    return { outcome: "nothing", text: ["Nothing holds that.", ...aboutUnsearched(unsearched)].join("\n\n") };
+    return { outcome: "nothing", text: joinParagraphs("Nothing holds that.", unsearched) };
   }
   const chosen = confirmation?.within ? withInside(preview) : items;
   const ids = targets.flatMap((target) => ("id" in target ? target.id : []));
@@ -87,16 +87,12 @@ export async function forgetInChat(actor: Actor, run: StartedRun, request: Reque
   const unseen = items.length + inside.length - to;
   return {
     outcome: "asks",
-    text: [
-      ...(confirmation && from === 0
-        ? ["Nothing was erased, because this is no longer what I showed you."]
-        : []),
+    text: joinParagraphs(
+      confirmation && from === 0 ? "Nothing was erased, because this is no longer what I showed you." : "",
       ...describe(preview, from, to),
-      ...(unseen > 0
-        ? [`The list goes on with ${unseen} more. The Memory page shows all of it at once.`]
-        : []),
-      ...(from === 0 ? aboutUnsearched(unsearched) : []),
-    ].join("\n\n"),
+      unseen > 0 ? `The list goes on with ${unseen} more. The Memory page shows all of it at once.` : "",
+      from === 0 ? unsearched : "",
+    ),
     // Nothing is offered for erasing before it has been listed.
     choices: [
       ...(items.length > 0 && items.length <= to ? [button("Erase them", items)] : []),
@@ -145,10 +141,8 @@ function list(items: readonly ErasedItem[]): string {
   );
 }
 
-function aboutUnsearched(paths: readonly string[]): string[] {
-  if (paths.length === 0) return [];
+function aboutUnsearched(paths: readonly string[]): string {
+  if (paths.length === 0) return "";
   const more = paths.length > MAX_UNSEARCHED ? ` and ${paths.length - MAX_UNSEARCHED} more` : "";
-  return [
-    `I could not look into these files: ${paths.slice(0, MAX_UNSEARCHED).map(inlineCode).join(", ")}${more}.`,
-  ];
+  return `I could not look into these files: ${paths.slice(0, MAX_UNSEARCHED).map(inlineCode).join(", ")}${more}.`;
 }

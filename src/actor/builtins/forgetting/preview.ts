@@ -29,10 +29,8 @@ export function previewForgetting(
       .sort((a, b) => rank(a) - rank(b));
   const items = plan(false);
   const listed = new Set(items.map(identify));
-  return {
-    items,
-    inside: hasPhrase(targets) ? plan(true).filter((item) => !listed.has(identify(item))) : [],
-  };
+  const inside = hasPhrase(targets) ? plan(true).filter((item) => !listed.has(identify(item))) : [];
+  return { items, inside };
 }
 
 /** Everything that goes if matches inside other words count. */
@@ -54,10 +52,8 @@ export function unsearchedFiles({ db }: Actor, targets: readonly EraseTarget[]):
 }
 
 export function tally(items: readonly ErasedItem[]): string {
-  return Array.from(
-    Map.groupBy(items, ({ kind }) => kind),
-    ([kind, { length }]) => formatCount(length, kind),
-  ).join(", ");
+  const byKind = Map.groupBy(items, ({ kind }) => kind);
+  return Array.from(byKind, ([kind, { length }]) => formatCount(length, kind)).join(", ");
 }
 
 function hasPhrase(targets: readonly EraseTarget[]): boolean {

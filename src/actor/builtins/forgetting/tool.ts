@@ -53,10 +53,8 @@ export const memoryForget = tool({
     if (response.outcome !== "asks") {
       // It names the files that could not be searched.
       const files = filesIn(actor.db, "");
-      return {
-        text: response.text,
-        untrusted: files.some(({ fault, untrusted, uploaded }) => fault && untrusted && !uploaded),
-      };
+      const untrusted = files.some((file) => file.fault && file.untrusted && !file.uploaded);
+      return { text: response.text, untrusted };
     }
 
     const turn = actor.turns.get(run.id);
@@ -97,10 +95,8 @@ function targetsIn(calls: readonly ToolCall[]): EraseTarget[] {
 }
 
 /** A call for what the user has just been shown stands for its first button. Only they can include more. */
-function findConfirmation(
-  { actor: { db }, run }: ToolContext,
-  targets: EraseTarget[],
-): Confirmation | undefined {
+function findConfirmation({ actor, run }: ToolContext, targets: EraseTarget[]): Confirmation | undefined {
+  const { db } = actor;
   let spokeSince = 0;
   for (const message of messagesFrom(db, run.conversation, "before", run.question + 1).take(PREVIEW_WITHIN)) {
     if (message.role === "user") spokeSince++;
