@@ -63,9 +63,8 @@ export const emptySource: Rpc<Asked, void> = {
   run(actor, { home }) {
     const pointer = requireFrozen(actor, home);
     // Spending stays, or linking would reset the cap.
-    const kept = [spending, ...actor.linkers.flatMap(({ keptTables: keeps = [] }) => keeps)].map(
-      getTableName,
-    );
+    const ofLinkers = actor.linkers.flatMap(({ keptTables = [] }) => keptTables);
+    const kept = [spending, ...ofLinkers].map(getTableName);
     actor.db.transaction(() => {
       applyConfig(actor, {});
       emptyTables(actor.db, (name) => !kept.includes(name));

@@ -90,12 +90,10 @@ function buildMergeContext({ db }: Actor, link: Link): MergeContext {
   const { account } = link;
   return {
     link,
-    findNewKey: (kind, was) =>
-      db
-        .select()
-        .from(movedKeys)
-        .where(and(eq(movedKeys.account, account), eq(movedKeys.kind, kind), eq(movedKeys.was, was)))
-        .get()?.now,
+    findNewKey(kind, was) {
+      const moved = and(eq(movedKeys.account, account), eq(movedKeys.kind, kind), eq(movedKeys.was, was));
+      return db.select().from(movedKeys).where(moved).get()?.now;
+    },
     recordKey: (kind, was, now) => db.insert(movedKeys).values({ account, kind, was, now }).run(),
   };
 }
