@@ -17,12 +17,10 @@ export const memoryCommand: Command = {
       .take(SHOWN + 1)
       .toArray();
     if (found.length === 0) return words ? "No memory has those words." : "I remember nothing yet.";
-    const lines = found
-      .slice(0, SHOWN)
-      .map(
-        ({ id, version, head }) =>
-          `${id}${head.pinned ? " (pinned)" : ""}: ${inlineCode(renderMemory(version, "medium"))}`,
-      );
+    const lines = found.slice(0, SHOWN).map(({ id, version, head }) => {
+      const text = inlineCode(renderMemory(version, "medium"));
+      return `${id}${head.pinned ? " (pinned)" : ""}: ${text}`;
+    });
     const more = found.length > SHOWN ? "There are more. Add words to find them. " : "";
     return `${bulletList(lines)}\n\n${more}To erase one, send /forget and its id.`;
   },

@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { requireMemory } from "../../../cortex/access.ts";
 import { MEMORY_FORMS } from "../../../cortex/memory/forms.ts";
-import { listEdges } from "../../../cortex/memory/graph.ts";
+import { listEdges, MAX_HOPS, MAX_REACHED, removeEdge, walkGraph } from "../../../cortex/memory/graph.ts";
 import {
   amendMemory,
   createMemory,
+  linkMemories,
   listMemoryVersions,
   reviseMemory,
 } from "../../../cortex/memory/memories.ts";
@@ -18,15 +19,18 @@ import {
 } from "../../../cortex/memory/memory-types.ts";
 import { findMemories, MemoryFilter, withinBudget } from "../../../cortex/recall/find.ts";
 import { OWNER_VIEW } from "../../../cortex/scope.ts";
+import { EDGE_TYPES } from "../../../cortex/tables.ts";
+import type { Database } from "../../../platform/db/database.ts";
 import { UserError } from "../../../platform/errors.ts";
 import { requireStorage } from "../../billing/storage.ts";
 import { endpoint } from "../../http/endpoint.ts";
-import { EdgeBody } from "./graph-endpoints.ts";
 import { ShownMemory, ShownVersion, showMemory, showVersion } from "./response-schemas.ts";
 
 const ById = z.object({ id: z.string() });
 const NewHead = MemoryHead.omit({ tombstoned: true }).partial();
 const Revision = Claim.extend({ terms: SearchTerms.optional() });
+const EdgeBody = z.strictObject({ from: z.string(), type: z.enum(EDGE_TYPES), to: z.string() });
+const Graph = z.object({ memories: z.array(ShownMemory), edges: z.array(EdgeBody) });
 
 /** A type's own fields with others beside them, in one flat object. */
 function withData<Extra extends z.ZodRawShape>(
@@ -36,13 +40,8 @@ function withData<Extra extends z.ZodRawShape>(
   return z.discriminatedUnion("type", [first as z.ZodObject, ...rest]) as never;
 }
 
-function toDraft({
-  confidence,
-  validFrom,
-  validUntil,
-  terms,
-  ...data
-}: MemoryData & z.infer<typeof Revision>): MemoryDraft {
+function toDraft(revision: MemoryData & z.infer<typeof Revision>): MemoryDraft {
+  const { confidence, validFrom, validUntil, terms, ...data } = revision;
   return { data, author: "user", confidence, validFrom, validUntil, terms };
 }
 
@@ -57,13 +56,8 @@ export const memoryEndpoints = [
     response: ById,
     run(actor, { body: { scope, importance, tags, frames, pinned, ...version } }) {
       requireStorage(actor);
-      const id = createMemory(actor.db, OWNER_VIEW, toDraft(version), {
-        scope,
-        importance,
-        tags,
-        frames,
-        pinned,
-      });
+      const head = { scope, importance, tags, frames, pinned };
+      const id = createMemory(actor.db, OWNER_VIEW, toDraft(version), head);
       actor.emit("maintenance");
       return { id };
     },
@@ -93,7 +87,7 @@ export const memoryEndpoints = [
           "tokens: the next memory alone needs more. Raise it, or ask for a shorter form.",
         );
       return {
-        memories: page.map((memory) => showMemory(db, OWNER_VIEW, memory, query.form)),
+        memories: page.map((memory) => showMemory(db, memory, query.form)),
         next: more ? page.at(-1)?.key : undefined,
       };
     },
@@ -110,10 +104,8 @@ export const memoryEndpoints = [
     ),
     run({ db }, { params: { id } }) {
       const memory = requireMemory(db, OWNER_VIEW, id);
-      const versions = listMemoryVersions(db, memory).map((version) =>
-        showVersion(db, OWNER_VIEW, id, version),
-      );
-      return { ...showMemory(db, OWNER_VIEW, memory), versions, edges: listEdges(db, id) };
+      const versions = listMemoryVersions(db, memory).map((version) => showVersion(db, id, version));
+      return { ...showMemory(db, memory), versions, edges: listEdges(db, id) };
     },
   }),
   endpoint({
@@ -124,11 +116,10 @@ export const memoryEndpoints = [
     params: ById.extend({ version: z.coerce.number().int() }),
     response: ShownVersion,
     run({ db }, { params: { id, version } }) {
-      const found = listMemoryVersions(db, requireMemory(db, OWNER_VIEW, id)).find(
-        ({ number }) => number === version,
-      );
+      const versions = listMemoryVersions(db, requireMemory(db, OWNER_VIEW, id));
+      const found = versions.find(({ number }) => number === version);
       if (!found) throw new UserError("not_found", `The memory ${id} has no version ${version}.`);
-      return showVersion(db, OWNER_VIEW, id, found);
+      return showVersion(db, id, found);
     },
   }),
   endpoint({
@@ -143,7 +134,7 @@ export const memoryEndpoints = [
       requireStorage(actor);
       reviseMemory(actor.db, OWNER_VIEW, id, toDraft(body));
       actor.emit("maintenance");
-      return showMemory(actor.db, OWNER_VIEW, requireMemory(actor.db, OWNER_VIEW, id));
+      return showMemory(actor.db, requireMemory(actor.db, OWNER_VIEW, id));
     },
   }),
   endpoint({
@@ -156,7 +147,68 @@ export const memoryEndpoints = [
     response: ShownMemory,
     run({ db }, { params: { id }, body }) {
       amendMemory(db, OWNER_VIEW, id, body);
-      return showMemory(db, OWNER_VIEW, requireMemory(db, OWNER_VIEW, id));
+      return showMemory(db, requireMemory(db, OWNER_VIEW, id));
     },
   }),
 ];
+
+export const graphEndpoints = [
+  endpoint({
+    method: "get",
+    path: "/api/edges",
+    summary: `Read the latest memories, their edges and the memories at the far ends, ${MAX_REACHED} at most`,
+    scope: "memory:read",
+    query: z.object({ memories: z.coerce.number().int().min(1).max(MAX_REACHED).default(50) }),
+    response: Graph,
+    run({ db }, { query }) {
+      const latest = findMemories(db, OWNER_VIEW, {}).take(query.memories);
+      const ids = latest.map(({ id }) => id).toArray();
+      return showGraph(db, walkGraph(db, OWNER_VIEW, ids, { hops: 1, direction: "both" }));
+    },
+  }),
+  endpoint({
+    method: "post",
+    path: "/api/edges",
+    summary: "Link two memories",
+    scope: "memory",
+    body: EdgeBody,
+    status: 201,
+    response: EdgeBody,
+    run({ db }, { body }) {
+      linkMemories(db, OWNER_VIEW, body);
+      return body;
+    },
+  }),
+  endpoint({
+    method: "delete",
+    path: "/api/edges/{from}/{type}/{to}",
+    summary: "Remove a link",
+    scope: "memory",
+    params: EdgeBody,
+    response: EdgeBody,
+    run({ db }, { params }) {
+      removeEdge(db, OWNER_VIEW, params);
+      return params;
+    },
+  }),
+  endpoint({
+    method: "get",
+    path: "/api/memories/{id}/graph",
+    summary: `Walk the edges from a memory, to the nearest ${MAX_REACHED} at most`,
+    scope: "memory:read",
+    params: z.object({ id: z.string() }),
+    query: z.object({
+      hops: z.coerce.number().int().min(1).max(MAX_HOPS).default(1),
+      direction: z.enum(["out", "in", "both"]).default("both"),
+      type: z.union([EdgeBody.shape.type, z.array(EdgeBody.shape.type)], "is not a type of edge").optional(),
+    }),
+    response: Graph,
+    run({ db }, { params: { id }, query: { hops, direction, type } }) {
+      return showGraph(db, walkGraph(db, OWNER_VIEW, id, { hops, direction, types: type && [type].flat() }));
+    },
+  }),
+];
+
+function showGraph(db: Database, { memories, edges }: ReturnType<typeof walkGraph>): z.infer<typeof Graph> {
+  return { memories: memories.map((memory) => showMemory(db, memory, "medium")), edges };
+}

@@ -1,11 +1,9 @@
 import type { Plugin } from "../../interfaces/plugin.ts";
 import { memoryCommand } from "./command.ts";
-import { graphEndpoints } from "./graph-endpoints.ts";
 import { indexMergeJob, scheduleIndexMerge } from "./index-merge.ts";
-import { memoryEndpoints } from "./memory-endpoints.ts";
-import { profileEndpoint } from "./profile-endpoint.ts";
+import { graphEndpoints, memoryEndpoints } from "./memory-endpoints.ts";
 import { memoryList, memoryRead, memoryRecall } from "./reading-tools.ts";
-import { recallEndpoints } from "./recall-endpoints.ts";
+import { profileEndpoint, recallEndpoints } from "./recall-endpoints.ts";
 import { undoableLink, undoableMemory } from "./undo.ts";
 import { memoryEdit, memoryLink, remember } from "./writing-tools.ts";
 

@@ -81,16 +81,9 @@ export const memoryRead = tool({
     const { importance, tags, pinned, tombstoned } = memory.head;
     // Earlier versions may be from before the owner moved it to where others can read.
     const versions = listMemoryVersions(db, memory, view.writes === "owner" ? VERSIONS_SHOWN : 1).reverse();
+    const flags = [pinned && "pinned", tombstoned && "retired"].filter(Boolean);
     const text = [
-      [
-        memory.type,
-        `importance ${importance}`,
-        pinned && "pinned",
-        tombstoned && "retired",
-        ...tags.map((tag) => `#${tag}`),
-      ]
-        .filter(Boolean)
-        .join(", "),
+      [memory.type, `importance ${importance}`, ...flags, ...tags.map((tag) => `#${tag}`)].join(", "),
       ...versions.map((version, age) => {
         const text = renderMemory(version, age === 0 ? "full" : "short");
         return `Version ${version.number}, ${sourceInWords(readVersionSource(db, view, version))}: ${text}`;
@@ -98,9 +91,7 @@ export const memoryRead = tool({
       ...edges.slice(0, LIST.limit).map(({ from, type, to }) => `${from} ${type} ${to}`),
       ...withinBudget(linked, LIST).page.map((other) => memoryLine(other, LIST.form)),
     ].join("\n");
-    return {
-      text,
-      untrusted: [...versions, ...linked.map(({ version }) => version)].some(({ untrusted }) => untrusted),
-    };
+    const quoted = [...versions, ...linked.map(({ version }) => version)];
+    return { text, untrusted: quoted.some(({ untrusted }) => untrusted) };
   },
 });

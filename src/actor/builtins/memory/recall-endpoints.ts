@@ -1,15 +1,22 @@
 import { z } from "zod";
-import { findStoredMemory } from "../../../cortex/journal/projection.ts";
+import { requireMemory } from "../../../cortex/access.ts";
+import { findStoredMemory, requireNotRebuilding } from "../../../cortex/journal/projection.ts";
 import { attestError, findAttestation } from "../../../cortex/memory/attest.ts";
 import { OUTCOMES } from "../../../cortex/memory/salience.ts";
 import { currentWeights } from "../../../cortex/memory/usage.ts";
 import { type RecallHit, recall } from "../../../cortex/recall/recall.ts";
+import { selectProfile } from "../../../cortex/recall/standing-profile.ts";
 import { OWNER_VIEW, PRIVATE_VIEW, Scope } from "../../../cortex/scope.ts";
 import type { Database } from "../../../platform/db/database.ts";
 import { UserError } from "../../../platform/errors.ts";
+import { findSettingProblems } from "../../../platform/settings.ts";
+import { MODEL_DEFAULTS, modelSettings } from "../../config/model-settings.ts";
+import { resolveAnswerer } from "../../config/teams.ts";
 import { conversationNames } from "../../conversations/conversations.ts";
 import { endpoint, Timestamp, timestamp } from "../../http/endpoint.ts";
+import type { Actor } from "../../interfaces/actor.ts";
 import { buildRecallQuery } from "../../models/embedding.ts";
+import { resolveModel } from "../../models/models.ts";
 import { requireRun } from "../../runs/runs.ts";
 import { readVersionSource, ShownMemory, Source, showMemory } from "./response-schemas.ts";
 
@@ -39,6 +46,31 @@ const ShownHit = z.discriminatedUnion("kind", [
 
 const ByRun = z.object({ id: z.string() });
 const Attested = z.object({ outcome: z.enum(OUTCOMES).optional(), memories: z.array(ShownMemory) });
+
+export const profileEndpoint = endpoint({
+  method: "get",
+  path: "/api/memories/profile",
+  summary: "Read the standing profile: the memories that every private prompt holds",
+  scope: "memory:read",
+  response: z.object({
+    memories: z.array(ShownMemory),
+    whole: z.boolean().describe("False if less important memories were left out, and are found by recall"),
+  }),
+  run(actor) {
+    const { db } = actor;
+    requireNotRebuilding(db);
+    const { entries, whole } = selectProfile(db, PRIVATE_VIEW, Date.now(), usualWindow(actor));
+    const memories = entries.map(({ id }) => showMemory(db, requireMemory(db, OWNER_VIEW, id), "medium"));
+    return { memories, whole };
+  },
+});
+
+/** The window of the default agent's model. It has a default, since memory can be read even where no model is set up. */
+function usualWindow(actor: Actor): number {
+  if (findSettingProblems(modelSettings, actor.env).length > 0) return MODEL_DEFAULTS.windowTokens;
+  return resolveModel(actor, { name: resolveAnswerer(actor, undefined, null).model, cause: "chat" })
+    .windowTokens;
+}
 
 export const recallEndpoints = [
   endpoint({
@@ -95,16 +127,8 @@ function showHit(db: Database, hit: RecallHit, conversations: Map<number, string
   if (hit.kind === "memory") {
     const { id, text, type, version } = hit.memory;
     const contradictions = hit.contradictions.map((other) => ({ id: other.id, text: other.text }));
-    return {
-      kind: "memory",
-      id,
-      text,
-      score,
-      outdated,
-      type,
-      source: readVersionSource(db, OWNER_VIEW, version),
-      contradictions,
-    };
+    const source = readVersionSource(db, OWNER_VIEW, version);
+    return { kind: "memory", id, text, score, outdated, type, source, contradictions };
   }
   const { id, text, role, speaker, at, conversation } = hit.message;
   return {
@@ -123,5 +147,5 @@ function showHit(db: Database, hit: RecallHit, conversations: Map<number, string
 function showAttestation(db: Database, run: string): z.infer<typeof Attested> {
   const { outcome, cited = [] } = findAttestation(db, requireRun(db, run).id) ?? {};
   const memories = cited.flatMap((id) => findStoredMemory(db, id) ?? []);
-  return { outcome, memories: memories.map((memory) => showMemory(db, OWNER_VIEW, memory)) };
+  return { outcome, memories: memories.map((memory) => showMemory(db, memory)) };
 }

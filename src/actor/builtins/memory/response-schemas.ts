@@ -16,7 +16,7 @@ import { currentWeights, readMemoryUsage, readSalienceFactors } from "../../../c
 import { isCurrent } from "../../../cortex/memory/validity.ts";
 import { findMessage } from "../../../cortex/messages/messages.ts";
 import { quoteLine } from "../../../cortex/recall/lines.ts";
-import { canRead, type MemoryView } from "../../../cortex/scope.ts";
+import { canRead, type MemoryView, OWNER_VIEW } from "../../../cortex/scope.ts";
 import { clipToTokens } from "../../../cortex/tokens.ts";
 import type { Database } from "../../../platform/db/database.ts";
 import { readConversation } from "../../conversations/conversations.ts";
@@ -58,7 +58,6 @@ export const ShownMemory = z.intersection(ShownVersion, MemoryFields).meta({ id:
 
 export function showVersion(
   db: Database,
-  view: MemoryView,
   id: string,
   version: MemoryVersion,
   form: MemoryForm = "full",
@@ -73,22 +72,18 @@ export function showVersion(
     validFrom,
     validUntil,
     terms,
-    source: readVersionSource(db, view, version),
+    source: readVersionSource(db, OWNER_VIEW, version),
     untrusted: version.untrusted === true,
   };
 }
 
-export function showMemory(
-  db: Database,
-  view: MemoryView,
-  memory: Memory,
-  form?: MemoryForm,
-): z.infer<typeof ShownMemory> {
+/** For the owner only, since it quotes its source from any scope. */
+export function showMemory(db: Database, memory: Memory, form?: MemoryForm): z.infer<typeof ShownMemory> {
   const { id, version, head } = memory;
   const { accesses, citations } = readMemoryUsage(db, id);
   return {
     id,
-    ...showVersion(db, view, id, version, form),
+    ...showVersion(db, id, version, form),
     ...head,
     current: isCurrent(db, memory, Date.now()),
     salience: salience(readSalienceFactors(db, memory), currentWeights(db)),

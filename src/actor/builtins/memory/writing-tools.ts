@@ -18,6 +18,7 @@ import {
   MemoryHead,
   MemoryType,
 } from "../../../cortex/memory/memory-types.ts";
+import { sentencesIn, significantWords } from "../../../cortex/memory/restatement.ts";
 import { messagesBefore } from "../../../cortex/messages/messages.ts";
 import { canChange } from "../../../cortex/scope.ts";
 import { EDGE_TYPES } from "../../../cortex/tables.ts";
@@ -26,10 +27,16 @@ import { trackChange, trackCreation } from "../../approvals/track-change.ts";
 import { getDelegator } from "../../audience/parent-turns.ts";
 import { listShares } from "../../conversations/shares.ts";
 import { type ToolContext, tool } from "../../interfaces/tool.ts";
+import { readQuestions } from "../../runs/batching.ts";
+import { ownWords } from "../../runs/own-words.ts";
 import { linkRef, undoableLink, undoableMemory } from "./undo.ts";
-import { inUsersWords } from "./users-words.ts";
 
 const RULE_IMPORTANCE = 9;
+const MAX_QUOTED_LENGTH = 500;
+const DEFAULT_FIELDS: Record<string, object> = {
+  preference: { topic: "general" },
+  capability: { subject: "The user" },
+};
 const Statement = z.string().trim().min(1).max(4000);
 /** Some providers refuse an object with no properties. Otherwise it is left open so that the tools stay short to describe. What is wrong with them goes back to the model. */
 const Details = z.looseObject({ importance: z.number().optional() }).optional();
@@ -57,18 +64,10 @@ export const remember = tool({
   visible: () => true,
   shared: true,
   run(context, { statement, type = "fact", details }) {
-    const {
-      actor: { db },
-      view,
-    } = context;
-    const required = { preference: { topic: "general" }, capability: { subject: "The user" } }[
-      type as string
-    ];
-    const { draft, head } = readDetails(
-      context,
-      { type, ...required },
-      { ...details, [MAIN_FIELD[type]]: statement },
-    );
+    const { db } = context.actor;
+    const { view } = context;
+    const given = { ...details, [MAIN_FIELD[type]]: statement };
+    const { draft, head } = readDetails(context, { type, ...DEFAULT_FIELDS[type] }, given);
     const quotation = draft.untrusted && inUsersWords(context, statement);
     const stored = quotation || draft;
     const known = findDuplicate(db, view, stored);
@@ -186,13 +185,28 @@ function readDetails(
   };
 }
 
+/**
+ * In a turn that has read outside text, the model's words are not trusted. The user's still are. This returns the
+ * sentence of the user's message that a statement repeats, as a trusted draft. It is the whole sentence and a
+ * plain fact, since a steered model could drop a "never" or file a request as a rule. Write-back files it properly.
+ */
+function inUsersWords({ actor: { db }, run }: ToolContext, statement: string): MemoryDraft | undefined {
+  const words = significantWords(statement);
+  const sentences = readQuestions(db, run).flatMap((message) => {
+    const said = ownWords(message, run);
+    return [...sentencesIn(said), said].map((text) => ({ text: text.trim(), source: message.seq }));
+  });
+  const found = sentences.find(
+    ({ text }) =>
+      text.length <= MAX_QUOTED_LENGTH && words.size > 0 && words.isSubsetOf(significantWords(text)),
+  );
+  return found && { data: { type: "fact", statement: found.text }, author: "agent", source: found.source };
+}
+
 /** Correcting a memory that the last answer drew on shows that the answer was wrong. */
 function blameLastAnswer({ actor: { db }, view, run }: ToolContext, id: string): void {
-  const [last] = messagesBefore(db, view, {
-    conversation: run.conversation,
-    before: run.question,
-    limit: 1,
-  }).lines;
+  const page = { conversation: run.conversation, before: run.question, limit: 1 };
+  const [last] = messagesBefore(db, view, page).lines;
   if (last?.run && findAttestation(db, last.run)?.cited.includes(id)) attestError(db, last.run);
 }
 
