@@ -25,7 +25,7 @@ import { requireSameRoot } from "./archive/verify.ts";
 import { afterOtherCalls, requireEmpty } from "./emptiness.ts";
 import { checkReferences, importRow } from "./rows.ts";
 
-export interface Imported {
+interface Imported {
   root: string;
   entries: number;
   warnings: string[];
@@ -83,13 +83,11 @@ function requireFit(actor: Actor, { manifest, unpackedBytes }: Archive): void {
       `The export unpacks to ${Math.ceil(unpackedBytes / MB)} MB, which does not fit in the plan's ${storageMb} MB of storage.`,
     );
   }
-  const known = listTables(actor, "portable", "exportOnly", "derived", "excluded").map(({ table }) =>
-    getTableName(table),
+  const tables = listTables(actor, "portable", "exportOnly", "derived", "excluded");
+  const known = [...tables.map(({ table }) => getTableName(table)), CONTENTS, UNINDEXED_SHEET];
+  const unknown = Object.keys(manifest.sheets).find(
+    (sheet) => manifest.sheets[sheet]?.length && !known.includes(sheet),
   );
-  const [unknown] =
-    Object.entries(manifest.sheets).find(
-      ([sheet, names]) => names.length > 0 && ![...known, CONTENTS, UNINDEXED_SHEET].includes(sheet),
-    ) ?? [];
   if (unknown)
     throw new UserError(
       "invalid",
@@ -148,9 +146,8 @@ async function holdLast({ actor, archive }: Importing): Promise<() => void> {
   const rows = new Map<TablePolicy, ArchiveLine[]>();
   for (const rule of listTables(actor, "portable").filter(({ overwrites }) => overwrites))
     rows.set(rule, await hold(getTableName(rule.table)));
-  const values = new Map(
-    (await hold(getTableName(kvTable))).map(({ fields }) => [fields.name, fields.value]),
-  );
+  const kvLines = await hold(getTableName(kvTable));
+  const values = new Map(kvLines.map(({ fields }) => [fields.name, fields.value]));
   return () => {
     for (const [rule, lines] of rows) for (const line of lines) importRow(actor, rule, line);
     for (const { name, write } of listPortableKvs(actor)) {

@@ -44,10 +44,8 @@ export function* readableTexts(actor: Actor, blank: Redactor): Generator<TextFil
   for (let n = 0; n < OWN_FILES; n++) {
     const { done, value } = rest.next();
     if (done) return;
-    yield [
-      `conversations/${safeName(`${value.key} ${blank(value.title)}`)}.md`,
-      transcript(db, value, blank),
-    ];
+    const name = safeName(`${value.key} ${blank(value.title)}`);
+    yield [`conversations/${name}.md`, transcript(db, value, blank)];
   }
   yield ["conversations/older.md", rest.flatMap((conversation) => transcript(db, conversation, blank))];
 }

@@ -36,10 +36,8 @@ export function snapshotAccount(actor: Actor, keep: WriteEntry): Omit<ExportMani
   for (const [name, pieces] of readableTexts(actor, blank)) keepText(keep, name, pieces);
   sheet(CONTENTS, keepFiles(actor, keep));
   sheet(UNINDEXED_SHEET, unindexedMessages(db));
-  sheet(
-    getTableName(kvTable),
-    listPortableKvs(actor).map(({ name, read }) => ({ name, value: read(db) })),
-  );
+  const values = listPortableKvs(actor).map(({ name, read }) => ({ name, value: read(db) }));
+  sheet(getTableName(kvTable), values);
   for (const rule of listTables(actor, "portable", "exportOnly"))
     sheet(getTableName(rule.table), exportedRows(db, rule, blank));
 

@@ -43,13 +43,10 @@ export async function verifyArchiveJournal(
     inspect?.(entry, body);
     if (kind === "link") edges.set(subject, commitment);
     if (kind === "unlink") edges.delete(subject);
-    if (kind === "write" || kind === "head")
-      memories.set(subject, {
-        write: commitment,
-        head: commitment,
-        ...memories.get(subject),
-        [kind]: commitment,
-      });
+    if (kind === "write" || kind === "head") {
+      const known = memories.get(subject) ?? { write: commitment, head: commitment };
+      memories.set(subject, { ...known, [kind]: commitment });
+    }
   }
   const entries = peaks.length - 1;
   const parts = {
@@ -65,10 +62,8 @@ export async function verifyArchiveJournal(
   return manifest;
 }
 
-export function requireSameRoot(
-  { manifest: { journal: stated } }: Archive,
-  { root, entries }: Manifest,
-): void {
+export function requireSameRoot(archive: Archive, { root, entries }: Manifest): void {
+  const stated = archive.manifest.journal;
   if (root === stated.root) return;
   throw new UserError(
     "invalid",
@@ -111,9 +106,8 @@ async function* checkedEntries(
 }
 
 function treeRoot(namespace: TreeNamespace, leaves: Iterable<[string, string]>): string {
-  return hashTree(
-    buildTree(Array.from(leaves, ([subject, value]) => ({ key: treeKey(namespace, subject), value }))),
-  );
+  const keyed = Array.from(leaves, ([subject, value]) => ({ key: treeKey(namespace, subject), value }));
+  return hashTree(buildTree(keyed));
 }
 
 function parsed<Value>(schema: z.ZodType<Value>, { where, fields }: ArchiveLine): Value {
