@@ -12,12 +12,10 @@ export const secrets: Plugin = {
   name: "secrets",
   on: {
     prepareTurn({ actor, private: isPrivate }) {
-      const names = isPrivate
-        ? listSecrets(actor).map(({ name, destination }) => `{{secret:${name}}} (for ${destination})`)
-        : [];
-      return names.length > 0
-        ? { instructions: `In a request, these stand for the user's secrets: ${names.join(", ")}.` }
-        : undefined;
+      const stored = isPrivate ? listSecrets(actor) : [];
+      if (stored.length === 0) return undefined;
+      const names = stored.map(({ name, destination }) => `{{secret:${name}}} (for ${destination})`);
+      return { instructions: `In a request, these stand for the user's secrets: ${names.join(", ")}.` };
     },
   },
   http: {
