@@ -6,7 +6,7 @@ import { formatCount } from "../../../cortex/recall/lines.ts";
 import { OWNER_VIEW } from "../../../cortex/scope.ts";
 import { clipToTokens } from "../../../cortex/tokens.ts";
 import { UserError } from "../../../platform/errors.ts";
-import { bulletList, inlineCode } from "../../../platform/markdown.ts";
+import { bulletList, inlineCode, joinParagraphs } from "../../../platform/markdown.ts";
 import { resetGuestStorage } from "../../billing/guest-storage.ts";
 import { commandUsageError } from "../../commands/command.ts";
 import { listRoomConversations, UNTITLED, updateConversation } from "../../conversations/conversations.ts";
@@ -67,13 +67,11 @@ export const clearCommand: Command = {
     const lines = items.map(({ kind, text = "" }) => `${kind}: ${inlineCode(text)}`);
     const command = `/clear_room ${room.id} confirm`;
     return {
-      text: [
+      text: joinParagraphs(
         `This erases my copy of ${summary}${lines.length > 0 ? ", and these:" : "."}`,
         bulletList(lines),
         `The room itself goes on showing what was said. To go ahead, send ${inlineCode(command)}.`,
-      ]
-        .filter(Boolean)
-        .join("\n\n"),
+      ),
       choices: [{ label: "Erase", command }],
     };
   },
@@ -99,10 +97,8 @@ function clearRoom(actor: Actor, { channel, id: room, scope }: SharedRoom, previ
         })),
       ...actor.emit("findRoomData", { channel, room }).flatMap((found) => [...found]),
     ];
-    const conversationPlan = planErasure(
-      actor,
-      keys.map((conversation) => ({ conversation, keepMemories: true })),
-    );
+    const targets = keys.map((conversation) => ({ conversation, keepMemories: true }));
+    const conversationPlan = planErasure(actor, targets);
     if (!preview) {
       for (const match of matches) match.erase();
       conversationPlan.erase();

@@ -41,11 +41,9 @@ export const roomShare = tool({
     const { db } = actor;
     if (action === "list") {
       const rooms = await listRooms(actor);
+      const text = rooms.map((room) => describeShares(db, room)).join("\n") || "There are no rooms.";
       // Other people name rooms.
-      return {
-        text: rooms.map((room) => describeShares(db, room)).join("\n") || "There are no rooms.",
-        untrusted: true,
-      };
+      return { text, untrusted: true };
     }
     if (!given || !what) throw new Error("say which room, and what.");
     const room = await requireRoom(actor, given);

@@ -26,9 +26,8 @@ export function findShareable(db: Database, what: string): Shareable | undefined
   const memory = findStoredMemory(db, what);
   if (memory) return { kind: "memory", ref: memory.id, version: memory.version.number };
   const file = findFile(db, parseFolderPath(what));
-  return file && getFileArea(file.path) === "files"
-    ? { kind: "file", ref: file.path, version: null }
-    : undefined;
+  if (!file || getFileArea(file.path) !== "files") return undefined;
+  return { kind: "file", ref: file.path, version: null };
 }
 
 export function requireShareable(db: Database, what: string): Shareable {
@@ -42,14 +41,13 @@ export function readShareLabel(db: Database, { kind, ref }: Shareable): string {
   return (kind === "memory" && findStoredMemory(db, ref)?.text) || ref;
 }
 
-export function share(db: Database, { scope }: Pick<SharedRoom, "scope">, thing: Shareable): void {
+export function share(db: Database, { scope }: SharedRoom, thing: Shareable): void {
   if (listShares(db, scope).filter(({ ref }) => ref !== thing.ref).length >= MAX_GRANTED)
     throw new UserError("too_large", `At most ${MAX_GRANTED} things can be shared with one room.`);
   saveShare(db, { ...thing, scope });
 }
 
-/** Returns how many things it took back. */
-export function unshare(actor: Actor, room: Omit<SharedRoom, "names">, what: string): number {
+export function unshare(actor: Actor, room: SharedRoom, what: string): void {
   const { db } = actor;
   const shares = listShares(db, room.scope).filter(
     ({ ref }) => what === ALL || ref === parseFolderPath(what),
@@ -63,23 +61,19 @@ export function unshare(actor: Actor, room: Omit<SharedRoom, "names">, what: str
     for (const each of shares) dropShare(db, each);
     dropReadings(actor, room);
   });
-  return shares.length;
 }
 
 /** Erases the steps, summaries and results that may quote what is no longer shared. The room's messages stay. */
-function dropReadings(actor: Actor, { channel, id, scope }: Omit<SharedRoom, "names">): void {
+function dropReadings(actor: Actor, { channel, id, scope }: SharedRoom): void {
   const { db, turns } = actor;
+  const view = { reads: [scope], writes: scope };
   for (const { key } of listRoomConversations(db, channel, id)) {
     for (const run of openRuns(db, key)) {
       if (run.scope === scope && (turns.has(run.id) || readSteps(db, run.id).length > 0))
         stopTurn(actor, run.id);
     }
     for (let before: number | undefined = Number.MAX_SAFE_INTEGER; before; ) {
-      const { lines, next } = messagesBefore(
-        db,
-        { reads: [scope], writes: scope },
-        { conversation: key, before, limit: PAGE },
-      );
+      const { lines, next } = messagesBefore(db, view, { conversation: key, before, limit: PAGE });
       for (const { run, steps } of lines) if (run && steps > 0) dropSteps(db, run);
       before = next;
     }
