@@ -43,11 +43,10 @@ export const toolSearchTool = tool({
       .slice(0, FOUND)
       .map((each) => each.tool);
     const found = named.length > 0 ? named : matching;
-    if (found.length === 0)
-      return `No tool matches. Some names: ${tools
-        .slice(-NAMES_SHOWN)
-        .map(({ name }) => name)
-        .join(", ")}`;
+    if (found.length === 0) {
+      const names = tools.slice(-NAMES_SHOWN).map(({ name }) => name);
+      return `No tool matches. Some names: ${names.join(", ")}`;
+    }
     return {
       text: `You can call these now:\n${found.map(({ name, description }) => `- ${name}: ${clipToTokens(description, 40)}`).join("\n")}`,
       reveals: found.map(({ name }) => name),
