@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { formatCount } from "../../../cortex/recall/lines.ts";
-import { bulletList } from "../../../platform/markdown.ts";
+import { bulletList, joinParagraphs } from "../../../platform/markdown.ts";
 import { getTimeZone, localTime } from "../../account/profile.ts";
 import { getAccountPlan, PlanLimits } from "../../billing/limits.ts";
 import { capLiftsAt, spendingSince, tokensLeft } from "../../billing/meter.ts";
@@ -33,14 +33,12 @@ const command: Command = {
       ([cause, rows]) => `${cause}: ${describeUsage(rows)}`,
     );
     const left = formatCount(Math.max(0, tokensLeft(actor)), "token");
-    return [
+    return joinParagraphs(
       `Today: ${describeUsage(today)}.`,
-      causes.length > 1 && bulletList(causes),
+      causes.length > 1 ? bulletList(causes) : "",
       `In ${DAYS_SHOWN} days: ${describeUsage(spendingSince(db, DAYS_SHOWN))}.`,
       `You have ${left} left until ${localTime(capLiftsAt(), getTimeZone(db))}.`,
-    ]
-      .filter(Boolean)
-      .join("\n\n");
+    );
   },
 };
 
