@@ -28,8 +28,15 @@ import {
 } from "../../actor/index.ts";
 import { findMessage, messagesFrom } from "../../cortex/index.ts";
 import { durationMs, Interval, type Job, kv, logError, UserError } from "../../platform/index.ts";
-import { type AutomatrixBudget, isOpportunityStale, ranked, reasonToRest } from "./governor.ts";
-import { dropOpportunities, isOpportunityOpen, listByStatus, listOpportunities, setStatus } from "./queue.ts";
+import {
+  dropOpportunities,
+  isOpen,
+  isStale,
+  listByStatus,
+  listOpportunities,
+  openQueue,
+  setStatus,
+} from "./queue.ts";
 import { readScanInput, scan } from "./scan.ts";
 import type { Opportunity } from "./tables.ts";
 
@@ -37,6 +44,8 @@ export const AUTOMATRIX_ID = "automatrix";
 const WORK = { lane: AUTOMATRIX_ID, job: AUTOMATRIX_ID, ref: "" };
 const ASKED = "asked";
 
+/** The share of the day's tokens that is left for what the user asks for. */
+const RESERVE = 0.5;
 export const AUTOMATRIX_STATES = ["off", "paused", "on"] as const;
 
 const Settings = z.strictObject({
@@ -129,12 +138,17 @@ export function getAutomatrixState(actor: Actor): (typeof AUTOMATRIX_STATES)[num
   return isJobPaused(actor, AUTOMATRIX_ID) ? "paused" : "on";
 }
 
-export function readAutomatrixBudget(actor: Actor): AutomatrixBudget {
-  return {
-    runsLeft: Math.max(0, getConfig(actor, automatrixSection).runs_per_day - runsToday(actor)),
-    tokensLeft: tokensLeft(actor),
-    dailyTokens: getAccountPlan(actor).limits.dailyTokens,
-  };
+export function runsLeft(actor: Actor): number {
+  return Math.max(0, getConfig(actor, automatrixSection).runs_per_day - runsToday(actor));
+}
+
+/** Why nothing more starts today, or undefined. */
+function reasonToRest(actor: Actor): string | undefined {
+  if (runsLeft(actor) <= 0) return "Today's runs are used up.";
+  const reserved = getAccountPlan(actor).limits.dailyTokens * RESERVE;
+  return tokensLeft(actor) < reserved
+    ? "The rest of today's tokens are kept for your own messages."
+    : undefined;
 }
 
 /** For when there may be something new to look at. */
@@ -151,7 +165,7 @@ export function restartAutomatrix(actor: Actor): void {
 /** Starts now, even outside the active hours, if the allowance permits. */
 export function lookNow(actor: Actor): void {
   const state = getAutomatrixState(actor);
-  const fault = state === "on" ? reasonToRest(readAutomatrixBudget(actor)) : `Automatrix is ${state}.`;
+  const fault = state === "on" ? reasonToRest(actor) : `Automatrix is ${state}.`;
   if (fault || isJobBusy(actor, AUTOMATRIX_ID))
     throw new UserError("conflict", fault ?? "The last run is not over yet.");
   actor.agenda.schedule({ ...WORK, ref: ASKED }, Date.now());
@@ -160,11 +174,11 @@ export function lookNow(actor: Actor): void {
 export function dismiss(actor: Actor, id: string): void {
   const found = listOpportunities(actor.db).find((each) => each.id === id);
   if (!found) throw new UserError("not_found", `There is no opportunity "${id}".`);
-  if (isOpportunityOpen(found)) halt(actor, found, "dismissed");
+  if (isOpen(found)) halt(actor, found, "dismissed");
 }
 
 export function dismissAll(actor: Actor): void {
-  for (const open of listOpportunities(actor.db).filter(isOpportunityOpen)) halt(actor, open, "dismissed");
+  for (const open of listOpportunities(actor.db).filter(isOpen)) halt(actor, open, "dismissed");
 }
 
 /** The status comes first, so that the run's ending does not count it as failed. */
@@ -185,11 +199,11 @@ function isOpportunityRun({ db }: Actor, { conversation }: JobRun, { task }: Opp
 function startBest(actor: Actor): void {
   const { db } = actor;
   for (const queued of listByStatus(db, "queued"))
-    if (isOpportunityStale(queued, Date.now())) setStatus(db, queued, "expired");
-  if (isJobBusy(actor, AUTOMATRIX_ID) || reasonToRest(readAutomatrixBudget(actor))) return;
+    if (isStale(queued, Date.now())) setStatus(db, queued, "expired");
+  if (isJobBusy(actor, AUTOMATRIX_ID) || reasonToRest(actor)) return;
   // A run that forgetting stopped in the queue ends without a word.
   for (const left of listByStatus(db, "running")) setStatus(db, left, "failed");
-  const [best] = ranked(listByStatus(db, "queued"));
+  const [best] = openQueue(db);
   if (!best) return;
   const options = resolveJobOptions(actor, getConfig(actor, automatrixSection), "Automatrix");
   const source = best.message ? findMessage(db, best.message)?.conversation : undefined;
@@ -216,6 +230,6 @@ function nextLook(actor: Actor): number {
 
 function firstAllowed(actor: Actor, from: number): number {
   const { active_hours, timezone } = getConfig(actor, automatrixSection);
-  const earliest = reasonToRest(readAutomatrixBudget(actor)) ? Math.max(from, capLiftsAt()) : from;
+  const earliest = reasonToRest(actor) ? Math.max(from, capLiftsAt()) : from;
   return nextActiveTime(active_hours, timezone ?? getTimeZone(actor.db) ?? "UTC", earliest);
 }

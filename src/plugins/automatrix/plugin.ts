@@ -1,16 +1,25 @@
 import { z } from "zod";
 import {
   type Actor,
+  buildTriggerButtons,
+  type Command,
+  type CommandAnswer,
+  commandUsageError,
   createControlEndpoint,
+  describeJobHistory,
   endpoint,
+  firstWord,
   getConfig,
   JobRunResponse,
   type Plugin,
   portable,
   readJobHistory,
+  STATE_LABELS,
+  setTriggerEnabled,
   Timestamp,
   timestamp,
 } from "../../actor/index.ts";
+import { bulletList, inlineCode, joinParagraphs } from "../../platform/index.ts";
 import {
   AUTOMATRIX_ID,
   AUTOMATRIX_STATES,
@@ -22,24 +31,17 @@ import {
   lookJob,
   lookNow,
   opportunityEraser,
-  readAutomatrixBudget,
   restartAutomatrix,
+  runsLeft,
   wakeAutomatrix,
 } from "./automatrix.ts";
-import { automatrixCommand } from "./command.ts";
-import {
-  addOpportunity,
-  isOpportunityOpen,
-  listOpportunities,
-  OpportunityTask,
-  openQueue,
-  opportunityMerger,
-  Value,
-} from "./queue.ts";
+import { addOpportunity, listSettled, openQueue, opportunityMerger, Task, Value } from "./queue.ts";
 import { lastSeen } from "./scan.ts";
 import { OPPORTUNITY_STATUSES, type Opportunity, opportunities } from "./tables.ts";
-import { automatrixTool } from "./tool.ts";
-import { undoableOpportunity } from "./undo.ts";
+import { automatrixTool, undoableOpportunity } from "./tool.ts";
+
+const SHOWN_RUNS = 3;
+const MAX_BUTTONS = 5;
 
 const Shown = z.object({
   id: z.string(),
@@ -58,6 +60,29 @@ const Status = z.object({
 });
 
 const control = createControlEndpoint(AUTOMATRIX_ID, Status, readAutomatrixStatus);
+
+const automatrixCommand: Command = {
+  name: "automatrix",
+  quotesStored: true,
+  usage: "[on|off|run|resume|dismiss <id>|dismiss all]",
+  summary: "The work that I take up unasked, and its queue",
+  access: "private",
+  run({ actor }, words) {
+    const [verb, id] = firstWord(words.toLowerCase());
+    if ((verb === "dismiss") !== (id !== "")) throw commandUsageError(automatrixCommand);
+    if (verb === "run") {
+      lookNow(actor);
+      return "Looking now. I will write if something comes of it.";
+    }
+    if (verb === "on" || verb === "off") setTriggerEnabled(actor, AUTOMATRIX_ID, verb === "on");
+    else if (verb === "resume") restartAutomatrix(actor);
+    else if (id === "all") dismissAll(actor);
+    else if (id) dismiss(actor, id);
+    else if (verb) throw commandUsageError(automatrixCommand);
+    if (verb === "on" && getAutomatrixState(actor) === "paused") restartAutomatrix(actor);
+    return describeStatus(actor);
+  },
+};
 
 export const automatrix: Plugin = {
   name: "automatrix",
@@ -92,7 +117,7 @@ export const automatrix: Plugin = {
         method: "post",
         path: "/api/automatrix/queue",
         summary: "Add something to the queue",
-        body: z.strictObject({ task: OpportunityTask, value: Value }),
+        body: z.strictObject({ task: Task, value: Value }),
         status: 201,
         response: Shown,
         run(actor, { body }) {
@@ -116,15 +141,35 @@ export const automatrix: Plugin = {
   },
 };
 
+function describeStatus(actor: Actor): CommandAnswer {
+  const { runs_per_day } = getConfig(actor, automatrixSection);
+  const state = getAutomatrixState(actor);
+  const queue = openQueue(actor.db);
+  const runs = bulletList(describeJobHistory(actor, AUTOMATRIX_ID).slice(0, SHOWN_RUNS));
+  return {
+    text: joinParagraphs(
+      `Automatrix ${STATE_LABELS[state]}. Runs left today: ${runsLeft(actor)} of ${runs_per_day}.`,
+      queue
+        .map(({ id, status, task }, index) => `${index + 1}. ${inlineCode(task)} (${id}, ${status})`)
+        .join("\n") || "Nothing is queued.",
+      runs && `Latest runs:\n${runs}`,
+    ),
+    choices: [
+      ...queue
+        .slice(0, MAX_BUTTONS)
+        .map(({ id }, index) => ({ label: `Dismiss ${index + 1}`, command: `/automatrix dismiss ${id}` })),
+      ...buildTriggerButtons(AUTOMATRIX_ID, state, "Look now"),
+    ],
+  };
+}
+
 function readAutomatrixStatus(actor: Actor): z.infer<typeof Status> {
   const { db } = actor;
   return {
     state: getAutomatrixState(actor),
-    runsLeft: readAutomatrixBudget(actor).runsLeft,
+    runsLeft: runsLeft(actor),
     queue: openQueue(db).map(show),
-    earlier: listOpportunities(db)
-      .filter((each) => !isOpportunityOpen(each))
-      .map(show),
+    earlier: listSettled(db).map(show),
     runs: readJobHistory(actor, AUTOMATRIX_ID),
   };
 }

@@ -1,16 +1,17 @@
 import { desc, eq, inArray } from "drizzle-orm";
 import { z } from "zod";
 import type { Merger } from "../../actor/index.ts";
+import { DAY } from "../../cortex/index.ts";
 import { type Database, shortId, UserError } from "../../platform/index.ts";
-import { ranked } from "./governor.ts";
 import { type Opportunity, opportunities } from "./tables.ts";
 
 type Noted = Pick<typeof opportunities.$inferInsert, "task" | "value" | "goal" | "message" | "untrusted">;
 
-export const MAX_QUEUED = 20;
+const MAX_QUEUED = 20;
+const STALE_MS = 14 * DAY;
 const SETTLED_KEPT = 50;
 
-export const OpportunityTask = z.string().trim().min(1).max(2000);
+export const Task = z.string().trim().min(1).max(2000);
 export const Value = z.int().min(1).max(5).default(3);
 
 /** Newest first. */
@@ -22,13 +23,23 @@ export function listByStatus(db: Database, status: Opportunity["status"]): Oppor
   return listOpportunities(db).filter((each) => each.status === status);
 }
 
-/** The one that is running, then the rest in their order. */
-export function openQueue(db: Database): Opportunity[] {
-  return [...listByStatus(db, "running"), ...ranked(listByStatus(db, "queued"))];
+/** Those that have left the queue, newest first. */
+export function listSettled(db: Database): Opportunity[] {
+  return listOpportunities(db).filter((each) => !isOpen(each));
 }
 
-export function isOpportunityOpen({ status }: Opportunity): boolean {
+/** The one that is running, then the rest: the most valuable first, and among equals the one that has waited longest. */
+export function openQueue(db: Database): Opportunity[] {
+  const queued = listByStatus(db, "queued").sort((a, b) => b.value - a.value || a.at - b.at);
+  return [...listByStatus(db, "running"), ...queued];
+}
+
+export function isOpen({ status }: Opportunity): boolean {
   return status === "queued" || status === "running";
+}
+
+export function isStale({ at }: Opportunity, now: number): boolean {
+  return now - at > STALE_MS;
 }
 
 /** The same words as an earlier one, whatever became of that. */
@@ -37,13 +48,14 @@ export function findSame(db: Database, task: string): Opportunity | undefined {
   return listOpportunities(db).find((each) => plain(each.task) === plain(task));
 }
 
+export function isFull(db: Database): boolean {
+  return listByStatus(db, "queued").length >= MAX_QUEUED;
+}
+
 export function addOpportunity(db: Database, noted: Noted): Opportunity {
-  if (listByStatus(db, "queued").length >= MAX_QUEUED)
+  if (isFull(db))
     throw new UserError("conflict", `${MAX_QUEUED} opportunities are waiting already. Dismiss one first.`);
-  const surplus = listOpportunities(db)
-    .filter((each) => !isOpportunityOpen(each))
-    .slice(SETTLED_KEPT);
-  dropOpportunities(db, surplus);
+  dropOpportunities(db, listSettled(db).slice(SETTLED_KEPT));
   return db
     .insert(opportunities)
     .values({ ...noted, id: shortId("o"), status: "queued", at: Date.now() })
@@ -56,14 +68,8 @@ export function setStatus(db: Database, { id }: Opportunity, status: Opportunity
 }
 
 export function dropOpportunities(db: Database, dropped: readonly Opportunity[]): void {
-  db.delete(opportunities)
-    .where(
-      inArray(
-        opportunities.id,
-        dropped.map(({ id }) => id),
-      ),
-    )
-    .run();
+  const ids = dropped.map(({ id }) => id);
+  db.delete(opportunities).where(inArray(opportunities.id, ids)).run();
 }
 
 /** The queue follows an account that is linked to another. A run that was cut short is queued again. */
@@ -74,7 +80,7 @@ export const opportunityMerger: Merger<{ key: 1; all: Opportunity[] }> = {
     for (const each of all.filter(({ task }) => !findSame(db, task))) {
       const message = each.message && move.findNewKey("message", each.message);
       db.insert(opportunities)
-        .values({ ...each, message, status: isOpportunityOpen(each) ? "queued" : each.status })
+        .values({ ...each, message, status: isOpen(each) ? "queued" : each.status })
         .run();
     }
   },

@@ -12,15 +12,7 @@ import {
   readMessage,
 } from "../../cortex/index.ts";
 import { type Database, hash, kv } from "../../platform/index.ts";
-import {
-  addOpportunity,
-  findSame,
-  listByStatus,
-  listOpportunities,
-  MAX_QUEUED,
-  OpportunityTask,
-  Value,
-} from "./queue.ts";
+import { addOpportunity, findSame, isFull, listOpportunities, Task, Value } from "./queue.ts";
 
 const GOALS = 15;
 const MESSAGES = 20;
@@ -35,7 +27,7 @@ Answer with JSON only: {"opportunities": [{"from": <number>, "task": "<a brief t
 
 const Found = z.object({
   opportunities: z
-    .array(z.object({ from: z.coerce.number(), task: OpportunityTask, value: Value.catch(3) }))
+    .array(z.object({ from: z.coerce.number(), task: Task, value: Value.catch(3) }))
     .default([]),
 });
 
@@ -45,7 +37,7 @@ interface Seen {
   goals: string;
 }
 
-export interface ScanInput {
+interface ScanInput {
   goals: Memory[];
   messages: Message[];
   seen: Seen;
@@ -73,11 +65,7 @@ export function readScanInput(db: Database): ScanInput | undefined {
 export async function scan(actor: Actor, { goals, messages, seen }: ScanInput): Promise<void> {
   const { db } = actor;
   const sources = [
-    ...goals.map(({ id, text, version }) => ({
-      goal: id,
-      line: `Goal: ${text}`,
-      untrusted: version.untrusted,
-    })),
+    ...goals.map(({ id, text, version: { untrusted } }) => ({ goal: id, line: `Goal: ${text}`, untrusted })),
     ...messages.map(({ seq, text, untrusted }) => ({ message: seq, line: `Said: ${text}`, untrusted })),
   ];
   const known = listOpportunities(db).slice(0, KNOWN);
@@ -100,7 +88,7 @@ export async function scan(actor: Actor, { goals, messages, seen }: ScanInput): 
   db.transaction(() => {
     for (const { from, task, value } of found?.opportunities.slice(0, MAX_NEW) ?? []) {
       const source = sources[from - 1];
-      if (source && !findSame(db, task) && listByStatus(db, "queued").length < MAX_QUEUED)
+      if (source && !findSame(db, task) && !isFull(db))
         addOpportunity(db, { ...source, task, value, untrusted });
     }
     lastSeen.write(db, seen);

@@ -1,8 +1,17 @@
 import { z } from "zod";
-import { tool, trackChange, trackCreation } from "../../actor/index.ts";
+import { quoteUntrusted, tool, trackChange, trackCreation, type Undoable } from "../../actor/index.ts";
 import { dismiss, wakeAutomatrix } from "./automatrix.ts";
-import { addOpportunity, findSame, OpportunityTask, openQueue, Value } from "./queue.ts";
-import { undoableOpportunity } from "./undo.ts";
+import {
+  addOpportunity,
+  findSame,
+  isOpen,
+  listOpportunities,
+  openQueue,
+  setStatus,
+  Task,
+  Value,
+} from "./queue.ts";
+import type { Opportunity } from "./tables.ts";
 
 export const automatrixTool = tool({
   name: "automatrix",
@@ -10,7 +19,7 @@ export const automatrixTool = tool({
     "Note a chance to help that the user did not ask for, such as research or a draft, to work on later. Or list or dismiss those noted.",
   parameters: z.object({
     action: z.enum(["note", "list", "dismiss"]),
-    task: OpportunityTask.optional().describe("A brief that stands on its own"),
+    task: Task.optional().describe("A brief that stands on its own"),
     value: Value.describe("How much it would help"),
     id: z.string().optional(),
   }),
@@ -44,3 +53,16 @@ export const automatrixTool = tool({
     return `Noted as ${noted.id}.`;
   },
 });
+
+export const undoableOpportunity: Undoable<Opportunity> = {
+  kind: "opportunity",
+  read: ({ db }, id) => listOpportunities(db).find((each) => each.id === id) ?? null,
+  compared: (opportunity) => (isOpen(opportunity) ? "open" : opportunity.status),
+  describe: (_actor, id, before, after) =>
+    `${before ? "Dismissed from" : "Added to"} the Automatrix queue: ${quoteUntrusted(after?.task ?? "")} (${id}).`,
+  restore(actor, id, before) {
+    if (!before) return dismiss(actor, id);
+    setStatus(actor.db, before, "queued");
+    wakeAutomatrix(actor);
+  },
+};
