@@ -13,6 +13,7 @@ import {
   type JobPrompt,
   listJobRuns,
   nextActiveTime,
+  readFileText,
   resetPermissions,
   resolveJobOptions,
   setJobPaused,
@@ -22,11 +23,22 @@ import {
   TimeZone,
   type Trigger,
 } from "../../actor/index.ts";
-import { lastWrittenAt } from "../../cortex/index.ts";
-import { Duration, durationMs, Interval, type Job, kv, UserError } from "../../platform/index.ts";
-import { HEARTBEAT_FILE, readChecklist } from "./checklist.ts";
+import { clipToTokens, lastWrittenAt } from "../../cortex/index.ts";
+import {
+  type Database,
+  Duration,
+  durationMs,
+  Interval,
+  type Job,
+  kv,
+  UserError,
+} from "../../platform/index.ts";
 
 export const HEARTBEAT_ID = "heartbeat";
+export const HEARTBEAT_FILE = "HEARTBEAT.md";
+const MAX_TOKENS = 2000;
+/** A heading, a rule, an item with no words, or one that is ticked off. */
+const NOTHING_TO_DO = /^(#+(\s.*)?|([-*+]|\d+[.)])\s*\[x\].*|(\d+[.)])?[^\p{L}\p{N}]*)$/iu;
 const WORK = { lane: HEARTBEAT_ID, job: HEARTBEAT_ID, ref: "" };
 
 const Settings = z.strictObject({
@@ -129,13 +141,24 @@ export function beatNow(actor: Actor): void {
   });
 }
 
+/** Undefined if there is nothing on it. */
+function readChecklist(db: Database): JobPrompt | undefined {
+  const file = findFile(db, HEARTBEAT_FILE);
+  if (!file || file.fault) return undefined;
+  const whole = readFileText(db, file)
+    .replace(/<!--.*?(-->|$)/gs, "")
+    .trim();
+  if (whole.split(/[\r\n]+/).every((line) => NOTHING_TO_DO.test(line.trim()))) return undefined;
+  const start = clipToTokens(whole, MAX_TOKENS);
+  const text =
+    start === whole ? whole : `${start}\n[The checklist goes on. Read the rest in ${HEARTBEAT_FILE}.]`;
+  return { text, untrusted: file.untrusted };
+}
+
 function beat(actor: Actor, checklist: JobPrompt, retries: boolean): boolean {
   const options = resolveJobOptions(actor, getConfig(actor, heartbeatSection), "Heartbeat");
-  return startJob(
-    actor,
-    { ...options, id: HEARTBEAT_ID, trigger: heartbeatTrigger },
-    { ...checklist, retries },
-  );
+  const job = { ...options, id: HEARTBEAT_ID, trigger: heartbeatTrigger };
+  return startJob(actor, job, { ...checklist, retries });
 }
 
 function isRunning(actor: Actor): boolean {

@@ -1,18 +1,25 @@
 import { z } from "zod";
 import {
   type Actor,
+  buildTriggerButtons,
+  type Command,
+  type CommandAnswer,
+  commandUsageError,
   createControlEndpoint,
+  describeJobHistory,
   getConfig,
   JobRunResponse,
   type Plugin,
   readJobHistory,
+  STATE_LABELS,
+  setTriggerEnabled,
 } from "../../actor/index.ts";
-import { HEARTBEAT_FILE } from "./checklist.ts";
-import { heartbeatCommand } from "./command.ts";
+import { bulletList } from "../../platform/index.ts";
 import {
   beatJob,
   beatNow,
   getHeartbeatState,
+  HEARTBEAT_FILE,
   HEARTBEAT_ID,
   HEARTBEAT_STATES,
   heartbeatSection,
@@ -22,6 +29,7 @@ import {
   restartHeartbeat,
 } from "./heartbeat.ts";
 
+const SHOWN_RUNS = 5;
 const HINT = `You regularly go through the checklist in the file ${HEARTBEAT_FILE}. Edit it when the user wants something watched.`;
 
 const Status = z.object({
@@ -30,6 +38,24 @@ const Status = z.object({
 });
 
 const control = createControlEndpoint(HEARTBEAT_ID, Status, readHeartbeatStatus);
+
+const heartbeatCommand: Command = {
+  name: "heartbeat",
+  usage: "[on|off|run|resume]",
+  summary: `The regular check of ${HEARTBEAT_FILE}`,
+  access: "private",
+  run({ actor }, words) {
+    const verb = words.toLowerCase();
+    if (verb === "run") {
+      beatNow(actor);
+      return "Checking now. I will write only if there is something to say.";
+    }
+    if (verb === "on" || verb === "off") setTriggerEnabled(actor, HEARTBEAT_ID, verb === "on");
+    else if (verb !== "" && verb !== "resume") throw commandUsageError(heartbeatCommand);
+    if (verb !== "" && getHeartbeatState(actor) === "paused") restartHeartbeat(actor);
+    return describeStatus(actor);
+  },
+};
 
 export const heartbeat: Plugin = {
   name: "heartbeat",
@@ -54,6 +80,23 @@ export const heartbeat: Plugin = {
     ],
   },
 };
+
+function describeStatus(actor: Actor): CommandAnswer {
+  const { every, active_hours } = getConfig(actor, heartbeatSection);
+  const state = getHeartbeatState(actor);
+  const words =
+    state === "empty"
+      ? `is on, and waits for a checklist in the file ${HEARTBEAT_FILE}`
+      : STATE_LABELS[state];
+  const runs = bulletList(describeJobHistory(actor, HEARTBEAT_ID).slice(0, SHOWN_RUNS));
+  return {
+    text: `The heartbeat (every ${every}, ${active_hours}) ${words}.\n\n${runs}`.trim(),
+    choices:
+      state === "empty"
+        ? buildTriggerButtons(HEARTBEAT_ID, "on")
+        : buildTriggerButtons(HEARTBEAT_ID, state, "Check now"),
+  };
+}
 
 function readHeartbeatStatus(actor: Actor): z.infer<typeof Status> {
   return { state: getHeartbeatState(actor), runs: readJobHistory(actor, HEARTBEAT_ID) };
