@@ -1,9 +1,8 @@
 import { z } from "zod";
 import { type Actor, askCheapModel, endpoint, type Plugin } from "../../actor/index.ts";
-import { foldableGroups, foldMemories, renderMemory, spanOfWrites } from "../../cortex/index.ts";
+import { DAY, foldableGroups, foldMemories, renderMemory, spanOfWrites } from "../../cortex/index.ts";
 import { type Job, kv } from "../../platform/index.ts";
 
-const DAY_MS = 24 * 60 * 60_000;
 const OLD_DAYS = 30;
 const DELAY_MS = 10_000;
 const GROUPS_PER_RUN = 5;
@@ -20,7 +19,7 @@ const job: Job<Actor> = {
   name: LANE,
   async run(actor, days, failures) {
     const { db } = actor;
-    const groups = failures < TRIES ? foldableGroups(db, Date.now() - Number(days) * DAY_MS) : [];
+    const groups = failures < TRIES ? foldableGroups(db, Date.now() - Number(days) * DAY) : [];
     for (const group of groups.slice(0, GROUPS_PER_RUN)) {
       const text = group.map(({ version }) => `- ${renderMemory(version, "medium")}`).join("\n");
       const answer = await askCheapModel(actor, {
@@ -45,9 +44,9 @@ export const consolidation: Plugin = {
     maintenance({ db, agenda }) {
       const now = Date.now();
       const writes = spanOfWrites(db);
-      if (!writes || writes.since > now - OLD_DAYS * DAY_MS) return;
+      if (!writes || writes.since > now - OLD_DAYS * DAY) return;
       const { at = 0, latest = 0 } = lastRun.read(db) ?? {};
-      if (writes.latest > latest && now - at >= DAY_MS)
+      if (writes.latest > latest && now - at >= DAY)
         agenda.ensure({ lane: LANE, job: job.name, ref: `${OLD_DAYS}` }, now + DELAY_MS);
     },
   },
@@ -63,9 +62,8 @@ export const consolidation: Plugin = {
         response: z.object({ groups: z.int().describe("How many summaries it will try to write") }),
         run({ db, agenda }, { body: { olderThanDays } }) {
           agenda.schedule({ lane: LANE, job: job.name, ref: `${olderThanDays}` }, Date.now());
-          return {
-            groups: Math.min(GROUPS_PER_RUN, foldableGroups(db, Date.now() - olderThanDays * DAY_MS).length),
-          };
+          const groups = foldableGroups(db, Date.now() - olderThanDays * DAY);
+          return { groups: Math.min(GROUPS_PER_RUN, groups.length) };
         },
       }),
     ],
