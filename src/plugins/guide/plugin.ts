@@ -48,13 +48,9 @@ export const guide: Plugin = {
 };
 
 /** Background work does not need the guides, and a small model is not told of the tool. */
-async function prepareGuideTurn({
-  actor,
-  agent,
-  conversation: { setup },
-  job,
-  windowTokens,
-}: TurnContext): Promise<TurnExtras | undefined> {
+async function prepareGuideTurn(context: TurnContext): Promise<TurnExtras | undefined> {
+  const { actor, agent, conversation, job, windowTokens } = context;
+  const { setup } = conversation;
   if (isSmallModel(windowTokens) || job || setup?.parent || setup?.cause === "plan") return undefined;
   const { on = [], off = [] } = Object.groupBy(await fetchFeatures(actor), (each) =>
     each.on ? "on" : "off",

@@ -2,7 +2,7 @@
 import type { Feature } from "../../actor/index.ts";
 import { estimateTokens } from "../../cortex/index.ts";
 import { GUIDES } from "./guides.ts";
-import { type GuideSection, sectionsIn, slug } from "./sections.ts";
+import { type Section, sectionsIn, slug } from "./sections.ts";
 
 const OVERVIEW = "overview";
 const ABOUT_LINKS = [OVERVIEW, "linking", "telegram", "matrix-chat"];
@@ -24,7 +24,7 @@ export function readGuide(wanted: Wanted, { features, linked }: Deployment, toke
   const found = findGuide(given);
   const name = found ?? OVERVIEW;
   const heading = found && (wanted.section || anchor);
-  const sections = sectionsIn(GUIDES.get(name) ?? "", (other) => GUIDES.has(other), tokens);
+  const sections = sectionsIn(GUIDES.get(name) ?? "", tokens);
   const start = heading ? findSection(sections, heading) : 0;
   const page = pageFrom(sections, Math.max(0, start), tokens, start > 0);
   const others = sections.filter((section) => !page.includes(section)).map(({ title }) => title);
@@ -48,20 +48,15 @@ function findGuide(given: string): string | undefined {
   return wanted ? GUIDES.keys().find((name) => name.startsWith(wanted)) : OVERVIEW;
 }
 
-function findSection(sections: readonly GuideSection[], heading: string): number {
+function findSection(sections: readonly Section[], heading: string): number {
   const wanted = slug(heading);
   const exact = sections.findIndex(({ title }) => slug(title) === wanted);
   return exact >= 0 ? exact : sections.findIndex(({ title }) => slug(title).includes(wanted));
 }
 
 /** One section if that was asked for, or else as many as fit. */
-function pageFrom(
-  sections: readonly GuideSection[],
-  start: number,
-  tokens: number,
-  alone: boolean,
-): GuideSection[] {
-  const page: GuideSection[] = [];
+function pageFrom(sections: readonly Section[], start: number, tokens: number, alone: boolean): Section[] {
+  const page: Section[] = [];
   let used = 0;
   for (const section of sections.slice(start)) {
     used += estimateTokens(section.text);

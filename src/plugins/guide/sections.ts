@@ -1,8 +1,9 @@
 // Cuts a guide's Markdown into sections, without what only a browser needs.
 import { splitMarkdown } from "../../actor/index.ts";
 import { BYTES_PER_TOKEN } from "../../cortex/index.ts";
+import { GUIDES } from "./guides.ts";
 
-export interface GuideSection {
+export interface Section {
   title: string;
   text: string;
 }
@@ -12,12 +13,8 @@ const HEADING = new RegExp(`${CODE_BLOCK.source}|^#{1,2} (.+)`, "gm");
 const LINK = /(!?)\[([^[\]]*)\]\((?!https?:)([^)#\s]*)(?:#([^)\s]*))?\)/g;
 
 /** A section of over `tokens` becomes several, which are numbered. */
-export function sectionsIn(
-  markdown: string,
-  isGuide: (name: string) => boolean,
-  tokens: number,
-): GuideSection[] {
-  const text = compact(markdown, isGuide);
+export function sectionsIn(markdown: string, tokens: number): Section[] {
+  const text = compact(markdown);
   const headings = [...text.matchAll(HEADING)].filter(([, title]) => title);
   return headings.flatMap(({ 1: title = "", index }, n) => {
     const parts = splitMarkdown(text.slice(index, headings[n + 1]?.index).trim(), tokens * BYTES_PER_TOKEN);
@@ -34,13 +31,13 @@ export function slug(title: string): string {
 }
 
 /** A relative link would be dead in a chat, so it becomes the name of a guide to read, or plain words. */
-function compact(markdown: string, isGuide: (name: string) => boolean): string {
+function compact(markdown: string): string {
   return markdown
     .replace(/^\|.*/gm, (row) => row.replace(/ {2,}/g, " ").replace(/-{4,}/g, "---"))
     .replace(/^<!--.*-->\n+/gm, "")
     .replace(LINK, (_link, image: string, words: string, path: string, anchor?: string) => {
       const name = path.replace(/^.*\/|\.md$/g, "");
       if (image) return "";
-      return isGuide(name) ? `${words} (guide ${name}${anchor ? `#${anchor}` : ""})` : words;
+      return GUIDES.has(name) ? `${words} (guide ${name}${anchor ? `#${anchor}` : ""})` : words;
     });
 }
