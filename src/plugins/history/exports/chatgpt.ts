@@ -47,11 +47,10 @@ export function readChatGpt(given: Record<string, unknown>): ParsedConversation 
   const id = readFields(z.object({ id: ExportedId }), { id: given.conversation_id ?? given.id }).id;
   const chat = readFields(Chat, given);
   const parents = new Map(Object.entries(chat.mapping).map(([key, { parent }]) => [key, parent]));
-  const leaf =
-    chat.current_node && parents.has(chat.current_node) ? chat.current_node : latestLeaf(chat.mapping);
+  const timeOf = (key: string): number => chat.mapping[key]?.message?.create_time ?? 0;
   const messages: ParsedMessage[] = [];
   let seconds = chat.create_time || chat.update_time || 0;
-  for (const key of branchTo(leaf, parents)) {
+  for (const key of branchTo(chat.current_node, parents, timeOf)) {
     const message = chat.mapping[key]?.message;
     seconds = message?.create_time || seconds;
     const role = message?.author.role;
@@ -66,15 +65,6 @@ export function readChatGpt(given: Record<string, unknown>): ParsedConversation 
     );
   }
   return { name: `chatgpt-${id}`, title: chat.title ?? undefined, messages };
-}
-
-function latestLeaf(mapping: z.infer<typeof Chat>["mapping"]): string | undefined {
-  const inner = new Set(Object.values(mapping).map(({ parent }) => parent));
-  const timeOf = (key: string): number => mapping[key]?.message?.create_time ?? 0;
-  return Object.keys(mapping)
-    .filter((key) => !inner.has(key))
-    .sort((a, b) => timeOf(a) - timeOf(b))
-    .at(-1);
 }
 
 function shownText({ recipient, content, metadata }: z.infer<typeof ChatGptMessage>): string | undefined {

@@ -62,21 +62,18 @@ export function readClaude(given: Record<string, unknown>): ParsedConversation {
 }
 
 /** Older exports name no parents. Unless every message has its place in the tree, following it could lose some. */
-function lastVersion(
-  all: ReadonlyMap<string, ClaudeMessage>,
-  current: string | null | undefined,
-): ClaudeMessage[] {
+function lastVersion(all: ReadonlyMap<string, ClaudeMessage>, current?: string | null): ClaudeMessage[] {
   const listed = [...all.values()];
   const placed = ({ parent_message_uuid: parent, sender }: ClaudeMessage): boolean =>
     all.has(parent ?? "") || (parent === ROOT && sender !== "assistant");
   if (!listed.every(placed)) return listed;
 
-  const timeOf = ({ created_at }: ClaudeMessage): number => (created_at ? Date.parse(created_at) : 0);
-  const inner = new Set(listed.map((said) => said.parent_message_uuid));
-  const leaves = listed.filter(({ uuid }) => !inner.has(uuid)).sort((a, b) => timeOf(a) - timeOf(b));
-  const leaf = all.get(current ?? "") ?? leaves.at(-1);
+  const timeOf = (key: string): number => {
+    const time = all.get(key)?.created_at;
+    return time ? Date.parse(time) : 0;
+  };
   const parents = new Map(listed.map((said) => [said.uuid, said.parent_message_uuid]));
-  return branchTo(leaf?.uuid, parents).flatMap((key) => all.get(key) ?? []);
+  return branchTo(current, parents, timeOf).flatMap((key) => all.get(key) ?? []);
 }
 
 /** `text` repeats the blocks with thinking and placeholders mixed in, so it serves only where none is known. */

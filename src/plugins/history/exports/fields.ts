@@ -22,11 +22,18 @@ export function paragraphs(texts: readonly (string | null | undefined)[]): strin
   return texts.filter((text) => text?.trim()).join("\n\n");
 }
 
-/** The keys from a tree's root down to `leaf`: one version of a conversation that was edited or answered again. */
+/**
+ * The keys from a tree's root down to `current`, or else to its latest leaf: one version of a conversation that was
+ * edited or answered again.
+ */
 export function branchTo(
-  leaf: string | undefined,
+  current: string | null | undefined,
   parents: ReadonlyMap<string, string | null | undefined>,
+  timeOf: (key: string) => number,
 ): string[] {
+  const inner = new Set(parents.values());
+  const leaves = [...parents.keys()].filter((key) => !inner.has(key)).sort((a, b) => timeOf(a) - timeOf(b));
+  const leaf = current && parents.has(current) ? current : leaves.at(-1);
   const branch = new Set<string>();
   for (let key: string | null | undefined = leaf; key && parents.has(key); key = parents.get(key)) {
     if (branch.has(key)) throw new UserError("invalid", `message "${key}" is its own ancestor.`);

@@ -17,7 +17,7 @@ const CHUNK_BYTES = 64 * 1024;
 
 export type Stage = "checking" | "storing";
 
-export interface ImportSink<Held> {
+interface ImportSink<Held> {
   limits: ImportLimits;
   /** Keeps a batch out of memory until all of the export has been read. */
   hold(batch: ParsedConversation[]): Held | Promise<Held>;
