@@ -13,7 +13,7 @@ type Document = typeof documents.$inferSelect;
 type StoredPassage = typeof passages.$inferSelect;
 
 /** A file that belongs in a base. */
-export interface BaseFile {
+interface BaseFile {
   base: string;
   file: StoredFile;
   document: Document | undefined;

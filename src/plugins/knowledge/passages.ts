@@ -4,7 +4,7 @@ import { WIDE_STOPS } from "../../cortex/index.ts";
 import { detectCsvHeader, parseCsvRecords } from "./csv.ts";
 import type { passages } from "./tables.ts";
 
-export type KnowledgePassage = Omit<typeof passages.$inferSelect, "key" | "document">;
+export type Passage = Omit<typeof passages.$inferSelect, "key" | "document">;
 
 /** A stretch of text that is best kept whole: a line, or a table's row. */
 interface Unit extends Pick<TextLine, "text" | "start" | "number" | "page"> {
@@ -21,14 +21,14 @@ const PIECES = new RegExp(
   "gsu",
 );
 
-export function* splitPassages(text: string, type: string): Generator<KnowledgePassage> {
+export function* splitPassages(text: string, type: string): Generator<Passage> {
   const units =
     type === CSV
       ? splitCsvRows(text)
       : type === MARKDOWN || type === HTML
         ? splitMarkdownLines(text)
         : splitLines(text);
-  let open: KnowledgePassage | undefined;
+  let open: Passage | undefined;
   let hasBody = false;
   for (const unit of splitLongUnits(units)) {
     const blank = unit.text.trim() === "";

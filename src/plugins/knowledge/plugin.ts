@@ -12,7 +12,7 @@ import { clipToTokens, estimateTokens } from "../../cortex/index.ts";
 import { basesSection, getBases, scheduleIndexing } from "./bases.ts";
 import { KnowledgeQuery, knowledgeEndpoints } from "./endpoints.ts";
 import { indexEraser, indexingJob } from "./indexing.ts";
-import { type KnowledgeHit, searchBases } from "./search.ts";
+import { type Hit, searchBases } from "./search.ts";
 import { documents, passages } from "./tables.ts";
 
 const HITS = 6;
@@ -84,7 +84,7 @@ function prepareKnowledgeTurn(context: TurnContext): TurnExtras | undefined {
   };
 }
 
-function show({ citation, offset, heading, text }: KnowledgeHit): string {
+function show({ citation, offset, heading, text }: Hit): string {
   const context = heading && !text.includes(heading) && !citation.includes(heading) ? `${heading}\n` : "";
   return `[${citation}] (offset ${offset})\n${context}${text}`;
 }

@@ -3,17 +3,17 @@ import { type Actor, HTML, PDF, type StoredFile } from "../../actor/index.ts";
 import { candidatesFor, keywords, postingsIn, queryForms, sortCandidates } from "../../cortex/index.ts";
 import type { Base } from "./bases.ts";
 import { indexSome, KNOWLEDGE_INDEX, needsIndexing, survey } from "./indexing.ts";
-import type { KnowledgePassage } from "./passages.ts";
+import type { Passage } from "./passages.ts";
 import { passages } from "./tables.ts";
 
-export interface KnowledgeHit extends KnowledgePassage {
+export interface Hit extends Passage {
   base: string;
   file: StoredFile;
   citation: string;
 }
 
-export interface KnowledgeResults {
-  hits: KnowledgeHit[];
+interface Results {
+  hits: Hit[];
   /** Files that the search has not covered, or not all of. */
   pending: number;
   unreadable: number;
@@ -22,12 +22,7 @@ export interface KnowledgeResults {
 const MAX_TERMS = 64;
 
 /** Does a slice of indexing first, if one is due, so that a file is found as soon as it has been written. */
-export function searchBases(
-  actor: Actor,
-  bases: readonly Base[],
-  query: string,
-  limit: number,
-): KnowledgeResults {
+export function searchBases(actor: Actor, bases: readonly Base[], query: string, limit: number): Results {
   const { db } = actor;
   const names = bases.map(({ name }) => name);
   let state = survey(actor);
@@ -51,7 +46,7 @@ export function searchBases(
     kind: "memory",
     ...postingsIn(db, { index: KNOWLEDGE_INDEX, table: "knowledge_passages", key: "key" }, names),
   } as const;
-  const hits = new Map<string, KnowledgeHit>();
+  const hits = new Map<string, Hit>();
   for (const { key } of sortCandidates(question, candidatesFor(question, [postings], limit).memory ?? [])) {
     const passage = db.select().from(passages).where(eq(passages.key, key)).get();
     const member = passage && current.get(passage.document);
@@ -68,7 +63,7 @@ export function searchBases(
 }
 
 /** The lines of a page's text are not those of its file, so it is cited by its heading. */
-function cite({ path, type }: StoredFile, { firstLine, lastLine, page, heading }: KnowledgePassage): string {
+function cite({ path, type }: StoredFile, { firstLine, lastLine, page, heading }: Passage): string {
   if (type === PDF) return `${path}, page ${page}`;
   if (type === HTML) return heading ? `${path}, under "${heading}"` : path;
   return firstLine === lastLine ? `${path}, line ${firstLine}` : `${path}, lines ${firstLine}-${lastLine}`;
