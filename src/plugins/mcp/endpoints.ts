@@ -1,10 +1,9 @@
 import { z } from "zod";
 import { type Endpoint, endpoint, RawResponse, Timestamp, timestamp } from "../../actor/index.ts";
 import { type Database, USER_ERROR_STATUS, UserError } from "../../platform/index.ts";
-import { UNTRIED } from "./client/health.ts";
 import { currentServers } from "./computers/presence.ts";
 import { verifyState } from "./oauth/sign-in-state.ts";
-import { reread, type Server, serverNamed, updateServer } from "./servers.ts";
+import { reread, type Server, serverNamed, UNTRIED, updateServer } from "./servers.ts";
 import { SERVER_STATES } from "./tables.ts";
 import { type KnownTool, listServerTools, pinMcpTool } from "./tools/catalogue.ts";
 import { type Definition, getToolEffect } from "./tools/definition.ts";

@@ -12,11 +12,8 @@ import {
   revokeGrant,
   secretsNamedIn,
 } from "../../actor/index.ts";
-import { shortId } from "../../platform/index.ts";
 import { McpConnection, usesOAuth } from "./client/connection.ts";
-import { UNTRIED } from "./client/health.ts";
-import { listServers, type Server, updateServer } from "./servers.ts";
-import { mcpServers } from "./tables.ts";
+import { addServer, listServers, type Server, UNTRIED, updateServer } from "./servers.ts";
 import { dropServer } from "./tools/catalogue.ts";
 import { toolPrefix } from "./tools/definition.ts";
 import { refreshWork } from "./tools/refresh.ts";
@@ -52,7 +49,7 @@ export const mcpSection: ConfigSection<Record<string, z.infer<typeof ServerConfi
     for (const [name, { description: _, ...connection }] of wanted) {
       const server = kept.get(name);
       if (server) reconnect(actor, server, connection);
-      else add(actor, name, connection, origin);
+      else actor.agenda.enqueue(refreshWork(addServer(actor.db, name, connection, origin)));
     }
   },
 };
@@ -70,19 +67,6 @@ function* findCredentialProblems(actor: Actor, path: string, server: McpConnecti
     if (CREDENTIAL.test(key))
       yield `${path}.url: holds a credential, ${key}. Store it as a secret, and use bearer_secret or headers`;
   }
-}
-
-function add(
-  { db, agenda }: Actor,
-  name: string,
-  connection: McpConnection,
-  origin: string | undefined,
-): void {
-  const id = shortId("s");
-  db.insert(mcpServers)
-    .values({ id, name, connection, origin, ...UNTRIED })
-    .run();
-  agenda.enqueue(refreshWork(id));
 }
 
 /** The URL is the same, so the pins stay. Tokens stay unless the settings that they were issued for have changed. */

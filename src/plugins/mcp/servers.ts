@@ -1,9 +1,19 @@
 import { eq } from "drizzle-orm";
 import { type Actor, seal, unseal } from "../../actor/index.ts";
-import { type Database, prepared, UserError } from "../../platform/index.ts";
+import { type Database, prepared, shortId, UserError } from "../../platform/index.ts";
+import type { McpConnection } from "./client/connection.ts";
 import { mcpServers } from "./tables.ts";
 
 export type Server = typeof mcpServers.$inferSelect;
+
+/** What a server starts from, and goes back to when its credentials change. */
+export const UNTRIED = {
+  state: "connecting",
+  fault: null,
+  detail: null,
+  failures: 0,
+  session: null,
+} as const;
 
 const all = prepared((db) => db.select().from(mcpServers).orderBy(mcpServers.name));
 
@@ -29,11 +39,19 @@ export function reread(db: Database, { id, name }: Server): Server {
   return server;
 }
 
+export function addServer(db: Database, name: string, connection: McpConnection, origin?: string): string {
+  const id = shortId("s");
+  db.insert(mcpServers)
+    .values({ id, name, connection, origin, ...UNTRIED })
+    .run();
+  return id;
+}
+
 export function updateServer(db: Database, { id }: Server, changes: Partial<Server>): void {
   db.update(mcpServers).set(changes).where(eq(mcpServers.id, id)).run();
 }
 
-export interface SealedField<Value> {
+interface SealedField<Value> {
   read(actor: Actor, server: Server): Value | undefined;
   write(actor: Actor, server: Server, value: Value | undefined): void;
 }

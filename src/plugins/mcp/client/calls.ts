@@ -4,10 +4,9 @@ import { OutcomeUnknown, type ToolOutput } from "../../../agent/index.ts";
 import { signInLink } from "../oauth/sign-in.ts";
 import { reread, type Server } from "../servers.ts";
 import { findTool, type KnownTool } from "../tools/catalogue.ts";
-import { CallResult, textOfResult } from "../tools/content.ts";
+import { CallResult, createMediaStore, textOfResult } from "../tools/content.ts";
 import { getToolEffect } from "../tools/definition.ts";
-import { createMediaStore } from "../tools/media.ts";
-import { describeMcpError, isDue, noteOutage } from "./health.ts";
+import { describeError, isDue, noteOutage } from "./health.ts";
 import { listTools } from "./listing.ts";
 import { fetchResourceList } from "./resources.ts";
 import { Declined, getHttpStatus, type Session, toOutage, withSession } from "./session.ts";
@@ -37,11 +36,7 @@ export function callMcpTool(
   });
 }
 
-export function readResource(
-  context: ToolContext,
-  server: Server,
-  uri: string | undefined,
-): Promise<ToolOutput> {
+export function readResource(context: ToolContext, server: Server, uri?: string): Promise<ToolOutput> {
   return use(context, server, ({ client, within }) =>
     within(Infinity, async (options) => {
       if (!uri) return { content: [{ type: "text", text: await fetchResourceList(client, options) }] };
@@ -62,7 +57,7 @@ export async function askToSignIn({ actor }: ToolContext, server: Server): Promi
       untrusted: true,
     };
   } catch (error) {
-    return failure(describeMcpError(actor, error));
+    return failure(describeError(actor, error));
   }
 }
 
@@ -92,7 +87,7 @@ async function report(context: ToolContext, server: Server, error: unknown): Pro
   const subject = `the server "${server.name}"`;
   if (error instanceof Unanswered)
     throw new OutcomeUnknown(`${subject} was sent the call. ${outage.message}`);
-  return failure(`${subject} could not be used, and nothing was changed. ${describeMcpError(actor, outage)}`);
+  return failure(`${subject} could not be used, and nothing was changed. ${describeError(actor, outage)}`);
 }
 
 async function send(

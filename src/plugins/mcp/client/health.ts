@@ -16,15 +16,6 @@ export class Outage extends Error {
   }
 }
 
-/** What a server starts from, and goes back to when its credentials change. */
-export const UNTRIED = {
-  state: "connecting",
-  fault: null,
-  detail: null,
-  failures: 0,
-  session: null,
-} as const;
-
 /** Whether to ask a server for its tools again. One that is down is asked less and less often. */
 export function isDue({ state, failures, checkedAt }: Server, now: number): boolean {
   if (state === "connecting") return true;
@@ -39,16 +30,16 @@ export function noteOutage(actor: Actor, server: Server, outage: Outage): void {
   updateServer(actor.db, server, {
     state: outage.state,
     fault: outage.message,
-    detail: outage.cause === undefined ? null : describeMcpError(actor, outage.cause),
+    detail: outage.cause === undefined ? null : describeError(actor, outage.cause),
     failures: now.failures + 1,
     checkedAt: Date.now(),
   });
 }
 
 /** An error's message, which may be a server's and may echo a credential. */
-export function describeMcpError(actor: Actor, error: unknown): string {
+export function describeError(actor: Actor, error: unknown): string {
   const text = error instanceof Error ? error.message : String(error);
   const cause =
-    error instanceof Outage && error.cause !== undefined ? ` ${describeMcpError(actor, error.cause)}` : "";
+    error instanceof Outage && error.cause !== undefined ? ` ${describeError(actor, error.cause)}` : "";
   return clipToTokens(redactKnownSecrets(actor, text) + cause, DETAIL_TOKENS);
 }

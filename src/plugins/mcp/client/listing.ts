@@ -37,7 +37,7 @@ export async function checkServer(actor: Actor, server: Server): Promise<void> {
 /** Stores the whole list or, if a page fails, nothing. */
 export async function listTools(actor: Actor, server: Server, session: Session): Promise<void> {
   const { tools, skipped } = await session.within(LISTING_SECONDS, (options) =>
-    sift(actor, server, fetchToolEntries(session, options)),
+    sift(actor, server, fetchEntries(session, options)),
   );
   const now = Date.now();
   actor.db.transaction(() => {
@@ -55,10 +55,7 @@ export async function listTools(actor: Actor, server: Server, session: Session):
   });
 }
 
-async function* fetchToolEntries(
-  { client, offers }: Session,
-  options: RequestOptions,
-): AsyncGenerator<Entry> {
+async function* fetchEntries({ client, offers }: Session, options: RequestOptions): AsyncGenerator<Entry> {
   if (!offers.tools) return;
   for await (const page of fetchPages((params) =>
     client.request({ method: "tools/list", params }, Page, options),

@@ -19,16 +19,18 @@ import { type Challenge, Challenged, McpTransport } from "./transport.ts";
 const GREETING_SECONDS = 10;
 const WRONG_URL = "Its url must be the one for streamable HTTP, which often ends in /mcp and not in /sse.";
 
+type Offers = { tools: boolean; resources: boolean };
+
 /** A session outlives its connections, so that a server keeps its state from call to call at no cost here. */
 interface Stored {
   id: string;
   protocol: string;
-  offers: { tools: boolean; resources: boolean };
+  offers: Offers;
 }
 
 export interface Session {
   client: Client;
-  offers: Stored["offers"];
+  offers: Offers;
   /** The server had forgotten the last one. It may have been replaced, and its tools with it. */
   renewed: boolean;
   /** Holds requests to a time limit, or to the server's own if that is shorter. */
@@ -110,12 +112,8 @@ async function attempt<Result>(
   { token, stored, renewed, signal }: AttemptOptions,
   work: (session: Session) => Promise<Result>,
 ): Promise<Result> {
-  const transport = new McpTransport(
-    actor.env,
-    server.connection,
-    buildHeaders(actor, server, token),
-    stored?.id,
-  );
+  const headers = buildHeaders(actor, server, token);
+  const transport = new McpTransport(actor.env, server.connection, headers, stored?.id);
   const client = newClient();
   // Every client counts from 0, and a server mixes up the answers to two requests of one session with the same id.
   // biome-ignore lint/complexity/useLiteralKeys: the counter is private, and this spelling is still type-checked
@@ -182,12 +180,7 @@ function newClient(): Client {
   );
 }
 
-function keepSession(
-  actor: Actor,
-  server: Server,
-  client: Client,
-  transport: McpTransport,
-): Stored["offers"] {
+function keepSession(actor: Actor, server: Server, client: Client, transport: McpTransport): Offers {
   const { tools, resources } = client.getServerCapabilities() ?? {};
   const offers = { tools: tools !== undefined, resources: resources !== undefined };
   const { sessionId: id, protocolVersion: protocol = "" } = transport;
@@ -219,11 +212,7 @@ function timer(
   };
 }
 
-function buildHeaders(
-  actor: Actor,
-  { connection }: Server,
-  token: string | undefined,
-): Record<string, string> {
+function buildHeaders(actor: Actor, { connection }: Server, token?: string): Record<string, string> {
   const { url, bearer_secret, headers = {} } = connection;
   const bearer = bearer_secret ? revealSecret(actor, bearer_secret, url) : token;
   return {

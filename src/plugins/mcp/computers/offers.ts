@@ -1,10 +1,7 @@
 // Makes the catalogue's servers of one computer match what it offers.
 import type { Actor } from "../../../actor/index.ts";
-import { shortId } from "../../../platform/index.ts";
-import { UNTRIED } from "../client/health.ts";
 import { removeServer } from "../section.ts";
-import { listServers, type Server, updateServer } from "../servers.ts";
-import { mcpServers } from "../tables.ts";
+import { addServer, listServers, type Server, UNTRIED, updateServer } from "../servers.ts";
 import { listServerTools } from "../tools/catalogue.ts";
 import { refresh } from "../tools/refresh.ts";
 import { serversOn } from "./presence.ts";
@@ -58,10 +55,7 @@ function take(actor: Actor, computer: string, offered: Offered): string | undefi
   if (holder) removeServer(actor, holder);
   else if (all.filter((server) => server.connection.local).length >= MAX_SERVERS)
     return `Your computers can offer ${MAX_SERVERS} servers in all.`;
-  actor.db
-    .insert(mcpServers)
-    .values({ id: shortId("s"), name, connection, ...UNTRIED })
-    .run();
+  addServer(actor.db, name, connection);
   return undefined;
 }
 

@@ -6,7 +6,7 @@ import { listServers } from "../servers.ts";
 import { takeOffer } from "./offers.ts";
 import { serversOn } from "./presence.ts";
 import { abandon, closeComputerSocket, deliver, getComputerSocket, sendToComputer } from "./socket.ts";
-import { FINAL_CLOSE, FromComputer, SOCKET_PATH } from "./wire.ts";
+import { FromComputer, SOCKET_PATH } from "./wire.ts";
 
 const ByName = z.object({ name: z.string() });
 const Computer = ByName.extend({ connected: z.boolean(), servers: z.array(z.string()) });
@@ -17,27 +17,15 @@ export const computerSocket: SocketRoute = {
   summary: "The WebSocket over which `dormouse connect` offers the MCP servers of a computer",
   async onMessage(actor, line, text) {
     const message = await Promise.try(() => read(String(text))).catch(() => {});
-    if (!message)
-      return closeComputerSocket(
-        line,
-        FINAL_CLOSE.misunderstood,
-        "Dormouse did not understand. Update the dormouse command.",
-      );
+    if (!message) return closeComputerSocket(line, "misunderstood");
     if (message.type === "reply") return deliver(line, message.id, message.reply);
 
     // The newer wins, since the older may be what is left of a computer that crashed.
     const earlier = getComputerSocket(actor, message.computer);
-    if (earlier !== line)
-      closeComputerSocket(
-        earlier,
-        FINAL_CLOSE.replaced,
-        "Another `dormouse connect` took this name. Give each its own --name.",
-      );
+    if (earlier !== line) closeComputerSocket(earlier, "replaced");
     actor.sockets.name(line, message.computer);
-    sendToComputer(line, {
-      type: "verdicts",
-      verdicts: await takeOffer(actor, message.computer, message.servers),
-    });
+    const verdicts = await takeOffer(actor, message.computer, message.servers);
+    sendToComputer(line, { type: "verdicts", verdicts });
   },
   onClose: (_actor, line) => abandon(line),
 };
@@ -75,11 +63,7 @@ export const computerEndpoints: Endpoint[] = [
     run(actor, { params }) {
       const servers = serversOn(actor, params.name);
       if (servers.length === 0) throw new UserError("not_found", `There is no computer "${params.name}".`);
-      closeComputerSocket(
-        getComputerSocket(actor, params.name),
-        FINAL_CLOSE.removed,
-        "This computer was removed from the account.",
-      );
+      closeComputerSocket(getComputerSocket(actor, params.name), "removed");
       for (const server of servers) removeServer(actor, server);
       return params;
     },

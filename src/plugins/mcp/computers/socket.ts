@@ -1,9 +1,15 @@
 // The socket to one computer. Only a turn that waits for a reply holds anything in memory.
 import type { Actor } from "../../../actor/index.ts";
-import { type ComputerReply, type FromActor, SOCKET_PATH } from "./wire.ts";
+import { type ComputerReply, FINAL_CLOSE, type FromActor, SOCKET_PATH } from "./wire.ts";
 
 /** Called with nothing if the socket closes first. */
 type Listener = (reply?: ComputerReply) => void;
+
+const CLOSE_REASONS = {
+  misunderstood: "Dormouse did not understand. Update the dormouse command.",
+  replaced: "Another `dormouse connect` took this name. Give each its own --name.",
+  removed: "This computer was removed from the account.",
+};
 
 const awaited = new WeakMap<WebSocket, Map<string, Listener>>();
 
@@ -41,8 +47,8 @@ export function abandon(line: WebSocket): void {
   for (const id of awaited.get(line)?.keys() ?? []) deliver(line, id);
 }
 
-export function closeComputerSocket(line: WebSocket | undefined, code: number, reason: string): void {
+export function closeComputerSocket(line: WebSocket | undefined, why: keyof typeof FINAL_CLOSE): void {
   if (!line) return;
-  line.close(code, reason);
+  line.close(FINAL_CLOSE[why], CLOSE_REASONS[why]);
   abandon(line);
 }

@@ -11,10 +11,10 @@ import {
 import { type Actor, registerSecretValue } from "../../../actor/index.ts";
 import { hash, UserError } from "../../../platform/index.ts";
 import { usesOAuth } from "../client/connection.ts";
-import { describeMcpError, UNTRIED } from "../client/health.ts";
+import { describeError } from "../client/health.ts";
 import { challenges } from "../client/session.ts";
 import { singleFlight } from "../client/single-flight.ts";
-import { reread, type Server, sealedField, updateServer } from "../servers.ts";
+import { reread, type Server, sealedField, UNTRIED, updateServer } from "../servers.ts";
 import { newState } from "./sign-in-state.ts";
 import {
   type Authority,
@@ -38,7 +38,7 @@ interface Pending {
   occasion: string;
 }
 
-export interface Callback {
+interface Callback {
   state: string;
   code?: string | undefined;
   iss?: string | undefined;
@@ -70,7 +70,7 @@ export async function signInLink(actor: Actor, known: Server): Promise<{ url: st
       const pending = await begin(actor, server).catch((error: unknown) => {
         throw new UserError(
           "unavailable",
-          `The sign-in to "${name}" could not begin: ${describeMcpError(actor, error)}`,
+          `The sign-in to "${name}" could not begin: ${describeError(actor, error)}`,
         );
       });
       if (!pending)
@@ -114,10 +114,7 @@ export async function finishSignIn(actor: Actor, server: Server, callback: Callb
     });
     saveTokens(actor, server, authority, tokens, scope);
   } catch (cause) {
-    throw new UserError(
-      "unavailable",
-      `The sign-in service gave no token: ${describeMcpError(actor, cause)}`,
-    );
+    throw new UserError("unavailable", `The sign-in service gave no token: ${describeError(actor, cause)}`);
   }
   updateServer(actor.db, server, UNTRIED);
 }

@@ -61,7 +61,7 @@ export function renewToken(actor: Actor, server: Server, spent: string): Promise
   const tokens = stored();
   if (tokens?.access !== spent) return accessToken(actor, server);
   return flight(actor.db, `${server.id} ${spent}`, async () => {
-    const issued = await requestRefresh(actor, server, tokens);
+    const issued = await fetchTokens(actor, server, tokens);
     // The user may have signed out, or in again, in the meantime.
     if (stored()?.access !== spent) return stored()?.access;
     if (issued) saveTokens(actor, server, tokens.authority, issued, tokens.scope);
@@ -110,11 +110,7 @@ export function requireAsSecure({ connection }: Server, address: string | URL): 
   throw new Error(`${href} is not an https address.`);
 }
 
-async function requestRefresh(
-  actor: Actor,
-  server: Server,
-  tokens: Tokens,
-): Promise<OAuthTokens | undefined> {
+async function fetchTokens(actor: Actor, server: Server, tokens: Tokens): Promise<OAuthTokens | undefined> {
   const { authority, refresh: refreshToken } = tokens;
   if (!refreshToken) return undefined;
   try {

@@ -1,7 +1,10 @@
 import { Buffer } from "node:buffer";
+import { hash as digest } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { type ContentBlock, ContentBlockSchema, type ResourceLink } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
+import { parseFileContent, saveFile, type ToolContext } from "../../../actor/index.ts";
+import type { Server } from "../servers.ts";
 
 /** Each block is checked by itself, so that a kind from a later revision does not cost the rest. */
 export const CallResult = z.object({
@@ -13,8 +16,10 @@ export const CallResult = z.object({
 export type CallResult = z.infer<typeof CallResult>;
 
 /** Stores what is not text, and says where it went. */
-export type StoreMedia = (bytes: Buffer, type: string) => Promise<string>;
+type StoreMedia = (bytes: Buffer, type: string) => Promise<string>;
 
+/** Of one answer, which could otherwise use up the workspace's quota. */
+const MAX_FILES = 10;
 const TEXT_TYPE = /^text\/|[/+](json|xml|yaml)\b/;
 
 export async function textOfResult(
@@ -34,6 +39,24 @@ export async function textOfResult(
   );
   if (!repeated) parts.push(JSON.stringify(structuredContent ?? undefined));
   return parts.filter(Boolean).join("\n\n") || "It returned nothing.";
+}
+
+/** A file is named by its content, so a call that runs again adds none. A full workspace does not fail the call. */
+export function createMediaStore({ actor, signal }: ToolContext, server: Server): StoreMedia {
+  let kept = 0;
+  return async (bytes, type) => {
+    if (++kept > MAX_FILES) return `not saved: the limit is ${MAX_FILES} files`;
+    const extension = /^\w+\/(?:x-)?([a-z\d]{1,5})(?:;|$)/i.exec(type)?.[1]?.toLowerCase() ?? "bin";
+    const path = `mcp/${server.name}/${digest("sha256", bytes).slice(0, 12)}.${extension}`;
+    try {
+      const content = await parseFileContent(path, bytes);
+      signal.throwIfAborted();
+      saveFile(actor, path, content, { uploaded: false, untrusted: true });
+      return `saved as the file ${path}`;
+    } catch (error) {
+      return `not saved: ${(error as Error).message}`;
+    }
+  };
 }
 
 export function linkLine(

@@ -7,13 +7,17 @@ import {
   tool,
 } from "../../../actor/index.ts";
 import { stringsIn } from "../../../agent/index.ts";
+import { findSchemaProblem } from "../../../agent/schema/validate.ts";
 import { clipToTokens } from "../../../cortex/index.ts";
 import { type Database, inlineCode } from "../../../platform/index.ts";
 import type { Server } from "../servers.ts";
-import { shownSchema, toParameters } from "./arguments.ts";
 import { findTool, type KnownTool, listServerTools, pinMcpTool } from "./catalogue.ts";
-import { getToolEffect, READ_RESOURCE, SIGN_IN, toolPrefix } from "./definition.ts";
+import { type Definition, getToolEffect, READ_RESOURCE, SIGN_IN, toolPrefix } from "./definition.ts";
 
+type Schema = Definition["inputSchema"];
+
+const FAULT_TOKENS = 300;
+const ADVICE_TOKENS = 1000;
 const DESCRIPTION_TOKENS = 700;
 
 const built = new WeakMap<KnownTool, ActorTool>();
@@ -63,6 +67,21 @@ function remoteTool(server: Server, known: KnownTool): ActorTool {
       if (!pinned) pinMcpTool(context.actor.db, known);
       return (await import("../client/calls.ts")).callMcpTool(context, server, known, input);
     },
+  });
+}
+
+/** Some providers refuse `$schema`, and some an object with no `properties`. */
+function shownSchema({ $schema: _, ...schema }: Schema): object {
+  return { properties: {}, ...schema };
+}
+
+/** `unseen` is for a schema that the model has not been shown, and so needs with the fault. */
+function toParameters(schema: Schema, unseen: boolean): z.ZodType<Record<string, unknown>> {
+  return z.looseObject({}).superRefine((input, context) => {
+    const fault = findSchemaProblem(input, schema);
+    if (!fault) return;
+    const advice = unseen ? `\nIts arguments are now: ${JSON.stringify(shownSchema(schema))}` : "";
+    context.addIssue(clipToTokens(fault, FAULT_TOKENS) + clipToTokens(advice, ADVICE_TOKENS));
   });
 }
 
