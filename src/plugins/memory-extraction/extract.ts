@@ -126,8 +126,7 @@ async function requestCandidates(actor: Actor, passages: readonly Passage[]): Pr
     ...(known.length > 0 ? [`The user has written in: ${known.join(", ")}`] : []),
     ...transcript(passages, getTimeZone(db)),
   ].join("\n");
-  const { model } = resolveModel(actor, { cheap: true, cause: "write-back" });
-  const written = await askOnce(model, { system: INSTRUCTIONS, text, signal: new AbortController().signal });
+  const written = await askExtractor(actor, INSTRUCTIONS, text);
   const answer = Answer.safeParse(extractJsonObject(written)).data;
   // An answer that was cut off or garbled would otherwise cost the whole batch.
   if (!answer && passages.length > 1 && written.includes('"memories"')) {
@@ -144,6 +143,11 @@ async function requestCandidates(actor: Actor, passages: readonly Passage[]): Pr
   return passages.flatMap(({ message }) =>
     found.filter(({ draft }) => draft.source === message.seq).slice(0, MAX_PER_MESSAGE),
   );
+}
+
+export function askExtractor(actor: Actor, system: string, text: string): Promise<string> {
+  const { model } = resolveModel(actor, { cheap: true, cause: "write-back" });
+  return askOnce(model, { system, text, signal: new AbortController().signal });
 }
 
 function transcript(passages: readonly Passage[], zone: string | undefined): string[] {

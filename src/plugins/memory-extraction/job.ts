@@ -1,5 +1,5 @@
-import { type Actor, capLiftsAt, resolveModel } from "../../actor/index.ts";
-import { askOnce, ModelError, RequestRefused } from "../../agent/index.ts";
+import { type Actor, capLiftsAt } from "../../actor/index.ts";
+import { ModelError, RequestRefused } from "../../agent/index.ts";
 import {
   findMemories,
   listMemoriesFromMessage,
@@ -14,7 +14,7 @@ import {
 } from "../../cortex/index.ts";
 import { Amount, type Job, logError, RetryLater, settings, UserError } from "../../platform/index.ts";
 import { forgotten, minedThrough, readUnminedBatch, type Unread } from "./backlog.ts";
-import { extract } from "./extract.ts";
+import { askExtractor, extract } from "./extract.ts";
 import { type NewMemory, reconcile } from "./reconcile.ts";
 import { storeNewMemories } from "./store.ts";
 
@@ -53,7 +53,7 @@ export const extractionJob: Job<Actor> = {
       if (failures + 1 >= OUTAGE.tries) return;
       throw new RetryLater(Math.min(1000 * 2 ** failures, OUTAGE.maxWaitMs));
     }
-    if (hasBacklog(actor)) agenda.schedule({ ...WORK, ref }, Date.now() + 1);
+    if (readUnminedBatch(db).batch.length > 0) agenda.schedule({ ...WORK, ref }, Date.now() + 1);
     actor.emit("maintenance");
   },
 };
@@ -73,10 +73,6 @@ export function extractNow({ agenda }: Actor): void {
   agenda.runNow(AT_ONCE);
 }
 
-export function hasBacklog({ db }: Actor): boolean {
-  return readUnminedBatch(db).batch.length > 0;
-}
-
 function delayMs({ env }: Actor): number {
   return extractionSettings(env).WRITE_BACK_SECONDS * 1000;
 }
@@ -89,12 +85,7 @@ async function mineOrSkip(actor: Actor, batch: readonly Unread[]): Promise<void>
   } catch (error) {
     if (!(error instanceof RequestRefused)) throw error;
     // Some providers reject every request in the same way, as when credit has run out. This test call then throws too.
-    const { model } = resolveModel(actor, { cheap: true, cause: "write-back" });
-    await askOnce(model, {
-      system: "Answer OK.",
-      text: "Are you there?",
-      signal: new AbortController().signal,
-    });
+    await askExtractor(actor, "Answer OK.", "Are you there?");
     if (batch.length > 1) for (const unread of batch) await mineOrSkip(actor, [unread]);
     else logError("write-back.skipped", error, { message: through });
   }
@@ -127,18 +118,15 @@ async function mine(actor: Actor, batch: readonly Unread[]): Promise<void> {
       ),
       ...found.map((candidate, n): NewMemory => ({ ...candidate, id: `n${n + 1}`, stored: false })),
     ].sort((a, b) => a.draft.source - b.draft.source);
-    const changes = await reconcile(
-      actor,
-      view,
-      arrivals.filter(({ draft }) => !draft.untrusted),
-    );
+    const trusted = arrivals.filter(({ draft }) => !draft.untrusted);
+    const changes = await reconcile(actor, view, trusted);
     ensureNothingForgotten();
     if (arrivals.length === 0) continue;
     const doubtful = findMemories(db, OWNER_VIEW, {})
       .take(LATEST_MEMORIES)
       .filter(({ version }) => version.untrusted && said.includes(version.source ?? 0))
       .toArray();
-    db.transaction(() => storeNewMemories(db, view, { arrivals, changes, doubtful }));
+    db.transaction(() => storeNewMemories(db, view, arrivals, changes, doubtful));
   }
 }
 

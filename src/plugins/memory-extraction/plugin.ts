@@ -1,10 +1,28 @@
 import { z } from "zod";
-import { type Eraser, endpoint, type Plugin } from "../../actor/index.ts";
-import { findStoredMemory } from "../../cortex/index.ts";
-import { forgotten, minedThrough, readUnminedBatch } from "./backlog.ts";
-import { languages } from "./extract.ts";
+import {
+  type Eraser,
+  endpoint,
+  getTimeZone,
+  type Plugin,
+  type TurnContext,
+  type TurnExtras,
+} from "../../actor/index.ts";
+import {
+  canRead,
+  clipToTokens,
+  estimateTokens,
+  findStoredMemory,
+  firstKept,
+  latestUserMessages,
+  messageLine,
+} from "../../cortex/index.ts";
+import { BATCH, forgotten, minedThrough, readUnminedBatch, toUnread } from "./backlog.ts";
+import { languages, mayTellSomething } from "./extract.ts";
 import { extractionJob, extractionSettings, extractNow, scheduleExtraction } from "./job.ts";
-import { recentMessagesContext } from "./recent-messages.ts";
+
+const WINDOW_SHARE = 0.125;
+/** Past this much, recent messages are not worth showing in one turn after another. */
+const MESSAGE_TOKENS = 500;
 
 const extractionEraser: Eraser = {
   stage: "last",
@@ -42,3 +60,22 @@ export const writeBack: Plugin = {
     ],
   },
 };
+
+/** What the user has just said in other chats is shown word for word, until write-back has made memories of it. */
+function recentMessagesContext(context: TurnContext): TurnExtras | undefined {
+  const { actor, conversation, view, windowTokens } = context;
+  // A sub-agent gets only its task, and none of the user's other messages.
+  if (conversation.setup?.parent) return undefined;
+  const { db } = actor;
+  const inHistory = { conversation: conversation.key, from: conversation.setup?.since ?? 0 };
+  const lines = latestUserMessages(db, minedThrough.read(db) ?? 0, BATCH.messages, inHistory)
+    .filter(({ scope }) => canRead(view, scope))
+    .map((message) => toUnread(db, message))
+    .filter(({ words }) => mayTellSomething(words))
+    .map(({ message, words }) =>
+      messageLine({ ...message, text: clipToTokens(words, MESSAGE_TOKENS) }, getTimeZone(db)),
+    );
+  if (estimateTokens(lines.join("\n")) > MESSAGE_TOKENS) extractNow(actor);
+  const room = Math.min(BATCH.tokens * 1.25, windowTokens * WINDOW_SHARE);
+  return { recentUserLines: lines.slice(firstKept(lines, room, estimateTokens)) };
+}

@@ -88,10 +88,8 @@ async function findNeighbours(actor: Actor, view: MemoryView, { id, draft }: New
 
 /** "Has a Tesla" and "drives a Golf" meet only in their search terms. */
 function isClose(a: NewMemory["draft"], b: NewMemory["draft"] | Memory["version"], cosine = 0): boolean {
-  const [first, second] = [
-    significantWords(renderMemory(a, "full")),
-    significantWords(renderMemory(b, "full")),
-  ];
+  const first = significantWords(renderMemory(a, "full"));
+  const second = significantWords(renderMemory(b, "full"));
   const withTerms = (words: Set<string>, terms: string[] = []): Set<string> =>
     words.union(significantWords(terms.join(" ")));
   const shared = withTerms(first, a.terms).intersection(withTerms(second, b.terms)).size;

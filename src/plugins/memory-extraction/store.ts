@@ -29,11 +29,9 @@ const MAX_WORDS_LOST = 4;
 export function storeNewMemories(
   db: Database,
   view: MemoryView,
-  {
-    arrivals,
-    changes,
-    doubtful,
-  }: { arrivals: readonly NewMemory[]; changes: readonly MemoryChange[]; doubtful: readonly Memory[] },
+  arrivals: readonly NewMemory[],
+  changes: readonly MemoryChange[],
+  doubtful: readonly Memory[],
 ): void {
   const ids = new Map<string, string>();
   const twins = new Map<string, NewMemory>();
