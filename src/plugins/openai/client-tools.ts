@@ -101,13 +101,8 @@ function toResult(actor: Actor, call: string, given: string | undefined): ToolRe
     return { role: "tool", call, outcome: "error", text: "Error: the client sent no result." };
   const whole = redactKnownSecrets(actor, given);
   const note = estimateTokens(whole) > MAX_RESULT_TOKENS ? "\n[The rest was too long, and is left out.]" : "";
-  return {
-    role: "tool",
-    call,
-    outcome: "ok",
-    text: clipToTokens(whole, MAX_RESULT_TOKENS) + note,
-    untrusted: true,
-  };
+  const text = clipToTokens(whole, MAX_RESULT_TOKENS) + note;
+  return { role: "tool", call, outcome: "ok", text, untrusted: true };
 }
 
 function nameForModel(name: string): string {

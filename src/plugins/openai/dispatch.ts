@@ -3,32 +3,54 @@ import {
   type Actor,
   API_CHANNEL,
   acceptMessage,
+  buildProgress,
+  type Conversation,
   checkAttachments,
   checkMessageLength,
   computeRunId,
+  DELETED_ACTIVE_AT,
+  endPausedTurn,
+  endUnresumed,
   type FileContent,
   findRun,
+  isTurnPaused,
   MAX_ATTACHMENTS,
   openRuns,
   parseFileContent,
   parseWritablePath,
+  type Run,
+  readConversation,
+  readSteps,
   receive,
   requireRun,
   requireStorage,
+  resumeTurn,
   saveFile,
 } from "../../actor/index.ts";
 import { hash, shortId, UserError } from "../../platform/index.ts";
-import { replayRounds } from "./client-tools.ts";
-import { conversationFor, LINES_KEPT, latestLines, latestOfClients } from "./conversation.ts";
+import { isUnanswered, locateCall, replayRounds, saveResults } from "./client-tools.ts";
+import { conversationFor, isClients, LINES_KEPT, latestLines, latestOfClients } from "./conversation.ts";
 import { withoutForgotten } from "./forgotten.ts";
 import { saveInstructions } from "./instructions.ts";
-import type { Attached, ParsedRequest } from "./request.ts";
-import { type Answering, interruptPausedTurn, resume } from "./resume.ts";
+import type { Attached, ParsedRequest, ReturnedCall } from "./request.ts";
 import { hasRules } from "./rules.ts";
 
 const CONVERSATIONS_SEARCHED = 50;
 const RETRY_MS = 30 * 60_000;
 const DATA_URL = /^data:[\w.+-]+\/([\w.+-]+)(?:;[^,;]+)*;base64,/;
+
+export interface Answering {
+  run: string;
+  /** How much of the run's text the client already has. */
+  offset: number;
+}
+
+interface Caller {
+  run: Run;
+  conversation: Conversation;
+  /** Of the step that holds the first result. */
+  position: number;
+}
 
 /** Stores a request and returns the run that answers it. A retry gets the run of the first try, if that arrived. */
 export async function dispatchCompletion(
@@ -87,6 +109,60 @@ export async function dispatchCompletion(
   });
 }
 
+/**
+ * A request that brings the results of a client's tools goes on with the turn that called them. Undefined if no turn
+ * here is waiting for these results, as when a client edits or writes its own history.
+ */
+function resume(actor: Actor, agent: string, asked: ParsedRequest, isRetry: boolean): Answering | undefined {
+  const { db } = actor;
+  const calls = asked.rounds.at(-1) ?? [];
+  const caller = findCaller(actor, calls);
+  if (!caller) return undefined;
+  const { run, conversation, position } = caller;
+  const same = {
+    run: run.id,
+    offset: buildProgress(0, readSteps(db, run.id).slice(0, position)).text.length,
+  };
+
+  if (isTurnPaused(actor, run) && saveResults(actor, run.id, calls)) {
+    saveInstructions(db, conversation.key, asked, run.id);
+    resumeTurn(actor, run);
+    return same;
+  }
+  if (!calls.every((call) => isUnanswered(db, call)))
+    return isRetry && run.ending !== "stopped" ? same : undefined;
+  // The user stopped it while the client was at work.
+  if (run.ending === "stopped") return same;
+
+  // The turn has stopped waiting. A new one sees what it did, and so does not do that again.
+  endPausedTurn(actor, run.id);
+  const id = `late_${run.id}_${position}`;
+  const late = computeRunId(actor, conversation.channel, id, false);
+  if (!findRun(db, late)) {
+    acceptMessage(actor, conversation, { id, role: "trigger", text: asked.question, scope: "owner", agent });
+    saveInstructions(db, conversation.key, asked, late);
+    replayRounds(actor, late, [calls]);
+  }
+  return { run: late, offset: 0 };
+}
+
+/** Ends the turn that waits for some calls, since the user has written again. The next one sees any results. */
+function interruptPausedTurn(actor: Actor, calls: readonly ReturnedCall[]): void {
+  const run = findCaller(actor, calls)?.run;
+  if (!run || !isTurnPaused(actor, run)) return;
+  saveResults(actor, run.id, calls);
+  endUnresumed(actor, run);
+}
+
+function findCaller({ db }: Actor, [first]: readonly ReturnedCall[]): Caller | undefined {
+  const place = first && locateCall(first.id);
+  const run = place && findRun(db, place.run);
+  if (!place || !run) return undefined;
+  const conversation = readConversation(db, run.conversation);
+  if (!isClients(conversation) || conversation.activeAt === DELETED_ACTIVE_AT) return undefined;
+  return { run, conversation, position: place.position };
+}
+
 /** The first try is the last thing asked in one of the latest conversations. */
 function firstTry({ db }: Actor, request: string): string | undefined {
   const waiting = openRuns(db).flatMap(({ id, waiting }) => (waiting ? { ...waiting, run: id } : []));
@@ -98,10 +174,8 @@ function firstTry({ db }: Actor, request: string): string | undefined {
   return run && requireRun(db, run).ending !== "stopped" ? run : undefined;
 }
 
-async function decodeAttachment({
-  name,
-  dataUrl,
-}: Attached): Promise<{ path: string; content: FileContent }> {
+async function decodeAttachment(file: Attached): Promise<{ path: string; content: FileContent }> {
+  const { name, dataUrl } = file;
   const [head, extension] = DATA_URL.exec(dataUrl) ?? [];
   if (!head) throw new UserError("invalid", "messages: an image or a file must be a data: URL in base64.");
   const path = parseWritablePath(`uploads/${shortId("openai")}/${name || `attachment.${extension}`}`);

@@ -4,7 +4,7 @@ import { eq } from "drizzle-orm";
 import type { Eraser } from "../../actor/index.ts";
 import { stringsIn } from "../../agent/index.ts";
 import type { TextSource } from "../../cortex/index.ts";
-import type { Database } from "../../platform/index.ts";
+import { type Database, upsertRow } from "../../platform/index.ts";
 import { noteForgotten } from "./forgotten.ts";
 import type { ParsedRequest } from "./request.ts";
 import { hasRules } from "./rules.ts";
@@ -26,28 +26,14 @@ export function readInstructions(db: Database, conversation: number): Row {
   return row ?? { conversation, text: "", rules: null };
 }
 
-export function saveInstructions(
-  db: Database,
-  conversation: number,
-  asked: ParsedRequest,
-  run: string,
-): void {
-  save(db, {
-    conversation,
-    text: asked.instructions,
-    rules: hasRules(asked.rules) ? { ...asked.rules, run } : null,
-  });
+export function saveInstructions(db: Database, key: number, asked: ParsedRequest, run: string): void {
+  const rules = hasRules(asked.rules) ? { ...asked.rules, run } : null;
+  save(db, { conversation: key, text: asked.instructions, rules });
 }
 
 function save(db: Database, row: Row): void {
   if (JSON.stringify(readInstructions(db, row.conversation)) === JSON.stringify(row)) return;
-  db.insert(clientInstructions)
-    .values(row)
-    .onConflictDoUpdate({
-      target: clientInstructions.conversation,
-      set: { text: row.text, rules: row.rules },
-    })
-    .run();
+  upsertRow(db, clientInstructions, row);
 }
 
 /** All of it goes, since its client sends it again with each request. The lines that held the words are then left out. */

@@ -97,11 +97,7 @@ async function startTurn(
   actor: Actor,
   agent: string,
   asked: ParsedRequest,
-  {
-    credential,
-    isRetry,
-    key,
-  }: { credential: Credential | undefined; isRetry: boolean; key: string | undefined },
+  { credential, isRetry, key }: { credential?: Credential; isRetry: boolean; key?: string },
 ): Promise<Source> {
   const isNew = asked.rounds.length === 0;
   if (isNew) checkCommand(actor, credential, asked.question);

@@ -16,9 +16,9 @@ import { isTainted, type ToolCall } from "../../agent/index.ts";
 import { readMessage } from "../../cortex/index.ts";
 import { bulletList, type Database, inlineCode, joinParagraphs } from "../../platform/index.ts";
 import { pendingCalls } from "./client-tools.ts";
+import type { Answering } from "./dispatch.ts";
 import { defuseImages } from "./images.ts";
-import type { Answering } from "./resume.ts";
-import { addToTally, onUsage, type TokenTally } from "./usage.ts";
+import { addToTally, onUsage, type Tally } from "./usage.ts";
 
 /** An answer so far. `text` only grows, unless a step was lost and is being written again. */
 export interface ClientReply {
@@ -30,7 +30,7 @@ export interface ClientReply {
   fromDormouse?: boolean;
   /** For the client to make. */
   calls?: ToolCall[];
-  usage?: TokenTally | undefined;
+  usage?: Tally | undefined;
   /** What Dormouse would have put under the answer, had that not been JSON. */
   notes?: string | undefined;
 }
@@ -53,7 +53,7 @@ export function watchReply(
   listen: (reply: ClientReply) => void,
 ): void {
   const { db } = actor;
-  let usage: TokenTally | undefined;
+  let usage: Tally | undefined;
   const defuse = imageGuard(actor, run, offset);
   const stop = (): void => {
     clearInterval(timer);

@@ -47,14 +47,8 @@ export function withTaskAsQuestion(request: CompletionRequest): CompletionReques
   return isClientTask(parseRequest(asking)) ? asking : request;
 }
 
-export function isClientTask({
-  history,
-  question,
-  instructions,
-  attached,
-  rounds,
-  rules,
-}: ParsedRequest): boolean {
+export function isClientTask(asked: ParsedRequest): boolean {
+  const { history, question, instructions, attached, rounds, rules } = asked;
   // Some clients get their title as a forced call. One that merely offers tools is chatting.
   if (rounds.length > 0 || attached.length > 0 || (rules.tools.length > 0 && !rules.mustCall)) return false;
   const isKnown = (text: string): boolean => KNOWN_OPENINGS.some((opening) => opening.test(text.trimStart()));

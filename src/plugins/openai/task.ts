@@ -5,11 +5,10 @@ import { BYTES_PER_TOKEN, clipToTokens, estimateTokens, firstKept } from "../../
 import { shortId } from "../../platform/index.ts";
 import { nameForClient, toActorTools } from "./client-tools.ts";
 import { defuseImages } from "./images.ts";
-import { unfencedJson } from "./json.ts";
 import type { ClientReply } from "./reply.ts";
 import type { ParsedRequest } from "./request.ts";
-import { withRules } from "./rules.ts";
-import { addToTally, type TokenTally, tallied } from "./usage.ts";
+import { unfencedJson, withRules } from "./rules.ts";
+import { addToTally, type Tally, tallied } from "./usage.ts";
 
 /** For each of the instructions, the history and the prompt. */
 const PART = { windowShare: 0.25, maxTokens: 6000 };
@@ -23,25 +22,18 @@ export async function answerTask(
   const room = Math.min(PART.maxTokens, windowTokens * PART.windowShare);
   const lines = history.map(({ role, text }) => ({ role, text: clipMiddle(text, room / 4) }));
   const recent = lines.slice(firstKept(lines, room, ({ text }) => estimateTokens(text)));
+  const start = recent.findIndex(({ role }) => role === "user");
   const entries = recent
-    .slice(
-      Math.max(
-        0,
-        recent.findIndex(({ role }) => role === "user"),
-      ),
-    )
+    .slice(Math.max(0, start))
     .map(({ role, text }): TranscriptEntry => (role === "user" ? { role, text } : { role, text, calls: [] }));
 
-  let usage: TokenTally | undefined;
+  let usage: Tally | undefined;
   const counting = tallied(model, (used) => {
     usage = addToTally(usage, used);
   });
   try {
-    const { reply, cutOff } = await withRules(
-      counting,
-      rules,
-      toActorTools(rules),
-    )({
+    const ask = withRules(counting, rules, toActorTools(rules));
+    const { reply, cutOff } = await ask({
       system: clipMiddle(instructions, room) || "Give only what is asked for.",
       entries: [...entries, { role: "user", text: clipMiddle(question, room) }],
       tools: [],

@@ -2,7 +2,7 @@
 import type { Actor } from "../../actor/index.ts";
 import type { Model, TokenUsage } from "../../agent/index.ts";
 
-export interface TokenTally {
+export interface Tally {
   input: number;
   cached: number;
   output: number;
@@ -16,10 +16,7 @@ export function tallied(model: Model, count: (usage: TokenUsage) => void): Model
   };
 }
 
-export function addToTally(
-  tally: TokenTally | undefined,
-  { input, cached = 0, output }: TokenUsage,
-): TokenTally {
+export function addToTally(tally: Tally | undefined, { input, cached = 0, output }: TokenUsage): Tally {
   return {
     input: input + (tally?.input ?? 0),
     cached: cached + (tally?.cached ?? 0),
@@ -37,11 +34,6 @@ export function onUsage(
   signal: AbortSignal,
   listen: (usage: TokenUsage) => void,
 ): void {
-  actor.progress.addEventListener(
-    `usage:${run}`,
-    (event) => listen((event as CustomEvent<TokenUsage>).detail),
-    {
-      signal,
-    },
-  );
+  const listener = (event: Event): void => listen((event as CustomEvent<TokenUsage>).detail);
+  actor.progress.addEventListener(`usage:${run}`, listener, { signal });
 }
