@@ -119,11 +119,8 @@ function saving(
   const home = { conversation: conversation.key, scope: run.scope };
   return chooseDestination(actor, { home, private: context.private, agent }, to).then((destination) => {
     const schedule = actor.db.transaction(() => save(destination));
-    return offering(
-      context,
-      schedule,
-      describeSchedule(actor, schedule) + confirmDestination(actor, destination),
-    );
+    const text = describeSchedule(actor, schedule) + confirmDestination(actor, destination);
+    return offering(context, schedule, text);
   });
 }
 
@@ -138,10 +135,8 @@ function offering(
   schedule: Schedule,
   text = describeSchedule(actor, schedule),
 ): CommandAnswer {
-  const choice = (label: string, verb: string): Choice => ({
-    label,
-    command: `/cron ${verb} ${schedule.id}`,
-  });
+  const { id } = schedule;
+  const choice = (label: string, verb: string): Choice => ({ label, command: `/cron ${verb} ${id}` });
   const byState = { active: [choice("Pause", "pause")], paused: [choice("Resume", "resume")], finished: [] };
   return {
     text,

@@ -72,11 +72,8 @@ export const scheduleEndpoints = [
       const address = to ? (await findDestination(actor, to)).address : apiAddress(conversation);
       const schedule = actor.db.transaction(() => {
         const { key, setup } = openConversation(actor.db, address, text);
-        const place = {
-          conversation: key,
-          scope: "owner",
-          setup: { agent: setup?.agent, model: setup?.model },
-        } as const;
+        const { agent, model } = setup ?? {};
+        const place = { conversation: key, scope: "owner", setup: { agent, model } } as const;
         return createSchedule(actor, { kind, text, untrusted: false, ...place }, when);
       });
       return show(actor, schedule);
@@ -116,9 +113,8 @@ export const scheduleEndpoints = [
     response: z.object({ times: z.array(Timestamp) }),
     run(actor, { body: { from, count, ...when } }) {
       const now = Date.now();
-      const start = from
-        ? parseMoment("from", from, when.timezone ?? getTimeZone(actor.db) ?? "UTC", now)
-        : now;
+      const zone = when.timezone ?? getTimeZone(actor.db) ?? "UTC";
+      const start = from ? parseMoment("from", from, zone, now) : now;
       return { times: upcoming(timingFor(actor, when, start), count).map(timestamp) };
     },
   }),
@@ -137,14 +133,9 @@ export const scheduleEndpoints = [
       const listed = listSchedules(actor.db).filter(({ next }) => query.finished || next !== null);
       const running = runningTurns(actor.db).map(({ id }) => id);
       const place = await fetchPlaces(actor, listed, quoted);
-      const schedules = listed.map((schedule) => ({
-        ...shownFields(actor, schedule),
-        place: place(schedule),
-      }));
-      return {
-        schedules: schedules.sort((a, b) => Number(a.next === null) - Number(b.next === null)),
-        running,
-      };
+      const schedules = listed.map((each) => ({ ...shownFields(actor, each), place: place(each) }));
+      schedules.sort((a, b) => Number(a.next === null) - Number(b.next === null));
+      return { schedules, running };
     },
   }),
   endpoint({

@@ -18,7 +18,7 @@ import type { Scope } from "../../cortex/index.ts";
 import { inlineCode, UserError } from "../../platform/index.ts";
 import type { Schedule } from "./store.ts";
 
-export interface ScheduleRequester {
+interface ScheduleRequester {
   /** The conversation in which it was asked for. */
   home: { conversation: number; scope: Scope };
   /** The owner is asking, and nobody else will see the answer. */

@@ -54,23 +54,17 @@ export function createSchedule(actor: Actor, draft: Draft, when: When, id = shor
 }
 
 /** A new time replaces the old one whole, and `at` is on the user's clock. A new zone alone moves a cron to that clock. */
-export function changeSchedule(
-  actor: Actor,
-  schedule: Schedule,
-  changes: Partial<Draft>,
-  when: When,
-): Schedule {
-  requireUndeclared(schedule);
+export function changeSchedule(actor: Actor, old: Schedule, changes: Partial<Draft>, when: When): Schedule {
+  requireUndeclared(old);
   const { at, every } = when;
-  const timezone = when.timezone ?? (at && getTimeZone(actor.db)) ?? schedule.timezone;
-  const cron = when.cron ?? (when.timezone && !at && !every ? (schedule.cron ?? undefined) : undefined);
+  const timezone = when.timezone ?? (at && getTimeZone(actor.db)) ?? old.timezone;
+  const cron = when.cron ?? (when.timezone && !at && !every ? (old.cron ?? undefined) : undefined);
   const timing = at || every || cron ? timingFor(actor, { at, every, cron, timezone }) : undefined;
-  const changed = { ...schedule, ...changes, timezone, ...timing };
+  const changed = { ...old, ...changes, timezone, ...timing };
   if (timing) checkRoomRules(changed, timing);
-  if (timing && schedule.next === null) checkCount(actor, changed);
-  else if (changed.next !== null && changed.setup.guest !== schedule.setup.guest)
-    checkGuestCount(actor, changed);
-  return actor.db.transaction(() => replaceSchedule(actor, schedule, changed));
+  if (timing && old.next === null) checkCount(actor, changed);
+  else if (changed.next !== null && changed.setup.guest !== old.setup.guest) checkGuestCount(actor, changed);
+  return actor.db.transaction(() => replaceSchedule(actor, old, changed));
 }
 
 /** If the text has changed, the schedule loses its grants. */
@@ -145,12 +139,9 @@ export const scheduleEraser: Eraser = {
 };
 
 export function checkScheduleLimit(actor: Actor, more: number): void {
-  const most = getAccountPlan(actor).limits.schedules;
-  if (more > 0 && countUnfinished(actor.db, "all") + more > most)
-    throw new UserError(
-      "rate_limited",
-      `The plan allows ${formatCount(most, "schedule")}. Delete one first.`,
-    );
+  const max = getAccountPlan(actor).limits.schedules;
+  if (more > 0 && countUnfinished(actor.db, "all") + more > max)
+    throw new UserError("rate_limited", `The plan allows ${formatCount(max, "schedule")}. Delete one first.`);
 }
 
 function checkRoomRules({ kind, scope }: Draft, timing: Timing): void {

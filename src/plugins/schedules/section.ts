@@ -10,11 +10,10 @@ import {
   resolveJobOptions,
 } from "../../actor/index.ts";
 import { UserError } from "../../platform/index.ts";
-import { FieldError } from "./field-error.ts";
 import { checkScheduleLimit, replaceSchedule, ScheduleText, timingFor } from "./schedules.ts";
 import { DECLARED, findSchedule, removeSchedule } from "./store.ts";
 import { KINDS } from "./tables.ts";
-import { When } from "./when.ts";
+import { FieldError, When } from "./when.ts";
 
 const MAX_SCHEDULES = 100;
 

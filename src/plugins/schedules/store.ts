@@ -1,6 +1,6 @@
 // The rows of schedules, and their places on the agenda.
 import { and, count, desc, eq, isNotNull, sql } from "drizzle-orm";
-import { type Actor, dropJob, isJobPaused } from "../../actor/index.ts";
+import { type Actor, dropJob, isJobPaused, type RoomMove, roomScope } from "../../actor/index.ts";
 import type { Scope } from "../../cortex/index.ts";
 import { type Database, UserError } from "../../platform/index.ts";
 import { schedules } from "./tables.ts";
@@ -88,6 +88,13 @@ export function removeSchedule(actor: Actor, id: string): void {
     arm(actor, { id, next: null });
     dropJob(actor, id);
   });
+}
+
+export function moveRoomSchedules({ db }: Actor, { from, to }: RoomMove): void {
+  db.update(schedules)
+    .set({ scope: roomScope(to) })
+    .where(eq(schedules.scope, roomScope(from)))
+    .run();
 }
 
 function within(reach: ScheduleScope): ReturnType<typeof and> {

@@ -90,10 +90,9 @@ export const scheduleManage = tool({
   shared: true,
   exposureReason(context, { action, id = "", ...changes }) {
     const old = action === "change" ? findSchedule(context.actor.db, id) : undefined;
-    return (
-      old &&
-      reasonToConfirm(context.actor, { home: getReplyTarget(context), agent: old.setup.agent }, changes, old)
-    );
+    if (!old) return undefined;
+    const asker = { home: getReplyTarget(context), agent: old.setup.agent };
+    return reasonToConfirm(context.actor, asker, changes, old);
   },
   ungrantable: true,
   visible(context, { action, id = "" }) {

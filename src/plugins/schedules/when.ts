@@ -1,9 +1,9 @@
 // When a schedule is due. These are functions of their arguments alone.
+
+import { Cron } from "croner";
 import { z } from "zod";
 import { canonicalZone, TimeZone } from "../../actor/index.ts";
 import { durationMs, Interval, UserError } from "../../platform/index.ts";
-import { nextByCron } from "./cron.ts";
-import { FieldError } from "./field-error.ts";
 
 /** Room for the clocks to differ and for the request to travel. */
 const GRACE_MS = 5_000;
@@ -22,7 +22,7 @@ export const When = z.strictObject({
 });
 export type When = z.infer<typeof When>;
 
-export interface Rhythm {
+interface Rhythm {
   cron: string | null;
   every: string | null;
   timezone: string;
@@ -30,6 +30,13 @@ export interface Rhythm {
 
 export interface Timing extends Rhythm {
   next: number;
+}
+
+/** One of a schedule's fields is wrong. The message starts with that field's name. */
+export class FieldError extends UserError {
+  constructor(field: string, problem: string) {
+    super("invalid", `${field}: ${problem}`);
+  }
 }
 
 export function computeTiming({ at, every, cron, timezone }: When, usersZone: string, now: number): Timing {
@@ -135,4 +142,47 @@ export function clockIn(time: string): { hour: number; minute: number; second: n
   if (!(minutes || half) || Number(hours) > (half ? 12 : 23)) return undefined;
   const hour = half ? (Number(hours) % 12) + (half === "p" ? 12 : 0) : Number(hours);
   return { hour, minute: Number(minutes ?? 0), second: Number(seconds) };
+}
+
+/** The first moment after `after` that a pattern names on a zone's clock, if there is one. */
+function nextByCron(pattern: string, zone: string, after: number): number | undefined {
+  const next = searchCron(pattern, zone, after);
+  return next && (skippedBefore(next, pattern, zone, after) ?? next);
+}
+
+/** Croner passes over a time that is lost when clocks jump to midnight, as Greenland's do. It is made up at the jump. */
+function skippedBefore(next: number, pattern: string, zone: string, after: number): number | undefined {
+  if (/[*/?@]/.test(pattern.split(/\s+/).slice(0, -3).join("") || "@")) return undefined;
+  let jump = Temporal.Instant.fromEpochMilliseconds(after)
+    .toZonedDateTimeISO(zone)
+    .getTimeZoneTransition("next");
+  for (; jump && jump.epochMilliseconds < next; jump = jump.getTimeZoneTransition("next")) {
+    if (jump.hour !== 0) continue;
+    const wanted = searchCron(pattern, "UTC", onTheClock(jump.subtract({ seconds: 1 })));
+    if (wanted && wanted < onTheClock(jump)) return jump.epochMilliseconds;
+  }
+  return undefined;
+}
+
+function onTheClock(moment: Temporal.ZonedDateTime): number {
+  return moment.epochMilliseconds + moment.offsetNanoseconds / 1e6;
+}
+
+function searchCron(pattern: string, timezone: string, after: number): number | undefined {
+  const fields = pattern.split(/\s+/).length;
+  // Croner would read a text with a colon as a date.
+  if (pattern.includes(":") || !(pattern.startsWith("@") || fields === 5 || fields === 6)) {
+    throw new FieldError(
+      "cron",
+      `"${pattern}" must have five fields (minute, hour, day, month, weekday), or six with seconds first.`,
+    );
+  }
+  try {
+    return new Cron(pattern, { timezone, sloppyRanges: true, fixedTimeRule: "no-wildcard" })
+      .nextRun(new Date(after))
+      ?.getTime();
+  } catch (error) {
+    const cause = (error as Error).message.replace(/^CronPattern: /, "");
+    throw new FieldError("cron", `"${pattern}" cannot be read. ${cause}`);
+  }
 }
