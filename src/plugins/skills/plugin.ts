@@ -23,6 +23,8 @@ const MAX_LIST_TOKENS = 4000;
 const SHORTEST_LINE = 40;
 const FILES_NAMED = 50;
 
+type SkillText = { text: string; untrusted: boolean };
+
 export const load = tool({
   name: LOAD,
   description: "Get a skill's instructions, or one of its other files. With no name, list all skills.",
@@ -56,10 +58,7 @@ export const load = tool({
       "instructions" in skill ? inDocument(skill, path) : inWorkspace(db, skill, path);
     if (offset >= text.length) throw new Error(`offset: the file has only ${text.length} characters.`);
     const again = `${LOAD} with name "${name}"${given ? `, file "${path}"` : ""}`;
-    return {
-      text: formatTextPage(text, again, offset, resultLimit(context)),
-      untrusted,
-    };
+    return { text: formatTextPage(text, again, offset, resultLimit(context)), untrusted };
   },
 });
 
@@ -122,15 +121,12 @@ async function listAgentSkills({ actor, agent, run }: TurnContext): ReturnType<t
   return { skills: skills.filter(chosen), malformed: malformed.filter(chosen) };
 }
 
-function inDocument(
-  { name, instructions }: WrittenSkill,
-  path: string,
-): { text: string; untrusted: boolean } {
+function inDocument({ name, instructions }: WrittenSkill, path: string): SkillText {
   if (path !== MAIN_FILE) throw new Error(`the skill "${name}" has no file "${path}".`);
   return { text: instructions, untrusted: false };
 }
 
-function inWorkspace(db: Database, skill: Skill, path: string): { text: string; untrusted: boolean } {
+function inWorkspace(db: Database, skill: Skill, path: string): SkillText {
   const folder = `${SKILLS_FOLDER}/${skill.name}/`;
   const file = [skill.file, ...skill.others].find((each) => [folder + path, path].includes(each.path));
   if (!file) throw new Error(`the skill "${skill.name}" has no file "${path}".`);

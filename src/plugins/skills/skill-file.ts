@@ -28,10 +28,7 @@ export const Description = Text.min(1, "is empty").max(1024, "can have at most 1
 
 /** Other fields are let be. `allowed-tools` grants nothing here: only the owner approves calls. */
 const Fields = z.object(
-  {
-    name: SkillName,
-    description: Description,
-  },
+  { name: SkillName, description: Description },
   "The front matter must have a name and a description",
 );
 

@@ -27,10 +27,8 @@ export async function readSkills(db: Database): Promise<{ skills: Skill[]; malfo
   const fresh = new Map<number, Reading>();
   const skills: Skill[] = [];
   const malformed: MalformedSkill[] = [];
-  for (const [name, files] of Map.groupBy(
-    filesIn(db, SKILLS_FOLDER),
-    ({ path }) => path.split("/")[1] ?? "",
-  )) {
+  const folders = Map.groupBy(filesIn(db, SKILLS_FOLDER), ({ path }) => path.split("/")[1] ?? "");
+  for (const [name, files] of folders) {
     const path = `${SKILLS_FOLDER}/${name}/SKILL.md`;
     const file = files.find((each) => each.path === path);
     if (!file) {
