@@ -68,7 +68,7 @@ export interface Helper {
   prepare(): InternalRun & { scope: Scope };
 }
 
-export interface Result {
+interface Result {
   run: string;
   status: RunEnding;
   text: string;
@@ -151,13 +151,8 @@ function awaitResult({ db, progress, turns }: Actor, id: string, signal: AbortSi
       progress.removeEventListener(id, look);
       const reply = readMessage(db, run.reply);
       const notes = readSteps(db, id).flatMap((step) => (step.role === "tool" && step.notes) || []);
-      resolve({
-        run: id,
-        notes,
-        text: finalAnswer(db, reply),
-        untrusted: reply.untrusted,
-        status: run.ending,
-      });
+      const text = finalAnswer(db, reply);
+      resolve({ run: id, notes, text, untrusted: reply.untrusted, status: run.ending });
     };
     progress.addEventListener(id, look, { signal });
     look();

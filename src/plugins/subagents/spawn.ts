@@ -28,13 +28,8 @@ export const spawn = tool({
   repeatable: true,
   shared: true,
   async run(context, { agents }) {
-    const results = await runHelpers(
-      context,
-      agents.map((assignment, n) => ({
-        task: assignment.task,
-        prepare: () => narrow(context, assignment, n),
-      })),
-    );
+    const helpers = agents.map((each, n) => ({ task: each.task, prepare: () => narrow(context, each, n) }));
+    const results = await runHelpers(context, helpers);
     return {
       text: results.map(({ status, text }, n) => `Helper ${n + 1} (${status}):\n${text}`).join("\n\n"),
       untrusted: results.some(({ untrusted }) => untrusted),
