@@ -14,9 +14,8 @@ import {
   Timestamp,
   timestamp,
 } from "../../actor/index.ts";
-import { sessionsCommand, tasksCommand } from "./commands.ts";
+import { sessionCommand, sessionsCommand, tasksCommand } from "./commands.ts";
 import { taskMerger } from "./merger.ts";
-import { sessionCommand } from "./sessions.ts";
 import { TASK_STATUSES, tasks as taskRows } from "./tables.ts";
 import {
   cancelTask,
@@ -31,8 +30,7 @@ import {
   type Task,
   taskRuns,
 } from "./tasks.ts";
-import { askUser, TaskText, taskManage, taskStart } from "./tools.ts";
-import { undoableTask } from "./undo.ts";
+import { askUser, TaskText, taskManage, taskStart, undoableTask } from "./tools.ts";
 
 const BRIEF = "You are working on a background task. Your final answer is the report that the user gets.";
 

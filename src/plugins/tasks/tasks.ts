@@ -29,6 +29,7 @@ import { tasks } from "./tables.ts";
 export type Task = typeof tasks.$inferSelect;
 
 type Brief = Pick<IncomingMessage, "text" | "attachments" | "model"> & { untrusted: boolean };
+type Report = Omit<Parameters<typeof post>[1], "role" | "conversation" | "scope" | "run" | "job">;
 
 const OPEN = ["running", "waiting"] as const;
 const MAX_OPEN = 10;
@@ -57,16 +58,8 @@ export const taskRuns: RunKind = {
     if (!task || task.status === "stopped") return;
     setStatus(actor, task, status);
     const text = `${formatHeading(task, status)}\n\n${reply.text}`;
-    post(actor, {
-      id: `task-${reply.id}`,
-      role: "assistant",
-      ...withChanges(actor.db, reply.id, { text, choices: reply.choices ?? [] }),
-      conversation: task.origin,
-      scope: "owner",
-      run: null,
-      job: task.id,
-      untrusted: reply.untrusted,
-    });
+    const shown = withChanges(actor.db, reply.id, { text, choices: reply.choices ?? [] });
+    report(actor, task, { id: `task-${reply.id}`, ...shown, untrusted: reply.untrusted });
   },
 };
 
@@ -139,16 +132,8 @@ export function cancelTask(actor: Actor, task: Task): void {
       const reply = findRun(db, id)?.reply;
       const notes = reply && readDisclosures(actor, reply);
       if (!notes) continue;
-      post(actor, {
-        id: `task-${id}`,
-        role: "assistant",
-        text: joinParagraphs(formatHeading(task, "stopped"), ...notes),
-        conversation: task.origin,
-        scope: "owner",
-        run: null,
-        job: task.id,
-        untrusted: readMessage(db, reply).untrusted,
-      });
+      const text = joinParagraphs(formatHeading(task, "stopped"), ...notes);
+      report(actor, task, { id: `task-${id}`, text, untrusted: readMessage(db, reply).untrusted });
     }
   });
 }
@@ -224,6 +209,10 @@ export const originEraser: Eraser = {
         },
       })),
 };
+
+function report(actor: Actor, { id, origin }: Task, message: Report): void {
+  post(actor, { ...message, role: "assistant", conversation: origin, scope: "owner", run: null, job: id });
+}
 
 function formatHeading(task: Task, status: keyof typeof HEADINGS): string {
   return `${describeTask(task)} ${HEADINGS[status]}.`;

@@ -1,22 +1,26 @@
 import { z } from "zod";
 import {
   inheritTurnOptions,
+  openRuns,
   ownWords,
+  quoteUntrusted,
   readConversation,
   readQuestions,
   tool,
   trackCreation,
+  type Undoable,
 } from "../../actor/index.ts";
+import { positionsIn, readMessage } from "../../cortex/index.ts";
 import {
   cancelTask,
   continueTask,
   deleteTask,
+  findTask,
   listTasks,
   readTaskStatus,
   requireTask,
   startTask,
 } from "./tasks.ts";
-import { undoableTask } from "./undo.ts";
 
 export const TaskText = z.string().trim().min(1).max(20_000);
 
@@ -85,3 +89,21 @@ export const askUser = tool({
   repeatable: true,
   run: (_context, { question }) => ({ text: "Asked. The next message is the answer.", ask: question }),
 });
+
+/** Only a task's start is tracked. Once it has been told more, it holds words that Undo must not take along. */
+export const undoableTask: Undoable<{ briefs: string[] }> = {
+  kind: "task",
+  read(actor, id) {
+    const { db } = actor;
+    const task = findTask(actor, id);
+    if (!task) return null;
+    const messages = [
+      ...positionsIn(db, task.conversation).map((seq) => readMessage(db, seq)),
+      ...openRuns(db, task.conversation).flatMap(({ waiting }) => waiting ?? []),
+    ];
+    return { briefs: messages.filter(({ role }) => role === "trigger").map(({ text }) => text) };
+  },
+  describe: (_actor, id, _before, after) =>
+    `Started the background task ${quoteUntrusted(after?.briefs[0] ?? "")} (${id}).`,
+  restore: (actor, id) => deleteTask(actor, requireTask(actor, id)),
+};
