@@ -4,18 +4,23 @@ import {
   findChannel,
   findRun,
   isUntranscribed,
+  listSentParts,
+  type Run,
   readConversation,
   readFileBytes,
+  retractParts,
+  sendLane,
   setTranscript,
+  toTranscriptNoteId,
+  Undeliverable,
   type UntranscribedRun,
   updateRun,
   waitForTranscript,
 } from "../../actor/index.ts";
 import { type Database, type Job, UserError, unlessAborted } from "../../platform/index.ts";
-import { checkLimits } from "./limits.ts";
 import type { Audio } from "./providers/provider.ts";
 import { deleteRecordingFile, failTranscription, findRecordingFile } from "./retry.ts";
-import { MAX_AUDIO_BYTES } from "./settings.ts";
+import { checkLimits, MAX_AUDIO_BYTES } from "./settings.ts";
 import { dropRecording, keptRecording } from "./stored-recordings.ts";
 
 /** Later messages are waiting, so a provider or a channel that is down gets only a few seconds. */
@@ -91,3 +96,23 @@ async function fetchAudio(actor: Actor, run: UntranscribedRun): Promise<Uint8Arr
     },
   );
 }
+
+/** It waits in the outbox's lane, since the transcript's note may be on its way. */
+export function scheduleWithdrawal({ agenda }: Actor, { id, conversation }: Run): void {
+  agenda.enqueue({ lane: sendLane(conversation), job: withdrawJob.name, ref: id });
+}
+
+export const withdrawJob: Job<Actor> = {
+  name: "voice.withdraw",
+  async run(actor, id) {
+    const { db } = actor;
+    const run = findRun(db, id);
+    if (!run) return;
+    try {
+      const parts = listSentParts(db, toTranscriptNoteId(id));
+      await retractParts(actor, readConversation(db, run.conversation), parts);
+    } catch (error) {
+      if (!(error instanceof Undeliverable)) throw error;
+    }
+  },
+};

@@ -2,11 +2,10 @@ import type { Plugin } from "../../actor/index.ts";
 import { validSettings } from "../../platform/index.ts";
 import { voiceCommand } from "./command.ts";
 import { voiceEndpoints } from "./endpoints.ts";
-import { listenJob } from "./listen.ts";
+import { listenJob, scheduleWithdrawal, withdrawJob } from "./listen.ts";
 import { recordingEraser, transcribeCommand } from "./retry.ts";
 import { isSet, listeningSettings, speakingSettings, voiceSection } from "./settings.ts";
 import { cueJob, scheduleSpeech, speakJob } from "./speak.ts";
-import { scheduleWithdrawal, withdrawJob } from "./withdraw.ts";
 
 export const voice: Plugin = {
   name: "voice",

@@ -26,12 +26,7 @@ import type { Audio } from "./providers/provider.ts";
 const FINAL = ["too_large", "unsupported_media_type"];
 
 /** Ends a voice message's run. `audio` is given if nothing else holds it. */
-export function failTranscription(
-  actor: Actor,
-  run: UntranscribedRun,
-  error: unknown,
-  audio: Audio | undefined,
-): void {
+export function failTranscription(actor: Actor, run: UntranscribedRun, error: unknown, audio?: Audio): void {
   const { db } = actor;
   const outcome = toFailedOutcome(run.id, error);
   db.transaction(() => {
@@ -42,18 +37,10 @@ export function failTranscription(
     const file = findRecordingFile(db, recording);
     const isFinal = error instanceof UserError && FINAL.includes(error.code);
     const isOffered = !isFinal && run.setup?.guest === undefined;
-    endTurn(
-      actor,
-      { ...run, setup },
-      {
-        ...outcome,
-        reason: joinParagraphs(
-          outcome.reason ?? "",
-          file ? `I have kept the recording as ${inlineCode(file.path)}.` : "",
-        ),
-        choices: isOffered ? [{ label: "Transcribe again", command: `/transcribe ${run.id}` }] : [],
-      },
-    );
+    const kept = file ? `I have kept the recording as ${inlineCode(file.path)}.` : "";
+    const reason = joinParagraphs(outcome.reason ?? "", kept);
+    const choices = isOffered ? [{ label: "Transcribe again", command: `/transcribe ${run.id}` }] : [];
+    endTurn(actor, { ...run, setup }, { ...outcome, reason, choices });
   });
 }
 

@@ -4,21 +4,15 @@ import { type Actor, createMeter, getConfig, guestBudget } from "../../actor/ind
 import type { TokenCounts } from "../../agent/index.ts";
 import { logError, TimedOut, UserError, withDeadline } from "../../platform/index.ts";
 import { readAudio } from "./audio.ts";
-import { checkLimits } from "./limits.ts";
 import { cartesia } from "./providers/cartesia.ts";
 import { deepgram } from "./providers/deepgram.ts";
 import { BASE_URLS, type ProviderName } from "./providers/defaults.ts";
 import { elevenlabs } from "./providers/elevenlabs.ts";
-import { openaiVoice } from "./providers/openai.ts";
+import { openai } from "./providers/openai.ts";
 import type { Audio, Format, VoiceProvider, VoiceRequest } from "./providers/provider.ts";
-import { requireListening, requireSpeaking, voiceSection } from "./settings.ts";
+import { checkLimits, requireListening, requireSpeaking, voiceSection } from "./settings.ts";
 
-const PROVIDERS: Record<ProviderName, VoiceProvider> = {
-  openai: openaiVoice,
-  deepgram,
-  elevenlabs,
-  cartesia,
-};
+const PROVIDERS: Record<ProviderName, VoiceProvider> = { openai, deepgram, elevenlabs, cartesia };
 
 const PATIENCE_MS = 60_000;
 /** A slow provider gets as long again as the recording lasts, up to this. */
@@ -33,7 +27,7 @@ const UNREADABLE =
   "That recording cannot be read. It is damaged, or not Ogg, WebM, MP3, M4A, AAC, WAV or FLAC audio.";
 
 /** For whom a call is made. A guest's is paid from the guests' allowance, and may be in any language. */
-export interface VoiceCaller {
+interface VoiceCaller {
   actor: Actor;
   guest?: string | undefined;
   signal?: AbortSignal;
@@ -74,17 +68,12 @@ export async function transcribe(asker: VoiceCaller, bytes: Uint8Array): Promise
     output: 0,
   });
   const terms = { key: set.STT_API_KEY, model: service.model, language: getLanguage(asker) };
-  const text = await callProvider(
-    asker,
-    service,
-    provider.request(audio, terms),
-    costOf(audio.seconds),
-    async (body) => {
-      const { text, seconds } = provider.answer.parse(await body.json());
-      // Some servers give a length of 0 for one that they have not measured.
-      return [text, costOf(seconds && seconds > 0 ? seconds : audio.seconds)];
-    },
-  );
+  const call = provider.request(audio, terms);
+  const text = await callProvider(asker, service, call, costOf(audio.seconds), async (body) => {
+    const { text, seconds } = provider.answer.parse(await body.json());
+    // Some servers give a length of 0 for one that they have not measured.
+    return [text, costOf(seconds && seconds > 0 ? seconds : audio.seconds)];
+  });
   if (!/[\p{L}\p{N}]/u.test(text.replace(NOISES, ""))) throw new UserError("invalid", SILENT);
   return text.replaceAll("[BLANK_AUDIO]", "").replace(/\s+/g, " ").trim().toWellFormed();
 }

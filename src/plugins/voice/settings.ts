@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type ConfigSection, orEmpty } from "../../actor/index.ts";
+import { type ConfigSection, orEmpty, type Recording } from "../../actor/index.ts";
 import { Amount, HttpUrl, optionalSettings, UserError } from "../../platform/index.ts";
 import { BASE_URLS, type ProviderName, SPEAKERS, type Speaker } from "./providers/defaults.ts";
 
@@ -66,6 +66,22 @@ export function requireSpeaking(env: object): Speaking {
 
 function refuse(what: string, setting: string, advice = ""): never {
   throw new UserError("conflict", `${what}, because the operator has not set ${setting}.${advice}`);
+}
+
+export function checkLimits(env: object, { seconds = 0, bytes = 0 }: Omit<Recording, "source">): void {
+  const most = requireListening(env).STT_MAX_SECONDS;
+  if (Math.round(seconds) > most)
+    throw tooLong(`it lasts ${clock(seconds)}, and the limit is ${clock(most)}`);
+  if (bytes > MAX_AUDIO_BYTES) throw tooLong(`it is over the limit of ${MAX_AUDIO_BYTES / 2 ** 20} MB`);
+}
+
+function tooLong(why: string): UserError {
+  return new UserError("too_large", `That recording is too long: ${why}. Send it in parts.`);
+}
+
+function clock(seconds: number): string {
+  const whole = Math.round(seconds);
+  return `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, "0")}`;
 }
 
 export const REPLIES = ["auto", "always", "never"] as const;

@@ -68,24 +68,18 @@ export const speakJob: Job<Actor> = {
       if (mayPass(error) && failures + 1 < TRIES) throw error;
       if (!(error instanceof UserError)) return logError("voice.unsent", error, { run: run.id });
       const notice = `I could not speak that reply. ${error.message}`;
-      post(actor, {
-        id: `${delivery.slot}-not`,
-        conversation,
-        scope,
-        role: "notice",
-        run: null,
-        text: notice,
-      });
+      const id = `${delivery.slot}-not`;
+      post(actor, { id, conversation, scope, role: "notice", run: null, text: notice });
     }
   },
 };
 
 async function speak(delivery: Delivery, text: string, guest: string | undefined): Promise<void> {
-  const [{ toSpeechText: speechOf }, { synthesise }] = await Promise.all([
+  const [{ toSpeechText }, { synthesise }] = await Promise.all([
     import("./sentences.ts"),
     import("./service.ts"),
   ]);
-  const words = speechOf(text);
+  const words = toSpeechText(text);
   if (words === "") return;
   const { seconds, ...audio } = await synthesise({ actor: delivery.actor, guest }, words, "opus");
   await showInTurn(delivery, { text: "", choices: [], files: [], audio: { ...audio, speech: { seconds } } });

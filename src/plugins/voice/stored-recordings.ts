@@ -6,11 +6,10 @@ import type { Database } from "../../platform/index.ts";
 const PART_BYTES = 2 ** 20;
 
 export function keepRecording({ $client: { kv } }: Database, run: string, bytes: Uint8Array): void {
-  for (let part = 0; part * PART_BYTES < bytes.length; part++)
-    kv.put(
-      recordingKey(run, part),
-      Uint8Array.from(bytes.subarray(part * PART_BYTES, (part + 1) * PART_BYTES)),
-    );
+  for (let part = 0; part * PART_BYTES < bytes.length; part++) {
+    const piece = bytes.subarray(part * PART_BYTES, (part + 1) * PART_BYTES);
+    kv.put(recordingKey(run, part), Uint8Array.from(piece));
+  }
 }
 
 export function keptRecording({ $client: { kv } }: Database, run: string): Uint8Array {

@@ -15,7 +15,7 @@ const Answer = z.object({
 const headers = ({ key }: VoiceOptions): Record<string, string> =>
   key ? { Authorization: `Bearer ${key}` } : {};
 
-export const openaiVoice: VoiceProvider = {
+export const openai: VoiceProvider = {
   listening: {
     model: "gpt-transcribe",
     request: (audio, terms) =>

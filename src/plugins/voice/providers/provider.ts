@@ -23,13 +23,13 @@ export interface VoiceRequest {
   body: BodyInit;
 }
 
-export interface Transcript {
+interface Transcript {
   text: string;
   /** What the provider bills for, if it says. */
   seconds?: number | null | undefined;
 }
 
-export interface SpeechToText {
+interface SpeechToText {
   model: string;
   request(audio: Audio, terms: VoiceOptions): VoiceRequest;
   answer: z.ZodType<Transcript>;
@@ -38,7 +38,7 @@ export interface SpeechToText {
 /** Every browser plays MP3, and chat apps want a voice message in Ogg Opus. */
 export type Format = "mp3" | "opus";
 
-export interface TextToSpeech {
+interface TextToSpeech {
   /** The answer's body is the audio. `format` is a wish. */
   request(text: string, terms: VoiceOptions & { voice: string; format: Format }): VoiceRequest;
 }
