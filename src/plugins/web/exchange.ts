@@ -12,11 +12,11 @@ export const WebAddress = z
   .overwrite((url) => (/^[a-z][a-z\d+.-]*:(?!\d)/i.test(url) ? url : `https://${url}`))
   .refine((url) => URL.canParse(url), "must be a URL");
 
-export function formatHttpStatus({ status, statusText }: Response): string {
+export function statusLine({ status, statusText }: Response): string {
   return `${status} ${statusText}`.trim();
 }
 
-export function getContentType({ headers }: Response): string {
+export function contentType({ headers }: Response): string {
   return headers.get("content-type") || "text/plain";
 }
 

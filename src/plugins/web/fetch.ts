@@ -2,14 +2,7 @@ import { z } from "zod";
 import { type ActorTool, redactOriginSecrets, rootTurn, type ToolContext, tool } from "../../actor/index.ts";
 import { extractDocumentText } from "../../platform/formats/document-text.ts";
 import { guardedFetch } from "../../platform/index.ts";
-import {
-  formatHttpStatus,
-  getContentType,
-  TIMEOUT_MS,
-  throwFetchError,
-  USE_READER,
-  WebAddress,
-} from "./exchange.ts";
+import { contentType, statusLine, TIMEOUT_MS, throwFetchError, USE_READER, WebAddress } from "./exchange.ts";
 
 const LIMITS = { maxBytes: 10 * 2 ** 20, timeoutMs: TIMEOUT_MS };
 const ACCEPT = "text/markdown, text/html;q=0.9, */*;q=0.8";
@@ -59,12 +52,12 @@ async function read({ actor, signal }: ToolContext, url: string): Promise<string
   );
   if (!response.ok) {
     await response.body?.cancel();
-    throw new Error(`The server answered ${formatHttpStatus(response)}.`);
+    throw new Error(`The server answered ${statusLine(response)}.`);
   }
   const bytes = await response.bytes().catch(throwFetchError);
   // Download links often call a PDF application/octet-stream.
   const type =
-    String.fromCharCode(...bytes.subarray(0, 5)) === "%PDF-" ? "application/pdf" : getContentType(response);
+    String.fromCharCode(...bytes.subarray(0, 5)) === "%PDF-" ? "application/pdf" : contentType(response);
   const text = await extractDocumentText(bytes, type, response.url);
   const moved = response.url === new URL(url).href ? "" : `Redirected to ${response.url}\n\n`;
   return redactOriginSecrets(actor, response.url, moved + (text || "The answer is empty."));

@@ -12,7 +12,7 @@ import { fetchTool } from "./fetch.ts";
 import { searchTool } from "./search.ts";
 
 /** Pages can go on offering links for ever. */
-export const MAX_READER_CALLS = 40;
+const MAX_READER_CALLS = 40;
 
 const INSTRUCTIONS = `You read the web for a personal assistant, which sees only your final answer. Find out what the user's message or the task, and the brief, need from the web, and leave the rest of it to the assistant.
 Read pages side by side, and no more than the question needs. You can open only addresses that you were given, or that stand in a result or on a page.

@@ -4,9 +4,9 @@ import { OutcomeUnknown } from "../../agent/index.ts";
 import { decodePlainText } from "../../platform/formats/document-text.ts";
 import { guardedFetch, UserError } from "../../platform/index.ts";
 import {
+  contentType,
   describeFetchError,
-  formatHttpStatus,
-  getContentType,
+  statusLine,
   TIMEOUT_MS,
   throwFetchError,
   WebAddress,
@@ -26,6 +26,8 @@ const Call = z.object({
     .describe('Each as "Name: value"'),
   body: z.string().max(500_000).optional(),
 });
+
+type Call = z.infer<typeof Call>;
 
 export const httpRequest = tool({
   name: "http_request",
@@ -47,7 +49,7 @@ export const httpRequest = tool({
     const headers = SHOWN_HEADERS.filter((name) => response.headers.has(name)).map(
       (name) => `${name}: ${response.headers.get(name)}`,
     );
-    const text = [`HTTP ${formatHttpStatus(response)}`, ...headers, "", await readBodyText(response)]
+    const text = [`HTTP ${statusLine(response)}`, ...headers, "", await readBodyText(response)]
       .join("\n")
       .trim();
     return {
@@ -58,10 +60,7 @@ export const httpRequest = tool({
   },
 });
 
-function buildRequest(
-  actor: Actor,
-  { method, url, headers: lines = [], body }: z.infer<typeof Call>,
-): Request {
+function buildRequest(actor: Actor, { method, url, headers: lines = [], body }: Call): Request {
   const fill = (text: string, encode: (secret: string) => string = String): string =>
     text.replace(/\{\{\s*secret:\w+\s*\}\}/g, (placeholder) => encode(fillSecrets(actor, placeholder, url)));
   const headers = new Headers();
@@ -91,9 +90,6 @@ function encoderFor(type: string): (secret: string) => string {
 async function readBodyText(response: Response): Promise<string> {
   return response
     .bytes()
-    .then(
-      (bytes) => (bytes.length > 0 ? decodePlainText(bytes, getContentType(response)) : ""),
-      throwFetchError,
-    )
+    .then((bytes) => (bytes.length > 0 ? decodePlainText(bytes, contentType(response)) : ""), throwFetchError)
     .catch((error: Error) => `[The body was not read. ${error.message}]`);
 }

@@ -20,7 +20,7 @@ import { linksIn, wasFound } from "./reader.ts";
 const READER_NOTE = "I told the web reader:";
 /** An agent that may use either of these may use the reader, which then has only that one. */
 const WEB_TOOLS = ["web_search", "web_fetch"];
-export const MAX_BRIEF_LENGTH = 1000;
+const MAX_BRIEF_LENGTH = 1000;
 
 export const webResearch = tool({
   name: WEB_RESEARCH,
