@@ -1,9 +1,8 @@
 // What the owner can see of a hook and do to it, by API and by command alike.
 import { z } from "zod";
 import { type Actor, isJobPaused, JobRunResponse, readJobHistory, setJobPaused } from "../../actor/index.ts";
-import { type Hook, requireHook, reseedHook, toHookJob } from "./hooks.ts";
+import { buildHookToken, type Hook, madeSecret, requireHook, reseedHook, toHookJob } from "./hooks.ts";
 import { getHookSettings } from "./section.ts";
-import { buildHookToken, madeSecret } from "./token.ts";
 
 export const ShownHook = z.object({
   name: z.string(),

@@ -1,10 +1,14 @@
+import { Buffer } from "node:buffer";
 import { eq } from "drizzle-orm";
-import { type Actor, dropJob, type Trigger } from "../../actor/index.ts";
-import { type Database, shortId, UserError } from "../../platform/index.ts";
+import { type AccountId, type Actor, deriveAccountKey, dropJob, type Trigger } from "../../actor/index.ts";
+import { type Database, isSameSecret, shortId, UserError, upsertRow } from "../../platform/index.ts";
 import { deliveries, webhooks } from "./tables.ts";
 
 export type Hook = typeof webhooks.$inferSelect;
 
+type Keyed = Pick<Actor, "env" | "account">;
+
+const PROOF_BYTES = 18;
 const JOB = "webhook:";
 
 export const webhookTrigger: Trigger = {
@@ -31,15 +35,37 @@ export function requireHook(db: Database, name: string): Hook {
 
 /** Gives a hook a new URL and secret. The old ones stop working. */
 export function reseedHook({ db }: Actor, name: string): void {
-  const seed = shortId("w");
-  db.insert(webhooks)
-    .values({ name, seed })
-    .onConflictDoUpdate({ target: webhooks.name, set: { seed } })
-    .run();
+  upsertRow(db, webhooks, { name, seed: shortId("w") });
 }
 
 export function dropHook(actor: Actor, name: string): void {
   actor.db.delete(webhooks).where(eq(webhooks.name, name)).run();
   actor.db.delete(deliveries).where(eq(deliveries.hook, name)).run();
   dropJob(actor, toHookJob(name));
+}
+
+/** The last part of a hook's URL: the account, the hook's seed, and a proof that Dormouse made it. */
+export function buildHookToken(owner: Keyed, seed: string): string {
+  const key = Buffer.from(deriveAccountKey(owner, `webhook-url/${seed}`));
+  const proof = key.toString("base64url", 0, PROOF_BYTES);
+  return `${owner.account}.${seed}.${proof}`;
+}
+
+/** Checked in the router, since waking an Actor of a made-up name would create it. */
+export function verifyHookToken(env: object, token: string): { account: AccountId; seed: string } {
+  const [account, seed = ""] = token.split(".") as [AccountId, string?];
+  if (!isSameSecret(token, buildHookToken({ env, account }, seed))) throw noSuchHook();
+  return { account, seed };
+}
+
+/** In the form that Standard Webhooks asks for. The other schemes take any text. */
+export function madeSecret(owner: Keyed, seed: string): string {
+  return `whsec_${Buffer.from(deriveAccountKey(owner, `webhook-secret/${seed}`)).toString("base64")}`;
+}
+
+export function noSuchHook(): UserError {
+  return new UserError(
+    "not_found",
+    "There is no webhook at this URL. It may have been removed, or given a new one.",
+  );
 }

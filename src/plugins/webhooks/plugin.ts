@@ -1,13 +1,29 @@
 import { z } from "zod";
-import { type Endpoint, endpoint, type Plugin, stopJob } from "../../actor/index.ts";
+import {
+  type Endpoint,
+  endpoint,
+  excluded,
+  getConfig,
+  historyMerger,
+  type Plugin,
+  stopJob,
+} from "../../actor/index.ts";
 import { formatCount } from "../../cortex/index.ts";
 import { inlineCode } from "../../platform/index.ts";
 import { ACTIONS, type Action, applyHookAction, ShownHook, showHook } from "./actions.ts";
 import { webhooksCommand } from "./command.ts";
-import { webhookData } from "./data-policy.ts";
-import { listHooks, requireHook, reseedHook, toHookJob, webhookTrigger } from "./hooks.ts";
+import {
+  buildHookToken,
+  listHooks,
+  madeSecret,
+  requireHook,
+  reseedHook,
+  toHookJob,
+  webhookTrigger,
+} from "./hooks.ts";
 import { deliveryEndpoint } from "./receive.ts";
 import { webhooksSection } from "./section.ts";
+import { deliveries, webhooks as hookRows } from "./tables.ts";
 
 const ByName = z.object({ name: z.string().max(100) });
 
@@ -16,7 +32,21 @@ export const webhooks: Plugin = {
   config: [webhooksSection],
   triggers: [webhookTrigger],
   commands: [webhooksCommand],
-  data: webhookData,
+  // An imported hook gets a new URL and a new secret.
+  data: {
+    tables: [
+      excluded(hookRows, {
+        erase: "no-text",
+        merge: historyMerger("webhook-runs", ({ db }) => listHooks(db).map(({ name }) => toHookJob(name))),
+      }),
+      excluded(deliveries, { erase: "no-text" }),
+    ],
+    secrets: (actor) =>
+      listHooks(actor.db).flatMap(({ seed }) => [buildHookToken(actor, seed), madeSecret(actor, seed)]),
+    onImport(actor) {
+      for (const name of Object.keys(getConfig(actor, webhooksSection))) reseedHook(actor, name);
+    },
+  },
   on: {
     revokeAccess: (actor) =>
       listHooks(actor.db).map(({ name }) => {

@@ -1,4 +1,5 @@
 import { buffer } from "node:stream/consumers";
+import { and, eq, gt, lt } from "drizzle-orm";
 import { z } from "zod";
 import {
   type Actor,
@@ -6,6 +7,7 @@ import {
   extractUrls,
   isJobPaused,
   limitUploadBody,
+  listJobRuns,
   matchesAny,
   RawResponse,
   requireStorage,
@@ -15,18 +17,29 @@ import {
   Upload,
   type UploadPolicy,
 } from "../../actor/index.ts";
-import { hash, UserError } from "../../platform/index.ts";
-import { isRepeat, recordDelivery, timeUntilRoom } from "./deliveries.ts";
-import { type Hook, listHooks, toHookJob, webhookTrigger } from "./hooks.ts";
+import { type Database, hash, UserError, upsertRow } from "../../platform/index.ts";
+import {
+  type Hook,
+  listHooks,
+  madeSecret,
+  noSuchHook,
+  toHookJob,
+  verifyHookToken,
+  webhookTrigger,
+} from "./hooks.ts";
 import { getDeliveryId, getEventName, parsePayload } from "./payload.ts";
 import { fillPrompt } from "./prompt.ts";
 import { getHookSettings } from "./section.ts";
 import { type HookSettings, MAX_BODY_KB } from "./settings.ts";
 import { type HookDelivery, signatureFault } from "./signature.ts";
-import { madeSecret, noSuchHook, verifyHookToken } from "./token.ts";
+import { deliveries } from "./tables.ts";
 
 const BACKLOG = 30;
 const BUSY_MS = 60_000;
+
+const HOUR_MS = 60 * 60_000;
+/** Senders retry for up to a few days. */
+const REMEMBERED_MS = 7 * 24 * HOUR_MS;
 
 const BODY: UploadPolicy = {
   type: "application/json",
@@ -55,7 +68,7 @@ export const deliveryEndpoint = endpoint({
     const settings = getHookSettings(actor, hook);
     const delivery = { headers: new Headers(headers), body: bytes };
     admit(actor, hook, settings, delivery);
-    return actor.db.transaction(() => acceptDelivery(actor, hook, settings, delivery));
+    return actor.db.transaction(() => accept(actor, hook, settings, delivery));
   },
 });
 
@@ -72,12 +85,7 @@ function admit(actor: Actor, { seed }: Hook, settings: HookSettings, delivery: H
 }
 
 /** A delivery that is refused is not remembered, so that the sender's retry counts. */
-function acceptDelivery(
-  actor: Actor,
-  { name }: Hook,
-  settings: HookSettings,
-  delivery: HookDelivery,
-): Response {
+function accept(actor: Actor, { name }: Hook, settings: HookSettings, delivery: HookDelivery): Response {
   const { db } = actor;
   const payload = parsePayload(delivery);
   const event = getEventName(delivery, payload);
@@ -105,6 +113,41 @@ function acceptDelivery(
     throw later(`${BACKLOG} deliveries are waiting for their runs.`, BUSY_MS);
   recordDelivery(db, name, id);
   return Response.json({ status: "accepted" }, { status: 202 });
+}
+
+/** One whose run failed or was skipped may be sent again, as with GitHub's Redeliver. */
+function isRepeat(db: Database, hook: string, id: string): boolean {
+  const earlier = db
+    .select()
+    .from(deliveries)
+    .where(
+      and(eq(deliveries.hook, hook), eq(deliveries.id, id), gt(deliveries.at, Date.now() - REMEMBERED_MS)),
+    )
+    .get();
+  if (!earlier) return false;
+  const status = listJobRuns(db, toHookJob(hook)).find(({ key }) => key === earlier.run)?.status;
+  return status !== "failed" && status !== "skipped";
+}
+
+/** Call it right after its run was queued. */
+function recordDelivery(db: Database, hook: string, id: string): void {
+  const row = { hook, id, at: Date.now(), run: listJobRuns(db, toHookJob(hook))[0]?.key ?? 0 };
+  db.delete(deliveries)
+    .where(and(eq(deliveries.hook, hook), lt(deliveries.at, row.at - REMEMBERED_MS)))
+    .run();
+  upsertRow(db, deliveries, row);
+}
+
+/** In milliseconds. Negative if there is room now. */
+function timeUntilRoom(db: Database, hook: string, perHour: number): number {
+  const hourAgo = Date.now() - HOUR_MS;
+  const lastHour = db
+    .select({ at: deliveries.at })
+    .from(deliveries)
+    .where(and(eq(deliveries.hook, hook), gt(deliveries.at, hourAgo)))
+    .orderBy(deliveries.at)
+    .all();
+  return (lastHour.at(-perHour)?.at ?? 0) - hourAgo;
 }
 
 function later(message: string, waitMs: number): UserError {
