@@ -12,7 +12,7 @@ import { frontDoor, ownerOfAgent } from "./users.ts";
 
 const Transaction = z.object({ events: z.array(z.unknown()).default([]) });
 
-/** How long one Room may keep everyone else's events waiting. */
+/** How long to wait for one Room. The homeserver sends nobody's events meanwhile. */
 const PATIENCE_MS = 5000;
 
 /** The routes that the homeserver calls, under /_matrix/app/v1. Errors have the Matrix shape. */
@@ -39,7 +39,7 @@ export function createAppservice<Env extends RoomBinding>(
   });
 
   app.post("/ping", (c) => {
-    // Clients warn about inviting a user who has no profile, and nothing else prompts us before that.
+    // Clients warn about inviting a user with no profile, and a ping is our only chance to register before that.
     const matrix = requireMatrix(c.env);
     const registered = new Homeserver(matrix, frontDoor(matrix)).register(DISPLAY_NAME);
     c.executionCtx.waitUntil(registered.catch((error: unknown) => logError("matrix.unregistered", error)));
@@ -70,7 +70,7 @@ export function createAppservice<Env extends RoomBinding>(
   return app.onError(answerError);
 }
 
-/** Throws only if the events can be stored nowhere, and then the homeserver must keep them. */
+/** Throws only if neither the Room nor the retry buffer takes the events. The homeserver then sends them again. */
 async function deliver({ ROOM }: RoomBinding, id: string, events: (RoomEvent | Unreadable)[]): Promise<void> {
   try {
     await withDeadline(PATIENCE_MS, (signal) =>

@@ -35,7 +35,7 @@ export const matrixChannel: Channel<RoomAudience> = {
   approves: true,
 };
 
-/** For rooms that hide or encrypt what was said before a newcomer came. Sent twice with one id, it shows once. */
+/** Asks people to repeat what a newly joined agent cannot read. Calls with the same id post one notice. */
 export const askToRepeat: Rpc<{ agent: string; room: string; id: string }, void> = {
   name: "matrix.ask-again",
   run(actor, { agent, room, id }) {

@@ -1,4 +1,4 @@
-// Tries the connection to the homeserver with the settings that the Worker really has, which no script can read.
+// Checks the homeserver connection from inside the Worker, since no script can read the Worker's settings.
 import { z } from "zod";
 import type { AccountId, HealthProbe } from "../actor/index.ts";
 import { withDeadline } from "../platform/index.ts";
@@ -96,7 +96,7 @@ async function checkToken(
   };
 }
 
-/** Every send names a device. A homeserver that can do that refuses one that does not exist, and an older one ignores it. */
+/** Every send names a device. A homeserver that supports this refuses an unknown device; an older one ignores it. */
 async function checkVersion(matrix: Matrix): Promise<SetupProblem | undefined> {
   const { ok } = await call(matrix, "v3/account/whoami?device_id=NO_SUCH_DEVICE");
   if (!ok) return undefined;
@@ -107,7 +107,7 @@ async function checkVersion(matrix: Matrix): Promise<SetupProblem | undefined> {
   };
 }
 
-/** Only registering a user shows what the homeserver has loaded, so one agent that is nobody's is made. */
+/** Only registering a user shows which namespaces the homeserver has loaded, so this registers a dummy agent. */
 async function checkNamespace(matrix: Matrix): Promise<SetupProblem | undefined> {
   for (const user of [frontDoor(matrix), toAgentUserId(matrix, "0".repeat(32) as AccountId)]) {
     const account = {
@@ -161,7 +161,7 @@ async function checkWayBack(
   };
 }
 
-/** `Homeserver` sorts errors by whether to try again. Here their details are the point. */
+/** Does not use `Homeserver`, which drops the details of an error that these checks need. */
 async function call(matrix: Matrix, path: string, body?: object): Promise<Answer> {
   return withDeadline(TIMEOUT_MS, async (signal) => {
     const response = await fetch(`${matrix.MATRIX_HOMESERVER_URL}/_matrix/client/${path}`, {

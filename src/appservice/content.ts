@@ -6,7 +6,7 @@ import { MAX_CONTENT_BYTES } from "./wire.ts";
 
 /** In bytes of JSON. The rest of an event is kept for a legend of choices, and for an edit's fallback. */
 const PLAIN_BYTES = 35_000;
-/** Markdown goes along a second time as HTML, which is longer. */
+/** Lower, since Markdown is sent twice: as plain text, and as HTML, which is longer. */
 const MARKDOWN_BYTES = 14_000;
 const FALLBACK_LENGTH = 1000;
 

@@ -13,7 +13,7 @@ export interface MemberEvent extends Base {
   kind: "member";
   user: string;
   membership: string;
-  /** The rest is what an invitation tells. */
+  /** This field and those below are set only for an invitation. */
   reason?: string | undefined;
   encrypted: boolean;
   predecessor?: string | undefined;
@@ -33,7 +33,7 @@ export type RoomEvent =
   | (Base & { kind: "upgrade"; successor: string })
   | (Base & { kind: "setting"; change: { encrypted: true } | { worldReadable: boolean } });
 
-/** An event that should have meant something. The homeserver keeps its content; this says what was wrong. */
+/** A malformed event. Only the fault is stored, since the homeserver keeps the content. */
 export interface Unreadable {
   kind: "unreadable";
   id: string;
@@ -70,7 +70,7 @@ const Member = z.object({
 });
 const Created = z.object({ predecessor: WithRoomId });
 
-/** In the relation of an edit that a later one will overtake. A relation stays readable in an encrypted event. */
+/** Marks a draft's edit, which a later edit will replace. It is in the relation, which is never encrypted. */
 export const INTERIM = "dormouse.interim";
 const ForShow = z.object({
   "m.relates_to": z.union([
@@ -81,7 +81,7 @@ const ForShow = z.object({
 
 const TIMELINE_TYPES = ["m.room.message", "m.room.encrypted", "m.sticker", "m.reaction", "m.room.redaction"];
 
-/** Undefined for what needs no action: most state, and what our own users send only for show. */
+/** Undefined for events that need no action: most state, and our own users' draft edits and reactions. */
 export function readEvent(matrix: Matrix, raw: unknown): RoomEvent | Unreadable | undefined {
   try {
     const {

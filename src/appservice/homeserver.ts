@@ -10,7 +10,7 @@ const DEVICE = "DORMOUSE";
 const TIMEOUT_MS = 30_000;
 const FINAL_STATUSES = [400, 403, 404];
 
-/** The homeserver said no, and will again. */
+/** The homeserver refused a request, and retrying will not help. */
 export class MatrixRejection extends Undeliverable {
   readonly errcode: string;
 
@@ -35,7 +35,7 @@ const Uploaded = z.object({ content_uri: z.string() });
 export interface RoomState {
   members: { user: string; membership: string; at: number }[];
   encrypted: boolean;
-  /** The room's wishes for how often keys change. */
+  /** The room's encryption settings, which say how often keys rotate. */
   encryption: unknown;
   historyVisibility: unknown;
   /** The room that it was upgraded to. */
@@ -255,7 +255,7 @@ export class Homeserver {
       if (error.httpStatus === 429) throw new RetryLater(sdk.safeGetRetryAfterMs(error, 5000));
       // A proxy's limit on uploads is as lasting as the homeserver's.
       if (error.httpStatus === 413) throw new MatrixRejection("M_TOO_LARGE", error.message);
-      // With no errcode, or that one, it is not the homeserver that spoke, but a proxy or a worker in front of it.
+      // With no errcode or M_UNRECOGNIZED, the answer came from a proxy or worker in front of the homeserver.
       const errcode = error instanceof sdk.MatrixError && error.errcode !== "M_UNRECOGNIZED" && error.errcode;
       throw errcode && FINAL_STATUSES.includes(error.httpStatus ?? 0)
         ? new MatrixRejection(errcode, error.message)
@@ -268,7 +268,7 @@ export function homeserverAs({ env }: { env: object }, user: string): Homeserver
   return new Homeserver(requireMatrix(env), user);
 }
 
-/** A file's stated size is the sender's word, so the bytes are counted as they come. */
+/** A file's stated size cannot be trusted, so the bytes are counted as they arrive. */
 function fetchAtMost(maxBytes: number): typeof fetch {
   return async (url, init) => {
     const response = await fetch(url, init);

@@ -14,7 +14,7 @@ export function ownAgentName(actor: Actor, user: string): string | undefined {
   return agent?.account === actor.account ? agent.name : undefined;
 }
 
-/** Whether these are only the owner and the owner's agents. The front door is not audience. */
+/** Whether these are only the owner and the owner's agents. The front door is ignored. */
 export function areOwnersUsers(actor: Actor, users: readonly string[]): boolean {
   const matrix = requireMatrix(actor.env);
   return users.every(
@@ -23,7 +23,7 @@ export function areOwnersUsers(actor: Actor, users: readonly string[]): boolean 
   );
 }
 
-/** Whether nobody but the household can read what is said in a room now. */
+/** Whether only the owner and their agents can read what is said in a room now. */
 export function isPrivateState(actor: Actor, { members, historyVisibility }: RoomState): boolean {
   const present = members.filter(isPresent).map(({ user }) => user);
   return areOwnersUsers(actor, present) && historyVisibility !== "world_readable";

@@ -115,7 +115,7 @@ export async function ensureDevice(actor: Actor, agent: string): Promise<void> {
   await publishDevice(actor, agent);
 }
 
-/** The file of an opened message. A UserError says in plain words why it cannot be had; other errors may pass. */
+/** Downloads a message's file. A UserError says why that cannot work; other errors are worth a retry. */
 export async function downloadFile(
   actor: Actor,
   agentInRoom: AgentInRoom,

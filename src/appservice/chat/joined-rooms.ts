@@ -53,7 +53,7 @@ export function isEncrypted({ db }: Actor, room: string): boolean | undefined {
   );
 }
 
-/** Their Matrix user ids. */
+/** The Matrix user ids of the owner's agents in a room. */
 export function ownAgentsIn(actor: Actor, room: JoinedRoom | undefined): string[] {
   return room?.agents.filter((user) => ownAgentName(actor, user)) ?? [];
 }

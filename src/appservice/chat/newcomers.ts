@@ -22,7 +22,7 @@ interface Warning {
   newcomers: string[];
 }
 
-/** For a room that was private until now. */
+/** Warns the owner that others can read the history of a room that was private until now. */
 export function warnOfNewcomers(
   actor: Actor,
   { id: room, users }: typeof joinedRooms.$inferSelect,
@@ -34,7 +34,7 @@ export function warnOfNewcomers(
   actor.agenda.enqueue({ lane: newcomerJob.name, job: newcomerJob.name, ref: JSON.stringify(warning) });
 }
 
-/** In another private chat, so as not to point the newcomer to the history. An owner who has none is told in the room. */
+/** Warns in another private chat, so as not to alert the newcomer. If there is none, it warns in the room. */
 export const newcomerJob: Job<Actor> = {
   name: "matrix.newcomer",
   async run(actor, ref) {

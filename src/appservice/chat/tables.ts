@@ -13,7 +13,7 @@ export const joinedRooms = sqliteTable("matrix_rooms", {
   worldReadable: integer("world_readable", { mode: "boolean" }).notNull(),
 });
 
-/** Events that have not been opened yet. */
+/** Events that have not been decrypted and handled yet. */
 export const undecrypted = sqliteTable("matrix_unopened", {
   key: integer().primaryKey(),
   room: text().notNull(),
@@ -69,9 +69,9 @@ export const threadLog = sqliteTable(
     edits: text({ mode: "json" }).$type<Edit[]>().notNull().default([]),
     /** Only the owner and the owner's agents could read it when it came. No shared turn may see it. */
     private: integer({ mode: "boolean" }).notNull(),
-    /** When it came, for as long as nobody has decided who answers it. */
+    /** When it arrived. Null once it is decided who answers it. */
     pendingSince: integer("pending_since"),
-    /** The conversation that it was put to. */
+    /** The conversation that it was submitted to. */
     conversation: integer(),
   },
   (table) => [

@@ -2,7 +2,7 @@ import { Buffer } from "node:buffer";
 import { z } from "zod";
 import { UserError } from "../../platform/index.ts";
 
-/** What opens a file. It travels inside the encrypted event. */
+/** The key that decrypts a file. It is sent inside the encrypted event. */
 export const FileKey = z.object({
   key: z.looseObject({ k: z.string() }),
   iv: z.string(),

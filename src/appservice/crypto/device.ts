@@ -77,7 +77,7 @@ function use<Result>(
     (slot) => machines.has(slot),
     async (slot) => {
       const kept = machines.get(slot);
-      // After a fault its memory may be ahead of its store, so it is put back only if all goes well.
+      // After an error the machine's memory may differ from its store, so it is kept only if the work succeeds.
       machines.delete(slot);
       const machine = kept?.device === device.id ? kept : await startMachine(actor, device.agent, device.id);
       if (!device.published) await unlessAborted(machine.panicked, publish(machine));
@@ -88,7 +88,7 @@ function use<Result>(
   );
 }
 
-/** Strict clients deal only with a device that its user's cross-signing key vouches for. Each step can be repeated. */
+/** Publishes the device with a cross-signature, which strict clients require. Each step can be repeated. */
 async function publish(machine: CryptoMachine): Promise<void> {
   const { actor, agent, device, homeserver, olm } = machine;
   await homeserver.addDevice(device);
@@ -100,7 +100,7 @@ async function publish(machine: CryptoMachine): Promise<void> {
     ["keys", "device_signing", "upload"],
     JSON.parse(uploadSigningKeysRequest.body),
   );
-  // After the signing keys, so that no client meets the device while nothing vouches for it.
+  // Uploaded after the signing keys, so that no client sees the device before it can be verified.
   if (uploadKeysRequest) await perform(machine, uploadKeysRequest);
   await perform(machine, uploadSignaturesRequest);
   await pull(machine);

@@ -57,7 +57,7 @@ export async function pull(machine: CryptoMachine): Promise<void> {
   }
 }
 
-/** Telling the library anything rewrites its largest record, so a sync with nothing in it is left untold. */
+/** Every sync that the library is given rewrites its largest record, so empty ones are skipped. */
 function hasChanges(sync: z.infer<typeof Sync>): boolean {
   return (
     sync.to_device.events.length > 0 ||
@@ -78,7 +78,7 @@ export async function flush(machine: CryptoMachine): Promise<void> {
   for (const request of await machine.olm.outgoingRequests()) await perform(machine, request);
 }
 
-/** The library keeps a request until it hears the answer, so after a crash it makes the same one again. */
+/** The library keeps a request until it is marked as sent, so after a crash it makes the same one again. */
 export async function perform(machine: CryptoMachine, request: OutgoingRequest): Promise<void> {
   const { device, homeserver, library, olm } = machine;
   const [method, ...path] = getRequestRoute(machine, request);
@@ -109,7 +109,7 @@ function getRequestRoute(
   return ["POST", "keys", ...path];
 }
 
-/** A call consumes the ids that it is given. One that the library cannot parse has no devices to reach. */
+/** Make these anew for each library call, which frees them. Ids that the library cannot parse are left out. */
 export function userIds({ library }: CryptoMachine, users: readonly string[]): UserId[] {
   return users.flatMap((user) => {
     try {

@@ -22,7 +22,7 @@ export async function publishDevice(actor: Actor, agent: string): Promise<void> 
   await withDevice(actor, agent, async () => {});
 }
 
-/** The content of the encrypted event. Its key has by then gone to every device of those who are in the room. */
+/** Shares the room's key with every member's devices, and returns the content of the encrypted event. */
 export function encrypt(
   actor: Actor,
   { agent, room }: AgentInRoom,
@@ -133,7 +133,7 @@ async function attempt(
     return inner ? { status: "readable", ...inner } : { status: "unreadable", reason: DAMAGED };
   } catch (error) {
     if (error instanceof library.MegolmDecryptionError) return classifyDecryptError(machine, error);
-    // It is how the library refuses an event that it cannot parse.
+    // The library throws a plain Error for an event that it cannot parse.
     if (error instanceof Error && !(error instanceof WebAssembly.RuntimeError))
       return { status: "unreadable", reason: DAMAGED };
     throw error;

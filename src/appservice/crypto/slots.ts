@@ -1,6 +1,6 @@
 /** An instance of the crypto library takes about 2 MB, and all users of an isolate share 128. */
 const MAX_SLOTS = 8;
-/** An object that is reset never gives its slot back. No work takes this long. */
+/** A slot expires after this, since an object that is reset never releases it. No work takes this long. */
 const LEASE_MS = 120_000;
 const POLL_MS = 10;
 

@@ -4,7 +4,7 @@ import { integer, primaryKey, sqliteTable, text } from "drizzle-orm/sqlite-core"
 export const devices = sqliteTable("matrix_devices", {
   agent: text().primaryKey(),
   id: text().notNull(),
-  /** The id again. It stops opening when the operator's key changes, and so do the device's keys. */
+  /** The id, sealed. If it cannot be unsealed, the operator's key has changed and the device's keys are lost. */
   sealed: text().notNull(),
   /** Its keys and their cross-signature are on the homeserver. */
   published: integer({ mode: "boolean" }).notNull().default(false),

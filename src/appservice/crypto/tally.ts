@@ -1,5 +1,5 @@
-// A device that is restored from a backup lacks the keys that it has received since, and would send new ones over
-// channels that have moved on, where clients drop them. Nothing refuses that, so the homeserver keeps a tally for it.
+// Detects a device that was restored from a backup. It lacks its newer keys, and clients would silently drop the keys
+// that it sends. So key exchanges are counted both here and on the homeserver, and the counts are compared.
 import { z } from "zod";
 import { KeyStore } from "./key-store.ts";
 import type { CryptoMachine } from "./machine.ts";
@@ -7,7 +7,7 @@ import type { CryptoMachine } from "./machine.ts";
 const TYPE = "dormouse.key_exchanges";
 const Tally = z.object({ device: z.string(), count: z.int() });
 
-/** It is stored here first, so that no crash leaves the homeserver ahead. */
+/** Stores the count locally first, so that a crash cannot leave the homeserver's count higher. */
 export async function countExchange(machine: CryptoMachine): Promise<void> {
   const { device, homeserver } = machine;
   const count = ownCount(machine) + 1;

@@ -1,4 +1,4 @@
-// Keeps the workspace's copy of the threads in line with the log. Each pass compares the two, so any can be the last.
+// Keeps the workspace's copy of the threads up to date. Each pass compares it with the log, and needs no other.
 
 import { type Actor, agentsSection, type Eraser, getConfig, readConversation } from "../../actor/index.ts";
 import { type Database, type Job, UserError } from "../../platform/index.ts";
@@ -12,7 +12,7 @@ import { threadsThatFit, workspaceTarget } from "./workspace.ts";
 /** Lets a burst of changes share one pass, and a turn start before it. */
 const DELAY_MS = 400;
 
-/** By room, when the pass that is planned will begin at the earliest, and when the latest that finished began. */
+/** By room: the earliest start of the planned pass, and the start of the last finished pass. */
 const times = new WeakMap<Database, Map<string, { planned: number; done: number }>>();
 
 export function isCopying(actor: Actor): boolean {
@@ -41,7 +41,7 @@ export const copyJob: Job<Actor> = {
   },
 };
 
-/** Forgetting cannot wait for the next pass, so each file that shows a changed thread goes at once, and then returns. */
+/** Forgetting cannot wait, so the files of changed threads are deleted at once. The next pass writes them again. */
 export const threadExportEraser: Eraser = {
   stage: "copies",
   *find(actor, { phrases, affected }) {

@@ -49,7 +49,7 @@ export const LIMITS = {
   indexBytes: MIB / 2,
 };
 
-/** Two of these fit the workspace's longest path, and ids of today are a third as long. */
+/** A folder's name and a file's name of this length fit in a workspace path. Real ids are a third as long. */
 const MAX_NAME_LENGTH = 135;
 const EXPORTED_AT = /^ {2}exported_at: .*\n/m;
 
@@ -75,7 +75,7 @@ export function isSameExport(before: string | undefined, after: string): boolean
   return before?.replace(EXPORTED_AT, "") === after.replace(EXPORTED_AT, "");
 }
 
-/** As Python writes a time. Another server can stamp an event with one that no calendar holds. */
+/** In Python's format. Undefined for a time out of range, which another server can put on an event. */
 export function isoTime(epochMs: number): string | undefined {
   return new Date(epochMs)
     .toJSON()

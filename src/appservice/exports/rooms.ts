@@ -15,7 +15,7 @@ type Names = Pick<ExportedRoom, "name" | "alias">;
 const NAMES_KEPT_MS = 60_000;
 const named = new WeakMap<Database, Map<string, Names & { until: number }>>();
 
-/** Only rooms that the owner and an agent of theirs are both in: an agent left behind must not read on for them. */
+/** Lists only rooms that hold both the owner and an agent, so that nobody can export a room that they have left. */
 export function exportedRooms(actor: Actor, wanted: RoomFilter): RoomList {
   const configured = new Map(configuredRooms(actor).map((room) => [room.id, room]));
   const keyOf = (id: string): string => configured.get(id)?.key ?? id;

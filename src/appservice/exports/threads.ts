@@ -49,7 +49,7 @@ export function listThreads(db: Database, room: ExportedRoom): ThreadList {
   };
 }
 
-/** Once the library is loaded, nothing is awaited. */
+/** Nothing is awaited after the library loads, so the thread cannot change while it is read. */
 export async function threadFile(db: Database, room: ExportedRoom, id: string): Promise<string> {
   const toYaml = await loadYamlWriter();
   const messages: string[] = [];

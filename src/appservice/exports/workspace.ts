@@ -29,7 +29,7 @@ export function workspaceTarget(actor: Actor): ExportTarget {
   };
 }
 
-/** The latest of a room's threads that fit: in what the other rooms leave, or else in an equal part. */
+/** A room's latest threads that fit. It gets the space that other rooms leave, and at least an equal share. */
 export function threadsThatFit(
   db: Database,
   folder: string,

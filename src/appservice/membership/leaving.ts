@@ -19,7 +19,7 @@ import { frontDoor, getServerName } from "../users.ts";
 /** Clients invite a room's members soon after they upgrade it. These tries take fifteen seconds. */
 const TRIES_TO_FOLLOW = 4;
 
-/** Otherwise reminders would go to a room that nobody reads, and someone who was kicked could read on through it. */
+/** Agents leave with their owner. Otherwise reminders would go unread, and a kicked owner could still read along. */
 export const personLeft: Rpc<{ room: string; user: string }, void> = {
   name: "matrix.person-left",
   run(actor, { room, user }) {
@@ -27,7 +27,7 @@ export const personLeft: Rpc<{ room: string; user: string }, void> = {
   },
 };
 
-/** The agents leave unless the owner is there after all. */
+/** The job checks again that the owner has left before the agents do. */
 export function scheduleLeave({ agenda }: Actor, room: string): void {
   agenda.enqueue({ lane: membershipLane(room), job: leaveJob.name, ref: room });
 }
@@ -50,7 +50,7 @@ export const leaveJob: Job<Actor> = {
 interface Upgrade {
   room: string;
   successor: string;
-  /** Their server is in the new room, and so a way into it. */
+  /** Who upgraded the room. Their server is in the new room, so agents can join through it. */
   by: string;
 }
 
@@ -59,7 +59,7 @@ export const roomUpgraded: Rpc<Upgrade, void> = {
   run(actor, upgrade) {
     const { room, successor } = upgrade;
     const to = { channel: MATRIX_CHANNEL, room: successor };
-    // A tombstone can name any room, and must not pour this one's memory into one that has its own.
+    // A tombstone can name any room, so memory moves only to a room that has no conversations yet.
     const isNew = listRoomConversations(actor.db, MATRIX_CHANNEL, successor).length === 0;
     actor.db.transaction(() => {
       if (isNew) {

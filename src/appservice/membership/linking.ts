@@ -1,4 +1,4 @@
-// Matrix's part in linking. An agent's id holds its account, so the web account's agents take the old ones' seats.
+// Linking on Matrix. An agent's id contains its account, so the web account's agents replace the old ones.
 
 import { gt } from "drizzle-orm";
 import { type Actor, findAgent, type Linker, type Merger } from "../../actor/index.ts";
@@ -37,7 +37,7 @@ export const matrixLinker: Linker = {
   },
 };
 
-/** With the log, edits, redactions and replies go on working for what was said before. */
+/** Moves the log, so that edits, redactions and replies still work for messages from before the link. */
 export const threadLogMerger: Merger<LogEntry & { key: number }> = {
   name: "matrix.log",
   export: ({ db }, after = 0) =>
@@ -60,7 +60,7 @@ export const threadLogMerger: Merger<LogEntry & { key: number }> = {
 
 export const agentRoomMerger: Merger<{ key: string; room: string; agent: string }> = {
   name: "matrix.seats",
-  // The homeserver is asked, since an account that is being linked no longer hears of new rooms.
+  // Asks the homeserver, since an account that is being linked is no longer told of new rooms.
   async export(actor, after = "") {
     const seats = [];
     if (!matrixSettings(actor.env)) return [];

@@ -28,7 +28,7 @@ export function onMatrixDelete(actor: Actor): DeferredCall | undefined {
   return { name: withdrawAgents.name, input };
 }
 
-/** Those of the configuration, and those that have been taken out of it but are still in a room. */
+/** The configured agents, and those that were removed from the configuration but are still in a room. */
 export function listAgentUserIds(actor: Actor): Set<string> {
   return new Set([
     ...allAgents(actor).map(({ name }) => toAgentUserId(requireMatrix(actor.env), actor.account, name)),
@@ -42,7 +42,7 @@ export const withdrawAgents: Rpc<Leaver[], void> = {
   async run(actor, leavers) {
     for (const { agent, rooms, device } of leavers) {
       const homeserver = homeserverAs(actor, agent);
-      // The homeserver knows best, unless the owner has come back and brought the agent into new rooms.
+      // Uses the homeserver's list, unless the owner has signed up again and may have the agent in new rooms.
       const gone = getAccountStatus(actor.db).closed !== undefined;
       const joined = (gone && (await homeserver.joinedRooms().catch(ignoreMatrixRejection))) || rooms;
       for (const room of joined)

@@ -37,7 +37,7 @@ export const matrixRooms = tool({
       if (!room?.agents.includes(getSenderId(context))) return [];
       return `- ${id} ${JSON.stringify(names)}: read by ${describeReaders(actor, room)}`;
     });
-    // Others can name a room.
+    // Untrusted, since other people can set a room's name.
     return { text: lines.join("\n") || "You are in no room.", untrusted: lines.length > 0 };
   },
 });
@@ -70,7 +70,7 @@ export const matrixSend = tool({
     const { actor } = context;
     const { place, room } = resolveTarget(context, input.room);
     const address = toMatrixAddress(place);
-    // Settled before anything is awaited, so from the same members as the need for approval.
+    // Decided before any await, so that it uses the same members as the approval check did.
     const scope = context.private && isPrivateRoom(actor, room) ? "owner" : roomScope(address);
     const attachments = file ? [readableFile(context, parseFilePath(file)).path] : [];
     const conversation = openConversation(actor.db, address, text || "Files");
@@ -109,7 +109,7 @@ function resolveTarget(
   return { place, room };
 }
 
-/** Where on Matrix the user sees what comes of this turn, if it is there. */
+/** The Matrix room and thread that get this turn's reply, if it goes to Matrix. */
 function findCurrentPlace(context: TurnContext): MatrixPlace | undefined {
   const home = getHomeConversation(context);
   return home.channel === MATRIX_CHANNEL ? toMatrixPlace(home) : undefined;

@@ -8,7 +8,7 @@ import { ensureDevice } from "../wire.ts";
 import { getAgentUserId, homeserverAsAgent } from "./profiles.ts";
 
 const OWNER_LEVEL = 100;
-/** Enough to rename the room and to raise the next agent, and too little to stand up to the owner. */
+/** Enough to rename the room and to promote the next agent, but below the owner's level. */
 const AGENT_LEVEL = 50;
 const LABEL = "dormouse.founding";
 
@@ -19,7 +19,7 @@ const Levels = z.looseObject({
 
 const Creators = z.array(z.string()).catch([]);
 
-/** The labels of the rooms whose making was begun, by what they are for. */
+/** By purpose, the labels of rooms whose creation has started and not finished. */
 const begun = kv<Record<string, string>>("matrix-founding");
 
 export interface RoomSpec {
@@ -65,7 +65,7 @@ export async function createMatrixRoom(
 export async function addAgentToRoom(actor: Actor, room: string, host: string, agent: string): Promise<void> {
   if ((await homeserverAsAgent(actor, host).state(room)).encrypted)
     await ensureDevice(actor, getAgentUserId(actor, agent));
-  // Refused if the agent is there already. Any other reason also keeps it from joining.
+  // Refused if the agent is already there. After any other refusal, the join below fails too.
   await homeserverAsAgent(actor, host)
     .invite(room, getAgentUserId(actor, agent))
     .catch(ignoreMatrixRejection);
@@ -97,7 +97,7 @@ export async function setPowerLevels(
   const events = {
     ...levels.events,
     ...(reach >= OWNER_LEVEL && { "m.room.power_levels": AGENT_LEVEL }),
-    // Such a room starts out with upgrades kept for its creator.
+    // In such a room only the creator may upgrade at first, so the owner is allowed to as well.
     ...(isAbove(self) && { "m.room.tombstone": OWNER_LEVEL }),
   };
   await homeserver.setState(room, "m.room.power_levels", { ...levels, users, events });

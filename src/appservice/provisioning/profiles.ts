@@ -14,7 +14,7 @@ import { requireMatrix } from "../settings.ts";
 import { toAgentUserId } from "../users.ts";
 import { drawAvatar } from "./avatar.ts";
 
-/** One thing to bring about on the homeserver, named by its place in the configuration. It can run twice. */
+/** One change to make on the homeserver, named by its path in the configuration. It is safe to run twice. */
 export interface SyncTask {
   path: string;
   run(): Promise<void>;
@@ -43,7 +43,7 @@ export function profileSyncTasks(actor: Actor): SyncTask[] {
     );
     if (known[agent.name] === wanted) return [];
     const run = async (): Promise<void> => {
-      // A homeserver may forbid profiles, which is worth telling only someone who asked for one.
+      // A homeserver may forbid profiles. That is reported only if the owner has set a name or an avatar.
       const publishing = publish(actor, agent);
       await ((agent.display_name ?? agent.avatar) ? publishing : publishing.catch(ignoreMatrixRejection));
       published.write(db, { ...published.read(db), [agent.name]: wanted });

@@ -1,4 +1,4 @@
-// Brings the configured rooms and their space into line. Only changes are acted on, so what the owner does by hand stays.
+// Syncs the configured rooms and their space. Only changes are applied, so the owner's manual edits stay.
 import {
   type Actor,
   type ConfiguredRoom,
@@ -15,13 +15,13 @@ import { requireMatrix } from "../settings.ts";
 import { addAgentToRoom, createMatrixRoom, setPowerLevels } from "./create-room.ts";
 import { homeserverAsAgent, type SyncTask } from "./profiles.ts";
 
-/** What has been brought about in one room. */
+/** What has been synced for one room. */
 interface SyncedRoom {
-  /** If the configuration gave it. That of a room which Dormouse made is in `createdRooms`, and follows upgrades. */
+  /** The room's id, if configured. The id of a room that Dormouse made is in `createdRooms`, and follows upgrades. */
   given: string | undefined;
-  /** Those that the configuration put there. */
+  /** The agents that the configuration put there. */
   agents: string[];
-  /** A hash of all that was wanted. Absent until all is done. */
+  /** A hash of the room's configuration. Absent until the sync has finished. */
   wanted?: string;
   /** A hash of the name and the topic. */
   sign?: string;
@@ -35,7 +35,7 @@ export const space = kv<{ id: string; invited: string[] }>("matrix-space");
 
 export function roomSyncTasks(actor: Actor, owners: string[]): SyncTask[] {
   const known = new Map(Object.entries(syncedRooms.read(actor.db) ?? {}));
-  // The others are another channel's.
+  // A room whose id does not start with ! belongs to another channel.
   const rooms = configuredRooms(actor).filter(({ given = "!" }) => given.startsWith("!"));
   const gone = [...known].filter(
     ([key, { given }]) => !rooms.some((room) => room.key === key && room.given === given),
@@ -92,7 +92,7 @@ function make(actor: Actor, room: ConfiguredRoom, founder: string = DEFAULT_AGEN
   );
 }
 
-/** The room stays, with its people and its history. Without an agent in it none can return, so its key is free again. */
+/** Removes the agents, and keeps the room and its history. No agent can then return, so its key is freed. */
 async function releaseRoom(actor: Actor, key: string, { given, agents }: SyncedRoom): Promise<void> {
   const { db } = actor;
   const { [key]: made, ...others } = createdRooms.read(db) ?? {};
@@ -144,7 +144,7 @@ async function ensureSpace(actor: Actor, owners: string[]): Promise<string> {
   return id;
 }
 
-/** An owner who has sent the assistant out of the space does without it. */
+/** A refusal is ignored, since the owner may have removed the agent from the space. */
 async function setChild(actor: Actor, parent: string, room: string, listed: boolean): Promise<void> {
   const content = listed ? { via: [requireMatrix(actor.env).MATRIX_SERVER_NAME] } : {};
   await homeserverAsAgent(actor, DEFAULT_AGENT)
@@ -152,7 +152,7 @@ async function setChild(actor: Actor, parent: string, room: string, listed: bool
     .catch(ignoreMatrixRejection);
 }
 
-/** Each is invited once. One who has joined already is refused. */
+/** Invites each owner once. The homeserver refuses for one who has already joined. */
 async function invite(
   actor: Actor,
   id: string,

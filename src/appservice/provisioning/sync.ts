@@ -12,7 +12,7 @@ const WORK = { lane: "matrix.household", job: "matrix.household", ref: "" };
 /** Lets a burst of changes share one sync, and a first answer go ahead. */
 const DELAY_MS = 300;
 
-/** What the homeserver would not do at the last try. */
+/** The problems of the last sync. */
 export const syncProblems = kv<string[]>("matrix-household-faults");
 
 export const syncJob: Job<Actor> = {
@@ -49,7 +49,7 @@ function listOwnerIds(actor: Actor): string[] {
   return [...users].filter((user) => isMatrixOwner(actor, user)).sort();
 }
 
-/** The change was accepted some time ago, so the owner is told of each fault once. */
+/** A sync runs in the background, so the owner gets a notice, once for each fault. */
 function report(actor: Actor, faults: string[]): void {
   const { db } = actor;
   const known = syncProblems.read(db) ?? [];

@@ -64,7 +64,7 @@ async function accountOfInviter(room: RoomContext, { sender, reason = "" }: Memb
   return own;
 }
 
-/** An agent comes when its owner asks. Anyone may ask it to follow a room that was upgraded while it was there. */
+/** Only its owner may invite an agent, except to the successor of an upgraded room that it was in. */
 async function ownerWhoAgrees(
   room: RoomContext,
   { sender, user, predecessor }: MemberEvent,

@@ -1,4 +1,4 @@
-// The homeserver pushes a room's events only while one of our users is in it, so a newcomer asks for the rest.
+// The homeserver pushes events only while one of our users is in the room, so a new agent fetches earlier ones.
 import { type MessageEvent, type RoomEvent, readEvent } from "../events.ts";
 import type { Homeserver, RoomState } from "../homeserver.ts";
 import { ownerOfAgent } from "../users.ts";
@@ -36,8 +36,8 @@ export async function fetchRecentEvents(
 }
 
 /**
- * Sorts what was said before an agent joined. What an earlier agent was there for has been answered, and no
- * client has encrypted for this one before it was invited.
+ * Splits the messages from before an agent joined. Those that an earlier agent saw are dropped as answered. Encrypted
+ * ones from before its invitation are `sealed`, since no client shared their keys with it.
  */
 export function splitBacklog(
   { matrix }: Pick<RoomContext, "matrix">,

@@ -5,10 +5,10 @@ import { fanOutChange } from "./fan-out.ts";
 import { occupants, type RoomContext, readRoom, recordMember, updateRoom } from "./room-state.ts";
 import { storeEvents } from "./timeline.ts";
 
-/** The waits between looks after a room's last push. Then it sleeps until the next. */
+/** The waits between checks after a room's last push. After the last, the room sleeps until the next push. */
 const WAITS_MS = [1_000, 20_000, 5 * 60_000];
 
-/** While the homeserver is down, the last look is tried again for about two days. */
+/** While the homeserver is down, the last check is retried for about two days. */
 const TRIES = 100;
 
 export const catchUpJob: Job<RoomContext> = { name: "catch-up", run: catchUp };

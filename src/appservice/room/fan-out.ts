@@ -44,7 +44,7 @@ export function fanOut(room: RoomContext, event: MessageEvent, only?: string): v
   for (const owner of getAgentOwners(room, only ? [only] : inbound.room.agents)) queue(room, owner, inbound);
 }
 
-/** Tells the Actors of a change of members or settings. That of `user` is told even if it has just left. */
+/** Tells the Actors of a change of members or settings. The owner of `user` is told even if that agent has left. */
 export function fanOutChange(room: RoomContext, user = ""): void {
   const inbound = { room: describe(room) };
   for (const owner of getAgentOwners(room, [...inbound.room.agents, user])) queue(room, owner, inbound);
@@ -79,7 +79,7 @@ async function callOwner({ env }: RoomContext, owner: AccountId, rpc: Rpc, input
   }
 }
 
-/** What was said to an agent while it was being replaced goes to its successor, as private as it was then. */
+/** Passes a replaced agent's event to its successor, with the members that the room had at the time. */
 async function forward(
   room: RoomContext,
   owner: AccountId,
@@ -94,7 +94,7 @@ async function forward(
   queue(room, home, { room: now });
 }
 
-/** The members go along as they are now: by the time that the Actor takes an event, they may be others. */
+/** Each event carries the current members, since they may change before the Actor takes it. */
 function describe(room: RoomContext): MatrixInboundEvent["room"] {
   const { encrypted, worldReadable } = readRoom(room.db);
   return { id: room.id, ...occupants(room), encrypted, worldReadable };

@@ -15,7 +15,7 @@ export interface RoomBinding {
   ROOM: DurableObjectNamespace<RoomObject>;
 }
 
-/** The object for events that name no room, or that their own cannot take. No room id looks like this. */
+/** The name of the object that holds events with no room, or whose Room failed. It cannot be a room id. */
 export const NO_ROOM = "no room";
 
 /** One Matrix room. It takes events off the homeserver's single queue at once, and hands them on in order. */
@@ -55,7 +55,7 @@ export class RoomObject extends DurableObject<ActorBinding & RoomBinding> {
     });
   }
 
-  /** For an event that an Actor could not understand once it had opened it. */
+  /** For an event that an Actor found to be malformed after decrypting it. */
   park(id: string, fault: string): void {
     park(this.#room(), id, fault);
   }

@@ -3,7 +3,7 @@ import type { AccountId } from "../../actor/account/identity.ts";
 import type { MatrixInboundEvent } from "../chat/inbound/ingest.ts";
 import type { RoomEvent, Unreadable } from "../events.ts";
 
-/** One row: the room that this object is. */
+/** One row, for this object's room. */
 export const rooms = sqliteTable("rooms", {
   id: text().primaryKey(),
   encrypted: integer({ mode: "boolean" }).notNull().default(false),

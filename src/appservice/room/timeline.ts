@@ -14,7 +14,7 @@ import { welcome } from "./welcome.ts";
 
 export const LANE = "timeline";
 
-/** The agenda's waits add up to about an hour after the first, and to two days after the second. */
+/** Retries last about an hour with the first limit, and about two days with the second. */
 const TRIES_WHILE_OTHERS_WAIT = 20;
 const TRIES = 100;
 /** About two minutes. The person is waiting, and can invite again. */
@@ -43,7 +43,7 @@ export function storeEvents(room: RoomContext, incoming: readonly (RoomEvent | U
 function store(room: RoomContext, event: RoomEvent | Unreadable): boolean {
   const { db, agenda } = room;
   const { id } = event;
-  // Most messages have nothing to wait behind, and are spared the rows of a turn in the lane.
+  // If the lane is empty, a message is passed on at once, which saves writing a job's rows.
   const goesOn = event.kind === "message" && isLaneEmpty(db, LANE);
   if (!insert(db).get({ id, event: goesOn ? null : JSON.stringify(event) })) return false;
   if (goesOn) fanOut(room, event);
@@ -146,7 +146,7 @@ function isFirstAgent(room: RoomContext, { user, membership }: MemberEvent): boo
   return membership === "join" && !!ownerOfAgent(room.matrix, user) && occupants(room).agents.length === 0;
 }
 
-/** For an agent that came with no welcome, as when it made the room or followed an upgrade. */
+/** Loads the room for an agent that joined without an invitation from a person, as by creating the room. */
 async function settleIn(room: RoomContext, { user, at }: MemberEvent): Promise<void> {
   const reader = new Homeserver(room.matrix, user);
   const { recent, cursor } = await fetchRecentEvents(room, reader, at);

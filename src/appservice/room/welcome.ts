@@ -11,7 +11,7 @@ import { roomEvents } from "./tables.ts";
 
 export const DISPLAY_NAME = "Dormouse";
 
-/** What was typed this long before an invitation was probably meant for the guest. Older talk was not. */
+/** Messages up to this long before an invitation were probably meant for the invited user. */
 const LOOK_BACK_MS = 5 * 60_000;
 
 /** Answers a person's invitation to one of our users. Every step can be repeated, and leaving comes last. */
@@ -49,11 +49,11 @@ async function bringIn(
   }
 
   const { historyVisibility } = await syncRoomState(room, asAgent);
-  // The guest reads, since a room may show it more than it shows the agent, who was invited later.
+  // The invited user reads the history, since it may see more of it than the agent, who was invited later.
   const { recent, cursor } = await fetchRecentEvents(room, guest, invitation.at - LOOK_BACK_MS);
   const { readable, sealed } = splitBacklog(room, agent, recent);
   room.db.transaction(() => {
-    // Another agent's cursor may lie before something that it has yet to find.
+    // If another agent is here, its cursor stays, since it may not have caught up yet.
     if (occupants(room).agents.length === 1) updateRoom(room, { cursor });
     fanOutChange(room);
     if (historyVisibility === "joined" || sealed.some(({ sender }) => sender === invitation.sender))
@@ -64,7 +64,7 @@ async function bringIn(
   return "Your own assistant is here now. Say hello!";
 }
 
-/** Some were pushed while the front door was there, and wait in the timeline. */
+/** Some were pushed while the front door was in the room and are still queued, so their events are cleared. */
 function markSeen({ db }: RoomContext, messages: readonly { id: string }[]): void {
   for (const { id } of messages)
     db.insert(roomEvents)
@@ -73,7 +73,7 @@ function markSeen({ db }: RoomContext, messages: readonly { id: string }[]): voi
       .run();
 }
 
-/** Leaving would withdraw that one too. */
+/** Whether the user has another invitation waiting, which leaving would also decline. */
 function hasOtherInvitation({ db }: RoomContext, { id, user }: MemberEvent): boolean {
   const queued = db.select().from(roomEvents).where(isNotNull(roomEvents.event)).all();
   return queued.some(

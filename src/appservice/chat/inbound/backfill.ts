@@ -9,7 +9,7 @@ import { type ParsedEvent, parseEvent } from "./parse-event.ts";
 
 const Bundled = z.object({ unsigned: z.object({ "m.relations": z.object({ "m.replace": z.unknown() }) }) });
 
-/** Fills in what a line builds on and the agent was not there for: its thread, and the message that it replies to. */
+/** Fetches a line's thread and the message that it replies to, if they are not in the log. */
 export async function backfillThread(actor: Actor, agentInRoom: AgentInRoom, line: LogEntry): Promise<void> {
   const { room, thread, replyTo } = line;
   const homeserver = homeserverAs(actor, agentInRoom.agent);
@@ -26,7 +26,7 @@ export async function backfillThread(actor: Actor, agentInRoom: AgentInRoom, lin
       await decryptRaw(actor, agentInRoom, raw),
       await decryptRaw(actor, agentInRoom, Bundled.safeParse(raw).data?.unsigned["m.relations"]["m.replace"]),
     ];
-    // What came after the line is on its way, and must not be taken for old.
+    // Later messages will arrive as usual. Logging them now would make them look already handled.
     if (event?.meaning.kind !== "message" || event.at >= line.at) continue;
     const { words } =
       edit?.meaning.kind === "edit" && edit.sender === event.sender ? edit.meaning : event.meaning;

@@ -1,4 +1,4 @@
-// What one person sends in quick succession is put to an agent together. Each sender has a lane in each thread.
+// Groups the messages that one person sends in quick succession. Each sender has a lane in each thread.
 import { type Actor, getConfig } from "../../../actor/index.ts";
 import type { AgendaWork, Job } from "../../../platform/index.ts";
 import { requireMatrix } from "../../settings.ts";
@@ -10,7 +10,7 @@ import { commandIn } from "./situation.ts";
 
 /** How long a file waits for its caption, or for the next file. */
 const CAPTION_MS = 1000;
-/** A turn takes no more attachments, and a sender who never pauses is answered all the same. */
+/** The most attachments that a turn takes. It also ensures that a sender who never pauses is answered. */
 const MAX_BURST_MESSAGES = 10;
 
 interface Pending {

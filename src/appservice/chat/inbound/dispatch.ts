@@ -31,7 +31,7 @@ const JOINING_MS = 30_000;
 const TALK_LINES = 8;
 const TALK_LENGTH = 1000;
 
-/** Puts one sender's burst of pending lines to whoever answers it. */
+/** Submits one sender's burst of pending lines to the agent that should answer, if any. */
 export async function dispatchBurst(
   actor: Actor,
   burst: readonly LogEntry[],
@@ -65,7 +65,7 @@ export async function dispatchBurst(
   });
 }
 
-/** What an agent is told that a line says. */
+/** The text that an agent is given for a line. */
 export function getQuestionText(actor: Actor, line: LogEntry): string {
   return commandIn(actor, line) ?? (getCaption(line) || `[Sent the file ${line.body}]`);
 }
@@ -102,7 +102,7 @@ async function resolveResponder(
   };
 }
 
-/** With no `thread_mode`, an agent opens threads only where its answers would get in other people's way. */
+/** With no `thread_mode`, an agent starts a thread only in a room with several people. */
 function chooseThread(
   actor: Actor,
   { voice }: Responder,
@@ -142,7 +142,7 @@ function submitLine(
   return accepted?.conversation.key ?? null;
 }
 
-/** Whether a line is new, and its room as private or as shared as when it came. */
+/** Whether a line has just arrived, and its room has not turned private or shared since. */
 function isCurrent(actor: Actor, line: LogEntry): boolean {
   const room = findJoinedRoom(actor.db, line.room);
   return room !== undefined && Date.now() - line.at < NEW_MS && isPrivateRoom(actor, room) === line.private;

@@ -1,4 +1,4 @@
-// Edits and redactions, applied to the log and to what was made of the message.
+// Applies edits and redactions to the log, the transcript, uploads and summaries.
 
 import { z } from "zod";
 import {
@@ -59,7 +59,7 @@ export function applyMatrixEdit(
   const line = findLine(actor.db, arrival.room, target);
   if (!line?.body || line.sender !== arrival.sender || body.trim() === "") return;
   if (line.edits.some((earlier) => earlier.id === id || earlier.at > at)) return;
-  // An agent's earlier wordings are drafts, or answers to words that have been edited away.
+  // An agent's earlier text is not kept: it is a draft, or answers a question that has since been edited.
   const before = ownAgentName(actor, line.sender) ? "" : line.body;
   const edits = [...line.edits, { id, at, before }].slice(-EDITS_KEPT);
   const revised = reviseLine(actor, line, {
@@ -76,7 +76,7 @@ export function applyMatrixEdit(
 
 export async function applyRedaction(actor: Actor, arrival: EventMeta, target: string): Promise<void> {
   const { db } = actor;
-  // Looking for an edit reads the room's history. Agents redact none, but a button after every streamed answer.
+  // Finding an edit scans the room's history. Agents never redact edits, but do redact a button after each answer.
   const mayBeEdit = !isOurs(requireMatrix(actor.env), arrival.sender);
   const find = (): LogEntry | undefined =>
     findLine(db, arrival.room, target) ?? (mayBeEdit ? findEdited(db, arrival.room, target) : undefined);
@@ -103,7 +103,7 @@ function erase(actor: Actor, line: LogEntry): void {
     retractMessage(actor, readMessage(db, seq));
 }
 
-/** An agent can repeat a line that it saw only as context. */
+/** Later replies that quote a line. An agent may do that even if it saw the line only as context. */
 function repliesQuoting({ db }: Actor, { room, thread, id, seq, body }: LogEntry): (SentPart | undefined)[] {
   if (!isDistinctive(body)) return [];
   const quotes = createPhraseMatcher([body]);
@@ -113,7 +113,7 @@ function repliesQuoting({ db }: Actor, { room, thread, id, seq, body }: LogEntry
     .map((later) => findSentPart(db, later.id));
 }
 
-/** Clients then show the version before it. */
+/** Handles a redacted edit. Clients then show the text from before that edit. */
 function undoEdit(actor: Actor, arrival: EventMeta, line: LogEntry, id: string): void {
   const position = line.edits.findIndex((each) => each.id === id);
   const before = line.edits[position]?.before ?? "";
@@ -146,7 +146,7 @@ function mayStillAsk(actor: Actor, { agent, room }: MatrixPlace, sender: string,
   return agentsOpenTo(actor, room, guest).some(({ name }) => name === ownAgentName(actor, agent));
 }
 
-/** What the transcript has of a line that came with a link, whose runs stayed behind. */
+/** A line's messages that were imported when accounts were linked. Their runs were not imported. */
 function movedHere({ db }: Actor, line: LogEntry): Message[] {
   const { conversation } = line;
   return conversation === null
@@ -154,7 +154,7 @@ function movedHere({ db }: Actor, line: LogEntry): Message[] {
     : getEventIds(line).flatMap((id) => findImported(db, conversation, id) ?? []);
 }
 
-/** An edit can have been put to an agent as a message of its own. */
+/** A line's id and those of its edits, since an edit may have been submitted as a message of its own. */
 function getEventIds({ id, edits }: LogEntry): string[] {
   return [id, ...edits.map((each) => each.id)];
 }
@@ -163,7 +163,7 @@ function isLatest({ db }: Actor, { room, thread, seq }: LogEntry): boolean {
   return readThread(db, room, thread, 1).at(-1)?.seq === seq;
 }
 
-/** Whether someone else had the power to redact an event is the homeserver's to say. */
+/** Asks the homeserver, which alone decides whether someone may redact another person's event. */
 export async function isRedacted(actor: Actor, room: string, id: string): Promise<boolean> {
   const [agent] = ownAgentsIn(actor, findJoinedRoom(actor.db, room));
   if (!agent) return false;

@@ -8,10 +8,10 @@ import { applyMatrixEdit, applyRedaction } from "./edits.ts";
 import type { MatrixMessage, ParsedEvent } from "./parse-event.ts";
 import { handleReaction } from "./reactions.ts";
 
-/** A guest who is over their storage is still heard for a while, so that they can be told. */
+/** A guest may exceed their storage by this share, so that they can still be told that it is full. */
 const SLACK = 0.2;
 
-/** Does what an opened event calls for. Doing so twice changes nothing. */
+/** Acts on a decrypted event. Handling the same event twice changes nothing. */
 export async function handleEvent(actor: Actor, arrival: EventMeta, meaning: ParsedEvent): Promise<void> {
   if (meaning.kind === "redaction") return applyRedaction(actor, arrival, meaning.target);
   const { sender } = arrival;

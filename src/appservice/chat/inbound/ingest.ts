@@ -1,4 +1,4 @@
-// An event's way into the Actor: stored, then opened in its room's lane, which never waits for a model or a file.
+// The Actor stores each event, then decrypts it in its room's lane, which never waits for a model or a file.
 
 import { type Actor, isBeforeRestore, type Rpc, tellOfRestore } from "../../../actor/index.ts";
 import { type Job, RetryLater } from "../../../platform/index.ts";
@@ -15,9 +15,9 @@ export interface MatrixInboundEvent {
   event?: ReceivedEvent | undefined;
 }
 
-/** A key is seldom more than a moment behind its message, so the room's later events wait this long for it. */
+/** A key usually arrives just after its message, so the room's later events wait this long for it. */
 const HOLD_MS = 3000;
-/** Nor do they wait for ever behind an event that keeps failing. */
+/** After this many failures an event is set aside, so that the room's later events can go on. */
 const TRIES_IN_ORDER = 4;
 
 export const ingestMatrixEvent: Rpc<MatrixInboundEvent, void> = {
@@ -35,7 +35,7 @@ export const ingestMatrixEvent: Rpc<MatrixInboundEvent, void> = {
   },
 };
 
-/** It is not even logged, or a later turn would be shown a request that looks unanswered. */
+/** An event from before a restore is not logged, or a later turn would see a request that looks unanswered. */
 function ignoreEvent(actor: Actor, room: JoinedRoom, { sender }: ReceivedEvent): void {
   const [agent] = ownAgentsIn(actor, room);
   if (agent && !ownAgentName(actor, sender))
@@ -50,7 +50,7 @@ export const decryptJob: Job<Actor> = {
     if (failures >= TRIES_IN_ORDER) return deferUntilKey(actor, item);
     const opened = await decryptForAnyAgent(actor, item, failures === 0 ? item.receivedAt : Date.now());
     if (opened?.status !== "waiting") {
-      // Its key may open what its sender said before it, which then goes first.
+      // The same key may decrypt this sender's earlier events, which must be handled first.
       if (item.event.type === ENCRYPTED) await retryLateEvents(actor, item.room, item.event.sender);
       return handleDecrypted(actor, item, opened);
     }

@@ -1,4 +1,4 @@
-// Events whose keys have not come wait here, out of their room's way and in their own order.
+// Events whose keys are late are retried in a separate lane.
 import { and, eq } from "drizzle-orm";
 import type { Actor } from "../../../actor/index.ts";
 import { type Job, logError } from "../../../platform/index.ts";
@@ -26,7 +26,7 @@ export function deferUntilKey(actor: Actor, item: Undecrypted): void {
   scheduleKeyRetry(actor, item);
 }
 
-/** Tries a room's waiting events again, or those of one sender. One that fails stays, however long that takes. */
+/** Retries a room's late events, or those of one sender. An event that throws is kept for the next try. */
 export async function retryLateEvents(actor: Actor, room: string, sender?: string): Promise<void> {
   const start = Date.now();
   for (const item of listLateEvents(actor, room)) {

@@ -1,4 +1,4 @@
-// What an opened event means.
+// Parses a decrypted event into a message, an edit, a reaction or a redaction.
 
 import { z } from "zod";
 import { MatrixId } from "../../events.ts";
@@ -24,7 +24,7 @@ export type ParsedEvent =
   | { kind: "reaction"; target: string; key: string }
   | { kind: "redaction"; target: string };
 
-/** Clients differ in what they put into the fields that a message can do without. */
+/** Clients fill optional fields in different ways, so an invalid value counts as absent. */
 const lenient = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);
 
 const Related = z.object({
@@ -82,7 +82,7 @@ export function parseEvent(type: string, content: Record<string, unknown>): Pars
   return { kind: "message", words: parseContent(content, quoted !== undefined), thread, replyTo };
 }
 
-/** It can be read off an event that is still encrypted. */
+/** Works on an encrypted event too, since relations are not encrypted. */
 export function parseThreadId(content: Record<string, unknown>): string | null {
   const relation = Related.parse(content)["m.relates_to"];
   return (relation?.rel_type === "m.thread" && relation.event_id) || null;

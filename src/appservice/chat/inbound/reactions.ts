@@ -18,7 +18,7 @@ export function handleReaction(actor: Actor, arrival: EventMeta, target: string,
   if (!(isSameKey(key, STOP) && stop(actor, arrival, target))) press(actor, arrival, target, key);
 }
 
-/** It can be on the question or on the half-written answer. A guest can stop only what they asked. */
+/** The stop reaction can be on the question or on the draft answer. A guest can stop only their own turn. */
 function stop(actor: Actor, { room, sender }: EventMeta, target: string): boolean {
   const { db } = actor;
   const run = findAnswerRun(actor, target) ?? findAskedTurn(actor, MATRIX_CHANNEL, target)?.run;
@@ -35,7 +35,7 @@ function press(actor: Actor, arrival: EventMeta, target: string, key: string): v
   const address = readConversation(db, conversation);
   const choice = toButtons(choices ?? []).find((button) => isSameKey(button.key, key));
   if (!choice || address.room !== arrival.room) return;
-  // The command of a private message may hold private words, and an answer could repeat them.
+  // A private message's command may contain private text, which an answer in a shared room could repeat.
   if (scope === "owner" && !arrival.private) return;
   tellUserError(actor, { address, id: arrival.id }, () =>
     receive(actor, address, {

@@ -21,10 +21,10 @@ import { threadLog } from "../tables.ts";
 import { findLine, type LogEntry, readThread } from "../threads/thread-log.ts";
 import { userIdsIn } from "./parse-event.ts";
 
-/** Whoever has not written for this long no longer counts as being in a thread, unless they began it. */
+/** Only the authors of a thread's root and of this many latest lines count as taking part in it. */
 const THREAD_LINES = 100;
 
-/** `burst` is one sender's, and `first` is its first line. */
+/** All lines of `burst` have one sender, and `first` is the first of them. */
 export function buildSituation(
   actor: Actor,
   room: JoinedRoom,
@@ -62,7 +62,7 @@ export function buildSituation(
   };
 }
 
-/** The command that a line is, without the mention that a client puts in front of it. */
+/** The command in a line, if any, without the mention that a client puts in front of it. */
 export function commandIn(actor: Actor, { room, sender, body, upload }: LogEntry): string | undefined {
   const [, front = "", text = ""] =
     /^(?:([^\n!/！／]{1,300}?)[:,]?\s{1,4})?([!/！／].*)$/s.exec(body.trimStart()) ?? [];
@@ -85,7 +85,7 @@ function isOwnCommand(actor: Actor, line: LogEntry, peopleInRoom: number): boole
   return peopleInRoom <= 1 || known.some(({ name }) => name === typed.name);
 }
 
-/** Naming someone who is not in the room is talking about them. An id that a model writes into its text calls nobody. */
+/** The users in the room that a line addresses. For an agent's line, user ids in the text do not count. */
 function addressedBy(
   actor: Actor,
   room: JoinedRoom,
@@ -105,7 +105,7 @@ function addressedBy(
   return repliedTo && !toAgent ? [...mentions, repliedTo] : mentions;
 }
 
-/** People go on calling the user that they invited. They mean their own assistant, or else the only owner's here. */
+/** Mentioning the front door means the sender's own agent, or else that of the only owner with agents here. */
 function agentsViaFrontDoor(actor: Actor, room: JoinedRoom, sender: MessageSituation["sender"]): string[] {
   const own = ownAgentsIn(actor, room);
   if (sender !== "owner" && own.length < room.agents.length) return [];
@@ -120,7 +120,7 @@ function callsByName(text: string, name: string): boolean {
   return new RegExp(`(?<![\\w@])@${RegExp.escape(name)}(?![\\w-]|:\\S)`, "i").test(text);
 }
 
-/** Those who have left the room are in none of its threads. */
+/** People and agents who have left the room are not counted. */
 function readThreadState(
   actor: Actor,
   room: JoinedRoom,

@@ -26,7 +26,7 @@ const insert = prepared((db) =>
     .returning({ key: undecrypted.key }),
 );
 const select = prepared((db) => db.select().from(undecrypted).where(BY_KEY));
-// A key is used again once its row is gone, and a waiting event can be taken from two lanes at once.
+// `receivedAt` is matched too, since SQLite reuses a deleted row's key and two lanes may handle one event.
 const remove = prepared((db) =>
   db.delete(undecrypted).where(and(BY_KEY, eq(undecrypted.receivedAt, param("receivedAt")))),
 );
@@ -46,7 +46,7 @@ export function dropUndecrypted({ db }: Actor, { key, receivedAt }: Undecrypted)
   remove(db).run({ key, receivedAt });
 }
 
-/** An agent that joined later than another lacks the older keys. Undefined if all have left. */
+/** Tries each agent, since one that joined later lacks the older keys. Undefined if all have left. */
 export async function decryptForAnyAgent(
   actor: Actor,
   { room, event }: Undecrypted,
@@ -62,7 +62,7 @@ export async function decryptForAnyAgent(
   return best;
 }
 
-/** Acts on an event that has been opened, or says why it cannot be, and is then done with it. */
+/** Handles a decrypted event, or tells its sender why it is unreadable. Then deletes the stored event. */
 export async function handleDecrypted(
   actor: Actor,
   item: Undecrypted,

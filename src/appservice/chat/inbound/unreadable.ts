@@ -10,10 +10,10 @@ import { unreadableNotices as notices } from "../tables.ts";
 import { parseThreadId } from "./parse-event.ts";
 import type { Undecrypted } from "./undecrypted.ts";
 
-/** Whom an encrypted message is for cannot be known, and a guest may well be talking to someone else. */
+/** A guest is told at most once in this time, since their unreadable message may be meant for someone else. */
 const GUEST_QUIET_MS = 24 * 60 * 60_000;
 
-/** Tells the sender, if it is someone whom an agent here would answer. One notice covers all they sent before it. */
+/** Tells the sender, if an agent here would answer them. One notice covers all their earlier messages. */
 export function reportUnreadable(
   actor: Actor,
   { room, event, receivedAt }: Undecrypted,

@@ -1,4 +1,4 @@
-// Matrix has no buttons, so an agent reacts to its own message, and pressing such a reaction adds one's own.
+// Matrix has no buttons. An agent adds reactions to its own message, and a person picks one by clicking it.
 import type { Choice } from "../../../cortex/index.ts";
 
 export const STOP = "🛑";

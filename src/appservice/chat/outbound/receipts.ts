@@ -3,7 +3,7 @@ import { type Job, logError } from "../../../platform/index.ts";
 import { homeserverAs } from "../../homeserver.ts";
 import type { AgentInRoom } from "../../wire.ts";
 
-/** Leaves the homeserver free for a quick answer, and lets one receipt stand for a quick exchange. */
+/** The delay lets a quick answer reach the homeserver first, and lets one receipt cover several messages. */
 const DELAY_MS = 400;
 
 export function scheduleReceipt(actor: Actor, { agent, room }: AgentInRoom, event: string): void {

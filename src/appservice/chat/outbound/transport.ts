@@ -42,7 +42,7 @@ export const transport: Transport<RoomAudience> = {
     const { actor, conversation, audience } = target;
     return sendMatrixFile(actor, toMatrixPlace(conversation), { id: file.id, content }, file, async () => {
       const now = await fetchRoomAudience(actor, conversation);
-      // The outbox decides again.
+      // The room is no longer private, so the outbox must check the audience again.
       if (audience.private && !now.private) throw new RetryLater(0);
       return now.state;
     });

@@ -55,14 +55,14 @@ export const threadLogEraser: Eraser = {
   },
 };
 
-/** The lines that are some messages of the transcript, or parts of them. */
+/** The log lines that show the given transcript messages, or parts of them. */
 function linesShowing(db: Database, positions: Iterable<number>): LogEntry[] {
   return [...positions].flatMap((seq) => {
     const { id, run, conversation } = readMessage(db, seq);
     const { channel, room } = readConversation(db, conversation);
     if (channel !== MATRIX_CHANNEL) return [];
     const parts = listSentParts(db, id);
-    // An aside is shown under a name of its own.
+    // A note is sent under an id other than its message's, so its parts are found by the message.
     const handles = (parts.length > 0 || run ? parts : listMessageParts(db, seq)).flatMap(
       ({ handle }) => handle ?? [],
     );

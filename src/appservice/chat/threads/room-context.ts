@@ -1,4 +1,4 @@
-// A conversation's transcript has only what was put to its agent. This shows the agent what else was said there.
+// A transcript has only the messages submitted to its agent. This shows the agent the rest of the room's talk.
 
 import {
   type Actor,
@@ -56,7 +56,7 @@ export function buildRoomContext(context: TurnContext): TurnExtras | undefined {
   };
 }
 
-/** The first, which a thread is about, and as many of the last as fit. */
+/** Keeps the first line, which gives a thread's subject, and as many of the last lines as fit. */
 function firstAndLast([first = "", ...rest]: string[], tokens: number): string[] {
   const cut = firstKept(rest, tokens - estimateTokens(first), estimateTokens);
   return cut === 0 ? [first, ...rest] : [first, "[…]", ...rest.slice(cut)];

@@ -5,7 +5,7 @@ import { MATRIX_CHANNEL } from "../place.ts";
 import { threadLog, threadSummaries } from "../tables.ts";
 import { ERASED, findLineBySeq, type LogEntry, reviseLine } from "./thread-log.ts";
 
-/** A room's log. Each line keeps its place, so that an event which comes again is not taken as new. */
+/** Finds a room's log for erasure. Erased rows stay, so that a repeated event is not taken as new. */
 export function* findRoomLog(actor: Actor, { channel, room }: RoomName): Iterable<Match> {
   if (channel !== MATRIX_CHANNEL) return;
   const { db } = actor;

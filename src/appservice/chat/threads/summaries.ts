@@ -33,7 +33,7 @@ export function scheduleSummary(actor: Actor, { room, thread }: LogEntry): void 
   if (lines.length >= LONG) schedule(actor, { room, thread });
 }
 
-/** A summary can hold an erased line in other words, so it goes too, and is written again from what is left. */
+/** A summary may paraphrase an erased line, so it is deleted and written again from the remaining lines. */
 export function reviseSummary(
   actor: Actor,
   { room, thread, id }: Pick<LogEntry, "room" | "thread" | "id">,

@@ -7,7 +7,7 @@ import { threadLog } from "../tables.ts";
 
 export type LogEntry = typeof threadLog.$inferSelect;
 
-/** Who sent an event, where and when, and whether only the owner's household could read it. */
+/** Who sent an event, where and when, and whether only the owner and their agents could read it. */
 export type EventMeta = Pick<LogEntry, "room" | "id" | "sender" | "at" | "private">;
 
 /** What is left of a line that was redacted or forgotten. */
@@ -86,7 +86,7 @@ export function markPending(db: Database, { seq }: LogEntry): void {
   settle(db).run({ seq, since: Date.now(), conversation: null });
 }
 
-/** Records whom a pending line was put to, if anyone. */
+/** Ends a line's wait, and records the conversation that took it, if any. */
 export function settleLine(db: Database, { seq }: LogEntry, conversation: number | null): void {
   settle(db).run({ seq, since: null, conversation });
 }
