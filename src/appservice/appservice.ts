@@ -2,11 +2,11 @@ import { type Context, Hono } from "hono";
 import { z } from "zod";
 import { isSameSecret, logError, UserError, unlessAborted, withDeadline } from "../platform/index.ts";
 import { AppserviceRegistration, findSetupProblem } from "./check.ts";
-import { type RoomEvent, readEvent, type Unreadable, unreadable, WithRoomId } from "./events.ts";
+import { type IncomingEvent, readEvent, unreadable, WithRoomId } from "./events.ts";
 import { Homeserver } from "./homeserver.ts";
+import { DISPLAY_NAME } from "./room/invitations.ts";
 import { NO_ROOM, type RoomBinding } from "./room/room.ts";
 import type { Admissions } from "./room/room-state.ts";
-import { DISPLAY_NAME } from "./room/welcome.ts";
 import { type Matrix, requireMatrix } from "./settings.ts";
 import { frontDoor, ownerOfAgent } from "./users.ts";
 
@@ -71,7 +71,7 @@ export function createAppservice<Env extends RoomBinding>(
 }
 
 /** Throws only if neither the Room nor the retry buffer takes the events. The homeserver then sends them again. */
-async function deliver({ ROOM }: RoomBinding, id: string, events: (RoomEvent | Unreadable)[]): Promise<void> {
+async function deliver({ ROOM }: RoomBinding, id: string, events: IncomingEvent[]): Promise<void> {
   try {
     await withDeadline(PATIENCE_MS, (signal) =>
       unlessAborted(signal, ROOM.getByName(id).receive(id, events)),
@@ -82,8 +82,8 @@ async function deliver({ ROOM }: RoomBinding, id: string, events: (RoomEvent | U
   }
 }
 
-function sortIntoRooms(matrix: Matrix, raws: unknown[]): Map<string, (RoomEvent | Unreadable)[]> {
-  const rooms = new Map<string, (RoomEvent | Unreadable)[]>();
+function sortIntoRooms(matrix: Matrix, raws: unknown[]): Map<string, IncomingEvent[]> {
+  const rooms = new Map<string, IncomingEvent[]>();
   for (const raw of raws) {
     const room = WithRoomId.safeParse(raw).data?.room_id;
     const event = room ? readEvent(matrix, raw) : unreadable(raw, "It names no room.");

@@ -3,8 +3,7 @@ import { postNotice } from "../channels/kit/index.ts";
 import { findJoinedRoom, isEncrypted, ownAgentsIn } from "./chat/joined-rooms.ts";
 import { fetchRoomAudience, type RoomAudience, transport } from "./chat/outbound/transport.ts";
 import { MATRIX_CHANNEL, toMatrixAddress, toMatrixPlace } from "./chat/place.ts";
-import { roomDirectory } from "./provisioning/directory.ts";
-import { privateChats } from "./provisioning/private-chats.ts";
+import { privateChats, roomDirectory } from "./provisioning/directory.ts";
 import { downloadFile } from "./wire.ts";
 
 export const matrixChannel: Channel<RoomAudience> = {

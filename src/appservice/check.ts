@@ -2,8 +2,9 @@
 import { z } from "zod";
 import type { AccountId, HealthProbe } from "../actor/index.ts";
 import { withDeadline } from "../platform/index.ts";
+import { toRegistration } from "./homeserver.ts";
 import { type Matrix, matrixSettings } from "./settings.ts";
-import { frontDoor, getLocalpart, getServerName, toAgentUserId } from "./users.ts";
+import { frontDoor, getServerName, toAgentUserId } from "./users.ts";
 
 const TIMEOUT_MS = 20_000;
 
@@ -37,8 +38,7 @@ export const homeserverProbe: HealthProbe = {
   async check(env) {
     const matrix = matrixSettings(env);
     if (!matrix) return undefined;
-    const fault =
-      (await checkAddress(matrix)) ?? (await checkToken(matrix, { as_token: matrix.MATRIX_AS_TOKEN }));
+    const fault = (await checkAddress(matrix)) ?? (await checkToken(matrix, matrix.MATRIX_AS_TOKEN));
     if (fault) throw new Error(fault.message);
     return matrix.MATRIX_SERVER_NAME;
   },
@@ -52,10 +52,10 @@ export async function findSetupProblem(
   try {
     return (
       (await checkAddress(matrix)) ??
-      (await checkToken(matrix, registration)) ??
+      (await checkToken(matrix, registration.as_token)) ??
       (await checkVersion(matrix)) ??
       (await checkNamespace(matrix)) ??
-      (await checkWayBack(matrix, registration))
+      (await checkWayBack(matrix, registration.id))
     );
   } catch (error) {
     if (!(error instanceof Unreachable)) throw error;
@@ -74,11 +74,8 @@ async function checkAddress(matrix: Matrix): Promise<SetupProblem | undefined> {
   };
 }
 
-async function checkToken(
-  matrix: Matrix,
-  { as_token }: Pick<AppserviceRegistration, "as_token">,
-): Promise<SetupProblem | undefined> {
-  if (as_token !== matrix.MATRIX_AS_TOKEN)
+async function checkToken(matrix: Matrix, token: string): Promise<SetupProblem | undefined> {
+  if (token !== matrix.MATRIX_AS_TOKEN)
     return { kind: "token", message: "MATRIX_AS_TOKEN is not the registration's as_token." };
   const { user_id: sender } = await call(matrix, "v3/account/whoami");
   if (!sender) {
@@ -110,12 +107,7 @@ async function checkVersion(matrix: Matrix): Promise<SetupProblem | undefined> {
 /** Only registering a user shows which namespaces the homeserver has loaded, so this registers a dummy agent. */
 async function checkNamespace(matrix: Matrix): Promise<SetupProblem | undefined> {
   for (const user of [frontDoor(matrix), toAgentUserId(matrix, "0".repeat(32) as AccountId)]) {
-    const account = {
-      type: "m.login.application_service",
-      username: getLocalpart(user),
-      inhibit_login: true,
-    };
-    const made = await call(matrix, "v3/register", account);
+    const made = await call(matrix, "v3/register", toRegistration(user));
     const refused =
       made.ok || made.errcode === "M_USER_IN_USE"
         ? await call(matrix, `v3/account/whoami?user_id=${encodeURIComponent(user)}`)
@@ -129,15 +121,9 @@ async function checkNamespace(matrix: Matrix): Promise<SetupProblem | undefined>
   return undefined;
 }
 
-async function checkWayBack(
-  matrix: Matrix,
-  { id }: AppserviceRegistration,
-): Promise<SetupProblem | undefined> {
-  const { ok, http, errcode, error, status } = await call(
-    matrix,
-    `v1/appservice/${encodeURIComponent(id)}/ping`,
-    {},
-  );
+async function checkWayBack(matrix: Matrix, id: string): Promise<SetupProblem | undefined> {
+  const ping = `v1/appservice/${encodeURIComponent(id)}/ping`;
+  const { ok, http, errcode, error, status } = await call(matrix, ping, {});
   if (ok) return undefined;
   const reload = "Give Synapse this copy of the registration, and restart it.";
   if (status === 401 || status === 403) {

@@ -40,6 +40,8 @@ export interface Unreadable {
   fault: string;
 }
 
+export type IncomingEvent = RoomEvent | Unreadable;
+
 /** Far deeper content would overflow the stack wherever it is copied. */
 const MAX_DEPTH = 50;
 /** An event of 64 KB can hold 20,000 objects, and a transaction 100 events, each of which is copied to its Room. */
@@ -82,38 +84,25 @@ const ForShow = z.object({
 const TIMELINE_TYPES = ["m.room.message", "m.room.encrypted", "m.sticker", "m.reaction", "m.room.redaction"];
 
 /** Undefined for events that need no action: most state, and our own users' draft edits and reactions. */
-export function readEvent(matrix: Matrix, raw: unknown): RoomEvent | Unreadable | undefined {
+export function readEvent(matrix: Matrix, raw: unknown): IncomingEvent | undefined {
   try {
-    const {
-      event_id: id,
-      sender,
-      origin_server_ts: at,
-      type,
-      state_key,
-      redacts,
-      content,
-    } = Envelope.parse(raw);
-    if (type === "m.room.member") return readMember({ id, sender, at }, Member.parse(raw));
+    const { event_id, sender, origin_server_ts, type, state_key, redacts, content } = Envelope.parse(raw);
+    const base = { id: event_id, sender, at: origin_server_ts };
+    if (type === "m.room.member") return readMember(base, Member.parse(raw));
     if (type === "m.room.tombstone" && state_key === "") {
       const successor = MatrixId.startsWith("!").safeParse(content.replacement_room).data;
-      return successor ? { kind: "upgrade", id, sender, at, successor } : undefined;
+      return successor ? { kind: "upgrade", ...base, successor } : undefined;
     }
-    if (type === "m.room.encryption" && state_key === "") {
-      return { kind: "setting", id, sender, at, change: { encrypted: true } };
-    }
+    if (type === "m.room.encryption" && state_key === "")
+      return { kind: "setting", ...base, change: { encrypted: true } };
     if (type === "m.room.history_visibility" && state_key === "") {
-      return {
-        kind: "setting",
-        id,
-        sender,
-        at,
-        change: { worldReadable: content.history_visibility === "world_readable" },
-      };
+      const worldReadable = content.history_visibility === "world_readable";
+      return { kind: "setting", ...base, change: { worldReadable } };
     }
     if (state_key !== undefined || !TIMELINE_TYPES.includes(type)) return undefined;
     if (isOurs(matrix, sender) && ForShow.safeParse(content).success) return undefined;
     // Before room version 11, a redaction names its target outside the content.
-    return { kind: "message", id, sender, at, type, content: redacts ? { redacts } : content };
+    return { kind: "message", ...base, type, content: redacts ? { redacts } : content };
   } catch (error) {
     if (error instanceof z.ZodError) return unreadable(raw, z.prettifyError(error));
     throw error;

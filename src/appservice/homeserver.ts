@@ -56,11 +56,7 @@ export class Homeserver {
 
   /** Makes the user and its device, unless they exist. An agent that exists keeps the name that its owner gave it. */
   async register(displayname: string): Promise<void> {
-    const account = {
-      type: "m.login.application_service",
-      username: getLocalpart(this.#user),
-      inhibit_login: true,
-    };
+    const account = toRegistration(this.#user);
     const made = await this.#request("POST", ["register"], account, {}).catch((error: unknown) => {
       if (!(error instanceof MatrixRejection && error.errcode === "M_USER_IN_USE")) throw error;
     });
@@ -266,6 +262,11 @@ export class Homeserver {
 
 export function homeserverAs({ env }: { env: object }, user: string): Homeserver {
   return new Homeserver(requireMatrix(env), user);
+}
+
+/** The body of the request that registers one of our users. */
+export function toRegistration(user: string): object {
+  return { type: "m.login.application_service", username: getLocalpart(user), inhibit_login: true };
 }
 
 /** A file's stated size cannot be trusted, so the bytes are counted as they arrive. */

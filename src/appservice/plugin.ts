@@ -2,36 +2,32 @@
 import { type Actor, excluded, exportOnly, type Feature, type Plugin } from "../actor/index.ts";
 import { inlineCode, validSettings } from "../platform/index.ts";
 import { askToRepeat, matrixChannel } from "./channel.ts";
-import { burstJob } from "./chat/inbound/debounce.ts";
-import { decryptJob, ingestMatrixEvent } from "./chat/inbound/ingest.ts";
-import { lateKeysJob } from "./chat/inbound/late-keys.ts";
+import { burstJob, matrixSection } from "./chat/inbound/debounce.ts";
+import { decryptJob, ingestMatrixEvent, lateKeysJob } from "./chat/inbound/ingest.ts";
 import { newcomerJob } from "./chat/newcomers.ts";
 import { receiptJob } from "./chat/outbound/receipts.ts";
-import { matrixSection } from "./chat/section.ts";
 import { joinedRooms, threadLog, threadSummaries, undecrypted, unreadableNotices } from "./chat/tables.ts";
-import { threadLogEraser } from "./chat/threads/eraser.ts";
+import { findRoomLog, threadLogEraser } from "./chat/threads/eraser.ts";
 import { buildRoomContext } from "./chat/threads/room-context.ts";
-import { findRoomLog } from "./chat/threads/room-data.ts";
 import { summaryJob } from "./chat/threads/summaries.ts";
 import { isThread } from "./chat/threads/thread-log.ts";
 import { homeserverProbe } from "./check.ts";
-import { deviceJob } from "./crypto/device-job.ts";
 import { devices, lookups, records } from "./crypto/tables.ts";
 import { copyJob, isCopying, scheduleCopy, threadExportEraser } from "./exports/copy.ts";
 import { threadExportEndpoints } from "./exports/endpoints.ts";
 import { copyFaults } from "./exports/faults.ts";
 import { exportedThreads } from "./exports/tables.ts";
+import { onMatrixDelete, prepareAgent, withdrawAgents } from "./membership/agents.ts";
 import { followJob, leaveJob, personLeft, roomUpgraded } from "./membership/leaving.ts";
 import { agentRoomMerger, matrixLinker, threadLogMerger } from "./membership/linking.ts";
-import { onMatrixDelete, withdrawAgents } from "./membership/on-delete.ts";
-import { prepareAgent } from "./membership/prepare-agent.ts";
 import { prepareMatrixTurn } from "./membership/send-tools.ts";
 import { bring } from "./provisioning/command.ts";
+import { privateChats } from "./provisioning/directory.ts";
 import { listAgents } from "./provisioning/endpoint.ts";
-import { privateChats } from "./provisioning/private-chats.ts";
 import { scheduleAvatarSync, scheduleSync, syncJob, syncProblems } from "./provisioning/sync.ts";
 import { matrixSettings } from "./settings.ts";
 import { frontDoor } from "./users.ts";
+import { deviceJob } from "./wire.ts";
 
 export const matrix: Plugin = {
   name: "matrix",

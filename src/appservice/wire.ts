@@ -1,10 +1,11 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
 import type { Actor } from "../actor/index.ts";
-import { UserError } from "../platform/index.ts";
+import { type Job, UserError } from "../platform/index.ts";
 import { decryptFile, encryptFile, FileKey } from "./crypto/attachments.ts";
 import { devices } from "./crypto/tables.ts";
-import { homeserverAs, MatrixRejection, type RoomState } from "./homeserver.ts";
+import type { MessageEvent } from "./events.ts";
+import { homeserverAs, ignoreMatrixRejection, MatrixRejection, type RoomState } from "./homeserver.ts";
 
 /** An event may have 65,536 bytes. Encryption adds a third, and the homeserver ids, hashes and signatures. */
 export const MAX_CONTENT_BYTES = 45_000;
@@ -25,13 +26,7 @@ export interface OutgoingEvent {
   content: object;
 }
 
-export interface ReceivedEvent {
-  id: string;
-  sender: string;
-  at: number;
-  type: string;
-  content: Record<string, unknown>;
-}
+export type ReceivedEvent = Omit<MessageEvent, "kind">;
 
 export type DecryptResult =
   | { status: "readable"; type: string; content: Record<string, unknown> }
@@ -44,26 +39,19 @@ const Mxc = z.string().regex(/^mxc:\/\/[\w[][\w.:[\]-]*\/[\w-]+$/);
 const Attached = z.union([z.object({ file: FileKey.extend({ url: Mxc }) }), z.object({ url: Mxc })]);
 
 /**
- * The one way for an Actor to put an event into a room, encrypted if the room is. Returns the event's id.
- * A caller that has only just asked the homeserver for the room's `state` passes it, to save asking twice.
+ * The one way for an Actor to put an event into a room. Returns the event's id.
+ * `state` decides whether the event is encrypted, so it must have just been fetched.
  */
 export async function sendEvent(
   actor: Actor,
-  agentInRoom: AgentInRoom,
-  event: OutgoingEvent,
-  state?: RoomState,
+  place: AgentInRoom,
+  { id, type = "m.room.message", content }: OutgoingEvent,
+  state: RoomState,
 ): Promise<string> {
-  const { id, type = "m.room.message", content } = event;
-  const homeserver = homeserverAs(actor, agentInRoom.agent);
-  const now = state ?? (await homeserver.state(agentInRoom.room));
-  if (!now.encrypted) return homeserver.send(agentInRoom.room, id, type, content);
+  const homeserver = homeserverAs(actor, place.agent);
+  if (!state.encrypted) return homeserver.send(place.room, id, type, content);
   const { encrypt } = await import("./crypto/megolm.ts");
-  return homeserver.send(
-    agentInRoom.room,
-    id,
-    ENCRYPTED,
-    await encrypt(actor, agentInRoom, now, type, content),
-  );
+  return homeserver.send(place.room, id, ENCRYPTED, await encrypt(actor, place, state, type, content));
 }
 
 /**
@@ -72,14 +60,14 @@ export async function sendEvent(
  */
 export async function sendMatrixFile(
   actor: Actor,
-  agentInRoom: AgentInRoom,
+  place: AgentInRoom,
   message: OutgoingEvent,
   file: { bytes: Uint8Array; type: string },
   stateNow: () => Promise<RoomState>,
 ): Promise<string> {
-  const homeserver = homeserverAs(actor, agentInRoom.agent);
+  const homeserver = homeserverAs(actor, place.agent);
   const send = (attached: object, state: RoomState): Promise<string> =>
-    sendEvent(actor, agentInRoom, { ...message, content: { ...message.content, ...attached } }, state);
+    sendEvent(actor, place, { ...message, content: { ...message.content, ...attached } }, state);
 
   if (!(await stateNow()).encrypted) {
     const url = await homeserver.upload(file.bytes, file.type);
@@ -97,7 +85,7 @@ export async function sendMatrixFile(
  */
 export async function decryptEvent(
   actor: Actor,
-  agentInRoom: AgentInRoom,
+  place: AgentInRoom,
   event: ReceivedEvent,
   asOf: number,
 ): Promise<DecryptResult> {
@@ -105,7 +93,7 @@ export async function decryptEvent(
   if (event.type !== ENCRYPTED || redacted)
     return { status: "readable", type: event.type, content: event.content };
   const { decrypt } = await import("./crypto/megolm.ts");
-  return decrypt(actor, agentInRoom, event, asOf);
+  return decrypt(actor, place, event, asOf);
 }
 
 /** People's clients encrypt only for devices that exist when they send, so call this before an agent joins them. */
@@ -115,10 +103,20 @@ export async function ensureDevice(actor: Actor, agent: string): Promise<void> {
   await publishDevice(actor, agent);
 }
 
+export const deviceJob: Job<Actor> = {
+  name: "matrix.device",
+  run: (actor, agent) => ensureDevice(actor, agent).catch(ignoreMatrixRejection),
+};
+
+/** For an agent that is found to be in an encrypted room. */
+export function scheduleDeviceSetup({ agenda }: Actor, agent: string): void {
+  agenda.ensure({ lane: `${deviceJob.name}:${agent}`, job: deviceJob.name, ref: agent }, Date.now());
+}
+
 /** Downloads a message's file. A UserError says why that cannot work; other errors are worth a retry. */
 export async function downloadFile(
   actor: Actor,
-  agentInRoom: AgentInRoom,
+  place: AgentInRoom,
   content: unknown,
   maxBytes: number,
 ): Promise<Uint8Array> {
@@ -126,7 +124,7 @@ export async function downloadFile(
   if (!attached) throw new UserError("invalid", "The message names no file on a homeserver.");
   const [, , server = "", media = ""] = ("file" in attached ? attached.file : attached).url.split("/");
   try {
-    const bytes = await homeserverAs(actor, agentInRoom.agent).download(server, media, maxBytes);
+    const bytes = await homeserverAs(actor, place.agent).download(server, media, maxBytes);
     return "file" in attached ? await decryptFile(bytes, attached.file) : bytes;
   } catch (error) {
     if (error instanceof MatrixRejection)

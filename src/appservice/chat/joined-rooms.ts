@@ -1,8 +1,8 @@
 import { eq } from "drizzle-orm";
 import type { Actor } from "../../actor/index.ts";
 import { type Database, kv, param, prepared } from "../../platform/index.ts";
-import { scheduleDeviceSetup } from "../crypto/device-job.ts";
 import { areOwnersUsers, ownAgentName } from "../owner.ts";
+import { scheduleDeviceSetup } from "../wire.ts";
 import { warnOfNewcomers } from "./newcomers.ts";
 import { MATRIX_CHANNEL } from "./place.ts";
 import { joinedRooms } from "./tables.ts";

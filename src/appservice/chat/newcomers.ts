@@ -10,8 +10,9 @@ import {
 import { postNotice } from "../../channels/kit/index.ts";
 import { inlineCode, type Job, shortId } from "../../platform/index.ts";
 import { areOwnersUsers } from "../owner.ts";
+import type { JoinedRoom } from "./joined-rooms.ts";
 import { toMatrixAddress } from "./place.ts";
-import { type joinedRooms, threadLog } from "./tables.ts";
+import { threadLog } from "./tables.ts";
 
 const MAX_NAMED = 3;
 
@@ -23,11 +24,7 @@ interface Warning {
 }
 
 /** Warns the owner that others can read the history of a room that was private until now. */
-export function warnOfNewcomers(
-  actor: Actor,
-  { id: room, users }: typeof joinedRooms.$inferSelect,
-  agent: string,
-): void {
+export function warnOfNewcomers(actor: Actor, { id: room, users }: JoinedRoom, agent: string): void {
   const newcomers = users.filter((user) => !areOwnersUsers(actor, [user])).slice(0, MAX_NAMED + 1);
   if (newcomers.length === 0 || !hasPrivateHistory(actor, room)) return;
   const warning: Warning = { id: shortId("newcomer"), agent, room, newcomers };

@@ -16,7 +16,7 @@ export interface Range {
 /** For each index of a store, the field or fields of a value that it is ordered by. */
 export type Indexes = Record<string, string | string[]>;
 
-const ROW = { ...params("device", "store", "key") };
+const ROW = params("device", "store", "key");
 const THE_ROW = and(eq(records.device, ROW.device), eq(records.store, ROW.store), eq(records.key, ROW.key));
 
 const select = prepared((db) => db.select({ sealed: records.sealed }).from(records).where(THE_ROW));

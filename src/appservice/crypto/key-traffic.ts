@@ -2,9 +2,9 @@ import type { OutgoingRequest, UserId } from "@matrix-org/matrix-sdk-crypto-wasm
 import { eq } from "drizzle-orm";
 import { z } from "zod";
 import { MatrixRejection } from "../homeserver.ts";
+import { KeyStore } from "./key-store.ts";
 import type { CryptoMachine } from "./machine.ts";
 import { devices } from "./tables.ts";
-import { countExchange, isRolledBack } from "./tally.ts";
 
 /** The homeserver has other keys for the device than we have, as after restoring a backup. */
 export class KeysDiverged extends Error {}
@@ -28,6 +28,11 @@ const Sync = z.object({
   device_one_time_keys_count: z.record(z.string(), z.number()).default({}),
   device_unused_fallback_key_types: z.array(z.string()).default([]),
 });
+
+// A device restored from a backup lacks its newer keys, and clients would silently drop the keys that it sends.
+// To detect that, key exchanges are counted both here and on the homeserver.
+const TALLY_TYPE = "dormouse.key_exchanges";
+const Tally = z.object({ device: z.string(), count: z.int() });
 
 /**
  * Reads the device's inbox: room keys, and whose devices have changed. It is pulled because Synapse drops such
@@ -118,4 +123,25 @@ export function userIds({ library }: CryptoMachine, users: readonly string[]): U
       return [];
     }
   });
+}
+
+/** Stores the count locally first, so that a crash cannot leave the homeserver's count higher. */
+async function countExchange(machine: CryptoMachine): Promise<void> {
+  const { device, homeserver } = machine;
+  const count = ownCount(machine) + 1;
+  getTallyStore(machine).put("count", count);
+  await homeserver.setAccountData(TALLY_TYPE, { device, count });
+}
+
+async function isRolledBack(machine: CryptoMachine): Promise<boolean> {
+  const theirs = Tally.safeParse(await machine.homeserver.accountData(TALLY_TYPE)).data;
+  return theirs?.device === machine.device && theirs.count > ownCount(machine);
+}
+
+function ownCount(machine: CryptoMachine): number {
+  return Number(getTallyStore(machine).get("count") ?? 0);
+}
+
+function getTallyStore({ actor, device }: CryptoMachine): KeyStore {
+  return new KeyStore(actor, device, "tally");
 }

@@ -3,8 +3,8 @@
 import { type Actor, agentsSection, type Eraser, getConfig, readConversation } from "../../actor/index.ts";
 import { type Database, type Job, UserError } from "../../platform/index.ts";
 import { ALL_ROOMS, copyFaults, recordFaults } from "./faults.ts";
-import { fileName, folderName, INDEX_FILE, isFolderIndex, type RoomList } from "./format.ts";
-import { emptyReport, exportRoom, removeRoom, sweep } from "./pass.ts";
+import { fileName, folderName, INDEX_FILE, type RoomList } from "./format.ts";
+import { emptyReport, exportRoom, sweep } from "./pass.ts";
 import { describeRoom, exportedRooms } from "./rooms.ts";
 import { listThreads, threadFile } from "./threads.ts";
 import { threadsThatFit, workspaceTarget } from "./workspace.ts";
@@ -114,12 +114,9 @@ async function copyRoom(actor: Actor, id: string): Promise<void> {
 }
 
 function clear(actor: Actor): void {
-  const target = workspaceTarget(actor);
-  const known = new Set(exportedRooms(actor, () => false).withdrawn.map(folderName));
-  for (const name of target.folders()) {
-    if (known.has(name) || isFolderIndex(name, target.folder(name).read(INDEX_FILE)))
-      removeRoom(target, name, emptyReport());
-  }
+  const none = exportedRooms(actor, () => false);
+  // Counted as a pass that reached a room, so that folders of unknown rooms are removed too.
+  sweep(workspaceTarget(actor), none, 1, emptyReport());
   copyFaults.clear(actor.db);
 }
 

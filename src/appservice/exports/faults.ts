@@ -1,4 +1,4 @@
-// What the workspace's copy lacks. Nobody watches a pass, so the owner is told of each fault once.
+// Records what the workspace's copy lacks. A pass runs in the background, so the owner gets one notice for each fault.
 import { type Actor, findDefaultChat, post } from "../../actor/index.ts";
 import { bulletList, inlineCode, kv, logError } from "../../platform/index.ts";
 import type { RoomList } from "./format.ts";

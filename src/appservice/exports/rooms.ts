@@ -4,7 +4,7 @@ import { type Database, UserError } from "../../platform/index.ts";
 import { findJoinedRoom, listJoinedRooms, ownAgentsIn } from "../chat/joined-rooms.ts";
 import { threadLog } from "../chat/tables.ts";
 import { homeserverAs, MatrixRejection } from "../homeserver.ts";
-import { isMatrixOwner, ownAgentName } from "../owner.ts";
+import { getAgentNames, isMatrixOwner } from "../owner.ts";
 import type { ExportedRoom, RoomList } from "./format.ts";
 
 /** Whether a room is wanted, given the owner's agents that are in it and those that the configuration puts there. */
@@ -24,7 +24,7 @@ export function exportedRooms(actor: Actor, wanted: RoomFilter): RoomList {
     .filter(({ users }) => users.some((user) => isMatrixOwner(actor, user)))
     .filter(({ id, agents }) =>
       wanted({
-        joined: agents.flatMap((user) => ownAgentName(actor, user) ?? []),
+        joined: getAgentNames(actor, agents),
         configured: configured.get(id)?.agents,
       }),
     )

@@ -39,10 +39,8 @@ export function threadsThatFit(
   const others = filesIn(db, ROOT).filter(({ path }) => !path.startsWith(`${ROOT}/${folder}/`));
   const left = (quota: number, used: number): number =>
     Math.max(quota * SHARE - used, (quota * SHARE) / rooms);
-  let bytes = left(
-    WORKSPACE_QUOTA.bytes,
-    others.reduce((sum, { size }) => sum + size, 0),
-  );
+  const usedBytes = others.reduce((sum, { size }) => sum + size, 0);
+  let bytes = left(WORKSPACE_QUOTA.bytes, usedBytes);
   return threads
     .slice(0, Math.max(1, left(WORKSPACE_QUOTA.files, others.length) - 1))
     .filter((thread, rank) => {
@@ -71,12 +69,8 @@ function roomFolder(actor: Actor, folder: string): RoomFolder {
     write: (file, text) =>
       db.transaction(() => {
         remove(file);
-        saveFile(
-          actor,
-          pathOf(file),
-          { type: PLAIN, bytes: Buffer.from(text) },
-          { uploaded: false, untrusted: true },
-        );
+        const content = { type: PLAIN, bytes: Buffer.from(text) } as const;
+        saveFile(actor, pathOf(file), content, { uploaded: false, untrusted: true });
       }),
     remove,
     isMarked(file, version) {

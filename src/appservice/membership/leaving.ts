@@ -12,9 +12,8 @@ import { inlineCode, type Job, RetryLater } from "../../platform/index.ts";
 import { findJoinedRoom, ownAgentsIn } from "../chat/joined-rooms.ts";
 import { MATRIX_CHANNEL, toMatrixAddress, toMatrixPlace } from "../chat/place.ts";
 import { homeserverAs, ignoreMatrixRejection, isPresent, MatrixRejection } from "../homeserver.ts";
-import { isMatrixOwner } from "../owner.ts";
-import { requireMatrix } from "../settings.ts";
-import { frontDoor, getServerName } from "../users.ts";
+import { getFrontDoor, isMatrixOwner } from "../owner.ts";
+import { getServerName } from "../users.ts";
 
 /** Clients invite a room's members soon after they upgrade it. These tries take fifteen seconds. */
 const TRIES_TO_FOLLOW = 4;
@@ -39,7 +38,7 @@ export const leaveJob: Job<Actor> = {
       const homeserver = homeserverAs(actor, agent);
       const state = await homeserver.state(room).catch(ignoreMatrixRejection);
       if (state?.members.filter(isPresent).some(({ user }) => isMatrixOwner(actor, user))) return;
-      const door = frontDoor(requireMatrix(actor.env));
+      const door = getFrontDoor(actor);
       await homeserver
         .leave(room, `My owner has left, or is no longer linked. Invite ${door} to get your own assistant.`)
         .catch(ignoreMatrixRejection);
@@ -95,14 +94,8 @@ export const followJob: Job<Actor> = {
 async function askForInvitation(actor: Actor, agent: string, room: string): Promise<void> {
   const { key: conversation } = await findFallbackChat(actor, { channel: MATRIX_CHANNEL, room });
   const text = `A room that I was in has been upgraded to ${inlineCode(room)}, where I need an invitation. Invite ${inlineCode(agent)} there, and we can go on where we left off.`;
-  post(actor, {
-    id: `upgrade.${agent}.${room}`,
-    role: "notice",
-    text,
-    conversation,
-    scope: "owner",
-    run: null,
-  });
+  const id = `upgrade.${agent}.${room}`;
+  post(actor, { id, role: "notice", text, conversation, scope: "owner", run: null });
 }
 
 function membershipLane(room: string): string {

@@ -9,12 +9,11 @@ import { threadLog } from "../chat/tables.ts";
 import type { LogEntry } from "../chat/threads/thread-log.ts";
 import { devices, lookups, records } from "../crypto/tables.ts";
 import { homeserverAs, ignoreMatrixRejection, MatrixRejection } from "../homeserver.ts";
-import { isMatrixOwner } from "../owner.ts";
+import { getAgentUserId, getFrontDoor, isMatrixOwner } from "../owner.ts";
 import { matrixSettings, requireMatrix } from "../settings.ts";
-import { frontDoor, parseAgentUserId, toAgentUserId } from "../users.ts";
+import { parseAgentUserId } from "../users.ts";
+import { listAgentUserIds, prepareAgent } from "./agents.ts";
 import { scheduleLeave } from "./leaving.ts";
-import { listAgentUserIds } from "./on-delete.ts";
-import { prepareAgent } from "./prepare-agent.ts";
 
 const LINES_AT_ONCE = 20;
 const ROOMS_AT_ONCE = 10;
@@ -83,7 +82,7 @@ export const agentRoomMerger: Merger<{ key: string; room: string; agent: string 
       await homeserverAs(actor, successor).join(room);
     } catch (error) {
       if (!(error instanceof MatrixRejection)) throw error;
-      farewell = `I may not bring in the assistant that replaces me. Invite ${frontDoor(requireMatrix(actor.env))} for it.`;
+      farewell = `I may not bring in the assistant that replaces me. Invite ${getFrontDoor(actor)} for it.`;
     }
     await old.leave(room, farewell).catch(ignoreMatrixRejection);
   },
@@ -91,10 +90,6 @@ export const agentRoomMerger: Merger<{ key: string; room: string; agent: string 
 
 /** This account's agent of the same name, or else its default one. */
 function getSuccessorAgent(actor: Actor, agent: string): string {
-  const matrix = requireMatrix(actor.env);
-  return toAgentUserId(
-    matrix,
-    actor.account,
-    findAgent(actor, parseAgentUserId(matrix, agent)?.name ?? "")?.name,
-  );
+  const name = parseAgentUserId(requireMatrix(actor.env), agent)?.name ?? "";
+  return getAgentUserId(actor, findAgent(actor, name)?.name);
 }

@@ -16,10 +16,8 @@ import { getHomeConversation, sendAndWait } from "../../channels/kit/index.ts";
 import { inlineCode, parseFilePath } from "../../platform/index.ts";
 import { findJoinedRoom, isPrivateRoom, type JoinedRoom } from "../chat/joined-rooms.ts";
 import { MATRIX_CHANNEL, type MatrixPlace, toMatrixAddress, toMatrixPlace } from "../chat/place.ts";
-import { areOwnersUsers } from "../owner.ts";
+import { areOwnersUsers, getAgentUserId } from "../owner.ts";
 import { roomDirectory } from "../provisioning/directory.ts";
-import { requireMatrix } from "../settings.ts";
-import { toAgentUserId } from "../users.ts";
 
 const READERS_NAMED = 5;
 
@@ -34,7 +32,7 @@ export const matrixRooms = tool({
     const { actor } = context;
     const lines = (await roomDirectory(actor)).flatMap(({ id, names }) => {
       const room = findJoinedRoom(actor.db, id);
-      if (!room?.agents.includes(getSenderId(context))) return [];
+      if (!room?.agents.includes(getAgentUserId(actor, context.agent.name))) return [];
       return `- ${id} ${JSON.stringify(names)}: read by ${describeReaders(actor, room)}`;
     });
     // Untrusted, since other people can set a room's name.
@@ -91,10 +89,7 @@ export function prepareMatrixTurn(context: TurnContext): TurnExtras | undefined 
 }
 
 /** A shared turn must not learn even whether another room exists. */
-function resolveTarget(
-  context: TurnContext,
-  given: string | undefined,
-): { place: MatrixPlace; room: JoinedRoom } {
+function resolveTarget(context: TurnContext, given?: string): { place: MatrixPlace; room: JoinedRoom } {
   const { actor } = context;
   const here = findCurrentPlace(context);
   const configured = context.private ? configuredRooms(actor).find(({ key }) => key === given) : undefined;
@@ -102,7 +97,8 @@ function resolveTarget(
   if (!id) throw new Error("room: this conversation is not on Matrix, so name one from matrix_rooms.");
   if (!context.private && id !== here?.room)
     throw new Error("from a shared room you can send only to that room.");
-  const place = here?.room === id ? here : { agent: getSenderId(context), room: id, thread: null };
+  const place =
+    here?.room === id ? here : { agent: getAgentUserId(actor, context.agent.name), room: id, thread: null };
   const room = findJoinedRoom(actor.db, id);
   if (!room?.agents.includes(place.agent))
     throw new Error(`you are not in the room ${id}. matrix_rooms lists yours.`);
@@ -113,10 +109,6 @@ function resolveTarget(
 function findCurrentPlace(context: TurnContext): MatrixPlace | undefined {
   const home = getHomeConversation(context);
   return home.channel === MATRIX_CHANNEL ? toMatrixPlace(home) : undefined;
-}
-
-function getSenderId({ actor, agent }: TurnContext): string {
-  return toAgentUserId(requireMatrix(actor.env), actor.account, agent.name);
 }
 
 function describeReaders(actor: Actor, { users, worldReadable }: JoinedRoom): string {

@@ -2,9 +2,8 @@ import { allAgents, type Command, commandUsageError, getDisplayName } from "../.
 import { inlineCode, UserError } from "../../platform/index.ts";
 import { MATRIX_CHANNEL, toMatrixPlace } from "../chat/place.ts";
 import { MatrixRejection } from "../homeserver.ts";
-import { ownAgentName } from "../owner.ts";
+import { getAgentUserId, ownAgentName } from "../owner.ts";
 import { addAgentToRoom } from "./create-room.ts";
-import { getAgentUserId } from "./profiles.ts";
 
 export const bring: Command = {
   name: "bring",

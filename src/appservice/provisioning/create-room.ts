@@ -4,8 +4,9 @@ import { z } from "zod";
 import type { Actor } from "../../actor/index.ts";
 import { kv } from "../../platform/index.ts";
 import { ignoreMatrixRejection } from "../homeserver.ts";
+import { getAgentUserId } from "../owner.ts";
 import { ensureDevice } from "../wire.ts";
-import { getAgentUserId, homeserverAsAgent } from "./profiles.ts";
+import { homeserverAsAgent } from "./profiles.ts";
 
 const OWNER_LEVEL = 100;
 /** Enough to rename the room and to promote the next agent, but below the owner's level. */
@@ -63,12 +64,11 @@ export async function createMatrixRoom(
 
 /** Has one agent bring in another. */
 export async function addAgentToRoom(actor: Actor, room: string, host: string, agent: string): Promise<void> {
-  if ((await homeserverAsAgent(actor, host).state(room)).encrypted)
-    await ensureDevice(actor, getAgentUserId(actor, agent));
+  const homeserver = homeserverAsAgent(actor, host);
+  const user = getAgentUserId(actor, agent);
+  if ((await homeserver.state(room)).encrypted) await ensureDevice(actor, user);
   // Refused if the agent is already there. After any other refusal, the join below fails too.
-  await homeserverAsAgent(actor, host)
-    .invite(room, getAgentUserId(actor, agent))
-    .catch(ignoreMatrixRejection);
+  await homeserver.invite(room, user).catch(ignoreMatrixRejection);
   await homeserverAsAgent(actor, agent).join(room);
 }
 

@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { allAgents, endpoint, getDisplayName } from "../../actor/index.ts";
-import { matrixSettings, requireMatrix } from "../settings.ts";
-import { frontDoor } from "../users.ts";
-import { getAgentUserId } from "./profiles.ts";
+import { getAgentUserId, getFrontDoor } from "../owner.ts";
+import { matrixSettings } from "../settings.ts";
 
 export const listAgents = endpoint({
   method: "get",
@@ -21,7 +20,7 @@ export const listAgents = endpoint({
     frontDoor: z.string().optional().describe("The Matrix user that people invite, if Matrix is on"),
   }),
   run: (actor) => ({
-    frontDoor: matrixSettings(actor.env) && frontDoor(requireMatrix(actor.env)),
+    frontDoor: matrixSettings(actor.env) && getFrontDoor(actor),
     agents: allAgents(actor).map((agent) => ({
       name: agent.name,
       displayName: getDisplayName(agent),

@@ -10,8 +10,7 @@ import {
 } from "../../actor/index.ts";
 import { hash, kv, parseFolderPath } from "../../platform/index.ts";
 import { type Homeserver, homeserverAs, ignoreMatrixRejection } from "../homeserver.ts";
-import { requireMatrix } from "../settings.ts";
-import { toAgentUserId } from "../users.ts";
+import { getAgentUserId } from "../owner.ts";
 import { drawAvatar } from "./avatar.ts";
 
 /** One change to make on the homeserver, named by its path in the configuration. It is safe to run twice. */
@@ -23,10 +22,6 @@ export interface SyncTask {
 /** For each agent, a hash of the profile that the homeserver has. */
 const published = kv<Record<string, string>>("matrix-profiles");
 
-export function getAgentUserId(actor: Actor, name: string): string {
-  return toAgentUserId(requireMatrix(actor.env), actor.account, name);
-}
-
 export function homeserverAsAgent(actor: Actor, name: string): Homeserver {
   return homeserverAs(actor, getAgentUserId(actor, name));
 }
@@ -35,12 +30,8 @@ export function profileSyncTasks(actor: Actor): SyncTask[] {
   const { db } = actor;
   const known = published.read(db) ?? {};
   return allAgents(actor).flatMap((agent) => {
-    const wanted = hash(
-      "profile",
-      getDisplayName(agent),
-      agent.avatar ?? "",
-      findAvatarFile(actor, agent)?.key ?? 0,
-    );
+    const imageKey = findAvatarFile(actor, agent)?.key ?? 0;
+    const wanted = hash("profile", getDisplayName(agent), agent.avatar ?? "", imageKey);
     if (known[agent.name] === wanted) return [];
     const run = async (): Promise<void> => {
       // A homeserver may forbid profiles. That is reported only if the owner has set a name or an avatar.

@@ -8,9 +8,9 @@ import {
 } from "../../actor/index.ts";
 import { DEFAULT_AGENT } from "../../cortex/index.ts";
 import { type Database, hash, kv, UserError } from "../../platform/index.ts";
-import { findJoinedRoom, ownAgentsIn } from "../chat/joined-rooms.ts";
-import { ignoreMatrixRejection } from "../homeserver.ts";
-import { ownAgentName } from "../owner.ts";
+import { findJoinedRoom } from "../chat/joined-rooms.ts";
+import { type Homeserver, ignoreMatrixRejection } from "../homeserver.ts";
+import { getAgentNames } from "../owner.ts";
 import { requireMatrix } from "../settings.ts";
 import { addAgentToRoom, createMatrixRoom, setPowerLevels } from "./create-room.ts";
 import { homeserverAsAgent, type SyncTask } from "./profiles.ts";
@@ -60,22 +60,14 @@ async function syncRoom(actor: Actor, room: ConfiguredRoom, owners: string[]): P
   for (const agent of agents) if (!before.includes(agent)) await addAgentToRoom(actor, id, host, agent);
   if (made) {
     await setPowerLevels(actor, id, host, { owners, agents: [host, ...agents] });
-    await invite(actor, id, host, owners, was.invited);
+    await invite(homeserverAsAgent(actor, host), id, owners, was.invited);
   }
-  if (was.sign !== hashNameAndTopic(room)) await setNameAndTopic(actor, id, host, room);
+  const sign = hashNameAndTopic(room);
+  if (was.sign !== sign) await setNameAndTopic(actor, id, host, room);
   await setChild(actor, await ensureSpace(actor, owners), id, true);
-  await withdraw(
-    actor,
-    id,
-    before.filter((agent) => !agents.includes(agent)),
-  );
-  note(db, key, {
-    given: room.given,
-    agents,
-    wanted: hashRoomConfig(room, owners),
-    sign: hashNameAndTopic(room),
-    invited: owners,
-  });
+  const dropped = before.filter((agent) => !agents.includes(agent));
+  await withdraw(actor, id, dropped);
+  note(db, key, { given: room.given, agents, wanted: hashRoomConfig(room, owners), sign, invited: owners });
 }
 
 function make(actor: Actor, room: ConfiguredRoom, founder: string = DEFAULT_AGENT): Promise<string> {
@@ -108,9 +100,7 @@ async function releaseRoom(actor: Actor, key: string, { given, agents }: SyncedR
 
 /** An agent that is in the room now, to act there. */
 async function resolveHostAgent(actor: Actor, id: string, placed: string[]): Promise<string> {
-  const present = ownAgentsIn(actor, findJoinedRoom(actor.db, id)).flatMap(
-    (user) => ownAgentName(actor, user) ?? [],
-  );
+  const present = getAgentNames(actor, findJoinedRoom(actor.db, id)?.agents ?? []);
   for (const agent of new Set([...placed, ...present])) {
     if ((await homeserverAsAgent(actor, agent).joinedRooms()).includes(id)) return agent;
   }
@@ -139,7 +129,7 @@ async function ensureSpace(actor: Actor, owners: string[]): Promise<string> {
   await setPowerLevels(actor, id, DEFAULT_AGENT, { owners, agents: [DEFAULT_AGENT] }).catch(
     ignoreMatrixRejection,
   );
-  await invite(actor, id, DEFAULT_AGENT, owners, known?.invited);
+  await invite(homeserverAsAgent(actor, DEFAULT_AGENT), id, owners, known?.invited);
   space.write(db, { id, invited: owners });
   return id;
 }
@@ -153,17 +143,9 @@ async function setChild(actor: Actor, parent: string, room: string, listed: bool
 }
 
 /** Invites each owner once. The homeserver refuses for one who has already joined. */
-async function invite(
-  actor: Actor,
-  id: string,
-  host: string,
-  owners: string[],
-  invited: string[] = [],
-): Promise<void> {
-  for (const owner of owners) {
-    if (!invited.includes(owner))
-      await homeserverAsAgent(actor, host).invite(id, owner).catch(ignoreMatrixRejection);
-  }
+async function invite(host: Homeserver, id: string, owners: string[], invited: string[] = []): Promise<void> {
+  for (const owner of owners)
+    if (!invited.includes(owner)) await host.invite(id, owner).catch(ignoreMatrixRejection);
 }
 
 async function withdraw(actor: Actor, id: string, agents: string[]): Promise<void> {

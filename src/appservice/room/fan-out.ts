@@ -57,11 +57,8 @@ export function deferCall<Input>(
   { name }: Rpc<Input>,
   input: Input,
 ): void {
-  room.agenda.enqueue({
-    lane: ownerLane(owner),
-    job: roomCallJob.name,
-    ref: JSON.stringify([owner, name, input]),
-  });
+  const ref = JSON.stringify([owner, name, input]);
+  room.agenda.enqueue({ lane: ownerLane(owner), job: roomCallJob.name, ref });
 }
 
 export function deferCallToAll<Input>(room: RoomContext, rpc: Rpc<Input>, input: Input): void {

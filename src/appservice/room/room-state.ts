@@ -1,10 +1,10 @@
 import { eq, lte } from "drizzle-orm";
 import type { AccountId, ActorBinding } from "../../actor/index.ts";
 import { type Agenda, type Database, param, prepared } from "../../platform/index.ts";
-import type { RoomEvent, Unreadable } from "../events.ts";
 import { isPresent } from "../homeserver.ts";
 import type { Matrix } from "../settings.ts";
 import { ownerOfAgent } from "../users.ts";
+import type { RoomBinding } from "./room.ts";
 import { roomMembers, rooms } from "./tables.ts";
 
 /** The operator's lists: of people who have been let in, and of events that were given up on. */
@@ -17,16 +17,15 @@ export interface Admissions {
 /** One Matrix room, as the modules that work in its object see it. */
 export interface RoomContext {
   readonly id: string;
-  readonly env: ActorBinding;
+  readonly env: ActorBinding & RoomBinding;
   readonly matrix: Matrix;
   readonly db: Database;
   readonly agenda: Agenda;
   readonly admissions: Admissions;
-  /** Gives an event to another room's object. */
-  passOn(room: string, event: RoomEvent | Unreadable): Promise<void>;
 }
 
 type RoomRow = typeof rooms.$inferSelect;
+type MemberRow = typeof roomMembers.$inferSelect;
 
 const insertRoom = prepared((db) =>
   db
@@ -52,10 +51,7 @@ export function updateRoom({ db, id }: RoomContext, changes: Partial<RoomRow>): 
 }
 
 /** An event found late must not undo a newer one. */
-export function recordMember(
-  { db }: RoomContext,
-  { user, membership, at }: typeof roomMembers.$inferSelect,
-): void {
+export function recordMember({ db }: RoomContext, { user, membership, at }: MemberRow): void {
   db.insert(roomMembers)
     .values({ user, membership, at })
     .onConflictDoUpdate({

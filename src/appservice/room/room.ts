@@ -2,11 +2,10 @@ import { DurableObject } from "cloudflare:workers";
 import migrations from "../../../migrations/room/migrations.js";
 import type { ActorBinding } from "../../actor/index.ts";
 import { Agenda, createJobRunner, type Database, openDatabase } from "../../platform/index.ts";
-import type { RoomEvent, Unreadable } from "../events.ts";
+import type { IncomingEvent } from "../events.ts";
 import { requireMatrix } from "../settings.ts";
-import { catchUpJob, scheduleCatchUp } from "./catch-up.ts";
+import { catchUpJob, recoveryJob, scheduleCatchUp, scheduleRecovery } from "./catch-up.ts";
 import { fanOutJob, roomCallJob } from "./fan-out.ts";
-import { recoveryJob, scheduleRecovery } from "./recovery.ts";
 import { bufferEvents, retryBufferJob } from "./retry-buffer.ts";
 import { type Admissions, createRoom, type RoomContext, readRoom } from "./room-state.ts";
 import { park, storeEvents, timelineJobs } from "./timeline.ts";
@@ -18,6 +17,8 @@ export interface RoomBinding {
 /** The name of the object that holds events with no room, or whose Room failed. It cannot be a room id. */
 export const NO_ROOM = "no room";
 
+const JOBS = [...timelineJobs, fanOutJob, roomCallJob, catchUpJob, retryBufferJob, recoveryJob];
+
 /** One Matrix room. It takes events off the homeserver's single queue at once, and hands them on in order. */
 export class RoomObject extends DurableObject<ActorBinding & RoomBinding> {
   readonly #db: Database;
@@ -28,16 +29,11 @@ export class RoomObject extends DurableObject<ActorBinding & RoomBinding> {
     super(state, env);
     this.#db = openDatabase(state, migrations);
     this.#admissions = admissions;
-    this.#agenda = new Agenda(
-      this.#db,
-      createJobRunner(
-        [...timelineJobs, fanOutJob, roomCallJob, catchUpJob, retryBufferJob, recoveryJob],
-        () => this.#room(),
-      ),
-    );
+    const runner = createJobRunner(JOBS, () => this.#room());
+    this.#agenda = new Agenda(this.#db, runner);
   }
 
-  receive(id: string, events: (RoomEvent | Unreadable)[]): void {
+  receive(id: string, events: IncomingEvent[]): void {
     this.#db.transaction(() => {
       createRoom(this.#db, id);
       const room = this.#room();
@@ -48,7 +44,7 @@ export class RoomObject extends DurableObject<ActorBinding & RoomBinding> {
     });
   }
 
-  hold(id: string, events: (RoomEvent | Unreadable)[]): void {
+  hold(id: string, events: IncomingEvent[]): void {
     this.#db.transaction(() => {
       createRoom(this.#db, NO_ROOM);
       bufferEvents(this.#room(), id, events);
@@ -65,16 +61,13 @@ export class RoomObject extends DurableObject<ActorBinding & RoomBinding> {
   }
 
   #room(): RoomContext {
-    const { env } = this;
-    const { id } = readRoom(this.#db);
     return {
-      id,
-      env,
-      matrix: requireMatrix(env),
+      id: readRoom(this.#db).id,
+      env: this.env,
+      matrix: requireMatrix(this.env),
       db: this.#db,
       agenda: this.#agenda,
       admissions: this.#admissions,
-      passOn: (room, event) => env.ROOM.getByName(room).receive(room, [event]),
     };
   }
 }

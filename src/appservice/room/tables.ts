@@ -1,7 +1,7 @@
 import { integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { AccountId } from "../../actor/account/identity.ts";
 import type { MatrixInboundEvent } from "../chat/inbound/ingest.ts";
-import type { RoomEvent, Unreadable } from "../events.ts";
+import type { IncomingEvent, RoomEvent } from "../events.ts";
 
 /** One row, for this object's room. */
 export const rooms = sqliteTable("rooms", {
@@ -29,7 +29,7 @@ export const roomEvents = sqliteTable("events", {
 export const retryBuffer = sqliteTable("held", {
   key: integer().primaryKey(),
   room: text().notNull(),
-  event: text({ mode: "json" }).$type<RoomEvent | Unreadable>().notNull(),
+  event: text({ mode: "json" }).$type<IncomingEvent>().notNull(),
 });
 
 /** What an owner's Actor has not taken yet. */

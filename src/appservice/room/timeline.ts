@@ -1,16 +1,15 @@
 // A room's events are acted on in order, in one lane. That lane waits for the homeserver, and never for an Actor.
 import { eq } from "drizzle-orm";
 import { isLaneEmpty, type Job, logError, param, prepared, withoutQuotations } from "../../platform/index.ts";
-import type { MemberEvent, RoomEvent, Unreadable } from "../events.ts";
+import type { IncomingEvent, MemberEvent, RoomEvent } from "../events.ts";
 import { Homeserver, ignoreMatrixRejection, isPresent, MatrixRejection } from "../homeserver.ts";
 import { personLeft, roomUpgraded } from "../membership/leaving.ts";
 import { isOurs, ownerOfAgent } from "../users.ts";
-import { type InviteVerdict, judgeInvitation } from "./admission.ts";
 import { fetchRecentEvents, syncRoomState } from "./arrival.ts";
 import { deferCallToAll, fanOut, fanOutChange } from "./fan-out.ts";
+import { type InviteVerdict, judgeInvitation, welcome } from "./invitations.ts";
 import { occupants, type RoomContext, recordMember, updateRoom } from "./room-state.ts";
 import { roomEvents } from "./tables.ts";
-import { welcome } from "./welcome.ts";
 
 export const LANE = "timeline";
 
@@ -36,11 +35,11 @@ const clear = prepared((db) => db.update(roomEvents).set({ event: null }).where(
  * Queues the events that are new, and returns how many. Only their own ids tell: Synapse reuses transaction ids
  * after a restart.
  */
-export function storeEvents(room: RoomContext, incoming: readonly (RoomEvent | Unreadable)[]): number {
+export function storeEvents(room: RoomContext, incoming: readonly IncomingEvent[]): number {
   return incoming.filter((event) => store(room, event)).length;
 }
 
-function store(room: RoomContext, event: RoomEvent | Unreadable): boolean {
+function store(room: RoomContext, event: IncomingEvent): boolean {
   const { db, agenda } = room;
   const { id } = event;
   // If the lane is empty, a message is passed on at once, which saves writing a job's rows.

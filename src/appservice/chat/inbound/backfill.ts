@@ -10,9 +10,9 @@ import { type ParsedEvent, parseEvent } from "./parse-event.ts";
 const Bundled = z.object({ unsigned: z.object({ "m.relations": z.object({ "m.replace": z.unknown() }) }) });
 
 /** Fetches a line's thread and the message that it replies to, if they are not in the log. */
-export async function backfillThread(actor: Actor, agentInRoom: AgentInRoom, line: LogEntry): Promise<void> {
+export async function backfillThread(actor: Actor, place: AgentInRoom, line: LogEntry): Promise<void> {
   const { room, thread, replyTo } = line;
-  const homeserver = homeserverAs(actor, agentInRoom.agent);
+  const homeserver = homeserverAs(actor, place.agent);
   const missing = [thread, replyTo].filter(
     (id): id is string => id !== null && !findLine(actor.db, room, id),
   );
@@ -22,10 +22,9 @@ export async function backfillThread(actor: Actor, agentInRoom: AgentInRoom, lin
     thread && missing.includes(thread) ? homeserver.thread(room, thread).catch(ignoreMatrixRejection) : [],
   ]);
   for (const raw of [...(threaded ?? []).reverse(), ...named]) {
-    const [event, edit] = [
-      await decryptRaw(actor, agentInRoom, raw),
-      await decryptRaw(actor, agentInRoom, Bundled.safeParse(raw).data?.unsigned["m.relations"]["m.replace"]),
-    ];
+    const event = await decryptRaw(actor, place, raw);
+    const replacement = Bundled.safeParse(raw).data?.unsigned["m.relations"]["m.replace"];
+    const edit = await decryptRaw(actor, place, replacement);
     // Later messages will arrive as usual. Logging them now would make them look already handled.
     if (event?.meaning.kind !== "message" || event.at >= line.at) continue;
     const { words } =
@@ -36,12 +35,12 @@ export async function backfillThread(actor: Actor, agentInRoom: AgentInRoom, lin
 
 async function decryptRaw(
   actor: Actor,
-  agentInRoom: AgentInRoom,
+  place: AgentInRoom,
   raw: unknown,
 ): Promise<(Pick<EventMeta, "id" | "sender" | "at"> & { meaning: ParsedEvent }) | undefined> {
   const event = readEvent(requireMatrix(actor.env), raw);
   if (event?.kind !== "message") return undefined;
-  const opened = await decryptEvent(actor, agentInRoom, event, event.at);
+  const opened = await decryptEvent(actor, place, event, event.at);
   try {
     const meaning = opened.status === "readable" && parseEvent(opened.type, opened.content);
     return meaning ? { ...event, meaning } : undefined;

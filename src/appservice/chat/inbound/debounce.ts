@@ -1,9 +1,9 @@
 // Groups the messages that one person sends in quick succession. Each sender has a lane in each thread.
-import { type Actor, getConfig } from "../../../actor/index.ts";
+
+import { z } from "zod";
+import { type Actor, type ConfigSection, getConfig, orEmpty } from "../../../actor/index.ts";
 import type { AgendaWork, Job } from "../../../platform/index.ts";
-import { requireMatrix } from "../../settings.ts";
-import { isOurs } from "../../users.ts";
-import { matrixSection } from "../section.ts";
+import { isOurUser } from "../../owner.ts";
 import { findLineBySeq, type LogEntry, markPending, pendingLines } from "../threads/thread-log.ts";
 import { dispatchBurst } from "./dispatch.ts";
 import { commandIn } from "./situation.ts";
@@ -12,6 +12,20 @@ import { commandIn } from "./situation.ts";
 const CAPTION_MS = 1000;
 /** The most attachments that a turn takes. It also ensures that a sender who never pauses is answered. */
 const MAX_BURST_MESSAGES = 10;
+
+const Preferences = z.strictObject({
+  quiet_ms: z
+    .int()
+    .min(0)
+    .max(30_000)
+    .default(0)
+    .describe("How long a text waits for its sender's next, to be answered with it"),
+});
+
+export const matrixSection: ConfigSection<z.infer<typeof Preferences>> = {
+  key: "matrix",
+  schema: orEmpty(Preferences),
+};
 
 interface Pending {
   since: number;
@@ -34,7 +48,7 @@ export function firstBurst(pending: readonly Pending[], quietMs: number): { leng
 export function debounceLine(actor: Actor, line: LogEntry): void {
   // Answering another bot's notices is how loops start.
   if (line.msgtype === "m.notice" || line.body.trim() === "") return;
-  if (isOurs(requireMatrix(actor.env), line.sender) && line.mentions.length === 0) return;
+  if (isOurUser(actor, line.sender) && line.mentions.length === 0) return;
   markPending(actor.db, line);
   actor.agenda.schedule(workFor(line), Date.now());
 }
@@ -42,13 +56,10 @@ export function debounceLine(actor: Actor, line: LogEntry): void {
 export const burstJob: Job<Actor> = {
   name: "matrix.burst",
   async run(actor, ref, failures) {
-    const latest = findLineBySeq(actor.db, Number(ref));
+    const { db } = actor;
+    const latest = findLineBySeq(db, Number(ref));
     if (!latest) return;
-    for (
-      let lines = pendingLines(actor.db, latest);
-      lines.length > 0;
-      lines = pendingLines(actor.db, latest)
-    ) {
+    for (let lines = pendingLines(db, latest); lines.length > 0; lines = pendingLines(db, latest)) {
       const pending = lines.map((line) => ({
         since: line.pendingSince ?? 0,
         isFile: line.upload !== null && !line.upload.voice,

@@ -1,8 +1,12 @@
 import {
   type Actor,
   chooseResponder,
+  deleteFile,
+  dropFile,
+  filesIn,
   findAgent,
-  type MessageSituation,
+  keepSentFile,
+  RESULTS_FOLDER,
   type Responder,
   receive,
 } from "../../../actor/index.ts";
@@ -11,18 +15,19 @@ import {
   requireUploads,
   tellUserError,
   toDownloadError,
+  toUploadFolder,
 } from "../../../channels/kit/index.ts";
 import { RetryLater, type UserError } from "../../../platform/index.ts";
-import { requireMatrix } from "../../settings.ts";
-import { toAgentUserId } from "../../users.ts";
+import { getAgentUserId } from "../../owner.ts";
+import { type AgentInRoom, downloadFile } from "../../wire.ts";
 import { findJoinedRoom, isPrivateRoom, ownAgentsIn } from "../joined-rooms.ts";
 import { scheduleReceipt } from "../outbound/receipts.ts";
 import { MATRIX_CHANNEL, type MatrixPlace, toMatrixAddress, toMatrixScope } from "../place.ts";
+import type { MatrixUpload } from "../tables.ts";
 import { findLineBySeq, type LogEntry, readThread, settleLine } from "../threads/thread-log.ts";
 import { backfillThread } from "./backfill.ts";
 import { getCaption } from "./parse-event.ts";
 import { buildSituation, commandIn } from "./situation.ts";
-import { storeUpload } from "./uploads.ts";
 
 const HOMESERVER = { name: MATRIX_CHANNEL, label: "The homeserver" };
 const NEW_MS = 1000;
@@ -32,11 +37,7 @@ const TALK_LINES = 8;
 const TALK_LENGTH = 1000;
 
 /** Submits one sender's burst of pending lines to the agent that should answer, if any. */
-export async function dispatchBurst(
-  actor: Actor,
-  burst: readonly LogEntry[],
-  failures: number,
-): Promise<void> {
+export async function dispatchBurst(actor: Actor, burst: LogEntry[], failures: number): Promise<void> {
   const { db } = actor;
   const [first] = burst;
   const answerer = first && (await resolveResponder(actor, first, burst, failures));
@@ -73,7 +74,7 @@ export function getQuestionText(actor: Actor, line: LogEntry): string {
 async function resolveResponder(
   actor: Actor,
   first: LogEntry,
-  burst: readonly LogEntry[],
+  burst: LogEntry[],
   failures: number,
 ): Promise<{ place: MatrixPlace; responder: Responder } | undefined> {
   const room = findJoinedRoom(actor.db, first.room);
@@ -84,32 +85,21 @@ async function resolveResponder(
   const isOnItsWay = (name: string): boolean => !situation.present.includes(name);
   if (situation.mentioned.some(isOnItsWay) && Date.now() < (first.pendingSince ?? 0) + JOINING_MS)
     throw new RetryLater(0);
-  const talk = (): string[] =>
+  const recentLines = (): string[] =>
     readThread(actor.db, room.id, first.thread, TALK_LINES)
       .filter((line) => (first.private || !line.private) && line.at <= (burst.at(-1) ?? first).at)
       .map(({ sender, body }) => `${sender}: ${body.slice(0, TALK_LENGTH).toWellFormed()}`);
-  const responder = await chooseResponder(actor, {
-    room: room.id,
-    sender: first.sender,
-    situation,
-    recentLines: talk,
-  });
+  const { sender } = first;
+  const responder = await chooseResponder(actor, { room: room.id, sender, situation, recentLines });
   if (!responder) return undefined;
-  const agent = toAgentUserId(requireMatrix(actor.env), actor.account, responder.voice);
-  return {
-    responder,
-    place: { agent, room: room.id, thread: chooseThread(actor, responder, first, situation) },
-  };
+  const agent = getAgentUserId(actor, responder.voice);
+  const thread = chooseThread(actor, responder.voice, first, situation.peopleInRoom);
+  return { responder, place: { agent, room: room.id, thread } };
 }
 
 /** With no `thread_mode`, an agent starts a thread only in a room with several people. */
-function chooseThread(
-  actor: Actor,
-  { voice }: Responder,
-  line: LogEntry,
-  { peopleInRoom }: MessageSituation,
-): string | null {
-  const mode = findAgent(actor, voice)?.thread_mode;
+function chooseThread(actor: Actor, agent: string, line: LogEntry, peopleInRoom: number): string | null {
+  const mode = findAgent(actor, agent)?.thread_mode;
   if (mode === "room") return null;
   if (line.thread || commandIn(actor, line)) return line.thread;
   return mode === "thread" || (peopleInRoom > 1 && !line.replyTo) ? line.id : null;
@@ -146,4 +136,28 @@ function submitLine(
 function isCurrent(actor: Actor, line: LogEntry): boolean {
   const room = findJoinedRoom(actor.db, line.room);
   return room !== undefined && Date.now() - line.at < NEW_MS && isPrivateRoom(actor, room) === line.private;
+}
+
+function storeUpload(
+  actor: Actor,
+  place: AgentInRoom,
+  line: LogEntry,
+  upload: MatrixUpload,
+): Promise<string> {
+  return keepSentFile(actor, upload, {
+    scope: toMatrixScope(line),
+    folder: getUploadFolder(line),
+    download: (maxBytes) => downloadFile(actor, place, upload.source, maxBytes),
+    isWanted: () => Boolean(findLineBySeq(actor.db, line.seq)?.upload),
+  });
+}
+
+export function dropUpload(actor: Actor, line: LogEntry): void {
+  for (const file of filesIn(actor.db, getUploadFolder(line))) deleteFile(actor, file);
+  for (const file of filesIn(actor.db, `${RESULTS_FOLDER}/${getUploadFolder(line)}`))
+    dropFile(actor.db, file);
+}
+
+function getUploadFolder({ room, id }: LogEntry): string {
+  return toUploadFolder(MATRIX_CHANNEL, room, id);
 }

@@ -23,9 +23,7 @@ import {
   rewordMessage,
 } from "../../../cortex/index.ts";
 import { homeserverAs, ignoreMatrixRejection } from "../../homeserver.ts";
-import { isMatrixOwner, ownAgentName } from "../../owner.ts";
-import { requireMatrix } from "../../settings.ts";
-import { isOurs } from "../../users.ts";
+import { isMatrixOwner, isOurUser, ownAgentName } from "../../owner.ts";
 import { findJoinedRoom, ownAgentsIn } from "../joined-rooms.ts";
 import { MATRIX_CHANNEL, type MatrixPlace, toMatrixPlace, toMatrixScope } from "../place.ts";
 import { reviseSummary } from "../threads/summaries.ts";
@@ -39,9 +37,8 @@ import {
   reviseLine,
 } from "../threads/thread-log.ts";
 import { debounceLine } from "./debounce.ts";
-import { getQuestionText } from "./dispatch.ts";
+import { dropUpload, getQuestionText } from "./dispatch.ts";
 import type { MessageContent } from "./parse-event.ts";
-import { dropUpload } from "./uploads.ts";
 
 const EDITS_KEPT = 8;
 const LINES_SEARCHED = 200;
@@ -62,12 +59,8 @@ export function applyMatrixEdit(
   // An agent's earlier text is not kept: it is a draft, or answers a question that has since been edited.
   const before = ownAgentName(actor, line.sender) ? "" : line.body;
   const edits = [...line.edits, { id, at, before }].slice(-EDITS_KEPT);
-  const revised = reviseLine(actor, line, {
-    body,
-    mentions,
-    edits,
-    private: line.private || arrival.private,
-  });
+  const isPrivate = line.private || arrival.private;
+  const revised = reviseLine(actor, line, { body, mentions, edits, private: isPrivate });
   const callsAnew = mentions.some((user) => !line.mentions.includes(user));
   if (line.conversation !== null && body !== line.body)
     resubmitLine(actor, arrival, revised, line.conversation);
@@ -77,7 +70,7 @@ export function applyMatrixEdit(
 export async function applyRedaction(actor: Actor, arrival: EventMeta, target: string): Promise<void> {
   const { db } = actor;
   // Finding an edit scans the room's history. Agents never redact edits, but do redact a button after each answer.
-  const mayBeEdit = !isOurs(requireMatrix(actor.env), arrival.sender);
+  const mayBeEdit = !isOurUser(actor, arrival.sender);
   const find = (): LogEntry | undefined =>
     findLine(db, arrival.room, target) ?? (mayBeEdit ? findEdited(db, arrival.room, target) : undefined);
   const author = find()?.sender;
@@ -149,9 +142,8 @@ function mayStillAsk(actor: Actor, { agent, room }: MatrixPlace, sender: string,
 /** A line's messages that were imported when accounts were linked. Their runs were not imported. */
 function movedHere({ db }: Actor, line: LogEntry): Message[] {
   const { conversation } = line;
-  return conversation === null
-    ? []
-    : getEventIds(line).flatMap((id) => findImported(db, conversation, id) ?? []);
+  if (conversation === null) return [];
+  return getEventIds(line).flatMap((id) => findImported(db, conversation, id) ?? []);
 }
 
 /** A line's id and those of its edits, since an edit may have been submitted as a message of its own. */

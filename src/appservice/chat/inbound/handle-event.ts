@@ -14,17 +14,12 @@ const SLACK = 0.2;
 /** Acts on a decrypted event. Handling the same event twice changes nothing. */
 export async function handleEvent(actor: Actor, arrival: EventMeta, meaning: ParsedEvent): Promise<void> {
   if (meaning.kind === "redaction") return applyRedaction(actor, arrival, meaning.target);
-  const { sender } = arrival;
+  const { sender, room } = arrival;
   const isCounted = meaning.kind !== "reaction" && !areOwnersUsers(actor, [sender]);
   if (isCounted && !hasGuestStorage(actor, sender, SLACK)) return;
   actor.db.transaction(() => {
-    if (isCounted)
-      chargeGuestStorage(
-        actor.db,
-        sender,
-        roomScope({ channel: MATRIX_CHANNEL, room: arrival.room }),
-        meaning.words.body,
-      );
+    const scope = roomScope({ channel: MATRIX_CHANNEL, room });
+    if (isCounted) chargeGuestStorage(actor.db, sender, scope, meaning.words.body);
     if (meaning.kind === "message") ingestMessage(actor, arrival, meaning);
     else if (meaning.kind === "edit") applyMatrixEdit(actor, arrival, meaning.target, meaning.words);
     else handleReaction(actor, arrival, meaning.target, meaning.key);

@@ -70,11 +70,7 @@ export function parseEvent(type: string, content: Record<string, unknown>): Pars
   if (type === "m.reaction") return target && key ? { kind: "reaction", target, key } : undefined;
   if (type !== "m.room.message" && type !== "m.sticker") return undefined;
   if (rel_type === "m.replace")
-    return {
-      kind: "edit",
-      target: MatrixId.parse(target),
-      words: parseContent(content["m.new_content"], false),
-    };
+    return { kind: "edit", target: MatrixId.parse(target), words: parseContent(content["m.new_content"]) };
 
   const quoted = relation?.["m.in_reply_to"]?.event_id;
   const thread = parseThreadId(content);
@@ -98,7 +94,7 @@ export function userIdsIn(text: string): string[] {
   return text.replace(/%40/g, "@").replace(/%3A/gi, ":").match(USER_IDS) ?? [];
 }
 
-function parseContent(content: unknown, isReply: boolean): MessageContent {
+function parseContent(content: unknown, isReply = false): MessageContent {
   const message = Message.parse(content);
   const { msgtype, info, url, file, geo_uri } = message;
   const text = (isReply ? message.body.replace(QUOTED_TEXT, "") : message.body).toWellFormed();

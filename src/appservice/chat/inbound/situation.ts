@@ -13,13 +13,13 @@ import {
   type ThreadFacts,
 } from "../../../actor/index.ts";
 import { DEFAULT_AGENT } from "../../../cortex/index.ts";
-import { isMatrixOwner, ownAgentName } from "../../owner.ts";
-import { requireMatrix } from "../../settings.ts";
-import { frontDoor, isOurs } from "../../users.ts";
+import { getAgentNames, getFrontDoor, isMatrixOwner, isOurUser, ownAgentName } from "../../owner.ts";
 import { findJoinedRoom, type JoinedRoom, ownAgentsIn } from "../joined-rooms.ts";
 import { threadLog } from "../tables.ts";
 import { findLine, type LogEntry, readThread } from "../threads/thread-log.ts";
 import { userIdsIn } from "./parse-event.ts";
+
+type Sender = MessageSituation["sender"];
 
 /** Only the authors of a thread's root and of this many latest lines count as taking part in it. */
 const THREAD_LINES = 100;
@@ -31,13 +31,10 @@ export function buildSituation(
   first: LogEntry,
   burst: readonly LogEntry[],
 ): MessageSituation {
-  const isAgent = (user: string): boolean => isOurs(requireMatrix(actor.env), user);
-  const sender = isAgent(first.sender) ? "agent" : isMatrixOwner(actor, first.sender) ? "owner" : "guest";
-  const present = getAgentNames(
-    actor,
-    room.agents.filter((user) => user !== first.sender),
-  );
-  const thread = first.thread ? readThreadState(actor, room, first, isAgent) : undefined;
+  const sender = classifySender(actor, first.sender);
+  const listeners = room.agents.filter((user) => user !== first.sender);
+  const present = getAgentNames(actor, listeners);
+  const thread = first.thread ? readThreadState(actor, room, first) : undefined;
   const addressed = burst
     .flatMap((line) => addressedBy(actor, room, line, sender))
     .filter((user) => user !== first.sender);
@@ -45,7 +42,7 @@ export function buildSituation(
     getSpellings(actor, name).some((way) => burst.some(({ body }) => callsByName(body, way)));
   const named = sender === "owner" ? present.filter(isCalled) : [];
   const mentioned = [...getAgentNames(actor, addressed), ...named];
-  const peopleInRoom = room.users.filter((user) => !isAgent(user)).length;
+  const peopleInRoom = room.users.filter((user) => !isOurUser(actor, user)).length;
   // Any agent answers a command alike, so no model need choose one.
   if (sender === "owner" && addressed.length + named.length === 0 && isOwnCommand(actor, first, peopleInRoom))
     mentioned.push(
@@ -58,8 +55,13 @@ export function buildSituation(
     mentionsOthers: addressed.some((user) => !ownAgentName(actor, user)),
     peopleInRoom,
     thread,
-    agentStreak: sender === "agent" ? agentStreak(actor, first, isAgent) : 0,
+    agentStreak: sender === "agent" ? agentStreak(actor, first) : 0,
   };
+}
+
+function classifySender(actor: Actor, user: string): Sender {
+  if (isOurUser(actor, user)) return "agent";
+  return isMatrixOwner(actor, user) ? "owner" : "guest";
 }
 
 /** The command in a line, if any, without the mention that a client puts in front of it. */
@@ -72,9 +74,8 @@ export function commandIn(actor: Actor, { room, sender, body, upload }: LogEntry
     return ways.some((way) => way.replace(/^@/, "").toLowerCase() === front.replace(/^@/, "").toLowerCase());
   };
   if (front && !ownAgentsIn(actor, findJoinedRoom(actor.db, room)).some(isAgentsName)) return undefined;
-  return isCommand(actor, { text, guest: isMatrixOwner(actor, sender) ? undefined : sender })
-    ? text
-    : undefined;
+  const guest = isMatrixOwner(actor, sender) ? undefined : sender;
+  return isCommand(actor, { text, guest }) ? text : undefined;
 }
 
 /** Among other people, an unknown command may be another bot's. */
@@ -86,14 +87,9 @@ function isOwnCommand(actor: Actor, line: LogEntry, peopleInRoom: number): boole
 }
 
 /** The users in the room that a line addresses. For an agent's line, user ids in the text do not count. */
-function addressedBy(
-  actor: Actor,
-  room: JoinedRoom,
-  line: LogEntry,
-  sender: MessageSituation["sender"],
-): string[] {
+function addressedBy(actor: Actor, room: JoinedRoom, line: LogEntry, sender: Sender): string[] {
   if (sender === "agent") return line.mentions;
-  const door = frontDoor(requireMatrix(actor.env));
+  const door = getFrontDoor(actor);
   const inRoom = (users: string[]): string[] =>
     users
       .flatMap((user) => (user === door ? agentsViaFrontDoor(actor, room, sender) : user))
@@ -106,7 +102,7 @@ function addressedBy(
 }
 
 /** Mentioning the front door means the sender's own agent, or else that of the only owner with agents here. */
-function agentsViaFrontDoor(actor: Actor, room: JoinedRoom, sender: MessageSituation["sender"]): string[] {
+function agentsViaFrontDoor(actor: Actor, room: JoinedRoom, sender: Sender): string[] {
   const own = ownAgentsIn(actor, room);
   if (sender !== "owner" && own.length < room.agents.length) return [];
   return [own.find((user) => ownAgentName(actor, user) === DEFAULT_AGENT) ?? own.slice(0, 1)].flat();
@@ -121,24 +117,19 @@ function callsByName(text: string, name: string): boolean {
 }
 
 /** People and agents who have left the room are not counted. */
-function readThreadState(
-  actor: Actor,
-  room: JoinedRoom,
-  line: LogEntry,
-  isAgent: (user: string) => boolean,
-): ThreadFacts {
+function readThreadState(actor: Actor, room: JoinedRoom, line: LogEntry): ThreadFacts {
   const lines = readThread(actor.db, line.room, line.thread, THREAD_LINES);
   const earlier = lines.map(({ sender }) => sender).filter((user) => room.users.includes(user));
   const senders = [...new Set([...earlier, line.sender])];
   return {
-    people: senders.filter((user) => !isAgent(user)).length,
+    people: senders.filter((user) => !isOurUser(actor, user)).length,
     agents: getAgentNames(actor, senders),
-    otherAgents: senders.some((user) => isAgent(user) && !ownAgentName(actor, user)),
+    otherAgents: senders.some((user) => isOurUser(actor, user) && !ownAgentName(actor, user)),
   };
 }
 
-function agentStreak({ db }: Actor, { room, seq }: LogEntry, isAgent: (user: string) => boolean): number {
-  const senders = db
+function agentStreak(actor: Actor, { room, seq }: LogEntry): number {
+  const senders = actor.db
     .select({ sender: threadLog.sender })
     .from(threadLog)
     // The plus keeps SQLite from reading and sorting the whole room by its index.
@@ -152,10 +143,6 @@ function agentStreak({ db }: Actor, { room, seq }: LogEntry, isAgent: (user: str
     .orderBy(desc(threadLog.seq))
     .limit(MAX_AGENT_STREAK + 1)
     .all();
-  const person = senders.findIndex(({ sender }) => !isAgent(sender));
+  const person = senders.findIndex(({ sender }) => !isOurUser(actor, sender));
   return person < 0 ? senders.length : person;
-}
-
-function getAgentNames(actor: Actor, users: readonly string[]): string[] {
-  return users.flatMap((user) => ownAgentName(actor, user) ?? []);
 }

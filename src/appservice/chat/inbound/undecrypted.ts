@@ -1,17 +1,22 @@
 import { and, eq, sql } from "drizzle-orm";
 import { z } from "zod";
-import type { Actor } from "../../../actor/index.ts";
+import { type Actor, agentsOpenTo } from "../../../actor/index.ts";
+import { postNotice } from "../../../channels/kit/index.ts";
 import { param, prepared } from "../../../platform/index.ts";
+import { isMatrixOwner, isOurUser, ownAgentName } from "../../owner.ts";
 import type { RoomBinding } from "../../room/room.ts";
 import { type DecryptResult, decryptEvent } from "../../wire.ts";
 import { findJoinedRoom, ownAgentsIn } from "../joined-rooms.ts";
-import { undecrypted } from "../tables.ts";
+import { toMatrixAddress } from "../place.ts";
+import { unreadableNotices as notices, undecrypted } from "../tables.ts";
 import { isRedacted } from "./edits.ts";
 import { handleEvent } from "./handle-event.ts";
-import { parseEvent } from "./parse-event.ts";
-import { reportUnreadable } from "./unreadable.ts";
+import { parseEvent, parseThreadId } from "./parse-event.ts";
 
 export type Undecrypted = typeof undecrypted.$inferSelect;
+
+/** A guest is told at most once in this time, since their unreadable message may be meant for someone else. */
+const GUEST_QUIET_MS = 24 * 60 * 60_000;
 
 const BY_KEY = eq(undecrypted.key, param("key"));
 const insert = prepared((db) =>
@@ -93,4 +98,29 @@ async function dropRedacted(actor: Actor, { room, event }: Undecrypted, id: stri
     .get();
   if (target && (target.event.sender === event.sender || (await isRedacted(actor, room, id))))
     dropUndecrypted(actor, target);
+}
+
+/** Tells the sender, if an agent here would answer them. One notice covers all their earlier messages. */
+export function reportUnreadable(actor: Actor, item: Undecrypted, reason: string): void {
+  const { db } = actor;
+  const { room, event, receivedAt } = item;
+  const { id, sender } = event;
+  const guest = isMatrixOwner(actor, sender) ? undefined : sender;
+  if (isOurUser(actor, sender)) return;
+  const open = agentsOpenTo(actor, room, guest).map(({ name }) => name);
+  const agent = ownAgentsIn(actor, findJoinedRoom(db, room)).find(
+    (user) => !guest || open.includes(ownAgentName(actor, user) ?? ""),
+  );
+
+  const same = and(eq(notices.room, room), eq(notices.sender, sender), eq(notices.reason, reason));
+  const last = db.select().from(notices).where(same).get();
+  const quiet = guest ? GUEST_QUIET_MS : 0;
+  if (!agent || (last && receivedAt <= last.at + quiet)) return;
+  db.transaction(() => {
+    db.delete(notices).where(same).run();
+    db.insert(notices).values({ room, sender, reason, at: Date.now() }).run();
+    const text = `I cannot read ${guest ? `a message from ${guest}` : "your message"}. ${reason}`;
+    const address = toMatrixAddress({ agent, room, thread: parseThreadId(event.content) });
+    postNotice(actor, address, { id: `unreadable-${id}`, text });
+  });
 }

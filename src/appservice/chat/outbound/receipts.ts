@@ -7,12 +7,9 @@ import type { AgentInRoom } from "../../wire.ts";
 const DELAY_MS = 400;
 
 export function scheduleReceipt(actor: Actor, { agent, room }: AgentInRoom, event: string): void {
-  const work = {
-    lane: `${receiptJob.name}:${room} ${agent}`,
-    job: receiptJob.name,
-    ref: JSON.stringify([agent, room, event]),
-  };
-  actor.agenda.schedule(work, Date.now() + DELAY_MS);
+  const lane = `${receiptJob.name}:${room} ${agent}`;
+  const ref = JSON.stringify([agent, room, event]);
+  actor.agenda.schedule({ lane, job: receiptJob.name, ref }, Date.now() + DELAY_MS);
 }
 
 /** A lost receipt is not worth a retry: the next one covers it. */

@@ -32,13 +32,12 @@ export const transport: Transport<RoomAudience> = {
   split: splitMessage,
   reword: withBangPrefix,
   defuseLinks,
-  send: async (target, part) =>
-    emit(target, {
-      id: part.id,
-      content: await messageContent(withLegend(part), buildRelation(target, part)),
-    }),
+  async send(target, part) {
+    const content = await messageContent(withLegend(part), buildRelation(target, part.question));
+    return emit(target, { id: part.id, content });
+  },
   sendFile(target, file) {
-    const content = { ...fileContent(file), ...buildRelation(target, file) };
+    const content = { ...fileContent(file), ...buildRelation(target, file.question) };
     const { actor, conversation, audience } = target;
     return sendMatrixFile(actor, toMatrixPlace(conversation), { id: file.id, content }, file, async () => {
       const now = await fetchRoomAudience(actor, conversation);
@@ -70,25 +69,19 @@ export const transport: Transport<RoomAudience> = {
   },
 };
 
-function emit(
-  { actor, conversation, audience }: SendTarget<RoomAudience>,
-  event: OutgoingEvent,
-): Promise<string> {
+function emit(target: SendTarget<RoomAudience>, event: OutgoingEvent): Promise<string> {
+  const { actor, conversation, audience } = target;
   return sendEvent(actor, toMatrixPlace(conversation), event, audience.state);
 }
 
 /** Where a whole room is one conversation, a question in a thread is still answered in that thread. */
-function buildRelation(
-  { actor, conversation }: SendTarget,
-  { question }: Pick<MessagePart, "question">,
-): object {
+function buildRelation({ actor, conversation }: SendTarget, question: string | null): object {
   const { room, thread } = toMatrixPlace(conversation);
   const asked = findLine(actor.db, room, question);
   return inThread(thread ?? asked?.thread ?? null, asked?.id);
 }
 
 function withLegend(part: MessagePart): MessagePart {
-  return part.kind === "draft"
-    ? part
-    : { ...part, text: joinParagraphs(part.text, formatLegend(part.choices)) };
+  if (part.kind === "draft") return part;
+  return { ...part, text: joinParagraphs(part.text, formatLegend(part.choices)) };
 }

@@ -1,19 +1,21 @@
-import { eq } from "drizzle-orm";
+import { and, eq, gt, ne } from "drizzle-orm";
 import {
+  type Actor,
   type Eraser,
   findSentPart,
   listMessageParts,
   listSentParts,
+  type Match,
+  type RoomName,
   readConversation,
 } from "../../../actor/index.ts";
 import { readMessage, type TextSource } from "../../../cortex/index.ts";
-import type { Database } from "../../../platform/index.ts";
-import { requireMatrix } from "../../settings.ts";
-import { isOurs } from "../../users.ts";
+import { type Database, paged } from "../../../platform/index.ts";
+import { isOurUser } from "../../owner.ts";
 import { MATRIX_CHANNEL } from "../place.ts";
 import { threadLog, threadSummaries, undecrypted } from "../tables.ts";
 import { reviseSummary } from "./summaries.ts";
-import { ERASED, findLine, type LogEntry, reviseLine } from "./thread-log.ts";
+import { ERASED, findLine, findLineBySeq, type LogEntry, reviseLine } from "./thread-log.ts";
 
 const source: TextSource<typeof threadLog> = {
   table: threadLog,
@@ -29,7 +31,7 @@ export const threadLogEraser: Eraser = {
     for (const line of lines.values()) {
       const { id, body, conversation } = line;
       if (body === "") continue;
-      const reply = isOurs(requireMatrix(actor.env), line.sender) && findSentPart(db, id)?.message;
+      const reply = isOurUser(actor, line.sender) && findSentPart(db, id)?.message;
       const goes =
         asked.has(id) ||
         (reply && messages.has(reply) && (repeats?.(body) ?? true)) ||
@@ -54,6 +56,33 @@ export const threadLogEraser: Eraser = {
     }
   },
 };
+
+/** Finds a room's log for erasure. Erased rows stay, so that a repeated event is not taken as new. */
+export function* findRoomLog(actor: Actor, { channel, room }: RoomName): Iterable<Match> {
+  if (channel !== MATRIX_CHANNEL) return;
+  const { db } = actor;
+  const lines = paged<LogEntry>((last, limit) =>
+    db
+      .select()
+      .from(threadLog)
+      .where(and(eq(threadLog.room, room), gt(threadLog.id, last?.id ?? ""), ne(threadLog.body, "")))
+      .orderBy(threadLog.id)
+      .limit(limit)
+      .all(),
+  );
+  for (const { seq, id, conversation } of lines) {
+    // The others are counted as messages of the transcript.
+    const isOverheard = conversation === null && !findSentPart(db, id)?.message;
+    yield {
+      ...(isOverheard && { item: { kind: "message", id, text: "" } }),
+      erase() {
+        const line = findLineBySeq(db, seq);
+        if (line) reviseLine(actor, line, ERASED);
+      },
+    };
+  }
+  yield { erase: () => db.delete(threadSummaries).where(eq(threadSummaries.room, room)).run() };
+}
 
 /** The log lines that show the given transcript messages, or parts of them. */
 function linesShowing(db: Database, positions: Iterable<number>): LogEntry[] {

@@ -83,11 +83,8 @@ async function summarise(actor: Actor, { room, thread }: Thread): Promise<void> 
     const conversation = openConversation(db, toMatrixAddress({ agent, room, thread }), "Thread").key;
     const scope = toMatrixScope({ room, private: alone });
     const id = `${note}-${Date.now()}`;
-    const message = post(
-      actor,
-      { id, conversation, scope, role: "notice", text: `🧵 ${text}`, run: null },
-      { note },
-    );
+    const notice = { id, conversation, scope, role: "notice", text: `🧵 ${text}`, run: null } as const;
+    const message = post(actor, notice, { note });
     db.insert(threadSummaries).values({ room, thread, text, through, message }).run();
     actor.emit("roomChanged", { channel: MATRIX_CHANNEL, room, thread });
   });

@@ -58,12 +58,9 @@ const settle = prepared((db) =>
 );
 
 /** Undefined if the log has it already. */
-export function logMessage(
-  actor: Actor,
-  arrival: EventMeta,
-  { words, replyTo, thread }: MatrixMessage,
-): LogEntry | undefined {
+export function logMessage(actor: Actor, arrival: EventMeta, message: MatrixMessage): LogEntry | undefined {
   const { db } = actor;
+  const { words, replyTo, thread } = message;
   const line = insert(db).get({
     ...arrival,
     ...words,

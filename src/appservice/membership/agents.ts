@@ -1,11 +1,21 @@
-// The agents of a deleted account leave their rooms, and lose their devices and profiles.
+// Sets up an agent's Matrix user, and takes it down when the account is deleted.
 
-import { type Actor, allAgents, type DeferredCall, getAccountStatus, type Rpc } from "../../actor/index.ts";
+import {
+  type Actor,
+  allAgents,
+  type DeferredCall,
+  findAgent,
+  getAccountStatus,
+  getDisplayName,
+  type Rpc,
+} from "../../actor/index.ts";
+import { UserError } from "../../platform/index.ts";
 import { listJoinedRooms, ownAgentsIn } from "../chat/joined-rooms.ts";
 import { devices } from "../crypto/tables.ts";
 import { homeserverAs, ignoreMatrixRejection } from "../homeserver.ts";
-import { matrixSettings, requireMatrix } from "../settings.ts";
-import { toAgentUserId } from "../users.ts";
+import { getAgentUserId, ownAgentName } from "../owner.ts";
+import { matrixSettings } from "../settings.ts";
+import { ensureDevice } from "../wire.ts";
 
 interface Leaver {
   agent: string;
@@ -13,6 +23,18 @@ interface Leaver {
   device: string | undefined;
 }
 
+/** Makes an agent's user ready to join a room. */
+export const prepareAgent: Rpc<{ agent: string; encrypted: boolean }, void> = {
+  name: "matrix.prepare-agent",
+  async run(actor, { agent, encrypted }) {
+    const config = findAgent(actor, ownAgentName(actor, agent) ?? "");
+    if (!config) throw new UserError("not_found", "This agent is not in its owner's configuration.");
+    await homeserverAs(actor, agent).register(getDisplayName(config));
+    if (encrypted) await ensureDevice(actor, agent);
+  },
+};
+
+/** The agents of a deleted account leave their rooms, and lose their devices and profiles. */
 export function onMatrixDelete(actor: Actor): DeferredCall | undefined {
   if (!matrixSettings(actor.env)) return undefined;
   const rooms = listJoinedRooms(actor.db);
@@ -31,7 +53,7 @@ export function onMatrixDelete(actor: Actor): DeferredCall | undefined {
 /** The configured agents, and those that were removed from the configuration but are still in a room. */
 export function listAgentUserIds(actor: Actor): Set<string> {
   return new Set([
-    ...allAgents(actor).map(({ name }) => toAgentUserId(requireMatrix(actor.env), actor.account, name)),
+    ...allAgents(actor).map(({ name }) => getAgentUserId(actor, name)),
     ...listJoinedRooms(actor.db).flatMap((room) => ownAgentsIn(actor, room)),
   ]);
 }
