@@ -92,12 +92,8 @@ async function fetchFeature(channel: ChannelDefinition, actor: Actor): Promise<F
   const settings = validSettings(channel.settings, actor.env);
   const feature = { name: channel.label, guides: [channel.name, "linking"] };
   if (!settings) return { ...feature, on: false, note: "There is no bot to link to." };
-  return {
-    ...feature,
-    on: true,
-    address: await channel.fetchAddress?.(actor, settings),
-    note: channel.howToLink,
-  };
+  const address = await channel.fetchAddress?.(actor, settings);
+  return { ...feature, on: true, address, note: channel.howToLink };
 }
 
 const createEraser = (channel: ChannelDefinition): Eraser => ({

@@ -51,14 +51,11 @@ export async function hostGroup(
   actor: Actor,
   group: Omit<Group, "room">,
 ): Promise<void> {
+  const { groups } = channel.tables;
   const { chat } = group;
-  const room = qualifyId(channel, chat);
+  const row = { ...group, room: qualifyId(channel, chat) };
   if (findGroup(channel, actor, chat)) updateGroup(channel, actor, chat, group);
-  else
-    actor.db
-      .insert(channel.tables.groups)
-      .values({ ...group, room })
-      .run();
+  else actor.db.insert(groups).values(row).run();
   await setPointer(channel, actor, chat, true);
 }
 

@@ -31,7 +31,26 @@ const mayTurnAway = rateLimit(1 / 60, 3);
 
 export const ingestRpc = (channel: ChannelDefinition): Rpc<InboundEvent, IngestResult> => ({
   name: `${channel.name}.hear`,
-  run: (actor, event) => ingestEvent(channel, actor, event),
+  async run(actor, event) {
+    const { chat, thread, title } = event;
+    const room = findChatRoom(channel, actor, chat);
+    if (!room) return undefined;
+    if (listSeen(channel, actor).includes(event.id)) return { repeated: true };
+    const group = channel.isGroup(chat) ? findGroup(channel, actor, chat) : undefined;
+    if (group?.chat === chat && title !== undefined && group.title !== title)
+      updateGroup(channel, actor, chat, { title });
+
+    if ("message" in event) return ingestMessage(channel, actor, event, toAddress(channel, room, thread));
+    if (event.kind === "press") {
+      refuseIfSuspended(actor.db);
+      return { say: once(channel, actor, event, () => pressButton(channel, actor, room, event)) };
+    }
+    if (event.kind === "moved") await moveGroup(channel, actor, chat, event.to);
+    // A group is also given up when the bot is added anew, so that whoever added it can take it over.
+    else if (group?.chat === chat && (event.kind !== "left" || event.person === group.host))
+      await giveUpGroup(channel, actor, chat);
+    return {};
+  },
 });
 
 /** Makes the event's sender the host of its group. False if they are not this account's owner. */
@@ -45,31 +64,6 @@ export const adoptRpc = (channel: ChannelDefinition): Rpc<InboundEvent, boolean>
     return true;
   },
 });
-
-async function ingestEvent(
-  channel: ChannelDefinition,
-  actor: Actor,
-  event: InboundEvent,
-): Promise<IngestResult> {
-  const { chat, thread, title } = event;
-  const room = findChatRoom(channel, actor, chat);
-  if (!room) return undefined;
-  if (listSeen(channel, actor).includes(event.id)) return { repeated: true };
-  const group = channel.isGroup(chat) ? findGroup(channel, actor, chat) : undefined;
-  if (group?.chat === chat && title !== undefined && group.title !== title)
-    updateGroup(channel, actor, chat, { title });
-
-  if ("message" in event) return ingestMessage(channel, actor, event, toAddress(channel, room, thread));
-  if (event.kind === "press") {
-    refuseIfSuspended(actor.db);
-    return { say: once(channel, actor, event, () => pressButton(channel, actor, room, event)) };
-  }
-  if (event.kind === "moved") await moveGroup(channel, actor, chat, event.to);
-  // A group is also given up when the bot is added anew, so that whoever added it can take it over.
-  else if (group?.chat === chat && (event.kind !== "left" || event.person === group.host))
-    await giveUpGroup(channel, actor, chat);
-  return {};
-}
 
 async function ingestMessage(
   channel: ChannelDefinition,

@@ -27,7 +27,30 @@ const ALBUM_QUIET_MS = 1500;
 
 export const drainJob = (channel: ChannelDefinition): Job<Actor> => ({
   name: `${channel.name}.take`,
-  run: (actor, key, failures) => drainPending(channel, actor, Number(key), failures),
+  async run(actor, ref, failures) {
+    const key = Number(ref);
+    let parts = listParts(channel, actor, key);
+    for (let wait = timeUntilQuiet(parts); wait > 0; wait = timeUntilQuiet(parts)) {
+      await scheduler.wait(wait);
+      parts = listParts(channel, actor, key);
+    }
+    const uploads = new Map<number, string | UserError>();
+    for (const part of parts.some(({ message }) => message.addressed) ? parts : []) {
+      const upload = await storeUpload(channel, actor, part).catch((error: unknown) =>
+        toDownloadError(channel, error, failures),
+      );
+      if (upload) uploads.set(part.key, upload);
+    }
+
+    actor.db.transaction(() => {
+      // The rows are read again, since they can be edited or forgotten during the downloads.
+      const left = parts.flatMap((part) => takePending(channel, actor, part.key));
+      const addressed = left.map(({ message }) => message).filter((message) => message.addressed);
+      const lead = addressed.find(({ text }) => text !== "") ?? addressed[0];
+      const files = left.flatMap((part) => uploads.get(part.key) ?? []);
+      if (lead) submitMessage(channel, actor, lead, files);
+    });
+  },
 });
 
 export function dispatchMessage(channel: ChannelDefinition, actor: Actor, message: AdmittedMessage): void {
@@ -61,46 +84,14 @@ export function listPending({ tables: { pending } }: ChannelDefinition, { db }: 
   return db.select().from(pending).orderBy(pending.key).all();
 }
 
-export function takePending(
-  { tables: { pending } }: ChannelDefinition,
-  { db }: Actor,
-  key: number,
-): Pending[] {
+export function takePending({ tables }: ChannelDefinition, { db }: Actor, key: number): Pending[] {
+  const { pending } = tables;
   return db.delete(pending).where(eq(pending.key, key)).returning().all();
 }
 
 /** An edit is answered with the rights of the original, so a guest cannot edit what they sent as the owner. */
 function mayEdit({ name }: ChannelDefinition, actor: Actor, { id, guest }: AdmittedMessage): boolean {
   return guest === undefined || findAskedTurn(actor, name, id)?.run.setup?.guest === guest;
-}
-
-async function drainPending(
-  channel: ChannelDefinition,
-  actor: Actor,
-  key: number,
-  failures: number,
-): Promise<void> {
-  let parts = listParts(channel, actor, key);
-  for (let wait = timeUntilQuiet(parts); wait > 0; wait = timeUntilQuiet(parts)) {
-    await scheduler.wait(wait);
-    parts = listParts(channel, actor, key);
-  }
-  const uploads = new Map<number, string | UserError>();
-  for (const part of parts.some(({ message }) => message.addressed) ? parts : []) {
-    const upload = await storeUpload(channel, actor, part).catch((error: unknown) =>
-      toDownloadError(channel, error, failures),
-    );
-    if (upload) uploads.set(part.key, upload);
-  }
-
-  actor.db.transaction(() => {
-    // The rows are read again, since they can be edited or forgotten during the downloads.
-    const left = parts.flatMap((part) => takePending(channel, actor, part.key));
-    const addressed = left.map(({ message }) => message).filter((message) => message.addressed);
-    const lead = addressed.find(({ text }) => text !== "") ?? addressed[0];
-    const files = left.flatMap((part) => uploads.get(part.key) ?? []);
-    if (lead) submitMessage(channel, actor, lead, files);
-  });
 }
 
 function submitMessage(

@@ -52,10 +52,8 @@ export function createSendTool(channel: ChannelDefinition): ActorTool {
         throw new Error(`files: together they can have ${MAX_BYTES / 2 ** 20} MB. Send fewer at a time.`);
       const attachments = found.map(({ path }) => path);
       const message = { text, attachments, scope: toScope(channel, address.room) };
-      return sendAndWait(context, address, message, {
-        label,
-        advice: "The bot may be blocked in that chat.",
-      });
+      const service = { label, advice: "The bot may be blocked in that chat." };
+      return sendAndWait(context, address, message, service);
     },
   });
 }

@@ -93,7 +93,7 @@ async function editText(to: OpenChat, id: string, part: MessagePart): Promise<st
 
 function sendFile(to: OpenChat, file: FilePart): Promise<string> {
   return sendTracked(to, { id: file.id }, (again) =>
-    to.client.sendFile(to.chat, { ...file, replyTo: getReplyTo(to, file), again }),
+    to.client.sendFile(to.chat, { ...file, replyTo: getReplyTo(to, file.question), again }),
   );
 }
 
@@ -102,7 +102,7 @@ function sendAlbum(to: OpenChat, [first, ...rest]: FilePart[]): Promise<string[]
   // The outbox then sends the files one by one.
   if (!first || !send) throw new Undeliverable(`${to.channel.label} has no albums.`);
   return sendTracked(to, { id: first.id, count: rest.length + 1 }, (again) =>
-    send(to.chat, [{ ...first, replyTo: getReplyTo(to, first), again }, ...rest]),
+    send(to.chat, [{ ...first, replyTo: getReplyTo(to, first.question), again }, ...rest]),
   );
 }
 
@@ -118,29 +118,24 @@ function sendTracked<Result>(
 }
 
 /** A call can be the first to learn that its group has a new id. */
-async function followMove<Result>(
-  { channel, actor, chat }: OpenChat,
-  call: Promise<Result> | Result,
-): Promise<Result> {
+async function followMove<Result>(to: OpenChat, call: Promise<Result> | Result): Promise<Result> {
   try {
     return await call;
   } catch (error) {
     if (!(error instanceof ChatMoved)) throw error;
-    await moveGroup(channel, actor, chat.id, error.to);
+    await moveGroup(to.channel, to.actor, to.chat.id, error.to);
     throw new RetryLater(0);
   }
 }
 
 function toOutgoingText(to: OpenChat, part: MessagePart): OutgoingText {
   const { id, text, choices, kind } = part;
-  return { id, text, buttons: choices.map(toButton), silent: kind === "note", replyTo: getReplyTo(to, part) };
+  const replyTo = getReplyTo(to, part.question);
+  return { id, text, buttons: choices.map(toButton), silent: kind === "note", replyTo };
 }
 
 /** Only in a group does an answer point at its question. */
-function getReplyTo(
-  { channel, chat }: OpenChat,
-  { question }: Pick<MessagePart, "question">,
-): string | undefined {
+function getReplyTo({ channel, chat }: OpenChat, question: string | null): string | undefined {
   return (channel.isGroup(chat.id) && question) || undefined;
 }
 

@@ -26,10 +26,8 @@ export async function trackUnconfirmed<Result>(
   if (channel.idempotentSend) return send(false);
   const setCount = (count: number): void => {
     const others = Object.entries(copies(channel).read(actor.db) ?? {}).filter(([other]) => other !== id);
-    copies(channel).write(
-      actor.db,
-      Object.fromEntries(count > 0 ? [...others, [id, count]].slice(-KEPT) : others),
-    );
+    const entries = count > 0 ? [...others, [id, count]].slice(-KEPT) : others;
+    copies(channel).write(actor.db, Object.fromEntries(entries));
   };
   const before = countUnconfirmed(channel, actor, id);
   if (before >= MAX_COPIES) {

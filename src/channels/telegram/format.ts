@@ -79,21 +79,16 @@ function toRuns({ token, children }: Node): Run[] {
     case "code_inline":
       return [run(token.content, { type: "code" })];
     case "fence":
-    case "code_block":
-      return [
-        run(token.content.replace(/\n$/, ""), {
-          type: "pre",
-          language: /^[\w+#-]{1,30}/.exec(token.info.trim())?.[0],
-        }),
-      ];
+    case "code_block": {
+      const language = /^[\w+#-]{1,30}/.exec(token.info.trim())?.[0];
+      return [run(token.content.replace(/\n$/, ""), { type: "pre", language })];
+    }
     case "blockquote_open":
       return quote(blocks(children, "\n\n"));
     case "bullet_list_open":
+      return list(children, undefined);
     case "ordered_list_open":
-      return list(
-        children,
-        token.type === "ordered_list_open" ? Number(token.attrGet("start") ?? 1) : undefined,
-      );
+      return list(children, Number(token.attrGet("start") ?? 1));
     case "table_open":
       return table(children.flatMap((section) => section.children));
     case "softbreak":
