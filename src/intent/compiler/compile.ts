@@ -11,12 +11,11 @@ import {
 import type { FailureReason, PlanSkill } from "../script/skill.ts";
 import { type LibrarySkill, listSkills } from "../skills/library.ts";
 import { pinSubSkills, pinTools } from "../skills/pins.ts";
-import type { ScriptState } from "./conditions.ts";
 import { runCore } from "./core.ts";
 import { type DecodeContext, decodeAnswer, Undecodable } from "./decode.ts";
 import { Confidence, deadlineAt, type Reading, readingShape } from "./frame.ts";
 import type { Intent, Round } from "./intent.ts";
-import { runProcedure } from "./interpreter.ts";
+import { runProcedure, type ScriptState } from "./interpreter.ts";
 import { type Failed, failed, judgeConfidence, type NeedsAnswers } from "./judge.ts";
 import { bundleFor, type MemoryReader, resolveFrom, toResolvedMemory } from "./memories.ts";
 import { Slots } from "./slots.ts";
@@ -73,28 +72,18 @@ export async function compileIntent(context: CompileContext, request: CompileReq
     return fail("out_of_scope", `The skill "${skill.id}" cannot run here. ${missing.join(" ")}`);
 
   try {
-    const { verb, confidence } = await chooseVerb(
-      context,
-      skill,
-      prose,
-      request.verb ? [request.verb] : verbs,
-    );
+    const allowed = request.verb ? [request.verb] : verbs;
+    const { verb, confidence } = await chooseVerb(context, skill, prose, allowed);
     const { memories, rules } = await bundleFor(context, skill, prose);
     read.push(...[...memories, ...rules].map(toResolvedMemory));
     const cortexRoot = currentManifest(context.actor.db).root;
     const bundle = memories.map((memory) => memoryLine(memory, "medium")).join("\n");
-    const { value: reading, model } = await readFrame(
-      context,
-      skill,
-      { prose, verb, confidence, bundle },
-      {
-        memories: memories.length,
-        tools: [...tools.pinned.map(({ name }) => name), ...(request.tools ?? [])],
-      },
-    );
+    const known = { prose, verb, confidence, bundle };
+    const toolNames = [...tools.pinned.map(({ name }) => name), ...(request.tools ?? [])];
+    const { value: reading, model } = await readFrame(context, skill, known, memories.length, toolNames);
 
     const slots = new Slots(skill.inputs, new Map(Object.entries(reading.slots)));
-    const situation = { prose, verb, confidence: Math.min(confidence, reading.confidence), bundle, slots };
+    const situation = { ...known, confidence: Math.min(confidence, reading.confidence), slots };
     const outcome = await runProcedure(skill, situation, (wanted) =>
       resolveFrom(context, skill, memories, wanted),
     );
@@ -103,16 +92,14 @@ export async function compileIntent(context: CompileContext, request: CompileReq
     const untrusted = isUntrusted();
     if (!("confidence" in verdict)) return { ...verdict, untrusted };
 
+    const cited = memories.filter(({ id }) => reading.cites.includes(id));
     const intent: Intent = {
       vocabulary: VOCABULARY_VERSION,
       prose,
       frame: buildFrame(verb, reading, rules),
       slots: slots.values,
       unknowns: slots.unknowns,
-      references: buildReferences(
-        slots,
-        memories.filter(({ id }) => reading.cites.includes(id)),
-      ),
+      references: buildReferences(slots, cited),
       confidence: verdict.confidence,
       budget: reading.budget_tokens ? { tokens: reading.budget_tokens } : null,
       deadline:
@@ -147,11 +134,8 @@ async function chooseVerb(
   verbs: string[],
 ): Promise<Pick<Known, "verb" | "confidence">> {
   if (verbs[0] && verbs.length === 1) return { verb: verbs[0], confidence: 1 };
-  const { system, user } = await runCore(
-    "verb",
-    { prose, verb: "", confidence: 1, bundle: "" },
-    { verbs, skill: describeSkill(skill) },
-  );
+  const known = { prose, verb: "", confidence: 1, bundle: "" };
+  const { system, user } = await runCore("verb", known, { verbs, skill: describeSkill(skill) });
   const shape = z.object({ verb: z.enum(verbs), confidence: Confidence });
   return (await decodeAnswer(asker, { name: "verb", system, user, shape })).value;
 }
@@ -161,15 +145,12 @@ async function readFrame(
   asker: DecodeContext,
   skill: PlanSkill,
   known: Known,
-  { memories, tools }: { memories: number; tools: readonly string[] },
+  memories: number,
+  tools: readonly string[],
 ): Promise<{ value: Reading; model: string }> {
   const zone = getTimeZone(asker.actor.db);
-  const { procedure } = await runProcedure(skill, {
-    ...known,
-    prose: "",
-    bundle: "",
-    slots: new Slots([], new Map()),
-  });
+  const slots = new Slots([], new Map());
+  const { procedure } = await runProcedure(skill, { ...known, prose: "", bundle: "", slots });
   const { system, user } = await runCore("frame", known, {
     skill: describeSkill(skill),
     guidance: procedure.prompts.map((prompt) => `${prompt.system}\n${prompt.user}`.trim()).join("\n"),

@@ -1,13 +1,12 @@
 // How prose becomes an intent is itself MatrixScript, run by the same interpreter as any skill.
 import { shippedSkill } from "../script/check.ts";
 import type { PlanSkill, SlotValue } from "../script/skill.ts";
-import type { ScriptState } from "./conditions.ts";
 import clarify from "./core/clarify.mtx";
 import confidence from "./core/confidence.mtx";
 import frame from "./core/frame.mtx";
 import verb from "./core/verb.mtx";
 import { interpolator } from "./interpolate.ts";
-import { type ProcedureOutcome, runProcedure } from "./interpreter.ts";
+import { type ProcedureOutcome, runProcedure, type ScriptState } from "./interpreter.ts";
 import { Slots } from "./slots.ts";
 
 const CORE = {

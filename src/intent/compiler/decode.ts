@@ -2,6 +2,7 @@ import { z } from "zod";
 import { type Actor, type ModelSelection, resolveModel } from "../../actor/index.ts";
 import { type AnswerFormat, extractJsonObject } from "../../agent/index.ts";
 import { clipToTokens } from "../../cortex/index.ts";
+import { bulletList } from "../../platform/index.ts";
 
 export interface DecodeContext extends Pick<ModelSelection, "cause" | "budget"> {
   actor: Actor;
@@ -25,14 +26,7 @@ const QUOTED_SHARE = 0.15;
 const MAX_PATTERN_LENGTH = 150;
 
 /** The model gave nothing usable, though it was told each time what was wrong. */
-export class Undecodable extends Error {
-  readonly faults: string[];
-
-  constructor(name: string, faults: string[]) {
-    super(`The model gave no valid ${name} in ${TRIES} tries: ${faults.join("; ")}`);
-    this.faults = faults;
-  }
-}
+export class Undecodable extends Error {}
 
 /** Asks for one typed value. Providers that claim to hold to a schema do not all do so, and so every answer is checked. */
 export async function decodeAnswer<Value>(
@@ -50,11 +44,12 @@ export async function decodeAnswer<Value>(
     const read = readAnswer(answer.reply.text, answer.cutOff, wanted);
     if ("value" in read) return { value: read.value, model: answer.model ?? "" };
     const faults = read.faults.slice(0, MAX_FAULTS);
-    if (tries === TRIES) throw new Undecodable(name, faults);
+    if (tries === TRIES)
+      throw new Undecodable(`The model gave no valid ${name} in ${TRIES} tries: ${faults.join("; ")}`);
     text = [
       user,
       `You answered:\n${clipToTokens(answer.reply.text, windowTokens * QUOTED_SHARE)}`,
-      `That cannot be used:\n${faults.map((fault) => `- ${fault}`).join("\n")}`,
+      `That cannot be used:\n${bulletList(faults)}`,
       "Give all of it again, corrected.",
     ].join("\n\n");
   }

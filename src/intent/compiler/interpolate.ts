@@ -1,7 +1,7 @@
 import { UserError } from "../../platform/index.ts";
 import type { SlotValue } from "../script/skill.ts";
 import { PLACEHOLDER, slotIn } from "../script/template.ts";
-import type { ScriptState } from "./conditions.ts";
+import type { ScriptState } from "./interpreter.ts";
 import type { Slots } from "./slots.ts";
 
 /** A small skill can name a long text thousands of times. */

@@ -2,16 +2,38 @@ import { UserError } from "../../platform/index.ts";
 import type {
   Block,
   Clarify,
+  Comparison,
+  Condition,
   FailureMode,
   PlanSkill,
   PromptStatement,
   Resolve,
+  Scalar,
+  SlotType,
   Statement,
 } from "../script/skill.ts";
-import { evaluateCondition, isBlockStatement, type ScriptState } from "./conditions.ts";
+import { scalarIn } from "../script/slot-values.ts";
 import type { Intent } from "./intent.ts";
 import { interpolator } from "./interpolate.ts";
-import type { ResolvedMemory } from "./slots.ts";
+import type { ResolvedMemory, Slots } from "./slots.ts";
+
+/** All that a condition or a template can see. */
+export interface ScriptState {
+  prose: string;
+  verb: string;
+  confidence: number;
+  bundle: string;
+  slots: Slots;
+}
+
+const TESTS: Record<Comparison, (a: Scalar, b: Scalar) => boolean> = {
+  "=": (a, b) => a === b,
+  "!=": (a, b) => a !== b,
+  "<": (a, b) => a < b,
+  "<=": (a, b) => a <= b,
+  ">": (a, b) => a > b,
+  ">=": (a, b) => a >= b,
+};
 
 /** Runs a `resolve` whose templates are filled in. */
 export type Resolver = (wanted: Resolve) => Promise<ResolvedMemory[]>;
@@ -101,9 +123,31 @@ export async function runProcedure(
 export function clarificationsIn(body: readonly Statement[], situation: ScriptState): Clarify[] {
   const nested = body
     .values()
-    .filter(isBlockStatement)
+    .filter((statement) => statement.do === "on")
     .filter(({ condition }) => evaluateCondition(condition, situation))
     .map((block) => clarificationsIn(block.body, situation))
     .find((found) => found.length > 0);
   return [...body.filter((statement) => statement.do === "clarify"), ...(nested ?? [])];
+}
+
+/** A condition on an empty slot is false. On a list it is true if it holds for any item, or with `!=` for every item. */
+function evaluateCondition(condition: Condition, { verb, confidence, slots }: ScriptState): boolean {
+  if (condition.test === "otherwise") return true;
+  if (condition.test === "unknown") return slots.isBlocked;
+  const test = TESTS[condition.is];
+  if (condition.test !== "slot")
+    return condition.test === "verb"
+      ? test(verb, condition.value)
+      : test(confidence, Number(condition.value));
+  const [value, type] = [slots.get(condition.slot), slots.declared(condition.slot)?.type];
+  const wanted = type && scalarIn(condition.value, type);
+  if (value === undefined || !type || wanted === undefined) return false;
+  const passes = (item: Scalar): boolean => test(comparable(item, type), comparable(wanted, type));
+  return condition.is === "!=" ? [value].flat().every(passes) : [value].flat().some(passes);
+}
+
+/** Texts come from a model's reading of prose, which keeps no one spelling. */
+function comparable(value: Scalar, { name }: SlotType): Scalar {
+  if (typeof value !== "string" || name === "enum") return value;
+  return name === "iso8601" ? Date.parse(value) : value.trim().toLowerCase();
 }

@@ -1,9 +1,9 @@
-import type { FailureReason, PlanSkill, Severity } from "../script/skill.ts";
-import type { ScriptState } from "./conditions.ts";
+import type { Clarify, FailureReason, PlanSkill, Severity } from "../script/skill.ts";
 import { runCore } from "./core.ts";
 import type { IntentQuestion, Round } from "./intent.ts";
-import type { ProcedureOutcome } from "./interpreter.ts";
-import { questionsFor } from "./questions.ts";
+import { interpolator } from "./interpolate.ts";
+import { clarificationsIn, type ProcedureOutcome, type ScriptState } from "./interpreter.ts";
+import { toSlotLabel } from "./slots.ts";
 
 export interface NeedsAnswers {
   status: "questions";
@@ -16,6 +16,9 @@ export interface Failed {
   /** For the user. It ends with what the skill suggests. */
   message: string;
 }
+
+/** More than this are not answered in one message. Those that block come first. */
+const MAX_QUESTIONS = 5;
 
 /** The confidence to go on with, or else why not. */
 export async function judgeConfidence(
@@ -51,6 +54,40 @@ export async function judgeConfidence(
     status: "questions",
     questions: questions.length > 0 ? questions : [{ prompt: next.question, options: [], required: true }],
   };
+}
+
+/** One for each gap that matters. With no gaps, what the skill asks when it is unsure, which may be nothing. */
+function questionsFor(
+  skill: PlanSkill,
+  situation: ScriptState,
+  reached: readonly Clarify[],
+): IntentQuestion[] {
+  const { slots } = situation;
+  const fill = interpolator(situation);
+  const wordings = Map.groupBy(
+    [...reached, ...clarificationsIn(skill.procedure, situation)],
+    ({ slot }) => slot,
+  );
+  const gaps = new Map(
+    slots.unknowns.filter(({ severity }) => severity !== "optional").map((gap) => [gap.slot, gap]),
+  );
+  const worded = [...wordings.keys()].filter((name) => gaps.size === 0 || slots.get(name) === undefined);
+
+  const questionOf = (name: string): IntentQuestion => {
+    const [slot, gap, wording] = [slots.declared(name), gaps.get(name), wordings.get(name)?.[0]];
+    const plain = `What should the ${toSlotLabel(name)} be?${slot?.hint ? ` (${slot.hint})` : ""}`;
+    const prompt = wording?.prompt ? fill(wording.prompt) : plain;
+    return {
+      slot: name,
+      prompt: slots.isRefused(name) ? `${gap?.reason} ${prompt}` : prompt,
+      options: wording?.options.length ? wording.options : (slot?.type.members ?? []),
+      required: gap?.severity === "blocking" || wording?.required === true,
+    };
+  };
+  return [...new Set([...gaps.keys(), ...worded])]
+    .map(questionOf)
+    .sort((a, b) => Number(b.required) - Number(a.required))
+    .slice(0, MAX_QUESTIONS);
 }
 
 export function failed({ failureModes }: PlanSkill, reason: FailureReason, cause: string): Failed {

@@ -40,12 +40,8 @@ export async function bundleFor(
 ): Promise<{ memories: Memory[]; rules: Memory[] }> {
   const { actor, view, windowTokens } = reader;
   const query = await buildRecallQuery(actor, prose);
-  const composed = composeRecall(
-    actor.db,
-    view,
-    { ...query, only: "memory" },
-    windowTokens,
-  ).recalledMemories.flatMap(({ id, found }) => {
+  const { recalledMemories } = composeRecall(actor.db, view, { ...query, only: "memory" }, windowTokens);
+  const composed = recalledMemories.flatMap(({ id, found }) => {
     const memory = findStoredMemory(actor.db, id);
     return memory && (found || memory.tier !== null) ? memory : [];
   });

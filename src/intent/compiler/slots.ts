@@ -31,11 +31,8 @@ export class Slots {
       if (excess) {
         this.#refused.add(name);
         this.#blocking.add(name);
-        this.#gaps.set(name, {
-          slot: name,
-          severity: "blocking",
-          reason: `The ${toSlotLabel(name)} ${excess}.`,
-        });
+        const reason = `The ${toSlotLabel(name)} ${excess}.`;
+        this.#gaps.set(name, { slot: name, severity: "blocking", reason });
       } else if (String(value).trim() !== "") this.#said.set(name, value);
       if (slot.required) this.markUnknown(name, "blocking");
     }
@@ -91,10 +88,8 @@ export class Slots {
       })
       .slice(0, type.list ? max : 1);
     if (!fitting[0]) return;
-    this.bound.set(
-      name,
-      fitting.map(({ each }) => each),
-    );
+    const memories = fitting.map(({ each }) => each);
+    this.bound.set(name, memories);
     this.#resolved.set(name, type.list ? fitting.map(({ value }) => value) : fitting[0].value);
     this.#gaps.delete(name);
     this.#blocking.delete(name);

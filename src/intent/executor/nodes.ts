@@ -18,9 +18,9 @@ import {
   type Outputs,
   sourcesIn,
 } from "../plans/document/references.ts";
-import { postPlanNotice } from "../plans/report.ts";
+import { postPlanNews } from "../plans/report.ts";
 import { type NodeRow, type Plan, saveNode } from "../plans/store.ts";
-import { describeGate, readPlanName } from "../plans/wording.ts";
+import { describeGate } from "../plans/wording.ts";
 import { agentsView, startCall, startTurn } from "./turns.ts";
 
 export interface Walk {
@@ -67,27 +67,16 @@ export function startLeaf(walk: Walk, leaf: PlanLeaf): void {
     const { windowTokens } = resolveModel(actor, { name: plan.request.model, cause: "plan" });
     const background = describeBackground(document, leaf);
     const room = Math.min(MAX_TEXT_TOKENS, windowTokens * PROMPT_SHARE) - estimateTokens(background);
-    const text = joinParagraphs(
-      background,
-      fitted(leaf.kind === "step" ? leaf.prompt : leaf.task, outputs, room),
-    );
+    const task = fitted(leaf.kind === "step" ? leaf.prompt : leaf.task, outputs, room);
+    const text = joinParagraphs(background, task);
     const view = buildLeafView(walk, leaf);
-    startTurn(actor, plan, leaf.id, {
-      ...inputs,
-      text,
-      view,
-      scope: view.writes,
-      tools: leaf.kind === "step" ? [] : leaf.tools,
-    });
+    const tools = leaf.kind === "step" ? [] : leaf.tools;
+    startTurn(actor, plan, leaf.id, { ...inputs, text, view, scope: view.writes, tools });
   }
 }
 
 export function askAtGate({ actor, plan, document }: Walk, row: NodeRow): void {
-  const { text, choices } = describeGate(plan, document, row);
-  postPlanNotice(actor, plan, {
-    text: joinParagraphs(`${readPlanName(actor.db, plan)} needs you.`, text),
-    choices,
-  });
+  postPlanNews(actor, plan, "needs you.", describeGate(plan, document, row));
 }
 
 /** The outputs share the room that the text leaves, and one that is cut says so. */

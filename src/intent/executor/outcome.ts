@@ -5,9 +5,9 @@ import { getTimeZone, localTime, tool } from "../../actor/index.ts";
 import { clipToTokens } from "../../cortex/index.ts";
 import { bulletList, joinParagraphs } from "../../platform/index.ts";
 import { getLeaves } from "../plans/document/outline.ts";
-import { postPlanNotice } from "../plans/report.ts";
+import { postPlanNews } from "../plans/report.ts";
 import { CHECK, readNodes, readPlanDocument, requirePlan } from "../plans/store.ts";
-import { readPlanName, resultIn, stripMarkup } from "../plans/wording.ts";
+import { resultIn, stripMarkup } from "../plans/wording.ts";
 import type { Walk } from "./nodes.ts";
 import { learnPattern } from "./patterns.ts";
 import { closePlan, failPlan } from "./run-control.ts";
@@ -34,6 +34,7 @@ export const checkTool = tool({
     const plan = requirePlan(db, parseNodeAddress(conversation).plan);
     const [document, rows] = [readPlanDocument(db, plan), readNodes(db, plan.id)];
     const { prose, frame } = document.intent;
+    const { criteria } = frame;
     const leaves = getLeaves(document);
     const share = Math.max(20, (windowTokens * RECORD_SHARE) / leaves.length / 2);
     const record = leaves.map(({ leaf }) => ({
@@ -42,26 +43,16 @@ export const checkTool = tool({
       output: clipToTokens(rows.get(leaf.id)?.output ?? "", share),
     }));
     const { decodeAnswer } = await import("../compiler/decode.ts");
+    const now = localTime(Date.now(), getTimeZone(db));
+    const user = JSON.stringify({ now, request: prose, criteria, record });
+    const check = ({ criteria: { length } }: z.infer<typeof Verdict>): string[] =>
+      length === criteria.length ? [] : [`there are ${criteria.length} criteria, not ${length}`];
     const { value } = await decodeAnswer(
       { actor, cause: "plan", model: plan.request.model, signal },
-      {
-        name: "verdict",
-        system: SYSTEM,
-        user: JSON.stringify({
-          now: localTime(Date.now(), getTimeZone(db)),
-          request: prose,
-          criteria: frame.criteria,
-          record,
-        }),
-        shape: Verdict,
-        check: ({ criteria: { length } }) =>
-          length === frame.criteria.length
-            ? []
-            : [`there are ${frame.criteria.length} criteria, not ${length}`],
-      },
+      { name: "verdict", system: SYSTEM, user, shape: Verdict, check },
     );
     const unmet = value.criteria.flatMap(({ met, why }, n) =>
-      met ? [] : stripMarkup(`${frame.criteria[n]}: ${why}`),
+      met ? [] : stripMarkup(`${criteria[n]}: ${why}`),
     );
     return bulletList(unmet) || ALL_MET;
   },
@@ -77,7 +68,5 @@ export function conclude({ actor, plan, document, rows }: Walk): void {
   const completed = closePlan(actor, plan, { to: "completed", by: "dormouse" }, result);
   if (!rows.values().some(({ state }) => state === "skipped"))
     learnPattern(actor.db, agentsView(actor, plan), document);
-  postPlanNotice(actor, completed, {
-    text: joinParagraphs(`${readPlanName(actor.db, plan)} is done.`, result),
-  });
+  postPlanNews(actor, completed, "is done.", { text: result });
 }

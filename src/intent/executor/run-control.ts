@@ -6,9 +6,9 @@ import { isAlike } from "../plans/document/check.ts";
 import type { PlanDocument } from "../plans/document/document.ts";
 import { isLeaf, nodesById, type PlanLeaf } from "../plans/document/outline.ts";
 import type { Transition } from "../plans/lifecycle.ts";
-import { postPlanNotice } from "../plans/report.ts";
+import { postPlanNews } from "../plans/report.ts";
 import { type Plan, readNodes, readPlanDocument, saveNode, signMove, updatePlan } from "../plans/store.ts";
-import { describeUnconfirmed, readPlanName } from "../plans/wording.ts";
+import { describeUnconfirmed } from "../plans/wording.ts";
 import { onlyReads } from "./failures.ts";
 import { listPlanTurns, walkSoon } from "./turns.ts";
 
@@ -56,12 +56,9 @@ export function closePlan(actor: Actor, plan: Plan, move: Pick<Transition, "to" 
     }
     if (plan.state === "executing" && move.to !== "cancelled") {
       const cited = readPlanDocument(db, plan).intent.references.map(({ memory }) => memory);
+      const outcome = move.to === "completed" ? "completed" : "failed";
       // Under a subject of its own, so that what was learnt outlasts the plan.
-      const work = {
-        run: `outcome:${plan.id}`,
-        outcome: move.to === "completed" ? "completed" : "failed",
-      } as const;
-      attestWork(db, work, [...new Set(cited)]);
+      attestWork(db, { run: `outcome:${plan.id}`, outcome }, [...new Set(cited)]);
     }
     return updatePlan(db, plan, { note: joinParagraphs(note, describeUnconfirmed(db, plan)) });
   });
@@ -69,9 +66,7 @@ export function closePlan(actor: Actor, plan: Plan, move: Pick<Transition, "to" 
 
 export function failPlan(actor: Actor, plan: Plan, reason: string): void {
   const failed = closePlan(actor, plan, { to: "failed", by: "dormouse" }, reason);
-  postPlanNotice(actor, failed, {
-    text: joinParagraphs(`${readPlanName(actor.db, plan)} failed.`, failed.note ?? ""),
-  });
+  postPlanNews(actor, failed, "failed.", { text: failed.note ?? "" });
 }
 
 export function stopWork(actor: Actor, plan: string): void {

@@ -17,6 +17,7 @@ import {
   DRAFT,
   findNode,
   findPlan,
+  type NodeChanges,
   type NodeRow,
   readPlanDocument,
   requirePlan,
@@ -97,10 +98,7 @@ function planTurnPolicy({ db }: Actor, conversation: Conversation): TurnPolicy |
   };
 }
 
-function readNodeEnding(
-  { db }: Actor,
-  { conversation, status, reply }: EndedTurn,
-): Parameters<typeof saveNode>[3] {
+function readNodeEnding({ db }: Actor, { conversation, status, reply }: EndedTurn): NodeChanges {
   const results = readSteps(db, reply.id).filter((step) => step.role === "tool");
   const isCall = conversation.setup?.callsOnly === true;
   const [call] = isCall ? results : [];

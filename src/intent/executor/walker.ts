@@ -6,12 +6,13 @@ import { getLeaves, type PlanLeaf } from "../plans/document/outline.ts";
 import { MissingPart } from "../plans/document/references.ts";
 import { draftFailed } from "../plans/drafting/propose.ts";
 import { isPlanOpen } from "../plans/lifecycle.ts";
-import { postPlanNotice, postPlanStatus } from "../plans/report.ts";
+import { postPlanNews, postPlanStatus } from "../plans/report.ts";
 import {
   CHECK,
   DRAFT,
   findPlan,
   isFinished,
+  type NodeChanges,
   type NodeRow,
   type Plan,
   readNodes,
@@ -19,7 +20,7 @@ import {
   saveNode,
   updatePlan,
 } from "../plans/store.ts";
-import { describeUnconfirmed, formatNodeTitle, readPlanName } from "../plans/wording.ts";
+import { describeUnconfirmed, formatNodeTitle } from "../plans/wording.ts";
 import { modeFor, remedyFor } from "./failures.ts";
 import { askAtGate, startLeaf, type Walk } from "./nodes.ts";
 import { conclude } from "./outcome.ts";
@@ -34,8 +35,8 @@ export const walkJob = jobOnPlan(WALK_JOB, (actor, plan) => {
   const draft = rows.get(DRAFT);
   if (rows.values().some(({ state, mishap }) => state === "stumbled" && mishap === "cancelled_by_user")) {
     const cancelled = closePlan(actor, plan, { to: "cancelled", by: "owner" }, "You stopped it.");
-    const text = `${readPlanName(actor.db, plan)} is cancelled, since you stopped it.`;
-    postPlanNotice(actor, cancelled, { text: joinParagraphs(text, describeUnconfirmed(actor.db, plan)) });
+    const text = describeUnconfirmed(actor.db, plan);
+    postPlanNews(actor, cancelled, "is cancelled, since you stopped it.", { text });
   } else if (!draft) startCall(actor, plan, DRAFT, { name: DRAFT_TOOL });
   else if (draft.state === "stumbled") draftFailed(actor, plan, draft.output);
   else if (plan.state === "executing" && !plan.halted)
@@ -93,11 +94,8 @@ function start(walk: Walk, leaf: PlanLeaf): void {
     if (leaf.kind === "gate") walkSoon(actor, plan.id);
   } catch (error) {
     if (!(error instanceof MissingPart || error instanceof UserError)) throw error;
-    saveNode(actor.db, plan.id, leaf.id, {
-      state: "stumbled",
-      mishap: "unknown_information",
-      output: error.message,
-    });
+    const output = error.message;
+    saveNode(actor.db, plan.id, leaf.id, { state: "stumbled", mishap: "unknown_information", output });
     walkSoon(actor, plan.id);
   }
 }
@@ -112,12 +110,8 @@ function recover(walk: Walk, row: NodeRow): boolean {
     return false;
   }
   const due = Date.now() + RETRY_MS * row.attempt ** 2;
-  const changed = saveNode(
-    actor.db,
-    plan.id,
-    row.id,
-    action === "gate" ? { state: "held", output } : { state: "pending", due },
-  );
+  const changes: NodeChanges = action === "gate" ? { state: "held", output } : { state: "pending", due };
+  const changed = saveNode(actor.db, plan.id, row.id, changes);
   rows.set(row.id, changed);
   if (action === "gate") askAtGate(walk, changed);
   return true;

@@ -21,6 +21,7 @@ import {
   DRAFT,
   documentAt,
   findNode,
+  type NodeChanges,
   type NodeRow,
   openPlans,
   type Plan,
@@ -66,24 +67,11 @@ export function requestPlan(
   const named = findAgent(actor, wanted.agent ?? DEFAULT_AGENT);
   // A team has no tools of its own to pin.
   const agent = named && !named.agents ? named : requireAgent(actor);
-  const request = {
-    ...wanted,
-    agent: agent.name,
-    model: wanted.model ?? agent.model,
-    prose,
-    rounds: [],
-    chosen,
-  };
+  const model = wanted.model ?? agent.model;
+  const request = { ...wanted, agent: agent.name, model, prose, rounds: [], chosen };
   return db.transaction(() => {
-    const row = {
-      id: shortId("p"),
-      state: "drafting",
-      origin,
-      source,
-      request,
-      untrusted,
-      at: Date.now(),
-    } as const;
+    const id = shortId("p");
+    const row = { id, state: "drafting", origin, source, request, untrusted, at: Date.now() } as const;
     const plan = signMove(actor, db.insert(plans).values(row).returning().get(), { to: "drafting", by });
     // Behind the turn that asked, so that the plan follows that turn's reply.
     actor.agenda.enqueue({ lane: turnLane(origin), job: WALK_JOB, ref: plan.id });
@@ -134,12 +122,10 @@ export function keepPlan(actor: Actor, plan: Plan): Plan {
   requireSettled(actor, plan);
   if (!plan.halted) throw new UserError("conflict", `${plan.id} is not halted.`);
   return actor.db.transaction(() => {
-    const request = {
-      ...plan.request,
-      rounds: plan.request.rounds.slice(0, readPlanDocument(actor.db, plan).rounds),
-    };
+    const document = readPlanDocument(actor.db, plan);
+    const request = { ...plan.request, rounds: plan.request.rounds.slice(0, document.rounds) };
     const kept = signMove(actor, plan, { act: "acceptance", to: "executing", by: "owner" }, { request });
-    return activatePlan(actor, kept, readPlanDocument(actor.db, plan));
+    return activatePlan(actor, kept, document);
   });
 }
 
@@ -204,12 +190,7 @@ export function cancelPlan(actor: Actor, plan: Plan): Plan {
 }
 
 /** Undefined if the owner said no. For a confirmation, anything but a plain yes is a no. */
-function answered(
-  { db }: Actor,
-  plan: Plan,
-  row: NodeRow,
-  text: string,
-): Parameters<typeof saveNode>[3] | undefined {
+function answered({ db }: Actor, plan: Plan, row: NodeRow, text: string): NodeChanges | undefined {
   const document = readPlanDocument(db, plan);
   const gate = nodesById(document).get(row.id);
   const isGate = row.state === "asking" && gate?.kind === "gate";

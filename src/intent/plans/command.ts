@@ -31,10 +31,10 @@ const TARGET = /^(p_\w+)(?:\/(\S+))?$/;
 type Act = (context: CommandContext, plan: Plan, words: string, node: string | undefined) => CommandAnswer;
 
 const ACTS: Record<string, Act> = {
-  show: ({ actor: { db } }, plan) => describePlan(db, plan, readNodes(db, plan.id)),
+  show: ({ actor: { db } }, plan) => describePlan(db, plan),
   // Without a hash the owner may not have seen what they would accept, so they are shown it.
   accept({ actor }, plan, hash) {
-    if (!hash) return describePlan(actor.db, plan, readNodes(actor.db, plan.id));
+    if (!hash) return describePlan(actor.db, plan);
     return goingOn(actor, acceptPlan(actor, plan, hash.toLowerCase()), "is accepted", ", and running");
   },
   correct({ actor }, plan, words) {

@@ -96,10 +96,8 @@ export function erasePlans(actor: Actor, doomed: readonly Plan[]): void {
     dropPayloadsBefore(db, commitChange(db, id, { kind: "erase", content: {} }));
   }
   const keys = doomed.flatMap(({ id }) => listPlanTurns(db, id)).map(({ key }) => key);
-  planErasure(
-    actor,
-    keys.map((conversation) => ({ conversation, keepMemories: true })),
-  ).erase();
+  const targets = keys.map((conversation) => ({ conversation, keepMemories: true }));
+  planErasure(actor, targets).erase();
   for (const key of keys) {
     markDeleted(db, key);
     discardConversation(actor, key);

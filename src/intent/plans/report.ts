@@ -1,7 +1,7 @@
 import { type Actor, post } from "../../actor/index.ts";
-import { shortId } from "../../platform/index.ts";
+import { joinParagraphs, shortId } from "../../platform/index.ts";
 import { documentAt, type Plan, readNodes } from "./store.ts";
-import { describePlan, type PlanNotice } from "./wording.ts";
+import { describePlan, type PlanNotice, readPlanName } from "./wording.ts";
 
 /** Posts to the plan's conversation, or to a private one if others can read that now. Call it in a transaction. */
 export function postPlanNotice(
@@ -30,6 +30,12 @@ export function postPlanNotice(
   });
 }
 
+/** Posts a sentence that opens with the plan's name and ends with `news`, and then the details. */
+export function postPlanNews(actor: Actor, plan: Plan, news: string, details: Partial<PlanNotice>): void {
+  const text = joinParagraphs(`${readPlanName(actor.db, plan)} ${news}`, details.text ?? "");
+  postPlanNotice(actor, plan, { ...details, text });
+}
+
 export function postPlanStatus(actor: Actor, plan: Plan): void {
-  postPlanNotice(actor, plan, describePlan(actor.db, plan, readNodes(actor.db, plan.id)));
+  postPlanNotice(actor, plan, describePlan(actor.db, plan));
 }

@@ -9,6 +9,8 @@ import { planNodes, plans } from "./tables.ts";
 
 export type Plan = typeof plans.$inferSelect;
 export type NodeRow = typeof planNodes.$inferSelect;
+export type NodeRows = ReadonlyMap<string, NodeRow>;
+export type NodeChanges = Partial<NodeRow> & Pick<NodeRow, "state">;
 
 /** Dormouse's own turns, which are kept like nodes. No model's id can be one of these. */
 export const DRAFT = "#draft";
@@ -106,12 +108,7 @@ export function findNode(db: Database, plan: string, id: string): NodeRow | unde
     .get();
 }
 
-export function saveNode(
-  db: Database,
-  plan: string,
-  id: string,
-  changes: Partial<NodeRow> & Pick<NodeRow, "state">,
-): NodeRow {
+export function saveNode(db: Database, plan: string, id: string, changes: NodeChanges): NodeRow {
   return db
     .insert(planNodes)
     .values({ plan, id, ...changes })

@@ -15,8 +15,17 @@ import {
 } from "./document/outline.ts";
 import { getLeafSources } from "./document/references.ts";
 import { hashOfPlan } from "./envelope.ts";
-import { PLAN_STATES } from "./lifecycle.ts";
-import { CHECK, DRAFT, documentAt, isFinished, type NodeRow, type Plan, readNodes } from "./store.ts";
+import { isPlanOpen, PLAN_STATES } from "./lifecycle.ts";
+import {
+  CHECK,
+  DRAFT,
+  documentAt,
+  isFinished,
+  type NodeRow,
+  type NodeRows,
+  type Plan,
+  readNodes,
+} from "./store.ts";
 
 export interface PlanNotice {
   text: string;
@@ -63,10 +72,7 @@ export function readPlanName(db: Database, plan: Plan): string {
 }
 
 /** The signed state stays `executing` while nothing can run, so the user is told this instead. */
-export function getPlanStatus(
-  plan: Plan,
-  rows: ReadonlyMap<string, NodeRow>,
-): (typeof PLAN_STATUSES)[number] {
+export function getPlanStatus(plan: Plan, rows: NodeRows): (typeof PLAN_STATUSES)[number] {
   if (plan.state !== "executing") return plan.state;
   if (plan.halted || plan.imported) return "halted";
   return rows.values().some(({ state }) => ["asking", "held", "approving"].includes(state))
@@ -75,7 +81,8 @@ export function getPlanStatus(
 }
 
 /** The plan's full status. */
-export function describePlan(db: Database, plan: Plan, rows: ReadonlyMap<string, NodeRow>): PlanNotice {
+export function describePlan(db: Database, plan: Plan): PlanNotice {
+  const rows = readNodes(db, plan.id);
   const document = documentAt(db, plan.amendment ?? plan.document);
   const status = getPlanStatus(plan, rows);
   const words = status === "halted" ? HALTED_WORDS : NODE_WORDS;
@@ -118,11 +125,7 @@ export function describeGate(plan: Plan, document: PlanDocument, { id, state, ou
 }
 
 /** What the first node that waits for an answer asks. */
-export function describeAwaited(
-  plan: Plan,
-  document: PlanDocument,
-  rows: ReadonlyMap<string, NodeRow>,
-): PlanNotice | undefined {
+export function describeAwaited(plan: Plan, document: PlanDocument, rows: NodeRows): PlanNotice | undefined {
   const waiting = rows.values().find((row) => row.state === "asking" || row.state === "held");
   return waiting && describeGate(plan, document, waiting);
 }
@@ -147,19 +150,19 @@ export function maySkip(document: PlanDocument, id: string): boolean {
   return id !== CHECK && !document.nodes.filter(isLeaf).flatMap(getLeafSources).includes(id);
 }
 
-export function resultIn(document: PlanDocument, rows: ReadonlyMap<string, NodeRow>): string {
+export function resultIn(document: PlanDocument, rows: NodeRows): string {
   const row = rows.get(getResultNodeId(document));
   return row?.state === "done" ? row.output : "";
 }
 
-function nextFor(db: Database, plan: Plan, rows: ReadonlyMap<string, NodeRow>): PlanNotice {
+function nextFor(db: Database, plan: Plan, rows: NodeRows): PlanNotice {
   const { id, state, note, questions } = plan;
   const [document, amendment] = [documentAt(db, plan.document), documentAt(db, plan.amendment)];
   const accept = (which: PlanDocument): Choice => ({
     label: "Accept",
     command: `/plan accept ${id} ${hashOfPlan(which).slice(0, SHORT_HASH)}`,
   });
-  if (["completed", "failed", "cancelled"].includes(state)) return { text: note ?? "", choices: [] };
+  if (!isPlanOpen(state)) return { text: note ?? "", choices: [] };
   if (plan.imported)
     return { text: "It came with an import, and does not run here.", choices: [cancel(plan)] };
   if (questions) return formatQuestions(plan, questions);

@@ -1,5 +1,5 @@
 import { findClosestWord } from "../../platform/did-you-mean.ts";
-import type { SourcePosition } from "./tree.ts";
+import type { SourcePosition, Word } from "./tree.ts";
 
 export type Rule = `V${1 | 2 | 3 | 4 | 5 | 6 | 7 | 8 | 9 | 10 | 11 | 12}` | "syntax" | "value" | "limit";
 
@@ -9,6 +9,9 @@ export interface Diagnostic extends SourcePosition {
   /** What to write instead. */
   fix: string;
 }
+
+/** The fix for two entries with the same name. */
+export const RENAME_ONE = "Give one of them another name.";
 
 const MAX_DIAGNOSTICS = 100;
 const MAX_QUOTE_LENGTH = 60;
@@ -24,6 +27,11 @@ export class Diagnostics {
     this.all.push({ line, column, rule, message, fix });
     if (this.all.length === MAX_DIAGNOSTICS)
       this.giveUp({ line, column }, `Checking stops at ${MAX_DIAGNOSTICS} errors.`, "Fix these first.");
+  }
+
+  /** For a word that is not what is wanted, such as "a confidence". */
+  reject(word: Word, rule: Rule, wanted: string, fix: string): undefined {
+    this.add(word, rule, `${quoteSource(word.text)} is not ${wanted}.`, fix);
   }
 
   giveUp({ line, column }: SourcePosition, message: string, fix: string): never {

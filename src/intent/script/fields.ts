@@ -15,15 +15,11 @@ export class Fields {
     for (const field of node.fields) {
       const { key } = field;
       const first = this.#byKey.get(key);
+      const name = quoteSource(key);
       if (first)
-        faults.add(
-          field,
-          "value",
-          `${quoteSource(key)} is set on line ${first.line} already.`,
-          "Keep one of the two.",
-        );
+        faults.add(field, "value", `${name} is set on line ${first.line} already.`, "Keep one of the two.");
       else if (known.includes(key) || (open && !findIntendedWord(key, known))) this.#byKey.set(key, field);
-      else faults.add(field, "value", `There is no key ${quoteSource(key)} here.`, chooseFrom(key, known));
+      else faults.add(field, "value", `There is no key ${name} here.`, chooseFrom(key, known));
     }
   }
 
@@ -51,15 +47,10 @@ export class Fields {
   ): Choice | undefined {
     const word = this.word(key);
     if (!word) return undefined;
-    return (
-      choices.find((choice) => choice === word.text) ??
-      this.#faults.add(
-        word,
-        rule,
-        `${key} cannot be ${quoteSource(word.text)}.`,
-        chooseFrom(word.text, choices),
-      )
-    );
+    const chosen = choices.find((choice) => choice === word.text);
+    if (chosen !== undefined) return chosen;
+    const fix = chooseFrom(word.text, choices);
+    return this.#faults.add(word, rule, `${key} cannot be ${quoteSource(word.text)}.`, fix);
   }
 
   flag(key: string): boolean | undefined {
@@ -71,48 +62,27 @@ export class Fields {
     const word = this.word(key);
     if (!word) return undefined;
     if (/^\d{1,15}$/.test(word.text) && Number(word.text) > 0) return Number(word.text);
-    return this.#faults.add(
-      word,
-      rule,
-      `${key} must be a positive integer, and is ${quoteSource(word.text)}.`,
-      `Write ${key}=1 or more.`,
-    );
+    const message = `${key} must be a positive integer, and is ${quoteSource(word.text)}.`;
+    return this.#faults.add(word, rule, message, `Write ${key}=1 or more.`);
   }
 }
 
 export function checkVerb(word: Word, faults: Diagnostics): string {
   if (!Verb.safeParse(word.text).success) {
     const extension = "A verb of your own is x: and up to 40 letters or digits.";
-    faults.add(
-      word,
-      "V2",
-      `${quoteSource(word.text)} is not a core verb.`,
-      `${chooseFrom(word.text, VERBS)} ${extension}`,
-    );
+    faults.reject(word, "V2", "a core verb", `${chooseFrom(word.text, VERBS)} ${extension}`);
   }
   return word.text;
 }
 
 export function checkMemoryType(word: Word, faults: Diagnostics): MemoryKind | undefined {
   const typed = word.text.toLowerCase();
-  return (
-    MEMORY_TYPES.find((type) => type === typed) ??
-    faults.add(
-      word,
-      "value",
-      `${quoteSource(word.text)} is not a type of memory.`,
-      chooseFrom(typed, MEMORY_TYPES),
-    )
-  );
+  const found = MEMORY_TYPES.find((type) => type === typed);
+  return found ?? faults.reject(word, "value", "a type of memory", chooseFrom(typed, MEMORY_TYPES));
 }
 
 export function checkConfidence(word: Word, faults: Diagnostics): number | undefined {
   const value = numberIn(word.text);
   if (value !== undefined && value >= 0 && value <= 1) return value;
-  return faults.add(
-    word,
-    "value",
-    `${quoteSource(word.text)} is not a confidence.`,
-    "Write a number from 0 to 1, such as 0.75.",
-  );
+  return faults.reject(word, "value", "a confidence", "Write a number from 0 to 1, such as 0.75.");
 }

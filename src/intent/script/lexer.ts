@@ -31,10 +31,8 @@ export class LexError extends Error {
 
 /** The lines that hold something. */
 export function* lexLines(source: string): Generator<LineLexer> {
-  for (const [index, text] of source
-    .replace(/^\ufeff/, "")
-    .split(/\r\n?|\n/)
-    .entries()) {
+  const texts = source.replace(/^\ufeff/, "").split(/\r\n?|\n/);
+  for (const [index, text] of texts.entries()) {
     // A skill that was copied from a web page has no-break spaces.
     const line = new LineLexer(index + 1, text.replaceAll("\u00a0", " "));
     if (!line.done) yield line;
@@ -129,13 +127,9 @@ export class LineLexer {
     const { place } = this;
     const code = this.#match(ESCAPE)?.[1] ?? "";
     const meant = code.length > 1 ? String.fromCharCode(Number.parseInt(code.slice(1), 16)) : ESCAPES[code];
-    if (meant === undefined)
-      throw new LexError(
-        place,
-        `\\${code} is not an escape.`,
-        'Write \\\\ for a backslash, or \\n, \\t, \\" or \\u and four hex digits.',
-      );
-    return meant;
+    if (meant !== undefined) return meant;
+    const fix = 'Write \\\\ for a backslash, or \\n, \\t, \\" or \\u and four hex digits.';
+    throw new LexError(place, `\\${code} is not an escape.`, fix);
   }
 
   #match(pattern: RegExp): RegExpExecArray | null {

@@ -87,12 +87,10 @@ class Parser {
     const word = line.expect(/§\s*(\w*)/y, "a section's name", "Write §SKILL.");
     const text = word.text.toUpperCase();
     if (text === "HASH") return;
-    if (!SECTIONS.some((name) => name === text))
-      throw new LexError(
-        word,
-        `There is no section ${quoteSource(word.text)}.`,
-        chooseFrom(text, [...SECTIONS, "HASH"]),
-      );
+    if (!SECTIONS.some((name) => name === text)) {
+      const fix = chooseFrom(text, [...SECTIONS, "HASH"]);
+      throw new LexError(word, `There is no section ${quoteSource(word.text)}.`, fix);
+    }
     this.#section = { ...nodeAt(word, "section"), head: [{ ...word, text }] };
     this.#tree.push(this.#section);
   }
@@ -115,11 +113,8 @@ class Parser {
 
     const { place } = line;
     if (name === "INPUTS" || name === "OUTPUTS") {
-      line.expect(
-        /slot(?!\S)/y,
-        "a slot",
-        "Write slot name: Type, and under it required, optional, default=, hint= or max=.",
-      );
+      const fix = "Write slot name: Type, and under it required, optional, default=, hint= or max=.";
+      line.expect(/slot(?!\S)/y, "a slot", fix);
       parseSlot(line, this.#add(section, place, "slot"));
     } else if (name === "FAILURE_MODES") {
       const { head } = this.#add(section, place, "mode");
@@ -132,11 +127,8 @@ class Parser {
 
   #readStatement(line: LineLexer, section: Node): void {
     if (this.#readField(line, this.#open.at(-1))) return;
-    const word = line.expect(
-      STATEMENT,
-      "a statement",
-      "Start the line with on, prompt, resolve, unknown, clarify, end or key=.",
-    );
+    const fix = "Start the line with on, prompt, resolve, unknown, clarify, end or key=.";
+    const word = line.expect(STATEMENT, "a statement", fix);
     if (word.text === "end") this.#close(word);
     else this.#startStatement(line, word, section);
   }
@@ -150,12 +142,10 @@ class Parser {
     }
     const kind = word.text as keyof typeof HEADS;
     const node = this.#add(this.#open.at(-1) ?? section, word, kind);
-    if (isBlockKind(kind) && this.#open.push(node) > MAX_NESTING)
-      this.#faults.giveUp(
-        word,
-        `Blocks nest at most ${MAX_NESTING} deep.`,
-        "Close each with end, or move some to a sub-skill.",
-      );
+    if (isBlockKind(kind) && this.#open.push(node) > MAX_NESTING) {
+      const fix = "Close each with end, or move some to a sub-skill.";
+      this.#faults.giveUp(word, `Blocks nest at most ${MAX_NESTING} deep.`, fix);
+    }
     HEADS[kind](line, node);
   }
 
@@ -165,12 +155,10 @@ class Parser {
     const flag = key ? undefined : line.take(FLAG);
     const text = (key ?? flag)?.text;
     if (text === undefined) return false;
-    if (!owner)
-      throw new LexError(
-        place,
-        `${quoteSource(text)} belongs to nothing here.`,
-        "Put it under the entry, or inside the block, that it describes.",
-      );
+    if (!owner) {
+      const fix = "Put it under the entry, or inside the block, that it describes.";
+      throw new LexError(place, `${quoteSource(text)} belongs to nothing here.`, fix);
+    }
     const field: Field = { ...place, key: key?.text ?? "required", values: [] };
     owner.fields.push(field);
     this.#last = field;
@@ -188,12 +176,10 @@ class Parser {
 
   #close(end: SourcePosition): void {
     const block = this.#open.pop();
-    if (!block)
-      throw new LexError(
-        end,
-        "This end closes nothing.",
-        "Remove it. Only on, prompt, unknown and clarify close with end.",
-      );
+    if (!block) {
+      const fix = "Remove it. Only on, prompt, unknown and clarify close with end.";
+      throw new LexError(end, "This end closes nothing.", fix);
+    }
     if (end.column < block.column) this.#suspects.push(block);
   }
 
@@ -204,12 +190,8 @@ class Parser {
   }
 
   #reportUnclosed(block: Node): void {
-    this.#faults.add(
-      block,
-      "syntax",
-      `This ${block.kind} block is not closed.`,
-      "Write end after its last line.",
-    );
+    const fix = "Write end after its last line.";
+    this.#faults.add(block, "syntax", `This ${block.kind} block is not closed.`, fix);
   }
 }
 

@@ -28,8 +28,8 @@ export interface Declared {
 /** Other names for the argument that says what to look for. */
 const SOUGHT = ["near", "query", "text", "name", "ref", "id", "uri"];
 
-export function validateProcedure(parent: Node | undefined, declared: Declared): Statement[] {
-  return (parent?.children ?? []).map((node) => {
+export function validateProcedure(parent: Node, declared: Declared): Statement[] {
+  return parent.children.map((node) => {
     if (node.kind === "on") return validateBlock(node, declared);
     if (node.kind === "prompt") return validatePrompt(node, declared);
     if (node.kind === "resolve") return validateResolve(node, declared);
@@ -41,13 +41,9 @@ function validateBlock(node: Node, declared: Declared): Block {
   const { faults, modes } = declared;
   const fields = new Fields(node, ["kind", "output_cardinality", "max_confidence", "fail"], faults);
   const [cap, fail] = [fields.word("max_confidence"), fields.word("fail")];
+  const fix = "Declare it under §FAILURE_MODES.";
   if (fail && !modes.has(fail.text))
-    faults.add(
-      fail,
-      "value",
-      `There is no failure mode ${quoteSource(fail.text)}.`,
-      "Declare it under §FAILURE_MODES.",
-    );
+    faults.add(fail, "value", `There is no failure mode ${quoteSource(fail.text)}.`, fix);
   return {
     do: "on",
     condition: validateCondition(node, declared),
@@ -66,13 +62,9 @@ function validateCondition(node: Node, declared: Declared): Condition {
     return { test: getNodeName(node) === "unknown" ? "unknown" : "otherwise" };
   const compared = { is: comparison.text as Comparison, value: value.text };
   const requireEquality = (): void => {
-    if (compared.is !== "=" && compared.is !== "!=")
-      faults.add(
-        comparison,
-        "value",
-        `${quoteSource(subject.text)} is not a number or a time, so it has no order.`,
-        "Write = or !=.",
-      );
+    if (compared.is === "=" || compared.is === "!=") return;
+    const message = `${quoteSource(subject.text)} is not a number or a time, so it has no order.`;
+    faults.add(comparison, "value", message, "Write = or !=.");
   };
   if (subject.text === "confidence") {
     checkConfidence(value, faults);
@@ -91,15 +83,11 @@ function validateCondition(node: Node, declared: Declared): Condition {
 }
 
 function validatePrompt(node: Node, declared: Declared): PromptStatement {
-  const fields = new Fields(node, ["system", "user"], declared.faults);
+  const { faults } = declared;
+  const fields = new Fields(node, ["system", "user"], faults);
   const part = (key: string, example: string): string => {
     if (!fields.has(key))
-      declared.faults.add(
-        node,
-        "V7",
-        `This prompt has no ${key}.`,
-        `Add a line such as ${key}="${example}".`,
-      );
+      faults.add(node, "V7", `This prompt has no ${key}.`, `Add a line such as ${key}="${example}".`);
     return validateTemplate(fields.word(key), declared) ?? "";
   };
   return { do: "prompt", system: part("system", "What to do"), user: part("user", "{prose}") };

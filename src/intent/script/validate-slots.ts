@@ -1,4 +1,4 @@
-import { chooseFrom, type Diagnostics, quoteSource } from "./diagnostics.ts";
+import { chooseFrom, type Diagnostics, quoteSource, RENAME_ONE } from "./diagnostics.ts";
 import { Fields } from "./fields.ts";
 import type { Scalar, SkillSlot, SlotType, SlotValue } from "./skill.ts";
 import {
@@ -15,19 +15,14 @@ import type { Node, Word } from "./tree.ts";
 /** Stands in for a type that could not be read, so that uses of its slot are not reported too. */
 const ANY: SlotType = { name: "Unread", members: [], list: false };
 
-export function validateSlots(section: Node | undefined, faults: Diagnostics): Map<string, SkillSlot> {
+export function validateSlots(section: Node, faults: Diagnostics): Map<string, SkillSlot> {
   const slots = new Map<string, SkillSlot>();
-  for (const node of section?.children ?? []) {
+  for (const node of section.children) {
     const [name, type] = node.head;
     if (!name) continue;
     const slot = validateSlot(node, name.text, type && !node.broken ? checkType(type, faults) : ANY, faults);
     if (slots.has(name.text))
-      faults.add(
-        name,
-        "V4",
-        `This section has a slot ${quoteSource(name.text)} already.`,
-        "Give one of them another name.",
-      );
+      faults.add(name, "V4", `This section has a slot ${quoteSource(name.text)} already.`, RENAME_ONE);
     else slots.set(name.text, slot);
   }
   return slots;
@@ -38,18 +33,8 @@ export function checkScalar(word: Word, type: SlotType, faults: Diagnostics): Sc
   const value = scalarIn(text, type);
   if (value !== undefined) return value;
   return type.name === "enum"
-    ? faults.add(
-        word,
-        "V3",
-        `${quoteSource(text)} is not a member of the slot's enum.`,
-        chooseFrom(text, type.members),
-      )
-    : faults.add(
-        word,
-        "value",
-        `${quoteSource(text)} is not of the slot's type, ${type.name}.`,
-        `Write ${getTypeExample(type)}.`,
-      );
+    ? faults.reject(word, "V3", "a member of the slot's enum", chooseFrom(text, type.members))
+    : faults.reject(word, "value", `of the slot's type, ${type.name}`, `Write ${getTypeExample(type)}.`);
 }
 
 function checkType(word: Word, faults: Diagnostics): SlotType {

@@ -1,5 +1,5 @@
 import { hashSkill } from "./canonical.ts";
-import { type Diagnostics, quoteSource } from "./diagnostics.ts";
+import { type Diagnostics, quoteSource, RENAME_ONE } from "./diagnostics.ts";
 import { checkMemoryType, checkVerb, Fields } from "./fields.ts";
 import { FAILURE_ACTIONS, FAILURE_REASONS, type FailureMode, type Pin, type PlanSkill } from "./skill.ts";
 import { getNodeName, type Node, SECTIONS, type SectionName, type Tree, type Word } from "./tree.ts";
@@ -25,19 +25,20 @@ const NOTHING: Node = { line: 1, column: 1, kind: "section", head: [], fields: [
 /** Checks every rule. The skill means something only if no fault was added. */
 export function validate(tree: Tree, faults: Diagnostics): PlanSkill {
   const sections = validateSections(tree, faults);
-  const inputs = validateSlots(sections.get("INPUTS"), faults);
-  const outputs = validateSlots(sections.get("OUTPUTS"), faults);
-  const failureModes = validateFailureModes(sections.get("FAILURE_MODES") ?? NOTHING, faults);
+  const section = (name: SectionName): Node => sections.get(name) ?? NOTHING;
+  const inputs = validateSlots(section("INPUTS"), faults);
+  const outputs = validateSlots(section("OUTPUTS"), faults);
+  const failureModes = validateFailureModes(section("FAILURE_MODES"), faults);
   const modes = new Set(failureModes.map(({ name }) => name));
   return {
     hash: hashSkill(tree),
-    ...validateHeader(sections.get("SKILL") ?? NOTHING, faults),
-    ...validateCortex(sections.get("CORTEX") ?? NOTHING, faults),
+    ...validateHeader(section("SKILL"), faults),
+    ...validateCortex(section("CORTEX"), faults),
     inputs: [...inputs.values()],
     outputs: [...outputs.values()],
-    subSkills: validatePins(sections.get("SUB_SKILLS"), "V9", "matrix://skill/research-brief@1.0.0", faults),
-    tools: validatePins(sections.get("TOOLS"), "V10", "matrix://tool/mcp/mail/send@1.0.0", faults),
-    procedure: validateProcedure(sections.get("PROCEDURE"), { inputs, outputs, modes, faults }),
+    subSkills: validatePins(section("SUB_SKILLS"), "V9", "matrix://skill/research-brief@1.0.0", faults),
+    tools: validatePins(section("TOOLS"), "V10", "matrix://tool/mcp/mail/send@1.0.0", faults),
+    procedure: validateProcedure(section("PROCEDURE"), { inputs, outputs, modes, faults }),
     failureModes,
   };
 }
@@ -67,25 +68,19 @@ function validateHeader(
     const word = fields.word(key);
     if (!fields.has(key) && node !== NOTHING)
       faults.add(node, "value", `§SKILL has no ${key}.`, `Add a line such as ${key}=${example}.`);
-    if (word && (!/^\S+$/.test(word.text) || word.text.length > MAX_NAME_LENGTH))
-      faults.add(
-        word,
-        "value",
-        `${key} must be one word of at most ${MAX_NAME_LENGTH} characters.`,
-        `Write it like ${key}=${example}.`,
-      );
+    if (word && (!/^\S+$/.test(word.text) || word.text.length > MAX_NAME_LENGTH)) {
+      const message = `${key} must be one word of at most ${MAX_NAME_LENGTH} characters.`;
+      faults.add(word, "value", message, `Write it like ${key}=${example}.`);
+    }
     return word?.text ?? "";
   };
   const id = name("id", "weekly-review");
   const description = fields.word("description");
   const { length } = [...(description?.text ?? "")];
-  if (description && length > MAX_DESCRIPTION_LENGTH)
-    faults.add(
-      description,
-      "limit",
-      `The description has ${length} characters.`,
-      `Cut it to ${MAX_DESCRIPTION_LENGTH}.`,
-    );
+  if (description && length > MAX_DESCRIPTION_LENGTH) {
+    const fix = `Cut it to ${MAX_DESCRIPTION_LENGTH}.`;
+    faults.add(description, "limit", `The description has ${length} characters.`, fix);
+  }
   return {
     id,
     version: name("version", "1.0.0"),
@@ -105,24 +100,14 @@ function validateCortex(node: Node, faults: Diagnostics): Pick<PlanSkill, "reads
   };
 }
 
-function validatePins(
-  section: Node | undefined,
-  rule: "V9" | "V10",
-  example: string,
-  faults: Diagnostics,
-): Pin[] {
-  return (section?.children ?? []).flatMap((node) => {
+function validatePins(section: Node, rule: "V9" | "V10", example: string, faults: Diagnostics): Pin[] {
+  return section.children.flatMap((node) => {
     const uri = getNodeName(node);
     const optional = new Fields(node, ["required"], faults).flag("required") === false;
     const [, path, version] = PINNED.exec(uri) ?? [];
     if (path && version && !WILDCARD.test(version)) return { uri, path, version, optional };
-    const message = uri.startsWith("matrix://") ? "is not pinned to one version" : "is not a matrix:// URI";
-    faults.add(
-      node,
-      rule,
-      `${quoteSource(uri)} ${message}.`,
-      `End it with @ and a version, as in ${example}.`,
-    );
+    const wanted = uri.startsWith("matrix://") ? "pinned to one version" : "a matrix:// URI";
+    faults.reject({ ...node, text: uri }, rule, wanted, `End it with @ and a version, as in ${example}.`);
     return [];
   });
 }
@@ -133,20 +118,12 @@ function validateFailureModes(section: Node, faults: Diagnostics): FailureMode[]
     const name = getNodeName(node);
     const fields = new Fields(node, ["action", "reason", "suggest"], faults);
     const named = FAILURE_REASONS.find((reason) => reason === name);
-    if (!fields.has("reason") && !named && !node.broken)
-      faults.add(
-        node,
-        "V8",
-        `The failure mode ${quoteSource(name)} has no reason.`,
-        `Add reason= with one of ${FAILURE_REASONS.join(", ")}.`,
-      );
+    if (!fields.has("reason") && !named && !node.broken) {
+      const fix = `Add reason= with one of ${FAILURE_REASONS.join(", ")}.`;
+      faults.add(node, "V8", `The failure mode ${quoteSource(name)} has no reason.`, fix);
+    }
     if (name && modes.has(name))
-      faults.add(
-        node,
-        "value",
-        `There is a failure mode ${quoteSource(name)} already.`,
-        "Give one of them another name.",
-      );
+      faults.add(node, "value", `There is a failure mode ${quoteSource(name)} already.`, RENAME_ONE);
     modes.set(name, {
       name,
       action: fields.oneOf("action", FAILURE_ACTIONS) ?? "fail",

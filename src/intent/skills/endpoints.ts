@@ -47,14 +47,7 @@ const list = endpoint({
 
 export const skillEndpoints: Endpoint[] = [compile, list];
 
-function toSkillSummary({
-  hash,
-  id,
-  version,
-  display,
-  description,
-  verbs,
-  tools,
-}: PlanSkill): z.infer<typeof Summary> {
+function toSkillSummary(skill: PlanSkill): z.infer<typeof Summary> {
+  const { hash, id, version, display, description, verbs, tools } = skill;
   return { hash, id, version, display, description, verbs, tools: tools.map(({ uri }) => uri) };
 }

@@ -23,6 +23,7 @@ import researchBrief from "./built-in/research-brief.mtx";
 import weeklyReview from "./built-in/weekly-review.mtx";
 
 export const SKILLS_FOLDER = "skills";
+
 export interface LibrarySkill {
   skill: PlanSkill;
   source: string;
@@ -31,22 +32,10 @@ export interface LibrarySkill {
   untrusted: boolean;
 }
 
-export interface MalformedPlanSkill {
-  path: string;
-  cause: string;
-  untrusted: boolean;
-}
-
 type Reading = Pick<LibrarySkill, "skill" | "source"> | { cause: string };
 
-const BUILT_IN: LibrarySkill[] = [
-  researchBrief,
-  weeklyReview,
-  pageMonitor,
-  prepareReminder,
-  compareOptions,
-  general,
-].map((source) => ({
+const SOURCES = [researchBrief, weeklyReview, pageMonitor, prepareReminder, compareOptions, general];
+const BUILT_IN: LibrarySkill[] = SOURCES.map((source) => ({
   skill: shippedSkill(source),
   source,
   origin: "built-in",
@@ -63,7 +52,7 @@ export interface SkillAudience {
 
 interface Library {
   skills: LibrarySkill[];
-  failed: MalformedPlanSkill[];
+  failed: { path: string; cause: string; untrusted: boolean }[];
 }
 
 /** The owner's files are absent from a shared conversation. In a private one, they replace built-in skills of the same id. */
@@ -79,7 +68,7 @@ function withOwn(db: Database): Library {
   const known = readings.get(db);
   const fresh = new Map<number, Reading>();
   const own = new Map<string, LibrarySkill>();
-  const failed: MalformedPlanSkill[] = [];
+  const failed: Library["failed"] = [];
   for (const file of filesIn(db, SKILLS_FOLDER).filter(({ path }) => /\.mtx$/i.test(path))) {
     const { key, path, untrusted } = file;
     const reading = known?.get(key) ?? read(db, file);

@@ -103,11 +103,8 @@ async function briefsFor(
       const why = compiled.status === "failed" ? compiled.message : compiled.questions[0]?.prompt;
       throw new Error(`The sub-skill ${node.skill} cannot work from the task of "${node.id}". ${why}`);
     }
-    const { procedure } = compiled.intent;
-    briefs.push({
-      node: node.id,
-      text: procedure.prompts.flatMap(({ system, user }) => [system, user]).join("\n\n"),
-    });
+    const { prompts } = compiled.intent.procedure;
+    briefs.push({ node: node.id, text: prompts.flatMap(({ system, user }) => [system, user]).join("\n\n") });
   }
   return briefs;
 }

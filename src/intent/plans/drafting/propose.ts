@@ -84,13 +84,8 @@ function amend(actor: Actor, plan: Plan, document: PlanDocument): Plan {
   const { db } = actor;
   const inForce = readPlanDocument(db, plan);
   const signing = { to: "executing", by: "dormouse", document } as const;
-  const offer = (): Plan =>
-    signMove(
-      actor,
-      plan,
-      { ...signing, act: "amendment" },
-      { note: "It has changed, and goes on only if you accept it again." },
-    );
+  const note = "It has changed, and goes on only if you accept it again.";
+  const offer = (): Plan => signMove(actor, plan, { ...signing, act: "amendment" }, { note });
   // Compared with the plan in force too, or a call that had been dropped could come back without the owner's consent.
   const isMaterial = [documentAt(db, plan.accepted) ?? inForce, inForce].some(
     (earlier) => materialChanges(earlier, document).length > 0,
