@@ -2,17 +2,17 @@ import { type Context, Hono } from "hono";
 import { z } from "zod";
 import { isSameSecret, logError, UserError, unlessAborted, withDeadline } from "../platform/index.ts";
 import { AppserviceRegistration, findSetupProblem } from "./check.ts";
-import { type RoomEvent, readEvent, type Unreadable, unreadable, WithRoomId } from "./events.ts";
+import { type IncomingEvent, readEvent, unreadable, WithRoomId } from "./events.ts";
 import { Homeserver } from "./homeserver.ts";
+import { DISPLAY_NAME } from "./room/invitations.ts";
 import { NO_ROOM, type RoomBinding } from "./room/room.ts";
 import type { Admissions } from "./room/room-state.ts";
-import { DISPLAY_NAME } from "./room/welcome.ts";
 import { type Matrix, requireMatrix } from "./settings.ts";
 import { frontDoor, ownerOfAgent } from "./users.ts";
 
 const Transaction = z.object({ events: z.array(z.unknown()).default([]) });
 
-/** How long one Room may keep everyone else's events waiting. */
+/** How long to wait for one Room. The homeserver sends nobody's events meanwhile. */
 const PATIENCE_MS = 5000;
 
 /** The routes that the homeserver calls, under /_matrix/app/v1. Errors have the Matrix shape. */
@@ -39,7 +39,7 @@ export function createAppservice<Env extends RoomBinding>(
   });
 
   app.post("/ping", (c) => {
-    // Clients warn about inviting a user who has no profile, and nothing else prompts us before that.
+    // Clients warn about inviting a user with no profile, and a ping is our only chance to register before that.
     const matrix = requireMatrix(c.env);
     const registered = new Homeserver(matrix, frontDoor(matrix)).register(DISPLAY_NAME);
     c.executionCtx.waitUntil(registered.catch((error: unknown) => logError("matrix.unregistered", error)));
@@ -70,8 +70,8 @@ export function createAppservice<Env extends RoomBinding>(
   return app.onError(answerError);
 }
 
-/** Throws only if the events can be stored nowhere, and then the homeserver must keep them. */
-async function deliver({ ROOM }: RoomBinding, id: string, events: (RoomEvent | Unreadable)[]): Promise<void> {
+/** Throws only if neither the Room nor the retry buffer takes the events. The homeserver then sends them again. */
+async function deliver({ ROOM }: RoomBinding, id: string, events: IncomingEvent[]): Promise<void> {
   try {
     await withDeadline(PATIENCE_MS, (signal) =>
       unlessAborted(signal, ROOM.getByName(id).receive(id, events)),
@@ -82,8 +82,8 @@ async function deliver({ ROOM }: RoomBinding, id: string, events: (RoomEvent | U
   }
 }
 
-function sortIntoRooms(matrix: Matrix, raws: unknown[]): Map<string, (RoomEvent | Unreadable)[]> {
-  const rooms = new Map<string, (RoomEvent | Unreadable)[]>();
+function sortIntoRooms(matrix: Matrix, raws: unknown[]): Map<string, IncomingEvent[]> {
+  const rooms = new Map<string, IncomingEvent[]>();
   for (const raw of raws) {
     const room = WithRoomId.safeParse(raw).data?.room_id;
     const event = room ? readEvent(matrix, raw) : unreadable(raw, "It names no room.");

@@ -3,8 +3,7 @@ import { postNotice } from "../channels/kit/index.ts";
 import { findJoinedRoom, isEncrypted, ownAgentsIn } from "./chat/joined-rooms.ts";
 import { fetchRoomAudience, type RoomAudience, transport } from "./chat/outbound/transport.ts";
 import { MATRIX_CHANNEL, toMatrixAddress, toMatrixPlace } from "./chat/place.ts";
-import { roomDirectory } from "./provisioning/directory.ts";
-import { privateChats } from "./provisioning/private-chats.ts";
+import { privateChats, roomDirectory } from "./provisioning/directory.ts";
 import { downloadFile } from "./wire.ts";
 
 export const matrixChannel: Channel<RoomAudience> = {
@@ -35,7 +34,7 @@ export const matrixChannel: Channel<RoomAudience> = {
   approves: true,
 };
 
-/** For rooms that hide or encrypt what was said before a newcomer came. Sent twice with one id, it shows once. */
+/** Asks people to repeat what a newly joined agent cannot read. Calls with the same id post one notice. */
 export const askToRepeat: Rpc<{ agent: string; room: string; id: string }, void> = {
   name: "matrix.ask-again",
   run(actor, { agent, room, id }) {

@@ -1,7 +1,14 @@
 import { type Actor, isOwnAccount } from "../actor/index.ts";
 import { isPresent, type RoomState } from "./homeserver.ts";
 import { requireMatrix } from "./settings.ts";
-import { accountOfPerson, frontDoor, ownerOfAgent, parseAgentUserId } from "./users.ts";
+import {
+  accountOfPerson,
+  frontDoor,
+  isOurs,
+  ownerOfAgent,
+  parseAgentUserId,
+  toAgentUserId,
+} from "./users.ts";
 
 /** Whether a Matrix user is the person whose Actor this is, by signing up or by a link. */
 export function isMatrixOwner(actor: Actor, user: string): boolean {
@@ -14,7 +21,26 @@ export function ownAgentName(actor: Actor, user: string): string | undefined {
   return agent?.account === actor.account ? agent.name : undefined;
 }
 
-/** Whether these are only the owner and the owner's agents. The front door is not audience. */
+/** The names of those users who are the owner's agents or teams. */
+export function getAgentNames(actor: Actor, users: readonly string[]): string[] {
+  return users.flatMap((user) => ownAgentName(actor, user) ?? []);
+}
+
+/** The default agent's, if no name is given. */
+export function getAgentUserId(actor: Actor, name?: string): string {
+  return toAgentUserId(requireMatrix(actor.env), actor.account, name);
+}
+
+export function getFrontDoor({ env }: Actor): string {
+  return frontDoor(requireMatrix(env));
+}
+
+/** Whether a Matrix user is the front door or anyone's agent. */
+export function isOurUser({ env }: Actor, user: string): boolean {
+  return isOurs(requireMatrix(env), user);
+}
+
+/** Whether these are only the owner and the owner's agents. The front door is ignored. */
 export function areOwnersUsers(actor: Actor, users: readonly string[]): boolean {
   const matrix = requireMatrix(actor.env);
   return users.every(
@@ -23,7 +49,7 @@ export function areOwnersUsers(actor: Actor, users: readonly string[]): boolean 
   );
 }
 
-/** Whether nobody but the household can read what is said in a room now. */
+/** Whether only the owner and their agents can read what is said in a room now. */
 export function isPrivateState(actor: Actor, { members, historyVisibility }: RoomState): boolean {
   const present = members.filter(isPresent).map(({ user }) => user);
   return areOwnersUsers(actor, present) && historyVisibility !== "world_readable";

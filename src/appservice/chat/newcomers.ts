@@ -10,8 +10,9 @@ import {
 import { postNotice } from "../../channels/kit/index.ts";
 import { inlineCode, type Job, shortId } from "../../platform/index.ts";
 import { areOwnersUsers } from "../owner.ts";
+import type { JoinedRoom } from "./joined-rooms.ts";
 import { toMatrixAddress } from "./place.ts";
-import { type joinedRooms, threadLog } from "./tables.ts";
+import { threadLog } from "./tables.ts";
 
 const MAX_NAMED = 3;
 
@@ -22,19 +23,15 @@ interface Warning {
   newcomers: string[];
 }
 
-/** For a room that was private until now. */
-export function warnOfNewcomers(
-  actor: Actor,
-  { id: room, users }: typeof joinedRooms.$inferSelect,
-  agent: string,
-): void {
+/** Warns the owner that others can read the history of a room that was private until now. */
+export function warnOfNewcomers(actor: Actor, { id: room, users }: JoinedRoom, agent: string): void {
   const newcomers = users.filter((user) => !areOwnersUsers(actor, [user])).slice(0, MAX_NAMED + 1);
   if (newcomers.length === 0 || !hasPrivateHistory(actor, room)) return;
   const warning: Warning = { id: shortId("newcomer"), agent, room, newcomers };
   actor.agenda.enqueue({ lane: newcomerJob.name, job: newcomerJob.name, ref: JSON.stringify(warning) });
 }
 
-/** In another private chat, so as not to point the newcomer to the history. An owner who has none is told in the room. */
+/** Warns in another private chat, so as not to alert the newcomer. If there is none, it warns in the room. */
 export const newcomerJob: Job<Actor> = {
   name: "matrix.newcomer",
   async run(actor, ref) {

@@ -2,9 +2,9 @@ import type { OutgoingRequest, UserId } from "@matrix-org/matrix-sdk-crypto-wasm
 import { eq } from "drizzle-orm";
 import { z } from "zod";
 import { MatrixRejection } from "../homeserver.ts";
+import { KeyStore } from "./key-store.ts";
 import type { CryptoMachine } from "./machine.ts";
 import { devices } from "./tables.ts";
-import { countExchange, isRolledBack } from "./tally.ts";
 
 /** The homeserver has other keys for the device than we have, as after restoring a backup. */
 export class KeysDiverged extends Error {}
@@ -28,6 +28,11 @@ const Sync = z.object({
   device_one_time_keys_count: z.record(z.string(), z.number()).default({}),
   device_unused_fallback_key_types: z.array(z.string()).default([]),
 });
+
+// A device restored from a backup lacks its newer keys, and clients would silently drop the keys that it sends.
+// To detect that, key exchanges are counted both here and on the homeserver.
+const TALLY_TYPE = "dormouse.key_exchanges";
+const Tally = z.object({ device: z.string(), count: z.int() });
 
 /**
  * Reads the device's inbox: room keys, and whose devices have changed. It is pulled because Synapse drops such
@@ -57,7 +62,7 @@ export async function pull(machine: CryptoMachine): Promise<void> {
   }
 }
 
-/** Telling the library anything rewrites its largest record, so a sync with nothing in it is left untold. */
+/** Every sync that the library is given rewrites its largest record, so empty ones are skipped. */
 function hasChanges(sync: z.infer<typeof Sync>): boolean {
   return (
     sync.to_device.events.length > 0 ||
@@ -78,7 +83,7 @@ export async function flush(machine: CryptoMachine): Promise<void> {
   for (const request of await machine.olm.outgoingRequests()) await perform(machine, request);
 }
 
-/** The library keeps a request until it hears the answer, so after a crash it makes the same one again. */
+/** The library keeps a request until it is marked as sent, so after a crash it makes the same one again. */
 export async function perform(machine: CryptoMachine, request: OutgoingRequest): Promise<void> {
   const { device, homeserver, library, olm } = machine;
   const [method, ...path] = getRequestRoute(machine, request);
@@ -109,7 +114,7 @@ function getRequestRoute(
   return ["POST", "keys", ...path];
 }
 
-/** A call consumes the ids that it is given. One that the library cannot parse has no devices to reach. */
+/** Make these anew for each library call, which frees them. Ids that the library cannot parse are left out. */
 export function userIds({ library }: CryptoMachine, users: readonly string[]): UserId[] {
   return users.flatMap((user) => {
     try {
@@ -118,4 +123,25 @@ export function userIds({ library }: CryptoMachine, users: readonly string[]): U
       return [];
     }
   });
+}
+
+/** Stores the count locally first, so that a crash cannot leave the homeserver's count higher. */
+async function countExchange(machine: CryptoMachine): Promise<void> {
+  const { device, homeserver } = machine;
+  const count = ownCount(machine) + 1;
+  getTallyStore(machine).put("count", count);
+  await homeserver.setAccountData(TALLY_TYPE, { device, count });
+}
+
+async function isRolledBack(machine: CryptoMachine): Promise<boolean> {
+  const theirs = Tally.safeParse(await machine.homeserver.accountData(TALLY_TYPE)).data;
+  return theirs?.device === machine.device && theirs.count > ownCount(machine);
+}
+
+function ownCount(machine: CryptoMachine): number {
+  return Number(getTallyStore(machine).get("count") ?? 0);
+}
+
+function getTallyStore({ actor, device }: CryptoMachine): KeyStore {
+  return new KeyStore(actor, device, "tally");
 }

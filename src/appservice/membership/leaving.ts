@@ -12,14 +12,13 @@ import { inlineCode, type Job, RetryLater } from "../../platform/index.ts";
 import { findJoinedRoom, ownAgentsIn } from "../chat/joined-rooms.ts";
 import { MATRIX_CHANNEL, toMatrixAddress, toMatrixPlace } from "../chat/place.ts";
 import { homeserverAs, ignoreMatrixRejection, isPresent, MatrixRejection } from "../homeserver.ts";
-import { isMatrixOwner } from "../owner.ts";
-import { requireMatrix } from "../settings.ts";
-import { frontDoor, getServerName } from "../users.ts";
+import { getFrontDoor, isMatrixOwner } from "../owner.ts";
+import { getServerName } from "../users.ts";
 
 /** Clients invite a room's members soon after they upgrade it. These tries take fifteen seconds. */
 const TRIES_TO_FOLLOW = 4;
 
-/** Otherwise reminders would go to a room that nobody reads, and someone who was kicked could read on through it. */
+/** Agents leave with their owner. Otherwise reminders would go unread, and a kicked owner could still read along. */
 export const personLeft: Rpc<{ room: string; user: string }, void> = {
   name: "matrix.person-left",
   run(actor, { room, user }) {
@@ -27,7 +26,7 @@ export const personLeft: Rpc<{ room: string; user: string }, void> = {
   },
 };
 
-/** The agents leave unless the owner is there after all. */
+/** The job checks again that the owner has left before the agents do. */
 export function scheduleLeave({ agenda }: Actor, room: string): void {
   agenda.enqueue({ lane: membershipLane(room), job: leaveJob.name, ref: room });
 }
@@ -39,7 +38,7 @@ export const leaveJob: Job<Actor> = {
       const homeserver = homeserverAs(actor, agent);
       const state = await homeserver.state(room).catch(ignoreMatrixRejection);
       if (state?.members.filter(isPresent).some(({ user }) => isMatrixOwner(actor, user))) return;
-      const door = frontDoor(requireMatrix(actor.env));
+      const door = getFrontDoor(actor);
       await homeserver
         .leave(room, `My owner has left, or is no longer linked. Invite ${door} to get your own assistant.`)
         .catch(ignoreMatrixRejection);
@@ -50,7 +49,7 @@ export const leaveJob: Job<Actor> = {
 interface Upgrade {
   room: string;
   successor: string;
-  /** Their server is in the new room, and so a way into it. */
+  /** Who upgraded the room. Their server is in the new room, so agents can join through it. */
   by: string;
 }
 
@@ -59,7 +58,7 @@ export const roomUpgraded: Rpc<Upgrade, void> = {
   run(actor, upgrade) {
     const { room, successor } = upgrade;
     const to = { channel: MATRIX_CHANNEL, room: successor };
-    // A tombstone can name any room, and must not pour this one's memory into one that has its own.
+    // A tombstone can name any room, so memory moves only to a room that has no conversations yet.
     const isNew = listRoomConversations(actor.db, MATRIX_CHANNEL, successor).length === 0;
     actor.db.transaction(() => {
       if (isNew) {
@@ -95,14 +94,8 @@ export const followJob: Job<Actor> = {
 async function askForInvitation(actor: Actor, agent: string, room: string): Promise<void> {
   const { key: conversation } = await findFallbackChat(actor, { channel: MATRIX_CHANNEL, room });
   const text = `A room that I was in has been upgraded to ${inlineCode(room)}, where I need an invitation. Invite ${inlineCode(agent)} there, and we can go on where we left off.`;
-  post(actor, {
-    id: `upgrade.${agent}.${room}`,
-    role: "notice",
-    text,
-    conversation,
-    scope: "owner",
-    run: null,
-  });
+  const id = `upgrade.${agent}.${room}`;
+  post(actor, { id, role: "notice", text, conversation, scope: "owner", run: null });
 }
 
 function membershipLane(room: string): string {

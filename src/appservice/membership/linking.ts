@@ -1,4 +1,4 @@
-// Matrix's part in linking. An agent's id holds its account, so the web account's agents take the old ones' seats.
+// Linking on Matrix. An agent's id contains its account, so the web account's agents replace the old ones.
 
 import { gt } from "drizzle-orm";
 import { type Actor, findAgent, type Linker, type Merger } from "../../actor/index.ts";
@@ -9,12 +9,11 @@ import { threadLog } from "../chat/tables.ts";
 import type { LogEntry } from "../chat/threads/thread-log.ts";
 import { devices, lookups, records } from "../crypto/tables.ts";
 import { homeserverAs, ignoreMatrixRejection, MatrixRejection } from "../homeserver.ts";
-import { isMatrixOwner } from "../owner.ts";
+import { getAgentUserId, getFrontDoor, isMatrixOwner } from "../owner.ts";
 import { matrixSettings, requireMatrix } from "../settings.ts";
-import { frontDoor, parseAgentUserId, toAgentUserId } from "../users.ts";
+import { parseAgentUserId } from "../users.ts";
+import { listAgentUserIds, prepareAgent } from "./agents.ts";
 import { scheduleLeave } from "./leaving.ts";
-import { listAgentUserIds } from "./on-delete.ts";
-import { prepareAgent } from "./prepare-agent.ts";
 
 const LINES_AT_ONCE = 20;
 const ROOMS_AT_ONCE = 10;
@@ -37,7 +36,7 @@ export const matrixLinker: Linker = {
   },
 };
 
-/** With the log, edits, redactions and replies go on working for what was said before. */
+/** Moves the log, so that edits, redactions and replies still work for messages from before the link. */
 export const threadLogMerger: Merger<LogEntry & { key: number }> = {
   name: "matrix.log",
   export: ({ db }, after = 0) =>
@@ -60,7 +59,7 @@ export const threadLogMerger: Merger<LogEntry & { key: number }> = {
 
 export const agentRoomMerger: Merger<{ key: string; room: string; agent: string }> = {
   name: "matrix.seats",
-  // The homeserver is asked, since an account that is being linked no longer hears of new rooms.
+  // Asks the homeserver, since an account that is being linked is no longer told of new rooms.
   async export(actor, after = "") {
     const seats = [];
     if (!matrixSettings(actor.env)) return [];
@@ -83,7 +82,7 @@ export const agentRoomMerger: Merger<{ key: string; room: string; agent: string 
       await homeserverAs(actor, successor).join(room);
     } catch (error) {
       if (!(error instanceof MatrixRejection)) throw error;
-      farewell = `I may not bring in the assistant that replaces me. Invite ${frontDoor(requireMatrix(actor.env))} for it.`;
+      farewell = `I may not bring in the assistant that replaces me. Invite ${getFrontDoor(actor)} for it.`;
     }
     await old.leave(room, farewell).catch(ignoreMatrixRejection);
   },
@@ -91,10 +90,6 @@ export const agentRoomMerger: Merger<{ key: string; room: string; agent: string 
 
 /** This account's agent of the same name, or else its default one. */
 function getSuccessorAgent(actor: Actor, agent: string): string {
-  const matrix = requireMatrix(actor.env);
-  return toAgentUserId(
-    matrix,
-    actor.account,
-    findAgent(actor, parseAgentUserId(matrix, agent)?.name ?? "")?.name,
-  );
+  const name = parseAgentUserId(requireMatrix(actor.env), agent)?.name ?? "";
+  return getAgentUserId(actor, findAgent(actor, name)?.name);
 }

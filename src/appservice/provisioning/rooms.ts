@@ -1,4 +1,4 @@
-// Brings the configured rooms and their space into line. Only changes are acted on, so what the owner does by hand stays.
+// Syncs the configured rooms and their space. Only changes are applied, so the owner's manual edits stay.
 import {
   type Actor,
   type ConfiguredRoom,
@@ -8,20 +8,20 @@ import {
 } from "../../actor/index.ts";
 import { DEFAULT_AGENT } from "../../cortex/index.ts";
 import { type Database, hash, kv, UserError } from "../../platform/index.ts";
-import { findJoinedRoom, ownAgentsIn } from "../chat/joined-rooms.ts";
-import { ignoreMatrixRejection } from "../homeserver.ts";
-import { ownAgentName } from "../owner.ts";
+import { findJoinedRoom } from "../chat/joined-rooms.ts";
+import { type Homeserver, ignoreMatrixRejection } from "../homeserver.ts";
+import { getAgentNames } from "../owner.ts";
 import { requireMatrix } from "../settings.ts";
 import { addAgentToRoom, createMatrixRoom, setPowerLevels } from "./create-room.ts";
 import { homeserverAsAgent, type SyncTask } from "./profiles.ts";
 
-/** What has been brought about in one room. */
+/** What has been synced for one room. */
 interface SyncedRoom {
-  /** If the configuration gave it. That of a room which Dormouse made is in `createdRooms`, and follows upgrades. */
+  /** The room's id, if configured. The id of a room that Dormouse made is in `createdRooms`, and follows upgrades. */
   given: string | undefined;
-  /** Those that the configuration put there. */
+  /** The agents that the configuration put there. */
   agents: string[];
-  /** A hash of all that was wanted. Absent until all is done. */
+  /** A hash of the room's configuration. Absent until the sync has finished. */
   wanted?: string;
   /** A hash of the name and the topic. */
   sign?: string;
@@ -35,7 +35,7 @@ export const space = kv<{ id: string; invited: string[] }>("matrix-space");
 
 export function roomSyncTasks(actor: Actor, owners: string[]): SyncTask[] {
   const known = new Map(Object.entries(syncedRooms.read(actor.db) ?? {}));
-  // The others are another channel's.
+  // A room whose id does not start with ! belongs to another channel.
   const rooms = configuredRooms(actor).filter(({ given = "!" }) => given.startsWith("!"));
   const gone = [...known].filter(
     ([key, { given }]) => !rooms.some((room) => room.key === key && room.given === given),
@@ -60,22 +60,14 @@ async function syncRoom(actor: Actor, room: ConfiguredRoom, owners: string[]): P
   for (const agent of agents) if (!before.includes(agent)) await addAgentToRoom(actor, id, host, agent);
   if (made) {
     await setPowerLevels(actor, id, host, { owners, agents: [host, ...agents] });
-    await invite(actor, id, host, owners, was.invited);
+    await invite(homeserverAsAgent(actor, host), id, owners, was.invited);
   }
-  if (was.sign !== hashNameAndTopic(room)) await setNameAndTopic(actor, id, host, room);
+  const sign = hashNameAndTopic(room);
+  if (was.sign !== sign) await setNameAndTopic(actor, id, host, room);
   await setChild(actor, await ensureSpace(actor, owners), id, true);
-  await withdraw(
-    actor,
-    id,
-    before.filter((agent) => !agents.includes(agent)),
-  );
-  note(db, key, {
-    given: room.given,
-    agents,
-    wanted: hashRoomConfig(room, owners),
-    sign: hashNameAndTopic(room),
-    invited: owners,
-  });
+  const dropped = before.filter((agent) => !agents.includes(agent));
+  await withdraw(actor, id, dropped);
+  note(db, key, { given: room.given, agents, wanted: hashRoomConfig(room, owners), sign, invited: owners });
 }
 
 function make(actor: Actor, room: ConfiguredRoom, founder: string = DEFAULT_AGENT): Promise<string> {
@@ -92,7 +84,7 @@ function make(actor: Actor, room: ConfiguredRoom, founder: string = DEFAULT_AGEN
   );
 }
 
-/** The room stays, with its people and its history. Without an agent in it none can return, so its key is free again. */
+/** Removes the agents, and keeps the room and its history. No agent can then return, so its key is freed. */
 async function releaseRoom(actor: Actor, key: string, { given, agents }: SyncedRoom): Promise<void> {
   const { db } = actor;
   const { [key]: made, ...others } = createdRooms.read(db) ?? {};
@@ -108,9 +100,7 @@ async function releaseRoom(actor: Actor, key: string, { given, agents }: SyncedR
 
 /** An agent that is in the room now, to act there. */
 async function resolveHostAgent(actor: Actor, id: string, placed: string[]): Promise<string> {
-  const present = ownAgentsIn(actor, findJoinedRoom(actor.db, id)).flatMap(
-    (user) => ownAgentName(actor, user) ?? [],
-  );
+  const present = getAgentNames(actor, findJoinedRoom(actor.db, id)?.agents ?? []);
   for (const agent of new Set([...placed, ...present])) {
     if ((await homeserverAsAgent(actor, agent).joinedRooms()).includes(id)) return agent;
   }
@@ -139,12 +129,12 @@ async function ensureSpace(actor: Actor, owners: string[]): Promise<string> {
   await setPowerLevels(actor, id, DEFAULT_AGENT, { owners, agents: [DEFAULT_AGENT] }).catch(
     ignoreMatrixRejection,
   );
-  await invite(actor, id, DEFAULT_AGENT, owners, known?.invited);
+  await invite(homeserverAsAgent(actor, DEFAULT_AGENT), id, owners, known?.invited);
   space.write(db, { id, invited: owners });
   return id;
 }
 
-/** An owner who has sent the assistant out of the space does without it. */
+/** A refusal is ignored, since the owner may have removed the agent from the space. */
 async function setChild(actor: Actor, parent: string, room: string, listed: boolean): Promise<void> {
   const content = listed ? { via: [requireMatrix(actor.env).MATRIX_SERVER_NAME] } : {};
   await homeserverAsAgent(actor, DEFAULT_AGENT)
@@ -152,18 +142,10 @@ async function setChild(actor: Actor, parent: string, room: string, listed: bool
     .catch(ignoreMatrixRejection);
 }
 
-/** Each is invited once. One who has joined already is refused. */
-async function invite(
-  actor: Actor,
-  id: string,
-  host: string,
-  owners: string[],
-  invited: string[] = [],
-): Promise<void> {
-  for (const owner of owners) {
-    if (!invited.includes(owner))
-      await homeserverAsAgent(actor, host).invite(id, owner).catch(ignoreMatrixRejection);
-  }
+/** Invites each owner once. The homeserver refuses for one who has already joined. */
+async function invite(host: Homeserver, id: string, owners: string[], invited: string[] = []): Promise<void> {
+  for (const owner of owners)
+    if (!invited.includes(owner)) await host.invite(id, owner).catch(ignoreMatrixRejection);
 }
 
 async function withdraw(actor: Actor, id: string, agents: string[]): Promise<void> {

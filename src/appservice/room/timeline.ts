@@ -1,20 +1,19 @@
 // A room's events are acted on in order, in one lane. That lane waits for the homeserver, and never for an Actor.
 import { eq } from "drizzle-orm";
 import { isLaneEmpty, type Job, logError, param, prepared, withoutQuotations } from "../../platform/index.ts";
-import type { MemberEvent, RoomEvent, Unreadable } from "../events.ts";
+import type { IncomingEvent, MemberEvent, RoomEvent } from "../events.ts";
 import { Homeserver, ignoreMatrixRejection, isPresent, MatrixRejection } from "../homeserver.ts";
 import { personLeft, roomUpgraded } from "../membership/leaving.ts";
 import { isOurs, ownerOfAgent } from "../users.ts";
-import { type InviteVerdict, judgeInvitation } from "./admission.ts";
 import { fetchRecentEvents, syncRoomState } from "./arrival.ts";
 import { deferCallToAll, fanOut, fanOutChange } from "./fan-out.ts";
+import { type InviteVerdict, judgeInvitation, welcome } from "./invitations.ts";
 import { occupants, type RoomContext, recordMember, updateRoom } from "./room-state.ts";
 import { roomEvents } from "./tables.ts";
-import { welcome } from "./welcome.ts";
 
 export const LANE = "timeline";
 
-/** The agenda's waits add up to about an hour after the first, and to two days after the second. */
+/** Retries last about an hour with the first limit, and about two days with the second. */
 const TRIES_WHILE_OTHERS_WAIT = 20;
 const TRIES = 100;
 /** About two minutes. The person is waiting, and can invite again. */
@@ -36,14 +35,14 @@ const clear = prepared((db) => db.update(roomEvents).set({ event: null }).where(
  * Queues the events that are new, and returns how many. Only their own ids tell: Synapse reuses transaction ids
  * after a restart.
  */
-export function storeEvents(room: RoomContext, incoming: readonly (RoomEvent | Unreadable)[]): number {
+export function storeEvents(room: RoomContext, incoming: readonly IncomingEvent[]): number {
   return incoming.filter((event) => store(room, event)).length;
 }
 
-function store(room: RoomContext, event: RoomEvent | Unreadable): boolean {
+function store(room: RoomContext, event: IncomingEvent): boolean {
   const { db, agenda } = room;
   const { id } = event;
-  // Most messages have nothing to wait behind, and are spared the rows of a turn in the lane.
+  // If the lane is empty, a message is passed on at once, which saves writing a job's rows.
   const goesOn = event.kind === "message" && isLaneEmpty(db, LANE);
   if (!insert(db).get({ id, event: goesOn ? null : JSON.stringify(event) })) return false;
   if (goesOn) fanOut(room, event);
@@ -146,7 +145,7 @@ function isFirstAgent(room: RoomContext, { user, membership }: MemberEvent): boo
   return membership === "join" && !!ownerOfAgent(room.matrix, user) && occupants(room).agents.length === 0;
 }
 
-/** For an agent that came with no welcome, as when it made the room or followed an upgrade. */
+/** Loads the room for an agent that joined without an invitation from a person, as by creating the room. */
 async function settleIn(room: RoomContext, { user, at }: MemberEvent): Promise<void> {
   const reader = new Homeserver(room.matrix, user);
   const { recent, cursor } = await fetchRecentEvents(room, reader, at);

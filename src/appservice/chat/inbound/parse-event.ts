@@ -1,4 +1,4 @@
-// What an opened event means.
+// Parses a decrypted event into a message, an edit, a reaction or a redaction.
 
 import { z } from "zod";
 import { MatrixId } from "../../events.ts";
@@ -24,7 +24,7 @@ export type ParsedEvent =
   | { kind: "reaction"; target: string; key: string }
   | { kind: "redaction"; target: string };
 
-/** Clients differ in what they put into the fields that a message can do without. */
+/** Clients fill optional fields in different ways, so an invalid value counts as absent. */
 const lenient = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);
 
 const Related = z.object({
@@ -70,11 +70,7 @@ export function parseEvent(type: string, content: Record<string, unknown>): Pars
   if (type === "m.reaction") return target && key ? { kind: "reaction", target, key } : undefined;
   if (type !== "m.room.message" && type !== "m.sticker") return undefined;
   if (rel_type === "m.replace")
-    return {
-      kind: "edit",
-      target: MatrixId.parse(target),
-      words: parseContent(content["m.new_content"], false),
-    };
+    return { kind: "edit", target: MatrixId.parse(target), words: parseContent(content["m.new_content"]) };
 
   const quoted = relation?.["m.in_reply_to"]?.event_id;
   const thread = parseThreadId(content);
@@ -82,7 +78,7 @@ export function parseEvent(type: string, content: Record<string, unknown>): Pars
   return { kind: "message", words: parseContent(content, quoted !== undefined), thread, replyTo };
 }
 
-/** It can be read off an event that is still encrypted. */
+/** Works on an encrypted event too, since relations are not encrypted. */
 export function parseThreadId(content: Record<string, unknown>): string | null {
   const relation = Related.parse(content)["m.relates_to"];
   return (relation?.rel_type === "m.thread" && relation.event_id) || null;
@@ -98,7 +94,7 @@ export function userIdsIn(text: string): string[] {
   return text.replace(/%40/g, "@").replace(/%3A/gi, ":").match(USER_IDS) ?? [];
 }
 
-function parseContent(content: unknown, isReply: boolean): MessageContent {
+function parseContent(content: unknown, isReply = false): MessageContent {
   const message = Message.parse(content);
   const { msgtype, info, url, file, geo_uri } = message;
   const text = (isReply ? message.body.replace(QUOTED_TEXT, "") : message.body).toWellFormed();

@@ -3,16 +3,13 @@ import { type Job, logError } from "../../../platform/index.ts";
 import { homeserverAs } from "../../homeserver.ts";
 import type { AgentInRoom } from "../../wire.ts";
 
-/** Leaves the homeserver free for a quick answer, and lets one receipt stand for a quick exchange. */
+/** The delay lets a quick answer reach the homeserver first, and lets one receipt cover several messages. */
 const DELAY_MS = 400;
 
 export function scheduleReceipt(actor: Actor, { agent, room }: AgentInRoom, event: string): void {
-  const work = {
-    lane: `${receiptJob.name}:${room} ${agent}`,
-    job: receiptJob.name,
-    ref: JSON.stringify([agent, room, event]),
-  };
-  actor.agenda.schedule(work, Date.now() + DELAY_MS);
+  const lane = `${receiptJob.name}:${room} ${agent}`;
+  const ref = JSON.stringify([agent, room, event]);
+  actor.agenda.schedule({ lane, job: receiptJob.name, ref }, Date.now() + DELAY_MS);
 }
 
 /** A lost receipt is not worth a retry: the next one covers it. */

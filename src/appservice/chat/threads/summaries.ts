@@ -33,7 +33,7 @@ export function scheduleSummary(actor: Actor, { room, thread }: LogEntry): void 
   if (lines.length >= LONG) schedule(actor, { room, thread });
 }
 
-/** A summary can hold an erased line in other words, so it goes too, and is written again from what is left. */
+/** A summary may paraphrase an erased line, so it is deleted and written again from the remaining lines. */
 export function reviseSummary(
   actor: Actor,
   { room, thread, id }: Pick<LogEntry, "room" | "thread" | "id">,
@@ -83,11 +83,8 @@ async function summarise(actor: Actor, { room, thread }: Thread): Promise<void> 
     const conversation = openConversation(db, toMatrixAddress({ agent, room, thread }), "Thread").key;
     const scope = toMatrixScope({ room, private: alone });
     const id = `${note}-${Date.now()}`;
-    const message = post(
-      actor,
-      { id, conversation, scope, role: "notice", text: `🧵 ${text}`, run: null },
-      { note },
-    );
+    const notice = { id, conversation, scope, role: "notice", text: `🧵 ${text}`, run: null } as const;
+    const message = post(actor, notice, { note });
     db.insert(threadSummaries).values({ room, thread, text, through, message }).run();
     actor.emit("roomChanged", { channel: MATRIX_CHANNEL, room, thread });
   });

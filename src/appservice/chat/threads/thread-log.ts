@@ -7,7 +7,7 @@ import { threadLog } from "../tables.ts";
 
 export type LogEntry = typeof threadLog.$inferSelect;
 
-/** Who sent an event, where and when, and whether only the owner's household could read it. */
+/** Who sent an event, where and when, and whether only the owner and their agents could read it. */
 export type EventMeta = Pick<LogEntry, "room" | "id" | "sender" | "at" | "private">;
 
 /** What is left of a line that was redacted or forgotten. */
@@ -58,12 +58,9 @@ const settle = prepared((db) =>
 );
 
 /** Undefined if the log has it already. */
-export function logMessage(
-  actor: Actor,
-  arrival: EventMeta,
-  { words, replyTo, thread }: MatrixMessage,
-): LogEntry | undefined {
+export function logMessage(actor: Actor, arrival: EventMeta, message: MatrixMessage): LogEntry | undefined {
   const { db } = actor;
+  const { words, replyTo, thread } = message;
   const line = insert(db).get({
     ...arrival,
     ...words,
@@ -86,7 +83,7 @@ export function markPending(db: Database, { seq }: LogEntry): void {
   settle(db).run({ seq, since: Date.now(), conversation: null });
 }
 
-/** Records whom a pending line was put to, if anyone. */
+/** Ends a line's wait, and records the conversation that took it, if any. */
 export function settleLine(db: Database, { seq }: LogEntry, conversation: number | null): void {
   settle(db).run({ seq, since: null, conversation });
 }
