@@ -1,7 +1,12 @@
-import { getTableName, type SQL, sql } from "drizzle-orm";
+import { eq, getTableName, type SQL, sql } from "drizzle-orm";
 import { DrizzleSqliteDODatabase, SQLiteDOSession } from "drizzle-orm/durable-sqlite";
 import { migrate } from "drizzle-orm/durable-sqlite/migrator";
-import { getTableConfig, SQLiteSyncDialect, type SQLiteTable } from "drizzle-orm/sqlite-core";
+import {
+  getTableConfig,
+  type SQLiteColumn,
+  SQLiteSyncDialect,
+  type SQLiteTable,
+} from "drizzle-orm/sqlite-core";
 
 /** Drizzle over an object's SQLite, which also reports the tables that are written. */
 export class Database extends DrizzleSqliteDODatabase {
@@ -96,6 +101,11 @@ export function param(name: string): SQL {
 /** Several, each under its own name: the values of a prepared insert or update. */
 export function params<Name extends string>(...names: Name[]): Record<Name, SQL> {
   return Object.fromEntries(names.map((name) => [name, param(name)])) as Record<Name, SQL>;
+}
+
+/** The condition that a column equals a named parameter. */
+export function eqParam(column: SQLiteColumn, name: string): SQL {
+  return eq(column, param(name));
 }
 
 /** Inserts a row. If its primary key is taken, sets the given columns of the row that has it. */
