@@ -1,6 +1,6 @@
 import { eq, sql } from "drizzle-orm";
 import { Cache } from "./cache.ts";
-import { type Database, param, prepared } from "./database.ts";
+import { type Database, eqParam, param, prepared } from "./database.ts";
 import { kvTable } from "./tables.ts";
 
 export interface Kv<Value> {
@@ -11,12 +11,7 @@ export interface Kv<Value> {
   clear(db: Database): void;
 }
 
-const select = prepared((db) =>
-  db
-    .select()
-    .from(kvTable)
-    .where(eq(kvTable.name, param("name"))),
-);
+const select = prepared((db) => db.select().from(kvTable).where(eqParam(kvTable.name, "name")));
 
 const upsert = prepared((db) =>
   db

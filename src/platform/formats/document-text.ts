@@ -45,10 +45,8 @@ function requireText(text: string, otherwise: string): string {
 export async function extractPdfPages(bytes: Uint8Array): Promise<string[]> {
   if (bytes.length > MAX_PDF_BYTES)
     throw new Error(`The PDF is over the limit of ${MAX_PDF_BYTES / 2 ** 20} MB.`);
-  const [{ getDocumentProxy, extractText }, { PdfBudget }] = [
-    await import("unpdf"),
-    await import("./pdf-budget.ts"),
-  ];
+  const { getDocumentProxy, extractText } = await import("unpdf");
+  const { PdfBudget } = await import("./pdf-budget.ts");
   const budget = new PdfBudget();
   // PDF.js takes over the buffer that it is given, and its warnings quote the document.
   const pdf = await budget.step(() =>
@@ -81,7 +79,6 @@ export async function extractPdfPages(bytes: Uint8Array): Promise<string[]> {
 
 function unreadable(cause: Error): never {
   const encrypted = cause.name === "PasswordException";
-  throw new Error(encrypted ? "The PDF is encrypted and needs a password." : "The PDF is damaged.", {
-    cause,
-  });
+  const message = encrypted ? "The PDF is encrypted and needs a password." : "The PDF is damaged.";
+  throw new Error(message, { cause });
 }

@@ -72,11 +72,8 @@ export function guardedFetch(
       if (!location || request.redirect === "manual")
         return limitResponse(response, url, { maxBytes, maxValues }, wait);
       await response.body?.cancel();
-      const target = requireAllowedUrl(
-        URL.parse(location, url.href),
-        allowed,
-        `${url.origin} sent a redirect. `,
-      );
+      const preface = `${url.origin} sent a redirect. `;
+      const target = requireAllowedUrl(URL.parse(location, url.href), allowed, preface);
       hop = nextHop(hop, response.status, target);
     }
     throw new UserError("forbidden", `${url.origin} redirected more than ${MAX_REDIRECTS} times.`);

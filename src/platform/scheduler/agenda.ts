@@ -93,17 +93,15 @@ export class Agenda {
   async onAlarm(): Promise<void> {
     const handlerDeadline = Date.now() + MAX_ALARM_RUN_MS;
     this.#alarm = null;
-    for (
-      let next = this.#advance();
-      this.#busyLanes.size > 0 && Date.now() < handlerDeadline;
-      next = this.#advance()
-    ) {
+    let next = this.#advance();
+    while (this.#busyLanes.size > 0 && Date.now() < handlerDeadline) {
       const { promise, resolve } = Promise.withResolvers<void>();
       const timer = setTimeout(resolve, Math.min(next ?? handlerDeadline, handlerDeadline) - Date.now());
       this.#wakeHandler = resolve;
       await promise;
       this.#wakeHandler = undefined;
       clearTimeout(timer);
+      next = this.#advance();
     }
   }
 

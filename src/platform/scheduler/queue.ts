@@ -1,5 +1,5 @@
 import { and, asc, eq, gt, lte, sql } from "drizzle-orm";
-import { type Database, param, params, prepared } from "../db/database.ts";
+import { type Database, eqParam, param, params, prepared } from "../db/database.ts";
 import { agenda } from "./tables.ts";
 
 export type AgendaEntry = typeof agenda.$inferSelect;
@@ -14,28 +14,19 @@ export interface AgendaWork {
 
 const LANE = param("lane");
 const NOW = param("now");
-const UNCHANGED = and(
-  eq(agenda.id, param("id")),
-  eq(agenda.lane, LANE),
-  eq(agenda.ref, param("ref")),
-  eq(agenda.due, param("due")),
-);
+const IN_LANE = eq(agenda.lane, LANE);
+const HAS_ID = eqParam(agenda.id, "id");
+const UNCHANGED = and(HAS_ID, IN_LANE, eqParam(agenda.ref, "ref"), eqParam(agenda.due, "due"));
 const NEXT_ID = sql`1 + max(
   coalesce((SELECT max(id) FROM ${agenda} WHERE lane = ${LANE}), 0),
   coalesce((SELECT max(id) FROM ${agenda} WHERE due = ${param("due")}), 0))`;
 
 const insert = prepared((db) =>
-  db.insert(agenda).values({
-    id: NEXT_ID,
-    lane: LANE,
-    ...params("job", "ref", "due"),
-  }),
+  db.insert(agenda).values({ id: NEXT_ID, lane: LANE, ...params("job", "ref", "due") }),
 );
-const head = prepared((db) =>
-  db.select().from(agenda).where(eq(agenda.lane, LANE)).orderBy(asc(agenda.id)).limit(1),
-);
+const head = prepared((db) => db.select().from(agenda).where(IN_LANE).orderBy(asc(agenda.id)).limit(1));
 const refs = prepared((db) =>
-  db.select({ ref: agenda.ref }).from(agenda).where(eq(agenda.lane, LANE)).orderBy(asc(agenda.id)),
+  db.select({ ref: agenda.ref }).from(agenda).where(IN_LANE).orderBy(asc(agenda.id)),
 );
 const due = prepared((db) =>
   db.select().from(agenda).where(lte(agenda.due, NOW)).orderBy(agenda.due, agenda.id),
@@ -44,13 +35,8 @@ const upcoming = prepared((db) =>
   db.select({ due: agenda.due }).from(agenda).where(gt(agenda.due, NOW)).orderBy(agenda.due).limit(1),
 );
 const removeUnchanged = prepared((db) => db.delete(agenda).where(UNCHANGED));
-const removeLane = prepared((db) => db.delete(agenda).where(eq(agenda.lane, LANE)));
-const makeDue = prepared((db) =>
-  db
-    .update(agenda)
-    .set({ due: NOW })
-    .where(and(eq(agenda.lane, LANE), eq(agenda.id, param("id")))),
-);
+const removeLane = prepared((db) => db.delete(agenda).where(IN_LANE));
+const makeDue = prepared((db) => db.update(agenda).set({ due: NOW }).where(and(IN_LANE, HAS_ID)));
 
 export function isLaneEmpty(db: Database, lane: string): boolean {
   return head(db).get({ lane }) === undefined;
