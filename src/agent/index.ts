@@ -1,16 +1,10 @@
 // The agent is the model loop, its context window and the model client.
 // Code outside the kernel imports it only through this file.
 
-export {
-  connectEmbedder,
-  type Embedder,
-  EmbeddingError,
-  MAX_EMBEDDED_TOKENS,
-} from "./client/embedding-client.ts";
+export { connectEmbedder } from "./client/embedding-client.ts";
 export { extractJson, extractJsonObject } from "./client/json-answer.ts";
 export { connectModel, type ModelEndpoint } from "./client/model-client.ts";
 export { findProvider } from "./client/providers/quirks.ts";
-export { foldConversation } from "./context/compaction.ts";
 export { describeTools, TOOL_SEARCH } from "./context/described-tools.ts";
 export { isSmallModel } from "./context/small-model.ts";
 export { isTainted } from "./context/window.ts";

@@ -4,7 +4,7 @@ import { sizeOfRequest } from "./context/size.ts";
 import { buildModelRequest } from "./context/window.ts";
 import { MAX_ANSWER_LENGTH, type Model, type ModelRequest } from "./model.ts";
 import { reasonToHalt } from "./stall.ts";
-import { callTool, nextCallBatch, refuseSurplus, skippedResult, type Tool, type Toolbox } from "./tool.ts";
+import { callTool, isRead, nextCallBatch, refuseSurplus, skippedResult, type Toolbox } from "./tool.ts";
 import { lastExchange, type Reply, type Step, unansweredCalls } from "./transcript.ts";
 
 /** Where the loop keeps its state. Given the same steps after a crash, it goes on from where it was. */
@@ -57,13 +57,11 @@ export async function runAgent<Context>(agent: Agent<Context>): Promise<TurnOutc
     if (writtenLength(steps) > MAX_ANSWER_LENGTH) return TOO_LONG;
 
     await compactIfFull(compactor, () => sizeOfRequest(request()));
-    const { reply, cutOff } = await unlessAborted(
-      signal,
-      model({ ...request(), signal, onText, onReset, onLastText }),
-    );
-    if (reply.calls.length > 0) checkpoints.append(withSurfaces(reply, toolbox.tools));
+    const answer = model({ ...request(), signal, onText, onReset, onLastText });
+    const { reply, cutOff } = await unlessAborted(signal, answer);
+    if (reply.calls.length > 0) checkpoints.append(withSurfaces(reply, toolbox));
     else if (cutOff) return { ...TOO_LONG, notes: reply.notes };
-    else if (reply.text.trim() || hasNothingToAdd(steps, toolbox.tools))
+    else if (reply.text.trim() || hasNothingToAdd(steps, toolbox))
       return { status: "completed", notes: reply.notes };
     else return { status: "failed", reason: "The model sent an empty answer. Please try again." };
   }
@@ -80,8 +78,7 @@ async function answerCalls<Context>({ toolbox, checkpoints, signal }: Agent<Cont
     const ends = waiting.some(({ ask }) => ask);
     const running = nextCallBatch(toolbox.tools, calls).map(async (call) => {
       if (waiting.some(({ held }) => !held)) return skippedResult(call);
-      const reads = toolbox.tools.find(({ name }) => name === call.name)?.effect === "read";
-      const mayRun = waiting.length === 0 || (reads && !ends);
+      const mayRun = waiting.length === 0 || (isRead(toolbox.tools, call) && !ends);
       return (
         refuseSurplus(steps, call) ??
         callTool(toolbox, call, (result) => checkpoints.writeAhead(result), mayRun)
@@ -91,13 +88,12 @@ async function answerCalls<Context>({ toolbox, checkpoints, signal }: Agent<Cont
   }
 }
 
-function withSurfaces(reply: Reply, tools: readonly Pick<Tool<never>, "name" | "surface">[]): Reply {
-  const getSurface = (name: string): Tool<never>["surface"] =>
-    tools.find((tool) => tool.name === name)?.surface;
-  return {
-    ...reply,
-    calls: reply.calls.map((call) => ({ ...call, surface: getSurface(call.name) ?? "action" })),
-  };
+function withSurfaces<Context>(reply: Reply, { tools }: Toolbox<Context>): Reply {
+  const calls = reply.calls.map((call) => ({
+    ...call,
+    surface: tools.find(({ name }) => name === call.name)?.surface ?? "action",
+  }));
+  return { ...reply, calls };
 }
 
 function writtenLength(steps: readonly Step[]): number {
@@ -108,12 +104,9 @@ function writtenLength(steps: readonly Step[]): number {
  * An empty answer is accepted only if the last reply had text and its actions succeeded, such as "Noted" with
  * `remember`.
  */
-function hasNothingToAdd(
-  steps: readonly Step[],
-  tools: readonly Pick<Tool<never>, "name" | "effect">[],
-): boolean {
+function hasNothingToAdd<Context>(steps: readonly Step[], { tools }: Toolbox<Context>): boolean {
   const { reply, results } = lastExchange(steps);
   if (!reply?.text.trim()) return false;
-  const looked = reply.calls.some((call) => tools.find(({ name }) => name === call.name)?.effect === "read");
+  const looked = reply.calls.some((call) => isRead(tools, call));
   return !looked && results.every(({ outcome }) => outcome === "ok");
 }

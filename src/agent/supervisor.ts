@@ -28,10 +28,8 @@ export async function supervise<Context>(agent: Agent<Context>): Promise<TurnOut
       if (!outcome.halted) return outcome;
       const restarts = steps.filter((step) => step.role === "summary" && step.restart).length;
       if (restarts >= MAX_RESTARTS || !madeProgress(steps)) {
-        return {
-          status: "incomplete",
-          reason: `${outcome.reason} ${countSuccessfulCalls(steps)}\n\n${await report(agent)}`.trim(),
-        };
+        const reason = `${outcome.reason} ${countSuccessfulCalls(steps)}\n\n${await report(agent)}`;
+        return { status: "incomplete", reason: reason.trim() };
       }
       await compactForRestart(agent.compactor);
     }
@@ -44,10 +42,8 @@ export async function supervise<Context>(agent: Agent<Context>): Promise<TurnOut
 }
 
 /** Asks the cheap model what is done and what is left. Empty if it cannot answer. */
-async function report<Context>({
-  compactor: { model, window, steps },
-  signal,
-}: Agent<Context>): Promise<string> {
+async function report<Context>({ compactor, signal }: Agent<Context>): Promise<string> {
+  const { model, window, steps } = compactor;
   const { summary, entries } = liveSteps(steps);
   const notes = summariseWithoutModel(window.tokens, summary?.text ?? "", entries);
   const text = `Request:\n${window.question.text.slice(0, 4000)}\n\nNotes:\n${notes}`;

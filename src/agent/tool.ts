@@ -56,16 +56,15 @@ const OUTCOME_UNKNOWN =
 /** Of one reply. The next is answered with an error, and the rest are dropped. */
 export const MAX_CALLS = 32;
 /** A Worker has only six connections open at a time, and the time limit of a request that waits is running. */
-export const MAX_CALLS_AT_ONCE = 6;
+const MAX_CALLS_AT_ONCE = 6;
+
+export function isRead(tools: readonly Tool<never>[], call: ToolCall): boolean {
+  return tools.find(({ name }) => name === call.name)?.effect === "read";
+}
 
 /** The calls to run next: one call, or several consecutive reads. */
-export function nextCallBatch(
-  tools: readonly Pick<Tool<never>, "name" | "effect">[],
-  calls: readonly ToolCall[],
-): ToolCall[] {
-  const firstOther = calls.findIndex(
-    (call) => tools.find(({ name }) => name === call.name)?.effect !== "read",
-  );
+export function nextCallBatch(tools: readonly Tool<never>[], calls: readonly ToolCall[]): ToolCall[] {
+  const firstOther = calls.findIndex((call) => !isRead(tools, call));
   return calls.slice(0, Math.min(MAX_CALLS_AT_ONCE, firstOther < 0 ? calls.length : Math.max(1, firstOther)));
 }
 
@@ -97,12 +96,8 @@ export async function callTool<Context>(
     return toolbox.finish(toToolResult(call, await tool.run(toolbox.context, input.data)), call);
   } catch (error) {
     const result = toolError(call, error instanceof Error ? error.message : String(error));
-    return toolbox.finish(
-      error instanceof OutcomeUnknown
-        ? { ...result, text: `${result.text} ${OUTCOME_UNKNOWN}`, outcome: "unknown" }
-        : result,
-      call,
-    );
+    if (!(error instanceof OutcomeUnknown)) return toolbox.finish(result, call);
+    return toolbox.finish({ ...result, text: `${result.text} ${OUTCOME_UNKNOWN}`, outcome: "unknown" }, call);
   }
 }
 
@@ -116,7 +111,7 @@ export function refuseSurplus(steps: readonly Step[], call: ToolCall): ToolResul
 /** Thrown by a tool whose request went out and got no answer. */
 export class OutcomeUnknown extends Error {}
 
-export function toolError(call: ToolCall, reason: string): ToolResult {
+function toolError(call: ToolCall, reason: string): ToolResult {
   return toToolResult(call, { text: `Error: ${reason}`, failed: true });
 }
 
@@ -136,10 +131,6 @@ export function getToolSchema({ parameters, jsonSchema }: ToolDescription): obje
 
 function toToolResult(call: ToolCall, output: ToolOutput): ToolResult {
   const { failed, ...rest } = typeof output === "string" ? { text: output, failed: false } : output;
-  return {
-    role: "tool",
-    call: call.id,
-    outcome: failed ? "error" : ("ask" in rest && rest.ask) || "held" in rest ? "waiting" : "ok",
-    ...rest,
-  };
+  const waits = ("ask" in rest && rest.ask) || "held" in rest;
+  return { role: "tool", call: call.id, outcome: failed ? "error" : waits ? "waiting" : "ok", ...rest };
 }

@@ -1,12 +1,10 @@
-const SURFACES = ["terminal", "browser", "editor", "search", "media", "action"] as const;
-
 export interface ToolCall {
   id: string;
   name: string;
   /** As the model wrote them, which may not be JSON. */
   arguments: string;
   /** How a client might show it. */
-  surface?: (typeof SURFACES)[number];
+  surface?: "terminal" | "browser" | "editor" | "search" | "media" | "action";
 }
 
 interface Words {
@@ -119,10 +117,8 @@ export function toolTraffic(steps: readonly Step[]): TranscriptEntry[] {
 export function collectEntryTexts(entry: TranscriptEntry | Step): string[] {
   if (entry.role === "tool") return [entry.text, ...stringsIn([entry.ask, entry.links, entry.notes])];
   if (entry.role !== "assistant") return [entry.text];
-  return [
-    entry.text,
-    ...stringsIn([entry.opaque?.data, entry.calls.map((call) => [call.arguments, parseArguments(call)])]),
-  ];
+  const calls = entry.calls.map((call) => [call.arguments, parseArguments(call)]);
+  return [entry.text, ...stringsIn([entry.opaque?.data, calls])];
 }
 
 export function stringsIn(value: unknown): string[] {

@@ -4,13 +4,7 @@ import { toWireFormat, toWireTool } from "../schema/wire-tools.ts";
 import type { Reply, TranscriptEntry, UserEntry } from "../transcript.ts";
 import { positionsToMark } from "./providers/cache-marks.ts";
 import { canSee, type Dialect } from "./providers/dialect.ts";
-import {
-  OPENING_PLACEHOLDER,
-  toWireCall,
-  toWireId,
-  toWireText,
-  withUnseenImages,
-} from "./providers/history.ts";
+import { OPENING_LINE, toWireCall, toWireId, toWireText, withUnseenImages } from "./providers/history.ts";
 import type { OpaqueFields, Quirks } from "./providers/quirks.ts";
 
 type Message = OpenAI.ChatCompletionMessageParam;
@@ -85,7 +79,7 @@ function alternating(messages: readonly Message[]): Message[] {
   for (const message of messages) {
     const last = joined.at(-1);
     if (last?.role === "system" && message.role === "assistant")
-      joined.push({ role: "user", content: OPENING_PLACEHOLDER }, message);
+      joined.push({ role: "user", content: OPENING_LINE }, message);
     else if (last?.role !== message.role || message.role === "tool") joined.push(message);
     else {
       const hasParts = [last, message].some(({ content }) => Array.isArray(content));
@@ -106,17 +100,11 @@ function toParts({ content }: Message): object[] {
 function toWireMessage(entry: TranscriptEntry, dialect: Dialect): Message {
   if (entry.role === "user") return { role: "user", content: toUserContent(entry, dialect) };
   if (entry.role === "assistant") return toWireReply(entry, dialect);
-  return {
-    role: "tool",
-    tool_call_id: toWireId(entry.call, dialect.quirks),
-    content: toWireText(entry.text),
-  };
+  const id = toWireId(entry.call, dialect.quirks);
+  return { role: "tool", tool_call_id: id, content: toWireText(entry.text) };
 }
 
-function toWireReply(
-  { text, calls, opaque }: Reply,
-  { provider, quirks }: Dialect,
-): OpenAI.ChatCompletionAssistantMessageParam {
+function toWireReply({ text, calls, opaque }: Reply, { provider, quirks }: Dialect): Message {
   const own = opaque?.provider === provider && !opaque.prefix ? (opaque.data as ChatOpaqueData) : undefined;
   const wanted = (fields: OpaqueFields = {}): OpaqueFields =>
     Object.fromEntries(quirks.opaque.flatMap((name) => (name in fields ? [[name, fields[name]]] : [])));
@@ -129,12 +117,8 @@ function toWireReply(
     tool_calls: calls.map((call, position) => {
       const { id, ...named } = toWireCall(call, quirks);
       const kept = own?.calls.find((each) => each.id === call.id)?.fields;
-      return {
-        id,
-        type: "function",
-        function: named,
-        ...wanted({ ...(position === 0 && quirks.filler?.call), ...kept }),
-      };
+      const callFields = wanted({ ...(position === 0 && quirks.filler?.call), ...kept });
+      return { id, type: "function", function: named, ...callFields };
     }),
   };
 }

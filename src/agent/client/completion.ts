@@ -144,11 +144,8 @@ export class Completion {
     this.#overran = this.#tokens > room || this.#length > MAX_ANSWER_LENGTH;
     if (this.#overran) {
       this.#bytes = Math.min(this.#bytes, room * BYTES_PER_TOKEN);
-      this.#addText(
-        room > before
-          ? clipToTokens(words, room - before).slice(0, MAX_ANSWER_LENGTH - this.#textLength)
-          : "",
-      );
+      const fitting = room > before ? clipToTokens(words, room - before) : "";
+      this.#addText(fitting.slice(0, MAX_ANSWER_LENGTH - this.#textLength));
       return;
     }
 
@@ -186,27 +183,16 @@ export class Completion {
     const made = this.#calls.length > 0 ? this.#calls : this.#callsInText(cutOff);
     const calls = finishCalls(made.slice(0, MAX_CALLS + 1), this.#request, this.#dialect.quirks, cutOff);
     const opaque = this.#opaque(calls);
-    return {
-      reply: {
-        role: "assistant",
-        text,
-        calls: calls.map(({ index: _index, fields: _fields, ...call }) => call),
-        ...(opaque && { opaque }),
-      },
-      cutOff,
-    };
+    const plain = calls.map(({ index: _index, fields: _fields, ...call }) => call);
+    return { reply: { role: "assistant", text, calls: plain, ...(opaque && { opaque }) }, cutOff };
   }
 
   /** What it cost, given an estimate of its input. */
   used(input: number): TokenUsage {
     const usage = readUsage(this.#usage, this.#timings);
     if (usage.input && this.finished) return { ...usage, estimated: false };
-    return {
-      ...usage,
-      input: usage.input || input,
-      output: Math.max(usage.output, this.#tokens),
-      estimated: true,
-    };
+    const output = Math.max(usage.output, this.#tokens);
+    return { ...usage, input: usage.input || input, output, estimated: true };
   }
 
   get #tokens(): number {

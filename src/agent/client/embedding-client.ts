@@ -35,14 +35,8 @@ export const MAX_EMBEDDED_TOKENS = 333;
 
 const Usage = z.object({ usage: z.object({ prompt_tokens: z.int().positive() }) });
 
-const Answer = z.object({
-  data: z.array(
-    z.object({
-      index: z.number().nullish(),
-      embedding: z.union([z.array(z.number()), z.base64()]),
-    }),
-  ),
-});
+const Item = z.object({ index: z.number().nullish(), embedding: z.union([z.array(z.number()), z.base64()]) });
+const Answer = z.object({ data: z.array(Item) });
 
 /** A model behind an OpenAI-compatible embeddings endpoint. */
 export function connectEmbedder(endpoint: EmbeddingEndpoint, meter: Meter): Embedder {
@@ -80,12 +74,8 @@ async function post(
   return client.post("/embeddings", { body: { model, input }, signal }).catch((error: unknown) => {
     if (!(error instanceof sdk.APIError) || !error.status)
       throw new EmbeddingError("The embedding model could not be reached, or did not answer in time.");
-    const { status, headers } = error;
-    throw new EmbeddingError(
-      `The embedding model's provider answered ${status}.`,
-      status,
-      parseRetryAfter(headers),
-    );
+    const message = `The embedding model's provider answered ${error.status}.`;
+    throw new EmbeddingError(message, error.status, parseRetryAfter(error.headers));
   });
 }
 

@@ -56,13 +56,7 @@ export function connectModel(endpoint: ModelEndpoint, meter: Meter): Model {
         const { startedInThought, ...answer } = await requestOnce(endpoint, dialect, meter, asked);
         working = startedInThought ? withQuirks(dialect, { startsInThought: true }) : dialect;
         const unseen = media.filter((image) => !canSee(dialect, image));
-        return withNotes(
-          { ...answer, model },
-          unseen.map(
-            ({ name }) =>
-              `The model did not accept the attachment ${name}, so it answered without seeing it.`,
-          ),
-        );
+        return withNotes({ ...answer, model }, unseen.map(describeUnseen));
       } catch (error) {
         if (!(error instanceof ProviderError)) throw error;
         const overflow = readOverflow(error);
@@ -94,6 +88,10 @@ export function withNotes(answer: ModelAnswer, notes: readonly string[]): ModelA
   return notes.length > 0
     ? { ...answer, reply: { ...reply, notes: [...notes, ...(reply.notes ?? [])] } }
     : answer;
+}
+
+function describeUnseen({ name }: Media): string {
+  return `The model did not accept the attachment ${name}, so it answered without seeing it.`;
 }
 
 function withQuirks(dialect: Dialect, change: Partial<Quirks>): Dialect {
@@ -141,12 +139,9 @@ function narrowed(dialect: Dialect, realWindow: number | undefined): Dialect {
  * Retries without the answer's schema. Support depends on the model and the schema, and providers word the error
  * differently.
  */
-function unconstrained(
-  dialect: Dialect,
-  { status, detail }: ProviderError,
-  { format }: ModelRequest,
-): Dialect | undefined {
+function unconstrained(dialect: Dialect, error: ProviderError, request: ModelRequest): Dialect | undefined {
+  const { status, detail } = error;
   const refused = [400, 404, 422].includes(status) || /schema|grammar|response_format/i.test(detail);
-  if (!format || !dialect.quirks.takesSchema || !refused) return undefined;
+  if (!request.format || !dialect.quirks.takesSchema || !refused) return undefined;
   return withQuirks(dialect, { takesSchema: false });
 }

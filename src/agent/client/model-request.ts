@@ -6,7 +6,8 @@ import { watchStream } from "./model-stream.ts";
 import { ProviderError } from "./provider-error.ts";
 import {
   type ProviderAddress,
-  prepareRequest,
+  prepareForAnthropic,
+  prepareForOpenAi,
   RequestBlocked,
   type RequestSender,
 } from "./providers/clients.ts";
@@ -37,20 +38,17 @@ export async function requestOnce(
   request: ModelRequest,
 ): Promise<ModelAnswer & { startedInThought: boolean }> {
   const { windowTokens, outputTokens } = dialect;
-  const input = documentsToSend(request, dialect).reduce(
-    (sum, { extraTokens }) => sum + extraTokens,
-    sizeOfRequest(request),
-  );
+  const documents = documentsToSend(request, dialect);
+  const input = documents.reduce((sum, { extraTokens }) => sum + extraTokens, sizeOfRequest(request));
   // Some servers refuse a limit that does not fit the window together with the input.
-  const output = Math.min(
-    outputTokens,
-    Math.ceil(Math.max(windowTokens - input, windowTokens * MIN_WINDOW_SHARE)),
-  );
+  const room = Math.ceil(Math.max(windowTokens - input, windowTokens * MIN_WINDOW_SHARE));
+  const output = Math.min(outputTokens, room);
   const reservation = await meter(dialect.model, { input, output }, request.signal);
   const completion = new Completion(request, dialect, createOutputLimit(reservation));
   let served = true;
   try {
-    const send = await prepareRequest(connection, dialect, request, reservation.output);
+    const prepare = dialect.quirks.messages ? prepareForAnthropic : prepareForOpenAi;
+    const send = await prepare(connection, dialect, request, reservation.output);
     await stream(connection, send, completion, request.signal);
     const { reply, cutOff } = completion.answer();
     if (reply.calls.length === 0) await request.onLastText?.();

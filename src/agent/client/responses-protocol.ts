@@ -105,9 +105,8 @@ export async function* fromResponsesEvents(
       yield { choices: [{ delta: { tool_calls: [piece] } }] };
     } else if (event.type === "response.output_item.done") {
       gap = hasSpoken ? "\n\n" : "";
-      yield {
-        choices: [{ delta: toCallDelta(event, { whole: !hasArguments }) ?? toReasoningDelta(event.item) }],
-      };
+      const delta = toCallDelta(event, { whole: !hasArguments }) ?? toReasoningDelta(event.item);
+      yield { choices: [{ delta }] };
     } else if (/^response\.(completed|incomplete|failed)$/.test(event.type) && "response" in event) {
       yield toFinalChunk(event.response);
     } else yield { error: event.type === "error" ? event : chunk.error };
@@ -131,12 +130,8 @@ function toReasoningDelta(item: OpenAI.Responses.ResponseOutputItem): Completion
   return data ? { reasoning_details: [{ type: ENCRYPTED_REASONING, data }] } : {};
 }
 
-function toFinalChunk({
-  status,
-  error,
-  incomplete_details: why,
-  usage,
-}: OpenAI.Responses.Response): CompletionChunk {
+function toFinalChunk(response: OpenAI.Responses.Response): CompletionChunk {
+  const { status, error, incomplete_details: why, usage } = response;
   const cutOff = why?.reason === "content_filter" ? why.reason : "length";
   return {
     error,

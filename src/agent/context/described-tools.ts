@@ -47,11 +47,8 @@ function simplified(tool: ToolDescription): ToolDescription {
   if (!tool.simple) return tool;
   const { description, parameters } = tool.simple;
   const properties = Object.fromEntries(Object.entries(parameters).map(([name, type]) => [name, { type }]));
-  return {
-    ...tool,
-    description,
-    jsonSchema: { type: "object", properties, required: Object.keys(parameters) },
-  };
+  const jsonSchema = { type: "object", properties, required: Object.keys(parameters) };
+  return { ...tool, description, jsonSchema };
 }
 
 function withToolNames(

@@ -21,11 +21,8 @@ export function sizeOfTool(tool: ToolDescription): number {
   });
 }
 
-export function sizeOfRequest({
-  system,
-  entries,
-  tools,
-}: Pick<ModelRequest, "system" | "entries" | "tools">): number {
+export function sizeOfRequest(request: Pick<ModelRequest, "system" | "entries" | "tools">): number {
+  const { system, entries, tools } = request;
   return tools.reduce((sum, tool) => sum + sizeOfTool(tool), estimateTokens(system) + sizeOfEntries(entries));
 }
 
@@ -33,9 +30,7 @@ function sizeOfEntry(entry: TranscriptEntry): number {
   const calls = entry.role === "assistant" ? entry.calls : [];
   const media = entry.role === "user" ? (entry.media?.length ?? 0) : 0;
   const opaque = entry.role === "assistant" && entry.opaque ? JSON.stringify(entry.opaque.data) : "";
-  const own = TOKENS_PER_ENTRY + estimateTokens(entry.text + opaque) + media * TOKENS_PER_MEDIUM;
-  return calls.reduce(
-    (sum, call) => sum + TOKENS_PER_ENTRY + estimateTokens(call.name + call.arguments),
-    own,
-  );
+  const sizeOfText = (text: string): number => TOKENS_PER_ENTRY + estimateTokens(text);
+  const own = sizeOfText(entry.text + opaque) + media * TOKENS_PER_MEDIUM;
+  return calls.reduce((sum, call) => sum + sizeOfText(call.name + call.arguments), own);
 }

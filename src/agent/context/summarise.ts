@@ -72,10 +72,6 @@ export function summaryTokens(windowTokens: number): number {
 function formatEntry(entry: TranscriptEntry): string {
   if (entry.role === "user") return `User: ${entry.text}`;
   if (entry.role === "tool") return `Result (${entry.outcome}): ${entry.text}`;
-  return [
-    entry.text && `Assistant: ${entry.text}`,
-    ...entry.calls.map((call) => `Called ${call.name} ${call.arguments}`),
-  ]
-    .filter(Boolean)
-    .join("\n");
+  const calls = entry.calls.map((call) => `Called ${call.name} ${call.arguments}`);
+  return (entry.text ? [`Assistant: ${entry.text}`, ...calls] : calls).join("\n");
 }

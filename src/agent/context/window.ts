@@ -39,16 +39,10 @@ export function liveSteps(steps: readonly Step[]): {
 }
 
 function buildPastEntries({ summary, earlier }: ContextWindow): TranscriptEntry[] {
-  const past: UserEntry[] = summary
-    ? [
-        {
-          ...summary,
-          role: "user",
-          text: `[A summary of this conversation so far. conversation_read has its words.]\n${summary.text}`,
-        },
-      ]
-    : [];
-  return [...past, ...earlier.flatMap(({ entries }) => entries)];
+  const entries = earlier.flatMap((exchange) => exchange.entries);
+  if (!summary) return entries;
+  const text = `[A summary of this conversation so far. conversation_read has its words.]\n${summary.text}`;
+  return [{ ...summary, role: "user", text }, ...entries];
 }
 
 export function buildEntries(window: ContextWindow, steps: readonly Step[]): TranscriptEntry[] {

@@ -69,10 +69,8 @@ export function flattenAlternatives(schema: Schema): { object: Schema; choices: 
       .filter(({ type = "object" }) => asList(type).includes("object"))
       .map(flattenAlternatives);
     if (branches.length === 0) continue;
-    object = mergeBranches(
-      object,
-      branches.map((branch) => branch.object),
-    );
+    const objects = branches.map((branch) => branch.object);
+    object = mergeBranches(object, objects);
     choices.push(
       ...branches.flatMap((branch) => (branch.choices.length > 0 ? branch.choices : describe(branch.object))),
     );

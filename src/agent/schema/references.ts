@@ -16,13 +16,7 @@ export function inlineReferences(root: Schema): Schema {
     if (typeof $ref !== "string") return schema;
     const target = resolve(root, $ref);
     if (path.includes($ref) || path.length > MAX_DEPTH || room <= 0)
-      return {
-        ...filterKeywords(
-          target,
-          (keyword, value) => keyword === "type" && /^[a-z]{4,7}$/.test(String(value)),
-        ),
-        ...schema,
-      };
+      return { ...filterKeywords(target, isPlainType), ...schema };
     room -= JSON.stringify(target).length;
     return intersectSchemas(inline(target, [...path, $ref]), schema);
   };
@@ -37,6 +31,10 @@ export function refersOnlyToDefinitions(root: Schema): boolean {
     return part;
   });
   return only;
+}
+
+function isPlainType(keyword: string, value: unknown): boolean {
+  return keyword === "type" && /^[a-z]{4,7}$/.test(String(value));
 }
 
 function resolve(root: Schema, reference: string): Schema {

@@ -101,10 +101,8 @@ function rewriteAs(type: string, schema: Schema, subset: SchemaSubset): Schema {
   );
   const takesEnum = !subset.typed || (type === "string" && !values.includes(""));
   const isKnown = (keyword: string): boolean => subset.constraints.includes(keyword);
-  const notes = Object.entries<unknown>({
-    ...constraints,
-    ...(!takesEnum && values.length > 0 && { enum: values }),
-  })
+  const unlisted = !takesEnum && values.length > 0 && { enum: values };
+  const notes = Object.entries<unknown>({ ...constraints, ...unlisted })
     .filter(([keyword, value]) => !isKnown(keyword) && value !== false)
     .map(([keyword, value]) => `${keyword}: ${typeof value === "string" ? value : JSON.stringify(value)}`);
   const parts = mapValues(properties, (part) => toSubset(asSchema(part), subset));

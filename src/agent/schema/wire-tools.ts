@@ -81,10 +81,8 @@ export function toWireFormat(
 ): AnswerFormat & { schema: Schema } {
   const { refused = [], refusedInFormats = [], subset, subsetInFormats }: Style = STYLES[styleName];
   const accepted = without(["$schema", "default", ...refused, ...refusedInFormats], schema as Schema);
-  return {
-    ...format,
-    schema: subset && subsetInFormats ? toSubset(inlineReferences(accepted), subset) : accepted,
-  };
+  const known = subset && subsetInFormats ? toSubset(inlineReferences(accepted), subset) : accepted;
+  return { ...format, schema: known };
 }
 
 /** The schema of each of a tool's arguments, by name. */

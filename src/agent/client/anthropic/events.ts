@@ -5,13 +5,13 @@ import type { KeptBlock } from "./request.ts";
 
 type Event = Anthropic.RawMessageStreamEvent;
 
-const COUNTS = [
-  "input_tokens",
-  "cache_read_input_tokens",
-  "cache_creation_input_tokens",
-  "output_tokens",
-] as const;
-type Counts = Record<(typeof COUNTS)[number], number>;
+const NO_TOKENS = {
+  input_tokens: 0,
+  cache_read_input_tokens: 0,
+  cache_creation_input_tokens: 0,
+  output_tokens: 0,
+};
+type Counts = typeof NO_TOKENS;
 
 /** Every event gives a chunk, if only an empty one, since it shows that the stream is alive. */
 export async function* fromMessagesEvents(
@@ -19,12 +19,7 @@ export async function* fromMessagesEvents(
   prefix: string,
 ): AsyncGenerator<CompletionChunk> {
   const blocks = new Map<number, KeptBlock>();
-  const counts: Counts = {
-    input_tokens: 0,
-    cache_read_input_tokens: 0,
-    cache_creation_input_tokens: 0,
-    output_tokens: 0,
-  };
+  const counts = { ...NO_TOKENS };
   for await (const chunk of chunks) {
     for (const event of eventsIn(chunk as Event | Anthropic.Message)) {
       if (event.type === "message_start") yield { usage: addUsage(counts, event.message.usage) };
@@ -47,11 +42,8 @@ export async function* fromMessagesEvents(
 /** A gateway that does not stream sends the whole message. */
 function eventsIn(sent: Event | Anthropic.Message): Event[] {
   if (sent.type !== "message") return [sent];
-  const blocks = sent.content.map((block, index) => ({
-    type: "content_block_start",
-    index,
-    content_block: block,
-  }));
+  const type = "content_block_start";
+  const blocks = sent.content.map((block, index) => ({ type, index, content_block: block }));
   return [...blocks, { type: "message_delta", delta: sent, usage: sent.usage }] as Event[];
 }
 
@@ -109,7 +101,8 @@ function signedBlocks(all: readonly KeptBlock[], prefix: string): CompletionDelt
 
 /** Counts are running totals, and a later event may leave some out. Its `input_tokens` excludes the cache's. */
 function addUsage(counts: Counts, usage: Partial<Record<keyof Counts, number | null>> | undefined): unknown {
-  for (const name of COUNTS) counts[name] = Math.max(counts[name], usage?.[name] ?? 0);
+  const names = Object.keys(counts) as (keyof Counts)[];
+  for (const name of names) counts[name] = Math.max(counts[name], usage?.[name] ?? 0);
   const { input_tokens, output_tokens, ...cache } = counts;
   return {
     prompt_tokens: input_tokens + cache.cache_read_input_tokens + cache.cache_creation_input_tokens,

@@ -3,16 +3,10 @@ import { createHash } from "node:crypto";
 import type { Anthropic } from "@anthropic-ai/sdk";
 import type { ModelRequest } from "../../model.ts";
 import { toWireFormat, toWireTool } from "../../schema/wire-tools.ts";
-import type { PdfDocument, Reply, TranscriptEntry, UserEntry } from "../../transcript.ts";
+import type { Media, PdfDocument, Reply, TranscriptEntry, UserEntry } from "../../transcript.ts";
 import { positionsToMark } from "../providers/cache-marks.ts";
 import { canSee, type Dialect, documentsToSend } from "../providers/dialect.ts";
-import {
-  OPENING_PLACEHOLDER,
-  toWireCall,
-  toWireId,
-  toWireText,
-  withUnseenImages,
-} from "../providers/history.ts";
+import { OPENING_LINE, toWireCall, toWireId, toWireText, withUnseenImages } from "../providers/history.ts";
 
 type Block = Anthropic.ContentBlockParam;
 
@@ -113,25 +107,20 @@ function questionBlocks(entry: UserEntry, dialect: Dialect, sent: readonly PdfDo
     entry.text,
   );
   return [
-    ...documents.map(
-      (document): Block => ({
-        type: "document",
-        title: document.name,
-        source: { type: "base64", media_type: "application/pdf", data: document.readBase64() },
-      }),
-    ),
-    ...images.map(
-      ({ type, base64 }): Block => ({
-        type: "image",
-        source: {
-          type: "base64",
-          media_type: type as Anthropic.Base64ImageSource["media_type"],
-          data: base64,
-        },
-      }),
-    ),
+    ...documents.map(toDocumentBlock),
+    ...images.map(toImageBlock),
     { type: "text", text: withUnseenImages({ ...entry, text }, dialect) },
   ];
+}
+
+function toDocumentBlock(document: PdfDocument): Block {
+  const source = { type: "base64", media_type: "application/pdf", data: document.readBase64() } as const;
+  return { type: "document", title: document.name, source };
+}
+
+function toImageBlock({ type, base64 }: Media): Block {
+  const media_type = type as Anthropic.Base64ImageSource["media_type"];
+  return { type: "image", source: { type: "base64", media_type, data: base64 } };
 }
 
 function replyBlocks({ text, calls }: Reply, { quirks }: Dialect, kept: KeptBlock[] | undefined): Block[] {
@@ -146,7 +135,7 @@ function replyBlocks({ text, calls }: Reply, { quirks }: Dialect, kept: KeptBloc
 
 /** Joins neighbours of one role, so that all of a reply's results are in the message after it. The user must begin. */
 function alternating(turns: readonly Turn[]): Turn[] {
-  const opening: Turn = { role: "user", content: [{ type: "text", text: OPENING_PLACEHOLDER }] };
+  const opening: Turn = { role: "user", content: [{ type: "text", text: OPENING_LINE }] };
   const messages = turns[0]?.role === "user" ? [] : [opening];
   for (const { role, content } of turns) {
     const last = messages.at(-1);

@@ -71,11 +71,8 @@ export class MarkupFilter {
   /** Passes on what was held back and turned out to be text. */
   end(): void {
     this.#scan(true);
-    if (
-      this.#inside?.kind === "call" &&
-      this.#inside.bare &&
-      !this.#options.isTool?.(bareCallName(this.#pending))
-    ) {
+    const isBareCall = this.#inside?.kind === "call" && this.#inside.bare;
+    if (isBareCall && !this.#options.isTool?.(bareCallName(this.#pending))) {
       this.#inside = undefined;
       this.#findsBareCalls = false;
       this.#scan(true);

@@ -44,11 +44,8 @@ const Envelope = z.looseObject({});
  * Tells whether a name is a tool's. That includes a tool which the request only names and has not described yet.
  * Undefined for a background call with no tools, whose answer no user is shown.
  */
-export function toolNameTest({
-  tools,
-  system,
-  cache,
-}: ModelRequest): ((name: string) => boolean) | undefined {
+export function toolNameTest(request: ModelRequest): ((name: string) => boolean) | undefined {
+  const { tools, system, cache } = request;
   if (tools.length === 0 && !cache) return undefined;
   return (name) =>
     tools.some((tool) => tool.name === name) ||
@@ -94,21 +91,11 @@ function unwrap(value: unknown): Call[] {
   const fields = Envelope.safeParse(value).data ?? {};
   const inner = fields.tool_calls ?? fields.tool_call ?? fields.function_call ?? fields.function;
   if (inner && typeof inner === "object") return asList(inner).flatMap(unwrap);
-  const {
-    name = fields.tool ?? inner,
-    tool: _tool,
-    function: _function,
-    type: _type,
-    id: _id,
-    ...others
-  } = fields;
+  const { name: named = fields.tool ?? inner, tool: _tool, function: _function, ...rest } = fields;
+  const { type: _type, id: _id, ...others } = rest;
   const given = others.arguments ?? others.parameters ?? others.args ?? others.input ?? others;
-  return [
-    {
-      name: typeof name === "string" ? name : "",
-      arguments: typeof given === "string" ? given : JSON.stringify(given),
-    },
-  ];
+  const name = typeof named === "string" ? named : "";
+  return [{ name, arguments: typeof given === "string" ? given : JSON.stringify(given) }];
 }
 
 /** Values between tags have no types, so the tool's schema says which of them are text. */

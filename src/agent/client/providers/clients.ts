@@ -27,26 +27,14 @@ export type RequestSender = (signal: AbortSignal) => Promise<AsyncIterable<Compl
 /** The URL guard would not let the request out. */
 export class RequestBlocked extends ModelError {}
 
+const ANTHROPIC_OPTIONS = { maxRetries: 0, logLevel: "off", openTelemetry: false } as const;
+
 let openaiSdk: typeof OpenAI | undefined;
 let anthropicSdk: typeof Anthropic | undefined;
 const openaiClients = new WeakMap<ProviderAddress, OpenAI>();
 const anthropicClients = new WeakMap<ProviderAddress, Anthropic>();
 
-export function prepareRequest(
-  address: ProviderAddress,
-  dialect: Dialect,
-  request: ModelRequest,
-  outputLimit: number,
-): Promise<RequestSender> {
-  return (dialect.quirks.messages ? prepareForAnthropic : prepareForOpenAi)(
-    address,
-    dialect,
-    request,
-    outputLimit,
-  );
-}
-
-async function prepareForOpenAi(
+export async function prepareForOpenAi(
   address: ProviderAddress,
   dialect: Dialect,
   request: ModelRequest,
@@ -72,7 +60,7 @@ async function prepareForOpenAi(
   };
 }
 
-async function prepareForAnthropic(
+export async function prepareForAnthropic(
   address: ProviderAddress,
   dialect: Dialect,
   request: ModelRequest,
@@ -87,15 +75,7 @@ async function prepareForAnthropic(
     const { messages } = anthropicClients.getOrInsertComputed(
       address,
       // The SDK adds the version itself.
-      () =>
-        new Sdk({
-          baseURL: baseUrl.replace(/\/v1\/?$/, ""),
-          apiKey,
-          fetch,
-          maxRetries: 0,
-          logLevel: "off",
-          openTelemetry: false,
-        }),
+      () => new Sdk({ baseURL: baseUrl.replace(/\/v1\/?$/, ""), apiKey, fetch, ...ANTHROPIC_OPTIONS }),
     );
     const asked = messages.create({ ...body, ...(workspaceId && { workspace_id: workspaceId }) }, { signal });
     const response = await asked.asResponse().catch((error: unknown) => rethrow(Sdk, error));

@@ -8,7 +8,7 @@ import type { Quirks } from "./quirks.ts";
 const NOTHING = "(empty)";
 
 /** Stands in for the user, where a history begins with the assistant's words and may not. */
-export const OPENING_PLACEHOLDER = "[The conversation begins]";
+export const OPENING_LINE = "[The conversation begins]";
 
 /** Half of a surrogate pair, which cutting a text can leave, makes strict servers refuse the whole body. */
 export function toWireText(text: string): string {

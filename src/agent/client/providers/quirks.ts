@@ -168,87 +168,49 @@ const MODEL_QUIRKS: readonly { at?: readonly Provider[]; model: RegExp; change: 
     change: { cacheMarks: "breakpoints" },
   },
   // Before Claude 4.6, thinking needs a fixed budget, which every message would pay for.
-  {
-    at: ["anthropic"],
-    model: /claude-(3|\w+-4(-[0-5])?(-\d{8})?$)/,
-    change: { adaptiveThinking: false },
-  },
+  { at: ["anthropic"], model: /claude-(3|\w+-4(-[0-5])?(-\d{8})?$)/, change: { adaptiveThinking: false } },
   { model: /\br1\b|\bqwq|-thinking\b/i, change: { startsInThought: true } },
 ];
 
+interface Correction {
+  pattern: RegExp;
+  change: Partial<Quirks>;
+  /** Whether it may be tried. By default it may if it changes anything. */
+  applies?(quirks: Quirks): boolean;
+}
+
 /** What to change when an error names a field that was sent, as a gateway to an unknown provider may. */
-const CORRECTIONS: readonly { pattern: RegExp; sent(quirks: Quirks): boolean; change: Partial<Quirks> }[] = [
-  {
-    pattern: /max_tokens.*max_completion_tokens/s,
-    sent: ({ limitField }) => limitField === "max_tokens",
-    change: { limitField: "max_completion_tokens" },
-  },
-  {
-    pattern: /stream_options|include_usage/,
-    sent: ({ askForUsage }) => askForUsage,
-    change: { askForUsage: false },
-  },
+const CORRECTIONS: readonly Correction[] = [
+  { pattern: /max_tokens.*max_completion_tokens/s, change: { limitField: "max_completion_tokens" } },
+  { pattern: /stream_options|include_usage/, change: { askForUsage: false } },
   {
     pattern: /set reasoning_effort to 'none'/,
-    sent: ({ toolsWithoutReasoning }) => toolsWithoutReasoning === undefined,
+    applies: ({ toolsWithoutReasoning }) => toolsWithoutReasoning === undefined,
     change: { toolsWithoutReasoning: true },
   },
-  {
-    pattern: /reasoning_effort/,
-    sent: ({ toolsWithoutReasoning }) => toolsWithoutReasoning === true,
-    change: { toolsWithoutReasoning: false },
-  },
-  {
-    pattern: /prompt_cache_key|session_id/,
-    sent: ({ cacheKeyField }) => cacheKeyField !== undefined,
-    change: { cacheKeyField: undefined },
-  },
+  { pattern: /reasoning_effort/, change: { toolsWithoutReasoning: false } },
+  { pattern: /prompt_cache_key|session_id/, change: { cacheKeyField: undefined } },
   {
     // The last is from a server that takes only strings as content, and a mark needs a list of parts.
     pattern: /cache_control|prompt_cache_(breakpoint|options)|content.{0,80}\bstring\b/is,
-    sent: ({ cacheMarks }) => cacheMarks !== undefined,
     change: { cacheMarks: undefined },
   },
-  {
-    pattern: /tool_choice/,
-    sent: ({ refusesForcedCalls }) => !refusesForcedCalls,
-    change: { refusesForcedCalls: true },
-  },
-  {
-    pattern: /cache_prompt/,
-    sent: ({ asksToCache }) => asksToCache === true,
-    change: { asksToCache: false },
-  },
-  {
-    pattern: /temperature|top_p/,
-    sent: ({ sampling }) => sampling !== undefined,
-    change: { sampling: undefined },
-  },
-  {
-    pattern: /signature|thinking\W? blocks?/i,
-    sent: ({ replaysThinking }) => replaysThinking === true,
-    change: { replaysThinking: false },
-  },
-  {
-    pattern: /adaptive|thinking/i,
-    sent: ({ adaptiveThinking }) => adaptiveThinking === true,
-    change: { adaptiveThinking: false },
-  },
-  {
-    pattern: /function_declarations|functionDeclaration/,
-    sent: ({ schemas }) => schemas !== "gemini",
-    change: { schemas: "gemini" },
-  },
+  { pattern: /tool_choice/, change: { refusesForcedCalls: true } },
+  { pattern: /cache_prompt/, change: { asksToCache: false } },
+  { pattern: /temperature|top_p/, change: { sampling: undefined } },
+  { pattern: /signature|thinking\W? blocks?/i, change: { replaysThinking: false } },
+  { pattern: /adaptive|thinking/i, change: { adaptiveThinking: false } },
+  { pattern: /function_declarations|functionDeclaration/, change: { schemas: "gemini" } },
   {
     pattern: /v1\/responses/,
-    sent: ({ responses }) => responses === undefined,
+    applies: ({ responses }) => responses === undefined,
     change: { responses: true },
   },
   {
     // The second is what another organization's key gets for reasoning from an earlier step.
     pattern:
       /^(?=.*(reasoning|extra_content))(?=.*(unsupported|unknown|not (permitted|allowed)))|encrypted.content/is,
-    sent: ({ opaque }) => opaque.length > 0,
+    applies: ({ opaque }) => opaque.length > 0,
     change: { opaque: [] },
   },
 ];
@@ -284,6 +246,14 @@ export function correctQuirks(quirks: Quirks, { status, detail, body }: Provider
   if (!quirks.alternatesRoles && /must alternate|successive user/i.test(detail))
     return { ...quirks, alternatesRoles: true };
   if (![400, 422].includes(status)) return undefined;
-  const found = CORRECTIONS.find(({ pattern, sent }) => sent(quirks) && pattern.test(detail));
+  const found = CORRECTIONS.find(
+    ({ pattern, change, applies }) => (applies?.(quirks) ?? differs(quirks, change)) && pattern.test(detail),
+  );
   return found && { ...quirks, ...found.change };
+}
+
+/** A quirk that is left out is the same as one that is false. */
+function differs(quirks: Quirks, change: Partial<Quirks>): boolean {
+  const names = Object.keys(change) as (keyof Quirks)[];
+  return names.some((name) => (quirks[name] ?? false) !== (change[name] ?? false));
 }
