@@ -1,14 +1,14 @@
 // Works out which memories and messages a request to forget must erase.
 
-import { and, eq, ne } from "drizzle-orm";
+import { and, eq } from "drizzle-orm";
 import type { SQLiteTable } from "drizzle-orm/sqlite-core";
 import type { Database } from "../../platform/db/database.ts";
 import { UserError } from "../../platform/errors.ts";
-import { readRecord } from "../journal/entries.ts";
+import { type JournalEntry, readRecord } from "../journal/entries.ts";
 import {
   findStoredMemory,
-  type JournalContents,
   type Memory,
+  type MemoryChange,
   requireNotRebuilding,
 } from "../journal/projection.ts";
 import { findIdenticalMemories } from "../memory/duplicates.ts";
@@ -22,6 +22,7 @@ import {
   findMessage,
   isRecallable,
   type Message,
+  NOT_FORGOTTEN,
   positionsIn,
   readMessage,
 } from "../messages/messages.ts";
@@ -131,10 +132,8 @@ export function findEraseSet(
   };
 
   const histories = new Set(seeds.flatMap((each) => each.histories ?? []));
-  const named = withSummaries(
-    seeds.flatMap((each) => each.memories),
-    histories,
-  );
+  const seededMemories = seeds.flatMap((each) => each.memories);
+  const named = withSummaries(seededMemories, histories);
   // Search for ids too: a text that displays a memory always has its id, but may have shortened its words.
   const indexed = [...new Set([...seeds.flatMap((each) => each.gists ?? []), ...named])];
   const phrases = searched.length > 0 ? new Phrases(searched, options) : undefined;
@@ -142,19 +141,15 @@ export function findEraseSet(
   const matches = (text: string): boolean => phrases?.areIn(text) || matchesIndexed(text);
 
   const seeded = seeds.flatMap((each) => each.messages ?? []).map((seq) => readMessage(db, seq));
-  const citing = [...withSummaries(seeds.flatMap((each) => each.cited ?? []))].flatMap((id) =>
-    messagesCiting(db, id),
-  );
+  const cited = withSummaries(seeds.flatMap((each) => each.cited ?? []));
+  const citing = [...cited].flatMap((id) => messagesCiting(db, id));
   const replies = new Set([...seeded, ...citing].flatMap(({ run }) => run ?? []));
   const messages = new Set([
     ...[...seeded, ...citing, ...seeded.flatMap((each) => findReply(db, each) ?? [])].map(({ seq }) => seq),
     ...postsFrom(db, replies),
   ]);
-  for (const found of [
-    candidateRows(messageSource),
-    unanswered,
-    ...indexed.map((text) => messagesMentioning(db, text)),
-  ])
+  const mentioning = indexed.map((text) => messagesMentioning(db, text));
+  for (const found of [candidateRows(messageSource), unanswered, ...mentioning])
     for (const message of found) if (collectMessageTexts(message).some(matches)) messages.add(message.seq);
   const matchedMessages = new Set(messages);
 
@@ -217,12 +212,12 @@ function firstOfTurn(db: Database, { seq, run, role }: Message): number {
 function seedsOfPhrase(
   db: Database,
   phrase: string,
-  entries: Iterable<typeof journal.$inferSelect>,
+  entries: Iterable<JournalEntry>,
   options: PhraseOptions,
 ): Seeds {
   const matches = createPhraseMatcher([phrase], options);
   const toTerms = (text: string): Set<string> => new Set(text.toLowerCase().match(/[\p{L}\p{N}]+/gu));
-  const isIn = (content: Partial<JournalContents["write"]>): boolean => {
+  const isIn = (content: MemoryChange): boolean => {
     const written = writtenIn(content);
     if (written.some(matches)) return true;
     // Also match the rendered text, unless the phrase has only words that rendering adds.
@@ -236,27 +231,17 @@ function seedsOfPhrase(
 }
 
 /** What a journal entry wrote to a memory, if anything. */
-function readEntryContent(
-  db: Database,
-  { seq, kind }: typeof journal.$inferSelect,
-): Partial<JournalContents["write"]> {
+function readEntryContent(db: Database, { seq, kind }: JournalEntry): MemoryChange {
   const payload = (kind === "write" || kind === "head") && readRecord(db, seq).payload;
-  return payload ? (JSON.parse(payload.body) as Partial<JournalContents["write"]>) : {};
+  return payload ? (JSON.parse(payload.body) as MemoryChange) : {};
 }
 
 /** Erasing a memory also erases its duplicates, what they superseded, and the messages that stated it. */
 function seedsOfId(db: Database, id: string): Seeds {
   const memory = findStoredMemory(db, id);
   if (!memory) return seedsOfMessages(db, messagesNamed(db, id));
-  const duplicates = findIdenticalMemories(db, memory);
-  const ids = [
-    ...reachedBy(
-      db,
-      "supersedes",
-      duplicates.map((duplicate) => duplicate.id),
-      "out",
-    ),
-  ];
+  const duplicates = findIdenticalMemories(db, memory).map((duplicate) => duplicate.id);
+  const ids = [...reachedBy(db, "supersedes", duplicates, "out")];
   const versions = ids.flatMap((each) => listMemoryVersions(db, findStoredMemory(db, each) as Memory));
   const messages = versions.flatMap((version) => [
     ...(version.source && findMessage(db, version.source) ? [version.source] : []),
@@ -275,11 +260,7 @@ function seedsOfMessages(db: Database, named: Message[]): Seeds {
 function messagesNamed(db: Database, id: string): Message[] {
   const [position = 0] = citedMessages(`(${id})`);
   const isNamed = position > 0 ? eq(messageTable.seq, position) : eq(messageTable.id, id);
-  const named = db
-    .select()
-    .from(messageTable)
-    .where(and(isNamed, ne(messageTable.text, "")))
-    .all();
+  const named = db.select().from(messageTable).where(and(isNamed, NOT_FORGOTTEN)).all();
   const { size } = new Set(named.map(({ conversation }) => conversation));
   if (size === 0) throw new UserError("not_found", `There is no memory or message "${id}".`);
   if (size === 1) return named;
@@ -302,7 +283,7 @@ export function isDistinctive(text: string): boolean {
 }
 
 /** The words that someone wrote into a memory, without the names and fixed values of its fields. */
-function writtenIn({ version, head }: Partial<JournalContents["write"]>): string[] {
+function writtenIn({ version, head }: MemoryChange): string[] {
   const fixed = ["type", "polarity", "stance", "outcome", "status", "strength"];
   const data = Object.entries(version?.data ?? {}).filter(([field]) => !fixed.includes(field));
   return [

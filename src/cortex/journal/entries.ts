@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { and, asc, desc, eq, gt, inArray, lt, sql } from "drizzle-orm";
-import { type Database, paged, param, params, prepared } from "../../platform/db/database.ts";
+import { type Database, eqParam, paged, param, params, prepared } from "../../platform/db/database.ts";
 import { journal, payloads } from "../tables.ts";
 import { computeCommitment, hashSpan, type SpanHash, widthAt } from "./mountain-range.ts";
 import type { PayloadOpening } from "./proofs.ts";
@@ -20,24 +20,17 @@ const last = prepared((db) =>
   db.select({ seq: journal.seq }).from(journal).orderBy(desc(journal.seq)).limit(1),
 );
 const bySeq = prepared((db) =>
-  db
-    .select(RECORD)
-    .from(journal)
-    .leftJoin(payloads, WITH_PAYLOAD)
-    .where(eq(journal.seq, param("seq"))),
+  db.select(RECORD).from(journal).leftJoin(payloads, WITH_PAYLOAD).where(eqParam(journal.seq, "seq")),
 );
 const peakBySeq = prepared((db) =>
-  db
-    .select({ peak: journal.peak })
-    .from(journal)
-    .where(eq(journal.seq, param("seq"))),
+  db.select({ peak: journal.peak }).from(journal).where(eqParam(journal.seq, "seq")),
 );
 const about = prepared((db) =>
   db
     .select(RECORD.payload)
     .from(journal)
     .innerJoin(payloads, WITH_PAYLOAD)
-    .where(and(eq(journal.subject, param("subject")), eq(journal.kind, param("kind"))))
+    .where(and(eqParam(journal.subject, "subject"), eqParam(journal.kind, "kind")))
     .orderBy(desc(journal.seq))
     .limit(sql.placeholder("last")),
 );
@@ -45,9 +38,7 @@ const laterErasure = prepared((db) =>
   db
     .select({ seq: journal.seq })
     .from(journal)
-    .where(
-      and(eq(journal.subject, param("subject")), gt(journal.seq, param("seq")), eq(journal.kind, "erase")),
-    )
+    .where(and(eqParam(journal.subject, "subject"), gt(journal.seq, param("seq")), eq(journal.kind, "erase")))
     .limit(1),
 );
 const insertPayload = prepared((db) => db.insert(payloads).values(params("seq", "salt", "body")));
@@ -142,10 +133,6 @@ export function isEntryErased(db: Database, { subject, seq }: JournalEntry): boo
 
 /** The first payload past the journal's end, which shows that entries were cut off. */
 export function strayPayload(db: Database): number | undefined {
-  return db
-    .select()
-    .from(payloads)
-    .where(gt(payloads.seq, journalLength(db)))
-    .limit(1)
-    .get()?.seq;
+  const isPastEnd = gt(payloads.seq, journalLength(db));
+  return db.select().from(payloads).where(isPastEnd).limit(1).get()?.seq;
 }

@@ -1,6 +1,6 @@
 import { and, eq, sql } from "drizzle-orm";
 import { Cache, cachedQuery } from "../../platform/db/cache.ts";
-import { type Database, param, params, prepared } from "../../platform/db/database.ts";
+import { type Database, eqParam, params, prepared } from "../../platform/db/database.ts";
 import { kv } from "../../platform/db/kv.ts";
 import { UserError } from "../../platform/errors.ts";
 import { renderMemory } from "../memory/forms.ts";
@@ -31,6 +31,9 @@ export interface JournalContents {
   envelope: object;
 }
 
+/** The parts of a memory that an entry sets. */
+export type MemoryChange = Partial<JournalContents["write"]>;
+
 export type JournalChange = {
   [Kind in JournalEntry["kind"]]: { kind: Kind; content: JournalContents[Kind] };
 }[JournalEntry["kind"]];
@@ -41,27 +44,14 @@ export const replayedThrough = kv<number>("replayed");
 /** For queries of `heads`, `edges` and `frame_words`, which only this file writes. */
 export const memoryCache = new Cache();
 
-const byId = cachedQuery(memoryCache, (db) =>
-  db
-    .select()
-    .from(heads)
-    .where(eq(heads.id, param("id"))),
-);
-const byKey = cachedQuery(memoryCache, (db) =>
-  db
-    .select()
-    .from(heads)
-    .where(eq(heads.key, param("key"))),
-);
+const byId = cachedQuery(memoryCache, (db) => db.select().from(heads).where(eqParam(heads.id, "id")));
+const byKey = cachedQuery(memoryCache, (db) => db.select().from(heads).where(eqParam(heads.key, "key")));
 const insertHead = prepared((db) =>
-  db
-    .insert(heads)
-    .values({
-      ...params("key", "headSeq", "id"),
-      version: sql.placeholder("version"),
-      head: sql.placeholder("head"),
-      ...params("type", "scope", "text", "at", "tier", "origin"),
-    }),
+  db.insert(heads).values({
+    ...params("key", "headSeq", "id", "type", "scope", "text", "at", "tier", "origin"),
+    version: sql.placeholder("version"),
+    head: sql.placeholder("head"),
+  }),
 );
 
 /** The one way to change the cortex: the entry and its effect are stored together or not at all. */
@@ -151,7 +141,7 @@ export function nextMemory(
   before: Memory | undefined,
   id: string,
   seq: number,
-  change: Partial<JournalContents["write"]>,
+  change: MemoryChange,
 ): Memory {
   const { version = before?.version, head = before?.head } = change;
   if (!version || !head) throw new Error(`Journal entry ${seq} changes a memory that was never written.`);

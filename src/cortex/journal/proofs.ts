@@ -51,10 +51,8 @@ export function edgeSubject({ from, type, to }: EdgeName): string {
 }
 
 /** Whether all that a proof claims belongs to `root`, which must come from somewhere you trust. */
-export function verifyProof(
-  root: string,
-  { manifest, memories, edges, trees, entries, spans }: Proof,
-): boolean {
+export function verifyProof(root: string, proof: Proof): boolean {
+  const { manifest, memories, edges, trees, entries, spans } = proof;
   const holds = (namespace: TreeNamespace, subject: string, value: string | null): boolean =>
     lookUpLeaf(trees[namespace], treeKey(namespace, subject)) === (value ?? null);
   const unread = [...spans];

@@ -48,12 +48,8 @@ export function lookUpLeaf(tree: PartialTree, key: string, depth = 0): string | 
 
 export function buildTree(leaves: readonly TreeLeaf[], depth = 0): TreeSlot {
   if (leaves.length <= 1) return leaves[0] ?? null;
-  const side = (bit: number): TreeSlot =>
-    buildTree(
-      leaves.filter(({ key }) => getKeyBit(key, depth) === bit),
-      depth + 1,
-    );
-  return foldTree([side(0), side(1)]);
+  const side = (bit: number): TreeLeaf[] => leaves.filter(({ key }) => getKeyBit(key, depth) === bit);
+  return foldTree([buildTree(side(0), depth + 1), buildTree(side(1), depth + 1)]);
 }
 
 function isLarge(tree: PartialTree): boolean {

@@ -1,5 +1,5 @@
-import { eq, sql } from "drizzle-orm";
-import { type Database, param, prepared } from "../../platform/db/database.ts";
+import { sql } from "drizzle-orm";
+import { type Database, eqParam, param, prepared } from "../../platform/db/database.ts";
 import { merkleTree } from "../tables.ts";
 import { type TreeNamespace, treeKey } from "./proofs.ts";
 import {
@@ -14,7 +14,7 @@ import {
 /** A row holds the 16 subtrees under one hex prefix, so a change writes about five rows at 100,000 leaves. */
 const SLOTS = 16;
 
-const AT_PATH = eq(merkleTree.path, param("path"));
+const AT_PATH = eqParam(merkleTree.path, "path");
 const select = prepared((db) => db.select().from(merkleTree).where(AT_PATH));
 const remove = prepared((db) => db.delete(merkleTree).where(AT_PATH));
 const upsert = prepared((db) =>
@@ -60,21 +60,16 @@ export function prunedTree(
       if (slots.length === 1)
         return typeof only === "string" ? open(prefix + first.toString(16), wanted) : only;
       const half = slots.length / 2;
-      const side = (n: 0 | 1): PartialTree =>
-        prune(
-          slots.slice(n * half, (n + 1) * half),
-          first + n * half,
-          bit + 1,
-          wanted.filter((key) => getKeyBit(key, bit) === n),
-        );
+      const side = (n: 0 | 1): PartialTree => {
+        const onSide = wanted.filter((key) => getKeyBit(key, bit) === n);
+        return prune(slots.slice(n * half, (n + 1) * half), first + n * half, bit + 1, onSide);
+      };
       return joinSubtrees(side(0), side(1));
     };
     return prune(readRow(db, `${namespace}:${prefix}`), 0, prefix.length * 4, keys);
   };
-  return open(
-    "",
-    subjects.map((subject) => treeKey(namespace, subject)),
-  );
+  const subjectKeys = subjects.map((subject) => treeKey(namespace, subject));
+  return open("", subjectKeys);
 }
 
 /** Whether each row below the top has the hash that the row above holds for it. */

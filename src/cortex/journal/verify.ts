@@ -6,7 +6,6 @@ import { edges, frameWords, heads } from "../tables.ts";
 import {
   createSpanReader,
   isEntryErased,
-  type JournalEntry,
   type JournalRecord,
   peakAt,
   readRecord,
@@ -15,7 +14,7 @@ import {
 } from "./entries.ts";
 import { computeCommitment, hashSpan, rangeRoot, widthAt } from "./mountain-range.ts";
 import { findStoredMemory, type JournalContents, nextMemory, wordsOfFrames } from "./projection.ts";
-import { edgeSubject, memoryLeaf, treeKey } from "./proofs.ts";
+import { edgeSubject, memoryLeaf, type TreeNamespace, treeKey } from "./proofs.ts";
 import { currentManifest, listSnapshots } from "./roots.ts";
 import { buildTree, hashTree } from "./sparse-tree.ts";
 import { isTreeSound } from "./stored-tree.ts";
@@ -26,9 +25,12 @@ export interface JournalDiagnostic {
   reason: string;
 }
 
+/** For each memory, the entries that last wrote its version and its head. */
+type MemoryEntries = Map<string, { key: number; headSeq: number }>;
+
 /** Checks every entry against its content, and then all that derives from the entries. */
 export function verifyJournal(db: Database): JournalDiagnostic | undefined {
-  const memories = new Map<string, { key: number; headSeq: number }>();
+  const memories: MemoryEntries = new Map();
   const links = new Map<string, string>();
   let weights: SalienceFactors | undefined;
   let seq = 0;
@@ -82,47 +84,28 @@ export function verifyJournalEnd(db: Database, length: number): JournalDiagnosti
   const broken = kept.findLast(
     ({ entries, manifest }) => rangeRoot(entries, createSpanReader(db)) !== manifest.journal,
   );
-  return (
-    broken && {
-      entry: broken.entries,
-      reason: `The entries up to ${broken.entries} differ from their snapshot.`,
-    }
-  );
+  if (!broken) return undefined;
+  return { entry: broken.entries, reason: `The entries up to ${broken.entries} differ from their snapshot.` };
 }
 
-function verifyMemories(
-  db: Database,
-  expected: Map<string, { key: number; headSeq: number }>,
-): JournalDiagnostic | undefined {
-  const leaves = [];
-  const framed = new Set(
-    db
-      .select()
-      .from(frameWords)
-      .all()
-      .map(({ word, memory }) => `${word} ${memory}`),
-  );
+function verifyMemories(db: Database, expected: MemoryEntries): JournalDiagnostic | undefined {
+  const leaves = new Map<string, string>();
+  const frameRows = db.select().from(frameWords).all();
+  const framed = new Set(frameRows.map(({ word, memory }) => `${word} ${memory}`));
   for (const [id, { key, headSeq }] of expected) {
-    const [version, head] = [contentAt(db, key), contentAt(db, headSeq)];
+    const [written, headed] = [readRecord(db, key), readRecord(db, headSeq)];
+    const change = { version: readChange(written).version, head: readChange(headed).head };
     const stored = findStoredMemory(db, id);
-    const derived = nextMemory(undefined, id, key, {
-      version: version.content.version,
-      head: head.content.head,
-    });
+    const derived = nextMemory(undefined, id, key, change);
     if (!isDeepStrictEqual(stored, { ...derived, headSeq, origin: stored?.origin }))
       return stale(`The memory ${id}`);
     if (![...wordsOfFrames(derived)].every((word) => framed.has(`${word} ${id}`)))
       return stale("The index of frames");
-    leaves.push({
-      key: treeKey("memories", id),
-      value: memoryLeaf(version.entry.commitment, head.entry.commitment),
-    });
+    leaves.set(id, memoryLeaf(written.entry.commitment, headed.entry.commitment));
   }
   if (db.select({ rows: count() }).from(heads).get()?.rows !== expected.size)
     return stale("The list of memories");
-  return hashTree(buildTree(leaves)) === currentManifest(db).memories && isTreeSound(db, "memories")
-    ? undefined
-    : stale("The tree of memories");
+  return verifyTree(db, "memories", leaves);
 }
 
 function verifyEdges(db: Database, expected: Map<string, string>): JournalDiagnostic | undefined {
@@ -130,15 +113,22 @@ function verifyEdges(db: Database, expected: Map<string, string>): JournalDiagno
   if (stored.length !== expected.size || !stored.every((edge) => expected.has(edgeSubject(edge)))) {
     return stale("The list of edges");
   }
-  const leaves = [...expected].map(([subject, value]) => ({ key: treeKey("edges", subject), value }));
-  return hashTree(buildTree(leaves)) === currentManifest(db).edges && isTreeSound(db, "edges")
-    ? undefined
-    : stale("The tree of edges");
+  return verifyTree(db, "edges", expected);
 }
 
-function contentAt(db: Database, seq: number): { entry: JournalEntry; content: JournalContents["write"] } {
-  const { entry, payload } = readRecord(db, seq);
-  return { entry, content: JSON.parse(payload?.body ?? "{}") as JournalContents["write"] };
+/** `values` has the leaf of each subject. */
+function verifyTree(
+  db: Database,
+  namespace: TreeNamespace,
+  values: Map<string, string>,
+): JournalDiagnostic | undefined {
+  const leaves = [...values].map(([subject, value]) => ({ key: treeKey(namespace, subject), value }));
+  const hasRoot = hashTree(buildTree(leaves)) === currentManifest(db)[namespace];
+  return hasRoot && isTreeSound(db, namespace) ? undefined : stale(`The tree of ${namespace}`);
+}
+
+function readChange({ payload }: JournalRecord): JournalContents["write"] {
+  return JSON.parse(payload?.body ?? "{}") as JournalContents["write"];
 }
 
 function stale(what: string): JournalDiagnostic {

@@ -17,6 +17,8 @@ export interface RecalledMemory {
   found: boolean;
 }
 
+type Work = { run: string; outcome: Attestation["outcome"] };
+
 const mayAttest = rateLimit(1, 5);
 
 /**
@@ -40,7 +42,7 @@ function drewOn(turn: { question: string; answer: string }): (memory: RecalledMe
  */
 export function attestTurn(
   db: Database,
-  turn: { run: string; outcome: Attestation["outcome"]; question: string; answer: string },
+  turn: Work & { question: string; answer: string },
   recalled: readonly RecalledMemory[],
 ): string[] {
   if (recalled.length === 0) return [];
@@ -55,11 +57,7 @@ export function attestTurn(
 }
 
 /** Like `attestTurn`, for work that lists its memories itself. The owner approved it, so it has no rate limit. */
-export function attestWork(
-  db: Database,
-  work: { run: string; outcome: Attestation["outcome"] },
-  memories: readonly string[],
-): void {
+export function attestWork(db: Database, work: Work, memories: readonly string[]): void {
   const cited = memories
     .flatMap((id) => findStoredMemory(db, id) ?? [])
     .map((memory) => ({
@@ -71,12 +69,7 @@ export function attestWork(
   record(db, work, cited, cited);
 }
 
-function record(
-  db: Database,
-  turn: { run: string; outcome: Attestation["outcome"] },
-  remaining: RecalledMemory[],
-  cited: RecalledMemory[],
-): void {
+function record(db: Database, turn: Work, remaining: RecalledMemory[], cited: RecalledMemory[]): void {
   const completed = turn.outcome === "completed";
   for (const memory of remaining) {
     const citations = Number(completed && cited.includes(memory));

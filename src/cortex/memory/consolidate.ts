@@ -68,21 +68,12 @@ export function foldMemories(db: Database, group: readonly Memory[], statement: 
   if (!first || !group.every(unchanged)) return undefined;
   return db.transaction(() => {
     const head = { scope: first.scope, tags: first.head.tags.slice(0, 1) };
-    const summary = createMemory(
-      db,
-      OWNER_VIEW,
-      {
-        data: { type: "fact", statement },
-        author: "consolidation",
-        untrusted: group.some(({ version }) => version.untrusted) || undefined,
-      },
-      head,
-    );
-    for (const { id } of group) linkMemories(db, OWNER_VIEW, { from: summary, type: "derived_from", to: id });
-    commitChange(db, "consolidation", {
-      kind: "checkpoint",
-      content: { summary, folded: group.map(({ id }) => id) },
-    });
+    const untrusted = group.some(({ version }) => version.untrusted) || undefined;
+    const draft = { data: { type: "fact", statement }, author: "consolidation", untrusted } as const;
+    const summary = createMemory(db, OWNER_VIEW, draft, head);
+    const folded = group.map(({ id }) => id);
+    for (const to of folded) linkMemories(db, OWNER_VIEW, { from: summary, type: "derived_from", to });
+    commitChange(db, "consolidation", { kind: "checkpoint", content: { summary, folded } });
     return summary;
   });
 }

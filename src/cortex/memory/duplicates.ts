@@ -8,21 +8,7 @@ import type { MemoryDraft } from "./memory-types.ts";
 import { isCurrent } from "./validity.ts";
 
 /** Words that do not change a statement's meaning. Negation, tense and word order still count. */
-const FILLER = new Set([
-  "a",
-  "an",
-  "the",
-  "user",
-  "s",
-  "i",
-  "my",
-  "their",
-  "his",
-  "her",
-  "really",
-  "very",
-  "also",
-]);
+const FILLER = new Set("a an the user s i my their his her really very also".split(" "));
 
 export function saysTheSame(a: string, b: string): boolean {
   return withoutFiller(a) === withoutFiller(b);

@@ -14,11 +14,8 @@ export function renderMemory(
 ): string {
   const [gist, ...ofType] = describeData(version.data);
   if (form === "short") return clipToTokens(gist, SHORT_TOKENS);
-  const details = [
-    ...ofType,
-    labelled("from", version.validFrom),
-    labelled("until", version.validUntil),
-  ].filter(Boolean);
+  const validity = [labelled("from", version.validFrom), labelled("until", version.validUntil)];
+  const details = [...ofType, ...validity].filter(Boolean);
   const full = details.length > 0 ? `${gist} (${details.join("; ")})` : gist;
   return form === "medium" ? clipToTokens(full, MEDIUM_TOKENS) : full;
 }

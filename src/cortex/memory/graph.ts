@@ -1,6 +1,6 @@
-import { eq, or } from "drizzle-orm";
+import { or } from "drizzle-orm";
 import { cachedQuery } from "../../platform/db/cache.ts";
-import { type Database, param } from "../../platform/db/database.ts";
+import { type Database, eqParam } from "../../platform/db/database.ts";
 import { UserError } from "../../platform/errors.ts";
 import { inView, requireMemory } from "../access.ts";
 import {
@@ -27,7 +27,7 @@ const touching = cachedQuery(memoryCache, (db) =>
   db
     .select()
     .from(edges)
-    .where(or(eq(edges.from, param("id")), eq(edges.to, param("id")))),
+    .where(or(eqParam(edges.from, "id"), eqParam(edges.to, "id"))),
 );
 
 /** Linking twice changes nothing. Both ends must be changeable, since an edge can put either out of use. */
@@ -36,10 +36,8 @@ export function addEdge(db: Database, view: MemoryView, edge: Edge): void {
   if (edge.from === edge.to) throw new UserError("invalid", "A memory cannot be linked to itself.");
   if (exists(db, edge)) return;
   if (edge.type === "supersedes" && reachedBy(db, "supersedes", [edge.from]).has(edge.to)) {
-    throw new UserError(
-      "conflict",
-      `${edge.to} already supersedes ${edge.from}, so neither would be current.`,
-    );
+    const reason = `${edge.to} already supersedes ${edge.from}, so neither would be current.`;
+    throw new UserError("conflict", reason);
   }
   commitChange(db, edgeSubject(edge), { kind: "link", content: edge });
 }

@@ -27,24 +27,9 @@ export interface Attestation {
 
 export const learnedWeights = kv<SalienceFactors>("weights");
 
-const HALF_LIFE_MS = 30 * 24 * 60 * 60_000;
 const LEARNING_RATE = 0.05;
 /** A floor, so that learning can never switch a factor off. */
 const MIN_WEIGHT = 0.02;
-
-export function computeFactors(
-  memory: { touchedAt: number; accesses: number; citations: number; importance: number; similarity: number },
-  now: number,
-): SalienceFactors {
-  const scaled = (count: number): number => Math.min(1, Math.log1p(count) / Math.log(1001));
-  return {
-    recency: 0.5 ** (Math.max(0, now - memory.touchedAt) / HALF_LIFE_MS),
-    access: scaled(memory.accesses),
-    citations: scaled(memory.citations),
-    importance: memory.importance / 10,
-    similarity: memory.similarity,
-  };
-}
 
 export function salience(factors: SalienceFactors, weights: SalienceFactors): number {
   return total(each((factor) => factors[factor] * weights[factor]));

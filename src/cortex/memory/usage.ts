@@ -1,16 +1,15 @@
 import { eq, sql } from "drizzle-orm";
-import { type Database, param, params, prepared } from "../../platform/db/database.ts";
+import { type Database, eqParam, param, params, prepared } from "../../platform/db/database.ts";
 import type { Memory } from "../journal/projection.ts";
 import { memoryUsageTable } from "../tables.ts";
-import { computeFactors, learnedWeights, type SalienceFactors, STARTING_WEIGHTS } from "./salience.ts";
+import { learnedWeights, type SalienceFactors, STARTING_WEIGHTS } from "./salience.ts";
 
 export type MemoryUsage = Omit<typeof memoryUsageTable.$inferSelect, "memory">;
 
+const HALF_LIFE_MS = 30 * 24 * 60 * 60_000;
+
 const select = prepared((db) =>
-  db
-    .select()
-    .from(memoryUsageTable)
-    .where(eq(memoryUsageTable.memory, param("memory"))),
+  db.select().from(memoryUsageTable).where(eqParam(memoryUsageTable.memory, "memory")),
 );
 const add = prepared((db) =>
   db
@@ -50,8 +49,12 @@ export function readSalienceFactors(
 ): SalienceFactors {
   const { accesses, citations, usedAt } = readMemoryUsage(db, id);
   const touchedAt = Math.max(version.at, usedAt);
-  return computeFactors(
-    { touchedAt, accesses, citations, importance: head.importance, similarity },
-    Date.now(),
-  );
+  const scaled = (count: number): number => Math.min(1, Math.log1p(count) / Math.log(1001));
+  return {
+    recency: 0.5 ** (Math.max(0, Date.now() - touchedAt) / HALF_LIFE_MS),
+    access: scaled(accesses),
+    citations: scaled(citations),
+    importance: head.importance / 10,
+    similarity,
+  };
 }

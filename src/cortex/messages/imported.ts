@@ -29,16 +29,9 @@ export function findMissingMessages(
   conversation: number,
   incoming: readonly ImportedMessage[],
 ): ImportedMessage[] {
-  const rows = db
-    .select({ id: messages.id })
-    .from(messages)
-    .where(
-      and(
-        eq(messages.conversation, conversation),
-        inArray(messages.id, sqlList(incoming.map(({ id }) => id))),
-      ),
-    )
-    .all();
+  const ids = sqlList(incoming.map(({ id }) => id));
+  const named = and(eq(messages.conversation, conversation), inArray(messages.id, ids));
+  const rows = db.select({ id: messages.id }).from(messages).where(named).all();
   const storedIds = new Set(rows.map(({ id }) => id));
   return incoming.filter(({ id }) => !storedIds.has(id));
 }
@@ -60,22 +53,8 @@ export function storeImported(
   added: readonly ImportedMessage[],
 ): Message[] {
   return added.map(({ untrusted = false, ...message }): Message => {
-    const row = {
-      ...message,
-      conversation,
-      scope: "owner",
-      run: null,
-      job: null,
-      imported: true,
-    } as const;
-    return {
-      ...row,
-      steps: 0,
-      drewOn: null,
-      attachments: null,
-      choices: null,
-      untrusted,
-      seq: insert(db).get({ ...row, untrusted: Number(untrusted) }).seq,
-    };
+    const row = { ...message, conversation, scope: "owner", run: null, job: null, imported: true } as const;
+    const { seq } = insert(db).get({ ...row, untrusted: Number(untrusted) });
+    return { ...row, steps: 0, drewOn: null, attachments: null, choices: null, untrusted, seq };
   });
 }

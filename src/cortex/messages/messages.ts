@@ -1,5 +1,5 @@
 import { and, asc, desc, eq, gt, gte, lt, ne, sql } from "drizzle-orm";
-import { type Database, paged, param, params, prepared } from "../../platform/db/database.ts";
+import { type Database, eqParam, paged, param, params, prepared } from "../../platform/db/database.ts";
 import { MESSAGE_IN_VIEW, type MemoryView, viewValues } from "../scope.ts";
 import { indexMessages, unindexMessage } from "../search/keyword-index.ts";
 import { dropVectors } from "../search/vectors/vectors.ts";
@@ -20,68 +20,32 @@ export type NewMessage = Pick<Message, "conversation" | "id" | "role" | "text" |
 
 export const ROLES = messages.role.enumValues;
 
-const NOT_FORGOTTEN = ne(messages.text, "");
+export const NOT_FORGOTTEN = ne(messages.text, "");
+const IN_CONVERSATION = eqParam(messages.conversation, "conversation");
 
 const insert = prepared((db) =>
   db
     .insert(messages)
-    .values(
-      params(
-        "conversation",
-        "id",
-        "role",
-        "text",
-        "at",
-        "scope",
-        "run",
-        "job",
-        "steps",
-        "speaker",
-        "attachments",
-        "choices",
-        "untrusted",
-        "drewOn",
-      ),
-    )
+    .values({
+      ...params("conversation", "id", "role", "speaker", "text", "at", "scope", "run", "job", "steps"),
+      ...params("attachments", "choices", "untrusted", "drewOn"),
+    })
     .returning({ seq: messages.seq }),
 );
 
-const bySeq = prepared((db) =>
-  db
-    .select()
-    .from(messages)
-    .where(eq(messages.seq, param("seq"))),
-);
+const bySeq = prepared((db) => db.select().from(messages).where(eqParam(messages.seq, "seq")));
 
-const latest = prepared((db) =>
-  db
-    .select({
-      seq: messages.seq,
-      id: messages.id,
-      role: messages.role,
-      speaker: messages.speaker,
-      // Blanked, not filtered out: looking further back for more in view could read the whole conversation.
-      text: sql<string>`CASE WHEN ${MESSAGE_IN_VIEW} THEN ${messages.text} ELSE '' END`,
-      at: messages.at,
-      run: messages.run,
-      job: messages.job,
-      steps: messages.steps,
-      attachments: messages.attachments,
-      choices: messages.choices,
-      untrusted: messages.untrusted,
-      drewOn: messages.drewOn,
-    })
+const latest = prepared((db) => {
+  const { seq, id, role, speaker, at, run, job, steps, attachments, choices, untrusted, drewOn } = messages;
+  // Blanked, not filtered out: looking further back for more in view could read the whole conversation.
+  const text = sql<string>`CASE WHEN ${MESSAGE_IN_VIEW} THEN ${messages.text} ELSE '' END`;
+  return db
+    .select({ seq, id, role, speaker, text, at, run, job, steps, attachments, choices, untrusted, drewOn })
     .from(messages)
-    .where(
-      and(
-        eq(messages.conversation, param("conversation")),
-        gte(messages.seq, param("from")),
-        lt(messages.seq, param("before")),
-      ),
-    )
-    .orderBy(desc(messages.seq))
-    .limit(sql.placeholder("limit")),
-);
+    .where(and(IN_CONVERSATION, gte(seq, param("from")), lt(seq, param("before"))))
+    .orderBy(desc(seq))
+    .limit(sql.placeholder("limit"));
+});
 
 const nextWritten = prepared((db) =>
   db
@@ -110,12 +74,7 @@ const adjacent = (side: "after" | "before") =>
     db
       .select()
       .from(messages)
-      .where(
-        and(
-          eq(messages.conversation, param("conversation")),
-          (side === "after" ? gt : lt)(messages.seq, param("seq")),
-        ),
-      )
+      .where(and(IN_CONVERSATION, (side === "after" ? gt : lt)(messages.seq, param("seq"))))
       .orderBy((side === "after" ? asc : desc)(messages.seq))
       .limit(1),
   );
@@ -229,14 +188,8 @@ export function latestUserMessages(
 
 /** When a person last wrote here, or 0. */
 export function lastWrittenAt(db: Database): number {
-  const last = db
-    .select({ at: messages.at })
-    .from(messages)
-    .where(WRITTEN_HERE)
-    .orderBy(desc(messages.seq))
-    .limit(1)
-    .get();
-  return last?.at ?? 0;
+  const written = db.select({ at: messages.at }).from(messages).where(WRITTEN_HERE);
+  return written.orderBy(desc(messages.seq)).limit(1).get()?.at ?? 0;
 }
 
 export function everyMessage(db: Database, after = 0): Generator<Message> {
@@ -275,12 +228,7 @@ export function reassignMessage(db: Database, seq: number, run: string): void {
 }
 
 export function eraseMessage(db: Database, seq: number): void {
-  unindexMessage(db, readMessage(db, seq));
-  dropVectors(db, "message", seq);
-  db.update(messages)
-    .set({ text: "", speaker: null, attachments: null, choices: null })
-    .where(eq(messages.seq, seq))
-    .run();
+  overwrite(db, seq, { text: "", speaker: null, attachments: null, choices: null });
 }
 
 /** The very last message stays as a blank, since SQLite would give its position out again. */
@@ -294,23 +242,20 @@ export function dropMessages(db: Database, conversation: number): void {
 
 /** Changes the words of a message that recall can find. */
 export function rewordMessage(db: Database, seq: number, text: string): void {
-  unindexMessage(db, readMessage(db, seq));
-  dropVectors(db, "message", seq);
-  db.update(messages).set({ text }).where(eq(messages.seq, seq)).run();
+  overwrite(db, seq, { text });
   makeRecallable(db, [seq]);
 }
 
+/** Takes the message out of the search indexes too. */
+function overwrite(db: Database, seq: number, changes: Partial<Message>): void {
+  unindexMessage(db, readMessage(db, seq));
+  dropVectors(db, "message", seq);
+  db.update(messages).set(changes).where(eq(messages.seq, seq)).run();
+}
+
 /** Every part of a message that can hold someone's words. */
-export function collectMessageTexts({
-  text,
-  speaker,
-  attachments,
-  choices,
-}: Pick<Message, "text"> & Partial<Message>): string[] {
-  return [
-    text,
-    speaker ?? "",
-    ...(attachments ?? []),
-    ...(choices ?? []).flatMap(({ label, command }) => [label, command]),
-  ];
+export function collectMessageTexts(message: Pick<Message, "text"> & Partial<Message>): string[] {
+  const { text, speaker, attachments, choices } = message;
+  const buttons = (choices ?? []).flatMap(({ label, command }) => [label, command]);
+  return [text, speaker ?? "", ...(attachments ?? []), ...buttons];
 }

@@ -3,8 +3,7 @@
 import { and, eq, sql } from "drizzle-orm";
 import { cachedQuery } from "../../platform/db/cache.ts";
 import { type Database, listParam, prepared } from "../../platform/db/database.ts";
-import type { Memory } from "../journal/projection.ts";
-import { memoryCache } from "../journal/projection.ts";
+import { type Memory, memoryCache } from "../journal/projection.ts";
 import type { RecalledMemory } from "../memory/attest.ts";
 import { MEDIUM_TOKENS } from "../memory/forms.ts";
 import { salience } from "../memory/salience.ts";
@@ -16,7 +15,7 @@ import { keywords, significantTerms } from "../search/text/words.ts";
 import { frameWords, heads } from "../tables.ts";
 import { estimateTokens } from "../tokens.ts";
 import { hitLine, localDay, memoryLine } from "./lines.ts";
-import { isHitUntrusted, type RecallHit, recall } from "./recall.ts";
+import { isHitUntrusted, type MemoryHit, type RecallHit, recall } from "./recall.ts";
 import { type StandingProfile, selectProfile } from "./standing-profile.ts";
 
 export interface RecallComposition {
@@ -111,10 +110,8 @@ export function composeRecall(
   }
 
   tokensLeft = Math.min(computeHitBudget(query.text), windowTokens * WINDOW_SHARE);
-  const hits = recall(db, view, {
-    ...query,
-    limit: significantTerms(query.text).length > 0 ? MAX_HITS : FIRST_FEW,
-  });
+  const limit = significantTerms(query.text).length > 0 ? MAX_HITS : FIRST_FEW;
+  const hits = recall(db, view, { ...query, limit });
   const floor = (hits[0]?.score ?? 0) * MIN_SCORE_SHARE;
   for (const [rank, found] of hits.entries()) {
     if (rank >= FIRST_FEW && found.score < floor) break;
@@ -133,11 +130,8 @@ export function composeRecall(
   return { profile, recalled, untrusted, recalledMemories: [...inPrompt.values()] };
 }
 
-export function toRecalledMemory({
-  memory: { id, text },
-  factors,
-}: RecallHit & { kind: "memory" }): RecalledMemory {
-  return { id, text, factors, found: true };
+export function toRecalledMemory({ memory, factors }: MemoryHit): RecalledMemory {
+  return { id: memory.id, text: memory.text, factors, found: true };
 }
 
 function computeHitBudget(message: string): number {

@@ -1,7 +1,8 @@
-import { eq, sql } from "drizzle-orm";
-import { type Database, listParam, param, prepared } from "../../platform/db/database.ts";
+import { sql } from "drizzle-orm";
+import { type Database, eqParam, listParam, prepared } from "../../platform/db/database.ts";
 import { type Memory, memoryAt, requireNotRebuilding } from "../journal/projection.ts";
 import { listMemoryVersions } from "../memory/memories.ts";
+import type { MemoryVersion } from "../memory/memory-types.ts";
 import { type Correction, findOutdatedClauses, type MessageEvidence } from "../memory/outdated.ts";
 import { significantWords } from "../memory/restatement.ts";
 import { type SalienceFactors, salience } from "../memory/salience.ts";
@@ -15,8 +16,8 @@ import {
 } from "../memory/validity.ts";
 import type { Message } from "../messages/messages.ts";
 import type { MemoryView } from "../scope.ts";
+import { hybridSearch } from "../search/hybrid-search.ts";
 import type { SearchMatch, SearchQuery } from "../search/match.ts";
-import { hybridSearch } from "../search/search.ts";
 import { heads, messages } from "../tables.ts";
 
 interface Ranked {
@@ -52,12 +53,7 @@ const SPARE_MATCHES = 5;
 const DEMOTION = 0.5;
 const VERSIONS_COMPARED = 3;
 
-const byOrigin = prepared((db) =>
-  db
-    .select()
-    .from(heads)
-    .where(eq(heads.origin, param("seq"))),
-);
+const byOrigin = prepared((db) => db.select().from(heads).where(eqParam(heads.origin, "seq")));
 
 const messagesBySeq = prepared((db) => {
   const { seq, conversation, id, role, speaker, text, at, untrusted } = messages;
@@ -84,11 +80,8 @@ export function recall(db: Database, view: MemoryView, query: SearchQuery): Reca
     if (matched !== memory) corrections.push({ was: matched.version, is: memory?.version });
     if (!memory || seen.has(memory.id)) return [];
     if (memory.version.number > 1) {
-      corrections.push(
-        ...listMemoryVersions(db, memory, VERSIONS_COMPARED + 1)
-          .slice(0, -1)
-          .map((was) => ({ was, is: memory.version })),
-      );
+      const earlier = listMemoryVersions(db, memory, VERSIONS_COMPARED + 1).slice(0, -1);
+      corrections.push(...earlier.map((was) => ({ was, is: memory.version })));
     }
     seen.add(memory.id);
     const factors = readSalienceFactors(db, memory, score / best);
@@ -102,23 +95,14 @@ export function recall(db: Database, view: MemoryView, query: SearchQuery): Reca
     const message = messagesByKey.get(key);
     if (!message) return [];
     const extracted = message.hasMemories ? listMemoriesFromMessage(db, key) : [];
-    const changes = findOutdatedClauses(message.text, {
-      ...findEvidence(db, view, key, extracted, query.now),
-      others: corrections,
-    });
+    const evidence = findEvidence(db, view, key, extracted, query.now);
+    const changes = findOutdatedClauses(message.text, { ...evidence, others: corrections });
     const outdated = changes !== undefined && isAboutChange(query.text, changes);
     const stillTrue = outdated ? undefined : changes?.rest;
     // However well it matches, it must not outrank the memory that corrects it.
     const ceiling = memories[0]?.score ?? score;
-    return [
-      {
-        kind: "message",
-        message,
-        score: outdated ? Math.min(score, ceiling) * DEMOTION : score,
-        outdated,
-        stillTrue,
-      },
-    ];
+    const weighed = outdated ? Math.min(score, ceiling) * DEMOTION : score;
+    return [{ kind: "message", message, score: weighed, outdated, stillTrue }];
   };
 
   // Memories go first, since their corrections tell which messages are outdated.
@@ -145,30 +129,22 @@ function findEvidence(
   extracted: readonly Memory[],
   now: number,
 ): Pick<MessageEvidence, "changed" | "unchanged"> {
-  const isStillTrue = (memory: Memory): boolean => {
+  const unchanged: MemoryVersion[] = [];
+  const changed: Correction[] = [];
+  for (const memory of extracted) {
     const successor = findSuccessor(db, view, memory);
-    return successor?.version.source === seq && isCurrent(db, successor, now);
-  };
-  return {
-    unchanged: extracted.filter(isStillTrue).map(({ version }) => version),
-    changed: extracted
-      .filter((memory) => !isStillTrue(memory))
-      .map((memory) => {
-        const successor = findSuccessor(db, view, memory);
-        return {
-          was: listMemoryVersions(db, memory, VERSIONS_COMPARED + 1)[0] ?? memory.version,
-          is: successor && isCurrent(db, successor, now) ? successor.version : undefined,
-        };
-      }),
-  };
+    const is = successor && isCurrent(db, successor, now) ? successor.version : undefined;
+    if (is?.source === seq) unchanged.push(memory.version);
+    else
+      changed.push({ was: listMemoryVersions(db, memory, VERSIONS_COMPARED + 1)[0] ?? memory.version, is });
+  }
+  return { unchanged, changed };
 }
 
 function isAboutChange(query: string, { changed, rest }: { changed: string; rest: string }): boolean {
   const asked = significantWords(query);
-  const [gone, left] = [
-    asked.intersection(significantWords(changed)).size,
-    asked.intersection(significantWords(rest)).size,
-  ];
+  const gone = asked.intersection(significantWords(changed)).size;
+  const left = asked.intersection(significantWords(rest)).size;
   return significantWords(rest).size === 0 || (gone > 0 && gone >= left);
 }
 

@@ -1,8 +1,8 @@
 // The memories that go into every prompt. The choice depends only on the memories, so providers can cache it.
 
-import { and, desc, eq, type SQL, sql } from "drizzle-orm";
+import { and, desc, type SQL, sql } from "drizzle-orm";
 import { cachedQuery } from "../../platform/db/cache.ts";
-import { type Database, param } from "../../platform/db/database.ts";
+import { type Database, eqParam } from "../../platform/db/database.ts";
 import { memoryCache } from "../journal/projection.ts";
 import { MEDIUM_TOKENS } from "../memory/forms.ts";
 import { isValidAt } from "../memory/validity.ts";
@@ -46,7 +46,7 @@ const inTier = cachedQuery(memoryCache, (db) =>
   db
     .select(FIELDS)
     .from(heads)
-    .where(and(eq(heads.tier, param("tier")), MEMORY_IN_VIEW, NOT_REPLACED))
+    .where(and(eqParam(heads.tier, "tier"), MEMORY_IN_VIEW, NOT_REPLACED))
     .orderBy(desc(heads.at))
     .limit(sql.placeholder("limit")),
 );
@@ -54,7 +54,7 @@ const mostImportant = cachedQuery(memoryCache, (db) =>
   db
     .select(FIELDS)
     .from(heads)
-    .where(and(eq(heads.scope, param("scope")), IN_USE_AND_TRUSTED, NOT_REPLACED))
+    .where(and(eqParam(heads.scope, "scope"), IN_USE_AND_TRUSTED, NOT_REPLACED))
     .orderBy(desc(IMPORTANCE), desc(heads.key))
     .limit(MAX_CANDIDATES),
 );

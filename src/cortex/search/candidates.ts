@@ -65,20 +65,20 @@ const K1 = 1.2;
 const B = 0.5;
 
 export function candidatesFor(
-  { terms, forms, periods }: ParsedQuery,
+  { terms: words, forms, periods }: ParsedQuery,
   indexes: Postings[],
   limit: number,
 ): Partial<Record<SearchKind, SearchCandidate[]>> {
-  const queryTerms: QueryTerm[] = terms.map((term) => {
-    const { spellings = [], related = [] } = forms.get(term) ?? {};
-    return { tokens: [term, ...spellings], related };
+  const terms: QueryTerm[] = words.map((word) => {
+    const { spellings = [], related = [] } = forms.get(word) ?? {};
+    return { tokens: [word, ...spellings], related };
   });
   if (periods.length > 0)
-    queryTerms.push({ tokens: [...new Set(periods.flatMap(weekTokens))], related: [], periods });
-  const depth = Math.max(limit, Math.min(DEPTH, Math.floor(TOTAL_DEPTH / queryTerms.length)));
-  const withRelated = queryTerms.filter(({ related }) => related.length > 0);
+    terms.push({ tokens: [...new Set(periods.flatMap(weekTokens))], related: [], periods });
+  const depth = Math.max(limit, Math.min(DEPTH, Math.floor(TOTAL_DEPTH / terms.length)));
+  const withRelated = terms.filter(({ related }) => related.length > 0);
   const probes = [
-    ...queryTerms.map((queryTerm) => probeFor([queryTerm])),
+    ...terms.map((term) => probeFor([term])),
     ...withRelated.map(({ related }) => ({ groups: [related] })),
   ];
   const first = indexes.map((index) => index.newest(probes, depth));
@@ -87,28 +87,24 @@ export function candidatesFor(
   const entries = indexes.reduce((sum, { last }) => sum + last, PADDING);
   const answerTo = (probe: number): { found: number[][]; count: number } => {
     const found = first.map((lists) => lists[probe] ?? []);
-    return {
-      found,
-      count: indexes.reduce((sum, { last }, i) => sum + frequency(found[i] ?? [], depth, last), 0),
-    };
+    const count = indexes.reduce((sum, { last }, i) => sum + frequency(found[i] ?? [], depth, last), 0);
+    return { found, count };
   };
-  const rarest = queryTerms
-    .flatMap((queryTerm, n) => {
+  const rarest = terms
+    .flatMap((term, n) => {
       const exact = answerTo(n);
-      const loose = answerTo(
-        queryTerm.related.length > 0 ? queryTerms.length + withRelated.indexOf(queryTerm) : -1,
-      );
+      const loose = answerTo(term.related.length > 0 ? terms.length + withRelated.indexOf(term) : -1);
       const count = Math.max(exact.count, loose.count);
       const relatedWeight = RELATED_SHARE * Math.log(entries / count);
       const weight = exact.count > 0 ? Math.log(entries / exact.count) : relatedWeight;
-      return count > 0 ? [{ ...queryTerm, exact, loose, weight, relatedWeight }] : [];
+      return count > 0 ? [{ ...term, exact, loose, weight, relatedWeight }] : [];
     })
     .sort((a, b) => b.weight - a.weight)
-    .filter((queryTerm, rank) => rank < MAX_WORDS || queryTerm.periods);
+    .filter((term, rank) => rank < MAX_WORDS || term.periods);
   const foundIn = (i: number): FoundTerm[] =>
     rarest
-      .map(({ exact, loose, ...queryTerm }, rank) => ({
-        ...queryTerm,
+      .map(({ exact, loose, ...term }, rank) => ({
+        ...term,
         bit: 1 << rank,
         rowids: exact.found[i] ?? [],
         relatedRowids: loose.found[i] ?? [],
@@ -123,7 +119,7 @@ function frequency(rowids: number[], depth: number, last: number): number {
   return Math.min(last, (rowids.length * last) / Math.max(1, last - rowidToKey(rowids.at(-1) ?? 0) + 1));
 }
 
-function gather(index: Postings, queryTerms: FoundTerm[], depth: number): SearchCandidate[] {
+function gather(index: Postings, terms: FoundTerm[], depth: number): SearchCandidate[] {
   const entries = new Map<number, MatchBits>();
   const note = (rowids: number[], shown: FoundTerm[], twice: boolean): void => {
     const related = combineBits(shown.filter(({ widened }) => widened));
@@ -136,30 +132,28 @@ function gather(index: Postings, queryTerms: FoundTerm[], depth: number): Search
       entries.set(rowid, matched);
     }
   };
-  for (const queryTerm of queryTerms) {
-    note(queryTerm.rowids, [queryTerm], false);
-    note(queryTerm.relatedRowids, [widen(queryTerm)], false);
+  for (const term of terms) {
+    note(term.rowids, [term], false);
+    note(term.relatedRowids, [widen(term)], false);
   }
-  const broadest = queryTerms.map((queryTerm) =>
-    queryTerm.relatedRowids.length >= depth ? widen(queryTerm) : queryTerm,
-  );
-  const further = [...repeatProbes(queryTerms), ...deeperProbes(broadest, depth, [...entries.values()])];
+  const broadest = terms.map((term) => (term.relatedRowids.length >= depth ? widen(term) : term));
+  const further = [...repeatProbes(terms), ...deeperProbes(broadest, depth, [...entries.values()])];
   const found = index.newest(further, depth);
   for (const [n, { shows, twice = false }] of further.entries()) note(found[n] ?? [], shows, twice);
-  return Array.from(entries, ([rowid, matched]) => buildCandidate(rowid, matched, queryTerms));
+  return Array.from(entries, ([rowid, matched]) => buildCandidate(rowid, matched, terms));
 }
 
-function widen(queryTerm: FoundTerm): FoundTerm {
+function widen(term: FoundTerm): FoundTerm {
   return {
-    ...queryTerm,
-    tokens: [...queryTerm.tokens, ...queryTerm.related],
-    rowids: queryTerm.relatedRowids,
+    ...term,
+    tokens: [...term.tokens, ...term.related],
+    rowids: term.relatedRowids,
     widened: true,
   };
 }
 
-function repeatProbes(queryTerms: FoundTerm[]): FurtherProbe[] {
-  return queryTerms
+function repeatProbes(terms: FoundTerm[]): FurtherProbe[] {
+  return terms
     .filter(
       ({ periods, rowids }) =>
         !periods && rowids.some((rowid) => decodeRowid(rowid).size >= REPEATS_FROM_SIZE),
@@ -168,19 +162,19 @@ function repeatProbes(queryTerms: FoundTerm[]): FurtherProbe[] {
 }
 
 /** Only the newest entries of a common word were read. These probes find older ones by combining it with other words. */
-function deeperProbes(queryTerms: FoundTerm[], depth: number, known: MatchBits[]): FurtherProbe[] {
-  const common = queryTerms.filter(({ rowids }) => rowids.length >= depth);
-  const rare = queryTerms.filter(({ rowids }) => rowids.length < depth);
+function deeperProbes(terms: FoundTerm[], depth: number, known: MatchBits[]): FurtherProbe[] {
+  const common = terms.filter(({ rowids }) => rowids.length >= depth);
+  const rare = terms.filter(({ rowids }) => rowids.length < depth);
   const rareWords = rare
     .filter(({ periods }) => !periods)
-    .flatMap((queryTerm) => (queryTerm.relatedRowids.length > 0 ? widen(queryTerm) : queryTerm).tokens);
+    .flatMap((term) => (term.relatedRowids.length > 0 ? widen(term) : term).tokens);
   const partners = [
     ...(rareWords.length > 0 ? [{ tokens: rareWords }] : []),
     ...rare.filter(({ periods }) => periods),
   ];
   const paired = common.slice(0, PAIRED_WORDS);
   const together = [
-    ...paired.flatMap((queryTerm, n) => paired.slice(n + 1).map((other) => [queryTerm, other])),
+    ...paired.flatMap((term, n) => paired.slice(n + 1).map((other) => [term, other])),
     ...common.slice(2).map((_, n) => common.slice(0, n + 3)),
   ];
   const isScarce = (some: FoundTerm[]): boolean => {
@@ -189,32 +183,30 @@ function deeperProbes(queryTerms: FoundTerm[], depth: number, known: MatchBits[]
   };
   return [
     ...together.filter(isScarce).map((shows) => ({ ...probeFor(shows), shows })),
-    ...common.flatMap((queryTerm) =>
-      partners.map((other) => ({ ...probeFor([queryTerm, other]), shows: [queryTerm] })),
-    ),
+    ...common.flatMap((term) => partners.map((other) => ({ ...probeFor([term, other]), shows: [term] }))),
   ];
 }
 
-function combineBits(queryTerms: FoundTerm[]): number {
-  return queryTerms.reduce((bits, { bit }) => bits | bit, 0);
+function combineBits(terms: FoundTerm[]): number {
+  return terms.reduce((bits, { bit }) => bits | bit, 0);
 }
 
-function probeFor(queryTerms: Pick<QueryTerm, "tokens" | "periods">[]): IndexProbe {
+function probeFor(terms: Pick<QueryTerm, "tokens" | "periods">[]): IndexProbe {
   return {
-    groups: queryTerms.map(({ tokens }) => tokens),
-    periods: queryTerms.find(({ periods }) => periods)?.periods,
+    groups: terms.map(({ tokens }) => tokens),
+    periods: terms.find(({ periods }) => periods)?.periods,
   };
 }
 
 function buildCandidate(
   rowid: number,
   { once, twice, related }: MatchBits,
-  queryTerms: FoundTerm[],
+  terms: FoundTerm[],
 ): SearchCandidate {
   const { voice, size } = decodeRowid(rowid);
   const saturation = K1 * (1 - B + B * Math.max(1, size));
   const candidate = { key: rowidToKey(rowid), voice, score: 0, words: 0, dated: false };
-  for (const { bit, weight, relatedWeight, periods } of queryTerms) {
+  for (const { bit, weight, relatedWeight, periods } of terms) {
     if (!((once | related) & bit)) continue;
     if (periods) candidate.dated = true;
     else {

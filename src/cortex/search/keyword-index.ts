@@ -114,10 +114,9 @@ export function* scrubInSlices(db: Database, index: string): Generator<void> {
 
 /** Whether rewriting it takes only a few milliseconds. */
 export function isSmallIndex(db: Database, index: string): boolean {
+  const blocks = db.$client.sql.exec<{ size: number }>(`SELECT length(block) AS size FROM ${index}_data`);
   let bytes = 0;
-  for (const { size } of db.$client.sql.exec<{ size: number }>(
-    `SELECT length(block) AS size FROM ${index}_data`,
-  )) {
+  for (const { size } of blocks) {
     bytes += size;
     if (bytes > SMALL_INDEX_BYTES) return false;
   }
@@ -149,10 +148,8 @@ export function addIndexEntry(db: Database, index: string, entry: IndexEntry): v
 export function hasIndexEntry(db: Database, index: string, key?: number): boolean {
   const range =
     key === undefined ? [0, Number.MAX_SAFE_INTEGER] : [key * ROWIDS_PER_KEY, (key + 1) * ROWIDS_PER_KEY];
-  return (
-    db.$client.sql.exec(`SELECT 1 FROM ${index}_docsize WHERE id >= ? AND id < ? LIMIT 1`, ...range).toArray()
-      .length > 0
-  );
+  const probe = `SELECT 1 FROM ${index}_docsize WHERE id >= ? AND id < ? LIMIT 1`;
+  return db.$client.sql.exec(probe, ...range).toArray().length > 0;
 }
 
 /** Removes by key and not by text, so that it works even if the text would be split into other words today. */

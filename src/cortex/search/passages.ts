@@ -106,13 +106,6 @@ function reviseVoices(
 }
 
 function toPassageTurn([key, conversation, role, speaker, at, bytes, text]: Row): PassageTurn {
-  return {
-    key,
-    conversation,
-    speaker,
-    at,
-    bytes,
-    voice: classifyVoice({ role, text }),
-    asks: /[?？؟]/.test(text),
-  };
+  const voice = classifyVoice({ role, text });
+  return { key, conversation, speaker, at, bytes, voice, asks: /[?？؟]/.test(text) };
 }

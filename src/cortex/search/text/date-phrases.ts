@@ -74,18 +74,15 @@ export const DATE_PHRASES: Phrase[] = [
   absolute(`${YEAR} ?[年년]`),
   relative(String.raw`\b${COUNT} ${UNIT} (?:ago|back)\b`, ({ count = "", unit = "" }, today) => {
     const slack = count.includes("few") ? 1 : 0;
-    return [
-      [span(today, unit, -parseCount(count) - slack)[0], span(today, unit, -parseCount(count) + slack)[1]],
-    ];
+    const offset = -parseCount(count);
+    return [[span(today, unit, offset - slack)[0], span(today, unit, offset + slack)[1]]];
   }),
   relative(
     String.raw`\b(?:past|the last|last(?= \S+ \w+s\b))(?: ${COUNT})? ${UNIT}\b(?! of)`,
-    ({ count = "one", unit = "" }, today) => [
-      [
-        daysFrom(today, -parseCount(count) * ({ week: 7, month: 31, year: 365 }[unit] ?? 1)),
-        daysFrom(today, 1),
-      ],
-    ],
+    ({ count = "one", unit = "" }, today) => {
+      const days = parseCount(count) * ({ week: 7, month: 31, year: 365 }[unit] ?? 1);
+      return [[daysFrom(today, -days), daysFrom(today, 1)]];
+    },
   ),
   relative(
     String.raw`\b${WHICH} (?<unit>week|month|year)\b(?! of| before)`,

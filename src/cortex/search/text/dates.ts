@@ -28,9 +28,8 @@ export function datesIn(text: string, now: number, timeZone: string | undefined)
   let days = 0;
   for (const { pattern, read, relative } of DATE_PHRASES) {
     for (const match of dates.rest.matchAll(pattern)) {
-      const named = read(match.groups ?? {}, new Date(now + offsetAt(now, timeZone))).filter(
-        ([from, to]) => from < to,
-      );
+      const today = new Date(now + offsetAt(now, timeZone));
+      const named = read(match.groups ?? {}, today).filter(([from, to]) => from < to);
       days += named.reduce((sum, [from, to]) => sum + (to - from) / DAY, 0);
       if (days > MAX_DAYS || dates.periods.length + named.length > MAX_PERIODS) return dates;
       if (named.length === 0) continue;

@@ -1,8 +1,9 @@
 // Tracks what has yet to be embedded. Keys only grow, so it stores just the last embedded key of each kind.
-import { and, asc, count, eq, gt, inArray, lt, ne, not, type SQL, sql } from "drizzle-orm";
+import { and, asc, count, eq, gt, inArray, lt, not, type SQL, sql } from "drizzle-orm";
 import type { Database } from "../../../platform/db/database.ts";
 import { kv } from "../../../platform/db/kv.ts";
 import { requireNotRebuilding } from "../../journal/projection.ts";
+import { NOT_FORGOTTEN } from "../../messages/messages.ts";
 import type { Scope } from "../../scope.ts";
 import { heads, messages } from "../../tables.ts";
 import type { SearchKind } from "../match.ts";
@@ -101,18 +102,14 @@ export function embeddingProgress(db: Database, model: string): { pending: numbe
 /** A shared room's reminders are left out: guests can set them, and each delivery would cost the owner an embedding. */
 function recallableAfter(seq: number): SQL | undefined {
   const isRoomReminder = sql`(${messages.job} IS NOT NULL AND ${messages.scope} LIKE 'room:%')`;
-  return and(
-    gt(messages.seq, seq),
-    not(isRoomReminder),
-    inArray(messages.role, ["user", "assistant"]),
-    ne(messages.text, ""),
-  );
+  const isSpoken = inArray(messages.role, ["user", "assistant"]);
+  return and(gt(messages.seq, seq), not(isRoomReminder), isSpoken, NOT_FORGOTTEN);
 }
 
 /** Undefined if the item was forgotten or revised while the model worked on it. */
 function scopeNow(db: Database, kind: SearchKind, key: number): Scope | undefined {
   if (kind === "memory")
     return db.select({ scope: heads.scope }).from(heads).where(eq(heads.key, key)).get()?.scope;
-  const remains = and(eq(messages.seq, key), ne(messages.text, ""));
+  const remains = and(eq(messages.seq, key), NOT_FORGOTTEN);
   return db.select({ scope: messages.scope }).from(messages).where(remains).get()?.scope;
 }

@@ -26,6 +26,10 @@ const BLOCKS = "SELECT kind, entries FROM sign_blocks WHERE kind IN ('memory', ?
 const IN_SCOPES = "AND scope IN (SELECT value FROM json_each(?))";
 
 const WANTED: SQL = sql`${vectors.id} IN ${listParam("ids")}`;
+const NOT_EXCEPTED = or(
+  sql`${messages.conversation} != ${param("conversation")}`,
+  sql`${messages.seq} < ${param("from")}`,
+);
 
 /** Includes tombstoned memories. Recall drops them, but uses them to tell which messages are outdated. */
 const ofMemories = prepared((db) =>
@@ -47,17 +51,7 @@ const ofMessages = prepared((db) =>
     })
     .from(vectors)
     .crossJoin(messages)
-    .where(
-      and(
-        WANTED,
-        eq(messages.seq, sql`${vectors.id} / 2`),
-        MESSAGE_IN_VIEW,
-        or(
-          sql`${messages.conversation} != ${param("conversation")}`,
-          sql`${messages.seq} < ${param("from")}`,
-        ),
-      ),
-    ),
+    .where(and(WANTED, eq(messages.seq, sql`${vectors.id} / 2`), MESSAGE_IN_VIEW, NOT_EXCEPTED)),
 );
 
 /** The few hundred items in view that are nearest the query, and those of `also` that have a vector, nearest first. */

@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import { and, desc, eq, sql } from "drizzle-orm";
-import { type Database, param, params, prepared } from "../../../platform/db/database.ts";
+import { type Database, eqParam, params, prepared } from "../../../platform/db/database.ts";
 import type { Scope } from "../../scope.ts";
 import type { SearchKind } from "../match.ts";
 import { signBlocks, vectors } from "../tables.ts";
@@ -14,12 +14,7 @@ export interface Vector {
 }
 
 const insert = prepared((db) => db.insert(vectors).values(params("id", "block", "bytes")));
-const remove = prepared((db) =>
-  db
-    .delete(vectors)
-    .where(eq(vectors.id, param("id")))
-    .returning(),
-);
+const remove = prepared((db) => db.delete(vectors).where(eqParam(vectors.id, "id")).returning());
 
 export function vectorId(kind: SearchKind, key: number): number {
   return key * 2 + Number(kind === "memory");

@@ -1,10 +1,15 @@
 // Merges the keyword ranking and the vector ranking.
-import type { SearchMatch } from "./match.ts";
-import type { ParsedQuery } from "./question.ts";
+import type { Database } from "../../platform/db/database.ts";
+import type { MemoryView } from "../scope.ts";
+import { keywordSearch } from "./keyword-search.ts";
+import type { SearchMatch, SearchQuery } from "./match.ts";
+import { type ParsedQuery, parseQuery } from "./question.ts";
 import { getVoiceWeight, MEMORY_WEIGHT, SHORT_BYTES } from "./ranking.ts";
-import type { VectorMatch } from "./vectors/vector-search.ts";
+import { type VectorMatch, vectorSearch } from "./vectors/vector-search.ts";
 import { vectorId } from "./vectors/vectors.ts";
 
+/** Meaning can lift a match from this far down the ranking by words. */
+const KEYWORD_DEPTH = 100;
 /** The least cosine for an item that the keyword search did not find. */
 const RELATED = 0.25;
 /** Keywords count for more, since they are more reliable than a small embedding model. */
@@ -14,8 +19,17 @@ const NEIGHBOUR_SHARE = 0.3;
 /** The two best vector matches rank at least this high, or matches of a common word would bury a paraphrase. */
 const GUARANTEED_RANKS = [3, 6];
 
+/** The best matches by words and, if the query has a vector, by meaning. Best first. */
+export function hybridSearch(db: Database, view: MemoryView, query: SearchQuery): SearchMatch[] {
+  const question = query.vector && parseQuery(query);
+  // "What did we talk about yesterday?" has no meaning to look for.
+  if (!question || (question.onlyDates && question.periods.length > 0)) return keywordSearch(db, view, query);
+  const byWords = keywordSearch(db, view, { ...query, limit: Math.max(query.limit, KEYWORD_DEPTH) });
+  return fuseRankings(question, byWords, vectorSearch(db, view, query, byWords)).slice(0, query.limit);
+}
+
 /** `byWords` is best first, and so is the result. */
-export function fuseRankings(
+function fuseRankings(
   question: ParsedQuery,
   byWords: readonly SearchMatch[],
   nearby: readonly VectorMatch[],
