@@ -88,6 +88,8 @@ export function buildRegistry(plugins: readonly Plugin[]): Registry {
 
   const all = [kernel, ...sorted];
   const byPriority = all.toSorted((a, b) => (b.priority ?? 0) - (a.priority ?? 0));
+  // What arrives in a merge can post at once, so the channels take over their rooms first.
+  const mergeOrder = [...new Set([kernel, ...sorted.filter(({ channels }) => channels), ...sorted])];
   const data = all.flatMap(({ data }) => data ?? []);
   const endpoints = all.flatMap(({ http }) => http?.endpoints ?? []);
   const handlers = new Map<keyof Events, unknown[]>();
@@ -101,7 +103,7 @@ export function buildRegistry(plugins: readonly Plugin[]): Registry {
     rpcs: [...all.flatMap(({ rpcs = [] }) => rpcs), ...endpoints],
     sections: all.flatMap(({ config = [] }) => config),
     data,
-    mergers: data.flatMap(({ tables = [] }) => tables).flatMap(({ merge }) => merge ?? []),
+    mergers: mergeOrder.flatMap(({ data }) => data?.tables ?? []).flatMap(({ merge }) => merge ?? []),
     linkers: data.flatMap(({ linker }) => linker ?? []),
     http: {
       endpoints,

@@ -35,8 +35,8 @@ test("the everyday tools come first, and a merge brings conversations before wha
   const { tools, mergers } = buildRegistry(plugins);
   expect(tools.slice(0, 2).map(({ name }) => name)).toEqual(["remember", "memory_recall"]);
   const names = mergers.map(({ name }) => name);
-  expect(names.indexOf("conversations")).toBeGreaterThan(-1);
-  expect(names.indexOf("conversations")).toBeLessThan(names.indexOf("schedules"));
+  const order = ["versions", "files", "conversations", "matrix.seats", "plans", "schedules"];
+  expect(names.filter((name) => order.includes(name))).toEqual(order);
 });
 
 test("no table has two policies, and no two plugins one name", () => {

@@ -4,7 +4,7 @@
 // 2. Its turn starts: `decideTurnScope` fixes that scope for good, and with it which memory and tools the turn has.
 // 3. Anything is sent: `fetchSendTarget` asks the channel again, and `mayShow` says whether the text may go there.
 //
-// No answer from a channel is cached. An audience that a channel cannot name counts as shared.
+// No answer from a channel is cached or shared. An audience that a channel cannot name counts as shared.
 
 import type { Scope } from "../../cortex/scope.ts";
 import type { Conversation, ConversationAddress } from "../conversations/conversations.ts";
@@ -13,8 +13,6 @@ import { type Audience, findChannel, type SendTarget, Undeliverable } from "../i
 import { findRunKind } from "../interfaces/run-kind.ts";
 import type { Run } from "../runs/runs.ts";
 
-/** The requests to a channel that have not been answered yet, by conversation. */
-const requestsInFlight = new WeakMap<Actor, Map<string, Promise<Audience>>>();
 /** The runs that may start without waiting for their channel. Not stored, so a turn always waits after a crash. */
 const runsWithCurrentScope = new WeakMap<Actor, Set<string>>();
 
@@ -91,15 +89,10 @@ export async function isAudiencePrivate(actor: Actor, conversation: Conversation
   }
 }
 
-/** Callers that ask while a request is in flight share it. Each acts as the answer arrives, as it would on its own. */
 export function fetchAudience(actor: Actor, conversation: Conversation): Promise<Audience> {
   const kind = findRunKind(actor, conversation);
   if (kind) return Promise.resolve({ private: kind.private });
   const channel = findChannel(actor, conversation);
   if (!channel) throw new Error(`No channel is named "${conversation.channel}".`);
-  const requests = requestsInFlight.getOrInsertComputed(actor, () => new Map());
-  const key = `${channel.name} ${conversation.name}`;
-  return requests.getOrInsertComputed(key, () =>
-    channel.audience(actor, conversation).finally(() => requests.delete(key)),
-  );
+  return channel.audience(actor, conversation);
 }

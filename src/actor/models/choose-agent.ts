@@ -58,7 +58,7 @@ export async function hasSomethingToAdd(
 ): Promise<boolean> {
   const answer = await ask(
     actor,
-    `This assistant is listening to people's routing: ${describeAgent(agent)}
+    `This assistant is listening to people's talk: ${describeAgent(agent)}
 Should it speak after the last message? Only if it can answer an open question, or correct a mistake that matters. Mostly it should not.
 Answer with JSON alone: {"speak": true} or {"speak": false}`,
     routing,

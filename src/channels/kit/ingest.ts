@@ -30,13 +30,13 @@ const EVENTS_KEPT = 100;
 const mayTurnAway = rateLimit(1 / 60, 3);
 
 export const ingestRpc = (channel: ChannelDefinition): Rpc<InboundEvent, IngestResult> => ({
-  name: `${channel.name}.hear`,
+  name: `${channel.name}.ingest`,
   run: (actor, event) => ingestEvent(channel, actor, event),
 });
 
 /** Makes the event's sender the host of its group. False if they are not this account's owner. */
 export const adoptRpc = (channel: ChannelDefinition): Rpc<InboundEvent, boolean> => ({
-  name: `${channel.name}.adopt`,
+  name: `${channel.name}.host-group`,
   async run(actor, event) {
     const { chat, title = "", sender } = event;
     if (!isOwner(channel, actor, sender.id)) return false;

@@ -31,7 +31,7 @@ export const stopCommand: Command = {
     if (runs.length === 0 && words)
       throw new UserError(
         "not_found",
-        `${inlineCode(words)} is not running. /stop isPrivate stops the answer here.`,
+        `${inlineCode(words)} is not running. /stop alone stops the answer here.`,
       );
     if (runs.length > 0 || jobs.length === 0) return stopEach(actor, runs);
     return {
