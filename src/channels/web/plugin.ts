@@ -1,6 +1,6 @@
 import { API_CHANNEL, type Plugin } from "../../actor/index.ts";
 
-/** It has no transport, since clients read the transcript through the routes in src/router/api. */
+/** It has no transport, since clients read the transcript through the routes in src/actor/builtins/api. */
 export const webChannel: Plugin = {
   name: "api-channel",
   channels: [
