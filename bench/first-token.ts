@@ -24,7 +24,7 @@ const writer = newWriter();
 
 export function measureWarm(requests: 1 | 2 = 1): Promise<Comparison> {
   const title = requests === 1 ? "First token, warm" : "First token, warm, in two requests";
-  return firstToken(title, 0.6, { ...AWAKE, requests }, async (contenders, { settled, model }) => {
+  return firstToken(title, 0.5, { ...AWAKE, requests }, async (contenders, { settled, model }) => {
     const rounds: Rounds = [];
     while (rounds.length < ROUNDS) {
       const users = await seat(contenders, WARM.users, buildPast(WARM.messages));

@@ -30,7 +30,7 @@ export function toRouteName({ method, path }: RegistryRoute): string {
   return `${method} ${path}`;
 }
 
-/** These routes take no idempotency key: they create nothing twice, and a response with a cookie must not be replayed. */
+/** Only operators take one. The other routes create nothing twice, and an answer with a cookie must not be replayed. */
 export function takesIdempotencyKey({ method, access }: RegistryRoute): boolean {
   return method === "post" && access === "operator";
 }
