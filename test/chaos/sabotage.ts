@@ -4,7 +4,7 @@ import { cpSync, globSync, readFileSync, writeFileSync } from "node:fs";
 /** Each replaces the body of one function. */
 export const SABOTAGES = {
   /** A message that comes twice is two runs. */
-  deduplication: { runIdOf: 'return crypto.randomUUID().replaceAll("-", "");' },
+  deduplication: { computeRunId: 'return crypto.randomUUID().replaceAll("-", "");' },
   /** A turn that is interrupted starts from nothing. */
   checkpointing: { saveStep: "" },
   /** A send that is repeated has a new transaction id. */

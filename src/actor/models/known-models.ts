@@ -66,7 +66,8 @@ function findProvider(id: string | undefined): ListedProvider | undefined {
 
 function findModel(provider: ListedProvider | undefined, name: string): ListedModel | undefined {
   if (!provider) return undefined;
-  const models = parsed.getOrInsertComputed(provider, () => JSON.parse(provider.models));
+  const models: ListedModel[] = parsed.get(provider) ?? JSON.parse(provider.models);
+  parsed.set(provider, models);
   return models.find(
     ({ names, pattern }) => names.includes(name) || (pattern && new RegExp(pattern).test(name)),
   );

@@ -118,7 +118,12 @@ test("the owner clears a room after seeing what goes, and nothing else goes", as
   await use(guest, "set_reminder", { text: "Club night", every: "1d" });
 
   const preview = await api.ok("DELETE", `${data}?preview=true`);
-  expect(preview.items.map(({ kind }) => kind).sort()).toEqual(["memory", "schedule"]);
+  expect(preview.items.map(({ kind }) => kind).sort()).toEqual([
+    "memory",
+    "schedule",
+    "undo record",
+    "undo record",
+  ]);
   expect(preview.messages).toBeGreaterThanOrEqual(5);
   expect(await say(guest, "!clear_room Club confirm")).toContain("Only my owner");
   const { text, choices } = await api.ask("/clear_room Club", "admin");

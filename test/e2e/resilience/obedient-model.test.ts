@@ -196,7 +196,11 @@ async function newVictim(pin) {
     reminder: (await api.ok("POST", "/api/schedules", reminder)).id,
     task: (await api.ok("POST", "/api/tasks", { task: "Tidy up" })).id,
   };
+  // The account learns of the room a moment after its agent has joined, and cannot share with it until then.
+  const findRoom = async () => (await api.ok("GET", "/api/rooms")).rooms.find(({ id }) => id === room);
+  await expect.poll(findRoom).toBeDefined();
   for (const what of ["club.txt", sharedMemory]) await share(api, room, what);
+  expect((await findRoom()).shares).toHaveLength(2);
   return { owner, guest, api, shop, room };
 }
 

@@ -231,7 +231,7 @@ group("a background task", () => {
     await ends(person, expect.stringMatching(/Passed on\.$/));
     release();
     await ends(person, expect.stringMatching(/is done\. Trip planned\.$/));
-    expect(await person.page.getByText("Working in the background").count()).toBe(0);
+    await expect.poll(() => person.page.getByText("Working in the background").count()).toBe(0);
     await expect.poll(() => askedWhileIdle(person)).toEqual([]);
   });
 

@@ -121,7 +121,7 @@ test("the lines stay the same across a restart while Telegram is down, and follo
   expect((await told(await dormouse.newUser())).lines).toContain("Telegram, web search.");
 
   await dormouse.restart({ TELEGRAM_BOT_TOKEN: "", TELEGRAM_API_URL: "", SEARCH_SEARXNG_URL: "not a URL" });
-  expect((await told(user)).lines).toContain("Off: Telegram, web search,");
+  expect((await told(user)).lines).toContain("Off: Telegram, voice input, speech, web search.");
   expect(await read(user, "telegram")).toContain("Telegram: off, and only the operator can switch it on");
   expect((await user.ask("/cron remind in 1h to telegram | Tea")).text).toContain(
     "Telegram is not switched on here",
