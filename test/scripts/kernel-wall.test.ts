@@ -67,3 +67,9 @@ test("each folder of the Actor imports only those before it, types included", ()
   );
   expect(backwards).toEqual([]);
 });
+
+test("no folder in src holds more than 20 files", () => {
+  const folders = Map.groupBy(globSync("src/**/*.*"), (file) => dirname(file));
+  expect(folders.size).toBeGreaterThan(20);
+  expect([...folders].filter(([, files]) => files.length > 20).map(([folder]) => folder)).toEqual([]);
+});
